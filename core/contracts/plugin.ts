@@ -1,0 +1,112 @@
+import type { AgentDefinition, StepFunction, WorkflowDefinition } from "../definition.ts";
+import type { RunEvent } from "../events.ts";
+import type { JsonObject } from "../json.ts";
+import type { Adapter } from "./adapter.ts";
+import type { ModelReply, ModelRequest, Provider, ReplyStream } from "./provider.ts";
+import type { Store } from "./store.ts";
+import type { Tool, ToolContext, Toolset } from "./tool.ts";
+
+/** Where in a run a call is made. */
+export interface CallSite {
+  /** The run's id. */
+  readonly runId: string;
+  /** The same as on the call's events. */
+  readonly key: string;
+  /** The calling agent, after the workflows and callers around it. */
+  readonly path: readonly string[];
+}
+
+/** A model call, as middleware sees it. */
+export interface ModelCall extends CallSite {
+  /** The provider's name. */
+  readonly provider: string;
+  /** What is asked. */
+  readonly request: ModelRequest;
+  /** Where the reply streams. Replace it to change or hold back the deltas. */
+  readonly stream: ReplyStream;
+}
+
+/** A tool call, as middleware sees it: validated, and approved where it had to be. */
+export interface ToolInvocation extends CallSite {
+  /** The tool. */
+  readonly tool: Tool;
+  /** Its arguments. */
+  readonly args: unknown;
+  /** Its context. */
+  readonly context: ToolContext;
+}
+
+/** Wraps live calls, the first plugin outermost. What it returns is recorded, so a replay skips it. */
+export interface Middleware {
+  /** Around each model call, its retries included. */
+  model?(call: ModelCall, next: (call: ModelCall) => Promise<ModelReply>): Promise<ModelReply>;
+  /** Around each tool call. A throw becomes an error result that the model sees. */
+  tool?(call: ToolInvocation, next: (call: ToolInvocation) => Promise<unknown>): Promise<unknown>;
+}
+
+/** What a capability knows as an agent starts. */
+export interface CapabilityContext {
+  /** The agent. */
+  readonly agent: AgentDefinition;
+  /** The latest user message. */
+  readonly message: string;
+  /** The run's user. */
+  readonly userId: string | null;
+  /** Aborts when the run is cancelled. */
+  readonly signal: AbortSignal;
+}
+
+/** Tools and instructions that an agent gets without listing them, as with skills and memory. */
+export interface Capability {
+  /** Whether this agent has it. */
+  appliesTo(agent: AgentDefinition): boolean;
+  /** Names of registered tools. */
+  readonly tools?: readonly string[];
+  /** Text for the end of the system prompt. It is read as the agent starts, and recorded. */
+  instructions?(context: CapabilityContext): string | undefined | Promise<string | undefined>;
+}
+
+/** Plain data and functions that extend a team. The built-in plugins use this same contract. */
+export interface Plugin {
+  /** Names it in errors. */
+  readonly name: string;
+  /** Tools that agents can list. */
+  readonly tools?: readonly Tool[];
+  /** Groups of tools that are known only by asking. */
+  readonly toolsets?: readonly Toolset[];
+  /** What agents get without listing it. */
+  readonly capabilities?: readonly Capability[];
+  /** Workflow steps, by name. */
+  readonly functions?: Readonly<Record<string, StepFunction>>;
+  /** Sources of model replies. */
+  readonly providers?: readonly Provider[];
+  /** Other frameworks. */
+  readonly adapters?: readonly Adapter[];
+  /** Workflows, as if the config declared them. */
+  readonly workflows?: readonly WorkflowDefinition[];
+  /** Wraps model calls and tool calls. */
+  readonly middleware?: Middleware | readonly Middleware[];
+  /** Hears every event that this process makes. A throw is reported as a warning. */
+  onEvent?(event: RunEvent): void;
+  /** Frees what it holds, when the Troupe closes. */
+  dispose?(): void | Promise<void>;
+}
+
+/** What a plugin can ask of the Troupe that loads it. */
+export interface PluginHost {
+  /** The config's folder, or else the working directory. */
+  readonly dir: string;
+  /** The config's `tool_settings`, by tool. */
+  readonly toolSettings: Readonly<Record<string, JsonObject>>;
+  /** Where runs are recorded. */
+  readonly store: Store;
+  /** Reads a variable from the environment, or else from the `.env` beside the config. */
+  env(name: string): string | undefined;
+  /** Keeps a credential out of events, errors and the store. */
+  secret(value: string): void;
+  /** Reports something that does not stop the work. Each message is reported once. */
+  warn(message: string): void;
+}
+
+/** A plugin, or a function that makes one. */
+export type PluginSource = Plugin | ((host: PluginHost) => Plugin | Promise<Plugin>);

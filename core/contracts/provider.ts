@@ -1,0 +1,129 @@
+import type { Failure } from "../errors.ts";
+import type { Json, JsonObject } from "../json.ts";
+import type { Message, ToolCall } from "../message.ts";
+import type { TokenUsage } from "../result.ts";
+import type { ToolSpec } from "./tool.ts";
+
+/** How to call a model. A sampling key goes on the wire only where it is given. */
+export interface ModelSettings {
+  /** 0 to 2. */
+  readonly temperature?: number;
+  /** 0 to 1. */
+  readonly topP?: number;
+  /** 1 or more. */
+  readonly topK?: number | null;
+  /** Default: 4,096, plus the thinking budget where thinking is on. */
+  readonly maxTokens?: number;
+  /**
+   * `stop_sequences`, `extended_thinking`, `thinking_budget_tokens` and `prompt_caching` are translated for
+   * each provider. Other keys join the request as they are.
+   */
+  readonly extraParams?: JsonObject;
+  /** Replaces the provider's key. It is never recorded. */
+  readonly apiKey?: string;
+  /** Replaces the provider's address. */
+  readonly baseUrl?: string;
+}
+
+/** A model: `provider/name`, alone or as the `id` beside its settings. */
+export type ModelSpec = string | (ModelSettings & { readonly id: string });
+
+/** One question to a model. */
+export interface ModelRequest {
+  /** The model's name, without the provider's prefix. */
+  readonly model: string;
+  /** The system prompt, which may be empty. */
+  readonly system: string;
+  /** User, assistant and tool turns. Each call has its result, and the last turn is not the assistant's. */
+  readonly messages: readonly Message[];
+  /** An agent passes the same array on each call, so that its wire form can be cached. */
+  readonly tools: readonly ToolSpec[];
+  /** `none` forbids calls, while the tools stay declared for the sake of the history. */
+  readonly toolChoice?: "none";
+  /** JSON Schema for the answer. A provider passes it on where it can; the agent validates either way. */
+  readonly outputSchema?: JsonObject;
+  /** The most tokens that the reply may take, thinking included. */
+  readonly maxTokens: number;
+  /** As the user wrote them. */
+  readonly settings: ModelSettings;
+}
+
+/** A model's whole reply. */
+export interface ModelReply {
+  /** The answer. */
+  readonly text: string;
+  /** The model's thinking, where it shows any. */
+  readonly thinking?: string;
+  /** An id may be empty or used before: the agent mends those. */
+  readonly toolCalls: readonly ToolCall[];
+  /** Calls run only after `end_turn`. */
+  readonly stopReason: "end_turn" | "max_tokens" | "refusal";
+  /** `cacheWriteTokens` is the part of the input that was written to a cache, which has its own price. */
+  readonly usage: TokenUsage & { readonly cacheWriteTokens?: number };
+  /** Comes back as `native.payload` on this turn's message. */
+  readonly native?: Json;
+}
+
+/** Where a provider reports while it streams. */
+export interface ReplyStream {
+  /** Aborts the request. */
+  readonly signal: AbortSignal;
+  /** A piece of the answer arrived. */
+  text(piece: string): void;
+  /** A piece of the thinking arrived. */
+  thinking(piece: string): void;
+  /** Something else arrived, so the stream has not stalled. */
+  alive(): void;
+  /** The pieces so far are void, and another attempt follows. */
+  retrying(error: Failure, delayMs: number): void;
+}
+
+/** What is known about a model without calling it. */
+export interface ModelInfo {
+  /** Its context window, in tokens. */
+  readonly window?: number;
+  /** The dollars that a reply costs, where its prices are known. */
+  readonly cost?: (usage: ModelReply["usage"]) => number;
+  /** Why not to use it, where it is retired. */
+  readonly retired?: string;
+}
+
+/** A source of model replies. Troupe adds retries, timeouts and rate limits around each. */
+export interface Provider {
+  /** The prefix in `provider/name`. */
+  readonly name: string;
+  /** The model to use where only the provider is named. */
+  readonly defaultModel?: string;
+  /** Makes one attempt. It rejects, with an `LLMProviderError`, unless the reply arrived whole. */
+  stream(request: ModelRequest, stream: ReplyStream): Promise<ModelReply>;
+  /** Looks up a model's window and prices. */
+  describe?(model: string): ModelInfo | Promise<ModelInfo>;
+  /** Says which variable to set, where the provider lacks a key or an address. */
+  missingSetup?(): string | undefined;
+}
+
+/** An entry under `providers`: it declares a host, or adjusts a provider that exists. */
+export interface ProviderSettings {
+  /** The host's address. */
+  readonly baseUrl?: string;
+  /** Sent with each request. */
+  readonly headers?: Readonly<Record<string, string>>;
+  /** The variable that holds the key. A declared host without it gets no key. */
+  readonly apiKeyEnv?: string;
+  /** The protocol. Default: `chat`. */
+  readonly api?: "chat" | "responses" | "anthropic" | "gemini";
+  /** For one call, its retries included. Default: 600,000. */
+  readonly timeoutMs?: number;
+  /** The longest silence in a stream. Default: 120,000. */
+  readonly idleTimeoutMs?: number;
+  /** Default: 2. */
+  readonly maxRetries?: number;
+  /** Calls in flight. */
+  readonly maxConcurrency?: number;
+  /** Calls started in a minute. */
+  readonly requestsPerMinute?: number;
+  /** Tokens in a minute. */
+  readonly tokensPerMinute?: number;
+  /** Dollars per million tokens, by model. */
+  readonly prices?: Readonly<Record<string, { readonly input: number; readonly output: number }>>;
+}

@@ -1,0 +1,199 @@
+import type { Message } from "../message.ts";
+import type { Answer, RunResult, RunStatus } from "../result.ts";
+
+/** One line of a run's journal. A store keeps it as JSON, and gives it back equal. */
+export interface Entry {
+  /** Its place, counted from 1 without gaps. */
+  readonly seq: number;
+  /** In ISO 8601. */
+  readonly time: string;
+  /** An event's type, or one that starts with `effect.` and is no event. */
+  readonly type: string;
+  /** The step or effect that it is about. */
+  readonly key: string;
+  /** The fields of its type. */
+  readonly data: object;
+  /** Marks the outcome of an effect, and holds a hash of what was asked, which may be empty. */
+  readonly hash?: string;
+}
+
+/** A process's hold on a run. It lasts past its time until another process claims the run. */
+export interface Lease {
+  /** The run. */
+  readonly runId: string;
+  /** A token that is new for each claim. */
+  readonly owner: string;
+}
+
+/** What is fixed when a run is made. */
+export interface NewRun {
+  /** Unique in the store. */
+  readonly id: string;
+  /** The agent or workflow. */
+  readonly name: string;
+  /** The user. */
+  readonly userId: string | null;
+  /** The session, which belongs to that user. */
+  readonly sessionId: string | null;
+  /** In ISO 8601. */
+  readonly createdAt: string;
+}
+
+/** A run, without its journal. */
+export interface RunRecord extends NewRun {
+  /** `running` exactly while it has an owner, alive or not. */
+  readonly status: RunStatus;
+  /** Whether workers see it through: it has been queued at some time. */
+  readonly background: boolean;
+  /** When its status last changed, in ISO 8601. */
+  readonly updatedAt: string;
+  /** As its last owner left it. A claim clears it. */
+  readonly result: RunResult | null;
+  /** Its owner, the end of the lease in epoch milliseconds, and whether the store's clock is past that. */
+  readonly lease: { readonly owner: string; readonly expiresAt: number; readonly expired: boolean } | null;
+  /** Claims since an owner last released it. More than one means that an owner died. */
+  readonly attempts: number;
+}
+
+/** Which runs to list, newest first. */
+export interface RunQuery {
+  /** Only those with this status. */
+  readonly status?: RunStatus;
+  /** Only those of this agent or workflow. */
+  readonly name?: string;
+  /** Only those that a worker should take: pending, or in the background with an expired lease. */
+  readonly due?: boolean;
+  /** Only those made before the run with this id, which gives the next page. */
+  readonly after?: string;
+  /** Default: 50. */
+  readonly limit?: number;
+}
+
+/** Word for a run's owner, from any process. A run takes each id once, which makes an answer count once. */
+export type Letter =
+  | (Answer & { readonly type: "answer"; readonly id: string })
+  | { readonly type: "cancel"; readonly id: string };
+
+/** Names a session. */
+export interface SessionKey {
+  /** The session's id. */
+  readonly id: string;
+  /** Whose it is. Runs with no user have sessions of their own. */
+  readonly userId: string | null;
+}
+
+/** What the next run of a session starts from. */
+export interface SessionRecord extends SessionKey {
+  /** Stands for the turns before `messages`. */
+  readonly summary: string | null;
+  /** The turns that are not summarised. */
+  readonly messages: readonly Message[];
+  /** The run that left it so. */
+  readonly lastRunId: string;
+  /** In ISO 8601. */
+  readonly updatedAt: string;
+}
+
+/** How an owner leaves a run. */
+export interface Release {
+  /** `pending` hands the run back to the workers. */
+  readonly status: Exclude<RunStatus, "running">;
+  /** The result so far. */
+  readonly result: RunResult;
+  /** How many letters the owner read. A background run with more becomes `pending` instead of `waiting`. */
+  readonly lettersRead: number;
+  /** The session as the run leaves it, and the run's own part of the transcript, which replaces any before. */
+  readonly session?: { readonly record: SessionRecord; readonly added: readonly Message[] };
+}
+
+/** What goes with an append, in the same transaction. */
+export interface AppendOptions {
+  /** The entries must survive a power cut before the call resolves. */
+  readonly sync?: boolean;
+  /** Gives the run up. */
+  readonly release?: Release;
+}
+
+/** Whose memories. */
+export interface MemoryScope {
+  /** The agent's namespace. */
+  readonly namespace: string;
+  /** The run's user. Runs with none share a scope. */
+  readonly userId: string | null;
+}
+
+/** Something that an agent remembers. */
+export interface Memory {
+  /** Unique in its scope. */
+  readonly id: string;
+  /** What it remembers. */
+  readonly text: string;
+  /** In ISO 8601. */
+  readonly createdAt: string;
+}
+
+/** Long-term memory. No call ever touches another scope. */
+export interface MemoryBackend {
+  /** Keeps a memory, replacing one with the same id. */
+  add(scope: MemoryScope, memory: Memory): Promise<void>;
+  /** The memories that match any word of `query`, best first. The query is plain text, with no syntax. */
+  search(scope: MemoryScope, query: string, limit: number): Promise<Memory[]>;
+  /** Resolves to whether there was such a memory. */
+  remove(scope: MemoryScope, id: string): Promise<boolean>;
+}
+
+/** Delivers each run that becomes `pending` to one worker, and again if that worker dies. */
+export interface RunQueue {
+  /** Calls `handle` for up to `concurrency` runs at once. Resolves once `signal` aborts and they have ended. */
+  work(handle: (runId: string) => Promise<void>, concurrency: number, signal: AbortSignal): Promise<void>;
+}
+
+/**
+ * Where runs and sessions are kept. Each method is atomic, and fails with a `StoreError`. A session has at most
+ * one run that is pending, running or waiting: a change that would make a second is a `conflict` naming the first.
+ */
+export interface Store {
+  /** The file or the address, without a password. */
+  readonly location: string;
+  /** Adds a run: `running` under the lease, or else `pending`. An id that is taken is a `conflict`. */
+  create(run: NewRun, entries: readonly Entry[], lease?: { owner: string; ttlMs: number }): Promise<void>;
+  /** Finds a run. */
+  get(runId: string): Promise<RunRecord | undefined>;
+  /** Lists runs. */
+  list(query?: RunQuery): Promise<RunRecord[]>;
+  /** A run's journal, from the entry after `afterSeq`. */
+  entries(runId: string, afterSeq?: number): Promise<Entry[]>;
+  /** Makes a run `running`, unless it is missing, completed or under a lease that has not expired. */
+  claim(lease: Lease, ttlMs: number): Promise<RunRecord | undefined>;
+  /** Extends leases. Resolves to the count of letters by run id, for those that are still held. */
+  renew(leases: readonly Lease[], ttlMs: number): Promise<Map<string, number>>;
+  /** A `conflict` unless the lease is held and the first entry follows the journal's last. */
+  append(lease: Lease, entries: readonly Entry[], options?: AppendOptions): Promise<void>;
+  /**
+   * Leaves a letter, and resolves to false where its id is taken. With `background`, the run is in the
+   * background from then on, and becomes `pending` if it was `waiting`.
+   */
+  post(runId: string, letter: Letter, background?: boolean): Promise<boolean>;
+  /** Every letter that a run was sent, oldest first. */
+  letters(runId: string): Promise<Letter[]>;
+  /** Puts a run in the background, and makes it `pending` unless it is running or completed. */
+  enqueue(runId: string): Promise<void>;
+  /** Removes a run and its journal. Resolves to false where it is missing. A live lease is a `conflict`. */
+  delete(runId: string): Promise<boolean>;
+  /** Removes the completed, failed and cancelled runs last updated before an ISO time, and counts them. */
+  prune(before: string): Promise<number>;
+  /** Finds a session. */
+  session(key: SessionKey): Promise<SessionRecord | undefined>;
+  /** Every message of a session, run by run. It outlives the runs themselves. */
+  transcript(key: SessionKey): Promise<Message[]>;
+  /** Resolves to false where it is missing. A pending, running or waiting run in it is a `conflict`. */
+  deleteSession(key: SessionKey): Promise<boolean>;
+  /** Long-term memory. */
+  readonly memories: MemoryBackend;
+  /** Without a queue, workers poll for the runs that are due. */
+  readonly queue?: RunQueue;
+  /** Hints that a run has new entries or letters, until the returned function is called. Hints may be lost. */
+  watch?(listener: (runId: string) => void): () => void;
+  /** Frees its connections. */
+  close(): Promise<void>;
+}

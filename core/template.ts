@@ -1,0 +1,50 @@
+import { messageOf } from "./errors.ts";
+import { type Bindings, type Expression, parseExpression, STATE_NAMES } from "./expression.ts";
+import type { Json } from "./json.ts";
+
+/** A parsed template. What it inserts is never evaluated again. */
+export type Template = (bindings: Bindings) => string;
+
+/** Only braces that start with one of our names are ours, so JSON and other template languages stay as typed. */
+const OPENING = new RegExp(`\\{\\{\\s*(?=(?:${STATE_NAMES.join("|")})(?![\\w-]))`, "g");
+const MISSING = /^No such key/;
+
+/** It throws a one-line error where a placeholder is not valid CEL. */
+export function parseTemplate(source: string): Template {
+  const pieces: (string | Expression)[] = [];
+  let position = 0;
+  for (const opening of source.matchAll(OPENING)) {
+    if (opening.index < position) continue;
+    const start = opening.index + opening[0].length;
+    const end = source.indexOf("}}", start);
+    if (end < 0) break;
+    pieces.push(source.slice(position, opening.index), parsePlaceholder(source.slice(start, end).trim()));
+    position = end + 2;
+  }
+  pieces.push(source.slice(position));
+  return (bindings) =>
+    pieces.map((piece) => typeof piece === "string" ? piece : toText(piece(bindings))).join("");
+}
+
+function parsePlaceholder(source: string): Expression {
+  const explain = (cause: unknown): Error => new Error(`{{ ${source} }}: ${messageOf(cause)}`, { cause });
+  let expression: Expression;
+  try {
+    expression = parseExpression(source);
+  } catch (cause) {
+    throw explain(cause);
+  }
+  return (bindings) => {
+    try {
+      return expression(bindings);
+    } catch (cause) {
+      if (MISSING.test(messageOf(cause))) return null;
+      throw explain(cause);
+    }
+  };
+}
+
+/** A value as a message or a prompt shows it: text as it is, null as nothing, anything else as JSON. */
+export function toText(value: Json): string {
+  return typeof value === "string" ? value : value === null ? "" : JSON.stringify(value);
+}
