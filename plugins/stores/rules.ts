@@ -55,3 +55,9 @@ export function outOfOrder(runId: string, seq: number): StoreError {
 function conflict(message: string): StoreError {
   return new StoreError(message, { code: "conflict" });
 }
+
+export function tooNew(location: string, format: number, known: number): StoreError {
+  return new StoreError(
+    `The store ${location} has format ${format}, which is newer than this version reads (${known}). Upgrade Troupe.`,
+  );
+}

@@ -1,0 +1,33 @@
+import { createHash } from "node:crypto";
+import { StoreError } from "../../../core/errors.ts";
+
+/** Escapes as JSON does, since a text column cannot hold NUL or half a surrogate pair. */
+export function toColumn(text: string): string {
+  return JSON.stringify(text).slice(1, -1);
+}
+
+export function fromColumn(column: string): string {
+  return column.includes("\\") ? JSON.parse(`"${column}"`) : column;
+}
+
+/** Names a user's session or memories by a key of one size, whatever the ids' length and characters. */
+export function keyOf(userId: string | null, name: string): string {
+  return createHash("sha256").update(JSON.stringify([userId, name])).digest("hex").slice(0, 32);
+}
+
+/** Reads a column that holds a JSON object or array. */
+export function parse<T extends object>(json: string, subject: string): T {
+  try {
+    const value = JSON.parse(json);
+    if (typeof value === "object" && value !== null) return value;
+  } catch {
+    // The parser's message would quote the conversation.
+  }
+  throw damaged(subject);
+}
+
+export function damaged(subject: string): StoreError {
+  return new StoreError(
+    `The stored ${subject} is damaged. Restore the store from a backup, or delete that record.`,
+  );
+}

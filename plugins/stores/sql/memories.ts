@@ -1,0 +1,47 @@
+import type { Memory, MemoryBackend } from "../../../core/contracts/store.ts";
+import { termsOf } from "../words.ts";
+import { fromColumn, keyOf, toColumn } from "./columns.ts";
+import { all, change, type Database, sql } from "./script.ts";
+
+export interface MemoryRow {
+  readonly scope: string;
+  readonly id: string;
+  readonly text: string;
+  readonly terms: string;
+  readonly created_at: string;
+}
+
+export function memoriesIn(db: Database): MemoryBackend {
+  return {
+    async add({ userId, namespace }, { id, text, createdAt }): Promise<void> {
+      const upsert = sql`
+        INSERT INTO troupe.memories (scope, id, text, terms, created_at)
+        VALUES (${keyOf(userId, namespace)}, ${toColumn(id)}, ${toColumn(text)}, ${
+        termsOf(text).join(" ")
+      }, ${createdAt})
+        ON CONFLICT (scope, id)
+        DO UPDATE SET text = excluded.text, terms = excluded.terms, created_at = excluded.created_at`;
+      await db.write(() => change(upsert), { single: true });
+    },
+
+    async search({ userId, namespace }, query, limit): Promise<Memory[]> {
+      const terms = termsOf(query);
+      if (!terms.length) return [];
+      const rows = await db.read(() =>
+        all<MemoryRow>(db.searchMemories(keyOf(userId, namespace), terms, limit))
+      );
+      return rows.map((row) => ({
+        id: fromColumn(row.id),
+        text: fromColumn(row.text),
+        createdAt: row.created_at,
+      }));
+    },
+
+    async remove({ userId, namespace }, id): Promise<boolean> {
+      const removal = sql`DELETE FROM troupe.memories WHERE scope = ${keyOf(userId, namespace)} AND id = ${
+        toColumn(id)
+      }`;
+      return await db.write(() => change(removal), { single: true }) > 0;
+    },
+  };
+}

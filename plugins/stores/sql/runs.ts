@@ -1,0 +1,155 @@
+import type { Lease, NewRun, Release, RunQuery, RunRecord } from "../../../core/contracts/store.ts";
+import type { RunResult, RunStatus } from "../../../core/result.ts";
+import * as rules from "../rules.ts";
+import { fromColumn, keyOf, parse, toColumn } from "./columns.ts";
+import { all, change, one, type Script, sql, type Value } from "./script.ts";
+import { requireIdle, save } from "./sessions.ts";
+
+export interface RunRow {
+  /** Rises with each new run, and is what other tables refer to. */
+  readonly no: number;
+  readonly id: string;
+  readonly name: string;
+  readonly user_id: string | null;
+  readonly session_id: string | null;
+  readonly session: string | null;
+  readonly created_at: string;
+  readonly updated_at: number;
+  readonly status: RunStatus;
+  readonly background: 0 | 1;
+  readonly owner: string | null;
+  readonly expires_at: number;
+  readonly attempts: number;
+  readonly letters: number;
+  readonly result: string | null;
+  /** The database's clock when the row was read. */
+  readonly now: number;
+}
+
+/** Resolves to the new run's number. */
+export function* create(run: NewRun, lease?: { owner: string; ttlMs: number }): Script<number> {
+  const session = run.sessionId === null ? null : keyOf(run.userId, run.sessionId);
+  yield* requireIdle(session);
+  const row = yield* one<Pick<RunRow, "no">>(sql`
+    INSERT INTO troupe.runs (id, name, user_id, session_id, session, created_at, updated_at,
+      status, background, owner, expires_at, attempts, letters)
+    VALUES (${toColumn(run.id)}, ${toColumn(run.name)}, ${run.userId && toColumn(run.userId)},
+      ${run.sessionId && toColumn(run.sessionId)}, ${session}, ${run.createdAt}, troupe.now_ms(),
+      ${lease ? "running" : "pending"}, ${lease ? 0 : 1}, ${lease?.owner ?? null},
+      troupe.now_ms() + ${Math.ceil(lease?.ttlMs ?? 0)}, ${lease ? 1 : 0}, 0)
+    ON CONFLICT (id) DO NOTHING RETURNING no`);
+  if (!row) throw rules.idTaken(run.id);
+  if (!lease) yield { due: run.id };
+  return row.no;
+}
+
+export function* get(runId: string): Script<RunRecord | undefined> {
+  const row = yield* one<RunRow>(sql`
+    SELECT *, troupe.now_ms() AS now FROM troupe.runs WHERE id = ${toColumn(runId)}`);
+  return row && recordOf(row);
+}
+
+export function* list(
+  { status, name, due, after, limit = rules.DEFAULT_PAGE }: RunQuery,
+): Script<RunRecord[]> {
+  const filters = [sql`TRUE`];
+  if (status !== undefined) filters.push(sql`status = ${status}`);
+  if (name !== undefined) filters.push(sql`name = ${toColumn(name)}`);
+  if (after !== undefined) filters.push(sql`no < (SELECT no FROM troupe.runs WHERE id = ${toColumn(after)})`);
+  if (due) {
+    filters.push(sql`status IN ('pending', 'running')
+      AND (owner IS NULL OR background = 1 AND expires_at <= troupe.now_ms())`);
+  }
+  const where = filters.map(({ text }) => text).join(" AND ");
+  const values: Value[] = [
+    ...filters.flatMap(({ values }) => values),
+    Math.min(limit, Number.MAX_SAFE_INTEGER),
+  ];
+  const text = `SELECT *, troupe.now_ms() AS now FROM troupe.runs WHERE ${where} ORDER BY no DESC LIMIT ?`;
+  return (yield* all<RunRow>({ text, values })).map(recordOf);
+}
+
+/** Reads a run, which nobody else can change until the transaction ends. */
+export function lock(runId: string): Script<RunRow | undefined> {
+  return one(sql`SELECT *, troupe.now_ms() AS now FROM troupe.runs WHERE id = ${toColumn(runId)} FOR UPDATE`);
+}
+
+export function* claim({ runId, owner }: Lease, ttlMs: number): Script<RunRecord | undefined> {
+  const run = yield* lock(runId);
+  if (!run || run.status === "completed" || isLive(run)) return undefined;
+  if (!rules.isActive(run.status)) yield* requireIdle(run.session);
+  const claimed = yield* one<RunRow>(sql`
+    UPDATE troupe.runs SET status = 'running', updated_at = troupe.now_ms(), result = NULL, owner = ${owner},
+      expires_at = troupe.now_ms() + ${Math.ceil(ttlMs)}, attempts = attempts + 1
+    WHERE no = ${run.no} RETURNING *, troupe.now_ms() AS now`);
+  return recordOf(claimed!);
+}
+
+export function* renew(leases: readonly Lease[], ttlMs: number): Script<Map<string, number>> {
+  const pairs = JSON.stringify(leases.map(({ runId, owner }) => [toColumn(runId), owner]));
+  const held = yield* all<Pick<RunRow, "id" | "letters">>(sql`
+    UPDATE troupe.runs SET expires_at = troupe.now_ms() + ${Math.ceil(ttlMs)}
+    WHERE (id, owner) IN (SELECT value ->> 0, value ->> 1 FROM json_array_elements(${pairs}))
+    RETURNING id, letters`);
+  return new Map(held.map(({ id, letters }) => [fromColumn(id), letters]));
+}
+
+export function* release({ runId, owner }: Lease, release: Release): Script<void> {
+  const run = yield* lock(runId);
+  if (run?.owner !== owner) throw rules.leaseLost(runId);
+  const status = rules.statusAfter(release, run.background === 1, run.letters);
+  yield sql`
+    UPDATE troupe.runs SET status = ${status}, background = ${status === "pending" ? 1 : run.background},
+      updated_at = troupe.now_ms(), result = ${JSON.stringify(release.result)}, owner = NULL, attempts = 0
+    WHERE no = ${run.no}`;
+  if (release.session) yield* save(runId, release.session);
+  if (status === "pending") yield { due: runId };
+}
+
+export function* enqueue(runId: string): Script<void> {
+  const run = yield* lock(runId);
+  if (!run) throw rules.runMissing(runId);
+  yield* sendToBackground(run, rules.canQueue(run.status));
+}
+
+export function* sendToBackground(run: RunRow, makePending: boolean): Script<void> {
+  if (!makePending) return void (yield sql`UPDATE troupe.runs SET background = 1 WHERE no = ${run.no}`);
+  if (!rules.isActive(run.status)) yield* requireIdle(run.session);
+  yield sql`
+    UPDATE troupe.runs SET background = 1, status = 'pending', updated_at = troupe.now_ms() WHERE no = ${run.no}`;
+  yield { due: fromColumn(run.id) };
+}
+
+export function* remove(runId: string): Script<boolean> {
+  const run = yield* lock(runId);
+  if (!run) return false;
+  if (isLive(run)) throw rules.runLive(runId);
+  yield sql`DELETE FROM troupe.runs WHERE no = ${run.no}`;
+  return true;
+}
+
+export function prune(before: string): Script<number> {
+  return change(sql`
+    DELETE FROM troupe.runs
+    WHERE status IN ('completed', 'failed', 'cancelled') AND updated_at < ${rules.parseTime(before)}`);
+}
+
+function isLive(row: RunRow): boolean {
+  return row.owner !== null && row.expires_at > row.now;
+}
+
+function recordOf(row: RunRow): RunRecord {
+  return {
+    id: fromColumn(row.id),
+    name: fromColumn(row.name),
+    userId: row.user_id && fromColumn(row.user_id),
+    sessionId: row.session_id && fromColumn(row.session_id),
+    createdAt: row.created_at,
+    updatedAt: new Date(row.updated_at).toISOString(),
+    status: row.status,
+    background: row.background === 1,
+    result: row.result === null ? null : parse<RunResult>(row.result, `result of run "${row.id}"`),
+    lease: row.owner === null ? null : { owner: row.owner, expiresAt: row.expires_at, expired: !isLive(row) },
+    attempts: row.attempts,
+  };
+}

@@ -1,0 +1,60 @@
+// Both SQL stores run the same scripts: generators that yield a statement and are given its outcome. SQLite
+// runs one without pausing, PostgreSQL awaits each step, and either may start it again after a rollback.
+
+export type Value = string | number | null;
+
+/** SQL in PostgreSQL's dialect, with `?` for each value. */
+export interface Statement {
+  readonly text: string;
+  readonly values: readonly Value[];
+}
+
+export interface Outcome {
+  readonly rows: readonly unknown[];
+  readonly changes: number;
+}
+
+/** A statement, or word that a run needs a worker. */
+export type Step = Statement | { readonly due: string };
+
+export type Script<T> = Generator<Step, T, Outcome>;
+
+export interface WriteOptions {
+  /** The commit must survive a power cut. */
+  readonly sync?: boolean;
+  /** One statement does all the writing, so it needs no transaction. */
+  readonly single?: boolean;
+  /** The run whose watchers should hear of it. */
+  readonly about?: string;
+}
+
+/** What differs between the SQL stores. Every failure is a `StoreError`. */
+export interface Database {
+  readonly location: string;
+  read<T>(script: () => Script<T>): Promise<T>;
+  write<T>(script: () => Script<T>, options?: WriteOptions): Promise<T>;
+  /** Selects the `id`, `text` and `created_at` of the memories that have any of the terms, best first. */
+  searchMemories(scope: string, terms: readonly string[], limit: number): Statement;
+  close(): Promise<void>;
+}
+
+const texts = new WeakMap<TemplateStringsArray, string>();
+
+/** Binds every interpolated value as a parameter. */
+export function sql(parts: TemplateStringsArray, ...values: Value[]): Statement {
+  if (!texts.has(parts)) texts.set(parts, parts.join("?"));
+  return { text: texts.get(parts)!, values };
+}
+
+export function* all<Row>(statement: Statement): Script<Row[]> {
+  return (yield statement).rows as Row[];
+}
+
+export function* one<Row>(statement: Statement): Script<Row | undefined> {
+  return (yield statement).rows[0] as Row | undefined;
+}
+
+/** Counts the rows that a statement changed. */
+export function* change(statement: Statement): Script<number> {
+  return (yield statement).changes;
+}

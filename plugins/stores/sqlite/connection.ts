@@ -1,0 +1,80 @@
+import process from "node:process";
+import type { DatabaseSync, StatementSync } from "node:sqlite";
+import type { Outcome, Script, Statement } from "../sql/script.ts";
+
+const NO_OUTCOME: Outcome = { rows: [], changes: 0 };
+
+/** Rewrites the few things that the shared scripts say in PostgreSQL's way. */
+export function translate(text: string): string {
+  return text
+    .replaceAll("troupe.now_ms()", "CAST(round(unixepoch('subsec') * 1000) AS integer)")
+    .replaceAll("troupe.", "")
+    .replaceAll("json_array_elements", "json_each")
+    .replaceAll("FOR UPDATE", "");
+}
+
+/** An open file that runs scripts without pausing, so that it is never locked while other code runs. */
+export class Connection {
+  readonly #db: DatabaseSync;
+  readonly #prepared = new Map<string, { statement: StatementSync; returnsRows: boolean }>();
+
+  constructor(path: string) {
+    this.#db = new (loadSqlite().DatabaseSync)(path);
+  }
+
+  exec(text: string): void {
+    this.#db.exec(text);
+  }
+
+  run<T>(script: Script<T>): T {
+    let step = script.next();
+    // SQLite has no queue: its workers poll for the runs that are due.
+    while (!step.done) step = script.next("due" in step.value ? NO_OUTCOME : this.#execute(step.value));
+    return step.value;
+  }
+
+  transaction<T>(work: () => T): T {
+    this.#execute({ text: "BEGIN IMMEDIATE", values: [] });
+    try {
+      const value = work();
+      this.#execute({ text: "COMMIT", values: [] });
+      return value;
+    } catch (error) {
+      try {
+        this.exec("ROLLBACK");
+      } catch {
+        // After a disk's failure, SQLite has already rolled back.
+      }
+      throw error;
+    }
+  }
+
+  close(): void {
+    this.#prepared.clear();
+    this.#db.close();
+  }
+
+  #execute({ text, values }: Statement): Outcome {
+    let prepared = this.#prepared.get(text);
+    if (!prepared) {
+      prepared = {
+        statement: this.#db.prepare(translate(text)),
+        returnsRows: /^\s*SELECT|RETURNING/.test(text),
+      };
+      this.#prepared.set(text, prepared);
+    }
+    if (prepared.returnsRows) return { rows: prepared.statement.all(...values), changes: 0 };
+    return { rows: [], changes: Number(prepared.statement.run(...values).changes) };
+  }
+}
+
+/** Node 22 calls the module experimental as it loads. No other code can run, and warn, in between. */
+function loadSqlite(): typeof import("node:sqlite") {
+  const { emitWarning } = process;
+  process.emitWarning = (): void => {};
+  try {
+    return process.getBuiltinModule("node:sqlite");
+  } finally {
+    process.emitWarning = emitWarning;
+  }
+}
