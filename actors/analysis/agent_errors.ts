@@ -1,0 +1,82 @@
+import { RANGES } from "../../core/config/ranges.ts";
+import type { ModelSpec } from "../../core/contracts/provider.ts";
+import type { AgentDefinition } from "../../core/definition.ts";
+import { splitModelId } from "../../core/model.ts";
+import { toJsonSchema } from "../../core/schema.ts";
+import { HANDOFF_PREFIX, nameOf, TRANSFER_PREFIX } from "../../core/steps.ts";
+import type { Inspector } from "./inspector.ts";
+import type { Path } from "./links.ts";
+import { overlaps, toolName } from "./policies.ts";
+
+const { count, countOrZero, iterations, maxTokens, planning, temperature, topP } = RANGES;
+
+export function inspectAgent(inspector: Inspector, agent: AgentDefinition, at: Path): void {
+  const { adapters } = inspector.team;
+  const { adapter, memory, outputSchema } = agent;
+  inspector.template([...at, "system_prompt"], agent.systemPrompt);
+  for (const { spec, path } of modelsOf(agent)) inspectModel(inspector, spec, [...at, ...path]);
+  inspector.tools([...at, "tools"], agent.tools);
+  inspectApproval(inspector, agent, at);
+  inspector.numbers(at, agent, { maxIterations: iterations });
+  inspector.numbers([...at, "context"], agent.context, {
+    maxTurns: count,
+    keepTurns: countOrZero,
+    maxTokens: count,
+  });
+  inspector.numbers([...at, "planning"], agent.planning, { breadth: planning, depth: planning });
+  if (typeof memory === "object") inspector.numbers([...at, "memory"], memory, { maxResults: count });
+  if (outputSchema) inspector.attempt([...at, "output_schema"], () => toJsonSchema(outputSchema));
+  if (adapter !== undefined && !adapters.has(adapter)) {
+    inspector.unknown(
+      [...at, "adapter"],
+      "adapter",
+      adapter,
+      () => adapters.list(),
+      "Load the plugin that has it.",
+    );
+  }
+}
+
+/** The models that an agent names itself, with their keys. */
+function modelsOf({ model, fallback = [], planning }: AgentDefinition): { spec: ModelSpec; path: Path }[] {
+  return [
+    ...model === undefined ? [] : [{ spec: model, path: ["model"] }],
+    ...fallback.map((spec, index) => ({ spec, path: ["fallback", index] })),
+    ...planning?.model === undefined ? [] : [{ spec: planning.model, path: ["planning", "model"] }],
+  ];
+}
+
+export function inspectModel(inspector: Inspector, spec: ModelSpec, path: Path): void {
+  const { team } = inspector;
+  const id = typeof spec === "string" ? spec : spec?.id;
+  if (typeof id !== "string") return inspector.report(path, 'Expected "provider/name", alone or as an id.');
+  if (typeof spec === "object") inspector.numbers(path, spec, { temperature, topP, topK: count, maxTokens });
+  const { provider } = splitModelId(id);
+  if (provider !== undefined && team.adapters.has(provider)) return;
+  if (provider === undefined || team.providers.has(provider)) {
+    return inspector.attempt(path, () => team.model(spec));
+  }
+  const known = (): { name: string }[] => [...team.providers.list(), ...team.adapters.list()];
+  inspector.unknown(path, "provider", provider, known, "Declare it under providers, with its base_url.");
+}
+
+function inspectApproval(inspector: Inspector, agent: AgentDefinition, at: Path): void {
+  if (!agent.approval?.length) return;
+  const { team } = inspector;
+  const handoffs = (agent.canCall ?? []).map((step) => HANDOFF_PREFIX + nameOf(step));
+  const offered = [...team.toolsOf(agent).map(toolName), ...handoffs];
+  for (const [index, name] of agent.approval.entries()) {
+    const isTransfer = name.startsWith(TRANSFER_PREFIX) &&
+      team.agents.has(name.slice(TRANSFER_PREFIX.length));
+    if (isTransfer || offered.some((tool) => overlaps(team, tool, name))) continue;
+    const hint = inspector.hint(
+      handoffs.includes(HANDOFF_PREFIX + name) ? HANDOFF_PREFIX + name : name,
+      () => offered,
+    );
+    inspector.report(
+      [...at, "approval", index],
+      `${JSON.stringify(name)} is not among this agent's tools, servers or hand-offs.` +
+        (hint || " List it under tools, or require approval in a policy."),
+    );
+  }
+}

@@ -1,0 +1,77 @@
+import { nameMistake, RANGES } from "../../core/config/ranges.ts";
+import { END } from "../../core/defaults.ts";
+import type { Definition } from "../../core/definition.ts";
+import type { Problem } from "../../core/errors.ts";
+import { nameOf } from "../../core/steps.ts";
+import type { Team } from "../../core/team.ts";
+import { inspectAgent, inspectModel } from "./agent_errors.ts";
+import { Inspector } from "./inspector.ts";
+import { linksOf, pathOf, reachable, targetsOf } from "./links.ts";
+import { inspectPolicies } from "./policies.ts";
+import { trail, walk } from "./walk.ts";
+import { inspectNamesakes, inspectWorkflow } from "./workflow_errors.ts";
+
+export { reachable };
+
+/** Every mistake in `roots` and in all that they reach. Without `roots`, every mistake in the team. */
+export function findErrors(team: Team, roots?: readonly Definition[]): Problem[] {
+  const inspector = new Inspector(team);
+  const definitions = reachable(team, roots ?? team.definitions());
+  inspectSettings(inspector);
+  for (const definition of definitions) inspectDefinition(inspector, definition);
+  inspectNesting(inspector, definitions);
+  inspectPolicies(inspector, definitions, roots === undefined);
+  return inspector.problems;
+}
+
+function inspectSettings(inspector: Inspector): void {
+  const { defaultModel, limits } = inspector.team.settings;
+  const { count, dollars, handoffDepth, milliseconds } = RANGES;
+  if (defaultModel !== undefined) inspectModel(inspector, defaultModel, ["defaults", "model"]);
+  inspector.numbers(["limits"], limits, {
+    maxSteps: count,
+    maxDepth: handoffDepth,
+    toolTimeoutMs: milliseconds,
+    maxToolOutput: count,
+    timeoutMs: milliseconds,
+    tokens: count,
+    costUsd: dollars,
+  });
+}
+
+function inspectDefinition(inspector: Inspector, definition: Definition): void {
+  const { team } = inspector;
+  const at = pathOf(definition);
+  const mistake = nameMistake(definition.name);
+  if (mistake) inspector.report([...at, "name"], mistake);
+  const links = linksOf(definition);
+  for (const { step, path } of links) {
+    if (team.find(step)) continue;
+    const meantEnd = definition.type === "graph" && /^_*end_*$/i.test(nameOf(step));
+    const known = (): Definition[] => meantEnd ? [] : team.definitions();
+    const mend = meantEnd ? `Did you mean "${END}"?` : "Declare it, or load the plugin that has it.";
+    inspector.unknown([...at, ...path], "agent, workflow or function", nameOf(step), known, mend);
+  }
+  if (definition.type === "agent") {
+    inspectNamesakes(inspector, links, at);
+    inspectAgent(inspector, definition, at);
+  } else if (definition.type !== "function" && definition.type !== "machine") {
+    inspectWorkflow(inspector, definition, at);
+  }
+}
+
+/** A workflow inside itself would never end. A cycle of hand-offs is fine: `maxDepth` ends it. */
+function inspectNesting(inspector: Inspector, definitions: Definition[]): void {
+  const { team } = inspector;
+  const { cycles } = walk(definitions, (each) => each.type === "agent" ? [] : targetsOf(team, each));
+  for (const cycle of cycles) {
+    const [first, second = first] = cycle;
+    const { path } = linksOf(first).find(({ step }) => team.find(step) === second)!;
+    const names = trail([...cycle, first].map(({ name }) => name));
+    const mend = "To repeat steps, use a loop or a graph.";
+    inspector.report(
+      [...pathOf(first), ...path],
+      `This workflow contains itself, in a cycle: ${names}. ${mend}`,
+    );
+  }
+}

@@ -1,0 +1,87 @@
+import { describeRange, inRange, type Range } from "../../core/config/ranges.ts";
+import type { Tool } from "../../core/contracts/tool.ts";
+import { messageOf, type Problem } from "../../core/errors.ts";
+import { parseExpression } from "../../core/expression.ts";
+import { suggest } from "../../core/suggest.ts";
+import type { Team } from "../../core/team.ts";
+import { parseTemplate } from "../../core/template.ts";
+import type { Path } from "./links.ts";
+
+/** A hint reads every known name, so only the first problems get one. */
+const MOST_HINTS = 100;
+
+/** Collects problems, and holds the checks that agents, workflows and policies share. */
+export class Inspector {
+  readonly team: Team;
+  readonly problems: Problem[] = [];
+
+  constructor(team: Team) {
+    this.team = team;
+  }
+
+  report(path: Path, message: string): void {
+    this.problems.push({ message, path });
+  }
+
+  hint(name: string, known: () => Iterable<string | { readonly name: string }>): string {
+    if (this.problems.length >= MOST_HINTS) return "";
+    return suggest(name, Array.from(known(), (each) => typeof each === "string" ? each : each.name));
+  }
+
+  unknown(
+    path: Path,
+    kind: string,
+    name: string,
+    known: Parameters<Inspector["hint"]>[1],
+    mend: string,
+  ): void {
+    this.report(path, `There is no ${kind} ${JSON.stringify(name)}.${this.hint(name, known) || ` ${mend}`}`);
+  }
+
+  /** Checks the numbers of `settings` that `ranges` lists, and reports them as a file spells their keys. */
+  numbers<T extends object>(path: Path, settings: T | undefined, ranges: { [K in keyof T]?: Range }): void {
+    for (const key in ranges) {
+      const [value, range] = [settings?.[key], ranges[key]!];
+      if (value === undefined || value === null || inRange(value, range)) continue;
+      const spelt = key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+      const found = typeof value === "string" ? JSON.stringify(value) : String(value);
+      this.report([...path, spelt], `Expected ${describeRange(range)}, but found ${found}.`);
+    }
+  }
+
+  tools(path: Path, tools: readonly (string | Tool)[] = []): void {
+    const { team } = this;
+    for (const [index, tool] of tools.entries()) {
+      if (typeof tool !== "string") {
+        if (typeof tool?.name === "string" && typeof tool.run === "function") continue;
+        this.report([...path, index], "Expected a tool's name, or a tool with a name and a run function.");
+      } else if (!team.tools.has(tool) && !team.toolsetOf(tool)) {
+        const known = (): { name: string }[] => [...team.tools.list(), ...team.toolsets.list()];
+        const mend = team.find(tool)
+          ? "To call an agent or a workflow, list it under can_call."
+          : "Load the plugin that has it, or add its server to mcp_servers.";
+        this.unknown([...path, index], "tool or MCP server", tool, known, mend);
+      }
+    }
+  }
+
+  /** A function in the place of an expression or a template needs no check. */
+  expression(path: Path, source: unknown, names?: readonly string[]): void {
+    if (typeof source !== "string") return;
+    this.attempt(path, () => parseExpression(source, names), "This is not valid CEL: ");
+  }
+
+  template(path: Path, source: unknown): void {
+    if (typeof source !== "string") return;
+    this.attempt(path, () => parseTemplate(source), "A placeholder is not valid CEL: ");
+  }
+
+  /** Reports what `action` throws. */
+  attempt(path: Path, action: () => unknown, preface = ""): void {
+    try {
+      action();
+    } catch (error) {
+      this.report(path, preface + messageOf(error));
+    }
+  }
+}

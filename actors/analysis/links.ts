@@ -1,0 +1,90 @@
+import type { Tool } from "../../core/contracts/tool.ts";
+import { END } from "../../core/defaults.ts";
+import type { Definition, GraphDefinition, Step } from "../../core/definition.ts";
+import type { Problem } from "../../core/errors.ts";
+import { nameOf, nodesOf } from "../../core/steps.ts";
+import type { Team } from "../../core/team.ts";
+
+export type Path = Problem["path"];
+
+/** A place where one definition names another: as a step, or, in an agent, as a hand-off. */
+export interface Link {
+  readonly step: Step;
+  /** The key that names it, inside the definition. */
+  readonly path: Path;
+  /** Tools that the agents behind this one link get. */
+  readonly tools?: readonly (string | Tool)[];
+}
+
+export function linksOf(definition: Definition): Link[] {
+  const listed = (key: string, steps: readonly Step[] = []): Link[] =>
+    steps.map((step, index) => ({ step, path: [key, index] }));
+  switch (definition.type) {
+    case "agent":
+      return listed("can_call", definition.canCall);
+    case "sequential":
+    case "parallel":
+    case "loop":
+      return listed("steps", definition.steps);
+    case "swarm": {
+      const { entry, steps } = definition;
+      const isExtra = entry !== undefined && !steps.some((step) => nameOf(step) === nameOf(entry));
+      return [...isExtra ? [{ step: entry, path: ["entry"] }] : [], ...listed("steps", steps)];
+    }
+    case "graph": {
+      const nodes = nodesOf(definition);
+      return mentionsOf(definition).flatMap(({ step, path }) => {
+        const node = nodes.get(nameOf(step));
+        nodes.delete(nameOf(step));
+        return node === undefined ? [] : [{ step: node, path }];
+      });
+    }
+    case "dag":
+      return definition.steps.map(({ name, run, tools }, index) => (
+        { step: run ?? name, path: ["steps", index, run === undefined ? "name" : "run"], tools }
+      ));
+    case "map":
+      return [{ step: definition.run, path: ["run"] }];
+    default:
+      return [];
+  }
+}
+
+/** Each time that a graph names a node. */
+export function mentionsOf({ entry, edges }: GraphDefinition): Link[] {
+  const mentions: Link[] = [{ step: entry, path: ["entry"] }];
+  for (const [index, { from, to }] of edges.entries()) {
+    mentions.push({ step: from, path: ["edges", index, "from"] });
+    for (const step of [to].flat()) mentions.push({ step, path: ["edges", index, "to"] });
+  }
+  return mentions.filter(({ step }) => step !== END);
+}
+
+/** The definitions that this one's links lead to, without the unknown ones. */
+export function targetsOf(team: Team, definition: Definition): Definition[] {
+  return linksOf(definition).flatMap(({ step }) => team.find(step) ?? []);
+}
+
+/** What makes two steps the same. A bare function gets a new definition each time that it is found. */
+export function identityOf(definition: Definition): unknown {
+  return definition.type === "function" ? definition.run : definition;
+}
+
+/** The definitions given, and then all that their steps and hand-offs lead to, each once. */
+export function reachable(team: Team, from: Definition | readonly Definition[]): Definition[] {
+  const found = new Set([from].flat());
+  const seen = new Set(Array.from(found, identityOf));
+  for (const definition of found) {
+    for (const target of targetsOf(team, definition)) {
+      if (!seen.has(identityOf(target))) found.add(target);
+      seen.add(identityOf(target));
+    }
+  }
+  return [...found];
+}
+
+/** Where a definition stands in a config. */
+export function pathOf({ type, name }: Definition): Path {
+  const isCode = type === "function" || type === "machine";
+  return [type === "agent" ? "agents" : isCode ? "functions" : "workflows", name];
+}

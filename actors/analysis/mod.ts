@@ -1,0 +1,4 @@
+export type { Bound } from "./bounds.ts";
+export { type Chart, type ChartEdge, type ChartNode, chartOf } from "./chart.ts";
+export { check, type CheckReport } from "./check.ts";
+export { toMermaid } from "./mermaid.ts";

@@ -1,0 +1,147 @@
+import type { Tool } from "../../core/contracts/tool.ts";
+import type { Definition, ReachPolicy } from "../../core/definition.ts";
+import { POLICY_NAMES } from "../../core/expression.ts";
+import { HANDOFF_PREFIX, TOOLSET_SEPARATOR, TRANSFER_PREFIX } from "../../core/steps.ts";
+import type { Team } from "../../core/team.ts";
+import type { Inspector } from "./inspector.ts";
+import { type Link, linksOf, type Path, targetsOf } from "./links.ts";
+import { append, trail } from "./walk.ts";
+
+type Tools = readonly (string | Tool)[];
+/** For each definition, the workflows that have it as a step. */
+type Parents = Map<Definition, { parent: Definition; link: Link }[]>;
+
+export function toolName(tool: string | Tool): string {
+  return typeof tool === "string" ? tool : String(tool?.name);
+}
+
+/** Whether two names can mean the same tool: they are equal, or one is the server of the other. */
+export function overlaps(team: Team, a: string, b: string): boolean {
+  const serves = (server: string, tool: string): boolean =>
+    tool.startsWith(server + TOOLSET_SEPARATOR) && team.toolsets.has(server);
+  return a === b || serves(a, b) || serves(b, a);
+}
+
+/** Where `definitions` are not the `whole` team, a policy may well be about something outside them. */
+export function inspectPolicies(inspector: Inspector, definitions: Definition[], whole: boolean): void {
+  const { team } = inspector;
+  const { policies = [] } = team.settings;
+  if (!policies.length) return;
+  const named = Map.groupBy(definitions, ({ name }) => name);
+  const parents = parentsOf(team, definitions);
+  const tools = toolNames(team, definitions);
+  const requireName = (path: Path, kind: string, name: string, known: Set<string>): void => {
+    if (!whole || known.has(name) || (kind.includes("tool") && team.toolsetOf(name))) return;
+    inspector.unknown(path, kind, name, () => known, "A policy about it would guard nothing.");
+  };
+  const steps = new Set(named.keys());
+  const anything = new Set([...tools, ...steps]);
+
+  for (const [index, policy] of policies.entries()) {
+    const at = ["policies", index];
+    if ("tool" in policy) {
+      requireName([...at, "tool"], "tool or MCP server", policy.tool, tools);
+      inspector.expression([...at, "when"], policy.when, POLICY_NAMES);
+      continue;
+    }
+    requireName([...at, "from"], "agent or workflow", policy.from, steps);
+    requireName([...at, "never_reaches"], "tool, server, agent or workflow", policy.neverReaches, anything);
+    for (const start of named.get(policy.from) ?? []) {
+      const breach = inheritedBreach(team, policy, start, parents) ??
+        onwardBreach(team, policy, start, parents);
+      if (breach) {
+        inspector.report(at, `"${policy.from}" must never reach "${policy.neverReaches}", but ${breach}.`);
+      }
+    }
+  }
+}
+
+function grantsOf(team: Team, definition: Definition): Tools {
+  if (definition.type === "agent") return team.toolsOf(definition);
+  const own = "tools" in definition ? definition.tools ?? [] : [];
+  return [...own, ...linksOf(definition).flatMap(({ tools = [] }) => tools)];
+}
+
+function toolNames(team: Team, definitions: Definition[]): Set<string> {
+  return new Set([
+    ...[...team.tools.list(), ...team.toolsets.list()].map(({ name }) => name),
+    ...definitions.flatMap((each) => grantsOf(team, each).map(toolName)),
+    ...definitions.flatMap(({ name }) => [HANDOFF_PREFIX + name, TRANSFER_PREFIX + name]),
+  ]);
+}
+
+function parentsOf(team: Team, definitions: Definition[]): Parents {
+  const parents: Parents = new Map();
+  for (const parent of definitions.filter(({ type }) => type !== "agent")) {
+    for (const link of linksOf(parent)) append(parents, team.find(link.step), { parent, link });
+  }
+  return parents;
+}
+
+function forbidden(team: Team, { neverReaches }: ReachPolicy, tools: Tools = []): string | undefined {
+  return tools.map(toolName).find((tool) => overlaps(team, tool, neverReaches));
+}
+
+/** Looks outwards, for a workflow around `start` that hands it the tool. */
+function inheritedBreach(
+  team: Team,
+  policy: ReachPolicy,
+  start: Definition,
+  parents: Parents,
+): string | undefined {
+  const inner = new Map<Definition, Definition | undefined>([[start, undefined]]);
+  for (const child of inner.keys()) {
+    for (const { parent, link } of parents.get(child) ?? []) {
+      const tool = forbidden(team, policy, link.tools) ??
+        forbidden(team, policy, (parent as { tools?: Tools }).tools);
+      if (tool) {
+        return `"${parent.name}" gives it that tool: ${trail([parent.name, ...follow(inner, child), tool])}`;
+      }
+      if (!inner.has(parent)) inner.set(parent, child);
+    }
+  }
+}
+
+/** Looks onwards, breadth first, so that the path shown is a shortest one. */
+function onwardBreach(
+  team: Team,
+  policy: ReachPolicy,
+  start: Definition,
+  parents: Parents,
+): string | undefined {
+  const before = new Map<Definition, Definition | undefined>([[start, undefined]]);
+  const pathTo = (last: Definition, ...more: string[]): string =>
+    trail([...follow(before, last).reverse(), ...more]);
+  const isTarget = ({ name }: Definition, prefix: string): boolean =>
+    policy.neverReaches === name || policy.neverReaches === prefix + name;
+  // Only `start` can be in a swarm that the walk has not come through: a callee gets no transfer tools.
+  const fellows = (parents.get(start) ?? []).filter(({ parent }) => parent.type === "swarm")
+    .flatMap(({ parent }) => targetsOf(team, parent)).filter((member) => member !== start);
+  let machine: Definition | undefined;
+
+  for (const current of before.keys()) {
+    const tool = forbidden(team, policy, grantsOf(team, current));
+    if (tool) return `it can: ${pathTo(current, tool)}`;
+    if (current.type === "machine") machine ??= current;
+    const ways: [Definition[], string][] = [
+      [
+        targetsOf(team, current),
+        current.type === "agent" ? HANDOFF_PREFIX : current.type === "swarm" ? TRANSFER_PREFIX : "",
+      ],
+      [current === start ? fellows : [], TRANSFER_PREFIX],
+    ];
+    for (const [targets, prefix] of ways) {
+      for (const target of targets) {
+        if (isTarget(target, prefix)) return `it can: ${pathTo(current, target.name)}`;
+        if (!before.has(target)) before.set(target, current);
+      }
+    }
+  }
+  return machine && `that cannot be proved, since a machine may do anything: ${pathTo(machine)}`;
+}
+
+function follow(chain: Map<Definition, Definition | undefined>, first: Definition): string[] {
+  const names: string[] = [];
+  for (let each: Definition | undefined = first; each; each = chain.get(each)) names.push(each.name);
+  return names;
+}

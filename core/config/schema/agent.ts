@@ -1,0 +1,70 @@
+import { z } from "zod";
+import { RANGES } from "../ranges.ts";
+import { data, flag, name, number, text, texts, traits } from "./values.ts";
+
+const modelMap = z.object({
+  litellm_model: text("The model, as provider/name. It wins over provider and model_name."),
+  provider: text("A provider's name in any case, or an adapter's."),
+  model_name: text("The model's name at its provider."),
+  temperature: number(RANGES.temperature, "Sent only where it is written. Default: 0.7."),
+  top_p: number(RANGES.topP, "Sent only where it is written. Default: 1."),
+  top_k: number(RANGES.count, "Sent only where it is written."),
+  max_tokens: number(
+    RANGES.maxTokens,
+    "The most tokens in a reply. Default: 4096, plus any thinking budget.",
+  ),
+  extra_params: data(
+    "stop_sequences, extended_thinking, thinking_budget_tokens and prompt_caching are translated for each " +
+      "provider. Other keys join the request as they are.",
+  ),
+}).partial();
+
+export function model(description: string): z.ZodType<ModelEntry> {
+  return z.union([z.string(), modelMap]).describe(description).register(traits, { unset: "problem" });
+}
+
+const context = z.object({
+  max_turns: number(RANGES.count, "User turns before a summary. Default: 20."),
+  keep_turns: number(RANGES.countOrZero, "The latest turns, which stay as they are. Default: 5."),
+  max_tokens: number(RANGES.count, "Tokens before a summary. Default: three quarters of the model's window."),
+}).partial();
+
+const memory = z.object({
+  namespace: text("Agents with the same namespace share memories. Default: the agent's name."),
+  max_results: number(RANGES.count, "How many memories join the context. Default: 5."),
+}).partial();
+
+const planning = z.object({
+  type: z.enum(["tree_of_thought"]).describe("The method."),
+  breadth: number(RANGES.planning, "Branches proposed at each level. Default: 3."),
+  depth: number(RANGES.planning, "Levels. Default: 2."),
+  model: model("The model that plans. Default: the agent's."),
+}).partial();
+
+export const agentSettings = z.object({
+  description: text("Shown in listings, and to agents that may call this one."),
+  role: text("Its job title, shown beside the description."),
+  system_prompt: text("Its instructions, with {{ vars.name }} for variables."),
+  identity: flag("Puts its name, its role and the run's start time before the prompt. Default: false."),
+  model: model("provider/name, or a map with settings. Default: defaults.model."),
+  fallback: z.array(model("A spare model.")).describe(
+    "Models tried in order, once the one before has failed.",
+  ),
+  tools: texts("Names of tools. An MCP server's name means all its tools."),
+  approval: texts("Those of its tools, servers or hand-offs that wait for a person."),
+  max_iterations: number(RANGES.iterations, "Model replies in one execution. Default: 10."),
+  can_call: texts("Agents and workflows, offered as the tools handoff_to_<name>."),
+  output_schema: data("JSON Schema that the answer must fit."),
+  output_key: text("The variable that receives the answer."),
+  context: context.describe("When older history is summarised."),
+  skills: texts("Folders of skills."),
+  memory: z.union([z.boolean(), memory]).describe("Gives it long-term memory."),
+  knowledge: texts("Files and folders for search_knowledge."),
+  planning: planning.describe("Makes it plan before its first reply."),
+  adapter: text("Runs it through another framework."),
+}).partial();
+
+export const agent = z.object({ name: name("Unique among agents and workflows."), ...agentSettings.shape });
+
+export type ModelEntry = string | z.infer<typeof modelMap>;
+export type AgentEntry = z.infer<typeof agent>;

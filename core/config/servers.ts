@@ -1,0 +1,97 @@
+import { homedir } from "node:os";
+import { dirname, join, resolve, win32 } from "node:path";
+import type { McpServerSettings } from "../definition.ts";
+import { ConfigurationError } from "../errors.ts";
+import { isRecord } from "../json.ts";
+import type { Path } from "./document.ts";
+import { Reader } from "./reader.ts";
+import { Report } from "./report.ts";
+import { type ServerEntries, servers } from "./schema/config.ts";
+import { fileSource } from "./source.ts";
+import type { Env } from "./variables.ts";
+
+type Servers = Record<string, McpServerSettings>;
+
+/** The keys under which desktop apps and editors list their servers. */
+const WRAPPERS = ["mcp", "mcpServers", "mcp_servers", "servers"];
+const TRANSPORTS = {
+  stdio: "stdio",
+  local: "stdio",
+  http: "http",
+  "streamable-http": "http",
+  sse: "sse",
+} as const;
+
+/** `path` as a config in `dir` means it. A Windows path is left for Windows to find. */
+export function absolute(dir: string, path: string): string {
+  if (/^~[\\/]/.test(path)) return join(homedir(), path.slice(2));
+  return win32.isAbsolute(path) ? path : resolve(dir, path.replaceAll("\\", "/"));
+}
+
+/** Adds the variables that editors give to their MCP files. */
+export function withEditorVariables(env: Env, dir: string): Env {
+  return (name) => name === "workspaceFolder" ? dir : name === "userHome" ? homedir() : env(name);
+}
+
+/** Reads servers in another program's form: those at `path`, or those in the file that it names. */
+export async function readForeignServers(
+  report: Report,
+  path: Path,
+  dir: string,
+  env: Env,
+): Promise<Servers> {
+  const written = report.written(path);
+  if (typeof written === "string") return await readServerFile(absolute(dir, written), report, path, env);
+  if (written === undefined || written === null) return {};
+  // A wrapper's members are servers, whereas a server that happens to have its name holds a command or a url.
+  const wrapper = WRAPPERS.find((key) => {
+    const inner = report.written([...path, key]);
+    return isRecord(inner) && typeof (inner.command ?? inner.url) !== "string";
+  });
+  if (wrapper) return await readForeignServers(report, [...path, wrapper], dir, env);
+  return toServers(new Reader(report, env, { foreign: true }).read(servers, path) ?? {}, report, path, dir);
+}
+
+/** A file that cannot be read is a problem at `path`, the key that names it. */
+export async function readServerFile(file: string, outer: Report, path: Path, env: Env): Promise<Servers> {
+  try {
+    const source = await fileSource(file);
+    if (typeof source.data === "string") throw new ConfigurationError("Expected a map of servers.");
+    return await readForeignServers(new Report(source, outer.findings), [], dirname(file), env);
+  } catch (error) {
+    if (!(error instanceof ConfigurationError)) throw error;
+    for (const problem of error.problems) {
+      if (problem.line) outer.findings.problems.push(problem);
+      else outer.problem(path, `${file}: ${problem.message}`);
+    }
+    return {};
+  }
+}
+
+export function toServers(entries: ServerEntries, report: Report, path: Path, dir: string): Servers {
+  const enabled = Object.entries(entries).filter(([, { disabled }]) => !disabled);
+  return Object.fromEntries(enabled.map(([name, entry]) => {
+    const { type, transport = type, timeout_ms, disabled: _disabled, ...same } = entry;
+    const cwd = same.cwd && absolute(dir, same.cwd);
+    const isRelative = /^(?:\.\.?|~)[\\/]/.test(same.command ?? "");
+    const server: McpServerSettings = {
+      ...same,
+      ...cwd && { cwd },
+      ...isRelative && { command: absolute(cwd || dir, same.command!) },
+      ...transport && { transport: TRANSPORTS[transport] },
+      ...timeout_ms && { timeoutMs: timeout_ms },
+    };
+    const mistake = serverMistake(server);
+    if (mistake) report.lack([...path, name], mistake);
+    // A server with a mistake stays, or each agent that lists it would be blamed too.
+    return [name, server];
+  }));
+}
+
+function serverMistake({ command, url, transport }: McpServerSettings): string | undefined {
+  if (!command === !url) return 'Give this server either a "command" or a "url".';
+  if (!transport || (transport === "stdio") === Boolean(command)) return undefined;
+  return `A server on ${transport} needs a "${
+    command ? "url" : "command"
+  }". Add one, or remove the transport.`;
+}
