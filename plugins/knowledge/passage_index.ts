@@ -1,0 +1,148 @@
+import { mkdirSync } from "node:fs";
+import { dirname, sep } from "node:path";
+import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
+import type { Passage } from "./passages.ts";
+import { MOST_RANKED, phrasesOf, plan, spaced } from "./query.ts";
+
+/** A passage that was found. */
+export interface Hit extends Passage {
+  readonly path: string;
+}
+
+/** A file as it was read. One with no stamp is gone. */
+export interface Revision {
+  readonly path: string;
+  readonly stamp: string | undefined;
+  readonly passages: readonly Passage[];
+}
+
+const SCHEMA = `
+  PRAGMA busy_timeout = 10000;
+  PRAGMA journal_mode = WAL;
+  PRAGMA synchronous = NORMAL;
+  CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, stamp TEXT NOT NULL) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS passages (id INTEGER PRIMARY KEY, path TEXT NOT NULL, heading TEXT, text TEXT);
+  CREATE INDEX IF NOT EXISTS passages_by_path ON passages (path);
+  CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(
+    heading, text, content = '', tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'"
+  );`;
+
+const RANK = `
+  SELECT id, path, heading, text FROM passages JOIN (
+    SELECT * FROM (SELECT rowid AS id, bm25(words, 2, 1) AS score FROM words(?) LIMIT ${MOST_RANKED})
+    ORDER BY score, id LIMIT ?
+  ) USING (id) ORDER BY score, id`;
+
+/** Passages in SQLite FTS5. Several processes may share its file. */
+export class PassageIndex {
+  readonly #db: DatabaseSync;
+  readonly #statements = new Map<string, StatementSync>();
+  /** Only the large counts, which are slow to take and few. */
+  readonly #counts = new Map<string, number>();
+  #version: number | undefined;
+
+  /** In memory without a file. */
+  constructor(file?: string) {
+    if (file) mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    this.#db = new DatabaseSync(file ?? ":memory:");
+    try {
+      this.#db.exec(SCHEMA);
+    } catch (error) {
+      this.#db.close();
+      throw error;
+    }
+  }
+
+  get isEmpty(): boolean {
+    return !this.#query("SELECT 1 FROM passages LIMIT 1").length;
+  }
+
+  /** The stamps of the files at or under a path. */
+  stamps(path: string): Map<string, string> {
+    const prefix = path.endsWith(sep) ? path : path + sep;
+    const sql = "SELECT path, stamp FROM files WHERE path = ? OR (path > ? AND path < ?)";
+    const rows = this.#query<{ path: string; stamp: string }>(sql, path, prefix, `${prefix}\u{10ffff}`);
+    return new Map(rows.map((row) => [row.path, row.stamp]));
+  }
+
+  update(revisions: readonly Revision[]): void {
+    this.#counts.clear();
+    this.#transaction("IMMEDIATE", () => {
+      for (const revision of revisions) {
+        this.#remove(revision.path);
+        if (revision.stamp) this.#add(revision, revision.stamp);
+      }
+    });
+  }
+
+  search(query: string, limit: number): Hit[] {
+    return this.#transaction("DEFERRED", () => {
+      // The version moves when another process writes.
+      const [{ data_version }] = this.#query<{ data_version: number }>("PRAGMA data_version");
+      if (data_version !== this.#version) this.#counts.clear();
+      this.#version = data_version;
+      const terms = phrasesOf(query).map((phrase) => ({ phrase, count: this.#count("words(?)", phrase) }));
+      const hits = new Map<number, Hit>();
+      for (const match of plan(terms, this.#count("passages"))) {
+        for (const { id, ...hit } of this.#query<Hit & { id: number }>(RANK, match, limit)) hits.set(id, hit);
+        if (hits.size >= limit) break;
+      }
+      return [...hits.values()].slice(0, limit);
+    });
+  }
+
+  close(): void {
+    this.#db.close();
+  }
+
+  #add({ path, passages }: Revision, stamp: string): void {
+    this.#query("INSERT INTO files VALUES (?, ?)", path, stamp);
+    for (const { heading, text } of passages) {
+      this.#query("INSERT INTO passages (path, heading, text) VALUES (?, ?, ?)", path, heading, text);
+      this.#query(
+        "INSERT INTO words (rowid, heading, text) VALUES (last_insert_rowid(), ?, ?)",
+        spaced(heading),
+        spaced(text),
+      );
+    }
+  }
+
+  #remove(path: string): void {
+    if (!this.#query("SELECT 1 FROM files WHERE path = ?", path).length) return;
+    // A table without content has to be told what it indexed.
+    const unindex = "INSERT INTO words (words, rowid, heading, text) VALUES ('delete', ?, ?, ?)";
+    const old = this.#query<Passage & { id: number }>("SELECT * FROM passages WHERE path = ?", path);
+    for (const { id, heading, text } of old) this.#query(unindex, id, spaced(heading), spaced(text));
+    this.#query("DELETE FROM passages WHERE path = ?", path);
+    this.#query("DELETE FROM files WHERE path = ?", path);
+  }
+
+  #count(table: string, ...values: string[]): number {
+    const key = values[0] ?? table;
+    const count = this.#counts.get(key) ??
+      this.#query<{ count: number }>(`SELECT count(*) AS count FROM ${table}`, ...values)[0].count;
+    if (count > MOST_RANKED / 10) this.#counts.set(key, count);
+    return count;
+  }
+
+  #transaction<T>(mode: "IMMEDIATE" | "DEFERRED", work: () => T): T {
+    this.#db.exec(`BEGIN ${mode}`);
+    try {
+      const result = work();
+      this.#db.exec("COMMIT");
+      return result;
+    } catch (error) {
+      try {
+        this.#db.exec("ROLLBACK");
+      } catch {
+        // SQLite rolls back by itself after some errors.
+      }
+      throw error;
+    }
+  }
+
+  #query<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
+    if (!this.#statements.has(sql)) this.#statements.set(sql, this.#db.prepare(sql));
+    return this.#statements.get(sql)!.all(...values) as Row[];
+  }
+}

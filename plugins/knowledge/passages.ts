@@ -1,0 +1,72 @@
+import { readTextFile } from "../tools/files/text_file.ts";
+
+/** A piece of a document that is found, and read, by itself. */
+export interface Passage {
+  /** The headings above it, outermost first. */
+  readonly heading: string;
+  readonly text: string;
+}
+
+const LARGEST_DOCUMENT = 10_000_000;
+const LONGEST_PASSAGE = 1_500;
+const LONGEST_HEADING = 200;
+
+export async function readPassages(path: string, warn: (message: string) => void): Promise<Passage[]> {
+  const file = await readTextFile(path, LARGEST_DOCUMENT);
+  const page = /\.html?$/i.test(path) ? (await import("../tools/web/html.ts")).htmlToText(file.text) : file;
+  if (file.cut || page.cut) {
+    warn(`Only the start of ${path} can be searched, as it is too large. Split it up.`);
+  }
+  return splitPassages(page.text);
+}
+
+/** Splits at Markdown headings, and long sections again. */
+export function splitPassages(document: string): Passage[] {
+  const passages: Passage[] = [];
+  const headings: string[] = [];
+  let lines: string[] = [];
+  let fenced = false;
+
+  /** A heading with nothing under it is a passage itself, unless the next section's path will hold it. */
+  function endSection(nextLevel: number): void {
+    const text = lines.join("\n").trim() || (nextLevel > headings.length ? "" : headings.at(-1) ?? "");
+    const heading = headings.filter(Boolean).join(" > ");
+    for (const piece of pieces(text)) passages.push({ heading, text: piece });
+    lines = [];
+  }
+
+  for (const line of document.split("\n")) {
+    if (/^ {0,3}(```|~~~)/.test(line)) fenced = !fenced;
+    const level = fenced ? 0 : /^#{1,6}(?=[ \t])/.exec(line)?.[0].length;
+    if (!level) {
+      lines.push(line);
+      continue;
+    }
+    endSection(level);
+    const title = line.slice(level).trim();
+    headings.length = level - 1;
+    headings.push(title.slice(0, LONGEST_HEADING));
+    if (title.length > LONGEST_HEADING) lines.push(title);
+  }
+  endSection(0);
+  return passages;
+}
+
+function* pieces(text: string): Generator<string> {
+  for (let start = 0; start < text.length;) {
+    const window = text.slice(start, start + LONGEST_PASSAGE);
+    const length = start + window.length < text.length ? bestBreak(window) : window.length;
+    const piece = window.slice(0, length).trim();
+    if (piece) yield piece;
+    start += length;
+  }
+}
+
+/** The end of the last paragraph, or else sentence, line or word, that leaves a piece of a fair size. */
+function bestBreak(window: string): number {
+  for (const mark of ["\n\n", ". ", "。", "\n", " "]) {
+    const at = window.lastIndexOf(mark);
+    if (at > window.length / 3) return at + mark.length;
+  }
+  return /[\ud800-\udbff]$/.test(window) ? window.length - 1 : window.length;
+}

@@ -1,0 +1,54 @@
+/** The most passages that one query ranks. It is what keeps a search's cost from growing with the index. */
+export const MOST_RANKED = 1_000;
+
+const LONGEST_QUERY = 2_000;
+const MOST_WORDS = 64;
+const UNSPACED =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/gu;
+
+/** A word of the query, quoted for FTS5, and how many passages hold it. */
+export interface Term {
+  readonly phrase: string;
+  readonly count: number;
+}
+
+/** FTS5 finds words by the spaces between them. In scripts with none, each character becomes a token. */
+export function spaced(text: string): string {
+  return text.normalize("NFKC").replace(UNSPACED, " $& ");
+}
+
+/** The query's words as FTS5 phrases. Only letters and digits get through, so nothing is read as syntax. */
+export function phrasesOf(query: string): string[] {
+  const runs = query.slice(0, LONGEST_QUERY).toLowerCase().match(/[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu) ?? [];
+  const words = runs.flatMap((run) => run.search(UNSPACED) < 0 ? run : wordsOf(run));
+  return [...new Set(words)].slice(0, MOST_WORDS).map((word) => `"${spaced(word)}"`);
+}
+
+/**
+ * The FTS5 queries to try, in order, until there are enough results. Where any word would match too many
+ * passages to rank, the rarest words pick the candidates, as they decide most of a BM25 score.
+ */
+export function plan(terms: readonly Term[], passages: number): string[] {
+  const present = terms.filter(({ count }) => count).sort((a, b) => a.count - b.count);
+  if (!present.length) return [];
+  let candidates = 0;
+  const rare = present.filter(({ count }) => Math.min(candidates += count, passages) <= MOST_RANKED);
+  const common = present.slice(rare.length);
+  if (!common.length) return [any(rare)];
+  // BM25 gives no weight to a word that over half of the passages hold.
+  const telling = common.filter(({ count }) => count <= passages / 2);
+  const rest = telling.length ? telling : common;
+  return [
+    ...rare.length ? [telling.length ? `(${any(rare)}) AND (${any([...rare, ...telling])})` : any(rare)] : [],
+    ...rest.length > 1 ? [rest.map(({ phrase }) => phrase).join(" AND ")] : [],
+    ...common.map(({ phrase }) => phrase),
+  ];
+}
+
+function any(terms: readonly Term[]): string {
+  return terms.map(({ phrase }) => phrase).join(" OR ");
+}
+
+function wordsOf(run: string): string[] {
+  return Array.from(new Intl.Segmenter("en", { granularity: "word" }).segment(run), ({ segment }) => segment);
+}

@@ -1,0 +1,31 @@
+import type { Plugin, PluginHost } from "../../core/contracts/plugin.ts";
+
+/** Gives an agent with `memory` what it remembers about its user, and the tools to change that. */
+export function memory({ store }: PluginHost): Plugin {
+  return {
+    name: "memory",
+    tools: [{
+      name: "remember",
+      description: "Keep a fact for later conversations with this user. It is found again by its words.",
+      parameters: {
+        type: "object",
+        properties: { text: { type: "string", description: "One fact, in a sentence that stands alone" } },
+        required: ["text"],
+      },
+      idempotent: true,
+      run: async ({ text }, context) =>
+        (await import("./memories.ts")).remember(store.memories, text, context),
+    }, {
+      name: "forget",
+      description: "Delete a memory, given its id or its exact text. Other text lists the nearest memories.",
+      parameters: { type: "object", properties: { id: { type: "string" }, text: { type: "string" } } },
+      idempotent: true,
+      run: async (args, context) => (await import("./memories.ts")).forget(store.memories, args, context),
+    }],
+    capabilities: [{
+      appliesTo: (agent) => Boolean(agent.memory),
+      tools: ["remember", "forget"],
+      instructions: async (context) => (await import("./memories.ts")).recall(store.memories, context),
+    }],
+  };
+}

@@ -1,0 +1,66 @@
+import { basename, dirname } from "node:path";
+import { parseYaml } from "../../core/config/yaml.ts";
+import { messageOf } from "../../core/errors.ts";
+import { isRecord } from "../../core/json.ts";
+
+/** Instructions that an agent loads when it needs them. */
+export interface Skill {
+  /** What `load_skill` takes. */
+  readonly name: string;
+  /** When to use it, on one line. */
+  readonly description: string;
+  /** Its Markdown file. */
+  readonly path: string;
+  /** All of its front matter, known or not. */
+  readonly frontMatter: Readonly<Record<string, unknown>>;
+  /** The instructions. */
+  readonly body: string;
+}
+
+const LONGEST_NAME = 64;
+const LONGEST_DESCRIPTION = 1_024;
+const LONGEST_SUMMARY = 200;
+const SKILL_NAME = /^[\p{Ll}\p{Lo}\p{N}]+(-[\p{Ll}\p{Lo}\p{N}]+)*$/u;
+
+export function isSkillFile(path: string): boolean {
+  return basename(path).toLowerCase() === "skill.md";
+}
+
+/** A `SKILL.md` is held to agentskills.io's rules. Any other file is a playbook, which needs no front matter. */
+export function parseSkill(path: string, text: string): Skill {
+  const { frontMatter, body } = splitFrontMatter(text.trimStart());
+  const strict = isSkillFile(path);
+  const name = frontMatter.name ?? (strict ? basename(dirname(path)) : basename(path).replace(/\.md$/i, ""));
+  if (typeof name !== "string" || name.length > LONGEST_NAME || !(strict ? SKILL_NAME : /^.+$/).test(name)) {
+    throw new Error(
+      `its name ${
+        JSON.stringify(name)
+      } must be up to ${LONGEST_NAME} lower-case letters, digits and single hyphens`,
+    );
+  }
+  const description = frontMatter.description ?? (strict ? undefined : firstLine(body));
+  if (typeof description !== "string" || !description.trim()) {
+    throw new Error(body || strict ? "its front matter needs a description, as text" : "it is empty");
+  }
+  const oneLine = description.trim().replace(/\s+/g, " ").slice(0, LONGEST_DESCRIPTION);
+  return { name, description: oneLine, path, frontMatter, body };
+}
+
+function splitFrontMatter(text: string): Pick<Skill, "frontMatter" | "body"> {
+  if (!/^---[ \t]*\n/.test(text)) return { frontMatter: {}, body: text.trim() };
+  const end = /\n---[ \t]*(\n|$)/.exec(text);
+  if (!end) throw new Error("its front matter has no closing ---");
+  let frontMatter;
+  try {
+    // With the opening line, so that an error's line number is the file's.
+    frontMatter = parseYaml(text.slice(0, end.index + 1)) ?? {};
+  } catch (cause) {
+    throw new Error(`its front matter is not YAML: ${messageOf(cause).split(/:?\n/)[0]}`, { cause });
+  }
+  if (!isRecord(frontMatter)) throw new Error("its front matter must be keys with values");
+  return { frontMatter, body: text.slice(end.index + end[0].length).trim() };
+}
+
+function firstLine(body: string): string {
+  return body.split("\n", 1)[0].replace(/^#+\s*/, "").slice(0, LONGEST_SUMMARY);
+}

@@ -1,0 +1,89 @@
+import { Buffer } from "node:buffer";
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import process from "node:process";
+import type { Readable } from "node:stream";
+import type { PluginHost } from "../../core/contracts/plugin.ts";
+import { messageOf } from "../../core/errors.ts";
+import { rootOf } from "./files/fence.ts";
+import type { Settings } from "./settings.ts";
+
+/** A list of what may pass, since a credential can have any name. */
+const INHERITED = "PATH HOME USER LOGNAME LANG LC_ALL TZ TMPDIR SystemRoot PATHEXT USERPROFILE TEMP TMP"
+  .split(" ");
+/** How long output may keep arriving once the program has ended. */
+const DRAIN_MS = 1_000;
+const WINDOWS = process.platform === "win32";
+
+export interface CommandResult {
+  readonly exit_code: number | null;
+  readonly signal?: string;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+/** Runs a program without a shell, and ends whatever it started once it exits or `signal` aborts. */
+export async function runCommand(
+  { command, args = [] }: { readonly command: string; readonly args?: readonly string[] },
+  settings: Settings["run_command"],
+  host: PluginHost,
+  signal: AbortSignal,
+): Promise<CommandResult> {
+  const cwd = await rootOf(settings, host);
+  const env = Object.fromEntries(
+    INHERITED.map((name) => [name, host.env(name)]).filter(([, value]) => value),
+  );
+  signal.throwIfAborted();
+  // Detached, it leads a process group that one signal ends.
+  const child = spawn(command, args, { cwd, env, detached: !WINDOWS, stdio: ["ignore", "pipe", "pipe"] });
+  const end = (): void => endTree(child);
+  const [stdout, stderr] = [child.stdout, child.stderr].map((pipe) => collect(pipe, settings.max_bytes));
+  const closed = new Promise((resolve) => child.once("close", resolve));
+  signal.addEventListener("abort", end);
+  process.on("exit", end);
+  let timer;
+  try {
+    const [code, killedBy] = await once(child, "exit").catch((cause) =>
+      Promise.reject(cannotStart(command, cause))
+    );
+    end();
+    await Promise.race([closed, new Promise((resolve) => timer = setTimeout(resolve, DRAIN_MS))]);
+    signal.throwIfAborted();
+    return { exit_code: code, ...killedBy && { signal: killedBy }, stdout: stdout(), stderr: stderr() };
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener("abort", end);
+    process.off("exit", end);
+    child.stdout?.destroy();
+    child.stderr?.destroy();
+  }
+}
+
+function endTree({ pid, exitCode }: ChildProcess): void {
+  if (!pid) return;
+  try {
+    if (!WINDOWS) process.kill(-pid, "SIGKILL");
+    else if (exitCode === null) spawn("taskkill", ["/pid", String(pid), "/t", "/f"]).on("error", () => {});
+  } catch {
+    // The group is already empty.
+  }
+}
+
+/** Keeps the start of a stream, and drains the rest so that the program is never blocked. */
+function collect(pipe: Readable | null, maxBytes: number): () => string {
+  const kept: Uint8Array[] = [];
+  let size = 0;
+  pipe?.on("data", (chunk: Uint8Array) => {
+    if (size < maxBytes) kept.push(chunk.subarray(0, maxBytes - size));
+    size += chunk.length;
+  });
+  return () => Buffer.concat(kept).toString() + (size > maxBytes ? `\n[Cut: ${size} bytes in all.]` : "");
+}
+
+function cannotStart(command: string, cause: NodeJS.ErrnoException): Error {
+  const hint = /\s/.test(command)
+    ? " There is no shell: give the program as command, and the rest as args."
+    : "";
+  const reason = cause.code === "ENOENT" ? "there is no such program" : messageOf(cause);
+  return new Error(`Cannot run "${command}": ${reason}.${hint}`, { cause });
+}
