@@ -1,0 +1,122 @@
+import { transformJSONSchema } from "@anthropic-ai/sdk/lib/transform-json-schema";
+import type { ModelRequest } from "../../core/contracts/provider.ts";
+import { digest } from "../../core/digest.ts";
+import type { JsonObject } from "../../core/json.ts";
+import type { Part } from "../../core/message.ts";
+import { thinkingBudget } from "../../core/model.ts";
+import type { Endpoint } from "../endpoint.ts";
+import { historyWriter, nonBlank } from "../wire/history.ts";
+import { cached, type Fields, items, joinItems, merge, writeBody } from "../wire/json.ts";
+import { type Piece, piecesOf } from "../wire/layout.ts";
+import { effortFor, passedThrough, sampling } from "../wire/settings.ts";
+import { toolWriter, wireName } from "../wire/tools.ts";
+import { withoutStaleThinking } from "./seal.ts";
+
+const SMALLEST_BUDGET = 1024;
+const REFUSED = ["temperature", "top_p", "top_k"];
+
+const writeTools = toolWriter(({ parameters, ...tool }) => ({ ...tool, input_schema: parameters }));
+
+/** `paused` holds the blocks of a reply that is to go on. */
+export function messagesWriter(endpoint: Endpoint): (request: ModelRequest, paused: Fields[]) => string {
+  const writeHistory = historyWriter({
+    user: (content) => ({ role: "user", content: nonBlank(content).map(block) }),
+    assistant(message) {
+      const pieces = piecesOf(message, endpoint).filter((piece) =>
+        piece.kind !== "text" || piece.text.trim()
+      );
+      const said = pieces.some(({ kind }) => kind !== "opaque");
+      return said ? [{ role: "assistant", content: pieces.map(assistantBlock) }] : [];
+    },
+    result: ({ toolCallId = "", content, isError }) => ({
+      type: "tool_result",
+      tool_use_id: wireId(toolCallId),
+      content: nonBlank(content).map(block),
+      is_error: isError || undefined,
+    }),
+    aroundResults: ['{"role":"user","content":[', "]}"],
+  });
+
+  return (request, paused) => {
+    const { system, tools, toolChoice, outputSchema, maxTokens, settings } = request;
+    const { thinking, effort } = thinkingFor(endpoint, thinkingBudget(settings), maxTokens);
+    const format = outputSchema && formatFor(outputSchema) || undefined;
+    // The mark on the system prompt is shared by all conversations. The outer one moves with this one.
+    const cache_control = settings.extraParams?.prompt_caching ? { type: "ephemeral" } : undefined;
+    const fields = {
+      model: endpoint.model,
+      stream: true,
+      max_tokens: maxTokens,
+      system: system.trim() ? [{ type: "text", text: system, cache_control }] : undefined,
+      cache_control,
+      ...sampling(endpoint, settings, REFUSED),
+      thinking,
+      output_config: effort || format ? { effort, format } : undefined,
+      tool_choice: toolChoice && tools.length ? { type: toolChoice } : undefined,
+    };
+    const history = writeHistory(withoutStaleThinking(request, endpoint));
+    const begun = paused.filter(({ type, text }) => type !== "text" || String(text).trim());
+    return writeBody(merge(fields, passedThrough(settings)), {
+      tools: writeTools(tools),
+      messages: joinItems(history, begun.length ? items([{ role: "assistant", content: begun }]) : ""),
+    });
+  };
+}
+
+function thinkingFor(
+  endpoint: Endpoint,
+  budget: number,
+  maxTokens: number,
+): { thinking?: Fields; effort?: string } {
+  if (!budget) return {};
+  if (versionOf(endpoint.model) > 4.6) {
+    return { thinking: { type: "adaptive", display: "summarized" }, effort: effortFor(budget) };
+  }
+  if (maxTokens <= SMALLEST_BUDGET) {
+    endpoint.warn(`${endpoint.model} cannot think in ${maxTokens} tokens: raise max_tokens above 1024.`);
+    return {};
+  }
+  // A budget that would leave nothing for the answer shares the room with it.
+  const budget_tokens = Math.max(SMALLEST_BUDGET, budget < maxTokens ? budget : Math.floor(maxTokens / 2));
+  return { thinking: { type: "enabled", budget_tokens, display: "summarized" } };
+}
+
+/** 4.5 for `claude-haiku-4-5-20251001`. A name without a version is taken for a new model's. */
+function versionOf(model: string): number {
+  const [, major, minor = 0] = /claude-(?:[a-z]+-)?(\d+)(?:[-.](\d)(?!\d))?/.exec(model) ?? [];
+  return major ? Number(`${major}.${minor}`) : Infinity;
+}
+
+/** The API takes a subset of JSON Schema. A schema that has no form in it is left to the agent's check. */
+const formatFor = cached((schema: JsonObject): Fields | null => {
+  try {
+    return hasOpenObject(schema) ? null : { type: "json_schema", schema: transformJSONSchema(schema) };
+  } catch {
+    return null;
+  }
+});
+
+/** The subset closes every object, which would force one that has no fixed keys to be empty. */
+function hasOpenObject(node: unknown): boolean {
+  if (typeof node !== "object" || node === null) return false;
+  const { type, properties } = node as Fields;
+  return (type === "object" && !Object.keys(properties ?? {}).length) ||
+    Object.values(node).some(hasOpenObject);
+}
+
+function block(part: Part): Fields {
+  if (part.type === "text") return { type: "text", text: part.text };
+  const source = { type: "base64", media_type: part.mediaType, data: part.data };
+  return part.type === "image" ? { type: "image", source } : { type: "document", source, title: part.name };
+}
+
+function assistantBlock(piece: Piece): Fields {
+  if (piece.kind === "opaque") return piece.vendor;
+  if (piece.kind === "text") return { type: "text", text: piece.text };
+  const { id, name, arguments: input } = piece.call;
+  return { type: "tool_use", id: wireId(id), name: wireName(name), input };
+}
+
+function wireId(id: string): string {
+  return /^[\w-]{1,64}$/.test(id) ? id : digest(id);
+}

@@ -1,0 +1,69 @@
+import type { Provider, ProviderSettings } from "../core/contracts/provider.ts";
+import { describer } from "./catalogue.ts";
+import { type Environment, findEndpoint, missingSetup, type Source } from "./endpoint.ts";
+import { ALIASES, type Api, HOSTS } from "./hosts.ts";
+import { localProvider } from "./local/mod.ts";
+import { bindSettings } from "./policy/mod.ts";
+import type { Ask, Connect } from "./wire/protocol.ts";
+
+const PROTOCOLS: Record<Api, () => Promise<{ connect: Connect }>> = {
+  chat: () => import("./openai/chat.ts"),
+  responses: () => import("./openai/responses.ts"),
+  anthropic: () => import("./anthropic/messages.ts"),
+  gemini: () => import("./google/gemini.ts"),
+};
+
+/** A key for each user would otherwise keep a client for each, for ever. */
+const MOST_CONNECTIONS = 64;
+
+/** A provider for each built-in prefix and each declared host. They have no policy yet: see `withPolicy`. */
+export function builtinProviders(settings: Record<string, ProviderSettings>, host: Environment): Provider[] {
+  const entries = new Map<string, ProviderSettings>();
+  for (const [written, entry] of Object.entries(settings)) {
+    const name = canonical(written.toLowerCase());
+    entries.set(name, { ...entries.get(name), ...entry });
+  }
+  // An entry with nothing but limits or prices adjusts a plugin's provider.
+  const declared = [...entries].filter(([, { baseUrl, api, apiKeyEnv }]) => baseUrl ?? api ?? apiKeyEnv);
+  const names = new Set(["local", ...HOSTS.keys(), ...ALIASES.keys(), ...declared.map(([name]) => name)]);
+
+  return [...names].map((prefix) => {
+    const name = canonical(prefix);
+    const entry = entries.get(name);
+    const provider = name === "local" && !entry?.baseUrl ? localProvider() : remoteProvider(prefix, {
+      name,
+      host: HOSTS.get(name) ?? {},
+      settings: entry ?? {},
+      environment: host,
+    });
+    if (entry) bindSettings(provider, entry);
+    return provider;
+  });
+}
+
+function canonical(prefix: string): string {
+  return ALIASES.get(prefix) ?? prefix;
+}
+
+function remoteProvider(prefix: string, source: Source): Provider {
+  const connections = new Map<string, Ask>();
+  return {
+    name: prefix,
+    defaultModel: source.host.defaultModel,
+    describe: describer(source.host.catalogue),
+    missingSetup: () => missingSetup(source),
+    async stream(request, stream) {
+      const { model, settings } = request;
+      const key = `${model}\n${settings.baseUrl}\n${settings.apiKey}`;
+      let ask = connections.get(key);
+      if (!ask) {
+        const endpoint = findEndpoint(source, model, settings);
+        const connected = await (await PROTOCOLS[endpoint.api]()).connect(endpoint);
+        // Calls that started together all settle on the first connection.
+        connections.set(key, ask = connections.get(key) ?? connected);
+        if (connections.size > MOST_CONNECTIONS) connections.delete(connections.keys().next().value!);
+      }
+      return await ask(request, stream);
+    },
+  };
+}

@@ -1,0 +1,52 @@
+import type { ModelInfo } from "../core/contracts/provider.ts";
+
+export type Describe = (model: string) => ModelInfo | Promise<ModelInfo>;
+
+const NOTHING_KNOWN: ModelInfo = Object.freeze({});
+const RETIRED = /\b(claude-(instant|2|3)|gemini-1\.\d)\b/;
+const ENDING = /^(gpt-4o(-mini)?(-[\d-]+)?|gemini-2\.0-flash.*|gemini-2\.5-flash|deepseek-chat)$/;
+
+/** Looks each model up once, and from then on answers without a promise. */
+export function remembered(describe: Describe): Describe {
+  const known = new Map<string, ModelInfo>();
+  return (model) => {
+    const keep = (info: ModelInfo): ModelInfo => (known.set(model, info), info);
+    const info = known.get(model) ?? describe(model);
+    return info instanceof Promise ? info.then(keep) : keep(info);
+  };
+}
+
+/** Describes a host's models. The catalogue is slow to load, and a host that it lacks never loads it. */
+export function describer(catalogueId: string | undefined): Describe {
+  return catalogueId ? remembered((model) => lookUp(catalogueId, model)) : () => NOTHING_KNOWN;
+}
+
+async function lookUp(providerId: string, model: string): Promise<ModelInfo> {
+  const { calcPrice } = await import("@pydantic/genai-prices");
+  const found = calcPrice({}, model, { providerId });
+  const retired = retirement(model, found?.model.deprecated);
+  if (!found) return { retired };
+
+  const window = found.model.context_window;
+  if (found.model_price.input_mtok === undefined && !model.endsWith(":free")) return { window, retired };
+  // With only this model to choose from, pricing a reply searches nothing.
+  const options = { provider: { ...found.provider, models: [found.model] } };
+  const cost: ModelInfo["cost"] = ({ inputTokens, outputTokens, cachedTokens, cacheWriteTokens = 0 }) => {
+    const usage = {
+      // The catalogue throws where a host reports more cached tokens than tokens.
+      input_tokens: Math.max(inputTokens, cachedTokens + cacheWriteTokens),
+      output_tokens: outputTokens,
+      cache_read_tokens: cachedTokens,
+      cache_write_tokens: cacheWriteTokens,
+    };
+    return calcPrice(usage, model, options)!.total_price;
+  };
+  return { window, retired, cost };
+}
+
+function retirement(model: string, deprecated: boolean | undefined): string | undefined {
+  if (RETIRED.test(model)) return `${model} is retired: choose a current model.`;
+  if (deprecated || ENDING.test(model)) {
+    return `${model} is retired, or soon will be: choose a current model.`;
+  }
+}

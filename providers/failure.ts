@@ -1,0 +1,135 @@
+import {
+  type ErrorCode,
+  LLMProviderError,
+  messageOf,
+  type ProviderErrorOptions,
+  TroupeError,
+} from "../core/errors.ts";
+
+const RETRIED_STATUSES = new Set([408, 429, 500, 502, 503, 504, 529]);
+const LONGEST_DETAIL = 600;
+
+const BILLING =
+  /insufficient_quota|credit.balance|billing_(error|hard_limit)|(spend|usage)\w*_limit_(exceeded|reached)/i;
+const BAD_KEY = /API_KEY_INVALID|API key not valid/;
+const OVERFLOW = new RegExp(
+  [
+    "context.(length|window|size|limit)",
+    "(prompt|input) (is )?too long",
+    "maximum (prompt|input) length",
+    "input token count.*exceeds",
+    "reduce the length of the messages",
+    "exceeded model token limit",
+    "request_too_large",
+  ].join("|"),
+  "i",
+);
+const NETWORK =
+  /ECONN|EPIPE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|UND_ERR|fetch failed|connection|sending request|socket|timed out/i;
+const NO_CREDENTIALS = /(load|acquire|resolve|find)\b.{0,30}credentials|invalid_grant/i;
+
+/** An error inside a stream has no status, so its type stands for one. */
+const STATUS_OF_TYPE: readonly (readonly [RegExp, number])[] = [
+  [/rate_limit|throttling|resource_exhausted/i, 429],
+  [/authentication|permission|invalid_api_key/i, 401],
+  [/invalid|validation|not_found|policy|content_filter/i, 400],
+];
+
+/** The model wrote a tool call that its host could not parse. Asking again, with a hint, usually works. */
+export class FumbledCallError extends LLMProviderError {
+  constructor(message: string, status?: number) {
+    super(message, { code: "provider_rejected", retryable: true, status });
+  }
+}
+
+export function interrupted(provider: string, why = "ended before the reply was whole"): LLMProviderError {
+  return new LLMProviderError(`The stream from ${provider} ${why}.`, {
+    code: "stream_interrupted",
+    retryable: true,
+  });
+}
+
+/** Classifies what a host said, in an error response or inside a stream. */
+export function refusal(
+  provider: string,
+  body: unknown,
+  status?: number,
+  headers?: unknown,
+): LLMProviderError {
+  const outer = Object(Array.isArray(body) ? body[0] : body);
+  const error = outer.error ?? outer;
+  const whole = JSON.stringify(error);
+  const detail = typeof error.message === "string"
+    ? error.message
+    : typeof error === "string"
+    ? error
+    : whole;
+  const message = `${provider} ${status ? `answered ${status}` : "reported an error"}: ${shorten(detail)}`;
+  const fail = (code: ErrorCode, options?: ProviderErrorOptions): LLMProviderError =>
+    new LLMProviderError(message, { code, status, ...options });
+
+  const like = status ?? impliedStatus(error);
+  if (error.code === "tool_use_failed") return new FumbledCallError(message, status);
+  if (like === 402 || BILLING.test(whole)) return fail("provider_quota");
+  if (like === 401 || like === 403 || BAD_KEY.test(whole)) return fail("provider_auth");
+  if (like !== 429 && OVERFLOW.test(whole)) return fail("provider_rejected", { overflow: true });
+  if (!RETRIED_STATUSES.has(like)) return fail(like < 500 ? "provider_rejected" : "provider_unavailable");
+  const code = like === 429
+    ? "provider_rate_limit"
+    : like === 408
+    ? "provider_timeout"
+    : "provider_unavailable";
+  return fail(code, { retryable: true, retryAfterMs: retryAfter(headers, whole) });
+}
+
+/** Makes any error one of ours. None keeps its cause, since an SDK's error may hold the request and its key. */
+export function asFailure(provider: string, error: unknown): TroupeError {
+  if (error instanceof LLMProviderError && error.cause) {
+    const { message, code, status, retryable, retryAfterMs, overflow } = error;
+    return new LLMProviderError(message, { code, status, retryable, retryAfterMs, overflow });
+  }
+  if (error instanceof TroupeError) return error;
+  const { status, statusCode, headers, error: body } = Object(error);
+  const httpStatus = status ?? statusCode;
+  if (typeof httpStatus === "number") {
+    const message = messageOf(error).replace(`${httpStatus} `, "");
+    return refusal(provider, typeof body === "object" && body ? body : { message }, httpStatus, headers);
+  }
+  const story = storyOf(error);
+  const message = `The call to ${provider} failed: ${shorten(story)}`;
+  if (NO_CREDENTIALS.test(story)) return new LLMProviderError(message, { code: "provider_auth" });
+  return new LLMProviderError(message, { retryable: NETWORK.test(story) });
+}
+
+function impliedStatus(error: Record<string, unknown>): number {
+  const code = Number(error.code);
+  if (code >= 400 && code < 600) return code;
+  const type = `${error.type} ${error.code} ${error.status}`;
+  return STATUS_OF_TYPE.find(([pattern]) => pattern.test(type))?.[1] ?? 500;
+}
+
+function retryAfter(headers: unknown, body: string): number | undefined {
+  const header = (name: string): string =>
+    (headers instanceof Headers ? headers.get(name) : Object(headers)[name]) || "none";
+  const waits = [
+    Number(header("retry-after-ms")),
+    Number(header("retry-after")) * 1000,
+    Math.max(0, Date.parse(header("retry-after")) - Date.now()),
+    Number(/"retryDelay":"([\d.]+)s"/.exec(body)?.[1]) * 1000,
+  ];
+  return waits.find((wait) => wait >= 0);
+}
+
+/** "Connection error." says little: the reason is a few causes down. */
+function storyOf(error: unknown, depth = 0): string {
+  const { cause, code } = Object(error);
+  const message = messageOf(error).replace(/\.$/, "");
+  const told = typeof code === "string" && !message.includes(code) ? `${message} (${code})` : message;
+  return cause && depth < 3 ? `${told}: ${storyOf(cause, depth + 1)}` : told;
+}
+
+/** Cuts between words, as half a key would escape redaction. */
+function shorten(text: string): string {
+  const line = text.replace(/\s+/g, " ").trim();
+  return line.length <= LONGEST_DETAIL ? line : `${line.slice(0, LONGEST_DETAIL).replace(/[^ ",]*$/, "")}…`;
+}

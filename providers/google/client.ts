@@ -1,0 +1,58 @@
+import { GoogleGenAI, type GoogleGenAIOptions } from "@google/genai";
+import type { Endpoint } from "../endpoint.ts";
+import { refusal } from "../failure.ts";
+import { parseJson } from "../wire/json.ts";
+import type { Send } from "../wire/protocol.ts";
+import { NO_KEY, tokenCredentials } from "../wire/sdk.ts";
+
+const VERSION_AT_END = /\/(v\d+(?:(?:alpha|beta)\d*)?)\/*$/;
+
+/**
+ * The SDK's own `generateContentStream` converts the whole history on every call, and takes a cut stream for
+ * a whole one. The client beneath it finds the address and signs the request, which is all that is needed.
+ */
+class Client extends GoogleGenAI {
+  async post(path: string, body: string, abortSignal: AbortSignal): Promise<Response> {
+    const request = { path, body, abortSignal, httpMethod: "POST", queryParams: { alt: "sse" } } as const;
+    return (await this.apiClient.request(request)).responseInternal;
+  }
+}
+
+export function geminiSender(endpoint: Endpoint): Send {
+  const client = quietly(() => new Client(optionsFor(endpoint)));
+  const name = endpoint.model.split("/").map(encodeURIComponent).join("/");
+  const collection = name.includes("/") ? "" : endpoint.gcp ? "publishers/google/models/" : "models/";
+  return (body, signal) => client.post(`${collection}${name}:streamGenerateContent`, body, signal);
+}
+
+function optionsFor({ provider, apiKey, baseUrl, headers, gcp }: Endpoint): GoogleGenAIOptions {
+  const httpOptions = {
+    ...baseUrl && { baseUrl: baseUrl.replace(VERSION_AT_END, "") },
+    apiVersion: VERSION_AT_END.exec(baseUrl ?? "")?.[1] ?? (gcp ? "v1" : "v1beta"),
+    headers,
+    // The SDK's errors lose the headers that say when to retry.
+    async fetch(url: string | URL | Request, init?: RequestInit): Promise<Response> {
+      const signed = init?.headers as Headers;
+      if (signed.get("x-goog-api-key") === NO_KEY) signed.delete("x-goog-api-key");
+      const response = await fetch(url, init);
+      if (response.ok) return response;
+      const text = await response.text();
+      throw refusal(provider, parseJson(text) ?? { message: text }, response.status, response.headers);
+    },
+  };
+  if (!gcp) return { vertexai: false, apiKey: apiKey ?? NO_KEY, httpOptions };
+  // Without a token, the SDK turns to Application Default Credentials.
+  const googleAuthOptions = apiKey ? { authClient: tokenCredentials<never>(apiKey) } : undefined;
+  return { vertexai: true, ...gcp, googleAuthOptions, httpOptions };
+}
+
+/** The constructor remarks on variables that it was not asked to read, even on standard output. */
+function quietly<T>(construct: () => T): T {
+  const { debug, warn } = console;
+  console.debug = console.warn = (): void => {};
+  try {
+    return construct();
+  } finally {
+    Object.assign(console, { debug, warn });
+  }
+}

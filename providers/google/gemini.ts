@@ -1,0 +1,12 @@
+import type { Endpoint } from "../endpoint.ts";
+import { type Ask, asker } from "../wire/protocol.ts";
+import { geminiSender } from "./client.ts";
+import { GeminiReader } from "./reply.ts";
+import { geminiWriter } from "./request.ts";
+
+/** The Gemini API, at Google AI and on Vertex AI. */
+export function connect(endpoint: Endpoint): Ask {
+  const send = geminiSender(endpoint);
+  const write = geminiWriter(endpoint);
+  return asker(endpoint, write, send, (request, stream) => new GeminiReader(endpoint, request, stream));
+}

@@ -1,0 +1,65 @@
+import type { GenerateContentResponse, Part } from "@google/genai";
+import type { ModelReply, ModelRequest, ReplyStream } from "../../core/contracts/provider.ts";
+import { LLMProviderError } from "../../core/errors.ts";
+import type { Endpoint } from "../endpoint.ts";
+import { FumbledCallError } from "../failure.ts";
+import { Draft } from "../wire/draft.ts";
+import type { ReplyReader } from "../wire/protocol.ts";
+
+const BLOCKED = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII|MODEL_ARMOR/;
+
+export class GeminiReader implements ReplyReader<GenerateContentResponse> {
+  readonly #provider: string;
+  readonly #draft: Draft;
+
+  constructor(endpoint: Endpoint, request: ModelRequest, stream: ReplyStream) {
+    this.#provider = endpoint.provider;
+    this.#draft = new Draft(endpoint, request, stream);
+  }
+
+  take({ candidates, promptFeedback, usageMetadata: usage }: GenerateContentResponse): void {
+    const draft = this.#draft;
+    if (usage?.promptTokenCount !== undefined) {
+      draft.usage = {
+        inputTokens: usage.promptTokenCount + (usage.toolUsePromptTokenCount ?? 0),
+        outputTokens: (usage.candidatesTokenCount ?? 0) + (usage.thoughtsTokenCount ?? 0),
+        cachedTokens: usage.cachedContentTokenCount ?? 0,
+      };
+    }
+    const candidate = candidates?.[0];
+    if (!candidate && promptFeedback?.blockReason) draft.stopReason = "refusal";
+    for (const part of candidate?.content?.parts ?? []) this.#takePart(part);
+    if (candidate?.finishReason) draft.stopReason = this.#stopReason(candidate.finishReason);
+  }
+
+  finish(): ModelReply {
+    return this.#draft.finish();
+  }
+
+  #takePart(part: Part): void {
+    const draft = this.#draft;
+    const { text, thought, functionCall, thoughtSignature } = part;
+    const signed = thoughtSignature ? { thoughtSignature } : undefined;
+    if (functionCall) {
+      const { id, name, args = {} } = functionCall;
+      draft.call(id, name, JSON.stringify(args), id ? { id, ...signed } : signed);
+      return;
+    }
+    if (thought) draft.think(text);
+    else draft.say(text);
+    if (!signed) return;
+    // A text's signature often comes after it, on a part with no text of its own.
+    const last = draft.slots.at(-1);
+    if (!thought && last?.kind === "text" && !last.vendor) last.vendor = signed;
+    else draft.keep(thought ? part : { text: "", ...signed });
+  }
+
+  #stopReason(reason: string): ModelReply["stopReason"] {
+    if (reason === "STOP") return "end_turn";
+    if (reason === "MAX_TOKENS" || reason === "CONTINUATION") return "max_tokens";
+    if (BLOCKED.test(reason)) return "refusal";
+    const message = `${this.#provider} ended the reply with ${reason}.`;
+    if (reason === "MALFORMED_FUNCTION_CALL") throw new FumbledCallError(message);
+    throw new LLMProviderError(message, { code: "provider_rejected" });
+  }
+}

@@ -1,0 +1,16 @@
+import type { Endpoint } from "../endpoint.ts";
+import { type Ask, asker } from "../wire/protocol.ts";
+import { ChatReader } from "./chat_reply.ts";
+import { chatWriter } from "./chat_request.ts";
+import { openaiSender } from "./client.ts";
+
+/** Chat Completions, which most hosts speak. */
+export async function connect(endpoint: Endpoint): Promise<Ask> {
+  const send = await openaiSender(endpoint, "/chat/completions");
+  return asker(
+    endpoint,
+    chatWriter(endpoint),
+    send,
+    (request, stream) => new ChatReader(endpoint, request, stream),
+  );
+}

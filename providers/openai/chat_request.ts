@@ -1,0 +1,96 @@
+import type { ModelRequest } from "../../core/contracts/provider.ts";
+import { digest } from "../../core/digest.ts";
+import { type Message, type Part, textOf } from "../../core/message.ts";
+import { thinkingBudget } from "../../core/model.ts";
+import type { Endpoint } from "../endpoint.ts";
+import { dataUrl, historyWriter } from "../wire/history.ts";
+import { type Fields, items, joinItems, merge, stringify, writeBody } from "../wire/json.ts";
+import { piecesOf } from "../wire/layout.ts";
+import { effortFor, passedThrough, sampling } from "../wire/settings.ts";
+import { toolWriter, wireName } from "../wire/tools.ts";
+import { reasons } from "./client.ts";
+
+const writeTools = toolWriter((tool) => ({ type: "function", function: tool }));
+
+export function chatWriter(endpoint: Endpoint): (request: ModelRequest) => string {
+  const { provider, model } = endpoint;
+  const openai = isOpenai(endpoint);
+  const refused = openai && reasons(model)
+    ? ["temperature", "top_p", "top_k", "stop_sequences"]
+    : openai || provider === "groq"
+    ? ["top_k"]
+    : [];
+  const writeHistory = historyWriter({
+    user: (content) => ({ role: "user", content: typeof content === "string" ? content : content.map(part) }),
+    assistant: (message) => assistant(message, endpoint),
+    result: ({ toolCallId = "", content }) => ({
+      role: "tool",
+      tool_call_id: wireId(toolCallId, endpoint),
+      content: textOf(content),
+    }),
+    textOnlyResults: true,
+    bridge: provider === "mistral" && { role: "assistant", content: "Noted." },
+  });
+
+  return ({ system, messages, tools, toolChoice, outputSchema, maxTokens, settings }) => {
+    const { stop_sequences: stop, ...sampled } = sampling(endpoint, settings, refused);
+    const budget = thinkingBudget(settings);
+    // On other hosts, a schema for the answer keeps the model from calling its tools.
+    const takesSchema = outputSchema?.type === "object" && provider !== "deepseek" &&
+      (openai || !tools.length);
+    const fields = {
+      model,
+      stream: true,
+      stream_options: { include_usage: true },
+      [openai ? "max_completion_tokens" : "max_tokens"]: maxTokens,
+      ...sampled,
+      stop,
+      reasoning_effort: budget ? effortFor(budget) : undefined,
+      tool_choice: tools.length ? toolChoice : undefined,
+      response_format: takesSchema
+        ? { type: "json_schema", json_schema: { name: "answer", schema: outputSchema, strict: false } }
+        : undefined,
+    };
+    const opening = system && items([{ role: "system", content: system }]);
+    return writeBody(merge(fields, passedThrough(settings)), {
+      tools: writeTools(tools),
+      messages: joinItems(opening, writeHistory(messages)),
+    });
+  };
+}
+
+/** The `openai` prefix is often pointed at another host, which then serves other models. */
+function isOpenai({ provider, model, baseUrl = "" }: Endpoint): boolean {
+  return provider === "azure" || /^https:\/\/([\w-]+\.)?api\.openai\.com\//.test(baseUrl) ||
+    (provider === "openai" && reasons(model));
+}
+
+function part(part: Part): Fields {
+  if (part.type === "text") return { type: "text", text: part.text };
+  if (part.type === "image") return { type: "image_url", image_url: { url: dataUrl(part) } };
+  return { type: "file", file: { filename: part.name ?? "document.pdf", file_data: dataUrl(part) } };
+}
+
+function assistant(message: Message, endpoint: Endpoint): Fields[] {
+  const pieces = piecesOf(message, endpoint);
+  if (!pieces.length) return [];
+  const calls = pieces.filter((piece) => piece.kind === "call").map(({ call, vendor }) => ({
+    id: wireId(call.id, endpoint),
+    type: "function",
+    function: { name: wireName(call.name), arguments: stringify(call.arguments) },
+    ...vendor,
+  }));
+  return [{
+    role: "assistant",
+    content: textOf(message.content) || null,
+    tool_calls: calls.length ? calls : undefined,
+    // DeepSeek wants the field even on the calls that another model made.
+    reasoning_content: endpoint.provider === "deepseek" && calls.length ? "" : undefined,
+    ...pieces.find(({ kind }) => kind === "opaque")?.vendor,
+  }];
+}
+
+function wireId(id: string, endpoint: Endpoint): string {
+  if (endpoint.provider !== "mistral") return id.length > 40 && isOpenai(endpoint) ? digest(id) : id;
+  return /^[A-Za-z0-9]{9}$/.test(id) ? id : digest(id).padStart(9, "0").slice(-9);
+}

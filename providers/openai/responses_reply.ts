@@ -1,0 +1,81 @@
+import type { Response, ResponseOutputItem, ResponseStreamEvent } from "openai/resources/responses/responses";
+import type { ModelReply, ModelRequest, ReplyStream } from "../../core/contracts/provider.ts";
+import type { Endpoint } from "../endpoint.ts";
+import { refusal } from "../failure.ts";
+import { Draft } from "../wire/draft.ts";
+import type { ReplyReader } from "../wire/protocol.ts";
+
+/** Deltas are only shown. The reply is made of whole items, which need no index to be put together. */
+export class ResponsesReader implements ReplyReader<ResponseStreamEvent> {
+  readonly #provider: string;
+  readonly #draft: Draft;
+  readonly #items: ResponseOutputItem[] = [];
+  #streamedText = false;
+
+  constructor(endpoint: Endpoint, request: ModelRequest, stream: ReplyStream) {
+    this.#provider = endpoint.provider;
+    this.#draft = new Draft(endpoint, request, stream);
+  }
+
+  take(event: ResponseStreamEvent): boolean | void {
+    switch (event.type) {
+      case "response.output_text.delta":
+      case "response.refusal.delta":
+        this.#streamedText = true;
+        return this.#draft.say(event.delta);
+      case "response.reasoning_summary_text.delta":
+      case "response.reasoning_text.delta":
+        return this.#draft.think(event.delta);
+      case "response.output_item.done":
+        return void this.#items.push(event.item);
+      case "response.failed":
+        throw refusal(this.#provider, event.response.error ?? { message: "the response failed" });
+      case "response.completed":
+      case "response.incomplete":
+        this.#end(event.response, event.type === "response.completed");
+        return true;
+    }
+  }
+
+  finish(): ModelReply {
+    return this.#draft.finish();
+  }
+
+  #end({ output, usage, incomplete_details }: Response, completed: boolean): void {
+    const draft = this.#draft;
+    // An item's own event comes first, as only there is its encrypted reasoning sure to be final.
+    const items = this.#items.length < (output?.length ?? 0) ? output : this.#items;
+    const parts = items.flatMap((item) => item.type === "message" ? item.content : []);
+    if (!this.#streamedText) parts.forEach((part) => draft.say(textOf(part)));
+    draft.slots.length = 0;
+    items.forEach((item) => this.#place(item));
+
+    const refused = parts.some(({ type }) => type === "refusal") ||
+      incomplete_details?.reason === "content_filter";
+    draft.stopReason = refused ? "refusal" : completed ? "end_turn" : "max_tokens";
+    if (!usage) return;
+    draft.usage = {
+      inputTokens: usage.input_tokens,
+      outputTokens: usage.output_tokens,
+      cachedTokens: usage.input_tokens_details?.cached_tokens ?? 0,
+      cacheWriteTokens: usage.input_tokens_details?.cache_write_tokens ?? 0,
+    };
+  }
+
+  #place(item: ResponseOutputItem): void {
+    const draft = this.#draft;
+    // The API knows the item that followed some reasoning by its id.
+    const link = item.id && draft.slots.some(({ kind }) => kind === "opaque") ? { id: item.id } : undefined;
+    if (item.type === "function_call") draft.call(item.call_id, item.name, item.arguments, link);
+    else if (item.type === "message") {
+      const slot = draft.openText();
+      slot.length = item.content.map(textOf).join("").length;
+      if (link) slot.vendor = { ...link, status: "completed" };
+      if (item.phase) slot.vendor = { ...slot.vendor, phase: item.phase };
+    } else if (item.type !== "reasoning" || item.encrypted_content || item.content?.length) draft.keep(item);
+  }
+}
+
+function textOf(part: { text?: string; refusal?: string }): string {
+  return part.text ?? part.refusal ?? "";
+}

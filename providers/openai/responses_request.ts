@@ -1,0 +1,84 @@
+import type { ModelRequest } from "../../core/contracts/provider.ts";
+import { digest } from "../../core/digest.ts";
+import type { Content, Part } from "../../core/message.ts";
+import { thinkingBudget } from "../../core/model.ts";
+import type { Endpoint } from "../endpoint.ts";
+import { dataUrl, historyWriter } from "../wire/history.ts";
+import { type Fields, merge, stringify, writeBody } from "../wire/json.ts";
+import { type Piece, piecesOf } from "../wire/layout.ts";
+import { effortFor, passedThrough, sampling } from "../wire/settings.ts";
+import { toolWriter, wireName } from "../wire/tools.ts";
+import { reasons } from "./client.ts";
+
+const FEWEST_OUTPUT_TOKENS = 16;
+
+// Unless told otherwise the API is strict, and the model then invents every optional argument.
+const writeTools = toolWriter((tool) => ({ type: "function", ...tool, strict: false }));
+
+export function responsesWriter(endpoint: Endpoint): (request: ModelRequest) => string {
+  const { model } = endpoint;
+  const refused = ["top_k", "stop_sequences", ...reasons(model) ? ["temperature", "top_p"] : []];
+  // A deployment's name does not say whether it reasons, so only the models known not to go without.
+  const include = /^gpt-[34]/.test(model) ? undefined : ["reasoning.encrypted_content"];
+  const writeHistory = historyWriter({
+    user: (content) => ({ type: "message", role: "user", content: input(content) }),
+    assistant: (message) => piecesOf(message, endpoint).map(item),
+    result: ({ toolCallId = "", content }) => ({
+      type: "function_call_output",
+      call_id: wireId(toolCallId),
+      output: input(content),
+    }),
+  });
+
+  return ({ system, messages, tools, toolChoice, outputSchema, maxTokens, settings }) => {
+    const budget = thinkingBudget(settings);
+    const fields = {
+      model,
+      stream: true,
+      store: false,
+      include,
+      instructions: system || undefined,
+      max_output_tokens: Math.max(maxTokens, FEWEST_OUTPUT_TOKENS),
+      ...sampling(endpoint, settings, refused),
+      reasoning: budget ? { effort: effortFor(budget), summary: "auto" } : undefined,
+      tool_choice: tools.length ? toolChoice : undefined,
+      text: outputSchema?.type === "object"
+        ? { format: { type: "json_schema", name: "answer", schema: outputSchema, strict: false } }
+        : undefined,
+    };
+    return writeBody(merge(fields, passedThrough(settings)), {
+      tools: writeTools(tools),
+      input: writeHistory(messages),
+    });
+  };
+}
+
+function input(content: Content): string | Fields[] {
+  return typeof content === "string" ? content : content.map(part);
+}
+
+function part(part: Part): Fields {
+  if (part.type === "text") return { type: "input_text", text: part.text };
+  if (part.type === "image") return { type: "input_image", image_url: dataUrl(part), detail: "auto" };
+  return { type: "input_file", filename: part.name ?? "document.pdf", file_data: dataUrl(part) };
+}
+
+function item(piece: Piece): Fields {
+  if (piece.kind === "opaque") return piece.vendor;
+  if (piece.kind === "text") {
+    const content = [{ type: "output_text", text: piece.text, annotations: [] }];
+    return { type: "message", role: "assistant", content, ...piece.vendor };
+  }
+  const { id, name, arguments: args } = piece.call;
+  return {
+    type: "function_call",
+    call_id: wireId(id),
+    name: wireName(name),
+    arguments: stringify(args),
+    ...piece.vendor,
+  };
+}
+
+function wireId(id: string): string {
+  return id.length > 64 ? digest(id) : id;
+}

@@ -1,0 +1,103 @@
+import type { ModelReply, ModelRequest, ReplyStream } from "../../core/contracts/provider.ts";
+import { isRecord, type Json, type JsonObject } from "../../core/json.ts";
+import type { ToolCall } from "../../core/message.ts";
+import { estimateInputTokens, estimateTextTokens } from "../../core/model.ts";
+import type { Endpoint } from "../endpoint.ts";
+import { interrupted } from "../failure.ts";
+import { parseJson } from "./json.ts";
+import type { Layout, Slot } from "./layout.ts";
+import { realName } from "./tools.ts";
+
+/** A call whose arguments may still be arriving. */
+export interface DraftCall {
+  id: string;
+  name: string;
+  json: string;
+  readonly slot: Slot;
+}
+
+/** A reply in the making. Every protocol's reader fills one in. */
+export class Draft {
+  readonly calls: DraftCall[] = [];
+  readonly slots: Slot[] = [];
+  /** Set by the stream's terminal event, without which there is no reply. */
+  stopReason: ModelReply["stopReason"] | undefined;
+  usage: ModelReply["usage"] | undefined;
+  readonly #endpoint: Endpoint;
+  readonly #request: ModelRequest;
+  readonly #stream: ReplyStream;
+  #text = "";
+  #thinking = "";
+
+  constructor(endpoint: Endpoint, request: ModelRequest, stream: ReplyStream) {
+    this.#endpoint = endpoint;
+    this.#request = request;
+    this.#stream = stream;
+  }
+
+  /** Starts a text apart from the one before. */
+  openText(): Slot {
+    const slot: Slot = { kind: "text", length: 0 };
+    this.slots.push(slot);
+    return slot;
+  }
+
+  say(piece: string | null | undefined): void {
+    if (!piece) return;
+    const last = this.slots.at(-1);
+    (last?.kind === "text" ? last : this.openText()).length! += piece.length;
+    this.#text += piece;
+    this.#stream.text(piece);
+  }
+
+  think(piece: string | null | undefined): void {
+    if (!piece) return;
+    this.#thinking += piece;
+    this.#stream.thinking(piece);
+  }
+
+  call(id = "", name = "", json = "", vendor?: JsonObject): DraftCall {
+    const call: DraftCall = { id, name, json, slot: { kind: "call", ...vendor && { vendor } } };
+    this.calls.push(call);
+    this.slots.push(call.slot);
+    return call;
+  }
+
+  /** Keeps something that only the vendor can read, to send it back in the same place. */
+  keep(vendor: object): void {
+    this.slots.push({ kind: "opaque", vendor: vendor as JsonObject });
+  }
+
+  finish(seal?: () => string): ModelReply {
+    const { stopReason, slots } = this;
+    if (!stopReason) throw interrupted(this.#endpoint.provider);
+    const layout: Layout | undefined = slots.some((slot) => slot.vendor)
+      ? { api: this.#endpoint.api, slots, ...seal && { seal: seal() } }
+      : undefined;
+    return {
+      text: this.#text,
+      // The calls of a reply that was cut off or refused may be half written.
+      toolCalls: stopReason === "end_turn" ? this.calls.map((call) => this.#parse(call)) : [],
+      stopReason,
+      usage: this.usage ?? this.#estimateUsage(),
+      ...this.#thinking && { thinking: this.#thinking },
+      ...layout && { native: layout as unknown as Json },
+    };
+  }
+
+  #parse({ id, name, json }: DraftCall): ToolCall {
+    const call = { id, name: realName(this.#request.tools, name) };
+    const parsed = /^\s*(null)?\s*$/.test(json) ? {} : parseJson(json);
+    return isRecord(parsed)
+      ? { ...call, arguments: parsed as JsonObject }
+      : { ...call, arguments: {}, malformed: json };
+  }
+
+  /** Zeros would let a run slip under every budget. */
+  #estimateUsage(): ModelReply["usage"] {
+    this.#endpoint.warn(`${this.#endpoint.provider} reports no usage, so its tokens are estimated.`);
+    const output = this.#thinking + this.#text + this.calls.map(({ name, json }) => name + json).join("");
+    const inputTokens = estimateInputTokens(this.#request);
+    return { inputTokens, outputTokens: estimateTextTokens(output), cachedTokens: 0 };
+  }
+}

@@ -1,0 +1,84 @@
+import { createParser } from "eventsource-parser";
+import type { ReplyStream } from "../../core/contracts/provider.ts";
+import { LLMProviderError } from "../../core/errors.ts";
+import { isRecord } from "../../core/json.ts";
+import { interrupted, refusal } from "../failure.ts";
+import { parseJson } from "./json.ts";
+
+export interface EventReader<Event> {
+  /** Takes the next event, and returns true where it is the last. */
+  take(event: Event): boolean | void;
+}
+
+/** Reading to the end lets the connection be used again, but a host that keeps it open must not hold us. */
+const LINGER_MS = 250;
+const LONGEST_PLAIN_BODY = 65_536;
+
+/**
+ * Reads server-sent events, at a quarter of the cost of the SDKs' iterators. A broken connection only ends
+ * the stream: whether the reply was whole by then is for the reader to say.
+ */
+export async function readEvents<Event>(
+  provider: string,
+  response: Response,
+  reader: EventReader<Event>,
+  stream: ReplyStream,
+): Promise<void> {
+  const body = response.body?.getReader();
+  if (!body) throw interrupted(provider);
+  const cancel = (): void => void body.cancel().catch(() => {});
+  const decoder = new TextDecoder();
+  let linger: ReturnType<typeof setTimeout> | undefined;
+  let ended = false;
+  /** The body, for as long as it may turn out not to be events. */
+  let plain: string | undefined = "";
+
+  const parser = createParser({
+    onEvent({ data, event: name }) {
+      plain = undefined;
+      if (ended || !data) return;
+      if (data === "[DONE]") return void (ended = true);
+      const event = parseJson(data);
+      if (name === "error") throw refusal(provider, event ?? { message: data });
+      if (!isRecord(event)) {
+        if (name === "ping") return;
+        throw interrupted(provider, "held an event that is not a JSON object");
+      }
+      if (event.error || event.type === "error") throw refusal(provider, event);
+      ended = reader.take(event as Event) === true;
+    },
+  });
+
+  try {
+    while (true) {
+      let chunk;
+      try {
+        chunk = await body.read();
+      } catch {
+        break;
+      }
+      if (chunk.done) break;
+      stream.alive();
+      const text = decoder.decode(chunk.value, { stream: true });
+      if (plain !== undefined && plain.length < LONGEST_PLAIN_BODY) plain += text;
+      parser.feed(text);
+      if (ended) linger ??= setTimeout(cancel, LINGER_MS);
+    }
+    stream.signal.throwIfAborted();
+    // Some hosts leave out the blank line after their last event.
+    if (!ended) parser.feed("\n\n");
+  } catch (error) {
+    cancel();
+    throw error;
+  } finally {
+    clearTimeout(linger);
+  }
+  if (plain && /^\s*[[{<]/.test(plain)) throw notAStream(provider, plain);
+}
+
+function notAStream(provider: string, text: string): LLMProviderError {
+  const body = parseJson(text);
+  if (Object(Array.isArray(body) ? body[0] : body).error) return refusal(provider, body);
+  const message = `${provider} did not answer with a stream of events: check its base_url and its api.`;
+  return new LLMProviderError(message, { code: "provider_rejected" });
+}

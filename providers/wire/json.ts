@@ -1,0 +1,64 @@
+import { isRecord } from "../../core/json.ts";
+
+export type Fields = Record<string, unknown>;
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Like `JSON.stringify`, but mends half an emoji, as cutting a text leaves one and the APIs refuse it. */
+export function stringify(value: unknown): string {
+  const json = JSON.stringify(value);
+  if (!json.includes("\\ud")) return json;
+  return JSON.stringify(value, (_key, member) => typeof member === "string" ? member.toWellFormed() : member);
+}
+
+/** A list's items without its brackets, so that lists can be joined as text. */
+export function items(values: readonly unknown[]): string {
+  return stringify(values).slice(1, -1);
+}
+
+export function joinItems(first: string, second: string): string {
+  return first && second ? `${first},${second}` : first || second;
+}
+
+/** Computes once for each object, which must never change. */
+export function cached<Key extends object, Value, Rest extends unknown[]>(
+  compute: (key: Key, ...rest: Rest) => Value,
+): (key: Key, ...rest: Rest) => Value {
+  const values = new WeakMap<Key, Value>();
+  return (key, ...rest) => {
+    let value = values.get(key);
+    if (value === undefined) values.set(key, value = compute(key, ...rest));
+    return value;
+  };
+}
+
+/** Lays the user's own keys over ours, merging objects so that `reasoning: {…}` adds to what is there. */
+export function merge(ours: Fields, theirs: Fields): Fields {
+  const merged = { ...ours };
+  for (const [key, value] of Object.entries(theirs)) {
+    const under = merged[key];
+    merged[key] = isRecord(under) && isRecord(value) ? merge(under, value) : value;
+  }
+  return merged;
+}
+
+/**
+ * Writes a body from small fields and from long lists that are text already. An empty list is left out, and
+ * a field with a list's name adds to it.
+ */
+export function writeBody(fields: Fields, lists: Record<string, string>): string {
+  const small = { ...fields };
+  let long = "";
+  for (const [name, written] of Object.entries(lists)) {
+    const list = Array.isArray(small[name]) ? joinItems(written, items(small[name])) : written;
+    small[name] = undefined;
+    if (list) long += `,"${name}":[${list}]`;
+  }
+  return `${stringify(small).slice(0, -1)}${long}}`;
+}
