@@ -32,6 +32,14 @@ export function* append(lease: Lease, entries: readonly Entry[]): Script<void> {
   throw outOfOrder(lease.runId, first);
 }
 
+export function* appendUnlessThere(lease: Lease, entries: readonly Entry[]): Script<void> {
+  const there = yield* one(sql`
+    SELECT no FROM troupe.runs JOIN troupe.journal ON run = no
+    WHERE id = ${toColumn(lease.runId)} AND owner = ${lease.owner}
+      AND first_seq = ${entries[0]?.seq ?? 0} AND entries = ${pack(entries)}`);
+  if (!there) yield* append(lease, entries);
+}
+
 export function* read(runId: string, afterSeq: number): Script<Entry[]> {
   const rows = yield* all<JournalRow>(sql`
     SELECT first_seq, last_seq, entries FROM troupe.runs JOIN troupe.journal ON run = no

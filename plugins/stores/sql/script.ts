@@ -19,20 +19,22 @@ export type Step = Statement | { readonly due: string };
 
 export type Script<T> = Generator<Step, T, Outcome>;
 
-export interface WriteOptions {
+export interface WriteOptions<T> {
   /** The commit must survive a power cut. */
   readonly sync?: boolean;
   /** One statement does all the writing, so it needs no transaction. */
   readonly single?: boolean;
   /** The run whose watchers should hear of it. */
   readonly about?: string;
+  /** What is safe to run instead, where a lost connection leaves it unknown whether the script committed. */
+  readonly again?: () => Script<T>;
 }
 
 /** What differs between the SQL stores. Every failure is a `StoreError`. */
 export interface Database {
   readonly location: string;
   read<T>(script: () => Script<T>): Promise<T>;
-  write<T>(script: () => Script<T>, options?: WriteOptions): Promise<T>;
+  write<T>(script: () => Script<T>, options?: WriteOptions<T>): Promise<T>;
   /** Selects the `id`, `text` and `created_at` of the memories that have any of the terms, best first. */
   searchMemories(scope: string, terms: readonly string[], limit: number): Statement;
   close(): Promise<void>;

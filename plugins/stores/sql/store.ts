@@ -18,12 +18,21 @@ export function sqlStore(db: Database): Store {
     list: (query = {}) => db.read(() => runs.list(query)),
     entries: (runId, afterSeq = 0) => db.read(() => journal.read(runId, Math.max(0, afterSeq))),
     claim: (lease, ttlMs) => db.write(() => runs.claim(lease, ttlMs)),
-    renew: (leases, ttlMs) => db.write(() => runs.renew(leases, ttlMs), { single: true }),
-    append: (lease, entries, { sync, release } = {}) =>
-      db.write(function* (): Script<void> {
-        if (entries.length || !release) yield* journal.append(lease, entries);
-        if (release) yield* runs.release(lease, release);
-      }, { sync, single: !release, about: lease.runId }),
+    renew(leases, ttlMs): Promise<Map<string, number>> {
+      const renew = (): Script<Map<string, number>> => runs.renew(leases, ttlMs);
+      return db.write(renew, { single: true, again: renew });
+    },
+    append(lease, entries, { sync, release } = {}): Promise<void> {
+      const about = lease.runId;
+      if (!release) {
+        const again = (): Script<void> => journal.appendUnlessThere(lease, entries);
+        return db.write(() => journal.append(lease, entries), { sync, about, single: true, again });
+      }
+      return db.write(function* (): Script<void> {
+        if (entries.length) yield* journal.append(lease, entries);
+        yield* runs.release(lease, release);
+      }, { sync, about });
+    },
     post: (runId, letter, background = false) =>
       db.write(() => letters.post(runId, letter, background), { sync: true, about: runId }),
     letters: (runId) => db.read(() => letters.read(runId)),

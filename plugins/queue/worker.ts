@@ -1,0 +1,82 @@
+import type { RunQueue } from "../../core/contracts/store.ts";
+import { ConfigurationError } from "../../core/errors.ts";
+import { Bell } from "./bell.ts";
+import type { Job, Jobs } from "./jobs.ts";
+
+/** Finds the jobs that nobody announces: retries, and those whose hint was lost. */
+const POLL_MS = 1000;
+const SUPERVISE_MS = 1000;
+const HEARTBEAT_MS = 2000;
+
+/** What workers need from the store. */
+export interface QueueHost {
+  /** Calls `listener` when there may be new jobs, until the returned function is called. */
+  onJobs(listener: () => void): () => void;
+  /** Sends a job for each run that is due and has none. */
+  adoptOrphans(): Promise<void>;
+  /** Aborts when the store is closed. */
+  readonly closed: AbortSignal;
+}
+
+/**
+ * Fetches for all free slots at once, where pg-boss's own `work` would poll once a slot. No failure of the
+ * database stops a worker: every call is made again soon, or made good by a redelivery.
+ */
+export function runQueue(jobs: Jobs, host: QueueHost): RunQueue {
+  return {
+    async work(handle, concurrency, signal): Promise<void> {
+      if (!Number.isInteger(concurrency) || concurrency < 1) {
+        throw new ConfigurationError(
+          `A worker's concurrency must be a whole number from 1 up, not ${concurrency}.`,
+        );
+      }
+      const stopped = AbortSignal.any([signal, host.closed]);
+      const working = new Map<Job, Promise<void>>();
+      const bell = new Bell();
+
+      async function deliver(job: Job): Promise<void> {
+        try {
+          stopped.throwIfAborted();
+          await handle(job.data.runId);
+          await jobs.finish(job);
+        } catch {
+          await jobs.retry(job).catch(() => {});
+        }
+        working.delete(job);
+        bell.ring();
+      }
+
+      stopped.addEventListener("abort", bell.ring);
+      const stopListening = host.onJobs(bell.ring);
+      const chores = [
+        every(HEARTBEAT_MS, () => jobs.heartbeat([...working.keys()])),
+        every(SUPERVISE_MS, () => jobs.supervise().then(() => host.adoptOrphans())),
+      ];
+      while (!stopped.aborted) {
+        const free = concurrency - working.size;
+        for (const job of free ? await jobs.fetch(free).catch(() => []) : []) working.set(job, deliver(job));
+        await bell.sleep(POLL_MS);
+      }
+      stopListening();
+      await Promise.all(working.values());
+      await Promise.all(chores.map((stop) => stop()));
+    },
+  };
+}
+
+/** Repeats a chore, whether or not it fails, until the returned function is called. */
+function every(ms: number, chore: () => Promise<void>): () => Promise<void> {
+  const bell = new Bell();
+  let stopped = false;
+  const repeating = (async (): Promise<void> => {
+    while (!stopped) {
+      await chore().catch(() => {});
+      await bell.sleep(ms);
+    }
+  })();
+  return () => {
+    stopped = true;
+    bell.ring();
+    return repeating;
+  };
+}

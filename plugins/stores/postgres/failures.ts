@@ -1,0 +1,36 @@
+import { messageOf, StoreError } from "../../../core/errors.ts";
+
+/** The network's codes, and PostgreSQL's for a broken connection, a shutdown, a start-up and a timed-out pause. */
+const OFFLINE = /^(E(?!RR_)[A-Z_]{3,}|08...|57P0[1235]|25P03)$/;
+const DROPPED = /connection terminated|connection error|timeout exceeded when trying to connect/i;
+
+const ADVICE: readonly (readonly [RegExp, string])[] = [
+  [/^28/, "refused the login. Check the user and the password"],
+  [/^3D000/, "does not exist. Create the database first"],
+  [/^42501/, "refused the change. Let this user create and use the schemas troupe and troupe_jobs"],
+  [/^53100/, "cannot be written: its disk is full. Free some space, and resume"],
+  [/^53300/, "has no connection to spare. Raise max_connections, or start fewer processes"],
+];
+
+export function isOffline(error: unknown): boolean {
+  return !(error instanceof StoreError) && (OFFLINE.test(codeOf(error)) || DROPPED.test(messageOf(error)));
+}
+
+/** A unique index, a deadlock or a serialisation failure: a second try will see what the winner did. */
+export function lostRace(error: unknown): boolean {
+  return ["23505", "40P01", "40001"].includes(codeOf(error));
+}
+
+/** Leaves the cause out, since pg hangs its client, and so the password, on some errors. */
+export function explain(location: string, error: unknown): StoreError {
+  if (error instanceof StoreError) return error;
+  const advice = isOffline(error)
+    ? "cannot be reached. Check the address, and that PostgreSQL is running"
+    : ADVICE.find(([pattern]) => pattern.test(codeOf(error)))?.[1] ?? "failed";
+  const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+  return new StoreError(`The store ${location} ${advice} (${reason}).`);
+}
+
+function codeOf(error: unknown): string {
+  return String(Object(error).code);
+}

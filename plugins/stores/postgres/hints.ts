@@ -1,0 +1,88 @@
+import type { Client, Pool } from "pg";
+import { Bell } from "../../queue/bell.ts";
+
+/** Hints that follow one another share a statement. */
+const GAP_MS = 5;
+const RECONNECT_MS = 500;
+
+/** A run's id for its watchers, or the empty text for workers. */
+type Listener = (hint: string) => void;
+
+/**
+ * Wakes other processes through LISTEN and NOTIFY. Hints are sent after the commit, because a transaction that
+ * notifies holds one lock for the whole server while it waits for the disk.
+ */
+export class Hints {
+  readonly #pool: Pool;
+  readonly #newClient: () => Client;
+  readonly #listeners = new Set<Listener>();
+  readonly #unsent = new Set<string>();
+  readonly #bell = new Bell();
+  #sending: Promise<void> | undefined;
+  #listening: Promise<void> | undefined;
+  #closed = false;
+
+  constructor(pool: Pool, newClient: () => Client) {
+    this.#pool = pool;
+    this.#newClient = newClient;
+  }
+
+  send(hint: string): void {
+    this.#unsent.add(hint);
+    this.#sending ??= this.#flush();
+  }
+
+  listen(listener: Listener): () => void {
+    this.#listeners.add(listener);
+    this.#listening ??= this.#stayConnected();
+    return () => void this.#listeners.delete(listener);
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#bell.ring();
+    await Promise.all([this.#sending, this.#listening]);
+  }
+
+  async #flush(): Promise<void> {
+    while (this.#unsent.size) {
+      const hints = [...this.#unsent];
+      this.#unsent.clear();
+      await this.#pool.query("SELECT pg_notify('troupe', hint) FROM unnest($1::text[]) hint", [hints]).catch(
+        () => {},
+      );
+      await new Promise((resolve) => setTimeout(resolve, GAP_MS));
+    }
+    this.#sending = undefined;
+  }
+
+  async #stayConnected(): Promise<void> {
+    while (!this.#closed) {
+      await this.#listenUntilDropped().catch(() => {});
+      if (!this.#closed) await this.#bell.sleep(RECONNECT_MS);
+    }
+  }
+
+  async #listenUntilDropped(): Promise<void> {
+    const client = this.#newClient();
+    let dropped = false;
+    client.on("error", () => {
+      dropped = true;
+      this.#bell.ring();
+    });
+    client.on("notification", ({ payload = "" }) => this.#tell(payload));
+    try {
+      await client.connect();
+      await client.query("LISTEN troupe");
+      // Jobs may have come while nobody listened.
+      this.#tell("");
+      while (!dropped && !this.#closed) await this.#bell.sleep(60_000);
+    } finally {
+      await client.end();
+    }
+  }
+
+  #tell(hint: string): void {
+    for (const listener of this.#listeners) listener(hint);
+  }
+}

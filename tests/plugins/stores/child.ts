@@ -1,0 +1,68 @@
+// The other process in tests of the stores. Arguments: a role, a store's location, and a name.
+import process from "node:process";
+import { text } from "node:stream/consumers";
+import { openStore } from "../../../plugins/stores/mod.ts";
+import { entry, HOUR, release, start } from "./fixtures.ts";
+
+const [role, location, name] = process.argv.slice(2);
+
+const roles: Record<string, () => Promise<void>> = {
+  async race() {
+    console.log("ready");
+    await text(process.stdin);
+    const store = await openStore(location);
+    const won = (what: string) => console.log(`won the ${what}`);
+    const lost = (error: { code: string }) => error.code === "conflict" || Promise.reject(error);
+    await start(store, "shared").then(() => won("id"), lost);
+    await start(store, `${name} in session`, { sessionId: "s" }).then(() => won("session"), lost);
+    if (await store.post("shared", { type: "answer", id: "w", approved: true })) won("answer");
+    const lease = await start(store, name);
+    for (let seq = 2; seq <= 100; seq++) await store.append(lease, [entry(seq)], { sync: seq % 10 === 0 });
+    await store.close();
+  },
+
+  /** Prints each seq once it is recorded, until the store fails or the process is killed. */
+  async fill() {
+    const store = await openStore(location);
+    const lease = await start(store, name);
+    try {
+      for (let seq = 2;; seq++) {
+        await store.append(lease, [entry(seq, { text: "x".repeat(5000) })]);
+        console.log(seq);
+      }
+    } catch (error) {
+      console.log(String(error));
+    }
+    await store.close();
+  },
+
+  /** Blocks for good in the middle of a release, when it has locked its run and is writing the result. */
+  async freeze() {
+    const store = await openStore(location);
+    const toJSON = () => {
+      console.log("frozen");
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
+    };
+    await store.append(
+      await start(store, name, {}, -1000),
+      [],
+      release("completed", { result: { toJSON } as never }),
+    );
+  },
+
+  /** Takes runs, and never finishes one. */
+  async hang() {
+    const store = await openStore(location);
+    await store.queue!.work(
+      async (runId) => {
+        await store.claim({ runId, owner: name }, HOUR);
+        console.log(runId);
+        await new Promise(() => {});
+      },
+      5,
+      new AbortController().signal,
+    );
+  },
+};
+
+await roles[role]();

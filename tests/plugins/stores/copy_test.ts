@@ -1,0 +1,86 @@
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import type { Store } from "../../../core/contracts/store.ts";
+import { copyStore, postgresStore, sqliteStore } from "../../../plugins/stores/mod.ts";
+import { postgresTest } from "../../support/postgres.ts";
+import {
+  AWKWARD,
+  closing,
+  entry,
+  HOUR,
+  newRun,
+  refused,
+  release,
+  scratch,
+  start,
+  TIME,
+  turn,
+  until,
+} from "./fixtures.ts";
+
+const key = { id: "s", userId: "ann" };
+const scope = { namespace: "notes", userId: "ann" };
+
+async function contentOf(store: Store) {
+  const runs = await store.list({ name: "clerk", limit: 99 });
+  return {
+    runs,
+    entries: await Promise.all(runs.map(({ id }) => store.entries(id))),
+    letters: await Promise.all(runs.map(({ id }) => store.letters(id))),
+    session: [await store.session(key), await store.transcript(key)],
+    memories: await store.memories.search(scope, "lone", 9),
+  };
+}
+
+postgresTest(
+  "a copy that is cut short and run again gives PostgreSQL all of a SQLite store, once",
+  async (cluster) => {
+    using temp = scratch();
+    const url = await cluster.database();
+    await refused(copyStore(temp.file, url), "not_found");
+    assert.ok(!existsSync(temp.file));
+
+    await using source = closing(await sqliteStore(temp.file));
+    const ann = { userId: "ann", sessionId: "s" };
+    for (let i = 0; i < 40; i++) {
+      await source.append(
+        await start(source, `${i}`, ann),
+        [],
+        release("completed", turn("s", "ann", `turn ${i}`)),
+      );
+    }
+    const long = await start(source, AWKWARD, ann);
+    for (let seq = 2; seq <= 70; seq++) await source.append(long, [entry(seq, { AWKWARD })]);
+    await source.append(long, [entry(71), entry(72)], release("waiting"));
+    for (const id of "ba") await source.post(AWKWARD, { type: "answer", id, approved: true });
+    await source.create(newRun("queued"), [entry(1)]);
+    await source.memories.add(scope, { id: "m", text: AWKWARD, createdAt: TIME });
+
+    await using target = closing(await postgresStore(url));
+    const blocker = await start(target, "blocker", { ...ann, name: "other" });
+    await refused(copyStore(temp.file, url), "conflict", /"blocker"/);
+    await target.append(blocker, [], release("cancelled"));
+    const none = { runs: 0, entries: 0, letters: 0, sessions: 0, memories: 0 };
+    assert.deepEqual(await copyStore(temp.file, url), {
+      ...none,
+      runs: 2,
+      entries: 73,
+      letters: 2,
+      skipped: 42,
+    });
+    assert.deepEqual(await copyStore(temp.file, url), { ...none, skipped: 44 });
+    assert.deepEqual(await contentOf(target), await contentOf(source));
+
+    await target.claim(long, HOUR);
+    await target.append(long, [entry(73)]);
+    const delivered: string[] = [];
+    const stop = new AbortController();
+    const working = target.queue!.work((id) => Promise.resolve(void delivered.push(id)), 5, stop.signal);
+    await until(() => delivered.length).finally(() => stop.abort());
+    await working;
+    assert.deepEqual(delivered, ["queued"]);
+
+    const counts = await copyStore(temp.file, await cluster.database());
+    assert.deepEqual(counts, { runs: 42, entries: 113, letters: 2, sessions: 1, memories: 1, skipped: 0 });
+  },
+);

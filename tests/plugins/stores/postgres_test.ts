@@ -1,0 +1,102 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { type AddressInfo, connect, createServer } from "node:net";
+import { inspect } from "node:util";
+import { postgresStore } from "../../../plugins/stores/mod.ts";
+import { PASSWORD, postgresTest } from "../../support/postgres.ts";
+import { AWKWARD, child, closing, entry, HOUR, race, refused, start, until } from "./fixtures.ts";
+
+/** Relays to a database, and can break a connection just as the server replies to a statement with some text. */
+async function relay(url: string) {
+  const address = new URL(url);
+  const port = Number(address.port);
+  let marker: string | undefined;
+  const server = createServer((client) => {
+    const upstream = connect(port, "127.0.0.1");
+    let doomed = false;
+    client.on("data", (chunk) => {
+      if (marker && chunk.includes(marker)) [doomed, marker] = [true, undefined];
+      upstream.write(chunk);
+    });
+    upstream.on("data", (chunk) => doomed ? client.destroy() : client.write(chunk));
+    client.on("error", () => {}).on("close", () => upstream.destroy());
+    upstream.on("error", () => {}).on("close", () => client.destroy());
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  address.port = String((server.address() as AddressInfo).port);
+  return {
+    url: address.href,
+    loseReplyTo: (text: string) => marker = text,
+    hasLostIt: () => marker === undefined,
+    [Symbol.asyncDispose]: () => new Promise<void>((resolve) => server.close(() => resolve())),
+  };
+}
+
+postgresTest("the PostgreSQL store", async (cluster, t) => {
+  await t.step("is created by several processes at once, which write to it together", async () => {
+    await race(await cluster.database(), postgresStore);
+  });
+
+  await t.step("refuses a newer or a foreign schema untouched", async () => {
+    const [newer, foreign] = [await cluster.database(), await cluster.database()];
+    await (await postgresStore(newer)).close();
+    await cluster.sql(newer, "UPDATE troupe.format SET version = 99");
+    await refused(postgresStore(newer), "store_failed", /format 99.*Upgrade/);
+    assert.equal(await cluster.sql(newer, "TABLE troupe.format"), "99");
+    await cluster.sql(foreign, "CREATE SCHEMA troupe; CREATE TABLE troupe.dancers ()");
+    await refused(postgresStore(foreign), "store_failed", /not a Troupe store/);
+    assert.equal(
+      await cluster.sql(foreign, "SELECT tablename FROM pg_tables WHERE schemaname ~ 'troupe'"),
+      "dancers",
+    );
+  });
+
+  await t.step("records an append once where its reply is lost", async () => {
+    await using link = await relay(await cluster.database());
+    await using store = closing(await postgresStore(link.url));
+    const lease = await start(store, "a");
+    link.loseReplyTo("/tool#2");
+    await store.append(lease, [entry(2)]);
+    assert.ok(link.hasLostIt());
+    assert.deepEqual(await store.entries("a"), [entry(1), entry(2)]);
+  });
+
+  await t.step("takes a run from an owner that was paused inside a transaction", async () => {
+    const url = await cluster.database();
+    await using store = closing(await postgresStore(url));
+    await using owner = child("freeze", url, "a");
+    await until(() => owner.lines().length);
+    assert.equal((await store.claim({ runId: "a", owner: "heir" }, HOUR))?.attempts, 2);
+  });
+
+  await t.step("carries on by itself after a crash of the server, and so do its watchers", async () => {
+    const url = await cluster.database();
+    await using store = closing(await postgresStore(url));
+    await using other = closing(await postgresStore(url));
+    const lease = await start(store, AWKWARD);
+    const heard = new Set<string>();
+    other.watch!((runId) => heard.add(runId));
+    let seq = 1;
+    await until(() => store.append(lease, [entry(++seq)]).then(() => heard.delete(AWKWARD)));
+    await cluster.stop("immediate");
+    heard.clear();
+    await Promise.all([store.append(lease, [entry(++seq)]), store.renew([lease], HOUR), cluster.start()]);
+    assert.equal((await other.entries(AWKWARD)).length, seq);
+    await until(() => store.post(AWKWARD, { type: "cancel", id: `${++seq}` }).then(() => heard.has(AWKWARD)));
+  });
+
+  await t.step("says why it cannot be opened, and never shows the password", async () => {
+    const url = await cluster.database();
+    await using store = closing(await postgresStore(`${url}?password=${PASSWORD}`));
+    assert.equal(store.location, url.replace(`:${PASSWORD}`, ""));
+    const fails = async (url: string, message: RegExp) => {
+      const opening = postgresStore(url);
+      await refused(opening, "store_failed", message);
+      assert.ok(!inspect(await opening.catch((error) => error), { depth: 9 }).includes(PASSWORD));
+    };
+    await fails(url.replace("@", "-wrong@"), /refused the login/);
+    await fails(`${url}_missing`, /Create the database/);
+    await cluster.stop();
+    await fails(url, /127\.0\.0\.1:\d+\/test_\d+ cannot be reached/);
+  });
+});

@@ -1,0 +1,124 @@
+import { execFile, execFileSync } from "node:child_process";
+import { existsSync, readdirSync } from "node:fs";
+import { chown, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { type AddressInfo, createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import process from "node:process";
+import { promisify } from "node:util";
+
+export const PASSWORD = "never-show-this";
+
+/** A throw-away PostgreSQL on a loopback port. `await using` stops it and removes its files. */
+export interface Cluster extends AsyncDisposable {
+  /** Creates an empty database, and resolves to its URL. */
+  database(): Promise<string>;
+  /** Runs SQL in a database, and resolves to what psql prints. */
+  sql(url: string, text: string): Promise<string>;
+  /** `immediate` is a crash: the next start has to recover. */
+  stop(mode?: "fast" | "immediate"): Promise<void>;
+  start(): Promise<void>;
+  restart(mode?: "fast" | "immediate"): Promise<void>;
+}
+
+const binaries = findBinaries();
+
+/** Whether to run the tests that need PostgreSQL. In CI they always run, and fail without it. */
+export const hasPostgres = binaries !== undefined || process.env.CI === "true";
+if (!hasPostgres) console.log("PostgreSQL is not installed, so the tests that need it are skipped.");
+
+/** A test with a cluster of its own. */
+export function postgresTest(name: string, fn: (cluster: Cluster, t: Deno.TestContext) => Promise<void>) {
+  Deno.test(name, { ignore: !hasPostgres }, async (t) => {
+    await using cluster = await startPostgres();
+    await fn(cluster, t);
+  });
+}
+
+export async function startPostgres(): Promise<Cluster> {
+  if (!binaries) {
+    throw new Error("PostgreSQL is not installed, and with CI=true its tests may not be skipped.");
+  }
+  const dir = await mkdtemp(join(tmpdir(), "troupe-postgres-"));
+  const data = join(dir, "data");
+  // PostgreSQL refuses to run as root.
+  const user = process.getuid?.() === 0 ? { uid: idOfPostgres("-u"), gid: idOfPostgres("-g") } : undefined;
+  if (user) await chown(dir, user.uid, user.gid);
+  const run = async (program: string, ...args: string[]) =>
+    (await promisify(execFile)(join(binaries, program), args, { ...user, cwd: dir })).stdout.trim();
+
+  await writeFile(join(dir, "password"), PASSWORD, { mode: 0o644 });
+  await run(
+    "initdb",
+    data,
+    "-U",
+    "troupe",
+    "-A",
+    "password",
+    "--pwfile=password",
+    "-EUTF8",
+    "--no-locale",
+    "-N",
+  );
+  const port = await freePort();
+  const settings =
+    `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=200`;
+  const urlOf = (name: string) => `postgres://troupe:${PASSWORD}@127.0.0.1:${port}/${name}`;
+  let databases = 0;
+
+  const cluster: Cluster = {
+    async database() {
+      const name = `test_${++databases}`;
+      await cluster.sql(urlOf("postgres"), `CREATE DATABASE ${name}`);
+      return urlOf(name);
+    },
+    sql: (url, text) => run("psql", "-XqAt", "-c", text, url),
+    stop: async (mode = "fast") => void await run("pg_ctl", "stop", "-D", data, "-m", mode),
+    start: async () => void await run("pg_ctl", "start", "-D", data, "-l", "log", "-o", settings),
+    restart: (mode) => cluster.stop(mode).then(cluster.start),
+    async [Symbol.asyncDispose]() {
+      if (existsSync(join(data, "postmaster.pid"))) await cluster.stop("immediate");
+      await rm(dir, { recursive: true, force: true });
+    },
+  };
+  await cluster.start();
+  return cluster;
+}
+
+function findBinaries(): string | undefined {
+  const debian = "/usr/lib/postgresql";
+  const versions = existsSync(debian) ? readdirSync(debian).sort((a, b) => Number(b) - Number(a)) : [];
+  const folders = [
+    ...process.env.PATH?.split(delimiter) ?? [],
+    ...configuredFolder(),
+    ...versions.map((version) => join(debian, version, "bin")),
+  ];
+  return folders.find((folder) =>
+    ["initdb", "pg_ctl", "psql"].every((name) => existsSync(join(folder, name)))
+  );
+}
+
+function configuredFolder(): string[] {
+  try {
+    return [execFileSync("pg_config", ["--bindir"], { encoding: "utf8", stdio: "pipe" }).trim()];
+  } catch {
+    return [];
+  }
+}
+
+function idOfPostgres(flag: "-u" | "-g"): number {
+  return Number(execFileSync("id", [flag, "postgres"], { encoding: "utf8" }));
+}
+
+/** Below the range of ports that systems hand out, so that nothing takes it while the server restarts. */
+async function freePort(): Promise<number> {
+  const server = createServer();
+  const free = await new Promise((resolve) => {
+    server.once("error", () => resolve(false));
+    server.listen(20_000 + Math.floor(Math.random() * 10_000), "127.0.0.1", () => resolve(true));
+  });
+  if (!free) return freePort();
+  const { port } = server.address() as AddressInfo;
+  await new Promise((resolve) => server.close(resolve));
+  return port;
+}
