@@ -59,7 +59,7 @@ export class Inspector {
         const known = (): { name: string }[] => [...team.tools.list(), ...team.toolsets.list()];
         const mend = team.find(tool)
           ? "To call an agent or a workflow, list it under can_call."
-          : "Load the plugin that has it, or add its server to mcp_servers.";
+          : "Load the plugin that has it, or declare and enable its server in mcp_servers.";
         this.unknown([...path, index], "tool or MCP server", tool, known, mend);
       }
     }

@@ -98,8 +98,7 @@ export class Converter {
   #model(entry: ModelEntry | undefined, path: Path, inherited: ModelSpec | undefined): ModelSpec | undefined {
     if (typeof entry === "string") return entry.trim() || inherited;
     const original = this.#reading.original(path);
-    const written = this.#report.written(original);
-    if (!entry) return written === undefined || written === null ? undefined : STAND_IN_MODEL;
+    if (!entry) return this.#report.blames(original) ? STAND_IN_MODEL : undefined;
     const { litellm_model, provider, model_name = "", ...settings } = entry;
     const prefix = provider?.trim().toLowerCase() ||
       (model_name.includes("/") ? "" : splitModelId(model_name).provider);

@@ -124,7 +124,9 @@ function readCrew(report: Report, env: Env): Reading {
     };
   });
   const original = (path: Path): Path =>
-    path[0] === "agents" ? rename([agents[Number(path[1])].name, ...path.slice(2)], 1, { model: "llm" }) : [];
+    path[0] === "agents"
+      ? rename([agents[Number(path[1])].name, ...path.slice(2)], 1, { model: "llm" })
+      : path;
   return { entries: { agents }, original };
 }
 

@@ -30,7 +30,12 @@ export class Report {
 
   /** Reports something missing at `path`, unless a mistake already found in there may be the cause. */
   lack(path: Path, message: string): void {
-    if (!this.#blamed.has(JSON.stringify(path))) this.problem(path, message);
+    if (!this.blames(path)) this.problem(path, message);
+  }
+
+  /** Whether a problem was found at `path`, or below it. */
+  blames(path: Path): boolean {
+    return this.#blamed.has(JSON.stringify(path));
   }
 
   warning(path: Path, message: string): void {
