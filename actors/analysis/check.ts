@@ -7,6 +7,7 @@ import { findErrors } from "./errors.ts";
 import { Inspector } from "./inspector.ts";
 import { pathOf, reachable } from "./links.ts";
 import { lookUpModels, type ModelUse } from "./models.ts";
+import { shapeMistake } from "./shape.ts";
 import { graphWarnings, modelWarnings } from "./warnings.ts";
 
 /** What can be known about a team without running it. */
@@ -22,6 +23,7 @@ export interface CheckReport {
 /** Checks a team, with no key and no call to a model. `model` replaces every agent's, as `--model` does. */
 export async function check(team: Team, options: { readonly model?: ModelSpec } = {}): Promise<CheckReport> {
   const definitions = reachable(team, team.definitions());
+  if (definitions.some(shapeMistake)) return { errors: findErrors(team), warnings: [], bounds: {} };
   const models = await lookUpModels(team, definitions.filter((each) => each.type === "agent"), options.model);
   const direct = [...models].filter(([, { adapted }]) => !adapted);
   const uses = direct.flatMap(([, { replying, planning }]) => [...replying, ...planning]);

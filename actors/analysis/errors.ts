@@ -8,6 +8,7 @@ import { inspectAgent, inspectModel } from "./agent_errors.ts";
 import { Inspector } from "./inspector.ts";
 import { linksOf, pathOf, reachable, targetsOf } from "./links.ts";
 import { inspectPolicies } from "./policies.ts";
+import { shapeMistake } from "./shape.ts";
 import { trail, walk } from "./walk.ts";
 import { inspectNamesakes, inspectWorkflow } from "./workflow_errors.ts";
 
@@ -44,6 +45,8 @@ function inspectDefinition(inspector: Inspector, definition: Definition): void {
   const at = pathOf(definition);
   const mistake = nameMistake(definition.name);
   if (mistake) inspector.report([...at, "name"], mistake);
+  const misshapen = shapeMistake(definition);
+  if (misshapen) return inspector.report([...at, ...misshapen.path], misshapen.message);
   const links = linksOf(definition);
   for (const { step, path } of links) {
     if (team.find(step)) continue;

@@ -4,6 +4,7 @@ import type { Definition, GraphDefinition, Step } from "../../core/definition.ts
 import type { Problem } from "../../core/errors.ts";
 import { nameOf, nodesOf } from "../../core/steps.ts";
 import type { Team } from "../../core/team.ts";
+import { shapeMistake } from "./shape.ts";
 
 export type Path = Problem["path"];
 
@@ -17,6 +18,7 @@ export interface Link {
 }
 
 export function linksOf(definition: Definition): Link[] {
+  if (shapeMistake(definition)) return [];
   const listed = (key: string, steps: readonly Step[] = []): Link[] =>
     steps.map((step, index) => ({ step, path: [key, index] }));
   switch (definition.type) {

@@ -5,6 +5,7 @@ import { HANDOFF_PREFIX, TOOLSET_SEPARATOR, TRANSFER_PREFIX } from "../../core/s
 import type { Team } from "../../core/team.ts";
 import type { Inspector } from "./inspector.ts";
 import { type Link, linksOf, type Path, targetsOf } from "./links.ts";
+import { shapeMistake } from "./shape.ts";
 import { append, trail } from "./walk.ts";
 
 type Tools = readonly (string | Tool)[];
@@ -57,6 +58,7 @@ export function inspectPolicies(inspector: Inspector, definitions: Definition[],
 }
 
 function grantsOf(team: Team, definition: Definition): Tools {
+  if (shapeMistake(definition)) return [];
   if (definition.type === "agent") return team.toolsOf(definition);
   const own = "tools" in definition ? definition.tools ?? [] : [];
   return [...own, ...linksOf(definition).flatMap(({ tools = [] }) => tools)];

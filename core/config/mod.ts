@@ -70,9 +70,12 @@ async function serversOf(
   const own = typeof mcp_servers === "string"
     ? await readServerFile(absolute(dir, mcp_servers), report, ["mcp_servers"], env)
     : toServers(mcp_servers, report, ["mcp_servers"], dir);
-  return moreServers
-    ? { ...moreServers, ...await readForeignServers(report, ["mcp"], dir, env), ...own }
-    : own;
+  if (!moreServers) return own;
+  const mcp = report.written(["mcp"]);
+  const foreign = typeof mcp === "string"
+    ? await readServerFile(absolute(dir, mcp), report, ["mcp"], env)
+    : readForeignServers(report, ["mcp"], dir, env);
+  return { ...moreServers, ...foreign, ...own };
 }
 
 function locator({ entries, original }: Reading, report: Report): LoadedConfig["locate"] {

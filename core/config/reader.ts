@@ -65,6 +65,8 @@ export class Reader {
   }
 
   #object(shape: Shape, value: Record<string, unknown>, place: Place): unknown {
+    // A server that is switched off may lack its variables, and that is worth no warning.
+    if (shape.disabled && value.disabled === true) return { disabled: true };
     const read: Record<string, unknown> = {};
     const hints: string[] = [];
     for (const [key, member] of Object.entries(value)) {
@@ -119,7 +121,10 @@ export class Reader {
     }));
   }
 
-  #data(value: unknown, place: Place): unknown {
+  #data(value: object, place: Place): unknown {
+    if ("~standard" in value) {
+      return this.#report.problem(place.path, "A config holds only data: give JSON Schema.");
+    }
     try {
       const fill = (_key: string, each: unknown): unknown =>
         typeof each === "string" ? this.#expand(each, place).text : each;

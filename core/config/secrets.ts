@@ -23,6 +23,6 @@ export function findSecrets(
       ? value.replace(/^(?:Bearer|Basic|Token) +/i, "")
       : URL_PASSWORD.exec(value)?.[1] ?? ""
   );
-  // A reference that was left as typed must stay readable in the warning about it.
-  return [...new Set(secrets)].filter((secret) => secret && !/^\$\{.*\}$/.test(secret));
+  // `MAX_TOKENS=20000000` is a count, and a reference that was left as typed must stay readable in its warning.
+  return [...new Set(secrets)].filter((secret) => !/^(?:\d{0,9}|\$\{.*\})$/.test(secret));
 }

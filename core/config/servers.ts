@@ -33,31 +33,30 @@ export function withEditorVariables(env: Env, dir: string): Env {
   return (name) => name === "workspaceFolder" ? dir : name === "userHome" ? homedir() : env(name);
 }
 
-/** Reads servers in another program's form: those at `path`, or those in the file that it names. */
-export async function readForeignServers(
+/** Reads the servers at `path`, which are in another program's form. */
+export function readForeignServers(
   report: Report,
   path: Path,
   dir: string,
   env: Env,
-): Promise<Servers> {
+): Servers {
   const written = report.written(path);
-  if (typeof written === "string") return await readServerFile(absolute(dir, written), report, path, env);
   if (written === undefined || written === null) return {};
   // A wrapper's members are servers, whereas a server that happens to have its name holds a command or a url.
   const wrapper = WRAPPERS.find((key) => {
     const inner = report.written([...path, key]);
     return isRecord(inner) && typeof (inner.command ?? inner.url) !== "string";
   });
-  if (wrapper) return await readForeignServers(report, [...path, wrapper], dir, env);
-  return toServers(new Reader(report, env, { foreign: true }).read(servers, path) ?? {}, report, path, dir);
+  if (wrapper) return readForeignServers(report, [...path, wrapper], dir, env);
+  const entries = new Reader(report, env, { foreign: true }).read(servers, path) ?? {};
+  return toServers(entries, report, path, dir);
 }
 
 /** A file that cannot be read is a problem at `path`, the key that names it. */
 export async function readServerFile(file: string, outer: Report, path: Path, env: Env): Promise<Servers> {
   try {
     const source = await fileSource(file);
-    if (typeof source.data === "string") throw new ConfigurationError("Expected a map of servers.");
-    return await readForeignServers(new Report(source, outer.findings), [], dirname(file), env);
+    return readForeignServers(new Report(source, outer.findings), [], dirname(file), env);
   } catch (error) {
     if (!(error instanceof ConfigurationError)) throw error;
     for (const problem of error.problems) {
