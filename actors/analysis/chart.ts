@@ -88,7 +88,7 @@ class Drawing {
     const isRepeat = this.#opened.has(definition) && this.#nodes.length > ROOM_FOR_REPEATS;
     const collapsed = hasMore && (isRepeat || around.length >= DEEPEST);
     const note = name === definition.name ? noteOn(definition) : definition.name;
-    const path = [...around, name];
+    const path = [...around, ...new Set([name, definition.name])];
     const node = this.#node({
       name,
       type,

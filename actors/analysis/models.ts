@@ -56,7 +56,7 @@ export async function lookUpModels(
     const planner = agent.planning?.model;
     const planning = planner === undefined
       ? []
-      : [await use([...at, "planning", "model"], () => team.model(planner))];
+      : [await use([...at, "planning", "model"], () => team.modelOf({ model: planner }, override))];
     const adapted = agent.adapter !== undefined ||
       [agent.model ?? team.settings.defaultModel, override].some(namesAdapter);
     models.set(agent, { adapted, replying, planning });

@@ -57,10 +57,11 @@ export class Converter {
   }
 
   #claim(name: string, path: Path): boolean {
-    if (!this.#taken.has(name)) return Boolean(this.#taken.add(name));
-    const message = `The name ${JSON.stringify(name)} is taken. Each agent and workflow needs its own.`;
-    this.#report.problem(this.#reading.original([...path, "name"]), message);
-    return false;
+    const taken = `The name ${JSON.stringify(name)} is taken. Each agent and workflow needs its own.`;
+    const mistake = !name ? "The name is empty. Write one." : this.#taken.has(name) ? taken : undefined;
+    if (mistake) this.#report.problem(this.#reading.original([...path, "name"]), mistake);
+    this.#taken.add(name);
+    return !mistake;
   }
 
   /** A workflow too broken to read keeps its name, so that whatever refers to it is not blamed. */

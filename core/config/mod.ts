@@ -1,6 +1,7 @@
 import { dirname, resolve } from "node:path";
 import type { TeamDefinition } from "../definition.ts";
 import type { Problem } from "../errors.ts";
+import { isRecord } from "../json.ts";
 import { Converter } from "./convert.ts";
 import { readDialect, type Reading } from "./dialects.ts";
 import { readDotenv } from "./dotenv.ts";
@@ -54,11 +55,19 @@ export async function loadConfig(
   const problems: Problem[] = [];
   const report = new Report({ ...source, data: source.data ?? {} }, { problems, warnings });
   const reading = readDialect(report, env);
-  if (file && !reading.entries.agents) report.lack([], 'Add the key "agents": a list of agents with names.');
+  if (file && lacksAgents(reading, report)) {
+    report.problem([], 'Add the key "agents": a list of agents with names.');
+  }
   const definition = new Converter(reading, report, dir).team(await serversOf(reading, report, dir, env));
   problems.sort((a, b) => (a.file ?? "").localeCompare(b.file ?? "") || (a.line ?? 0) - (b.line ?? 0));
   const secrets = findSecrets([...variables, ...used], definition);
   return { definition, file, dir, dotenv, secrets, problems, warnings, locate: locator(reading, report) };
+}
+
+/** A key that is misspelt or holds the wrong thing has been reported already. */
+function lacksAgents({ entries }: Reading, report: Report): boolean {
+  const isMisspelt = report.findings.problems.some(({ message }) => message.includes('"agents"'));
+  return !entries.agents && isRecord(report.source.data) && !report.blames(["agents"]) && !isMisspelt;
 }
 
 async function serversOf(

@@ -46,7 +46,8 @@ export function expectation(schema: z.ZodType): string {
   if (schema instanceof z.ZodString) return "text";
   if (schema instanceof z.ZodBoolean) return "true or false";
   if (schema instanceof z.ZodArray) return "a list";
-  return choicesOf(schema)?.map((choice) => `"${choice}"`).join(" or ") ?? "a map of keys";
+  const choices = choicesOf(schema)?.map((choice) => `"${choice}"`);
+  return choices ? new Intl.ListFormat("en", { type: "disjunction" }).format(choices) : "a map of keys";
 }
 
 /** Long text is not quoted, since it may be a credential in the wrong place. */

@@ -36,7 +36,17 @@ export async function fileSource(file: string): Promise<Source> {
 async function parse(text: string, extension: string): Promise<Document> {
   if (extension === ".toml") return (await import("./toml.ts")).parseTomlDocument(text);
   const { parseYamlDocument } = await import("./yaml.ts");
-  return parseYamlDocument(extension.startsWith(".json") ? blankComments(text) : text);
+  return parseYamlDocument(extension.startsWith(".json") ? blankComments(text) : mendPaste(text));
+}
+
+/** YAML copied from a web page comes with no-break spaces in its layout, and sometimes with its code fence. */
+function mendPaste(yaml: string): string {
+  const unfenced = /^\s*```/.test(yaml) ? yaml.replace(/^```\w* *$/gm, "") : yaml;
+  if (!unfenced.includes("\u00A0")) return unfenced;
+  return unfenced.replace(
+    /^[- \u00A0]*(?:\w[\w-]*:[ \u00A0]+)?/gm,
+    (layout) => layout.replaceAll("\u00A0", " "),
+  );
 }
 
 /** Editors allow comments and tabs in their JSON files. Spaces in their place keep every position. */

@@ -61,6 +61,14 @@ Deno.test("nodes nest, and carry the paths of their events", () => {
   assert.throws(() => chartOf(team, "bos"), /Did you mean "boss"/);
 });
 
+Deno.test("a DAG's step joins the path, unless what it runs has the same name", () => {
+  const { nodes } = chartOf(
+    teamOf([flow("dag", "w", [{ name: "x", run: "a" }, { name: "a" }]), agent("a")]),
+    "w",
+  );
+  assert.deepEqual(nodes.map(({ path }) => path.join("/")), ["w", "w/x/a", "w/a"]);
+});
+
 Deno.test("a label stays text in Mermaid", () => {
   const when = 'last == "<b>`x`</b>|#1;"\n|| %%{init}';
   const line = toMermaid(chartOf(teamOf([agent("end"), graph("w", "end", ["end", "end", when])]), "w")).split(

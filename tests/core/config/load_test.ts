@@ -124,6 +124,8 @@ Deno.test("a file reads the same however it was saved", async () => {
       text.replaceAll("\n", "\r\r\n"),
       text.replaceAll("\n", "\r"),
       `---\n${text}---\n`,
+      `\`\`\`yaml\n${text}\`\`\`\n`,
+      text.replace(/^ +|(?<=[-:]) /gm, (spaces) => "\u00A0".repeat(spaces.length)),
       ...["", "\uFEFF"].flatMap((
         mark,
       ) => [Buffer.from(mark + text, "utf16le"), Buffer.from(mark + text, "utf16le").swap16()]),
