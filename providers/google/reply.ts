@@ -56,6 +56,8 @@ export class GeminiReader implements ReplyReader<GenerateContentResponse> {
 
   #stopReason(reason: string): ModelReply["stopReason"] {
     if (reason === "STOP") return "end_turn";
+    // Google never sends this, but some hosts that imitate it do.
+    if (reason === "FUNCTION_CALL" && this.#draft.calls.length) return "end_turn";
     if (reason === "MAX_TOKENS" || reason === "CONTINUATION") return "max_tokens";
     if (BLOCKED.test(reason)) return "refusal";
     const message = `${this.#provider} ended the reply with ${reason}.`;

@@ -52,6 +52,7 @@ function arithmetic(question: string): JsonObject | undefined {
   const written = SPOKEN.reduce((text, [words, symbol]) => text.replace(words, symbol), opening);
   const [expression] = (written.match(FORMULA) ?? [])
     .map((formula) => formula.replace(/^(?:[ *%/^)]|\.(?!\d))+|[ .(+*/^%-]+$/g, ""))
+    .map((formula) => formula.includes("(") ? formula : formula.split(")")[0])
     .filter((formula) => /\d/.test(formula) && (OPERATION.test(formula) || FUNCTION.test(formula)))
     .sort((a, b) => b.length - a.length);
   return expression ? { expression } : undefined;
