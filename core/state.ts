@@ -127,3 +127,11 @@ export function toVariables(values: unknown): JsonObject {
     `Variables must be an object of values by name, not ${JSON.stringify(variables)}.`,
   );
 }
+
+/** The variables that `after` has set since `before`. Values never change, so identity tells. */
+export function changedVariables(before: State, after: State): JsonObject {
+  if (before.variables === after.variables) return NOTHING;
+  return Object.fromEntries(
+    Object.entries(after.variables).filter(([name, value]) => before.variables[name] !== value),
+  );
+}

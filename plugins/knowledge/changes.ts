@@ -1,5 +1,6 @@
-import { type FSWatcher, watch } from "node:fs";
+import { type FSWatcher, statSync, watch } from "node:fs";
 import { join } from "node:path";
+import { setImmediate } from "node:timers";
 import { isInside } from "../tools/files/fence.ts";
 
 /** Up to this many files and folders are all checked before each search, which misses nothing. */
@@ -15,7 +16,7 @@ const UNWATCHED_SHARE = 20;
 /** Decides what to look at again before a search, so that a large folder is not walked each time. */
 export class Changes {
   readonly #sources: readonly string[];
-  readonly #watchers = new Map<string, FSWatcher>();
+  readonly #watchers = new Map<string, { watcher: FSWatcher; inode: number }>();
   readonly #reported = new Set<string>();
   #large = false;
   #watchable = true;
@@ -32,8 +33,9 @@ export class Changes {
     if (!this.#large || paths.length > MOST_REPORTS || performance.now() >= this.#nextScanAt) {
       return undefined;
     }
-    // No watcher reports on a source that is a file, or that did not exist.
-    return [...paths, ...this.#sources.filter((source) => this.#watchable && !this.#watchers.has(source))];
+    // No watcher reports on a source that is a file, did not exist, or was swapped for another folder.
+    const unwatched = this.#sources.filter((source) => this.#watchers.get(source)?.inode !== inodeOf(source));
+    return this.#watchable ? [...paths, ...unwatched] : [];
   }
 
   /** Notes a scan of everything. Returns whether the folders have just turned out to be worth watching. */
@@ -49,10 +51,13 @@ export class Changes {
     if (!this.#large || !this.#watchable || this.#watchers.has(folder)) return;
     try {
       if (this.#watchers.size >= MOST_WATCHED) return this.#giveUp();
-      const watcher = watch(folder, { persistent: false }, (_event, name) => {
+      const watcher = watch(folder, (_event, name) => {
         if (this.#reported.size <= MOST_REPORTS) this.#reported.add(join(folder, name ?? ""));
+        // On Deno, each report makes the watcher keep the process alive again.
+        setImmediate(() => watcher.unref());
       });
-      this.#watchers.set(folder, watcher.on("error", () => this.#giveUp()));
+      watcher.on("error", () => this.#giveUp()).unref();
+      this.#watchers.set(folder, { watcher, inode: inodeOf(folder) });
     } catch {
       this.#giveUp();
     }
@@ -61,7 +66,7 @@ export class Changes {
   /** Stops watching at and under a path, where a folder may have been replaced by another. */
   unwatch(path: string): void {
     if (!this.#watchers.has(path)) return;
-    for (const [folder, watcher] of this.#watchers) {
+    for (const [folder, { watcher }] of this.#watchers) {
       if (!isInside(path, folder)) continue;
       watcher.close();
       this.#watchers.delete(folder);
@@ -70,7 +75,7 @@ export class Changes {
 
   /** Stops watching, and has the next search scan everything. */
   reset(): void {
-    for (const watcher of this.#watchers.values()) watcher.close();
+    for (const { watcher } of this.#watchers.values()) watcher.close();
     this.#watchers.clear();
     this.#nextScanAt = 0;
   }
@@ -78,5 +83,13 @@ export class Changes {
   #giveUp(): void {
     this.#watchable = false;
     this.reset();
+  }
+}
+
+function inodeOf(path: string): number {
+  try {
+    return statSync(path).ino;
+  } catch {
+    return -1;
   }
 }

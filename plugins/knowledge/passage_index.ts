@@ -16,6 +16,12 @@ export interface Revision {
   readonly passages: readonly Passage[];
 }
 
+interface Ranked extends Hit {
+  readonly id: number;
+  /** Lower is better. */
+  readonly score: number;
+}
+
 const SCHEMA = `
   PRAGMA busy_timeout = 10000;
   PRAGMA journal_mode = WAL;
@@ -28,10 +34,10 @@ const SCHEMA = `
   );`;
 
 const RANK = `
-  SELECT id, path, heading, text FROM passages JOIN (
+  SELECT id, score, path, heading, text FROM passages JOIN (
     SELECT * FROM (SELECT rowid AS id, bm25(words, 2, 1) AS score FROM words(?) LIMIT ${MOST_RANKED})
     ORDER BY score, id LIMIT ?
-  ) USING (id) ORDER BY score, id`;
+  ) USING (id)`;
 
 /** Passages in SQLite FTS5. Several processes may share its file. */
 export class PassageIndex {
@@ -83,8 +89,9 @@ export class PassageIndex {
       this.#version = data_version;
       const terms = phrasesOf(query).map((phrase) => ({ phrase, count: this.#count("words(?)", phrase) }));
       const hits = new Map<number, Hit>();
-      for (const match of plan(terms, this.#count("passages"))) {
-        for (const { id, ...hit } of this.#query<Hit & { id: number }>(RANK, match, limit)) hits.set(id, hit);
+      for (const round of plan(terms, this.#count("passages"))) {
+        const rows = round.flatMap((match) => this.#query<Ranked>(RANK, match, limit));
+        for (const row of rows.sort((a, b) => a.score - b.score || a.id - b.id)) hits.set(row.id, row);
         if (hits.size >= limit) break;
       }
       return [...hits.values()].slice(0, limit);

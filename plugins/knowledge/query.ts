@@ -1,5 +1,5 @@
 /** The most passages that one query ranks. It is what keeps a search's cost from growing with the index. */
-export const MOST_RANKED = 1_000;
+export const MOST_RANKED = 2_000;
 
 const LONGEST_QUERY = 2_000;
 const MOST_WORDS = 64;
@@ -25,23 +25,27 @@ export function phrasesOf(query: string): string[] {
 }
 
 /**
- * The FTS5 queries to try, in order, until there are enough results. Where any word would match too many
- * passages to rank, the rarest words pick the candidates, as they decide most of a BM25 score.
+ * Rounds of FTS5 queries, to try until there are enough results. Where the words match too many passages to
+ * rank, the rarest pick the candidates, as they decide most of a BM25 score.
  */
-export function plan(terms: readonly Term[], passages: number): string[] {
+export function plan(terms: readonly Term[], passages: number): string[][] {
   const present = terms.filter(({ count }) => count).sort((a, b) => a.count - b.count);
   if (!present.length) return [];
   let candidates = 0;
   const rare = present.filter(({ count }) => Math.min(candidates += count, passages) <= MOST_RANKED);
   const common = present.slice(rare.length);
-  if (!common.length) return [any(rare)];
+  if (!common.length) return [[any(rare)]];
   // BM25 gives no weight to a word that over half of the passages hold.
   const telling = common.filter(({ count }) => count <= passages / 2);
-  const rest = telling.length ? telling : common;
+  const rest = (telling.length ? telling : common).map(({ phrase }) => phrase);
+  // Together these find what `any(rare)` does, but the telling words count towards the score.
+  const byRare = telling.length
+    ? ["AND", "NOT"].map((how) => `(${any(rare)}) ${how} (${any(telling)})`)
+    : [any(rare)];
   return [
-    ...rare.length ? [telling.length ? `(${any(rare)}) AND (${any([...rare, ...telling])})` : any(rare)] : [],
-    ...rest.length > 1 ? [rest.map(({ phrase }) => phrase).join(" AND ")] : [],
-    ...common.map(({ phrase }) => phrase),
+    rare.length ? byRare : [],
+    rest.length > 1 ? [rest.join(" AND ")] : [],
+    ...common.map(({ phrase }) => [phrase]),
   ];
 }
 

@@ -1,12 +1,13 @@
-import type { Stats } from "node:fs";
-import { lstat, readdir, realpath, stat } from "node:fs/promises";
+import { existsSync, lstatSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, join } from "node:path";
+import { setImmediate as yieldTurn } from "node:timers/promises";
 import { isInside } from "../tools/files/fence.ts";
 import { reasonOf } from "../tools/files/text_file.ts";
 
 const DOCUMENT = /\.(md|markdown|mdx|txt|text|rst|html?)$/i;
 const IGNORED = /^\.|^node_modules$/;
-const AT_ONCE = 64;
+/** Synchronous calls are several times faster, so a scan makes this many and then lets other work run. */
+const PATHS_A_TURN = 500;
 
 export interface ScanOptions {
   /** The files and folders that the agent names. Each is read whatever its name, and no link leaves them. */
@@ -23,35 +24,31 @@ export async function scan(
   { sources, onFolder, warn, signal }: ScanOptions,
 ): Promise<Map<string, string>> {
   const stamps = new Map<string, string>();
-  const folders: string[] = [];
+  const paths = [start];
 
-  function skip(path: string, error: unknown): void {
-    const vanished = ["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "");
-    if (!vanished || sources.includes(path)) warn(`Skipped the knowledge in ${path}: ${reasonOf(error)}.`);
-  }
-
-  async function visit(path: string): Promise<void> {
-    const named = sources.includes(path);
+  function visit(path: string, named: boolean): void {
     if (!named && IGNORED.test(basename(path))) return;
-    let info = await (named ? stat : lstat)(path);
-    if (info.isDirectory()) return void folders.push(path);
-    if (info.isSymbolicLink()) info = await follow(path, sources);
+    const entry = named ? statSync(path) : lstatSync(path);
+    if (entry.isDirectory()) {
+      onFolder(path);
+      for (const name of readdirSync(path)) paths.push(join(path, name));
+      return;
+    }
+    const info = entry.isSymbolicLink() ? follow(path, sources) : entry;
     if (info.isFile() && (named || DOCUMENT.test(path))) {
       stamps.set(path, `${info.ctimeMs}:${info.mtimeMs}:${info.size}`);
     }
   }
 
-  await visit(start).catch((error) => skip(start, error));
-  for (const folder of folders) {
-    onFolder(folder);
-    const paths = (await readdir(folder).catch((error) => skip(folder, error)) ?? []).map((name) =>
-      join(folder, name)
-    );
-    for (let from = 0; from < paths.length; from += AT_ONCE) {
-      signal.throwIfAborted();
-      await Promise.all(
-        paths.slice(from, from + AT_ONCE).map((path) => visit(path).catch((error) => skip(path, error))),
-      );
+  for (const [index, path] of paths.entries()) {
+    if (index && index % PATHS_A_TURN === 0) await yieldTurn();
+    signal.throwIfAborted();
+    const named = sources.includes(path);
+    try {
+      visit(path, named);
+    } catch (error) {
+      const vanished = ["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "");
+      if (named || !vanished) warn(`Skipped the knowledge in ${path}: ${reasonOf(error)}.`);
     }
   }
   return stamps;
@@ -62,9 +59,11 @@ export function changedAt(stamp: string): number {
   return parseFloat(stamp);
 }
 
-async function follow(link: string, sources: readonly string[]): Promise<Stats> {
-  const target = await realpath(link);
-  const roots = await Promise.all(sources.map((source) => realpath(source).catch(() => source)));
-  if (roots.some((root) => isInside(root, target)) && !basename(target).startsWith(".")) return stat(target);
+function follow(link: string, sources: readonly string[]): Stats {
+  const target = realpathSync(link);
+  const roots = sources.filter((source) => existsSync(source)).map((source) => realpathSync(source));
+  if (roots.some((root) => isInside(root, target)) && !IGNORED.test(basename(target))) {
+    return statSync(target);
+  }
   throw new Error("it links to something outside the agent's knowledge. List that too, to have it searched");
 }

@@ -55,7 +55,7 @@ function splitFrontMatter(text: string): Pick<Skill, "frontMatter" | "body"> {
     // With the opening line, so that an error's line number is the file's.
     frontMatter = parseYaml(text.slice(0, end.index + 1)) ?? {};
   } catch (cause) {
-    throw new Error(`its front matter is not YAML: ${messageOf(cause).split(/:?\n/)[0]}`, { cause });
+    throw new Error(`its front matter is not YAML: ${messageOf(cause).replace(/\.$/, "")}`, { cause });
   }
   if (!isRecord(frontMatter)) throw new Error("its front matter must be keys with values");
   return { frontMatter, body: text.slice(end.index + end[0].length).trim() };

@@ -6,9 +6,9 @@ export type Match = readonly [line: number, text: string];
 
 // Source text and not a module, so that it is the same in a bundle, in a compiled package and from JSR.
 const WORKER = `
-import("node:worker_threads").then(({ parentPort, workerData }) => {
+Promise.all([import("node:worker_threads"), import("node:vm")]).then(([{ parentPort, workerData }, vm]) => {
   const pattern = new RegExp(workerData.source, workerData.flags);
-  parentPort.on("message", ({ text, limit }) => {
+  function match(text, limit) {
     const lines = text ? text.replace(/\\n$/, "").split("\\n") : [];
     const matches = [];
     for (let index = 0; index < lines.length && matches.length < limit; index++) {
@@ -17,48 +17,44 @@ import("node:worker_threads").then(({ parentPort, workerData }) => {
       const from = line.length > 300 ? Math.max(0, at - 100) : 0;
       if (at >= 0) matches.push([index + 1, line.slice(from, from + 300)]);
     }
-    parentPort.postMessage(matches);
+    return matches;
+  }
+  const script = new vm.Script("work()");
+  const context = vm.createContext({});
+  parentPort.on("message", ({ text, limit, timeout }) => {
+    context.work = () => match(text, limit);
+    try {
+      parentPort.postMessage(script.runInContext(context, { timeout }));
+    } catch {
+      parentPort.postMessage(null);
+    }
   });
-  parentPort.postMessage([]);
 });`;
 
-/** Matches on a thread of its own: a pattern that backtracks for ever can only be stopped from outside. */
+/**
+ * Matches a pattern that may backtrack for ever. A thread keeps it from blocking other runs, and `vm`'s
+ * timeout stops it: on Deno, a terminated worker goes on with its match.
+ */
 export class Matcher {
   readonly #worker: Worker;
   readonly #signal: AbortSignal;
-  readonly #ready: Promise<unknown>;
 
   constructor({ source, flags }: RegExp, signal: AbortSignal) {
-    this.#worker = new Worker(WORKER, { eval: true, workerData: { source, flags } });
+    // `match` reports an error. This listener keeps one that comes between matches from ending the process.
+    this.#worker = new Worker(WORKER, { eval: true, workerData: { source, flags } }).on("error", () => {});
     this.#signal = signal;
-    this.#ready = this.#reply();
-    // A failure is reported by `match`, if that is ever called.
-    this.#ready.catch(() => {});
   }
 
-  async match(text: string, limit: number, timeoutMs: number): Promise<Match[]> {
-    await this.#ready;
-    this.#worker.postMessage({ text, limit });
-    let timer;
-    const late = new Promise<never>((_, reject) => {
-      const mend = "Simplify it, and avoid nested repeats such as (a+)+";
-      timer = setTimeout(
-        () => reject(new Error(`the pattern took over ${timeoutMs} ms. ${mend}`)),
-        timeoutMs,
-      );
-    });
-    try {
-      return await Promise.race([this.#reply(), late]);
-    } finally {
-      clearTimeout(timer);
-    }
+  async match(text: string, limit: number, timeout: number): Promise<Match[]> {
+    this.#worker.postMessage({ text, limit, timeout });
+    const [matches] = await once(this.#worker, "message", { signal: this.#signal });
+    if (matches) return matches;
+    throw new Error(
+      `the pattern took over ${timeout} ms. Simplify it, and avoid nested repeats such as (a+)+`,
+    );
   }
 
   async close(): Promise<void> {
     await this.#worker.terminate();
-  }
-
-  async #reply(): Promise<Match[]> {
-    return (await once(this.#worker, "message", { signal: this.#signal }))[0];
   }
 }

@@ -1,6 +1,6 @@
 import { convert, type SelectorDefinition } from "html-to-text";
 
-/** The parser takes time by the square of the depth, and a page can nest every one of its tags. */
+/** Each tag costs the parser as much as the depth that it is at, and a page can nest all of them. */
 const MOST_TAGS = 50_000;
 
 const SELECTORS: SelectorDefinition[] = [
@@ -20,7 +20,7 @@ const SELECTORS: SelectorDefinition[] = [
 
 /** A page's text, with its headings marked as in Markdown, and whether it had too many tags to read all. */
 export function htmlToText(html: string): { text: string; cut: boolean } {
-  const parts = html.split(/(?=<[a-z])/i, MOST_TAGS + 1);
+  const parts = html.split(/(?=<)/, MOST_TAGS + 1);
   const text = convert(parts.slice(0, MOST_TAGS).join(""), {
     wordwrap: false,
     limits: { maxDepth: 100 },
@@ -34,5 +34,5 @@ export function htmlToText(html: string): { text: string; cut: boolean } {
       },
     },
   });
-  return { text, cut: parts.length > MOST_TAGS };
+  return { text: text.trim(), cut: parts.length > MOST_TAGS };
 }

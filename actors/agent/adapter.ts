@@ -1,0 +1,136 @@
+import type { Adapter, AdapterTask, AdapterTool } from "../../core/contracts/adapter.ts";
+import type { AgentDefinition } from "../../core/definition.ts";
+import { AgentExecutionError, messageOf, TroupeError } from "../../core/errors.ts";
+import type { Json, JsonObject } from "../../core/json.ts";
+import { textOf } from "../../core/message.ts";
+import { splitModelId } from "../../core/model.ts";
+import { type EffectLogic, fromEffect } from "../../core/run/effect.ts";
+import { type Completed, completed, type Recorded } from "../../core/run/facts.ts";
+import type { Live } from "../../core/run/request.ts";
+import { Scope } from "../../core/run/scope.ts";
+import type { Team } from "../../core/team.ts";
+import { paragraphs } from "./briefing.ts";
+import { streamDelta } from "./model_call.ts";
+import { outputInvalid, readOutput } from "./output.ts";
+import type { Turn } from "./think.ts";
+import { judge } from "./tool_gate.ts";
+import { fingerprintOf, resultOf, runTool, toolFailed, type ToolOutcome } from "./tool_run.ts";
+
+/** What another framework's agent left. */
+export interface Adapted {
+  readonly text: string;
+  readonly output?: Json;
+  readonly variables?: JsonObject;
+}
+
+/** The adapter that an agent names, by `adapter` or as its model's prefix. */
+export function adapterOf(agent: AgentDefinition, team: Team): Adapter | undefined {
+  if (agent.adapter !== undefined) return team.adapters.get(agent.adapter);
+  const { provider } = splitModelId(idOf(agent, team) ?? "");
+  return provider && !team.providers.has(provider) && team.adapters.has(provider)
+    ? team.adapters.get(provider)
+    : undefined;
+}
+
+export const adapt: EffectLogic<Turn, Recorded<Completed<Adapted>>> = fromEffect((turn: Turn) => {
+  const scope = turn.scope.next("adapter");
+  return {
+    scope,
+    hash: () => turn.briefing.hash(turn.state),
+    perform: (live) => runAdapter({ ...turn, scope }, live),
+  };
+});
+
+function idOf(agent: AgentDefinition, team: Team): string | undefined {
+  const spec = agent.model ?? team.settings.defaultModel;
+  return typeof spec === "object" ? spec.id : spec;
+}
+
+async function runAdapter(turn: Turn, live: Live): Promise<Completed<Adapted>> {
+  const { agent, briefing, scope, state } = turn;
+  const { team } = scope.run;
+  const adapter = adapterOf(agent, team)!;
+  const prefixed = idOf(agent, team)?.toLowerCase().startsWith(`${adapter.name.toLowerCase()}/`);
+  const spec = agent.model ?? team.settings.defaultModel;
+  const bare = prefixed
+    ? { ...(typeof spec === "object" && spec), id: splitModelId(idOf(agent, team)!).name }
+    : spec;
+  const model = team.modelOf({ model: bare }, scope.run.model);
+  const { messages, notices } = briefing.conversation(state);
+  const variables: Record<string, Json> = {};
+  let streamed = false;
+  const task: AdapterTask = {
+    agent,
+    system: paragraphs(briefing.system, ...notices),
+    messages: messages.slice(),
+    model: model && { provider: model.provider.name, name: model.name, settings: model.settings },
+    tools: toolsFor(turn, variables, live),
+    signal: live.signal,
+    text(piece): void {
+      streamed = true;
+      if (!live.aborted) streamDelta(scope, "text.delta", piece);
+    },
+  };
+  const { text, usage = [] } = await (async () => await adapter.run(task))().catch((cause) => {
+    if (cause instanceof TroupeError) throw cause;
+    const message = `The adapter "${adapter.name}" failed to run "${agent.name}": ${messageOf(cause)}`;
+    throw new AgentExecutionError(message, { code: "adapter_failed", cause });
+  });
+  if (!streamed) task.text(text);
+  const { cost } = await model?.provider.describe?.(model.name) ?? {};
+  for (const used of usage) {
+    const reply = {
+      purpose: "reply",
+      text: "",
+      toolCalls: [],
+      stopReason: "end_turn",
+      durationMs: 0,
+    } as const;
+    const data = { ...reply, model: model?.id ?? adapter.name, usage: used, costUsd: cost?.(used) ?? null };
+    scope.note({ type: "model.completed", data });
+  }
+  const { output, invalid } = agent.outputSchema ? await readOutput(agent.outputSchema, text) : {};
+  if (invalid !== undefined) throw outputInvalid(agent.name, invalid);
+  return completed({ text, output, variables });
+}
+
+/**
+ * An interrupted adapter starts over, so its calls are keyed by what they ask: one that ran before gets its
+ * recorded result. Another framework's loop cannot pause, so a call that needs a person is refused.
+ */
+function toolsFor(turn: Turn, variables: Record<string, Json>, live: Live): AdapterTool[] {
+  const { briefing: { offers }, scope: { run, key, path, inherited } } = turn;
+  const counts = new Map<string, number>();
+
+  async function call(name: string, args: JsonObject): Promise<ToolOutcome> {
+    const fingerprint = fingerprintOf({ id: "", name, arguments: args });
+    const id = `${fingerprint}.${
+      counts.set(fingerprint, (counts.get(fingerprint) ?? 0) + 1).get(fingerprint)
+    }`;
+    const scope = new Scope(run, { key: `${key}:call#${id}`, path }, inherited);
+    const frame = { ...turn, scope, call: { id, name, arguments: structuredClone(args) } };
+    const before = run.journal.entries.findLast((entry) =>
+      entry.key === scope.key && entry.type === "tool.completed"
+    );
+    if (before) return before as Recorded<ToolOutcome>;
+    const verdict = await judge(frame, offers, undefined, live);
+    const outcome = verdict.is === "allowed"
+      ? await runTool(frame, verdict.tool, verdict.args, live)
+      : toolFailed(frame.call, verdict.is === "refused" ? verdict.why : NEEDS_A_PERSON[verdict.kind]);
+    return await run.journal.append(scope, outcome, {});
+  }
+
+  return [...offers.values()].filter(({ handoff }) => !handoff).map(({ spec }) => ({
+    ...spec,
+    async call(args): Promise<string> {
+      const outcome = await call(spec.name, args);
+      Object.assign(variables, outcome.data.detail?.variables);
+      return textOf(resultOf(outcome));
+    },
+  }));
+}
+
+const NEEDS_A_PERSON = {
+  approval: "This call needs a person's approval, which an agent behind an adapter cannot wait for.",
+  in_doubt: "This call was interrupted before, and its outcome is unknown. It was not run again.",
+} as const;

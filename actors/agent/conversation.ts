@@ -1,0 +1,178 @@
+import { digest } from "../../core/digest.ts";
+import {
+  type Content,
+  createMessage,
+  type Message,
+  partsOf,
+  textOf,
+  type ToolCall,
+} from "../../core/message.ts";
+import { estimateMessageTokens } from "../../core/model.ts";
+import type { Compaction, State } from "../../core/state.ts";
+
+const BEGIN = said("Begin.");
+const CONTINUE = said("Continue.");
+const STUB = "[This result was removed to save room. Call the tool again if you need it.]";
+
+const attributions = new WeakMap<Message, Message>();
+const measures = new WeakMap<Message, { hash: string; tokens: number }>();
+
+/**
+ * The history as one agent's model sees it, and the one place that mends it for every provider: others' work is
+ * attributed context, each call has a unique id and a result, and the last turn is never the assistant's.
+ *
+ * It is a cache over the State. Each request adds only what is new, so a long run is not quadratic.
+ */
+export class Conversation {
+  readonly messages: Message[] = [];
+  /** The text of the State's system messages. */
+  readonly notices: string[] = [];
+  readonly compaction: Compaction;
+  hash = "";
+  tokens = 0;
+  turns = 0;
+  readonly #agent: string;
+  readonly #callIds = new Set<string>();
+  /** The calls that lack a result, each under the id that the State knows it by. */
+  #unanswered: [string, ToolCall][] = [];
+  #read: number;
+
+  constructor(agent: string, { compaction, messages }: State) {
+    this.#agent = agent;
+    this.compaction = compaction;
+    this.#read = compaction.keptFrom;
+    for (const message of messages.slice(0, this.#read)) if (message.role === "system") this.#add(message);
+    if (compaction.summary) {
+      this.#push(said(`A summary of the conversation so far:\n\n${compaction.summary}`));
+    }
+  }
+
+  catchUp({ messages }: State): this {
+    for (; this.#read < messages.length; this.#read++) {
+      const message = messages[this.#read];
+      this.#add(this.#read < this.compaction.stubbedBefore ? stubbed(message) : message);
+    }
+    this.#answerAll();
+    this.#giveTurn();
+    return this;
+  }
+
+  /** Models leave ids out and use them again. A new one has nine letters and digits, which every API takes. */
+  withUniqueIds(calls: readonly ToolCall[]): ToolCall[] {
+    const given = new Set<string>();
+    return calls.map((call) => {
+      let { id } = call;
+      for (let salt = 0; !id || given.has(id) || this.#callIds.has(id); salt++) {
+        id = digest(`${this.messages.length} ${given.size} ${salt}`).padStart(9, "0").slice(-9);
+      }
+      given.add(id);
+      return id === call.id ? call : { ...call, id };
+    });
+  }
+
+  #add(message: Message): void {
+    if (message.role === "system") return void this.notices.push(textOf(message.content));
+    if (message.role === "tool" && this.#answer(message)) return;
+    this.#answerAll();
+    const own = message.agent === undefined || message.agent === this.#agent;
+    if (message.role === "user") {
+      if (isTurn(message)) this.turns++;
+      if (own) this.#push(message);
+    } else if (message.role === "assistant" && own) this.#addReply(message);
+    else this.#push(attributed(message));
+  }
+
+  #addReply(message: Message): void {
+    const asked = message.toolCalls ?? [];
+    if (!asked.length && !textOf(message.content).trim()) return;
+    this.#giveTurn();
+    const calls = this.withUniqueIds(asked);
+    for (const { id } of calls) this.#callIds.add(id);
+    this.#unanswered = calls.map((call, index) => [asked[index].id, call]);
+    this.#push(
+      calls.every((call, index) => call === asked[index]) ? message : { ...message, toolCalls: calls },
+    );
+  }
+
+  #answer(result: Message): boolean {
+    const index = this.#unanswered.findIndex(([id]) => id === result.toolCallId);
+    if (index < 0) return false;
+    const [[, { id, name }]] = this.#unanswered.splice(index, 1);
+    const fits = id === result.toolCallId && name === result.toolName;
+    this.#push(fits ? result : { ...result, toolCallId: id, toolName: name });
+    return true;
+  }
+
+  #answerAll(): void {
+    for (const [, { id, name }] of this.#unanswered.splice(0)) {
+      this.#push({
+        ...said("Error: this call has no result."),
+        role: "tool",
+        toolCallId: id,
+        toolName: name,
+        isError: true,
+      });
+    }
+  }
+
+  #giveTurn(): void {
+    const last = this.messages.at(-1);
+    if (!last || last.role === "assistant") this.#push(last ? CONTINUE : BEGIN);
+  }
+
+  #push(message: Message): void {
+    const { hash, tokens } = measure(message);
+    this.messages.push(message);
+    this.hash = digest(this.hash + hash);
+    this.tokens += tokens;
+  }
+}
+
+/** Whether a person said it. A user message with an agent's name is Troupe's own word to that agent. */
+export function isTurn({ role, agent }: Message): boolean {
+  return role === "user" && agent === undefined;
+}
+
+export function stubbed(message: Message): Message {
+  return message.role === "tool" && measure(message).tokens > STUB.length
+    ? { ...message, content: STUB }
+    : message;
+}
+
+export function measure(message: Message): { hash: string; tokens: number } {
+  let measured = measures.get(message);
+  if (!measured) {
+    const calls = message.toolCalls?.map((call) => [call.name, call.arguments]);
+    const content = typeof message.content === "string" ? message.content : JSON.stringify(message.content);
+    const hash = digest(`${message.role} ${calls ? JSON.stringify(calls) : ""} ${content}`);
+    measures.set(message, measured = { hash, tokens: estimateMessageTokens(message) });
+  }
+  return measured;
+}
+
+/** A message that is only sent, and never joins the State. */
+export function said(content: Content): Message {
+  return createMessage({ id: "", timestamp: "", role: "user", content });
+}
+
+/** An assistant's or a tool's message in words, with its author's name. */
+export function narrate(
+  { role, agent = "assistant", content, toolCalls = [], toolName = "a tool" }: Message,
+): string {
+  const text = textOf(content);
+  if (role === "tool") return `[${toolName} returned to ${agent}]\n${text}`;
+  const calls = toolCalls.map((call) =>
+    `[${agent} called ${call.name} with ${JSON.stringify(call.arguments)}]`
+  );
+  return [...(text || !calls.length ? [`[${agent} said]\n${text}`] : []), ...calls].join("\n");
+}
+
+function attributed(message: Message): Message {
+  let shown = attributions.get(message);
+  if (!shown) {
+    const text = narrate(message);
+    const media = partsOf(message.content).filter(({ type }) => type !== "text");
+    attributions.set(message, shown = said(media.length ? [{ type: "text", text }, ...media] : text));
+  }
+  return shown;
+}

@@ -1,0 +1,45 @@
+import { ToolInvocationError } from "../../core/errors.ts";
+import type { Live } from "../../core/run/request.ts";
+import { LONGEST_DELAY_MS } from "../../core/time.ts";
+
+/** A tool's time limit, and the signal that tells it of a timeout or a halt. */
+export class Deadline {
+  passed = false;
+  readonly #ms: number;
+  readonly #live: Live;
+  #controller: AbortController | undefined;
+  #signal: AbortSignal | undefined;
+
+  constructor(ms: number, live: Live) {
+    this.#ms = ms;
+    this.#live = live;
+  }
+
+  get over(): boolean {
+    return this.passed || this.#live.aborted;
+  }
+
+  get signal(): AbortSignal {
+    return this.#signal ??= AbortSignal.any([
+      this.#live.signal,
+      (this.#controller ??= new AbortController()).signal,
+    ]);
+  }
+
+  /** Rejects at the limit, whether or not the tool heeds its signal. */
+  async race<T>(work: Promise<T>): Promise<T> {
+    const { promise: late, reject } = Promise.withResolvers<never>();
+    const timer = setTimeout(() => {
+      const error = new ToolInvocationError(`The tool timed out after ${this.#ms} ms.`);
+      this.passed = true;
+      reject(error);
+      (this.#controller ??= new AbortController()).abort(error);
+    }, Math.min(this.#ms, LONGEST_DELAY_MS));
+    this.#live.onAbort(reject);
+    try {
+      return await Promise.race([work, late]);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}

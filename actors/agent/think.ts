@@ -1,0 +1,108 @@
+import { DEFAULTS } from "../../core/defaults.ts";
+import { LLMProviderError } from "../../core/errors.ts";
+import { estimateTextTokens, type Model } from "../../core/model.ts";
+import { type EffectLogic, fromEffect } from "../../core/run/effect.ts";
+import { type Completed, completed, type Recorded } from "../../core/run/facts.ts";
+import type { Live } from "../../core/run/request.ts";
+import type { Scope } from "../../core/run/scope.ts";
+import { type AgentFrame, type Briefing, paragraphs } from "./briefing.ts";
+import { type Cut, planCut } from "./compaction.ts";
+import { askModel, modelsOf, type Replied } from "./model_call.ts";
+import { outputInvalid, readOutput } from "./output.ts";
+
+/** What an agent knows when it asks for its next reply. */
+export interface Turn extends AgentFrame {
+  readonly briefing: Briefing;
+  /** The plan that it settled on, if it plans. */
+  readonly plan?: string;
+  /** The replies that it has had. */
+  readonly replies: number;
+  /** How often it has been told that its answer does not fit the schema. */
+  readonly corrections: number;
+  /** The cuts that it has made for this reply. */
+  readonly cuts: readonly Cut[];
+  /** Whether one of them asked for a summary. */
+  readonly summarised: boolean;
+}
+
+/** A reply, or the cut to make before asking. */
+export type Thought = Replied | Completed<Cut>;
+
+/** No model's window is so small that a shorter history needs it looked up. */
+const SMALLEST_LIMIT = 1500;
+const SHARE_OF_WINDOW = 0.75;
+
+export const think: EffectLogic<Turn, Recorded<Thought>> = fromEffect((turn: Turn) => {
+  const scope = turn.scope.next("model");
+  return { scope, hash: () => turn.briefing.hash(turn.state), perform: (live) => ask(turn, scope, live) };
+});
+
+export function maxIterationsOf({ agent }: AgentFrame): number {
+  return agent.maxIterations ?? DEFAULTS.maxIterations;
+}
+
+async function ask(turn: Turn, scope: Scope, live: Live): Promise<Thought> {
+  const { agent, state, briefing, plan, cuts } = turn;
+  const models = modelsOf(agent, scope.run);
+  const conversation = briefing.conversation(state);
+  const cutTo = (limit: number, refused: boolean): Cut | undefined =>
+    planCut(state, agent.context ?? {}, { limit, refused, maySummarise: !turn.summarised });
+
+  if (!cuts.length) {
+    const { maxTurns = DEFAULTS.context.maxTurns, maxTokens } = agent.context ?? {};
+    const tooManyTurns = conversation.turns > maxTurns;
+    if (tooManyTurns || conversation.tokens > (maxTokens ?? SMALLEST_LIMIT)) {
+      const limit = maxTokens ?? await limitOf(models[0], briefing);
+      const cut = (tooManyTurns || conversation.tokens > limit) && cutTo(limit, false);
+      if (cut) return completed(cut);
+    }
+  }
+
+  const mustAnswer = agent.outputSchema !== undefined && turn.replies + 1 >= maxIterationsOf(turn);
+  const prompt = {
+    system: paragraphs(briefing.system, ...conversation.notices, plan && `Follow this plan:\n${plan}`),
+    messages: conversation.messages.slice(),
+    tools: briefing.tools,
+    outputSchema: briefing.outputSchema,
+    toolChoice: mustAnswer && briefing.tools.length ? "none" as const : undefined,
+  };
+  const halved = (): Cut | undefined =>
+    cuts.some(({ refused }) => refused) ? undefined : cutTo(Math.floor(conversation.tokens / 2), true);
+  let reply: Replied;
+  try {
+    reply = await askModel({ scope, models, purpose: "reply", prompt, canShorten: () => !!halved() }, live);
+  } catch (error) {
+    const cut = error instanceof LLMProviderError && error.overflow && halved();
+    if (cut) return completed(cut);
+    throw error;
+  }
+  reply = { ...reply, data: { ...reply.data, toolCalls: conversation.withUniqueIds(reply.data.toolCalls) } };
+  const answers = mustAnswer || !reply.data.toolCalls.length;
+  return agent.outputSchema && answers ? await withOutput(reply, turn, scope) : reply;
+}
+
+/** The tokens that the history may take: a share of the window, less what the prompt and the tools need. */
+async function limitOf({ provider, name }: Model, { system, tools }: Briefing): Promise<number> {
+  const { window } = await provider.describe?.(name) ?? {};
+  const whole = window ? Math.floor(window * SHARE_OF_WINDOW) : DEFAULTS.context.maxTokens;
+  return whole - estimateTextTokens(system + JSON.stringify(tools));
+}
+
+async function withOutput(reply: Replied, { agent, corrections }: Turn, scope: Scope): Promise<Replied> {
+  const { text, toolCalls, stopReason, detail } = reply.data;
+  const { output, invalid } = toolCalls.length
+    ? { output: undefined, invalid: "No more tools can be called, and an answer is due." }
+    : await readOutput(agent.outputSchema!, text);
+  if (invalid === undefined) return { ...reply, data: { ...reply.data, detail: { ...detail, output } } };
+  if (corrections < DEFAULTS.outputRetries && stopReason !== "refusal") {
+    return { ...reply, data: { ...reply.data, detail: { ...detail, invalid } } };
+  }
+  // The reply was paid for, but as it is not the outcome, a resume asks again.
+  scope.note(reply);
+  const why = {
+    refusal: "The model refused.",
+    max_tokens: "It was cut off: raise max_tokens.",
+    end_turn: invalid,
+  };
+  throw outputInvalid(agent.name, why[stopReason]);
+}

@@ -1,0 +1,76 @@
+import { WorkflowExecutionError } from "../errors.ts";
+
+/** Tokens and dollars. */
+export interface Spend {
+  /** Input plus output tokens. */
+  readonly tokens: number;
+  /** Dollars. */
+  readonly costUsd: number;
+}
+
+const NOTHING: Spend = { tokens: 0, costUsd: 0 };
+
+function sum(a: Spend, b: Spend, sign = 1): Spend {
+  return { tokens: a.tokens + sign * b.tokens, costUsd: a.costUsd + sign * b.costUsd };
+}
+
+/** A limit on tokens or dollars that holds across concurrent calls, and across all the runs that share it. */
+export class Budget {
+  /** What may be spent in all. */
+  readonly limit: Partial<Spend>;
+  #spent: Spend;
+  #reserved = NOTHING;
+  #calls = 0;
+  #settled: PromiseWithResolvers<void> | undefined;
+
+  /** `spent` counts against the limit from the start. */
+  constructor(limit: Partial<Spend>, spent: Partial<Spend> = {}) {
+    this.limit = limit;
+    this.#spent = { ...NOTHING, ...spent };
+  }
+
+  /** What has been spent so far. */
+  get spent(): Spend {
+    return this.#spent;
+  }
+
+  /**
+   * Holds the most that a call may cost, and resolves to the function that settles it. Where only the calls in
+   * flight are in the way it waits for them, as they mostly use less than they hold.
+   */
+  async reserve(most: Spend, signal: AbortSignal): Promise<(used?: Spend) => void> {
+    while (this.#exceeded(sum(this.#reserved, most))) {
+      const unit = this.#exceeded(most);
+      if (unit) throw this.#refusal(unit, most);
+      await (this.#settled ??= Promise.withResolvers()).promise;
+      signal.throwIfAborted();
+    }
+    this.#reserved = sum(this.#reserved, most);
+    this.#calls++;
+    return (used = NOTHING) => {
+      this.#spent = sum(this.#spent, used);
+      // Starting afresh keeps rounding errors from holding dollars that no call will free.
+      this.#reserved = --this.#calls ? sum(this.#reserved, most, -1) : NOTHING;
+      this.#settled?.resolve();
+      this.#settled = undefined;
+    };
+  }
+
+  #exceeded(more: Spend): keyof Spend | undefined {
+    const total = sum(this.#spent, more);
+    return (["tokens", "costUsd"] as const).find((unit) => total[unit] > (this.limit[unit] ?? Infinity));
+  }
+
+  #refusal(unit: keyof Spend, most: Spend): Error {
+    const show = (amount: number): string =>
+      unit === "tokens" ? `${amount} tokens` : `$${+amount.toFixed(6)}`;
+    return new WorkflowExecutionError(
+      `The budget of ${show(this.limit[unit]!)} cannot cover the next model call: ${
+        show(this.#spent[unit])
+      } ` +
+        `spent, and it may take ${show(most[unit])}. Resume with a higher ` +
+        `${unit === "tokens" ? "tokens" : "cost_usd"} limit, or lower the model's max_tokens.`,
+      { code: "budget_exceeded" },
+    );
+  }
+}

@@ -1,0 +1,142 @@
+import { errorFrom, FrameworkEngineError, LLMProviderError, type TroupeError } from "../../core/errors.ts";
+import type { RunEvent } from "../../core/events.ts";
+import type { RunResult } from "../../core/result.ts";
+import type { Execution, Halt } from "../../core/run/execution.ts";
+import type { State } from "../../core/state.ts";
+import type { CarryOptions } from "../options.ts";
+
+/** A run that is under way. Iterate it for its events, which one reader can do once. */
+export interface Run extends AsyncIterable<RunEvent> {
+  /** The run's id. */
+  readonly id: string;
+  /** Resolves once the store has taken the run or the answer, and rejects as `result` does. */
+  readonly accepted: Promise<void>;
+  /**
+   * Resolves when the run completes, fails, is cancelled or waits. It rejects only where nothing was run: on a
+   * wrong config, an unknown run, a `conflict` or a divergence.
+   */
+  readonly result: Promise<RunResult>;
+  /** The answer. It rejects unless the run completes. */
+  text(): Promise<string>;
+  /** The text of every agent as it streams. It throws where text that it has given turns out to be void. */
+  chunks(): AsyncIterable<string>;
+  /** Aborts what is in flight, and ends the run as `cancelled`. */
+  cancel(): void;
+}
+
+/** How a process left a run. There is no State where another process did the work. */
+export interface Ending {
+  readonly result: RunResult;
+  readonly state?: State;
+  readonly error?: TroupeError;
+}
+
+/** Whoever asked for a run, as the runner sees them. */
+export interface Client {
+  /** Set once they no longer want it. */
+  readonly halted: Halt | undefined;
+  publish(event: RunEvent): void;
+  /** The store has taken their request. With an execution, this process now has the run. */
+  accept(execution?: Execution): void;
+}
+
+export function cancellation(): Halt & { error: TroupeError } {
+  return { status: "cancelled", error: new FrameworkEngineError("The run was cancelled.", { code: "cancelled" }) };
+}
+
+export class RunHandle implements Run, Client {
+  readonly id: string;
+  readonly accepted: Promise<void>;
+  readonly ending: Promise<Ending>;
+  readonly result: Promise<RunResult>;
+  halted: Halt | undefined;
+  execution: Execution | undefined;
+  readonly #accept: () => void;
+  readonly #onEvent: CarryOptions["onEvent"];
+  #unread: RunEvent[] | undefined;
+  #wake: (() => void) | undefined;
+  #ended = false;
+
+  constructor(id: string, { signal, onEvent }: CarryOptions, work: (client: Client) => Promise<Ending>) {
+    const acceptance = Promise.withResolvers<void>();
+    const cancel = (): void => this.cancel();
+    this.id = id;
+    this.accepted = acceptance.promise;
+    this.#accept = acceptance.resolve;
+    this.#onEvent = onEvent;
+    this.#unread = onEvent ? undefined : [];
+    if (signal?.aborted) cancel();
+    signal?.addEventListener("abort", cancel);
+    this.ending = (async () => await work(this))().finally(() => {
+      signal?.removeEventListener("abort", cancel);
+      this.#ended = true;
+      this.#wake?.();
+    });
+    this.result = this.ending.then(({ result }) => result);
+    // A caller reads one of the ways in, and the others must not count as unhandled.
+    this.result.then(this.#accept, acceptance.reject);
+    this.accepted.catch(() => {});
+  }
+
+  publish(event: RunEvent): void {
+    this.#unread?.push(event);
+    this.#wake?.();
+    this.#onEvent?.(event);
+  }
+
+  accept(execution?: Execution): void {
+    this.execution = execution;
+    this.#accept();
+    if (this.halted) execution?.halt(this.halted);
+  }
+
+  cancel(): void {
+    if (this.#ended) return;
+    this.halted ??= cancellation();
+    this.execution?.halt(this.halted);
+  }
+
+  async text(): Promise<string> {
+    const { result, error } = await this.ending;
+    if (result.status === "completed") return result.content;
+    const message = `The run ${this.id} has no answer yet: it is ${result.status}.`;
+    throw error ?? errorFrom(result.error ?? { code: "conflict", message });
+  }
+
+  async *chunks(): AsyncGenerator<string> {
+    const given = new Set<string>();
+    for await (const event of this) {
+      if (event.type === "text.delta") {
+        given.add(event.key);
+        yield event.text;
+      } else if (event.type === "model.retrying" && given.has(event.key)) {
+        const message = `The text so far is void, and the model is being asked again. ${event.error.message}`;
+        throw new LLMProviderError(message, { code: "stream_interrupted" });
+      }
+    }
+    await this.text();
+  }
+
+  // By hand, as a generator costs several promises for each delta.
+  [Symbol.asyncIterator](): AsyncIterator<RunEvent> {
+    let batch: RunEvent[] = [];
+    let index = 0;
+    this.#unread ??= [];
+    const next = (): Promise<IteratorResult<RunEvent>> => {
+      if (index === batch.length) [batch, index] = [this.#unread?.splice(0) ?? [], 0];
+      if (index < batch.length) return Promise.resolve({ done: false, value: batch[index++] });
+      if (this.#ended) return this.ending.then(() => ({ done: true, value: undefined }));
+      return new Promise<void>((resolve) => {
+        this.#wake = () => {
+          this.#wake = undefined;
+          resolve();
+        };
+      }).then(next);
+    };
+    const leave = (): Promise<IteratorResult<RunEvent>> => {
+      this.#unread = undefined;
+      return Promise.resolve({ done: true, value: undefined });
+    };
+    return { next, return: leave };
+  }
+}

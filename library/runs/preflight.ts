@@ -1,0 +1,35 @@
+import { adapterOf } from "../../actors/agent/adapter.ts";
+import { modelsOf, unpriced } from "../../actors/agent/model_call.ts";
+import { findErrors, reachable } from "../../actors/analysis/errors.ts";
+import type { AgentDefinition, Definition, Limits } from "../../core/definition.ts";
+import { ConfigurationError } from "../../core/errors.ts";
+import type { Team } from "../../core/team.ts";
+import type { CarryOptions } from "../options.ts";
+
+const checked = new WeakMap<Definition, { team: Team; version: number; agents: AgentDefinition[] }>();
+
+/** Refuses a run that is bound to fail on its definition or its options, before anything is recorded or spent. */
+export async function preflight(team: Team, definition: Definition, options: CarryOptions): Promise<void> {
+  checkLimits(options.limits);
+  for (const tool of options.tools ?? []) if (typeof tool === "string" && !team.toolsetOf(tool)) team.tools.get(tool);
+  const priced = (options.limits?.costUsd ?? team.settings.limits?.costUsd ?? options.budget?.limit.costUsd) !== undefined;
+  for (const agent of agentsOf(team, definition)) {
+    if (adapterOf(agent, team)) continue;
+    for (const model of modelsOf(agent, { team, model: options.model })) {
+      // This also makes its key known, and so hidden, before the run's message is recorded.
+      model.provider.missingSetup?.();
+      if (priced && !(await model.provider.describe?.(model.name))?.cost) throw unpriced(model);
+    }
+  }
+}
+
+/** The agents that a definition can reach. It throws where anything on the way is wrong. */
+export function agentsOf(team: Team, definition: Definition): AgentDefinition[] {
+  const known = checked.get(definition);
+  if (known?.team === team && known.version === team.version) return known.agents;
+  const problems = findErrors(team, [definition]);
+  if (problems.length) throw new ConfigurationError(problems);
+  const agents = reachable(team, definition).filter((each) => each.type === "agent");
+  checked.set(definition, { team, version: team.version, agents });
+  return agents;
+}

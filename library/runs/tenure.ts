@@ -1,0 +1,152 @@
+import { stubbed } from "../../actors/agent/conversation.ts";
+import type { Lease, Release } from "../../core/contracts/store.ts";
+import { blame, errorFrom, StoreError, type TroupeError, WorkflowExecutionError } from "../../core/errors.ts";
+import type { RunEvent } from "../../core/events.ts";
+import type { RunResult } from "../../core/result.ts";
+import type { Execution } from "../../core/run/execution.ts";
+import { type Fact, failureOf } from "../../core/run/facts.ts";
+import { ROOT } from "../../core/run/journal.ts";
+import type { State } from "../../core/state.ts";
+import { LONGEST_DELAY_MS, now } from "../../core/time.ts";
+import { cancellation, type Ending } from "./handle.ts";
+
+export interface Terms {
+  /** Whether a worker will take the run up again if this process lets go. */
+  readonly background: boolean;
+  /** The entry that marks a takeover. A run that this process has just made has none. */
+  readonly resumed?: Fact<"run.resumed">;
+  publish(event: RunEvent): void;
+}
+
+/** The letter that cancels a run is for one owner, so that it cannot hit a later resume. */
+export function cancelLetterId(owner: string): string {
+  return `cancel:${owner}`;
+}
+
+/** The time for which this process owns a run: from the claim until it ends, waits or is handed back. */
+export class Tenure {
+  readonly execution: Execution;
+  readonly lease: Lease;
+  readonly background: boolean;
+  readonly ending: Promise<Ending>;
+  lettersRead = 0;
+  readonly #terms: Terms;
+  #handingBack = false;
+
+  constructor(execution: Execution, lease: Lease, terms: Terms) {
+    this.execution = execution;
+    this.lease = lease;
+    this.background = terms.background;
+    this.#terms = terms;
+    this.ending = this.#serve();
+  }
+
+  /** Acts on the answers and cancels that other processes have left. A failed read is tried again by the next. */
+  async readLetters(): Promise<void> {
+    const { execution } = this;
+    const letters = await execution.store.letters(execution.id).catch(() => []);
+    if (execution.halted) return;
+    for (const letter of letters.slice(this.lettersRead)) {
+      if (letter.type === "answer") execution.dispatcher.answer(letter.id, letter);
+      else if (letter.id === cancelLetterId(this.lease.owner)) execution.halt(cancellation());
+    }
+    this.lettersRead = Math.max(this.lettersRead, letters.length);
+  }
+
+  /** Lets the effects in flight finish, so that no tool is left in doubt, and gives the run to another worker. */
+  handBack(): void {
+    this.#handingBack = true;
+    this.execution.dispatcher.drain();
+  }
+
+  lose(): void {
+    const message = `Another process has taken over the run ${this.lease.runId}, as this one was silent for too long.`;
+    this.execution.halt({ status: "failed", error: new StoreError(message, { code: "conflict" }) });
+  }
+
+  async #serve(): Promise<Ending> {
+    const { execution, lease } = this;
+    const { journal, store } = execution;
+    const onError = (error: unknown): void => execution.halt({ status: "failed", error: blame("The store", error) });
+    journal.open((entries, options) => store.append(lease, entries, options), onError, this.#terms.resumed);
+    if (this.#terms.resumed) await this.readLetters();
+    const timer = this.#limitTime();
+    execution.onIdle = () => void this.#pause();
+    execution.goLive();
+    const state = await execution.ended;
+    clearTimeout(timer);
+    const result = execution.resultOf(state);
+    const error = execution.halted && "error" in execution.halted ? execution.halted.error : state.error;
+    // A user's machine that has thrown may have left children running.
+    if (execution.dispatcher.open.size) execution.halt(cancellation());
+    try {
+      const recorded = await this.#release(state, result);
+      return { state, result: recorded, error: errorOf(recorded, error) };
+    } catch (cause) {
+      return { state, ...await this.#abandon(result, blame("The store", cause)) };
+    }
+  }
+
+  async #pause(): Promise<void> {
+    const { execution } = this;
+    if (!execution.dispatcher.open.size) return;
+    if (this.#handingBack) return execution.halt({ status: "pending" });
+    await this.readLetters();
+    if (execution.dispatcher.idle && execution.dispatcher.open.size) execution.halt({ status: "waiting" });
+  }
+
+  #limitTime(): ReturnType<typeof setTimeout> | undefined {
+    const { limits: { timeoutMs }, journal } = this.execution;
+    if (timeoutMs === undefined) return undefined;
+    const message = `The run has taken its ${timeoutMs} ms. Resume it with a higher timeout_ms limit.`;
+    const halt = (): void =>
+      this.execution.halt({ status: "failed", error: new WorkflowExecutionError(message, { code: "timeout" }) });
+    const left = timeoutMs - journal.tally.activeMs;
+    return left > 0 ? setTimeout(halt, Math.min(left, LONGEST_DELAY_MS)) : void halt();
+  }
+
+  async #release(state: State, unsafe: RunResult): Promise<RunResult> {
+    const { journal, team, pausing } = this.execution;
+    const result = team.secrets.redactJson(unsafe);
+    const status = result.status as Release["status"];
+    const session = pausing ? undefined : await this.#sessionAfter(state);
+    const fact: Fact = status === "pending"
+      ? { type: "effect.released", data: {} }
+      : { type: `run.${status}`, data: { result } };
+    await journal.append(ROOT, fact, { release: { status, result, session, lettersRead: this.lettersRead } });
+    return result;
+  }
+
+  async #sessionAfter({ messages, compaction }: State): Promise<Release["session"]> {
+    const { id: lastRunId, sessionId: id, userId, history, store } = this.execution;
+    // A run that ended before it had read its session must not overwrite it.
+    if (id === null || !history) return undefined;
+    const before = new Set(history.messages.map((message) => message.id));
+    const added = messages.filter((message) => !before.has(message.id));
+    const stored = this.#terms.resumed && await store.session({ id, userId });
+    // Where the session went on without this run, its late end joins the transcript and leaves the context alone.
+    if (stored && ![lastRunId, history.lastRunId].includes(stored.lastRunId)) return { record: stored, added };
+    const kept = messages.map((message, index) => index < compaction.stubbedBefore ? stubbed(message) : message)
+      .filter(({ role }, index) => index >= compaction.keptFrom || role === "system");
+    return { record: { id, userId, lastRunId, summary: compaction.summary, messages: kept, updatedAt: now() }, added };
+  }
+
+  /** The journal cannot be written. What it holds is whole, so the run can be resumed once the store is well. */
+  async #abandon(reached: RunResult, error: TroupeError): Promise<Ending> {
+    const { id: runId, journal, store, team } = this.execution;
+    const failed = { status: "failed", stopReason: null, waiting: [], error: failureOf(error) } as const;
+    const result: RunResult = team.secrets.redactJson({ ...reached, ...failed });
+    const place = { seq: journal.entries.length + 1, time: now(), key: ROOT.key, type: "run.failed" } as const;
+    if (!this.background) {
+      const release = { status: "failed", result, lettersRead: this.lettersRead } as const;
+      await store.append(this.lease, [{ ...place, data: { result } }], { release }).catch(() => {});
+    }
+    this.#terms.publish({ ...place, runId, path: ROOT.path, result });
+    return { result, error };
+  }
+}
+
+/** The live error has its class and its cause, but only the recorded one is sure to hold no credential. */
+function errorOf({ error: recorded }: RunResult, live: TroupeError | null): TroupeError | undefined {
+  return recorded ? live?.message === recorded.message ? live : errorFrom(recorded) : undefined;
+}
