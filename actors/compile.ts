@@ -56,7 +56,10 @@ export function compilerFor(team: Team): Compile {
     const definition = team.resolve(step);
     let logic = compiled.get(definition);
     if (!logic) {
-      const built = (builders[definition.type] as Builder<Definition>)(definition, compile) as AnyStateMachine;
+      const built = (builders[definition.type] as Builder<Definition>)(
+        definition,
+        compile,
+      ) as AnyStateMachine;
       const provided = (provisions.get(definition) ?? []).reduce(
         (machine, each) => machine.provide(each),
         built,

@@ -1,4 +1,10 @@
-import { type AnyStateMachine, assign, createMachine, type StateNodeConfig, type UnknownMachineConfig } from "xstate";
+import {
+  type AnyStateMachine,
+  assign,
+  createMachine,
+  type StateNodeConfig,
+  type UnknownMachineConfig,
+} from "xstate";
 import { END } from "../../core/defaults.ts";
 import type { Step } from "../../core/definition.ts";
 import type { Frame, StepLogic } from "../../core/run/step.ts";

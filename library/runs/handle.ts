@@ -41,7 +41,10 @@ export interface Client {
 }
 
 export function cancellation(): Halt & { error: TroupeError } {
-  return { status: "cancelled", error: new FrameworkEngineError("The run was cancelled.", { code: "cancelled" }) };
+  return {
+    status: "cancelled",
+    error: new FrameworkEngineError("The run was cancelled.", { code: "cancelled" }),
+  };
 }
 
 export class RunHandle implements Run, Client {

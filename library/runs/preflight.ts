@@ -11,8 +11,11 @@ const checked = new WeakMap<Definition, { team: Team; version: number; agents: A
 /** Refuses a run that is bound to fail on its definition or its options, before anything is recorded or spent. */
 export async function preflight(team: Team, definition: Definition, options: CarryOptions): Promise<void> {
   checkLimits(options.limits);
-  for (const tool of options.tools ?? []) if (typeof tool === "string" && !team.toolsetOf(tool)) team.tools.get(tool);
-  const priced = (options.limits?.costUsd ?? team.settings.limits?.costUsd ?? options.budget?.limit.costUsd) !== undefined;
+  for (const tool of options.tools ?? []) {
+    if (typeof tool === "string" && !team.toolsetOf(tool)) team.tools.get(tool);
+  }
+  const priced =
+    (options.limits?.costUsd ?? team.settings.limits?.costUsd ?? options.budget?.limit.costUsd) !== undefined;
   for (const agent of agentsOf(team, definition)) {
     if (adapterOf(agent, team)) continue;
     for (const model of modelsOf(agent, { team, model: options.model })) {

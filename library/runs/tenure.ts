@@ -60,14 +60,16 @@ export class Tenure {
   }
 
   lose(): void {
-    const message = `Another process has taken over the run ${this.lease.runId}, as this one was silent for too long.`;
+    const message =
+      `Another process has taken over the run ${this.lease.runId}, as this one was silent for too long.`;
     this.execution.halt({ status: "failed", error: new StoreError(message, { code: "conflict" }) });
   }
 
   async #serve(): Promise<Ending> {
     const { execution, lease } = this;
     const { journal, store } = execution;
-    const onError = (error: unknown): void => execution.halt({ status: "failed", error: blame("The store", error) });
+    const onError = (error: unknown): void =>
+      execution.halt({ status: "failed", error: blame("The store", error) });
     journal.open((entries, options) => store.append(lease, entries, options), onError, this.#terms.resumed);
     if (this.#terms.resumed) await this.readLetters();
     const timer = this.#limitTime();
@@ -100,7 +102,10 @@ export class Tenure {
     if (timeoutMs === undefined) return undefined;
     const message = `The run has taken its ${timeoutMs} ms. Resume it with a higher timeout_ms limit.`;
     const halt = (): void =>
-      this.execution.halt({ status: "failed", error: new WorkflowExecutionError(message, { code: "timeout" }) });
+      this.execution.halt({
+        status: "failed",
+        error: new WorkflowExecutionError(message, { code: "timeout" }),
+      });
     const left = timeoutMs - journal.tally.activeMs;
     return left > 0 ? setTimeout(halt, Math.min(left, LONGEST_DELAY_MS)) : void halt();
   }
@@ -125,10 +130,17 @@ export class Tenure {
     const added = messages.filter((message) => !before.has(message.id));
     const stored = this.#terms.resumed && await store.session({ id, userId });
     // Where the session went on without this run, its late end joins the transcript and leaves the context alone.
-    if (stored && ![lastRunId, history.lastRunId].includes(stored.lastRunId)) return { record: stored, added };
-    const kept = messages.map((message, index) => index < compaction.stubbedBefore ? stubbed(message) : message)
+    if (stored && ![lastRunId, history.lastRunId].includes(stored.lastRunId)) {
+      return { record: stored, added };
+    }
+    const kept = messages.map((message, index) =>
+      index < compaction.stubbedBefore ? stubbed(message) : message
+    )
       .filter(({ role }, index) => index >= compaction.keptFrom || role === "system");
-    return { record: { id, userId, lastRunId, summary: compaction.summary, messages: kept, updatedAt: now() }, added };
+    return {
+      record: { id, userId, lastRunId, summary: compaction.summary, messages: kept, updatedAt: now() },
+      added,
+    };
   }
 
   /** The journal cannot be written. What it holds is whole, so the run can be resumed once the store is well. */
@@ -136,7 +148,12 @@ export class Tenure {
     const { id: runId, journal, store, team } = this.execution;
     const failed = { status: "failed", stopReason: null, waiting: [], error: failureOf(error) } as const;
     const result: RunResult = team.secrets.redactJson({ ...reached, ...failed });
-    const place = { seq: journal.entries.length + 1, time: now(), key: ROOT.key, type: "run.failed" } as const;
+    const place = {
+      seq: journal.entries.length + 1,
+      time: now(),
+      key: ROOT.key,
+      type: "run.failed",
+    } as const;
     if (!this.background) {
       const release = { status: "failed", result, lettersRead: this.lettersRead } as const;
       await store.append(this.lease, [{ ...place, data: { result } }], { release }).catch(() => {});

@@ -41,7 +41,9 @@ export class Tenures {
     this.#beating = true;
     const tenures = this.list();
     // Where the store is away, the next write says so, or else the next beat gets through.
-    const letters = await this.#store.renew(tenures.map(({ lease }) => lease), this.#leaseMs).catch(() => undefined);
+    const letters = await this.#store.renew(tenures.map(({ lease }) => lease), this.#leaseMs).catch(() =>
+      undefined
+    );
     this.#beating = false;
     for (const tenure of letters ? tenures : []) {
       const count = letters!.get(tenure.lease.runId);

@@ -55,9 +55,7 @@ export async function startModelServer(script: Script) {
     const path = incoming.url!;
     const api = apiOf(path);
     const body = JSON.parse(raw);
-    const closed = new Promise<void>((resolve) =>
-      response.on("close", resolve)
-    );
+    const closed = new Promise<void>((resolve) => response.on("close", resolve));
     const request = {
       n: requests.length,
       api,
@@ -85,9 +83,7 @@ export async function startModelServer(script: Script) {
         ...headers,
       });
       return void response.end(
-        typeof body === "string" || body instanceof Uint8Array
-          ? body
-          : JSON.stringify(body),
+        typeof body === "string" || body instanceof Uint8Array ? body : JSON.stringify(body),
       );
     }
     response.writeHead(200, {
@@ -114,9 +110,7 @@ export async function startModelServer(script: Script) {
 
 export function asEvent(frame: any): string {
   if (typeof frame === "string") return `${frame}\n\n`;
-  return `${frame.type ? `event: ${frame.type}\n` : ""}data: ${
-    JSON.stringify(frame)
-  }\n\n`;
+  return `${frame.type ? `event: ${frame.type}\n` : ""}data: ${JSON.stringify(frame)}\n\n`;
 }
 
 /** One Chat Completions event. */
@@ -148,29 +142,19 @@ function apiOf(path: string): Api {
 }
 
 const plain = (content: any) =>
-  typeof content === "string"
-    ? content
-    : content.map((part: any) => part.text ?? "").join("");
+  typeof content === "string" ? content : content.map((part: any) => part.text ?? "").join("");
 
 const RESULTS: Record<Api, (body: any) => string[]> = {
   chat: ({ messages }) =>
-    messages.filter((turn: any) => turn.role === "tool").map((turn: any) =>
-      plain(turn.content)
-    ),
+    messages.filter((turn: any) => turn.role === "tool").map((turn: any) => plain(turn.content)),
   responses: ({ input }) =>
-    [input].flat().filter((item) => "output" in Object(item)).map((item) =>
-      plain(item.output)
-    ),
+    [input].flat().filter((item) => "output" in Object(item)).map((item) => plain(item.output)),
   anthropic: ({ messages }) =>
-    messages.flatMap((turn: any) => turn.content).filter((block: any) =>
-      block.type === "tool_result"
-    )
+    messages.flatMap((turn: any) => turn.content).filter((block: any) => block.type === "tool_result")
       .map((block: any) => plain(block.content)),
   gemini: ({ contents }) =>
     contents.flatMap((turn: any) => turn.parts)
-      .flatMap((part: any) =>
-        Object.values(part.functionResponse?.response ?? {})
-      ),
+      .flatMap((part: any) => Object.values(part.functionResponse?.response ?? {})),
 };
 
 const words = (text: string) => text.split(/(?<= )/).filter(Boolean);
@@ -185,9 +169,7 @@ type Whole = {
 
 const FRAMES: Record<Api, (reply: Whole) => (object | string)[]> = {
   chat: ({ text, thinking, calls, cutOff }) => [
-    ...words(thinking).map((reasoning_content) =>
-      chatChunk({ reasoning_content })
-    ),
+    ...words(thinking).map((reasoning_content) => chatChunk({ reasoning_content })),
     ...words(text).map((content) => chatChunk({ content })),
     ...calls.flatMap(({ id, name, args }, index) => [
       chatChunk({
@@ -240,9 +222,7 @@ const FRAMES: Record<Api, (reply: Whole) => (object | string)[]> = {
         type: "response.output_text.delta",
         delta,
       })),
-      ...text
-        ? [done({ type: "message", id: "msg_1", role: "assistant", content })]
-        : [],
+      ...text ? [done({ type: "message", id: "msg_1", role: "assistant", content })] : [],
       ...calls.map(({ id, name, args }) =>
         done({
           type: "function_call",
@@ -275,11 +255,7 @@ const FRAMES: Record<Api, (reply: Whole) => (object | string)[]> = {
       thinking,
     }));
     const signature = { type: "signature_delta", signature: "SIGNED" };
-    const stop_reason = cutOff
-      ? "max_tokens"
-      : calls.length
-      ? "tool_use"
-      : "end_turn";
+    const stop_reason = cutOff ? "max_tokens" : calls.length ? "tool_use" : "end_turn";
     const usage = {
       input_tokens: 60,
       cache_read_input_tokens: 40,
