@@ -1,5 +1,6 @@
-import type { AnyActorLogic, AnyStateMachine } from "xstate";
+import { type AnyActorLogic, type AnyStateMachine, StateMachine } from "xstate";
 import type { Definition, Step } from "../core/definition.ts";
+import { ConfigurationError } from "../core/errors.ts";
 import { asStep, type StepLogic } from "../core/run/step.ts";
 import type { Team } from "../core/team.ts";
 import { agentMachine } from "./agent/machine.ts";
@@ -16,8 +17,8 @@ import { swarmMachine } from "./workflows/swarm.ts";
 /** Turns a step into actor logic. */
 export type Compile = (step: Step) => StepLogic;
 
-/** What XState's `provide` takes. */
-export type Implementations = Parameters<AnyStateMachine["provide"]>[0];
+/** Replacements for a machine's actors, by name. */
+export type Actors = Readonly<Record<string, AnyActorLogic>>;
 
 type Builder<D> = (definition: D, compile: Compile) => AnyActorLogic;
 
@@ -34,16 +35,36 @@ const builders: { [D in Definition as D["type"]]: Builder<D> } = {
   map: mapMachine,
 };
 
-const provisions = new WeakMap<Definition, readonly Implementations[]>();
+const provisions = new WeakMap<Definition, Actors>();
 
-/** The same definition, whose machine has some of its actors, actions or guards replaced. */
-export function provide(definition: Definition, implementations: Implementations): Definition {
+/** The same definition, whose machine has some of its actors replaced. */
+export function provide(definition: Definition, actors: Actors): Definition {
   if (definition.type === "machine") {
-    return { ...definition, logic: (definition.logic as AnyStateMachine).provide(implementations) };
+    return { ...definition, logic: (definition.logic as AnyStateMachine).provide({ actors }) };
   }
   const copy = { ...definition };
-  provisions.set(copy, [...provisions.get(definition) ?? [], implementations]);
+  provisions.set(copy, { ...provisions.get(definition), ...actors });
   return copy;
+}
+
+/** A step's replacement becomes a step under that name, so that it is recorded like the one that it replaces. */
+function replaceActors(
+  machine: AnyStateMachine,
+  { name, type }: Definition,
+  actors: Actors,
+  compile: Compile,
+): AnyActorLogic {
+  const replaced = Object.entries(actors).map(([key, logic]) => {
+    if (type === "agent" || !machine.implementations?.actors[key]) {
+      throw new ConfigurationError(
+        `Cannot provide "${key}": it is not a step that "${name}" invokes by name.`,
+      );
+    }
+    // XState's own machines have a `definition` too.
+    const own = logic instanceof StateMachine ? undefined : (logic as { definition?: Definition }).definition;
+    return [key, compile({ definition: own ?? { type: "machine", name: key, logic } })];
+  });
+  return machine.provide({ actors: Object.fromEntries(replaced) });
 }
 
 /** Compiles each definition once, until the team changes. */
@@ -60,11 +81,9 @@ export function compilerFor(team: Team): Compile {
         definition,
         compile,
       ) as AnyStateMachine;
-      const provided = (provisions.get(definition) ?? []).reduce(
-        (machine, each) => machine.provide(each),
-        built,
-      );
-      compiled.set(definition, logic = asStep(definition, provided));
+      const actors = provisions.get(definition);
+      logic = asStep(definition, actors ? replaceActors(built, definition, actors, compile) : built);
+      compiled.set(definition, logic);
     }
     return logic;
   };

@@ -26,7 +26,7 @@ export class Registry<T extends { readonly name: string }> {
   /** Adds an item. A name that is taken is an error. */
   register(item: T): void {
     if (typeof item?.name !== "string" || !item.name) {
-      throw new ConfigurationError(`Cannot register a ${this.#kind} that has no name.`);
+      throw new ConfigurationError(`Cannot register the ${this.#kind}: it has no name.`);
     }
     if (this.has(item.name)) {
       throw new ConfigurationError(`Cannot register the ${this.#kind} "${item.name}": the name is taken.`);

@@ -7,6 +7,7 @@ export type Template = (bindings: Bindings) => string;
 
 /** Only braces that start with one of our names are ours, so JSON and other template languages stay as typed. */
 const OPENING = new RegExp(`\\{\\{\\s*(?=(?:${STATE_NAMES.join("|")})(?![\\w-]))`, "g");
+const STRING_OR_BRACE = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[{}]/g;
 const MISSING = /^No such key/;
 
 /** It throws a one-line error where a placeholder is not valid CEL. */
@@ -16,7 +17,7 @@ export function parseTemplate(source: string): Template {
   for (const opening of source.matchAll(OPENING)) {
     if (opening.index < position) continue;
     const start = opening.index + opening[0].length;
-    const end = source.indexOf("}}", start);
+    const end = closingAfter(source, start);
     if (end < 0) break;
     pieces.push(source.slice(position, opening.index), parsePlaceholder(source.slice(start, end).trim()));
     position = end + 2;
@@ -24,6 +25,17 @@ export function parseTemplate(source: string): Template {
   pieces.push(source.slice(position));
   return (bindings) =>
     pieces.map((piece) => typeof piece === "string" ? piece : toText(piece(bindings))).join("");
+}
+
+/** Braces inside a string, or those of a map, do not close the placeholder. */
+function closingAfter(source: string, start: number): number {
+  let depth = 0;
+  for (const { 0: token, index } of source.slice(start).matchAll(STRING_OR_BRACE)) {
+    if (token === "{") depth++;
+    else if (token === "}" && depth) depth--;
+    else if (token === "}" && source[start + index + 1] === "}") return start + index;
+  }
+  return source.indexOf("}}", start);
 }
 
 function parsePlaceholder(source: string): Expression {

@@ -81,8 +81,17 @@ export interface SubmitOptions extends StartOptions, Pick<CarryOptions, "limits"
   readonly tools?: readonly string[];
 }
 
+/** The options of a fork. */
+export interface ForkOptions extends CarryOptions {
+  /** The `seq` of the last event whose outcome is kept. */
+  readonly at: number;
+  /** The new run's id. Default: a random one. */
+  readonly runId?: string;
+}
+
 /** A new run, as the runner is asked for it. */
 export interface Commission extends RunOptions {
   readonly message: Content;
   readonly oneReply?: boolean;
+  readonly summaryOnly?: boolean;
 }

@@ -1,4 +1,4 @@
-import { nameMistake, RANGES } from "../../core/config/ranges.ts";
+import { nameMistake } from "../../core/config/ranges.ts";
 import { END } from "../../core/defaults.ts";
 import type { Definition } from "../../core/definition.ts";
 import type { Problem } from "../../core/errors.ts";
@@ -7,6 +7,7 @@ import type { Team } from "../../core/team.ts";
 import { inspectAgent, inspectModel } from "./agent_errors.ts";
 import { Inspector } from "./inspector.ts";
 import { linksOf, pathOf, reachable, targetsOf } from "./links.ts";
+import { inspectLimits } from "./option_errors.ts";
 import { inspectPolicies } from "./policies.ts";
 import { shapeMistake } from "./shape.ts";
 import { trail, walk } from "./walk.ts";
@@ -27,17 +28,8 @@ export function findErrors(team: Team, roots?: readonly Definition[]): Problem[]
 
 function inspectSettings(inspector: Inspector): void {
   const { defaultModel, limits } = inspector.team.settings;
-  const { count, dollars, handoffDepth, milliseconds } = RANGES;
   if (defaultModel !== undefined) inspectModel(inspector, defaultModel, ["defaults", "model"]);
-  inspector.numbers(["limits"], limits, {
-    maxSteps: count,
-    maxDepth: handoffDepth,
-    toolTimeoutMs: milliseconds,
-    maxToolOutput: count,
-    timeoutMs: milliseconds,
-    tokens: count,
-    costUsd: dollars,
-  });
+  inspectLimits(inspector, limits);
 }
 
 function inspectDefinition(inspector: Inspector, definition: Definition): void {

@@ -37,7 +37,7 @@ export function mapMachine(definition: MapDefinition, compile: Compile): AnyStat
         target: "mapping",
         // Elements have steps of their own, so without this a cycle through a map would never end.
         actions: [
-          ({ context }) => context.scope.inherited.steps.take(),
+          ({ context }: { context: Frame }) => context.scope.inherited.steps.take(),
           assign({ items: ({ event }) => event.output }),
         ],
       },

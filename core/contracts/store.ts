@@ -163,8 +163,11 @@ export interface Store {
   list(query?: RunQuery): Promise<RunRecord[]>;
   /** A run's journal, from the entry after `afterSeq`. */
   entries(runId: string, afterSeq?: number): Promise<Entry[]>;
-  /** Makes a run `running`, unless it is missing, completed or under a lease that has not expired. */
-  claim(lease: Lease, ttlMs: number): Promise<RunRecord | undefined>;
+  /**
+   * Makes a run `running`, unless it is missing, completed, under a lease that has not expired, or no longer has
+   * the `expected` status.
+   */
+  claim(lease: Lease, ttlMs: number, expected?: RunStatus): Promise<RunRecord | undefined>;
   /** Extends leases. Resolves to the count of letters by run id, for those that are still held. */
   renew(leases: readonly Lease[], ttlMs: number): Promise<Map<string, number>>;
   /** A `conflict` unless the lease is held and the first entry follows the journal's last. */

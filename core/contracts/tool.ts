@@ -80,3 +80,9 @@ export interface Toolset {
   /** Each is named `<toolset>__<tool>`. It is called often, so it caches what is slow. */
   list(signal: AbortSignal): Promise<readonly Tool[]>;
 }
+
+/** Returns the tool as it is. It is there so that TypeScript infers `args` from a Standard Schema. */
+// deno-lint-ignore no-explicit-any -- JSON Schema gives arguments no static type
+export function tool<Args = any>(definition: Tool<Args>): Tool<Args> {
+  return definition;
+}

@@ -11,7 +11,7 @@ import type { State } from "../state.ts";
 import type { Team } from "../team.ts";
 import { Budget } from "./budget.ts";
 import { Dispatcher } from "./dispatcher.ts";
-import { type Completed, failureOf, type Recorded, type RunInput } from "./facts.ts";
+import { type Completed, type Fact, failureOf, type Recorded, type RunInput } from "./facts.ts";
 import { Journal, ROOT } from "./journal.ts";
 import { type History, NO_HISTORY, openingState, readSession } from "./opening.ts";
 import { Replay } from "./replay.ts";
@@ -27,11 +27,16 @@ export interface ExecutionOptions {
   readonly publish: (event: RunEvent) => void;
   readonly limits?: Limits;
   readonly model?: ModelSpec;
-  readonly tools?: readonly Tool[];
+  readonly tools?: readonly (string | Tool)[];
   readonly budget?: Budget;
   readonly strict?: boolean;
-  /** The actor that embeds the run, and what tells it of the root step's actor. */
-  readonly parent?: { readonly actor: AnyActorRef; onChild(child: AnyActorRef): void };
+  readonly parent?: Embedding;
+}
+
+/** The actor that embeds a run, and what tells it of the root step's actor. */
+export interface Embedding {
+  readonly actor: AnyActorRef;
+  onChild(child: AnyActorRef, execution: Execution): void;
 }
 
 /** Why the machines are stopped before their end. */
@@ -63,12 +68,13 @@ export class Execution implements RunContext {
   halted: Halt | undefined;
   /** Called when the run can go no further by itself. */
   onIdle: () => void = () => {};
+  readonly #name: string;
   readonly #options: ExecutionOptions;
   readonly #end: (state: State) => void;
 
   constructor(run: NewRun, entries: readonly Entry[], options: ExecutionOptions) {
     const { data, time } = entries[0] as Recorded & { type: "run.started" };
-    ({ id: this.id, userId: this.userId, sessionId: this.sessionId } = run);
+    ({ id: this.id, userId: this.userId, sessionId: this.sessionId, name: this.#name } = run);
     ({ team: this.team, store: this.store } = this.#options = options);
     ({ promise: this.ended, resolve: this.#end } = Promise.withResolvers<State>());
     this.startedAt = time;
@@ -92,6 +98,12 @@ export class Execution implements RunContext {
     return this.halted !== undefined && !("error" in this.halted);
   }
 
+  /** Whether all that the machines ask for is a person's answer. */
+  get onlyWaits(): boolean {
+    const requests = [...this.dispatcher.open.values()];
+    return requests.length > 0 && requests.every(({ effect }) => "waitId" in effect);
+  }
+
   /** Lets the effects that the record does not answer be performed. */
   goLive(): void {
     const { tokens, costUsd } = this.limits;
@@ -113,6 +125,17 @@ export class Execution implements RunContext {
       : new FrameworkEngineError("The run paused.", { code: "cancelled" });
     for (const listener of this.haltListeners) listener(reason);
     this.dispatcher.halt(reason);
+  }
+
+  /** Lets go of a pass that has only replayed. */
+  discard(): void {
+    this.halt({ status: "pending" });
+  }
+
+  /** The entry that marks a takeover. It keeps the limits that came with it, for the next. */
+  resumption(): Fact<"run.resumed"> {
+    const { limits } = this.#options;
+    return { type: "run.resumed", data: { name: this.#name, ...(limits && { detail: { limits } }) } };
   }
 
   resultOf(state: State): RunResult {
@@ -157,7 +180,7 @@ export class Execution implements RunContext {
     try {
       const actor = createActor(logic(), { input: { state, scope }, parent: parent?.actor });
       actor.subscribe({ complete: () => this.#end(actor.getSnapshot().output!), error: fail });
-      parent?.onChild(actor);
+      parent?.onChild(actor, this);
       actor.start();
     } catch (error) {
       fail(error);

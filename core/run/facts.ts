@@ -17,6 +17,8 @@ export interface RunInput {
   readonly tools?: readonly string[];
   /** The agent stops after one reply, and runs none of its calls. */
   readonly oneReply?: boolean;
+  /** The agent only summarises its session. */
+  readonly summaryOnly?: boolean;
 }
 
 /** What the engine records beside an event's own fields, and keeps out of the event. */

@@ -8,12 +8,13 @@ import type { Scope } from "./scope.ts";
 /** What a run takes from its session. */
 export type History = Pick<SessionRecord, "summary" | "messages"> & { readonly lastRunId: string | null };
 
+export const SESSION_KEY = ":session#0";
 export const NO_HISTORY: History = { summary: null, messages: [], lastRunId: null };
 
 /** Reading the session is an effect, so that the record holds all that the run saw. */
 export function readSession({ run }: Scope, id: string): Action<Completed<History>> {
   return {
-    key: ":session#0",
+    key: SESSION_KEY,
     path: [],
     async perform(): Promise<Completed<History>> {
       const { summary, messages, lastRunId } = await run.store.session({ id, userId: run.userId }) ??

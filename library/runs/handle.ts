@@ -1,7 +1,7 @@
 import { errorFrom, FrameworkEngineError, LLMProviderError, type TroupeError } from "../../core/errors.ts";
 import type { RunEvent } from "../../core/events.ts";
 import type { RunResult } from "../../core/result.ts";
-import type { Execution, Halt } from "../../core/run/execution.ts";
+import type { Embedding, Execution, Halt } from "../../core/run/execution.ts";
 import type { State } from "../../core/state.ts";
 import type { CarryOptions } from "../options.ts";
 
@@ -35,10 +35,22 @@ export interface Ending {
 export interface Client {
   /** Set once they no longer want it. */
   readonly halted: Halt | undefined;
+  /** Set where an actor in the user's own statechart asks. */
+  readonly embedding?: Embedding;
   publish(event: RunEvent): void;
   /** The store has taken their request. With an execution, this process now has the run. */
   accept(execution?: Execution): void;
 }
+
+/** Something done to a run on a client's behalf. */
+export type Work = (client: Client) => Promise<Ending>;
+
+export interface HandleOptions extends Pick<CarryOptions, "signal" | "onEvent"> {
+  readonly embedding?: Embedding;
+}
+
+/** The client of work that nobody watches. */
+export const NOBODY: Client = { halted: undefined, publish(): void {}, accept(): void {} };
 
 export function cancellation(): Halt & { error: TroupeError } {
   return {
@@ -52,6 +64,7 @@ export class RunHandle implements Run, Client {
   readonly accepted: Promise<void>;
   readonly ending: Promise<Ending>;
   readonly result: Promise<RunResult>;
+  readonly embedding: Embedding | undefined;
   halted: Halt | undefined;
   execution: Execution | undefined;
   readonly #accept: () => void;
@@ -60,10 +73,11 @@ export class RunHandle implements Run, Client {
   #wake: (() => void) | undefined;
   #ended = false;
 
-  constructor(id: string, { signal, onEvent }: CarryOptions, work: (client: Client) => Promise<Ending>) {
+  constructor(id: string, { signal, onEvent, embedding }: HandleOptions, work: Work) {
     const acceptance = Promise.withResolvers<void>();
     const cancel = (): void => this.cancel();
     this.id = id;
+    this.embedding = embedding;
     this.accepted = acceptance.promise;
     this.#accept = acceptance.resolve;
     this.#onEvent = onEvent;

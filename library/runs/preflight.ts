@@ -1,7 +1,8 @@
 import { adapterOf } from "../../actors/agent/adapter.ts";
 import { modelsOf, unpriced } from "../../actors/agent/model_call.ts";
 import { findErrors, reachable } from "../../actors/analysis/errors.ts";
-import type { AgentDefinition, Definition, Limits } from "../../core/definition.ts";
+import { findOptionErrors } from "../../actors/analysis/option_errors.ts";
+import type { AgentDefinition, Definition } from "../../core/definition.ts";
 import { ConfigurationError } from "../../core/errors.ts";
 import type { Team } from "../../core/team.ts";
 import type { CarryOptions } from "../options.ts";
@@ -10,10 +11,8 @@ const checked = new WeakMap<Definition, { team: Team; version: number; agents: A
 
 /** Refuses a run that is bound to fail on its definition or its options, before anything is recorded or spent. */
 export async function preflight(team: Team, definition: Definition, options: CarryOptions): Promise<void> {
-  checkLimits(options.limits);
-  for (const tool of options.tools ?? []) {
-    if (typeof tool === "string" && !team.toolsetOf(tool)) team.tools.get(tool);
-  }
+  const problems = findOptionErrors(team, definition, options);
+  if (problems.length) throw new ConfigurationError(problems);
   const priced =
     (options.limits?.costUsd ?? team.settings.limits?.costUsd ?? options.budget?.limit.costUsd) !== undefined;
   for (const agent of agentsOf(team, definition)) {

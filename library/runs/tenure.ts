@@ -1,7 +1,6 @@
 import { stubbed } from "../../actors/agent/conversation.ts";
 import type { Lease, Release } from "../../core/contracts/store.ts";
 import { blame, errorFrom, StoreError, type TroupeError, WorkflowExecutionError } from "../../core/errors.ts";
-import type { RunEvent } from "../../core/events.ts";
 import type { RunResult } from "../../core/result.ts";
 import type { Execution } from "../../core/run/execution.ts";
 import { type Fact, failureOf } from "../../core/run/facts.ts";
@@ -12,10 +11,9 @@ import { cancellation, type Ending } from "./handle.ts";
 
 export interface Terms {
   /** Whether a worker will take the run up again if this process lets go. */
-  readonly background: boolean;
-  /** The entry that marks a takeover. A run that this process has just made has none. */
-  readonly resumed?: Fact<"run.resumed">;
-  publish(event: RunEvent): void;
+  readonly background?: boolean;
+  /** Whether the run had a record before this process took it. */
+  readonly resumed?: boolean;
 }
 
 /** The letter that cancels a run is for one owner, so that it cannot hit a later resume. */
@@ -36,7 +34,7 @@ export class Tenure {
   constructor(execution: Execution, lease: Lease, terms: Terms) {
     this.execution = execution;
     this.lease = lease;
-    this.background = terms.background;
+    this.background = terms.background ?? false;
     this.#terms = terms;
     this.ending = this.#serve();
   }
@@ -70,7 +68,8 @@ export class Tenure {
     const { journal, store } = execution;
     const onError = (error: unknown): void =>
       execution.halt({ status: "failed", error: blame("The store", error) });
-    journal.open((entries, options) => store.append(lease, entries, options), onError, this.#terms.resumed);
+    const first = this.#terms.resumed ? execution.resumption() : undefined;
+    journal.open((entries, options) => store.append(lease, entries, options), onError, first);
     if (this.#terms.resumed) await this.readLetters();
     const timer = this.#limitTime();
     execution.onIdle = () => void this.#pause();
@@ -158,7 +157,7 @@ export class Tenure {
       const release = { status: "failed", result, lettersRead: this.lettersRead } as const;
       await store.append(this.lease, [{ ...place, data: { result } }], { release }).catch(() => {});
     }
-    this.#terms.publish({ ...place, runId, path: ROOT.path, result });
+    journal.stream({ ...place, runId, path: ROOT.path, result });
     return { result, error };
   }
 }

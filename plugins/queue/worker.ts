@@ -1,6 +1,6 @@
 import type { RunQueue } from "../../core/contracts/store.ts";
 import { ConfigurationError } from "../../core/errors.ts";
-import { Bell } from "./bell.ts";
+import { Bell } from "../../core/bell.ts";
 import type { Job, Jobs } from "./jobs.ts";
 
 /** Finds the jobs that nobody announces: retries, and those whose hint was lost. */

@@ -101,9 +101,10 @@ class MemoryStore implements Store {
     return this.#runs.get(runId)?.entries.slice(Math.max(0, afterSeq)) ?? [];
   }
 
-  async claim({ runId, owner }: Lease, ttlMs: number): Promise<RunRecord | undefined> {
+  async claim({ runId, owner }: Lease, ttlMs: number, expected?: RunStatus): Promise<RunRecord | undefined> {
     const run = this.#runs.get(runId);
     if (!run || run.status === "completed" || isLive(run)) return undefined;
+    if (expected && run.status !== expected) return undefined;
     this.#move(run, "running");
     run.lease = { owner, expiresAt: Date.now() + ttlMs };
     run.result = null;

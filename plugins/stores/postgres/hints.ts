@@ -1,5 +1,5 @@
 import type { Client, Pool } from "pg";
-import { Bell } from "../../queue/bell.ts";
+import { Bell } from "../../../core/bell.ts";
 
 /** Hints that follow one another share a statement. */
 const GAP_MS = 5;

@@ -74,9 +74,14 @@ export function lock(runId: string): Script<RunRow | undefined> {
   return one(sql`SELECT *, troupe.now_ms() AS now FROM troupe.runs WHERE id = ${toColumn(runId)} FOR UPDATE`);
 }
 
-export function* claim({ runId, owner }: Lease, ttlMs: number): Script<RunRecord | undefined> {
+export function* claim(
+  { runId, owner }: Lease,
+  ttlMs: number,
+  expected?: RunStatus,
+): Script<RunRecord | undefined> {
   const run = yield* lock(runId);
   if (!run || run.status === "completed" || isLive(run)) return undefined;
+  if (expected && run.status !== expected) return undefined;
   if (!rules.isActive(run.status)) yield* requireIdle(run.session);
   const claimed = yield* one<RunRow>(sql`
     UPDATE troupe.runs SET status = 'running', updated_at = troupe.now_ms(), result = NULL, owner = ${owner},

@@ -17,7 +17,7 @@ export function sqlStore(db: Database): Store {
     get: (runId) => db.read(() => runs.get(runId)),
     list: (query = {}) => db.read(() => runs.list(query)),
     entries: (runId, afterSeq = 0) => db.read(() => journal.read(runId, Math.max(0, afterSeq))),
-    claim: (lease, ttlMs) => db.write(() => runs.claim(lease, ttlMs)),
+    claim: (lease, ttlMs, expected) => db.write(() => runs.claim(lease, ttlMs, expected)),
     renew(leases, ttlMs): Promise<Map<string, number>> {
       const renew = (): Script<Map<string, number>> => runs.renew(leases, ttlMs);
       return db.write(renew, { single: true, again: renew });

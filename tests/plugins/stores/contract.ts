@@ -116,6 +116,7 @@ export const contract: Record<string, (store: Store) => Promise<void>> = {
       0,
     ]);
     await refused(store.append(lease, [entry(3)]), "conflict");
+    assert.equal(await store.claim(lease, HOUR, "pending"), undefined);
     const claimed = (await store.claim(lease, HOUR))!;
     assert.deepEqual([claimed.status, claimed.result, claimed.attempts], ["running", null, 1]);
     await store.append(lease, [], release("completed"));

@@ -1,0 +1,64 @@
+import { type Range, RANGES } from "../../core/config/ranges.ts";
+import type { ModelSpec } from "../../core/contracts/provider.ts";
+import type { Tool } from "../../core/contracts/tool.ts";
+import type { Definition, Limits } from "../../core/definition.ts";
+import type { Problem } from "../../core/errors.ts";
+import type { Team } from "../../core/team.ts";
+import { inspectModel } from "./agent_errors.ts";
+import { Inspector } from "./inspector.ts";
+import { reachable } from "./links.ts";
+import { overlaps, toolName } from "./policies.ts";
+
+/** What a single run may add to its team. */
+export interface RunExtras {
+  readonly limits?: Limits;
+  readonly model?: ModelSpec;
+  readonly tools?: readonly (string | Tool)[];
+}
+
+const LIMIT_RANGES: { [Key in keyof Limits]: Range } = {
+  maxSteps: RANGES.count,
+  maxDepth: RANGES.handoffDepth,
+  toolTimeoutMs: RANGES.milliseconds,
+  maxToolOutput: RANGES.count,
+  timeoutMs: RANGES.milliseconds,
+  tokens: RANGES.count,
+  costUsd: RANGES.dollars,
+};
+const LIMIT_KEYS = [...Object.keys(LIMIT_RANGES), "cycleDetection"];
+
+/** Every mistake in what one run of `definition` adds to the team. */
+export function findOptionErrors(team: Team, definition: Definition, extras: RunExtras): Problem[] {
+  const { limits, model, tools } = extras;
+  const inspector = new Inspector(team);
+  inspectLimits(inspector, limits);
+  if (model !== undefined) inspectModel(inspector, model, ["model"]);
+  if (tools?.length) {
+    inspector.tools(["tools"], tools);
+    inspectReach(inspector, definition, tools);
+  }
+  return inspector.problems;
+}
+
+export function inspectLimits(inspector: Inspector, limits: Limits | undefined): void {
+  if (!limits) return;
+  inspector.numbers(["limits"], limits, LIMIT_RANGES);
+  for (const key of Object.keys(limits).filter((key) => !LIMIT_KEYS.includes(key))) {
+    inspector.unknown(["limits"], "limit", key, () => LIMIT_KEYS, `The limits are ${LIMIT_KEYS.join(", ")}.`);
+  }
+}
+
+/** A run's own tools go to every agent, so they could undo what was proved at load. */
+function inspectReach(inspector: Inspector, root: Definition, tools: readonly (string | Tool)[]): void {
+  const { team } = inspector;
+  for (const policy of team.settings.policies ?? []) {
+    if (!("neverReaches" in policy)) continue;
+    const { from, neverReaches } = policy;
+    const index = tools.findIndex((tool) => overlaps(team, toolName(tool), neverReaches));
+    if (index < 0 || !reachable(team, root).some(({ name }) => name === from)) continue;
+    inspector.report(
+      ["tools", index],
+      `"${from}" must never reach "${neverReaches}", but this run gives it that tool.`,
+    );
+  }
+}

@@ -1,0 +1,96 @@
+import type { Entry, NewRun } from "../../core/contracts/store.ts";
+import { messageOf, StoreError } from "../../core/errors.ts";
+import { isRecord } from "../../core/json.ts";
+import { ENDINGS, type Recorded } from "../../core/run/facts.ts";
+import { Tally } from "../../core/run/tally.ts";
+import { fromWire, toWire } from "../../core/wire.ts";
+import { type Dossier, inputOf } from "./draft.ts";
+
+const FORMAT = "troupe.run";
+const VERSION = 1;
+
+/** The first line of an export. The count is what tells a file that was cut between two lines. */
+interface Header {
+  readonly format: string;
+  readonly version: number;
+  readonly run: NewRun;
+  readonly entries: number;
+}
+
+export function writeArchive({ run: { id, name, userId, sessionId, createdAt }, entries }: Dossier): string {
+  const run = { id, name, userId, sessionId, createdAt };
+  const header: Header = { format: FORMAT, version: VERSION, run, entries: entries.length };
+  return [header, ...entries].map((line) => `${JSON.stringify(toWire(line))}\n`).join("");
+}
+
+export function readArchive(text: string): Dossier {
+  const lines = text.split(/\r\n?|\n/).map((line, index) => ({ number: index + 1, text: line.trim() }));
+  const [first, ...rest] = lines.filter(({ text }) => text);
+  const { run, entries: count } = readHeader(first?.text ?? "");
+  const entries = rest.map(({ number, text }, index) => {
+    const entry = parse(text);
+    if (isEntry(entry) && entry.seq === index + 1) return entry;
+    const last = entry === undefined && index + 1 === rest.length;
+    throw unreadable(last ? `it is cut off in line ${number}` : `line ${number} is not entry ${index + 1}`);
+  });
+  if (entries.length < count) {
+    throw unreadable(`it is cut off after ${entries.length} of its ${count} entries`);
+  }
+  if (entries.length > count) throw unreadable(`it has ${entries.length} entries, and should have ${count}`);
+  return checkRecord({ run, entries });
+}
+
+/** The entry with which the run's last owner left it, unless it was still under way. */
+export function endingIn(entries: readonly Entry[]): (Recorded & { type: "run.completed" }) | undefined {
+  const last = entries.at(-1)!;
+  return ENDINGS.includes(last.type) ? last as Recorded & { type: "run.completed" } : undefined;
+}
+
+function readHeader(line: string): Header {
+  const header = Object(parse(line)) as Header;
+  if (header.format !== FORMAT) throw unreadable("its first line is not the header of an exported run");
+  if (header.version > VERSION) {
+    throw new StoreError(
+      `The export has format ${header.version}, which is newer than this version reads (${VERSION}). Upgrade Troupe.`,
+    );
+  }
+  const { id, name, userId, createdAt } = Object(header.run);
+  const named = [id, name, userId ?? "", createdAt].every((field) => typeof field === "string");
+  if (header.version === VERSION && named && Number.isInteger(header.entries)) return header;
+  throw unreadable("its header is damaged");
+}
+
+function checkRecord(dossier: Dossier): Dossier {
+  const { entries } = dossier;
+  const input = entries[0]?.type === "run.started" && inputOf(dossier);
+  const { message, variables } = Object(input);
+  const opens = isRecord(variables) && (typeof message === "string" || Array.isArray(message));
+  if (!opens) throw unreadable("it does not open with the run's start");
+  const ending = endingIn(entries);
+  if (ending && `run.${ending.data.result?.status}` !== ending.type) {
+    throw unreadable("its result is damaged");
+  }
+  try {
+    new Tally(entries);
+  } catch (cause) {
+    throw unreadable(`an entry lacks a field (${messageOf(cause)})`);
+  }
+  return dossier;
+}
+
+function parse(line: string): unknown {
+  try {
+    return fromWire(JSON.parse(line));
+  } catch {
+    return undefined;
+  }
+}
+
+function isEntry(value: unknown): value is Entry {
+  const { time, type, key, hash = "", data } = Object(value);
+  return [time, type, key, hash].every((field) => typeof field === "string") && isRecord(data);
+}
+
+function unreadable(why: string): StoreError {
+  return new StoreError(`Cannot read the export: ${why}. Export the run again.`);
+}
