@@ -4,7 +4,8 @@ export type Describe = (model: string) => ModelInfo | Promise<ModelInfo>;
 
 const NOTHING_KNOWN: ModelInfo = Object.freeze({});
 const RETIRED = /\b(claude-(instant|2|3)|gemini-1\.\d)\b/;
-const ENDING = /^(gpt-4o(-mini)?(-[\d-]+)?|gemini-2\.0-flash.*|gemini-2\.5-flash|deepseek-chat)$/;
+const ENDING =
+  /^((gpt-4o(-mini)?|claude-opus-4-5)(-[\d-]+)?|gemini-2\.0-flash.*|gemini-2\.5-flash|deepseek-chat)$/;
 
 /** Looks each model up once, and from then on answers without a promise. */
 export function remembered(describe: Describe): Describe {

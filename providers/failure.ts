@@ -32,7 +32,8 @@ const NO_CREDENTIALS = /(load|acquire|resolve|find)\b.{0,30}credentials|invalid_
 const STATUS_OF_TYPE: readonly (readonly [RegExp, number])[] = [
   [/rate_limit|throttling|resource_exhausted/i, 429],
   [/authentication|permission|invalid_api_key/i, 401],
-  [/invalid|validation|not_found|policy|content_filter/i, 400],
+  [/timeout_error|deadline_exceeded/i, 408],
+  [/invalid|validation|not_found|policy|content_filter|image|mismatch/i, 400],
 ];
 
 /** The model wrote a tool call that its host could not parse. Asking again, with a hint, usually works. */
@@ -129,7 +130,7 @@ function storyOf(error: unknown, depth = 0): string {
 }
 
 /** Cuts between words, as half a key would escape redaction. */
-function shorten(text: string): string {
+export function shorten(text: string): string {
   const line = text.replace(/\s+/g, " ").trim();
   return line.length <= LONGEST_DETAIL ? line : `${line.slice(0, LONGEST_DETAIL).replace(/[^ ",]*$/, "")}…`;
 }

@@ -2,7 +2,7 @@ import type { GenerateContentResponse, Part } from "@google/genai";
 import type { ModelReply, ModelRequest, ReplyStream } from "../../core/contracts/provider.ts";
 import { LLMProviderError } from "../../core/errors.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { FumbledCallError } from "../failure.ts";
+import { FumbledCallError, shorten } from "../failure.ts";
 import { Draft } from "../wire/draft.ts";
 import type { ReplyReader } from "../wire/protocol.ts";
 
@@ -29,7 +29,9 @@ export class GeminiReader implements ReplyReader<GenerateContentResponse> {
     const candidate = candidates?.[0];
     if (!candidate && promptFeedback?.blockReason) draft.stopReason = "refusal";
     for (const part of candidate?.content?.parts ?? []) this.#takePart(part);
-    if (candidate?.finishReason) draft.stopReason = this.#stopReason(candidate.finishReason);
+    if (candidate?.finishReason) {
+      draft.stopReason = this.#stopReason(candidate.finishReason, candidate.finishMessage);
+    }
   }
 
   finish(): ModelReply {
@@ -54,13 +56,15 @@ export class GeminiReader implements ReplyReader<GenerateContentResponse> {
     else draft.keep(thought ? part : { text: "", ...signed });
   }
 
-  #stopReason(reason: string): ModelReply["stopReason"] {
+  #stopReason(reason: string, detail: string | undefined): ModelReply["stopReason"] {
     if (reason === "STOP") return "end_turn";
     // Google never sends this, but some hosts that imitate it do.
     if (reason === "FUNCTION_CALL" && this.#draft.calls.length) return "end_turn";
     if (reason === "MAX_TOKENS" || reason === "CONTINUATION") return "max_tokens";
     if (BLOCKED.test(reason)) return "refusal";
-    const message = `${this.#provider} ended the reply with ${reason}.`;
+    const message = `${this.#provider} ended the reply with ${reason}${
+      detail ? `: ${shorten(detail)}` : "."
+    }`;
     if (reason === "MALFORMED_FUNCTION_CALL") throw new FumbledCallError(message);
     throw new LLMProviderError(message, { code: "provider_rejected" });
   }

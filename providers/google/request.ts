@@ -11,8 +11,17 @@ import { toolWriter, wireName } from "../wire/tools.ts";
 /** Stands in for the signature on a call that this model did not make. */
 const UNSIGNED = "skip_thought_signature_validator";
 /** Any other extra parameter, such as `seed`, belongs in `generationConfig`. */
-const OUTER_KEY =
-  /^(safety_?settings|cached_?content|tool_?config|generationConfig|tools|labels|service_?tier)$/i;
+const OUTER_KEYS = new Set([
+  "cachedContent",
+  "generationConfig",
+  "labels",
+  "modelArmorConfig",
+  "safetySettings",
+  "serviceTier",
+  "store",
+  "toolConfig",
+  "tools",
+]);
 
 const writeTools = toolWriter(({ parameters, ...tool }) => ({ ...tool, parametersJsonSchema: parameters }));
 
@@ -47,8 +56,10 @@ export function geminiWriter(endpoint: Endpoint): (request: ModelRequest) => str
         ...takesSchema && { responseMimeType: "application/json", responseJsonSchema: outputSchema },
       },
     };
-    for (const [key, value] of Object.entries(passedThrough(settings))) {
-      fields = merge(fields, OUTER_KEY.test(key) ? { [key]: value } : { generationConfig: { [key]: value } });
+    for (const [written, value] of Object.entries(passedThrough(settings))) {
+      // The API takes either spelling of a key, but not both in one request.
+      const key = written.replace(/_([a-z])/g, (_, letter) => letter.toUpperCase());
+      fields = merge(fields, OUTER_KEYS.has(key) ? { [key]: value } : { generationConfig: { [key]: value } });
     }
     return writeBody(fields, {
       tools: tools.length ? `{"functionDeclarations":[${writeTools(tools)}]}` : "",

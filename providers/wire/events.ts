@@ -13,6 +13,8 @@ export interface EventReader<Event> {
 /** Reading to the end lets the connection be used again, but a host that keeps it open must not hold us. */
 const LINGER_MS = 250;
 const LONGEST_PLAIN_BODY = 65_536;
+/** Far above any real event, and below what would exhaust the memory. */
+const LONGEST_EVENT = 32_000_000;
 
 /**
  * Reads server-sent events, at a quarter of the cost of the SDKs' iterators. A broken connection only ends
@@ -34,6 +36,11 @@ export async function readEvents<Event>(
   let plain: string | undefined = "";
 
   const parser = createParser({
+    maxBufferSize: LONGEST_EVENT,
+    onError({ type }) {
+      if (type !== "max-buffer-size-exceeded") return;
+      throw new LLMProviderError(`${provider} sent an event of over ${LONGEST_EVENT} characters.`);
+    },
     onEvent({ data, event: name }) {
       plain = undefined;
       if (ended || !data) return;

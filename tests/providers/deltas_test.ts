@@ -109,3 +109,15 @@ Deno.test("chat: calls are put together under any mix of the hosts' habits", () 
     { ...RUNS, numRuns: 300 },
   );
 });
+
+Deno.test("an event that never ends is refused, and its stream is dropped", async () => {
+  const piece = new TextEncoder().encode("data: ".padEnd(1_000_000, "x"));
+  let cancelled = false;
+  const body = new ReadableStream({
+    pull: (controller) => controller.enqueue(piece),
+    cancel: () => void (cancelled = true),
+  });
+  const reading = readEvents("p", new Response(body), { take() {} }, listener().stream);
+  await assert.rejects(reading, { message: /p sent an event of over/, retryable: false });
+  assert.ok(cancelled);
+});

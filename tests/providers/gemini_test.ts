@@ -108,6 +108,17 @@ Deno.test("thinking is a budget on 2.5 and a level from 3, and extras find their
   );
 });
 
+Deno.test("extras in snake case join the keys that are there, outside or inside generationConfig", async () => {
+  await using model = await served("gemini");
+  const extraParams = { store: false, generation_config: { seed: 1 }, presence_penalty: 1 };
+  const { store, generationConfig } = await model.sent({ settings: { extraParams } });
+  assert.deepEqual([store, generationConfig], [false, {
+    maxOutputTokens: 4096,
+    seed: 1,
+    presencePenalty: 1,
+  }]);
+});
+
 Deno.test("a malformed call is retried with a correction", async () => {
   await using model = await served("gemini", [
     ending("MALFORMED_FUNCTION_CALL"),
@@ -123,7 +134,7 @@ Deno.test("a block is a refusal, an unknown ending is a failure, and nothing con
     blocked,
     ending("SAFETY"),
     ending("CONTINUATION"),
-    ending("OTHER"),
+    { frames: [{ candidates: [{ finishReason: "OTHER", finishMessage: "Try later." }] }] },
   ]);
   for (const expected of ["refusal", "refusal", "max_tokens"]) {
     assert.equal((await model.ask()).stopReason, expected);
@@ -131,7 +142,7 @@ Deno.test("a block is a refusal, an unknown ending is a failure, and nothing con
   await assert.rejects(model.ask(), {
     code: "provider_rejected",
     retryable: false,
-    message: /OTHER/,
+    message: /OTHER: Try later/,
   });
 });
 

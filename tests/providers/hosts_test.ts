@@ -233,6 +233,7 @@ Deno.test("retired models are reported, and current ones are not", async () => {
     /is retired/,
   );
   assert.match((await get("openai").describe!("gpt-4o")).retired!, /soon/);
+  assert.match((await get("anthropic").describe!("claude-opus-4-5-20251101")).retired!, /soon/);
   for (const name of ["openai", "anthropic", "google"]) {
     assert.equal(
       (await get(name).describe!(get(name).defaultModel!)).retired,
