@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { readTextFile } from "../tools/files/text_file.ts";
 
 /** A piece of a document that is found, and read, by itself. */
@@ -17,7 +18,8 @@ export async function readPassages(path: string, warn: (message: string) => void
   if (file.cut || page.cut) {
     warn(`Only the start of ${path} can be searched, as it is too large. Split it up.`);
   }
-  return splitPassages(page.text);
+  // In a saved log, a colour code would join the word after it.
+  return splitPassages(stripVTControlCharacters(page.text));
 }
 
 /** Splits at Markdown headings, and long sections again. */

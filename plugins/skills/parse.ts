@@ -47,18 +47,26 @@ export function parseSkill(path: string, text: string): Skill {
 }
 
 function splitFrontMatter(text: string): Pick<Skill, "frontMatter" | "body"> {
-  if (!/^---[ \t]*\n/.test(text)) return { frontMatter: {}, body: text.trim() };
-  const end = /\n---[ \t]*(\n|$)/.exec(text);
+  if (!/^---[^\S\n]*\n/.test(text)) return { frontMatter: {}, body: text.trim() };
+  const end = /\n---[^\S\n]*(\n|$)/.exec(text);
   if (!end) throw new Error("its front matter has no closing ---");
   let frontMatter;
   try {
     // With the opening line, so that an error's line number is the file's.
-    frontMatter = parseYaml(text.slice(0, end.index + 1)) ?? {};
+    frontMatter = parseYaml(mended(text.slice(0, end.index + 1))) ?? {};
   } catch (cause) {
     throw new Error(`its front matter is not YAML: ${messageOf(cause).replace(/\.$/, "")}`, { cause });
   }
   if (!isRecord(frontMatter)) throw new Error("its front matter must be keys with values");
   return { frontMatter, body: text.slice(end.index + end[0].length).trim() };
+}
+
+/** Mends what YAML refuses but skills often hold: spaces copied from a web page, and "Use when: …" unquoted. */
+function mended(yaml: string): string {
+  return yaml.replaceAll("\u00a0", " ").replace(
+    /^description: +([^\s"'>|[{#].*)$(?!\n+[ \t])/m,
+    (line, text: string) => /:(\s|$)/.test(text) ? `description: ${JSON.stringify(text)}` : line,
+  );
 }
 
 function firstLine(body: string): string {

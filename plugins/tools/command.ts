@@ -13,6 +13,8 @@ const INHERITED = "PATH HOME USER LOGNAME LANG LC_ALL TZ TMPDIR SystemRoot PATHE
   .split(" ");
 /** How long output may keep arriving once the program has ended. */
 const DRAIN_MS = 1_000;
+/** A program that prints this much more than is kept is taken for one that never stops. */
+const MOST_DISCARDED = 50_000_000;
 const WINDOWS = process.platform === "win32";
 
 export interface CommandResult {
@@ -37,7 +39,7 @@ export async function runCommand(
   // Detached, it leads a process group that one signal ends.
   const child = spawn(command, args, { cwd, env, detached: !WINDOWS, stdio: ["ignore", "pipe", "pipe"] });
   const end = (): void => endTree(child);
-  const [stdout, stderr] = [child.stdout, child.stderr].map((pipe) => collect(pipe, settings.max_bytes));
+  const [stdout, stderr] = [child.stdout, child.stderr].map((pipe) => collect(pipe, settings.max_bytes, end));
   const closed = new Promise((resolve) => child.once("close", resolve));
   signal.addEventListener("abort", end);
   process.on("exit", end);
@@ -69,15 +71,24 @@ function endTree({ pid, exitCode }: ChildProcess): void {
   }
 }
 
-/** Keeps the start of a stream, and drains the rest so that the program is never blocked. */
-function collect(pipe: Readable | null, maxBytes: number): () => string {
+/** Keeps the start of a stream, and drains the rest so that the program is not blocked. `stop` ends a flood. */
+function collect(pipe: Readable | null, maxBytes: number, stop: () => void): () => string {
   const kept: Uint8Array[] = [];
   let size = 0;
+  const flooded = (): boolean => size > maxBytes + MOST_DISCARDED;
   pipe?.on("data", (chunk: Uint8Array) => {
+    if (flooded()) return;
     if (size < maxBytes) kept.push(chunk.subarray(0, maxBytes - size));
     size += chunk.length;
+    if (flooded()) stop();
   });
-  return () => Buffer.concat(kept).toString() + (size > maxBytes ? `\n[Cut: ${size} bytes in all.]` : "");
+  return () => {
+    const text = Buffer.concat(kept).toString();
+    if (flooded()) {
+      return `${text}\n[Cut: the program was stopped, as it printed over ${MOST_DISCARDED} bytes.]`;
+    }
+    return size > maxBytes ? `${text}\n[Cut: ${size} bytes in all.]` : text;
+  };
 }
 
 function cannotStart(command: string, cause: NodeJS.ErrnoException): Error {

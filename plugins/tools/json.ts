@@ -1,6 +1,7 @@
 import { messageOf } from "../../core/errors.ts";
 
 const LONGEST_JSON = 1_000_000;
+const MOST_SPACES = 5_000_000;
 const DEEPEST_NESTING = 64;
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],:]|\s+/g;
 
@@ -14,8 +15,11 @@ export function formatJson(json: string, indent = 2): string {
   } catch (cause) {
     throw new Error(`This is not valid JSON: ${messageOf(cause)}`, { cause });
   }
+  let spaces = 0;
   const newLine = (depth: number): string => {
     if (depth > DEEPEST_NESTING) throw new Error(`The JSON is nested over ${DEEPEST_NESTING} levels deep.`);
+    spaces += indent * depth;
+    if (spaces > MOST_SPACES) throw new Error("The indented JSON would be too large. Use a smaller indent.");
     return indent ? "\n" + " ".repeat(indent * depth) : "";
   };
   let depth = 0;

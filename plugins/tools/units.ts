@@ -65,6 +65,8 @@ function readingsOf(unit: string): Spelling[] {
     ...exact(lower),
     ...spellings.filter(({ spelling }) => spelling.toLowerCase() === lower),
     ...exact(singular),
+    // Beside a volume, an ounce is a fluid one.
+    ...["oz", "ounce"].includes(singular) ? exact("fl oz") : [],
   ];
   if (readings.length) return readings;
   const near = suggest(written.slice(0, 50), spellings.map(({ spelling }) => spelling));

@@ -50,7 +50,7 @@ export class Matcher {
     const [matches] = await once(this.#worker, "message", { signal: this.#signal });
     if (matches) return matches;
     throw new Error(
-      `the pattern took over ${timeout} ms. Simplify it, and avoid nested repeats such as (a+)+`,
+      `the pattern took over ${timeout} ms, or too much memory. Avoid nested repeats such as (a+)+`,
     );
   }
 

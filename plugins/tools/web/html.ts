@@ -13,6 +13,9 @@ const SELECTORS: SelectorDefinition[] = [
     format: "markedHeading",
     options: { prefix: `${"#".repeat(level)} ` },
   })),
+  // The library indents these at each level, which lets a small page grow a hundredfold.
+  { selector: "blockquote", format: "block" },
+  ...["ul", "ol"].map((selector) => ({ selector, format: "flatList" })),
   { selector: "a", options: { hideLinkHrefIfSameAsText: true } },
   { selector: "tr", format: "block", options: { leadingLineBreaks: 1, trailingLineBreaks: 1 } },
   ...["td", "th"].map((selector) => ({ selector, format: "inlineSurround", options: { suffix: " | " } })),
@@ -26,6 +29,18 @@ export function htmlToText(html: string): { text: string; cut: boolean } {
     limits: { maxDepth: 100 },
     selectors: SELECTORS,
     formatters: {
+      flatList(element, walk, builder): void {
+        let number = Number.parseInt(element.attribs.start) || 1;
+        builder.openBlock({ leadingLineBreaks: 1 });
+        for (const child of element.children) {
+          if (child.type === "text" && !child.data?.trim()) continue;
+          builder.openBlock({ leadingLineBreaks: 1 });
+          if (child.name === "li") builder.addInline(element.name === "ol" ? `${number++}. ` : "- ");
+          walk([child], builder);
+          builder.closeBlock({ trailingLineBreaks: 1 });
+        }
+        builder.closeBlock({ trailingLineBreaks: 1 });
+      },
       markedHeading(element, walk, builder, { prefix = "" }): void {
         builder.openBlock({ leadingLineBreaks: 2 });
         builder.addInline(prefix);
@@ -34,5 +49,6 @@ export function htmlToText(html: string): { text: string; cut: boolean } {
       },
     },
   });
-  return { text: text.trim(), cut: parts.length > MOST_TAGS };
+  // An item that starts with a paragraph leaves its mark alone on a line.
+  return { text: text.replace(/^(-|\d+\.)\n\n/gm, "$1 ").trim(), cut: parts.length > MOST_TAGS };
 }

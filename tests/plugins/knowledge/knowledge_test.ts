@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { readdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
@@ -51,6 +52,20 @@ Deno.test("passages are ranked and cited, from Markdown, HTML and any script", a
   }
   assert.match(await kb.search("teal"), /^No passage/);
   assert.deepEqual(readdirSync(files.dir), ["kb"]);
+});
+
+Deno.test("a document is found however it was saved", async () => {
+  const text = "# Post\n\nParcels leave the café.\n";
+  const saved = [
+    Buffer.from("\uFEFF" + text.replaceAll("\n", "\r\n"), "utf16le"),
+    Buffer.from(text, "latin1"),
+    text.replace("Parcels", "\x1b[32mParcels\x1b[0m"),
+  ];
+  for (const content of saved) {
+    using files = folder({ "kb/post.txt": content });
+    await using kb = open(files, "memory");
+    assert.equal(await kb.search("parcels"), "[1] kb/post.txt (Post)\nParcels leave the café.");
+  }
 });
 
 Deno.test("no query is read as search syntax", async () => {

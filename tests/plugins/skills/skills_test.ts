@@ -57,6 +57,20 @@ Deno.test("a skill saved on Windows reads the same, and unknown front matter is 
   ]);
 });
 
+Deno.test("front matter reads the same with no-break spaces, or a colon in a bare description", async () => {
+  using files = folder({
+    "a/SKILL.md": tides.replaceAll(" ", "\u00a0"),
+    "b/SKILL.md": '---\ndescription: Use when: asked for "ports" \nlicense: MIT\n---\nDover',
+  });
+  assert.deepEqual(
+    (await listSkills([files.dir], assert.fail)).map(({ name, description }) => [name, description]),
+    [
+      ["tides", "Reading tide tables"],
+      ["b", 'Use when: asked for "ports"'],
+    ],
+  );
+});
+
 Deno.test("a file cannot leave its skill's folder", async () => {
   using files = folder({
     "skills/tides/SKILL.md": tides,
@@ -87,7 +101,7 @@ Deno.test("each broken skill is skipped with a warning that names it", async () 
     "open": ["---\nname: open\n", /no closing/],
     "twin": [tides, /already has the name "tides"/],
     "yaml": [
-      "---\nname: yaml\ndescription: use: when\n---",
+      "---\nname: yaml\ndescription: - when\n---",
       /not YAML.*line 3/i,
     ],
   };

@@ -71,6 +71,13 @@ Deno.test("a failure gives its exit code, and long output is cut", async () => {
   });
 });
 
+Deno.test("a program that prints without end is stopped, and the start of its output is kept", async () => {
+  const { call } = load(builtinTools, { toolSettings: { run_command: { max_bytes: 4 } } });
+  const { signal, stdout } = await call("run_command", { command: "yes" });
+  assert.equal(signal, "SIGKILL");
+  assert.match(stdout, /^y\ny\n\n\[Cut: the program was stopped/);
+});
+
 Deno.test("a command's children end when it is cancelled, and when it exits", async () => {
   using files = folder();
   const { call } = load(builtinTools, {

@@ -169,6 +169,15 @@ Deno.test("JSON is indented as JSON.stringify does, but keeps its digits and key
   assert.throws(() => formatJson("[".repeat(999) + "]".repeat(999)), /nested/);
 });
 
+Deno.test("JSON that is huge, deep, or huge once indented is refused", async () => {
+  const nested = (depth, inner) => "[".repeat(depth) + inner + "]".repeat(depth);
+  await assert.rejects(call("json_formatter", { json: nested(1, "1".repeat(1e6)) }), /over 1000000 char/);
+  await assert.rejects(call("json_formatter", { json: nested(65, "1") }), /over 64 levels/);
+  const json = nested(60, "1,".repeat(20_000) + "1");
+  await assert.rejects(call("json_formatter", { json, indent: 8 }), /smaller indent/);
+  assert.equal(await call("json_formatter", { json, indent: 0 }), json);
+});
+
 Deno.test("a version 1 UUID holds the time, and the default is version 4", async () => {
   const before = Date.now();
   const [low, middle, high] = (await call("uuid_generator", { version: 1 }))

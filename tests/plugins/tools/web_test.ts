@@ -108,6 +108,18 @@ Deno.test("a page comes as text, in its own character set", async () => {
   );
 });
 
+Deno.test("lists keep their marks, and nesting does not multiply a page's size", async () => {
+  const pages = {
+    "/list": "<ol start=3>\n<li><p>Boil</p>\n<li>Pour<ul><li>slowly</ul>\n</ol>",
+    "/deep": "<blockquote><ul><li>".repeat(30) + "<pre>" + "a\n".repeat(10_000),
+  };
+  await using server = await serve(({ url }, response) =>
+    response.setHeader("content-type", "text/html").end(pages[url])
+  );
+  assert.equal(await fetchFrom(server, "/list"), "3. Boil\n\n4. Pour\n- slowly");
+  assert.ok((await fetchFrom(server, "/deep")).length <= pages["/deep"].length);
+});
+
 Deno.test("endless, exploding, binary and failing pages each end clearly", async () => {
   const pages = {
     "/endless": (response) => response.write("x".repeat(100_000)),
