@@ -1,10 +1,20 @@
 import assert from "node:assert/strict";
 import { framesOf, type Said } from "../support/model_server.ts";
-import { assistant, call, result, served, tool, turnOf, user } from "./support.ts";
+import {
+  assistant,
+  call,
+  result,
+  served,
+  tool,
+  turnOf,
+  user,
+} from "./support.ts";
 
 const endingWith = (stop_reason: string, said: Said) => ({
   frames: framesOf("anthropic", said).map((frame) =>
-    frame.type === "message_delta" ? { ...frame, delta: { stop_reason } } : frame
+    frame.type === "message_delta"
+      ? { ...frame, delta: { stop_reason } }
+      : frame
   ),
 });
 

@@ -6,7 +6,12 @@ import { GeminiReader } from "../../providers/google/reply.ts";
 import { ChatReader } from "../../providers/openai/chat_reply.ts";
 import { ResponsesReader } from "../../providers/openai/responses_reply.ts";
 import { readEvents } from "../../providers/wire/events.ts";
-import { type Api, asEvent, chatChunk, framesOf } from "../support/model_server.ts";
+import {
+  type Api,
+  asEvent,
+  chatChunk,
+  framesOf,
+} from "../support/model_server.ts";
 import { APIS, listener, requestOf } from "./support.ts";
 
 const READERS = {
@@ -117,7 +122,15 @@ Deno.test("an event that never ends is refused, and its stream is dropped", asyn
     pull: (controller) => controller.enqueue(piece),
     cancel: () => void (cancelled = true),
   });
-  const reading = readEvents("p", new Response(body), { take() {} }, listener().stream);
-  await assert.rejects(reading, { message: /p sent an event of over/, retryable: false });
+  const reading = readEvents(
+    "p",
+    new Response(body),
+    { take() {} },
+    listener().stream,
+  );
+  await assert.rejects(reading, {
+    message: /p sent an event of over/,
+    retryable: false,
+  });
   assert.ok(cancelled);
 });

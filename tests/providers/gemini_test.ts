@@ -1,5 +1,13 @@
 import assert from "node:assert/strict";
-import { assistant, call, result, served, tool, turnOf, user } from "./support.ts";
+import {
+  assistant,
+  call,
+  result,
+  served,
+  tool,
+  turnOf,
+  user,
+} from "./support.ts";
 
 const ending = (finishReason: string, parts: object[] = []) => ({
   frames: [{ candidates: [{ content: { parts }, finishReason }] }],
@@ -110,8 +118,14 @@ Deno.test("thinking is a budget on 2.5 and a level from 3, and extras find their
 
 Deno.test("extras in snake case join the keys that are there, outside or inside generationConfig", async () => {
   await using model = await served("gemini");
-  const extraParams = { store: false, generation_config: { seed: 1 }, presence_penalty: 1 };
-  const { store, generationConfig } = await model.sent({ settings: { extraParams } });
+  const extraParams = {
+    store: false,
+    generation_config: { seed: 1 },
+    presence_penalty: 1,
+  };
+  const { store, generationConfig } = await model.sent({
+    settings: { extraParams },
+  });
   assert.deepEqual([store, generationConfig], [false, {
     maxOutputTokens: 4096,
     seed: 1,
@@ -134,7 +148,11 @@ Deno.test("a block is a refusal, an unknown ending is a failure, and nothing con
     blocked,
     ending("SAFETY"),
     ending("CONTINUATION"),
-    { frames: [{ candidates: [{ finishReason: "OTHER", finishMessage: "Try later." }] }] },
+    {
+      frames: [{
+        candidates: [{ finishReason: "OTHER", finishMessage: "Try later." }],
+      }],
+    },
   ]);
   for (const expected of ["refusal", "refusal", "max_tokens"]) {
     assert.equal((await model.ask()).stopReason, expected);

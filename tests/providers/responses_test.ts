@@ -154,9 +154,21 @@ Deno.test("response.failed and error events are failures of their own kinds", as
 });
 
 Deno.test("a failure that lies in the request is not retried, though it has no status", async () => {
-  for (const code of ["image_too_large", "empty_image_file", "data_residency_mismatch", "invalid_prompt"]) {
-    const frames = [{ type: "response.failed", response: { error: { code, message: "No" } } }];
-    await using model = await served("responses", [{ frames }], { maxRetries: 2 });
+  for (
+    const code of [
+      "image_too_large",
+      "empty_image_file",
+      "data_residency_mismatch",
+      "invalid_prompt",
+    ]
+  ) {
+    const frames = [{
+      type: "response.failed",
+      response: { error: { code, message: "No" } },
+    }];
+    await using model = await served("responses", [{ frames }], {
+      maxRetries: 2,
+    });
     await assert.rejects(model.ask(), { code: "provider_rejected" });
     assert.equal(model.requests.length, 1);
   }
