@@ -49,10 +49,9 @@ Deno.test("a run that recalled and remembered replays without the memories", asy
 
   const touched = [];
   const touch = (...args) => Promise.resolve(touched.push(args) && []);
-  const store = {
-    ...memoryStore(),
+  const store = Object.assign(memoryStore(), {
     memories: { add: touch, search: touch, remove: touch },
-  };
+  });
   await using elsewhere = await open(scripted(["Live."]), store);
   assert.equal(
     await elsewhere.replay(await troupe.runs.export("asked")).text(),
