@@ -1,0 +1,23 @@
+/**
+ * Serves a team's agents and workflows as MCP tools. The MCP SDK loads on first use.
+ *
+ * @module
+ */
+
+import type { Troupe } from "../../mod.ts";
+
+/**
+ * Serves one client on standard input and output, and resolves when it leaves, which cancels its runs. Meanwhile
+ * `console.log` writes to standard error.
+ */
+export async function serveMcpOverStdio(troupe: Troupe): Promise<void> {
+  await (await import("./stdio.ts")).serve(troupe);
+}
+
+/**
+ * Answers one request of MCP's Streamable HTTP, and keeps nothing once it is answered. It checks no key, `Host` or
+ * `Origin`: that is for the server that mounts it.
+ */
+export async function handleMcpRequest(troupe: Troupe, request: Request): Promise<Response> {
+  return await (await import("./http.ts")).handle(troupe, request);
+}

@@ -1,0 +1,49 @@
+import { type RunResult, toWire } from "../../mod.ts";
+import type { CallToolResult, ListedTool } from "./sdk.ts";
+
+/** The main fields of a run's result. The others are as in the HTTP API. */
+export const RESULT_SCHEMA: ListedTool["outputSchema"] = {
+  type: "object",
+  properties: {
+    run_id: { type: "string" },
+    status: { type: "string", description: "completed, waiting, failed or cancelled." },
+    content: { type: "string", description: "The answer." },
+    output: { description: "The answer as JSON, where its agent has an output schema." },
+    variables: { type: "object", description: "The variables as the run left them." },
+    waiting: { type: "array", items: { type: "object" }, description: "The calls that need a person." },
+  },
+  required: ["run_id", "status", "content"],
+};
+
+/** Anything but a completed run is an error, so that no caller takes half a run for the answer. */
+export function toToolResult(result: RunResult): CallToolResult {
+  return {
+    content: [{ type: "text", text: textFor(result) }],
+    structuredContent: toWire(result) as Record<string, unknown>,
+    isError: result.status !== "completed",
+  };
+}
+
+/** The answer to a call that started no run. */
+export function refusal(text: string): CallToolResult {
+  return { content: [{ type: "text", text }], isError: true };
+}
+
+function textFor({ runId, status, content, variables, error, waiting }: RunResult): string {
+  // A workflow of functions says nothing, and leaves its work in the variables.
+  if (status === "completed") {
+    return content || (Object.keys(variables).length ? JSON.stringify(variables) : "");
+  }
+  if (status === "cancelled") return `The run ${runId} was cancelled.`;
+  if (status !== "waiting") return `The run ${runId} failed (${error?.code}): ${error?.message}`;
+  const calls = waiting.map(({ id, kind, tool, arguments: args }) => {
+    const need = kind === "approval" ? "needs approval" : "was interrupted, and may have taken effect";
+    return `- ${tool} ${JSON.stringify(args)} ${need} (wait ${id})`;
+  });
+  return [
+    `The run ${runId} has not finished. It is waiting for a person:`,
+    ...calls,
+    `Tell the user, who can answer with "troupe approve ${runId}" or "troupe deny ${runId}". ` +
+    "Calling this tool again would start another run.",
+  ].join("\n");
+}

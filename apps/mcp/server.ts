@@ -1,0 +1,50 @@
+import { type Troupe, TroupeError, VERSION } from "../../mod.ts";
+import { progressReporter } from "./progress.ts";
+import { refusal, toToolResult } from "./result.ts";
+import {
+  CallToolRequestSchema,
+  CfWorkerJsonSchemaValidator,
+  ErrorCode,
+  ListToolsRequestSchema,
+  McpError,
+  Server,
+} from "./sdk.ts";
+import { readArguments, toListedTool } from "./tools.ts";
+
+/** An MCP server with a tool for each agent and workflow. A call is a run, which ends if the call is cancelled. */
+export function serverFor(troupe: Troupe): Server {
+  const server = new Server({ name: "troupe", version: VERSION }, {
+    capabilities: { tools: {} },
+    // The default validator takes milliseconds to build, and HTTP needs a server for each request.
+    jsonSchemaValidator: new CfWorkerJsonSchemaValidator(),
+  });
+
+  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: troupe.list().map(toListedTool) }));
+
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification }) => {
+    const profile = troupe.list().find(({ name }) => name === params.name);
+    if (!profile) {
+      throw new McpError(ErrorCode.InvalidParams, `There is no agent or workflow "${params.name}".`);
+    }
+    const progressToken = params._meta?.progressToken;
+    const onEvent = progressToken === undefined ? () => {} : progressReporter((progress, message) => {
+      const notice = {
+        method: "notifications/progress",
+        params: { progressToken, progress, message },
+      } as const;
+      // A client that has left hears nothing, and its run is cancelled anyway.
+      sendNotification(notice).catch(() => {});
+    });
+    try {
+      const { message, variables, session_id: session } = readArguments(profile, params.arguments);
+      return toToolResult(
+        await troupe.run(profile.name, message, { variables, session, signal, onEvent }).result,
+      );
+    } catch (error) {
+      if (error instanceof TroupeError) return refusal(troupe.redact(error.message));
+      throw error;
+    }
+  });
+
+  return server;
+}

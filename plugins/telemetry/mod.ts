@@ -1,0 +1,14 @@
+/**
+ * Structured logs and OpenTelemetry spans. Both are plugins, and do nothing until they are added.
+ *
+ * ```ts
+ * import { createTroupe } from "@troupe/agents";
+ * import { logging, tracing } from "@troupe/agents/telemetry";
+ *
+ * await using troupe = await createTroupe({ plugins: [logging({ level: "info" }), tracing()] });
+ * ```
+ *
+ * @module
+ */
+export { logging, type LoggingOptions } from "./logging.ts";
+export { tracing, type TracingOptions } from "./tracing.ts";
