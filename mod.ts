@@ -14,6 +14,7 @@
 
 export { checkConfig, createTroupe } from "./library/create.ts";
 export { effect } from "./actors/user_machine.ts";
+export { decodeText } from "./core/config/text.ts";
 export { tool } from "./core/contracts/tool.ts";
 export { END } from "./core/defaults.ts";
 export { textOf } from "./core/message.ts";

@@ -1,4 +1,4 @@
-import type { PluginSource } from "../core/contracts/plugin.ts";
+import type { PluginHost, PluginSource } from "../core/contracts/plugin.ts";
 import type { ModelSpec, ProviderSettings } from "../core/contracts/provider.ts";
 import type { Store } from "../core/contracts/store.ts";
 import type { Tool } from "../core/contracts/tool.ts";
@@ -14,8 +14,11 @@ export interface TroupeOptions {
   readonly config?: string | Readonly<Record<string, unknown>>;
   /** Plugins, beside those that the config names. */
   readonly plugins?: readonly PluginSource[];
-  /** A SQLite file, a `postgres://` URL, `memory` (the default), or a store that stays yours to close. */
-  readonly store?: string | Store;
+  /**
+   * A SQLite file, a `postgres://` URL, `memory` (the default), or a store that stays yours to close. A function
+   * chooses one from the config's folder and its `.env`.
+   */
+  readonly store?: string | Store | ((config: Pick<PluginHost, "dir" | "env">) => string);
   /** Replaces every agent's model. */
   readonly model?: ModelSpec;
   /** The model of the agents that name none. */

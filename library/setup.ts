@@ -26,7 +26,8 @@ export async function setUp(settings: Settings, options: TroupeOptions): Promise
   const { definition, file, dir, env } = settings;
   const { providers, modelTimeoutMs: timeoutMs, toolSettings, defaultAgent, defaultSession } = definition;
   // A config that will not load must leave no new file behind.
-  const wanted = settings.problems.length ? "memory" : options.store ?? "memory";
+  const given = settings.problems.length ? "memory" : options.store ?? "memory";
+  const wanted = typeof given === "function" ? given({ dir, env }) : given;
   const store = typeof wanted === "string" ? await openStore(wanted) : wanted;
   const team: Team = new Team({
     ...definition,

@@ -1,0 +1,123 @@
+import { InvalidArgumentError } from "commander";
+import type { Flag } from "./command.ts";
+
+export const DEBUG_CATEGORIES = ["state", "context", "requests"] as const;
+export type DebugCategory = typeof DEBUG_CATEGORIES[number];
+
+/** The flags that every command takes. */
+export interface CommonFlags {
+  readonly config?: string;
+  readonly store?: string;
+  readonly model?: string;
+  readonly json?: boolean;
+  readonly color: boolean;
+  readonly debug?: readonly DebugCategory[];
+}
+
+export const COMMON_FLAGS: Readonly<Record<string, string | Flag>> = {
+  "-c, --config <file>": "The config (default: agents.yaml)",
+  "--store <place>": "A SQLite file, a postgres:// URL or memory (default: .troupe/troupe.db)",
+  "--model <model>": "Replace every agent's model",
+  "--json": "Print JSON",
+  "--no-color": "Print no colours",
+  "--debug [categories]": {
+    help: `Show stack traces, and ${DEBUG_CATEGORIES.join(", ")}`,
+    parse: categories,
+  },
+};
+
+/** A bare `--debug` means every category, and must not swallow an argument that follows it. */
+export function spellOutDebug(argv: readonly string[]): string[] {
+  const end = argv.includes("--") ? argv.indexOf("--") : argv.length;
+  const isList = new RegExp(`^(${DEBUG_CATEGORIES.join("|")}|all)(,|$)`);
+  return argv.map((word, index) =>
+    word === "--debug" && index < end && !isList.test(argv[index + 1] ?? "") ? "--debug=all" : word
+  );
+}
+
+function categories(text: string): readonly DebugCategory[] {
+  const names = text.split(",").map((name) => name.trim()).filter(Boolean);
+  const known: readonly string[] = [...DEBUG_CATEGORIES, "all"];
+  if (!names.every((name) => known.includes(name))) {
+    throw new InvalidArgumentError(`Choose from ${known.join(", ")}.`);
+  }
+  return DEBUG_CATEGORIES.filter((category) => names.includes(category) || names.includes("all"));
+}
+
+/** Parses a flag that is a whole number in a range. */
+export function wholeNumber(least = 1, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  return (text) => {
+    const value = /^\d+$/.test(text) ? Number(text) : NaN;
+    if (value >= least && value <= most) return value;
+    const range = most === Number.MAX_SAFE_INTEGER ? `of ${least} or more` : `from ${least} to ${most}`;
+    throw new InvalidArgumentError(`Give a whole number ${range}.`);
+  };
+}
+
+/** Parses a flag that is a number above zero, such as an amount of dollars. */
+export function positiveNumber(text: string): number {
+  const value = Number(text);
+  if (value > 0 && Number.isFinite(value)) return value;
+  throw new InvalidArgumentError("Give a number above 0.");
+}
+
+/** Parses a flag that may be given many times. */
+export function repeated(text: string, previous: readonly string[] = []): string[] {
+  return [...previous, text];
+}
+
+/** `--var K=V`, which arrives as `flags.var`. */
+export const VAR_FLAG: Readonly<Record<string, Flag>> = {
+  "--var <name=value>": {
+    help: "Set a variable; the value is JSON where it parses",
+    parse(text: string, previous: object | undefined): object {
+      const [name, value] = splitPair(text);
+      return { ...previous, [name]: jsonOrText(value) };
+    },
+  },
+};
+
+const LIMITS = [
+  "max_steps",
+  "max_depth",
+  "cycle_detection",
+  "tool_timeout_ms",
+  "max_tool_output",
+  "timeout_ms",
+  "tokens",
+  "cost_usd",
+];
+
+/** `--limit K=V`, which arrives as `flags.limit`, a `Limits`. The library checks the ranges. */
+export const LIMIT_FLAG: Readonly<Record<string, Flag>> = {
+  "--limit <name=value>": {
+    help: "Set a limit, such as max_steps, tokens, cost_usd or timeout_ms",
+    parse(text: string, previous: object | undefined): object {
+      const [name, value] = splitPair(text);
+      if (!LIMITS.includes(name)) throw new InvalidArgumentError(`The limits are ${LIMITS.join(", ")}.`);
+      const key = name.replace(/_(.)/g, (_match, letter: string) => letter.toUpperCase());
+      if (name !== "cycle_detection") {
+        if (value.trim() && Number.isFinite(Number(value))) return { ...previous, [key]: Number(value) };
+        throw new InvalidArgumentError(`Give ${name} a number.`);
+      }
+      if (value === "true" || value === "false") return { ...previous, [key]: value === "true" };
+      throw new InvalidArgumentError(`Give ${name} true or false.`);
+    },
+  },
+};
+
+function splitPair(text: string): [string, string] {
+  const at = text.indexOf("=");
+  if (at < 1) throw new InvalidArgumentError("Write it as name=value.");
+  return [text.slice(0, at).trim(), text.slice(at + 1)];
+}
+
+/** A number that a double cannot hold, such as a long order id, stays text and so keeps its digits. */
+function jsonOrText(text: string): unknown {
+  try {
+    const value = JSON.parse(text);
+    return typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER ? text : value;
+  } catch {
+    return text;
+  }
+}

@@ -1,0 +1,55 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import process from "node:process";
+import type { PluginHost, Troupe, TroupeOptions } from "../../mod.ts";
+import { UsageError } from "./exit.ts";
+import type { CommonFlags } from "./flags.ts";
+
+/** What a command adds to the flags, or puts in their place, when it loads the team. */
+export interface OpenOptions extends TroupeOptions {
+  /** The command is about stored runs: it needs no config, and creates no default store. */
+  readonly recordsOnly?: boolean;
+}
+
+const CONFIG_NAMES = ["agents.yaml", "agents.yml", "agents.json", "agents.toml"];
+
+/** The config that the flags or the environment name, or else the one in the working directory. */
+export function findConfig(flags: CommonFlags): string | undefined {
+  return flags.config ?? (process.env.AGENTS_CONFIG_PATH || CONFIG_NAMES.find((name) => existsSync(name)));
+}
+
+export function troupeOptions(
+  flags: CommonFlags,
+  { recordsOnly, ...given }: OpenOptions = {},
+): TroupeOptions {
+  const config = given.config ?? findConfig(flags) ?? (recordsOnly ? {} : undefined);
+  if (config === undefined) {
+    throw new UsageError('There is no agents.yaml here. Write one with "troupe init", or name one with -c.');
+  }
+
+  function store({ dir, env }: Pick<PluginHost, "dir" | "env">): string {
+    const named = flags.store ?? (process.env.TROUPE_STORE || undefined);
+    if (named !== undefined) return named;
+    // A path in .env starts from that file, as those in the config do.
+    const written = env("TROUPE_STORE");
+    if (written) return written === "memory" || written.includes("://") ? written : resolve(dir, written);
+    const file = join(dataFolder(dir), "troupe.db");
+    return recordsOnly && !existsSync(file) ? "memory" : file;
+  }
+
+  return { model: flags.model, store, ...given, config };
+}
+
+/** Where the command keeps its own files for the config in `dir`. */
+export function dataFolder(dir: string): string {
+  return join(dir, ".troupe");
+}
+
+/** Conversations are private, so the default store keeps itself out of any repository around it. */
+export function ignoreInGit({ config }: Troupe): void {
+  try {
+    writeFileSync(join(dataFolder(config.dir), ".gitignore"), "*\n", { flag: "wx" });
+  } catch {
+    // It is there already, or the store is somewhere else.
+  }
+}

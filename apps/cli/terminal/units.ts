@@ -1,0 +1,40 @@
+import type { Usage } from "../../../mod.ts";
+
+/** As in `12,345`. `toLocaleString` would load the locale data, which takes longer than a whole run. */
+export function grouped(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+/** As in `1 tool` and `2 tools`. */
+export function counted(count: number, noun: string): string {
+  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** As in `$1.25` and `$0.0031`. */
+export function dollars(amount: number): string {
+  if (amount > 0 && amount < 0.0001) return "<$0.0001";
+  return `$${amount.toFixed(amount === 0 || amount >= 1 ? 2 : 4)}`;
+}
+
+/** As in `40ms`, `1.2s`, `3m 05s`, `2h 10m` and `4d`. */
+export function duration(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  const twoDigits = (count: number): string => String(Math.floor(count) % 60).padStart(2, "0");
+  if (ms < 1000) return `${Math.max(0, Math.floor(ms))}ms`;
+  if (seconds < 60) return `${(ms / 1000).toFixed(1)}s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m ${twoDigits(seconds)}s`;
+  if (seconds < 86_400) return `${Math.floor(seconds / 3600)}h ${twoDigits(seconds / 60)}m`;
+  return `${Math.floor(seconds / 86_400)}d`;
+}
+
+/** Calls, tokens and cost on one line. */
+export function describeUsage(
+  { modelCalls, inputTokens, outputTokens, cachedTokens, costUsd }: Usage,
+): string {
+  const cached = cachedTokens ? ` (${grouped(cachedTokens)} cached)` : "";
+  return [
+    counted(modelCalls, "model call"),
+    `${counted(inputTokens, "token")} in${cached}, ${grouped(outputTokens)} out`,
+    costUsd === null ? "cost unknown" : dollars(costUsd),
+  ].join(" · ");
+}
