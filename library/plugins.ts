@@ -34,9 +34,10 @@ export async function installPlugins(
   }
 
   team.use({ name: "providers", providers: builtinProviders(providers, host) });
-  for (const source of [builtinTools, skills, memory, knowledge, googleAdk]) {
+  for (const source of [builtinTools, skills, memory, knowledge]) {
     await install(source, "the built-in tools", ["tool_settings"]);
   }
+  team.use(googleAdk(host, providers));
   if (Object.keys(mcpServers).length) {
     const { mcpClient } = await import("../plugins/mcp/mod.ts");
     await install(() => mcpClient(mcpServers, host), "the MCP servers", ["mcp_servers"]);

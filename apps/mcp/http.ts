@@ -32,7 +32,6 @@ export async function handle(troupe: Troupe, request: Request): Promise<Response
   // The pipe ends with the last answer, or as soon as the client leaves.
   const { readable, writable } = new TransformStream();
   body.pipeTo(writable).then(close, close);
-  if (request.signal.aborted) await close();
   return new Response(readable, init);
 }
 

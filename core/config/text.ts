@@ -19,7 +19,7 @@ function decode(bytes: Uint8Array): string {
 }
 
 /** Without a mark, UTF-16 shows in the zero half of its ASCII characters. No other text holds zeros. */
-function utf16Order(bytes: Uint8Array): "utf-16le" | "utf-16be" | undefined {
+export function utf16Order(bytes: Uint8Array): "utf-16le" | "utf-16be" | undefined {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
   if (bytes[0] === 0xfe && bytes[1] === 0xff) return "utf-16be";
   const pairs = Math.min(bytes.length >> 1, 512);

@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { dirname, sep } from "node:path";
-import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
+import type { DatabaseSync, SQLInputValue, StatementSync } from "node:sqlite";
+import { loadSqlite } from "../../core/sqlite.ts";
 import type { Passage } from "./passages.ts";
 import { MOST_RANKED, phrasesOf, plan, spaced } from "./query.ts";
 
@@ -50,6 +51,7 @@ export class PassageIndex {
   /** In memory without a file. */
   constructor(file?: string) {
     if (file) mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    const { DatabaseSync } = loadSqlite();
     this.#db = new DatabaseSync(file ?? ":memory:");
     try {
       this.#db.exec(SCHEMA);

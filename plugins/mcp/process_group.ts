@@ -82,7 +82,9 @@ export class ProcessGroup {
 
 /** Keeps a child from holding this process open, or ending it with a broken pipe. */
 function inBackground(child: ChildProcess): ChildProcess {
-  child.on("error", () => {}).unref();
+  child.on("error", () => {});
+  if (!child.pid) return child;
+  child.unref();
   for (const pipe of [child.stdin, child.stdout, child.stderr] as (Socket | null)[]) {
     pipe?.on("error", () => {}).unref?.();
   }

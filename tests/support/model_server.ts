@@ -298,7 +298,7 @@ const FRAMES: Record<Api, (reply: Whole) => (object | string)[]> = {
 
   gemini({ text, thinking, calls, cutOff }) {
     const frame = (parts: object[], finishReason?: string) => ({
-      candidates: [{ content: { parts }, finishReason }],
+      candidates: [{ content: { role: "model", parts }, finishReason }],
     });
     const callParts = calls.map(({ name, args }, index) => ({
       functionCall: { name, args },

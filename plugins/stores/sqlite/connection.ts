@@ -1,5 +1,5 @@
-import process from "node:process";
 import type { DatabaseSync, StatementSync } from "node:sqlite";
+import { loadSqlite } from "../../../core/sqlite.ts";
 import type { Outcome, Script, Statement } from "../sql/script.ts";
 
 const NO_OUTCOME: Outcome = { rows: [], changes: 0 };
@@ -65,16 +65,5 @@ export class Connection {
     }
     if (prepared.returnsRows) return { rows: prepared.statement.all(...values), changes: 0 };
     return { rows: [], changes: Number(prepared.statement.run(...values).changes) };
-  }
-}
-
-/** Node 22 calls the module experimental as it loads. No other code can run, and warn, in between. */
-function loadSqlite(): typeof import("node:sqlite") {
-  const { emitWarning } = process;
-  process.emitWarning = (): void => {};
-  try {
-    return process.getBuiltinModule("node:sqlite");
-  } finally {
-    process.emitWarning = emitWarning;
   }
 }

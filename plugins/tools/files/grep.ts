@@ -4,7 +4,7 @@ import type { PluginHost } from "../../../core/contracts/plugin.ts";
 import { messageOf } from "../../../core/errors.ts";
 import type { Settings } from "../settings.ts";
 import { type Fence, workingDirectory } from "./fence.ts";
-import { Matcher } from "./matcher.ts";
+import { matchLines } from "./matcher.ts";
 import { readTextFile, reasonOf } from "./text_file.ts";
 
 const MOST_FILES = 20_000;
@@ -26,31 +26,27 @@ export async function grep(
   const isFolder = (await stat(start).catch(fail(path))).isDirectory();
   const lines: string[] = [];
   const notes: string[] = [];
-  const matcher = new Matcher(compile(pattern), signal);
-  try {
-    let searched = 0;
-    for await (const file of isFolder ? filesUnder(start, fence) : [start]) {
-      signal.throwIfAborted();
-      if (++searched > MOST_FILES) {
-        notes.push(`[Stopped after ${MOST_FILES} files. Give a narrower path.]`);
-        break;
-      }
-      const name = relative(fence.root, file);
-      const read = await readTextFile(file, settings.max_bytes).catch(
-        isFolder ? () => undefined : fail(name),
-      );
-      if (!read) continue;
-      if (read.cut) notes.push(`[Only the first ${settings.max_bytes} bytes of ${name} were searched.]`);
-      const room = settings.max_results + 1 - lines.length;
-      const matches = await matcher.match(read.text, room, settings.match_timeout_ms).catch(fail(name));
-      for (const [line, text] of matches) lines.push(`${name}:${line}: ${text}`);
-      if (lines.splice(settings.max_results).length) {
-        notes.push(`[Stopped at ${settings.max_results} matches. Give a narrower pattern or path.]`);
-        break;
-      }
+  const search = { pattern: compile(pattern), timeout: settings.match_timeout_ms };
+  let searched = 0;
+  for await (const file of isFolder ? filesUnder(start, fence) : [start]) {
+    signal.throwIfAborted();
+    if (++searched > MOST_FILES) {
+      notes.push(`[Stopped after ${MOST_FILES} files. Give a narrower path.]`);
+      break;
     }
-  } finally {
-    await matcher.close();
+    const name = relative(fence.root, file);
+    const read = await readTextFile(file, settings.max_bytes).catch(
+      isFolder ? () => undefined : fail(name),
+    );
+    if (!read) continue;
+    if (read.cut) notes.push(`[Only the first ${settings.max_bytes} bytes of ${name} were searched.]`);
+    const limit = settings.max_results + 1 - lines.length;
+    const matches = await matchLines({ ...search, text: read.text, limit }, signal).catch(fail(name));
+    for (const [line, text] of matches) lines.push(`${name}:${line}: ${text}`);
+    if (lines.splice(settings.max_results).length) {
+      notes.push(`[Stopped at ${settings.max_results} matches. Give a narrower pattern or path.]`);
+      break;
+    }
   }
   return [lines.join("\n") || "No lines match.", ...notes].join("\n");
 }

@@ -139,6 +139,20 @@ Deno.test("grep stops at its limit, and shows the matching part of a long line",
   );
 });
 
+Deno.test("searches at once each get their own lines, whatever becomes of the others", async () => {
+  using files = folder({ "a.txt": "one\ntwo\n" + "a".repeat(60) + "!" });
+  const { call } = load(builtinTools, { toolSettings: { grep: { root: files.dir, match_timeout_ms: 500 } } });
+  const search = (pattern, context) => call("grep", { pattern }, context).catch(({ message }) => message);
+  const [slow, one, cancelled, two] = await Promise.all([
+    search("(a+)+$"),
+    search("one"),
+    search("a", { signal: AbortSignal.abort(new Error("enough")) }),
+    search("(?i)TWO"),
+  ]);
+  assert.match(slow, /took over 500 ms/);
+  assert.deepEqual([one, cancelled, two], ["a.txt:1: one", "enough", "a.txt:2: two"]);
+});
+
 Deno.test("a catastrophic pattern really stops, so that the process can exit", async () => {
   using files = folder({ "a.txt": "a".repeat(200) + "!" });
   const script = `

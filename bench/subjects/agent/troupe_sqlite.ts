@@ -1,0 +1,7 @@
+import { join } from "node:path";
+import type { Converse, Setting } from "../contract.ts";
+import { open as openTroupe } from "./troupe.ts";
+
+export function open(setting: Setting): Promise<Converse> {
+  return openTroupe(setting, join(setting.dir, "runs.db"));
+}

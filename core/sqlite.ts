@@ -1,0 +1,14 @@
+import process from "node:process";
+
+/** Node 22 calls the module experimental as it loads. No other code can run, and warn, in between. */
+export function loadSqlite(): typeof import("node:sqlite") {
+  const { emitWarning } = process;
+  process.emitWarning = (): void => {};
+  try {
+    const sqlite = process.getBuiltinModule("node:sqlite");
+    if (!sqlite) throw new Error("This runtime has no node:sqlite. Use Deno, or Node 22.13 or later.");
+    return sqlite;
+  } finally {
+    process.emitWarning = emitWarning;
+  }
+}

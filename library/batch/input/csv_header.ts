@@ -1,0 +1,56 @@
+import { parse } from "csv-parse/sync";
+import { readLines } from "./text.ts";
+
+export interface Header {
+  readonly line: number;
+  readonly separator: string;
+  /** `id`, `message` and `file` are in lower case. A column with no name is empty. */
+  readonly columns: readonly string[];
+}
+
+export const DIALECT = {
+  record_delimiter: "\n",
+  relax_column_count: true,
+  relax_quotes: true,
+  ltrim: true,
+} as const;
+
+const SEPARATORS = [",", ";", "\t", "|"];
+/** A table of one column has no separator, so a comma in it is text. */
+const NO_SEPARATOR = "\0";
+const MOST_TITLE_LINES = 50;
+
+/** The header is the first line with a `message` cell, which also tells the separator. What is above is a title. */
+export async function findHeader(path: string): Promise<Header | { line: number; problem: string }> {
+  let first: { line: number; text: string } | undefined;
+  for await (const { line, text } of readLines(path)) {
+    if (line > MOST_TITLE_LINES) break;
+    if (text.trim()) first ??= { line, text };
+    const [header, rival] = readingsOf(line, text);
+    if (!header) continue;
+    if (rival) {
+      const both = [header, rival].map(({ separator }) => JSON.stringify(separator)).join(" or ");
+      return { line, problem: `The separator could be ${both}. Put quotes around the names that hold one.` };
+    }
+    const twice = header.columns.find((name, index) => name && header.columns.indexOf(name) < index);
+    return twice ? { line, problem: `There are two columns named "${twice}". Rename one.` } : header;
+  }
+  const found = first ? ` The file starts with ${JSON.stringify(first.text.slice(0, 60))}.` : "";
+  return { line: first?.line ?? 1, problem: `No header has a column named "message".${found}` };
+}
+
+export function columnsOf(cells: readonly string[]): string[] {
+  return cells.map((cell) => cell.trim().replace(/^(id|message|file)$/i, (name) => name.toLowerCase()));
+}
+
+function readingsOf(line: number, text: string): Header[] {
+  const readings = [NO_SEPARATOR, ...SEPARATORS]
+    .map((separator) => ({ line, separator, columns: columnsOf(cellsOf(text, separator)) }))
+    .filter(({ columns }) => columns.includes("message"));
+  const tables = readings.filter(({ columns }) => columns.length > 1);
+  return tables.length ? tables : readings.slice(0, 1);
+}
+
+function cellsOf(text: string, delimiter: string): string[] {
+  return parse(text, { ...DIALECT, delimiter, skip_records_with_error: true })[0] ?? [];
+}

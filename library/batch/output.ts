@@ -1,0 +1,76 @@
+import { existsSync } from "node:fs";
+import { open, realpath, rename, rm, stat } from "node:fs/promises";
+import { ConfigurationError, messageOf, StoreError } from "../../core/errors.ts";
+import { readLines } from "./input/text.ts";
+import type { Entry, Ledger } from "./ledger.ts";
+import { keyIn } from "./run_ids.ts";
+
+const CHUNK = 64 * 1024;
+
+/**
+ * Refuses to replace a file that no batch wrote. The results in one that a batch did write are taken in, so
+ * that an output is enough to go on from where its ledger was left behind.
+ */
+export async function adoptOutput(ledger: Ledger, out: string): Promise<void> {
+  if (!existsSync(out)) return;
+  const refuse = (why: string): Error => new ConfigurationError(`The output ${out} ${why}. Name another file.`);
+  if (!(await stat(out)).isFile()) throw refuse("is a folder or a device");
+  let ours = false;
+  for await (const { line, text } of readLines(out)) {
+    if (!text.trim()) continue;
+    const wire = parse(text);
+    const key = keyIn(wire?.run_id);
+    // A line that was cut short only loses its own result.
+    if (!wire && (ours || /^\{"id":.*"run_id":"batch-/.test(text))) continue;
+    if (!wire || !key) throw refuse(`exists, and its line ${line} is not a batch's result`);
+    ours = true;
+    if (ledger.knows(key)) continue;
+    const { id: _, ...result } = wire;
+    ledger.begin(key, wire.run_id);
+    ledger.settle(key, wire.status ?? "failed", wire.usage?.cost_usd ?? null, result);
+  }
+}
+
+/** Writes a line for each item. The file is replaced in one step, so a crash leaves the old one whole. */
+export async function writeOutput(ledger: Ledger, out: string, resultOf: (entry: Entry) => unknown): Promise<void> {
+  const old = await stat(out).catch(() => undefined);
+  const target = old ? await realpath(out) : out;
+  const draft = `${target}.partial`;
+  try {
+    const file = await open(draft, "w", old && old.mode & 0o777);
+    try {
+      let lines = "";
+      for (const entry of ledger.entries()) {
+        lines += `${JSON.stringify({ id: entry.item.id, ...resultOf(entry) as object })}\n`;
+        if (lines.length < CHUNK) continue;
+        await file.writeFile(lines);
+        lines = "";
+      }
+      await file.writeFile(lines);
+      await file.sync();
+    } finally {
+      await file.close();
+    }
+    await rename(draft, target);
+  } catch (cause) {
+    await rm(draft, { force: true }).catch(() => {});
+    const message = `Cannot write ${out} (${messageOf(cause)}). The results are kept: run the batch again.`;
+    throw new StoreError(message, { cause });
+  }
+  ledger.markPublished();
+}
+
+interface Line {
+  readonly id?: unknown;
+  readonly run_id: string;
+  readonly status?: Entry["status"];
+  readonly usage?: { readonly cost_usd?: number | null };
+}
+
+function parse(text: string): Line | undefined {
+  try {
+    return Object(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,69 @@
+import { createHash } from "node:crypto";
+import { ConfigurationError, messageOf, type Problem, StoreError } from "../../core/errors.ts";
+import type { Content } from "../../core/message.ts";
+import { contentOf } from "./input/files.ts";
+import { readRows } from "./input/mod.ts";
+import { type Item, toItem } from "./input/row.ts";
+import type { Ledger } from "./ledger.ts";
+import type { BatchInput } from "./types.ts";
+
+const MOST_PROBLEMS = 20;
+
+/** What is the same for all the items of a batch. */
+export interface Source {
+  readonly input: BatchInput;
+  /** The folder that their files' paths start from. */
+  readonly dir: string;
+  readonly name: string;
+  readonly user?: string;
+}
+
+/** Checks every item and lists it in the ledger. The mistakes are thrown together, each with its line. */
+export async function stage(ledger: Ledger, source: Source): Promise<void> {
+  const file = typeof source.input === "string" ? source.input : undefined;
+  const problems: Problem[] = [];
+  let [place, mistakes] = [0, 0];
+
+  async function add(line: number, value: unknown): Promise<void> {
+    const item = toItem(value);
+    const key = keyOf(ledger, source, item, await contentOf(item, source.dir));
+    const id = item.id ?? String(place);
+    const taken = ledger.add({ place, key, item: { ...item, id } }, line);
+    if (taken === undefined) return;
+    const which = item.id === undefined ? `With no id, this item gets "${id}", which` : `The id "${id}"`;
+    throw new Error(`${which} is already used by ${file ? "line" : "item"} ${taken}.`);
+  }
+
+  function report(line: number, message: string): void {
+    if (++mistakes > MOST_PROBLEMS) return;
+    problems.push(file ? { file, line, message, path: [] } : { message, path: [`item ${line}`] });
+  }
+
+  await ledger.relist(async () => {
+    for await (const row of readRows(source.input)) {
+      place++;
+      try {
+        if ("problem" in row) report(row.line, row.problem);
+        else await add(row.line, row.value);
+      } catch (error) {
+        if (error instanceof StoreError) throw error;
+        report(row.line, messageOf(error));
+      }
+    }
+  });
+  const more = mistakes - MOST_PROBLEMS;
+  if (more > 0) problems.push({ file, message: `Besides these, ${more} more cannot be read.`, path: [] });
+  if (file && !place) problems.push({ file, message: "There are no items under the header.", path: [] });
+  if (problems.length) throw new ConfigurationError(problems);
+}
+
+/** An item with no id goes by its content, so that a row put above it does not make it new. */
+function keyOf(ledger: Ledger, { name, user }: Source, { id, variables }: Item, content: Content): string {
+  const sorted = Object.entries(variables).sort(([a], [b]) => a < b ? -1 : 1);
+  const asked = hash([name, user, content, sorted]);
+  return hash([asked, id === undefined ? ledger.countCopy(asked) : String(id)]);
+}
+
+function hash(value: unknown): string {
+  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 20);
+}

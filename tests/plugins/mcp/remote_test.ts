@@ -1,0 +1,106 @@
+// deno-lint-ignore-file no-explicit-any
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { createRequire } from "node:module";
+import { pathOf, team, until } from "./support.ts";
+
+const sdk = (path: string) => createRequire(pathOf("../../../mod.ts"))(`@modelcontextprotocol/sdk/server/${path}.js`);
+const { McpServer } = sdk("mcp");
+const { SSEServerTransport } = sdk("sse");
+const { StreamableHTTPServerTransport } = sdk("streamableHttp");
+
+/** The SDK's own server on loopback, with sessions. */
+async function remote(kind: "http" | "sse") {
+  const sessions = new Map<string, any>();
+  const seen: { method: string; headers: any }[] = [];
+  const calls: string[] = [];
+  const connect = (transport: any) => {
+    const mcp = new McpServer({ name: "remote", version: "1" });
+    mcp.registerTool("hello", {}, () => (calls.push("hello"), { content: [{ type: "text", text: "Hello." }] }));
+    mcp.registerTool("hang", {}, () => (calls.push("hang"), new Promise(() => {})));
+    return mcp.connect(transport);
+  };
+  const server = createServer(async (request, response) => {
+    const { method, headers, url } = request;
+    seen.push({ method: method!, headers });
+    if (headers.authorization?.includes("wrong")) return response.writeHead(401).end(`Bad: ${headers.authorization}`);
+    const id = headers["mcp-session-id"] as string ?? new URL(url!, "http://127.0.0.1").searchParams.get("sessionId");
+    if (id && !sessions.has(id)) return response.writeHead(404).end();
+    if (kind === "sse") {
+      if (id) return sessions.get(id).handlePostMessage(request, response);
+      if (method !== "GET") return response.writeHead(405).end();
+      const transport = new SSEServerTransport("/messages", response);
+      sessions.set(transport.sessionId, transport);
+      return connect(transport);
+    }
+    const transport: any = sessions.get(id) ?? new StreamableHTTPServerTransport({
+      sessionIdGenerator: () => crypto.randomUUID(),
+      onsessioninitialized: (id: string) => sessions.set(id, transport),
+    });
+    if (!id) await connect(transport);
+    await transport.handleRequest(request, response);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const url = `http://127.0.0.1:${(server.address() as any).port}/mcp`;
+  const stop = () => void (server.close(), server.closeAllConnections());
+  return { url, sessions, seen, calls, stop, cut: () => server.closeAllConnections(), [Symbol.dispose]: stop };
+}
+
+for (const [kind, transport] of [["http", undefined], ["sse", "sse"], ["sse", undefined]] as const) {
+  Deno.test(`a server on ${kind} works, ${transport ? "named" : "detected"}, and gets its headers`, async () => {
+    using server = await remote(kind);
+    await using t = await team({ s: { url: server.url, transport, headers: { "X-Team": "blue", Authorization: "" } } });
+    assert.equal(await t.call("s__hello"), "Hello.");
+    assert.ok(server.seen.every(({ headers }) => headers["x-team"] === "blue" && !("authorization" in headers)));
+  });
+}
+
+Deno.test("a forgotten session is replaced, the call runs once, and closing ends the session", async () => {
+  using server = await remote("http");
+  await using t = await team({ s: { url: server.url } });
+  await t.offered();
+  server.sessions.clear();
+  assert.equal(await t.call("s__hello"), "Hello.");
+  assert.deepEqual(server.calls, ["hello"]);
+  await t.troupe.close();
+  const ended = server.seen.filter(({ method }) => method === "DELETE").map(({ headers }) => headers["mcp-session-id"]);
+  assert.ok(ended.includes([...server.sessions.keys()][0]));
+});
+
+for (const kind of ["http", "sse"] as const) {
+  Deno.test(`a server on ${kind} that dies fails the call without waiting for its timeout`, async () => {
+    using server = await remote(kind);
+    await using t = await team({ s: { url: server.url } });
+    const answer = t.call("s__hang");
+    await until("the call", () => server.calls.length);
+    server.stop();
+    assert.match(await answer, /^Error: The MCP server "s"/);
+  });
+}
+
+Deno.test("an SSE stream that breaks is replaced by a new session", async () => {
+  using server = await remote("sse");
+  await using t = await team({ s: { url: server.url, transport: "sse" } });
+  const answer = t.call("s__hang");
+  await until("the call", () => server.calls.length);
+  server.cut();
+  await answer;
+  assert.equal(await t.call("s__hello"), "Hello.");
+  assert.equal(server.sessions.size, 2);
+});
+
+Deno.test("a refusal, a bad address and a bad header are each named, without the credential", async () => {
+  using server = await remote("http");
+  await using t = await team({
+    locked: { url: server.url, headers: { Authorization: "Bearer wrong-token-123" } },
+    bare: { url: server.url.replace("http://", "") },
+    pasted: { url: server.url, headers: { "X-Key": "one\ntwo" } },
+  });
+  assert.deepEqual(await t.offered(), []);
+  const said = t.warnings.join("\n");
+  assert.match(said, /"locked" cannot be reached: HTTP 401.*\[redacted\]/);
+  assert.match(said, /"bare" cannot be reached: its url must start with http/);
+  assert.match(said, /"pasted" cannot be reached: its header "X-Key" must be one line/);
+  assert.doesNotMatch(said, /wrong-token/);
+});

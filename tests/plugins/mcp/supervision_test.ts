@@ -1,0 +1,87 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { alive, folder, pathOf, rough, team, until } from "./support.ts";
+
+Deno.test("a server starts on first use, and runs share it", async () => {
+  await using t = await team({ s: rough() });
+  await t.troupe.check();
+  assert.deepEqual(t.lines("pids"), []);
+  const pids = await Promise.all(Array.from({ length: 20 }, () => t.call("s__pid")));
+  assert.deepEqual([...new Set(pids)], t.lines("pids"));
+});
+
+Deno.test("a crash fails the call in flight, and the next call gets a new process", async () => {
+  await using t = await team({ s: rough() });
+  assert.match(await t.call("s__crash"), /"s" was lost .* outcome is unknown: it exited with code 1/);
+  assert.equal(await t.call("s__pid"), t.lines("pids")[1]);
+});
+
+Deno.test("a call that hangs times out and is cancelled, and a server that still answers is kept", async () => {
+  await using t = await team({ s: { ...rough(), timeoutMs: 100 } });
+  assert.match(await t.call("s__hang"), /timed out after 100 ms/);
+  await t.offered();
+  assert.ok(t.lines("methods").includes("notifications/cancelled"));
+  assert.equal(t.lines("pids").length, 1);
+});
+
+Deno.test("a server that has stopped answering is replaced", async () => {
+  await using t = await team({ s: rough() });
+  const run = t.start("s__freeze");
+  await until("the call", () => t.lines("methods").includes("tools/call"));
+  run.cancel();
+  assert.equal((await run.result).status, "cancelled");
+  assert.equal(await t.call("s__pid"), t.lines("pids")[1]);
+  await until("the first process to end", () => !alive(t.lines("pids")[0]));
+});
+
+Deno.test("a server that is missing, dies or hangs is named, and the others work", async () => {
+  await using t = await team({
+    missing: { command: "no-such-mcp-server --stdio" },
+    homeless: { ...rough(), cwd: "/no/such/folder" },
+    dies: rough("dies"),
+    mute: { ...rough("mute"), timeoutMs: 1 },
+    fine: rough(),
+  });
+  assert.equal(await t.call("fine__look"), "look");
+  const said = t.warnings.join("\n");
+  assert.match(said, /"missing" did not start: there is no program .* the rest as args/);
+  assert.match(said, /"homeless" did not start: its folder \/no\/such\/folder does not exist/);
+  assert.match(said, /"dies" did not start: it exited with code 3. It said: DATABASE_URL is not set$/m);
+  assert.match(said, /"mute" did not start: it gave no answer in 5000 ms/);
+  await t.offered();
+  const handshakes = t.lines("methods").filter((method) => method === "initialize");
+  assert.equal(handshakes.length, 2, "the next run does not wait for the mute one again");
+  await until("all but one to end", () => t.lines("pids").filter(alive).length === 1);
+});
+
+Deno.test("closing ends a server behind a launcher, though it ignores SIGTERM", async () => {
+  await using t = await team({ s: rough("launcher") });
+  await t.call("s__pid");
+  assert.equal(t.lines("pids").filter(alive).length, 2);
+  await t.troupe.close();
+  await until("both to end", () => !t.lines("pids").some(alive));
+});
+
+Deno.test("closing ends a server that is still starting", async () => {
+  await using t = await team({ s: rough("mute") });
+  const run = t.start("s__pid");
+  await until("the handshake", () => t.lines("methods").length);
+  await t.troupe.close();
+  assert.equal((await run.result).status, "cancelled");
+  assert.deepEqual(t.lines("pids").filter(alive), []);
+});
+
+for (const [then, how] of [["leave", "ends without closing"], ["stay", "is killed"]]) {
+  Deno.test(`no server is left when the host ${how}`, async () => {
+    using files = folder();
+    const args = ["run", "-RWES", "--allow-run", "--config", pathOf("../../../deno.json"), pathOf("host.ts")];
+    const host = spawn(Deno.execPath(), [...args, files.dir, then], { stdio: ["ignore", "pipe", "inherit"] });
+    const exited = once(host, "exit");
+    await once(host.stdout, "data");
+    if (then === "stay") host.kill("SIGKILL");
+    assert.deepEqual(await exited, then === "stay" ? [null, "SIGKILL"] : [0, null]);
+    assert.equal(files.lines("pids").length, 2);
+    await until("the servers to end", () => !files.lines("pids").some(alive));
+  });
+}

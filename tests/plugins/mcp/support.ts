@@ -1,0 +1,73 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { createTroupe, type JsonObject, type McpServerSettings, type RunEvent, textOf } from "../../../mod.ts";
+import { scripted } from "../../../testing/mod.ts";
+
+export const pathOf = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
+
+export const rough = (mode = "plain"): McpServerSettings => (
+  { command: Deno.execPath(), args: ["run", "-A", "--no-config", pathOf("rough_server.mjs"), mode] }
+);
+
+/** The arguments with which Deno runs one of the tests' packages. */
+export const bin = (name: string) => [
+  ...["run", "-A", "--config", pathOf("../../deno.json")],
+  pathOf(`../../node_modules/@modelcontextprotocol/${name}/dist/index.js`),
+];
+
+export function folder() {
+  const dir = mkdtempSync(join(tmpdir(), "troupe-mcp-"));
+  const lines = (name: string) =>
+    existsSync(join(dir, name)) ? readFileSync(join(dir, name), "utf8").trim().split("\n") : [];
+  return { dir, lines, [Symbol.dispose]: () => rmSync(dir, { recursive: true }) };
+}
+
+/** An agent with all the tools of `mcpServers`, whose model calls the one that its message names. */
+export async function team(mcpServers: Record<string, McpServerSettings>) {
+  const files = folder();
+  const warnings: string[] = [];
+  const script = scripted(({ messages }) => {
+    const { role, content } = messages.at(-1)!;
+    return role === "tool" || content === "list" ? textOf(content) || "-" : { calls: [JSON.parse(textOf(content))] };
+  });
+  const troupe = await createTroupe({ dir: files.dir, mcpServers, plugins: [script], onWarning: (w) => warnings.push(w) });
+  troupe.agent({ name: "a", model: script.model, tools: Object.keys(mcpServers) });
+  const start = (tool: string, args: JsonObject = {}, onEvent?: (event: RunEvent) => void) =>
+    troupe.run("a", JSON.stringify([tool, args]), { onEvent });
+  return {
+    troupe,
+    warnings,
+    script,
+    start,
+    lines: files.lines,
+    call: (tool: string, args?: JsonObject) => start(tool, args).text(),
+    async offered() {
+      await troupe.run("a", "list").text();
+      return script.requests.at(-1)!.tools.map(({ name }) => name);
+    },
+    async [Symbol.asyncDispose]() {
+      await troupe.close();
+      files[Symbol.dispose]();
+    },
+  };
+}
+
+/** An orphan that has ended stays a zombie where nothing reaps it, as in a container. */
+export function alive(pid: string): boolean {
+  try {
+    return !execFileSync("ps", ["-o", "stat=", "-p", pid], { encoding: "utf8" }).includes("Z");
+  } catch (error) {
+    if ((error as { status?: number }).status === 1) return false;
+    throw error;
+  }
+}
+
+export async function until(what: string, holds: () => unknown): Promise<void> {
+  for (const deadline = Date.now() + 30_000; !await holds();) {
+    if (Date.now() > deadline) throw new Error(`Gave up waiting for ${what}.`);
+    await new Promise((resolve) => setTimeout(resolve, 25));
+  }
+}

@@ -1,0 +1,67 @@
+import assert from "node:assert/strict";
+import type { PluginHost } from "../../../mod.ts";
+import { mcpClient } from "../../../plugins/mcp/mod.ts";
+import { folder, rough, team } from "./support.ts";
+
+Deno.test("the tools of every page are offered under their server's name, and listed once", async () => {
+  await using t = await team({ left: rough(), right: rough() });
+  const names = await t.offered();
+  assert.equal(names.length, 24);
+  assert.ok(names.includes("left__pid") && names.includes("right__files.read"));
+  assert.notEqual(await t.call("left__pid"), await t.call("right__pid"));
+  assert.equal(t.lines("methods").filter((method) => method === "tools/list").length, 4);
+  assert.deepEqual(t.warnings, []);
+});
+
+Deno.test("a cursor that repeats ends the list with a warning", async () => {
+  await using t = await team({ s: rough("endless") });
+  assert.equal((await t.offered()).length, 12);
+  assert.match(t.warnings.join(), /"s" never ends its list/);
+});
+
+Deno.test("an unusable schema costs only its tool", async () => {
+  await using t = await team({ s: rough("schemas") });
+  assert.deepEqual(await t.offered(), ["s__sound"]);
+  assert.deepEqual(
+    t.warnings.map((warning) => /tool "(\w+)" of the MCP server "s"/.exec(warning)?.[1]),
+    ["no_schema", "list_schema", "lost_ref", "bad_type", "bad_pattern"],
+  );
+  assert.equal(await t.call("s__sound", { type: "x" }), "sound");
+});
+
+Deno.test("a list that the server says has changed is read again", async () => {
+  await using t = await team({ s: rough() });
+  await t.call("s__grow");
+  assert.equal(await t.call("s__grown"), "grown");
+});
+
+Deno.test("results reach the model as it can read them", async (test) => {
+  await using t = await team({ s: rough() });
+  await test.step("isError is a failed call", async () => {
+    const types = (await Array.fromAsync(t.start("s__fail"))).map(({ type }) => type);
+    assert.ok(types.includes("tool.failed"));
+    assert.equal(await t.call("s__fail"), "Error: No such order.");
+  });
+  await test.step("structured content is checked, on the first page too", async () => {
+    assert.equal(await t.call("s__count", { n: 2 }), '{"n":2}');
+    assert.match(await t.call("s__count", { n: "two" }), /ran, but its result breaks its own output schema/);
+  });
+  await test.step("what no provider takes becomes text", async () => {
+    assert.match(await t.call("s__odd"), /Left out: content \(image\/svg\+xml\).*\n.*"hologram"/);
+  });
+});
+
+Deno.test("only a hint makes a tool idempotent", async () => {
+  using files = folder();
+  const plugin = mcpClient({ s: rough() }, { dir: files.dir } as PluginHost);
+  const tools = await plugin.toolsets![0].list(new AbortController().signal).finally(plugin.dispose);
+  assert.deepEqual(tools.filter((tool) => tool.idempotent).map(({ name }) => name), ["s__look", "s__set"]);
+});
+
+Deno.test("a server gets its own variables and few others", async () => {
+  await using t = await team({ s: { ...rough(), env: { REGION: "north" } } });
+  const { REGION, ...rest } = JSON.parse(await t.call("s__env"));
+  assert.equal(REGION, "north");
+  const usual = /^(HOME|LOGNAME|PATH|SHELL|TERM|USER|DENO_\w+|NODE_\w+|__CF\w+)$/;
+  assert.deepEqual(Object.keys(rest).filter((name) => !usual.test(name)), []);
+});
