@@ -144,8 +144,16 @@ export interface MemoryBackend {
 
 /** Delivers each run that becomes `pending` to one worker, and again if that worker dies. */
 export interface RunQueue {
-  /** Calls `handle` for up to `concurrency` runs at once. Resolves once `signal` aborts and they have ended. */
-  work(handle: (runId: string) => Promise<void>, concurrency: number, signal: AbortSignal): Promise<void>;
+  /**
+   * Calls `handle` for up to `concurrency` runs at once, and resolves once `signal` aborts and they have ended.
+   * Where `handle` or the store fails, it tells `onError` and tries again.
+   */
+  work(
+    handle: (runId: string) => Promise<void>,
+    concurrency: number,
+    signal: AbortSignal,
+    onError?: (error: unknown) => void,
+  ): Promise<void>;
 }
 
 /**

@@ -23,35 +23,37 @@ export class Poller implements RunQueue {
     handle: (runId: string) => Promise<void>,
     concurrency: number,
     signal: AbortSignal,
+    onError: (error: unknown) => void = () => {},
   ): Promise<void> {
     const bell = new Bell();
-    const working = new Set<Promise<void>>();
+    const working = new Map<string, Promise<void>>();
     let polledAt = 0;
     this.#bells.add(bell);
     signal.addEventListener("abort", bell.ring);
     while (!signal.aborted) {
       if (working.size < concurrency && Date.now() - polledAt >= POLL_MS) {
-        await this.#poll();
+        await this.#poll().catch(onError);
         polledAt = Date.now();
       }
       for (const runId of this.#due) {
         if (working.size >= concurrency || signal.aborted) break;
+        if (working.has(runId)) continue;
         this.#due.delete(runId);
         // A run that could not be taken is still due, so a later poll finds it.
-        const job: Promise<void> = handle(runId).catch(() => {}).then(() => {
-          working.delete(job);
+        const job = handle(runId).catch(onError).then(() => {
+          working.delete(runId);
           bell.ring();
         });
-        working.add(job);
+        working.set(runId, job);
       }
       await bell.sleep(POLL_MS);
     }
     this.#bells.delete(bell);
-    await Promise.all(working);
+    await Promise.all(working.values());
   }
 
   async #poll(): Promise<void> {
-    const found = await this.#store.list({ due: true, limit: MOST_AT_A_POLL }).catch(() => []);
+    const found = await this.#store.list({ due: true, limit: MOST_AT_A_POLL });
     for (const { id } of found.reverse()) this.#due.add(id);
   }
 }

@@ -1,9 +1,12 @@
-import type { RunQueue } from "../../core/contracts/store.ts";
+import type { RunQueue, RunRecord } from "../../core/contracts/store.ts";
 import { ConfigurationError, FrameworkEngineError, messageOf } from "../../core/errors.ts";
 import type { Halt } from "../../core/run/execution.ts";
-import { type Client, NOBODY } from "../runs/handle.ts";
+import { LONGEST_DELAY_MS } from "../../core/time.ts";
+import { NOBODY } from "../runs/handle.ts";
 import type { Runner } from "../runs/runner.ts";
-import { Takeover } from "../runs/takeover.ts";
+import { isOwned, Takeover } from "../runs/takeover.ts";
+import type { Tenure } from "../runs/tenure.ts";
+import { Quarantine } from "./quarantine.ts";
 
 /** How a worker works. */
 export interface WorkOptions {
@@ -15,7 +18,9 @@ export interface WorkOptions {
   readonly graceMs?: number;
 }
 
-/** After this many owners have died in a row, the run itself is the likely cause. */
+/** After this many owners have died in a row, a run goes on alone, so that no other shares its next death. */
+const SUSPECT_DEATHS = 2;
+/** After this many, the run itself is the likely cause. */
 const MOST_DEATHS = 5;
 
 export async function work(runner: Runner, queue: RunQueue, options: WorkOptions): Promise<void> {
@@ -25,45 +30,58 @@ export async function work(runner: Runner, queue: RunQueue, options: WorkOptions
       `A worker's concurrency must be a whole number from 1 up, not ${concurrency}.`,
     );
   }
+  if (!(graceMs >= 0)) throw new ConfigurationError(`A worker's graceMs must be 0 or more, not ${graceMs}.`);
   const stopped = AbortSignal.any([runner.closing, ...signal ? [signal] : []]);
-  const taken = new Set<string>();
+  const quarantine = new Quarantine();
+  const held = new Set<Tenure>();
   let grace: ReturnType<typeof setTimeout> | undefined;
 
+  /** A job may be stale or come twice, so only the store says whether its run is due. */
   async function handle(runId: string): Promise<void> {
-    const client: Client = {
-      ...NOBODY,
-      accept(): void {
-        taken.add(runId);
-        if (stopped.aborted) runner.tenures.get(runId)?.handBack();
-      },
-    };
-    try {
-      await take(runner, runId, client);
-    } catch (error) {
-      runner.team.warn(`A worker cannot carry a run on, and will try again: ${messageOf(error)}`);
-      throw error;
-    } finally {
-      if (!runner.tenures.get(runId)) taken.delete(runId);
-    }
+    const record = await runner.store.get(runId);
+    if (!record || !isDue(record)) return;
+    await quarantine.admit(record.attempts >= SUSPECT_DEATHS, () => take(record));
   }
 
-  stopped.addEventListener("abort", () => {
-    for (const runId of taken) runner.tenures.get(runId)?.handBack();
+  async function take(record: RunRecord): Promise<void> {
+    stopped.throwIfAborted();
+    let tenure: Tenure | undefined;
+    const takeover = new Takeover(runner, record, {}, {
+      ...NOBODY,
+      accept(): void {
+        held.add(tenure = runner.tenures.get(record.id)!);
+        if (stopped.aborted) tenure.handBack();
+      },
+    });
+    const lease = await takeover.claim();
+    if (!lease) return;
+    const halt = takeover.record.attempts > MOST_DEATHS ? lost(record.id) : undefined;
+    await takeover.carryOn(lease, halt).finally(() => held.delete(tenure!));
+  }
+
+  function stop(): void {
+    for (const tenure of held) tenure.handBack();
     grace = setTimeout(() => {
-      for (const runId of taken) runner.tenures.get(runId)?.execution.halt({ status: "pending" });
-    }, graceMs);
-  });
-  await queue.work(handle, concurrency, stopped).finally(() => clearTimeout(grace));
+      for (const { execution } of held) execution.halt({ status: "pending" });
+    }, Math.min(graceMs, LONGEST_DELAY_MS));
+  }
+
+  function report(error: unknown): void {
+    if (!stopped.aborted) runner.team.warn(`${messageOf(error)} The worker will keep trying.`);
+  }
+
+  stopped.addEventListener("abort", stop);
+  try {
+    await queue.work(handle, concurrency, stopped, report);
+  } finally {
+    stopped.removeEventListener("abort", stop);
+    clearTimeout(grace);
+  }
 }
 
-/** A job may be stale or come twice, so only the store says whether its run is due. */
-async function take(runner: Runner, runId: string, client: Client): Promise<void> {
-  const record = await runner.store.get(runId);
-  const due = record?.status === "pending" || (record?.status === "running" && record.background);
-  if (!record || !due) return;
-  const takeover = new Takeover(runner, record, {}, client);
-  const lease = await takeover.claim();
-  if (lease) await takeover.carryOn(lease, takeover.record.attempts > MOST_DEATHS ? lost(runId) : undefined);
+function isDue(record: RunRecord): boolean {
+  const { status, background } = record;
+  return status === "pending" || (status === "running" && background && !isOwned(record));
 }
 
 function lost(runId: string): Halt {

@@ -14,6 +14,8 @@ export interface QueueHost {
   onJobs(listener: () => void): () => void;
   /** Sends a job for each run that is due and has none. */
   adoptOrphans(): Promise<void>;
+  /** Words a failure of the database, without its password. */
+  explain(error: unknown): Error;
   /** Aborts when the store is closed. */
   readonly closed: AbortSignal;
 }
@@ -24,7 +26,7 @@ export interface QueueHost {
  */
 export function runQueue(jobs: Jobs, host: QueueHost): RunQueue {
   return {
-    async work(handle, concurrency, signal): Promise<void> {
+    async work(handle, concurrency, signal, onError = () => {}): Promise<void> {
       if (!Number.isInteger(concurrency) || concurrency < 1) {
         throw new ConfigurationError(
           `A worker's concurrency must be a whole number from 1 up, not ${concurrency}.`,
@@ -39,7 +41,8 @@ export function runQueue(jobs: Jobs, host: QueueHost): RunQueue {
           stopped.throwIfAborted();
           await handle(job.data.runId);
           await jobs.finish(job);
-        } catch {
+        } catch (error) {
+          onError(host.explain(error));
           await jobs.retry(job).catch(() => {});
         }
         working.delete(job);
@@ -54,7 +57,8 @@ export function runQueue(jobs: Jobs, host: QueueHost): RunQueue {
       ];
       while (!stopped.aborted) {
         const free = concurrency - working.size;
-        for (const job of free ? await jobs.fetch(free).catch(() => []) : []) working.set(job, deliver(job));
+        const fetched = free ? await jobs.fetch(free).catch((error) => onError(host.explain(error))) : [];
+        for (const job of fetched ?? []) working.set(job, deliver(job));
         await bell.sleep(POLL_MS);
       }
       stopListening();

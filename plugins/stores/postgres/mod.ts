@@ -5,6 +5,7 @@ import { fromColumn } from "../sql/columns.ts";
 import { all, type Script } from "../sql/script.ts";
 import { sqlStore } from "../sql/store.ts";
 import { Postgres } from "./database.ts";
+import { explain } from "./failures.ts";
 
 /** A run has no job where its dead owner was not a worker: it was resumed by hand, or queued while it ran. */
 const ORPHANS = `
@@ -26,6 +27,7 @@ function queueOf(db: Postgres): RunQueue {
   const queue = runQueue(db.jobs, {
     onJobs: (listener) => db.hints.listen((hint) => hint || listener()),
     adoptOrphans: () => db.write(adoptOrphans),
+    explain: (error) => explain(db.location, error),
     closed: db.closed,
   });
   return { work: (handle, ...rest) => queue.work((id) => handle(fromColumn(id)), ...rest) };
