@@ -13,6 +13,7 @@
  */
 
 export { checkConfig, createTroupe } from "./library/create.ts";
+export { readAttachment } from "./library/attachment.ts";
 export { effect } from "./actors/user_machine.ts";
 export { decodeText } from "./core/config/text.ts";
 export { tool } from "./core/contracts/tool.ts";
@@ -37,6 +38,7 @@ export {
   WorkflowExecutionError,
 } from "./core/errors.ts";
 
+export type * from "./library/batch/types.ts";
 export type { Builders, WorkflowOptions } from "./library/builders.ts";
 export type { BareModel, CompleteOptions } from "./library/model.ts";
 export type {

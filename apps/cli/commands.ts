@@ -5,12 +5,28 @@ type Entry = readonly [summary: string, load: () => Promise<{ default: Command }
 /** Every command, in the order of `--help`. Only the one that is asked for is loaded. */
 export const COMMANDS: Readonly<Record<string, Entry>> = {
   "run": ["Run an agent or a workflow", () => import("./commands/run.ts")],
+  "list": ["List the agents and workflows", () => import("./commands/list.ts")],
+  "check": ["Find the mistakes in the config", () => import("./commands/check.ts")],
+  "graph": ["Draw an agent or a workflow as a Mermaid diagram", () => import("./commands/graph.ts")],
+  "resume": ["Carry on a run that crashed, failed or was cancelled", () => import("./commands/resume.ts")],
+  "cancel": ["Stop a run", () => import("./commands/cancel.ts")],
+  "approve": ["Let a waiting call run, and carry its run on", () => import("./commands/approve.ts")],
+  "deny": ["Refuse a waiting call, and carry its run on", () => import("./commands/deny.ts")],
+  "fork": ["Start a new run from a point in another", () => import("./commands/fork.ts")],
+  "replay": ["Test the team against an exported run", () => import("./commands/replay.ts")],
+  "runs list": ["List the runs, newest first", () => import("./commands/runs_list.ts")],
+  "runs show": ["Show a run's trace, with times, tokens and cost", () => import("./commands/runs_show.ts")],
+  "runs export": ["Print a run's record as JSON Lines", () => import("./commands/runs_export.ts")],
+  "runs import": ["Add an exported run to the store", () => import("./commands/runs_import.ts")],
+  "runs prune": ["Remove the runs that ended long ago", () => import("./commands/runs_prune.ts")],
+  "mcp": ["Serve the agents and workflows as MCP tools", () => import("./commands/mcp.ts")],
   "worker": ["Work through the runs in the background", () => import("./commands/worker.ts")],
   "store copy": ["Copy a SQLite store into PostgreSQL", () => import("./commands/store_copy.ts")],
+  "batch": ["Run many items from a CSV or JSON Lines file", () => import("./commands/batch.ts")],
 };
 
 /** The summaries of the words that several commands start with, as in `runs list`. */
 export const GROUPS: Readonly<Record<string, string>> = {
-  runs: "List, show, export and prune the stored runs",
+  runs: "List, show, export, import and prune the stored runs",
   store: "Look after the store",
 };

@@ -1,46 +1,64 @@
-import type { Limits } from "../../../mod.ts";
+import { type Content, type Part, readAttachment } from "../../../mod.ts";
 import type { Command } from "../command.ts";
-import { exitCodeOf } from "../exit.ts";
-import { LIMIT_FLAG, VAR_FLAG } from "../flags.ts";
+import { UsageError } from "../exit.ts";
+import { repeated, VAR_FLAG } from "../flags.ts";
+import { readText } from "../input.ts";
+import { CARRY_FLAGS, type CarryFlags, conduct } from "../watch/conduct.ts";
 
-interface Flags {
+interface Flags extends CarryFlags {
   readonly var?: Record<string, unknown>;
+  readonly file?: readonly string[];
   readonly session?: string;
   readonly user?: string;
   readonly runId?: string;
-  readonly limit?: Limits;
-  readonly events?: boolean;
 }
 
 const command: Command<Flags> = {
-  arguments: { "<name>": "An agent or a workflow", "[message]": "What to ask" },
+  details: "The answer goes to standard output, and the progress to standard error.",
+  arguments: {
+    "<name>": "An agent or a workflow",
+    "[message]": "What to ask; - reads it from standard input",
+  },
   options: {
     ...VAR_FLAG,
+    "--file <path>": { help: "Attach an image, a PDF or a text file", parse: repeated },
     "--session <id>": "Continue a stored conversation",
     "--user <id>": "Whose run it is",
     "--run-id <id>": "The run's id (default: a random one)",
-    ...LIMIT_FLAG,
-    "--events": "Print each event as a line of JSON",
+    ...CARRY_FLAGS,
   },
-  examples: ['troupe run assistant "What is (17 + 4) * 3?"'],
-  async run({ args: [name, message], flags, terminal, open, interruption }) {
-    const { var: variables, session, user, runId, limit: limits } = flags;
-    const troupe = await open();
-    const run = troupe.run(name, message, {
-      variables,
-      session,
-      user,
-      runId,
-      limits,
-      signal: interruption(),
-    });
-    for await (const event of run) if (flags.events) terminal.printJson(event);
-    const result = await run.result;
-    if (flags.json) terminal.printJson(result);
-    else if (result.error) terminal.error(result.error.message);
-    else if (!flags.events) terminal.print(terminal.safe(result.content));
-    return exitCodeOf(result.status);
+  examples: [
+    'troupe run assistant "What is (17 + 4) * 3?"',
+    "git diff | troupe run reviewer - --var tone=kind --json",
+  ],
+  async run(context) {
+    const { args: [name, message = ""], flags } = context;
+    const troupe = await context.open();
+    // A wrong name must not wait for the end of standard input.
+    if (message === "-") troupe.get(name);
+    const content = await withFiles(message === "-" ? await readMessage() : message, flags.file);
+    const { var: variables, session = troupe.config.defaultSession, user, runId } = flags;
+    return conduct(
+      context,
+      troupe,
+      (carry) => troupe.run(name, content, { ...carry, variables, session, user, runId }),
+    );
   },
 };
 
 export default command;
+
+async function readMessage(): Promise<string> {
+  const text = await readText("-");
+  if (text.includes("\0")) {
+    throw new UsageError("Standard input is not text. Attach an image or a PDF with --file.");
+  }
+  if (!text.trim()) throw new UsageError("Standard input is empty, so there is no message.");
+  return text.replace(/\n$/, "");
+}
+
+async function withFiles(text: string, paths: readonly string[] = []): Promise<Content> {
+  if (!paths.length) return text;
+  const words: Part[] = text ? [{ type: "text", text }] : [];
+  return [...words, ...await Promise.all(paths.map(readAttachment))];
+}

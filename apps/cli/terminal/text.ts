@@ -18,9 +18,9 @@ export function oneLine(text: string): string {
 }
 
 /** JSON that is safe in a terminal, and parses to exactly the value. */
-export function safeJson(value: unknown, indent?: number): string {
+export function safeJson(value: unknown): string {
   const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return JSON.stringify(value, null, indent).replace(CONTROLS, escape).replace(DECEPTIVE, escape);
+  return JSON.stringify(value).replace(CONTROLS, escape).replace(DECEPTIVE, escape);
 }
 
 /** The columns that a line takes. Colours take none. */
@@ -41,6 +41,16 @@ export function clip(line: string, width: number): string {
     kept += character;
   }
   return width > 0 ? `${kept}…` : "";
+}
+
+/** Breaks a line between words, so that each part fits a width. An empty line has no parts. */
+export function wrap(line: string, width: number): string[] {
+  const lines: string[] = [];
+  for (const word of line.split(" ").filter(Boolean)) {
+    if (lines.length && widthOf(`${lines.at(-1)} ${word}`) <= width) lines[lines.length - 1] += ` ${word}`;
+    else lines.push(word);
+  }
+  return lines;
 }
 
 /** Fills a line with spaces up to a width. */

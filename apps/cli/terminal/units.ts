@@ -27,6 +27,13 @@ export function duration(ms: number): string {
   return `${Math.floor(seconds / 86_400)}d`;
 }
 
+/** A duration in its largest unit alone, as in `40s` and `3h`. */
+export function age(ms: number): string {
+  return ms < 59_000
+    ? `${Math.max(0, Math.floor(ms / 1000))}s`
+    : duration(Math.max(ms, 60_000)).split(" ")[0];
+}
+
 /** Calls, tokens and cost on one line. */
 export function describeUsage(
   { modelCalls, inputTokens, outputTokens, cachedTokens, costUsd }: Usage,

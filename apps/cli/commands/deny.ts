@@ -1,0 +1,3 @@
+import { answering } from "../watch/answering.ts";
+
+export default answering(false);

@@ -1,0 +1,30 @@
+import type { Command } from "../command.ts";
+import { wholeNumber } from "../flags.ts";
+import { CARRY_FLAGS, type CarryFlags, conduct } from "../watch/conduct.ts";
+
+interface Flags extends CarryFlags {
+  readonly at: number;
+  readonly runId?: string;
+}
+
+const command: Command<Flags> = {
+  details: "What came after that point is done anew, with today's config.",
+  arguments: { "<run>": "The run to start from" },
+  options: {
+    "--at <seq>": {
+      help: 'The last event to keep, as "runs show" numbers them',
+      required: true,
+      parse: wholeNumber(),
+    },
+    "--run-id <id>": "The new run's id (default: a random one)",
+    ...CARRY_FLAGS,
+  },
+  examples: ["troupe fork order-42 --at 5 --model openai/gpt-6-luna"],
+  async run(context) {
+    const { args: [source], flags: { at, runId, model } } = context;
+    const troupe = await context.open();
+    return conduct(context, troupe, (carry) => troupe.fork(source, { ...carry, at, runId, model }));
+  },
+};
+
+export default command;

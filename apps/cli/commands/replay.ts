@@ -1,0 +1,24 @@
+import type { Command } from "../command.ts";
+import { EXIT } from "../exit.ts";
+import { readText } from "../input.ts";
+import { CARRY_FLAGS, type CarryFlags, forProgram } from "../watch/conduct.ts";
+
+const command: Command<Pick<CarryFlags, "events">> = {
+  details:
+    "It needs no key, calls no model or tool, and fails where a prompt, a tool or a route now differs.",
+  arguments: { "<file>": 'What "runs export" wrote; - reads standard input' },
+  options: { "--events": CARRY_FLAGS["--events"] },
+  examples: ["troupe replay order-42.jsonl"],
+  async run(context) {
+    const { args: [file], flags, terminal } = context;
+    const troupe = await context.open({ store: "memory" });
+    const exported = await readText(file);
+    const { status, content } = await forProgram(context, (carry) => troupe.replay(exported, carry));
+    if (flags.json || flags.events) return EXIT.ok;
+    if (status === "completed") terminal.print(terminal.safe(content));
+    terminal.note(`${terminal.style.green("✓")} The team still does what the record says (${status}).`);
+    return EXIT.ok;
+  },
+};
+
+export default command;

@@ -1,0 +1,72 @@
+import { InvalidArgumentError } from "commander";
+import type { RunInfo, RunStatus } from "../../../mod.ts";
+import type { Command } from "../command.ts";
+import { EXIT } from "../exit.ts";
+import { wholeNumber } from "../flags.ts";
+import { printTable } from "../terminal/table.ts";
+import { age, dollars } from "../terminal/units.ts";
+import { paintStatus } from "../watch/describe.ts";
+
+interface Flags {
+  readonly status?: RunStatus;
+  readonly name?: string;
+  readonly limit?: number;
+  readonly after?: string;
+}
+
+const STATUSES: readonly RunStatus[] = ["pending", "running", "waiting", "completed", "failed", "cancelled"];
+const PAGE = 50;
+
+const command: Command<Flags> = {
+  options: {
+    "--status <status>": { help: `Only those that are ${STATUSES.join(", ")}`, parse: statusOf },
+    "--name <name>": "Only those of this agent or workflow",
+    "--limit <count>": { help: `How many (default: ${PAGE})`, parse: wholeNumber() },
+    "--after <run>": "Only those older than this run",
+  },
+  examples: ["troupe runs list --status waiting"],
+  async run({ flags: { status, name, limit = PAGE, after, json }, terminal, open }) {
+    const style = terminal.outStyle;
+    const found = await (await open({ recordsOnly: true })).runs.list({
+      status,
+      name,
+      limit: limit + 1,
+      after,
+    });
+    const runs = found.slice(0, limit);
+    if (json) terminal.printJson({ runs });
+    else if (!runs.length) {
+      terminal.note(status || name || after ? "No run matches." : "There are no runs yet.");
+    } else {
+      printTable(terminal, [
+        { title: "RUN" },
+        { title: "NAME", shrinks: true, paint: style.bold },
+        { title: "STATUS", paint: (cell) => paintStatus(style, cell) },
+        { title: "AGE", align: "right" },
+        { title: "COST", align: "right" },
+      ], runs.map(rowOf));
+      if (found.length > limit) {
+        terminal.note(terminal.safe(`There are more: add --after ${runs.at(-1)!.runId}`));
+      }
+    }
+    return EXIT.ok;
+  },
+};
+
+export default command;
+
+function rowOf({ runId, name, status, createdAt, usage: { costUsd } }: RunInfo): string[] {
+  return [
+    runId,
+    name,
+    status,
+    age(Date.now() - Date.parse(createdAt)),
+    costUsd === null ? "-" : dollars(costUsd),
+  ];
+}
+
+function statusOf(text: string): RunStatus {
+  const status = STATUSES.find((each) => each === text);
+  if (status) return status;
+  throw new InvalidArgumentError(`Choose from ${STATUSES.join(", ")}.`);
+}

@@ -1,0 +1,47 @@
+import type { Terminal } from "./terminal.ts";
+import { clip, oneLine, pad, widthOf } from "./text.ts";
+
+export interface Column {
+  readonly title: string;
+  readonly align?: "right";
+  /** Its cells are cut where the table would be wider than the terminal. */
+  readonly shrinks?: boolean;
+  paint?(cell: string): string;
+}
+
+const GAP = "  ";
+const NARROWEST = 8;
+
+/** Prints rows of text from outside under their titles. */
+export function printTable(
+  terminal: Terminal,
+  columns: readonly Column[],
+  rows: readonly (readonly string[])[],
+): void {
+  const titles = columns.map(({ title }) => title);
+  const cells = rows.map((row) => row.map(oneLine));
+  const wanted = titles.map((title, at) =>
+    cells.reduce((most, row) => Math.max(most, widthOf(row[at])), title.length)
+  );
+  const widths = fit(columns, wanted, terminal.outWidth - GAP.length * (columns.length - 1));
+  const line = (row: readonly string[], isPainted: boolean): string =>
+    columns.map(({ align, paint }, at) => {
+      const cell = clip(row[at], widths[at]);
+      return pad(isPainted && paint ? paint(cell) : cell, widths[at], align);
+    }).join(GAP).trimEnd();
+  terminal.print(
+    [terminal.outStyle.dim(line(titles, false)), ...cells.map((row) => line(row, true))].join("\n"),
+  );
+}
+
+/** The columns furthest to the right give way first. */
+function fit(columns: readonly Column[], wanted: readonly number[], room: number): number[] {
+  const widths = [...wanted];
+  let excess = wanted.reduce((sum, width) => sum + width, 0) - room;
+  for (let at = columns.length - 1; at >= 0 && excess > 0; at--) {
+    const given = columns[at].shrinks ? Math.max(0, Math.min(excess, widths[at] - NARROWEST)) : 0;
+    widths[at] -= given;
+    excess -= given;
+  }
+  return widths;
+}

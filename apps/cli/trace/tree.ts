@@ -1,0 +1,116 @@
+import { type RunEvent, textOf } from "../../../mod.ts";
+import { counted } from "../terminal/units.ts";
+import { describeCall } from "../watch/describe.ts";
+
+/** One line of a trace: a step, a call or a note. */
+export interface Span {
+  readonly label: string;
+  readonly kind: "step" | "call" | "note";
+  /** The event that ended it, or else the one that began it. */
+  seq: number;
+  detail: string;
+  state: "open" | "waiting" | "done" | "failed";
+  durationMs?: number;
+  /** What its own model call used. */
+  spend?: Spend;
+  readonly children: Span[];
+}
+
+export interface Spend {
+  readonly inputTokens: number;
+  readonly outputTokens: number;
+  readonly costUsd: number | null;
+}
+
+/** Arranges a run's recorded events by their keys, which nest as the steps do. */
+export function traceOf(events: readonly RunEvent[]): Span[] {
+  const roots: Span[] = [];
+  const opened = new Map<string, { span: Span; time: string }>();
+  const requests = new Map<string, Span>();
+
+  function add({ key, seq = 0 }: RunEvent, fields: Pick<Span, "label" | "kind"> & Partial<Span>): Span {
+    const span: Span = { seq, detail: "", state: "done", children: [], ...fields };
+    let parent = key;
+    do parent = parent.replace(/[/:]?[^/:]*$/, ""); while (parent && !opened.has(parent));
+    (opened.get(parent)?.span.children ?? roots).push(span);
+    return span;
+  }
+
+  function open(event: RunEvent, kind: Span["kind"], label: string, detail = ""): void {
+    // A step that failed is entered again when its run is resumed.
+    const again = kind === "step" && opened.get(event.key);
+    if (again) again.span.state = "open";
+    else {opened.set(event.key, {
+        span: add(event, { kind, label, detail, state: "open" }),
+        time: event.time,
+      });}
+  }
+
+  function close(event: RunEvent, label: string, fields: Partial<Span>): void {
+    if (!opened.has(event.key)) open(event, "call", label);
+    const { span, time } = opened.get(event.key)!;
+    Object.assign(span, {
+      seq: event.seq,
+      state: "done",
+      durationMs: Date.parse(event.time) - Date.parse(time),
+    }, fields);
+  }
+
+  for (const event of events) {
+    const name = event.path.at(-1) ?? "";
+    switch (event.type) {
+      case "step.started":
+        open(event, "step", name, event.kind === "agent" ? "" : event.kind);
+        break;
+      case "step.completed":
+      case "step.failed":
+        close(event, name, { state: event.type === "step.failed" ? "failed" : "done" });
+        break;
+      case "model.completed": {
+        const { model, purpose, text, toolCalls, usage, costUsd, durationMs } = event;
+        const said = text || (toolCalls.length ? `asks for ${counted(toolCalls.length, "call")}` : "");
+        const label = purpose === "reply" ? model : `${model} (${purpose})`;
+        add(event, { kind: "call", label, detail: said, durationMs, spend: { ...usage, costUsd } });
+        break;
+      }
+      case "model.retrying":
+        add(event, { kind: "call", label: event.model, detail: event.error.message, state: "failed" });
+        break;
+      case "tool.started":
+        open(event, "call", describeCall(event.tool, event.arguments));
+        break;
+      case "tool.completed":
+        close(event, event.tool, { detail: textOf(event.content), durationMs: event.durationMs });
+        break;
+      case "tool.failed":
+        close(event, event.tool, {
+          detail: event.error.message,
+          state: "failed",
+          durationMs: event.durationMs,
+        });
+        break;
+      case "handoff.started":
+        open(event, "call", `${event.transfer ? "transfers to" : "asks"} ${event.to}`, event.query);
+        break;
+      case "handoff.completed":
+        close(event, event.to, event.error ? { state: "failed", detail: event.error.message } : {});
+        break;
+      case "approval.requested": {
+        const label = `${event.kind === "approval" ? "approval" : "in doubt"}: ${event.tool}`;
+        requests.set(event.id, add(event, { kind: "note", label, state: "waiting" }));
+        break;
+      }
+      case "approval.resolved": {
+        const { approved, by, reason, seq } = event;
+        const detail = `${approved ? "approved" : "denied"}${by ? ` by ${by}` : ""}${
+          reason ? `: ${reason}` : ""
+        }`;
+        Object.assign(requests.get(event.id) ?? {}, { seq, detail, state: "done" });
+        break;
+      }
+      case "context.compacted":
+        add(event, { kind: "note", label: "history compacted" });
+    }
+  }
+  return roots;
+}
