@@ -6,13 +6,28 @@ import type { Tool } from "../core/contracts/tool.ts";
 
 const MODULE = /\.m?[jt]s$/;
 const NOT_A_PLUGIN = /^[._]|\.d\.m?ts$|[._]test\.m?[jt]s$/;
+/** Enough for Deno to fetch a plugin's packages on a first run. */
+const PATIENCE_MS = 60_000;
 
 /** The plugins in a file, or in each module of a folder. A source loads its module, and throws where it cannot. */
-export async function pluginsAt(path: string): Promise<{ file: string; source: PluginSource }[]> {
+export async function pluginsAt(
+  path: string,
+  patienceMs = PATIENCE_MS,
+): Promise<{ file: string; source: PluginSource }[]> {
   const names = await readdir(path).catch(() => undefined);
   const files = names?.filter((name) => MODULE.test(name) && !NOT_A_PLUGIN.test(name)).sort()
     .map((name) => join(path, name));
-  return (files ?? [path]).map((file) => ({ file, source: (host) => load(file, host, files !== undefined) }));
+  return (files ?? [path]).map((file) => ({
+    file,
+    source: (host) => inTime(load(file, host, files !== undefined), patienceMs),
+  }));
+}
+
+function inTime(loading: Promise<Plugin>, ms: number): Promise<Plugin> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new Error(`it was still loading after ${ms} ms.`)), ms);
+    loading.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
 }
 
 async function load(file: string, host: PluginHost, inFolder: boolean): Promise<Plugin> {
@@ -37,7 +52,10 @@ function urlOf(file: string, mtimeMs: number): string {
   return pathToFileURL(file).href + (firstSeen.get(file) === mtimeMs ? "" : `?changed=${mtimeMs}`);
 }
 
+/** One that lacks only its name or its `run` counts too, so that the slip is reported and not passed over. */
 function isTool(value: unknown): value is Tool {
-  const { name, run } = Object(value);
-  return typeof name === "string" && typeof run === "function";
+  const { name, description, parameters, run, execute } = Object(value);
+  if (typeof value !== "object") return false;
+  if (typeof run === "function") return typeof (name ?? description) === "string";
+  return typeof name === "string" && typeof description === "string" && Boolean(parameters ?? execute);
 }

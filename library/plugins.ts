@@ -1,8 +1,6 @@
-import type { Plugin, PluginHost, PluginSource } from "../core/contracts/plugin.ts";
+import type { PluginHost, PluginSource } from "../core/contracts/plugin.ts";
 import type { TeamDefinition } from "../core/definition.ts";
-import { messageOf, type Problem } from "../core/errors.ts";
-import { isRecord } from "../core/json.ts";
-import { suggest } from "../core/suggest.ts";
+import { ConfigurationError, messageOf, type Problem } from "../core/errors.ts";
 import type { Team } from "../core/team.ts";
 import { googleAdk } from "../plugins/adapters/mod.ts";
 import { knowledge } from "../plugins/knowledge/mod.ts";
@@ -10,9 +8,7 @@ import { memory } from "../plugins/memory/mod.ts";
 import { skills } from "../plugins/skills/mod.ts";
 import { builtinTools } from "../plugins/tools/mod.ts";
 import { builtinProviders } from "../providers/mod.ts";
-
-const LISTS = ["tools", "toolsets", "capabilities", "providers", "adapters", "workflows"];
-const KEYS = ["name", ...LISTS, "functions", "middleware", "onEvent", "dispose"];
+import { checkPlugin } from "./plugin_check.ts";
 
 /** Installs the built-in plugins, the config's and those given, in that order. One that fails is a problem. */
 export async function installPlugins(
@@ -25,10 +21,10 @@ export async function installPlugins(
 
   async function install(source: PluginSource, what: string, path: Problem["path"]): Promise<void> {
     try {
-      team.use(checked(typeof source === "function" ? await source(host) : source, host));
+      team.use(checkPlugin(typeof source === "function" ? await source(host) : source, host));
     } catch (cause) {
-      const { problems: own } = cause as { problems?: Problem[] };
-      if (own?.some((problem) => problem.path.length)) problems.push(...own);
+      const own = cause instanceof ConfigurationError ? cause.problems : [];
+      if (own.some((problem) => problem.path.length)) problems.push(...own);
       else problems.push({ path, message: `Cannot load ${what}: ${messageOf(cause)}` });
     }
   }
@@ -52,20 +48,4 @@ export async function installPlugins(
     await install(source, source?.name ? `the plugin "${source.name}"` : "a plugin", []);
   }
   return problems;
-}
-
-/** Plugins are often plain JavaScript, where nothing else would catch a slip. */
-function checked(plugin: Plugin, host: PluginHost): Plugin {
-  if (!isRecord(plugin) || typeof plugin.name !== "string") {
-    throw new TypeError("a plugin is an object with a name, or a function that returns one.");
-  }
-  const notList = LISTS.find((key) => plugin[key] !== undefined && !Array.isArray(plugin[key]));
-  if (notList) throw new TypeError(`its ${notList} must be a list.`);
-  const idle = plugin.tools?.find((tool) => typeof tool?.run !== "function");
-  if (idle) throw new TypeError(`its tool "${idle.name}" has no run function.`);
-  for (const key of Object.keys(plugin).filter((key) => !KEYS.includes(key))) {
-    const hint = suggest(key, KEYS);
-    if (hint) host.warn(`The plugin "${plugin.name}" has the key "${key}", which is ignored.${hint}`);
-  }
-  return plugin;
 }

@@ -36,10 +36,11 @@ export async function fileSource(file: string): Promise<Source> {
 async function parse(text: string, extension: string): Promise<Document> {
   if (extension === ".toml") return (await import("./toml.ts")).parseTomlDocument(text);
   const { parseYamlDocument } = await import("./yaml.ts");
-  return parseYamlDocument(extension.startsWith(".json") ? blankComments(text) : mendPaste(text));
+  const mended = mendPaste(text);
+  return parseYamlDocument(extension.startsWith(".json") ? blankComments(mended) : mended);
 }
 
-/** YAML copied from a web page comes with no-break spaces in its layout, and sometimes with its code fence. */
+/** Text copied from a web page comes with no-break spaces in its layout, and sometimes with its code fence. */
 function mendPaste(yaml: string): string {
   const unfenced = /^\s*```/.test(yaml) ? yaml.replace(/^```\w* *$/gm, "") : yaml;
   if (!unfenced.includes("\u00A0")) return unfenced;

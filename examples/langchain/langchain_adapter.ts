@@ -1,7 +1,7 @@
 // Runs any agent that says `adapter: langchain` as a LangChain agent, with the prompt and tools of its config.
 import { ChatOpenAI } from "@langchain/openai";
 import { AIMessage, createAgent, tool } from "langchain";
-import type { AdapterReply, AdapterTask, JsonObject, Message, Plugin, PluginHost } from "../../mod.ts";
+import type { AdapterReply, AdapterTask, JsonObject, Message, Plugin, PluginHost } from "@troupe/agents";
 
 export default function langchain(host: PluginHost): Plugin {
   return { name: "langchain", adapters: [{ name: "langchain", run: (task) => run(task, host) }] };

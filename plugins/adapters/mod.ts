@@ -1,3 +1,9 @@
+/**
+ * The built-in adapter, which every Troupe has already. ADK loads when an agent first runs through it.
+ *
+ * @module
+ */
+
 import type { Plugin, PluginHost } from "../../core/contracts/plugin.ts";
 import type { ProviderSettings } from "../../core/contracts/provider.ts";
 

@@ -1,15 +1,14 @@
-import { transformJSONSchema } from "@anthropic-ai/sdk/lib/transform-json-schema";
 import type { ModelRequest } from "../../core/contracts/provider.ts";
 import { digest } from "../../core/digest.ts";
-import type { JsonObject } from "../../core/json.ts";
 import type { Part } from "../../core/message.ts";
 import { thinkingBudget } from "../../core/model.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { historyWriter, nonBlank } from "../wire/history.ts";
-import { cached, type Fields, items, joinItems, merge, writeBody } from "../wire/json.ts";
+import { type Fields, items, joinItems, merge, writeBody } from "../wire/json.ts";
 import { type Piece, piecesOf } from "../wire/layout.ts";
 import { effortFor, passedThrough, sampling } from "../wire/settings.ts";
 import { toolWriter, wireName } from "../wire/tools.ts";
+import { formatFor } from "./format.ts";
 import { withoutStaleThinking } from "./seal.ts";
 
 const SMALLEST_BUDGET = 1024;
@@ -85,23 +84,6 @@ function thinkingFor(
 function versionOf(model: string): number {
   const [, major, minor = 0] = /claude-(?:[a-z]+-)?(\d+)(?:[-.](\d)(?!\d))?/.exec(model) ?? [];
   return major ? Number(`${major}.${minor}`) : Infinity;
-}
-
-/** The API takes a subset of JSON Schema. A schema that has no form in it is left to the agent's check. */
-const formatFor = cached((schema: JsonObject): Fields | null => {
-  try {
-    return hasOpenObject(schema) ? null : { type: "json_schema", schema: transformJSONSchema(schema) };
-  } catch {
-    return null;
-  }
-});
-
-/** The subset closes every object, which would force one that has no fixed keys to be empty. */
-function hasOpenObject(node: unknown): boolean {
-  if (typeof node !== "object" || node === null) return false;
-  const { type, properties } = node as Fields;
-  return (type === "object" && !Object.keys(properties ?? {}).length) ||
-    Object.values(node).some(hasOpenObject);
 }
 
 function block(part: Part): Fields {

@@ -6,7 +6,9 @@ import { FumbledCallError, shorten } from "../failure.ts";
 import { Draft } from "../wire/draft.ts";
 import type { ReplyReader } from "../wire/protocol.ts";
 
-const BLOCKED = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII|MODEL_ARMOR/;
+const BLOCKED = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII|MODEL_ARMOR|ESCALATION/;
+/** Slips of the model, which it seldom makes twice. */
+const SLIPS = ["MALFORMED_RESPONSE", "UNEXPECTED_TOOL_CALL"];
 
 export class GeminiReader implements ReplyReader<GenerateContentResponse> {
   readonly #provider: string;
@@ -66,6 +68,6 @@ export class GeminiReader implements ReplyReader<GenerateContentResponse> {
       detail ? `: ${shorten(detail)}` : "."
     }`;
     if (reason === "MALFORMED_FUNCTION_CALL") throw new FumbledCallError(message);
-    throw new LLMProviderError(message, { code: "provider_rejected" });
+    throw new LLMProviderError(message, { code: "provider_rejected", retryable: SLIPS.includes(reason) });
   }
 }

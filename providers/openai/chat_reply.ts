@@ -63,9 +63,11 @@ export class ChatReader implements ReplyReader<Chunk> {
 
   take({ choices, usage }: Chunk): void {
     if (usage) {
+      const inputTokens = usage.prompt_tokens ?? 0;
       this.#draft.usage = {
-        inputTokens: usage.prompt_tokens ?? 0,
-        outputTokens: usage.completion_tokens ?? 0,
+        inputTokens,
+        // Some hosts count reasoning only in the total, though it is billed as output.
+        outputTokens: Math.max(usage.completion_tokens ?? 0, (usage.total_tokens ?? 0) - inputTokens),
         cachedTokens: usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? 0,
         cacheWriteTokens: usage.prompt_tokens_details?.cache_write_tokens ?? 0,
       };

@@ -26,6 +26,8 @@ export class ResponsesReader implements ReplyReader<ResponseStreamEvent> {
       case "response.reasoning_summary_text.delta":
       case "response.reasoning_text.delta":
         return this.#draft.think(event.delta);
+      case "response.reasoning_summary_part.added":
+        return this.#draft.think(event.summary_index ? "\n\n" : "");
       case "response.output_item.done":
         return void this.#items.push(event.item);
       case "response.failed":

@@ -228,3 +228,20 @@ Deno.test("a paused turn is sent again and joined to its rest, but not for ever"
   assert.deepEqual(model.requests[1].body.messages.at(-1), begun);
   await assert.rejects(model.ask(), /paused one reply more than 8 times/);
 });
+
+Deno.test("no schema is sent that the SDK's rewriting would break or narrow", async () => {
+  await using model = await served("anthropic");
+  const format = async (member: object, rest = {}) =>
+    (await model.sent({ outputSchema: { type: "object", properties: { member }, ...rest } })).output_config?.format;
+  const holding = (name: string, schema: object = { type: "string" }) => ({ type: "object", properties: { [name]: schema } });
+  const toItem = { $ref: "#/$defs/item" };
+
+  const twice = await format({ anyOf: [toItem, { type: "array", items: toItem }] }, { $defs: { item: holding("a") } });
+  assert.deepEqual(twice.schema.$defs.item.properties, { a: { type: "string" } });
+  assert.equal(await format({ $ref: "#/definitions/item" }, { definitions: { item: holding("a") } }), undefined);
+  assert.equal(await format(toItem, { $defs: { item: holding("next", toItem) } }), undefined);
+  assert.equal(await format({ $ref: "#" }), undefined);
+  assert.equal(await format({ type: ["object", "null"] }), undefined);
+  assert.equal(await format({ ...holding("a"), additionalProperties: { type: "number" } }), undefined);
+  assert.equal(await format({ allOf: [holding("a"), holding("b")] }), undefined);
+});

@@ -352,3 +352,10 @@ Deno.test("a tool's schema is an object with properties, and a union at its root
     required: ["kind"],
   });
 });
+
+Deno.test("reasoning that a host counts only in the total is output", async () => {
+  const usage = { prompt_tokens: 10, completion_tokens: 2, total_tokens: 112 };
+  const frames = [{ choices: [{ delta: { content: "Hi" }, finish_reason: "stop" }], usage }];
+  await using model = await served("chat", [{ frames }]);
+  assert.equal((await model.ask()).usage.outputTokens, 102);
+});

@@ -188,3 +188,10 @@ Deno.test("the wait in a 429's body is honoured, and a 400 for a bad key is an a
   });
   await assert.rejects(model.ask(), { code: "provider_auth" });
 });
+
+Deno.test("a slip of the model is retried, and an escalation is a refusal", async () => {
+  const replies = [ending("MALFORMED_RESPONSE"), ending("UNEXPECTED_TOOL_CALL"), "Hi", ending("ESCALATION")];
+  await using model = await served("gemini", replies, { maxRetries: 2 });
+  assert.equal((await model.ask()).text, "Hi");
+  assert.equal((await model.ask()).stopReason, "refusal");
+});

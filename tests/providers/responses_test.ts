@@ -201,3 +201,13 @@ Deno.test("a refusal and a content filter both end as refusals", async () => {
     "refusal",
   ]);
 });
+
+Deno.test("the parts of a reasoning summary are paragraphs", async () => {
+  const summary = ["One.", "Two."].flatMap((delta, summary_index) => [
+    { type: "response.reasoning_summary_part.added", summary_index },
+    { type: "response.reasoning_summary_text.delta", summary_index, delta },
+  ]);
+  const frames = [...summary, { type: "response.completed", response: { output: [] } }];
+  await using model = await served("responses", [{ frames }]);
+  assert.equal((await model.ask()).thinking, "One.\n\nTwo.");
+});
