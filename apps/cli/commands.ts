@@ -4,7 +4,9 @@ type Entry = readonly [summary: string, load: () => Promise<{ default: Command }
 
 /** Every command, in the order of `--help`. Only the one that is asked for is loaded. */
 export const COMMANDS: Readonly<Record<string, Entry>> = {
+  "init": ["Write a project that runs at once", () => import("./commands/init.ts")],
   "run": ["Run an agent or a workflow", () => import("./commands/run.ts")],
+  "chat": ["Talk to an agent", () => import("./commands/chat.ts")],
   "list": ["List the agents and workflows", () => import("./commands/list.ts")],
   "check": ["Find the mistakes in the config", () => import("./commands/check.ts")],
   "graph": ["Draw an agent or a workflow as a Mermaid diagram", () => import("./commands/graph.ts")],
@@ -23,6 +25,7 @@ export const COMMANDS: Readonly<Record<string, Entry>> = {
   "worker": ["Work through the runs in the background", () => import("./commands/worker.ts")],
   "store copy": ["Copy a SQLite store into PostgreSQL", () => import("./commands/store_copy.ts")],
   "batch": ["Run many items from a CSV or JSON Lines file", () => import("./commands/batch.ts")],
+  "serve": ["Serve the HTTP API and the studio", () => import("./commands/serve.ts")],
 };
 
 /** The summaries of the words that several commands start with, as in `runs list`. */

@@ -1,0 +1,55 @@
+import { type ErrorCode, type RunResult, TroupeError } from "../../mod.ts";
+
+export interface Extras {
+  readonly headers?: Readonly<Record<string, string>>;
+  /** More fields for the reply's body. */
+  readonly fields?: object;
+}
+
+/** A refusal that knows its status. */
+export class HttpError extends Error {
+  readonly status: number;
+  readonly code: string;
+  readonly extras: Extras;
+
+  constructor(status: number, code: string, detail: string, extras: Extras = {}) {
+    super(detail);
+    this.status = status;
+    this.code = code;
+    this.extras = extras;
+  }
+}
+
+const STATUSES: Partial<Record<ErrorCode, number>> = {
+  not_found: 404,
+  conflict: 409,
+  replay_divergence: 409,
+  config_invalid: 422,
+  state_invalid: 422,
+  cancelled: 503,
+  store_failed: 503,
+};
+
+/** What a client is told of an error. Of one that is not ours it learns nothing. */
+export function toHttpError(error: unknown): HttpError {
+  if (error instanceof HttpError) return error;
+  if (error instanceof TroupeError) {
+    return new HttpError(STATUSES[error.code] ?? 500, error.code, error.message);
+  }
+  return new HttpError(500, "internal", "The server met a fault of its own. Its log has the cause.");
+}
+
+/** Why a run that was started gave no answer. A client that asked again would repeat its side effects. */
+export function unanswered({ runId, status, error, waiting }: RunResult): HttpError {
+  const extras = { fields: { run_id: runId }, headers: { "x-should-retry": "false" } };
+  if (status === "failed") return new HttpError(500, error!.code, error!.message, extras);
+  if (status !== "waiting") return new HttpError(409, "cancelled", `The run ${runId} was cancelled.`, extras);
+  const tools = waiting.map(({ tool }) => tool).join(", ");
+  const detail = `The run ${runId} waits for a person to approve: ${tools}. Answer in the studio, ` +
+    `or with "troupe approve ${runId}".`;
+  return new HttpError(409, "waiting", detail, extras);
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

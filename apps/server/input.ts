@@ -1,0 +1,81 @@
+import { Buffer } from "node:buffer";
+import type { z } from "zod";
+import { HttpError, messageOf } from "./errors.ts";
+
+const MOST_BYTES = 10 * 1024 * 1024;
+/** Deeper JSON would overflow the stack of whatever copies or writes it. */
+const DEEPEST = 100;
+const MOST_ISSUES = 10;
+const JSON_TYPE = /^application\/json\s*(;|$)/i;
+const utf8 = new TextDecoder("utf-8", { fatal: true });
+
+/** A request's body. One with neither a body nor a type stands for an empty object. */
+export async function readJson(request: Request): Promise<unknown> {
+  const type = request.headers.get("content-type");
+  if (type !== null && !JSON_TYPE.test(type)) throw notJsonType();
+  const bytes = await readBytes(request);
+  if (type === null) {
+    if (bytes.length) throw notJsonType();
+    return {};
+  }
+  const value = parseJson(bytes);
+  if (!isDeeperThan(DEEPEST, value)) return value;
+  throw new HttpError(422, "invalid_request", `The body is nested more than ${DEEPEST} levels deep.`);
+}
+
+/** Checks a body, a query or headers, and names each field at fault. */
+export function validate<T>(schema: z.ZodType<T>, value: unknown): T {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const errors = parsed.error.issues.flatMap((issue) =>
+    issue.code === "unrecognized_keys"
+      ? issue.keys.map((key) => ({ path: [...issue.path, key.slice(0, 80)], message: "Unknown field" }))
+      : [{ path: issue.path, message: issue.message }]
+  ).slice(0, MOST_ISSUES);
+  const detail = errors.map(({ path, message }) => `${path.join(".") || "body"}: ${message}.`).join(" ");
+  throw new HttpError(422, "invalid_request", detail, { fields: { errors } });
+}
+
+async function readBytes(request: Request): Promise<Uint8Array> {
+  const { headers } = request;
+  const declared = headers.has("transfer-encoding") ? null : headers.get("content-length");
+  if (Number(declared) > MOST_BYTES) throw tooLarge();
+  const bytes = await (declared === null ? readUpToLimit(request) : request.arrayBuffer()).catch((error) => {
+    throw new HttpError(400, "invalid_json", `The body did not arrive whole: ${messageOf(error)}`);
+  });
+  if (bytes.byteLength > MOST_BYTES) throw tooLarge();
+  return bytes instanceof Uint8Array ? bytes : new Uint8Array(bytes);
+}
+
+/** It stops without cancelling, which would drop the connection before the client has its refusal. */
+async function readUpToLimit({ body }: Request): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body?.values({ preventCancel: true }) ?? []) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > MOST_BYTES) break;
+  }
+  return Buffer.concat(chunks);
+}
+
+function parseJson(bytes: Uint8Array): unknown {
+  try {
+    return JSON.parse(utf8.decode(bytes));
+  } catch (error) {
+    throw new HttpError(400, "invalid_json", `The body is not JSON in UTF-8: ${messageOf(error)}`);
+  }
+}
+
+function isDeeperThan(levels: number, value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((member) => isDeeperThan(levels - 1, member));
+}
+
+function notJsonType(): HttpError {
+  return new HttpError(415, "unsupported_media_type", 'Send the body with "Content-Type: application/json".');
+}
+
+function tooLarge(): HttpError {
+  return new HttpError(413, "too_large", "The body is over the limit of 10 MB.");
+}

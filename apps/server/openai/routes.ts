@@ -1,0 +1,79 @@
+import { requireName } from "../names.ts";
+import { type Call, type Route, route } from "../route.ts";
+import { conversationOf } from "./conversation.ts";
+import { answerOf, finishReasonOf, headOf, usageOf } from "./replies.ts";
+import { ChatCompletion, ChatRequest, Model, ModelList } from "./schemas.ts";
+import { ChunkStream } from "./stream.ts";
+
+type Chat = Call<ChatRequest, unknown, unknown>;
+
+export const OPENAI_ROUTES: readonly Route[] = [
+  route({
+    id: "listModels",
+    method: "get",
+    path: "/v1/models",
+    summary: "List the agents and workflows as models",
+    reply: { description: "The models.", json: ModelList },
+    handle: ({ desk }) =>
+      Response.json({ object: "list", data: desk.troupe.list().map(({ name }) => modelOf(name)) }),
+  }),
+  route({
+    id: "getModel",
+    method: "get",
+    path: "/v1/models/{name}",
+    summary: "Get an agent or a workflow as a model",
+    reply: { description: "The model.", json: Model },
+    handle({ desk, params: { name } }) {
+      requireName(desk.troupe, name, "agent", "workflow");
+      return Response.json(modelOf(name));
+    },
+  }),
+  route({
+    id: "createChatCompletion",
+    method: "post",
+    path: "/v1/chat/completions",
+    summary: "Chat with an agent or a workflow",
+    body: ChatRequest,
+    reply: {
+      description: "The answer, or with `stream` its chunks.",
+      json: ChatCompletion,
+      type: "text/event-stream",
+    },
+    refusals: [404, 409, 429, 500],
+    handle(chat) {
+      requireName(chat.desk.troupe, chat.body.model, "agent", "workflow");
+      return chat.body.stream ? streamCompletion(chat) : complete(chat);
+    },
+  }),
+];
+
+function modelOf(id: string): object {
+  return { id, object: "model", created: Math.floor(performance.timeOrigin / 1000), owned_by: "troupe" };
+}
+
+async function complete({ desk, request: { signal }, body }: Chat): Promise<Response> {
+  const { message, messages } = conversationOf(body.messages);
+  const run = await desk.start(body.model, message, { messages, user: body.user ?? undefined, signal });
+  const result = await run.result;
+  const answer = { role: "assistant", content: answerOf(result), refusal: null };
+  return Response.json({
+    ...headOf("chat.completion", run.id, body.model),
+    choices: [{ index: 0, message: answer, logprobs: null, finish_reason: finishReasonOf(result) }],
+    usage: usageOf(result),
+  });
+}
+
+async function streamCompletion({ desk, request, body }: Chat): Promise<Response> {
+  const { message, messages } = conversationOf(body.messages);
+  const runId = crypto.randomUUID();
+  const chunks = new ChunkStream(request, desk.troupe, runId, body);
+  const run = await desk.start(body.model, message, {
+    runId,
+    messages,
+    user: body.user ?? undefined,
+    signal: chunks.events.left,
+    onEvent: (event) => chunks.hear(event),
+  });
+  run.result.then((result) => chunks.finish(result)).catch((error) => chunks.fail(desk.explain(error)));
+  return chunks.events.toResponse();
+}

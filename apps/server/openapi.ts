@@ -1,0 +1,77 @@
+import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
+import { z } from "zod";
+import { VERSION } from "../../mod.ts";
+import type { Reply, Route } from "./route.ts";
+import { ROUTES } from "./routes/mod.ts";
+import { Refusal } from "./schemas/replies.ts";
+
+const REFUSALS: Readonly<Record<number, string>> = {
+  400: "The body is not JSON.",
+  401: "The key is missing or wrong.",
+  403: "The server has no key, and the Host or Origin is foreign.",
+  404: "There is nothing by that name or id.",
+  409: "The run or the session is in no state for this.",
+  413: "The body is over 10 MB.",
+  415: "The body is not application/json.",
+  422: "A field is wrong.",
+  429: "The server is at its cap on active runs. Retry-After says when to ask again.",
+  500: "The run failed.",
+  503: "The config cannot be loaded, the store is away, or the server is shutting down.",
+};
+
+/** The OpenAPI document of the routes. */
+export function describe(basePath: string, hasKey: boolean): object {
+  const api = new OpenAPIHono();
+  if (hasKey) {
+    api.openAPIRegistry.registerComponent("securitySchemes", "key", { type: "http", scheme: "bearer" });
+  }
+  for (const [tag, routes] of Object.entries(ROUTES)) {
+    for (const route of routes) {
+      const security = hasKey && !route.open ? [{ key: [] }] : [];
+      api.openAPIRegistry.registerPath({ ...operationOf(route), tags: [tag], security });
+    }
+  }
+  return api.getOpenAPI31Document({
+    openapi: "3.1.0",
+    info: { title: "Troupe", version: VERSION, description: "Runs a team's agents and workflows." },
+    servers: [{ url: basePath || "/" }],
+    tags: Object.keys(ROUTES).map((name) => ({ name })),
+  });
+}
+
+function operationOf(route: Route): RouteConfig {
+  const { id: operationId, method, path, summary, body, query, headers, reply } = route;
+  const names = Array.from(path.matchAll(/\{(\w+)\}/g), ([, name]) => name);
+  const refusals = [
+    403,
+    ...route.open ? [] : [401, 503],
+    ...names.length ? [404] : [],
+    ...body ? [400, 413, 415] : [],
+    ...body || query || headers ? [422] : [],
+    ...route.refusals ?? [],
+  ];
+  return {
+    operationId,
+    method,
+    path,
+    summary,
+    request: {
+      params: z.object(Object.fromEntries(names.map((name) => [name, z.string()]))),
+      query,
+      headers,
+      body: body && { required: true, content: { "application/json": { schema: body } } },
+    },
+    responses: Object.fromEntries([
+      [reply.status ?? 200, responseOf(reply)],
+      ...refusals.map((status) => [status, responseOf({ description: REFUSALS[status], json: Refusal })]),
+    ]),
+  };
+}
+
+function responseOf({ description, json, type }: Reply): object {
+  const content = {
+    ...json && { "application/json": { schema: json } },
+    ...type && { [type]: { schema: z.string() } },
+  };
+  return json || type ? { description, content } : { description };
+}

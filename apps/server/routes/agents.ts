@@ -1,0 +1,65 @@
+import { z } from "zod";
+import type { AgentProfile, Troupe } from "../../../mod.ts";
+import { requireName } from "../names.ts";
+import { json, type Route, route } from "../route.ts";
+import { AgentResult } from "../schemas/replies.ts";
+import { AgentRequest } from "../schemas/requests.ts";
+import { Agent, AgentSummary } from "../schemas/team.ts";
+import { chartRoute } from "./chart.ts";
+import { runAsStream, runToEnd, STREAM_REPLY } from "./foreground.ts";
+
+export const AGENT_ROUTES: readonly Route[] = [
+  route({
+    id: "listAgents",
+    method: "get",
+    path: "/agents",
+    summary: "List the agents",
+    reply: { description: "The agents.", json: z.array(AgentSummary) },
+    handle: ({ desk }) => json(agentsOf(desk.troupe).map(summaryOf)),
+  }),
+  route({
+    id: "getAgent",
+    method: "get",
+    path: "/agents/{name}",
+    summary: "Get an agent",
+    reply: { description: "The agent.", json: Agent },
+    handle({ desk: { troupe }, params }) {
+      requireName(troupe, params.name, "agent");
+      const agent = agentsOf(troupe).find(({ name }) => name === params.name)!;
+      const { systemPrompt, tools, canCall, maxIterations } = agent;
+      return json({ ...summaryOf(agent), systemPrompt, tools, canCall, maxIterations });
+    },
+  }),
+  route({
+    id: "executeAgent",
+    method: "post",
+    path: "/agents/{name}/execute",
+    summary: "Ask an agent, and wait for its answer",
+    body: AgentRequest,
+    reply: { description: "The run has completed, or waits for a person.", json: AgentResult },
+    refusals: [409, 429, 500],
+    async handle(call) {
+      const result = await runToEnd("agent", call);
+      return json({ agentName: call.params.name, response: result.content, ...result });
+    },
+  }),
+  route({
+    id: "streamAgent",
+    method: "post",
+    path: "/agents/{name}/execute/stream",
+    summary: "Ask an agent, and stream its run",
+    body: AgentRequest,
+    reply: STREAM_REPLY,
+    refusals: [409, 429],
+    handle: (call) => runAsStream("agent", call),
+  }),
+  chartRoute("agent"),
+];
+
+function agentsOf(troupe: Troupe): AgentProfile[] {
+  return troupe.list().filter((profile) => profile.type === "agent");
+}
+
+function summaryOf({ name, description, model }: AgentProfile): object {
+  return { name, description, provider: model?.provider ?? null, modelName: model?.name ?? null };
+}

@@ -1,0 +1,54 @@
+import { type RunResult, toWire } from "../../../mod.ts";
+import { unanswered } from "../errors.ts";
+import { eventFrame, EventStream, frame } from "../event_stream.ts";
+import { type Kind, requireName } from "../names.ts";
+import type { Call, Reply } from "../route.ts";
+import { startOptionsOf, type StartRequest } from "../schemas/requests.ts";
+
+type Start = Call<StartRequest, unknown, unknown>;
+
+export const STREAM_REPLY: Reply = {
+  description: "`started`, then the run's events under their types, then `completed` or `error`.",
+  type: "text/event-stream",
+};
+
+/** Runs until there is an answer or a wait. A client that leaves cancels the run. */
+export async function runToEnd(
+  kind: Kind,
+  { desk, request, params: { name }, body }: Start,
+): Promise<RunResult> {
+  requireName(desk.troupe, name, kind);
+  const run = await desk.start(name, body.message ?? "", { ...startOptionsOf(body), signal: request.signal });
+  return answered(await run.result);
+}
+
+/** The same as a stream, which starts only once nothing can refuse the run. */
+export async function runAsStream(
+  kind: Kind,
+  { desk, request, params: { name }, body }: Start,
+): Promise<Response> {
+  requireName(desk.troupe, name, kind);
+  const runId = crypto.randomUUID();
+  const head = { [kind]: name, run_id: runId };
+  const errorFrame = (detail: string, code: string): string => frame("error", { ...head, detail, code });
+  const stream = new EventStream(request, (detail) => errorFrame(detail, "cancelled"));
+  stream.write(frame("started", head));
+  const run = await desk.start(name, body.message ?? "", {
+    ...startOptionsOf(body),
+    runId,
+    signal: stream.left,
+    onEvent: (event) => stream.write(eventFrame(event)),
+  });
+  run.result
+    .then((result) => stream.end(frame("completed", toWire({ ...head, ...answered(result) }))))
+    .catch((error) => {
+      const { message, code } = desk.explain(error);
+      stream.end(errorFrame(message, code));
+    });
+  return stream.toResponse();
+}
+
+function answered(result: RunResult): RunResult {
+  if (result.status === "completed" || result.status === "waiting") return result;
+  throw unanswered(result);
+}

@@ -1,0 +1,37 @@
+import { z } from "zod";
+import { handleMcpRequest } from "../../mcp/mod.ts";
+import { type Route, route } from "../route.ts";
+
+const Message = z.looseObject({});
+const Messages = z.union([Message, z.array(Message).max(100)])
+  .meta({ example: { jsonrpc: "2.0", id: 1, method: "tools/list" } });
+
+export const MCP_ROUTE: Route = route({
+  id: "mcp",
+  method: "post",
+  path: "/mcp",
+  summary: "Use the agents and workflows as MCP tools, over Streamable HTTP",
+  body: Messages,
+  reply: {
+    description: "JSON-RPC messages. Accept must name this type and JSON.",
+    type: "text/event-stream",
+  },
+  refusals: [429],
+  async handle({ desk, request: { url, method, headers, signal }, body }) {
+    const request = new Request(url, { method, headers, signal, body: JSON.stringify(body) });
+    // Only a call is a run. A cancel must get through even at the cap.
+    const isCall = [body].flat().some((message) => message.method === "tools/call");
+    if (!isCall) return await handleMcpRequest(desk.troupe, request);
+
+    const { troupe, leave } = await desk.admit();
+    let answered: Promise<void> | undefined;
+    try {
+      const response = await handleMcpRequest(troupe, request);
+      const { readable, writable } = new TransformStream();
+      answered = response.body?.pipeTo(writable, { signal }).catch(() => {});
+      return new Response(response.body && readable, response);
+    } finally {
+      Promise.resolve(answered).then(() => leave());
+    }
+  },
+});

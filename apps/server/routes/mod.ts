@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { VERSION } from "../../../mod.ts";
+import { OPENAI_ROUTES } from "../openai/routes.ts";
+import { json, type Route, route } from "../route.ts";
+import { AGENT_ROUTES } from "./agents.ts";
+import { CONTROL_ROUTES } from "./control.ts";
+import { EVENTS_ROUTE } from "./events.ts";
+import { MCP_ROUTE } from "./mcp.ts";
+import { RUN_ROUTES } from "./runs.ts";
+import { SESSION_ROUTES } from "./sessions.ts";
+import { WORKFLOW_ROUTES } from "./workflows.ts";
+
+const HEALTH_ROUTE: Route = route({
+  id: "health",
+  method: "get",
+  path: "/health",
+  summary: "Tell that the server is up",
+  open: true,
+  reply: { description: "It is up.", json: z.object({ status: z.literal("ok"), version: z.string() }) },
+  handle: () => json({ status: "ok", version: VERSION }),
+});
+
+/** Every route of the API, under its heading in the docs. */
+export const ROUTES: Readonly<Record<string, readonly Route[]>> = {
+  Agents: AGENT_ROUTES,
+  Workflows: WORKFLOW_ROUTES,
+  Runs: [...RUN_ROUTES, EVENTS_ROUTE, ...CONTROL_ROUTES],
+  Sessions: SESSION_ROUTES,
+  OpenAI: OPENAI_ROUTES,
+  MCP: [MCP_ROUTE],
+  Health: [HEALTH_ROUTE],
+};

@@ -1,0 +1,29 @@
+import { json, type Route, route } from "../route.ts";
+import { Session } from "../schemas/replies.ts";
+import { SessionQuery } from "../schemas/requests.ts";
+
+export const SESSION_ROUTES: readonly Route[] = [
+  route({
+    id: "getSession",
+    method: "get",
+    path: "/sessions/{id}",
+    summary: "Get a conversation",
+    query: SessionQuery,
+    reply: { description: "The session.", json: Session },
+    handle: async ({ desk, params, query }) =>
+      json(await desk.troupe.sessions.get(params.id, { user: query.user_id })),
+  }),
+  route({
+    id: "deleteSession",
+    method: "delete",
+    path: "/sessions/{id}",
+    summary: "Delete a conversation",
+    query: SessionQuery,
+    reply: { status: 204, description: "It is gone." },
+    refusals: [409],
+    async handle({ desk, params, query }) {
+      await desk.troupe.sessions.delete(params.id, { user: query.user_id });
+      return new Response(null, { status: 204 });
+    },
+  }),
+];
