@@ -37,7 +37,7 @@ export interface Context<Flags = unknown> {
   env(name: string): string | undefined;
   /**
    * Aborts on Ctrl+C, SIGTERM or a closed pipe, which end the process at once until this has been called. A second
-   * signal always does.
+   * signal always does. `takesCtrlC` is asked first, and returns true where it has dealt with a Ctrl+C itself.
    */
-  interruption(): AbortSignal;
+  interruption(takesCtrlC?: () => boolean): AbortSignal;
 }

@@ -26,7 +26,7 @@ export class Invocation {
       terminal: this.terminal,
       open: (options) => this.#open(flags, options),
       env: (name) => this.#env(name),
-      interruption: () => this.#interruption(),
+      interruption: (takesCtrlC) => this.#interruption(takesCtrlC),
     });
   }
 
@@ -58,12 +58,13 @@ export class Invocation {
     return troupe;
   }
 
-  #interruption(): AbortSignal {
+  #interruption(takesCtrlC?: () => boolean): AbortSignal {
     if (this.#interrupter) return this.#interrupter.signal;
     const interrupter = this.#interrupter = new AbortController();
-    for (const name of ["SIGINT", "SIGTERM"]) {
-      process.on(name, () => interrupter.signal.aborted ? process.exit(EXIT.cancelled) : interrupter.abort());
-    }
+    const stop = (): void => interrupter.signal.aborted ? process.exit(EXIT.cancelled) : interrupter.abort();
+    process.on("SIGINT", () => takesCtrlC?.() || stop()).on("SIGTERM", stop);
+    // A window that is closed must not leave its run to time out.
+    if (this.terminal.isInteractive) process.on("SIGHUP", () => interrupter.abort());
     return interrupter.signal;
   }
 }

@@ -15,7 +15,11 @@ const CONFIG_NAMES = ["agents.yaml", "agents.yml", "agents.json", "agents.toml"]
 
 /** The config that the flags or the environment name, or else the one in the working directory. */
 export function findConfig(flags: CommonFlags): string | undefined {
-  return flags.config ?? (process.env.AGENTS_CONFIG_PATH || CONFIG_NAMES.find((name) => existsSync(name)));
+  return flags.config ?? (process.env.AGENTS_CONFIG_PATH || configIn("."));
+}
+
+export function configIn(dir: string): string | undefined {
+  return CONFIG_NAMES.map((name) => join(dir, name)).find((path) => existsSync(path));
 }
 
 export function troupeOptions(

@@ -1,3 +1,5 @@
+import process from "node:process";
+import { format } from "node:util";
 import { Command as Parser, CommanderError, Option } from "commander";
 import { VERSION } from "../../mod.ts";
 import type { Command } from "./command.ts";
@@ -13,23 +15,35 @@ export async function runProgram(argv: readonly string[]): Promise<number> {
   const invocation = new Invocation(terminal);
   const program = parserFor(invocation);
   const words = spellOutDebug(argv[0] === "help" || !argv.length ? [...argv.slice(1), "--help"] : argv);
+  const report = (error: unknown): number =>
+    reportError(error, terminal, {
+      ...program.opts<CommonFlags>(),
+      json: words.includes("--json") || words.includes("--events"),
+    });
+  containPlugins(terminal, report);
   let code: number;
   try {
     await program.parseAsync(words, { from: "user" });
     code = invocation.exitCode;
   } catch (error) {
-    const flags = {
-      ...program.opts<CommonFlags>(),
-      json: words.includes("--json") || words.includes("--events"),
-    };
-    if (!(error instanceof CommanderError)) code = reportError(error, terminal, flags);
+    if (!(error instanceof CommanderError)) code = report(error);
     else if (error.exitCode === 0) code = EXIT.ok;
     else if (error.code === "commander.help") code = EXIT.usage;
-    else code = reportError(usageErrorOf(error), terminal, flags);
+    else code = report(usageErrorOf(error));
   }
   await invocation.close();
   await terminal.flush();
   return terminal.isClosed ? EXIT.ok : code;
+}
+
+/** What a plugin logs stays out of the answer, and what it throws outside a call is reported as any error is. */
+function containPlugins(terminal: Terminal, report: (error: unknown) => number): void {
+  console.log = console.info = console.debug = (...values) => terminal.note(terminal.safe(format(...values)));
+  const crash = (error: unknown): void => {
+    const code = report(error);
+    terminal.flush().then(() => process.exit(code));
+  };
+  process.on("uncaughtException", crash).on("unhandledRejection", crash);
 }
 
 function parserFor(invocation: Invocation): Parser {

@@ -1,3 +1,9 @@
+/**
+ * Finds and reads skills, for a front end that shows them to people.
+ *
+ * @module
+ */
+
 import { readdir, realpath, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Fence } from "../tools/files/fence.ts";

@@ -21,16 +21,16 @@ export interface Question {
 
 /** Holds the terminal's input until it is closed, so that typing ahead never breaks into the output. */
 export class Keyboard {
-  /** Called for a Ctrl+C between questions. */
-  onInterrupt: () => void = () => {};
+  readonly #onInterrupt: (() => void) | undefined;
   readonly #pastes = new Pastes();
   readonly #signal: AbortSignal;
   #unread = "";
   #hasEnded = false;
   #wake: (() => void) | undefined;
 
-  /** The signal ends the input. */
-  constructor(signal: AbortSignal) {
+  /** The signal ends the input. `onInterrupt` hears a Ctrl+C between questions. */
+  constructor(signal: AbortSignal, onInterrupt?: () => void) {
+    this.#onInterrupt = onInterrupt;
     this.#signal = signal;
     signal.addEventListener("abort", this.#end);
     process.stdin.setEncoding("utf8").on("data", this.#hear).on("end", this.#end).on("error", this.#end)
@@ -89,7 +89,7 @@ export class Keyboard {
     if (this.#wake || !keys.includes(CTRL_C)) this.#unread += keys;
     else {
       this.#unread = "";
-      this.onInterrupt();
+      this.#onInterrupt?.();
     }
     this.#wake?.();
   };

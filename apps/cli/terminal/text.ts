@@ -44,11 +44,12 @@ export function clip(line: string, width: number): string {
 }
 
 /** Breaks a line between words, so that each part fits a width. An empty line has no parts. */
-export function wrap(line: string, width: number): string[] {
+export function wrap(line: string, width: number, joint = " "): string[] {
   const lines: string[] = [];
-  for (const word of line.split(" ").filter(Boolean)) {
-    if (lines.length && widthOf(`${lines.at(-1)} ${word}`) <= width) lines[lines.length - 1] += ` ${word}`;
-    else lines.push(word);
+  for (const word of line.split(joint).filter(Boolean)) {
+    if (lines.length && widthOf(lines.at(-1) + joint + word) <= width) {
+      lines[lines.length - 1] += joint + word;
+    } else lines.push(word);
   }
   return lines;
 }

@@ -3,10 +3,8 @@ import type { Context } from "../command.ts";
 import { exitCodeOf } from "../exit.ts";
 import { LIMIT_FLAG } from "../flags.ts";
 import { oneLine } from "../terminal/text.ts";
-import { describeUsage, duration } from "../terminal/units.ts";
 import { askApproval, type Decision } from "./approval.ts";
-import { paintStatus } from "./describe.ts";
-import { commandLineFor, explainWaits, warnIfCutShort } from "./outcome.ts";
+import { commandLineFor, explainWaits, showTotals, warnIfCutShort } from "./outcome.ts";
 import { type Begin, watch } from "./watch.ts";
 
 /** The flags of every command that carries a run on. */
@@ -41,7 +39,7 @@ async function forPerson(context: Context<CarryFlags>, troupe: Troupe, begin: Be
   const { flags, terminal } = context;
   const { style } = terminal;
   const signal = context.interruption();
-  let start = Date.now();
+  const start = Date.now();
   let isIntroduced = false;
 
   // The id comes first, so that it is on the screen after a crash.
@@ -55,12 +53,10 @@ async function forPerson(context: Context<CarryFlags>, troupe: Troupe, begin: Be
 
   async function ask(wait: Wait): Promise<Decision> {
     const keyboard = new (await import("../terminal/keyboard.ts")).Keyboard(signal);
-    const asked = Date.now();
     try {
       return await askApproval(terminal, keyboard, wait);
     } finally {
       keyboard.close();
-      start += Date.now() - asked;
     }
   }
 
@@ -71,14 +67,10 @@ async function forPerson(context: Context<CarryFlags>, troupe: Troupe, begin: Be
     carry,
     ask: terminal.isInteractive ? ask : undefined,
   });
-  const { status, error, usage, runId } = result;
+  const { status, error, runId } = result;
   const commandLine = commandLineFor(troupe, flags);
   if (error && status === "failed") terminal.error(error.message);
-  terminal.note(
-    `${paintStatus(style, status)} ${
-      style.dim(`· ${duration(Date.now() - start)} · ${describeUsage(usage)}`)
-    }`,
-  );
+  showTotals(terminal, result, Date.now() - start);
   if (troupe.store.location === "memory") {
     if (status === "waiting") {
       terminal.warn("The run needs an approval, and a store in memory cannot keep it until then.");

@@ -1,8 +1,10 @@
 import type { RunResult, StopReason, Troupe } from "../../../mod.ts";
 import type { CommonFlags } from "../flags.ts";
 import type { Terminal } from "../terminal/terminal.ts";
-import { shellWord } from "../terminal/text.ts";
+import { shellWord, wrap } from "../terminal/text.ts";
+import { describeUsage, duration } from "../terminal/units.ts";
 import { showWait } from "./approval.ts";
+import { paintStatus } from "./describe.ts";
 
 const CUT_SHORT: Readonly<Partial<Record<StopReason, string>>> = {
   max_iterations: "The run stopped at max_iterations, so the answer may be unfinished.",
@@ -20,6 +22,17 @@ export function commandLineFor({ store }: Troupe, flags: CommonFlags): CommandLi
     ...flags.store ? ["--store", store.location] : [],
   ];
   return (...words) => ["troupe", ...words, ...place].map(shellWord).join(" ");
+}
+
+/** How a run stands, how long it took and what it used. A narrow terminal breaks the line between two of them. */
+export function showTotals(terminal: Terminal, { status, usage }: RunResult, ms: number): void {
+  const { style } = terminal;
+  const [first, ...rest] = wrap(
+    [status, duration(ms), describeUsage(usage)].join(" · "),
+    terminal.width,
+    " · ",
+  );
+  terminal.note(paintStatus(style, status) + style.dim([first.slice(status.length), ...rest].join("\n")));
 }
 
 export function warnIfCutShort(terminal: Terminal, { stopReason }: RunResult): void {

@@ -15,18 +15,21 @@ export interface WatchOptions {
   readonly carry: CarryOptions;
   /** Without it, a run that needs an answer is left waiting. */
   readonly ask?: (wait: Wait) => Promise<Decision>;
+  /** Shows only that something is under way. */
+  readonly quiet?: boolean;
 }
 
 /** Shows a run as it goes, and sees it through the approvals that are given on the spot. */
 export async function watch(
   begin: Begin,
-  { terminal, troupe, carry, ask }: WatchOptions,
+  { terminal, troupe, carry, ask, quiet }: WatchOptions,
 ): Promise<RunResult> {
   const answer = new AnswerPrinter(terminal, troupe);
   const progress = new Progress(terminal);
 
   function onEvent(event: RunEvent): void {
     carry.onEvent?.(event);
+    if (quiet) return;
     answer.hear(event);
     progress.hear(event);
   }
@@ -52,6 +55,6 @@ export async function watch(
         troupe.answer(runId, decision, options)
       ));
   }
-  answer.finish(result);
+  if (!quiet) answer.finish(result);
   return result;
 }

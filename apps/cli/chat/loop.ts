@@ -1,0 +1,66 @@
+import type { RunResult } from "../../../mod.ts";
+import { EXIT, reportError } from "../exit.ts";
+import type { CommonFlags } from "../flags.ts";
+import { commandLineFor, explainWaits, showTotals, warnIfCutShort } from "../watch/outcome.ts";
+import type { Conversation } from "./conversation.ts";
+import type { History } from "./history.ts";
+import { type Entry, readEntry, type ReadLine } from "./input.ts";
+import { runSlash } from "./slash.ts";
+
+export interface LoopOptions {
+  readonly flags: CommonFlags;
+  readonly readLine: ReadLine;
+  readonly history: History;
+  /** Ends the chat. */
+  readonly signal: AbortSignal;
+}
+
+const LEAVING = ["exit", "quit"];
+
+/** Takes turns until the input ends or a run is left waiting, and resolves to the exit code. */
+export async function converse(
+  chat: Conversation,
+  { flags, readLine, history, signal }: LoopOptions,
+): Promise<number> {
+  const { terminal } = chat;
+  const { isInteractive, style } = terminal;
+  let code: number = EXIT.ok;
+
+  async function report(turn: () => Promise<RunResult | undefined>): Promise<void> {
+    const start = Date.now();
+    const result = await turn();
+    if (!result) return;
+    if (flags.json) terminal.printJson(result);
+    else if (result.status === "failed") terminal.error(result.error!.message);
+    warnIfCutShort(terminal, result);
+    if (!flags.json) showTotals(terminal, result, Date.now() - start);
+    if (result.status === "failed") code = EXIT.failed;
+    if (result.status !== "waiting") return;
+    explainWaits(terminal, result, commandLineFor(chat.troupe, flags));
+    code = EXIT.waiting;
+  }
+
+  async function take(entry: Entry): Promise<void> {
+    history.add(
+      terminal.redact("message" in entry ? entry.message : `/${entry.command} ${entry.rest}`.trim()),
+    );
+    const message = "message" in entry ? entry.message : await runSlash(chat, entry.command, entry.rest);
+    if (message) await report(() => chat.send(message));
+  }
+
+  await report(() => chat.takeUp());
+  while (code !== EXIT.waiting && !signal.aborted) {
+    const entry = await readEntry(readLine);
+    if (entry === "interrupt") {
+      terminal.note(style.dim("Ctrl+D leaves."));
+      continue;
+    }
+    if (entry === "end" || signal.aborted || "command" in entry && LEAVING.includes(entry.command)) break;
+    if ("message" in entry && !entry.message.trim()) continue;
+    await take(entry).catch((error) => code = reportError(error, terminal, flags));
+    if (isInteractive) terminal.note();
+  }
+  if (signal.aborted) return EXIT.cancelled;
+  // A person has seen each failure and gone on. A script has only the code.
+  return isInteractive && code !== EXIT.waiting ? EXIT.ok : code;
+}
