@@ -7,12 +7,11 @@ import { profilesOf } from "./profile.ts";
 import { queueOf } from "./queue/mod.ts";
 import { runnable } from "./runnable/mod.ts";
 import { answer } from "./runs/answer.ts";
-import { readArchive } from "./runs/archive.ts";
 import { cancel } from "./runs/cancel.ts";
 import { fork } from "./runs/fork.ts";
 import type { RunHandle } from "./runs/handle.ts";
 import { runsOf } from "./runs/records.ts";
-import { replay } from "./runs/replay.ts";
+import { openReplay } from "./runs/replay.ts";
 import { resume } from "./runs/resume.ts";
 import { Runner } from "./runs/runner.ts";
 import { sessionsOf } from "./sessions.ts";
@@ -50,10 +49,7 @@ export function assemble(setup: Setup, options: TroupeOptions): Troupe {
     cancel: (runId) => cancel(runner, runId),
     fork: (sourceId, { runId = crypto.randomUUID(), ...options }) =>
       runner.open(runId, options, (client) => fork(runner, sourceId, { ...options, runId }, client)),
-    replay(exported, options = {}) {
-      const dossier = readArchive(exported);
-      return runner.open(dossier.run.id, options, (client) => replay(runner, dossier, options, client));
-    },
+    replay: (exported, options = {}) => openReplay(runner, exported, options),
     async reply(agent, message, options) {
       const { type, name } = team.resolve(agent);
       if (type !== "agent") {
@@ -62,6 +58,14 @@ export function assemble(setup: Setup, options: TroupeOptions): Troupe {
       const run = start(agent, { ...options, message, oneReply: true });
       await run.text();
       return (await run.ending).state!.messages.findLast(({ role }) => role === "assistant")!;
+    },
+    batch(step, input, options) {
+      const batch = import("./batch/mod.ts").then(({ runBatch }) =>
+        runBatch({ runner, queue: troupe.queue, dir: config.dir }, step, input, options)
+      );
+      const ended: Promise<void> = batch.catch(() => {}).then(() => void workers.delete(ended));
+      workers.add(ended);
+      return batch;
     },
     model: (spec) => bareModel(team, spec),
 

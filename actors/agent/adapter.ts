@@ -1,4 +1,4 @@
-import type { Adapter, AdapterTask, AdapterTool } from "../../core/contracts/adapter.ts";
+import type { Adapter, AdapterReply, AdapterTask, AdapterTool } from "../../core/contracts/adapter.ts";
 import type { AgentDefinition } from "../../core/definition.ts";
 import { AgentExecutionError, messageOf, TroupeError } from "../../core/errors.ts";
 import type { Json, JsonObject } from "../../core/json.ts";
@@ -71,11 +71,7 @@ async function runAdapter(turn: Turn, live: Live): Promise<Completed<Adapted>> {
       if (!live.aborted) streamDelta(scope, "text.delta", piece);
     },
   };
-  const { text, usage = [] } = await (async () => await adapter.run(task))().catch((cause) => {
-    if (cause instanceof TroupeError) throw cause;
-    const message = `The adapter "${adapter.name}" failed to run "${agent.name}": ${messageOf(cause)}`;
-    throw new AgentExecutionError(message, { code: "adapter_failed", cause });
-  });
+  const { text, usage = [] } = await replyOf(adapter, task);
   if (!streamed) task.text(text);
   const { cost } = await model?.provider.describe?.(model.name) ?? {};
   for (const used of usage) {
@@ -92,6 +88,18 @@ async function runAdapter(turn: Turn, live: Live): Promise<Completed<Adapted>> {
   const { output, invalid } = agent.outputSchema ? await readOutput(agent.outputSchema, text) : {};
   if (invalid !== undefined) throw outputInvalid(agent.name, invalid);
   return completed({ text, output, variables });
+}
+
+async function replyOf(adapter: Adapter, task: AdapterTask): Promise<AdapterReply> {
+  try {
+    const reply = await adapter.run(task);
+    if (typeof reply?.text !== "string") throw new TypeError("its reply has no text.");
+    return reply;
+  } catch (cause) {
+    if (cause instanceof TroupeError) throw cause;
+    const message = `The adapter "${adapter.name}" failed to run "${task.agent.name}": ${messageOf(cause)}`;
+    throw new AgentExecutionError(message, { code: "adapter_failed", cause });
+  }
 }
 
 /**

@@ -1,5 +1,5 @@
 import type { Entry } from "../contracts/store.ts";
-import { errorFrom, ReplayDivergenceError } from "../errors.ts";
+import { errorFrom, messageOf, ReplayDivergenceError, StoreError, TroupeError } from "../errors.ts";
 import { deepFreeze } from "../json.ts";
 import { sleep } from "../time.ts";
 import type { Dispatcher } from "./dispatcher.ts";
@@ -76,10 +76,16 @@ export class Replay {
   }
 
   #deliver(request: Request, outcome: Recorded): void {
-    if (this.#strict) compare(request, outcome);
     this.#failures.delete(outcome.key);
     const failed = outcome.type === "effect.failed";
-    this.#dispatcher.deliver(request, failed ? errorFrom(outcome.data.error) : deepFreeze(outcome));
+    try {
+      if (this.#strict) compare(request, outcome);
+      this.#dispatcher.deliver(request, failed ? errorFrom(outcome.data.error) : deepFreeze(outcome));
+    } catch (cause) {
+      if (cause instanceof TroupeError) throw cause;
+      const message = `The run's record is damaged at or before entry ${outcome.seq}: ${messageOf(cause)}`;
+      throw new StoreError(message, { cause });
+    }
   }
 }
 

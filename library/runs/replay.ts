@@ -3,17 +3,27 @@ import type { RunResult } from "../../core/result.ts";
 import type { Execution, Halt } from "../../core/run/execution.ts";
 import { toEvent } from "../../core/run/facts.ts";
 import { sleep } from "../../core/time.ts";
-import { endingIn } from "./archive.ts";
+import { endingIn, readArchive } from "./archive.ts";
 import type { Dossier } from "./draft.ts";
-import type { Client, Ending } from "./handle.ts";
+import type { Client, Ending, Run } from "./handle.ts";
 import { agentsOf } from "./preflight.ts";
 import type { Carry, Runner } from "./runner.ts";
 
 /** What stops a run from outside its machines, and so leaves no outcome to replay. */
 const FROM_OUTSIDE = ["cancelled", "timeout", "worker_lost", "store_failed", "conflict"];
 
+/** An export that cannot be read rejects the run's result, as any other reason not to run does. */
+export function openReplay(runner: Runner, exported: string, carry: Carry): Run {
+  try {
+    const dossier = readArchive(exported);
+    return runner.open(dossier.run.id, carry, (client) => replay(runner, dossier, carry, client));
+  } catch (error) {
+    return runner.open("", carry, () => Promise.reject(error));
+  }
+}
+
 /** Runs today's team against a record, with nothing live, and throws where it asks for or ends with anything else. */
-export async function replay(
+async function replay(
   runner: Runner,
   dossier: Dossier,
   carry: Carry,

@@ -6,7 +6,10 @@ import { createTroupe, textOf, type TroupeOptions } from "../../mod.ts";
 import { type Script, scripted } from "../../testing/mod.ts";
 
 /** A Troupe whose agents all use a script. `requests` and `warnings` fill as it runs. */
-export async function teamWith(script: Script, { plugins = [], ...options }: TroupeOptions = {}) {
+export async function teamWith(
+  script: Script,
+  { plugins = [], ...options }: TroupeOptions = {},
+) {
   const model = scripted(script);
   const warnings: string[] = [];
   const troupe = await createTroupe({
@@ -17,19 +20,23 @@ export async function teamWith(script: Script, { plugins = [], ...options }: Tro
     ...options,
   });
   /** Declares an agent whose prompt is its name, so that a script can tell who asks. */
-  const member = (name: string, rest = {}) => troupe.agent({ name, systemPrompt: name, ...rest });
+  const member = (name: string, rest = {}) =>
+    troupe.agent({ name, systemPrompt: name, ...rest });
   return Object.assign(troupe, { requests: model.requests, warnings, member });
 }
 
 export const who = (request) => request.system.split("\n")[0];
 export const lastText = (request) => textOf(request.messages.at(-1).content);
-export const textsOf = (request) => request.messages.map(({ content }) => textOf(content));
-export const resultsIn = (request) => textsOf({ messages: request.messages.filter(({ role }) => role === "tool") });
+export const textsOf = (request) =>
+  request.messages.map(({ content }) => textOf(content));
+export const resultsIn = (request) =>
+  textsOf({ messages: request.messages.filter(({ role }) => role === "tool") });
 export const afterTool = (request) => request.messages.at(-1).role === "tool";
 export const says = (request) => `${who(request)} spoke`;
 
 /** Makes the calls, and answers "done" once it has their results. */
-export const callsThenDone = (...calls): Script => (request) => afterTool(request) ? "done" : { calls };
+export const callsThenDone = (...calls): Script => (request) =>
+  afterTool(request) ? "done" : { calls };
 
 /** A tool that notes each call in `calls`. */
 export function probe(name: string, rest: any = {}) {
@@ -54,32 +61,52 @@ export function untilAborted(signal: AbortSignal): Promise<never> {
   });
 }
 
-export const pause = (ms = 1) => new Promise<void>((resolve) => setTimeout(resolve, ms));
+export const pause = (ms = 1) =>
+  new Promise<void>((resolve) => setTimeout(resolve, ms));
 
 export async function until(condition: () => unknown) {
-  for (const deadline = Date.now() + 60_000; !await condition(); await pause(2)) {
-    if (Date.now() > deadline) throw new Error(`Gave up waiting for ${condition}`);
+  for (
+    const deadline = Date.now() + 60_000;
+    !await condition();
+    await pause(2)
+  ) {
+    if (Date.now() > deadline) {
+      throw new Error(
+        `Gave up waiting for ${condition}`,
+      );
+    }
   }
 }
 
 export async function tempFolder() {
   const path = await mkdtemp(join(tmpdir(), "troupe-"));
-  return { path, file: (name: string) => join(path, name), [Symbol.asyncDispose]: () => rm(path, { recursive: true }) };
+  return {
+    path,
+    file: (name: string) => join(path, name),
+    [Symbol.asyncDispose]: () => rm(path, { recursive: true }),
+  };
 }
 
-export const entriesIn = (exported: string) => exported.trim().split("\n").slice(1).map((line) => JSON.parse(line));
+export const entriesIn = (exported: string) =>
+  exported.trim().split("\n").slice(1).map((line) => JSON.parse(line));
 
 /** The export that a crash after `count` entries would have left. */
 export function cutAfter(exported: string, count: number): string {
   const [header, ...entries] = exported.trim().split("\n");
-  return [JSON.stringify({ ...JSON.parse(header), entries: count }), ...entries.slice(0, count)].join("\n");
+  return [
+    JSON.stringify({ ...JSON.parse(header), entries: count }),
+    ...entries.slice(0, count),
+  ].join("\n");
 }
 
 /** Approves every wait until the run has ended. */
 export async function approveAll(troupe, result, onWait = (_wait) => {}) {
   while (result.status === "waiting") {
     onWait(result.waiting[0]);
-    result = await troupe.answer(result.runId, { id: result.waiting[0].id, approved: true }).result;
+    result = await troupe.answer(result.runId, {
+      id: result.waiting[0].id,
+      approved: true,
+    }).result;
   }
   return result;
 }

@@ -3,28 +3,50 @@ import { chartOf, toMermaid } from "../../../actors/analysis/mod.ts";
 import { agent, flow, graph, teamOf } from "./support.ts";
 
 function arrows(definitions) {
-  const { nodes, edges } = chartOf(teamOf([...definitions, agent("a"), agent("b")]), definitions[0].name);
+  const { nodes, edges } = chartOf(
+    teamOf([...definitions, agent("a"), agent("b")]),
+    definitions[0].name,
+  );
   const name = (id) => nodes.find((node) => node.id === id).name;
-  return edges.map(({ from, to, type, label }) => [name(from), type, name(to), label].join(" ").trim());
+  return edges.map(({ from, to, type, label }) =>
+    [name(from), type, name(to), label].join(" ").trim()
+  );
 }
 
 Deno.test("each pattern has its arrows", () => {
   assert.deepEqual(arrows([flow("parallel", "w", ["a", "b"])]), []);
-  assert.deepEqual(arrows([flow("loop", "w", ["a", "b"], { until: "vars.ok" })]), [
-    "a next b",
-    "b next a until vars.ok",
-  ]);
-  assert.deepEqual(arrows([flow("dag", "w", [{ name: "x", run: "a", needs: ["b"] }, { name: "b" }])]), [
-    "b next x",
-  ]);
-  assert.deepEqual(arrows([flow("swarm", "w", ["a", "b"], { entry: "b" })]), ["b transfer a"]);
-  assert.deepEqual(arrows([agent("x", { canCall: ["y"] }), agent("y", { canCall: ["x"] })]), [
-    "x handoff y",
-    "y handoff x",
-  ]);
+  assert.deepEqual(
+    arrows([flow("loop", "w", ["a", "b"], { until: "vars.ok" })]),
+    [
+      "a next b",
+      "b next a until vars.ok",
+    ],
+  );
   assert.deepEqual(
     arrows([
-      graph("w", "a", { from: "a", to: ["b", "__END__"], route: function pick() {} }, ["b", "__END__"]),
+      flow("dag", "w", [{ name: "x", run: "a", needs: ["b"] }, { name: "b" }]),
+    ]),
+    [
+      "b next x",
+    ],
+  );
+  assert.deepEqual(arrows([flow("swarm", "w", ["a", "b"], { entry: "b" })]), [
+    "b transfer a",
+  ]);
+  assert.deepEqual(
+    arrows([agent("x", { canCall: ["y"] }), agent("y", { canCall: ["x"] })]),
+    [
+      "x handoff y",
+      "y handoff x",
+    ],
+  );
+  assert.deepEqual(
+    arrows([
+      graph("w", "a", {
+        from: "a",
+        to: ["b", "__END__"],
+        route: function pick() {},
+      }, ["b", "__END__"]),
     ]),
     ["start next a", "a next b pick()", "a next end pick()", "b next end"],
   );
@@ -63,17 +85,32 @@ Deno.test("nodes nest, and carry the paths of their events", () => {
 
 Deno.test("a DAG's step joins the path, unless what it runs has the same name", () => {
   const { nodes } = chartOf(
-    teamOf([flow("dag", "w", [{ name: "x", run: "a" }, { name: "a" }]), agent("a")]),
+    teamOf([
+      flow("dag", "w", [{ name: "x", run: "a" }, { name: "a" }]),
+      agent("a"),
+    ]),
     "w",
   );
-  assert.deepEqual(nodes.map(({ path }) => path.join("/")), ["w", "w/x/a", "w/a"]);
+  assert.deepEqual(nodes.map(({ path }) => path.join("/")), [
+    "w",
+    "w/x/a",
+    "w/a",
+  ]);
 });
 
 Deno.test("a label stays text in Mermaid", () => {
   const when = 'last == "<b>`x`</b>|#1;"\n|| %%{init}';
-  const line = toMermaid(chartOf(teamOf([agent("end"), graph("w", "end", ["end", "end", when])]), "w")).split(
+  const line = toMermaid(
+    chartOf(
+      teamOf([agent("end"), graph("w", "end", ["end", "end", when])]),
+      "w",
+    ),
+  ).split(
     "\n",
   ).at(-1);
   const [, label] = line.match(/^ {2}n2 -->\|"([^"<>`|%{}]*)"\| n2$/);
-  assert.equal(label.replace(/#(\d+);/g, (_, code) => String.fromCodePoint(code)), when.replace("\n", " "));
+  assert.equal(
+    label.replace(/#(\d+);/g, (_, code) => String.fromCodePoint(code)),
+    when.replace("\n", " "),
+  );
 });

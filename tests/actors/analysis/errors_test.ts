@@ -13,7 +13,15 @@ Deno.test("a sound team has no errors, even with a cycle of hand-offs", () => {
       tools: ["pay", "files", tool("own")],
       memory: true,
       canCall: ["b", "w"],
-      approval: ["pay", "own", "files", "files__write", "remember", "handoff_to_b", "transfer_to_b"],
+      approval: [
+        "pay",
+        "own",
+        "files",
+        "files__write",
+        "remember",
+        "handoff_to_b",
+        "transfer_to_b",
+      ],
     }),
     agent("b", {
       canCall: ["a"],
@@ -75,7 +83,10 @@ Deno.test("numbers in code have the ranges that files have", () => {
 
 Deno.test("names, expressions, templates and schemas are checked before a run", () => {
   expect([
-    agent("a b", { systemPrompt: "{{ vars. }}", outputSchema: { "~standard": { validate() {} } } }),
+    agent("a b", {
+      systemPrompt: "{{ vars. }}",
+      outputSchema: { "~standard": { validate() {} } },
+    }),
     flow("loop", "__END__", [], { until: "var.x" }),
     { type: "map", name: "m", over: "[", run: "tally" },
   ], [
@@ -109,7 +120,11 @@ Deno.test("a graph's edges must make sense", () => {
   expect([
     a,
     b,
-    graph("g", "a", ["a", "b"], ["a", "END"], router, ["b", "a"], ["__END__", "a", "1 +"]),
+    graph("g", "a", ["a", "b"], ["a", "END"], router, ["b", "a"], [
+      "__END__",
+      "a",
+      "1 +",
+    ]),
     graph("h", "__END__"),
   ], [
     /edges.1.to: .*Did you mean "__END__"/,
@@ -128,13 +143,21 @@ Deno.test("in a graph a name means the step given under it, and two steps cannot
   expect([graph("g", step, [step, function step() {}])], [
     /edges.0.to: Two different steps here are named "step"/,
   ]);
-  expect([agent("c", { canCall: ["a", { definition: agent("a") }] }), a], [/can_call.1: Two different/]);
+  expect([agent("c", { canCall: ["a", { definition: agent("a") }] }), a], [
+    /can_call.1: Two different/,
+  ]);
 });
 
 Deno.test("a DAG's needs must exist and form no cycle", () => {
   const steps = [
     { name: "first", run: "a", needs: ["last"] },
-    { name: "last", run: "a", needs: ["first", "frist"], input: "{{ steps. }}", tools: ["nope"] },
+    {
+      name: "last",
+      run: "a",
+      needs: ["first", "frist"],
+      input: "{{ steps. }}",
+      tools: ["nope"],
+    },
     { name: "last", run: "a" },
     { name: "a", needs: ["a"] },
     { name: "unbound" },
@@ -190,5 +213,10 @@ Deno.test("roots limit the check to what they reach, undeclared steps included",
     policies: [{ from: "later", neverReaches: "pay" }],
   });
   assertLines(findErrors(team, [root]), [/^agents.inner.tools.0/]);
-  assert.deepEqual(reachable(team, root).map(({ name }) => name), ["root", "inner", "a", "tally"]);
+  assert.deepEqual(reachable(team, root).map(({ name }) => name), [
+    "root",
+    "inner",
+    "a",
+    "tally",
+  ]);
 });

@@ -16,7 +16,11 @@ Deno.test("never_reaches shows a shortest path over steps and hand-offs", () => 
     vault,
   ], /^policies.0: .*: a → g → vault → pay\.$/);
   expect("vault", [agent("a", { canCall: ["vault"] }), vault], /a → vault\.$/);
-  expect("handoff_to_vault", [agent("a", { canCall: ["vault"] }), vault], /a → vault\.$/);
+  expect(
+    "handoff_to_vault",
+    [agent("a", { canCall: ["vault"] }), vault],
+    /a → vault\.$/,
+  );
 });
 
 Deno.test("never_reaches holds where only a neighbour or a caller has the tool", () => {
@@ -25,23 +29,51 @@ Deno.test("never_reaches holds where only a neighbour or a caller has the tool",
     agent("boss", { tools: ["pay"], canCall: ["a"] }),
     flow("sequential", "w", ["a", "boss"]),
   ]);
-  expect("pay", [agent("a", { canCall: ["b"] }), agent("b"), vault, flow("swarm", "s", ["b", "vault"])]);
-  expect("pay", [agent("a"), vault, flow("dag", "d", [{ name: "a" }, { name: "vault", tools: ["pay"] }])]);
+  expect("pay", [
+    agent("a", { canCall: ["b"] }),
+    agent("b"),
+    vault,
+    flow("swarm", "s", ["b", "vault"]),
+  ]);
+  expect("pay", [
+    agent("a"),
+    vault,
+    flow("dag", "d", [{ name: "a" }, { name: "vault", tools: ["pay"] }]),
+  ]);
 });
 
 Deno.test("never_reaches follows a transfer", () => {
-  expect("pay", [agent("a"), vault, flow("swarm", "s", ["a", "vault"])], /a → vault → pay/);
-  expect("transfer_to_vault", [flow("swarm", "a", ["b", "vault"]), agent("b"), vault], /a → vault/);
+  expect(
+    "pay",
+    [agent("a"), vault, flow("swarm", "s", ["a", "vault"])],
+    /a → vault → pay/,
+  );
+  expect("transfer_to_vault", [
+    flow("swarm", "a", ["b", "vault"]),
+    agent("b"),
+    vault,
+  ], /a → vault/);
 });
 
 Deno.test("never_reaches counts the tools that workflows, DAG steps and capabilities give", () => {
   expect(
     "pay",
-    [agent("a"), flow("loop", "in", ["a"]), flow("loop", "out", ["in"], { tools: ["pay"] })],
+    [
+      agent("a"),
+      flow("loop", "in", ["a"]),
+      flow("loop", "out", ["in"], { tools: ["pay"] }),
+    ],
     /out → in → a → pay/,
   );
-  expect("pay", [agent("a"), flow("dag", "d", [{ name: "a", tools: ["pay"] }])], /d → a → pay/);
-  expect("own", [agent("b"), flow("dag", "a", [{ name: "b", tools: [tool("own")] }])], /a → own/);
+  expect(
+    "pay",
+    [agent("a"), flow("dag", "d", [{ name: "a", tools: ["pay"] }])],
+    /d → a → pay/,
+  );
+  expect("own", [
+    agent("b"),
+    flow("dag", "a", [{ name: "b", tools: [tool("own")] }]),
+  ], /a → own/);
   expect("remember", [agent("a", { memory: true })], /a → remember/);
 });
 
@@ -52,7 +84,11 @@ Deno.test("a server means each of its tools", () => {
 });
 
 Deno.test("a machine on the way leaves never_reaches unproved", () => {
-  expect("pay", [flow("sequential", "a", ["tally", "mine"]), machine("mine")], /cannot be proved.*a → mine/);
+  expect(
+    "pay",
+    [flow("sequential", "a", ["tally", "mine"]), machine("mine")],
+    /cannot be proved.*a → mine/,
+  );
 });
 
 Deno.test("a policy about an unknown name, or with a bad condition, is an error", () => {
