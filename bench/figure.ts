@@ -1,4 +1,4 @@
-/** One measurement of a feature. Each file in features/ exports `measure(): Promise<Figure[]>`. */
+/** One measurement of a feature. Each file in features/ exports `measure(effort: Effort): Promise<Figure[]>`. */
 export interface Figure {
   name: string;
   value: number;
@@ -10,4 +10,9 @@ export interface Figure {
 /** A figure whose target is a ceiling. */
 export function atMost(ceiling: number, figure: Figure): Figure {
   return { ...figure, target: `≤ ${ceiling}`, met: figure.value <= ceiling };
+}
+
+/** A count as it stands in a figure's name. */
+export function counted(count: number): string {
+  return count.toLocaleString("en");
 }

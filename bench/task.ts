@@ -24,7 +24,8 @@ export const TOOL = {
   },
 };
 
-const DETAILS = "It is in stock at the northern warehouse, ships within two days, and can be returned for a month.";
+const DETAILS =
+  "It is in stock at the northern warehouse, ships within two days, and can be returned for a month.";
 
 /** The tool. */
 export function lookup({ item }: { item: number }): string {
@@ -41,8 +42,11 @@ export function promptFor({ steps, words, latencyMs }: Script): string {
 }
 
 export function scriptIn(request: string): Script | undefined {
-  const match = /Take (\d+) steps of (\d+) ms, and answer in (\d+) words\./.exec(request);
-  return match ? { steps: Number(match[1]), latencyMs: Number(match[2]), words: Number(match[3]) } : undefined;
+  const match = /Take (\d+) steps of (\d+) ms, and answer in (\d+) words\./
+    .exec(request);
+  return match
+    ? { steps: Number(match[1]), latencyMs: Number(match[2]), words: Number(match[3]) }
+    : undefined;
 }
 
 /** The pieces of the right answer. */

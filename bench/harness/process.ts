@@ -27,8 +27,8 @@ const ENVIRONMENT = {
   LANGCHAIN_CALLBACKS_BACKGROUND: "false",
 };
 
-/** What a subject may do. It can reach the mock, and no other host. */
-export const CONFINED = ["-RWES", "--allow-net=127.0.0.1"];
+/** What a subject may do. It can reach the mock, and no other host. All resolve their packages the same way. */
+export const CONFINED = ["-RWES", "--allow-net=127.0.0.1", `--config=${benchPath("deno.json")}`];
 
 /** The path of a file, from the bench folder. */
 export function benchPath(path: string): string {
@@ -50,7 +50,9 @@ export async function runDeno(args: readonly string[], env: NodeJS.ProcessEnv = 
     totalMs = performance.now() - startedAt;
   });
   const [[code, signal], errors] = await Promise.all([once(child, "close"), text(child.stderr)]);
-  if (code !== 0) throw new Error(`The process ended with ${signal ?? `code ${code}`}. ${errors.slice(0, 1000)}`);
+  if (code !== 0) {
+    throw new Error(`The process ended with ${signal ?? `code ${code}`}. ${errors.slice(0, 1000)}`);
+  }
   return { output: output.trim(), totalMs };
 }
 

@@ -5,7 +5,9 @@ export function anthropicEvents(reply: Reply): string[] {
   const { pieces, call } = reply;
   const usage = { input_tokens: reply.inputTokens, output_tokens: 1 };
   const message = { id: "msg_1", type: "message", role: "assistant", model: MODEL, content: [], usage };
-  const block = call ? { type: "tool_use", id: call.id, name: TOOL.name, input: {} } : { type: "text", text: "" };
+  const block = call
+    ? { type: "tool_use", id: call.id, name: TOOL.name, input: {} }
+    : { type: "text", text: "" };
   const deltas = call
     ? argumentPieces(call.args).map((partial_json) => ({ type: "input_json_delta", partial_json }))
     : pieces.map((text) => ({ type: "text_delta", text }));

@@ -11,7 +11,11 @@ export function chatEvents(reply: Reply): string[] {
   const callChunk = (fields: object): string => chunk({ tool_calls: [{ index: 0, ...fields }] });
   const content = call
     ? [
-      callChunk({ id: call.id, type: "function", function: { name: TOOL.name, arguments: "" } }),
+      callChunk({
+        id: call.id,
+        type: "function",
+        function: { name: TOOL.name, arguments: "" },
+      }),
       ...argumentPieces(call.args).map((piece) => callChunk({ function: { arguments: piece } })),
     ]
     : pieces.map((piece) => chunk({ content: piece }));
@@ -26,13 +30,18 @@ export function chatEvents(reply: Reply): string[] {
 
 export function chatCompletion(reply: Reply): object {
   const { pieces, call } = reply;
-  const called = call && { name: TOOL.name, arguments: JSON.stringify(call.args) };
+  const called = call &&
+    { name: TOOL.name, arguments: JSON.stringify(call.args) };
   const message = call
     ? { role: "assistant", content: null, tool_calls: [{ id: call.id, type: "function", function: called }] }
     : { role: "assistant", content: pieces.join("") };
   return {
     ...headOf("chat.completion"),
-    choices: [{ index: 0, message, finish_reason: call ? "tool_calls" : "stop" }],
+    choices: [{
+      index: 0,
+      message,
+      finish_reason: call ? "tool_calls" : "stop",
+    }],
     usage: usageOf(reply),
   };
 }

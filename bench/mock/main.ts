@@ -21,9 +21,13 @@ async function serve(request: IncomingMessage, response: ServerResponse): Promis
   const body = await text(request);
   const script = scriptIn(body);
   if (!script) throw new Error("The request has lost its prompt.");
-  if (!body.includes(TOOL.description)) throw new Error("The request does not declare the tool.");
+  if (!body.includes(TOOL.description)) {
+    throw new Error("The request does not declare the tool.");
+  }
   const found = itemsFoundIn(body);
-  if (found.some((item, index) => item !== index)) throw new Error("The request has a gap in its history.");
+  if (found.some((item, index) => item !== index)) {
+    throw new Error("The request has a gap in its history.");
+  }
 
   const inputTokens = Math.ceil(body.length / 4);
   const reply: Reply = found.length < script.steps - 1
@@ -31,7 +35,8 @@ async function serve(request: IncomingMessage, response: ServerResponse): Promis
     : { inputTokens, pieces: answerPieces(script.words) };
   if (script.latencyMs) await sleep(script.latencyMs);
 
-  const whole = path.endsWith("/chat/completions") && !body.includes('"stream":true');
+  const whole = path.endsWith("/chat/completions") &&
+    !body.includes('"stream":true');
   response.writeHead(200, { "content-type": whole ? "application/json" : "text/event-stream" });
   response.end(whole ? JSON.stringify(chatCompletion(reply)) : eventsFor(path, reply).join(""));
 }
@@ -43,12 +48,15 @@ function eventsFor(path: string, reply: Reply): string[] {
 }
 
 // Idle connections stay open, so that a slow subject never meets one that is closing.
-const server = createServer({ keepAliveTimeout: 600_000 }, (request, response) => {
-  serve(request, response).catch(({ message }) => {
-    response.writeHead(400, { "content-type": "application/json" });
-    response.end(JSON.stringify({ error: { message } }));
-  });
-});
+const server = createServer(
+  { keepAliveTimeout: 600_000 },
+  (request, response) => {
+    serve(request, response).catch(({ message }) => {
+      response.writeHead(400, { "content-type": "application/json" });
+      response.end(JSON.stringify({ error: { message } }));
+    });
+  },
+);
 server.listen({ host: "127.0.0.1", port: 0, backlog: 4096 }, () => {
   console.log(`http://127.0.0.1:${(server.address() as AddressInfo).port}`);
 });

@@ -8,11 +8,18 @@ export function responsesEvents(reply: Reply): string[] {
   const opened = call
     ? { type: "function_call", id, call_id: call.id, name: TOOL.name, arguments: "" }
     : { type: "message", id, role: "assistant", content: [] };
-  const item = call
-    ? { ...opened, arguments: JSON.stringify(call.args) }
-    : { ...opened, content: [{ type: "output_text", text: pieces.join(""), annotations: [] }] };
+  const item = call ? { ...opened, arguments: JSON.stringify(call.args) } : {
+    ...opened,
+    content: [{
+      type: "output_text",
+      text: pieces.join(""),
+      annotations: [],
+    }],
+  };
   const deltas = call
-    ? argumentPieces(call.args).map((delta) => namedEvent("response.function_call_arguments.delta", { ...place, delta }))
+    ? argumentPieces(call.args).map((delta) =>
+      namedEvent("response.function_call_arguments.delta", { ...place, delta })
+    )
     : pieces.map((delta) => namedEvent("response.output_text.delta", { ...place, content_index: 0, delta }));
   const response = { id: "resp_1", object: "response", model: MODEL };
   const usage = { input_tokens: reply.inputTokens, output_tokens: outputTokens(reply) };
@@ -21,6 +28,8 @@ export function responsesEvents(reply: Reply): string[] {
     namedEvent("response.output_item.added", { output_index: 0, item: opened }),
     ...deltas,
     namedEvent("response.output_item.done", { output_index: 0, item }),
-    namedEvent("response.completed", { response: { ...response, status: "completed", output: [item], usage } }),
+    namedEvent("response.completed", {
+      response: { ...response, status: "completed", output: [item], usage },
+    }),
   ];
 }

@@ -19,7 +19,11 @@ export function chatLoop(ask: (messages: Message[], onText?: OnText) => Promise<
       if (!turn.tool_calls?.length) return turn.content as string;
       messages.push(turn);
       for (const call of turn.tool_calls as Call[]) {
-        messages.push({ role: "tool", tool_call_id: call.id, content: lookup(JSON.parse(call.function.arguments)) });
+        messages.push({
+          role: "tool",
+          tool_call_id: call.id,
+          content: lookup(JSON.parse(call.function.arguments)),
+        });
       }
     }
   };

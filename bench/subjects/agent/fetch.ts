@@ -13,7 +13,9 @@ export function open({ url }: Setting): Converse {
     const body = JSON.stringify({ model: MODEL, messages, tools, stream: Boolean(onText) });
     const response = await fetch(`${url}/chat/completions`, { method: "POST", headers, body });
     if (!response.ok) throw new Error(await response.text());
-    if (!onText) return (await response.json() as ChatCompletion).choices[0].message;
+    if (!onText) {
+      return (await response.json() as ChatCompletion).choices[0].message;
+    }
 
     const turn = new StreamedTurn(onText);
     const decoder = new TextDecoder();
@@ -22,7 +24,9 @@ export function open({ url }: Setting): Converse {
       const events = (rest + decoder.decode(bytes, { stream: true })).split("\n\n");
       rest = events.pop()!;
       for (const event of events) {
-        if (event !== "data: [DONE]") turn.take(JSON.parse(event.slice("data: ".length)) as ChatCompletionChunk);
+        if (event !== "data: [DONE]") {
+          turn.take(JSON.parse(event.slice("data: ".length)) as ChatCompletionChunk);
+        }
       }
     }
     return turn.message();

@@ -4,7 +4,11 @@ import type { Converse, Setting } from "../contract.ts";
 
 export function open({ url }: Setting): Converse {
   const { models } = new GoogleGenAI({ apiKey: API_KEY, httpOptions: { baseUrl: url } });
-  const declaration = { name: TOOL.name, description: TOOL.description, parametersJsonSchema: TOOL.parameters };
+  const declaration = {
+    name: TOOL.name,
+    description: TOOL.description,
+    parametersJsonSchema: TOOL.parameters,
+  };
   const config = { systemInstruction: SYSTEM, tools: [{ functionDeclarations: [declaration] }] };
 
   return async (prompt, onText) => {
@@ -12,7 +16,9 @@ export function open({ url }: Setting): Converse {
     while (true) {
       const calls: Part[] = [];
       let text = "";
-      for await (const chunk of await models.generateContentStream({ model: MODEL, contents, config })) {
+      for await (
+        const chunk of await models.generateContentStream({ model: MODEL, contents, config })
+      ) {
         for (const part of chunk.candidates?.[0].content?.parts ?? []) {
           if (part.functionCall) calls.push(part);
           if (!part.text) continue;
@@ -22,7 +28,10 @@ export function open({ url }: Setting): Converse {
       }
       if (!calls.length) return text;
       const results = calls.map(({ functionCall }) => ({
-        functionResponse: { name: TOOL.name, response: { output: lookup(functionCall!.args as { item: number }) } },
+        functionResponse: {
+          name: TOOL.name,
+          response: { output: lookup(functionCall!.args as { item: number }) },
+        },
       }));
       contents.push({ role: "model", parts: calls }, { role: "user", parts: results });
     }

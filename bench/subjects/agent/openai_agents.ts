@@ -10,14 +10,25 @@ export function open({ url, maxSteps: maxTurns }: Setting): Converse {
     name: "clerk",
     model: MODEL,
     instructions: SYSTEM,
-    tools: [tool({ ...TOOL, parameters: z.object({ item: z.number() }), execute: lookup })],
+    tools: [
+      tool({
+        ...TOOL,
+        parameters: z.object({ item: z.number() }),
+        execute: lookup,
+      }),
+    ],
   });
 
   return async (prompt, onText) => {
-    if (!onText) return (await runner.run(agent, prompt, { maxTurns })).finalOutput!;
+    if (!onText) {
+      return (await runner.run(agent, prompt, { maxTurns })).finalOutput!;
+    }
     const result = await runner.run(agent, prompt, { maxTurns, stream: true });
     for await (const event of result) {
-      if (event.type === "raw_model_stream_event" && event.data.type === "output_text_delta") {
+      if (
+        event.type === "raw_model_stream_event" &&
+        event.data.type === "output_text_delta"
+      ) {
         onText(event.data.delta);
       }
     }

@@ -12,7 +12,9 @@ export function open({ url }: Setting): Converse {
     if (!onText) return (await completions.create(request)).choices[0].message;
 
     const turn = new StreamedTurn(onText);
-    for await (const chunk of await completions.create({ ...request, stream: true })) turn.take(chunk);
+    for await (
+      const chunk of await completions.create({ ...request, stream: true })
+    ) turn.take(chunk);
     return turn.message();
   });
 }

@@ -21,7 +21,10 @@ export function open({ url }: Setting): Converse {
     ...TOOL,
     label: TOOL.name,
     execute: (_id, args) =>
-      Promise.resolve({ content: [{ type: "text", text: lookup(args as { item: number }) }], details: {} }),
+      Promise.resolve({
+        content: [{ type: "text", text: lookup(args as { item: number }) }],
+        details: {},
+      }),
   };
 
   // An Agent holds one conversation, and always streams. Calling the API directly skips the provider registry.
@@ -32,14 +35,20 @@ export function open({ url }: Setting): Converse {
     });
     if (onText) {
       agent.subscribe((event) => {
-        if (event.type === "message_update" && event.assistantMessageEvent.type === "text_delta") {
+        if (
+          event.type === "message_update" &&
+          event.assistantMessageEvent.type === "text_delta"
+        ) {
           onText(event.assistantMessageEvent.delta);
         }
       });
     }
     await agent.prompt(prompt);
     const last = agent.state.messages.at(-1);
-    if (last?.role !== "assistant" || last.errorMessage) throw new Error(agent.state.errorMessage);
-    return last.content.map((part) => part.type === "text" ? part.text : "").join("");
+    if (last?.role !== "assistant" || last.errorMessage) {
+      throw new Error(agent.state.errorMessage);
+    }
+    return last.content.map((part) => part.type === "text" ? part.text : "")
+      .join("");
   };
 }

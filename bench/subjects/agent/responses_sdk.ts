@@ -17,7 +17,10 @@ export function open({ url }: Setting): Converse {
         if (event.type === "response.output_text.delta") {
           text += event.delta;
           onText?.(event.delta);
-        } else if (event.type === "response.output_item.done" && event.item.type === "function_call") {
+        } else if (
+          event.type === "response.output_item.done" &&
+          event.item.type === "function_call"
+        ) {
           calls.push(event.item);
         }
       }

@@ -1,10 +1,27 @@
-import { createTroupe, tool } from "../../../mod.ts";
+import { createTroupe, type Runnable, tool, type Troupe, type TroupeOptions } from "../../../mod.ts";
 import { lookup, MODEL, SYSTEM, TOOL } from "../../task.ts";
 import type { Converse, Setting } from "../contract.ts";
 
-export async function open({ url, api, maxSteps }: Setting, store?: string): Promise<Converse> {
-  const troupe = await createTroupe({ store, providers: { mock: { baseUrl: url, api } }, limits: { maxSteps } });
-  const agent = troupe.agent({
+export async function open(setting: Setting, options?: TroupeOptions): Promise<Converse> {
+  const { troupe, clerk } = await teamOf(setting, options);
+  return (prompt, onText) =>
+    troupe.run(clerk, prompt, {
+      onEvent(event): void {
+        if (event.type === "text.delta") onText?.(event.text);
+      },
+    }).text();
+}
+
+export async function teamOf(
+  { url, api, maxSteps }: Setting,
+  options?: TroupeOptions,
+): Promise<{ troupe: Troupe; clerk: Runnable }> {
+  const troupe = await createTroupe({
+    ...options,
+    providers: { mock: { baseUrl: url, api } },
+    limits: { maxSteps },
+  });
+  const clerk = troupe.agent({
     name: "clerk",
     model: `mock/${MODEL}`,
     systemPrompt: SYSTEM,
@@ -13,11 +30,5 @@ export async function open({ url, api, maxSteps }: Setting, store?: string): Pro
     // The others never compact a history, so neither may this.
     context: { maxTokens: 10_000_000 },
   });
-
-  return (prompt, onText) =>
-    troupe.run(agent, prompt, {
-      onEvent(event): void {
-        if (event.type === "text.delta") onText?.(event.text);
-      },
-    }).text();
+  return { troupe, clerk };
 }

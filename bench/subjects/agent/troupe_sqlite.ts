@@ -3,5 +3,5 @@ import type { Converse, Setting } from "../contract.ts";
 import { open as openTroupe } from "./troupe.ts";
 
 export function open(setting: Setting): Promise<Converse> {
-  return openTroupe(setting, join(setting.dir, "runs.db"));
+  return openTroupe(setting, { store: join(setting.dir, "runs.db") });
 }

@@ -9,7 +9,13 @@ export function open({ url, maxSteps }: Setting): Converse {
   const settings = {
     model: createOpenAICompatible({ name: "mock", baseURL: url, apiKey: API_KEY })(MODEL),
     instructions: SYSTEM,
-    tools: { [TOOL.name]: tool({ description: TOOL.description, inputSchema, execute: lookup }) },
+    tools: {
+      [TOOL.name]: tool({
+        description: TOOL.description,
+        inputSchema,
+        execute: lookup,
+      }),
+    },
     stopWhen: isStepCount(maxSteps),
   };
 

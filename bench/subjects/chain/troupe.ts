@@ -1,6 +1,10 @@
 import { createTroupe, type Runnable, type StepFunction, type Troupe } from "../../../mod.ts";
 
-export async function runChain(nodes: number, visit: (index: number) => void, build = graphOf): Promise<void> {
+export async function runChain(
+  nodes: number,
+  visit: (index: number) => void,
+  build = graphOf,
+): Promise<void> {
   await using troupe = await createTroupe({ limits: { maxSteps: nodes } });
   await troupe.run(build(troupe, functionsOf(nodes, visit)), "Go", { onEvent(): void {} }).text();
 }

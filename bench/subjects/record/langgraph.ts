@@ -12,7 +12,14 @@ export async function record(steps: number, _dir: string, channel = MessagesDelt
     .addNode("model", ({ messages }) => {
       const item = (messages.length - 1) / 2;
       const tool_calls = item < steps - 1 ? [{ id: `call_${item}`, name: TOOL.name, args: { item } }] : [];
-      return { messages: [new AIMessage({ content: tool_calls.length ? "" : "Done", tool_calls })] };
+      return {
+        messages: [
+          new AIMessage({
+            content: tool_calls.length ? "" : "Done",
+            tool_calls,
+          }),
+        ],
+      };
     })
     .addNode("tools", ({ messages }) => {
       const [{ id, args }] = (messages.at(-1) as AIMessage).tool_calls!;

@@ -32,8 +32,15 @@ function modelOf(steps: number): Provider {
     name: "instant",
     stream({ messages }) {
       const item = (messages.length - 1) / 2;
-      const toolCalls = item < steps - 1 ? [{ id: `call_${item}`, name: TOOL.name, arguments: { item } }] : [];
-      return Promise.resolve({ text: toolCalls.length ? "" : "Done", toolCalls, stopReason: "end_turn", usage });
+      const toolCalls = item < steps - 1
+        ? [{ id: `call_${item}`, name: TOOL.name, arguments: { item } }]
+        : [];
+      return Promise.resolve({
+        text: toolCalls.length ? "" : "Done",
+        toolCalls,
+        stopReason: "end_turn",
+        usage,
+      });
     },
   };
 }
