@@ -8,6 +8,7 @@ import type { Content, Message } from "../core/message.ts";
 import type { ProviderRegistry } from "../core/model.ts";
 import type { Registry } from "../core/registry.ts";
 import type { Answer, RunResult } from "../core/result.ts";
+import type { BatchInput, BatchOptions, BatchProgress } from "./batch/types.ts";
 import type { Builders } from "./builders.ts";
 import type { BareModel } from "./model.ts";
 import type { CarryOptions, ForkOptions, RunOptions } from "./options.ts";
@@ -46,6 +47,8 @@ export interface Troupe extends Builders, AsyncDisposable {
   replay(exported: string, options?: Pick<CarryOptions, "tools" | "onEvent">): Run;
   /** An agent's next message alone: its answer, or the calls that it would make, which are not run. */
   reply(agent: Step, message: Content, options?: RunOptions): Promise<Message>;
+  /** Gives each item its own run, and writes their results to a file. Called again, it does only what is left. */
+  batch(step: Step, input: BatchInput, options: BatchOptions): Promise<BatchProgress>;
   /** A model on its own, without an agent. */
   model(spec: ModelSpec): BareModel;
 

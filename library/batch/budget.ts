@@ -3,6 +3,8 @@ import { Budget, type Spend } from "../../core/run/budget.ts";
 
 /** One refusal may be one large item. After this many in a row, the rest are not started. */
 const MOST_REFUSALS = 25;
+/** Kept back, so that adding what is left to what is spent never rounds to more than the limit. */
+const ROUNDING = 1e-12;
 
 /** The dollars that all the items of a batch share. */
 export class BatchBudget extends Budget {
@@ -13,7 +15,7 @@ export class BatchBudget extends Budget {
   }
 
   get leftUsd(): number {
-    return this.limit.costUsd! - this.spent.costUsd;
+    return this.limit.costUsd! * (1 - ROUNDING) - this.spent.costUsd;
   }
 
   get exhausted(): boolean {
@@ -24,10 +26,22 @@ export class BatchBudget extends Budget {
     const settle = await super.reserve(most, signal).catch((error) => {
       throw signal.aborted ? error : this.refuse();
     });
-    return (used) => {
-      if (used?.costUsd && !this.exhausted) this.#refusals = 0;
-      settle(used);
-    };
+    return (used) => this.#settle(settle, used);
+  }
+
+  /** Holds up to `wanted` dollars for a run that a worker will carry, or less where less is left. */
+  async hold(wanted: number, signal: AbortSignal): Promise<{ usd: number; settle(usedUsd: number): void }> {
+    for (;;) {
+      const usd = Math.min(wanted, this.leftUsd);
+      if (usd <= 0) throw this.refuse();
+      try {
+        const settle = await super.reserve({ tokens: 0, costUsd: usd }, signal);
+        return { usd, settle: (costUsd) => this.#settle(settle, { tokens: 0, costUsd }) };
+      } catch (error) {
+        // The runs that it waited for have left less than it asked.
+        if (signal.aborted) throw error;
+      }
+    }
   }
 
   /** Counts an item that what is left does not cover, and gives its error. */
@@ -39,5 +53,10 @@ export class BatchBudget extends Budget {
         "Run it again with a higher budget, or lower the model's max_tokens.",
       { code: "budget_exceeded" },
     );
+  }
+
+  #settle(settle: (used?: Spend) => void, used?: Spend): void {
+    if (used?.costUsd && !this.exhausted) this.#refusals = 0;
+    settle(used);
   }
 }

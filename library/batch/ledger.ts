@@ -12,12 +12,13 @@ export interface Entry {
   readonly key: string;
   readonly item: Item & { readonly id: string | number };
   readonly runId: string | null;
-  readonly status: RunStatus | null;
+  /** What the ledger has counted for that run. */
+  readonly cost: number | null;
   /** As JSON on the wire. */
   readonly result: string | null;
 }
 
-const PAGE = 64;
+const PAGE = 32;
 
 /** A batch's items, runs and spending, in a SQLite file beside its output, so that none of it is in memory. */
 export class Ledger {
@@ -51,16 +52,18 @@ export class Ledger {
   /** Counts one more item with this content. */
   countCopy(content: string): number {
     return this.#query<{ count: number }>(sql`
-      INSERT INTO copies VALUES (${content}, 1) ON CONFLICT DO UPDATE SET count = count + 1 RETURNING count`)[0]
+      INSERT INTO copies VALUES (${content}, 1) ON CONFLICT DO UPDATE SET count = count + 1 RETURNING count`)[
+      0
+    ]
       .count;
   }
 
   /** The items, in order. */
-  *entries(): Generator<Entry> {
+  *entries(which: "all" | "unfinished"): Generator<Entry> {
     for (let after = 0, full = true; full;) {
       const page = this.#query<Omit<Entry, "item"> & { item: string }>(sql`
-        SELECT place, key, item, run_id AS runId, status, result FROM items LEFT JOIN runs USING (key)
-        WHERE place > ${after} ORDER BY place LIMIT ${PAGE}`);
+        SELECT place, key, item, run_id AS runId, cost, result FROM items LEFT JOIN runs USING (key)
+        WHERE place > ${after} AND (${which} = 'all' OR status IS NOT 'completed') ORDER BY place LIMIT ${PAGE}`);
       for (const row of page) yield { ...row, item: JSON.parse(row.item) };
       [after, full] = [page.at(-1)?.place ?? 0, page.length === PAGE];
     }
@@ -93,10 +96,17 @@ export class Ledger {
     this.#query(sql`UPDATE runs SET cost = cost + ${costUsd} WHERE key = ${key}`);
   }
 
+  /** Replaces what is counted for an item's run with what its journal says. */
+  recount(key: string, costUsd: number | null): void {
+    this.#query(sql`UPDATE runs SET cost = ${costUsd} WHERE key = ${key}`);
+  }
+
   /** Notes where an item's run stands, and all that this run has cost. */
   settle(key: string, status: RunStatus, costUsd: number | null, wire: unknown): void {
     this.#query(sql`
-      UPDATE runs SET status = ${status}, cost = ${costUsd}, result = ${JSON.stringify(wire)} WHERE key = ${key}`);
+      UPDATE runs SET status = ${status}, cost = ${costUsd}, result = ${
+      JSON.stringify(wire)
+    } WHERE key = ${key}`);
   }
 
   /** `unpriced` counts the runs whose cost is unknown, and so is not in the sum. */

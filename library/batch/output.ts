@@ -1,11 +1,22 @@
 import { existsSync } from "node:fs";
 import { open, realpath, rename, rm, stat } from "node:fs/promises";
 import { ConfigurationError, messageOf, StoreError } from "../../core/errors.ts";
-import { readLines } from "./input/text.ts";
+import type { RunStatus } from "../../core/result.ts";
+import { readLines, Unreadable } from "./input/text.ts";
 import type { Entry, Ledger } from "./ledger.ts";
 import { keyIn } from "./run_ids.ts";
 
 const CHUNK = 64 * 1024;
+const LONGEST_LINE = 2 ** 27;
+
+/** Refuses an output that can never be one, before anything is put beside it. */
+export async function checkOutput(out: string): Promise<void> {
+  if (typeof out !== "string" || !out.trim()) {
+    throw new ConfigurationError("A batch needs the path of its output.");
+  }
+  const found = await stat(out).catch(() => undefined);
+  if (found ? !found.isFile() : /[\\/]$/.test(out)) throw refusal(out, "is a folder or a device");
+}
 
 /**
  * Refuses to replace a file that no batch wrote. The results in one that a batch did write are taken in, so
@@ -13,26 +24,31 @@ const CHUNK = 64 * 1024;
  */
 export async function adoptOutput(ledger: Ledger, out: string): Promise<void> {
   if (!existsSync(out)) return;
-  const refuse = (why: string): Error => new ConfigurationError(`The output ${out} ${why}. Name another file.`);
-  if (!(await stat(out)).isFile()) throw refuse("is a folder or a device");
   let ours = false;
-  for await (const { line, text } of readLines(out)) {
+  for await (const { line, text } of linesOf(out)) {
     if (!text.trim()) continue;
     const wire = parse(text);
     const key = keyIn(wire?.run_id);
     // A line that was cut short only loses its own result.
-    if (!wire && (ours || /^\{"id":.*"run_id":"batch-/.test(text))) continue;
-    if (!wire || !key) throw refuse(`exists, and its line ${line} is not a batch's result`);
+    if (!wire && (ours || /^\{"id":.*"run_id":"batch-/.test(text.slice(0, 1000)))) continue;
+    const unstarted = wire?.run_id === null && "stop_reason" in wire;
+    if (!wire || !(key || unstarted)) {
+      throw refusal(out, `exists, and its line ${line} is not a batch's result`);
+    }
     ours = true;
-    if (ledger.knows(key)) continue;
+    if (!key || ledger.knows(key)) continue;
     const { id: _, ...result } = wire;
-    ledger.begin(key, wire.run_id);
+    ledger.begin(key, wire.run_id!);
     ledger.settle(key, wire.status ?? "failed", wire.usage?.cost_usd ?? null, result);
   }
 }
 
 /** Writes a line for each item. The file is replaced in one step, so a crash leaves the old one whole. */
-export async function writeOutput(ledger: Ledger, out: string, resultOf: (entry: Entry) => unknown): Promise<void> {
+export async function writeOutput(
+  ledger: Ledger,
+  out: string,
+  resultOf: (entry: Entry) => unknown,
+): Promise<void> {
   const old = await stat(out).catch(() => undefined);
   const target = old ? await realpath(out) : out;
   const draft = `${target}.partial`;
@@ -40,7 +56,7 @@ export async function writeOutput(ledger: Ledger, out: string, resultOf: (entry:
     const file = await open(draft, "w", old && old.mode & 0o777);
     try {
       let lines = "";
-      for (const entry of ledger.entries()) {
+      for (const entry of ledger.entries("all")) {
         lines += `${JSON.stringify({ id: entry.item.id, ...resultOf(entry) as object })}\n`;
         if (lines.length < CHUNK) continue;
         await file.writeFile(lines);
@@ -60,10 +76,23 @@ export async function writeOutput(ledger: Ledger, out: string, resultOf: (entry:
   ledger.markPublished();
 }
 
+async function* linesOf(out: string): ReturnType<typeof readLines> {
+  try {
+    yield* readLines(out, { longest: LONGEST_LINE });
+  } catch (error) {
+    const why = error instanceof Unreadable ? "is not a batch's" : `cannot be read (${messageOf(error)})`;
+    throw refusal(out, `exists, and ${why}`);
+  }
+}
+
+function refusal(out: string, why: string): ConfigurationError {
+  return new ConfigurationError(`The output ${out} ${why}. Name another file.`);
+}
+
 interface Line {
   readonly id?: unknown;
-  readonly run_id: string;
-  readonly status?: Entry["status"];
+  readonly run_id: string | null;
+  readonly status?: RunStatus;
   readonly usage?: { readonly cost_usd?: number | null };
 }
 

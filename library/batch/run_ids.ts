@@ -11,5 +11,5 @@ export function nextRunId(runId: string): string {
 }
 
 export function keyIn(runId: unknown): string | undefined {
-  return RUN_ID.exec(String(runId))?.groups!.key;
+  return RUN_ID.exec(String(runId))?.groups?.key;
 }

@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import { ConfigurationError, messageOf, type Problem, StoreError } from "../../core/errors.ts";
 import type { Content } from "../../core/message.ts";
+import { breathe } from "../../core/time.ts";
+import { cancellation } from "../runs/handle.ts";
 import { contentOf } from "./input/files.ts";
 import { readRows } from "./input/mod.ts";
 import { type Item, toItem } from "./input/row.ts";
@@ -16,13 +18,15 @@ export interface Source {
   readonly dir: string;
   readonly name: string;
   readonly user?: string;
+  readonly signal: AbortSignal;
+  warn(message: string): void;
 }
 
 /** Checks every item and lists it in the ledger. The mistakes are thrown together, each with its line. */
 export async function stage(ledger: Ledger, source: Source): Promise<void> {
   const file = typeof source.input === "string" ? source.input : undefined;
   const problems: Problem[] = [];
-  let [place, mistakes] = [0, 0];
+  let place = 0;
 
   async function add(line: number, value: unknown): Promise<void> {
     const item = toItem(value);
@@ -35,12 +39,17 @@ export async function stage(ledger: Ledger, source: Source): Promise<void> {
   }
 
   function report(line: number, message: string): void {
-    if (++mistakes > MOST_PROBLEMS) return;
     problems.push(file ? { file, line, message, path: [] } : { message, path: [`item ${line}`] });
   }
 
   await ledger.relist(async () => {
-    for await (const row of readRows(source.input)) {
+    for await (const row of readRows(source.input, source.warn)) {
+      await breathe();
+      if (source.signal.aborted) throw cancellation().error;
+      if (problems.length === MOST_PROBLEMS) {
+        problems.push({ file, message: "What follows was not checked. Mend these first.", path: [] });
+        break;
+      }
       place++;
       try {
         if ("problem" in row) report(row.line, row.problem);
@@ -51,8 +60,6 @@ export async function stage(ledger: Ledger, source: Source): Promise<void> {
       }
     }
   });
-  const more = mistakes - MOST_PROBLEMS;
-  if (more > 0) problems.push({ file, message: `Besides these, ${more} more cannot be read.`, path: [] });
   if (file && !place) problems.push({ file, message: "There are no items under the header.", path: [] });
   if (problems.length) throw new ConfigurationError(problems);
 }

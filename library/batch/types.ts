@@ -49,7 +49,9 @@ export interface BatchOptions extends Pick<SubmitOptions, "limits" | "model" | "
 }
 
 /** A line of the output. */
-export interface BatchResult extends RunResult {
+export interface BatchResult extends Omit<RunResult, "runId"> {
   /** The item's id. */
   readonly id: string | number;
+  /** Its run. Null where none was started. */
+  readonly runId: string | null;
 }

@@ -1,44 +1,64 @@
 import { Readable } from "node:stream";
-import { CsvError, type InfoRecord, parse } from "csv-parse";
+import { type InfoRecord, parse } from "csv-parse";
 import { columnsOf, DIALECT, findHeader, type Header } from "./csv_header.ts";
 import type { Row } from "./row.ts";
-import { readLines } from "./text.ts";
+import { type Line, LONGEST_ROW } from "./text.ts";
+
+const UNCLOSED = 'A quote is opened here and not closed. Write a quote inside a quoted cell as "".';
 
 /** Reads a table as a spreadsheet saved it. Every value stays text, so that `007` and `1,5` arrive as written. */
-export async function* readCsv(path: string): AsyncGenerator<Row> {
+export async function* readCsv(path: string, lines: AsyncIterable<Line>): AsyncGenerator<Row> {
   const header = await findHeader(path);
   if ("problem" in header) return yield header;
   let line = header.line + 1;
   let unclosed = false;
-  const parser = parse({
+  let failure: unknown;
+
+  // An error in a stream would discard the rows that are read but not yet taken, so both kinds only end it.
+  async function* body(): AsyncGenerator<string> {
+    try {
+      for await (const { line, text } of lines) {
+        if (unclosed) return;
+        if (line > header.line && text !== "\x1a") yield `${text}\n`;
+      }
+    } catch (error) {
+      failure = error;
+    }
+  }
+
+  const source = Readable.from(body());
+  const records: AsyncIterable<{ record: string[]; raw: string; info: InfoRecord }> = source.pipe(parse({
     ...DIALECT,
     delimiter: header.separator,
     raw: true,
     info: true,
-    // An error would discard the rows that are read but not yet taken, and with them the count of lines.
-    skip_records_with_error: true,
-    on_skip: (error: CsvError | undefined) => void (unclosed ||= error !== undefined),
-  });
-  const source = Readable.from(linesAfter(path, header.line)).on("error", (error) => parser.destroy(error));
+    max_record_size: LONGEST_ROW,
+    on_skip: () => void (unclosed = true),
+  }));
   try {
-    const records: AsyncIterable<{ record: string[]; raw: string; info: InfoRecord }> = source.pipe(parser);
     for await (const { record, raw, info } of records) {
       const spansLines = header.line + info.lines > line;
       // A quote that is left open swallows the rows up to the next one.
-      if (spansLines && raw.split('"').length % 2 === 0) yield { line, problem: UNCLOSED };
-      else if (record.some((cell) => cell.trim()) && !repeats(record, header)) yield rowOf(line, record, header);
+      if (spansLines && hasStrayQuote(raw, header)) yield { line, problem: UNCLOSED };
+      else if (record.some((cell) => cell.trim()) && !repeats(record, header)) {
+        yield rowOf(line, record, header);
+      }
       line = header.line + info.lines + 1;
     }
   } finally {
     source.destroy();
   }
+  if (failure) throw failure;
   if (unclosed) yield { line, problem: UNCLOSED };
 }
 
-const UNCLOSED = 'A quote is opened here and not closed. Write a quote inside a quoted cell as "".';
-
-async function* linesAfter(path: string, last: number): AsyncGenerator<string> {
-  for await (const { line, text } of readLines(path)) if (line > last && text !== "\x1a") yield `${text}\n`;
+/** In a well-formed row, each quote is doubled or is at the edge of a cell. */
+function hasStrayQuote(raw: string, { separator }: Header): boolean {
+  const outside = raw.split('"').filter((_text, index) => index % 2 === 0);
+  const isEdge = (character = separator): boolean => character === separator || character === "\n";
+  return outside.some((text, index) =>
+    (index > 0 && !isEdge(text[0])) || (index < outside.length - 1 && !isEdge(text.replace(/ +$/, "").at(-1)))
+  ) || raw.split('"').length % 2 === 0;
 }
 
 /** Exports that were joined have their header more than once. */

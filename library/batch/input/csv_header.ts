@@ -13,21 +13,31 @@ export const DIALECT = {
   relax_column_count: true,
   relax_quotes: true,
   ltrim: true,
+  skip_records_with_error: true,
 } as const;
 
 const SEPARATORS = [",", ";", "\t", "|"];
 /** A table of one column has no separator, so a comma in it is text. */
 const NO_SEPARATOR = "\0";
 const MOST_TITLE_LINES = 50;
+const LONGEST_HEADER = 100_000;
 
 /** The header is the first line with a `message` cell, which also tells the separator. What is above is a title. */
 export async function findHeader(path: string): Promise<Header | { line: number; problem: string }> {
   let first: { line: number; text: string } | undefined;
+  let lone: Header | undefined;
   for await (const { line, text } of readLines(path)) {
     if (line > MOST_TITLE_LINES) break;
-    if (text.trim()) first ??= { line, text };
-    const [header, rival] = readingsOf(line, text);
+    if (!text.trim()) continue;
+    first ??= { line, text };
+    const [header, rival] = text.length > LONGEST_HEADER ? [] : readingsOf(line, text);
+    // The word alone is a title, where a whole header comes next.
+    if (lone && !(header?.columns.length > 1)) break;
     if (!header) continue;
+    if (header.columns.length === 1) {
+      lone = header;
+      continue;
+    }
     if (rival) {
       const both = [header, rival].map(({ separator }) => JSON.stringify(separator)).join(" or ");
       return { line, problem: `The separator could be ${both}. Put quotes around the names that hold one.` };
@@ -35,6 +45,7 @@ export async function findHeader(path: string): Promise<Header | { line: number;
     const twice = header.columns.find((name, index) => name && header.columns.indexOf(name) < index);
     return twice ? { line, problem: `There are two columns named "${twice}". Rename one.` } : header;
   }
+  if (lone) return lone;
   const found = first ? ` The file starts with ${JSON.stringify(first.text.slice(0, 60))}.` : "";
   return { line: first?.line ?? 1, problem: `No header has a column named "message".${found}` };
 }
@@ -52,5 +63,5 @@ function readingsOf(line: number, text: string): Header[] {
 }
 
 function cellsOf(text: string, delimiter: string): string[] {
-  return parse(text, { ...DIALECT, delimiter, skip_records_with_error: true })[0] ?? [];
+  return parse(text, { ...DIALECT, delimiter })[0] ?? [];
 }

@@ -1,10 +1,10 @@
 import { messageOf } from "../../../core/errors.ts";
 import type { Row } from "./row.ts";
-import { readLines } from "./text.ts";
+import type { Line } from "./text.ts";
 
-export async function* readJsonLines(path: string): AsyncGenerator<Row> {
-  for await (const { line, text } of readLines(path)) {
-    // This also drops the byte-order marks inside files that were joined, and the end mark of DOS.
+export async function* readJsonLines(lines: AsyncIterable<Line>): AsyncGenerator<Row> {
+  for await (const { line, text } of lines) {
+    // DOS ends a file with this mark.
     const json = text.replace("\x1a", "").trim();
     if (json) yield parse(line, json);
   }
@@ -12,8 +12,14 @@ export async function* readJsonLines(path: string): AsyncGenerator<Row> {
 
 function parse(line: number, json: string): Row {
   try {
-    return { line, value: JSON.parse(json) };
+    return { line, value: JSON.parse(json, /\d{16}/.test(json) ? keepDigits : undefined) };
   } catch (error) {
     return { line, problem: `This is not JSON (${messageOf(error)}). Write one whole object on each line.` };
   }
+}
+
+/** A whole number that a double would round, such as a long order id, becomes text. */
+function keepDigits(_key: string, value: unknown, context?: { source?: string }): unknown {
+  const whole = typeof value === "number" && /^-?\d+$/.test(context?.source ?? "");
+  return whole && !Number.isSafeInteger(value) ? context!.source : value;
 }

@@ -1,33 +1,45 @@
 import { stat } from "node:fs/promises";
 import { ConfigurationError, messageOf } from "../../../core/errors.ts";
 import type { BatchInput } from "../types.ts";
-import { readCsv } from "./csv.ts";
 import { readJsonLines } from "./json_lines.ts";
 import type { Row } from "./row.ts";
-import { readLines } from "./text.ts";
+import { readLines, Unreadable } from "./text.ts";
+
+const MOST_BYTES = 2 ** 30;
 
 /** The rows of a file, whose content tells its format. Items that are given in code have their place as a line. */
-export async function* readRows(input: BatchInput): AsyncGenerator<Row> {
-  if (typeof input === "string") return yield* readFile(input);
-  let line = 0;
-  for await (const value of input) yield { line: ++line, value };
+export async function* readRows(input: BatchInput, warn: (message: string) => void): AsyncGenerator<Row> {
+  if (typeof input !== "string") {
+    let line = 0;
+    for await (const value of input) yield { line: ++line, value };
+    return;
+  }
+  try {
+    yield* readFile(input, warn);
+  } catch (error) {
+    if (error instanceof Unreadable) return yield { line: error.line, problem: error.message };
+    const why = (error as { code?: string }).code === "ENOENT" ? "there is no such file." : messageOf(error);
+    throw new ConfigurationError(`Cannot read the items in ${input}: ${why}`, { cause: error });
+  }
 }
 
-async function* readFile(path: string): AsyncGenerator<Row> {
-  const refuse = (why: string): Error => new ConfigurationError(`Cannot read the items in ${path}: ${why}`);
-  const opening = await openingOf(path).catch((error) => {
-    throw refuse(error.code === "ENOENT" ? "there is no such file." : messageOf(error));
-  });
-  if (!opening) throw refuse("it is empty.");
+async function* readFile(path: string, warn: (message: string) => void): AsyncGenerator<Row> {
+  const opening = await openingOf(path);
+  if (!opening) throw new Error("it is empty.");
   if (opening.startsWith("PK\x03\x04") || opening.includes("\0")) {
-    throw refuse("it is not text. Save a workbook as CSV.");
+    throw new Error("it is not text. Save a workbook as CSV.");
   }
-  if (/^\[\s*(\{|$)/.test(opening)) throw refuse("it is a JSON list. Write one object on each line instead.");
-  const json = opening.startsWith("{") || /\.(jsonl|ndjson)$/i.test(path);
-  yield* json ? readJsonLines(path) : readCsv(path);
+  if (/^\[\s*(\{|$)/.test(opening)) throw new Error("it is a JSON list. Write one object on each line.");
+  let first: number | undefined;
+  const lines = readLines(path, { onGuess: (line) => first ??= line });
+  if (opening.startsWith("{") || /\.(jsonl|ndjson)$/i.test(path)) yield* readJsonLines(lines);
+  else yield* (await import("./csv.ts")).readCsv(path, lines);
+  if (first) warn(`${path}:${first}: This is not UTF-8, so it is read as Windows-1252 (Western European).`);
 }
 
 async function openingOf(path: string): Promise<string | undefined> {
-  if (!(await stat(path)).isFile()) throw new Error("it is a folder or a pipe, and must be a file.");
+  const found = await stat(path);
+  if (!found.isFile()) throw new Error("it is a folder or a pipe, and must be a file.");
+  if (found.size > MOST_BYTES) throw new Error("it is over 1 GiB. Split it into several batches.");
   for await (const { text } of readLines(path)) if (text.trim()) return text.trim();
 }

@@ -1,0 +1,20 @@
+import type { RunEvent } from "../../core/events.ts";
+import { resume } from "../runs/resume.ts";
+import type { Carrier, Job } from "./job.ts";
+
+/** Runs the items in this process, where each model call reserves its part of the budget. */
+export function localCarrier({ runner, step, options, budget, signal }: Job): Carrier {
+  return ({ runId, record, limits, message, variables, onCost }) => {
+    const onEvent = (event: RunEvent): void => {
+      if (event.type === "model.completed") onCost(event.costUsd);
+    };
+    return runner.open(
+      runId,
+      { signal, onEvent },
+      (client) =>
+        record
+          ? resume(runner, runId, { step, model: options.model, limits, budget, patient: true }, client)
+          : runner.start(runId, step, { ...options, message, variables, budget }, client),
+    ).result;
+  };
+}

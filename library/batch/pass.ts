@@ -1,0 +1,129 @@
+import { blame, type Failure, StoreError } from "../../core/errors.ts";
+import { failureOf } from "../../core/run/facts.ts";
+import { breathe } from "../../core/time.ts";
+import { toWire } from "../../core/wire.ts";
+import { attemptAt } from "./attempt.ts";
+import { contentOf } from "./input/files.ts";
+import type { Carrier, Job } from "./job.ts";
+import type { Entry, Ledger } from "./ledger.ts";
+import { blankResult } from "./results.ts";
+import { firstRunId } from "./run_ids.ts";
+import type { BatchOptions, BatchProgress, BatchResult } from "./types.ts";
+
+type Outcome = Omit<BatchResult, "id">;
+
+export interface PassSettings extends Pick<BatchOptions, "onProgress"> {
+  readonly ledger: Ledger;
+  readonly carry: Carrier;
+  /** The folder that the items' files start from. */
+  readonly dir: string;
+}
+
+/** One go through the items that have not completed. */
+export class Pass {
+  readonly #job: Job;
+  readonly #settings: PassSettings;
+  readonly #progress: { -readonly [Key in keyof BatchProgress]: BatchProgress[Key] };
+  /** Why the items that were passed over got no run. */
+  #refusal: Failure | null = null;
+
+  constructor(job: Job, settings: PassSettings) {
+    const { total, completed, costUsd, unpriced } = settings.ledger.totals();
+    this.#job = job;
+    this.#settings = settings;
+    this.#progress = {
+      total,
+      completed,
+      kept: completed,
+      failed: 0,
+      waiting: 0,
+      costUsd: unpriced ? null : costUsd,
+    };
+  }
+
+  get progress(): BatchProgress {
+    return { ...this.#progress };
+  }
+
+  /** An item's failure is its result. Anything else that is thrown starts no more items, and is thrown last. */
+  async run(): Promise<void> {
+    const { concurrency, signal } = this.#job;
+    const { ledger, onProgress } = this.#settings;
+    const { total, completed } = this.#progress;
+    const entries = ledger.entries("unfinished");
+    const lane = async (): Promise<void> => {
+      for (const entry of entries) {
+        await breathe();
+        if (signal.aborted) return;
+        const outcome = await this.#do(entry);
+        if (outcome) this.#count({ id: entry.item.id, ...outcome });
+      }
+    };
+    onProgress?.(this.progress);
+    const lanes = await Promise.allSettled(
+      Array.from({ length: Math.min(concurrency, total - completed) }, lane),
+    );
+    for (const each of lanes) if (each.status === "rejected") throw each.reason;
+  }
+
+  /** An item's line in the output, without its id. */
+  wireOf(entry: Entry): unknown {
+    if (entry.result) return JSON.parse(entry.result);
+    const blank = blankResult(entry, entry.runId ? null : this.#refusal);
+    return toWire(this.#job.runner.team.secrets.redactJson(blank));
+  }
+
+  async #do(entry: Entry): Promise<Outcome | undefined> {
+    const { runner: { store, team }, budget, signal } = this.#job;
+    const { ledger, carry, dir } = this.#settings;
+    const { key, item } = entry;
+    if (budget?.exhausted && !entry.runId) {
+      return blankResult(entry, this.#refusal ??= failureOf(budget.refuse()));
+    }
+    let { runId, cost } = entry;
+    const onCost = (usd: number | null): void => {
+      ledger.charge(key, usd);
+      this.#spend(usd);
+      cost = sum(cost, usd);
+    };
+    const begin = (id: string): void => {
+      ledger.begin(key, id);
+      [runId, cost] = [id, 0];
+    };
+    let outcome: Outcome | undefined;
+    try {
+      const attempt = await attemptAt(this.#job, runId ?? firstRunId(ledger.batchId, key), runId !== null);
+      if (attempt.runId !== runId) begin(attempt.runId);
+      const message = attempt.record ? "" : await contentOf(item, dir);
+      outcome = await carry({ ...attempt, message, variables: item.variables, onCost });
+    } catch (error) {
+      if (error instanceof StoreError && error.code === "store_failed") throw error;
+      if (signal.aborted) return undefined;
+      outcome = team.secrets.redactJson(
+        blankResult({ ...entry, runId, cost }, failureOf(blame("The item", error))),
+      );
+    }
+    if (!outcome) return undefined;
+    const { status, usage } = outcome;
+    ledger.settle(key, status, usage.costUsd, toWire(outcome));
+    this.#spend(sum(usage.costUsd, -(cost ?? 0)));
+    // The ledger has the result, and a store in memory would grow with every item.
+    if (status === "completed" && store.location === "memory") await store.delete(runId!);
+    return status === "cancelled" && signal.aborted ? undefined : outcome;
+  }
+
+  #spend(usd: number | null): void {
+    this.#progress.costUsd = sum(this.#progress.costUsd, usd);
+  }
+
+  #count(result: BatchResult): void {
+    const { status } = result;
+    this.#progress[status === "completed" || status === "waiting" ? status : "failed"]++;
+    this.#settings.onProgress?.(this.progress, result);
+  }
+}
+
+/** An unknown cost makes any sum unknown. */
+function sum(a: number | null, b: number | null): number | null {
+  return a === null || b === null ? null : a + b;
+}

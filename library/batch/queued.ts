@@ -1,0 +1,109 @@
+import { Bell } from "../../core/bell.ts";
+import type { RunRecord } from "../../core/contracts/store.ts";
+import type { Limits } from "../../core/definition.ts";
+import type { RunResult } from "../../core/result.ts";
+import { ENDINGS, failureOf } from "../../core/run/facts.ts";
+import type { Queue } from "../queue/mod.ts";
+import { NOBODY } from "../runs/handle.ts";
+import { Takeover } from "../runs/takeover.ts";
+import { ceilingOf } from "./attempt.ts";
+import type { BatchBudget } from "./budget.ts";
+import type { Carrier, Job, Task } from "./job.ts";
+
+const POLL_MS = 250;
+const SHRINKING = 0.95;
+
+/**
+ * Leaves the items to workers. Those cannot share a budget, so each run gets a part of it as its own limit, held
+ * here until the run ends. A run that needs more goes on with twice as much, and the next ones start with more.
+ */
+export function queueCarrier(job: Job, queue: Queue): Carrier {
+  const { runner, step, options, budget, signal } = job;
+  const ceiling = ceilingOf(job);
+  const evenShare = (budget?.leftUsd ?? 0) / job.concurrency;
+  let share = evenShare;
+
+  async function send(task: Task, limits = task.limits): Promise<RunResult | undefined> {
+    const { runId, record, message, variables } = task;
+    if (record) await handOver(job, record, limits);
+    else await queue.submit(step, message, { ...options, runId, variables, limits });
+    return await outcomeOf(job, runId);
+  }
+
+  async function sendWithin(budget: BatchBudget, task: Task, wanted: number): Promise<RunResult | undefined> {
+    const spent = task.spentUsd ?? 0;
+    const { usd, settle } = await budget.hold(wanted, signal);
+    const costUsd = Math.min(ceiling, spent + usd);
+    let result: RunResult | undefined;
+    try {
+      result = await send(task, { ...task.limits, costUsd });
+    } finally {
+      settle((result?.usage.costUsd ?? spent) - spent);
+    }
+    if (!result || !lacksDollars(result) || costUsd === ceiling || signal.aborted) return result;
+    const spentUsd = result.usage.costUsd!;
+    task.onCost(spentUsd - spent);
+    if (usd - (spentUsd - spent) >= budget.leftUsd) return { ...result, error: failureOf(budget.refuse()) };
+    share = Math.max(share, 2 * usd);
+    return await sendWithin(budget, { ...task, spentUsd, record: await runner.find(task.runId) }, 2 * usd);
+  }
+
+  return (task) => {
+    const { record, runId } = task;
+    if (record && (isQueued(record) || record.status === "waiting" || record.status === "completed")) {
+      return outcomeOf(job, runId);
+    }
+    // Large shares let few runs go at once, so one costly item must not set them for good.
+    share = Math.max(evenShare, share * SHRINKING);
+    return budget ? sendWithin(budget, task, share) : send(task);
+  };
+}
+
+/** Whether workers have the run, or are yet to take it. */
+export function isQueued({ status, background }: RunRecord): boolean {
+  return background && (status === "pending" || status === "running");
+}
+
+/** Waits until a run ends or waits, unless the batch is stopped first. */
+export async function outcomeOf(
+  { runner, signal }: Pick<Job, "runner" | "signal">,
+  runId: string,
+): Promise<RunResult | undefined> {
+  const bell = new Bell();
+  const unlisten = runner.feed.listen(runId, (event) => {
+    if (!event || ENDINGS.includes(event.type)) bell.ring();
+  });
+  signal.addEventListener("abort", bell.ring);
+  try {
+    for (; !signal.aborted; await bell.sleep(POLL_MS)) {
+      const { status, result } = await runner.find(runId);
+      if (result && status !== "pending" && status !== "running") return result;
+    }
+  } finally {
+    unlisten();
+    signal.removeEventListener("abort", bell.ring);
+  }
+}
+
+/** Only a run's owner can record new limits, so this takes the run and at once hands it to the workers. */
+async function handOver(
+  { runner, signal }: Job,
+  record: RunRecord,
+  limits: Limits | undefined,
+): Promise<void> {
+  const takeover = new Takeover(runner, record, { limits }, NOBODY);
+  try {
+    await takeover.rehearse();
+    for (; takeover.record.status !== "completed" && !signal.aborted; await takeover.wait()) {
+      const lease = await takeover.claim();
+      if (lease) return void await takeover.carryOn(lease, { status: "pending" });
+    }
+  } finally {
+    takeover.discard();
+  }
+}
+
+/** A limit on tokens fails with the same code, and more dollars would not help it. */
+function lacksDollars({ error }: RunResult): boolean {
+  return error?.code === "budget_exceeded" && error.message.includes("cost_usd");
+}
