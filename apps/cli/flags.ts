@@ -35,6 +35,12 @@ export function spellOutDebug(argv: readonly string[]): string[] {
   );
 }
 
+/** A message that starts with a dash, such as a list, has a space where no flag can have one. */
+export function shieldMessage(argv: readonly string[]): readonly string[] {
+  const at = argv.findIndex((word, index) => /^-[^\s=]*\s/.test(word) && !argv[index - 1]?.startsWith("-"));
+  return at < 0 || argv.includes("--") ? argv : [...argv.toSpliced(at, 1), "--", argv[at]];
+}
+
 function categories(text: string): readonly DebugCategory[] {
   const names = text.split(",").map((name) => name.trim()).filter(Boolean);
   const known: readonly string[] = [...DEBUG_CATEGORIES, "all"];

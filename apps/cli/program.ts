@@ -5,7 +5,7 @@ import { VERSION } from "../../mod.ts";
 import type { Command } from "./command.ts";
 import { COMMANDS, GROUPS } from "./commands.ts";
 import { EXIT, reportError, UsageError } from "./exit.ts";
-import { COMMON_FLAGS, type CommonFlags, spellOutDebug } from "./flags.ts";
+import { COMMON_FLAGS, type CommonFlags, shieldMessage, spellOutDebug } from "./flags.ts";
 import { Invocation } from "./invocation.ts";
 import { Terminal } from "./terminal/terminal.ts";
 
@@ -14,7 +14,9 @@ export async function runProgram(argv: readonly string[]): Promise<number> {
   const terminal = new Terminal({ color: !argv.includes("--no-color") });
   const invocation = new Invocation(terminal);
   const program = parserFor(invocation);
-  const words = spellOutDebug(argv[0] === "help" || !argv.length ? [...argv.slice(1), "--help"] : argv);
+  const words = spellOutDebug(
+    argv[0] === "help" || !argv.length ? [...argv.slice(1), "--help"] : shieldMessage(argv),
+  );
   const report = (error: unknown): number =>
     reportError(error, terminal, {
       ...program.opts<CommonFlags>(),
@@ -80,7 +82,7 @@ function parserFor(invocation: Invocation): Parser {
 
 function groupOf(program: Parser, name: string): Parser {
   return program.commands.find((command) => command.name() === name) ??
-    program.command(name).description(GROUPS[name]).addHelpText(
+    program.command(name).description(GROUPS[name]).helpCommand(false).addHelpText(
       "after",
       ({ command }) => examples([`troupe ${name} ${command.commands[0].name()} --help`]),
     );

@@ -57,6 +57,15 @@ export class Conversation {
     return profile.model ? `${profile.model.provider}/${profile.model.name}` : "no model";
   }
 
+  /** Says what the model's provider lacks, before a message fails for it. */
+  warnIfNotSetUp(): void {
+    const { providers } = this.troupe;
+    const provider = providerOf(this.engine);
+    const missing = provider !== this.#key?.provider && providers.has(provider) &&
+      providers.get(provider).missingSetup?.();
+    if (missing) this.terminal.warn(missing);
+  }
+
   async send(text: string): Promise<RunResult> {
     const { user, variables } = this.#options;
     const message = [...this.preface, text].join("\n\n");

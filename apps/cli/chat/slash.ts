@@ -85,6 +85,7 @@ function model(chat: Conversation, id: string): void {
     chat.model = provider + id;
   }
   chat.terminal.print(describeSpeaker(chat));
+  chat.warnIfNotSetUp();
 }
 
 async function state(chat: Conversation): Promise<void> {

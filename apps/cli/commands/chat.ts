@@ -97,5 +97,7 @@ async function greet(chat: Conversation): Promise<void> {
     "/help lists the commands. Ctrl+C cancels a request, and Ctrl+D leaves.",
   ];
   terminal.note(`${bold(describeSpeaker(chat))} ${dim(`· troupe ${VERSION}`)}`);
-  terminal.note(`${dim(lines.filter(Boolean).join("\n"))}\n`);
+  terminal.note(dim(lines.filter(Boolean).join("\n")));
+  chat.warnIfNotSetUp();
+  terminal.note();
 }

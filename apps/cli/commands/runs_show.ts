@@ -6,11 +6,12 @@ import { oneLine } from "../terminal/text.ts";
 import { describeUsage } from "../terminal/units.ts";
 import { printTrace } from "../trace/print.ts";
 import { traceOf } from "../trace/tree.ts";
+import { AnswerPrinter } from "../watch/answer_printer.ts";
 import { paintStatus } from "../watch/describe.ts";
 import { commandLineFor, explainWaits } from "../watch/outcome.ts";
 
 const command: Command = {
-  details: 'The numbers on the left are what "fork --at" takes.',
+  details: 'SEQ is the event that ended each line, and is what "fork --at" takes.',
   arguments: { "<run>": "The run's id" },
   examples: ["troupe runs show order-42"],
   async run({ args: [runId], flags, terminal, open }) {
@@ -26,8 +27,8 @@ const command: Command = {
     if (run.error) {
       terminal.print(`\n${terminal.outStyle.red(`${run.error.code}:`)} ${terminal.safe(run.error.message)}`);
     }
-    if (run.status === "completed") terminal.print(`\n${terminal.safe(run.content).trimEnd()}`);
-    if (run.waiting.length) terminal.print();
+    if (run.status === "completed" || run.waiting.length) terminal.print();
+    new AnswerPrinter(terminal, troupe).finish(run);
     explainWaits(terminal, run, commandLineFor(troupe, flags));
     return EXIT.ok;
   },

@@ -58,7 +58,11 @@ export class Keyboard {
       this.#wake?.();
     };
     editor.on("line", (line) => settle({ line: this.#pastes.unfold(line) }));
-    editor.on("SIGINT", () => settle({ stop: "interrupt" })).on("close", () => settle({ stop: "end" }));
+    editor.on("close", () => settle({ stop: "end" }));
+    editor.on("SIGINT", () => {
+      editor.write(null, { name: "end" });
+      settle({ stop: "interrupt" });
+    });
     editor.on("SIGTSTP", () => suspend(() => editor.prompt(true)));
     editor.prompt();
     while (!typed) {
@@ -68,7 +72,6 @@ export class Keyboard {
       if (keys) await new Promise((resolve) => input.write(keys, () => setTimeout(resolve)));
       else if (this.#hasEnded) settle({ stop: "end" });
       else await new Promise<void>((resolve) => this.#wake = resolve);
-      if (typed && "stop" in typed) editor.write(null, { ctrl: true, name: "e" });
     }
     if ("stop" in typed) process.stderr.write("\n");
     editor.close();

@@ -1,4 +1,5 @@
 import type { RunEvent, RunResult, Troupe } from "../../../mod.ts";
+import { Prose } from "../terminal/prose.ts";
 import type { Terminal } from "../terminal/terminal.ts";
 
 /** The patterns whose steps speak one after another, each with what may be the final answer. */
@@ -13,6 +14,7 @@ export class AnswerPrinter {
   readonly #troupe: Troupe;
   /** The latest reply that was shown. */
   #reply = { key: "", text: "" };
+  #prose: Prose | undefined;
 
   constructor(terminal: Terminal, troupe: Troupe) {
     this.#terminal = terminal;
@@ -26,9 +28,10 @@ export class AnswerPrinter {
       if (event.key !== this.#reply.key) {
         if (!this.#hasTheFloor(event.path)) return;
         this.#reply = { key: event.key, text: "" };
+        this.#prose = undefined;
       }
       this.#reply.text += event.text;
-      terminal.write(terminal.safe(event.text));
+      this.#write(event.text);
     } else if (event.key === this.#reply.key) {
       terminal.endLine();
       if (event.type !== "model.retrying") return;
@@ -41,7 +44,14 @@ export class AnswerPrinter {
     const terminal = this.#terminal;
     terminal.endLine();
     if (status !== "completed" || content.trim() === this.#reply.text.trim()) return;
-    terminal.print(terminal.safe(content).replace(/\n$/, ""));
+    this.#prose = undefined;
+    this.#write(content.endsWith("\n") ? content : `${content}\n`);
+  }
+
+  #write(text: string): void {
+    const terminal = this.#terminal;
+    if (terminal.showsOutput && terminal.isLive) this.#prose ??= new Prose(() => terminal.outWidth);
+    terminal.write(this.#prose?.add(terminal.safe(text)) ?? terminal.safe(text));
   }
 
   #hasTheFloor(path: readonly string[]): boolean {

@@ -15,6 +15,8 @@ export interface CarryFlags {
 
 export const CARRY_FLAGS = { ...LIMIT_FLAG, "--events": "Print each event as a line of JSON" };
 
+const TYPE_AHEAD_MS = 100;
+
 /** Carries a run as far as it goes, reports it as the flags ask, and resolves to the exit code. */
 export async function conduct(context: Context<CarryFlags>, troupe: Troupe, begin: Begin): Promise<number> {
   const { flags, terminal } = context;
@@ -54,6 +56,8 @@ async function forPerson(context: Context<CarryFlags>, troupe: Troupe, begin: Be
   async function ask(wait: Wait): Promise<Decision> {
     const keyboard = new (await import("../terminal/keyboard.ts")).Keyboard(signal);
     try {
+      // Keys that were pressed during the run arrive now, and must not pass for an answer.
+      await new Promise((resolve) => setTimeout(resolve, TYPE_AHEAD_MS));
       return await askApproval(terminal, keyboard, wait);
     } finally {
       keyboard.close();

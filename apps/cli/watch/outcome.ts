@@ -28,7 +28,7 @@ export function commandLineFor({ store }: Troupe, flags: CommonFlags): CommandLi
 export function showTotals(terminal: Terminal, { status, usage }: RunResult, ms: number): void {
   const { style } = terminal;
   const [first, ...rest] = wrap(
-    [status, duration(ms), describeUsage(usage)].join(" · "),
+    [status, duration(ms), describeUsage({ ...usage, cachedTokens: 0 })].join(" · "),
     terminal.width,
     " · ",
   );
