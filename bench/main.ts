@@ -30,9 +30,7 @@ async function runWorkloads(options: Options): Promise<string> {
   if (rounds < options.rounds) {
     console.error(`There was time for ${rounds} of ${options.rounds} rounds.`);
   }
-  if (
-    contests.some(({ entrants }) => entrants.some(({ failure }) => failure))
-  ) process.exitCode = 1;
+  if (contests.some(({ entrants }) => entrants.some(({ failure }) => failure))) process.exitCode = 1;
 
   if (options.json) return workloadsJson(contests);
   const legend = `Rounds: ${rounds}. Figures are medians, with the least and the most in brackets.`;
@@ -55,9 +53,7 @@ async function runFeatures(options: Options): Promise<string> {
       process.exitCode = 1;
     }
   }
-  if (options.json) {
-    return JSON.stringify([...measured.values()].flat(), null, 2);
-  }
+  if (options.json) return JSON.stringify([...measured.values()].flat(), null, 2);
   const tables = Array.from(measured, ([name, figures]) => featureTable(name, figures));
   return paragraphs(options.markdown ? setting(args) : "", ...tables);
 }

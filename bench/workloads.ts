@@ -118,6 +118,7 @@ export const WORKLOADS: readonly Workload[] = [
     }],
     peers: PEERS,
     references: ["fetch"],
+    slow: ["langgraph", "mastra"],
     repeats: 3,
   },
   {

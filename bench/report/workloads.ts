@@ -5,6 +5,9 @@ import type { Contest } from "../harness/workload.ts";
 import { labelOf } from "./labels.ts";
 import { number, paragraphs, table, verdict } from "./table.ts";
 
+const LEAD_HEAD = ["Comparison", "Unit", "Troupe", "Best peer", "Peer ÷ Troupe", "Target", "Result"];
+const OVERHEAD_HEAD = ["Comparison", "Unit", "Troupe", "Beside", "Troupe ÷ that", "Target", "Result"];
+
 export function workloadsJson(contests: readonly Contest[]): string {
   const rows = contests.flatMap(compare).filter(({ goal }) => !goal.extra).map((each) => ({
     workload: each.goal.name,
@@ -22,24 +25,8 @@ export function workloadTables(contests: readonly Contest[]): string {
     comparisons.filter(({ goal }) => !!goal.extra === extra)
   );
   return paragraphs(
-    table([
-      "Comparison",
-      "Unit",
-      "Troupe",
-      "Best peer",
-      "Peer ÷ Troupe",
-      "Target",
-      "Result",
-    ], headline.map(leadRow)),
-    table([
-      "Comparison",
-      "Unit",
-      "Troupe",
-      "Beside",
-      "Troupe ÷ that",
-      "Target",
-      "Result",
-    ], extras.map(overheadRow)),
+    table(LEAD_HEAD, headline.map(leadRow)),
+    table(OVERHEAD_HEAD, extras.map(overheadRow)),
     ...contests.map(details),
   );
 }
