@@ -3,10 +3,11 @@ import { basename, extname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Plugin, PluginHost, PluginSource } from "../core/contracts/plugin.ts";
 import type { Tool } from "../core/contracts/tool.ts";
+import { importFailure } from "../core/import_failure.ts";
 
 const MODULE = /\.m?[jt]s$/;
 const NOT_A_PLUGIN = /^[._]|\.d\.m?ts$|[._]test\.m?[jt]s$/;
-/** Enough for Deno to fetch a plugin's packages on a first run. */
+/** Enough for large packages on a slow machine. */
 const PATIENCE_MS = 60_000;
 
 /** The plugins in a file, or in each module of a folder. A source loads its module, and throws where it cannot. */
@@ -34,7 +35,9 @@ async function load(file: string, host: PluginHost, inFolder: boolean): Promise<
   const { mtimeMs } = await stat(file).catch((cause) => {
     throw cause.code === "ENOENT" ? new Error("there is no such file or folder.") : cause;
   });
-  const exports: Record<string, unknown> = await import(urlOf(file, mtimeMs));
+  const exports: Record<string, unknown> = await import(urlOf(file, mtimeMs)).catch((cause) => {
+    throw new Error(importFailure(cause), { cause });
+  });
   const main = exports.default;
   if (typeof main === "function") return await main(host);
   if (main !== undefined && !isTool(main) && !Array.isArray(main)) return main as Plugin;

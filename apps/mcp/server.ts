@@ -19,32 +19,55 @@ export function serverFor(troupe: Troupe): Server {
     jsonSchemaValidator: new CfWorkerJsonSchemaValidator(),
   });
 
-  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: troupe.list().map(toListedTool) }));
+  server.setRequestHandler(
+    ListToolsRequestSchema,
+    () => ({ tools: troupe.list().map(toListedTool) }),
+  );
 
-  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification }) => {
-    const profile = troupe.list().find(({ name }) => name === params.name);
-    if (!profile) {
-      throw new McpError(ErrorCode.InvalidParams, `There is no agent or workflow "${params.name}".`);
-    }
-    const progressToken = params._meta?.progressToken;
-    const onEvent = progressToken === undefined ? () => {} : progressReporter((progress, message) => {
-      const notice = {
-        method: "notifications/progress",
-        params: { progressToken, progress, message },
-      } as const;
-      // A client that has left hears nothing, and its run is cancelled anyway.
-      sendNotification(notice).catch(() => {});
-    });
-    try {
-      const { message, variables, session_id: session } = readArguments(profile, params.arguments);
-      return toToolResult(
-        await troupe.run(profile.name, message, { variables, session, signal, onEvent }).result,
-      );
-    } catch (error) {
-      if (error instanceof TroupeError) return refusal(troupe.redact(error.message));
-      throw error;
-    }
-  });
+  server.setRequestHandler(
+    CallToolRequestSchema,
+    async ({ params }, { signal, sendNotification }) => {
+      const profile = troupe.list().find(({ name }) => name === params.name);
+      if (!profile) {
+        throw new McpError(
+          ErrorCode.InvalidParams,
+          `There is no agent or workflow "${params.name}".`,
+        );
+      }
+      const progressToken = params._meta?.progressToken;
+      const onEvent = progressToken === undefined
+        ? () => {}
+        : progressReporter((progress, message) => {
+          const notice = {
+            method: "notifications/progress",
+            params: { progressToken, progress, message },
+          } as const;
+          // A client that has left hears nothing, and its run is cancelled anyway.
+          sendNotification(notice).catch(() => {});
+        });
+      try {
+        const { message, variables, session_id: session } = readArguments(
+          profile,
+          params.arguments,
+        );
+        return toToolResult(
+          await troupe.run(profile.name, message, {
+            variables,
+            session,
+            signal,
+            onEvent,
+          }).result,
+        );
+      } catch (error) {
+        if (error instanceof TroupeError) {
+          return refusal(
+            troupe.redact(error.message),
+          );
+        }
+        throw error;
+      }
+    },
+  );
 
   return server;
 }

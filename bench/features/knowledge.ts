@@ -7,14 +7,8 @@ import { fileURLToPath } from "node:url";
 import type { PluginHost } from "../../core/contracts/plugin.ts";
 import type { ToolContext } from "../../core/contracts/tool.ts";
 import { knowledge } from "../../plugins/knowledge/mod.ts";
-
-interface Figure {
-  name: string;
-  value: number;
-  unit: string;
-  target?: string;
-  met?: boolean;
-}
+import { atMost, counted, type Figure } from "../figure.ts";
+import { type Effort, scaled } from "../harness/effort.ts";
 
 interface Searcher {
   search(query: string): Promise<unknown>;
@@ -44,25 +38,36 @@ const QUERIES: Record<string, () => string> = {
 };
 
 /** Times `search_knowledge` over 1,000 and 10,000 generated documents, with its check for changed files. */
-export async function measure(): Promise<Figure[]> {
-  const dirs = [1_000, 10_000].map(corpus);
+export async function measure(effort: Effort): Promise<Figure[]> {
+  const sizes = [1_000, 10_000].map((size) => scaled(size, effort));
+  const labels = sizes.map(counted);
+  const dirs = sizes.map(corpus);
   const searchers = dirs.map(open);
   try {
     await searchers[0].search("w1");
     const indexMs = await time(() => searchers[1].search("w1"));
-    const figures: Figure[] = [{ name: "Knowledge: index 10,000 documents", value: indexMs, unit: "ms" }];
+    const figures: Figure[] = [{
+      name: `Knowledge: index ${labels[1]} documents`,
+      value: indexMs,
+      unit: "ms",
+    }];
     for (const [kind, query] of Object.entries(QUERIES)) {
-      figures.push(...await compare(kind, query, searchers));
+      figures.push(...await compare(kind, query, searchers, labels));
     }
     await Promise.all(searchers.map((searcher) => searcher.close()));
-    return [...figures, ...restart(dirs[1])];
+    return [...figures, ...restart(dirs[1], labels[1])];
   } finally {
     for (const dir of dirs) rmSync(dir, { recursive: true });
   }
 }
 
 /** The two sizes take turns, so that a busy machine slows both alike. */
-async function compare(kind: string, query: () => string, searchers: Searcher[]): Promise<Figure[]> {
+async function compare(
+  kind: string,
+  query: () => string,
+  searchers: Searcher[],
+  [few, many]: string[],
+): Promise<Figure[]> {
   const times: number[][] = [[], []];
   for (const text of Array.from({ length: SEARCHES }, query)) {
     for (const size of [0, 1]) times[size].push(await time(() => searchers[size].search(text)));
@@ -70,19 +75,13 @@ async function compare(kind: string, query: () => string, searchers: Searcher[])
   const [small, large] = times.map((all) => all.reduce((sum, ms) => sum + ms) / SEARCHES);
   const name = `Knowledge search, ${kind}`;
   return [
-    { name: `${name}: 1,000 documents`, value: small, unit: "ms" },
-    { name: `${name}: 10,000 documents`, value: large, unit: "ms" },
-    {
-      name: `${name}: 10,000 against 1,000`,
-      value: large / small,
-      unit: "×",
-      target: "≤ 3",
-      met: large <= 3 * small,
-    },
+    { name: `${name}: ${few} documents`, value: small, unit: "ms" },
+    { name: `${name}: ${many} documents`, value: large, unit: "ms" },
+    atMost(3, { name: `${name}: ${many} against ${few}`, value: large / small, unit: "×" }),
   ];
 }
 
-function restart(dir: string): Figure[] {
+function restart(dir: string, documents: string): Figure[] {
   const folder = join(dir, "runs.db-knowledge");
   const index = join(folder, readdirSync(folder).sort()[0]);
   const before = statSync(index).mtimeMs;
@@ -92,14 +91,12 @@ function restart(dir: string): Figure[] {
   );
   const writes = Number(statSync(index).mtimeMs !== before);
   return [
-    { name: "Knowledge: a new process's first search of 10,000 unchanged documents", value: ms, unit: "ms" },
     {
-      name: "Knowledge: indexes written to by that process",
-      value: writes,
-      unit: "files",
-      target: "0",
-      met: !writes,
+      name: `Knowledge: a new process's first search of ${documents} unchanged documents`,
+      value: ms,
+      unit: "ms",
     },
+    atMost(0, { name: "Knowledge: indexes written to by that process", value: writes, unit: "files" }),
   ];
 }
 
@@ -132,10 +129,9 @@ async function time(work: () => Promise<unknown>): Promise<number> {
   return performance.now() - startedAt;
 }
 
+// The new process of `restart`.
 if (import.meta.main) {
-  // Given a folder, this is the new process of `restart`.
-  const searcher = process.argv[2] ? open(process.argv[2]) : undefined;
-  if (searcher) console.log(String(await time(() => searcher.search("w1"))));
-  else console.table(await measure());
-  await searcher?.close();
+  const searcher = open(process.argv[2]);
+  console.log(String(await time(() => searcher.search("w1"))));
+  await searcher.close();
 }

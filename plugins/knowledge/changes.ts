@@ -30,11 +30,16 @@ export class Changes {
   take(): string[] | undefined {
     const paths = [...this.#reported];
     this.#reported.clear();
-    if (!this.#large || paths.length > MOST_REPORTS || performance.now() >= this.#nextScanAt) {
+    if (
+      !this.#large || paths.length > MOST_REPORTS ||
+      performance.now() >= this.#nextScanAt
+    ) {
       return undefined;
     }
     // No watcher reports on a source that is a file, did not exist, or was swapped for another folder.
-    const unwatched = this.#sources.filter((source) => this.#watchers.get(source)?.inode !== inodeOf(source));
+    const unwatched = this.#sources.filter((source) =>
+      this.#watchers.get(source)?.inode !== inodeOf(source)
+    );
     return this.#watchable ? [...paths, ...unwatched] : [];
   }
 
@@ -43,7 +48,10 @@ export class Changes {
     const wasLarge = this.#large;
     this.#large = entries > SMALL;
     this.#nextScanAt = performance.now() +
-      Math.max(tookMs * UNWATCHED_SHARE, this.#watchable ? WATCHED_RESCAN_MS : 0);
+      Math.max(
+        tookMs * UNWATCHED_SHARE,
+        this.#watchable ? WATCHED_RESCAN_MS : 0,
+      );
     return this.#large && !wasLarge;
   }
 
@@ -52,7 +60,9 @@ export class Changes {
     try {
       if (this.#watchers.size >= MOST_WATCHED) return this.#giveUp();
       const watcher = watch(folder, (_event, name) => {
-        if (this.#reported.size <= MOST_REPORTS) this.#reported.add(join(folder, name ?? ""));
+        if (this.#reported.size <= MOST_REPORTS) {
+          this.#reported.add(join(folder, name ?? ""));
+        }
         // On Deno, each report makes the watcher keep the process alive again.
         setImmediate(() => watcher.unref());
       });

@@ -11,8 +11,10 @@ const FILES_A_COMMIT = 200;
 const PASSAGES_A_COMMIT = 2_000;
 /** File times are coarse. Reading only after they have ticked means that any later write changes the stamp. */
 const TICK_MS = 20;
-const DAMAGE = /malformed|corrupt|not a database|no such (table|column)|vtable constructor|file format/i;
-const UNWRITABLE = /EACCES|EROFS|EEXIST|ENOTDIR|readonly|unable to open|write access/i;
+const DAMAGE =
+  /malformed|corrupt|not a database|no such (table|column)|vtable constructor|file format/i;
+const UNWRITABLE =
+  /EACCES|EROFS|EEXIST|ENOTDIR|readonly|unable to open|write access/i;
 
 /** The index of one set of sources, brought up to date before each search. */
 export class Collection {
@@ -24,7 +26,11 @@ export class Collection {
   #queue: Promise<unknown> = Promise.resolve();
 
   /** Without a file, the index is in memory. */
-  constructor(sources: readonly string[], file: string | undefined, warn: (message: string) => void) {
+  constructor(
+    sources: readonly string[],
+    file: string | undefined,
+    warn: (message: string) => void,
+  ) {
     this.#sources = sources;
     this.#file = file;
     this.#warn = warn;
@@ -56,7 +62,11 @@ export class Collection {
     this.#release();
   }
 
-  async #search(query: string, limit: number, signal: AbortSignal): Promise<Hit[]> {
+  async #search(
+    query: string,
+    limit: number,
+    signal: AbortSignal,
+  ): Promise<Hit[]> {
     signal.throwIfAborted();
     const changed = this.#changes.take();
     if (!changed) {
@@ -67,9 +77,13 @@ export class Collection {
     // A watcher's report can come late, so what is about to be quoted is checked too.
     const hits = this.#index.search(query, limit);
     const stale = await Promise.all(
-      [...new Set(hits.map(({ path }) => path))].map((path) => this.#refresh(path, signal)),
+      [...new Set(hits.map(({ path }) => path))].map((path) =>
+        this.#refresh(path, signal)
+      ),
     );
-    return stale.some(({ updated }) => updated) ? this.#index.search(query, limit) : hits;
+    return stale.some(({ updated }) => updated)
+      ? this.#index.search(query, limit)
+      : hits;
   }
 
   async #refreshAll(signal: AbortSignal): Promise<void> {
@@ -95,14 +109,23 @@ export class Collection {
       this.#changes.watch(folder);
     };
     this.#changes.unwatch(path);
-    const found = await scan(path, { sources: this.#sources, onFolder, warn: this.#warn, signal });
+    const found = await scan(path, {
+      sources: this.#sources,
+      onFolder,
+      warn: this.#warn,
+      signal,
+    });
     const indexed = this.#index.stamps(path);
     const outdated = [...new Set([...found.keys(), ...indexed.keys()])]
       .filter((file) => found.get(file) !== indexed.get(file))
       .sort();
     const scanMs = performance.now() - startedAt;
     await this.#reindex(outdated, found, signal);
-    return { entries: found.size + folders, scanMs, updated: outdated.length > 0 };
+    return {
+      entries: found.size + folders,
+      scanMs,
+      updated: outdated.length > 0,
+    };
   }
 
   /** Commits as it goes, so that a search which times out leaves less for the next. */
@@ -118,7 +141,10 @@ export class Collection {
       const revision = await this.#read(path, stamps.get(path));
       batch.push(revision);
       passages += revision.passages.length;
-      if (batch.length < FILES_A_COMMIT && passages < PASSAGES_A_COMMIT && path !== paths.at(-1)) continue;
+      if (
+        batch.length < FILES_A_COMMIT && passages < PASSAGES_A_COMMIT &&
+        path !== paths.at(-1)
+      ) continue;
       this.#index.update(batch.splice(0));
       passages = 0;
     }
@@ -132,20 +158,32 @@ export class Collection {
     } catch (error) {
       this.#warn(`Skipped the knowledge in ${path}: ${reasonOf(error)}.`);
       // A failure of the system may pass, so the file is left to be tried again.
-      return { path, stamp: (error as NodeJS.ErrnoException).code ? undefined : stamp, passages: [] };
+      return {
+        path,
+        stamp: (error as NodeJS.ErrnoException).code ? undefined : stamp,
+        passages: [],
+      };
     }
   }
 
   /** The index is only a cache, so losing its file never fails a search. Any other error is thrown again. */
   #recoverFrom(error: unknown): void {
     const message = messageOf(error);
-    if (!this.#file || !(DAMAGE.test(message) || UNWRITABLE.test(message))) throw error;
+    if (!this.#file || !(DAMAGE.test(message) || UNWRITABLE.test(message))) {
+      throw error;
+    }
     this.#release();
     if (DAMAGE.test(message)) {
-      this.#warn(`The knowledge index ${this.#file} is damaged, so it is being rebuilt: ${message}`);
-      for (const suffix of ["-wal", "-shm", ""]) rmSync(this.#file + suffix, { force: true });
+      this.#warn(
+        `The knowledge index ${this.#file} is damaged, so it is being rebuilt: ${message}`,
+      );
+      for (const suffix of ["-wal", "-shm", ""]) {
+        rmSync(this.#file + suffix, { force: true });
+      }
     } else {
-      this.#warn(`The knowledge index is kept in memory, as ${this.#file} cannot be written: ${message}`);
+      this.#warn(
+        `The knowledge index is kept in memory, as ${this.#file} cannot be written: ${message}`,
+      );
       this.#file = undefined;
     }
   }

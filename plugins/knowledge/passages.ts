@@ -12,11 +12,18 @@ const LARGEST_DOCUMENT = 10_000_000;
 const LONGEST_PASSAGE = 1_500;
 const LONGEST_HEADING = 200;
 
-export async function readPassages(path: string, warn: (message: string) => void): Promise<Passage[]> {
+export async function readPassages(
+  path: string,
+  warn: (message: string) => void,
+): Promise<Passage[]> {
   const file = await readTextFile(path, LARGEST_DOCUMENT);
-  const page = /\.html?$/i.test(path) ? (await import("../tools/web/html.ts")).htmlToText(file.text) : file;
+  const page = /\.html?$/i.test(path)
+    ? (await import("../tools/web/html.ts")).htmlToText(file.text)
+    : file;
   if (file.cut || page.cut) {
-    warn(`Only the start of ${path} can be searched, as it is too large. Split it up.`);
+    warn(
+      `Only the start of ${path} can be searched, as it is too large. Split it up.`,
+    );
   }
   // In a saved log, a colour code would join the word after it.
   return splitPassages(stripVTControlCharacters(page.text));
@@ -31,7 +38,8 @@ export function splitPassages(document: string): Passage[] {
 
   /** A heading with nothing under it is a passage itself, unless the next section's path will hold it. */
   function endSection(nextLevel: number): void {
-    const text = lines.join("\n").trim() || (nextLevel > headings.length ? "" : headings.at(-1) ?? "");
+    const text = lines.join("\n").trim() ||
+      (nextLevel > headings.length ? "" : headings.at(-1) ?? "");
     const heading = headings.filter(Boolean).join(" > ");
     for (const piece of pieces(text)) passages.push({ heading, text: piece });
     lines = [];
@@ -57,7 +65,9 @@ export function splitPassages(document: string): Passage[] {
 function* pieces(text: string): Generator<string> {
   for (let start = 0; start < text.length;) {
     const window = text.slice(start, start + LONGEST_PASSAGE);
-    const length = start + window.length < text.length ? bestBreak(window) : window.length;
+    const length = start + window.length < text.length
+      ? bestBreak(window)
+      : window.length;
     const piece = window.slice(0, length).trim();
     if (piece) yield piece;
     start += length;

@@ -1,4 +1,11 @@
-import { existsSync, lstatSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
+import {
+  existsSync,
+  lstatSync,
+  readdirSync,
+  realpathSync,
+  type Stats,
+  statSync,
+} from "node:fs";
 import { basename, join } from "node:path";
 import { setImmediate as yieldTurn } from "node:timers/promises";
 import { isInside } from "../tools/files/fence.ts";
@@ -47,8 +54,12 @@ export async function scan(
     try {
       visit(path, named);
     } catch (error) {
-      const vanished = ["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "");
-      if (named || !vanished) warn(`Skipped the knowledge in ${path}: ${reasonOf(error)}.`);
+      const vanished = ["ENOENT", "ENOTDIR"].includes(
+        (error as NodeJS.ErrnoException).code ?? "",
+      );
+      if (named || !vanished) {
+        warn(`Skipped the knowledge in ${path}: ${reasonOf(error)}.`);
+      }
     }
   }
   return stamps;
@@ -61,9 +72,16 @@ export function changedAt(stamp: string): number {
 
 function follow(link: string, sources: readonly string[]): Stats {
   const target = realpathSync(link);
-  const roots = sources.filter((source) => existsSync(source)).map((source) => realpathSync(source));
-  if (roots.some((root) => isInside(root, target)) && !IGNORED.test(basename(target))) {
+  const roots = sources.filter((source) => existsSync(source)).map((source) =>
+    realpathSync(source)
+  );
+  if (
+    roots.some((root) => isInside(root, target)) &&
+    !IGNORED.test(basename(target))
+  ) {
     return statSync(target);
   }
-  throw new Error("it links to something outside the agent's knowledge. List that too, to have it searched");
+  throw new Error(
+    "it links to something outside the agent's knowledge. List that too, to have it searched",
+  );
 }

@@ -54,7 +54,8 @@ export class Connection {
 
   constructor(server: Server) {
     this.#server = server;
-    ({ promise: this.closed, resolve: this.#markClosed } = Promise.withResolvers<void>());
+    ({ promise: this.closed, resolve: this.#markClosed } = Promise
+      .withResolvers<void>());
     this.ready = within(patienceOf(server), this.#open()).catch((cause) => {
       const error = fault(
         server,
@@ -71,7 +72,11 @@ export class Connection {
   }
 
   /** The result is not checked here, as the SDK would refuse all of it for one bad part. */
-  async request(method: string, params: Record<string, unknown>, options: RequestOptions): Promise<Result> {
+  async request(
+    method: string,
+    params: Record<string, unknown>,
+    options: RequestOptions,
+  ): Promise<Result> {
     const { signal, onprogress } = options;
     // The SDK never takes its listener off a signal, and would later cancel a request that has ended.
     const own = new AbortController();
@@ -83,8 +88,16 @@ export class Connection {
     signal.addEventListener("abort", abort);
     this.#inFlight++;
     try {
-      const settings = { signal: own.signal, onprogress, timeout: LONGEST_DELAY_MS };
-      return await this.#client.request({ method, params }, ResultSchema, settings);
+      const settings = {
+        signal: own.signal,
+        onprogress,
+        timeout: LONGEST_DELAY_MS,
+      };
+      return await this.#client.request(
+        { method, params },
+        ResultSchema,
+        settings,
+      );
     } catch (cause) {
       signal.throwIfAborted();
       throw this.#explain(cause);
@@ -112,13 +125,16 @@ export class Connection {
     try {
       await this.#connect(transport ?? (url ? "http" : "stdio"));
     } catch (error) {
-      if (transport || this.lost || !hasStatus(error, NOT_STREAMABLE)) throw error;
+      if (transport || this.lost || !hasStatus(error, NOT_STREAMABLE)) {
+        throw error;
+      }
       await this.#connect("sse").catch(() => Promise.reject(error));
     }
     this.#client.onclose = () => void this.close();
     // A broken stream fails no request by itself. An old SSE session cannot outlive its stream.
     if (url) {
-      this.#client.onerror = (error) => void (error instanceof SseError ? this.close() : this.#check());
+      this.#client.onerror = (error) =>
+        void (error instanceof SseError ? this.close() : this.#check());
     }
   }
 
@@ -126,47 +142,73 @@ export class Connection {
     await this.#transport?.close();
     if (this.lost) throw new Error("the Troupe has closed.");
     const jsonSchemaValidator = new CfWorkerJsonSchemaValidator();
-    this.#client = new Client({ name: "troupe", version: VERSION }, { jsonSchemaValidator });
-    this.#client.setNotificationHandler(ToolListChangedNotificationSchema, () => this.tools = undefined);
+    this.#client = new Client({ name: "troupe", version: VERSION }, {
+      jsonSchemaValidator,
+    });
+    this.#client.setNotificationHandler(
+      ToolListChangedNotificationSchema,
+      () => this.tools = undefined,
+    );
     this.#transport = transportFor(kind, this.#server);
     await this.#client.connect(this.#transport, { timeout: LONGEST_DELAY_MS });
   }
 
   #check(): Promise<void> {
     this.#doubted = false;
-    return this.#checking ??= this.#client.ping({ timeout: PING_MS }).then(() => {}, (error) => {
-      // A silent server may only be busy with another run's call. Any other error of its own is an answer.
-      const hung = error instanceof McpError && error.code === ErrorCode.RequestTimeout && !this.#inFlight;
-      if (hung || error instanceof TypeError || this.#forgot(error)) this.close();
-    }).finally(() => this.#checking = undefined);
+    return this.#checking ??= this.#client.ping({ timeout: PING_MS }).then(
+      () => {},
+      (error) => {
+        // A silent server may only be busy with another run's call. Any other error of its own is an answer.
+        const hung = error instanceof McpError &&
+          error.code === ErrorCode.RequestTimeout && !this.#inFlight;
+        if (hung || error instanceof TypeError || this.#forgot(error)) {
+          this
+            .close();
+        }
+      },
+    ).finally(() => this.#checking = undefined);
   }
 
   async #hangUp(): Promise<void> {
     if (this.#transport instanceof StreamableHTTPClientTransport) {
-      await within(FAREWELL_MS, this.#transport.terminateSession()).catch(() => {});
+      await within(FAREWELL_MS, this.#transport.terminateSession()).catch(
+        () => {},
+      );
     }
     await this.#transport?.close();
   }
 
   #forgot(error: unknown): boolean {
-    return this.#transport?.sessionId !== undefined && hasStatus(error, NO_SESSION);
+    return this.#transport?.sessionId !== undefined &&
+      hasStatus(error, NO_SESSION);
   }
 
   #explain(cause: unknown): Error {
     if (this.#forgot(cause)) {
       this.close();
-      return new SessionLost(fault(this.#server, "has ended the session", cause).message, { cause });
+      return new SessionLost(
+        fault(this.#server, "has ended the session", cause).message,
+        { cause },
+      );
     }
     if (!this.lost) return fault(this.#server, "failed", this.#why(cause));
-    return fault(this.#server, "was lost during the request, whose outcome is unknown", this.#why(cause));
+    return fault(
+      this.#server,
+      "was lost during the request, whose outcome is unknown",
+      this.#why(cause),
+    );
   }
 
   #why(cause: unknown): unknown {
-    if (cause instanceof StreamableHTTPError) return `HTTP ${cause.code}. ${cause.message}`;
-    return this.#transport instanceof ProcessTransport && this.#transport.obituary || cause;
+    if (cause instanceof StreamableHTTPError) {
+      return `HTTP ${cause.code}. ${cause.message}`;
+    }
+    return this.#transport instanceof ProcessTransport &&
+        this.#transport.obituary || cause;
   }
 }
 
 function hasStatus(error: unknown, statuses: readonly number[]): boolean {
-  return error instanceof StreamableHTTPError && statuses.includes(error.code ?? 0);
+  return error instanceof StreamableHTTPError &&
+    statuses.includes(error.code ?? 0);
 }

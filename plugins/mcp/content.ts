@@ -8,7 +8,9 @@ const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 export function contentOf({ content, structuredContent }: Result): Content {
   const parts = [content ?? []].flat().map(partOf);
   // Most servers repeat their structured result as text, and the model should not pay for it twice.
-  if (structuredContent && !textOf(parts)) parts.unshift(text(JSON.stringify(structuredContent)));
+  if (structuredContent && !textOf(parts)) {
+    parts.unshift(text(JSON.stringify(structuredContent)));
+  }
   return parts.every(({ type }) => type === "text") ? textOf(parts) : parts;
 }
 
@@ -21,7 +23,11 @@ function partOf(written: unknown): Part {
     case "audio":
       return media(block.mimeType, block.data);
     case "resource_link":
-      return text([`${block.name}: ${block.uri}`, block.description].filter(Boolean).join("\n"));
+      return text(
+        [`${block.name}: ${block.uri}`, block.description].filter(Boolean).join(
+          "\n",
+        ),
+      );
     case "resource": {
       const { resource } = block;
       if ("text" in resource) return text(`${resource.uri}\n${resource.text}`);
@@ -32,10 +38,18 @@ function partOf(written: unknown): Part {
   }
 }
 
-function media(mediaType = "unknown type", data: string, uri = "content"): Part {
-  if (IMAGE_TYPES.includes(mediaType)) return { type: "image", mediaType, data };
+function media(
+  mediaType = "unknown type",
+  data: string,
+  uri = "content",
+): Part {
+  if (IMAGE_TYPES.includes(mediaType)) {
+    return { type: "image", mediaType, data };
+  }
   if (mediaType === "application/pdf") return { type: "pdf", mediaType, data };
-  return text(`[Left out: ${uri} (${mediaType}), which a model cannot be shown.]`);
+  return text(
+    `[Left out: ${uri} (${mediaType}), which a model cannot be shown.]`,
+  );
 }
 
 function text(text: string): Part {

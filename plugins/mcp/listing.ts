@@ -5,7 +5,15 @@ import { type ListedTool, ToolSchema } from "./sdk.ts";
 import type { Server } from "./server.ts";
 
 const MOST_PAGES = 1_000;
-const TYPES = ["object", "array", "string", "number", "integer", "boolean", "null"];
+const TYPES = [
+  "object",
+  "array",
+  "string",
+  "number",
+  "integer",
+  "boolean",
+  "null",
+];
 
 /** The usable tools on every page of a server's list. Each of the others draws a warning. */
 export async function listTools(
@@ -21,15 +29,25 @@ export async function listTools(
   const cursors = new Set<unknown>();
   let cursor: unknown;
   while (true) {
-    const page = await connection.request("tools/list", cursor ? { cursor } : {}, { signal });
-    if (!Array.isArray(page.tools)) throw new Error("its answer holds no list.");
+    const page = await connection.request(
+      "tools/list",
+      cursor ? { cursor } : {},
+      { signal },
+    );
+    if (!Array.isArray(page.tools)) {
+      throw new Error("its answer holds no list.");
+    }
     for (const entry of page.tools) {
       try {
         const tool = readTool(entry);
         if (!tools.has(tool.name)) tools.set(tool.name, tool);
       } catch (error) {
         const which = JSON.stringify(Object(entry).name ?? "");
-        host.warn(`Going on without the tool ${which} of the MCP server "${name}": ${messageOf(error)}`);
+        host.warn(
+          `Going on without the tool ${which} of the MCP server "${name}": ${
+            messageOf(error)
+          }`,
+        );
       }
     }
     cursor = page.nextCursor;
@@ -46,10 +64,20 @@ export async function listTools(
 
 function readTool(entry: unknown): ListedTool {
   // Some languages' servers write null for what they leave out.
-  const given = Object.entries(Object(entry)).filter(([, value]) => value !== null);
+  const given = Object.entries(Object(entry)).filter(([, value]) =>
+    value !== null
+  );
   const { data: tool, error } = ToolSchema.safeParse(Object.fromEntries(given));
-  if (error) throw new Error(`its ${error.issues[0].path.join(".")} is wrong. ${error.issues[0].message}`);
-  if (tool.execution?.taskSupport === "required") throw new Error("it runs only as an MCP task.");
+  if (error) {
+    throw new Error(
+      `its ${error.issues[0].path.join(".")} is wrong. ${
+        error.issues[0].message
+      }`,
+    );
+  }
+  if (tool.execution?.taskSupport === "required") {
+    throw new Error("it runs only as an MCP task.");
+  }
   checkSchema(tool.inputSchema);
   if (tool.outputSchema) checkSchema(tool.outputSchema);
   return tool;
@@ -62,10 +90,18 @@ function checkSchema(schema: object): void {
     if (typeof part === "boolean") continue;
     const { $ref, __absolute_ref__: target, type = [], pattern } = part;
     if ($ref !== undefined && parts[target ?? $ref] === undefined) {
-      throw new Error(`its schema refers to ${JSON.stringify($ref)}, which it does not hold.`);
+      throw new Error(
+        `its schema refers to ${JSON.stringify($ref)}, which it does not hold.`,
+      );
     }
-    const unknown = [type].flat().find((each) => typeof each === "string" && !TYPES.includes(each));
-    if (unknown) throw new Error(`its schema has the unknown type ${JSON.stringify(unknown)}.`);
+    const unknown = [type].flat().find((each) =>
+      typeof each === "string" && !TYPES.includes(each)
+    );
+    if (unknown) {
+      throw new Error(
+        `its schema has the unknown type ${JSON.stringify(unknown)}.`,
+      );
+    }
     if (typeof pattern === "string") new RegExp(pattern, "u");
   }
 }

@@ -4,7 +4,10 @@ import type { McpServerSettings } from "../../core/definition.ts";
 import type { Supervisor } from "./supervisor.ts";
 
 /** A toolset for each server. Nothing is loaded or started until an agent wants one. */
-export function mcpClient(servers: Readonly<Record<string, McpServerSettings>>, host: PluginHost): Plugin {
+export function mcpClient(
+  servers: Readonly<Record<string, McpServerSettings>>,
+  host: PluginHost,
+): Plugin {
   const supervisors = new Map<string, Supervisor>();
   const closing = new AbortController();
 
@@ -14,7 +17,9 @@ export function mcpClient(servers: Readonly<Record<string, McpServerSettings>>, 
       if (!supervisors.has(name)) {
         const { Supervisor } = await import("./supervisor.ts");
         closing.signal.throwIfAborted();
-        if (!supervisors.has(name)) supervisors.set(name, new Supervisor({ name, settings, host }));
+        if (!supervisors.has(name)) {
+          supervisors.set(name, new Supervisor({ name, settings, host }));
+        }
       }
       return await supervisors.get(name)!.tools(signal);
     },
@@ -25,7 +30,9 @@ export function mcpClient(servers: Readonly<Record<string, McpServerSettings>>, 
     toolsets,
     async dispose(): Promise<void> {
       closing.abort(new Error("The Troupe has closed."));
-      await Promise.all(Array.from(supervisors.values(), (supervisor) => supervisor.close()));
+      await Promise.all(
+        Array.from(supervisors.values(), (supervisor) => supervisor.close()),
+      );
     },
   };
 }

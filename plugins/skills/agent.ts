@@ -5,7 +5,10 @@ import { storeFile } from "../tools/files/fence.ts";
 import { listSkills, readSkill, type Skill } from "./catalog.ts";
 
 /** The part of the system prompt that lists an agent's skills. */
-export async function describeSkills(host: PluginHost, agent: AgentDefinition): Promise<string | undefined> {
+export async function describeSkills(
+  host: PluginHost,
+  agent: AgentDefinition,
+): Promise<string | undefined> {
   const skills = await skillsOf(host, agent);
   if (!skills.length) return undefined;
   return [
@@ -21,16 +24,26 @@ export async function loadSkill(
   file?: string,
 ): Promise<string> {
   const skills = await skillsOf(host, agent);
-  const skill = skills.find((skill) => skill.name.toLowerCase() === name.toLowerCase());
+  const skill = skills.find((skill) =>
+    skill.name.toLowerCase() === name.toLowerCase()
+  );
   if (!skill) {
     throw new Error(
-      `There is no skill "${name}". You have: ${skills.map(({ name }) => name).join(", ") || "none"}.`,
+      `There is no skill "${name}". You have: ${
+        skills.map(({ name }) => name).join(", ") || "none"
+      }.`,
     );
   }
   const store = storeFile(host);
   return readSkill(skill, file, store ? [store] : []);
 }
 
-function skillsOf(host: PluginHost, { skills = [] }: AgentDefinition): Promise<Skill[]> {
-  return listSkills(skills.map((folder) => resolve(host.dir, folder)), (message) => host.warn(message));
+function skillsOf(
+  host: PluginHost,
+  { skills = [] }: AgentDefinition,
+): Promise<Skill[]> {
+  return listSkills(
+    skills.map((folder) => resolve(host.dir, folder)),
+    (message) => host.warn(message),
+  );
 }

@@ -7,7 +7,11 @@
 import { readdir, realpath, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Fence } from "../tools/files/fence.ts";
-import { readTextFile, reasonOf, withCutNote } from "../tools/files/text_file.ts";
+import {
+  readTextFile,
+  reasonOf,
+  withCutNote,
+} from "../tools/files/text_file.ts";
 import { isSkillFile, parseSkill, type Skill } from "./parse.ts";
 
 export type { Skill };
@@ -34,18 +38,24 @@ export async function listSkills(
     seen.add(real);
     if ((await stat(real)).isDirectory()) {
       if (depth > DEEPEST_FOLDER) return;
-      for (const name of await candidatesIn(path)) await tryVisit(join(path, name), depth + 1);
+      for (const name of await candidatesIn(path)) {
+        await tryVisit(join(path, name), depth + 1);
+      }
     } else if (!depth || /\.md$/i.test(path)) {
       const skill = await loadSkillFile(path);
       const first = skills.get(skill.name.toLowerCase());
-      if (first) throw new Error(`${first.path} already has the name "${skill.name}"`);
+      if (first) {
+        throw new Error(`${first.path} already has the name "${skill.name}"`);
+      }
       skills.set(skill.name.toLowerCase(), skill);
     }
   }
 
   function tryVisit(path: string, depth: number): Promise<void> {
     return visit(path, depth).catch((error) =>
-      warn(`Skipped the skill${depth ? "" : "s in"} ${path}: ${reasonOf(error)}.`)
+      warn(
+        `Skipped the skill${depth ? "" : "s in"} ${path}: ${reasonOf(error)}.`,
+      )
     );
   }
 
@@ -60,21 +70,41 @@ export async function readSkill(
   privateFiles: readonly string[] = [],
 ): Promise<string> {
   if (!file) return skill.body || skill.description;
-  const fence = await Fence.around(dirname(skill.path), "the skill's folder", privateFiles);
-  return readTextFile(await fence.enter(file), LARGEST_FILE).then(withCutNote, (cause) => {
-    throw new Error(`Cannot read "${file}" of the skill "${skill.name}": ${reasonOf(cause)}.`, { cause });
-  });
+  const fence = await Fence.around(
+    dirname(skill.path),
+    "the skill's folder",
+    privateFiles,
+  );
+  return readTextFile(await fence.enter(file), LARGEST_FILE).then(
+    withCutNote,
+    (cause) => {
+      throw new Error(
+        `Cannot read "${file}" of the skill "${skill.name}": ${
+          reasonOf(cause)
+        }.`,
+        { cause },
+      );
+    },
+  );
 }
 
 /** Beside a `SKILL.md`, everything else belongs to that skill. */
 async function candidatesIn(folder: string): Promise<string[]> {
   const names = (await readdir(folder)).sort();
   const own = names.find(isSkillFile);
-  return own ? [own] : names.filter((name) => !/^\.|^node_modules$/.test(name) && !NOT_PLAYBOOKS.test(name));
+  return own
+    ? [own]
+    : names.filter((name) =>
+      !/^\.|^node_modules$/.test(name) && !NOT_PLAYBOOKS.test(name)
+    );
 }
 
 async function loadSkillFile(path: string): Promise<Skill> {
   const { text, cut } = await readTextFile(path, LARGEST_SKILL);
-  if (cut) throw new Error(`it is over ${LARGEST_SKILL} bytes. Move the details to files beside it`);
+  if (cut) {
+    throw new Error(
+      `it is over ${LARGEST_SKILL} bytes. Move the details to files beside it`,
+    );
+  }
   return parseSkill(path, text);
 }

@@ -30,24 +30,38 @@ export function isSkillFile(path: string): boolean {
 export function parseSkill(path: string, text: string): Skill {
   const { frontMatter, body } = splitFrontMatter(text.trimStart());
   const strict = isSkillFile(path);
-  const name = frontMatter.name ?? (strict ? basename(dirname(path)) : basename(path).replace(/\.md$/i, ""));
-  if (typeof name !== "string" || name.length > LONGEST_NAME || !(strict ? SKILL_NAME : /^.+$/).test(name)) {
+  const name = frontMatter.name ??
+    (strict ? basename(dirname(path)) : basename(path).replace(/\.md$/i, ""));
+  if (
+    typeof name !== "string" || name.length > LONGEST_NAME ||
+    !(strict ? SKILL_NAME : /^.+$/).test(name)
+  ) {
     throw new Error(
       `its name ${
         JSON.stringify(name)
       } must be up to ${LONGEST_NAME} lower-case letters, digits and single hyphens`,
     );
   }
-  const description = frontMatter.description ?? (strict ? undefined : firstLine(body));
+  const description = frontMatter.description ??
+    (strict ? undefined : firstLine(body));
   if (typeof description !== "string" || !description.trim()) {
-    throw new Error(body || strict ? "its front matter needs a description, as text" : "it is empty");
+    throw new Error(
+      body || strict
+        ? "its front matter needs a description, as text"
+        : "it is empty",
+    );
   }
-  const oneLine = description.trim().replace(/\s+/g, " ").slice(0, LONGEST_DESCRIPTION);
+  const oneLine = description.trim().replace(/\s+/g, " ").slice(
+    0,
+    LONGEST_DESCRIPTION,
+  );
   return { name, description: oneLine, path, frontMatter, body };
 }
 
 function splitFrontMatter(text: string): Pick<Skill, "frontMatter" | "body"> {
-  if (!/^---[^\S\n]*\n/.test(text)) return { frontMatter: {}, body: text.trim() };
+  if (!/^---[^\S\n]*\n/.test(text)) {
+    return { frontMatter: {}, body: text.trim() };
+  }
   const end = /\n---[^\S\n]*(\n|$)/.exec(text);
   if (!end) throw new Error("its front matter has no closing ---");
   let frontMatter;
@@ -55,9 +69,14 @@ function splitFrontMatter(text: string): Pick<Skill, "frontMatter" | "body"> {
     // With the opening line, so that an error's line number is the file's.
     frontMatter = parseYaml(mended(text.slice(0, end.index + 1))) ?? {};
   } catch (cause) {
-    throw new Error(`its front matter is not YAML: ${messageOf(cause).replace(/\.$/, "")}`, { cause });
+    throw new Error(
+      `its front matter is not YAML: ${messageOf(cause).replace(/\.$/, "")}`,
+      { cause },
+    );
   }
-  if (!isRecord(frontMatter)) throw new Error("its front matter must be keys with values");
+  if (!isRecord(frontMatter)) {
+    throw new Error("its front matter must be keys with values");
+  }
   return { frontMatter, body: text.slice(end.index + end[0].length).trim() };
 }
 
@@ -65,7 +84,8 @@ function splitFrontMatter(text: string): Pick<Skill, "frontMatter" | "body"> {
 function mended(yaml: string): string {
   return yaml.replaceAll("\u00a0", " ").replace(
     /^description: +([^\s"'>|[{#].*)$(?!\n+[ \t])/m,
-    (line, text: string) => /:(\s|$)/.test(text) ? `description: ${JSON.stringify(text)}` : line,
+    (line, text: string) =>
+      /:(\s|$)/.test(text) ? `description: ${JSON.stringify(text)}` : line,
   );
 }
 

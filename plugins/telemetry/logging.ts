@@ -17,13 +17,20 @@ export interface LoggingOptions {
 
 const CATEGORY = ["troupe"];
 const LEVELS = ["trace", "debug", "info", "warning", "error", "fatal", "off"];
-const OTHER_NAMES = new Map([["warn", "warning"], ["critical", "fatal"], ["silent", "off"], ["none", "off"]]);
+const OTHER_NAMES = new Map([["warn", "warning"], ["critical", "fatal"], [
+  "silent",
+  "off",
+], ["none", "off"]]);
 
 /** Logs what each run does, with its id, and without prompts, arguments or answers. */
 export function logging({ level, write }: LoggingOptions = {}): PluginSource {
-  const lowest = level === undefined && !write ? undefined : rankOf(level?.trim() || "info");
+  const lowest = level === undefined && !write
+    ? undefined
+    : rankOf(level?.trim() || "info");
   return async () => {
-    const { getJsonLinesFormatter, getLogger } = await import("@logtape/logtape");
+    const { getJsonLinesFormatter, getLogger } = await import(
+      "@logtape/logtape"
+    );
     const logger = getLogger(CATEGORY);
     const format = getJsonLinesFormatter({ properties: "flatten" });
     const output = write ?? ((text: string) => void process.stderr.write(text));
@@ -36,10 +43,17 @@ export function logging({ level, write }: LoggingOptions = {}): PluginSource {
         message: [line.message],
         rawMessage: line.message,
         timestamp: Date.parse(time),
-        properties: { event: type, run_id: runId, ...key && { key }, ...line.fields },
+        properties: {
+          event: type,
+          run_id: runId,
+          ...key && { key },
+          ...line.fields,
+        },
       };
       if (lowest === undefined) logger.emit(record);
-      else if (LEVELS.indexOf(line.level) >= lowest) output(format({ ...record, category: CATEGORY }));
+      else if (LEVELS.indexOf(line.level) >= lowest) {
+        output(format({ ...record, category: CATEGORY }));
+      }
     }
 
     return {
@@ -57,6 +71,8 @@ function rankOf(written: string): number {
   const rank = LEVELS.indexOf(OTHER_NAMES.get(name) ?? name);
   if (rank >= 0) return rank;
   throw new ConfigurationError(
-    `${JSON.stringify(written)} is no log level. Use one of: ${LEVELS.join(", ")}.`,
+    `${JSON.stringify(written)} is no log level. Use one of: ${
+      LEVELS.join(", ")
+    }.`,
   );
 }

@@ -9,8 +9,9 @@ import { rootOf } from "./files/fence.ts";
 import type { Settings } from "./settings.ts";
 
 /** A list of what may pass, since a credential can have any name. */
-const INHERITED = "PATH HOME USER LOGNAME LANG LC_ALL TZ TMPDIR SystemRoot PATHEXT USERPROFILE TEMP TMP"
-  .split(" ");
+const INHERITED =
+  "PATH HOME USER LOGNAME LANG LC_ALL TZ TMPDIR SystemRoot PATHEXT USERPROFILE TEMP TMP"
+    .split(" ");
 /** How long output may keep arriving once the program has ended. */
 const DRAIN_MS = 1_000;
 /** A program that prints this much more than is kept is taken for one that never stops. */
@@ -26,20 +27,32 @@ export interface CommandResult {
 
 /** Runs a program without a shell, and ends whatever it started once it exits or `signal` aborts. */
 export async function runCommand(
-  { command, args = [] }: { readonly command: string; readonly args?: readonly string[] },
+  { command, args = [] }: {
+    readonly command: string;
+    readonly args?: readonly string[];
+  },
   settings: Settings["run_command"],
   host: PluginHost,
   signal: AbortSignal,
 ): Promise<CommandResult> {
   const cwd = await rootOf(settings, host);
   const env = Object.fromEntries(
-    INHERITED.map((name) => [name, host.env(name)]).filter(([, value]) => value),
+    INHERITED.map((name) => [name, host.env(name)]).filter(([, value]) =>
+      value
+    ),
   );
   signal.throwIfAborted();
   // Detached, it leads a process group that one signal ends.
-  const child = spawn(command, args, { cwd, env, detached: !WINDOWS, stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(command, args, {
+    cwd,
+    env,
+    detached: !WINDOWS,
+    stdio: ["ignore", "pipe", "pipe"],
+  });
   const end = (): void => endTree(child);
-  const [stdout, stderr] = [child.stdout, child.stderr].map((pipe) => collect(pipe, settings.max_bytes, end));
+  const [stdout, stderr] = [child.stdout, child.stderr].map((pipe) =>
+    collect(pipe, settings.max_bytes, end)
+  );
   const closed = new Promise((resolve) => child.once("close", resolve));
   signal.addEventListener("abort", end);
   process.on("exit", end);
@@ -49,9 +62,17 @@ export async function runCommand(
       Promise.reject(cannotStart(command, cause))
     );
     end();
-    await Promise.race([closed, new Promise((resolve) => timer = setTimeout(resolve, DRAIN_MS))]);
+    await Promise.race([
+      closed,
+      new Promise((resolve) => timer = setTimeout(resolve, DRAIN_MS)),
+    ]);
     signal.throwIfAborted();
-    return { exit_code: code, ...killedBy && { signal: killedBy }, stdout: stdout(), stderr: stderr() };
+    return {
+      exit_code: code,
+      ...killedBy && { signal: killedBy },
+      stdout: stdout(),
+      stderr: stderr(),
+    };
   } finally {
     clearTimeout(timer);
     signal.removeEventListener("abort", end);
@@ -65,14 +86,23 @@ function endTree({ pid, exitCode }: ChildProcess): void {
   if (!pid) return;
   try {
     if (!WINDOWS) process.kill(-pid, "SIGKILL");
-    else if (exitCode === null) spawn("taskkill", ["/pid", String(pid), "/t", "/f"]).on("error", () => {});
+    else if (exitCode === null) {
+      spawn("taskkill", ["/pid", String(pid), "/t", "/f"]).on(
+        "error",
+        () => {},
+      );
+    }
   } catch {
     // The group is already empty.
   }
 }
 
 /** Keeps the start of a stream, and drains the rest so that the program is not blocked. `stop` ends a flood. */
-function collect(pipe: Readable | null, maxBytes: number, stop: () => void): () => string {
+function collect(
+  pipe: Readable | null,
+  maxBytes: number,
+  stop: () => void,
+): () => string {
   const kept: Uint8Array[] = [];
   let size = 0;
   const flooded = (): boolean => size > maxBytes + MOST_DISCARDED;
@@ -95,6 +125,8 @@ function cannotStart(command: string, cause: NodeJS.ErrnoException): Error {
   const hint = /\s/.test(command)
     ? " There is no shell: give the program as command, and the rest as args."
     : "";
-  const reason = cause.code === "ENOENT" ? "there is no such program" : messageOf(cause);
+  const reason = cause.code === "ENOENT"
+    ? "there is no such program"
+    : messageOf(cause);
   return new Error(`Cannot run "${command}": ${reason}.${hint}`, { cause });
 }

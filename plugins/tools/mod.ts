@@ -18,13 +18,17 @@ function pureTools(): Tool[] {
     description:
       "Evaluate arithmetic: + - * / // % ** ^ !, pi, e, and functions such as sqrt, round, log and sin.",
     parameters: takes({ expression: text("Such as (2 + 3) * sqrt(16)") }),
-    run: async ({ expression }) => (await import("./calculator/calculate.ts")).calculate(expression),
+    run: async ({ expression }) =>
+      (await import("./calculator/calculate.ts")).calculate(expression),
   };
   const timestamp: Tool = {
     name: "timestamp",
-    description: "Get the current date and time, in UTC unless given a time zone or an offset.",
+    description:
+      "Get the current date and time, in UTC unless given a time zone or an offset.",
     parameters: takes({}, {
-      format: text("iso (the default), unix, or a strftime format such as %Y-%m-%d %H:%M"),
+      format: text(
+        "iso (the default), unix, or a strftime format such as %Y-%m-%d %H:%M",
+      ),
       timezone: text("An IANA name, such as Asia/Kolkata"),
       utc_offset: {
         type: "number",
@@ -33,54 +37,86 @@ function pureTools(): Tool[] {
         description: "Hours ahead of UTC, such as 5.5",
       },
     }),
-    run: async (args) => (await import("./time.ts")).formatTime(new Date(), args),
+    run: async (args) =>
+      (await import("./time.ts")).formatTime(new Date(), args),
   };
-  const tools: Tool[] = [calculator, { ...calculator, name: "calculate" }, timestamp, {
-    ...timestamp,
-    name: "get_time",
-  }, {
-    name: "convert_units",
-    description:
-      "Convert between units of temperature, length, mass, volume, time, area, data, energy and more.",
-    parameters: takes({
-      value: { type: "number" },
-      from_unit: text("Such as F or kg"),
-      to_unit: text("Such as C or lb"),
-    }),
-    run: async (args) => (await import("./units.ts")).convertUnits(args.value, args.from_unit, args.to_unit),
-  }, {
-    name: "word_count",
-    description: "Count the words, characters and lines of a text in any script.",
-    parameters: takes({ text: text("The text") }),
-    run: async (args) => (await import("./text.ts")).countText(args.text),
-  }, {
-    name: "text_transform",
-    description: "Change a text's case, reverse it, or strip the space around it.",
-    parameters: takes({
-      text: text("The text"),
-      operation: { type: "string", enum: ["upper", "lower", "title", "reverse", "strip"] },
-    }),
-    run: async (args) => (await import("./text.ts")).transformText(args.text, args.operation),
-  }, {
-    name: "json_formatter",
-    description: "Check and indent JSON, without changing any value.",
-    parameters: takes({ json: text("The JSON text") }, {
-      indent: { type: "integer", minimum: 0, maximum: 8, description: "Default: 2. 0 gives one line" },
-    }),
-    run: async ({ json, indent }) => (await import("./json.ts")).formatJson(json, indent),
-  }, {
-    name: "uuid_generator",
-    description: "Make a UUID.",
-    parameters: takes({}, {
-      version: { type: "integer", description: "4 (random, the default) or 1 (from the time)" },
-    }),
-    run: async ({ version }) => (await import("./uuid.ts")).uuid(version),
-  }, {
-    name: "echo",
-    description: "Return a text as it is.",
-    parameters: takes({ text: text("The text") }),
-    run: (args) => args.text,
-  }];
+  const tools: Tool[] = [
+    calculator,
+    { ...calculator, name: "calculate" },
+    timestamp,
+    {
+      ...timestamp,
+      name: "get_time",
+    },
+    {
+      name: "convert_units",
+      description:
+        "Convert between units of temperature, length, mass, volume, time, area, data, energy and more.",
+      parameters: takes({
+        value: { type: "number" },
+        from_unit: text("Such as F or kg"),
+        to_unit: text("Such as C or lb"),
+      }),
+      run: async (args) =>
+        (await import("./units.ts")).convertUnits(
+          args.value,
+          args.from_unit,
+          args.to_unit,
+        ),
+    },
+    {
+      name: "word_count",
+      description:
+        "Count the words, characters and lines of a text in any script.",
+      parameters: takes({ text: text("The text") }),
+      run: async (args) => (await import("./text.ts")).countText(args.text),
+    },
+    {
+      name: "text_transform",
+      description:
+        "Change a text's case, reverse it, or strip the space around it.",
+      parameters: takes({
+        text: text("The text"),
+        operation: {
+          type: "string",
+          enum: ["upper", "lower", "title", "reverse", "strip"],
+        },
+      }),
+      run: async (args) =>
+        (await import("./text.ts")).transformText(args.text, args.operation),
+    },
+    {
+      name: "json_formatter",
+      description: "Check and indent JSON, without changing any value.",
+      parameters: takes({ json: text("The JSON text") }, {
+        indent: {
+          type: "integer",
+          minimum: 0,
+          maximum: 8,
+          description: "Default: 2. 0 gives one line",
+        },
+      }),
+      run: async ({ json, indent }) =>
+        (await import("./json.ts")).formatJson(json, indent),
+    },
+    {
+      name: "uuid_generator",
+      description: "Make a UUID.",
+      parameters: takes({}, {
+        version: {
+          type: "integer",
+          description: "4 (random, the default) or 1 (from the time)",
+        },
+      }),
+      run: async ({ version }) => (await import("./uuid.ts")).uuid(version),
+    },
+    {
+      name: "echo",
+      description: "Return a text as it is.",
+      parameters: takes({ text: text("The text") }),
+      run: (args) => args.text,
+    },
+  ];
   return tools.map((tool) => ({ ...tool, idempotent: true }));
 }
 
@@ -88,30 +124,51 @@ function outsideTools(host: PluginHost, settings: Settings): Tool[] {
   const weather = (name: "weather" | "get_weather"): Tool => ({
     name,
     description: "Get the current weather and the forecast for a place.",
-    parameters: takes({ location: text("A city, a landmark or an airport code") }),
+    parameters: takes({
+      location: text("A city, a landmark or an airport code"),
+    }),
     idempotent: true,
     timeoutMs: settings[name].timeout_ms,
     run: async ({ location }, { signal }) =>
-      (await import("./web/weather.ts")).weather(location, settings[name].base_url, signal),
+      (await import("./web/weather.ts")).weather(
+        location,
+        settings[name].base_url,
+        signal,
+      ),
   });
   return [weather("weather"), weather("get_weather"), {
     name: "file_reader",
     description: "Read a text file in the working directory.",
     parameters: takes({ path: text("Relative to the working directory") }),
     idempotent: true,
-    run: async ({ path }) => (await import("./files/read.ts")).readFile(path, settings.file_reader, host),
+    run: async ({ path }) =>
+      (await import("./files/read.ts")).readFile(
+        path,
+        settings.file_reader,
+        host,
+      ),
   }, {
     name: "list_files",
-    description: "List a folder in the working directory. The names of folders end in a slash.",
+    description:
+      "List a folder in the working directory. The names of folders end in a slash.",
     parameters: takes({}, { path: text("Default: the working directory") }),
     idempotent: true,
     run: async ({ path = "." }) =>
-      (await import("./files/read.ts")).listFiles(path, settings.list_files, host),
+      (await import("./files/read.ts")).listFiles(
+        path,
+        settings.list_files,
+        host,
+      ),
   }, {
     name: "grep",
-    description: "Find the lines that match a pattern, in the text files of the working directory.",
+    description:
+      "Find the lines that match a pattern, in the text files of the working directory.",
     parameters: takes(
-      { pattern: text("A JavaScript regular expression. Start it with (?i) to ignore case") },
+      {
+        pattern: text(
+          "A JavaScript regular expression. Start it with (?i) to ignore case",
+        ),
+      },
       {
         path: text("A file or folder. Default: the working directory"),
       },
@@ -121,14 +178,25 @@ function outsideTools(host: PluginHost, settings: Settings): Tool[] {
       (await import("./files/grep.ts")).grep(args, settings.grep, host, signal),
   }, {
     name: "run_command",
-    description: "Run a program and get its output. There is no shell, so no pipes, globs or variables.",
+    description:
+      "Run a program and get its output. There is no shell, so no pipes, globs or variables.",
     parameters: takes({ command: text("The program alone, such as git") }, {
-      args: { type: "array", items: { type: "string" }, description: "Its arguments, one an item" },
+      args: {
+        type: "array",
+        items: { type: "string" },
+        description: "Its arguments, one an item",
+      },
     }),
-    approval: ({ command, args = [] }) => !isAllowed([command, ...args], settings.run_command.allow),
+    approval: ({ command, args = [] }) =>
+      !isAllowed([command, ...args], settings.run_command.allow),
     timeoutMs: settings.run_command.timeout_ms,
     run: async (args, { signal }) =>
-      (await import("./command.ts")).runCommand(args, settings.run_command, host, signal),
+      (await import("./command.ts")).runCommand(
+        args,
+        settings.run_command,
+        host,
+        signal,
+      ),
   }, {
     name: "web_fetch",
     description: "Fetch a public web page as text.",
@@ -136,17 +204,30 @@ function outsideTools(host: PluginHost, settings: Settings): Tool[] {
     idempotent: true,
     timeoutMs: settings.web_fetch.timeout_ms,
     run: async ({ url }, { signal }) =>
-      (await import("./web/page.ts")).fetchPage(url, settings.web_fetch, signal),
+      (await import("./web/page.ts")).fetchPage(
+        url,
+        settings.web_fetch,
+        signal,
+      ),
   }];
 }
 
 /** An entry allows a program (`ls`), or a program with its first arguments (`git status`). */
-function isAllowed(words: readonly string[], allow: readonly string[]): boolean {
-  return allow.some((entry) => entry.trim().split(/\s+/).every((word, index) => word === words[index]));
+function isAllowed(
+  words: readonly string[],
+  allow: readonly string[],
+): boolean {
+  return allow.some((entry) =>
+    entry.trim().split(/\s+/).every((word, index) => word === words[index])
+  );
 }
 
 function takes(required: JsonObject, optional: JsonObject = {}): JsonObject {
-  return { type: "object", properties: { ...required, ...optional }, required: Object.keys(required) };
+  return {
+    type: "object",
+    properties: { ...required, ...optional },
+    required: Object.keys(required),
+  };
 }
 
 function text(description: string): JsonObject {

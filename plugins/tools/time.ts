@@ -5,10 +5,14 @@ export interface TimeOptions {
 }
 
 const DAY_MS = 86_400_000;
-const NAMED_FORMATS: ReadonlyMap<string, string> = new Map([["iso", "%FT%T%:z"], ["iso8601", "%FT%T%:z"], [
-  "unix",
-  "%s",
-]]);
+const NAMED_FORMATS: ReadonlyMap<string, string> = new Map([
+  ["iso", "%FT%T%:z"],
+  ["iso8601", "%FT%T%:z"],
+  [
+    "unix",
+    "%s",
+  ],
+]);
 const SHORTHANDS: Readonly<Record<string, string>> = {
   F: "%Y-%m-%d",
   T: "%H:%M:%S",
@@ -22,22 +26,40 @@ const SHORTHANDS: Readonly<Record<string, string>> = {
 };
 
 /** Writes an instant in a time zone or at an offset, in English, by a strftime format. */
-export function formatTime(instant: Date, { format, timezone, utc_offset }: TimeOptions): string {
-  const pattern = NAMED_FORMATS.get((format || "iso").toLowerCase().replace(/[\s_-]/g, "")) ?? format!;
+export function formatTime(
+  instant: Date,
+  { format, timezone, utc_offset }: TimeOptions,
+): string {
+  const pattern =
+    NAMED_FORMATS.get((format || "iso").toLowerCase().replace(/[\s_-]/g, "")) ??
+      format!;
   if (!pattern.includes("%")) {
     throw new Error(
       `The format "${format}" has no directives. Use iso, unix, or strftime's, as in %Y-%m-%d.`,
     );
   }
-  const minutes = timezone ? zoneOffset(instant, timezone) : Math.round((utc_offset ?? 0) * 60);
+  const minutes = timezone
+    ? zoneOffset(instant, timezone)
+    : Math.round((utc_offset ?? 0) * 60);
   const fields = fieldsOf(instant, minutes, timezone);
   const expand = (text: string): string =>
-    text.replace(/%(-?)(:z|.?)/gs, (directive, unpadded: string, code: string) => {
-      if (code in SHORTHANDS) return expand(SHORTHANDS[code]);
-      if (code in fields) return unpadded ? fields[code].replace(/^[0 ]+(?=\d)/, "") : fields[code];
-      const known = Object.keys({ ...fields, ...SHORTHANDS }).map((code) => `%${code}`).join(" ");
-      throw new Error(`"${directive}" is not a directive. Use any of ${known}`);
-    });
+    text.replace(
+      /%(-?)(:z|.?)/gs,
+      (directive, unpadded: string, code: string) => {
+        if (code in SHORTHANDS) return expand(SHORTHANDS[code]);
+        if (code in fields) {
+          return unpadded
+            ? fields[code].replace(/^[0 ]+(?=\d)/, "")
+            : fields[code];
+        }
+        const known = Object.keys({ ...fields, ...SHORTHANDS }).map((code) =>
+          `%${code}`
+        ).join(" ");
+        throw new Error(
+          `"${directive}" is not a directive. Use any of ${known}`,
+        );
+      },
+    );
   return expand(pattern);
 }
 
@@ -47,25 +69,39 @@ function zoneOffset(instant: Date, timeZone: string): number {
   return (sign === "-" ? -1 : 1) * (Number(hours) * 60 + Number(minutes));
 }
 
-function zoneName(instant: Date, timeZone: string, timeZoneName: "short" | "longOffset"): string {
+function zoneName(
+  instant: Date,
+  timeZone: string,
+  timeZoneName: "short" | "longOffset",
+): string {
   try {
-    const parts = new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName }).formatToParts(instant);
+    const parts = new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName })
+      .formatToParts(instant);
     return parts.find((part) => part.type === "timeZoneName")!.value;
   } catch (cause) {
-    throw new Error(`Unknown time zone "${timeZone}". Give a name such as Europe/Paris, or a utc_offset.`, {
-      cause,
-    });
+    throw new Error(
+      `Unknown time zone "${timeZone}". Give a name such as Europe/Paris, or a utc_offset.`,
+      {
+        cause,
+      },
+    );
   }
 }
 
-function fieldsOf(instant: Date, minutes: number, timezone: string | undefined): Record<string, string> {
+function fieldsOf(
+  instant: Date,
+  minutes: number,
+  timezone: string | undefined,
+): Record<string, string> {
   // Shifted, so that its UTC fields read as the local ones.
   const local = new Date(instant.getTime() + minutes * 60_000);
   const [Y, m, d, H, M, S, ms] = local.toISOString().split(/\D/);
   const named = (options: Intl.DateTimeFormatOptions): string =>
     local.toLocaleString("en-US", { ...options, timeZone: "UTC" });
   const [A, B] = [named({ weekday: "long" }), named({ month: "long" })];
-  const offset = `${minutes < 0 ? "-" : "+"}${pad(Math.abs(minutes) / 60)}:${pad(Math.abs(minutes) % 60)}`;
+  const offset = `${minutes < 0 ? "-" : "+"}${pad(Math.abs(minutes) / 60)}:${
+    pad(Math.abs(minutes) % 60)
+  }`;
   const weekday = local.getUTCDay();
   const isoWeekday = weekday || 7;
   // An ISO week belongs to the year that its Thursday is in.
@@ -85,7 +121,9 @@ function fieldsOf(instant: Date, minutes: number, timezone: string | undefined):
 
 /** Counted from 0. */
 function dayOfYear(date: Date): number {
-  return Math.floor((date.getTime() - Date.UTC(date.getUTCFullYear(), 0)) / DAY_MS);
+  return Math.floor(
+    (date.getTime() - Date.UTC(date.getUTCFullYear(), 0)) / DAY_MS,
+  );
 }
 
 function pad(value: number, width = 2): string {

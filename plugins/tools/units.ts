@@ -28,9 +28,15 @@ const EVERYDAY: ReadonlyMap<string, string> = new Map(Object.entries({
   kb: "kB",
 }));
 
-const spellings: readonly Spelling[] = [...conversions].flatMap(([kind, { units }]) =>
+const spellings: readonly Spelling[] = [...conversions].flatMap((
+  [kind, { units }],
+) =>
   units.flatMap(({ names, symbols }) =>
-    [...names, ...symbols].map((spelling) => ({ spelling, unit: (names[0] ?? spelling) as Unit, kind }))
+    [...names, ...symbols].map((spelling) => ({
+      spelling,
+      unit: (names[0] ?? spelling) as Unit,
+      kind,
+    }))
   )
 );
 
@@ -40,13 +46,23 @@ export function convertUnits(value: number, from: string, to: string): string {
   for (const source of sources) {
     const target = targets.find(({ kind }) => kind === source.kind);
     if (!target) continue;
-    const result = Number(convert(value, source.unit as "m").to(target.unit as "m"));
-    if (!Number.isFinite(result)) throw new Error(`${value} ${from} is too large to give in ${to}.`);
+    const result = Number(
+      convert(value, source.unit as "m").to(target.unit as "m"),
+    );
+    if (!Number.isFinite(result)) {
+      throw new Error(`${value} ${from} is too large to give in ${to}.`);
+    }
     // Temperatures are shifted as well as scaled, which leaves noise where the answer is 0.
-    const clean = source.kind === MeasureKind.Temperature ? Number(result.toFixed(9)) : result;
+    const clean = source.kind === MeasureKind.Temperature
+      ? Number(result.toFixed(9))
+      : result;
     return `${value} ${from} = ${Number(clean.toPrecision(12))} ${to}`;
   }
-  throw new Error(`Cannot convert ${from} (${kindOf(sources)}) to ${to} (${kindOf(targets)}).`);
+  throw new Error(
+    `Cannot convert ${from} (${kindOf(sources)}) to ${to} (${
+      kindOf(targets)
+    }).`,
+  );
 }
 
 /** What a unit may mean, likeliest first. Case counts only where it can, as with `mm` and `Mm`. */
@@ -57,7 +73,8 @@ function readingsOf(unit: string): Spelling[] {
   );
   const lower = written.toLowerCase();
   const singular = lower.length > 2 ? lower.replace(/s?\.?$/, "") : lower;
-  const exact = (text?: string): Spelling[] => spellings.filter(({ spelling }) => spelling === text);
+  const exact = (text?: string): Spelling[] =>
+    spellings.filter(({ spelling }) => spelling === text);
   const readings = [
     ...exact(EVERYDAY.get(written)),
     ...exact(written),
@@ -69,10 +86,14 @@ function readingsOf(unit: string): Spelling[] {
     ...["oz", "ounce"].includes(singular) ? exact("fl oz") : [],
   ];
   if (readings.length) return readings;
-  const near = suggest(written.slice(0, 50), spellings.map(({ spelling }) => spelling));
+  const near = suggest(
+    written.slice(0, 50),
+    spellings.map(({ spelling }) => spelling),
+  );
   throw new Error(`Unknown unit "${unit}".${near}`);
 }
 
 function kindOf([{ kind }]: readonly Spelling[]): string {
-  return Object.entries(MeasureKind).find(([, value]) => value === kind)![0].toLowerCase();
+  return Object.entries(MeasureKind).find(([, value]) => value === kind)![0]
+    .toLowerCase();
 }

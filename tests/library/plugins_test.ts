@@ -4,6 +4,8 @@ import { mkdirSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { pluginsAt } from "../../library/plugin_files.ts";
 import { createTroupe } from "../../mod.ts";
+import manifest from "../../deno.json" with { type: "json" };
+import { Project, TROUPE } from "../support/cli.ts";
 import { callsThenDone, resultsIn, teamWith, tempFolder } from "../support/team.ts";
 
 /** A folder of files, with a config that loads `plugins` for an agent with `tools`. */
@@ -150,4 +152,20 @@ Deno.test("a file that has changed is loaded again by the next Troupe", async ()
   utimesSync(p.file("t.mjs"), 1, 1);
   await using second = await teamWith([], p);
   assert.deepEqual([first, second].map(({ tools }) => tools.list().at(-1)!.name), ["before", "after"]);
+});
+
+Deno.test("under the checkout's task a plugin finds its own project's packages, and otherwise is told how", async () => {
+  await using project = new Project({
+    "agents.yaml": { plugins: ["greet.mjs"], agents: [{ name: "a", adapter: "greet" }] },
+    "greet.mjs": `import text from "greeting";
+      export default { name: "greet", adapters: [{ name: "greet", run: () => ({ text }) }] };`,
+    "package.json": { dependencies: { greeting: "1.0.0" } },
+    "node_modules/greeting/package.json": { name: "greeting", version: "1.0.0", type: "module", main: "index.js" },
+    "node_modules/greeting/index.js": "export default 'Hello from a package';",
+  });
+  const flags = manifest.tasks.troupe.split(" ").filter((word) => word.startsWith("--node-modules-dir"));
+  const found = await project.start(["run", "a", "Hi"], { command: TROUPE.toSpliced(2, 0, ...flags) }).ended;
+  assert.match(found.stdout, /Hello from a package/, found.stderr);
+  const lost = await project.start(["run", "a", "Hi"], { command: TROUPE.toSpliced(2, 0, "--node-modules-dir=auto") }).ended;
+  assert.match(lost.stderr, /greet\.mjs.*"greeting".*--node-modules-dir=manual/);
 });

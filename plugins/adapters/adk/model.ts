@@ -21,26 +21,40 @@ export function geminiFor(
       `"${agent.name}" runs through google-adk, which takes a google/ model, not ${model.provider}/${model.name}.`,
     );
   }
-  const provider = Object.entries(providers).find(([name]) => GOOGLE.test(name))?.[1] ?? {};
+  const provider =
+    Object.entries(providers).find(([name]) => GOOGLE.test(name))?.[1] ?? {};
   const read = (names: string[]): string | undefined =>
     names.map((name) => host.env(name)?.trim()).find(Boolean);
-  const keyNames = provider.apiKeyEnv ? [provider.apiKeyEnv] : ["GOOGLE_API_KEY", "GEMINI_API_KEY"];
+  const keyNames = provider.apiKeyEnv
+    ? [provider.apiKeyEnv]
+    : ["GOOGLE_API_KEY", "GEMINI_API_KEY"];
   // A model that brings its own address gets none of the credentials that were meant for the provider's.
   const elsewhere = model?.settings.baseUrl;
-  const apiKey = model?.settings.apiKey || (elsewhere ? "none" : read(keyNames));
+  const apiKey = model?.settings.apiKey ||
+    (elsewhere ? "none" : read(keyNames));
   if (!apiKey) {
-    throw new LLMProviderError(`google-adk needs a key: set ${keyNames.join(" or ")}.`, {
-      code: "provider_auth",
-    });
+    throw new LLMProviderError(
+      `google-adk needs a key: set ${keyNames.join(" or ")}.`,
+      {
+        code: "provider_auth",
+      },
+    );
   }
   host.secret(apiKey);
-  const address = elsewhere || provider.baseUrl || read(["GOOGLE_GEMINI_BASE_URL", "GEMINI_API_BASE"]);
+  const address = elsewhere || provider.baseUrl ||
+    read(["GOOGLE_GEMINI_BASE_URL", "GEMINI_API_BASE"]);
   const headers = elsewhere ? undefined : provider.headers;
 
-  const gemini = new adk.Gemini({ model: model?.name ?? DEFAULT_MODEL, apiKey, headers, vertexai: false });
+  const gemini = new adk.Gemini({
+    model: model?.name ?? DEFAULT_MODEL,
+    apiKey,
+    headers,
+    vertexai: false,
+  });
   const httpOptions = {
     ...gemini.getHttpOptions(),
-    baseUrl: address?.replace(VERSION_AT_END, "") ?? "https://generativelanguage.googleapis.com",
+    baseUrl: address?.replace(VERSION_AT_END, "") ??
+      "https://generativelanguage.googleapis.com",
     apiVersion: VERSION_AT_END.exec(address ?? "")?.[1] ?? "v1beta",
   };
   // Its constructor takes no address.

@@ -1,7 +1,8 @@
 import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { AdapterLoadError, messageOf } from "../../../core/errors.ts";
+import { AdapterLoadError } from "../../../core/errors.ts";
+import { importFailure } from "../../../core/import_failure.ts";
 import type { JsonObject } from "../../../core/json.ts";
 
 /** The part of ADK that is used here. Its own types cannot be imported, as it may not be installed. */
@@ -9,7 +10,9 @@ export interface Adk {
   readonly Gemini: new (options: object) => { getHttpOptions(): object };
   readonly FunctionTool: new (options: object) => { _getDeclaration(): object };
   readonly LlmAgent: new (options: object) => object;
-  readonly Runner: new (options: object) => { runAsync(options: object): AsyncIterable<AdkEvent> };
+  readonly Runner: new (
+    options: object,
+  ) => { runAsync(options: object): AsyncIterable<AdkEvent> };
   readonly InMemorySessionService: new () => {
     createSession(options: object): Promise<{ readonly id: string }>;
     appendEvent(options: object): Promise<unknown>;
@@ -47,7 +50,7 @@ export async function loadAdk(dir: string): Promise<Adk> {
   const entry = entryIn(dir);
   const adk: Adk = await import(entry ?? PACKAGE).catch((cause) => {
     const message = entry
-      ? `Cannot load ${PACKAGE} from ${entry}: ${messageOf(cause)}`
+      ? `Cannot load ${PACKAGE} from ${entry}: ${importFailure(cause)}`
       : `The adapter "google-adk" needs the package ${PACKAGE}. Install it in ${dir}, ` +
         `with "npm install ${PACKAGE}" or "deno add npm:${PACKAGE}".`;
     throw new AdapterLoadError(message, { cause });

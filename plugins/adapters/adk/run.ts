@@ -1,4 +1,8 @@
-import type { AdapterReply, AdapterTask, AdapterTool } from "../../../core/contracts/adapter.ts";
+import type {
+  AdapterReply,
+  AdapterTask,
+  AdapterTool,
+} from "../../../core/contracts/adapter.ts";
 import type { PluginHost } from "../../../core/contracts/plugin.ts";
 import type { ProviderSettings } from "../../../core/contracts/provider.ts";
 import { DEFAULTS } from "../../../core/defaults.ts";
@@ -7,7 +11,13 @@ import type { JsonObject } from "../../../core/json.ts";
 import { type Message, partsOf } from "../../../core/message.ts";
 import type { TokenUsage } from "../../../core/result.ts";
 import { geminiFor, generationConfig } from "./model.ts";
-import { type Adk, type AdkContent, type AdkEvent, type AdkPart, loadAdk } from "./package.ts";
+import {
+  type Adk,
+  type AdkContent,
+  type AdkEvent,
+  type AdkPart,
+  loadAdk,
+} from "./package.ts";
 
 const OWNER = { appName: "troupe", userId: "troupe" };
 
@@ -30,9 +40,13 @@ export async function runWithAdk(
     model: geminiFor(adk, task, host, providers),
     generateContentConfig: generationConfig(task),
     tools: task.tools.map((tool) => toAdkTool(adk, tool)),
-    beforeModelCallback({ request }: { request: { config: Record<string, unknown> } }): undefined {
+    beforeModelCallback(
+      { request }: { request: { config: Record<string, unknown> } },
+    ): undefined {
       const last = ++calls === maxLlmCalls && task.tools.length > 0;
-      if (last) request.config.toolConfig = { functionCallingConfig: { mode: "NONE" } };
+      if (last) {
+        request.config.toolConfig = { functionCallingConfig: { mode: "NONE" } };
+      }
     },
   });
 
@@ -41,7 +55,10 @@ export async function runWithAdk(
   const history = task.messages.map(toContent);
   const newMessage = history.pop();
   for (const content of history) {
-    const event = adk.createEvent({ author: content.role === "model" ? name : "user", content });
+    const event = adk.createEvent({
+      author: content.role === "model" ? name : "user",
+      content,
+    });
     await sessionService.appendEvent({ session, event });
   }
   const events = new adk.Runner({ ...OWNER, agent, sessionService }).runAsync({
@@ -54,24 +71,45 @@ export async function runWithAdk(
   return await readReply(events, task, () => calls);
 }
 
-function toAdkTool(adk: Adk, { name: given, description, parameters, call }: AdapterTool): object {
+function toAdkTool(
+  adk: Adk,
+  { name: given, description, parameters, call }: AdapterTool,
+): object {
   const fits = /^[a-z_][\w.-]{0,63}$/i.test(given);
-  const name = fits ? given : `_${given.replace(/\W/g, "_").slice(0, 54)}_${digest(given).slice(0, 8)}`;
-  const tool = new adk.FunctionTool({ name, description, execute: (args: JsonObject) => call(args ?? {}) });
+  const name = fits
+    ? given
+    : `_${given.replace(/\W/g, "_").slice(0, 54)}_${digest(given).slice(0, 8)}`;
+  const tool = new adk.FunctionTool({
+    name,
+    description,
+    execute: (args: JsonObject) => call(args ?? {}),
+  });
   // ADK's `parameters` takes only Gemini's own dialect of JSON Schema.
-  tool._getDeclaration = () => ({ name, description, parametersJsonSchema: parameters });
+  tool._getDeclaration = () => ({
+    name,
+    description,
+    parametersJsonSchema: parameters,
+  });
   return tool;
 }
 
 /** Earlier calls are told as text, as Gemini refuses a call that lacks the signature it was made with. */
-function toContent({ role, content, toolCalls = [], toolName }: Message): AdkContent {
-  const said = partsOf(content).filter((part) => part.type !== "text" || part.text).map((part): AdkPart =>
-    part.type === "text" ? { text: part.text } : { inlineData: { mimeType: part.mediaType, data: part.data } }
+function toContent(
+  { role, content, toolCalls = [], toolName }: Message,
+): AdkContent {
+  const said = partsOf(content).filter((part) =>
+    part.type !== "text" || part.text
+  ).map((part): AdkPart =>
+    part.type === "text"
+      ? { text: part.text }
+      : { inlineData: { mimeType: part.mediaType, data: part.data } }
   );
   const parts = [
     ...role === "tool" ? [{ text: `[Result of ${toolName}]` }] : [],
     ...said,
-    ...toolCalls.map((call) => ({ text: `[Called ${call.name} with ${JSON.stringify(call.arguments)}]` })),
+    ...toolCalls.map((call) => ({
+      text: `[Called ${call.name} with ${JSON.stringify(call.arguments)}]`,
+    })),
   ];
   return {
     role: role === "assistant" ? "model" : "user",
@@ -88,12 +126,23 @@ async function readReply(
   const usage = new Map<number, TokenUsage>();
   let text = "";
   let finished = false;
-  for await (const { content, partial, errorCode, errorMessage, finishReason, usageMetadata } of events) {
+  for await (
+    const {
+      content,
+      partial,
+      errorCode,
+      errorMessage,
+      finishReason,
+      usageMetadata,
+    } of events
+  ) {
     // ADK reports a failed request as an event. An answer that ran out of tokens is still an answer.
     if (errorCode && !["STOP", "MAX_TOKENS"].includes(errorCode)) {
       throw new Error([errorCode, errorMessage].filter(Boolean).join(": "));
     }
-    const said = (content?.parts ?? []).map((part) => part.thought ? "" : part.text ?? "").join("");
+    const said = (content?.parts ?? []).map((part) =>
+      part.thought ? "" : part.text ?? ""
+    ).join("");
     if (partial) {
       if (said) task.text(said);
       continue;
@@ -110,7 +159,8 @@ async function readReply(
 function usageOf(counts: NonNullable<AdkEvent["usageMetadata"]>): TokenUsage {
   return {
     inputTokens: counts.promptTokenCount ?? 0,
-    outputTokens: (counts.candidatesTokenCount ?? 0) + (counts.thoughtsTokenCount ?? 0),
+    outputTokens: (counts.candidatesTokenCount ?? 0) +
+      (counts.thoughtsTokenCount ?? 0),
     cachedTokens: counts.cachedContentTokenCount ?? 0,
   };
 }

@@ -1,4 +1,11 @@
-import { type Context, context, type Span, type SpanContext, trace, type Tracer } from "@opentelemetry/api";
+import {
+  type Context,
+  context,
+  type Span,
+  type SpanContext,
+  trace,
+  type Tracer,
+} from "@opentelemetry/api";
 import type { Plugin } from "../../../core/contracts/plugin.ts";
 import { TroupeError } from "../../../core/errors.ts";
 import type { RecordedEvent } from "../../../core/events.ts";
@@ -20,13 +27,17 @@ const MOST_MEMOS = 10_000;
 const ENDINGS = ["run.completed", "run.failed", "run.cancelled", "run.waiting"];
 
 /** Events give the spans their outcomes. Middleware makes a call's span the active one while the call runs. */
-export function tracingPlugin({ tracerProvider = trace, captureContent = false }: TracingOptions): Plugin {
+export function tracingPlugin(
+  { tracerProvider = trace, captureContent = false }: TracingOptions,
+): Plugin {
   const tracer = tracerProvider.getTracer("@troupe/agents", VERSION) as Tracer;
   const trees = new Map<string, SpanTree>();
   const memos = new Map<string, Memo>();
 
   function remember(runId: string, memo: Memo): void {
-    if (memos.set(runId, memo).size > MOST_MEMOS) memos.delete(memos.keys().next().value!);
+    if (memos.set(runId, memo).size > MOST_MEMOS) {
+      memos.delete(memos.keys().next().value!);
+    }
   }
 
   function treeOf(runId: string, time: Date): SpanTree {
@@ -61,29 +72,45 @@ export function tracingPlugin({ tracerProvider = trace, captureContent = false }
     onEvent(event): void {
       if (event.seq === undefined) return;
       if (event.type === "run.started") {
-        return remember(event.runId, { start: { event, caller: context.active() } });
+        return remember(event.runId, {
+          start: { event, caller: context.active() },
+        });
       }
       const time = new Date(event.time);
       record(treeOf(event.runId, time), event, captureContent);
-      if (ENDINGS.includes(event.type)) finish(event.runId, time, event.type !== "run.completed");
+      if (ENDINGS.includes(event.type)) {
+        finish(event.runId, time, event.type !== "run.completed");
+      }
     },
     middleware: {
       async model(call, next) {
         if (call.stream.signal.aborted) return await next(call);
         const tree = treeOf(call.runId, new Date());
-        const span = tree.open(call.key, modelRequest(call.provider, call.request), new Date());
-        if (captureContent && span.isRecording()) span.setAttributes(modelRequestContent(call.request));
+        const span = tree.open(
+          call.key,
+          modelRequest(call.provider, call.request),
+          new Date(),
+        );
+        if (captureContent && span.isRecording()) {
+          span.setAttributes(modelRequestContent(call.request));
+        }
         try {
           return await inside(span, () => next(call));
         } catch (error) {
           // Its message is left to the events, in which credentials are hidden.
-          tree.end(call.key, new Date(), { code: error instanceof TroupeError ? error.code : "_OTHER" });
+          tree.end(call.key, new Date(), {
+            code: error instanceof TroupeError ? error.code : "_OTHER",
+          });
           throw error;
         }
       },
       tool(call, next) {
         if (call.context.signal.aborted) return next(call);
-        const span = treeOf(call.runId, new Date()).open(call.key, toolCall(call.tool.name), new Date());
+        const span = treeOf(call.runId, new Date()).open(
+          call.key,
+          toolCall(call.tool.name),
+          new Date(),
+        );
         return inside(span, () => next(call));
       },
     },

@@ -26,11 +26,19 @@ export class SpanTree {
   readonly #runId: string;
   readonly #open = new Map<string, Span>();
 
-  constructor(tracer: Tracer, runId: string, { startTime, parent, earlier }: Origin) {
+  constructor(
+    tracer: Tracer,
+    runId: string,
+    { startTime, parent, earlier }: Origin,
+  ) {
     this.#tracer = tracer;
     this.#runId = runId;
     const links = earlier ? [{ context: earlier }] : [];
-    this.root = tracer.startSpan("run", { startTime, links, attributes: { "troupe.run.id": runId } }, parent);
+    this.root = tracer.startSpan("run", {
+      startTime,
+      links,
+      attributes: { "troupe.run.id": runId },
+    }, parent);
   }
 
   /** The span at `key`, which is started where it is not open. */
@@ -38,14 +46,26 @@ export class SpanTree {
     let span = this.#open.get(key);
     if (span) return span;
     const parent = trace.setSpan(context.active(), this.around(key, startTime));
-    const own = { ...attributes, "troupe.run.id": this.#runId, "troupe.key": key };
-    this.#open.set(key, span = this.#tracer.startSpan(name, { kind, startTime, attributes: own }, parent));
+    const own = {
+      ...attributes,
+      "troupe.run.id": this.#runId,
+      "troupe.key": key,
+    };
+    this.#open.set(
+      key,
+      span = this.#tracer.startSpan(
+        name,
+        { kind, startTime, attributes: own },
+        parent,
+      ),
+    );
     return span;
   }
 
   /** As `open`, where the span may have been started before its shape was known. */
   describe(key: string, shape: Shape, startTime: Date): Span {
-    return this.open(key, shape, startTime).updateName(shape.name).setAttributes(shape.attributes);
+    return this.open(key, shape, startTime).updateName(shape.name)
+      .setAttributes(shape.attributes);
   }
 
   /** The span at `key`, or else the nearest around it. */
@@ -63,7 +83,8 @@ export class SpanTree {
     if (!outer) return this.root;
     const [, mark, name] = LAST_PART.exec(outer) ?? [];
     if (mark === "/") {
-      const isAgent = innerMark === ":" && ["model", "call", "adapter"].includes(innerName);
+      const isAgent = innerMark === ":" &&
+        ["model", "call", "adapter"].includes(innerName);
       return isAgent
         ? this.describe(outer, step("agent", name), time)
         : this.open(outer, step("", name), time);
@@ -94,5 +115,8 @@ export interface SpanError {
 }
 
 export function fail(span: Span, { code, message = code }: SpanError): void {
-  span.setAttribute("error.type", code).setStatus({ code: SpanStatusCode.ERROR, message });
+  span.setAttribute("error.type", code).setStatus({
+    code: SpanStatusCode.ERROR,
+    message,
+  });
 }

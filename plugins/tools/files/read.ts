@@ -11,9 +11,10 @@ export async function readFile(
   host: PluginHost,
 ): Promise<string> {
   const fence = await workingDirectory(settings, host);
-  const file = await readTextFile(await fence.enter(path), settings.max_bytes).catch((cause) => {
-    throw new Error(`Cannot read "${path}": ${reasonOf(cause)}.`, { cause });
-  });
+  const file = await readTextFile(await fence.enter(path), settings.max_bytes)
+    .catch((cause) => {
+      throw new Error(`Cannot read "${path}": ${reasonOf(cause)}.`, { cause });
+    });
   return file.size ? withCutNote(file) : "[The file is empty.]";
 }
 
@@ -24,9 +25,11 @@ export async function listFiles(
 ): Promise<string> {
   const fence = await workingDirectory(settings, host);
   const folder = await fence.enter(path);
-  const entries = await readdir(folder, { withFileTypes: true }).catch((cause) => {
-    throw new Error(`Cannot list "${path}": ${reasonOf(cause)}.`, { cause });
-  });
+  const entries = await readdir(folder, { withFileTypes: true }).catch(
+    (cause) => {
+      throw new Error(`Cannot list "${path}": ${reasonOf(cause)}.`, { cause });
+    },
+  );
   const names = entries
     .filter(({ name }) => !fence.hides(join(folder, name)))
     .map((entry) => entry.isDirectory() ? `${entry.name}/` : entry.name)

@@ -19,31 +19,44 @@ const REASONS: Readonly<Record<string, string>> = {
 };
 
 /** Reads up to `maxBytes` of a text file, however it was saved. `reasonOf` words what it throws. */
-export async function readTextFile(path: string, maxBytes: number): Promise<TextFile> {
+export async function readTextFile(
+  path: string,
+  maxBytes: number,
+): Promise<TextFile> {
   const info = await stat(path);
   // Opening a pipe or a device could block for ever.
-  if (!info.isFile()) throw new Error(info.isDirectory() ? "it is a folder" : "it is not a regular file");
+  if (!info.isFile()) {
+    throw new Error(
+      info.isDirectory() ? "it is a folder" : "it is not a regular file",
+    );
+  }
   const bytes = await readStart(path, Math.min(info.size, maxBytes));
   const cut = info.size > maxBytes;
   const text = decodeText(cut ? withoutSplitCharacter(bytes) : bytes);
-  if (looksBinary(text)) throw new Error(`it is a binary file (${info.size} bytes)`);
+  if (looksBinary(text)) {
+    throw new Error(`it is a binary file (${info.size} bytes)`);
+  }
   return { text, cut, size: info.size };
 }
 
 /** The text for a model, which is told where there is more. */
 export function withCutNote({ text, cut, size }: TextFile): string {
-  return cut ? `${text}\n[Cut: this is only the start of the file's ${size} bytes.]` : text;
+  return cut
+    ? `${text}\n[Cut: this is only the start of the file's ${size} bytes.]`
+    : text;
 }
 
 /** Why a file could not be read, without the absolute path that the system's message has. */
 export function reasonOf(error: unknown): string {
-  return REASONS[(error as NodeJS.ErrnoException).code ?? ""] ?? messageOf(error);
+  return REASONS[(error as NodeJS.ErrnoException).code ?? ""] ??
+    messageOf(error);
 }
 
 export function looksBinary(text: string): boolean {
   const sample = text.slice(0, SAMPLE);
   // deno-lint-ignore no-control-regex -- those that no text has many of
-  return sample.includes("\0") || (sample.match(/[\x01-\x06\x0e-\x19]/g)?.length ?? 0) > sample.length / 25;
+  return sample.includes("\0") ||
+    (sample.match(/[\x01-\x06\x0e-\x19]/g)?.length ?? 0) > sample.length / 25;
 }
 
 /** Half a character at the end would make all of a UTF-8 text read as Windows-1252. */
@@ -59,7 +72,12 @@ async function readStart(path: string, length: number): Promise<Uint8Array> {
   try {
     let filled = 0;
     while (filled < length) {
-      const { bytesRead } = await file.read(bytes, filled, length - filled, filled);
+      const { bytesRead } = await file.read(
+        bytes,
+        filled,
+        length - filled,
+        filled,
+      );
       if (!bytesRead) break;
       filled += bytesRead;
     }

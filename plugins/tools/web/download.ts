@@ -30,14 +30,29 @@ export interface Download {
 }
 
 /** A GET that checks the address of every hop. `fetch` would look the name up again after the check. */
-export async function download(url: URL, options: DownloadOptions): Promise<Download> {
+export async function download(
+  url: URL,
+  options: DownloadOptions,
+): Promise<Download> {
   const { allowHosts, maxBytes, signal, resolve = systemResolver } = options;
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
-    const response = await getFromAny(await checkedAddresses(url, allowHosts, resolve), url, signal);
-    const { statusCode: status = 0, headers: { location, "content-type": contentType = "" } } = response;
+    const response = await getFromAny(
+      await checkedAddresses(url, allowHosts, resolve),
+      url,
+      signal,
+    );
+    const {
+      statusCode: status = 0,
+      headers: { location, "content-type": contentType = "" },
+    } = response;
     try {
       if (!location || !REDIRECTS.includes(status)) {
-        return { url, status, contentType, ...await readBody(decompressed(response), maxBytes) };
+        return {
+          url,
+          status,
+          contentType,
+          ...await readBody(decompressed(response), maxBytes),
+        };
       }
       url = new URL(location, url);
     } finally {
@@ -52,7 +67,9 @@ async function systemResolver(host: string): Promise<string[]> {
     throw new Error(`the host ${host} was not found`, { cause });
   });
   // IPv4 first, as a broken IPv6 route hangs more often than it refuses.
-  return found.sort((a, b) => a.family - b.family).map(({ address }) => address);
+  return found.sort((a, b) => a.family - b.family).map(({ address }) =>
+    address
+  );
 }
 
 async function getFromAny(
@@ -73,7 +90,11 @@ async function getFromAny(
 }
 
 /** Connects to `address` itself. The name only goes in the Host header, and to TLS for the certificate. */
-function get(address: string, url: URL, signal: AbortSignal): Promise<IncomingMessage> {
+function get(
+  address: string,
+  url: URL,
+  signal: AbortSignal,
+): Promise<IncomingMessage> {
   const secure = url.protocol === "https:";
   const options: https.RequestOptions = {
     host: address,
@@ -89,17 +110,26 @@ function get(address: string, url: URL, signal: AbortSignal): Promise<IncomingMe
     agent: false,
     signal,
   };
-  return new Promise((resolve, reject) => (secure ? https : http).get(options, resolve).on("error", reject));
+  return new Promise((resolve, reject) =>
+    (secure ? https : http).get(options, resolve).on("error", reject)
+  );
 }
 
 function decompressed(response: IncomingMessage): Readable {
   const encoding = response.headers["content-encoding"]?.toLowerCase() ?? "";
   if (!["gzip", "deflate", "br"].includes(encoding)) return response;
   // A failure reaches whoever reads the last stream.
-  return pipeline(response, encoding === "br" ? createBrotliDecompress() : createUnzip(), () => {});
+  return pipeline(
+    response,
+    encoding === "br" ? createBrotliDecompress() : createUnzip(),
+    () => {},
+  );
 }
 
-async function readBody(body: Readable, maxBytes: number): Promise<Pick<Download, "bytes" | "cut">> {
+async function readBody(
+  body: Readable,
+  maxBytes: number,
+): Promise<Pick<Download, "bytes" | "cut">> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of body) {
@@ -107,5 +137,8 @@ async function readBody(body: Readable, maxBytes: number): Promise<Pick<Download
     size += chunk.length;
     if (size > maxBytes) break;
   }
-  return { bytes: Buffer.concat(chunks).subarray(0, maxBytes), cut: size > maxBytes };
+  return {
+    bytes: Buffer.concat(chunks).subarray(0, maxBytes),
+    cut: size > maxBytes,
+  };
 }

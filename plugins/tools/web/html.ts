@@ -4,7 +4,9 @@ import { convert, type SelectorDefinition } from "html-to-text";
 const MOST_TAGS = 50_000;
 
 const SELECTORS: SelectorDefinition[] = [
-  ...["img", "svg", "script", "style", "noscript", "template"].map((selector) => ({
+  ...["img", "svg", "script", "style", "noscript", "template"].map((
+    selector,
+  ) => ({
     selector,
     format: "skip",
   })),
@@ -17,8 +19,16 @@ const SELECTORS: SelectorDefinition[] = [
   { selector: "blockquote", format: "block" },
   ...["ul", "ol"].map((selector) => ({ selector, format: "flatList" })),
   { selector: "a", options: { hideLinkHrefIfSameAsText: true } },
-  { selector: "tr", format: "block", options: { leadingLineBreaks: 1, trailingLineBreaks: 1 } },
-  ...["td", "th"].map((selector) => ({ selector, format: "inlineSurround", options: { suffix: " | " } })),
+  {
+    selector: "tr",
+    format: "block",
+    options: { leadingLineBreaks: 1, trailingLineBreaks: 1 },
+  },
+  ...["td", "th"].map((selector) => ({
+    selector,
+    format: "inlineSurround",
+    options: { suffix: " | " },
+  })),
 ];
 
 /** A page's text, with its headings marked as in Markdown, and whether it had too many tags to read all. */
@@ -35,7 +45,9 @@ export function htmlToText(html: string): { text: string; cut: boolean } {
         for (const child of element.children) {
           if (child.type === "text" && !child.data?.trim()) continue;
           builder.openBlock({ leadingLineBreaks: 1 });
-          if (child.name === "li") builder.addInline(element.name === "ol" ? `${number++}. ` : "- ");
+          if (child.name === "li") {
+            builder.addInline(element.name === "ol" ? `${number++}. ` : "- ");
+          }
           walk([child], builder);
           builder.closeBlock({ trailingLineBreaks: 1 });
         }
@@ -50,5 +62,8 @@ export function htmlToText(html: string): { text: string; cut: boolean } {
     },
   });
   // An item that starts with a paragraph leaves its mark alone on a line.
-  return { text: text.replace(/^(-|\d+\.)\n\n/gm, "$1 ").trim(), cut: parts.length > MOST_TAGS };
+  return {
+    text: text.replace(/^(-|\d+\.)\n\n/gm, "$1 ").trim(),
+    cut: parts.length > MOST_TAGS,
+  };
 }

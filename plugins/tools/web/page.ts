@@ -13,7 +13,11 @@ export async function fetchPage(
   settings: Settings["web_fetch"],
   signal: AbortSignal,
 ): Promise<string> {
-  if (!URL.canParse(address)) throw new Error(`"${address}" is not a URL. Give all of it, from https:// on.`);
+  if (!URL.canParse(address)) {
+    throw new Error(
+      `"${address}" is not a URL. Give all of it, from https:// on.`,
+    );
+  }
   const url = new URL(address);
   try {
     const page = await download(url, {
@@ -22,8 +26,11 @@ export async function fetchPage(
       signal,
     });
     if (page.status < 300) return await textOf(page);
-    const said = (await textOf(page).catch(() => "")).slice(0, ERROR_EXCERPT).trim();
-    throw new Error(`the server answered ${page.status}${said && ` (${said})`}`);
+    const said = (await textOf(page).catch(() => "")).slice(0, ERROR_EXCERPT)
+      .trim();
+    throw new Error(
+      `the server answered ${page.status}${said && ` (${said})`}`,
+    );
   } catch (cause) {
     signal.throwIfAborted();
     url.username = url.password = "";
@@ -34,13 +41,19 @@ export async function fetchPage(
 async function textOf(page: Download): Promise<string> {
   const source = decode(page);
   if (!TEXT_TYPE.test(page.contentType) || looksBinary(source)) {
-    throw new Error(`it is not text (${page.contentType || "no content type"})`);
+    throw new Error(
+      `it is not text (${page.contentType || "no content type"})`,
+    );
   }
-  const isHtml = page.contentType ? /html/i.test(page.contentType) : /^\s*<(!doctype|html)/i.test(source);
+  const isHtml = page.contentType
+    ? /html/i.test(page.contentType)
+    : /^\s*<(!doctype|html)/i.test(source);
   const { text, cut } = isHtml
     ? (await import("./html.ts")).htmlToText(source)
     : { text: source, cut: false };
-  return cut || page.cut ? `${text}\n[Cut: this is only the start of the page.]` : text;
+  return cut || page.cut
+    ? `${text}\n[Cut: this is only the start of the page.]`
+    : text;
 }
 
 function decode({ bytes, contentType, cut }: Download): string {
@@ -48,7 +61,9 @@ function decode({ bytes, contentType, cut }: Download): string {
   const [, charset] = CHARSET.exec(contentType) ??
     CHARSET.exec(/<meta[^>]*charset[^>]*>/i.exec(head)?.[0] ?? "") ?? [];
   try {
-    if (charset) return new TextDecoder(charset).decode(bytes, { stream: true });
+    if (charset) {
+      return new TextDecoder(charset).decode(bytes, { stream: true });
+    }
   } catch {
     // A label that no decoder knows is no better than none.
   }

@@ -5,8 +5,10 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { handleMcpRequest } from "../../../apps/mcp/mod.ts";
+import { serve } from "../../../apps/server/mod.ts";
 import type { Troupe } from "../../../mod.ts";
 import { bin, folder, pathOf, until } from "../../plugins/mcp/support.ts";
+import { Project, TROUPE } from "../../support/cli.ts";
 import { team } from "./team.ts";
 
 /** The official client on a transport, and a Troupe that sees the server's store. */
@@ -114,17 +116,39 @@ Deno.test("a request that is not MCP is refused", async () => {
   assert.equal(await status({ method: "POST", headers: { ...headers, "content-type": "text/plain" }, body: "{}" }), 415);
 });
 
-Deno.test("the server passes the conformance scenarios for what it supports", async (test) => {
-  await using s = await served("http");
-  const scenarios = ["server-initialize", "ping", "tools-list", "tools-call-simple-text", "tools-call-error", "tools-call-with-progress", "server-sse-multiple-streams"];
+Deno.test("the official client works with the command", async () => {
+  await using project = new Project({
+    "agents.yaml": { plugins: ["noisy.mjs"], agents: [{ name: "sums", model: "local/rules", tools: ["calculator"] }] },
+    "noisy.mjs": "console.log('Loading'); export default { name: 'noisy', onEvent: () => console.log('Heard') };",
+  });
+  const client = new Client({ name: "test", version: "1" });
+  const errors: Error[] = [];
+  client.onerror = (error: Error) => errors.push(error);
+  const [command, ...args] = [...TROUPE, "mcp"];
+  await client.connect(new StdioClientTransport({ command, args, cwd: project.dir, env: project.env, stderr: "ignore" }));
+  try {
+    assert.deepEqual((await client.listTools()).tools.map(({ name }: any) => name), ["sums"]);
+    const { content }: any = await client.callTool({ name: "sums", arguments: { message: "What is 6 * 7?" } });
+    assert.match(content[0].text, /42/);
+    assert.deepEqual(errors, []);
+  } finally {
+    await client.close();
+  }
+});
+
+Deno.test("the HTTP server passes the conformance scenarios for what it supports", async (test) => {
+  using files = folder();
+  const troupe = await team();
+  await using server = await serve(() => Promise.resolve(troupe), { port: 0 });
+  const scenarios = ["server-initialize", "ping", "tools-list", "tools-call-simple-text", "tools-call-error", "tools-call-with-progress", "server-sse-multiple-streams", "dns-rebinding-protection"];
   for (const scenario of scenarios) {
     await test.step(scenario, async () => {
-      const args = [...bin("conformance"), "server", "--url", s.url, "--scenario", scenario];
-      const { code, stdout } = await new Deno.Command(Deno.execPath(), { args, cwd: s.dir }).output();
+      const args = [...bin("conformance"), "server", "--url", `${server.url}/mcp`, "--scenario", scenario];
+      const { code, stdout } = await new Deno.Command(Deno.execPath(), { args, cwd: files.dir }).output();
       const report = new TextDecoder().decode(stdout);
       assert.equal(code, 0, report);
       assert.match(report, /Passed: ([1-9]\d*)\/\1, 0 failed, 0 warnings/);
     });
   }
-  assert.equal(await statuses(s.troupe), "completed,completed,failed");
+  assert.equal(await statuses(troupe), "completed,completed,failed");
 });
