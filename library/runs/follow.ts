@@ -31,6 +31,7 @@ export async function* follow(
   let cursor = options.after ?? 0;
   let heard: RunEvent[] = [];
   let behind = true;
+  let background = false;
 
   async function* read(upTo = Infinity): AsyncGenerator<RunEvent> {
     for (const entry of await store.entries(runId, cursor)) {
@@ -54,13 +55,16 @@ export async function* follow(
         behind = false;
         // Read first, so that an end that it shows is among the entries.
         const record = await store.get(runId);
+        background = record?.background ?? false;
         yield* read();
         if (!record || OVER.includes(record.status)) return;
         heard = heard.slice(heard.findLastIndex(({ seq }) => seq !== undefined && seq <= cursor) + 1);
       }
       for (const event of heard.splice(0)) {
+        // A worker that loses its store or its lease tells of a failure that is not recorded, and the run goes on.
+        const unsure = background && event.type === "run.failed";
         if (event.seq === undefined) yield event;
-        else if (event.seq === cursor + 1) {
+        else if (event.seq === cursor + 1 && !unsure) {
           cursor = event.seq;
           yield event;
         } else if (event.seq > cursor) yield* read(event.seq);

@@ -1,5 +1,5 @@
 import { stubbed } from "../../actors/agent/conversation.ts";
-import type { Lease, Release } from "../../core/contracts/store.ts";
+import type { AppendOptions, Entry, Lease, Release } from "../../core/contracts/store.ts";
 import { blame, errorFrom, StoreError, type TroupeError, WorkflowExecutionError } from "../../core/errors.ts";
 import type { RunResult } from "../../core/result.ts";
 import type { Execution } from "../../core/run/execution.ts";
@@ -15,6 +15,8 @@ export interface Terms {
   /** Whether the run had a record before this process took it. */
   readonly resumed?: boolean;
 }
+
+const SLOW_WRITE_MS = 500;
 
 /** The letter that cancels a run is for one owner, so that it cannot hit a later resume. */
 export function cancelLetterId(owner: string): string {
@@ -64,12 +66,11 @@ export class Tenure {
   }
 
   async #serve(): Promise<Ending> {
-    const { execution, lease } = this;
-    const { journal, store } = execution;
+    const { execution } = this;
     const onError = (error: unknown): void =>
       execution.halt({ status: "failed", error: blame("The store", error) });
     const first = this.#terms.resumed ? execution.resumption() : undefined;
-    journal.open((entries, options) => store.append(lease, entries, options), onError, first);
+    execution.journal.open((entries, options) => this.#write(entries, options), onError, first);
     if (this.#terms.resumed) await this.readLetters();
     const timer = this.#limitTime();
     execution.onIdle = () => void this.#pause();
@@ -85,6 +86,16 @@ export class Tenure {
       return { state, result: recorded, error: errorOf(recorded, error) };
     } catch (cause) {
       return { state, ...await this.#abandon(result, blame("The store", cause)) };
+    }
+  }
+
+  /** An unsafe tool starts as soon as its synced write returns, by when a paused process may have lost the run. */
+  async #write(entries: readonly Entry[], options: AppendOptions): Promise<void> {
+    const { store } = this.execution;
+    const sentAt = Date.now();
+    await store.append(this.lease, entries, options);
+    if (options.sync && !options.release && Date.now() - sentAt > SLOW_WRITE_MS) {
+      await store.append(this.lease, []);
     }
   }
 

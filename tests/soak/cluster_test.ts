@@ -18,8 +18,7 @@ postgresTest(
     const env = { SHOP_DIR: project.dir };
     const ledger = ledgerIn(project.dir);
     await using troupe = await createTroupe({ config, store, env });
-    const startWorker = () =>
-      project.start(["worker", "-c", config, "--store", store], { env });
+    const startWorker = () => project.start(["worker", "-c", config, "--store", store], { env });
     const workers = [startWorker(), startWorker(), startWorker()];
     await until(
       "three workers",
@@ -45,10 +44,7 @@ postgresTest(
       );
       const { pid } = await until(
         `the charge of ${name}`,
-        () =>
-          ledger.lines().find(({ order, what }) =>
-            order === name && what === "charge"
-          ),
+        () => ledger.lines().find(({ order, what }) => order === name && what === "charge"),
       );
       const worker = workers.find(({ child }) => child.pid === pid)!;
       return { worker, letGo: () => rmSync(join(project.dir, `${name}.hold`)) };
@@ -62,13 +58,9 @@ postgresTest(
       ) {
         const runs = await troupe.store.list({ limit: 999 });
         const waits = runs.filter(({ status }) => status === "waiting")
-          .flatMap(({ id, result }) =>
-            result!.waiting.map((wait) => ({ id, wait }))
-          )
+          .flatMap(({ id, result }) => result!.waiting.map((wait) => ({ id, wait })))
           .filter(({ wait }) => kinds.includes(wait.kind));
-        const busy = runs.filter(({ status }) =>
-          status === "pending" || status === "running"
-        );
+        const busy = runs.filter(({ status }) => status === "pending" || status === "running");
         if (!waits.length && !busy.length) return runs;
         assert.ok(
           Date.now() < deadline,
@@ -79,8 +71,7 @@ postgresTest(
         }
       }
     }
-    const doubtsOf = async (id: string) =>
-      (await troupe.runs.get(id)).waiting.map(({ tool }) => tool);
+    const doubtsOf = async (id: string) => (await troupe.runs.get(id)).waiting.map(({ tool }) => tool);
 
     const killed = await wave("killed", 70);
     killed.worker.child.kill("SIGKILL");
@@ -89,7 +80,7 @@ postgresTest(
     workers[workers.indexOf(killed.worker)] = startWorker();
 
     const paused = await wave("paused", 70);
-    // Deno sends only the first signal that is given to child.kill.
+    // Deno's child.kill sends only its first signal, and reports it as the cause of the exit.
     process.kill(paused.worker.child.pid!, "SIGSTOP");
     await settle("approval");
     for (const id of ["killed", "paused"]) {
@@ -111,7 +102,7 @@ postgresTest(
     await settle("approval");
 
     // A call in doubt can be judged only once no process could still be making it.
-    for (const { child } of workers) child.kill("SIGTERM");
+    for (const { child } of workers) process.kill(child.pid!, "SIGTERM");
     for (
       const { code, stderr } of await Promise.all(
         workers.map(({ ended }) => ended),

@@ -18,9 +18,7 @@ export function ledgerIn(dir: string) {
   const file = join(dir, "ledger.jsonl");
   const lines = (): Line[] =>
     existsSync(file)
-      ? readFileSync(file, "utf8").split("\n").slice(0, -1).map((line) =>
-        JSON.parse(line)
-      )
+      ? readFileSync(file, "utf8").split("\n").slice(0, -1).map((line) => JSON.parse(line))
       : [];
   const note = (order: string, what: string, key?: string) =>
     appendFileSync(
@@ -53,12 +51,8 @@ export function ledgerIn(dir: string) {
           const count = seen.filter(({ what }) => what === tool).length;
           return count === 1 ? [] : [`${tool} acted ${count} times`];
         }),
-        ...at("approved") >= 0 && at("approved") < at("refund")
-          ? []
-          : ["refund did not follow an approval"],
-        ...lookUps.size === 3
-          ? []
-          : [`three look-ups had ${lookUps.size} idempotency keys`],
+        ...at("approved") >= 0 && at("approved") < at("refund") ? [] : ["refund did not follow an approval"],
+        ...lookUps.size === 3 ? [] : [`three look-ups had ${lookUps.size} idempotency keys`],
       ].map((fault) => `${order}: ${fault}`);
     });
   }

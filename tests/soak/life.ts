@@ -16,8 +16,7 @@ await using troupe = await createTroupe({
   leaseMs: 200,
 });
 
-const onEvent = ({ runId, seq }: { runId: string; seq?: number }) =>
-  seq && console.log(runId, seq);
+const onEvent = ({ runId, seq }: { runId: string; seq?: number }) => seq && console.log(runId, seq);
 
 async function serve(session: string) {
   for (let turn = 1;; turn++) {
@@ -25,14 +24,12 @@ async function serve(session: string) {
     const known = await troupe.store.get(order);
     if (known?.status === "completed") continue;
     if (!known && last) return;
-    const run = known
-      ? troupe.resume(order, { onEvent })
-      : troupe.run("order", order, {
-        runId: order,
-        session,
-        variables: { order },
-        onEvent,
-      });
+    const run = known ? troupe.resume(order, { onEvent }) : troupe.run("order", order, {
+      runId: order,
+      session,
+      variables: { order },
+      onEvent,
+    });
     await run.accepted;
     if (!known) ledger.note(order, "accepted");
     let result = await run.result;

@@ -25,9 +25,7 @@ for (const [name, value] of Object.entries(figures)) {
   console.log(`${name}: ${value}`);
 }
 console.log(
-  faults.length
-    ? faults.join("\n")
-    : "No run was lost, and no effect was repeated.",
+  faults.length ? faults.join("\n") : "No run was lost, and no effect was repeated.",
 );
 if (faults.length) {
   console.log(

@@ -41,9 +41,7 @@ export default function shop({ dir, env }: PluginHost): Plugin {
     const [agent, order] = system.split(/\s/);
     const calls = CALLS[agent];
     if (!calls) return "The earlier orders went well.";
-    return calls.length && messages.at(-1)!.role !== "tool"
-      ? { calls }
-      : `${agent} finished ${order}`;
+    return calls.length && messages.at(-1)!.role !== "tool" ? { calls } : `${agent} finished ${order}`;
   });
 
   return {

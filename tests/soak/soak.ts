@@ -69,17 +69,13 @@ export async function soak(
     }
     for (const [order, { entries }] of after) {
       for (
-        const { key } of entries.filter(({ type }) =>
-          /^(model|tool)\.completed/.test(type)
-        )
+        const { key } of entries.filter(({ type }) => /^(model|tool)\.completed/.test(type))
       ) {
         if (!recordedBy.has(order + key)) recordedBy.set(order + key, noted);
       }
     }
     if (
-      [...after].some(([order, { run }]) =>
-        run.status === "running" && heard.has(order)
-      )
+      [...after].some(([order, { run }]) => run.status === "running" && heard.has(order))
     ) insideRuns++;
     before = after;
     if (instant) onKill(index + 1);
@@ -154,9 +150,7 @@ async function live(dir: string, instant?: Instant) {
   const asPlanned = instant ? signal === "SIGKILL" : code === 0;
   return {
     heard,
-    fault: asPlanned
-      ? undefined
-      : `A process ended with ${signal ?? code}: ${stderr}`,
+    fault: asPlanned ? undefined : `A process ended with ${signal ?? code}: ${stderr}`,
   };
 }
 
