@@ -16,11 +16,7 @@ const costing = (cost: number): Sample => ({
 });
 
 /** Runs the plan with made-up costs. A subject whose costs run out fails. */
-async function contest(
-  args: string,
-  costs: Record<string, number[]> | number,
-  budgetMs?: number,
-) {
+async function contest(args: string, costs: Record<string, number[]> | number, budgetMs?: number) {
   const options = readOptions(args.split(" "));
   const contests = plan(options);
   const order: string[] = [];
@@ -31,9 +27,7 @@ async function contest(
     sample(subject) {
       order.push(subject);
       const cost = typeof costs === "number" ? costs : costs[subject].shift();
-      return cost
-        ? Promise.resolve(costing(cost))
-        : Promise.reject(new Error("Wrong answer."));
+      return cost ? Promise.resolve(costing(cost)) : Promise.reject(new Error("Wrong answer."));
     },
   });
   return { contests, order, rounds };
@@ -41,11 +35,7 @@ async function contest(
 
 Deno.test("a median orders numbers as numbers, and an outlier moves only the spread", () => {
   assert.equal(median([10, 9, 100, 2]), 9.5);
-  assert.deepEqual(summarise([900, 10, 9]), {
-    median: 10,
-    least: 9,
-    most: 900,
-  });
+  assert.deepEqual(summarise([900, 10, 9]), { median: 10, least: 9, most: 900 });
 });
 
 Deno.test("subjects take turns, and the ratio is the cheapest peer's median over Troupe's", async () => {
@@ -58,13 +48,7 @@ Deno.test("subjects take turns, and the ratio is the cheapest peer's median over
       xstate: [1, 1, 1],
     },
   );
-  assert.deepEqual(order.slice(0, 5), [
-    "troupe",
-    "mastra",
-    "langgraph",
-    "xstate",
-    "mastra",
-  ]);
+  assert.deepEqual(order.slice(0, 5), ["troupe", "mastra", "langgraph", "xstate", "mastra"]);
   assert.deepEqual(JSON.parse(workloadsJson(contests)), [
     {
       workload: "graph",
@@ -74,10 +58,7 @@ Deno.test("subjects take turns, and the ratio is the cheapest peer's median over
       ratio: 3,
     },
   ]);
-  assert.match(
-    workloadTables(contests),
-    /\| met +\|[^]*\| Troupe +\| 20 \(10–500\)/,
-  );
+  assert.match(workloadTables(contests), /\| met +\|[^]*\| Troupe +\| 20 \(10–500\)/);
 });
 
 Deno.test("a subject that fails once runs no more and sets no ratio, and a loss is shown", async () => {
@@ -94,20 +75,12 @@ Deno.test("a subject that fails once runs no more and sets no ratio, and a loss 
     compare(contests[0]).map(({ peerName, ratio }) => [peerName, ratio]),
     [["langgraph", 0.5]],
   );
-  assert.match(
-    workloadTables(contests),
-    /\*\*missed\*\*[^]*\| Mastra +\| failed/,
-  );
+  assert.match(workloadTables(contests), /\*\*missed\*\*[^]*\| Mastra +\| failed/);
 });
 
 Deno.test("the first cold start is not counted", async () => {
-  const { contests } = await contest("E --rounds 1 --subjects troupe", {
-    troupe: [999, 1, 2, 3],
-  });
-  assert.deepEqual(
-    contests[0].entrants[0].samples.map(({ totalMs }) => totalMs),
-    [1, 2, 3],
-  );
+  const { contests } = await contest("E --rounds 1 --subjects troupe", { troupe: [999, 1, 2, 3] });
+  assert.deepEqual(contests[0].entrants[0].samples.map(({ totalMs }) => totalMs), [1, 2, 3]);
 });
 
 Deno.test("with no time left, one round still gives every comparison", async () => {

@@ -7,42 +7,27 @@ import type { Converse } from "../../bench/subjects/contract.ts";
 import { lookup, promptFor, TOOL } from "../../bench/task.ts";
 
 const script = { steps: 3, words: 2, latencyMs: 0 };
-const job: AgentJob = {
-  kind: "agent",
-  api: "chat",
-  script,
-  runs: 2,
-  streamed: true,
-};
+const job: AgentJob = { kind: "agent", api: "chat", script, runs: 2, streamed: true };
 const nowhere = { url: "", dir: "" };
 // The mock ends on its own once its input closes, which may be after the test.
 const withMock = { sanitizeOps: false, sanitizeResources: false };
 
 Deno.test("a wrong answer, or a right one that was not streamed, gives no cost", async () => {
-  const attempt = (converse: Converse) =>
-    runAgent({ open: () => converse }, job, nowhere);
-  await assert.rejects(
-    attempt(() => Promise.resolve("Done")),
-    /The answer is "Done", not "Done w1"/,
-  );
-  await assert.rejects(
-    attempt(() => Promise.resolve("Done w1")),
-    /The streamed text is ""/,
-  );
+  const attempt = (converse: Converse) => runAgent({ open: () => converse }, job, nowhere);
+  await assert.rejects(attempt(() => Promise.resolve("Done")), /The answer is "Done", not "Done w1"/);
+  await assert.rejects(attempt(() => Promise.resolve("Done w1")), /The streamed text is ""/);
 });
 
 Deno.test("a chain must visit every node in order, and a record must hold every result", async () => {
   const visiting = (...indices: number[]) =>
     runChain({
-      runChain: (_nodes, visit) =>
-        Promise.resolve(indices.forEach((index) => visit(index))),
+      runChain: (_nodes, visit) => Promise.resolve(indices.forEach((index) => visit(index))),
     }, { kind: "chain", nodes: 3 });
   await visiting(0, 1, 2);
   await assert.rejects(visiting(0, 2, 1), /The next node is "2"/);
   await assert.rejects(visiting(0, 1), /The count of nodes visited is "2"/);
 
-  const record = () =>
-    Promise.resolve({ answer: "Done", results: 1, bytes: () => 0 });
+  const record = () => Promise.resolve({ answer: "Done", results: 1, bytes: () => 0 });
   await assert.rejects(
     runRecord({ record }, { kind: "record", steps: 3 }, nowhere),
     /tool results is "1", not "2"/,
@@ -60,14 +45,8 @@ Deno.test(
     assert.equal(await mock.calls(), 4 * 8);
 
     let extra = 0;
-    const miscounting = {
-      ...mock,
-      calls: async () => await mock.calls() + extra++,
-    };
-    await assert.rejects(
-      sample(miscounting, "fetch", job),
-      /It made 9 model calls, not 8/,
-    );
+    const miscounting = { ...mock, calls: async () => await mock.calls() + extra++ };
+    await assert.rejects(sample(miscounting, "fetch", job), /It made 9 model calls, not 8/);
   },
 );
 
@@ -77,19 +56,10 @@ Deno.test(
   async () => {
     using mock = await startMock();
     const ask = async (...parts: string[]) =>
-      await (await fetch(`${mock.url}/chat/completions`, {
-        method: "POST",
-        body: parts.join(),
-      })).text();
+      await (await fetch(`${mock.url}/chat/completions`, { method: "POST", body: parts.join() })).text();
     assert.match(await ask(TOOL.description), /lost its prompt/);
     assert.match(await ask(promptFor(script)), /does not declare the tool/);
-    assert.match(
-      await ask(promptFor(script), TOOL.description, lookup({ item: 1 })),
-      /gap in its history/,
-    );
-    assert.match(
-      await ask(promptFor(script), TOOL.description, lookup({ item: 0 })),
-      /call_1/,
-    );
+    assert.match(await ask(promptFor(script), TOOL.description, lookup({ item: 1 })), /gap in its history/);
+    assert.match(await ask(promptFor(script), TOOL.description, lookup({ item: 0 })), /call_1/);
   },
 );
