@@ -41,9 +41,7 @@ export async function readTextFile(
 
 /** The text for a model, which is told where there is more. */
 export function withCutNote({ text, cut, size }: TextFile): string {
-  return cut
-    ? `${text}\n[Cut: this is only the start of the file's ${size} bytes.]`
-    : text;
+  return cut ? `${text}\n[Cut: this is only the start of the file's ${size} bytes.]` : text;
 }
 
 /** Why a file could not be read, without the absolute path that the system's message has. */
@@ -54,8 +52,8 @@ export function reasonOf(error: unknown): string {
 
 export function looksBinary(text: string): boolean {
   const sample = text.slice(0, SAMPLE);
-  // deno-lint-ignore no-control-regex -- those that no text has many of
   return sample.includes("\0") ||
+    // deno-lint-ignore no-control-regex -- those that no text has many of
     (sample.match(/[\x01-\x06\x0e-\x19]/g)?.length ?? 0) > sample.length / 25;
 }
 
