@@ -4,7 +4,9 @@ import { PassThrough } from "node:stream";
 import { Pastes } from "./pastes.ts";
 
 const CTRL_C = "\x03";
-const UP_TO_ENTER = /^[^\r\n]*(\r\n?|\n)?/;
+/** The keys up to one that may end a question: Enter, Ctrl+C or Ctrl+D. */
+// deno-lint-ignore no-control-regex
+const ONE_ANSWER = /^[^\r\n\x03\x04]*(\r\n|[^])?/;
 
 /** A line, or why there is none: Ctrl+C, or else Ctrl+D or the end of the input. */
 export type Typed = { readonly line: string } | { readonly stop: "interrupt" | "end" };
@@ -67,7 +69,7 @@ export class Keyboard {
     editor.prompt();
     while (!typed) {
       // One line at a time, since what follows it belongs to the next question.
-      const [keys] = this.#unread.match(UP_TO_ENTER)!;
+      const [keys] = this.#unread.match(ONE_ANSWER)!;
       this.#unread = this.#unread.slice(keys.length);
       if (keys) await new Promise((resolve) => input.write(keys, () => setTimeout(resolve)));
       else if (this.#hasEnded) settle({ stop: "end" });
