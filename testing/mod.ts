@@ -5,8 +5,7 @@
  */
 
 import { readFile } from "node:fs/promises";
-import { decodeText } from "../core/config/text.ts";
-import type { CarryOptions, RunResult, Troupe } from "../mod.ts";
+import { type CarryOptions, decodeText, type RunResult, type Troupe } from "../mod.ts";
 
 export { type Script, type Scripted, scripted, type ScriptedReply, type ScriptedTurn } from "./scripted.ts";
 

@@ -9,8 +9,7 @@ const essence = ({ toolsUsed, ...result }) => ({
   ...result,
   toolsUsed: toolsUsed.toSorted(),
 });
-const countOf = (entries, type) =>
-  entries.filter((entry) => entry.type === type).length;
+const countOf = (entries, type) => entries.filter((entry) => entry.type === type).length;
 
 async function record(shape) {
   await using team = await build(shape, ROOMY);
@@ -34,9 +33,7 @@ Deno.test("a crash at any prefix of any team's journal resumes to the same resul
       for (let length = 1; length < entries.length; length++, cuts++) {
         const kept = entries.slice(0, length);
         const keysOf = (type) =>
-          kept.filter((entry) => entry.type === type).map(({ key }) =>
-            idempotencyKeyOf("r", key)
-          );
+          kept.filter((entry) => entry.type === type).map(({ key }) => idempotencyKeyOf("r", key));
         const before = {
           requests: team.requests.length,
           unsafe: team.unsafe.length,
@@ -70,9 +67,7 @@ Deno.test("a crash at any prefix of any team's journal resumes to the same resul
           doubts,
         );
         assert.ok(
-          team.effects.slice(before.effects).every((key) =>
-            !keysOf("effect.completed").includes(key)
-          ),
+          team.effects.slice(before.effects).every((key) => !keysOf("effect.completed").includes(key)),
         );
         const record = entriesIn(await team.runs.export("r"));
         assert.equal(
@@ -138,8 +133,7 @@ Deno.test("no run of any team takes more model calls than check allows", async (
         await using team = await build(shape, { limits: { maxSteps } });
         const { errors, bounds } = await team.check();
         assert.deepEqual(errors, []);
-        const { modelCalls, outputTokens } =
-          bounds[team.root.definition.name] ?? { modelCalls: null };
+        const { modelCalls, outputTokens } = bounds[team.root.definition.name] ?? { modelCalls: null };
         await approveAll(team, await team.run(team.root, "go").result);
         if (modelCalls === null) return;
         bounded++;

@@ -113,9 +113,7 @@ export async function build(shape, options = {}) {
     }
     if (habit === "answers") return agent(name, () => `${name} spoke`);
     const mended = (request) =>
-      String(request.messages.at(-1).content).includes("does not fit")
-        ? "{}"
-        : "no";
+      String(request.messages.at(-1).content).includes("does not fit") ? "{}" : "no";
     return agent(name, mended, {
       outputSchema: { type: "object" },
       maxIterations: rounds,
@@ -145,8 +143,7 @@ export async function build(shape, options = {}) {
                 invoke: {
                   src: effect(
                     "work",
-                    (_input, { idempotencyKey }) =>
-                      void effects.push(idempotencyKey) ?? name,
+                    (_input, { idempotencyKey }) => void effects.push(idempotencyKey) ?? name,
                   ),
                   onDone: {
                     target: "done",
@@ -215,10 +212,7 @@ export async function build(shape, options = {}) {
             (_, index) =>
               agent(
                 `${name}-${index}`,
-                () =>
-                  index + 1 < rounds
-                    ? { calls: [[`transfer_to_${name}-${index + 1}`]] }
-                    : name,
+                () => index + 1 < rounds ? { calls: [[`transfer_to_${name}-${index + 1}`]] } : name,
               ),
           ),
         );

@@ -20,23 +20,20 @@ export async function teamWith(
     ...options,
   });
   /** Declares an agent whose prompt is its name, so that a script can tell who asks. */
-  const member = (name: string, rest = {}) =>
-    troupe.agent({ name, systemPrompt: name, ...rest });
+  const member = (name: string, rest = {}) => troupe.agent({ name, systemPrompt: name, ...rest });
   return Object.assign(troupe, { requests: model.requests, warnings, member });
 }
 
 export const who = (request) => request.system.split("\n")[0];
 export const lastText = (request) => textOf(request.messages.at(-1).content);
-export const textsOf = (request) =>
-  request.messages.map(({ content }) => textOf(content));
+export const textsOf = (request) => request.messages.map(({ content }) => textOf(content));
 export const resultsIn = (request) =>
   textsOf({ messages: request.messages.filter(({ role }) => role === "tool") });
 export const afterTool = (request) => request.messages.at(-1).role === "tool";
 export const says = (request) => `${who(request)} spoke`;
 
 /** Makes the calls, and answers "done" once it has their results. */
-export const callsThenDone = (...calls): Script => (request) =>
-  afterTool(request) ? "done" : { calls };
+export const callsThenDone = (...calls): Script => (request) => afterTool(request) ? "done" : { calls };
 
 /** A tool that notes each call in `calls`. */
 export function probe(name: string, rest: any = {}) {
@@ -61,8 +58,7 @@ export function untilAborted(signal: AbortSignal): Promise<never> {
   });
 }
 
-export const pause = (ms = 1) =>
-  new Promise<void>((resolve) => setTimeout(resolve, ms));
+export const pause = (ms = 1) => new Promise<void>((resolve) => setTimeout(resolve, ms));
 
 export async function until(condition: () => unknown) {
   for (

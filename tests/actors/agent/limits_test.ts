@@ -48,9 +48,7 @@ Deno.test("max_steps fails a run, and a higher limit lets it go on from there", 
 
 Deno.test("branches draw on one pool of steps", async () => {
   await using team = await teamWith(forever, { limits: { maxSteps: 7 } });
-  const branches = ["a", "b", "c"].map((name) =>
-    team.member(name, { tools: ["echo"] })
-  );
+  const branches = ["a", "b", "c"].map((name) => team.member(name, { tools: ["echo"] }));
   const { error } = await team.run(team.parallel("all", branches), "go").result;
   assert.deepEqual([error.code, team.requests.length], ["max_steps", 7]);
 });
@@ -166,18 +164,14 @@ Deno.test("a hand-off gives the callee a fresh conversation, and the trace shows
     [["boss", "clerk"], ["boss", "clerk"]],
   );
   assert.ok(
-    events.some(({ type, path }) =>
-      type === "text.delta" && path.join() === "boss,clerk"
-    ),
+    events.some(({ type, path }) => type === "text.delta" && path.join() === "boss,clerk"),
   );
 });
 
 Deno.test("a hand-off past max_depth, or back to a caller, is a tool error", async () => {
   await using team = await teamWith(relay);
   const names = ["a", "b", "c", "d", "e"];
-  names.forEach((name, index) =>
-    team.member(name, { canCall: names.slice(index + 1, index + 2) })
-  );
+  names.forEach((name, index) => team.member(name, { canCall: names.slice(index + 1, index + 2) }));
   assert.match(
     await team.run("a", "go").text(),
     /^a: b: c: d: Error: .*max_depth of 3/,
@@ -263,8 +257,7 @@ Deno.test("tools given to a run cannot break a never_reaches policy", async () =
 Deno.test("an unsafe tool that timed out is in doubt when the model calls it again", async () => {
   const pay = probe("pay", {
     timeoutMs: 5,
-    run: (_args, { signal }) =>
-      pay.calls.length > 1 ? "paid" : untilAborted(signal),
+    run: (_args, { signal }) => pay.calls.length > 1 ? "paid" : untilAborted(signal),
   });
   await using team = await teamWith([{ calls: [["pay", { a: 1, b: 2 }]] }, {
     calls: [["pay", { b: 2, a: 1 }]],

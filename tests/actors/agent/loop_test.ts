@@ -54,9 +54,7 @@ Deno.test("an agent runs its calls, and answers once it has their results", asyn
   });
   assert.deepEqual(resultsIn(team.requests[1]), ["42"]);
   assert.deepEqual(
-    events.map(({ type }) => type).filter((type, index, all) =>
-      type !== all[index - 1]
-    ),
+    events.map(({ type }) => type).filter((type, index, all) => type !== all[index - 1]),
     [
       "run.started",
       "step.started",
@@ -81,8 +79,7 @@ Deno.test("calls run at once, and their results keep the order of the calls", as
   });
   const fast = probe("fast", { run: () => "fast" });
   await using team = await teamWith(callsThenDone(["slow"], ["fast"]));
-  const onEvent = (event) =>
-    event.type === "tool.completed" && fastDone.resolve();
+  const onEvent = (event) => event.type === "tool.completed" && fastDone.resolve();
   await team.run(team.member("a", { tools: [slow, fast] }), "go", { onEvent })
     .text();
   assert.deepEqual(resultsIn(team.requests[1]), ["slow", "fast"]);
@@ -184,17 +181,16 @@ Deno.test("a generator's yields are progress, and its result is its return value
   );
   assert.deepEqual(resultsIn(team.requests[1]), ['a{"b":1}\n', "whole"]);
   assert.deepEqual(
-    events.filter(({ type, tool }) =>
-      type === "tool.progress" && tool === "joined"
-    ).map(({ value }) => value),
+    events.filter(({ type, tool }) => type === "tool.progress" && tool === "joined").map(({ value }) =>
+      value
+    ),
     ["a", { b: 1 }],
   );
 });
 
 Deno.test("a tool reads the run's variables and sets them for the steps after it", async () => {
   const note = probe("note", {
-    run: (_args, { variables, userId, setVariable }) =>
-      setVariable("seen", `${userId} ${variables.shop}`),
+    run: (_args, { variables, userId, setVariable }) => setVariable("seen", `${userId} ${variables.shop}`),
   });
   await using team = await teamWith(callsThenDone(["note"]));
   const { variables } = await team.run(
@@ -281,18 +277,13 @@ Deno.test("an agent with a schema may call no tool in its last iteration", async
 });
 
 Deno.test("fallback models are tried in order, and the last one's failure is the run's", async () => {
-  const down = (name) =>
-    new LLMProviderError(`${name} is down`, { code: "provider_rejected" });
-  await using team = await teamWith(({ model }) =>
-    model === "good" ? "saved" : down(model)
-  );
+  const down = (name) => new LLMProviderError(`${name} is down`, { code: "provider_rejected" });
+  await using team = await teamWith(({ model }) => model === "good" ? "saved" : down(model));
   const saved = team.run(
     team.member("a", { fallback: ["scripted/bad", "scripted/good"] }),
     "go",
   );
-  const retries = (await Array.fromAsync(saved)).filter(({ type }) =>
-    type === "model.retrying"
-  );
+  const retries = (await Array.fromAsync(saved)).filter(({ type }) => type === "model.retrying");
   assert.deepEqual([await saved.text(), retries.map(({ model }) => model)], [
     "saved",
     ["scripted/model", "scripted/bad"],
@@ -301,16 +292,13 @@ Deno.test("fallback models are tried in order, and the last one's failure is the
   const lost = team.run(team.member("b", { fallback: ["scripted/bad"] }), "go");
   await assert.rejects(
     lost.text(),
-    (error) =>
-      error instanceof LLMProviderError && /bad is down/.test(error.message),
+    (error) => error instanceof LLMProviderError && /bad is down/.test(error.message),
   );
 });
 
 Deno.test("a cancel aborts the request in flight", async () => {
   let seen;
-  await using team = await teamWith((_request, signal) =>
-    untilAborted(seen = signal)
-  );
+  await using team = await teamWith((_request, signal) => untilAborted(seen = signal));
   const controller = new AbortController();
   const run = team.run(team.member("a"), "go", { signal: controller.signal });
   await until(() => seen);
@@ -458,10 +446,7 @@ Deno.test("a credential that a tool or a model echoes is in no event, result or 
   const vault = (host) => (host.secret(KEY), { name: "vault" });
   const leak = probe("leak", { run: () => `the key is ${KEY}` });
   await using team = await teamWith(
-    (request) =>
-      afterTool(request)
-        ? new Error(`bad key ${KEY}`)
-        : { text: KEY, calls: [["leak"]] },
+    (request) => afterTool(request) ? new Error(`bad key ${KEY}`) : { text: KEY, calls: [["leak"]] },
     { plugins: [vault] },
   );
   const run = team.run(team.member("a", { tools: [leak] }), `use ${KEY}`);

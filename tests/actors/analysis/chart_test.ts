@@ -8,9 +8,7 @@ function arrows(definitions) {
     definitions[0].name,
   );
   const name = (id) => nodes.find((node) => node.id === id).name;
-  return edges.map(({ from, to, type, label }) =>
-    [name(from), type, name(to), label].join(" ").trim()
-  );
+  return edges.map(({ from, to, type, label }) => [name(from), type, name(to), label].join(" ").trim());
 }
 
 Deno.test("each pattern has its arrows", () => {

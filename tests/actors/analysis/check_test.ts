@@ -13,8 +13,7 @@ async function boundOf(definitions, limits, options) {
 }
 const callsOf = async (...given) => (await boundOf(...given)).modelCalls;
 /** An agent that makes at most `2 * replies` calls, as a summary may come before each reply. */
-const replying = (name, replies, rest) =>
-  agent(name, { maxIterations: replies, ...rest });
+const replying = (name, replies, rest) => agent(name, { maxIterations: replies, ...rest });
 const [one, three] = [replying("one", 1), replying("three", 3)];
 const map = (name, run, maxItems) => ({
   type: "map",
@@ -61,8 +60,7 @@ Deno.test("an agent's bound counts summaries, output retries, planning and its d
 });
 
 Deno.test("dollars are bounded only where prices and windows allow", async () => {
-  const costOf = async (model) =>
-    (await boundOf([replying("a", 1, { model })])).costUsd;
+  const costOf = async (model) => (await boundOf([replying("a", 1, { model })])).costUsd;
   assert.deepEqual(
     await Promise.all(
       ["lab/cached", "lab/free", "lab/windowless", "lab/x"].map(costOf),
@@ -202,12 +200,9 @@ Deno.test("check warns of dead nodes, endless cycles, retired models and missing
 });
 
 Deno.test("chains of 10,000 nodes, needs, nestings and hand-offs are checked and drawn", async () => {
-  const chain = (make) =>
-    Array.from({ length: 10_000 }, (_, index) => make(index));
+  const chain = (make) => Array.from({ length: 10_000 }, (_, index) => make(index));
   const team = teamOf([
-    ...chain((n) =>
-      agent(`a${n}`, { maxIterations: 1, canCall: [`a${n + 1}`] })
-    ),
+    ...chain((n) => agent(`a${n}`, { maxIterations: 1, canCall: [`a${n + 1}`] })),
     agent("a10000", { tools: ["pay"] }),
     ...chain((n) =>
       flow(

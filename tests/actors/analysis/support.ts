@@ -13,22 +13,18 @@ export const graph = (name, entry, ...edges) => ({
   type: "graph",
   name,
   entry,
-  edges: edges.map((edge) =>
-    Array.isArray(edge) ? { from: edge[0], to: edge[1], when: edge[2] } : edge
-  ),
+  edges: edges.map((edge) => Array.isArray(edge) ? { from: edge[0], to: edge[1], when: edge[2] } : edge),
 });
 
 const stream = () => Promise.reject(new Error("The checks call no model."));
 const INFO = {
   m: {
     window: 1000,
-    cost: ({ inputTokens, outputTokens }) =>
-      (inputTokens + 2 * outputTokens) / 1e6,
+    cost: ({ inputTokens, outputTokens }) => (inputTokens + 2 * outputTokens) / 1e6,
   },
   cached: {
     window: 1000,
-    cost: ({ inputTokens, cacheWriteTokens = 0 }) =>
-      (inputTokens + cacheWriteTokens) / 1e6,
+    cost: ({ inputTokens, cacheWriteTokens = 0 }) => (inputTokens + cacheWriteTokens) / 1e6,
   },
   windowless: { cost: ({ inputTokens }) => inputTokens },
   free: { cost: () => 0 },

@@ -15,10 +15,8 @@ import {
 } from "../../support/team.ts";
 
 const count = (state) => ({ n: (state.variables.n ?? 0) + 1 });
-const failing = (name) => (request) =>
-  who(request) === name ? new Error(`${name} broke`) : says(request);
-const askedBy = (team, name) =>
-  team.requests.find((request) => who(request) === name);
+const failing = (name) => (request) => who(request) === name ? new Error(`${name} broke`) : says(request);
+const askedBy = (team, name) => team.requests.find((request) => who(request) === name);
 
 Deno.test("sequential: each agent sees the work before it as attributed context", async () => {
   await using team = await teamWith((request) =>
@@ -131,13 +129,10 @@ for (
     });
     const both = team.parallel(
       "both",
-      ["slow", "fast"].map((name) =>
-        team.member(name, { outputKey: "winner" })
-      ),
+      ["slow", "fast"].map((name) => team.member(name, { outputKey: "winner" })),
       { order },
     );
-    const onEvent = ({ type }) =>
-      type === "step.completed" && fastDone.resolve();
+    const onEvent = ({ type }) => type === "step.completed" && fastDone.resolve();
     const { variables, stepCount } = await team.run(
       team.sequential("line", [both, team.member("judge")]),
       "go",
@@ -153,9 +148,7 @@ for (
 
 Deno.test("parallel: a failure waits for the others, and keeps their work", async () => {
   await using team = await teamWith((request) =>
-    who(request) === "bad"
-      ? new Error("bad broke")
-      : pause(10).then(() => "fine")
+    who(request) === "bad" ? new Error("bad broke") : pause(10).then(() => "fine")
   );
   const { status, error, variables, content } = await team.run(
     team.parallel("both", [
@@ -290,9 +283,7 @@ Deno.test("dag: a step starts as soon as its needs are done, with their answers"
     if (who(request) === "after") joined.resolve();
     return says(request);
   });
-  ["slow", "fast", "after", "filled", "built"].forEach((name) =>
-    team.member(name)
-  );
+  ["slow", "fast", "after", "filled", "built"].forEach((name) => team.member(name));
   const { steps } = await team.run(
     team.dag("plan", [
       { name: "slow" },
@@ -452,9 +443,7 @@ Deno.test("map: too many elements, or no list, fail before any starts", async ()
 Deno.test("map: a resume after an element's failure does only what is left", async () => {
   let broken = true;
   await using team = await teamWith((request) =>
-    broken && lastText(request) === "b"
-      ? new Error("b broke")
-      : lastText(request)
+    broken && lastText(request) === "b" ? new Error("b broke") : lastText(request)
   );
   const failed = await team.run(
     team.map("each", {

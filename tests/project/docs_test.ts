@@ -1,0 +1,140 @@
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { join, posix } from "node:path";
+import { COMMANDS } from "../../apps/cli/commands.ts";
+import { loadConfig } from "../../core/config/mod.ts";
+import { checkConfig, formatProblem } from "../../mod.ts";
+import { CHECKOUT, deno, exec, filesMatching, read } from "../support/checkout.ts";
+import { tempFolder } from "../support/team.ts";
+
+const PAGES = filesMatching(/^(README|docs\/.*|examples\/(.*\/)?README)\.md$/);
+
+function blocksIn(page, language) {
+  const blocks = read(page).matchAll(
+    new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\`$`, "gms"),
+  );
+  return Array.from(
+    blocks,
+    ([, code], index) => ({
+      code,
+      name: `${page.replace(/\W/g, "_")}_${index + 1}`,
+    }),
+  );
+}
+
+const allBlocks = (language) => PAGES.flatMap((page) => blocksIn(page, language));
+
+/** Code must be inside the checkout to import the package by its name. */
+async function scratchInCheckout() {
+  await mkdir(join(CHECKOUT, "scratch"), { recursive: true });
+  const path = await mkdtemp(join(CHECKOUT, "scratch", "docs-"));
+  return { path, [Symbol.asyncDispose]: () => rm(path, { recursive: true }) };
+}
+
+Deno.test("every TypeScript snippet type-checks", async () => {
+  await using scratch = await scratchInCheckout();
+  const snippets = allBlocks("ts");
+  for (const { name, code } of snippets) {
+    await writeFile(join(scratch.path, `${name}.ts`), code);
+  }
+  assert.ok(snippets.length > 20);
+  await deno(
+    "check",
+    ...snippets.map(({ name }) => join(scratch.path, `${name}.ts`)),
+  );
+});
+
+Deno.test("every YAML snippet is a valid config", async () => {
+  await using folder = await tempFolder();
+  const mistakes = [];
+  for (const { name, code } of allBlocks("yaml")) {
+    const config = folder.file(`${name}.yaml`);
+    await writeFile(config, code);
+    // The plugin files that a snippet names are not here, so only its form can be checked.
+    const problems = /^plugins:/m.test(code)
+      ? (await loadConfig(config, { dir: folder.path, env: () => undefined }))
+        .problems
+      : (await checkConfig({ config, env: {}, defaultModel: "local/rules" }))
+        .errors;
+    mistakes.push(...problems.map(formatProblem));
+  }
+  assert.deepEqual(mistakes, []);
+});
+
+Deno.test("every troupe command in a shell snippet exists, with its flags", async () => {
+  const common = await deno("task", "-q", "troupe", "--help");
+  const lines = allBlocks("sh").flatMap(({ code }) =>
+    code.replaceAll("\\\n", "").match(/(?<=(?:^|\s)troupe )[^|>#&\n]+/gm) ?? []
+  );
+  assert.ok(lines.length > 20);
+  for (const line of lines) {
+    const name = Object.keys(COMMANDS).find((name) => `${line} `.startsWith(`${name} `));
+    assert.ok(name, line);
+    const known = `${common} ${Object.keys((await COMMANDS[name][1]()).default.options ?? {}).join(" ")} `;
+    for (const flag of line.match(/(?<= )--[a-z-]+/g) ?? []) {
+      assert.ok(known.includes(`${flag} `), `${flag} in ${line}`);
+    }
+  }
+});
+
+Deno.test("every link leads somewhere, and the README lists every page", () => {
+  const anchorsOf = (page) =>
+    read(page).match(/^#+ .*/gm).map((line) =>
+      line.toLowerCase().replace(/^#+ |[^\w -]/g, "").replaceAll(" ", "-")
+    );
+  const broken = PAGES.flatMap((page) =>
+    Array.from(
+      read(page).replace(/^```.*?^```$/gms, "").matchAll(
+        /\]\((?!https?:)([^)#]*)#?([^)]*)\)/g,
+      ),
+      ([link, path, anchor]) => {
+        const target = path ? posix.join(page, "..", path) : page;
+        return existsSync(join(CHECKOUT, target)) &&
+            (!anchor || anchorsOf(target).includes(anchor))
+          ? []
+          : `${page}: ${link}`;
+      },
+    ).flat()
+  );
+  assert.deepEqual(broken, []);
+  assert.deepEqual(
+    PAGES.filter((page) => page.startsWith("docs/") && !read("README.md").includes(`(${page})`)),
+    [],
+  );
+});
+
+Deno.test("the README's command, and its script on its config, give their answers", async () => {
+  const [, message] = /task troupe run assistant "(.*)"/.exec(
+    read("README.md"),
+  );
+  assert.match(
+    await deno(
+      "task",
+      "-q",
+      "troupe",
+      "run",
+      "assistant",
+      message,
+      "--store=memory",
+      "--model=local/rules",
+    ),
+    /= 63/,
+  );
+
+  await using scratch = await scratchInCheckout();
+  await writeFile(
+    join(scratch.path, "agents.yaml"),
+    blocksIn("README.md", "yaml")[0].code,
+  );
+  await writeFile(
+    join(scratch.path, "main.ts"),
+    blocksIn("README.md", "ts")[0].code,
+  );
+  assert.match(
+    await exec([Deno.execPath(), "run", "-RWE", "main.ts"], scratch.path, {
+      TROUPE_MODEL: "",
+    }),
+    /= 59\.97/,
+  );
+});

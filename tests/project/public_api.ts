@@ -1,0 +1,71 @@
+// Describes all that a program can rely on. `deno task api` writes the description to public_api.txt.
+import { writeFileSync } from "node:fs";
+import { createTroupe } from "../../mod.ts";
+import { createHandler } from "../../apps/server/mod.ts";
+import { COMMANDS } from "../../apps/cli/commands.ts";
+import { deno, ENTRY_POINTS, read } from "../support/checkout.ts";
+
+export const SNAPSHOT = new URL("public_api.txt", import.meta.url);
+
+export async function describeApi(): Promise<string> {
+  const sections = [];
+  for (const [subpath, file] of Object.entries(ENTRY_POINTS)) {
+    sections.push([`import ${subpath}`, await signaturesOf(file)]);
+  }
+  sections.push(["commands", await commands()], ["routes", await routes()], [
+    "config keys",
+    configKeys(),
+  ]);
+  return sections.map(([title, lines]) => `# ${title}\n${lines.join("\n")}\n`)
+    .join("\n");
+}
+
+/** What `deno doc` prints, less the comments. */
+async function signaturesOf(file: string): Promise<string[]> {
+  const [text, json] = await Promise.all([
+    deno("doc", file),
+    deno("doc", "--json", file),
+  ]);
+  const comments = new Set([""]);
+  JSON.parse(
+    json,
+    (key, value) =>
+      void (key === "doc" &&
+        value.split("\n").forEach((line) => comments.add(line.trim()))),
+  );
+  return text.split("\n").filter((line) => !comments.has(line.trim()) && !/^\s*(Defined in |@)/.test(line));
+}
+
+function commands(): Promise<string[]> {
+  return Promise.all(
+    Object.entries(COMMANDS).map(async ([name, [, load]]) => {
+      const { arguments: args = {}, options = {} } = (await load()).default;
+      return [name, ...Object.keys(args), ...Object.keys(options)].join(" ");
+    }),
+  );
+}
+
+async function routes(): Promise<string[]> {
+  await using troupe = await createTroupe();
+  const { paths } = await (await createHandler(troupe)(new Request("http://localhost/openapi.json")))
+    .json();
+  return Object.entries(paths).flatMap(([path, methods]) =>
+    Object.keys(methods).map((method) => `${method} ${path}`)
+  );
+}
+
+function configKeys(): string[] {
+  const keysIn = (schema, path) =>
+    Object(schema) !== schema
+      ? []
+      : Object.entries(schema).flatMap(([keyword, value]) =>
+        ["properties", "definitions", "$defs"].includes(keyword)
+          ? Object.entries(value).flatMap((
+            [key, inner],
+          ) => [[...path, key].join("."), ...keysIn(inner, [...path, key])])
+          : keysIn(value, path)
+      );
+  return [...new Set(keysIn(JSON.parse(read("agents.schema.json")), []))];
+}
+
+if (import.meta.main) writeFileSync(SNAPSHOT, await describeApi());
