@@ -17,7 +17,7 @@ export function handlerFor(desk: Desk, options: HandlerOptions): Handler {
   const origins = options.corsOrigins?.map(toOrigin) ?? [];
   const basePath = `/${options.basePath ?? ""}`.replace(/^\/+/, "/").replace(/\/+$/, "");
   const requireKey = apiKey === undefined ? undefined : keyGuard(apiKey);
-  const app = new Hono({ strict: false });
+  const app = new Hono();
 
   if (onRequest) app.use(recorder(desk, onRequest));
   if (!requireKey) app.use(guarded(browserGuard(options, origins)));
@@ -36,7 +36,7 @@ export function handlerFor(desk: Desk, options: HandlerOptions): Handler {
 
   for (const [path, routes] of Map.groupBy(Object.values(ROUTES).flat(), (route) => route.path)) {
     const pattern = path.replace(/\{(\w+)\}/g, ":$1");
-    app.all(pattern, (c) => {
+    app.on("ALL", [pattern, `${pattern}/`], (c) => {
       if (!routes.every(({ open }) => open)) requireKey?.(c.req.raw);
       return answer(choose(routes, c.req.method), desk, c);
     });

@@ -15,7 +15,7 @@ const REFUSALS: Readonly<Record<number, string>> = {
   415: "The body is not application/json.",
   422: "A field is wrong.",
   429: "The server is at its cap on active runs. Retry-After says when to ask again.",
-  500: "The run failed.",
+  500: "The run failed, or the server met a fault of its own.",
   503: "The config cannot be loaded, the store is away, or the server is shutting down.",
 };
 
@@ -44,7 +44,7 @@ function operationOf(route: Route): RouteConfig {
   const names = Array.from(path.matchAll(/\{(\w+)\}/g), ([, name]) => name);
   const refusals = [
     403,
-    ...route.open ? [] : [401, 503],
+    ...route.open ? [] : [401, 500, 503],
     ...names.length ? [404] : [],
     ...body ? [400, 413, 415] : [],
     ...body || query || headers ? [422] : [],

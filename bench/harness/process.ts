@@ -14,7 +14,7 @@ const TIMEOUT_MS = 600_000;
 const INHERITED = ["PATH", "HOME", "USERPROFILE", "SYSTEMROOT", "TMPDIR", "DENO_DIR", "XDG_CACHE_HOME"];
 
 /** No key, proxy or address of yours reaches a subject, and nothing reports home. */
-const ENVIRONMENT = {
+export const ENVIRONMENT = {
   ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.includes(name))),
   NO_COLOR: "1",
   NODE_ENV: "production",

@@ -54,11 +54,12 @@ const command: Command<Flags> = {
     const config = resolve(findConfig(flags) ?? "agents.yaml");
     const dir = dirname(config);
     // An empty team reads .env, so that the key holds even where the config is broken.
-    await open({ config: {}, dir, store: "memory" });
+    const empty = { config: {}, dir, onWarning(): void {} };
+    await open({ ...empty, store: "memory" });
     const { logLevel, reload, ...settings } = settingsOf(context);
     const env = { ...process.env, LOG_LEVEL: logLevel };
     // Another holds the store, which outlives each reload.
-    const { store } = await open({ config: {}, dir, env, recordsOnly: !reload && !existsSync(config) });
+    const { store } = await open({ ...empty, env, recordsOnly: !reload && !existsSync(config) });
     const hideKey: PluginSource = (host) => {
       if (settings.apiKey) host.secret(settings.apiKey);
       return { name: "server" };

@@ -39,7 +39,7 @@ export const OPENAI_ROUTES: readonly Route[] = [
       json: ChatCompletion,
       type: "text/event-stream",
     },
-    refusals: [404, 409, 429, 500],
+    refusals: [404, 409, 429],
     handle(chat) {
       requireName(chat.desk.troupe, chat.body.model, "agent", "workflow");
       return chat.body.stream ? streamCompletion(chat) : complete(chat);

@@ -37,7 +37,7 @@ export const AGENT_ROUTES: readonly Route[] = [
     summary: "Ask an agent, and wait for its answer",
     body: AgentRequest,
     reply: { description: "The run has completed, or waits for a person.", json: AgentResult },
-    refusals: [409, 429, 500],
+    refusals: [409, 429],
     async handle(call) {
       const result = await runToEnd("agent", call);
       return json({ agentName: call.params.name, response: result.content, ...result });

@@ -34,7 +34,7 @@ export const WORKFLOW_ROUTES: readonly Route[] = [
     summary: "Run a workflow, and wait for its result",
     body: WorkflowRequest,
     reply: { description: "The run has completed, or waits for a person.", json: WorkflowResult },
-    refusals: [409, 429, 500],
+    refusals: [409, 429],
     handle: async (call) => json({ workflowName: call.params.name, ...await runToEnd("workflow", call) }),
   }),
   route({
