@@ -33,7 +33,7 @@ export class BatchBudget extends Budget {
   async hold(wanted: number, signal: AbortSignal): Promise<{ usd: number; settle(usedUsd: number): void }> {
     for (;;) {
       const usd = Math.min(wanted, this.leftUsd);
-      if (usd <= 0) throw this.refuse();
+      if (usd <= 0 || this.exhausted) throw this.refuse();
       try {
         const settle = await super.reserve({ tokens: 0, costUsd: usd }, signal);
         return { usd, settle: (costUsd) => this.#settle(settle, { tokens: 0, costUsd }) };
