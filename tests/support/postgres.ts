@@ -24,7 +24,7 @@ export interface Cluster extends AsyncDisposable {
 const binaries = findBinaries();
 
 /** Whether to run the tests that need PostgreSQL. In CI they always run, and fail without it. */
-export const hasPostgres = binaries !== undefined || process.env.CI === "true";
+export const hasPostgres = binaries !== undefined || Boolean(process.env.CI);
 if (!hasPostgres) console.log("PostgreSQL is not installed, so the tests that need it are skipped.");
 
 /** A test with a cluster of its own. */
@@ -37,7 +37,7 @@ export function postgresTest(name: string, fn: (cluster: Cluster, t: Deno.TestCo
 
 export async function startPostgres(): Promise<Cluster> {
   if (!binaries) {
-    throw new Error("PostgreSQL is not installed, and with CI=true its tests may not be skipped.");
+    throw new Error("PostgreSQL is not installed, and with CI set its tests may not be skipped.");
   }
   const dir = await mkdtemp(join(tmpdir(), "troupe-postgres-"));
   const data = join(dir, "data");
@@ -83,6 +83,16 @@ export async function startPostgres(): Promise<Cluster> {
   };
   await cluster.start();
   return cluster;
+}
+
+/** A loopback port that hangs up on everyone, for a URL that should never be opened. */
+export async function deadEnd() {
+  const server = createServer((socket) => socket.destroy());
+  await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
+  return {
+    address: `127.0.0.1:${(server.address() as AddressInfo).port}`,
+    [Symbol.asyncDispose]: () => new Promise<void>((resolve) => server.close(() => resolve())),
+  };
 }
 
 function findBinaries(): string | undefined {

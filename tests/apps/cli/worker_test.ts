@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { createTroupe } from "../../../mod.ts";
 import { ledgerIn } from "../../soak/ledger.ts";
 import { Project, TROUPE, until } from "../../support/cli.ts";
-import { PASSWORD, postgresTest } from "../../support/postgres.ts";
+import { deadEnd, PASSWORD, postgresTest } from "../../support/postgres.ts";
 
 const config = fileURLToPath(
   new URL("../../soak/agents.yaml", import.meta.url),
@@ -58,7 +58,7 @@ Deno.test("a run that kills every worker fails after five, and the runs beside i
   // The command's leases last six seconds, which five deaths would make long.
   await using project = new Project({
     "worker.mjs": `import { createTroupe } from "${library}";
-      await (await createTroupe({ config: "agents.yaml", store: "runs.db", leaseMs: 1 })).queue.work();`,
+      await (await createTroupe({ config: "agents.yaml", store: "runs.db", leaseMs: 100 })).queue.work();`,
     "steps.mjs": `const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
       export default { name: "steps", functions: {
         poison: () => pause(200).then(() => process.exit(9)),
@@ -128,10 +128,8 @@ Deno.test("a run on SQLite loads neither pg nor pg-boss", async () => {
     project.start(["run", "clerk", "Hello", "--store", store], { command })
       .ended;
   assert.equal((await run("runs.db")).code, 0);
-  assert.match(
-    (await run("postgres://127.0.0.1/unused")).stderr,
-    /The trap was loaded/,
-  );
+  await using server = await deadEnd();
+  assert.match((await run(`postgres://${server.address}/unused`)).stderr, /The trap was loaded/);
 });
 
 postgresTest("the commands on PostgreSQL", async (cluster, t) => {

@@ -174,7 +174,8 @@ Deno.test("a worker that wakes up to find its run taken starts no tool, and its 
   const sleepy = altered(store, {
     async append(lease, entries, options) {
       await store.append(lease, entries, options);
-      if (asleep ||= Boolean(options?.sync)) {
+      asleep ||= Boolean(options?.sync);
+      if (asleep) {
         await Promise.all([woken.promise, pause(600)]);
       }
     },

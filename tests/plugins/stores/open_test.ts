@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { inspect } from "node:util";
 import { ConfigurationError } from "../../../core/errors.ts";
 import { openStore } from "../../../plugins/stores/mod.ts";
+import { deadEnd } from "../../support/postgres.ts";
 import { closing, scratch } from "./fixtures.ts";
 
 Deno.test("a location names the memory store or a file", async () => {
@@ -11,9 +12,13 @@ Deno.test("a location names the memory store or a file", async () => {
 });
 
 Deno.test("a location that names no store is refused without showing its password", async () => {
-  const passwords = ["hunter2#x", "hunter2/x", "1/hunter2", "1?hunter2", "1#hunter2"];
-  const urls = passwords.map((password) => `postgres://ann:${password}@127.0.0.1/db`);
-  for (const location of ["", "mysql://ann:hunter2@127.0.0.1/db", ...urls]) {
+  await using server = await deadEnd();
+  // The user and the start of each password could be misread as a host and a port.
+  const logins = ["hunter2#x", "hunter2/x", "/hunter2", "?hunter2", "#hunter2"].map((end) =>
+    server.address + end
+  );
+  const urls = logins.map((login) => `postgres://${login}@${server.address}/db`);
+  for (const location of ["", `mysql://ann:hunter2@${server.address}/db`, ...urls]) {
     await assert.rejects(
       openStore(location),
       (error) => error instanceof ConfigurationError && !inspect(error).includes("hunter2"),
