@@ -22,7 +22,7 @@ async function bare(): Promise<string> {
       model: MODEL,
       messages: [{ role: "system", content: SYSTEM }, {
         role: "user",
-        content: (await c.req.json()).message,
+        content: (await c.req.json<{ message: string }>()).message,
       }],
       tools: [{ type: "function", function: TOOL }],
       stream: true,
