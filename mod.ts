@@ -14,7 +14,7 @@
 
 export { checkConfig, createTroupe } from "./library/create.ts";
 export { readAttachment } from "./library/attachment.ts";
-export { effect } from "./actors/user_machine.ts";
+export { effect } from "./actors/user_effect.ts";
 export { decodeText } from "./core/config/text.ts";
 export { tool } from "./core/contracts/tool.ts";
 export { END } from "./core/defaults.ts";

@@ -1,21 +1,9 @@
-import {
-  type ActorLogic,
-  type AnyEventObject,
-  type AnyStateMachine,
-  assign,
-  fromCallback,
-  setup,
-  type Snapshot,
-} from "xstate";
-import type { MachineDefinition, StepContext } from "../core/definition.ts";
-import { ConfigurationError, type TroupeError } from "../core/errors.ts";
-import { toJson } from "../core/json.ts";
-import { fromEffect } from "../core/run/effect.ts";
-import { type Completed, completed, type Recorded } from "../core/run/facts.ts";
+import { type AnyEventObject, type AnyStateMachine, assign, fromCallback, setup } from "xstate";
+import type { MachineDefinition } from "../core/definition.ts";
+import type { TroupeError } from "../core/errors.ts";
 import type { Scope } from "../core/run/scope.ts";
-import { failed, type Frame, frameAround } from "../core/run/step.ts";
+import { failed, type Frame } from "../core/run/step.ts";
 import { State } from "../core/state.ts";
-import { stepContext } from "./function.ts";
 
 type Halted = { type: "run.halted"; error: TroupeError };
 
@@ -67,29 +55,4 @@ export function userMachine({ name, logic }: MachineDefinition): AnyStateMachine
     },
     output: ({ context }) => context.state,
   });
-}
-
-/**
- * Actor logic for outside work in a machine that is a workflow's step. Use it in place of `fromPromise`: its result,
- * which must be JSON, is recorded, so a resumed run does not do the work again. Interrupted work is done again.
- */
-export function effect<Input, Output>(
-  name: string,
-  perform: (input: Input, context: StepContext) => Output | Promise<Output>,
-): ActorLogic<Snapshot<Output>, AnyEventObject, Input> {
-  const logic = fromEffect((input: Input, self) => {
-    const scope = frameAround(self)?.scope.next(name.replace(/[^\w-]/g, "_"));
-    if (!scope) {
-      throw new ConfigurationError(
-        `The effect "${name}" is outside any run. Make its machine a step with troupe.machine().`,
-      );
-    }
-    const what = `the result of the effect "${name}"`;
-    return {
-      scope,
-      perform: async (live) =>
-        completed({ value: toJson(await perform(input, stepContext(scope, live)), what) }),
-    };
-  }, ({ data }: Recorded<Completed<{ value: unknown }>>) => data.result.value as Output);
-  return logic as ActorLogic<Snapshot<Output>, AnyEventObject, Input>;
 }

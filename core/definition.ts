@@ -1,9 +1,8 @@
-import type { AnyActorLogic } from "xstate";
-import type { ModelSpec, ProviderSettings } from "./contracts/provider.ts";
+import type { ModelSpec } from "./contracts/provider.ts";
 import type { Schema, Tool } from "./contracts/tool.ts";
-import type { JsonObject } from "./json.ts";
 import type { StepResult } from "./result.ts";
 import type { State } from "./state.ts";
+import type { AnyActorLogic } from "./xstate_types.ts";
 
 /** What agents, workflows, functions and machines share. */
 export interface Named {
@@ -311,24 +310,4 @@ export interface McpServerSettings {
   readonly headers?: Readonly<Record<string, string>>;
   /** Replaces the run's `toolTimeoutMs` for its tools. */
   readonly timeoutMs?: number;
-}
-
-/** Everything that a config file declares. Its paths are absolute. */
-export interface TeamDefinition {
-  readonly defaultModel?: ModelSpec;
-  /** The agent that `chat` opens, where the config names one. */
-  readonly defaultAgent?: string;
-  /** The session that `chat` continues, where the config names one. */
-  readonly defaultSession?: string;
-  /** Replaces every provider's `timeoutMs` default. */
-  readonly modelTimeoutMs?: number;
-  readonly providers: Readonly<Record<string, ProviderSettings>>;
-  readonly plugins: readonly string[];
-  readonly mcpServers: Readonly<Record<string, McpServerSettings>>;
-  /** By tool, with the keys as the file spells them. */
-  readonly toolSettings: Readonly<Record<string, JsonObject>>;
-  readonly limits: Limits;
-  readonly agents: readonly AgentDefinition[];
-  readonly workflows: readonly WorkflowDefinition[];
-  readonly policies: readonly Policy[];
 }

@@ -5,6 +5,7 @@ export type Json = string | number | boolean | null | readonly Json[] | JsonObje
 
 /** An object that JSON can hold. */
 export interface JsonObject {
+  /** Its members. */
   readonly [key: string]: Json;
 }
 

@@ -1,4 +1,3 @@
-import type { AnyActorLogic } from "xstate";
 import type {
   AgentDefinition,
   DagDefinition,
@@ -11,6 +10,7 @@ import type {
   Step,
   SwarmDefinition,
 } from "../core/definition.ts";
+import type { AnyActorLogic } from "../core/xstate_types.ts";
 import type { Runnable } from "./runnable/types.ts";
 
 /** A workflow's keys, but for those that its builder takes by position. */

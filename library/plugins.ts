@@ -1,5 +1,5 @@
 import type { PluginHost, PluginSource } from "../core/contracts/plugin.ts";
-import type { TeamDefinition } from "../core/definition.ts";
+import type { TeamDefinition } from "../core/config/declared.ts";
 import { ConfigurationError, messageOf, type Problem } from "../core/errors.ts";
 import type { Team } from "../core/team.ts";
 import { googleAdk } from "../plugins/adapters/mod.ts";

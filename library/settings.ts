@@ -3,7 +3,7 @@ import process from "node:process";
 import type { LoadedConfig } from "../core/config/mod.ts";
 import { findSecrets } from "../core/config/secrets.ts";
 import type { Env } from "../core/config/variables.ts";
-import type { TeamDefinition } from "../core/definition.ts";
+import type { TeamDefinition } from "../core/config/declared.ts";
 import type { TroupeOptions } from "./options.ts";
 import { definedLimits } from "./runs/draft.ts";
 

@@ -1,6 +1,7 @@
+import type { PluginHost } from "../core/contracts/plugin.ts";
 import type { Provider, ProviderSettings } from "../core/contracts/provider.ts";
 import { describer } from "./catalogue.ts";
-import { type Environment, findEndpoint, missingSetup, type Source } from "./endpoint.ts";
+import { findEndpoint, missingSetup, type Source } from "./endpoint.ts";
 import { ALIASES, type Api, HOSTS } from "./hosts.ts";
 import { localProvider } from "./local/mod.ts";
 import { bindSettings } from "./policy/mod.ts";
@@ -17,7 +18,10 @@ const PROTOCOLS: Record<Api, () => Promise<{ connect: Connect }>> = {
 const MOST_CONNECTIONS = 64;
 
 /** A provider for each built-in prefix and each declared host. They have no policy yet: see `withPolicy`. */
-export function builtinProviders(settings: Record<string, ProviderSettings>, host: Environment): Provider[] {
+export function builtinProviders(
+  settings: Record<string, ProviderSettings>,
+  host: Pick<PluginHost, "env" | "secret" | "warn">,
+): Provider[] {
   const entries = new Map<string, ProviderSettings>();
   for (const [written, entry] of Object.entries(settings)) {
     const name = canonical(written.toLowerCase());

@@ -1,5 +1,6 @@
 import type { ModelSpec, ProviderSettings } from "../contracts/provider.ts";
-import type { AgentDefinition, Limits, Policy, TeamDefinition, WorkflowDefinition } from "../definition.ts";
+import type { AgentDefinition, Limits, Policy, WorkflowDefinition } from "../definition.ts";
+import type { TeamDefinition } from "./declared.ts";
 import { isRecord } from "../json.ts";
 import { splitModelId } from "../model.ts";
 import type { Reading } from "./dialects.ts";

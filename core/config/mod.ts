@@ -1,5 +1,5 @@
 import { dirname, resolve } from "node:path";
-import type { TeamDefinition } from "../definition.ts";
+import type { TeamDefinition } from "./declared.ts";
 import type { Problem } from "../errors.ts";
 import { isRecord } from "../json.ts";
 import { Converter } from "./convert.ts";

@@ -1,4 +1,4 @@
-import type { TeamDefinition } from "../definition.ts";
+import type { TeamDefinition } from "./declared.ts";
 
 const CREDENTIAL_NAME =
   /(?:key|token|secret|passw(?:or)?d|passphrase|credential|cookie|signature)s?(?![a-z])|authorization|(?<![a-z])(?:auth|pass|pwd|pat)(?![a-z])/i;

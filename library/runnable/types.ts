@@ -1,9 +1,9 @@
-import type { ActorLogic, AnyActorLogic, AnyActorScope, Snapshot, StateValue } from "xstate";
 import type { Definition } from "../../core/definition.ts";
 import type { RunEvent } from "../../core/events.ts";
 import type { Content } from "../../core/message.ts";
 import type { Answer, Wait } from "../../core/result.ts";
 import type { State } from "../../core/state.ts";
+import type { ActorLogic, AnyActorLogic, Snapshot, StateValue } from "../../core/xstate_types.ts";
 import type { SubmitOptions } from "../options.ts";
 
 /** What a runnable is invoked with: a message and a run's options, or a State to go on from. */
@@ -34,10 +34,17 @@ export type RunnableSnapshot = Snapshot<State> & {
 };
 
 /** An agent, a workflow or a machine, as XState actor logic. It is also a step for any workflow. */
-export interface Runnable
-  extends ActorLogic<RunnableSnapshot, AnswerEvent, RunnableInput, AnyActorScope["system"], RunEvent> {
+export interface Runnable extends
+  ActorLogic<
+    RunnableSnapshot,
+    AnswerEvent,
+    RunnableInput,
+    RunEvent
+  > {
   /** What it was built from. */
   readonly definition: Definition;
   /** A copy whose machine has some of its actors replaced. A workflow's actors have the names of its steps. */
-  provide(implementations: { readonly actors: Readonly<Record<string, Runnable | AnyActorLogic>> }): Runnable;
+  provide(
+    implementations: { readonly actors: Readonly<Record<string, Runnable | AnyActorLogic>> },
+  ): Runnable;
 }

@@ -2,7 +2,7 @@ import type { Command } from "../command.ts";
 import { currentUser } from "./approval.ts";
 import { CARRY_FLAGS, type CarryFlags, conduct } from "./conduct.ts";
 
-interface Flags extends CarryFlags {
+export interface Flags extends CarryFlags {
   readonly reason?: string;
   readonly by?: string;
 }

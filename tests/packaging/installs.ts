@@ -1,0 +1,92 @@
+// Installs the package outside the checkout, in each way that users can. Unlike the tests, it needs the npm
+// registry, Node 22 or later, and Bun.
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { cp, mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { chromium } from "playwright-core";
+import { CHECKOUT, exec, filesMatching } from "../support/checkout.ts";
+import { tempFolder } from "../support/team.ts";
+
+const PRINTED = "waiting Refunded. 200\n";
+const NPM_INSTALL = ["npm", "install", "--no-audit", "--no-fund", "--prefer-offline"];
+
+async function cloneTo(path) {
+  for (const file of filesMatching(/./)) await cp(join(CHECKOUT, file), join(path, file));
+  const git = ["git", "-c", "user.name=Troupe", "-c", "user.email=troupe@example.invalid"];
+  for (const args of [["init"], ["add", "."], ["commit", "-m", "Release"]]) {
+    await exec([...git, ...args], path);
+  }
+}
+
+async function projectAt(path, manifest, content) {
+  await mkdir(path);
+  await writeFile(join(path, manifest), JSON.stringify(content));
+  await cp(new URL("program.ts", import.meta.url), join(path, "program.ts"));
+  return path;
+}
+
+/** Runs the command, and then an agent from the studio in a browser. */
+async function useCommand(project, troupe) {
+  await exec([...troupe, "init"], project);
+  assert.match(await exec([...troupe, "run", "assistant", "What is 6 * 7?"], project), /= 42/);
+
+  const server = spawn(troupe[0], [...troupe.slice(1), "serve", "--port=0", "--json"], { cwd: project });
+  const exited = once(server, "exit");
+  try {
+    const { url } = JSON.parse((await Promise.race([once(server.stdout, "data"), exited]))[0]);
+    await using browser = await chromium.launch({
+      executablePath: (await exec(["which", "chromium"])).trim(),
+    });
+    const page = await browser.newPage();
+    await page.goto(`${url}/studio`);
+    await page.getByRole("textbox").first().fill("What is 8 * 9?");
+    await page.keyboard.press("Enter");
+    await page.getByText("8 * 9 = 72").first().waitFor();
+    await page.goto(`${url}/docs`);
+    await page.getByText("/health").first().waitFor();
+  } finally {
+    server.kill();
+  }
+  assert.deepEqual(await exited, [0, null]);
+}
+
+Deno.test("the package works once installed", async (t) => {
+  await using folder = await tempFolder();
+  const clone = folder.file("troupe");
+  await cloneTo(clone);
+
+  await t.step("in a Deno project that links a clone", async () => {
+    const manifest = { links: ["../troupe"], imports: { "@troupe/agents": "jsr:@troupe/agents" } };
+    const project = await projectAt(folder.file("deno"), "deno.json", manifest);
+    const run = [Deno.execPath(), "run", "-q", "-RWES", "--allow-net=127.0.0.1"];
+    assert.equal(await exec([...run, "program.ts"], project), PRINTED);
+    await useCommand(project, [...run, "jsr:@troupe/agents/cli"]);
+  });
+
+  await exec(NPM_INSTALL, clone);
+  const tarball = join(clone, (await exec(["npm", "pack", "--silent"], clone)).trim());
+
+  for (const [name, source] of [["tarball", tarball], ["git", `git+file://${clone}`]]) {
+    await t.step(`on Node, from ${name}`, async () => {
+      const project = await projectAt(folder.file(name), "package.json", { type: "module" });
+      await exec([...NPM_INSTALL, source, "@types/node@22"], project);
+      const options = ["--strict", "--skipLibCheck", "--module", "nodenext", "--types", "node"];
+      await exec([join(clone, "node_modules/.bin/tsc"), ...options, "program.ts"], project);
+      assert.equal(await exec(["node", "program.js"], project), PRINTED);
+      await useCommand(project, [join(project, "node_modules/.bin/troupe")]);
+    });
+  }
+
+  await t.step("on Bun and Deno, from the tarball", async () => {
+    assert.equal(await exec(["bun", "program.ts"], folder.file("tarball")), PRINTED);
+    assert.equal(
+      await exec(
+        [Deno.execPath(), "run", "-q", "-RWE", "--allow-net=127.0.0.1", "program.ts"],
+        folder.file("tarball"),
+      ),
+      PRINTED,
+    );
+  });
+});
