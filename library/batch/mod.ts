@@ -35,11 +35,17 @@ export async function runBatch(
   await checkOutput(out);
   const plan = await planOf(host.runner, step, options);
   const dir = typeof input === "string" ? dirname(input) : host.dir;
-  const warn = (message: string): void => host.runner.team.warn(message);
   const ledger = new Ledger(out);
   try {
     await adoptOutput(ledger, out);
-    await stage(ledger, { input, dir, name: nameOf(step), user: options.user, signal: plan.signal, warn });
+    await stage(ledger, {
+      input,
+      dir,
+      team: host.runner.team,
+      step,
+      user: options.user,
+      signal: plan.signal,
+    });
     await recount(ledger, plan, Boolean(queue) && budgetUsd !== undefined);
     const budget = budgetUsd === undefined ? undefined : new BatchBudget(budgetUsd, ledger.totals().costUsd);
     const job = { ...plan, budget };

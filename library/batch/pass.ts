@@ -42,7 +42,9 @@ export class Pass {
   }
 
   get progress(): BatchProgress {
-    return { ...this.#progress };
+    const { costUsd } = this.#progress;
+    // Thousands of additions leave noise in the last digits.
+    return { ...this.#progress, costUsd: costUsd && Number(costUsd.toFixed(9)) };
   }
 
   /** An item's failure is its result. Anything else that is thrown starts no more items, and is thrown last. */

@@ -1,12 +1,16 @@
 import { createHash } from "node:crypto";
+import type { Step } from "../../core/definition.ts";
 import { ConfigurationError, messageOf, type Problem, StoreError } from "../../core/errors.ts";
 import type { Content } from "../../core/message.ts";
+import { nameOf } from "../../core/steps.ts";
+import type { Team } from "../../core/team.ts";
 import { breathe } from "../../core/time.ts";
 import { cancellation } from "../runs/handle.ts";
 import { contentOf } from "./input/files.ts";
 import { readRows } from "./input/mod.ts";
 import { type Item, toItem } from "./input/row.ts";
 import type { Ledger } from "./ledger.ts";
+import { spellingChecker } from "./spelling.ts";
 import type { BatchInput } from "./types.ts";
 
 const MOST_PROBLEMS = 20;
@@ -16,20 +20,22 @@ export interface Source {
   readonly input: BatchInput;
   /** The folder that their files' paths start from. */
   readonly dir: string;
-  readonly name: string;
+  readonly team: Team;
+  readonly step: Step;
   readonly user?: string;
   readonly signal: AbortSignal;
-  warn(message: string): void;
 }
 
 /** Checks every item and lists it in the ledger. The mistakes are thrown together, each with its line. */
 export async function stage(ledger: Ledger, source: Source): Promise<void> {
   const file = typeof source.input === "string" ? source.input : undefined;
   const problems: Problem[] = [];
+  const checkSpelling = spellingChecker(source.team, source.step);
   let place = 0;
 
   async function add(line: number, value: unknown): Promise<void> {
     const item = toItem(value);
+    checkSpelling(item);
     const key = keyOf(ledger, source, item, await contentOf(item, source.dir));
     const id = item.id ?? String(place);
     const taken = ledger.add({ place, key, item: { ...item, id } }, line);
@@ -43,7 +49,7 @@ export async function stage(ledger: Ledger, source: Source): Promise<void> {
   }
 
   await ledger.relist(async () => {
-    for await (const row of readRows(source.input, source.warn)) {
+    for await (const row of readRows(source.input, (message) => source.team.warn(message))) {
       await breathe();
       if (source.signal.aborted) throw cancellation().error;
       if (problems.length === MOST_PROBLEMS) {
@@ -65,9 +71,9 @@ export async function stage(ledger: Ledger, source: Source): Promise<void> {
 }
 
 /** An item with no id goes by its content, so that a row put above it does not make it new. */
-function keyOf(ledger: Ledger, { name, user }: Source, { id, variables }: Item, content: Content): string {
+function keyOf(ledger: Ledger, { step, user }: Source, { id, variables }: Item, content: Content): string {
   const sorted = Object.entries(variables).sort(([a], [b]) => a < b ? -1 : 1);
-  const asked = hash([name, user, content, sorted]);
+  const asked = hash([nameOf(step), user, content, sorted]);
   return hash([asked, id === undefined ? ledger.countCopy(asked) : String(id)]);
 }
 

@@ -1,11 +1,12 @@
-import type { BatchProgress, BatchResult, Limits } from "../../../mod.ts";
+import type { BatchProgress, Limits } from "../../../mod.ts";
 import { ProgressView } from "../batch/progress.ts";
 import type { Command } from "../command.ts";
 import { EXIT, UsageError } from "../exit.ts";
 import { LIMIT_FLAG, positiveNumber, wholeNumber } from "../flags.ts";
 import type { Terminal } from "../terminal/terminal.ts";
-import { shellWord } from "../terminal/text.ts";
+import { wrap } from "../terminal/text.ts";
 import { dollars, grouped } from "../terminal/units.ts";
+import { commandLineFor } from "../watch/outcome.ts";
 
 interface Flags {
   readonly out: string;
@@ -48,44 +49,46 @@ const command: Command<Flags> = {
     }
     const signal = interruption();
     const view = new ProgressView(terminal);
-    let waiter: BatchResult | undefined;
+    const commandLine = commandLineFor(troupe, flags);
+    let approval: string | undefined;
     const progress = await troupe.batch(name, file, {
       ...{ out, concurrency, budgetUsd, queue, user, limits, signal },
       onProgress(progress, item): void {
         if (queue && !item && progress.completed < progress.total) {
-          terminal.note('The items go to workers. Start some with "troupe worker" on the same store.');
+          terminal.note(
+            `The items go to workers. Where none is running, start one:\n  ${commandLine("worker")}`,
+          );
         }
-        if (item?.status === "waiting") waiter ??= item;
+        if (item?.status === "waiting") approval ??= commandLine("approve", item.runId!);
         view.update(progress, item);
       },
     }).finally(() => view.end());
     if (flags.json) terminal.printJson({ ...progress, out });
-    else summarise(terminal, progress, out, waiter);
+    else summarise(terminal, progress, out, approval);
     if (progress.completed === progress.total) return EXIT.ok;
     return signal.aborted ? EXIT.cancelled : progress.failed ? EXIT.failed : EXIT.waiting;
   },
 };
 
-function summarise(terminal: Terminal, progress: BatchProgress, out: string, waiter?: BatchResult): void {
+function summarise(terminal: Terminal, progress: BatchProgress, out: string, approval?: string): void {
   const { total, completed, kept, failed, waiting, costUsd } = progress;
   const { green, red, yellow } = terminal.style;
   const unfinished = total - completed - failed - waiting;
   const done = `${grouped(completed)} of ${grouped(total)} completed${
     kept ? ` (${grouped(kept)} before)` : ""
   }`;
-  terminal.note(
-    [
-      completed === total ? green(done) : done,
-      failed && red(`${grouped(failed)} failed`),
-      waiting && yellow(`${grouped(waiting)} waiting`),
-      unfinished && `${grouped(unfinished)} unfinished`,
-      costUsd === null ? "cost unknown" : dollars(costUsd),
-    ].filter(Boolean).join(" · "),
-  );
+  const figures = [
+    completed === total ? green(done) : done,
+    failed && red(`${grouped(failed)} failed`),
+    waiting && yellow(`${grouped(waiting)} waiting`),
+    unfinished && `${grouped(unfinished)} unfinished`,
+    costUsd === null ? "cost unknown" : dollars(costUsd),
+  ].filter(Boolean).join(" · ");
+  for (const line of wrap(figures, terminal.width, " · ")) terminal.note(line);
   terminal.note(`The results are in ${terminal.safe(out)}.`);
-  if (waiter) {
+  if (approval) {
     terminal.note("Approve or deny each waiting item by its run_id, as in:");
-    terminal.note(`  troupe approve ${shellWord(waiter.runId!)}`);
+    terminal.note(`  ${approval}`);
   }
   if (completed < total) terminal.note("Run this command again to do the rest.");
 }

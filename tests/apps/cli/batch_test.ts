@@ -49,8 +49,8 @@ async function office(count: number, script: Script, provider = {}) {
 }
 
 const messages = (count: number) => itemsOf(count).map(({ message }) => message);
-const paysThenEchoes = (request) =>
-  request.results.length ? asked(request) : { calls: [["pay", { order: asked(request) }]] as any };
+const paysThenEchoes: Script = (request) =>
+  request.results.length ? asked(request) : { calls: [["pay", { order: asked(request) }]] };
 
 Deno.test("batch reports failures safely, exits with 1, and then does only the rest", async () => {
   let broken = true;

@@ -174,3 +174,10 @@ Deno.test("each mistake is named with its line before any model call", async () 
   await assert.rejects(d.batch(d.folder.file("in")), /over 1 GiB/);
   assert.equal(d.requests.length, 0);
 });
+
+Deno.test("a column that misses a prompt's variable only by its spelling is warned of once", async () => {
+  await using d = await desk(undefined, {}, { systemPrompt: "{{ vars.home_town }} {{ vars.shop }}" });
+  await d.batch(d.file("in.csv", "message,Home Town,shop\na,Lund,x\nb,Oslo,y"));
+  assert.equal(d.troupe.warnings.length, 1);
+  assert.match(d.troupe.warnings[0], /vars.home_town, but the items have "Home Town"/);
+});

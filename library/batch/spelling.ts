@@ -1,0 +1,18 @@
+import type { Step } from "../../core/definition.ts";
+import type { Team } from "../../core/team.ts";
+import { agentsOf } from "../runs/preflight.ts";
+import type { Item } from "./input/row.ts";
+
+/** A prompt shows a missing variable as nothing, so a column `Town` would quietly leave `vars.town` empty. */
+export function spellingChecker(team: Team, step: Step): (item: Item) => void {
+  const prompts = agentsOf(team, team.resolve(step)).map(({ systemPrompt }) => systemPrompt).join("\n");
+  const used = new Set(prompts.match(/(?<=\bvars\.)\w+/g));
+  const loosely = (name: string): string => name.toLowerCase().replace(/[ _-]/g, "");
+  return ({ variables }) => {
+    for (const name of used) {
+      if (Object.hasOwn(variables, name)) continue;
+      const near = Object.keys(variables).find((given) => loosely(given) === loosely(name));
+      if (near) team.warn(`A prompt uses vars.${name}, but the items have "${near}". Spell them alike.`);
+    }
+  };
+}
