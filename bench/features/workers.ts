@@ -3,10 +3,10 @@ import { postgresStore } from "../../plugins/stores/mod.ts";
 import { type Cluster, hasPostgres, startPostgres } from "../../tests/support/postgres.ts";
 import { atMost, type Figure } from "../figure.ts";
 import { type Effort, FULL, scaled } from "../harness/effort.ts";
-import { CONFIG, startFleet } from "./workers/fleet.ts";
+import { CONFIG, SLOTS, startFleet } from "./workers/fleet.ts";
 
-const RUNS = 300;
-const WARM_UP_RUNS = 30;
+/** A wave is one run for each slot of each worker. */
+const WAVES = 6;
 const MOST_KILLS = 3;
 const APPENDING_RUNS = 50;
 const APPENDING_MS = 3000;
@@ -15,15 +15,19 @@ const APPENDING_MS = 3000;
 export async function measure(effort: Effort = FULL): Promise<Figure[]> {
   if (!hasPostgres) return [];
   await using cluster = await startPostgres();
-  const runs = scaled(RUNS, effort);
+  const waves = scaled(WAVES, effort);
   const kills = Math.min(effort.rounds, MOST_KILLS);
-  const [one, three] = [await throughput(cluster, 1, runs), await throughput(cluster, 3, runs)];
+  const [one, three] = [await throughput(cluster, 1, waves), await throughput(cluster, 3, waves)];
   const gain = three.runs / one.runs;
   const takeover = await slowestTakeover(cluster, kills);
   const store = await postgresStore(await cluster.database());
   const appends = await appendRate(store).finally(() => store.close());
   return [
-    { name: "Workers: one, with 10 slots and two 250 ms model calls a run", value: one.runs, unit: "runs/s" },
+    {
+      name: `Workers: one, with ${SLOTS} slots and two 1 s model calls a run`,
+      value: one.runs,
+      unit: "runs/s",
+    },
     { name: "Workers: three", value: three.runs, unit: "runs/s" },
     { name: "Workers: three against one", value: gain, unit: "×", target: "≥ 2.5", met: gain >= 2.5 },
     atMost(15, { name: `Workers: slowest takeover of ${kills}`, value: takeover, unit: "s" }),
@@ -39,7 +43,7 @@ export async function measure(effort: Effort = FULL): Promise<Figure[]> {
 async function throughput(
   cluster: Cluster,
   workers: number,
-  count: number,
+  waves: number,
 ): Promise<{ runs: number; appends: number }> {
   const store = await cluster.database();
   await using troupe = await createTroupe({ config: CONFIG, store });
@@ -55,10 +59,11 @@ async function throughput(
     return (performance.now() - startedAt) / 1000;
   }
 
-  await secondsFor(WARM_UP_RUNS);
-  const runs = count / await secondsFor(count);
+  const wave = workers * SLOTS;
+  await secondsFor(wave);
+  const runs = waves * wave / await secondsFor(waves * wave);
   const rows = Number(await cluster.sql(store, "SELECT count(*) FROM troupe.journal"));
-  return { runs, appends: rows / (WARM_UP_RUNS + count) };
+  return { runs, appends: rows / ((waves + 1) * wave) };
 }
 
 /** From a kill until another worker calls the model. A kill just after the job's delivery is the worst case. */

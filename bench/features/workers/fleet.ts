@@ -5,6 +5,7 @@ import { createInterface } from "node:readline";
 import { benchPath, CONFINED } from "../../harness/process.ts";
 
 export const CONFIG: string = benchPath("features/workers/agents.yaml");
+export const SLOTS = 10;
 const PATIENCE_MS = 120_000;
 
 export interface Fleet extends AsyncDisposable {
@@ -18,7 +19,7 @@ export async function startFleet(store: string, size: number): Promise<Fleet> {
   const lines = on(printed, "line", { signal: AbortSignal.timeout(PATIENCE_MS) });
   const command = [benchPath("../apps/cli/main.ts"), "worker", "-c", CONFIG, "--store", store, "--json"];
   const workers = Array.from({ length: size }, () => {
-    const worker = spawn(process.execPath, ["run", "-q", ...CONFINED, ...command]);
+    const worker = spawn(process.execPath, ["run", "-q", ...CONFINED, ...command, `--concurrency=${SLOTS}`]);
     createInterface(worker.stdout).on("line", (line) => printed.emit("line", { line, worker }));
     return worker;
   });
@@ -27,7 +28,7 @@ export async function startFleet(store: string, size: number): Promise<Fleet> {
     next: async () => (await lines.next()).value[0],
     async [Symbol.asyncDispose](): Promise<void> {
       for (const worker of workers) worker.kill("SIGKILL");
-      await closed;
+      await Promise.all([closed, lines.return?.()]);
     },
   };
   const greetings = await Promise.all(workers.map(({ stderr }) => once(stderr, "data")));

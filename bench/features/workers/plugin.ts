@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Plugin } from "../../../mod.ts";
 import { scripted } from "../../../testing/mod.ts";
 
-const LATENCY_MS = 250;
+const LATENCY_MS = 1000;
 
 const { providers } = scripted(async ({ model, messages }, signal) => {
   if (model === "stuck") process.stdout.write("stuck\n");
