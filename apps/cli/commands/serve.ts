@@ -17,9 +17,9 @@ interface Flags {
   readonly corsOrigins?: string[];
   readonly allowedHosts?: string[];
   readonly apiKey?: string;
-  readonly auth: boolean;
+  readonly auth?: boolean;
   readonly maxRuns?: number;
-  readonly worker: boolean;
+  readonly worker?: boolean;
   readonly concurrency?: number;
   readonly grace?: number;
 }
@@ -70,7 +70,7 @@ const command: Command<Flags> = {
       ...settings,
       auth: flags.auth,
       maxRuns: flags.maxRuns,
-      worker: flags.worker && { concurrency: flags.concurrency },
+      worker: flags.worker !== false && { concurrency: flags.concurrency },
       graceMs: flags.grace && flags.grace * 1000,
       watch: reload ? [config, join(dir, ".env")] : [],
       onReload: () => terminal.note("Reloaded the config."),
@@ -80,7 +80,7 @@ const command: Command<Flags> = {
     const { url } = server;
     if (flags.json) terminal.printJson({ url });
     else terminal.note(`Serving on ${url}\n  Studio    ${url}/studio\n  API docs  ${url}/docs`);
-    if (!flags.worker && store.location === "memory") {
+    if (flags.worker === false && store.location === "memory") {
       terminal.warn("No worker can reach a store in memory, so background runs will never start.");
     }
 

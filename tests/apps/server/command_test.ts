@@ -164,3 +164,17 @@ Deno.test("with no config it answers 503 and leaves no file, and a wrong setting
     assert.match(stderr, complaint);
   }
 });
+
+Deno.test("--no-worker leaves runs to others, and --concurrency bounds those that work them", async () => {
+  await using model = await heldModel();
+  await using project = new Project({ "agents.yaml": configFor(model, "a") });
+  const front = await start(project, ["--no-worker"]);
+  const ids = [await front.submit("a", "slow"), await front.submit("a", "slow")];
+  const statuses = async ({ http }) => (await http("/runs")).body.runs.map(({ status }) => status).sort();
+  const back = await start(project, ["--concurrency", "1"]);
+  await until("the first request", () => model.requests.length);
+  assert.deepEqual(await statuses(back), ["pending", "running"]);
+  model.release("Done.");
+  for (const id of ids) await front.reaches(id, "completed");
+  assert.doesNotMatch(front.seen.stderr, /Run completed/);
+});
