@@ -1,5 +1,6 @@
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
+import { PAGE_PATHS, servePage } from "../studio/mod.ts";
 import type { Desk } from "./desk.ts";
 import { HttpError } from "./errors.ts";
 import { browserGuard, type Guard, keyGuard, toOrigin } from "./guards.ts";
@@ -28,6 +29,7 @@ export function handlerFor(desk: Desk, options: HandlerOptions): Handler {
 
   // The static pages, which need no key.
   app.get("/", (c) => c.redirect(`${basePath}/docs`, 307));
+  app.on("GET", PAGE_PATHS, async (c, next) => await servePage(c.req.path, c.req.raw) ?? next());
   let document: Promise<object> | undefined;
   app.get("/openapi.json", async () => {
     document ??= import("./openapi.ts").then(({ describe }) => describe(basePath, requireKey !== undefined));

@@ -1,0 +1,17 @@
+// deno-lint-ignore-file verbatim-module-syntax -- it misses that JSX calls h
+/** @jsx h @jsxRuntime classic */
+import { Fragment, h, type VNode } from "preact";
+import { reveal } from "../format.ts";
+
+/** Arguments or variables, one to a row, with nothing cut or hidden. */
+export function Fields({ values }: { values: object }): VNode {
+  const rows = Object.entries(values).map(([name, value]) => (
+    <Fragment key={name}>
+      <dt>{reveal(name)}</dt>
+      <dd class={typeof value}>
+        {reveal(typeof value === "string" ? value : JSON.stringify(value, null, 2))}
+      </dd>
+    </Fragment>
+  ));
+  return rows.length ? <dl class="fields">{rows}</dl> : <p class="quiet">No arguments.</p>;
+}

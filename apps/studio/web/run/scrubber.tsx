@@ -1,0 +1,54 @@
+// deno-lint-ignore-file verbatim-module-syntax -- it misses that JSX calls h
+/** @jsx h @jsxRuntime classic */
+import { h, type VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { Icon } from "../parts/icon.tsx";
+import type { WireEvent } from "../wire.ts";
+
+export const PLAYBACK_MS = 320;
+
+export interface ScrubberProps {
+  events: readonly WireEvent[];
+  /** How many of them are shown. Without it, the run is shown as it is now. */
+  moment?: number;
+  onMove(moment: number | undefined): void;
+}
+
+/** Winds the chart and the timeline back to any recorded event. */
+export function Scrubber({ events, moment, onMove }: ScrubberProps): VNode {
+  const [wantsPlay, setWantsPlay] = useState(false);
+  const isPlaying = wantsPlay && moment !== undefined;
+  const shown = moment ?? events.length;
+  const moveTo = (count: number): void => onMove(count < events.length ? count : undefined);
+  const words = events[shown - 1]?.type ?? "";
+
+  useEffect(() => {
+    if (!isPlaying) return;
+    const timer = setTimeout(() => moveTo(shown + 1), PLAYBACK_MS);
+    return () => clearTimeout(timer);
+  }, [isPlaying, shown]);
+
+  function toggle(): void {
+    setWantsPlay(!isPlaying);
+    moveTo(moment ?? 1);
+  }
+
+  return (
+    <div class="scrubber">
+      <button type="button" class="plain" onClick={toggle}>
+        <Icon name={isPlaying ? "pause" : "play"} />
+        {isPlaying ? "Pause" : "Play back"}
+      </button>
+      <input
+        type="range"
+        aria-label="Moment"
+        aria-valuetext={`${shown} of ${events.length}: ${words}`}
+        min={1}
+        max={events.length}
+        value={shown}
+        onInput={(event) => (setWantsPlay(false), moveTo(event.currentTarget.valueAsNumber))}
+      />
+      <code>{words}</code>
+    </div>
+  );
+}

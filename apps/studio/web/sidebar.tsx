@@ -1,0 +1,79 @@
+// deno-lint-ignore-file verbatim-module-syntax -- it misses that JSX calls h
+/** @jsx h @jsxRuntime classic */
+import { type ComponentChildren, Fragment, h, type VNode } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
+import { route } from "./api.ts";
+import { useStored } from "./hooks.ts";
+import { Icon } from "./parts/icon.tsx";
+import type { Member, RunPage, Team } from "./wire.ts";
+
+export const THEMES: readonly string[] = ["system", "light", "dark"];
+
+/** `here` is the address of the link to mark. */
+export function Sidebar({ team, waiting, here }: { team?: Team; waiting?: RunPage; here: string }): VNode {
+  const [isOpen, setOpen] = useState(false);
+  const count = waiting?.runs.flatMap((run) => run.waiting).length ?? 0;
+
+  const link = (href: string, icon: string, label: string, extra?: ComponentChildren): VNode => (
+    <a
+      key={href}
+      href={href}
+      aria-current={href === here ? "page" : undefined}
+      onClick={() => setOpen(false)}
+    >
+      <Icon name={icon} />
+      <span class="grow">{label}</span>
+      {extra}
+    </a>
+  );
+  const group = (title: string, icon: string, members: readonly Member[] = []): ComponentChildren =>
+    members.length > 0 && (
+      <Fragment>
+        <h2>{title}</h2>
+        {members.map(({ name }) => link(route`#/chat/${name}`, icon, name))}
+      </Fragment>
+    );
+
+  return (
+    <header class="sidebar" data-open={isOpen}>
+      <div class="brand">
+        <img src="studio/icon.svg" alt="" width="24" height="24" />
+        <span class="grow">
+          Troupe <span class="quiet">Studio</span>
+        </span>
+        <button type="button" class="plain menu" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+          <Icon name="menu" />Menu
+        </button>
+      </div>
+      <nav>
+        {link(
+          "#/inbox",
+          "inbox",
+          "Inbox",
+          count > 0 && <span class="badge">{count}{waiting?.next && "+"}</span>,
+        )}
+        {link("#/runs", "runs", "Runs")}
+        {group("Workflows", "workflow", team?.workflows)}
+        {group("Agents", "agent", team?.agents)}
+      </nav>
+      <footer>
+        {link("docs", "docs", "API docs")}
+        <ThemeSwitch />
+      </footer>
+    </header>
+  );
+}
+
+export function ThemeSwitch(): VNode {
+  const [theme, setTheme] = useStored(localStorage, "troupe.theme", "system");
+  useLayoutEffect(() => void (document.documentElement.dataset.theme = theme), [theme]);
+  return (
+    <button
+      type="button"
+      class="plain"
+      onClick={() => setTheme(THEMES[(THEMES.indexOf(theme) + 1) % THEMES.length])}
+    >
+      <Icon name="theme" />Theme: {theme}
+    </button>
+  );
+}
