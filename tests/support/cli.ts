@@ -10,7 +10,7 @@ const checkout = fileURLToPath(new URL("../../", import.meta.url));
 /** The command line that starts `troupe`, with no more than named permissions and loopback. */
 export const TROUPE = [
   Deno.execPath(),
-  ...["run", "-q", "-RWES", "--allow-run", "--allow-net=127.0.0.1,localhost"],
+  ...["run", "-q", "--node-modules-dir=manual", "-RWES", "--allow-run", "--allow-net=127.0.0.1,localhost"],
   ...["--config", join(checkout, "deno.json"), join(checkout, "apps/cli/main.ts")],
 ];
 
