@@ -12,6 +12,7 @@ import { scratch } from "../harness/sample.ts";
 import { promptFor } from "../task.ts";
 
 interface Cost {
+  readonly cpuMs: number;
   readonly wallMs: number;
   readonly peakMiB: number;
 }
@@ -31,6 +32,7 @@ export async function measure(effort: Effort = FULL): Promise<Figure[]> {
   const [many, against] = [`Batch: ${counted(10 * few)} items`, `against ${counted(few)}`];
   return [
     { name: `${many}, rate`, value: 10 * few / (large.wallMs / 1000), unit: "items/s" },
+    { name: `${many}, CPU for each`, value: large.cpuMs / (10 * few), unit: "ms" },
     { name: `${many}, peak memory`, value: large.peakMiB, unit: "MiB" },
     atMost(12, { name: `${many}, time ${against}`, value: large.wallMs / small.wallMs, unit: "×" }),
     atMost(1.5, { name: `${many}, memory ${against}`, value: large.peakMiB / small.peakMiB, unit: "×" }),
