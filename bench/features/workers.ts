@@ -14,7 +14,7 @@ const APPENDING_MS = 3000;
 /** Measures real workers on a throw-away PostgreSQL. Without PostgreSQL there are no figures. */
 export async function measure(effort: Effort = FULL): Promise<Figure[]> {
   if (!hasPostgres) return [];
-  await using cluster = await startPostgres();
+  await using cluster = await startPostgres({ fsync: true });
   const waves = scaled(WAVES, effort);
   const kills = Math.min(effort.rounds, MOST_KILLS);
   const [one, three] = [await throughput(cluster, 1, waves), await throughput(cluster, 3, waves)];

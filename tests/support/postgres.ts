@@ -35,7 +35,8 @@ export function postgresTest(name: string, fn: (cluster: Cluster, t: Deno.TestCo
   });
 }
 
-export async function startPostgres(): Promise<Cluster> {
+/** Only a power cut needs `fsync`, and with it a recovery can outlast the store's patience on a busy disk. */
+export async function startPostgres({ fsync = false } = {}): Promise<Cluster> {
   if (!binaries) {
     throw new Error("PostgreSQL is not installed, and with CI set its tests may not be skipped.");
   }
@@ -62,7 +63,7 @@ export async function startPostgres(): Promise<Cluster> {
   );
   const port = await freePort();
   const settings =
-    `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=200`;
+    `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=200 -c fsync=${fsync}`;
   const urlOf = (name: string) => `postgres://troupe:${PASSWORD}@127.0.0.1:${port}/${name}`;
   let databases = 0;
 
