@@ -6,7 +6,9 @@ export function loadSqlite(): typeof import("node:sqlite") {
   process.emitWarning = (): void => {};
   try {
     const sqlite = process.getBuiltinModule("node:sqlite");
-    if (!sqlite) throw new Error("This runtime has no node:sqlite. Use Deno, or Node 22.13 or later.");
+    if (!sqlite) {
+      throw new Error("This runtime has no node:sqlite. Use Deno, Node 22.13 or later, or Bun 1.5.");
+    }
     return sqlite;
   } finally {
     process.emitWarning = emitWarning;

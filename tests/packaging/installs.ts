@@ -1,5 +1,5 @@
 // Installs the package outside the checkout, in each way that users can. Unlike the tests, it needs the npm
-// registry, Node 22 or later, and Bun.
+// registry and Node 22 or later.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -80,7 +80,7 @@ Deno.test("the package works once installed", async (t) => {
   }
 
   await t.step("on Bun and Deno, from the tarball", async () => {
-    assert.equal(await exec(["bun", "program.ts"], folder.file("tarball")), PRINTED);
+    assert.equal(await exec(["npx", "-y", "bun@1.5", "program.ts"], folder.file("tarball")), PRINTED);
     assert.equal(
       await exec(
         [Deno.execPath(), "run", "-q", "-RWE", "--allow-net=127.0.0.1", "program.ts"],
