@@ -7,9 +7,11 @@ import type { CommonFlags } from "./flags.ts";
 
 /** What a command adds to the flags, or puts in their place, when it loads the team. */
 export interface OpenOptions extends TroupeOptions {
-  /** The command is about stored runs: it needs no config, and creates no default store. */
+  /** The command is about stored runs: it needs no config, and creates no store. */
   readonly recordsOnly?: boolean;
 }
+
+type Place = Pick<PluginHost, "dir" | "env">;
 
 const CONFIG_NAMES = ["agents.yaml", "agents.yml", "agents.json", "agents.toml"];
 
@@ -31,17 +33,24 @@ export function troupeOptions(
     throw new UsageError('There is no agents.yaml here. Write one with "troupe init", or name one with -c.');
   }
 
-  function store({ dir, env }: Pick<PluginHost, "dir" | "env">): string {
-    const named = flags.store ?? (process.env.TROUPE_STORE || undefined);
-    if (named !== undefined) return named;
-    // A path in .env starts from that file, as those in the config do.
-    const written = env("TROUPE_STORE");
-    if (written) return written === "memory" || written.includes("://") ? written : resolve(dir, written);
-    const file = join(dataFolder(dir), "troupe.db");
-    return recordsOnly && !existsSync(file) ? "memory" : file;
+  function store(host: Place): string {
+    const place = findStore(flags, host);
+    return recordsOnly && isFile(place) && !existsSync(place) ? "memory" : place;
   }
 
   return { model: flags.model, store, ...given, config };
+}
+
+function findStore(flags: CommonFlags, { dir, env }: Place): string {
+  const named = flags.store ?? (process.env.TROUPE_STORE || undefined);
+  if (named !== undefined) return named;
+  // A path in .env starts from that file, as those in the config do.
+  const written = env("TROUPE_STORE") || join(dataFolder(dir), "troupe.db");
+  return isFile(written) ? resolve(dir, written) : written;
+}
+
+function isFile(store: string): boolean {
+  return store !== "" && store !== "memory" && !store.includes("://");
 }
 
 /** Where the command keeps its own files for the config in `dir`. */

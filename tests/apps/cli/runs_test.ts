@@ -96,6 +96,7 @@ Deno.test("prune removes only the runs that ended before the age", async () => {
 
 Deno.test("looking for a run where there is no store exits with 1, and writes nothing", async () => {
   await using project = new Project();
+  assert.deepEqual((await project.json("runs", "list", "--store", "typo.db")).runs, []);
   const { exit, error } = await project.json("runs", "show", "nope");
   assert.deepEqual([exit, error.code, readdirSync(project.dir)], [1, "not_found", []]);
 });
