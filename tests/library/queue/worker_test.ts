@@ -179,7 +179,7 @@ Deno.test("a worker that wakes up to find its run taken starts no tool, and its 
         await Promise.all([woken.promise, pause(600)]);
       }
     },
-    renew: (...args) => asleep ? woken.promise.then(() => store.renew(...args)) : store.renew(...args),
+    renew: (...args) => asleep ? Promise.reject(new StoreError("Asleep.")) : store.renew(...args),
   });
   await using sleeper = await office(sleepy, pay, { leaseMs: 60 });
   await using heir = await office(store, pay);
