@@ -38,7 +38,7 @@ export const DOCS_PAGE: Page = {
     `<script type="module" src="studio/lib/rapidoc/rapidoc-min.js"></script>`,
     `<rapi-doc spec-url="openapi.json" render-style="read" color-scheme="system" primary-color="#7166ee"
       show-header="false" allow-server-selection="false" use-path-in-nav-bar="true"
-      show-method-in-nav-bar="as-colored-text" sort-endpoints-by="none" mcp="false">
+      show-method-in-nav-bar="as-colored-text" nav-item-overflow="wrap" sort-endpoints-by="none" mcp="false">
       <a slot="nav-logo" href="studio" style="padding: 12px; color: #7166ee; font-weight: 600">Open the studio</a>
     </rapi-doc>`,
   ),

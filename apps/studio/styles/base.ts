@@ -112,7 +112,7 @@ export const BASE: string = css`
     stroke-linejoin: round;
   }
   @media (prefers-reduced-motion: no-preference) {
-    .icon.running path {
+    .icon[data-name="running"] path {
       transform-origin: 8px 8px;
       animation: spin 0.9s linear infinite;
     }

@@ -16,8 +16,7 @@ export const CHART: string = css`
     /* It shrinks to fit while its text stays legible, and scrolls beyond that. */
     > svg {
       flex: none;
-      width: clamp(var(--width) * 0.72, 100%, var(--width) * 1.1);
-      height: clamp(var(--height) * 0.72, 50dvh - 26px, var(--height) * 1.1);
+      width: clamp(var(--width) * 0.72, min(100%, (50dvh - 26px) * var(--ratio)), var(--width) * 1.1);
       margin: auto;
       overflow: visible;
     }
@@ -76,26 +75,26 @@ export const CHART: string = css`
       stroke-width: 2;
     }
     [data-taken] {
-      color: var(--rule);
+      --ink: var(--rule);
     }
     [data-taken="true"] {
-      color: var(--good);
+      --ink: var(--good);
     }
     [data-live="true"] {
-      color: var(--accent);
+      --ink: var(--accent);
     }
     .point {
-      fill: currentColor;
+      fill: var(--ink);
       &.end {
         fill: var(--page);
-        stroke: currentColor;
+        stroke: var(--ink);
         stroke-width: 3.5;
       }
     }
     .arrow {
       path {
         fill: none;
-        stroke: currentColor;
+        stroke: var(--ink);
         stroke-width: 1.5;
       }
       &:is(.handoff, .transfer, [data-live="true"]) path {

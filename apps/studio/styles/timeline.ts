@@ -92,10 +92,8 @@ export const TIMELINE: string = css`
       border-radius: 3px;
       background: var(--tone);
     }
-    [data-status="completed"] .model {
-      &.bar {
-        background: var(--accent);
-      }
+    [data-status="completed"] .bar.model {
+      background: var(--accent);
     }
     .bar.whole {
       opacity: 0.3;

@@ -16,7 +16,7 @@ export function useWindowEvent(type: string, listener: () => void): void {
   }, [type, listener]);
 }
 
-/** Loads again when `key` changes, and after a failure. A `live` value is kept fresh while the tab is in view. */
+/** Loads again when `key` changes, and after a failure that may pass. A `live` value is kept fresh while the tab is in view. */
 export function useLoaded<Value>(key: string, load: () => Promise<Value>, live = false): Loaded<Value> {
   const [state, setState] = useState<Loaded<Value> & { key: string }>({ key });
 
@@ -29,7 +29,7 @@ export function useLoaded<Value>(key: string, load: () => Promise<Value>, live =
       const outcome = await load().then((value) => ({ value, error: undefined }), (error) => ({ error }));
       if (turn !== latest) return;
       setState((before) => ({ ...before.key === key && before, key, ...outcome }));
-      if (live || outcome.error) timer = setTimeout(poll, POLL_MS);
+      if (live || outcome.error && outcome.error.status !== 404) timer = setTimeout(poll, POLL_MS);
     }
     function poll(): void {
       if (document.hidden) timer = setTimeout(poll, POLL_MS);

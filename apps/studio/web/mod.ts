@@ -1,6 +1,7 @@
 // Everything in this folder runs in the browser. See ../script.ts for why all of it is exported.
 export * from "./api.ts";
 export * from "./app.tsx";
+export * from "./chart/arrows.ts";
 export * from "./chart/chart.tsx";
 export * from "./chart/layout.ts";
 export * from "./chart/lights.ts";

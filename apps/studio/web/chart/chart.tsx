@@ -7,7 +7,8 @@ import { clip } from "../format.ts";
 import { Icon } from "../parts/icon.tsx";
 import { type Span, statusOf } from "../run/span.ts";
 import type { Trace } from "../run/trace.ts";
-import { type Arrow, type Box, captionOf, curveThrough, drawChart, SIZES, widthOf } from "./layout.ts";
+import { type Arrow, curveThrough } from "./arrows.ts";
+import { type Box, captionOf, drawChart, SIZES, widthOf } from "./layout.ts";
 import { lightsOf } from "./lights.ts";
 
 export interface ChartProps {
@@ -19,7 +20,7 @@ export interface ChartProps {
 }
 
 export function ChartView({ chart, trace, selected, onSelect }: ChartProps): VNode {
-  const { width, height, boxes, arrows } = useMemo(() => drawChart(chart, "LR"), [chart]);
+  const { width, height, boxes, arrows } = useMemo(() => drawChart(chart), [chart]);
   const { visits, taken } = lightsOf(chart, trace);
   const frame = useRef<HTMLDivElement>(null);
   const draw = (box: Box): VNode => (
@@ -48,7 +49,7 @@ export function ChartView({ chart, trace, selected, onSelect }: ChartProps): VNo
     <div class="chart" ref={frame} role="group" aria-label="Statechart" tabIndex={0}>
       <svg
         viewBox={`-12 -12 ${width + 24} ${height + 24}`}
-        style={{ "--width": `${width + 24}px`, "--height": `${height + 24}px` }}
+        style={{ "--width": `${width + 24}px`, "--ratio": (width + 24) / (height + 24) }}
       >
         <marker
           id="tip"

@@ -16,12 +16,15 @@ export function Approval(props: { runId: string; wait: WireWait; children?: Comp
   const { attempt, busy, error } = useAction();
   const isInDoubt = wait.kind === "in_doubt";
 
-  const answer = (approved: boolean): Promise<void> =>
+  function answer(approved: boolean, click: MouseEvent): void {
+    // The second half of a double click may land on the next call, once this one has gone.
+    if (click.detail > 1) return;
     attempt(async () => {
       const body = { approved, reason: reason.trim() || undefined, by: "studio" };
       await post(route`runs/${runId}/approvals/${wait.id}`, body);
       setAnswered(true);
     });
+  }
 
   return (
     <section class="approval" aria-label={`Approval of ${wait.tool}`}>
@@ -40,8 +43,8 @@ export function Approval(props: { runId: string; wait: WireWait; children?: Comp
           value={reason}
           onInput={(event) => setReason(event.currentTarget.value)}
         />
-        <button type="button" onClick={() => answer(false)}>Deny</button>
-        <button type="button" class="primary" onClick={() => answer(true)}>
+        <button type="button" onClick={(click) => answer(false, click)}>Deny</button>
+        <button type="button" class="primary" onClick={(click) => answer(true, click)}>
           {isInDoubt ? "Run again" : "Approve"}
         </button>
       </fieldset>

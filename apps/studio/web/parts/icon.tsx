@@ -36,7 +36,16 @@ export const ICONS: Readonly<Record<string, string>> = {
 /** A name that has no icon of its own is a kind of workflow. */
 export function Icon({ name, x, y }: { name: string; x?: number; y?: number }): VNode {
   return (
-    <svg class={`icon ${name}`} x={x} y={y} width="16" height="16" viewBox="0 0 16 16" aria-hidden="true">
+    <svg
+      class="icon"
+      data-name={name}
+      x={x}
+      y={y}
+      width="16"
+      height="16"
+      viewBox="0 0 16 16"
+      aria-hidden="true"
+    >
       <path d={Object.hasOwn(ICONS, name) ? ICONS[name] : ICONS.workflow} />
     </svg>
   );

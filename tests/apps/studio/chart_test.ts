@@ -1,0 +1,99 @@
+import assert from "node:assert/strict";
+import { drawChart, lightsOf, statusOf, Trace } from "../../../apps/studio/web/mod.ts";
+import { toWire } from "../../../mod.ts";
+import { afterTool, says, teamWith, who } from "../../support/team.ts";
+
+const agent = (name: string, rest = {}) => ({ name, system_prompt: name, ...rest });
+const config = {
+  agents: [agent("a"), agent("b"), agent("c"), agent("boss", { can_call: ["b", "c"] }), agent("desk")],
+  workflows: [
+    { name: "twice", type: "sequential", steps: ["a", "b", "a"] },
+    { name: "again", type: "loop", steps: ["a", "b"], max_iterations: 2 },
+    { name: "each", type: "map", over: "[1, 2, 3]", run: "a" },
+    { name: "crowd", type: "swarm", steps: ["desk", "a", "b"] },
+    {
+      name: "plan",
+      type: "dag",
+      steps: [{ name: "first", run: "boss" }, { name: "a" }, { name: "each", needs: ["first", "a"] }],
+    },
+    {
+      name: "route",
+      type: "graph",
+      entry: "a",
+      edges: [{ from: "a", to: "b", when: "false" }, { from: "a", to: "a", when: "false" }, {
+        from: "a",
+        to: "c",
+      }, { from: "c", to: "__END__" }],
+    },
+  ],
+};
+
+const CALLS = { boss: ["handoff_to_c", { query: "Help" }], desk: ["transfer_to_b"] };
+const start = () =>
+  teamWith(
+    (request) =>
+      CALLS[who(request)] && !afterTool(request) ? { calls: [CALLS[who(request)]] } : says(request),
+    { config },
+  );
+
+const LIT = {
+  twice: ["twice a b a", "a>b b>a"],
+  again: ["again a×2 b×2", "a>b b>a"],
+  crowd: ["crowd desk b", "desk>b"],
+  plan: ["plan first a each c a×3", "first>each a>each first>c"],
+  route: ["route start a c end", "start>a a>c c>end"],
+};
+
+for (const [name, expected] of Object.entries(LIT)) {
+  Deno.test(`a run of "${name}" lights the steps and arrows that it took, and no others`, async () => {
+    await using troupe = await start();
+    const chart = await troupe.chart(name);
+    const trace = new Trace(toWire(await Array.fromAsync(troupe.run(name, "Go"))) as never);
+    const { visits, taken } = lightsOf(chart, trace);
+    const nameOf = (id) => chart.nodes.find((node) => node.id === id)!.name;
+    const steps = chart.nodes.filter(({ id }) => visits.has(id))
+      .map(({ id, name }) => visits.get(id)!.length > 1 ? `${name}×${visits.get(id)!.length}` : name);
+    const arrows = chart.edges.filter((edge) => taken.has(edge)).map(({ from, to }) =>
+      `${nameOf(from)}>${nameOf(to)}`
+    );
+    assert.deepEqual([steps.join(" "), arrows.join(" ")], expected);
+    assert.deepEqual([...new Set([...trace.spans.values()].map(statusOf))], ["completed"]);
+  });
+}
+
+Deno.test("every step is drawn inside its workflow and clear of the others, with every arrow", async () => {
+  await using troupe = await start();
+  for (const { name } of troupe.list()) {
+    const chart = await troupe.chart(name);
+    const { boxes, arrows, ...whole } = drawChart(chart);
+    assert.deepEqual([boxes.length, arrows.length], [chart.nodes.length, chart.edges.length]);
+    assert.ok(arrows.flatMap(({ points }) => points).every(({ x, y }) => x >= 0 && y >= 0), name);
+    for (const box of boxes) {
+      const around = boxes.find(({ node }) => node.id === box.node.parent) ?? { x: 0, y: 0, ...whole };
+      assert.ok(Math.abs(shared(box, around) - box.width * box.height) < 1, `${box.node.name} in ${name}`);
+      const siblings = boxes.filter((other) => other !== box && other.node.parent === box.node.parent);
+      assert.ok(siblings.every((other) => shared(box, other) === 0), `${box.node.name} in ${name}`);
+    }
+  }
+});
+
+Deno.test("text streams into its model call, and a retry voids it", () => {
+  const base = { run_id: "run", key: "/a#0:model#0", path: ["a"], time: new Date().toISOString() };
+  const delta = (text: string) => ({ ...base, type: "text.delta" as const, text });
+  const trace = new Trace([delta("Hel"), delta("lo")]);
+  assert.equal(trace.spans.get(base.key)!.text, "Hello");
+  const error = { code: "stream_interrupted" as const, message: "It broke." };
+  trace.add({ ...base, type: "model.retrying", seq: 1, model: "m", error, delay_ms: 1 });
+  trace.add(delta("Hi"));
+  assert.equal(trace.spans.get(base.key)!.text, "Hi");
+});
+
+/** The area that two boxes share. */
+function shared(one, other) {
+  const along = (start, size) =>
+    Math.max(
+      0,
+      Math.min(one[start] + one[size], other[start] + other[size]) - Math.max(one[start], other[start]),
+    );
+  return along("x", "width") * along("y", "height");
+}
