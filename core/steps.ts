@@ -1,26 +1,44 @@
+import { cached } from "./cached.ts";
 import { END } from "./defaults.ts";
-import type { Definition, GraphDefinition, Step } from "./definition.ts";
+import type { Definition, Edge, GraphDefinition, Router, Step, StepFunction } from "./definition.ts";
 
 export const HANDOFF_PREFIX = "handoff_to_";
 export const TRANSFER_PREFIX = "transfer_to_";
 /** Parts a toolset's name from its tool's. */
 export const TOOLSET_SEPARATOR = "__";
 
+const functionDefinition = cached((run: StepFunction): Definition => (
+  { type: "function", name: run.name.replace(/[^\w-]/g, "_") || "function", run }
+));
+
+/** The definition of a step that is given itself, and not by name. */
+export function definitionOf(step: Exclude<Step, string>): Definition {
+  return typeof step === "function" ? functionDefinition(step) : step.definition;
+}
+
 export function nameOf(step: Step): string {
-  if (typeof step === "string") return step;
-  if (typeof step === "function") return step.name.replace(/[^\w-]/g, "_") || "function";
-  return step.definition.name;
+  return typeof step === "string" ? step : definitionOf(step).name;
+}
+
+/** The nodes that an edge can lead to. */
+export function endsOf({ to }: Edge | Router): readonly Step[] {
+  return Array.isArray(to) ? to : [to as Step];
 }
 
 /** A graph's nodes by name, its entry first. Where a node is given both by name and itself, itself wins. */
-export function nodesOf({ entry, edges }: GraphDefinition): Map<string, Step> {
+export const nodesOf: (graph: GraphDefinition) => ReadonlyMap<string, Step> = cached(({ entry, edges }) => {
   const nodes = new Map<string, Step>();
-  for (const step of [entry, ...edges.flatMap(({ from, to }) => [from, to].flat())]) {
+  const add = (step: Step): void => {
     const name = nameOf(step);
     if (name !== END && typeof (nodes.get(name) ?? "") === "string") nodes.set(name, step);
+  };
+  add(entry);
+  for (const edge of edges) {
+    add(edge.from);
+    endsOf(edge).forEach(add);
   }
   return nodes;
-}
+});
 
 /** The steps that a workflow runs itself. Hand-offs are not steps. */
 export function stepsOf(definition: Definition): readonly Step[] {

@@ -16,7 +16,7 @@ import { ConfigurationError } from "./errors.ts";
 import { type Model, ProviderRegistry, splitModelId } from "./model.ts";
 import { Registry } from "./registry.ts";
 import { Secrets } from "./secrets.ts";
-import { nameOf, TOOLSET_SEPARATOR } from "./steps.ts";
+import { definitionOf, nameOf, TOOLSET_SEPARATOR } from "./steps.ts";
 import { suggest } from "./suggest.ts";
 
 export interface TeamSettings {
@@ -88,8 +88,7 @@ export class Team {
   }
 
   find(step: Step): Definition | undefined {
-    if (typeof step === "function") return { type: "function", name: nameOf(step), run: step };
-    if (typeof step !== "string") return step.definition;
+    if (typeof step !== "string") return definitionOf(step);
     return [this.agents, this.workflows, this.functions].find((registry) => registry.has(step))?.get(step);
   }
 

@@ -1,6 +1,6 @@
+import { Alarm } from "../../core/alarm.ts";
 import { ToolInvocationError } from "../../core/errors.ts";
 import type { Live } from "../../core/run/request.ts";
-import { LONGEST_DELAY_MS } from "../../core/time.ts";
 
 /** A tool's time limit, and the signal that tells it of a timeout or a halt. */
 export class Deadline {
@@ -27,19 +27,17 @@ export class Deadline {
   }
 
   /** Rejects at the limit, whether or not the tool heeds its signal. */
-  async race<T>(work: Promise<T>): Promise<T> {
-    const { promise: late, reject } = Promise.withResolvers<never>();
-    const timer = setTimeout(() => {
-      const error = new ToolInvocationError(`The tool timed out after ${this.#ms} ms.`);
-      this.passed = true;
-      reject(error);
-      (this.#controller ??= new AbortController()).abort(error);
-    }, Math.min(this.#ms, LONGEST_DELAY_MS));
-    this.#live.onAbort(reject);
-    try {
-      return await Promise.race([work, late]);
-    } finally {
-      clearTimeout(timer);
-    }
+  race<T>(work: Promise<T>): Promise<T> {
+    let alarm: Alarm;
+    return new Promise<T>((resolve, reject) => {
+      alarm = new Alarm(this.#ms, () => {
+        const error = new ToolInvocationError(`The tool timed out after ${this.#ms} ms.`);
+        this.passed = true;
+        reject(error);
+        (this.#controller ??= new AbortController()).abort(error);
+      });
+      this.#live.onAbort(reject);
+      work.then(resolve, reject);
+    }).finally(() => alarm.cancel());
   }
 }

@@ -7,12 +7,14 @@ import type { State } from "../../core/state.ts";
 import type { Compile } from "../compile.ts";
 import { adapt, adapterOf } from "./adapter.ts";
 import { prepare } from "./briefing.ts";
+import type { CallResult } from "./call_result.ts";
 import { compact, type Cut, summarise } from "./compaction.ts";
+import { longCall } from "./long_call.ts";
 import type { Replied } from "./model_call.ts";
 import { depthOf, propose, score } from "./planning.ts";
 import * as progress from "./progress.ts";
 import { think } from "./think.ts";
-import { type CallResult, toolCall } from "./tool_call.ts";
+import { attempt, isResult } from "./tool_attempt.ts";
 
 type Events =
   | { type: "call.waiting" }
@@ -22,7 +24,7 @@ type Events =
 
 const agentSetup = setup({
   types: {} as { input: Frame; context: progress.Progress; events: Events; output: State },
-  actors: { prepare, adapt, propose, score, think, summarise, toolCall },
+  actors: { prepare, adapt, propose, score, think, summarise, attempt, longCall },
   guards: {
     finished: ({ context }) => context.finished,
     outOfIterations: ({ context }) => progress.isOutOfIterations(context),
@@ -37,7 +39,7 @@ const agentSetup = setup({
     takeStep: ({ context }) => context.scope.inherited.steps.take(),
     startCalls: enqueueActions(({ context, enqueue }) => {
       for (const input of progress.callsOf(context)) {
-        enqueue.spawnChild("toolCall", { id: `call${input.position}`, input });
+        enqueue.spawnChild("attempt", { id: `call${input.position}`, input });
       }
     }),
   },
@@ -188,6 +190,12 @@ export function agentMachine(agent: AgentDefinition, compile: Compile): AnyState
       "call.waiting": { actions: assign({ waits: ({ context }) => context.waits + 1 }) },
       "call.answered": { actions: assign({ waits: ({ context }) => context.waits - 1 }) },
       "xstate.done.actor.*": [
+        {
+          guard: ({ event }) => !isResult(event.output),
+          actions: enqueueActions(({ event, enqueue }) =>
+            enqueue.spawnChild("longCall", { id: event.actorId, input: event.output })
+          ),
+        },
         {
           guard: "lastCall",
           target: ".ready",

@@ -6,10 +6,11 @@ import type { State } from "../../core/state.ts";
 import type { Compile } from "../compile.ts";
 import type { Adapted } from "./adapter.ts";
 import type { AgentFrame, Briefing } from "./briefing.ts";
+import { type CallResult, TRANSFER_KEY } from "./call_result.ts";
 import type { Replied } from "./model_call.ts";
 import type { Search } from "./planning.ts";
 import { maxIterationsOf } from "./think.ts";
-import { type CallInput, type CallResult, TRANSFER_KEY } from "./tool_call.ts";
+import type { Attempt } from "./tool_attempt.ts";
 
 export interface AgentInput extends AgentFrame {
   readonly compile: Compile;
@@ -110,7 +111,7 @@ export function withAdapted(
 /** The inputs of the child actors for the latest reply's calls. */
 export function callsOf(
   { agent, briefing: { offers }, compile, reply, scope, state }: Progress,
-): CallInput[] {
+): Attempt[] {
   const { toolCalls, stopReason, detail } = reply!.data;
   const ruledOut = stopReason === "end_turn" ? detail?.invalid : NOT_RUN[stopReason];
   const transfer = toolCalls.find(({ name }) => offers.get(name)?.handoff?.transfer);

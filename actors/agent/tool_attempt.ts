@@ -3,26 +3,39 @@ import type { Wait } from "../../core/result.ts";
 import { type EffectLogic, fromEffect } from "../../core/run/effect.ts";
 import type { Fact, Recorded } from "../../core/run/facts.ts";
 import type { Live } from "../../core/run/request.ts";
+import type { Compile } from "../compile.ts";
+import { type Call, type CallResult, type Handoff, ran, stopped, transferred } from "./call_result.ts";
 import { judge } from "./tool_gate.ts";
-import { type CallFrame, runTool, toolFailed, type ToolOutcome } from "./tool_run.ts";
+import { runTool, toolFailed, type ToolOutcome } from "./tool_run.ts";
 import type { Offer } from "./toolbox.ts";
 
-export type Attempted = ToolOutcome | Fact<"approval.requested" | "handoff.started">;
+type Attempted = ToolOutcome | Fact<"approval.requested" | "handoff.started">;
 
-/** A call, with what people have said about it so far. */
-export interface Attempt extends CallFrame {
+/** A call, with how far it has come. */
+export interface Attempt extends Call {
+  readonly compile: Compile;
   readonly offers: ReadonlyMap<string, Offer>;
   /** Why it may not run, where the reply that it came in rules that out. */
   readonly refusal?: string;
   readonly wait?: Omit<Wait, "path">;
   readonly answer?: Fact<"approval.resolved">["data"];
+  readonly handoff?: Handoff;
 }
 
 /** Takes a call as far as it can go without a person. Every attempt at one call has the call's key. */
-export const attempt: EffectLogic<Attempt, Recorded<Attempted>> = fromEffect((input: Attempt) => ({
-  scope: input.scope,
-  perform: (live) => tryCall(input, live),
-}));
+export const attempt: EffectLogic<Attempt, CallResult | Attempt> = fromEffect(
+  (input: Attempt) => ({ scope: input.scope, perform: (live) => tryCall(input, live) }),
+  (outcome: Recorded<Attempted>, input): CallResult | Attempt => {
+    if (outcome.type === "approval.requested") return { ...input, wait: outcome.data, answer: undefined };
+    if (outcome.type !== "handoff.started") return ran(input, outcome);
+    return outcome.data.transfer ? transferred(input, outcome) : { ...input, handoff: outcome };
+  },
+  stopped,
+);
+
+export function isResult(reached: CallResult | Attempt): reached is CallResult {
+  return "message" in reached;
+}
 
 export const askPerson: EffectLogic<Attempt, Recorded<Fact<"approval.resolved">>> = fromEffect((
   { scope, wait },

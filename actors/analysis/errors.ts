@@ -1,6 +1,6 @@
 import { nameMistake } from "../../core/config/ranges.ts";
 import { END } from "../../core/defaults.ts";
-import type { Definition } from "../../core/definition.ts";
+import type { Definition, WorkflowDefinition } from "../../core/definition.ts";
 import type { Problem } from "../../core/errors.ts";
 import { nameOf } from "../../core/steps.ts";
 import type { Team } from "../../core/team.ts";
@@ -50,7 +50,7 @@ function inspectDefinition(inspector: Inspector, definition: Definition): void {
   if (definition.type === "agent") {
     inspectNamesakes(inspector, links, at);
     inspectAgent(inspector, definition, at);
-  } else if (definition.type !== "function" && definition.type !== "machine") {
+  } else if (isWorkflow(definition)) {
     inspectWorkflow(inspector, definition, at);
   }
 }
@@ -58,7 +58,7 @@ function inspectDefinition(inspector: Inspector, definition: Definition): void {
 /** A workflow inside itself would never end. A cycle of hand-offs is fine: `maxDepth` ends it. */
 function inspectNesting(inspector: Inspector, definitions: Definition[]): void {
   const { team } = inspector;
-  const { cycles } = walk(definitions, (each) => each.type === "agent" ? [] : targetsOf(team, each));
+  const { cycles } = walk(definitions.filter(isWorkflow), (each) => targetsOf(team, each).filter(isWorkflow));
   for (const cycle of cycles) {
     const [first, second = first] = cycle;
     const { path } = linksOf(first).find(({ step }) => team.find(step) === second)!;
@@ -69,4 +69,8 @@ function inspectNesting(inspector: Inspector, definitions: Definition[]): void {
       `This workflow contains itself, in a cycle: ${names}. ${mend}`,
     );
   }
+}
+
+function isWorkflow(definition: Definition): definition is WorkflowDefinition {
+  return definition.type !== "agent" && definition.type !== "function" && definition.type !== "machine";
 }

@@ -1,8 +1,9 @@
+import { cached } from "../../core/cached.ts";
 import type { Tool } from "../../core/contracts/tool.ts";
 import { END } from "../../core/defaults.ts";
 import type { Definition, GraphDefinition, Step } from "../../core/definition.ts";
 import type { Problem } from "../../core/errors.ts";
-import { nameOf, nodesOf } from "../../core/steps.ts";
+import { endsOf, nameOf, nodesOf } from "../../core/steps.ts";
 import type { Team } from "../../core/team.ts";
 import { shapeMistake } from "./shape.ts";
 
@@ -17,7 +18,7 @@ export interface Link {
   readonly tools?: readonly (string | Tool)[];
 }
 
-export function linksOf(definition: Definition): Link[] {
+export const linksOf: (definition: Definition) => readonly Link[] = cached((definition) => {
   if (shapeMistake(definition)) return [];
   const listed = (key: string, steps: readonly Step[] = []): Link[] =>
     steps.map((step, index) => ({ step, path: [key, index] }));
@@ -34,12 +35,9 @@ export function linksOf(definition: Definition): Link[] {
       return [...isExtra ? [{ step: entry, path: ["entry"] }] : [], ...listed("steps", steps)];
     }
     case "graph": {
-      const nodes = nodesOf(definition);
-      return mentionsOf(definition).flatMap(({ step, path }) => {
-        const node = nodes.get(nameOf(step));
-        nodes.delete(nameOf(step));
-        return node === undefined ? [] : [{ step: node, path }];
-      });
+      const paths = new Map<string, Path>();
+      for (const { step, path } of mentionsOf(definition).toReversed()) paths.set(nameOf(step), path);
+      return Array.from(nodesOf(definition), ([name, step]) => ({ step, path: paths.get(name)! }));
     }
     case "dag":
       return definition.steps.map(({ name, run, tools }, index) => (
@@ -50,38 +48,27 @@ export function linksOf(definition: Definition): Link[] {
     default:
       return [];
   }
-}
+});
 
 /** Each time that a graph names a node. */
-export function mentionsOf({ entry, edges }: GraphDefinition): Link[] {
+export const mentionsOf: (graph: GraphDefinition) => readonly Link[] = cached(({ entry, edges }) => {
   const mentions: Link[] = [{ step: entry, path: ["entry"] }];
-  for (const [index, { from, to }] of edges.entries()) {
-    mentions.push({ step: from, path: ["edges", index, "from"] });
-    for (const step of [to].flat()) mentions.push({ step, path: ["edges", index, "to"] });
-  }
+  edges.forEach((edge, index) => {
+    mentions.push({ step: edge.from, path: ["edges", index, "from"] });
+    for (const step of endsOf(edge)) mentions.push({ step, path: ["edges", index, "to"] });
+  });
   return mentions.filter(({ step }) => step !== END);
-}
+});
 
 /** The definitions that this one's links lead to, without the unknown ones. */
 export function targetsOf(team: Team, definition: Definition): Definition[] {
-  return linksOf(definition).flatMap(({ step }) => team.find(step) ?? []);
-}
-
-/** What makes two steps the same. A bare function gets a new definition each time that it is found. */
-export function identityOf(definition: Definition): unknown {
-  return definition.type === "function" ? definition.run : definition;
+  return linksOf(definition).map(({ step }) => team.find(step)).filter((target) => target !== undefined);
 }
 
 /** The definitions given, and then all that their steps and hand-offs lead to, each once. */
 export function reachable(team: Team, from: Definition | readonly Definition[]): Definition[] {
   const found = new Set([from].flat());
-  const seen = new Set(Array.from(found, identityOf));
-  for (const definition of found) {
-    for (const target of targetsOf(team, definition)) {
-      if (!seen.has(identityOf(target))) found.add(target);
-      seen.add(identityOf(target));
-    }
-  }
+  for (const definition of found) for (const target of targetsOf(team, definition)) found.add(target);
   return [...found];
 }
 

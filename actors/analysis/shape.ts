@@ -2,29 +2,36 @@ import type { Definition } from "../../core/definition.ts";
 import type { Problem } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 
-type Check = (value: unknown, path: Problem["path"]) => Problem | undefined;
+type Check = (value: unknown) => Problem | undefined;
 
 function is(what: string, fits: (value: unknown) => boolean): Check {
-  return (value, path) => fits(value) ? undefined : { message: `Expected ${what}.`, path };
+  return (value) => fits(value) ? undefined : { message: `Expected ${what}.`, path: [] };
 }
 
 function optional(check: Check): Check {
-  return (value, path) => value === undefined ? undefined : check(value, path);
+  return (value) => value === undefined ? undefined : check(value);
+}
+
+function under(key: string | number, { message, path }: Problem): Problem {
+  return { message, path: [key, ...path] };
 }
 
 function listOf(check: Check): Check {
-  return (value, path) => {
-    if (!Array.isArray(value)) return { message: "Expected a list.", path };
-    return Array.from(value, (each, index) => check(each, [...path, index])).find(Boolean);
+  return (value) => {
+    if (!Array.isArray(value)) return { message: "Expected a list.", path: [] };
+    const index = value.findIndex(check);
+    return index < 0 ? undefined : under(index, check(value[index])!);
   };
 }
 
-function having(keys: Record<string, Check>): Check {
-  const checks = Object.entries(keys);
-  const message = `Expected an object with keys such as ${Object.keys(keys).join(", ")}.`;
-  return (value, path) => {
-    if (!isRecord(value)) return { message, path };
-    return checks.map(([key, check]) => check(value[key], [...path, key])).find(Boolean);
+function having(checks: Record<string, Check>): Check {
+  const keys = Object.keys(checks);
+  return (value) => {
+    if (!isRecord(value)) {
+      return { message: `Expected an object with keys such as ${keys.join(", ")}.`, path: [] };
+    }
+    const key = keys.find((key) => checks[key](value[key]));
+    return key === undefined ? undefined : under(key, checks[key](value[key])!);
   };
 }
 
@@ -37,7 +44,7 @@ const steps = listOf(step);
 const name = is("a name", (value) => typeof value === "string");
 const names = optional(listOf(name));
 const list = optional(is("a list", Array.isArray));
-const target: Check = (value, path) => (Array.isArray(value) ? steps : step)(value, path);
+const target: Check = (value) => (Array.isArray(value) ? steps : step)(value);
 
 const SHAPES: Record<Definition["type"], Check> = {
   agent: having({ tools: list, fallback: list, approval: names, canCall: optional(steps) }),
@@ -61,7 +68,7 @@ const verdicts = new WeakMap<Definition, Problem | undefined>();
 export function shapeMistake(definition: Definition): Problem | undefined {
   if (verdicts.has(definition)) return verdicts.get(definition);
   const verdict = Object.hasOwn(SHAPES, definition.type)
-    ? SHAPES[definition.type](definition, [])
+    ? SHAPES[definition.type](definition)
     : { message: `Expected one of ${Object.keys(SHAPES).join(", ")}.`, path: ["type"] };
   verdicts.set(definition, verdict);
   return verdict;

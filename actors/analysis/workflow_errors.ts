@@ -1,9 +1,14 @@
 import { nameMistake, RANGES } from "../../core/config/ranges.ts";
 import { END } from "../../core/defaults.ts";
-import type { DagDefinition, GraphDefinition, WorkflowDefinition } from "../../core/definition.ts";
+import type {
+  DagDefinition,
+  Definition,
+  GraphDefinition,
+  WorkflowDefinition,
+} from "../../core/definition.ts";
 import { nameOf } from "../../core/steps.ts";
 import type { Inspector } from "./inspector.ts";
-import { identityOf, type Link, linksOf, mentionsOf, type Path } from "./links.ts";
+import { type Link, linksOf, mentionsOf, type Path } from "./links.ts";
 import { isUnconditional } from "./routes.ts";
 import { trail, walk } from "./walk.ts";
 
@@ -28,7 +33,7 @@ export function inspectWorkflow(inspector: Inspector, workflow: WorkflowDefiniti
   }
 }
 
-function inspectMembers(inspector: Inspector, members: Link[], at: Path): void {
+function inspectMembers(inspector: Inspector, members: readonly Link[], at: Path): void {
   inspectNamesakes(inspector, members, at);
   for (const { step, path } of members) {
     const member = inspector.team.find(step);
@@ -42,14 +47,14 @@ function inspectMembers(inspector: Inspector, members: Link[], at: Path): void {
 }
 
 /** Where steps are told apart by name, as nodes, members and callees are, no two may share one. */
-export function inspectNamesakes(inspector: Inspector, links: Link[], at: Path): void {
-  const owners = new Map<string, unknown>();
+export function inspectNamesakes(inspector: Inspector, links: readonly Link[], at: Path): void {
+  const owners = new Map<string, Definition>();
   for (const { step, path } of links) {
     const definition = inspector.team.find(step);
     if (!definition) continue;
     const { name } = definition;
-    if (!owners.has(name)) owners.set(name, identityOf(definition));
-    else if (owners.get(name) !== identityOf(definition)) {
+    if (!owners.has(name)) owners.set(name, definition);
+    else if (owners.get(name) !== definition) {
       inspector.report([...at, ...path], `Two different steps here are named "${name}". Rename one.`);
     }
   }

@@ -5,7 +5,7 @@ import type { Message } from "../../core/message.ts";
 import type { Frame, StepInput } from "../../core/run/step.ts";
 import { nameOf, stepsOf } from "../../core/steps.ts";
 import { isTurn } from "../agent/conversation.ts";
-import { TRANSFER_KEY } from "../agent/tool_call.ts";
+import { TRANSFER_KEY } from "../agent/call_result.ts";
 import type { Compile } from "../compile.ts";
 import { type Ended, keepState, type StateConfig, succeeded, workflowMachine } from "./chart.ts";
 

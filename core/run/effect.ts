@@ -21,11 +21,13 @@ export type EffectLogic<Input, Output> = ActorLogic<Snapshot<Output>, EffectEven
 
 /**
  * Actor logic for one effect. Unlike a promise actor it settles synchronously, which is what lets a replay
- * deliver a thousand outcomes in order without a turn of the event loop between them.
+ * deliver a thousand outcomes in order without a turn of the event loop between them. With `recover`, a failure is
+ * an output too.
  */
 export function fromEffect<Input, Outcome extends Fact, Output = Recorded<Outcome>>(
   plan: (input: Input, self: AnyActorRef) => Planned<Outcome>,
   conclude: (outcome: Recorded<Outcome>, input: Input) => Output = (outcome) => outcome as Output,
+  recover?: (error: TroupeError, input: Input) => Output,
 ): EffectLogic<Input, Output> {
   const logic: ActorLogic<EffectSnapshot<Input, Output>, EffectEvent, Input> = {
     getInitialSnapshot: ({ self }, input) => (
@@ -38,14 +40,19 @@ export function fromEffect<Input, Outcome extends Fact, Output = Recorded<Outcom
     },
     transition(snapshot, event): EffectSnapshot<Input, Output> {
       const { input, planned, sent } = snapshot;
-      const ended = { output: undefined, error: undefined, input, planned, sent };
       if (event.type === "xstate.stop") {
         if (sent.request) planned.scope.run.dispatcher.withdraw(sent.request);
-        return { ...ended, status: "stopped" };
+        return { status: "stopped", output: undefined, error: undefined, input, planned, sent };
       }
       if (event.type !== "troupe.settled") return snapshot;
-      if (event.outcome instanceof TroupeError) return { ...ended, status: "error", error: event.outcome };
-      return { ...ended, status: "done", output: conclude(event.outcome as Recorded<Outcome>, input) };
+      const { outcome } = event;
+      if (outcome instanceof TroupeError && !recover) {
+        return { status: "error", output: undefined, error: outcome, input, planned, sent };
+      }
+      const output = outcome instanceof TroupeError
+        ? recover!(outcome, input)
+        : conclude(outcome as Recorded<Outcome>, input);
+      return { status: "done", output, error: undefined, input, planned, sent };
     },
     getPersistedSnapshot: ({ status, output, error }) => ({ status, output, error }) as Snapshot<unknown>,
   };

@@ -1,4 +1,5 @@
 import { stubbed } from "../../actors/agent/conversation.ts";
+import { Alarm } from "../../core/alarm.ts";
 import type { AppendOptions, Entry, Lease, Release } from "../../core/contracts/store.ts";
 import { blame, errorFrom, StoreError, type TroupeError, WorkflowExecutionError } from "../../core/errors.ts";
 import type { RunResult } from "../../core/result.ts";
@@ -6,7 +7,7 @@ import type { Execution } from "../../core/run/execution.ts";
 import { type Fact, failureOf } from "../../core/run/facts.ts";
 import { ROOT } from "../../core/run/journal.ts";
 import type { State } from "../../core/state.ts";
-import { LONGEST_DELAY_MS, now } from "../../core/time.ts";
+import { now } from "../../core/time.ts";
 import { cancellation, type Ending } from "./handle.ts";
 
 export interface Terms {
@@ -72,11 +73,11 @@ export class Tenure {
     const first = this.#terms.resumed ? execution.resumption() : undefined;
     execution.journal.open((entries, options) => this.#write(entries, options), onError, first);
     if (this.#terms.resumed) await this.readLetters();
-    const timer = this.#limitTime();
+    const alarm = this.#limitTime();
     execution.onIdle = () => void this.#pause();
     execution.goLive();
     const state = await execution.ended;
-    clearTimeout(timer);
+    alarm?.cancel();
     const result = execution.resultOf(state);
     const error = execution.halted && "error" in execution.halted ? execution.halted.error : state.error;
     // A user's machine that has thrown may have left children running.
@@ -107,7 +108,7 @@ export class Tenure {
     if (execution.dispatcher.idle && execution.dispatcher.open.size) execution.halt({ status: "waiting" });
   }
 
-  #limitTime(): ReturnType<typeof setTimeout> | undefined {
+  #limitTime(): Alarm | undefined {
     const { limits: { timeoutMs }, journal } = this.execution;
     if (timeoutMs === undefined) return undefined;
     const message = `The run has taken its ${timeoutMs} ms. Resume it with a higher timeout_ms limit.`;
@@ -117,7 +118,7 @@ export class Tenure {
         error: new WorkflowExecutionError(message, { code: "timeout" }),
       });
     const left = timeoutMs - journal.tally.activeMs;
-    return left > 0 ? setTimeout(halt, Math.min(left, LONGEST_DELAY_MS)) : void halt();
+    return left > 0 ? new Alarm(left, halt) : void halt();
   }
 
   async #release(state: State, unsafe: RunResult): Promise<RunResult> {

@@ -1,10 +1,10 @@
+import { cached } from "../../core/cached.ts";
 // A thinking block's signature is bound to the system prompt, the tools and the messages before it. Each
 // reply is sealed with a digest of those, and its thinking goes back only while the seal still fits.
 import type { ModelRequest } from "../../core/contracts/provider.ts";
 import { digest } from "../../core/digest.ts";
 import type { Message } from "../../core/message.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { cached } from "../wire/json.ts";
 import { layoutOf } from "../wire/layout.ts";
 
 const digestOfTools = cached((tools: ModelRequest["tools"]) =>

@@ -1,9 +1,7 @@
 import { GoogleGenAI, type GoogleGenAIOptions } from "@google/genai";
 import type { Endpoint } from "../endpoint.ts";
-import { refusal } from "../failure.ts";
-import { parseJson } from "../wire/json.ts";
 import type { Send } from "../wire/protocol.ts";
-import { NO_KEY, tokenCredentials } from "../wire/sdk.ts";
+import { fetchOrRefuse, NO_KEY, tokenCredentials } from "../wire/sdk.ts";
 
 const VERSION_AT_END = /\/(v\d+(?:(?:alpha|beta)\d*)?)\/*$/;
 
@@ -31,13 +29,10 @@ function optionsFor({ provider, apiKey, baseUrl, headers, gcp }: Endpoint): Goog
     apiVersion: VERSION_AT_END.exec(baseUrl ?? "")?.[1] ?? (gcp ? "v1" : "v1beta"),
     headers,
     // The SDK's errors lose the headers that say when to retry.
-    async fetch(url: string | URL | Request, init?: RequestInit): Promise<Response> {
+    fetch(url: string | URL | Request, init?: RequestInit): Promise<Response> {
       const signed = init?.headers as Headers;
       if (signed.get("x-goog-api-key") === NO_KEY) signed.delete("x-goog-api-key");
-      const response = await fetch(url, init);
-      if (response.ok) return response;
-      const text = await response.text();
-      throw refusal(provider, parseJson(text) ?? { message: text }, response.status, response.headers);
+      return fetchOrRefuse(provider, url, init);
     },
   };
   if (!gcp) return { vertexai: false, apiKey: apiKey ?? NO_KEY, httpOptions };

@@ -1,6 +1,6 @@
+import { Alarm } from "../../core/alarm.ts";
 import type { ModelReply, ModelRequest, Provider, ReplyStream } from "../../core/contracts/provider.ts";
 import { LLMProviderError } from "../../core/errors.ts";
-import { after } from "./timers.ts";
 
 interface Patience {
   /** What earlier attempts have left of `timeoutMs`. */
@@ -11,7 +11,7 @@ interface Patience {
 
 /**
  * Makes one attempt, and ends it on an abort, a silence or the deadline, whether or not the provider
- * notices. A delta only notes the time: a single timer looks at the notes.
+ * notices. A delta only notes the time: a single alarm looks at the notes.
  */
 export async function attempt(
   provider: Provider,
@@ -42,7 +42,7 @@ export async function attempt(
     const idleAt = heardAt + idleTimeoutMs;
     if (now >= deadline) timeOut(`did not finish in ${timeoutMs} ms`, "timeout_ms", false);
     else if (now >= idleAt) timeOut(`sent nothing for ${idleTimeoutMs} ms`, "idle_timeout_ms", true);
-    else timer = after(Math.min(deadline, idleAt) - now, watch);
+    else alarm = new Alarm(Math.min(deadline, idleAt) - now, watch);
   }
 
   /** What an abandoned attempt still says must not join the next one's text. */
@@ -52,7 +52,7 @@ export async function attempt(
   }
 
   const abort = (): void => stop(outer.signal.reason);
-  let timer = after(Math.min(leftMs, idleTimeoutMs), watch);
+  let alarm = new Alarm(Math.min(leftMs, idleTimeoutMs), watch);
   outer.signal.addEventListener("abort", abort);
   const inner: ReplyStream = {
     signal: controller.signal,
@@ -67,7 +67,7 @@ export async function attempt(
     return await outcome.promise;
   } finally {
     open = false;
-    clearTimeout(timer);
+    alarm.cancel();
     outer.signal.removeEventListener("abort", abort);
   }
 }

@@ -1,11 +1,11 @@
 import type { PluginHost } from "../../core/contracts/plugin.ts";
 import type { ModelReply, Provider, ProviderSettings } from "../../core/contracts/provider.ts";
 import { LLMProviderError } from "../../core/errors.ts";
+import { sleep } from "../../core/time.ts";
 import { type Describe, remembered } from "../catalogue.ts";
 import { asFailure } from "../failure.ts";
 import { attempt } from "./attempt.ts";
 import { limiterFor } from "./limiter.ts";
-import { sleep } from "./timers.ts";
 
 const FIRST_BACKOFF_MS = 500;
 const LONGEST_BACKOFF_MS = 30_000;
@@ -57,6 +57,7 @@ export function withPolicy(
         if (leftMs <= 0) throw failure;
         stream.retrying({ code: failure.code, message: failure.message }, delayMs);
         await sleep(delayMs, stream.signal);
+        stream.signal.throwIfAborted();
       }
     },
   };

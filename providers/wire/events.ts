@@ -1,4 +1,5 @@
 import { createParser } from "eventsource-parser";
+import { Alarm } from "../../core/alarm.ts";
 import type { ReplyStream } from "../../core/contracts/provider.ts";
 import { LLMProviderError } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
@@ -30,7 +31,7 @@ export async function readEvents<Event>(
   if (!body) throw interrupted(provider);
   const cancel = (): void => void body.cancel().catch(() => {});
   const decoder = new TextDecoder();
-  let linger: ReturnType<typeof setTimeout> | undefined;
+  let linger: Alarm | undefined;
   let ended = false;
   /** The body, for as long as it may turn out not to be events. */
   let plain: string | undefined = "";
@@ -69,7 +70,7 @@ export async function readEvents<Event>(
       const text = decoder.decode(chunk.value, { stream: true });
       if (plain !== undefined && plain.length < LONGEST_PLAIN_BODY) plain += text;
       parser.feed(text);
-      if (ended) linger ??= setTimeout(cancel, LINGER_MS);
+      if (ended) linger ??= new Alarm(LINGER_MS, cancel);
     }
     stream.signal.throwIfAborted();
     // Some hosts leave out the blank line after their last event.
@@ -78,7 +79,7 @@ export async function readEvents<Event>(
     cancel();
     throw error;
   } finally {
-    clearTimeout(linger);
+    linger?.cancel();
   }
   if (plain && /^\s*[[{<]/.test(plain)) throw notAStream(provider, plain);
 }

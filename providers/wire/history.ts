@@ -1,5 +1,6 @@
+import { cached } from "../../core/cached.ts";
 import { type MediaPart, type Message, type Part, partsOf } from "../../core/message.ts";
-import { cached, items, joinItems } from "./json.ts";
+import { items, joinItems } from "./json.ts";
 
 /** How a protocol spells a conversation. */
 export interface Dialect {

@@ -26,18 +26,6 @@ export function joinItems(first: string, second: string): string {
   return first && second ? `${first},${second}` : first || second;
 }
 
-/** Computes once for each object, which must never change. */
-export function cached<Key extends object, Value, Rest extends unknown[]>(
-  compute: (key: Key, ...rest: Rest) => Value,
-): (key: Key, ...rest: Rest) => Value {
-  const values = new WeakMap<Key, Value>();
-  return (key, ...rest) => {
-    let value = values.get(key);
-    if (value === undefined) values.set(key, value = compute(key, ...rest));
-    return value;
-  };
-}
-
 /** Lays the user's own keys over ours, merging objects so that `reasoning: {…}` adds to what is there. */
 export function merge(ours: Fields, theirs: Fields): Fields {
   const merged = { ...ours };

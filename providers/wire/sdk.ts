@@ -1,13 +1,24 @@
 import type { Endpoint } from "../endpoint.ts";
+import { refusal } from "../failure.ts";
+import { parseJson } from "./json.ts";
 import type { Send } from "./protocol.ts";
+
+interface RequestOptions {
+  body: string;
+  headers: Record<string, string | null>;
+  stream: true;
+}
 
 /** What the OpenAI and Anthropic clients have in common. */
 interface Client {
-  post(
-    path: string,
-    options: { body: string; headers: Record<string, string | null>; signal: AbortSignal; stream: true },
-  ): { asResponse(): Promise<Response> };
+  post(path: string, options: RequestOptions & { signal: AbortSignal }): { asResponse(): Promise<Response> };
+  buildRequest(
+    options: RequestOptions & { method: "post"; path: string },
+  ): Promise<{ url: string; req: { headers: Headers } }>;
 }
+
+/** The SDKs' reports of the system and the runtime, which no API needs. */
+const TELEMETRY = /^x-stainless-/;
 
 /** The policy does the retrying and the timing. An SDK's log would show what is sent. */
 export const CLIENT_OPTIONS = { maxRetries: 0, timeout: 2 ** 31 - 1, logLevel: "off" } as const;
@@ -15,12 +26,35 @@ export const CLIENT_OPTIONS = { maxRetries: 0, timeout: 2 ** 31 - 1, logLevel: "
 /** Given no key, the SDKs look for one in the environment. This stands in, and is never sent. */
 export const NO_KEY = "none";
 
-export function sender(client: Client, path: string, { apiKey, headers: own, aws, gcp }: Endpoint): Send {
+/**
+ * A cloud's SDK signs each request. With a fixed key, only the body differs from one to the next, so the SDK builds
+ * the request once: doing that for each would add a fifth to the cost of a step.
+ */
+export async function sender(client: Client, path: string, endpoint: Endpoint): Promise<Send> {
+  const { provider, apiKey, headers: own, aws, gcp } = endpoint;
   // The SDKs fill this from OPENAI_CUSTOM_HEADERS or ANTHROPIC_CUSTOM_HEADERS, whichever host they call.
   (client as unknown as { _options: { defaultHeaders?: unknown } })._options.defaultHeaders = undefined;
   const keyless = !apiKey && !aws && !gcp;
   const headers = { "content-type": "application/json", ...keyless && { authorization: null }, ...own };
-  return (body, signal) => client.post(path, { body, headers, signal, stream: true }).asResponse();
+  if (aws || gcp) {
+    return (body, signal) => client.post(path, { body, headers, signal, stream: true }).asResponse();
+  }
+
+  const { url, req } = await client.buildRequest({ method: "post", path, body: "{}", headers, stream: true });
+  const signed = [...req.headers].filter(([name]) => !TELEMETRY.test(name));
+  return (body, signal) => fetchOrRefuse(provider, url, { method: "POST", headers: signed, body, signal });
+}
+
+/** Rejects unless the status is a success, with what the host said and when to retry. */
+export async function fetchOrRefuse(
+  provider: string,
+  url: string | URL | Request,
+  init?: RequestInit,
+): Promise<Response> {
+  const response = await fetch(url, init);
+  if (response.ok) return response;
+  const text = await response.text().catch(() => "");
+  throw refusal(provider, parseJson(text) ?? { message: text }, response.status, response.headers);
 }
 
 /** Shows a ready access token to Google's libraries as the one method that they call on credentials. */

@@ -1,7 +1,8 @@
+import { cached } from "../../core/cached.ts";
 import type { ToolSpec } from "../../core/contracts/tool.ts";
 import { digest } from "../../core/digest.ts";
 import { isRecord, type Json, type JsonObject } from "../../core/json.ts";
-import { cached, items } from "./json.ts";
+import { items } from "./json.ts";
 
 const LEGAL_NAME = /^[A-Za-z_][\w-]{0,63}$/;
 

@@ -87,7 +87,7 @@ Deno.test("inspect shows the machines inside", async () => {
   const seen = new Set();
   const inspect = ({ snapshot }) => snapshot?.machine && seen.add(`${snapshot.machine.id}.${snapshot.value}`);
   await finish(chartAround(team.sequential("line", [team.member("a", { tools: ["echo"] })])), { inspect });
-  assert.ok(["line.a", "a.thinking", "toolCall.running"].every((state) => seen.has(state)), [...seen].join());
+  assert.ok(["line.a", "a.thinking", "a.acting"].every((state) => seen.has(state)), [...seen].join());
 });
 
 Deno.test("a failure, and a team that is wrong, go to onError", async () => {

@@ -160,12 +160,19 @@ Deno.test("under the checkout's task a plugin finds its own project's packages, 
     "greet.mjs": `import text from "greeting";
       export default { name: "greet", adapters: [{ name: "greet", run: () => ({ text }) }] };`,
     "package.json": { dependencies: { greeting: "1.0.0" } },
-    "node_modules/greeting/package.json": { name: "greeting", version: "1.0.0", type: "module", main: "index.js" },
+    "node_modules/greeting/package.json": {
+      name: "greeting",
+      version: "1.0.0",
+      type: "module",
+      main: "index.js",
+    },
     "node_modules/greeting/index.js": "export default 'Hello from a package';",
   });
   const flags = manifest.tasks.troupe.split(" ").filter((word) => word.startsWith("--node-modules-dir"));
   const found = await project.start(["run", "a", "Hi"], { command: TROUPE.toSpliced(2, 0, ...flags) }).ended;
   assert.match(found.stdout, /Hello from a package/, found.stderr);
-  const lost = await project.start(["run", "a", "Hi"], { command: TROUPE.toSpliced(2, 0, "--node-modules-dir=auto") }).ended;
+  const lost = await project.start(["run", "a", "Hi"], {
+    command: TROUPE.toSpliced(2, 0, "--node-modules-dir=auto"),
+  }).ended;
   assert.match(lost.stderr, /greet\.mjs.*"greeting".*--node-modules-dir=manual/);
 });

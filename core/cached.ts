@@ -1,0 +1,11 @@
+/** Computes once for each object, which must never change. */
+export function cached<Key extends object, Value, Rest extends unknown[]>(
+  compute: (key: Key, ...rest: Rest) => Value,
+): (key: Key, ...rest: Rest) => Value {
+  const values = new WeakMap<Key, Value>();
+  return (key, ...rest) => {
+    let value = values.get(key);
+    if (value === undefined) values.set(key, value = compute(key, ...rest));
+    return value;
+  };
+}
