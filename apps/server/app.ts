@@ -29,7 +29,11 @@ export function handlerFor(desk: Desk, options: HandlerOptions): Handler {
 
   // The static pages, which need no key.
   app.get("/", (c) => c.redirect(`${basePath}/docs`, 307));
-  app.on("GET", PAGE_PATHS, async (c, next) => await servePage(c.req.path, c.req.raw) ?? next());
+  app.on(
+    "GET",
+    PAGE_PATHS,
+    async (c, next) => await servePage(c.req.path, c.req.raw, Boolean(requireKey)) ?? next(),
+  );
   let document: Promise<object> | undefined;
   app.get("/openapi.json", async () => {
     document ??= import("./openapi.ts").then(({ describe }) => describe(basePath, requireKey !== undefined));

@@ -1,4 +1,4 @@
-import { DOCS_PAGE, ICON, studioPage } from "./html.ts";
+import { docsPage, ICON, studioPage } from "./html.ts";
 import { libraryFile } from "./libraries.ts";
 import { CLOSED_POLICY, digestOf } from "./policy.ts";
 import { script } from "./script.ts";
@@ -15,18 +15,22 @@ export interface Asset {
 
 const made = new Map<string, Asset>();
 
-export async function assetAt(path: string): Promise<Asset | undefined> {
-  if (!made.has(path)) {
-    const asset = await make(path);
-    if (asset) made.set(path, { policy: CLOSED_POLICY, tag: `"${digestOf(asset.body)}"`, ...asset });
+export async function assetAt(path: string, hasKey: boolean): Promise<Asset | undefined> {
+  const id = `${hasKey} ${path}`;
+  if (!made.has(id)) {
+    const asset = await make(path, hasKey);
+    if (asset) made.set(id, { policy: CLOSED_POLICY, tag: `"${digestOf(asset.body)}"`, ...asset });
   }
-  return made.get(path);
+  return made.get(id);
 }
 
-async function make(path: string): Promise<{ type: string; body: string; policy?: string } | undefined> {
+async function make(
+  path: string,
+  hasKey: boolean,
+): Promise<{ type: string; body: string; policy?: string } | undefined> {
   switch (path) {
     case "/docs":
-      return { type: "text/html", ...DOCS_PAGE };
+      return { type: "text/html", ...docsPage(hasKey) };
     case "/studio":
       return { type: "text/html", ...studioPage() };
     case "/studio/app.js":

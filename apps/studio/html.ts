@@ -30,19 +30,22 @@ export function studioPage(): Page {
 }
 
 /** RapiDoc needs style attributes. Scripts and connections stay as closed as the studio's. */
-export const DOCS_PAGE: Page = {
-  policy: `${CLOSED_POLICY}; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; ` +
-    "connect-src 'self'",
-  body: pageOf(
-    "Troupe API",
-    `<script type="module" src="studio/lib/rapidoc/rapidoc-min.js"></script>`,
-    `<rapi-doc spec-url="openapi.json" render-style="read" color-scheme="system" primary-color="#7166ee"
+export function docsPage(hasKey: boolean): Page {
+  return {
+    policy: `${CLOSED_POLICY}; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; ` +
+      "connect-src 'self'",
+    body: pageOf(
+      "Troupe API",
+      `<script type="module" src="studio/lib/rapidoc/rapidoc-min.js"></script>`,
+      `<rapi-doc spec-url="openapi.json" render-style="read" color-scheme="system" primary-color="#7166ee"
       show-header="false" allow-server-selection="false" use-path-in-nav-bar="true"
-      show-method-in-nav-bar="as-colored-text" nav-item-overflow="wrap" sort-endpoints-by="none" mcp="false">
+      show-method-in-nav-bar="as-colored-text" nav-item-overflow="wrap" sort-endpoints-by="none" mcp="false"
+      allow-authentication="${hasKey}">
       <a slot="nav-logo" href="studio" style="padding: 12px; color: #7166ee; font-weight: 600">Open the studio</a>
     </rapi-doc>`,
-  ),
-};
+    ),
+  };
+}
 
 function pageOf(title: string, head: string, body: string): string {
   return `<!doctype html>

@@ -8,9 +8,13 @@
 export const PAGE_PATHS: string[] = ["/docs", "/studio", "/studio/*"];
 
 /** The page or asset at a path, if there is one. Links are relative, so it can be mounted under a prefix. */
-export async function servePage(path: string, request: Request): Promise<Response | undefined> {
+export async function servePage(
+  path: string,
+  request: Request,
+  hasKey = false,
+): Promise<Response | undefined> {
   if (path === "/studio/") return new Response(null, { status: 307, headers: { Location: "../studio" } });
-  const asset = await (await import("./assets.ts")).assetAt(path);
+  const asset = await (await import("./assets.ts")).assetAt(path, hasKey);
   if (!asset) return undefined;
   const headers = {
     "Content-Type": `${asset.type}; charset=utf-8`,

@@ -7,7 +7,7 @@ import * as web from "./web/mod.ts";
 
 const IMPORTS = `
 import { Fragment, h, render } from "preact";
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useErrorBoundary, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Graph, layout } from "@dagrejs/dagre";
 import { createParser } from "eventsource-parser";
 import { Lexer } from "marked";`;

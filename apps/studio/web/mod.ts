@@ -2,6 +2,7 @@
 export * from "./api.ts";
 export * from "./app.tsx";
 export * from "./chart/arrows.ts";
+export * from "./chart/box.tsx";
 export * from "./chart/chart.tsx";
 export * from "./chart/layout.ts";
 export * from "./chart/lights.ts";

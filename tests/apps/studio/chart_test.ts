@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import * as fc from "fast-check";
 import { drawChart, lightsOf, statusOf, Trace } from "../../../apps/studio/web/mod.ts";
 import { toWire } from "../../../mod.ts";
 import { afterTool, says, teamWith, who } from "../../support/team.ts";
@@ -75,6 +76,34 @@ Deno.test("every step is drawn inside its workflow and clear of the others, with
       assert.ok(siblings.every((other) => shared(box, other) === 0), `${box.node.name} in ${name}`);
     }
   }
+});
+
+Deno.test("any graph is drawn, with its cycles and its repeated arrows", () => {
+  const id = fc.nat(4).map((index) => `n${index + 1}`);
+  const edge = fc.record({
+    from: id,
+    to: id,
+    type: fc.constant("next" as const),
+    label: fc.constantFrom(undefined, "vars.x"),
+  });
+  const nodes = Array.from(
+    { length: 6 },
+    (_, index) => ({
+      id: `n${index}`,
+      name: "step",
+      type: "graph" as const,
+      path: [],
+      parent: index ? "n0" : undefined,
+    }),
+  );
+  fc.assert(
+    fc.property(fc.array(edge, { maxLength: 14, size: "max" }), (edges) => {
+      const { arrows } = drawChart({ nodes, edges });
+      assert.equal(arrows.length, edges.length);
+      assert.ok(arrows.flatMap(({ points }) => points).every(({ x, y }) => Number.isFinite(x + y)));
+    }),
+    { seed: 7, numRuns: 200 },
+  );
 });
 
 Deno.test("text streams into its model call, and a retry voids it", () => {

@@ -76,6 +76,15 @@ browserTest("the studio meets odd text, keys and faults", async (step) => {
     assert.equal(await page.getByLabel("Message").inputValue(), "Keep this");
   });
 
+  await step("a chart that cannot be laid out leaves the chat working", async (page) => {
+    await using theatre = await startTheatre();
+    await page.route("**/chart", (route) => route.fulfill({ json: { nodes: [{}], edges: [] } }));
+    await page.goto(`${theatre.url}/studio#/chat/writer`);
+    await say(page, "Go");
+    await page.locator(".reply", { hasText: "writer spoke" }).waitFor();
+    await page.getByText("This chart cannot be drawn").waitFor();
+  });
+
   await step("it works under a prefix, in a narrow window, in either theme", async (page) => {
     const troupe = await teamWith(says);
     troupe.member("writer");
@@ -100,6 +109,10 @@ browserTest("the studio meets odd text, keys and faults", async (step) => {
     await page.reload();
     await lit(page, "writer: completed");
     assert.deepEqual([dark === await background(), await background()], [false, "rgb(255, 255, 255)"]);
+
+    await page.goto(`http://127.0.0.1:${host.addr.port}/team/`);
+    await page.locator("api-request[path='/agents']").getByRole("button", { name: /^try$/i }).click();
+    await page.locator("api-request[path='/agents']").getByText('"writer"').first().waitFor();
   }, { viewport: { width: 360, height: 700 }, colorScheme: "dark" });
 
   await step("the API docs execute a request, with the key", async (page) => {

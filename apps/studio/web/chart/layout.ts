@@ -45,19 +45,19 @@ export function drawChart(chart: Chart): Drawing {
       graph.setEdge(
         crosses(edge) ? outermost(edge.from) : edge.from,
         edge.to,
-        { ...label, edge },
+        { ...label },
         `${index}`,
       );
     }
     layout(graph);
 
     const boxes: Box[] = [];
-    const arrows: Arrow[] = graph.edges().map((each) => graph.edge(each)).filter(({ edge }) => !crosses(edge))
-      .map(({ edge, points, x, y }) =>
-        edge.from === edge.to
-          ? loopUnder(graph.node(edge.to), edge)
-          : { edge, points, label: edge.label && { x, y } }
-      );
+    const arrows = edges.flatMap((edge, index): Arrow[] => {
+      if (crosses(edge)) return [];
+      if (edge.from === edge.to) return [loopUnder(graph.node(edge.to), edge)];
+      const { points, x, y } = graph.edge(edge.from, edge.to, `${index}`);
+      return [{ edge, points, label: edge.label ? { x, y } : undefined }];
+    });
     for (const node of nodes) {
       const { x, y, width, height } = graph.node(node.id);
       const group = groups.get(node.id);
