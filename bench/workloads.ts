@@ -47,7 +47,7 @@ export const WORKLOADS: readonly Workload[] = [
       { name: "step_durable", subject: "troupe_sqlite", ratio: 1 },
     )],
     peers: PEERS,
-    references: ["fetch"],
+    references: ["troupe_unsafe", "fetch"],
     slow: ["openai_agents", "langgraph", "mastra"],
   },
   {

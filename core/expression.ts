@@ -1,4 +1,4 @@
-import { Environment } from "@marcbachmann/cel-js";
+import type { Environment } from "@marcbachmann/cel-js";
 import { messageOf } from "./errors.ts";
 import type { Json } from "./json.ts";
 import type { State } from "./state.ts";
@@ -16,12 +16,19 @@ export function bindingsOf(state: State, steps: State["steps"] = state.steps): B
   return { vars: state.variables, input: state.input, last: state.content, steps };
 }
 
+let cel: typeof import("@marcbachmann/cel-js") | undefined;
+
+/** Must come before any expression is parsed. The checks that precede every run see to it. */
+export async function loadCel(): Promise<void> {
+  cel ??= await import("@marcbachmann/cel-js");
+}
+
 const environments = new Map<readonly string[], Environment>();
 
 function environmentFor(names: readonly string[]): Environment {
   let environment = environments.get(names);
   if (environment) return environment;
-  environment = new Environment({ homogeneousAggregateLiterals: false, enableOptionalTypes: true });
+  environment = new cel!.Environment({ homogeneousAggregateLiterals: false, enableOptionalTypes: true });
   for (const name of names) environment.registerVariable(name, "dyn");
   // JSON has one kind of number, which CEL reads as a double. Without these, `vars.n + 1` would be an error.
   const arithmetic: Record<string, (a: number, b: number) => number> = {

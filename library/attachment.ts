@@ -1,4 +1,3 @@
-import { readFile, stat } from "node:fs/promises";
 import { basename } from "node:path";
 import { decodeText } from "../core/config/text.ts";
 import { ConfigurationError, messageOf } from "../core/errors.ts";
@@ -26,6 +25,8 @@ export async function readAttachment(path: string): Promise<Part> {
 }
 
 async function readPart(path: string): Promise<Part> {
+  // Deno takes long to load this, and most programs attach nothing.
+  const { readFile, stat } = await import("node:fs/promises");
   const found = await stat(path);
   if (!found.isFile()) throw new Error("it is not a file");
   if (found.size > MOST_BYTES) throw new Error(`it is over ${MOST_BYTES / 2 ** 20} MiB`);

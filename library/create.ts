@@ -24,7 +24,7 @@ export async function createTroupe(options: TroupeOptions = {}): Promise<Troupe>
   // A policy given in code may be about what code has yet to declare, so it is checked with each run instead.
   const isDue = ({ path: [section, index] }: Problem): boolean =>
     section !== "policies" || Number(index) < settings.configPolicies;
-  const problems = [...setup.problems, ...findErrors(setup.team).filter(isDue)];
+  const problems = [...setup.problems, ...(await findErrors(setup.team)).filter(isDue)];
   if (problems.length) {
     await setup.dispose();
     throw new ConfigurationError(setup.locate(problems));

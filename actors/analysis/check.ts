@@ -23,7 +23,7 @@ export interface CheckReport {
 /** Checks a team, with no key and no call to a model. `model` replaces every agent's, as `--model` does. */
 export async function check(team: Team, options: { readonly model?: ModelSpec } = {}): Promise<CheckReport> {
   const definitions = reachable(team, team.definitions());
-  if (definitions.some(shapeMistake)) return { errors: findErrors(team), warnings: [], bounds: {} };
+  if (definitions.some(shapeMistake)) return { errors: await findErrors(team), warnings: [], bounds: {} };
   const models = await lookUpModels(team, definitions.filter((each) => each.type === "agent"), options.model);
   const direct = [...models].filter(([, { adapted }]) => !adapted);
   const uses = direct.flatMap(([, { replying, planning }]) => [...replying, ...planning]);
@@ -42,7 +42,7 @@ export async function check(team: Team, options: { readonly model?: ModelSpec } 
   const bounds = boundsOf(team, definitions, models);
   const declared = [...team.agents.list(), ...team.workflows.list()];
   return {
-    errors: [...findErrors(team), ...inspector.problems],
+    errors: [...await findErrors(team), ...inspector.problems],
     warnings: [
       ...definitions.filter((each) => each.type === "graph").flatMap(graphWarnings),
       ...modelWarnings(uses),

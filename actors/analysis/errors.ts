@@ -2,6 +2,7 @@ import { nameMistake } from "../../core/config/ranges.ts";
 import { END } from "../../core/defaults.ts";
 import type { Definition, WorkflowDefinition } from "../../core/definition.ts";
 import type { Problem } from "../../core/errors.ts";
+import { loadCel } from "../../core/expression.ts";
 import { nameOf } from "../../core/steps.ts";
 import type { Team } from "../../core/team.ts";
 import { inspectAgent, inspectModel } from "./agent_errors.ts";
@@ -16,14 +17,20 @@ import { inspectNamesakes, inspectWorkflow } from "./workflow_errors.ts";
 export { reachable };
 
 /** Every mistake in `roots` and in all that they reach. Without `roots`, every mistake in the team. */
-export function findErrors(team: Team, roots?: readonly Definition[]): Problem[] {
+export async function findErrors(team: Team, roots?: readonly Definition[]): Promise<Problem[]> {
   const inspector = new Inspector(team);
   const definitions = reachable(team, roots ?? team.definitions());
+  if (team.settings.policies?.length || definitions.some(mayUseCel)) await loadCel();
   inspectSettings(inspector);
   for (const definition of definitions) inspectDefinition(inspector, definition);
   inspectNesting(inspector, definitions);
   inspectPolicies(inspector, definitions, roots === undefined);
   return inspector.problems;
+}
+
+/** CEL takes a twentieth of a start to load, which agents with plain prompts are spared. */
+function mayUseCel(definition: Definition): boolean {
+  return definition.type !== "agent" || String(definition.systemPrompt).includes("{{");
 }
 
 function inspectSettings(inspector: Inspector): void {

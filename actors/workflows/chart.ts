@@ -46,7 +46,8 @@ export function runThen(src: string, target: string): StateConfig {
   return {
     invoke: {
       src,
-      id: src,
+      // One id for all, as objects with a key for each step cost V8 more than the steps do.
+      id: "step",
       input: frameOf,
       onDone: { guard: succeeded, target, reenter: true, actions: keepState },
     },

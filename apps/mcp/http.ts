@@ -1,10 +1,5 @@
 import type { Troupe } from "../../mod.ts";
-import {
-  CancelledNotificationSchema,
-  HttpTransport,
-  isJSONRPCRequest,
-  type Server,
-} from "./sdk.ts";
+import { CancelledNotificationSchema, HttpTransport, isJSONRPCRequest, type Server } from "./sdk.ts";
 import { serverFor } from "./server.ts";
 
 /**

@@ -54,9 +54,7 @@ function textFor(
     return `The run ${runId} failed (${error?.code}): ${error?.message}`;
   }
   const calls = waiting.map(({ id, kind, tool, arguments: args }) => {
-    const need = kind === "approval"
-      ? "needs approval"
-      : "was interrupted, and may have taken effect";
+    const need = kind === "approval" ? "needs approval" : "was interrupted, and may have taken effect";
     return `- ${tool} ${JSON.stringify(args)} ${need} (wait ${id})`;
   });
   return [

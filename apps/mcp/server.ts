@@ -35,16 +35,14 @@ export function serverFor(troupe: Troupe): Server {
         );
       }
       const progressToken = params._meta?.progressToken;
-      const onEvent = progressToken === undefined
-        ? () => {}
-        : progressReporter((progress, message) => {
-          const notice = {
-            method: "notifications/progress",
-            params: { progressToken, progress, message },
-          } as const;
-          // A client that has left hears nothing, and its run is cancelled anyway.
-          sendNotification(notice).catch(() => {});
-        });
+      const onEvent = progressToken === undefined ? () => {} : progressReporter((progress, message) => {
+        const notice = {
+          method: "notifications/progress",
+          params: { progressToken, progress, message },
+        } as const;
+        // A client that has left hears nothing, and its run is cancelled anyway.
+        sendNotification(notice).catch(() => {});
+      });
       try {
         const { message, variables, session_id: session } = readArguments(
           profile,

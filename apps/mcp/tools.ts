@@ -26,9 +26,7 @@ export function toListedTool(profile: Profile): ListedTool {
   return {
     name,
     description: description ||
-      (type === "agent"
-        ? `Ask the agent ${name}.`
-        : `Run the workflow ${name}.`),
+      (type === "agent" ? `Ask the agent ${name}.` : `Run the workflow ${name}.`),
     inputSchema: z.toJSONSchema(schemaOf(profile), {
       io: "input",
     }) as ListedTool["inputSchema"],

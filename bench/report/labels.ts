@@ -1,6 +1,7 @@
 const LABELS: Readonly<Record<string, string>> = {
   troupe: "Troupe",
   troupe_sqlite: "Troupe on SQLite",
+  troupe_unsafe: "Troupe on SQLite, syncing each call",
   troupe_cli: "Troupe's command, on SQLite",
   troupe_dag: "Troupe, as a DAG",
   pi: "pi-agent-core",

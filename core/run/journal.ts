@@ -35,6 +35,7 @@ export class Journal {
   #queue: (Draft | RunEvent)[] = [];
   #write: Writer | undefined;
   #onError: ((error: unknown) => void) | undefined;
+  #turn: NodeJS.Immediate | undefined;
   #flushing = false;
   #closed: { readonly error: unknown } | undefined;
 
@@ -62,11 +63,14 @@ export class Journal {
     this.#schedule();
   }
 
-  /** Records something that nothing waits for. */
+  /** Records something that nothing waits for. It shares the next write, if one comes in this turn of the event loop. */
   note(place: Place, fact: Fact): void {
     if (this.#closed) return;
     this.#queue.push({ place, fact, time: now() });
-    this.#schedule();
+    this.#turn ??= setImmediate(() => {
+      this.#turn = undefined;
+      this.#schedule();
+    });
   }
 
   /** Records something, and resolves once it is stored. A `hash` marks it as an effect's outcome. */
@@ -85,6 +89,7 @@ export class Journal {
 
   /** Publishes an event that is not recorded, without letting it overtake those that are. */
   stream(event: RunEvent): void {
+    this.#schedule();
     if (this.#flushing) this.#queue.push(event);
     else this.#publish(event);
   }

@@ -89,9 +89,9 @@ export class Scope implements Place {
   }
 
   /** The scope of the next visit to a step, such as `/review#0/writer#1`. */
-  child(name: string, changes?: Partial<Inheritance>): Scope {
+  child(name: string, inherited: Inheritance = this.inherited): Scope {
     const place = { key: this.#visit(`/${name}`), path: [...this.path, name] };
-    return new Scope(this.run, place, { ...this.inherited, ...changes });
+    return new Scope(this.run, place, inherited);
   }
 
   /** The scope of the next thing of a kind that this step does itself, such as `/writer#1:model#2`. */

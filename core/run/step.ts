@@ -1,4 +1,12 @@
-import type { ActorLogic, AnyActorLogic, AnyActorRef, AnyActorScope, AnyEventObject, Snapshot } from "xstate";
+import {
+  type ActorLogic,
+  type AnyActorLogic,
+  type AnyActorRef,
+  type AnyActorScope,
+  type AnyEventObject,
+  type Snapshot,
+  StateMachine,
+} from "xstate";
 import type { Definition } from "../definition.ts";
 import { blame } from "../errors.ts";
 import { type Content, textOf } from "../message.ts";
@@ -47,11 +55,15 @@ export function asStep(definition: Definition, logic: AnyActorLogic): StepLogic 
   const shared = kind !== "agent" && "tools" in definition ? definition.tools : undefined;
 
   function enter({ state, scope, inherits }: StepInput): Frame {
-    const { callers, tools } = { ...scope.inherited, ...inherits };
+    const { steps, callers, depth, tools, peers } = inherits
+      ? { ...scope.inherited, ...inherits }
+      : scope.inherited;
     const inherited = {
-      ...inherits,
+      steps,
       callers: [...callers, name],
+      depth,
       tools: shared ? [...tools, ...shared] : tools,
+      peers,
     };
     return { state: state.with({ currentNode: name }), scope: scope.child(name, inherited) };
   }
@@ -98,8 +110,8 @@ export function asStep(definition: Definition, logic: AnyActorLogic): StepLogic 
       }
     },
   };
-  // Inheriting from the logic keeps a machine's config in view of XState's inspector.
-  return Object.assign(Object.create(logic), overrides);
+  // Inheriting from a machine keeps its config in view of XState's inspector.
+  return Object.assign(logic instanceof StateMachine ? Object.create(logic) : { ...logic }, overrides);
 }
 
 /** A fresh conversation that opens with `content`, and keeps the variables. `scope` gives the message its id. */

@@ -1,14 +1,7 @@
 // Runs any agent that says `adapter: langchain` as a LangChain agent, with the prompt and tools of its config.
 import { ChatOpenAI } from "@langchain/openai";
 import { AIMessage, createAgent, tool } from "langchain";
-import type {
-  AdapterReply,
-  AdapterTask,
-  JsonObject,
-  Message,
-  Plugin,
-  PluginHost,
-} from "@troupe/agents";
+import type { AdapterReply, AdapterTask, JsonObject, Message, Plugin, PluginHost } from "@troupe/agents";
 
 export default function langchain(host: PluginHost): Plugin {
   return {
@@ -34,15 +27,13 @@ async function run(task: AdapterTask, host: PluginHost): Promise<AdapterReply> {
       })
     ),
   });
-  const history = task.messages.filter((message) =>
-    message.role !== "tool" && !message.toolCalls
-  ).map(toTurn);
+  const history = task.messages.filter((message) => message.role !== "tool" && !message.toolCalls).map(
+    toTurn,
+  );
   const { messages } = await agent.invoke({ messages: history }, {
     signal: task.signal,
   });
-  const replies = messages.slice(history.length).filter((message) =>
-    AIMessage.isInstance(message)
-  );
+  const replies = messages.slice(history.length).filter((message) => AIMessage.isInstance(message));
   return {
     text: replies.at(-1)?.text ?? "",
     usage: replies.map(({ usage_metadata: used }) => ({

@@ -4,8 +4,10 @@ import { agentsOf } from "../runs/preflight.ts";
 import type { Item } from "./input/row.ts";
 
 /** A prompt shows a missing variable as nothing, so a column `Town` would quietly leave `vars.town` empty. */
-export function spellingChecker(team: Team, step: Step): (item: Item) => void {
-  const prompts = agentsOf(team, team.resolve(step)).map(({ systemPrompt }) => systemPrompt).join("\n");
+export async function spellingChecker(team: Team, step: Step): Promise<(item: Item) => void> {
+  const prompts = (await agentsOf(team, team.resolve(step))).map(({ systemPrompt }) => systemPrompt).join(
+    "\n",
+  );
   const used = new Set(prompts.match(/(?<=\bvars\.)\w+/g));
   const loosely = (name: string): string => name.toLowerCase().replace(/[ _-]/g, "");
   return ({ variables }) => {

@@ -30,7 +30,7 @@ export interface Source {
 export async function stage(ledger: Ledger, source: Source): Promise<void> {
   const file = typeof source.input === "string" ? source.input : undefined;
   const problems: Problem[] = [];
-  const checkSpelling = spellingChecker(source.team, source.step);
+  const checkSpelling = await spellingChecker(source.team, source.step);
   let place = 0;
 
   async function add(line: number, value: unknown): Promise<void> {

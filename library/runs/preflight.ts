@@ -15,7 +15,7 @@ export async function preflight(team: Team, definition: Definition, options: Car
   if (problems.length) throw new ConfigurationError(problems);
   const priced =
     (options.limits?.costUsd ?? team.settings.limits?.costUsd ?? options.budget?.limit.costUsd) !== undefined;
-  for (const agent of agentsOf(team, definition)) {
+  for (const agent of await agentsOf(team, definition)) {
     if (adapterOf(agent, team)) continue;
     for (const model of modelsOf(agent, { team, model: options.model })) {
       // This also makes its key known, and so hidden, before the run's message is recorded.
@@ -26,12 +26,13 @@ export async function preflight(team: Team, definition: Definition, options: Car
 }
 
 /** The agents that a definition can reach. It throws where anything on the way is wrong. */
-export function agentsOf(team: Team, definition: Definition): AgentDefinition[] {
+export async function agentsOf(team: Team, definition: Definition): Promise<AgentDefinition[]> {
   const known = checked.get(definition);
   if (known?.team === team && known.version === team.version) return known.agents;
-  const problems = findErrors(team, [definition]);
+  const { version } = team;
+  const problems = await findErrors(team, [definition]);
   if (problems.length) throw new ConfigurationError(problems);
   const agents = reachable(team, definition).filter((each) => each.type === "agent");
-  checked.set(definition, { team, version: team.version, agents });
+  checked.set(definition, { team, version, agents });
   return agents;
 }

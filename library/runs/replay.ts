@@ -31,7 +31,7 @@ async function replay(
 ): Promise<Ending> {
   const { run, entries } = dossier;
   const recorded = endingIn(entries)?.data.result;
-  agentsOf(runner.team, runner.team.resolve(run.name));
+  await agentsOf(runner.team, runner.team.resolve(run.name));
   const execution = runner.execute(dossier, { tools: carry.tools, strict: true }, client);
   try {
     await execution.replay.play(entries);

@@ -1,5 +1,6 @@
 import type { Lease, RunRecord } from "../../core/contracts/store.ts";
 import { blame, StoreError } from "../../core/errors.ts";
+import { loadCel } from "../../core/expression.ts";
 import type { Execution, Halt } from "../../core/run/execution.ts";
 import { toEvent } from "../../core/run/facts.ts";
 import { sleep } from "../../core/time.ts";
@@ -98,6 +99,7 @@ export class Takeover {
     }
     if (!execution) {
       this.discard();
+      await loadCel();
       const dossier = await this.#read();
       execution = this.#runner.execute(dossier, this.#carry, this.#client);
       await execution.replay.play(dossier.entries).catch(() => {});

@@ -37,9 +37,7 @@ export class Changes {
       return undefined;
     }
     // No watcher reports on a source that is a file, did not exist, or was swapped for another folder.
-    const unwatched = this.#sources.filter((source) =>
-      this.#watchers.get(source)?.inode !== inodeOf(source)
-    );
+    const unwatched = this.#sources.filter((source) => this.#watchers.get(source)?.inode !== inodeOf(source));
     return this.#watchable ? [...paths, ...unwatched] : [];
   }
 

@@ -11,10 +11,8 @@ const FILES_A_COMMIT = 200;
 const PASSAGES_A_COMMIT = 2_000;
 /** File times are coarse. Reading only after they have ticked means that any later write changes the stamp. */
 const TICK_MS = 20;
-const DAMAGE =
-  /malformed|corrupt|not a database|no such (table|column)|vtable constructor|file format/i;
-const UNWRITABLE =
-  /EACCES|EROFS|EEXIST|ENOTDIR|readonly|unable to open|write access/i;
+const DAMAGE = /malformed|corrupt|not a database|no such (table|column)|vtable constructor|file format/i;
+const UNWRITABLE = /EACCES|EROFS|EEXIST|ENOTDIR|readonly|unable to open|write access/i;
 
 /** The index of one set of sources, brought up to date before each search. */
 export class Collection {
@@ -77,13 +75,9 @@ export class Collection {
     // A watcher's report can come late, so what is about to be quoted is checked too.
     const hits = this.#index.search(query, limit);
     const stale = await Promise.all(
-      [...new Set(hits.map(({ path }) => path))].map((path) =>
-        this.#refresh(path, signal)
-      ),
+      [...new Set(hits.map(({ path }) => path))].map((path) => this.#refresh(path, signal)),
     );
-    return stale.some(({ updated }) => updated)
-      ? this.#index.search(query, limit)
-      : hits;
+    return stale.some(({ updated }) => updated) ? this.#index.search(query, limit) : hits;
   }
 
   async #refreshAll(signal: AbortSignal): Promise<void> {

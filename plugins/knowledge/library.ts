@@ -26,16 +26,12 @@ export class Library {
     const collection = this.#collectionOf(sources);
     const hits = await collection.search(query, limit, signal);
     if (hits.length) {
-      return hits.map((hit, index) =>
-        `[${index + 1}] ${this.#cite(hit)}\n${hit.text}`
-      ).join("\n\n");
+      return hits.map((hit, index) => `[${index + 1}] ${this.#cite(hit)}\n${hit.text}`).join("\n\n");
     }
     if (!collection.isEmpty) {
       return "No passage has any of those words. Try others.";
     }
-    const names = sources.map((source) =>
-      this.#shown(resolve(this.#host.dir, source))
-    ).join(", ");
+    const names = sources.map((source) => this.#shown(resolve(this.#host.dir, source))).join(", ");
     throw new Error(
       `There is nothing to search: no Markdown, text or HTML was found in ${names}.`,
     );
@@ -56,9 +52,7 @@ export class Library {
     let collection = this.#collections.get(key);
     if (!collection) {
       const store = storeFile(this.#host);
-      const name = `${
-        createHash("sha256").update(key).digest("hex").slice(0, 24)
-      }.db`;
+      const name = `${createHash("sha256").update(key).digest("hex").slice(0, 24)}.db`;
       const file = store && join(`${store}-knowledge`, name);
       collection = new Collection(
         paths,
@@ -75,8 +69,6 @@ export class Library {
   }
 
   #shown(path: string): string {
-    return isInside(this.#host.dir, path)
-      ? relative(this.#host.dir, path) || "."
-      : path;
+    return isInside(this.#host.dir, path) ? relative(this.#host.dir, path) || "." : path;
   }
 }

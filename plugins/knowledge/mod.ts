@@ -13,8 +13,7 @@ export function knowledge(host: PluginHost): Plugin {
     name: "knowledge",
     tools: [{
       name: "search_knowledge",
-      description:
-        "Search your documents by keyword. Gives the best passages, each with its source.",
+      description: "Search your documents by keyword. Gives the best passages, each with its source.",
       parameters: {
         type: "object",
         properties: {
@@ -36,12 +35,8 @@ export function knowledge(host: PluginHost): Plugin {
         { query, max_results = 5 },
         { agent, signal },
       ): Promise<string> {
-        library ??= import("./library.ts").then(({ Library }) =>
-          new Library(host)
-        );
-        const sources = agent.knowledge?.length
-          ? agent.knowledge
-          : ["knowledge"];
+        library ??= import("./library.ts").then(({ Library }) => new Library(host));
+        const sources = agent.knowledge?.length ? agent.knowledge : ["knowledge"];
         return (await library).search(sources, query, max_results, signal);
       },
     }],

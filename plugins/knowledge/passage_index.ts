@@ -68,8 +68,7 @@ export class PassageIndex {
   /** The stamps of the files at or under a path. */
   stamps(path: string): Map<string, string> {
     const prefix = path.endsWith(sep) ? path : path + sep;
-    const sql =
-      "SELECT path, stamp FROM files WHERE path = ? OR (path > ? AND path < ?)";
+    const sql = "SELECT path, stamp FROM files WHERE path = ? OR (path > ? AND path < ?)";
     const rows = this.#query<{ path: string; stamp: string }>(
       sql,
       path,
@@ -103,9 +102,7 @@ export class PassageIndex {
       }));
       const hits = new Map<number, Hit>();
       for (const round of plan(terms, this.#count("passages"))) {
-        const rows = round.flatMap((match) =>
-          this.#query<Ranked>(RANK, match, limit)
-        );
+        const rows = round.flatMap((match) => this.#query<Ranked>(RANK, match, limit));
         for (
           const row of rows.sort((a, b) => a.score - b.score || a.id - b.id)
         ) hits.set(row.id, row);
@@ -139,8 +136,7 @@ export class PassageIndex {
   #remove(path: string): void {
     if (!this.#query("SELECT 1 FROM files WHERE path = ?", path).length) return;
     // A table without content has to be told what it indexed.
-    const unindex =
-      "INSERT INTO words (words, rowid, heading, text) VALUES ('delete', ?, ?, ?)";
+    const unindex = "INSERT INTO words (words, rowid, heading, text) VALUES ('delete', ?, ?, ?)";
     const old = this.#query<Passage & { id: number }>(
       "SELECT * FROM passages WHERE path = ?",
       path,

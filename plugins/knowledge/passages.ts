@@ -17,9 +17,7 @@ export async function readPassages(
   warn: (message: string) => void,
 ): Promise<Passage[]> {
   const file = await readTextFile(path, LARGEST_DOCUMENT);
-  const page = /\.html?$/i.test(path)
-    ? (await import("../tools/web/html.ts")).htmlToText(file.text)
-    : file;
+  const page = /\.html?$/i.test(path) ? (await import("../tools/web/html.ts")).htmlToText(file.text) : file;
   if (file.cut || page.cut) {
     warn(
       `Only the start of ${path} can be searched, as it is too large. Split it up.`,
@@ -65,9 +63,7 @@ export function splitPassages(document: string): Passage[] {
 function* pieces(text: string): Generator<string> {
   for (let start = 0; start < text.length;) {
     const window = text.slice(start, start + LONGEST_PASSAGE);
-    const length = start + window.length < text.length
-      ? bestBreak(window)
-      : window.length;
+    const length = start + window.length < text.length ? bestBreak(window) : window.length;
     const piece = window.slice(0, length).trim();
     if (piece) yield piece;
     start += length;

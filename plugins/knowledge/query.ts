@@ -22,12 +22,8 @@ export function phrasesOf(query: string): string[] {
   const runs = query.slice(0, LONGEST_QUERY).toLowerCase().match(
     /[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu,
   ) ?? [];
-  const words = runs.flatMap((run) =>
-    run.search(UNSPACED) < 0 ? run : wordsOf(run)
-  );
-  return [...new Set(words)].slice(0, MOST_WORDS).map((word) =>
-    `"${spaced(word)}"`
-  );
+  const words = runs.flatMap((run) => run.search(UNSPACED) < 0 ? run : wordsOf(run));
+  return [...new Set(words)].slice(0, MOST_WORDS).map((word) => `"${spaced(word)}"`);
 }
 
 /**
@@ -35,14 +31,10 @@ export function phrasesOf(query: string): string[] {
  * rank, the rarest pick the candidates, as they decide most of a BM25 score.
  */
 export function plan(terms: readonly Term[], passages: number): string[][] {
-  const present = terms.filter(({ count }) => count).sort((a, b) =>
-    a.count - b.count
-  );
+  const present = terms.filter(({ count }) => count).sort((a, b) => a.count - b.count);
   if (!present.length) return [];
   let candidates = 0;
-  const rare = present.filter(({ count }) =>
-    Math.min(candidates += count, passages) <= MOST_RANKED
-  );
+  const rare = present.filter(({ count }) => Math.min(candidates += count, passages) <= MOST_RANKED);
   const common = present.slice(rare.length);
   if (!common.length) return [[any(rare)]];
   // BM25 gives no weight to a word that over half of the passages hold.

@@ -1,11 +1,4 @@
-import {
-  existsSync,
-  lstatSync,
-  readdirSync,
-  realpathSync,
-  type Stats,
-  statSync,
-} from "node:fs";
+import { existsSync, lstatSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { setImmediate as yieldTurn } from "node:timers/promises";
 import { isInside } from "../tools/files/fence.ts";
@@ -72,9 +65,7 @@ export function changedAt(stamp: string): number {
 
 function follow(link: string, sources: readonly string[]): Stats {
   const target = realpathSync(link);
-  const roots = sources.filter((source) => existsSync(source)).map((source) =>
-    realpathSync(source)
-  );
+  const roots = sources.filter((source) => existsSync(source)).map((source) => realpathSync(source));
   if (
     roots.some((root) => isInside(root, target)) &&
     !IGNORED.test(basename(target))

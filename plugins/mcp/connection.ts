@@ -133,8 +133,7 @@ export class Connection {
     this.#client.onclose = () => void this.close();
     // A broken stream fails no request by itself. An old SSE session cannot outlive its stream.
     if (url) {
-      this.#client.onerror = (error) =>
-        void (error instanceof SseError ? this.close() : this.#check());
+      this.#client.onerror = (error) => void (error instanceof SseError ? this.close() : this.#check());
     }
   }
 

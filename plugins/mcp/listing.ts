@@ -44,9 +44,7 @@ export async function listTools(
       } catch (error) {
         const which = JSON.stringify(Object(entry).name ?? "");
         host.warn(
-          `Going on without the tool ${which} of the MCP server "${name}": ${
-            messageOf(error)
-          }`,
+          `Going on without the tool ${which} of the MCP server "${name}": ${messageOf(error)}`,
         );
       }
     }
@@ -64,15 +62,11 @@ export async function listTools(
 
 function readTool(entry: unknown): ListedTool {
   // Some languages' servers write null for what they leave out.
-  const given = Object.entries(Object(entry)).filter(([, value]) =>
-    value !== null
-  );
+  const given = Object.entries(Object(entry)).filter(([, value]) => value !== null);
   const { data: tool, error } = ToolSchema.safeParse(Object.fromEntries(given));
   if (error) {
     throw new Error(
-      `its ${error.issues[0].path.join(".")} is wrong. ${
-        error.issues[0].message
-      }`,
+      `its ${error.issues[0].path.join(".")} is wrong. ${error.issues[0].message}`,
     );
   }
   if (tool.execution?.taskSupport === "required") {
@@ -94,9 +88,7 @@ function checkSchema(schema: object): void {
         `its schema refers to ${JSON.stringify($ref)}, which it does not hold.`,
       );
     }
-    const unknown = [type].flat().find((each) =>
-      typeof each === "string" && !TYPES.includes(each)
-    );
+    const unknown = [type].flat().find((each) => typeof each === "string" && !TYPES.includes(each));
     if (unknown) {
       throw new Error(
         `its schema has the unknown type ${JSON.stringify(unknown)}.`,

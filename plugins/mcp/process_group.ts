@@ -19,8 +19,7 @@ const AFTER_SIGTERM_MS = 1_000;
 /** How long output may keep arriving once the program has ended. */
 const DRAIN_MS = 200;
 /** No handler runs in a process that is killed, but its pipes close. This waits for that, and ends group $1. */
-const WATCHDOG =
-  'read _; kill -s TERM -- "-$1" && sleep 1 && kill -s KILL -- "-$1"';
+const WATCHDOG = 'read _; kill -s TERM -- "-$1" && sleep 1 && kill -s KILL -- "-$1"';
 
 /** A program and all that it starts, none of which outlives this process or keeps it alive. */
 export class ProcessGroup {
@@ -38,18 +37,13 @@ export class ProcessGroup {
     this.child = inBackground(
       spawn(command, args, { cwd, env, detached: true }),
     );
-    this.started = once(this.child, "spawn").catch((cause) =>
-      Promise.reject(cannotStart(launch, cause))
-    );
-    this.ended = this.child.pid
-      ? this.#watch(this.child.pid)
-      : Promise.resolve("it never ran.");
+    this.started = once(this.child, "spawn").catch((cause) => Promise.reject(cannotStart(launch, cause)));
+    this.ended = this.child.pid ? this.#watch(this.child.pid) : Promise.resolve("it never ran.");
   }
 
   /** Closes its input, then asks it to end, and then ends it. */
   stop(): Promise<void> {
-    const endsIn = (ms: number): Promise<boolean> =>
-      within(ms, this.ended).then(() => true, () => false);
+    const endsIn = (ms: number): Promise<boolean> => within(ms, this.ended).then(() => true, () => false);
     return this.#stopping ??= (async () => {
       this.child.stdin?.end();
       if (await endsIn(AFTER_EOF_MS)) return;
@@ -80,9 +74,7 @@ export class ProcessGroup {
     watchdog.kill("SIGKILL");
     for (const pipe of [...child.stdio, watchdog.stdin]) pipe?.destroy();
     const { signalCode, exitCode } = child;
-    return signalCode
-      ? `it was ended by ${signalCode}.`
-      : `it exited with code ${exitCode}.`;
+    return signalCode ? `it was ended by ${signalCode}.` : `it exited with code ${exitCode}.`;
   }
 
   #signal(name: "SIGTERM" | "SIGKILL"): void {
@@ -113,8 +105,6 @@ function cannotStart({ command }: Launch, cause: NodeJS.ErrnoException): Error {
       cause,
     });
   }
-  const hint = /\s/.test(command)
-    ? " Give the program as command, and the rest as args."
-    : "";
+  const hint = /\s/.test(command) ? " Give the program as command, and the rest as args." : "";
   return new Error(`there is no program "${command}".${hint}`, { cause });
 }

@@ -29,9 +29,7 @@ export function fault(
   cause: unknown,
 ): ToolInvocationError {
   // `fetch failed` keeps the useful part in its own cause.
-  const deeper = cause instanceof TypeError && cause.cause
-    ? ` (${messageOf(cause.cause)})`
-    : "";
+  const deeper = cause instanceof TypeError && cause.cause ? ` (${messageOf(cause.cause)})` : "";
   const reason = (messageOf(cause) + deeper).slice(0, LONGEST_REASON);
   return new ToolInvocationError(`The MCP server "${name}" ${did}: ${reason}`, {
     cause,
@@ -47,9 +45,7 @@ export function unlessAborted<T>(
     const abort = (): void => reject(signal.reason);
     if (signal.aborted) abort();
     signal.addEventListener("abort", abort);
-    work.then(resolve, reject).finally(() =>
-      signal.removeEventListener("abort", abort)
-    );
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
   });
 }
 

@@ -1,12 +1,7 @@
 import type { Buffer } from "node:buffer";
 import { stripVTControlCharacters } from "node:util";
 import { type Launch, ProcessGroup } from "./process_group.ts";
-import {
-  type JSONRPCMessage,
-  ReadBuffer,
-  serializeMessage,
-  type Transport,
-} from "./sdk.ts";
+import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "./sdk.ts";
 
 const LONGEST_MESSAGE_MB = 32;
 const LAST_WORDS = 1_000;
@@ -43,8 +38,7 @@ export class ProcessTransport implements Transport {
     child.stdout?.on("data", (chunk: Buffer) => this.#read(chunk));
     child.stderr?.on(
       "data",
-      (chunk: Buffer) =>
-        this.#stderr = (this.#stderr + chunk).slice(-LAST_WORDS),
+      (chunk: Buffer) => this.#stderr = (this.#stderr + chunk).slice(-LAST_WORDS),
     );
     await started;
     ended.then((how) => {

@@ -2,13 +2,7 @@ import type { Tool } from "../../core/contracts/tool.ts";
 import { TroupeError } from "../../core/errors.ts";
 import { Connection, SessionLost } from "./connection.ts";
 import { listTools } from "./listing.ts";
-import {
-  fault,
-  patienceOf,
-  type Server,
-  unlessAborted,
-  within,
-} from "./server.ts";
+import { fault, patienceOf, type Server, unlessAborted, within } from "./server.ts";
 import { toTool } from "./tool.ts";
 
 /** Keeps one connection to a server for all runs, and makes another when it is lost. */
@@ -42,12 +36,9 @@ export class Supervisor {
     signal: AbortSignal,
     work: (connection: Connection) => Promise<T>,
   ): Promise<T> {
-    const attempt = async (): Promise<T> =>
-      await work(await this.#connection());
+    const attempt = async (): Promise<T> => await work(await this.#connection());
     // A server that has forgotten the session did nothing with the request, so it is safe to send again.
-    const done = attempt().catch((error) =>
-      error instanceof SessionLost ? attempt() : Promise.reject(error)
-    );
+    const done = attempt().catch((error) => error instanceof SessionLost ? attempt() : Promise.reject(error));
     return await unlessAborted(done, signal);
   }
 
@@ -81,9 +72,7 @@ export class Supervisor {
     ).catch(
       (cause) => {
         connection.tools = undefined;
-        throw cause instanceof TroupeError
-          ? cause
-          : fault(server, "did not list its tools", cause);
+        throw cause instanceof TroupeError ? cause : fault(server, "did not list its tools", cause);
       },
     );
     this.#restAfterFailure(listing);

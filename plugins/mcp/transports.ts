@@ -38,9 +38,7 @@ function local({ settings, host }: Server): Transport {
     env: { ...getDefaultEnvironment(), ...settings.env },
   };
   // Windows has no process groups, and needs the SDK's way of starting `npx.cmd`.
-  return process.platform === "win32"
-    ? new StdioClientTransport(launch)
-    : new ProcessTransport(launch);
+  return process.platform === "win32" ? new StdioClientTransport(launch) : new ProcessTransport(launch);
 }
 
 function headersOf({ settings, host }: Server): Record<string, string> {

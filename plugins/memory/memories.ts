@@ -1,9 +1,5 @@
 import type { CapabilityContext } from "../../core/contracts/plugin.ts";
-import type {
-  Memory,
-  MemoryBackend,
-  MemoryScope,
-} from "../../core/contracts/store.ts";
+import type { Memory, MemoryBackend, MemoryScope } from "../../core/contracts/store.ts";
 import type { ToolContext } from "../../core/contracts/tool.ts";
 import type { AgentDefinition, MemorySettings } from "../../core/definition.ts";
 import { digest } from "../../core/digest.ts";
@@ -61,9 +57,7 @@ export async function forget(
 ): Promise<string> {
   const scope = scopeOf(context);
   if (id) {
-    return await backend.remove(scope, id)
-      ? "Forgotten."
-      : `There is no memory with the id "${id}".`;
+    return await backend.remove(scope, id) ? "Forgotten." : `There is no memory with the id "${id}".`;
   }
   if (!text) {
     throw new Error("Give the id or the text of the memory to forget.");
@@ -73,9 +67,7 @@ export async function forget(
   for (const memory of exact) await backend.remove(scope, memory.id);
   if (exact.length) return "Forgotten.";
   if (!near.length) return "There is no such memory.";
-  return `Nothing was forgotten. Call again with one of these ids.\n${
-    asData(near.slice(0, USUAL_RESULTS))
-  }`;
+  return `Nothing was forgotten. Call again with one of these ids.\n${asData(near.slice(0, USUAL_RESULTS))}`;
 }
 
 /** One line of JSON each, with no angle bracket or line break left that could end the block. */
@@ -96,9 +88,7 @@ function asData(memories: readonly Memory[]): string {
 }
 
 function withText(memories: readonly Memory[], text: string): Memory[] {
-  return memories.filter((memory) =>
-    memory.text.toLowerCase() === text.toLowerCase()
-  );
+  return memories.filter((memory) => memory.text.toLowerCase() === text.toLowerCase());
 }
 
 function scopeOf(

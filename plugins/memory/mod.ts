@@ -6,8 +6,7 @@ export function memory({ store }: PluginHost): Plugin {
     name: "memory",
     tools: [{
       name: "remember",
-      description:
-        "Keep a fact for later conversations with this user. It is found again by its words.",
+      description: "Keep a fact for later conversations with this user. It is found again by its words.",
       parameters: {
         type: "object",
         properties: {
@@ -23,21 +22,18 @@ export function memory({ store }: PluginHost): Plugin {
         (await import("./memories.ts")).remember(store.memories, text, context),
     }, {
       name: "forget",
-      description:
-        "Delete a memory, given its id or its exact text. Other text lists the nearest memories.",
+      description: "Delete a memory, given its id or its exact text. Other text lists the nearest memories.",
       parameters: {
         type: "object",
         properties: { id: { type: "string" }, text: { type: "string" } },
       },
       idempotent: true,
-      run: async (args, context) =>
-        (await import("./memories.ts")).forget(store.memories, args, context),
+      run: async (args, context) => (await import("./memories.ts")).forget(store.memories, args, context),
     }],
     capabilities: [{
       appliesTo: (agent) => Boolean(agent.memory),
       tools: ["remember", "forget"],
-      instructions: async (context) =>
-        (await import("./memories.ts")).recall(store.memories, context),
+      instructions: async (context) => (await import("./memories.ts")).recall(store.memories, context),
     }],
   };
 }

@@ -24,14 +24,10 @@ export async function loadSkill(
   file?: string,
 ): Promise<string> {
   const skills = await skillsOf(host, agent);
-  const skill = skills.find((skill) =>
-    skill.name.toLowerCase() === name.toLowerCase()
-  );
+  const skill = skills.find((skill) => skill.name.toLowerCase() === name.toLowerCase());
   if (!skill) {
     throw new Error(
-      `There is no skill "${name}". You have: ${
-        skills.map(({ name }) => name).join(", ") || "none"
-      }.`,
+      `There is no skill "${name}". You have: ${skills.map(({ name }) => name).join(", ") || "none"}.`,
     );
   }
   const store = storeFile(host);

@@ -7,11 +7,7 @@
 import { readdir, realpath, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Fence } from "../tools/files/fence.ts";
-import {
-  readTextFile,
-  reasonOf,
-  withCutNote,
-} from "../tools/files/text_file.ts";
+import { readTextFile, reasonOf, withCutNote } from "../tools/files/text_file.ts";
 import { isSkillFile, parseSkill, type Skill } from "./parse.ts";
 
 export type { Skill };
@@ -79,9 +75,7 @@ export async function readSkill(
     withCutNote,
     (cause) => {
       throw new Error(
-        `Cannot read "${file}" of the skill "${skill.name}": ${
-          reasonOf(cause)
-        }.`,
+        `Cannot read "${file}" of the skill "${skill.name}": ${reasonOf(cause)}.`,
         { cause },
       );
     },
@@ -92,11 +86,7 @@ export async function readSkill(
 async function candidatesIn(folder: string): Promise<string[]> {
   const names = (await readdir(folder)).sort();
   const own = names.find(isSkillFile);
-  return own
-    ? [own]
-    : names.filter((name) =>
-      !/^\.|^node_modules$/.test(name) && !NOT_PLAYBOOKS.test(name)
-    );
+  return own ? [own] : names.filter((name) => !/^\.|^node_modules$/.test(name) && !NOT_PLAYBOOKS.test(name));
 }
 
 async function loadSkillFile(path: string): Promise<Skill> {

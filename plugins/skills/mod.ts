@@ -6,16 +6,14 @@ export function skills(host: PluginHost): Plugin {
     name: "skills",
     tools: [{
       name: "load_skill",
-      description:
-        "Load a skill's instructions, or one of the files that come with it.",
+      description: "Load a skill's instructions, or one of the files that come with it.",
       parameters: {
         type: "object",
         properties: {
           name: { type: "string", description: "The skill's name" },
           file: {
             type: "string",
-            description:
-              "A file in the skill's folder. Default: the instructions",
+            description: "A file in the skill's folder. Default: the instructions",
           },
         },
         required: ["name"],
@@ -27,8 +25,7 @@ export function skills(host: PluginHost): Plugin {
     capabilities: [{
       appliesTo: (agent) => Boolean(agent.skills?.length),
       tools: ["load_skill"],
-      instructions: async ({ agent }) =>
-        (await import("./agent.ts")).describeSkills(host, agent),
+      instructions: async ({ agent }) => (await import("./agent.ts")).describeSkills(host, agent),
     }],
   };
 }

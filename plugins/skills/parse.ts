@@ -46,9 +46,7 @@ export function parseSkill(path: string, text: string): Skill {
     (strict ? undefined : firstLine(body));
   if (typeof description !== "string" || !description.trim()) {
     throw new Error(
-      body || strict
-        ? "its front matter needs a description, as text"
-        : "it is empty",
+      body || strict ? "its front matter needs a description, as text" : "it is empty",
     );
   }
   const oneLine = description.trim().replace(/\s+/g, " ").slice(
@@ -84,8 +82,7 @@ function splitFrontMatter(text: string): Pick<Skill, "frontMatter" | "body"> {
 function mended(yaml: string): string {
   return yaml.replaceAll("\u00a0", " ").replace(
     /^description: +([^\s"'>|[{#].*)$(?!\n+[ \t])/m,
-    (line, text: string) =>
-      /:(\s|$)/.test(text) ? `description: ${JSON.stringify(text)}` : line,
+    (line, text: string) => /:(\s|$)/.test(text) ? `description: ${JSON.stringify(text)}` : line,
   );
 }
 

@@ -130,7 +130,5 @@ function totals({ stepCount, usage }: RunResult): Fields {
 }
 
 function failure(error: Failure | null): Fields {
-  return error
-    ? { error_code: error.code, error: error.message.slice(0, LONGEST_ERROR) }
-    : {};
+  return error ? { error_code: error.code, error: error.message.slice(0, LONGEST_ERROR) } : {};
 }

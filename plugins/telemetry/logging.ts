@@ -24,9 +24,7 @@ const OTHER_NAMES = new Map([["warn", "warning"], ["critical", "fatal"], [
 
 /** Logs what each run does, with its id, and without prompts, arguments or answers. */
 export function logging({ level, write }: LoggingOptions = {}): PluginSource {
-  const lowest = level === undefined && !write
-    ? undefined
-    : rankOf(level?.trim() || "info");
+  const lowest = level === undefined && !write ? undefined : rankOf(level?.trim() || "info");
   return async () => {
     const { getJsonLinesFormatter, getLogger } = await import(
       "@logtape/logtape"
@@ -71,8 +69,6 @@ function rankOf(written: string): number {
   const rank = LEVELS.indexOf(OTHER_NAMES.get(name) ?? name);
   if (rank >= 0) return rank;
   throw new ConfigurationError(
-    `${JSON.stringify(written)} is no log level. Use one of: ${
-      LEVELS.join(", ")
-    }.`,
+    `${JSON.stringify(written)} is no log level. Use one of: ${LEVELS.join(", ")}.`,
   );
 }

@@ -9,9 +9,8 @@ import { rootOf } from "./files/fence.ts";
 import type { Settings } from "./settings.ts";
 
 /** A list of what may pass, since a credential can have any name. */
-const INHERITED =
-  "PATH HOME USER LOGNAME LANG LC_ALL TZ TMPDIR SystemRoot PATHEXT USERPROFILE TEMP TMP"
-    .split(" ");
+const INHERITED = "PATH HOME USER LOGNAME LANG LC_ALL TZ TMPDIR SystemRoot PATHEXT USERPROFILE TEMP TMP"
+  .split(" ");
 /** How long output may keep arriving once the program has ended. */
 const DRAIN_MS = 1_000;
 /** A program that prints this much more than is kept is taken for one that never stops. */
@@ -37,9 +36,7 @@ export async function runCommand(
 ): Promise<CommandResult> {
   const cwd = await rootOf(settings, host);
   const env = Object.fromEntries(
-    INHERITED.map((name) => [name, host.env(name)]).filter(([, value]) =>
-      value
-    ),
+    INHERITED.map((name) => [name, host.env(name)]).filter(([, value]) => value),
   );
   signal.throwIfAborted();
   // Detached, it leads a process group that one signal ends.
@@ -50,9 +47,7 @@ export async function runCommand(
     stdio: ["ignore", "pipe", "pipe"],
   });
   const end = (): void => endTree(child);
-  const [stdout, stderr] = [child.stdout, child.stderr].map((pipe) =>
-    collect(pipe, settings.max_bytes, end)
-  );
+  const [stdout, stderr] = [child.stdout, child.stderr].map((pipe) => collect(pipe, settings.max_bytes, end));
   const closed = new Promise((resolve) => child.once("close", resolve));
   signal.addEventListener("abort", end);
   process.on("exit", end);
@@ -125,8 +120,6 @@ function cannotStart(command: string, cause: NodeJS.ErrnoException): Error {
   const hint = /\s/.test(command)
     ? " There is no shell: give the program as command, and the rest as args."
     : "";
-  const reason = cause.code === "ENOENT"
-    ? "there is no such program"
-    : messageOf(cause);
+  const reason = cause.code === "ENOENT" ? "there is no such program" : messageOf(cause);
   return new Error(`Cannot run "${command}": ${reason}.${hint}`, { cause });
 }

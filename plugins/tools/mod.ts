@@ -18,13 +18,11 @@ function pureTools(): Tool[] {
     description:
       "Evaluate arithmetic: + - * / // % ** ^ !, pi, e, and functions such as sqrt, round, log and sin.",
     parameters: takes({ expression: text("Such as (2 + 3) * sqrt(16)") }),
-    run: async ({ expression }) =>
-      (await import("./calculator/calculate.ts")).calculate(expression),
+    run: async ({ expression }) => (await import("./calculator/calculate.ts")).calculate(expression),
   };
   const timestamp: Tool = {
     name: "timestamp",
-    description:
-      "Get the current date and time, in UTC unless given a time zone or an offset.",
+    description: "Get the current date and time, in UTC unless given a time zone or an offset.",
     parameters: takes({}, {
       format: text(
         "iso (the default), unix, or a strftime format such as %Y-%m-%d %H:%M",
@@ -37,8 +35,7 @@ function pureTools(): Tool[] {
         description: "Hours ahead of UTC, such as 5.5",
       },
     }),
-    run: async (args) =>
-      (await import("./time.ts")).formatTime(new Date(), args),
+    run: async (args) => (await import("./time.ts")).formatTime(new Date(), args),
   };
   const tools: Tool[] = [
     calculator,
@@ -66,15 +63,13 @@ function pureTools(): Tool[] {
     },
     {
       name: "word_count",
-      description:
-        "Count the words, characters and lines of a text in any script.",
+      description: "Count the words, characters and lines of a text in any script.",
       parameters: takes({ text: text("The text") }),
       run: async (args) => (await import("./text.ts")).countText(args.text),
     },
     {
       name: "text_transform",
-      description:
-        "Change a text's case, reverse it, or strip the space around it.",
+      description: "Change a text's case, reverse it, or strip the space around it.",
       parameters: takes({
         text: text("The text"),
         operation: {
@@ -82,8 +77,7 @@ function pureTools(): Tool[] {
           enum: ["upper", "lower", "title", "reverse", "strip"],
         },
       }),
-      run: async (args) =>
-        (await import("./text.ts")).transformText(args.text, args.operation),
+      run: async (args) => (await import("./text.ts")).transformText(args.text, args.operation),
     },
     {
       name: "json_formatter",
@@ -96,8 +90,7 @@ function pureTools(): Tool[] {
           description: "Default: 2. 0 gives one line",
         },
       }),
-      run: async ({ json, indent }) =>
-        (await import("./json.ts")).formatJson(json, indent),
+      run: async ({ json, indent }) => (await import("./json.ts")).formatJson(json, indent),
     },
     {
       name: "uuid_generator",
@@ -149,8 +142,7 @@ function outsideTools(host: PluginHost, settings: Settings): Tool[] {
       ),
   }, {
     name: "list_files",
-    description:
-      "List a folder in the working directory. The names of folders end in a slash.",
+    description: "List a folder in the working directory. The names of folders end in a slash.",
     parameters: takes({}, { path: text("Default: the working directory") }),
     idempotent: true,
     run: async ({ path = "." }) =>
@@ -161,8 +153,7 @@ function outsideTools(host: PluginHost, settings: Settings): Tool[] {
       ),
   }, {
     name: "grep",
-    description:
-      "Find the lines that match a pattern, in the text files of the working directory.",
+    description: "Find the lines that match a pattern, in the text files of the working directory.",
     parameters: takes(
       {
         pattern: text(
@@ -178,8 +169,7 @@ function outsideTools(host: PluginHost, settings: Settings): Tool[] {
       (await import("./files/grep.ts")).grep(args, settings.grep, host, signal),
   }, {
     name: "run_command",
-    description:
-      "Run a program and get its output. There is no shell, so no pipes, globs or variables.",
+    description: "Run a program and get its output. There is no shell, so no pipes, globs or variables.",
     parameters: takes({ command: text("The program alone, such as git") }, {
       args: {
         type: "array",
@@ -187,8 +177,7 @@ function outsideTools(host: PluginHost, settings: Settings): Tool[] {
         description: "Its arguments, one an item",
       },
     }),
-    approval: ({ command, args = [] }) =>
-      !isAllowed([command, ...args], settings.run_command.allow),
+    approval: ({ command, args = [] }) => !isAllowed([command, ...args], settings.run_command.allow),
     timeoutMs: settings.run_command.timeout_ms,
     run: async (args, { signal }) =>
       (await import("./command.ts")).runCommand(
@@ -217,9 +206,7 @@ function isAllowed(
   words: readonly string[],
   allow: readonly string[],
 ): boolean {
-  return allow.some((entry) =>
-    entry.trim().split(/\s+/).every((word, index) => word === words[index])
-  );
+  return allow.some((entry) => entry.trim().split(/\s+/).every((word, index) => word === words[index]));
 }
 
 function takes(required: JsonObject, optional: JsonObject = {}): JsonObject {

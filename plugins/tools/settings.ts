@@ -53,9 +53,7 @@ export function readSettings(
   for (const tool of [...tools, ...Object.keys(DEFAULTS)]) {
     const defaults = DEFAULTS[tool as keyof Settings] ?? {};
     // The two names of the weather tool share whatever only one of them sets.
-    const shared = defaults === WEATHER
-      ? { ...given.weather, ...given.get_weather }
-      : {};
+    const shared = defaults === WEATHER ? { ...given.weather, ...given.get_weather } : {};
     settings[tool] = { ...defaults, ...shared, ...given[tool] };
     for (const [key, value] of Object.entries(given[tool] ?? {})) {
       const known = Object.keys(defaults);
@@ -68,9 +66,7 @@ export function readSettings(
       }
       if (known.includes(key)) continue;
       host.warn(
-        `tool_settings.${tool}.${key} is ignored: ${tool} takes ${
-          known.join(", ") || "no settings"
-        }.`,
+        `tool_settings.${tool}.${key} is ignored: ${tool} takes ${known.join(", ") || "no settings"}.`,
       );
     }
   }

@@ -63,9 +63,7 @@ function* segments(
   for (let start = 0; start < text.length;) {
     const found = [...segmenter.segment(text.slice(start, start + WINDOW))];
     // The last two may join with what follows the window, so the next one starts with them.
-    const whole = start + WINDOW < text.length && found.length > 2
-      ? found.slice(0, -2)
-      : found;
+    const whole = start + WINDOW < text.length && found.length > 2 ? found.slice(0, -2) : found;
     yield* whole;
     start += found[whole.length]?.index ?? WINDOW;
   }

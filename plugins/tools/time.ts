@@ -30,17 +30,14 @@ export function formatTime(
   instant: Date,
   { format, timezone, utc_offset }: TimeOptions,
 ): string {
-  const pattern =
-    NAMED_FORMATS.get((format || "iso").toLowerCase().replace(/[\s_-]/g, "")) ??
-      format!;
+  const pattern = NAMED_FORMATS.get((format || "iso").toLowerCase().replace(/[\s_-]/g, "")) ??
+    format!;
   if (!pattern.includes("%")) {
     throw new Error(
       `The format "${format}" has no directives. Use iso, unix, or strftime's, as in %Y-%m-%d.`,
     );
   }
-  const minutes = timezone
-    ? zoneOffset(instant, timezone)
-    : Math.round((utc_offset ?? 0) * 60);
+  const minutes = timezone ? zoneOffset(instant, timezone) : Math.round((utc_offset ?? 0) * 60);
   const fields = fieldsOf(instant, minutes, timezone);
   const expand = (text: string): string =>
     text.replace(
@@ -48,13 +45,9 @@ export function formatTime(
       (directive, unpadded: string, code: string) => {
         if (code in SHORTHANDS) return expand(SHORTHANDS[code]);
         if (code in fields) {
-          return unpadded
-            ? fields[code].replace(/^[0 ]+(?=\d)/, "")
-            : fields[code];
+          return unpadded ? fields[code].replace(/^[0 ]+(?=\d)/, "") : fields[code];
         }
-        const known = Object.keys({ ...fields, ...SHORTHANDS }).map((code) =>
-          `%${code}`
-        ).join(" ");
+        const known = Object.keys({ ...fields, ...SHORTHANDS }).map((code) => `%${code}`).join(" ");
         throw new Error(
           `"${directive}" is not a directive. Use any of ${known}`,
         );
@@ -99,9 +92,7 @@ function fieldsOf(
   const named = (options: Intl.DateTimeFormatOptions): string =>
     local.toLocaleString("en-US", { ...options, timeZone: "UTC" });
   const [A, B] = [named({ weekday: "long" }), named({ month: "long" })];
-  const offset = `${minutes < 0 ? "-" : "+"}${pad(Math.abs(minutes) / 60)}:${
-    pad(Math.abs(minutes) % 60)
-  }`;
+  const offset = `${minutes < 0 ? "-" : "+"}${pad(Math.abs(minutes) / 60)}:${pad(Math.abs(minutes) % 60)}`;
   const weekday = local.getUTCDay();
   const isoWeekday = weekday || 7;
   // An ISO week belongs to the year that its Thursday is in.

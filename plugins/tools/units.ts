@@ -53,15 +53,11 @@ export function convertUnits(value: number, from: string, to: string): string {
       throw new Error(`${value} ${from} is too large to give in ${to}.`);
     }
     // Temperatures are shifted as well as scaled, which leaves noise where the answer is 0.
-    const clean = source.kind === MeasureKind.Temperature
-      ? Number(result.toFixed(9))
-      : result;
+    const clean = source.kind === MeasureKind.Temperature ? Number(result.toFixed(9)) : result;
     return `${value} ${from} = ${Number(clean.toPrecision(12))} ${to}`;
   }
   throw new Error(
-    `Cannot convert ${from} (${kindOf(sources)}) to ${to} (${
-      kindOf(targets)
-    }).`,
+    `Cannot convert ${from} (${kindOf(sources)}) to ${to} (${kindOf(targets)}).`,
   );
 }
 
@@ -73,8 +69,7 @@ function readingsOf(unit: string): Spelling[] {
   );
   const lower = written.toLowerCase();
   const singular = lower.length > 2 ? lower.replace(/s?\.?$/, "") : lower;
-  const exact = (text?: string): Spelling[] =>
-    spellings.filter(({ spelling }) => spelling === text);
+  const exact = (text?: string): Spelling[] => spellings.filter(({ spelling }) => spelling === text);
   const readings = [
     ...exact(EVERYDAY.get(written)),
     ...exact(written),

@@ -1,4 +1,4 @@
-import { OpenAI } from "openai";
+import { OpenAI } from "openai/client";
 import { type Endpoint, lacks } from "../endpoint.ts";
 import type { Send } from "../wire/protocol.ts";
 import { CLIENT_OPTIONS, NO_KEY, sender } from "../wire/sdk.ts";

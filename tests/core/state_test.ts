@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { loadCel } from "../../core/expression.ts";
 import { parseTemplate } from "../../core/template.ts";
 import { fromWire, toWire } from "../../core/wire.ts";
 import { State, StateValidationError } from "../../mod.ts";
+
+await loadCel();
 
 Deno.test("a State never changes: each method gives a new one", () => {
   const list = [1];

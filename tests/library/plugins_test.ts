@@ -168,11 +168,12 @@ Deno.test("under the checkout's task a plugin finds its own project's packages, 
     },
     "node_modules/greeting/index.js": "export default 'Hello from a package';",
   });
+  const withFlags = (flags) => TROUPE.flatMap((word) => word.startsWith("--node-modules-dir") ? flags : word);
   const flags = manifest.tasks.troupe.split(" ").filter((word) => word.startsWith("--node-modules-dir"));
-  const found = await project.start(["run", "a", "Hi"], { command: TROUPE.toSpliced(2, 0, ...flags) }).ended;
+  const found = await project.start(["run", "a", "Hi"], { command: withFlags(flags) }).ended;
   assert.match(found.stdout, /Hello from a package/, found.stderr);
   const lost = await project.start(["run", "a", "Hi"], {
-    command: TROUPE.toSpliced(2, 0, "--node-modules-dir=auto"),
+    command: withFlags(["--node-modules-dir=auto"]),
   }).ended;
   assert.match(lost.stderr, /greet\.mjs.*"greeting".*--node-modules-dir=manual/);
 });

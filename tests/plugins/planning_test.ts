@@ -18,7 +18,10 @@ Deno.test("the best branch is expanded, and the winner guides each turn of the w
   await using troupe = await teamWith((request) =>
     request.toolChoice || afterTool(request) ? planner(request) : { calls: [["look"]] }
   );
-  const run = troupe.run(troupe.member("a", { ...planning({ model: "scripted/cheap" }), tools: [look] }), "Go");
+  const run = troupe.run(
+    troupe.member("a", { ...planning({ model: "scripted/cheap" }), tools: [look] }),
+    "Go",
+  );
   const events: any[] = await Array.fromAsync(run);
   const { content, usage } = await run.result;
   assert.deepEqual([content, usage.modelCalls, usage.inputTokens, look.calls.length], ["done", 6, 60, 1]);
@@ -28,7 +31,11 @@ Deno.test("the best branch is expanded, and the winner guides each turn of the w
     assert.doesNotMatch(JSON.stringify(messages), /plan-/);
   }
   const of = (type: string) => events.filter((event) => event.type === type);
-  assert.deepEqual(of("model.completed").map(({ purpose }) => purpose), [...Array(4).fill("plan"), "reply", "reply"]);
+  assert.deepEqual(of("model.completed").map(({ purpose }) => purpose), [
+    ...Array(4).fill("plan"),
+    "reply",
+    "reply",
+  ]);
   assert.equal(of("text.delta").map(({ text }) => text).join(""), "done");
 });
 

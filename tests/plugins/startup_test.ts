@@ -10,7 +10,12 @@ const pathOf = (relative: string) => fileURLToPath(import.meta.resolve(relative)
 /** The plugins' modules and packages that a process has loaded once it has run the agent `a`. */
 async function loaded(config: object, message: string) {
   const program = ["run", "-A", "--config", pathOf("../../deno.json"), pathOf("./loaded_modules.ts")];
-  const { stdout } = await promisify(execFile)(Deno.execPath(), [...program, JSON.stringify(config), "a", message]);
+  const { stdout } = await promisify(execFile)(Deno.execPath(), [
+    ...program,
+    JSON.stringify(config),
+    "a",
+    message,
+  ]);
   const files = stdout.split("\n").filter((url) => url.startsWith(ROOT)).map((url) => url.slice(ROOT.length));
   const packages = files.flatMap((file) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(file)?.[1] ?? []);
   const plugins = files.filter((file) => /^plugins\/(?!stores|queue)/.test(file));

@@ -65,7 +65,7 @@ Deno.test("every YAML snippet is a valid config", async () => {
 Deno.test("every troupe command in a shell snippet exists, with its flags", async () => {
   const common = await deno("task", "-q", "troupe", "--help");
   const lines = allBlocks("sh").flatMap(({ code }) =>
-    code.replaceAll("\\\n", "").match(/(?<=(?:^|\s)troupe )[^|>#&\n]+/gm) ?? []
+    code.replaceAll("\\\n", "").match(/(?<=(?:^|\s)troupe )[a-z][^|>#&\n]*/gm) ?? []
   );
   assert.ok(lines.length > 20);
   for (const line of lines) {

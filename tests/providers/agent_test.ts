@@ -29,9 +29,7 @@ Deno.test("call ids that are missing or used again are made unique, and stay the
   await using troupe = await open({ mock: { base_url: model.url } });
   await troupe.run("clerk", "Go").text();
   const [, before, after] = model.requests.map(({ body }) => body.messages);
-  const asked = after.flatMap(({ tool_calls = [] }) =>
-    tool_calls.map(({ id }) => id)
-  );
+  const asked = after.flatMap(({ tool_calls = [] }) => tool_calls.map(({ id }) => id));
   assert.equal(new Set(asked.filter(Boolean)).size, 4);
   assert.deepEqual(
     after.flatMap(({ tool_call_id }) => tool_call_id ?? []),
@@ -51,11 +49,7 @@ Deno.test("a prompt over the window is compacted once, and sent again", async ()
   );
   for (const fits of [true, false]) {
     await using model = await startModelServer(({ n }) =>
-      n === 1
-        ? "They counted turns."
-        : n && fits
-        ? "Done."
-        : { status: 400, body: { error } }
+      n === 1 ? "They counted turns." : n && fits ? "Done." : { status: 400, body: { error } }
     );
     await using troupe = await open({ mock: { base_url: model.url } });
     const { status } = await troupe.run("clerk", "Go", { messages }).result;
@@ -71,13 +65,9 @@ Deno.test("a prompt over the window is compacted once, and sent again", async ()
 for (const api of APIS) {
   Deno.test(`${api}: a fallback takes over in the middle of another protocol's tool loop`, async () => {
     await using first = await startModelServer(({ n }) =>
-      n
-        ? { status: 503 }
-        : { thinking: "Hm", calls: [["echo", { text: "hi" }]] }
+      n ? { status: 503 } : { thinking: "Hm", calls: [["echo", { text: "hi" }]] }
     );
-    await using spare = await startModelServer(({ results }) =>
-      `Heard ${results}`
-    );
+    await using spare = await startModelServer(({ results }) => `Heard ${results}`);
     await using troupe = await open({
       mock: {
         base_url: first.url,

@@ -1,16 +1,7 @@
 // The same loop against a mock that others wrote, in case ours shares a mistake with the providers.
 import { createServer } from "@copilotkit/aimock";
 import assert from "node:assert/strict";
-import {
-  APIS,
-  listener,
-  providersWith,
-  requestOf,
-  result,
-  tool,
-  turnOf,
-  user,
-} from "./support.ts";
+import { APIS, listener, providersWith, requestOf, result, tool, turnOf, user } from "./support.ts";
 
 for (const api of APIS) {
   Deno.test(`${api}: a tool loop runs against aimock`, async () => {
@@ -18,9 +9,7 @@ for (const api of APIS) {
       {
         match: {
           predicate: ({ messages }) =>
-            messages.some(({ role, content }) =>
-              role === "tool" && /21 °C/.test(`${content}`)
-            ),
+            messages.some(({ role, content }) => role === "tool" && /21 °C/.test(`${content}`)),
         },
         response: { content: "It is 21 °C in Zürich, and the sun is out." },
       },

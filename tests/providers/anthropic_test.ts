@@ -1,20 +1,10 @@
 import assert from "node:assert/strict";
 import { framesOf, type Said } from "../support/model_server.ts";
-import {
-  assistant,
-  call,
-  result,
-  served,
-  tool,
-  turnOf,
-  user,
-} from "./support.ts";
+import { assistant, call, result, served, tool, turnOf, user } from "./support.ts";
 
 const endingWith = (stop_reason: string, said: Said) => ({
   frames: framesOf("anthropic", said).map((frame) =>
-    frame.type === "message_delta"
-      ? { ...frame, delta: { stop_reason } }
-      : frame
+    frame.type === "message_delta" ? { ...frame, delta: { stop_reason } } : frame
   ),
 });
 
@@ -232,13 +222,22 @@ Deno.test("a paused turn is sent again and joined to its rest, but not for ever"
 Deno.test("no schema is sent that the SDK's rewriting would break or narrow", async () => {
   await using model = await served("anthropic");
   const format = async (member: object, rest = {}) =>
-    (await model.sent({ outputSchema: { type: "object", properties: { member }, ...rest } })).output_config?.format;
-  const holding = (name: string, schema: object = { type: "string" }) => ({ type: "object", properties: { [name]: schema } });
+    (await model.sent({ outputSchema: { type: "object", properties: { member }, ...rest } })).output_config
+      ?.format;
+  const holding = (name: string, schema: object = { type: "string" }) => ({
+    type: "object",
+    properties: { [name]: schema },
+  });
   const toItem = { $ref: "#/$defs/item" };
 
-  const twice = await format({ anyOf: [toItem, { type: "array", items: toItem }] }, { $defs: { item: holding("a") } });
+  const twice = await format({ anyOf: [toItem, { type: "array", items: toItem }] }, {
+    $defs: { item: holding("a") },
+  });
   assert.deepEqual(twice.schema.$defs.item.properties, { a: { type: "string" } });
-  assert.equal(await format({ $ref: "#/definitions/item" }, { definitions: { item: holding("a") } }), undefined);
+  assert.equal(
+    await format({ $ref: "#/definitions/item" }, { definitions: { item: holding("a") } }),
+    undefined,
+  );
   assert.equal(await format(toItem, { $defs: { item: holding("next", toItem) } }), undefined);
   assert.equal(await format({ $ref: "#" }), undefined);
   assert.equal(await format({ type: ["object", "null"] }), undefined);

@@ -1,14 +1,6 @@
 import assert from "node:assert/strict";
 import { chatChunk } from "../support/model_server.ts";
-import {
-  assistant,
-  call,
-  result,
-  served,
-  tool,
-  turnOf,
-  user,
-} from "./support.ts";
+import { assistant, call, result, served, tool, turnOf, user } from "./support.ts";
 
 const stream = (deltas: object[], finish = "stop") => ({
   frames: [

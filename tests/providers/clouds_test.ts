@@ -19,8 +19,7 @@ const CLAUDE = "eu.anthropic.claude-sonnet-5-6";
 
 /** One event in AWS's binary framing. */
 function awsEvent(event: object) {
-  const number = (value: number) =>
-    Buffer.from(value.toString(16).padStart(8, "0"), "hex");
+  const number = (value: number) => Buffer.from(value.toString(16).padStart(8, "0"), "hex");
   const header = (name: string, value: string) =>
     Buffer.from([
       name.length,

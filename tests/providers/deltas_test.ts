@@ -6,12 +6,7 @@ import { GeminiReader } from "../../providers/google/reply.ts";
 import { ChatReader } from "../../providers/openai/chat_reply.ts";
 import { ResponsesReader } from "../../providers/openai/responses_reply.ts";
 import { readEvents } from "../../providers/wire/events.ts";
-import {
-  type Api,
-  asEvent,
-  chatChunk,
-  framesOf,
-} from "../support/model_server.ts";
+import { type Api, asEvent, chatChunk, framesOf } from "../support/model_server.ts";
 import { APIS, listener, requestOf } from "./support.ts";
 
 const READERS = {

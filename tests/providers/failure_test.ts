@@ -61,8 +61,7 @@ Deno.test("each vendor's way of saying that the prompt is too long is an overflo
       { type: "exceed_context_size_error", message: "No" },
       { message: "prompt is too long: 250000 tokens > 200000 maximum" },
       {
-        message:
-          "The input token count (2000000) exceeds the maximum number of tokens allowed",
+        message: "The input token count (2000000) exceeds the maximum number of tokens allowed",
       },
       { message: "Input is too long for requested model." },
     ]
@@ -81,8 +80,7 @@ Deno.test("each vendor's way of saying that the prompt is too long is an overflo
 });
 
 Deno.test("a wait is read in milliseconds, in seconds or as a date", () => {
-  const wait = (headers: Record<string, string>) =>
-    refusal("p", {}, 503, new Headers(headers)).retryAfterMs;
+  const wait = (headers: Record<string, string>) => refusal("p", {}, 503, new Headers(headers)).retryAfterMs;
   assert.equal(wait({ "retry-after-ms": "50", "retry-after": "9" }), 50);
   assert.equal(wait({ "retry-after": "0" }), 0);
   assert.ok(

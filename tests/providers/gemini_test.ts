@@ -1,13 +1,5 @@
 import assert from "node:assert/strict";
-import {
-  assistant,
-  call,
-  result,
-  served,
-  tool,
-  turnOf,
-  user,
-} from "./support.ts";
+import { assistant, call, result, served, tool, turnOf, user } from "./support.ts";
 
 const ending = (finishReason: string, parts: object[] = []) => ({
   frames: [{ candidates: [{ content: { parts }, finishReason }] }],

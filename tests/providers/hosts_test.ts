@@ -162,15 +162,12 @@ Deno.test("a model's own address gets the model's key, and never the provider's"
 Deno.test("under named permissions, no SDK sends or prints what it finds in the process's variables", async () => {
   await using server = await startModelServer(() => "Hi");
   const script = `
-    import { listener, providersWith, requestOf } from ${
-    JSON.stringify(import.meta.resolve("./support.ts"))
-  };
+    import { listener, providersWith, requestOf } from ${JSON.stringify(import.meta.resolve("./support.ts"))};
     for (const api of ${JSON.stringify(APIS)}) {
       const mock = providersWith({ mock: { api, baseUrl: "${server.url}" } }).get("mock");
       console.log((await mock.stream(requestOf(), listener().stream)).text);
     }`;
-  const names =
-    "OPENAI_API_KEY OPENAI_ADMIN_KEY OPENAI_ORG_ID OPENAI_PROJECT_ID ANTHROPIC_API_KEY " +
+  const names = "OPENAI_API_KEY OPENAI_ADMIN_KEY OPENAI_ORG_ID OPENAI_PROJECT_ID ANTHROPIC_API_KEY " +
     "ANTHROPIC_AUTH_TOKEN GOOGLE_API_KEY GEMINI_API_KEY OPENAI_CUSTOM_HEADERS ANTHROPIC_CUSTOM_HEADERS";
   const ambient = Object.fromEntries(
     names.split(" ").map((name) => [name, "x-ambient: ambient"]),

@@ -1,15 +1,6 @@
 import { Validator } from "@cfworker/json-schema";
 import assert from "node:assert/strict";
-import {
-  assistant,
-  call,
-  listener,
-  providersWith,
-  requestOf,
-  result,
-  tool,
-  user,
-} from "./support.ts";
+import { assistant, call, listener, providersWith, requestOf, result, tool, user } from "./support.ts";
 
 const local = providersWith().get("local");
 const TOOLS = ["calculator", "convert_units", "get_time", "word_count"].map((

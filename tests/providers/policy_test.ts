@@ -11,8 +11,7 @@ import { listener, requestOf, served } from "./support.ts";
 const usage = { inputTokens: 1000, outputTokens: 100, cachedTokens: 0 };
 const reply = { text: "Hi", toolCalls: [], stopReason: "end_turn", usage };
 const never = () => new Promise(() => {});
-const busy = (retryAfterMs?: number) =>
-  new LLMProviderError("Busy", { retryable: true, retryAfterMs });
+const busy = (retryAfterMs?: number) => new LLMProviderError("Busy", { retryable: true, retryAfterMs });
 const forever = new AbortController().signal;
 
 function guarded(
@@ -151,9 +150,7 @@ Deno.test("google and gemini share their settings and their limits", async () =>
     env: () => ({ GEMINI_API_KEY: "dummy-key" }),
   });
   await Promise.all(
-    ["google", "gemini", "google"].map((name) =>
-      model.get(name).stream(requestOf(), listener().stream)
-    ),
+    ["google", "gemini", "google"].map((name) => model.get(name).stream(requestOf(), listener().stream)),
   );
   assert.deepEqual([model.requests.length, most], [3, 1]);
 });
@@ -179,9 +176,7 @@ Deno.test("tokens are reserved, then settled, and a waiting call can leave the q
     requestOf({ maxTokens: 100_000 }),
     controller.signal,
   );
-  const waiting = limiter.admit(requestOf(), forever).then(() =>
-    order.push("admitted")
-  );
+  const waiting = limiter.admit(requestOf(), forever).then(() => order.push("admitted"));
   controller.abort(new Error("Left"));
   await assert.rejects(leaving, /Left/);
   await delay(5);

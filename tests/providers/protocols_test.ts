@@ -1,16 +1,7 @@
 // What holds on all four protocols, through the real SDKs.
 import assert from "node:assert/strict";
 import { framesOf } from "../support/model_server.ts";
-import {
-  APIS,
-  assistant,
-  call,
-  result,
-  served,
-  tool,
-  turnOf,
-  user,
-} from "./support.ts";
+import { APIS, assistant, call, result, served, tool, turnOf, user } from "./support.ts";
 
 const image = { type: "image", mediaType: "image/png", data: "UE5H" };
 const pdf = {
@@ -100,8 +91,7 @@ for (const api of APIS) {
       "x".repeat(80),
       "查询",
     ];
-    const sentNames = (raw: string) =>
-      [...raw.matchAll(/"name":"([^"]*)"/g)].map((match) => match[1]);
+    const sentNames = (raw: string) => [...raw.matchAll(/"name":"([^"]*)"/g)].map((match) => match[1]);
     await using model = await served(
       api,
       ({ raw }) => ({ calls: sentNames(raw).map((name) => [name]) }),

@@ -1,12 +1,7 @@
 // deno-lint-ignore-file no-explicit-any
 import { createMessage } from "../../core/message.ts";
 import { builtinProviders, withPolicy } from "../../providers/mod.ts";
-import {
-  type Api,
-  type Reply,
-  type Script,
-  startModelServer,
-} from "../support/model_server.ts";
+import { type Api, type Reply, type Script, startModelServer } from "../support/model_server.ts";
 
 export const APIS: Api[] = ["chat", "responses", "anthropic", "gemini"];
 
@@ -88,9 +83,7 @@ export function providersWith(
     secret: (value: string) => void secrets.push(value),
     warn: (message: string) => void warnings.add(message),
   };
-  const all = builtinProviders(settings, host).map((each) =>
-    withPolicy(each, settings[each.name], host)
-  );
+  const all = builtinProviders(settings, host).map((each) => withPolicy(each, settings[each.name], host));
   return {
     get: (name: string) => all.find((each) => each.name === name)!,
     all,
@@ -106,9 +99,7 @@ export async function served(
   { name = "mock", env = () => ({}), ...settings }: any = {},
 ) {
   const server = await startModelServer(
-    Array.isArray(script)
-      ? ({ n }) => script[Math.min(n, script.length - 1)]
-      : script,
+    Array.isArray(script) ? ({ n }) => script[Math.min(n, script.length - 1)] : script,
   );
   const world = providersWith({
     [name]: { api, baseUrl: server.url, maxRetries: 0, ...settings },

@@ -2,8 +2,8 @@ import { createTroupe, type Runnable, tool, type Troupe, type TroupeOptions } fr
 import { lookup, MODEL, SYSTEM, TOOL } from "../../task.ts";
 import type { Converse, Setting } from "../contract.ts";
 
-export async function open(setting: Setting, options?: TroupeOptions): Promise<Converse> {
-  const { troupe, clerk } = await teamOf(setting, options);
+export async function open(setting: Setting, options?: TroupeOptions, idempotent = true): Promise<Converse> {
+  const { troupe, clerk } = await teamOf(setting, options, idempotent);
   return (prompt, onText) =>
     troupe.run(clerk, prompt, {
       onEvent(event): void {
@@ -15,6 +15,7 @@ export async function open(setting: Setting, options?: TroupeOptions): Promise<C
 export async function teamOf(
   { url, api, maxSteps }: Setting,
   options?: TroupeOptions,
+  idempotent = true,
 ): Promise<{ troupe: Troupe; clerk: Runnable }> {
   const troupe = await createTroupe({
     ...options,
@@ -25,7 +26,7 @@ export async function teamOf(
     name: "clerk",
     model: `mock/${MODEL}`,
     systemPrompt: SYSTEM,
-    tools: [tool({ ...TOOL, run: lookup })],
+    tools: [tool({ ...TOOL, idempotent, run: lookup })],
     maxIterations: maxSteps,
     // The others never compact a history, so neither may this.
     context: { maxTokens: 10_000_000 },

@@ -21,13 +21,10 @@ export function geminiFor(
       `"${agent.name}" runs through google-adk, which takes a google/ model, not ${model.provider}/${model.name}.`,
     );
   }
-  const provider =
-    Object.entries(providers).find(([name]) => GOOGLE.test(name))?.[1] ?? {};
+  const provider = Object.entries(providers).find(([name]) => GOOGLE.test(name))?.[1] ?? {};
   const read = (names: string[]): string | undefined =>
     names.map((name) => host.env(name)?.trim()).find(Boolean);
-  const keyNames = provider.apiKeyEnv
-    ? [provider.apiKeyEnv]
-    : ["GOOGLE_API_KEY", "GEMINI_API_KEY"];
+  const keyNames = provider.apiKeyEnv ? [provider.apiKeyEnv] : ["GOOGLE_API_KEY", "GEMINI_API_KEY"];
   // A model that brings its own address gets none of the credentials that were meant for the provider's.
   const elsewhere = model?.settings.baseUrl;
   const apiKey = model?.settings.apiKey ||

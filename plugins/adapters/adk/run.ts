@@ -1,8 +1,4 @@
-import type {
-  AdapterReply,
-  AdapterTask,
-  AdapterTool,
-} from "../../../core/contracts/adapter.ts";
+import type { AdapterReply, AdapterTask, AdapterTool } from "../../../core/contracts/adapter.ts";
 import type { PluginHost } from "../../../core/contracts/plugin.ts";
 import type { ProviderSettings } from "../../../core/contracts/provider.ts";
 import { DEFAULTS } from "../../../core/defaults.ts";
@@ -11,13 +7,7 @@ import type { JsonObject } from "../../../core/json.ts";
 import { type Message, partsOf } from "../../../core/message.ts";
 import type { TokenUsage } from "../../../core/result.ts";
 import { geminiFor, generationConfig } from "./model.ts";
-import {
-  type Adk,
-  type AdkContent,
-  type AdkEvent,
-  type AdkPart,
-  loadAdk,
-} from "./package.ts";
+import { type Adk, type AdkContent, type AdkEvent, type AdkPart, loadAdk } from "./package.ts";
 
 const OWNER = { appName: "troupe", userId: "troupe" };
 
@@ -76,9 +66,7 @@ function toAdkTool(
   { name: given, description, parameters, call }: AdapterTool,
 ): object {
   const fits = /^[a-z_][\w.-]{0,63}$/i.test(given);
-  const name = fits
-    ? given
-    : `_${given.replace(/\W/g, "_").slice(0, 54)}_${digest(given).slice(0, 8)}`;
+  const name = fits ? given : `_${given.replace(/\W/g, "_").slice(0, 54)}_${digest(given).slice(0, 8)}`;
   const tool = new adk.FunctionTool({
     name,
     description,
@@ -97,12 +85,8 @@ function toAdkTool(
 function toContent(
   { role, content, toolCalls = [], toolName }: Message,
 ): AdkContent {
-  const said = partsOf(content).filter((part) =>
-    part.type !== "text" || part.text
-  ).map((part): AdkPart =>
-    part.type === "text"
-      ? { text: part.text }
-      : { inlineData: { mimeType: part.mediaType, data: part.data } }
+  const said = partsOf(content).filter((part) => part.type !== "text" || part.text).map((part): AdkPart =>
+    part.type === "text" ? { text: part.text } : { inlineData: { mimeType: part.mediaType, data: part.data } }
   );
   const parts = [
     ...role === "tool" ? [{ text: `[Result of ${toolName}]` }] : [],
@@ -140,9 +124,7 @@ async function readReply(
     if (errorCode && !["STOP", "MAX_TOKENS"].includes(errorCode)) {
       throw new Error([errorCode, errorMessage].filter(Boolean).join(": "));
     }
-    const said = (content?.parts ?? []).map((part) =>
-      part.thought ? "" : part.text ?? ""
-    ).join("");
+    const said = (content?.parts ?? []).map((part) => part.thought ? "" : part.text ?? "").join("");
     if (partial) {
       if (said) task.text(said);
       continue;

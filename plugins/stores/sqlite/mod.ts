@@ -17,7 +17,7 @@ export async function sqliteStore(path: string): Promise<Store> {
     location,
     read: (script) =>
       patiently(() => connection.run(script())).catch((error) => Promise.reject(explain(location, error))),
-    write: (script, options) => writer.write(script, options?.sync),
+    write: (script, options) => writer.write(script, options),
     searchMemories,
     close: () => closing ??= writer.idle().then(() => connection.close()),
   });

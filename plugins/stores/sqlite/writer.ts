@@ -1,11 +1,10 @@
 import { setImmediate } from "node:timers";
-import type { Script } from "../sql/script.ts";
+import type { Script, WriteOptions } from "../sql/script.ts";
 import type { Connection } from "./connection.ts";
 import { explain, isLocked, patiently } from "./failures.ts";
 
-interface Write {
+interface Write extends Pick<WriteOptions<unknown>, "sync" | "single"> {
   readonly script: () => Script<unknown>;
-  readonly sync: boolean;
   resolve(value: unknown): void;
   reject(error: unknown): void;
 }
@@ -23,9 +22,9 @@ export class Writer {
     this.#path = path;
   }
 
-  write<T>(script: () => Script<T>, sync = false): Promise<T> {
+  write<T>(script: () => Script<T>, { sync = false, single }: WriteOptions<T> = {}): Promise<T> {
     return new Promise((resolve, reject) => {
-      this.#waiting.push({ script, sync, resolve, reject });
+      this.#waiting.push({ script, sync, single, resolve, reject });
       this.#draining ??= this.#drain(sync);
     });
   }
@@ -60,6 +59,7 @@ export class Writer {
     const sync = writes.some((write) => write.sync);
     if (sync !== this.#syncing) this.#connection.exec(`PRAGMA synchronous = ${sync ? "FULL" : "NORMAL"}`);
     this.#syncing = sync;
-    return this.#connection.transaction(() => writes.map(({ script }) => this.#connection.run(script())));
+    const runAll = (): unknown[] => writes.map(({ script }) => this.#connection.run(script()));
+    return writes.length === 1 && writes[0].single ? runAll() : this.#connection.transaction(runAll);
   }
 }

@@ -133,9 +133,7 @@ function operation(
 }
 
 function finishReason({ toolCalls, stopReason }: Reply): string {
-  return toolCalls.length && stopReason === "end_turn"
-    ? "tool_call"
-    : FINISH_REASONS[stopReason];
+  return toolCalls.length && stopReason === "end_turn" ? "tool_call" : FINISH_REASONS[stopReason];
 }
 
 /** An image or a PDF is named without its bytes, which exporters would refuse. */

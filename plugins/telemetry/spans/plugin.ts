@@ -1,11 +1,4 @@
-import {
-  type Context,
-  context,
-  type Span,
-  type SpanContext,
-  trace,
-  type Tracer,
-} from "@opentelemetry/api";
+import { type Context, context, type Span, type SpanContext, trace, type Tracer } from "@opentelemetry/api";
 import type { Plugin } from "../../../core/contracts/plugin.ts";
 import { TroupeError } from "../../../core/errors.ts";
 import type { RecordedEvent } from "../../../core/events.ts";

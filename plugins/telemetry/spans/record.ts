@@ -3,14 +3,7 @@ import type { RecordedEvent } from "../../../core/events.ts";
 import { textOf } from "../../../core/message.ts";
 import { splitModelId } from "../../../core/model.ts";
 import { HANDOFF_PREFIX, TRANSFER_PREFIX } from "../../../core/steps.ts";
-import {
-  modelReply,
-  modelReplyContent,
-  modelRequest,
-  runResult,
-  step,
-  toolCall,
-} from "./conventions.ts";
+import { modelReply, modelReplyContent, modelRequest, runResult, step, toolCall } from "./conventions.ts";
 import { fail, type SpanError, type SpanTree } from "./tree.ts";
 
 /** Puts what an event says on the spans of its run. `content` allows the text of the conversation. */

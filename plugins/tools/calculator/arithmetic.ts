@@ -32,10 +32,9 @@ type MathFunction = readonly [
   apply: (...args: Value[]) => Value,
 ];
 
-const ofMath =
-  "sqrt cbrt exp log2 log10 sin cos tan asin acos atan sinh cosh tanh".split(
-    " ",
-  ) as "sqrt"[];
+const ofMath = "sqrt cbrt exp log2 log10 sin cos tan asin acos atan sinh cosh tanh".split(
+  " ",
+) as "sqrt"[];
 
 export const functions: Readonly<Record<string, MathFunction>> = {
   ...Object.fromEntries(
@@ -55,10 +54,7 @@ export const functions: Readonly<Record<string, MathFunction>> = {
   round: [
     1,
     2,
-    (x, places = 0) =>
-      typeof x === "bigint" && places >= 0
-        ? x
-        : round(Number(x), Number(places)),
+    (x, places = 0) => typeof x === "bigint" && places >= 0 ? x : round(Number(x), Number(places)),
   ],
   min: [1, Infinity, (...all) => all.reduce((a, b) => b < a ? b : a)],
   max: [1, Infinity, (...all) => all.reduce((a, b) => b > a ? b : a)],
@@ -89,9 +85,7 @@ function either(
   real: Operation<number>,
 ): Operation<Value> {
   return (a, b) =>
-    typeof a === "bigint" && typeof b === "bigint"
-      ? whole(a, b)
-      : real(toDouble(a), toDouble(b));
+    typeof a === "bigint" && typeof b === "bigint" ? whole(a, b) : real(toDouble(a), toDouble(b));
 }
 
 function dividing(

@@ -1,17 +1,9 @@
 import { messageOf } from "../../../core/errors.ts";
-import {
-  checked,
-  constants,
-  functions,
-  operators,
-  show,
-  type Value,
-} from "./arithmetic.ts";
+import { checked, constants, functions, operators, show, type Value } from "./arithmetic.ts";
 
 const LONGEST_EXPRESSION = 2_000;
 const DEEPEST_NESTING = 100;
-const TOKEN =
-  /(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|(?:math\.)?[a-z]\w*|\*\*|\/\/|\S/g;
+const TOKEN = /(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|(?:math\.)?[a-z]\w*|\*\*|\/\/|\S/g;
 const SPELLINGS: ReadonlyMap<string, string> = new Map(
   Object.entries({ "^": "**", "×": "*", "÷": "/", "−": "-", "π": "pi" }),
 );
@@ -44,9 +36,7 @@ class Parser {
 
   constructor(expression: string) {
     const tokens = expression.toLowerCase().match(TOKEN) ?? [];
-    this.#tokens = tokens.map((token) =>
-      SPELLINGS.get(token) ?? token.replace(/^math\./, "")
-    );
+    this.#tokens = tokens.map((token) => SPELLINGS.get(token) ?? token.replace(/^math\./, ""));
   }
 
   whole(): Value {
@@ -83,17 +73,13 @@ class Parser {
     this.#tokens.shift();
     if (/^\d+$/.test(token)) return BigInt(token);
     if (/^[.\d]/.test(token)) return Number(token);
-    return Object.hasOwn(constants, token)
-      ? constants[token]
-      : this.#call(token);
+    return Object.hasOwn(constants, token) ? constants[token] : this.#call(token);
   }
 
   #call(name: string): Value {
     if (!Object.hasOwn(functions, name)) {
       throw new SyntaxError(
-        `"${name}" is not one of ${
-          Object.keys({ ...constants, ...functions }).join(", ")
-        }`,
+        `"${name}" is not one of ${Object.keys({ ...constants, ...functions }).join(", ")}`,
       );
     }
     if (!this.#take("(")) throw this.#expected(`"(" after ${name}`);
@@ -102,9 +88,7 @@ class Parser {
     const [least, most, apply] = functions[name];
     if (args.length < least || args.length > most) {
       throw new SyntaxError(
-        `${name} takes ${
-          least === most ? least : `${least} or ${most}`
-        } argument(s)`,
+        `${name} takes ${least === most ? least : `${least} or ${most}`} argument(s)`,
       );
     }
     return this.#closed(apply(...args));

@@ -1,13 +1,5 @@
 import { realpath } from "node:fs/promises";
-import {
-  basename,
-  dirname,
-  isAbsolute,
-  join,
-  relative,
-  resolve,
-  sep,
-} from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import process from "node:process";
 import type { PluginHost } from "../../../core/contracts/plugin.ts";
 
@@ -36,9 +28,7 @@ export class Fence {
     label: string,
     privateFiles: readonly string[] = [],
   ): Promise<Fence> {
-    const files = [join(folder, ".env"), ...privateFiles].map((file) =>
-      resolveLinks(resolve(file))
-    );
+    const files = [join(folder, ".env"), ...privateFiles].map((file) => resolveLinks(resolve(file)));
     return new Fence(
       await resolveLinks(resolve(folder)),
       label,
@@ -67,12 +57,8 @@ export class Fence {
   hides(real: string): boolean {
     const path = real.toLowerCase();
     // SQLite's -wal and -shm files, and the knowledge indexes, are named after the store.
-    return this.#privateFiles.some((file) =>
-      path === file || path.startsWith(`${file}-`)
-    ) ||
-      relative(this.root, real).split(sep).some((name) =>
-        PRIVATE_NAME.test(name)
-      );
+    return this.#privateFiles.some((file) => path === file || path.startsWith(`${file}-`)) ||
+      relative(this.root, real).split(sep).some((name) => PRIVATE_NAME.test(name));
   }
 }
 
@@ -97,9 +83,7 @@ export function rootOf(
   return realpath(root ? resolve(host.dir, root) : process.cwd()).catch(
     (cause) => {
       throw new Error(
-        `Cannot open the tool's folder "${
-          root ?? "."
-        }". Check its root in tool_settings.`,
+        `Cannot open the tool's folder "${root ?? "."}". Check its root in tool_settings.`,
         {
           cause,
         },
@@ -112,9 +96,7 @@ export function rootOf(
 export function storeFile(
   { store: { location } }: PluginHost,
 ): string | undefined {
-  return /^:?memory:?$|^\w[\w+]+:\/\//.test(location)
-    ? undefined
-    : resolve(location);
+  return /^:?memory:?$|^\w[\w+]+:\/\//.test(location) ? undefined : resolve(location);
 }
 
 export function isInside(folder: string, path: string): boolean {

@@ -72,9 +72,7 @@ function compile(pattern: string): RegExp {
     return new RegExp(source, flags);
   } catch (cause) {
     throw new Error(
-      `${
-        messageOf(cause)
-      }. Put a backslash before a character to match it as it is.`,
+      `${messageOf(cause)}. Put a backslash before a character to match it as it is.`,
       {
         cause,
       },

@@ -67,9 +67,7 @@ async function systemResolver(host: string): Promise<string[]> {
     throw new Error(`the host ${host} was not found`, { cause });
   });
   // IPv4 first, as a broken IPv6 route hangs more often than it refuses.
-  return found.sort((a, b) => a.family - b.family).map(({ address }) =>
-    address
-  );
+  return found.sort((a, b) => a.family - b.family).map(({ address }) => address);
 }
 
 async function getFromAny(
@@ -110,9 +108,7 @@ function get(
     agent: false,
     signal,
   };
-  return new Promise((resolve, reject) =>
-    (secure ? https : http).get(options, resolve).on("error", reject)
-  );
+  return new Promise((resolve, reject) => (secure ? https : http).get(options, resolve).on("error", reject));
 }
 
 function decompressed(response: IncomingMessage): Readable {

@@ -45,15 +45,11 @@ async function textOf(page: Download): Promise<string> {
       `it is not text (${page.contentType || "no content type"})`,
     );
   }
-  const isHtml = page.contentType
-    ? /html/i.test(page.contentType)
-    : /^\s*<(!doctype|html)/i.test(source);
+  const isHtml = page.contentType ? /html/i.test(page.contentType) : /^\s*<(!doctype|html)/i.test(source);
   const { text, cut } = isHtml
     ? (await import("./html.ts")).htmlToText(source)
     : { text: source, cut: false };
-  return cut || page.cut
-    ? `${text}\n[Cut: this is only the start of the page.]`
-    : text;
+  return cut || page.cut ? `${text}\n[Cut: this is only the start of the page.]` : text;
 }
 
 function decode({ bytes, contentType, cut }: Download): string {

@@ -33,9 +33,7 @@ export async function weather(
     throw new Error("Name a place, such as Lisbon.");
   }
   const url = new URL(
-    `${baseUrl.replace(/\/+$/, "")}/${
-      encodeURIComponent(location.trim())
-    }?format=j1`,
+    `${baseUrl.replace(/\/+$/, "")}/${encodeURIComponent(location.trim())}?format=j1`,
   );
   try {
     const { status, bytes } = await download(url, {
@@ -74,16 +72,12 @@ function describe(
   location: string,
 ): string {
   const area = nearest_area?.[0];
-  const near = [area?.areaName, area?.country].flatMap((texts) =>
-    texts?.[0]?.value ?? []
-  ).join(", ");
+  const near = [area?.areaName, area?.country].flatMap((texts) => texts?.[0]?.value ?? []).join(", ");
   return [
     `${location}${near && ` (${near})`}: ${
       now.weatherDesc?.[0]?.value.trim() ?? "now"
     }, ${now.temp_C}°C (${now.temp_F}°F)`,
     `Feels like ${now.FeelsLikeC}°C, humidity ${now.humidity}%, wind ${now.windspeedKmph} km/h`,
-    ...weather.map((day) =>
-      `${day.date}: ${day.mintempC} to ${day.maxtempC}°C`
-    ),
+    ...weather.map((day) => `${day.date}: ${day.mintempC} to ${day.maxtempC}°C`),
   ].join("\n");
 }

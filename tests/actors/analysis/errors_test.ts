@@ -3,12 +3,12 @@ import { findErrors, reachable } from "../../../actors/analysis/errors.ts";
 import { assertLines } from "../../core/config/support.ts";
 import { agent, flow, graph, teamOf, tool } from "./support.ts";
 
-const expect = (definitions, patterns, settings) =>
-  assertLines(findErrors(teamOf(definitions, settings)), patterns);
+const expect = async (definitions, patterns, settings) =>
+  assertLines(await findErrors(teamOf(definitions, settings)), patterns);
 const [a, b] = [agent("a"), agent("b")];
 
-Deno.test("a sound team has no errors, even with a cycle of hand-offs", () => {
-  expect([
+Deno.test("a sound team has no errors, even with a cycle of hand-offs", async () => {
+  await expect([
     agent("a", {
       tools: ["pay", "files", tool("own")],
       memory: true,
@@ -35,8 +35,8 @@ Deno.test("a sound team has no errors, even with a cycle of hand-offs", () => {
   ], []);
 });
 
-Deno.test("unknown names come with the nearest known one, or another mend", () => {
-  expect([
+Deno.test("unknown names come with the nearest known one, or another mend", async () => {
+  await expect([
     agent("clerk", {
       model: "lba/m",
       fallback: ["lab/", "nowhere/m", {}],
@@ -60,8 +60,8 @@ Deno.test("unknown names come with the nearest known one, or another mend", () =
   ]);
 });
 
-Deno.test("numbers in code have the ranges that files have", () => {
-  expect([
+Deno.test("numbers in code have the ranges that files have", async () => {
+  await expect([
     agent("a", {
       maxIterations: 0,
       model: { id: "lab/m", topP: 2, topK: null },
@@ -81,8 +81,8 @@ Deno.test("numbers in code have the ranges that files have", () => {
   ], { limits: { timeoutMs: 2 ** 31 } });
 });
 
-Deno.test("names, expressions, templates and schemas are checked before a run", () => {
-  expect([
+Deno.test("names, expressions, templates and schemas are checked before a run", async () => {
+  await expect([
     agent("a b", {
       systemPrompt: "{{ vars. }}",
       outputSchema: { "~standard": { validate() {} } },
@@ -100,8 +100,8 @@ Deno.test("names, expressions, templates and schemas are checked before a run", 
   ]);
 });
 
-Deno.test("an approval that would guard nothing is an error", () => {
-  expect([
+Deno.test("an approval that would guard nothing is an error", async () => {
+  await expect([
     agent("a", {
       tools: ["ping", "files__read"],
       canCall: ["b"],
@@ -115,9 +115,9 @@ Deno.test("an approval that would guard nothing is an error", () => {
   ]);
 });
 
-Deno.test("a graph's edges must make sense", () => {
+Deno.test("a graph's edges must make sense", async () => {
   const router = { from: "b", to: ["a", "ghost"], route: () => null };
-  expect([
+  await expect([
     a,
     b,
     graph("g", "a", ["a", "b"], ["a", "END"], router, ["b", "a"], [
@@ -137,18 +137,18 @@ Deno.test("a graph's edges must make sense", () => {
   ]);
 });
 
-Deno.test("in a graph a name means the step given under it, and two steps cannot share one", () => {
+Deno.test("in a graph a name means the step given under it, and two steps cannot share one", async () => {
   function step() {}
-  expect([graph("g", step, ["step", step, "true"])], []);
-  expect([graph("g", step, [step, function step() {}])], [
+  await expect([graph("g", step, ["step", step, "true"])], []);
+  await expect([graph("g", step, [step, function step() {}])], [
     /edges.0.to: Two different steps here are named "step"/,
   ]);
-  expect([agent("c", { canCall: ["a", { definition: agent("a") }] }), a], [
+  await expect([agent("c", { canCall: ["a", { definition: agent("a") }] }), a], [
     /can_call.1: Two different/,
   ]);
 });
 
-Deno.test("a DAG's needs must exist and form no cycle", () => {
+Deno.test("a DAG's needs must exist and form no cycle", async () => {
   const steps = [
     { name: "first", run: "a", needs: ["last"] },
     {
@@ -162,7 +162,7 @@ Deno.test("a DAG's needs must exist and form no cycle", () => {
     { name: "a", needs: ["a"] },
     { name: "unbound" },
   ];
-  expect([a, flow("dag", "d", steps)], [
+  await expect([a, flow("dag", "d", steps)], [
     /steps.4.name: There is no agent/,
     /steps.2.name: Two steps/,
     /steps.1.input/,
@@ -173,8 +173,8 @@ Deno.test("a DAG's needs must exist and form no cycle", () => {
   ]);
 });
 
-Deno.test("a workflow cannot contain itself, and a swarm holds only agents", () => {
-  expect([
+Deno.test("a workflow cannot contain itself, and a swarm holds only agents", async () => {
+  await expect([
     a,
     flow("sequential", "x", ["a", "y"]),
     flow("parallel", "y", ["x"]),
@@ -185,7 +185,7 @@ Deno.test("a workflow cannot contain itself, and a swarm holds only agents", () 
   ]);
 });
 
-Deno.test("a definition from untyped code that lacks a part is reported, and breaks nothing else", () => {
+Deno.test("a definition from untyped code that lacks a part is reported, and breaks nothing else", async () => {
   const broken = [
     flow("sequential", "x", ["a", undefined]),
     flow("dag", "d"),
@@ -195,7 +195,7 @@ Deno.test("a definition from untyped code that lacks a part is reported, and bre
     flow("pipeline", "p", ["a"]),
     flow("dag", "e", ["a"]),
   ];
-  expect([a, ...broken], [
+  await expect([a, ...broken], [
     /c.tools: Expected a list/,
     /x.steps.1: Expected a step/,
     /d.steps: Expected a list/,
@@ -206,13 +206,13 @@ Deno.test("a definition from untyped code that lacks a part is reported, and bre
   ]);
 });
 
-Deno.test("roots limit the check to what they reach, undeclared steps included", () => {
+Deno.test("roots limit the check to what they reach, undeclared steps included", async () => {
   const inner = agent("inner", { tools: ["nope"], canCall: ["a", "tally"] });
   const root = flow("sequential", "root", [{ definition: inner }, "a"]);
   const team = teamOf([a, agent("broken", { maxIterations: 0 })], {
     policies: [{ from: "later", neverReaches: "pay" }],
   });
-  assertLines(findErrors(team, [root]), [/^agents.inner.tools.0/]);
+  assertLines(await findErrors(team, [root]), [/^agents.inner.tools.0/]);
   assert.deepEqual(reachable(team, root).map(({ name }) => name), [
     "root",
     "inner",

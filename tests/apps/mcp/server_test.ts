@@ -16,9 +16,19 @@ async function served(kind: "stdio" | "http") {
   const files = folder();
   const store = join(files.dir, "runs.db");
   const troupe = await team(store);
-  const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => handleMcpRequest(troupe, request));
+  const server = Deno.serve(
+    { hostname: "127.0.0.1", port: 0, onListen() {} },
+    (request) => handleMcpRequest(troupe, request),
+  );
   const url = `http://127.0.0.1:${server.addr.port}/mcp`;
-  const args = ["run", "-RWES", "--config", pathOf("../../../deno.json"), pathOf("../../apps/mcp/stdio_server.ts"), store];
+  const args = [
+    "run",
+    "-RWES",
+    "--config",
+    pathOf("../../../deno.json"),
+    pathOf("../../apps/mcp/stdio_server.ts"),
+    store,
+  ];
   const clients: Client[] = [];
   const errors: Error[] = [];
   const connect = async () => {
@@ -26,9 +36,12 @@ async function served(kind: "stdio" | "http") {
     client.onerror = (error: Error) => errors.push(error);
     clients.push(client);
     await client.connect(
-      kind === "http"
-        ? new StreamableHTTPClientTransport(new URL(url))
-        : new StdioClientTransport({ command: Deno.execPath(), args, env: Deno.env.toObject(), stderr: "ignore" }),
+      kind === "http" ? new StreamableHTTPClientTransport(new URL(url)) : new StdioClientTransport({
+        command: Deno.execPath(),
+        args,
+        env: Deno.env.toObject(),
+        stderr: "ignore",
+      }),
     );
     const call = (name: string, args?: object, options?: object): Promise<any> =>
       client.callTool({ name, arguments: args }, undefined, options);
@@ -36,7 +49,11 @@ async function served(kind: "stdio" | "http") {
   };
   return {
     ...await connect(),
-    connect, troupe, url, errors, dir: files.dir,
+    connect,
+    troupe,
+    url,
+    errors,
+    dir: files.dir,
     async [Symbol.asyncDispose]() {
       await Promise.all(clients.map((client) => client.close()));
       await troupe.close();
@@ -46,8 +63,10 @@ async function served(kind: "stdio" | "http") {
   };
 }
 
-const statuses = async (troupe: Troupe) => (await troupe.store.list({})).map(({ status }) => status).sort().join();
-const reach = (troupe: Troupe, wanted: string) => until(wanted, async () => await statuses(troupe) === wanted);
+const statuses = async (troupe: Troupe) =>
+  (await troupe.store.list({})).map(({ status }) => status).sort().join();
+const reach = (troupe: Troupe, wanted: string) =>
+  until(wanted, async () => await statuses(troupe) === wanted);
 
 for (const kind of ["stdio", "http"] as const) {
   Deno.test(`the official client works over ${kind}`, async (test) => {
@@ -56,15 +75,23 @@ for (const kind of ["stdio", "http"] as const) {
     await test.step("each agent and workflow is a tool", async () => {
       const { tools } = await s.client.listTools();
       assert.deepEqual(tools.map(({ name }: any) => name), s.troupe.list().map(({ name }) => name));
-      assert.deepEqual([tools[0].description, tools[0].inputSchema.required], ["Helps with orders", ["message"]]);
+      assert.deepEqual([tools[0].description, tools[0].inputSchema.required], ["Helps with orders", [
+        "message",
+      ]]);
     });
     await test.step("a call gives the answer, and a session goes on", async () => {
       await s.call("clerk", { message: "One", session_id: "c" });
-      const { content, isError } = await s.call("clerk", { message: "Two", session_id: "c", variables: null });
+      const { content, isError } = await s.call("clerk", {
+        message: "Two",
+        session_id: "c",
+        variables: null,
+      });
       assert.deepEqual([content, isError], [[{ type: "text", text: "Two (3)" }], false]);
     });
     await test.step("output and variables are structured", async () => {
-      assert.deepEqual((await s.call("biller", { message: "json" })).structuredContent.output, { totalDue: 7 });
+      assert.deepEqual((await s.call("biller", { message: "json" })).structuredContent.output, {
+        totalDue: 7,
+      });
       const { content, structuredContent } = await s.call("double", { variables: { n: 4 } });
       assert.deepEqual([content[0].text, structuredContent.variables], ['{"n":8}', { n: 8 }]);
     });
@@ -75,7 +102,9 @@ for (const kind of ["stdio", "http"] as const) {
       assert.deepEqual(s.errors.filter((error) => error instanceof SyntaxError), []);
     });
     await test.step("a waiting run is explained, and a person can carry it on", async () => {
-      const { content, isError, structuredContent: { run_id, waiting } } = await s.call("clerk", { message: "pay" });
+      const { content, isError, structuredContent: { run_id, waiting } } = await s.call("clerk", {
+        message: "pay",
+      });
       assert.deepEqual([isError, waiting[0].tool], [true, "pay"]);
       assert.ok(content[0].text.includes(`troupe approve ${run_id}`));
       assert.equal(await s.troupe.answer(run_id, { approved: true }).text(), "Paid (3)");
@@ -109,26 +138,39 @@ for (const kind of ["stdio", "http"] as const) {
 Deno.test("a request that is not MCP is refused", async () => {
   await using troupe = await team();
   const headers = { accept: "application/json, text/event-stream", "content-type": "application/json" };
-  const status = async (init: RequestInit) => (await handleMcpRequest(troupe, new Request("http://127.0.0.1/mcp", init))).status;
+  const status = async (init: RequestInit) =>
+    (await handleMcpRequest(troupe, new Request("http://127.0.0.1/mcp", init))).status;
   assert.equal(await status({ headers }), 405);
   assert.equal(await status({ method: "POST", headers, body: "{" }), 400);
   assert.equal(await status({ method: "POST", headers, body: "{}" }), 400);
-  assert.equal(await status({ method: "POST", headers: { ...headers, "content-type": "text/plain" }, body: "{}" }), 415);
+  assert.equal(
+    await status({ method: "POST", headers: { ...headers, "content-type": "text/plain" }, body: "{}" }),
+    415,
+  );
 });
 
 Deno.test("the official client works with the command", async () => {
   await using project = new Project({
-    "agents.yaml": { plugins: ["noisy.mjs"], agents: [{ name: "sums", model: "local/rules", tools: ["calculator"] }] },
-    "noisy.mjs": "console.log('Loading'); export default { name: 'noisy', onEvent: () => console.log('Heard') };",
+    "agents.yaml": {
+      plugins: ["noisy.mjs"],
+      agents: [{ name: "sums", model: "local/rules", tools: ["calculator"] }],
+    },
+    "noisy.mjs":
+      "console.log('Loading'); export default { name: 'noisy', onEvent: () => console.log('Heard') };",
   });
   const client = new Client({ name: "test", version: "1" });
   const errors: Error[] = [];
   client.onerror = (error: Error) => errors.push(error);
   const [command, ...args] = [...TROUPE, "mcp"];
-  await client.connect(new StdioClientTransport({ command, args, cwd: project.dir, env: project.env, stderr: "ignore" }));
+  await client.connect(
+    new StdioClientTransport({ command, args, cwd: project.dir, env: project.env, stderr: "ignore" }),
+  );
   try {
     assert.deepEqual((await client.listTools()).tools.map(({ name }: any) => name), ["sums"]);
-    const { content }: any = await client.callTool({ name: "sums", arguments: { message: "What is 6 * 7?" } });
+    const { content }: any = await client.callTool({
+      name: "sums",
+      arguments: { message: "What is 6 * 7?" },
+    });
     assert.match(content[0].text, /42/);
     assert.deepEqual(errors, []);
   } finally {
@@ -140,7 +182,16 @@ Deno.test("the HTTP server passes the conformance scenarios for what it supports
   using files = folder();
   const troupe = await team();
   await using server = await serve(() => Promise.resolve(troupe), { port: 0 });
-  const scenarios = ["server-initialize", "ping", "tools-list", "tools-call-simple-text", "tools-call-error", "tools-call-with-progress", "server-sse-multiple-streams", "dns-rebinding-protection"];
+  const scenarios = [
+    "server-initialize",
+    "ping",
+    "tools-list",
+    "tools-call-simple-text",
+    "tools-call-error",
+    "tools-call-with-progress",
+    "server-sse-multiple-streams",
+    "dns-rebinding-protection",
+  ];
   for (const scenario of scenarios) {
     await test.step(scenario, async () => {
       const args = [...bin("conformance"), "server", "--url", `${server.url}/mcp`, "--scenario", scenario];

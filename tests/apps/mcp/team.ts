@@ -14,10 +14,16 @@ export async function team(store?: string) {
   const shout = { name: "shout", description: "Prints", run: () => console.log("Not JSON-RPC") };
   troupe.agent({ name: "clerk", description: "Helps with orders", tools: [pay, shout] });
   troupe.agent({ name: "biller", outputSchema: { type: "object" } });
-  troupe.sequential("double", [function twice({ variables }) { return { n: Number(variables.n) * 2 }; }]);
+  troupe.sequential("double", [function twice({ variables }) {
+    return { n: Number(variables.n) * 2 };
+  }]);
   // The conformance suite calls these by name.
-  troupe.sequential("test_simple_text", [function greet() { return { text: "Hello" }; }]);
-  troupe.sequential("test_error_handling", [function fail() { throw new Error("Out of stock."); }]);
+  troupe.sequential("test_simple_text", [function greet() {
+    return { text: "Hello" };
+  }]);
+  troupe.sequential("test_error_handling", [function fail() {
+    throw new Error("Out of stock.");
+  }]);
   troupe.sequential("test_tool_with_progress", [function one() {}, function two() {}]);
   return troupe;
 }

@@ -4,9 +4,12 @@ import { stringify } from "yaml";
 import { check } from "../../../actors/analysis/mod.ts";
 import { parseYaml } from "../../../core/config/yaml.ts";
 import { ConfigurationError } from "../../../core/errors.ts";
+import { loadCel } from "../../../core/expression.ts";
 import { parseTemplate } from "../../../core/template.ts";
 import { teamOf } from "../../actors/analysis/support.ts";
 import { load, loadObject } from "./support.ts";
+
+await loadCel();
 
 const native = {
   defaults: { model: { litellm_model: "lab/m", max_tokens: 5, extra_params: { a: 1 } } },

@@ -14,8 +14,8 @@ const refused = (files, pattern) =>
     (error) => (assert.match(error.message, pattern), error instanceof ConfigurationError),
   );
 
-function located({ definition, locate }) {
-  return findErrors(teamOf([...definition.agents, ...definition.workflows], definition)).map(locate);
+async function located({ definition, locate }) {
+  return (await findErrors(teamOf([...definition.agents, ...definition.workflows], definition))).map(locate);
 }
 
 Deno.test("every mistake comes in one pass, with its place and its mend", async () => {
@@ -92,7 +92,7 @@ defaults: { model: nowhere/m }
     /:17:9:.*"to"/,
     /:20:5:/,
   ]);
-  assertLines(located(loaded), [
+  assertLines(await located(loaded), [
     /:22:13: defaults.model/,
     /:7:9: agents.a.tools.*"pay"/,
     /:18:27: .*CEL/,
@@ -130,7 +130,7 @@ litellm_model = "local/rules"
 top_p = 2`,
   });
   assertLines(loaded.problems, [/a\.toml:9:3: agents.b.tols/, /:13:1: agents.b.model.top_p/]);
-  assertLines(located(loaded), [/:10:1: agents.b.tools.0/]);
+  assertLines(await located(loaded), [/:10:1: agents.b.tools.0/]);
   await refused({ "a.toml": 'a = 1\nkey = "sk-1" oops' }, /^[^\n]*a\.toml:2:\d+: [^\n]*$/);
 });
 
@@ -187,7 +187,7 @@ Deno.test("a config that is too large, too deep or too aliased is refused", asyn
 Deno.test("an object config holds only data", async () => {
   const { problems } = await loadObject({
     agents: [{ name: "a", tools: [{ name: "t", run() {} }], output_schema: z.object({}) }],
-    workflows: [{ name: "w", type: "loop", steps: ["a", () => {}], until: () => true }],
+    workflows: [{ name: "w", type: "loop", steps: ["a", async () => {}], until: () => true }],
   });
   assertLines(problems, [
     /tools.0: Expected text/,

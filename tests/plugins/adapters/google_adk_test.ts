@@ -12,7 +12,11 @@ const pathOf = (relative: string) => fileURLToPath(new URL(relative, import.meta
 const KEY = "gemini-test-key";
 
 /** `tests/` stands for a user's project that has ADK installed. */
-async function setUp(script: Script, agent: Partial<AgentDefinition> = {}, more = (_url: string): TroupeOptions => ({})) {
+async function setUp(
+  script: Script,
+  agent: Partial<AgentDefinition> = {},
+  more = (_url: string): TroupeOptions => ({}),
+) {
   const model = await startModelServer(script);
   const env = { GEMINI_API_KEY: KEY, GOOGLE_GEMINI_BASE_URL: model.url };
   const troupe = await createTroupe({ dir: pathOf("../.."), env, ...more(model.url) });
@@ -22,13 +26,24 @@ async function setUp(script: Script, agent: Partial<AgentDefinition> = {}, more 
 
 Deno.test("ADK's Runner streams, calls Troupe's tools and reports its tokens, and the run replays", async () => {
   await using t = await setUp(
-    ({ n }) => n ? { thinking: "Hm.", text: "It is 42." } : { text: "Wait. ", calls: [["calculator", { expression: "6*7" }]] },
-    { tools: ["calculator"], systemPrompt: "Keep {braces} as written.", model: { id: "google/gemini-2.5-flash", temperature: 0.2 } },
+    ({ n }) =>
+      n
+        ? { thinking: "Hm.", text: "It is 42." }
+        : { text: "Wait. ", calls: [["calculator", { expression: "6*7" }]] },
+    {
+      tools: ["calculator"],
+      systemPrompt: "Keep {braces} as written.",
+      model: { id: "google/gemini-2.5-flash", temperature: 0.2 },
+    },
   );
   const run = t.troupe.run("user", "6 times 7?");
   const chunks = await Array.fromAsync(run.chunks());
   const { content, toolsUsed, usage } = await run.result;
-  assert.deepEqual([content, toolsUsed, chunks.slice(-3)], ["It is 42.", ["calculator"], ["It ", "is ", "42."]]);
+  assert.deepEqual([content, toolsUsed, chunks.slice(-3)], ["It is 42.", ["calculator"], [
+    "It ",
+    "is ",
+    "42.",
+  ]]);
   assert.deepEqual([usage.modelCalls, usage.inputTokens, usage.outputTokens], [2, 200, 20]);
   const [first, second] = t.requests;
   assert.match(first.headers["x-goog-api-client"], /google-adk/);
@@ -42,7 +57,10 @@ Deno.test("ADK's Runner streams, calls Troupe's tools and reports its tokens, an
 });
 
 Deno.test("it sees the session so far, and attachments", async () => {
-  await using t = await setUp(({ n }) => `Answer ${n}`, { adapter: undefined, model: "google-adk/gemini-2.5-flash" });
+  await using t = await setUp(({ n }) => `Answer ${n}`, {
+    adapter: undefined,
+    model: "google-adk/gemini-2.5-flash",
+  });
   await t.troupe.run("user", "One", { session: "s" }).text();
   const attachments = [{ type: "image", mediaType: "image/png", data: "AAAA" }] as const;
   await t.troupe.run("user", "Two", { session: "s", attachments }).text();
@@ -67,7 +85,9 @@ Deno.test("its last reply may call no tool, and a tool's odd name is mapped", as
 Deno.test("it follows the config's entry for Google", async () => {
   await using t = await setUp(() => "Hi", {}, (url) => ({
     env: { PROXY_KEY: "proxy-key-123", GOOGLE_GEMINI_BASE_URL: `${url}/unused` },
-    providers: { google: { baseUrl: `${url}/proxy/v1`, apiKeyEnv: "PROXY_KEY", headers: { "x-team": "blue" } } },
+    providers: {
+      google: { baseUrl: `${url}/proxy/v1`, apiKeyEnv: "PROXY_KEY", headers: { "x-team": "blue" } },
+    },
   }));
   await t.troupe.run("user", "Go").text();
   const [{ path, headers }] = t.requests;
@@ -77,7 +97,8 @@ Deno.test("it follows the config's entry for Google", async () => {
 
 Deno.test("a refused request and a cut stream fail the run", async () => {
   await using t = await setUp(({ n }) =>
-    n ? { frames: framesOf("gemini", { text: "Half an answer" }).slice(0, -1) }
+    n
+      ? { frames: framesOf("gemini", { text: "Half an answer" }).slice(0, -1) }
       : { status: 400, body: { error: { code: 400, message: `The key ${KEY} is not valid.` } } }
   );
   const refused = (await t.troupe.run("user", "Go").result).error!;
@@ -87,7 +108,10 @@ Deno.test("a refused request and a cut stream fail the run", async () => {
 });
 
 Deno.test("cancelling the run hangs up on Gemini", async () => {
-  await using t = await setUp(() => ({ frames: framesOf("gemini", { text: "Slow" }).slice(0, 1), end: "stall" }));
+  await using t = await setUp(() => ({
+    frames: framesOf("gemini", { text: "Slow" }).slice(0, 1),
+    end: "stall",
+  }));
   const run = t.troupe.run("user", "Go");
   for await (const event of run) if (event.type === "text.delta") run.cancel();
   assert.equal((await run.result).status, "cancelled");
@@ -97,7 +121,10 @@ Deno.test("cancelling the run hangs up on Gemini", async () => {
 Deno.test("another vendor's model and a missing key are named", async () => {
   await using t = await setUp(() => "Hi", {}, (url) => ({ env: { GOOGLE_GEMINI_BASE_URL: url } }));
   await assert.rejects(t.troupe.run("user", "Go", { model: "local/rules" }).text(), /takes a google\/ model/);
-  await assert.rejects(t.troupe.run("user", "Go").text(), { code: "provider_auth", message: /GOOGLE_API_KEY/ });
+  await assert.rejects(t.troupe.run("user", "Go").text(), {
+    code: "provider_auth",
+    message: /GOOGLE_API_KEY/,
+  });
   assert.equal(t.requests.length, 0);
 });
 
@@ -109,6 +136,8 @@ Deno.test("where ADK is not installed, the error says how to install it", async 
     const agent = troupe.agent({ name: "a", model: "google-adk/gemini-2.5-flash" });
     await troupe.run(agent, "Go").text().catch((error) => console.log(error.name, error.message));`;
   const args = ["eval", "--config", pathOf("../../../deno.json"), program];
-  const { stdout } = await promisify(execFile)(Deno.execPath(), args, { cwd: dir }).finally(() => rmSync(dir, { recursive: true }));
+  const { stdout } = await promisify(execFile)(Deno.execPath(), args, { cwd: dir }).finally(() =>
+    rmSync(dir, { recursive: true })
+  );
   assert.match(stdout, /^AdapterLoadError .*npm install @google\/adk/);
 });

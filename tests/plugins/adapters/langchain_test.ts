@@ -8,10 +8,17 @@ import { startModelServer } from "../../support/model_server.ts";
 const pathOf = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
 
 Deno.test("the LangChain example runs a real LangChain agent inside a workflow", async () => {
-  const call = { id: "c1", type: "function", function: { name: "calculator", arguments: '{"expression":"6*7"}' } };
+  const call = {
+    id: "c1",
+    type: "function",
+    function: { name: "calculator", arguments: '{"expression":"6*7"}' },
+  };
   await using model = await startModelServer(({ n }) => {
     if (n === 2) return "Six sevens make 42.";
-    const message = { role: "assistant", ...n ? { content: "It is 42." } : { content: null, tool_calls: [call] } };
+    const message = {
+      role: "assistant",
+      ...n ? { content: "It is 42." } : { content: null, tool_calls: [call] },
+    };
     const usage = { prompt_tokens: 20, completion_tokens: 2, total_tokens: 22 };
     return { body: { id: `r${n}`, choices: [{ index: 0, message, finish_reason: "stop" }], usage } };
   });

@@ -11,9 +11,7 @@ Deno.test("an agent searches the knowledge beside its config, as it is at each r
   });
   const script = scripted(({ messages }) => {
     const { role, content } = messages.at(-1);
-    return role === "tool"
-      ? content
-      : { calls: [["search_knowledge", { query: content }]] };
+    return role === "tool" ? content : { calls: [["search_knowledge", { query: content }]] };
   });
   await using troupe = await createTroupe({
     config: files.path("agents.yaml"),

@@ -1,13 +1,6 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import {
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { readdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import * as fc from "fast-check";
@@ -36,8 +29,7 @@ const indexIn = ({ path }) =>
   );
 
 const shop = {
-  "kb/about.md":
-    "# About\n\nWe have sold tea by post for years, and are seldom asked for a refund.",
+  "kb/about.md": "# About\n\nWe have sold tea by post for years, and are seldom asked for a refund.",
   "kb/returns.md": "# Returns\n\n## Money\n\nThe refund time is fourteen days.",
   "kb/more/post.html":
     "<style>p { color: teal }</style><h1>Post</h1><p>Parcels leave the café on <b>Mondays</b>.",
@@ -125,8 +117,7 @@ Deno.test("a large folder is followed as it changes, and common words still find
   assert.equal((await kb.cited("the")).length, 5);
   files.write("kb/1/7.md", "rewritten");
   assert.deepEqual(await kb.cited("n7"), []);
-  const finds = (query, path) =>
-    until(path, async () => (await kb.cited(query)).join() === path);
+  const finds = (query, path) => until(path, async () => (await kb.cited(query)).join() === path);
   files.write("kb/new/deep/a.md", "samovar");
   await finds("samovar", "kb/new/deep/a.md");
   files.write("kb/new/deep/b.md", "kettle");
@@ -150,9 +141,7 @@ Deno.test("agents see only their own sources, and the default is ./knowledge", a
   symlinkSync("../kb-hr/pay.md", files.path("kb/link.md"));
   await using kb = open(files);
   const found = await Promise.all(
-    [["kb"], ["kb-hr", "list.csv"], []].map((sources) =>
-      kb.cited("tea", sources)
-    ),
+    [["kb"], ["kb-hr", "list.csv"], []].map((sources) => kb.cited("tea", sources)),
   );
   assert.deepEqual(found, [["kb/a.md"], ["kb-hr/pay.md", "list.csv"], [
     "knowledge/c.md",

@@ -1,13 +1,16 @@
 import assert from "node:assert/strict";
 import { bin, folder, pathOf } from "./support.ts";
 
-const client = `"${Deno.execPath()}" run -A --config "${pathOf("../../../deno.json")}" "${pathOf("conformance_client.ts")}"`;
+const client = `"${Deno.execPath()}" run -A --config "${pathOf("../../../deno.json")}" "${
+  pathOf("conformance_client.ts")
+}"`;
 
 for (const scenario of ["initialize", "tools_call", "sse-retry"]) {
   Deno.test(`the client passes the conformance scenario ${scenario}`, async () => {
     using files = folder();
     const args = [...bin("conformance"), "client", "--command", client, "--scenario", scenario];
-    const { code, stdout, stderr } = await new Deno.Command(Deno.execPath(), { args, cwd: files.dir }).output();
+    const { code, stdout, stderr } = await new Deno.Command(Deno.execPath(), { args, cwd: files.dir })
+      .output();
     const report = [stdout, stderr].map((bytes) => new TextDecoder().decode(bytes)).join("\n");
     const [, passed, failed, warned] = /Passed: (\d+)\/\d+, (\d+) failed, (\d+) warnings/.exec(report) ?? [];
     // One check times a reconnection, and on a loaded machine only being early is the client's fault.

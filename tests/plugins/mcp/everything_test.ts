@@ -3,7 +3,9 @@ import type { Part } from "../../../mod.ts";
 import { bin, team } from "./support.ts";
 
 Deno.test("the reference server works", async (test) => {
-  await using t = await team({ all: { command: Deno.execPath(), args: [...bin("server-everything"), "stdio"] } });
+  await using t = await team({
+    all: { command: Deno.execPath(), args: [...bin("server-everything"), "stdio"] },
+  });
 
   await test.step("text, with the arguments checked first", async () => {
     assert.match(await t.call("all__get-sum", { a: 2, b: 3 }), /5/);
@@ -16,13 +18,20 @@ Deno.test("the reference server works", async (test) => {
     assert.ok(image?.type === "image" && image.mediaType === "image/png" && image.data.startsWith("iVBOR"));
   });
   await test.step("structured content, links and resources", async () => {
-    assert.ok("temperature" in JSON.parse(await t.call("all__get-structured-content", { location: "Chicago" })));
+    assert.ok(
+      "temperature" in JSON.parse(await t.call("all__get-structured-content", { location: "Chicago" })),
+    );
     assert.match(await t.call("all__get-resource-links", { count: 2 }), /demo:\/\/resource/);
     assert.match(await t.call("all__get-resource-reference"), /Resource 1/);
   });
   await test.step("progress becomes events", async () => {
-    const events = await Array.fromAsync(t.start("all__trigger-long-running-operation", { duration: 0.6, steps: 3 }));
-    assert.deepEqual(events.find((event) => event.type === "tool.progress")?.value, { progress: 1, total: 3 });
+    const events = await Array.fromAsync(
+      t.start("all__trigger-long-running-operation", { duration: 0.6, steps: 3 }),
+    );
+    assert.deepEqual(events.find((event) => event.type === "tool.progress")?.value, {
+      progress: 1,
+      total: 3,
+    });
   });
   await test.step("only the tool that needs tasks is left out", () => {
     assert.equal(t.warnings.length, 1);

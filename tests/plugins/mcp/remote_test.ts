@@ -5,7 +5,8 @@ import { createServer } from "node:http";
 import { createRequire } from "node:module";
 import { pathOf, team, until } from "./support.ts";
 
-const sdk = (path: string) => createRequire(pathOf("../../../mod.ts"))(`@modelcontextprotocol/sdk/server/${path}.js`);
+const sdk = (path: string) =>
+  createRequire(pathOf("../../../mod.ts"))(`@modelcontextprotocol/sdk/server/${path}.js`);
 const { McpServer } = sdk("mcp");
 const { SSEServerTransport } = sdk("sse");
 const { StreamableHTTPServerTransport } = sdk("streamableHttp");
@@ -17,15 +18,22 @@ async function remote(kind: "http" | "sse") {
   const calls: string[] = [];
   const connect = (transport: any) => {
     const mcp = new McpServer({ name: "remote", version: "1" });
-    mcp.registerTool("hello", {}, () => (calls.push("hello"), { content: [{ type: "text", text: "Hello." }] }));
+    mcp.registerTool(
+      "hello",
+      {},
+      () => (calls.push("hello"), { content: [{ type: "text", text: "Hello." }] }),
+    );
     mcp.registerTool("hang", {}, () => (calls.push("hang"), new Promise(() => {})));
     return mcp.connect(transport);
   };
   const server = createServer(async (request, response) => {
     const { method, headers, url } = request;
     seen.push({ method: method!, headers });
-    if (headers.authorization?.includes("wrong")) return response.writeHead(401).end(`Bad: ${headers.authorization}`);
-    const id = headers["mcp-session-id"] as string ?? new URL(url!, "http://127.0.0.1").searchParams.get("sessionId");
+    if (headers.authorization?.includes("wrong")) {
+      return response.writeHead(401).end(`Bad: ${headers.authorization}`);
+    }
+    const id = headers["mcp-session-id"] as string ??
+      new URL(url!, "http://127.0.0.1").searchParams.get("sessionId");
     if (id && !sessions.has(id)) return response.writeHead(404).end();
     if (kind === "sse") {
       if (id) return sessions.get(id).handlePostMessage(request, response);
@@ -44,15 +52,27 @@ async function remote(kind: "http" | "sse") {
   await once(server.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(server.address() as any).port}/mcp`;
   const stop = () => void (server.close(), server.closeAllConnections());
-  return { url, sessions, seen, calls, stop, cut: () => server.closeAllConnections(), [Symbol.dispose]: stop };
+  return {
+    url,
+    sessions,
+    seen,
+    calls,
+    stop,
+    cut: () => server.closeAllConnections(),
+    [Symbol.dispose]: stop,
+  };
 }
 
 for (const [kind, transport] of [["http", undefined], ["sse", "sse"], ["sse", undefined]] as const) {
   Deno.test(`a server on ${kind} works, ${transport ? "named" : "detected"}, and gets its headers`, async () => {
     using server = await remote(kind);
-    await using t = await team({ s: { url: server.url, transport, headers: { "X-Team": "blue", Authorization: "" } } });
+    await using t = await team({
+      s: { url: server.url, transport, headers: { "X-Team": "blue", Authorization: "" } },
+    });
     assert.equal(await t.call("s__hello"), "Hello.");
-    assert.ok(server.seen.every(({ headers }) => headers["x-team"] === "blue" && !("authorization" in headers)));
+    assert.ok(
+      server.seen.every(({ headers }) => headers["x-team"] === "blue" && !("authorization" in headers)),
+    );
   });
 }
 
@@ -64,7 +84,9 @@ Deno.test("a forgotten session is replaced, the call runs once, and closing ends
   assert.equal(await t.call("s__hello"), "Hello.");
   assert.deepEqual(server.calls, ["hello"]);
   await t.troupe.close();
-  const ended = server.seen.filter(({ method }) => method === "DELETE").map(({ headers }) => headers["mcp-session-id"]);
+  const ended = server.seen.filter(({ method }) => method === "DELETE").map(({ headers }) =>
+    headers["mcp-session-id"]
+  );
   assert.ok(ended.includes([...server.sessions.keys()][0]));
 });
 

@@ -17,7 +17,9 @@ appendFileSync("pids", `${process.pid}\n`);
 setTimeout(() => process.exit(), 120_000);
 if (mode === "stubborn") process.on("SIGTERM", () => {});
 if (mode === "launcher") {
-  spawn(process.execPath, ["run", "-A", "--no-config", import.meta.filename, "stubborn"], { stdio: "inherit" });
+  spawn(process.execPath, ["run", "-A", "--no-config", import.meta.filename, "stubborn"], {
+    stdio: "inherit",
+  });
   await never();
 }
 if (mode === "dies") {

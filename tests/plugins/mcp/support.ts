@@ -3,7 +3,13 @@ import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { createTroupe, type JsonObject, type McpServerSettings, type RunEvent, textOf } from "../../../mod.ts";
+import {
+  createTroupe,
+  type JsonObject,
+  type McpServerSettings,
+  type RunEvent,
+  textOf,
+} from "../../../mod.ts";
 import { scripted } from "../../../testing/mod.ts";
 
 export const pathOf = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
@@ -31,9 +37,16 @@ export async function team(mcpServers: Record<string, McpServerSettings>) {
   const warnings: string[] = [];
   const script = scripted(({ messages }) => {
     const { role, content } = messages.at(-1)!;
-    return role === "tool" || content === "list" ? textOf(content) || "-" : { calls: [JSON.parse(textOf(content))] };
+    return role === "tool" || content === "list"
+      ? textOf(content) || "-"
+      : { calls: [JSON.parse(textOf(content))] };
   });
-  const troupe = await createTroupe({ dir: files.dir, mcpServers, plugins: [script], onWarning: (w) => warnings.push(w) });
+  const troupe = await createTroupe({
+    dir: files.dir,
+    mcpServers,
+    plugins: [script],
+    onWarning: (w) => warnings.push(w),
+  });
   troupe.agent({ name: "a", model: script.model, tools: Object.keys(mcpServers) });
   const start = (tool: string, args: JsonObject = {}, onEvent?: (event: RunEvent) => void) =>
     troupe.run("a", JSON.stringify([tool, args]), { onEvent });

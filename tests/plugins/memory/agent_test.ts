@@ -10,8 +10,7 @@ const config = {
 const remembering = [{
   calls: [["remember", { text: "Favourite tea is lapsang" }]],
 }, "Noted."];
-const open = (script, store) =>
-  createTroupe({ config, plugins: [script], store });
+const open = (script, store) => createTroupe({ config, plugins: [script], store });
 
 Deno.test("a memory reaches its own user's later runs, and nobody else's", async () => {
   using files = folder();
@@ -22,12 +21,9 @@ Deno.test("a memory reaches its own user's later runs, and nobody else's", async
     );
     await troupe.run("host", "Note this", { user: "ada" }).text();
   }
-  const script = scripted(({ system }) =>
-    system.includes("lapsang") ? "Lapsang." : "No idea."
-  );
+  const script = scripted(({ system }) => system.includes("lapsang") ? "Lapsang." : "No idea.");
   await using troupe = await open(script, files.path("runs.db"));
-  const ask = (user) =>
-    troupe.run("host", "Which tea do I like?", { user }).text();
+  const ask = (user) => troupe.run("host", "Which tea do I like?", { user }).text();
   assert.deepEqual(await Promise.all(["ada", "bob", undefined].map(ask)), [
     "Lapsang.",
     "No idea.",

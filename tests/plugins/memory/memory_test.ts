@@ -4,9 +4,7 @@ import { openStore } from "../../../plugins/stores/open.ts";
 import { folder, load } from "../tools/fixture.ts";
 
 const memoriesIn = (text = "") =>
-  text.split("\n").filter((line) => line.startsWith("{")).map((line) =>
-    JSON.parse(line)
-  );
+  text.split("\n").filter((line) => line.startsWith("{")).map((line) => JSON.parse(line));
 
 Deno.test("a memory outlives its store's connection, and stays with its namespace and user", async () => {
   using files = folder();
@@ -42,8 +40,7 @@ Deno.test("a memory outlives its store's connection, and stays with its namespac
 
 Deno.test("a call that is tried again, or a fact that is told again, is kept once", async () => {
   const { call, instructions } = load(memory);
-  const remember = (text, idempotencyKey) =>
-    call("remember", { text }, { idempotencyKey });
+  const remember = (text, idempotencyKey) => call("remember", { text }, { idempotencyKey });
   await Promise.all([remember("Likes tea", "a"), remember("Likes tea", "a")]);
   await remember("likes tea", "b");
   await remember("Grows tea", "c");

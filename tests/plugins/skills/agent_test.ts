@@ -5,8 +5,7 @@ import { folder } from "../tools/fixture.ts";
 
 Deno.test("an agent with skills is told of them, and loads one without listing the tool", async () => {
   using files = folder({
-    "team/agents.yaml":
-      "agents:\n  - { name: pilot, skills: skills }\n  - { name: cook }\n",
+    "team/agents.yaml": "agents:\n  - { name: pilot, skills: skills }\n  - { name: cook }\n",
     "team/skills/tides/SKILL.md":
       "---\nname: tides\ndescription: Reading tide tables\n---\nThe rule of twelfths.",
     "team/skills/broken/SKILL.md": "No front matter",

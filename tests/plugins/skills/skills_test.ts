@@ -60,8 +60,7 @@ Deno.test("a skill saved on Windows reads the same, and unknown front matter is 
 Deno.test("front matter reads the same with no-break spaces, or a colon in a bare description", async () => {
   using files = folder({
     "a/SKILL.md": tides.replaceAll(" ", "\u00a0"),
-    "b/SKILL.md":
-      '---\ndescription: Use when: asked for "ports" \nlicense: MIT\n---\nDover',
+    "b/SKILL.md": '---\ndescription: Use when: asked for "ports" \nlicense: MIT\n---\nDover',
   });
   assert.deepEqual(
     (await listSkills([files.dir], assert.fail)).map((
@@ -81,8 +80,7 @@ Deno.test("a file cannot leave its skill's folder", async () => {
     "skills/notes.txt": "private",
   });
   symlinkSync("../notes.txt", files.path("skills/tides/link"));
-  const read = (file) =>
-    load(skills, files).call("load_skill", { name: "tides", file }, { agent });
+  const read = (file) => load(skills, files).call("load_skill", { name: "tides", file }, { agent });
   for (const file of ["../notes.txt", files.path("skills/notes.txt"), "link"]) {
     await assert.rejects(read(file), /outside the skill's folder/);
   }

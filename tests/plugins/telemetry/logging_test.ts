@@ -15,13 +15,19 @@ Deno.test("each line is JSON with the run's id, and holds no text of the convers
   const { runId, lines, records } = await logOf("debug");
   assert.ok(records.every((record) => record.run_id === runId));
   assert.equal(records.filter(({ event }) => event === "model.completed").length, 4);
-  assert.partialDeepStrictEqual(records.at(-1), { level: "INFO", message: "Run completed", input_tokens: 40 });
+  assert.partialDeepStrictEqual(records.at(-1), {
+    level: "INFO",
+    message: "Run completed",
+    input_tokens: 40,
+  });
   assert.doesNotMatch(lines.join(), /PRIVATE/);
 });
 
 Deno.test("the level is read as people write it", async () => {
   const events = async (level: string) => (await logOf(level)).records.map(({ event }) => event);
-  for (const level of ["info", " INFO ", ""]) assert.deepEqual(await events(level), ["run.started", "run.completed"]);
+  for (const level of ["info", " INFO ", ""]) {
+    assert.deepEqual(await events(level), ["run.started", "run.completed"]);
+  }
   for (const level of ["warn", "WARNING", "critical", "off"]) assert.deepEqual(await events(level), []);
   assert.throws(() => logging({ level: "loud" }), ConfigurationError);
 });
@@ -37,7 +43,10 @@ Deno.test("without a level, records go to LogTape as the program has configured 
   const records: LogRecord[] = [];
   configureSync({
     sinks: { kept: (record) => void records.push(record) },
-    loggers: [{ category: "troupe", sinks: ["kept"], lowestLevel: "info" }, { category: ["logtape", "meta"], sinks: [] }],
+    loggers: [{ category: "troupe", sinks: ["kept"], lowestLevel: "info" }, {
+      category: ["logtape", "meta"],
+      sinks: [],
+    }],
   });
   try {
     await using troupe = await desk(logging());
@@ -57,11 +66,17 @@ Deno.test("a level writes to standard error, and without one nothing is written"
       import { logging } from "${import.meta.resolve("../../../plugins/telemetry/mod.ts")}";
       import { desk } from "${import.meta.resolve("./team.ts")}";
       await (await desk(logging(${options}))).run("desk", "Go").result;`;
-    const command = new Deno.Command(Deno.execPath(), { args: ["eval", "-q", program], cwd: import.meta.dirname });
+    const command = new Deno.Command(Deno.execPath(), {
+      args: ["eval", "-q", program],
+      cwd: import.meta.dirname,
+    });
     const { stdout, stderr } = await command.output();
     return [stdout, stderr].map((bytes) => new TextDecoder().decode(bytes));
   };
   assert.deepEqual(await output(""), ["", ""]);
   const [stdout, stderr] = await output('{ level: "info" }');
-  assert.deepEqual([stdout, stderr.trim().split("\n").map((line) => JSON.parse(line).event)], ["", ["run.started", "run.completed"]]);
+  assert.deepEqual([stdout, stderr.trim().split("\n").map((line) => JSON.parse(line).event)], ["", [
+    "run.started",
+    "run.completed",
+  ]]);
 });

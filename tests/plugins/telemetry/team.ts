@@ -5,10 +5,22 @@ import { scripted } from "../../../testing/mod.ts";
 export async function desk(plugin: PluginSource, pay: Partial<Tool> = {}, store?: Store) {
   const script = scripted(({ system, messages }) => {
     if (messages.at(-1)!.role === "tool") return "PRIVATE answer";
-    return { calls: [system.includes("boss") ? ["handoff_to_clerk", { query: "PRIVATE query" }] : ["pay", { to: "PRIVATE" }]] };
+    return {
+      calls: [
+        system.includes("boss")
+          ? ["handoff_to_clerk", { query: "PRIVATE query" }]
+          : ["pay", { to: "PRIVATE" }],
+      ],
+    };
   });
   const troupe = await createTroupe({ plugins: [plugin, script], defaultModel: script.model, store });
-  const tool = { name: "pay", description: "Pays", parameters: { type: "object" }, run: () => "PRIVATE receipt", ...pay };
+  const tool = {
+    name: "pay",
+    description: "Pays",
+    parameters: { type: "object" },
+    run: () => "PRIVATE receipt",
+    ...pay,
+  };
   troupe.agent({ name: "clerk", systemPrompt: "PRIVATE clerk", tools: [tool] });
   troupe.agent({ name: "boss", systemPrompt: "PRIVATE boss", canCall: ["clerk"] });
   troupe.sequential("desk", ["boss", function file() {}]);

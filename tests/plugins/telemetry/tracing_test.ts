@@ -1,7 +1,12 @@
 import assert from "node:assert/strict";
 import { context, trace } from "@opentelemetry/api";
 import { AsyncLocalStorageContextManager } from "@opentelemetry/context-async-hooks";
-import { BasicTracerProvider, InMemorySpanExporter, type ReadableSpan, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-base";
+import {
+  BasicTracerProvider,
+  InMemorySpanExporter,
+  type ReadableSpan,
+  SimpleSpanProcessor,
+} from "@opentelemetry/sdk-trace-base";
 import { createTroupe, LLMProviderError } from "../../../mod.ts";
 import { tracing } from "../../../plugins/telemetry/mod.ts";
 import { scripted } from "../../../testing/mod.ts";
@@ -21,7 +26,8 @@ function sdk(captureContent?: boolean) {
       indent + span.name + (exporter.getFinishedSpans().includes(span) ? "" : " (open)"),
       ...outline(span.spanContext().spanId, `${indent}  `),
     ]);
-  const everything = () => JSON.stringify(started.map(({ attributes, events, status }) => [attributes, events, status]));
+  const everything = () =>
+    JSON.stringify(started.map(({ attributes, events, status }) => [attributes, events, status]));
   return { plugin: tracing({ tracerProvider, captureContent }), tracerProvider, named, outline, everything };
 }
 
@@ -91,9 +97,14 @@ for (const where of ["the same Troupe", "another Troupe"]) {
       "    step file",
     ]);
     const [waited, resumed] = named("run desk");
-    assert.deepEqual([waited, resumed].map(({ attributes }) => attributes["troupe.run.status"]), ["waiting", "completed"]);
+    assert.deepEqual([waited, resumed].map(({ attributes }) => attributes["troupe.run.status"]), [
+      "waiting",
+      "completed",
+    ]);
     assert.equal(resumed.attributes["troupe.run.id"], runId);
-    if (where === "the same Troupe") assert.equal(resumed.links[0].context.spanId, waited.spanContext().spanId);
+    if (where === "the same Troupe") {
+      assert.equal(resumed.links[0].context.spanId, waited.spanContext().spanId);
+    }
   });
 }
 
@@ -101,7 +112,8 @@ Deno.test("a failure marks its spans by code, and a fallback gets a span of its 
   const { plugin, named, outline, everything } = sdk();
   const script = scripted(() => new LLMProviderError("PRIVATE quote", { code: "provider_rejected" }));
   await using troupe = await createTroupe({ plugins: [plugin, script] });
-  await troupe.run(troupe.agent({ name: "a", model: "scripted/one", fallback: ["scripted/two"] }), "Go").result;
+  await troupe.run(troupe.agent({ name: "a", model: "scripted/one", fallback: ["scripted/two"] }), "Go")
+    .result;
   assert.deepEqual(outline(), ["run a", "  invoke_agent a", "    chat one", "    chat two"]);
   for (const [{ status, attributes }] of outline().map((name) => named(name.trim()))) {
     assert.deepEqual([status.code, attributes["error.type"]], [ERROR, "provider_rejected"]);
@@ -124,7 +136,10 @@ Deno.test("an adapter's calls are inside its agent", async () => {
   const { plugin, outline } = sdk();
   await using troupe = await desk(plugin);
   const usage = [{ inputTokens: 1, outputTokens: 1, cachedTokens: 0 }];
-  troupe.adapters.register({ name: "other", run: async ({ tools }) => ({ text: await tools[0].call({}), usage }) });
+  troupe.adapters.register({
+    name: "other",
+    run: async ({ tools }) => ({ text: await tools[0].call({}), usage }),
+  });
   await troupe.run(troupe.agent({ name: "a", adapter: "other", tools: ["timestamp"] }), "Go").text();
   assert.deepEqual(outline(), ["run a", "  invoke_agent a", "    execute_tool timestamp", "    chat model"]);
 });
@@ -136,10 +151,19 @@ Deno.test("with the global SDK, a run is inside its caller's span and a tool's o
   try {
     const tracer = trace.getTracer("shop");
     await using troupe = await desk(tracing(), { run: () => tracer.startSpan("charge").end() });
-    await Promise.all(["GET /a", "GET /b"].map((name) =>
-      tracer.startActiveSpan(name, (span) => troupe.run("clerk", "Go").text().finally(() => span.end()))
-    ));
-    const inside = ["  run clerk", "    invoke_agent clerk", "      chat model", "      execute_tool pay", "        charge", "      chat model"];
+    await Promise.all(
+      ["GET /a", "GET /b"].map((name) =>
+        tracer.startActiveSpan(name, (span) => troupe.run("clerk", "Go").text().finally(() => span.end()))
+      ),
+    );
+    const inside = [
+      "  run clerk",
+      "    invoke_agent clerk",
+      "      chat model",
+      "      execute_tool pay",
+      "        charge",
+      "      chat model",
+    ];
     assert.deepEqual(outline(), ["GET /a", ...inside, "GET /b", ...inside]);
   } finally {
     context.disable();
