@@ -1,7 +1,7 @@
 import { cached } from "../../core/cached.ts";
 import { transformJSONSchema } from "@anthropic-ai/sdk/lib/transform-json-schema";
 import type { JsonObject } from "../../core/json.ts";
-import { type Fields } from "../wire/json.ts";
+import type { Fields } from "../wire/json.ts";
 
 /** The API takes a subset of JSON Schema. A schema that has no form in it is left to the agent's check. */
 export const formatFor: (schema: JsonObject) => Fields | null = cached((schema: JsonObject) => {

@@ -5,6 +5,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { cp, mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import process from "node:process";
 import { chromium } from "playwright-core";
 import { CHECKOUT, exec, filesMatching } from "../support/checkout.ts";
 import { tempFolder } from "../support/team.ts";
@@ -47,7 +48,7 @@ async function useCommand(project, troupe) {
     await page.goto(`${url}/docs`);
     await page.getByText("/health").first().waitFor();
   } finally {
-    server.kill();
+    process.kill(server.pid);
   }
   assert.deepEqual(await exited, [0, null]);
 }
@@ -57,12 +58,15 @@ Deno.test("the package works once installed", async (t) => {
   const clone = folder.file("troupe");
   await cloneTo(clone);
 
-  await t.step("in a Deno project that links a clone", async () => {
-    const manifest = { links: ["../troupe"], imports: { "@troupe/agents": "jsr:@troupe/agents" } };
-    const project = await projectAt(folder.file("deno"), "deno.json", manifest);
-    const run = [Deno.execPath(), "run", "-q", "-RWES", "--allow-net=127.0.0.1"];
+  await t.step("in a Deno project that has a clone in its workspace", async () => {
+    const project = await projectAt(folder.file("deno"), "deno.json", {
+      workspace: ["./troupe"],
+      nodeModulesDir: "auto",
+    });
+    await cp(clone, join(project, "troupe"), { recursive: true });
+    const run = [Deno.execPath(), "run", "-q", "-RWE", "--allow-net=127.0.0.1"];
     assert.equal(await exec([...run, "program.ts"], project), PRINTED);
-    await useCommand(project, [...run, "jsr:@troupe/agents/cli"]);
+    await useCommand(project, [...run, "troupe/apps/cli/main.ts"]);
   });
 
   await exec(NPM_INSTALL, clone);
