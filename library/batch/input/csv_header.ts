@@ -1,11 +1,16 @@
 import { parse } from "csv-parse/sync";
-import { readLines } from "./text.ts";
+import { type Line, readLines } from "./text.ts";
 
 export interface Header {
   readonly line: number;
   readonly separator: string;
   /** `id`, `message` and `file` are in lower case. A column with no name is empty. */
   readonly columns: readonly string[];
+}
+
+interface Mistake {
+  readonly line: number;
+  readonly problem: string;
 }
 
 export const DIALECT = {
@@ -22,15 +27,31 @@ const NO_SEPARATOR = "\0";
 const MOST_TITLE_LINES = 50;
 const LONGEST_HEADER = 100_000;
 
-/** The header is the first line with a `message` cell, which also tells the separator. What is above is a title. */
-export async function findHeader(path: string): Promise<Header | { line: number; problem: string }> {
-  let first: { line: number; text: string } | undefined;
+/**
+ * The header is the first line with a `message` cell or, where none has one, with a `file` cell.
+ * That also tells the separator. What is above is a title.
+ */
+export async function findHeader(path: string): Promise<Header | Mistake> {
+  const header = await headerWith("message", path) ?? await headerWith("file", path);
+  if (header) return header;
+  const problem = 'No header has a column named "message" or "file".';
+  for await (const { line, text } of topOf(path)) {
+    return { line, problem: `${problem} The file starts with ${JSON.stringify(text.slice(0, 60))}.` };
+  }
+  return { line: 1, problem };
+}
+
+async function* topOf(path: string): AsyncGenerator<Line> {
+  for await (const line of readLines(path)) {
+    if (line.line > MOST_TITLE_LINES) return;
+    if (line.text.trim()) yield line;
+  }
+}
+
+async function headerWith(column: string, path: string): Promise<Header | Mistake | undefined> {
   let lone: Header | undefined;
-  for await (const { line, text } of readLines(path)) {
-    if (line > MOST_TITLE_LINES) break;
-    if (!text.trim()) continue;
-    first ??= { line, text };
-    const [header, rival] = text.length > LONGEST_HEADER ? [] : readingsOf(line, text);
+  for await (const { line, text } of topOf(path)) {
+    const [header, rival] = text.length > LONGEST_HEADER ? [] : readingsOf(line, text, column);
     // The word alone is a title, where a whole header comes next.
     if (lone && !(header?.columns.length > 1)) break;
     if (!header) continue;
@@ -45,19 +66,17 @@ export async function findHeader(path: string): Promise<Header | { line: number;
     const twice = header.columns.find((name, index) => name && header.columns.indexOf(name) < index);
     return twice ? { line, problem: `There are two columns named "${twice}". Rename one.` } : header;
   }
-  if (lone) return lone;
-  const found = first ? ` The file starts with ${JSON.stringify(first.text.slice(0, 60))}.` : "";
-  return { line: first?.line ?? 1, problem: `No header has a column named "message".${found}` };
+  return lone;
 }
 
 export function columnsOf(cells: readonly string[]): string[] {
   return cells.map((cell) => cell.trim().replace(/^(id|message|file)$/i, (name) => name.toLowerCase()));
 }
 
-function readingsOf(line: number, text: string): Header[] {
+function readingsOf(line: number, text: string, column: string): Header[] {
   const readings = [NO_SEPARATOR, ...SEPARATORS]
     .map((separator) => ({ line, separator, columns: columnsOf(cellsOf(text, separator)) }))
-    .filter(({ columns }) => columns.includes("message"));
+    .filter(({ columns }) => columns.includes(column));
   const tables = readings.filter(({ columns }) => columns.length > 1);
   return tables.length ? tables : readings.slice(0, 1);
 }

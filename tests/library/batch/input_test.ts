@@ -134,6 +134,16 @@ Deno.test("a line in Windows-1252 spoils no other, and is warned of", async () =
   assert.match(d.troupe.warnings[0], /in.csv:3: .*Windows-1252/);
 });
 
+Deno.test("a table of files needs no message column, and a title that says file is no header", async () => {
+  await using d = await desk();
+  const read = async (table) =>
+    (await itemsIn(d.file("in.csv", table))).map(({ message, files }) => [message || "", ...files]);
+  assert.deepEqual(await read("Scans\nID;File\n1;a.txt"), [["", "a.txt"]]);
+  assert.deepEqual(await read("file\na, b.txt"), [["", "a, b.txt"]]);
+  assert.deepEqual(await read("File,tickets.xlsx\nid,message\n1,Hello"), [["Hello"]]);
+  await assert.rejects(d.batch(d.file("in.csv", "id,file\n1,")), /in.csv:2: The message is missing/);
+});
+
 Deno.test("a long number keeps its digits", async () => {
   await using d = await desk();
   const line = '{"id":12345678901234567890,"message":"a","variables":{"big":9007199254740993,"small":1.5}}';
