@@ -47,7 +47,7 @@ export async function until<T>(what: string | (() => string), test: () => T | Pr
 
 /** A temporary folder to run the real command in: `await using project = new Project({ "agents.yaml": … })`. */
 export class Project {
-  readonly dir = realpathSync(mkdtempSync(join(tmpdir(), "troupe-cli-")));
+  readonly dir: string;
   /** All that the command gets of the environment. */
   readonly env: Record<string, string | undefined> = {
     PATH: process.env.PATH,
@@ -58,7 +58,8 @@ export class Project {
   };
   readonly #started: Started[] = [];
 
-  constructor(files: Record<string, string | Uint8Array | object> = {}) {
+  constructor(files: Record<string, string | Uint8Array | object> = {}, parent = tmpdir()) {
+    this.dir = realpathSync(mkdtempSync(join(parent, "troupe-cli-")));
     for (const [path, content] of Object.entries(files)) this.write(path, content);
   }
 
