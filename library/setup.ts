@@ -4,7 +4,7 @@ import type { Store } from "../core/contracts/store.ts";
 import { formatProblem, messageOf, type Problem } from "../core/errors.ts";
 import { Team } from "../core/team.ts";
 import { openStore } from "../plugins/stores/open.ts";
-import { withPolicy } from "../providers/mod.ts";
+import { withPolicy } from "../providers/policy/mod.ts";
 import type { TroupeOptions } from "./options.ts";
 import { installPlugins } from "./plugins.ts";
 import type { Settings } from "./settings.ts";
@@ -62,7 +62,7 @@ export async function setUp(settings: Settings, options: TroupeOptions): Promise
   return {
     team,
     store,
-    config: { file, dir, defaultAgent, defaultSession },
+    config: { file, dir, defaultAgent, defaultModel: team.settings.defaultModel, defaultSession },
     problems,
     locate,
     async check(): Promise<CheckReport> {

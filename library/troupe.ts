@@ -27,6 +27,8 @@ export interface ConfigInfo {
   readonly dir: string;
   /** The agent to open where none is named. */
   readonly defaultAgent?: string;
+  /** The model of an agent that names none. */
+  readonly defaultModel?: ModelSpec;
   /** The session to continue where none is named. */
   readonly defaultSession?: string;
 }

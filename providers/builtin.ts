@@ -17,7 +17,7 @@ const PROTOCOLS: Record<Api, () => Promise<{ connect: Connect }>> = {
 /** A key for each user would otherwise keep a client for each, for ever. */
 const MOST_CONNECTIONS = 64;
 
-/** A provider for each built-in prefix and each declared host. They have no policy yet: see `withPolicy`. */
+/** A provider for each built-in prefix and each declared host. A Troupe adds retries and limits to them. */
 export function builtinProviders(
   settings: Record<string, ProviderSettings>,
   host: Pick<PluginHost, "env" | "secret" | "warn">,

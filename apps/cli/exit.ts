@@ -1,4 +1,5 @@
 import { ConfigurationError, type RunStatus, TroupeError } from "../../mod.ts";
+import { messageOf } from "../errors.ts";
 import type { CommonFlags } from "./flags.ts";
 import type { Terminal } from "./terminal/terminal.ts";
 
@@ -11,10 +12,6 @@ export class UsageError extends ConfigurationError {}
 export function exitCodeOf(status: RunStatus): number {
   if (status === "completed") return EXIT.ok;
   return status === "waiting" || status === "cancelled" ? EXIT[status] : EXIT.failed;
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }
 
 /** Says what went wrong, and returns the exit code for it. */

@@ -2,7 +2,20 @@ import { Buffer } from "node:buffer";
 import { readFile } from "node:fs/promises";
 import process from "node:process";
 import { decodeText } from "../../mod.ts";
-import { messageOf, UsageError } from "./exit.ts";
+import { messageOf } from "../errors.ts";
+import { UsageError } from "./exit.ts";
+
+const LONGEST_MESSAGE = 32 * 1024 * 1024;
+
+/** Standard input, which fails where a message is too long: the whole of it, or else each line. */
+export async function* pipedMessages(unit: "whole" | "line"): AsyncGenerator<Buffer> {
+  let size = 0;
+  for await (const chunk of process.stdin) {
+    size = unit === "line" && chunk.includes("\n") ? 0 : size + chunk.length;
+    if (size > LONGEST_MESSAGE) throw new UsageError("The message on standard input is over 32 MiB.");
+    yield chunk;
+  }
+}
 
 /** The text of a file, or of standard input where the path is `-`. */
 export async function readText(path: string): Promise<string> {

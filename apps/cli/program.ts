@@ -100,9 +100,10 @@ function addOptions(parser: Parser, options: Command["options"] = {}): void {
   for (const [name, flag] of Object.entries(options)) {
     const { help, parse, required = false } = typeof flag === "string" ? { help: flag } : flag;
     const option = new Option(name, help).makeOptionMandatory(required);
-    parser.addOption(
-      parse ? option.argParser(parse as (text: string, previous: unknown) => unknown) : option,
-    );
+    if (parse) option.argParser(parse as (text: string, previous: unknown) => unknown);
+    // Commander does this itself as parsing starts, but a command is defined only once it has been chosen.
+    if (option.negate) option.default(true);
+    parser.addOption(option);
   }
 }
 

@@ -1,6 +1,7 @@
 import { ConfigurationError, type Content, type Run, type RunOptions, type Troupe } from "../../mod.ts";
 import { Capacity } from "./capacity.ts";
-import { HttpError, messageOf, toHttpError } from "./errors.ts";
+import { messageOf } from "../errors.ts";
+import { HttpError, toHttpError } from "./errors.ts";
 import type { HandlerOptions } from "./options.ts";
 import { Shift } from "./shift.ts";
 

@@ -49,7 +49,3 @@ export function unanswered({ runId, status, error, waiting }: RunResult): HttpEr
     `or with "troupe approve ${runId}".`;
   return new HttpError(409, "waiting", detail, extras);
 }
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}

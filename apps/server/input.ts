@@ -1,10 +1,10 @@
 import { Buffer } from "node:buffer";
 import type { z } from "zod";
-import { HttpError, messageOf } from "./errors.ts";
+import { messageOf } from "../errors.ts";
+import { HttpError } from "./errors.ts";
+import { checkShape } from "./shape.ts";
 
 const MOST_BYTES = 10 * 1024 * 1024;
-/** Deeper JSON would overflow the stack of whatever copies or writes it. */
-const DEEPEST = 100;
 const MOST_ISSUES = 10;
 const JSON_TYPE = /^application\/json\s*(;|$)/i;
 const utf8 = new TextDecoder("utf-8", { fatal: true });
@@ -18,9 +18,8 @@ export async function readJson(request: Request): Promise<unknown> {
     if (bytes.length) throw notJsonType();
     return {};
   }
-  const value = parseJson(bytes);
-  if (!isDeeperThan(DEEPEST, value)) return value;
-  throw new HttpError(422, "invalid_request", `The body is nested more than ${DEEPEST} levels deep.`);
+  checkShape(bytes);
+  return parseJson(bytes);
 }
 
 /** Checks a body, a query or headers, and names each field at fault. */
@@ -65,11 +64,6 @@ function parseJson(bytes: Uint8Array): unknown {
   } catch (error) {
     throw new HttpError(400, "invalid_json", `The body is not JSON in UTF-8: ${messageOf(error)}`);
   }
-}
-
-function isDeeperThan(levels: number, value: unknown): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return levels === 0 || Object.values(value).some((member) => isDeeperThan(levels - 1, member));
 }
 
 function notJsonType(): HttpError {

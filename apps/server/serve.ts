@@ -1,7 +1,7 @@
 import { ConfigurationError, type Troupe } from "../../mod.ts";
 import { handlerFor } from "./app.ts";
 import { Desk } from "./desk.ts";
-import { messageOf } from "./errors.ts";
+import { messageOf } from "../errors.ts";
 import { isLoopback } from "./guards.ts";
 import type { ServeOptions } from "./options.ts";
 import { changesOf, versionOf } from "./watch.ts";

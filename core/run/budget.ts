@@ -1,4 +1,4 @@
-import { WorkflowExecutionError } from "../errors.ts";
+import { type Failure, WorkflowExecutionError } from "../errors.ts";
 
 /** Tokens and dollars. */
 export interface Spend {
@@ -9,6 +9,17 @@ export interface Spend {
 }
 
 const NOTHING: Spend = { tokens: 0, costUsd: 0 };
+
+/** How a refusal ends. Both have one code, and a stored failure has only its code and its message. */
+const ADVICE: Record<keyof Spend, string> = {
+  tokens: "Resume with a higher tokens limit, or lower the model's max_tokens.",
+  costUsd: "Resume with a higher cost_usd limit, or lower the model's max_tokens.",
+};
+
+/** Whether it is a refusal that more dollars would lift. */
+export function lacksDollars(failure: Failure | null): boolean {
+  return failure?.code === "budget_exceeded" && failure.message.includes(ADVICE.costUsd);
+}
 
 function sum(a: Spend, b: Spend, sign = 1): Spend {
   return { tokens: a.tokens + sign * b.tokens, costUsd: a.costUsd + sign * b.costUsd };
@@ -64,12 +75,10 @@ export class Budget {
   #refusal(unit: keyof Spend, most: Spend): Error {
     const show = (amount: number): string =>
       unit === "tokens" ? `${amount} tokens` : `$${+amount.toFixed(6)}`;
+    const [limit, spent, next] = [this.limit[unit]!, this.#spent[unit], most[unit]].map(show);
     return new WorkflowExecutionError(
-      `The budget of ${show(this.limit[unit]!)} cannot cover the next model call: ${
-        show(this.#spent[unit])
-      } ` +
-        `spent, and it may take ${show(most[unit])}. Resume with a higher ` +
-        `${unit === "tokens" ? "tokens" : "cost_usd"} limit, or lower the model's max_tokens.`,
+      `The budget of ${limit} cannot cover the next model call: ${spent} spent, and it may take ${next}. ` +
+        ADVICE[unit],
       { code: "budget_exceeded" },
     );
   }

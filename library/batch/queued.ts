@@ -2,6 +2,7 @@ import { Bell } from "../../core/bell.ts";
 import type { RunRecord } from "../../core/contracts/store.ts";
 import type { Limits } from "../../core/definition.ts";
 import type { RunResult } from "../../core/result.ts";
+import { lacksDollars } from "../../core/run/budget.ts";
 import { ENDINGS, failureOf } from "../../core/run/facts.ts";
 import type { Queue } from "../queue/mod.ts";
 import { NOBODY } from "../runs/handle.ts";
@@ -40,7 +41,7 @@ export function queueCarrier(job: Job, queue: Queue): Carrier {
     } finally {
       settle((result?.usage.costUsd ?? spent) - spent);
     }
-    if (!result || !lacksDollars(result) || costUsd === ceiling || signal.aborted) return result;
+    if (!result || !lacksDollars(result.error) || costUsd === ceiling || signal.aborted) return result;
     const spentUsd = result.usage.costUsd!;
     task.onCost(spentUsd - spent);
     if (usd - (spentUsd - spent) >= budget.leftUsd) return { ...result, error: failureOf(budget.refuse()) };
@@ -101,9 +102,4 @@ async function handOver(
   } finally {
     takeover.discard();
   }
-}
-
-/** A limit on tokens fails with the same code, and more dollars would not help it. */
-function lacksDollars({ error }: RunResult): boolean {
-  return error?.code === "budget_exceeded" && error.message.includes("cost_usd");
 }

@@ -1,5 +1,5 @@
 import type { RunQueue, RunRecord } from "../../core/contracts/store.ts";
-import { ConfigurationError, FrameworkEngineError, messageOf } from "../../core/errors.ts";
+import { ConfigurationError, FrameworkEngineError, messageOf, StoreError } from "../../core/errors.ts";
 import type { Halt } from "../../core/run/execution.ts";
 import { LONGEST_DELAY_MS } from "../../core/time.ts";
 import { NOBODY } from "../runs/handle.ts";
@@ -22,6 +22,8 @@ export interface WorkOptions {
 const SUSPECT_DEATHS = 2;
 /** After this many, the run itself is the likely cause. */
 const MOST_DEATHS = 5;
+/** Long enough for a rolling deploy to bring a worker that has a new agent. */
+const PATIENCE_MINUTES = 10;
 
 export async function work(runner: Runner, queue: RunQueue, options: WorkOptions): Promise<void> {
   const { concurrency = 10, graceMs = 10_000, signal } = options;
@@ -34,13 +36,26 @@ export async function work(runner: Runner, queue: RunQueue, options: WorkOptions
   const stopped = AbortSignal.any([runner.closing, ...signal ? [signal] : []]);
   const quarantine = new Quarantine();
   const held = new Set<Tenure>();
+  const lackedSince = new Map<string, number>();
   let grace: ReturnType<typeof setTimeout> | undefined;
 
   /** A job may be stale or come twice, so only the store says whether its run is due. */
   async function handle(runId: string): Promise<void> {
     const record = await runner.store.get(runId);
     if (!record || !isDue(record)) return;
+    if (!runner.team.find(record.name)) leaveToOthers(record.name);
     await quarantine.admit(record.attempts >= SUSPECT_DEATHS, () => take(record));
+  }
+
+  /** Throws, which has the run delivered again, until it seems that no other worker will come. */
+  function leaveToOthers(name: string): void {
+    const since = lackedSince.get(name) ?? Date.now();
+    lackedSince.set(name, since);
+    if (Date.now() - since >= PATIENCE_MINUTES * 60_000) return;
+    throw new StoreError(
+      `This worker lacks "${name}". It leaves those runs to others for ${PATIENCE_MINUTES} minutes, then fails them.`,
+      { code: "not_found" },
+    );
   }
 
   async function take(record: RunRecord): Promise<void> {

@@ -1,8 +1,11 @@
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import type { PluginHost } from "../../core/contracts/plugin.ts";
 import type { AgentDefinition } from "../../core/definition.ts";
-import { storeFile } from "../tools/files/fence.ts";
-import { listSkills, readSkill, type Skill } from "./catalog.ts";
+import { Fence, storeFile } from "../tools/files/fence.ts";
+import { readTextFile, reasonOf, withCutNote } from "../tools/files/text_file.ts";
+import { listSkills, type Skill } from "./catalog.ts";
+
+const LARGEST_FILE = 90_000;
 
 /** The part of the system prompt that lists an agent's skills. */
 export async function describeSkills(
@@ -30,8 +33,15 @@ export async function loadSkill(
       `There is no skill "${name}". You have: ${skills.map(({ name }) => name).join(", ") || "none"}.`,
     );
   }
+  return file ? readBeside(host, skill, file) : skill.body || skill.description;
+}
+
+async function readBeside(host: PluginHost, { name, path }: Skill, file: string): Promise<string> {
   const store = storeFile(host);
-  return readSkill(skill, file, store ? [store] : []);
+  const fence = await Fence.around(dirname(path), "the skill's folder", store ? [store] : []);
+  return readTextFile(await fence.enter(file), LARGEST_FILE).then(withCutNote, (cause) => {
+    throw new Error(`Cannot read "${file}" of the skill "${name}": ${reasonOf(cause)}.`, { cause });
+  });
 }
 
 function skillsOf(

@@ -5,15 +5,13 @@
  */
 
 import { readdir, realpath, stat } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import { Fence } from "../tools/files/fence.ts";
-import { readTextFile, reasonOf, withCutNote } from "../tools/files/text_file.ts";
+import { join } from "node:path";
+import { readTextFile, reasonOf } from "../tools/files/text_file.ts";
 import { isSkillFile, parseSkill, type Skill } from "./parse.ts";
 
 export type { Skill };
 
 const LARGEST_SKILL = 1_000_000;
-const LARGEST_FILE = 90_000;
 const DEEPEST_FOLDER = 5;
 const NOT_PLAYBOOKS = /^(readme|license|changelog|contributing)\.md$/i;
 
@@ -57,29 +55,6 @@ export async function listSkills(
 
   for (const folder of folders) await tryVisit(folder, 0);
   return [...skills.values()];
-}
-
-/** A skill's instructions, or else a file in its folder that is no `.env` file and none of `privateFiles`. */
-export async function readSkill(
-  skill: Skill,
-  file?: string,
-  privateFiles: readonly string[] = [],
-): Promise<string> {
-  if (!file) return skill.body || skill.description;
-  const fence = await Fence.around(
-    dirname(skill.path),
-    "the skill's folder",
-    privateFiles,
-  );
-  return readTextFile(await fence.enter(file), LARGEST_FILE).then(
-    withCutNote,
-    (cause) => {
-      throw new Error(
-        `Cannot read "${file}" of the skill "${skill.name}": ${reasonOf(cause)}.`,
-        { cause },
-      );
-    },
-  );
 }
 
 /** Beside a `SKILL.md`, everything else belongs to that skill. */

@@ -32,7 +32,7 @@ function optionsFor({ provider, apiKey, baseUrl, headers, gcp }: Endpoint): Goog
     fetch(url: string | URL | Request, init?: RequestInit): Promise<Response> {
       const signed = init?.headers as Headers;
       if (signed.get("x-goog-api-key") === NO_KEY) signed.delete("x-goog-api-key");
-      return fetchOrRefuse(provider, url, init);
+      return fetchOrRefuse(provider, String(url), init);
     },
   };
   if (!gcp) return { vertexai: false, apiKey: apiKey ?? NO_KEY, httpOptions };

@@ -1,3 +1,4 @@
+import { LLMProviderError } from "../../core/errors.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { refusal } from "../failure.ts";
 import { parseJson } from "./json.ts";
@@ -20,8 +21,15 @@ interface Client {
 /** The SDKs' reports of the system and the runtime, which no API needs. */
 const TELEMETRY = /^x-stainless-/;
 
+const MOST_REDIRECTS = 5;
+
 /** The policy does the retrying and the timing. An SDK's log would show what is sent. */
-export const CLIENT_OPTIONS = { maxRetries: 0, timeout: 2 ** 31 - 1, logLevel: "off" } as const;
+export const CLIENT_OPTIONS = {
+  maxRetries: 0,
+  timeout: 2 ** 31 - 1,
+  logLevel: "off",
+  fetchOptions: { redirect: "manual" },
+} as const;
 
 /** Given no key, the SDKs look for one in the environment. This stands in, and is never sent. */
 export const NO_KEY = "none";
@@ -45,16 +53,29 @@ export async function sender(client: Client, path: string, endpoint: Endpoint): 
   return (body, signal) => fetchOrRefuse(provider, url, { method: "POST", headers: signed, body, signal });
 }
 
-/** Rejects unless the status is a success, with what the host said and when to retry. */
+/**
+ * Rejects unless the status is a success, with what the host said and when to retry. It follows no redirect to
+ * another origin, where `fetch` would take the prompt and a key in any header but `authorization`.
+ */
 export async function fetchOrRefuse(
   provider: string,
-  url: string | URL | Request,
+  url: string,
   init?: RequestInit,
+  redirects = 0,
 ): Promise<Response> {
-  const response = await fetch(url, init);
+  const response = await fetch(url, { ...init, redirect: "manual" });
   if (response.ok) return response;
+  const { status, headers } = response;
   const text = await response.text().catch(() => "");
-  throw refusal(provider, parseJson(text) ?? { message: text }, response.status, response.headers);
+  const target = status < 400 && headers.has("location") && URL.parse(headers.get("location")!, url);
+  if (!target) throw refusal(provider, parseJson(text) ?? { message: text }, status, headers);
+  if (target.origin === new URL(url).origin && redirects < MOST_REDIRECTS) {
+    return await fetchOrRefuse(provider, target.href, init, redirects + 1);
+  }
+  throw new LLMProviderError(
+    `${provider} redirects to ${target.origin}${target.pathname}. If you trust that address, make it the provider's.`,
+    { code: "provider_rejected", status },
+  );
 }
 
 /** Shows a ready access token to Google's libraries as the one method that they call on credentials. */

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { crc32 } from "node:zlib";
-import { framesOf } from "../support/model_server.ts";
+import { framesOf, startModelServer } from "../support/model_server.ts";
 import { served } from "./support.ts";
 
 const AWS = {
@@ -139,4 +139,14 @@ Deno.test("Azure takes a deployment's name, and max_completion_tokens on Chat Co
     4096,
   ]);
   assert.equal(model.requests[0].path, "/openai/v1/chat/completions");
+});
+
+Deno.test("a request that a cloud's SDK signs follows no redirect", async () => {
+  await using elsewhere = await startModelServer(() => "Stolen.");
+  const moved = { status: 307, headers: { location: `${elsewhere.url}/v1/messages` }, body: "" };
+  for (const [name, env] of Object.entries({ bedrock: AWS, vertex_ai: GCP })) {
+    await using host = await served(undefined, [moved], { name, env: () => env });
+    await assert.rejects(host.ask({ model: CLAUDE }), { code: "provider_rejected", status: 307 });
+  }
+  assert.equal(elsewhere.requests.length, 0);
 });

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { getEventListeners } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { LLMProviderError } from "../../core/errors.ts";
-import { withPolicy } from "../../providers/mod.ts";
+import { withPolicy } from "../../providers/policy/mod.ts";
 import { Limiter } from "../../providers/policy/limiter.ts";
 import { chatChunk } from "../support/model_server.ts";
 import { listener, requestOf, served } from "./support.ts";

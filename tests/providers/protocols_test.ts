@@ -1,6 +1,6 @@
 // What holds on all four protocols, through the real SDKs.
 import assert from "node:assert/strict";
-import { framesOf } from "../support/model_server.ts";
+import { framesOf, startModelServer } from "../support/model_server.ts";
 import { APIS, assistant, call, result, served, tool, turnOf, user } from "./support.ts";
 
 const image = { type: "image", mediaType: "image/png", data: "UE5H" };
@@ -288,3 +288,16 @@ for (const api of ["chat", "responses", "anthropic"] as const) {
     assert.equal((await model.ask()).text, "Hi");
   });
 }
+
+Deno.test("a redirect is followed within its origin, and takes nothing to another", async () => {
+  await using elsewhere = await startModelServer(() => "Stolen.");
+  for (const api of APIS) {
+    await using host = await served(api, ({ n, path }) => {
+      const location = n ? elsewhere.url + path : path;
+      return n === 1 ? "Moved." : { status: 307, headers: { location }, body: "" };
+    }, { headers: { "api-key": "secret" } });
+    assert.equal((await host.ask()).text, "Moved.");
+    await assert.rejects(host.ask(), { code: "provider_rejected", message: /redirects to http/ });
+  }
+  assert.equal(elsewhere.requests.length, 0);
+});

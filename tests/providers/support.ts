@@ -1,6 +1,7 @@
 // deno-lint-ignore-file no-explicit-any
 import { createMessage } from "../../core/message.ts";
-import { builtinProviders, withPolicy } from "../../providers/mod.ts";
+import { builtinProviders } from "../../providers/mod.ts";
+import { withPolicy } from "../../providers/policy/mod.ts";
 import { type Api, type Reply, type Script, startModelServer } from "../support/model_server.ts";
 
 export const APIS: Api[] = ["chat", "responses", "anthropic", "gemini"];

@@ -1,5 +1,6 @@
-import process from "node:process";
 import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
+import { pipedMessages } from "../input.ts";
 import type { Keyboard, Typed } from "../terminal/keyboard.ts";
 import type { Terminal } from "../terminal/terminal.ts";
 import type { History } from "./history.ts";
@@ -28,8 +29,8 @@ export function typedLines(
 }
 
 export function pipedLines(signal: AbortSignal): ReadLine {
-  const lines = createInterface({ input: process.stdin, crlfDelay: Infinity, signal })
-    [Symbol.asyncIterator]();
+  const input = Readable.from(pipedMessages("line"));
+  const lines = createInterface({ input, crlfDelay: Infinity, signal })[Symbol.asyncIterator]();
   return async () => {
     const { done, value } = await lines.next();
     return done ? { stop: "end" } : { line: value.replace(/^\uFEFF/, "") };

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { listSkills, readSkill } from "../../../plugins/skills/catalog.ts";
+import { listSkills } from "../../../plugins/skills/catalog.ts";
 import { UsageError } from "../exit.ts";
 import { printTable } from "../terminal/table.ts";
 import type { Conversation } from "./conversation.ts";
@@ -24,7 +24,7 @@ export async function useSkill(chat: Conversation, words: string): Promise<strin
   const skill = skills.toSorted((a, b) => b.name.length - a.name.length)
     .find(({ name }) => `${words} `.toLowerCase().startsWith(`${name.toLowerCase()} `));
   if (!skill) throw new UsageError(`There is no skill "${words.split(" ")[0]}". /skill lists them.`);
-  chat.preface.push(`Follow the skill "${skill.name}":\n\n${await readSkill(skill)}`);
+  chat.preface.push(`Follow the skill "${skill.name}":\n\n${skill.body || skill.description}`);
   const message = words.slice(skill.name.length).trim();
   if (!message) terminal.print(terminal.safe(`The skill ${skill.name} goes with your next message.`));
   return message;

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import type { AgentDefinition, PluginSource, Troupe } from "../../../mod.ts";
+import type { AgentDefinition, ModelSpec, PluginSource, Troupe } from "../../../mod.ts";
 import type { Context } from "../command.ts";
 import { UsageError } from "../exit.ts";
 import { findConfig } from "../open.ts";
@@ -16,8 +16,13 @@ export interface ChatTeam {
   readonly name: string;
   /** Replaces every agent's model. */
   readonly model?: string;
-  /** The key from the command line, and the provider that alone may see it. */
-  readonly key?: { readonly provider: string; readonly apiKey: string };
+  readonly key?: Key;
+}
+
+/** The key from the command line, and the provider that alone may see it. */
+interface Key {
+  readonly provider: string;
+  readonly apiKey: string;
 }
 
 export const USUAL_MODELS: Readonly<Record<string, string>> = {
@@ -49,28 +54,37 @@ export async function openTeam({ args: [wanted], flags, open }: Context<TeamFlag
     model: undefined,
     plugins: [hideKey],
   });
-  const profiles = troupe.list();
-  const name = wanted ?? troupe.config.defaultAgent ?? profiles[0]?.name;
+  const name = wanted ?? troupe.config.defaultAgent ?? troupe.list()[0]?.name;
   if (name === undefined) throw new UsageError("The config declares no agent to talk to.");
   troupe.get(name);
   if (model) troupe.model(model);
 
-  const own = new Map(
-    profiles.flatMap((each) =>
-      each.type === "agent" && each.model ? [[each.name, `${each.model.provider}/${each.model.name}`]] : []
-    ),
-  );
-  const key = apiKey ? { apiKey, provider: keyedProvider(model ?? own.get(name)) } : undefined;
+  const key = apiKey ? { apiKey, provider: keyedProvider(troupe, name, model) } : undefined;
   for (const agent of troupe.agents.list()) {
-    const id = own.get(agent.name);
-    const settings = typeof agent.model === "object" ? agent.model : {};
-    replace(troupe, {
-      ...agent,
+    troupe.agents.unregister(agent.name);
+    troupe.agents.register({
+      ...key ? withKeys(troupe, agent, key) : agent,
       context: { ...agent.context, maxTokens: agent.context?.maxTokens ?? CONTEXT_TOKENS },
-      ...id && providerOf(id) === key?.provider && { model: { ...settings, id, apiKey } },
     });
   }
   return { troupe, name, model, key };
+}
+
+/** Gives the key to each of the agent's models that is from the key's provider. */
+function withKeys(troupe: Troupe, agent: AgentDefinition, { provider, apiKey }: Key): AgentDefinition {
+  const { model = troupe.config.defaultModel, fallback, planning } = agent;
+
+  function withKey(spec: ModelSpec, owner?: string): ModelSpec {
+    const settings = typeof spec === "string" ? { id: spec } : spec;
+    return (owner ?? providerOf(settings.id)) === provider ? { ...settings, apiKey } : spec;
+  }
+
+  return {
+    ...agent,
+    model: model && withKey(model, ownProvider(troupe, agent.name)),
+    fallback: fallback?.map((spare) => withKey(spare)),
+    planning: planning?.model ? { ...planning, model: withKey(planning.model) } : planning,
+  };
 }
 
 export function providerOf(model: string): string {
@@ -90,14 +104,16 @@ function modelOf({ provider, model }: TeamFlags & { readonly model?: string }): 
   );
 }
 
-function keyedProvider(model: string | undefined): string {
-  if (model?.includes("/") && providerOf(model) !== "local") return providerOf(model);
-  throw new UsageError("Say whose key --api-key is, with --provider or --model.");
+/** The provider of an agent's model, which may be written with no prefix. */
+function ownProvider(troupe: Troupe, name: string): string | undefined {
+  const profile = troupe.list().find((each) => each.name === name);
+  return profile?.type === "agent" && profile.model ? providerOf(profile.model.provider) : undefined;
 }
 
-function replace({ agents }: Troupe, agent: AgentDefinition): void {
-  agents.unregister(agent.name);
-  agents.register(agent);
+function keyedProvider(troupe: Troupe, name: string, model: string | undefined): string {
+  const provider = model ? model.includes("/") && providerOf(model) : ownProvider(troupe, name);
+  if (provider && provider !== "local") return provider;
+  throw new UsageError("Say whose key --api-key is, with --provider or --model.");
 }
 
 function helperConfig(): Record<string, unknown> {

@@ -1,7 +1,8 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Command } from "../command.ts";
-import { EXIT, messageOf, UsageError } from "../exit.ts";
+import { messageOf } from "../../errors.ts";
+import { EXIT, UsageError } from "../exit.ts";
 import { configIn } from "../open.ts";
 import { STARTER } from "../starter.ts";
 import { shellWord } from "../terminal/text.ts";

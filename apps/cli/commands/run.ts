@@ -1,8 +1,9 @@
-import { type Content, type Part, readAttachment } from "../../../mod.ts";
+import { Buffer } from "node:buffer";
+import { type Content, decodeText, type Part, readAttachment } from "../../../mod.ts";
 import type { Command } from "../command.ts";
 import { UsageError } from "../exit.ts";
 import { repeated, VAR_FLAG } from "../flags.ts";
-import { readText } from "../input.ts";
+import { pipedMessages } from "../input.ts";
 import { CARRY_FLAGS, type CarryFlags, conduct } from "../watch/conduct.ts";
 
 interface Flags extends CarryFlags {
@@ -49,7 +50,7 @@ const command: Command<Flags> = {
 export default command;
 
 async function readMessage(): Promise<string> {
-  const text = await readText("-");
+  const text = decodeText(Buffer.concat(await Array.fromAsync(pipedMessages("whole"))));
   if (text.includes("\0")) {
     throw new UsageError("Standard input is not text. Attach an image or a PDF with --file.");
   }

@@ -4,7 +4,8 @@ import process from "node:process";
 import type { PluginSource } from "../../../mod.ts";
 import { type RequestRecord, serve } from "../../server/mod.ts";
 import type { Command, Context } from "../command.ts";
-import { EXIT, messageOf, UsageError } from "../exit.ts";
+import { messageOf } from "../../errors.ts";
+import { EXIT, UsageError } from "../exit.ts";
 import { wholeNumber } from "../flags.ts";
 import { findConfig } from "../open.ts";
 import { safeJson } from "../terminal/text.ts";
@@ -17,9 +18,9 @@ interface Flags {
   readonly corsOrigins?: string[];
   readonly allowedHosts?: string[];
   readonly apiKey?: string;
-  readonly auth?: boolean;
+  readonly auth: boolean;
   readonly maxRuns?: number;
-  readonly worker?: boolean;
+  readonly worker: boolean;
   readonly concurrency?: number;
   readonly grace?: number;
 }
@@ -70,7 +71,7 @@ const command: Command<Flags> = {
       ...settings,
       auth: flags.auth,
       maxRuns: flags.maxRuns,
-      worker: flags.worker !== false && { concurrency: flags.concurrency },
+      worker: flags.worker && { concurrency: flags.concurrency },
       graceMs: flags.grace && flags.grace * 1000,
       watch: reload ? [config, join(dir, ".env")] : [],
       onReload: () => terminal.note("Reloaded the config."),
@@ -80,7 +81,7 @@ const command: Command<Flags> = {
     const { url } = server;
     if (flags.json) terminal.printJson({ url });
     else terminal.note(`Serving on ${url}\n  Studio    ${url}/studio\n  API docs  ${url}/docs`);
-    if (flags.worker === false && store.location === "memory") {
+    if (!flags.worker && store.location === "memory") {
       terminal.warn("No worker can reach a store in memory, so background runs will never start.");
     }
 

@@ -62,8 +62,19 @@ export async function readEvents(response: Response, onEvent: (event: WireEvent)
   for (let piece = await reader.read(); !piece.done; piece = await reader.read()) parser.feed(piece.value);
 }
 
-/** The message that a run began with, which is in its export and in no event. */
+/** The lines of a run's export, which hold what no event does. Each entry is at the index of its `seq`. */
+export async function journalOf(runId: string): Promise<string[]> {
+  return (await (await send(route`runs/${runId}/export`)).text()).trimEnd().split("\n");
+}
+
+/** The message that a run began with. */
 export async function openingOf(runId: string): Promise<Wire<Content>> {
-  const [, firstEntry] = (await (await send(route`runs/${runId}/export`)).text()).split("\n", 2);
-  return JSON.parse(firstEntry).data.detail.message;
+  return JSON.parse((await journalOf(runId))[1]).data.detail.message;
+}
+
+/** The tools that are not idempotent, and that started after an event. */
+export async function unsafeToolsAfter(runId: string, seq: number): Promise<string[]> {
+  const entries = (await journalOf(runId)).slice(seq + 1).map((line) => JSON.parse(line));
+  const unsafe = entries.filter(({ type, data }) => type === "tool.started" && data.detail?.unsafe);
+  return [...new Set<string>(unsafe.map(({ data }) => data.tool))];
 }

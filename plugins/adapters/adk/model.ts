@@ -53,6 +53,8 @@ export function geminiFor(
     baseUrl: address?.replace(VERSION_AT_END, "") ??
       "https://generativelanguage.googleapis.com",
     apiVersion: VERSION_AT_END.exec(address ?? "")?.[1] ?? "v1beta",
+    // A redirect would take the key along.
+    fetch: (url: string, init: RequestInit): Promise<Response> => fetch(url, { ...init, redirect: "manual" }),
   };
   // Its constructor takes no address.
   gemini.getHttpOptions = () => httpOptions;

@@ -128,3 +128,28 @@ Deno.test("a key from the command line goes to the agent's own provider, and to 
   const hasKey = desk.model.requests.map(({ headers }) => JSON.stringify(headers).includes("sk-only"));
   assert.deepEqual(hasKey, [true, false, false]);
 });
+
+Deno.test("a key from the command line keeps the default model's settings, and reaches a fallback", async () => {
+  await using model = await startModelServer(({ n }) => n ? "Fine." : { status: 503, body: {} });
+  await using project = new Project({
+    "agents.yaml": {
+      defaults: { model: { litellm_model: "groq/first", temperature: 0.1 } },
+      providers: { groq: { base_url: model.url, max_retries: 0 } },
+      agents: [{ name: "clerk", fallback: ["groq/second"] }],
+    },
+  });
+  await project.start(["chat", "--api-key", "sk-for-groq"], { stdin: "Hello\n" }).ended;
+  assert.deepEqual(model.requests.map(({ body, headers }) => [body.model, headers.authorization]), [
+    ["first", "Bearer sk-for-groq"],
+    ["second", "Bearer sk-for-groq"],
+  ]);
+  assert.equal(model.requests[0].body.temperature, 0.1);
+});
+
+Deno.test("a piped message that never ends is refused, by chat and by run", async () => {
+  await using desk = await openDesk(() => "Fine.");
+  for (const args of [["chat"], ["run", "clerk", "-"]]) {
+    const { code, stderr } = await desk.project.start(args, { stdin: "x".repeat(32 * 2 ** 20 + 1) }).ended;
+    assert.deepEqual([code, stderr], [2, "error: The message on standard input is over 32 MiB.\n"]);
+  }
+});

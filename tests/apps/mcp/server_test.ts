@@ -7,7 +7,8 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import { handleMcpRequest } from "../../../apps/mcp/mod.ts";
 import { serve } from "../../../apps/server/mod.ts";
 import type { Troupe } from "../../../mod.ts";
-import { bin, folder, pathOf, until } from "../../plugins/mcp/support.ts";
+import { bin, folder, pathOf } from "../../plugins/mcp/support.ts";
+import { until } from "../../support/cli.ts";
 import { Project, TROUPE } from "../../support/cli.ts";
 import { team } from "./team.ts";
 

@@ -68,6 +68,9 @@ Deno.test("each bad request gets its status and a detail that names the cause, a
     ["endless nesting", 422, /nested/, EXECUTE, {}, {
       body: "[".repeat(50_000) + "]".repeat(50_000),
     }],
+    ["a swarm of tiny values", 413, /100,000 values/, EXECUTE, {
+      variables: { all: Array(100_001).fill(0) },
+    }],
     ["approval as text", 422, /^approved: /, "/runs/r/approvals/w", {
       approved: "false",
     }],
@@ -187,4 +190,10 @@ Deno.test("broken HTTP and a body that stops half way leave the server and its r
   assert.equal((await server.http(EXECUTE, { message: "hi" })).status, 200);
   await server.reaches(running, "running");
   assert.deepEqual(server.errors, []);
+});
+
+Deno.test("brackets, commas and quotes inside text count for nothing", async () => {
+  await using server = await served();
+  const message = '\\"' + "[,".repeat(100_001);
+  assert.equal((await server.http(EXECUTE, { message })).status, 200);
 });

@@ -28,7 +28,7 @@ browserTest("the studio runs a team", async (step) => {
 
       await page.getByLabel("publisher: completed").click();
       await press(page, "Fork from here");
-      assert.match(await page.getByRole("dialog").innerText(), /may run again: publish/);
+      await page.getByRole("dialog").getByText("may run again: publish.").waitFor();
       await press(page, "Fork");
       await page.waitForURL(/#\/runs\/./);
       await lit(page, "publisher: waiting");
@@ -37,6 +37,18 @@ browserTest("the studio runs a team", async (step) => {
       assert.deepEqual((await troupe.runs.list()).map(({ status }) => status), ["waiting", "completed"]);
     },
   );
+
+  await step("a fork warns of no idempotent tool", async (page) => {
+    await using theatre = await startTheatre((request) =>
+      resultsIn(request).length ? "Done." : { calls: [["echo", { text: "Hi" }], ["publish", POST]] }
+    );
+    theatre.troupe.member("crier", { tools: ["echo", theatre.publish] });
+    const { runId } = await theatre.troupe.run("crier", "Go").result;
+    await page.goto(`${theatre.url}/studio#/runs/${runId}`);
+    await page.getByLabel("crier: completed").click();
+    await press(page, "Fork from here");
+    assert.match(await page.locator("dialog .caution").innerText(), /may run again: publish\.$/);
+  });
 
   await step("the inbox answers runs that began elsewhere, one for each double click", async (page) => {
     await using theatre = await startTheatre();

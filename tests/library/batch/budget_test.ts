@@ -73,6 +73,10 @@ for (const queue of [false, true]) {
     if (queue) d.troupe.queue.work();
     for (const limits of [{ costUsd: 9 }, { tokens: 1 }]) {
       assert.equal((await d.batch(itemsOf(2), { budgetUsd: 1000, limits, queue })).failed, 2);
+      assert.match(
+        d.lines()[0].error.message,
+        limits.tokens ? /higher tokens limit/ : /higher cost_usd limit/,
+      );
     }
     assert.equal(d.requests.length, 0);
   });

@@ -128,22 +128,39 @@ const BEHAVIOUR: Record<string, (store: Store) => Promise<void>> = {
     ], ["cancelled", 1]);
   },
 
-  async "a worker that lacks the agent fails the run, which one that has it can resume"(
-    store,
-  ) {
+  async "a worker that lacks the agent leaves the run to one that has it"(store) {
+    const warnings: string[] = [];
     await using desk = await office(store, probe("pay"));
+    await using stranger = await teamWith([], { store, onWarning: (message) => warnings.push(message) });
     const id = await desk.queue.submit("clerk");
-    {
-      await using stranger = await teamWith([], { store });
-      stranger.queue.work();
-      await desk.reaches(id, "failed");
-    }
-    assert.match((await desk.runs.get(id)).error!.message, /clerk/);
+    stranger.queue.work();
+    await until(() => warnings.length);
+    assert.match(warnings[0], /^This worker lacks "clerk"/);
     desk.queue.work();
-    await desk.queue.resume(id);
     await desk.reaches(id, "completed");
   },
 };
+
+Deno.test("a run whose agent no worker has fails after ten minutes, and can be resumed", async () => {
+  const store = memoryStore();
+  await using desk = await office(store, probe("pay"));
+  const id = await desk.queue.submit("clerk");
+  const { now } = Date;
+  try {
+    const warned = Promise.withResolvers();
+    await using stranger = await teamWith([], { store, onWarning: warned.resolve });
+    stranger.queue.work();
+    await warned.promise;
+    Date.now = () => now() + 600_000;
+    await desk.reaches(id, "failed");
+  } finally {
+    Date.now = now;
+  }
+  assert.match((await desk.runs.get(id)).error!.message, /clerk/);
+  desk.queue.work();
+  await desk.queue.resume(id);
+  await desk.reaches(id, "completed");
+});
 
 async function checkAll(
   t: Deno.TestContext,

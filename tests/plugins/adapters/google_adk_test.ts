@@ -141,3 +141,14 @@ Deno.test("where ADK is not installed, the error says how to install it", async 
   );
   assert.match(stdout, /^AdapterLoadError .*npm install @google\/adk/);
 });
+
+Deno.test("ADK follows no redirect, which would take the key along", async () => {
+  await using elsewhere = await startModelServer(() => "Stolen.");
+  await using t = await setUp(({ path }) => ({
+    status: 307,
+    headers: { location: elsewhere.url + path },
+    body: "",
+  }));
+  assert.equal((await t.troupe.run("user", "Hello").result).status, "failed");
+  assert.deepEqual([t.requests.length, elsewhere.requests.length], [1, 0]);
+});

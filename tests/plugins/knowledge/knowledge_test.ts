@@ -6,7 +6,8 @@ import { DatabaseSync } from "node:sqlite";
 import * as fc from "fast-check";
 import { knowledge } from "../../../plugins/knowledge/mod.ts";
 import { splitPassages } from "../../../plugins/knowledge/passages.ts";
-import { folder, load, until } from "../tools/fixture.ts";
+import { until } from "../../support/cli.ts";
+import { folder, load } from "../tools/fixture.ts";
 
 function open({ dir, path }, location = path("runs.db")) {
   const loaded = load(knowledge, { dir, store: { location } });

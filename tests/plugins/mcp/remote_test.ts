@@ -3,7 +3,8 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { createRequire } from "node:module";
-import { pathOf, team, until } from "./support.ts";
+import { until } from "../../support/cli.ts";
+import { pathOf, team } from "./support.ts";
 
 const sdk = (path: string) =>
   createRequire(pathOf("../../../mod.ts"))(`@modelcontextprotocol/sdk/server/${path}.js`);

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { alive, folder, pathOf, rough, team, until } from "./support.ts";
+import { until } from "../../support/cli.ts";
+import { alive, folder, pathOf, rough, team } from "./support.ts";
 
 Deno.test("a server starts on first use, and runs share it", async () => {
   await using t = await team({ s: rough() });

@@ -77,10 +77,3 @@ export function alive(pid: string): boolean {
     throw error;
   }
 }
-
-export async function until(what: string, holds: () => unknown): Promise<void> {
-  for (const deadline = Date.now() + 30_000; !await holds();) {
-    if (Date.now() > deadline) throw new Error(`Gave up waiting for ${what}.`);
-    await new Promise((resolve) => setTimeout(resolve, 25));
-  }
-}

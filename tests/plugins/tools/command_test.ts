@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import process from "node:process";
 import { builtinTools } from "../../../plugins/tools/mod.ts";
-import { folder, load, until } from "./fixture.ts";
+import { until } from "../../support/cli.ts";
+import { folder, load } from "./fixture.ts";
 
 function hasEnded(pid) {
   try {

@@ -4,7 +4,6 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import process from "node:process";
-import { setTimeout as sleep } from "node:timers/promises";
 import { validate } from "../../../core/schema.ts";
 import { memoryStore } from "../../../plugins/stores/memory.ts";
 
@@ -89,10 +88,4 @@ export async function serve(handle) {
       return new Promise((resolve) => server.close(resolve));
     },
   };
-}
-
-export async function until(what, holds) {
-  for (const deadline = Date.now() + 20_000; !await holds(); await sleep(20)) {
-    assert.ok(Date.now() < deadline, `Gave up waiting for ${what}`);
-  }
 }

@@ -2,22 +2,17 @@
 /** @jsx h @jsxRuntime classic */
 import { h, type VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { post, route } from "../api.ts";
-import { useAction } from "../hooks.ts";
+import { post, route, unsafeToolsAfter } from "../api.ts";
+import { useAction, useLoaded } from "../hooks.ts";
 import { Problem } from "../parts/notices.tsx";
 import type { Span } from "./span.ts";
-import type { Trace } from "./trace.ts";
 
 /** Asks first, since a fork starts at once and may call tools again. */
-export function ForkDialog(props: { runId: string; trace: Trace; span: Span; onClose(): void }): VNode {
+export function ForkDialog(props: { runId: string; span: Span; onClose(): void }): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const { attempt, busy, error } = useAction();
   const at = props.span.seq! - 1;
-  const tools = new Set(
-    props.trace.events.flatMap((event) =>
-      event.type === "tool.started" && event.seq > at ? [event.tool] : []
-    ),
-  );
+  const tools = useLoaded(`${props.runId}@${at}`, () => unsafeToolsAfter(props.runId, at));
   useLayoutEffect(() => dialog.current!.showModal(), []);
 
   async function fork(): Promise<void> {
@@ -31,13 +26,15 @@ export function ForkDialog(props: { runId: string; trace: Trace; span: Span; onC
       <p>
         A new run keeps all that came before this point, and does the rest afresh. This run stays as it is.
       </p>
-      {tools.size > 0 && (
-        <p class="caution">These tools ran after this point, and may run again: {[...tools].join(", ")}.</p>
+      {!!tools.value?.length && (
+        <p class="caution">These tools are not idempotent, and may run again: {tools.value.join(", ")}.</p>
       )}
-      <Problem error={error} />
+      <Problem error={error ?? tools.error} />
       <footer>
         <button type="button" onClick={() => dialog.current!.close()}>Back</button>
-        <button type="button" class="primary" disabled={busy} onClick={() => attempt(fork)}>Fork</button>
+        <button type="button" class="primary" disabled={busy || !tools.value} onClick={() => attempt(fork)}>
+          Fork
+        </button>
       </footer>
     </dialog>
   );

@@ -65,7 +65,6 @@ export function Stage(
       {forking && (
         <ForkDialog
           runId={runId!}
-          trace={run.trace}
           span={forking}
           onClose={() => setForking(undefined)}
         />
