@@ -30,24 +30,24 @@ const ANSWERS = {
   documents: /^Example Freight bills 482.80. Its lines add up to 442.80/,
 };
 
-for (const [example, answer] of Object.entries(ANSWERS)) {
-  async function replay(project) {
-    const command = example === "reviewer" ? "node replay.ts" : "troupe replay recording.jsonl";
-    const { code, stdout, stderr } = await shell(project, command);
-    assert.equal(code, 0, stderr);
-    assert.match(stdout, answer);
-  }
+async function replay(project, example) {
+  const command = example === "reviewer" ? "node replay.ts" : "troupe replay recording.jsonl";
+  const { code, stdout, stderr } = await shell(project, command);
+  assert.equal(code, 0, stderr);
+  assert.match(stdout, ANSWERS[example]);
+}
 
+for (const example of Object.keys(ANSWERS)) {
   Deno.test(`the recording of ${example} replays`, async () => {
     await using project = copyOf(example);
-    await replay(project);
+    await replay(project, example);
   });
 
   Deno.test(`the README of ${example} records it again, with no path of the machine`, async () => {
     await using project = copyOf(example);
     const [, commands] = /record it again:\s+```sh\n(.*?)```/s.exec(project.read("README.md"));
     await shell(project, `rm recording.jsonl\n${commands}`);
-    await replay(project);
+    await replay(project, example);
     assert.ok(!project.read("recording.jsonl").includes(CHECKOUT));
   });
 }
