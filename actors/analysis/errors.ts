@@ -16,6 +16,9 @@ import { inspectNamesakes, inspectWorkflow } from "./workflow_errors.ts";
 
 export { reachable };
 
+/** Workflows start one another in one call stack, which must not overflow on any runtime. */
+const DEEPEST_NESTING = 200;
+
 /** Every mistake in `roots` and in all that they reach. Without `roots`, every mistake in the team. */
 export async function findErrors(team: Team, roots?: readonly Definition[]): Promise<Problem[]> {
   const inspector = new Inspector(team);
@@ -65,7 +68,9 @@ function inspectDefinition(inspector: Inspector, definition: Definition): void {
 /** A workflow inside itself would never end. A cycle of hand-offs is fine: `maxDepth` ends it. */
 function inspectNesting(inspector: Inspector, definitions: Definition[]): void {
   const { team } = inspector;
-  const { cycles } = walk(definitions.filter(isWorkflow), (each) => targetsOf(team, each).filter(isWorkflow));
+  const inside = (each: Definition): Definition[] => targetsOf(team, each).filter(isWorkflow);
+  const { order, cycles } = walk<Definition>(definitions.filter(isWorkflow), inside);
+  if (!cycles.length && order.length > DEEPEST_NESTING) inspectDepth(inspector, order, inside);
   for (const cycle of cycles) {
     const [first, second = first] = cycle;
     const { path } = linksOf(first).find(({ step }) => team.find(step) === second)!;
@@ -75,6 +80,22 @@ function inspectNesting(inspector: Inspector, definitions: Definition[]): void {
       [...pathOf(first), ...path],
       `This workflow contains itself, in a cycle: ${names}. ${mend}`,
     );
+  }
+}
+
+/** `order` has each workflow after those inside it. Only the first that is too deep is reported. */
+function inspectDepth(
+  inspector: Inspector,
+  order: readonly Definition[],
+  inside: (workflow: Definition) => Definition[],
+): void {
+  const depths = new Map<Definition, number>();
+  for (const workflow of order) {
+    const depth = 1 + inside(workflow).reduce((most, each) => Math.max(most, depths.get(each)!), 0);
+    depths.set(workflow, depth);
+    if (depth <= DEEPEST_NESTING) continue;
+    const message = `Workflows nest over ${DEEPEST_NESTING} levels deep in this one. Flatten some of them.`;
+    return inspector.report(pathOf(workflow), message);
   }
 }
 

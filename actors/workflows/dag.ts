@@ -1,4 +1,5 @@
 import type { AnyStateMachine } from "xstate";
+import { END } from "../../core/defaults.ts";
 import type { DagDefinition, DagStep } from "../../core/definition.ts";
 import { blame } from "../../core/errors.ts";
 import { bindingsOf } from "../../core/expression.ts";
@@ -12,9 +13,10 @@ import { nameOf } from "../../core/steps.ts";
 import { parseTemplate, type Template } from "../../core/template.ts";
 import { isTurn } from "../agent/conversation.ts";
 import type { Compile } from "../compile.ts";
+import { frameOf, keepState, workflowMachine } from "./chart.ts";
 import { compute, decide } from "./decide.ts";
 import { combine, report } from "./merge.ts";
-import { type Job, type Schedule, schedulerMachine } from "./scheduler.ts";
+import { type Job, type Schedule, scheduler } from "./scheduler.ts";
 
 interface Node {
   readonly step: DagStep;
@@ -34,20 +36,16 @@ const SKIPPED: StepResult = Object.freeze({ status: "skipped", content: "", outp
 
 export function dagMachine(definition: DagDefinition, compile: Compile): AnyStateMachine {
   const nodes = link(definition.steps, compile);
-  return schedulerMachine(definition.name, (frame: Frame) => new DagSchedule(nodes, frame));
+  const src = scheduler((frame: Frame) => new DagSchedule(nodes, frame));
+  const running = { invoke: { src, input: frameOf, onDone: { target: END, actions: keepState } } };
+  return workflowMachine(definition.name, { initial: "running", states: { running }, actors: {} });
 }
 
 function link(steps: readonly DagStep[], compile: Compile): Node[] {
   const byName = new Map(steps.map((step): [string, Node] => {
     const template = typeof step.input === "string" ? parseTemplate(step.input) : undefined;
-    return [step.name, {
-      step,
-      logic: compile(step.run ?? step.name),
-      template,
-      needs: [],
-      dependants: [],
-      rank: 0,
-    }];
+    const logic = compile(step.run ?? step.name);
+    return [step.name, { step, logic, template, needs: [], dependants: [], rank: 0 }];
   }));
   const nodes = [...byName.values()];
   for (const node of nodes) {
@@ -72,16 +70,15 @@ class DagSchedule implements Schedule {
   readonly #frame: Frame;
   readonly #media: readonly Part[];
   readonly #results: Record<string, StepResult> = Object.create(null);
-  readonly #ended = new Map<Node, { state: State; changes: Changes }>();
+  readonly #ended = new Map<Node, { state: State; changes: Changes; heirs: number }>();
   readonly #met = new Map<Node, number>();
   readonly #ready: Job[] = [];
 
   constructor(nodes: readonly Node[], frame: Frame) {
     this.#nodes = nodes;
     this.#frame = frame;
-    this.#media = partsOf(frame.state.messages.findLast(isTurn)?.content ?? "").filter(({ type }) =>
-      type !== "text"
-    );
+    const asked = frame.state.messages.findLast(isTurn)?.content ?? "";
+    this.#media = partsOf(asked).filter(({ type }) => type !== "text");
     for (const node of nodes) if (!node.needs.length) this.#queue(node);
   }
 
@@ -109,15 +106,12 @@ class DagSchedule implements Schedule {
 
   #queue(node: Node): void {
     const { step: { name, input }, template } = node;
-    const changes = this.#changesOf(node.needs);
+    const changes = this.#inherit(node);
     const seen = this.#frame.state.with({ variables: this.#variables(changes), steps: this.#results });
-    const fail = (error: unknown): void =>
-      this.#end(
-        node,
-        seen,
-        failed(seen.with({ stepCount: 0, content: "" }), error, this.#frame.scope),
-        changes,
-      );
+    const fail = (error: unknown): void => {
+      const unstarted = seen.with({ stepCount: 0, content: "" });
+      this.#end(node, seen, failed(unstarted, error, this.#frame.scope), changes);
+    };
     const start = (message: Content): void => void this.#ready.push(this.#job(node, seen, message, changes));
     const place = (): string => `the input of "${name}" in "${this.#frame.scope.path.at(-1)}"`;
     if (typeof input === "function") {
@@ -158,7 +152,8 @@ class DagSchedule implements Schedule {
     const changes = own.length
       ? new Map([...inherited, ...own.map(([name, value]) => [name, { rank: node.rank, value }] as const)])
       : inherited;
-    this.#ended.set(node, { state, changes });
+    const kept = changes.size ? state.with({ variables: undefined }) : state;
+    this.#ended.set(node, { state: kept, changes, heirs: node.dependants.length });
     this.#results[node.step.name] = Object.freeze({
       status: error ? status : "completed",
       content,
@@ -171,6 +166,16 @@ class DagSchedule implements Schedule {
       this.#met.set(next, met);
       if (met === next.needs.length) this.#queue(next);
     }
+  }
+
+  /** A step's changes are let go once each dependant has them, or a long chain would hold a copy for every link. */
+  #inherit({ needs }: Node): Changes {
+    const changes = this.#changesOf(needs);
+    for (const need of needs) {
+      const ended = this.#ended.get(need)!;
+      if (!--ended.heirs) ended.changes = NO_CHANGES;
+    }
+    return changes;
   }
 
   #changesOf(nodes: readonly Node[]): Changes {

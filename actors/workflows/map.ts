@@ -7,10 +7,10 @@ import { type Frame, startOver, type StepLogic } from "../../core/run/step.ts";
 import { changedVariables, type State } from "../../core/state.ts";
 import { toText } from "../../core/template.ts";
 import type { Compile } from "../compile.ts";
-import { frameOf, type StateConfig, workflowMachine } from "./chart.ts";
+import { frameOf, keepState, type StateConfig, workflowMachine } from "./chart.ts";
 import { compute, decide } from "./decide.ts";
 import { report } from "./merge.ts";
-import { type Job, type Schedule, schedulerMachine } from "./scheduler.ts";
+import { type Job, type Schedule, scheduler } from "./scheduler.ts";
 
 interface Mapping extends Frame {
   readonly items: readonly Json[];
@@ -45,9 +45,9 @@ export function mapMachine(definition: MapDefinition, compile: Compile): AnyStat
   };
   const mapping: StateConfig = {
     invoke: {
-      src: schedulerMachine("elements", (input: Mapping) => schedule(definition, logic, input)),
+      src: scheduler((input: Mapping) => schedule(definition, logic, input)),
       input: ({ context }: { context: Mapping }) => context,
-      onDone: { target: END, actions: assign({ state: ({ event }) => event.output }) },
+      onDone: { target: END, actions: keepState },
     },
   };
   return workflowMachine(name, { initial: "listing", states: { listing, mapping }, actors: {} });

@@ -1,60 +1,50 @@
-import { type AnyStateMachine, assign } from "xstate";
+import type { AnyActor, AnyStateMachine } from "xstate";
 import { END } from "../../core/defaults.ts";
 import type { ParallelDefinition } from "../../core/definition.ts";
 import type { Message } from "../../core/message.ts";
-import type { Frame } from "../../core/run/step.ts";
+import type { Frame, StepLogic } from "../../core/run/step.ts";
 import { changedVariables, type State } from "../../core/state.ts";
 import type { Compile } from "../compile.ts";
-import { compileEach, type StateConfig, workflowMachine } from "./chart.ts";
+import { compileEach, keepState, type StateConfig, workflowMachine } from "./chart.ts";
 import { combine, endingOf } from "./merge.ts";
+import { type Job, type Schedule, scheduler } from "./scheduler.ts";
 
 interface Branching extends Frame {
-  readonly branches: ReadonlyMap<string, State>;
+  readonly branches: readonly (readonly [string, StepLogic])[];
 }
 
-/** Each step is a region. A region ends however its step does, so a failure waits for the others. */
+/** Every step starts at once, and ends however it does, so a failure waits for the others. */
 export function parallelMachine(
   { name, steps, order }: ParallelDefinition,
   compile: Compile,
 ): AnyStateMachine {
   const named = compileEach(steps, compile);
-  const region = (src: string): StateConfig => ({
-    initial: "running",
-    states: {
-      running: {
-        invoke: {
-          src,
-          id: src,
-          // A branch starts with no answer, so that one which gives none is not credited with the last.
-          input: ({ context: { state, scope } }: { context: Frame }) => ({
-            state: state.with({ content: "", output: null }),
-            scope,
-          }),
-          onDone: {
-            target: "done",
-            actions: assign({
-              branches: ({ context, event }) => new Map(context.branches).set(src, event.output),
-            }),
-          },
-        },
-      },
-      done: { type: "final" },
-    },
-  });
-  const mergeBranches = ({ state, branches }: Branching): State =>
-    merge(state, named.map(([src]) => [src, branches.get(src)!]), order);
   const running: StateConfig = {
-    type: "parallel",
-    states: Object.fromEntries(named.map(([src]) => [src, region(src)])),
-    onDone: { target: END, actions: assign({ state: ({ context }) => mergeBranches(context as Branching) }) },
+    invoke: {
+      src: scheduler((input: Branching) => schedule(input, order)),
+      input: ({ context, self }: { context: Frame; self: unknown }): Branching => {
+        // Read from the running machine, as `.provide()` may have replaced some.
+        const { actors } = ((self as AnyActor).logic as AnyStateMachine).implementations;
+        return { ...context, branches: named.map(([id]) => [id, actors[id] as StepLogic]) };
+      },
+      onDone: { target: END, actions: keepState },
+    },
   };
-  const actors = Object.fromEntries(named);
   return workflowMachine(name, {
-    initial: named.length ? "running" : END,
+    initial: "running",
     states: { running },
-    actors,
-    context: { branches: new Map() },
+    actors: Object.fromEntries(named),
   });
+}
+
+function schedule({ state, scope, branches }: Branching, order: ParallelDefinition["order"]): Schedule {
+  // A branch starts with no answer, so that one which gives none is not credited with the last.
+  const input = { state: state.with({ content: "", output: null }), scope };
+  const ended: [string, State][] = [];
+  const unstarted = branches.map(([id, logic], index): Job => (
+    { id, logic, input, done: (end: State) => void (ended[index] = [id, end]) }
+  ));
+  return { ready: () => unstarted.splice(0), result: () => merge(state, ended, order) };
 }
 
 function merge(base: State, branches: [string, State][], order: ParallelDefinition["order"]): State {
@@ -67,12 +57,13 @@ function merge(base: State, branches: [string, State][], order: ParallelDefiniti
   // A branch's summary serves the merged history only where it covers nothing but what the branches share.
   const shared = states.map(({ compaction }) => compaction)
     .filter(({ keptFrom, stubbedBefore }) => Math.max(keptFrom, stubbedBefore) <= base.messages.length);
+  const changes = states.flatMap((state) => Object.entries(changedVariables(base, state)));
   const answer = combine(branches);
   return base.with({
     ...(answer.content && answer),
     ...endingOf(states),
     messages: [...base.messages, ...blocks.flatMap(({ messages }) => messages)],
-    variables: states.reduce((all, state) => ({ ...all, ...changedVariables(base, state) }), base.variables),
+    variables: { ...base.variables, ...Object.fromEntries(changes) },
     stepCount: gained("stepCount"),
     maxSteps: gained("maxSteps"),
     steps: states.reduce((all, { steps }) => steps === base.steps ? all : { ...all, ...steps }, base.steps),
@@ -85,11 +76,9 @@ function blocksOf(messages: readonly Message[]): { time: string; messages: Messa
   const blocks: { time: string; messages: Message[] }[] = [];
   for (const message of messages) {
     const last = blocks.at(-1);
+    const time = last && last.time > message.timestamp ? last.time : message.timestamp;
     if (last && message.role === "tool") last.messages.push(message);
-    else {blocks.push({
-        time: last && last.time > message.timestamp ? last.time : message.timestamp,
-        messages: [message],
-      });}
+    else blocks.push({ time, messages: [message] });
   }
   return blocks;
 }

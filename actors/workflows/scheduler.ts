@@ -1,4 +1,11 @@
-import { type AnyActorLogic, type AnyStateMachine, enqueueActions, setup } from "xstate";
+import {
+  type ActorLogic,
+  type AnyActorLogic,
+  type AnyActorRef,
+  type AnyActorScope,
+  createActor,
+  type Snapshot,
+} from "xstate";
 import type { Frame } from "../../core/run/step.ts";
 import type { State } from "../../core/state.ts";
 
@@ -21,46 +28,61 @@ export interface Schedule {
   result(): State;
 }
 
-type Events =
-  | { type: `xstate.done.actor.${string}`; actorId: string; output: unknown }
-  | { type: `xstate.error.actor.${string}`; actorId: string; error: unknown };
+/** The start, a stop, or a child's end. */
+interface Event {
+  readonly type: string;
+  readonly actorId?: string;
+  readonly output?: unknown;
+  readonly error?: unknown;
+}
 
-const scheduling = setup({
-  types: {} as { context: { schedule: Schedule; running: Map<string, Job> }; events: Events; output: State },
-  actions: {
-    advance: enqueueActions(({ context: { schedule, running }, event, enqueue }) => {
-      const ended = running.get(event.actorId);
-      if (ended) {
-        running.delete(ended.id);
-        enqueue.stopChild(ended.id);
-        if ("output" in event) ended.done(event.output);
-        else ended.failed?.(event.error);
-      }
-      for (const job of schedule.ready(running.size)) {
-        running.set(job.id, job);
-        enqueue.spawnChild(job.logic as never, { id: job.id, input: job.input } as never);
-      }
-    }),
-  },
-});
+type Scheduling = Snapshot<State> & {
+  readonly schedule: Schedule;
+  readonly running: Map<string | undefined, { job: Job; child: AnyActorRef }>;
+};
 
-/** Spawns each job as it becomes ready. Regions would do the same, at a cost that grows with their square. */
-export function schedulerMachine<Input = Frame>(
-  id: string,
-  plan: (input: Input) => Schedule,
-): AnyStateMachine {
-  return scheduling.createMachine({
-    id,
-    context: ({ input }) => ({ schedule: plan(input as Input), running: new Map() }),
-    initial: "running",
-    states: {
-      running: {
-        entry: "advance",
-        on: { "xstate.done.actor.*": { actions: "advance" }, "xstate.error.actor.*": { actions: "advance" } },
-        always: { guard: ({ context }) => context.running.size === 0, target: "done" },
-      },
-      done: { type: "final" },
+const NO_ENDING = { output: undefined, error: undefined };
+
+/**
+ * Spawns each job as it becomes ready. It keeps its children itself, as a machine copies its list of them whenever
+ * one starts or ends, and regions cost still more: either takes time that grows with the square of their number.
+ */
+export function scheduler<Input = Frame>(plan: (input: Input) => Schedule): AnyActorLogic {
+  const logic: ActorLogic<Scheduling, Event, Input> = {
+    getInitialSnapshot: (_scope, input) => (
+      { status: "active", ...NO_ENDING, schedule: plan(input), running: new Map() }
+    ),
+    start: (_snapshot, { self }) => self.send({ type: "troupe.begin" }),
+    transition(snapshot, event, scope): Scheduling {
+      if (event.type === "xstate.stop") return stop(snapshot, scope);
+      try {
+        return advance(snapshot, event, scope);
+      } catch (error) {
+        return { ...stop(snapshot, scope), status: "error", output: undefined, error };
+      }
     },
-    output: ({ context }) => context.schedule.result(),
-  });
+    getPersistedSnapshot: ({ status, output, error }) => ({ status, output, error }) as Snapshot<unknown>,
+  };
+  return logic;
+}
+
+function advance(snapshot: Scheduling, event: Event, { self }: AnyActorScope): Scheduling {
+  const { schedule, running } = snapshot;
+  const ended = running.get(event.actorId)?.job;
+  running.delete(event.actorId);
+  if (event.type.startsWith("xstate.error")) ended?.failed?.(event.error);
+  else ended?.done(event.output);
+  for (const job of schedule.ready(running.size)) {
+    const child = createActor(job.logic, { id: job.id, input: job.input, parent: self });
+    running.set(job.id, { job, child });
+    child.start();
+  }
+  return running.size
+    ? snapshot
+    : { ...snapshot, status: "done", output: schedule.result(), error: undefined };
+}
+
+function stop(snapshot: Scheduling, { stopChild }: AnyActorScope): Scheduling {
+  for (const { child } of snapshot.running.values()) stopChild(child);
+  return { ...snapshot, status: "stopped", ...NO_ENDING };
 }

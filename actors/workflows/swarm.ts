@@ -35,11 +35,8 @@ export function swarmMachine(definition: SwarmDefinition, compile: Compile): Any
       target,
     })),
   };
-  const states = names.map((
-    src,
-  ) => [src, {
-    invoke: { src, id: src, input, onDone: [...transfers, { target: END, actions: keepState }] },
-  }]);
+  const onDone = [...transfers, { target: END, actions: keepState }];
+  const states = names.map((src) => [src, { invoke: { src, id: src, input, onDone } }]);
   const actors = Object.fromEntries(members.map((member) => [nameOf(member), compile(member)]));
   return workflowMachine(definition.name, {
     initial: START,

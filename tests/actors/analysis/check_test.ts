@@ -221,6 +221,7 @@ Deno.test("chains of 10,000 nodes, needs, nestings and hand-offs are checked and
   const { errors, bounds } = await check(team);
   assertLines(errors, [
     /cycle: a0 → a1 .* … .* a9999 → a0\./,
+    /nest over 200 levels/,
     /w0 → w1 .* … .* a10000 → pay\./,
   ]);
   assert.deepEqual([bounds.g.modelCalls, bounds.w0.modelCalls], [200, 200]);
