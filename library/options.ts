@@ -5,7 +5,7 @@ import type { Tool } from "../core/contracts/tool.ts";
 import type { Limits, McpServerSettings, Policy } from "../core/definition.ts";
 import type { RunEvent } from "../core/events.ts";
 import type { JsonObject } from "../core/json.ts";
-import type { Content, MediaPart, MessageInit } from "../core/message.ts";
+import type { Content, MessageInit, Part } from "../core/message.ts";
 import type { Budget } from "../core/run/budget.ts";
 
 /** How to make a Troupe. What is given here is added to the config, and wins where both have a key. */
@@ -69,8 +69,8 @@ export interface StartOptions {
   readonly user?: string;
   /** The variables to start with. */
   readonly variables?: Readonly<Record<string, unknown>>;
-  /** Images and PDFs that go with the message. */
-  readonly attachments?: readonly MediaPart[];
+  /** Images, PDFs and texts that go with the message. */
+  readonly attachments?: readonly Part[];
   /** The conversation before the message, where you keep it yourself. */
   readonly messages?: readonly MessageInit[];
 }

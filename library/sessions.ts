@@ -98,8 +98,7 @@ function hypothesisIn(transcript: readonly Message[]): string | null {
   if (last < 0) return null;
   const opening = transcript.findLastIndex(({ role }, index) => index < last && role === "user");
   const turn = transcript.slice(opening + 1, last + 1).filter(({ role }) => role === "assistant");
-  const [line] = (turn.map(reasoning).findLast(Boolean) ?? textOf(transcript[last].content).trim()).split(
-    "\n",
-  );
+  const stated = turn.map(reasoning).findLast(Boolean) ?? textOf(transcript[last].content).trim();
+  const [line] = stated.split("\n");
   return line.length > LONGEST_HYPOTHESIS ? `${line.slice(0, LONGEST_HYPOTHESIS).toWellFormed()}…` : line;
 }

@@ -3,15 +3,16 @@ import type { AgentDefinition } from "../../core/definition.ts";
 import { AgentExecutionError, messageOf, TroupeError } from "../../core/errors.ts";
 import type { Json, JsonObject } from "../../core/json.ts";
 import { textOf } from "../../core/message.ts";
-import { splitModelId } from "../../core/model.ts";
+import { outputAllowance, splitModelId } from "../../core/model.ts";
 import { type EffectLogic, fromEffect } from "../../core/run/effect.ts";
 import { type Completed, completed, type Recorded } from "../../core/run/facts.ts";
 import type { Live } from "../../core/run/request.ts";
 import { Scope } from "../../core/run/scope.ts";
 import type { Team } from "../../core/team.ts";
 import { paragraphs } from "./briefing.ts";
-import { streamDelta } from "./model_call.ts";
+import { deltasOf } from "./model_call.ts";
 import { outputInvalid, readOutput } from "./output.ts";
+import { reserve } from "./reservation.ts";
 import type { Turn } from "./think.ts";
 import { judge } from "./tool_gate.ts";
 import { fingerprintOf, resultOf, runTool, toolFailed, type ToolOutcome } from "./tool_run.ts";
@@ -22,6 +23,9 @@ export interface Adapted {
   readonly output?: Json;
   readonly variables?: JsonObject;
 }
+
+/** Of another framework's model calls, only the tokens are known. */
+const UNSEEN = { purpose: "reply", text: "", toolCalls: [], stopReason: "end_turn", durationMs: 0 } as const;
 
 /** The adapter that an agent names, by `adapter` or as its model's prefix. */
 export function adapterOf(agent: AgentDefinition, team: Team): Adapter | undefined {
@@ -56,8 +60,9 @@ async function runAdapter(turn: Turn, live: Live): Promise<Completed<Adapted>> {
     ? { ...(typeof spec === "object" && spec), id: splitModelId(idOf(agent, team)!).name }
     : spec;
   const model = team.modelOf({ model: bare }, scope.run.model);
-  const { messages, notices } = briefing.conversation(state);
+  const { messages, notices, tokens } = briefing.conversation(state);
   const variables: Record<string, Json> = {};
+  const words = deltasOf(scope, "text.delta", live);
   let streamed = false;
   const task: AdapterTask = {
     agent,
@@ -68,21 +73,22 @@ async function runAdapter(turn: Turn, live: Live): Promise<Completed<Adapted>> {
     signal: live.signal,
     text(piece): void {
       streamed = true;
-      if (!live.aborted) streamDelta(scope, "text.delta", piece);
+      words.write(piece);
     },
   };
-  const { text, usage = [] } = await replyOf(adapter, task);
-  if (!streamed) task.text(text);
   const { cost } = await model?.provider.describe?.(model.name) ?? {};
+  // Only its first call can be foreseen. The others count once it has answered.
+  const foreseen = { inputTokens: tokens, outputTokens: outputAllowance(model?.settings ?? {}) };
+  const settle = await reserve(scope.run.budgets, model?.id ?? adapter.name, cost, foreseen, live);
+  const { text, usage = [] } = await replyOf(adapter, task).catch((error) => {
+    settle();
+    throw error;
+  });
+  settle(usage);
+  if (!streamed) task.text(text);
+  words.end();
   for (const used of usage) {
-    const reply = {
-      purpose: "reply",
-      text: "",
-      toolCalls: [],
-      stopReason: "end_turn",
-      durationMs: 0,
-    } as const;
-    const data = { ...reply, model: model?.id ?? adapter.name, usage: used, costUsd: cost?.(used) ?? null };
+    const data = { ...UNSEEN, model: model?.id ?? adapter.name, usage: used, costUsd: cost?.(used) ?? null };
     scope.note({ type: "model.completed", data });
   }
   const { output, invalid } = agent.outputSchema ? await readOutput(agent.outputSchema, text) : {};
@@ -112,9 +118,9 @@ function toolsFor(turn: Turn, variables: Record<string, Json>, live: Live): Adap
 
   async function call(name: string, args: JsonObject): Promise<ToolOutcome> {
     const fingerprint = fingerprintOf({ id: "", name, arguments: args });
-    const id = `${fingerprint}.${
-      counts.set(fingerprint, (counts.get(fingerprint) ?? 0) + 1).get(fingerprint)
-    }`;
+    const count = (counts.get(fingerprint) ?? 0) + 1;
+    counts.set(fingerprint, count);
+    const id = `${fingerprint}.${count}`;
     const scope = new Scope(run, { key: `${key}:call#${id}`, path }, inherited);
     const frame = { ...turn, scope, call: { id, name, arguments: structuredClone(args) } };
     const before = run.journal.entries.findLast((entry) =>

@@ -5,11 +5,12 @@ import { ConfigurationError, LLMProviderError } from "../../core/errors.ts";
 import type { DeltaEvent, RecordedEvents } from "../../core/events.ts";
 import { through } from "../../core/middleware.ts";
 import { estimateInputTokens, type Model, outputAllowance } from "../../core/model.ts";
-import type { Budget, Spend } from "../../core/run/budget.ts";
 import { type Fact, failureOf } from "../../core/run/facts.ts";
 import type { Live } from "../../core/run/request.ts";
 import type { RunContext, Scope } from "../../core/run/scope.ts";
+import { RedactedStream } from "../../core/secrets.ts";
 import { now } from "../../core/time.ts";
+import { reserve, type Settle } from "./reservation.ts";
 
 export type Replied = Fact<"model.completed">;
 
@@ -24,9 +25,6 @@ export interface Inquiry {
   canShorten?(): boolean;
 }
 
-/** By how much a budget's calls have outgrown their estimates, as where a host adds a prompt of its own. */
-const underestimates = new WeakMap<Budget, number>();
-
 /** The agent's model, then its fallbacks. */
 export function modelsOf(
   agent: AgentDefinition,
@@ -36,12 +34,6 @@ export function modelsOf(
   if (first) return [first, ...(agent.fallback ?? []).map((spec) => team.model(spec))];
   throw new ConfigurationError(
     `The agent "${agent.name}" has no model. Give it one, set defaults.model, or pass --model PROVIDER/NAME.`,
-  );
-}
-
-export function unpriced({ id }: Model): ConfigurationError {
-  return new ConfigurationError(
-    `Cannot keep to a limit in dollars, as the price of ${id} is unknown. Give it under the provider's prices.`,
   );
 }
 
@@ -59,29 +51,35 @@ export async function askModel(inquiry: Inquiry, live: Live): Promise<Replied> {
   }
 }
 
-export function streamDelta({ run, key, path }: Scope, type: DeltaEvent["type"], text: string): void {
-  run.journal.stream({ type, runId: run.id, time: now(), key, path, text: run.team.secrets.redact(text) });
+/** Publishes what is written to it as deltas, until the effect is aborted. */
+export function deltasOf({ run, key, path }: Scope, type: DeltaEvent["type"], live: Live): RedactedStream {
+  return new RedactedStream(run.team.secrets, (text) => {
+    if (!live.aborted) run.journal.stream({ type, runId: run.id, time: now(), key, path, text });
+  });
 }
 
 async function askOne(model: Model, { scope, purpose, prompt }: Inquiry, live: Live): Promise<Replied> {
   const { run, key, path } = scope;
   const { provider, name, settings } = model;
   const request: ModelRequest = { ...prompt, model: name, maxTokens: outputAllowance(settings), settings };
-  const settle = run.budgets.length ? await reserve(run.budgets, model, request, live) : undefined;
+  const settle = run.budgets.length ? await reserveFor(request, model, run, live) : undefined;
   const startedAt = Date.now();
   let streamed = false;
-  const show = (type: DeltaEvent["type"], piece: string): void => {
-    if (!piece || purpose !== "reply" || live.aborted) return;
-    streamed ||= type === "text.delta";
-    streamDelta(scope, type, piece);
-  };
+  const words = purpose === "reply" ? deltasOf(scope, "text.delta", live) : undefined;
+  const thoughts = words && deltasOf(scope, "thinking.delta", live);
   const stream: ReplyStream = {
     signal: live.signal,
-    text: (piece) => show("text.delta", piece),
-    thinking: (piece) => show("thinking.delta", piece),
+    text(piece): void {
+      if (!piece) return;
+      streamed = true;
+      words?.write(piece);
+    },
+    thinking: (piece) => void (piece && thoughts?.write(piece)),
     alive(): void {},
     retrying(error, delayMs): void {
       streamed = false;
+      words?.discard();
+      thoughts?.discard();
       scope.note({ type: "model.retrying", data: { model: model.id, error: failureOf(error), delayMs } });
     },
   };
@@ -94,21 +92,18 @@ async function askOne(model: Model, { scope, purpose, prompt }: Inquiry, live: L
       through(layers, call, (each) => provider.stream(each.request, each.stream)),
       provider.describe?.(name),
     ]);
+    checkReply(reply, model);
   } catch (error) {
     settle?.();
     throw error;
   }
-  settle?.(reply.usage);
+  settle?.([reply.usage]);
   // A reply from a cache streams nothing, and readers of the deltas would miss it.
-  if (!streamed) show("text.delta", reply.text);
-  const {
-    text,
-    thinking,
-    toolCalls,
-    stopReason,
-    native,
-    usage: { inputTokens, outputTokens, cachedTokens },
-  } = reply;
+  if (!streamed) stream.text(reply.text);
+  thoughts?.end();
+  words?.end();
+  const { text, thinking, toolCalls, stopReason, native } = reply;
+  const { inputTokens, outputTokens, cachedTokens } = reply.usage;
   return {
     type: "model.completed",
     data: {
@@ -127,38 +122,19 @@ async function askOne(model: Model, { scope, purpose, prompt }: Inquiry, live: L
   };
 }
 
-/** Holds the most that the call may use in every budget, and gives the function that settles them. */
-async function reserve(
-  budgets: readonly Budget[],
-  model: Model,
-  request: ModelRequest,
-  live: Live,
-): Promise<(usage?: ModelReply["usage"]) => void> {
-  const { cost } = await model.provider.describe?.(model.name) ?? {};
-  if (!cost && budgets.some(({ limit }) => limit.costUsd !== undefined)) throw unpriced(model);
-  const spend = (usage: ModelReply["usage"]): Spend => (
-    { tokens: usage.inputTokens + usage.outputTokens, costUsd: cost?.(usage) ?? 0 }
+/** A plugin's reply that is not whole would be recorded for good, and a count that is no number passes any budget. */
+function checkReply(reply: ModelReply | undefined, { id }: Model): void {
+  const { text, toolCalls, usage } = reply ?? {};
+  const counted = usage && Number.isFinite(usage.inputTokens + usage.outputTokens);
+  if (typeof text === "string" && Array.isArray(toolCalls) && counted) return;
+  throw new LLMProviderError(
+    `The reply of ${id} lacks its text, toolCalls or usage. Check what its provider and any middleware return.`,
+    { code: "provider_rejected" },
   );
-  const estimate = estimateInputTokens(request);
-  const held: ((used?: Spend) => void)[] = [];
-  const settle = (usage?: ModelReply["usage"]): void => {
-    held.forEach((release, index) => {
-      const budget = budgets[index];
-      if (usage) {
-        underestimates.set(budget, Math.max(underestimates.get(budget) ?? 0, usage.inputTokens - estimate));
-      }
-      release(usage && spend(usage));
-    });
-  };
-  try {
-    for (const budget of budgets) {
-      const inputTokens = estimate + (underestimates.get(budget) ?? 0);
-      const most = spend({ inputTokens, outputTokens: request.maxTokens, cachedTokens: 0 });
-      held.push(await budget.reserve(most, live.signal));
-    }
-  } catch (error) {
-    settle();
-    throw error;
-  }
-  return settle;
+}
+
+async function reserveFor(request: ModelRequest, model: Model, run: RunContext, live: Live): Promise<Settle> {
+  const { cost } = await model.provider.describe?.(model.name) ?? {};
+  const foreseen = { inputTokens: estimateInputTokens(request), outputTokens: request.maxTokens };
+  return await reserve(run.budgets, model.id, cost, foreseen, live);
 }

@@ -1,7 +1,9 @@
 import { DEFAULTS } from "../../core/defaults.ts";
 import { digest } from "../../core/digest.ts";
+import { isRecord, type Json, type JsonObject } from "../../core/json.ts";
 import { type EffectLogic, fromEffect } from "../../core/run/effect.ts";
 import type { Recorded } from "../../core/run/facts.ts";
+import { toText } from "../../core/template.ts";
 import { paragraphs } from "./briefing.ts";
 import { said } from "./conversation.ts";
 import { askModel, modelsOf, type Replied } from "./model_call.ts";
@@ -15,7 +17,9 @@ export interface Search extends Turn {
   readonly branches: readonly string[];
 }
 
-const LIST_MARK = /^\s*(?:\d+[.):]|[-*•])\s+/;
+const LIST_MARK = /^\s*(?:(?:plan\s+)?\d+[.):]|[-*•])\s+/i;
+const PLAN_NUMBER = /plan\s*\d+/i;
+const NUMBER = /\d+(?:\.\d+)?/;
 
 export function depthOf({ agent }: Search): number {
   return agent.planning ? agent.planning.depth ?? DEFAULTS.planning.depth : 0;
@@ -33,7 +37,7 @@ export const propose: EffectLogic<Search, string[]> = planningCall(
         `${search.plan ? "ways to expand that plan into a fuller one" : "plans for it"}. ` +
         "Reply with a JSON array of strings, one whole plan in each.",
     ),
-  (text, search) => readList(text).map(String).filter((plan) => plan.trim()).slice(0, breadthOf(search)),
+  (text, search) => readList(text).map(toText).filter((plan) => plan.trim()).slice(0, breadthOf(search)),
 );
 
 /** Gives the best of the branches. Where the scores cannot be read, that is the first. */
@@ -45,9 +49,7 @@ export const score: EffectLogic<Search, string | undefined> = planningCall<strin
         "Reply with a JSON array of numbers, in the plans' order.",
     ),
   (text, { branches, plan }) => {
-    const scores = readList(text).slice(0, branches.length).map((item) =>
-      Number.parseFloat(String(item)) || 0
-    );
+    const scores = readList(text).slice(0, branches.length).map(scoreIn);
     return branches[Math.max(0, scores.indexOf(Math.max(...scores)))] ?? plan;
   },
 );
@@ -73,11 +75,19 @@ function planningCall<Output>(
   }, ({ data }: Recorded<Replied>, search) => read(data.text, search));
 }
 
+/** Asked for numbers, models also write `{"plan": 1, "score": 7}` and `Plan 1: 7/10`. */
+function scoreIn(item: Json): number {
+  if (!isRecord(item)) return Number(toText(item).replace(PLAN_NUMBER, "").match(NUMBER)?.[0] ?? 0);
+  const members = Object.entries(item as JsonObject);
+  const scored = members.find(([key]) => /score|rating/i.test(key)) ??
+    members.findLast(([, value]) => typeof value === "number");
+  return scored ? scoreIn(scored[1]) : 0;
+}
+
 /** A JSON array if there is one, else the items of a written list, else the text as the only item. */
-function readList(text: string): unknown[] {
+function readList(text: string): Json[] {
   try {
-    const items: unknown[] = JSON.parse(text.slice(text.indexOf("["), text.lastIndexOf("]") + 1));
-    return items.map((item) => typeof item === "object" ? JSON.stringify(item) : item);
+    return JSON.parse(text.slice(text.indexOf("["), text.lastIndexOf("]") + 1));
   } catch {
     const items = text.split("\n").filter((line) => LIST_MARK.test(line));
     return items.length ? items.map((line) => line.replace(LIST_MARK, "")) : [text];

@@ -1,5 +1,5 @@
 import type { Json } from "../../core/json.ts";
-import type { Message } from "../../core/message.ts";
+import type { Message, ToolCall } from "../../core/message.ts";
 import type { Completed, Recorded } from "../../core/run/facts.ts";
 import { failed } from "../../core/run/step.ts";
 import type { State } from "../../core/state.ts";
@@ -116,10 +116,14 @@ export function callsOf(
   const ruledOut = stopReason === "end_turn" ? detail?.invalid : NOT_RUN[stopReason];
   const transfer = toolCalls.find(({ name }) => offers.get(name)?.handoff?.transfer);
   return toolCalls.map((call, position) => {
-    const second = call !== transfer && offers.get(call.name)?.handoff?.transfer;
-    const refusal = ruledOut ?? (second ? "Only a reply's first transfer counts." : undefined);
+    const refusal = ruledOut ?? objectionTo(call);
     return { agent, state, compile, offers, call, position, refusal, scope: scope.next("call") };
   });
+
+  function objectionTo(call: ToolCall): string | undefined {
+    if (detail?.redacted?.includes(call.id)) return NOT_RUN.redacted;
+    if (call !== transfer && offers.get(call.name)?.handoff?.transfer) return NOT_RUN.secondTransfer;
+  }
 }
 
 /** Results join the conversation in the order of the calls, however they came. */
@@ -149,6 +153,8 @@ export function withResults(progress: Progress, last: CallResult): Partial<Progr
 const NOT_RUN = {
   max_tokens: "Your reply was cut off by its token limit, so this call did not run. Make a shorter one.",
   refusal: "The reply was a refusal, so this call did not run.",
+  redacted: "The arguments held a credential, so this call did not run. Make it without the credential.",
+  secondTransfer: "Only a reply's first transfer counts.",
 } as const;
 
 function withAnswer({ agent: { outputKey } }: Progress, state: State, output: Json | undefined): State {

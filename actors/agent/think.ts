@@ -1,10 +1,12 @@
 import { DEFAULTS } from "../../core/defaults.ts";
 import { LLMProviderError } from "../../core/errors.ts";
+import type { ToolCall } from "../../core/message.ts";
 import { estimateTextTokens, type Model } from "../../core/model.ts";
 import { type EffectLogic, fromEffect } from "../../core/run/effect.ts";
 import { type Completed, completed, type Recorded } from "../../core/run/facts.ts";
 import type { Live } from "../../core/run/request.ts";
 import type { Scope } from "../../core/run/scope.ts";
+import type { Secrets } from "../../core/secrets.ts";
 import { type AgentFrame, type Briefing, paragraphs } from "./briefing.ts";
 import { type Cut, planCut } from "./compaction.ts";
 import { askModel, modelsOf, type Replied } from "./model_call.ts";
@@ -76,9 +78,17 @@ async function ask(turn: Turn, scope: Scope, live: Live): Promise<Thought> {
     if (cut) return completed(cut);
     throw error;
   }
-  reply = { ...reply, data: { ...reply.data, toolCalls: conversation.withUniqueIds(reply.data.toolCalls) } };
-  const answers = mustAnswer || !reply.data.toolCalls.length;
+  reply = withCalls(reply, conversation.withUniqueIds(reply.data.toolCalls), scope.run.team.secrets);
+  const answers = mustAnswer || !reply.data.toolCalls.length || reply.data.stopReason === "refusal";
   return agent.outputSchema && answers ? await withOutput(reply, turn, scope) : reply;
+}
+
+/** Calls run as they are recorded, so those whose arguments the journal is going to redact are marked. */
+function withCalls({ type, data }: Replied, toolCalls: readonly ToolCall[], secrets: Secrets): Replied {
+  const redacted = toolCalls.filter((call) => secrets.redactJson(call.arguments) !== call.arguments);
+  if (!redacted.length) return { type, data: { ...data, toolCalls } };
+  const detail = { ...data.detail, redacted: redacted.map(({ id }) => id) };
+  return { type, data: { ...data, toolCalls, detail } };
 }
 
 /** The tokens that the history may take: a share of the window, less what the prompt and the tools need. */

@@ -6,10 +6,11 @@ import type { Live } from "../../core/run/request.ts";
 import type { Compile } from "../compile.ts";
 import { type Call, type CallResult, type Handoff, ran, stopped, transferred } from "./call_result.ts";
 import { judge } from "./tool_gate.ts";
-import { runTool, toolFailed, type ToolOutcome } from "./tool_run.ts";
+import { fingerprintOf, runTool, toolFailed, type ToolOutcome } from "./tool_run.ts";
 import type { Offer } from "./toolbox.ts";
 
 type Attempted = ToolOutcome | Fact<"approval.requested" | "handoff.started">;
+type Resolved = Fact<"approval.resolved">;
 
 /** A call, with how far it has come. */
 export interface Attempt extends Call {
@@ -18,7 +19,7 @@ export interface Attempt extends Call {
   /** Why it may not run, where the reply that it came in rules that out. */
   readonly refusal?: string;
   readonly wait?: Omit<Wait, "path">;
-  readonly answer?: Fact<"approval.resolved">["data"];
+  readonly answer?: Resolved["data"];
   readonly handoff?: Handoff;
 }
 
@@ -37,25 +38,21 @@ export function isResult(reached: CallResult | Attempt): reached is CallResult {
   return "message" in reached;
 }
 
-export const askPerson: EffectLogic<Attempt, Recorded<Fact<"approval.resolved">>> = fromEffect((
-  { scope, wait },
-) => ({
-  scope,
-  waitId: wait!.id,
-  answered: ({ approved, reason = null, by = null }): Fact<"approval.resolved"> => (
-    { type: "approval.resolved", data: { id: wait!.id, tool: wait!.tool, approved, reason, by } }
-  ),
-}));
+export const askPerson: EffectLogic<Attempt, Recorded<Resolved>> = fromEffect(({ scope, wait }) => {
+  const { id, tool } = wait!;
+  return {
+    scope,
+    waitId: id,
+    answered: ({ approved, reason = null, by = null }): Resolved => (
+      { type: "approval.resolved", data: { id, tool, approved, reason, by } }
+    ),
+  };
+});
 
 async function tryCall(input: Attempt, live: Live): Promise<Attempted> {
   const { agent, call, scope, offers, refusal, wait, answer } = input;
   if (refusal) return toolFailed(call, refusal);
-  if (answer && !answer.approved) {
-    const what = wait?.kind === "in_doubt"
-      ? "This call was interrupted, and its outcome is unknown. A person chose not to run it again."
-      : "A person denied this call, and it did not run.";
-    return toolFailed(call, answer.reason ? `${what} Reason: ${answer.reason}` : what);
-  }
+  if (answer && !answer.approved) return denied(input, answer.reason);
   const verdict = await judge(input, offers, answer && wait?.kind, live);
   if (verdict.is === "refused") return toolFailed(call, verdict.why);
   if (verdict.is === "held") {
@@ -73,4 +70,15 @@ async function tryCall(input: Attempt, live: Live): Promise<Attempted> {
     type: "handoff.started",
     data: { from: agent.name, to: handoff.to.name, query, transfer: handoff.transfer },
   };
+}
+
+/** A call in doubt stays so when it is denied, or the model could run it again just by asking. */
+function denied({ call, wait }: Attempt, reason: string | null): ToolOutcome {
+  const why = reason ? ` Reason: ${reason}` : "";
+  if (wait!.kind === "approval") {
+    return toolFailed(call, `A person denied this call, and it did not run.${why}`);
+  }
+  const told = "This call was interrupted, and its outcome is unknown. A person chose not to run it again.";
+  const { type, data } = toolFailed(call, told + why);
+  return { type, data: { ...data, detail: { doubt: fingerprintOf(call) } } };
 }

@@ -24,15 +24,17 @@ export async function judge(
 ): Promise<Verdict> {
   const { call, scope } = frame;
   const { unfinished, doubted } = scope.run.journal.tally;
+  const interrupted = unfinished.has(scope.key);
   const offer = offers.get(call.name);
   if (!offer) {
+    // It may have acted before the config lost it, and "no such tool" would tell the model that it has not.
+    if (interrupted) return { is: "held", kind: "in_doubt" };
     const known = offers.size ? `The tools are: ${[...offers.keys()].join(", ")}.` : "You have no tools.";
     return refused(`There is no tool "${call.name}".${suggest(call.name, offers.keys())} ${known}`);
   }
   if (call.malformed !== undefined) {
     return refused(`The arguments are not a JSON object: ${call.malformed.slice(0, 200)}`);
   }
-  const interrupted = unfinished.has(scope.key);
   let tool: Tool;
   let args: unknown;
   try {
@@ -68,9 +70,8 @@ function handoffObstacle(
   to: Definition,
 ): string | undefined {
   if (limits.cycleDetection && inherited.callers.includes(to.name)) {
-    return `The hand-off is refused, as it would make a cycle: ${
-      [...inherited.callers, to.name].join(" > ")
-    }.`;
+    const cycle = [...inherited.callers, to.name].join(" > ");
+    return `The hand-off is refused, as it would make a cycle: ${cycle}.`;
   }
   if (inherited.depth >= limits.maxDepth) {
     return `The hand-off is refused, as it would pass the max_depth of ${limits.maxDepth}. Do the work yourself.`;

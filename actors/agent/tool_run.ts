@@ -46,12 +46,13 @@ export async function runTool(frame: CallFrame, tool: Tool, args: unknown, live:
   const { run, key, path } = scope;
   const named = { tool: call.name, callId: call.id };
   const started = { ...named, arguments: call.arguments };
-  if (tool.idempotent) scope.note({ type: "tool.started", data: started });
-  // On disk first, so that no crash can hide that the tool may have acted.
-  else {await run.journal.append(scope, {
-      type: "tool.started",
-      data: { ...started, detail: { unsafe: true } },
-    }, { sync: true });}
+  if (tool.idempotent) {
+    scope.note({ type: "tool.started", data: started });
+  } else {
+    // On disk first, so that no crash can hide that the tool may have acted.
+    const data = { ...started, detail: { unsafe: true } };
+    await run.journal.append(scope, { type: "tool.started", data }, { sync: true });
+  }
   if (live.aborted) throw live.signal.reason;
 
   const doubt = !tool.idempotent && run.journal.tally.doubted.size ? fingerprintOf(call) : undefined;
@@ -124,10 +125,18 @@ function toContent(value: unknown, scope: Scope): Content {
     );
   }
   if (value === undefined) return "Done.";
-  return cut(typeof value === "string" ? value : JSON.stringify(value, plainly) ?? String(value), scope);
+  return cut(typeof value === "string" ? value : asJson(value), scope);
 }
 
-/** A tool that has acted must not look failed because its result holds a bigint, a Map or a Set. */
+/** A tool that has acted must not look failed because of what it returned, or the model would call it again. */
+function asJson(value: unknown): string {
+  try {
+    return JSON.stringify(value, plainly) ?? String(value);
+  } catch (error) {
+    return `The tool ran, but its result cannot be shown, as it is not JSON: ${messageOf(error)}`;
+  }
+}
+
 function plainly(_key: string, value: unknown): unknown {
   if (typeof value === "bigint") return String(value);
   return value instanceof Map ? Object.fromEntries(value) : value instanceof Set ? [...value] : value;

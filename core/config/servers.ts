@@ -90,7 +90,6 @@ export function toServers(entries: ServerEntries, report: Report, path: Path, di
 function serverMistake({ command, url, transport }: McpServerSettings): string | undefined {
   if (!command === !url) return 'Give this server either a "command" or a "url".';
   if (!transport || (transport === "stdio") === Boolean(command)) return undefined;
-  return `A server on ${transport} needs a "${
-    command ? "url" : "command"
-  }". Add one, or remove the transport.`;
+  const missing = command ? "url" : "command";
+  return `A server on ${transport} needs a "${missing}". Add one, or remove the transport.`;
 }

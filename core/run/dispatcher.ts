@@ -102,10 +102,13 @@ export class Dispatcher {
     this.#scheduled = false;
     if (this.#halt) {
       // An outcome on its way to the store is delivered first: the work was done.
-      if (!this.#recording) { for (const request of this.open.values()) this.deliver(request, this.#halt); }
+      if (this.#recording) return;
+      for (const request of this.open.values()) this.deliver(request, this.#halt);
       return;
     }
-    if (this.#phase === "live") { for (const request of this.#unstarted.splice(0)) this.#start(request); }
+    if (this.#phase === "live") {
+      for (const request of this.#unstarted.splice(0)) this.#start(request);
+    }
     if (this.idle) this.#onIdle();
   };
 

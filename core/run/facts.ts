@@ -25,7 +25,8 @@ export interface RunInput {
 interface Details {
   "run.started": RunInput;
   "run.resumed": { limits?: Limits };
-  "model.completed": { native?: Native; output?: Json; invalid?: string };
+  /** `redacted` has the ids of the calls whose arguments held a credential. */
+  "model.completed": { native?: Native; output?: Json; invalid?: string; redacted?: readonly string[] };
   "tool.started": { unsafe?: boolean };
   "tool.completed": { variables?: JsonObject; doubt?: string };
   /** `doubt` is the fingerprint of a call whose outcome is unknown. */

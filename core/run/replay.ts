@@ -49,10 +49,9 @@ export class Replay {
   /** The error for a team that is somewhere else than where the run `did` something. */
   divergence(did: string): ReplayDivergenceError {
     const [next] = this.#dispatcher.open.keys();
+    const does = next ? `goes to ${next}` : "ends before that";
     return new ReplayDivergenceError(
-      `The route has changed: the run ${did}, but the team now ${
-        next ? `goes to ${next}` : "ends before that"
-      }. ` +
+      `The route has changed: the run ${did}, but the team now ${does}. ` +
         "Restore the config, or fork the run from an earlier step.",
     );
   }
@@ -93,9 +92,8 @@ function compare({ effect }: Request, { key, hash = "" }: Recorded): void {
   const asked = effect.hash?.() ?? "";
   if (asked === hash) return;
   const before = hash.split(" ");
-  const changed = asked.split(" ").filter((part) => part && !before.includes(part)).map((part) =>
-    part.split("=")[0]
-  );
+  const parts = asked.split(" ").filter((part) => part && !before.includes(part));
+  const changed = parts.map((part) => part.split("=")[0]);
   throw new ReplayDivergenceError(
     `${key} differs from the record in its ${changed.join(" and ") || "request"}. ` +
       "If the change is meant, record the run again.",

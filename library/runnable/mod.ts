@@ -95,11 +95,8 @@ export function runnable(runner: Runner, definition: Definition): Runnable {
         );
       }
       const snapshot = snapshotOf(new Embedded(runner, definition, input, { seq, journal }), input);
-      return output
-        ? ended(snapshot, new State(output))
-        : error
-        ? ended(snapshot, errorFrom(error))
-        : snapshot;
+      if (output) return ended(snapshot, new State(output));
+      return error ? ended(snapshot, errorFrom(error)) : snapshot;
     },
   };
   return logic as unknown as Runnable;

@@ -1,5 +1,6 @@
 import { adapterOf } from "../../actors/agent/adapter.ts";
-import { modelsOf, unpriced } from "../../actors/agent/model_call.ts";
+import { modelsOf } from "../../actors/agent/model_call.ts";
+import { unpriced } from "../../actors/agent/reservation.ts";
 import { findErrors, reachable } from "../../actors/analysis/errors.ts";
 import { findOptionErrors } from "../../actors/analysis/option_errors.ts";
 import type { AgentDefinition, Definition } from "../../core/definition.ts";
@@ -20,7 +21,7 @@ export async function preflight(team: Team, definition: Definition, options: Car
     for (const model of modelsOf(agent, { team, model: options.model })) {
       // This also makes its key known, and so hidden, before the run's message is recorded.
       model.provider.missingSetup?.();
-      if (priced && !(await model.provider.describe?.(model.name))?.cost) throw unpriced(model);
+      if (priced && !(await model.provider.describe?.(model.name))?.cost) throw unpriced(model.id);
     }
   }
 }

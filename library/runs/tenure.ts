@@ -133,10 +133,13 @@ export class Tenure {
     return result;
   }
 
-  async #sessionAfter({ messages, compaction }: State): Promise<Release["session"]> {
-    const { id: lastRunId, sessionId: id, userId, history, store } = this.execution;
+  async #sessionAfter(state: State): Promise<Release["session"]> {
+    const { id: lastRunId, sessionId: id, userId, history, store, team } = this.execution;
     // A run that ended before it had read its session must not overwrite it.
     if (id === null || !history) return undefined;
+    // A user's machine adds messages that have not been through the journal.
+    const messages = team.secrets.redactJson(state.messages);
+    const { summary, keptFrom, stubbedBefore } = state.compaction;
     const before = new Set(history.messages.map((message) => message.id));
     const added = messages.filter((message) => !before.has(message.id));
     const stored = this.#terms.resumed && await store.session({ id, userId });
@@ -144,14 +147,10 @@ export class Tenure {
     if (stored && ![lastRunId, history.lastRunId].includes(stored.lastRunId)) {
       return { record: stored, added };
     }
-    const kept = messages.map((message, index) =>
-      index < compaction.stubbedBefore ? stubbed(message) : message
-    )
-      .filter(({ role }, index) => index >= compaction.keptFrom || role === "system");
-    return {
-      record: { id, userId, lastRunId, summary: compaction.summary, messages: kept, updatedAt: now() },
-      added,
-    };
+    const kept = messages
+      .map((message, index) => index < stubbedBefore ? stubbed(message) : message)
+      .filter(({ role }, index) => index >= keptFrom || role === "system");
+    return { record: { id, userId, lastRunId, summary, messages: kept, updatedAt: now() }, added };
   }
 
   /** The journal cannot be written. What it holds is whole, so the run can be resumed once the store is well. */

@@ -40,13 +40,13 @@ export class Tenures {
     if (this.#beating) return;
     this.#beating = true;
     const tenures = this.list();
+    const leases = tenures.map(({ lease }) => lease);
     // Where the store is away, the next write says so, or else the next beat gets through.
-    const letters = await this.#store.renew(tenures.map(({ lease }) => lease), this.#leaseMs).catch(() =>
-      undefined
-    );
+    const letters = await this.#store.renew(leases, this.#leaseMs).catch(() => undefined);
     this.#beating = false;
-    for (const tenure of letters ? tenures : []) {
-      const count = letters!.get(tenure.lease.runId);
+    if (!letters) return;
+    for (const tenure of tenures) {
+      const count = letters.get(tenure.lease.runId);
       if (count === undefined) tenure.lose();
       else if (count > tenure.lettersRead) tenure.readLetters();
     }

@@ -85,3 +85,18 @@ Deno.test("a run that is cut anywhere in its planning resumes without asking twi
     assert.deepEqual(troupe.requests.map(asked), first.requests.slice(known).map(asked));
   }
 });
+
+Deno.test("scores are read however a model writes them", async () => {
+  const forms = [
+    '[{"plan": 1, "score": 2}, {"plan": 2, "score": "9/10"}, {"plan": 3, "score": 4}]',
+    '{"scores": [{"id": 1, "value": 2}, {"id": 2, "value": 9.5}, {"id": 3, "value": 9}]}',
+    '["Plan 1: 2", "Plan 2: 9", null]',
+    "Plan 1: 2/10\nPlan 2: 9/10\nPlan 3: 4/10",
+    "1. **2**\n2. **9**\n3. **4**",
+  ];
+  for (const form of forms) {
+    await using troupe = await teamWith([{ json: ["x", "y", "z"] }, form, "done"]);
+    await troupe.run(troupe.member("a", planning({ depth: 1 })), "Go").text();
+    assert.match(troupe.requests[2].system, /\ny$/, form);
+  }
+});

@@ -8,9 +8,8 @@ export function* post(runId: string, letter: Letter, background: boolean): Scrip
   const run = yield* lock(runId);
   if (!run) throw runMissing(runId);
   const added = yield* change(sql`
-    INSERT INTO troupe.letters VALUES (${run.no}, ${toColumn(letter.id)}, ${run.letters}, ${
-    JSON.stringify(letter)
-  })
+    INSERT INTO troupe.letters
+    VALUES (${run.no}, ${toColumn(letter.id)}, ${run.letters}, ${JSON.stringify(letter)})
     ON CONFLICT DO NOTHING`);
   if (!added) return false;
   // The count is on the run's row, so that an owner who locks it to leave cannot miss this letter.
@@ -21,8 +20,7 @@ export function* post(runId: string, letter: Letter, background: boolean): Scrip
 
 export function* read(runId: string): Script<Letter[]> {
   const rows = yield* all<{ letter: string }>(sql`
-    SELECT letter FROM troupe.runs JOIN troupe.letters ON run = no WHERE runs.id = ${
-    toColumn(runId)
-  } ORDER BY place`);
+    SELECT letter FROM troupe.runs JOIN troupe.letters ON run = no
+    WHERE runs.id = ${toColumn(runId)} ORDER BY place`);
   return rows.map(({ letter }) => parse<Letter>(letter, `mail of run "${runId}"`));
 }

@@ -14,11 +14,10 @@ export interface MemoryRow {
 export function memoriesIn(db: Database): MemoryBackend {
   return {
     async add({ userId, namespace }, { id, text, createdAt }): Promise<void> {
+      const terms = termsOf(text).join(" ");
       const upsert = sql`
         INSERT INTO troupe.memories (scope, id, text, terms, created_at)
-        VALUES (${keyOf(userId, namespace)}, ${toColumn(id)}, ${toColumn(text)}, ${
-        termsOf(text).join(" ")
-      }, ${createdAt})
+        VALUES (${keyOf(userId, namespace)}, ${toColumn(id)}, ${toColumn(text)}, ${terms}, ${createdAt})
         ON CONFLICT (scope, id)
         DO UPDATE SET text = excluded.text, terms = excluded.terms, created_at = excluded.created_at`;
       await db.write(() => change(upsert), { single: true });
@@ -38,9 +37,8 @@ export function memoriesIn(db: Database): MemoryBackend {
     },
 
     async remove({ userId, namespace }, id): Promise<boolean> {
-      const removal = sql`DELETE FROM troupe.memories WHERE scope = ${keyOf(userId, namespace)} AND id = ${
-        toColumn(id)
-      }`;
+      const removal = sql`
+        DELETE FROM troupe.memories WHERE scope = ${keyOf(userId, namespace)} AND id = ${toColumn(id)}`;
       return await db.write(() => change(removal), { single: true }) > 0;
     },
   };
