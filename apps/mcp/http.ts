@@ -11,19 +11,10 @@ const SESSION = "mcp-session-id";
 /** The servers that are still answering, by client and call. */
 const answering = new WeakMap<Troupe, Map<string, Server>>();
 
-export async function handle(
-  troupe: Troupe,
-  request: Request,
-): Promise<Response> {
+export async function handle(troupe: Troupe, request: Request): Promise<Response> {
   if (request.method !== "POST") {
-    const error = {
-      code: -32000,
-      message: "This server keeps no stream or session. Use POST.",
-    };
-    return Response.json({ jsonrpc: "2.0", id: null, error }, {
-      status: 405,
-      headers: { allow: "POST" },
-    });
+    const error = { code: -32000, message: "This server keeps no stream or session. Use POST." };
+    return Response.json({ jsonrpc: "2.0", id: null, error }, { status: 405, headers: { allow: "POST" } });
   }
   const session = request.headers.get(SESSION) ?? crypto.randomUUID();
   const server = serverFor(troupe);
@@ -33,10 +24,7 @@ export async function handle(
 
   const close = (): Promise<void> => server.close();
   const { body, status, headers } = await transport.handleRequest(request);
-  const init = {
-    status,
-    headers: [...headers, [SESSION, session]] satisfies [string, string][],
-  };
+  const init = { status, headers: [...headers, [SESSION, session]] satisfies [string, string][] };
   if (!body || !headers.get("content-type")?.startsWith("text/event-stream")) {
     await close();
     return new Response(body, init);
@@ -47,12 +35,7 @@ export async function handle(
   return new Response(readable, init);
 }
 
-function routeCancels(
-  troupe: Troupe,
-  session: string,
-  server: Server,
-  transport: HttpTransport,
-): void {
+function routeCancels(troupe: Troupe, session: string, server: Server, transport: HttpTransport): void {
   const calls = answering.get(troupe) ?? new Map<string, Server>();
   const own: string[] = [];
   const keyOf = (id: unknown): string => JSON.stringify([session, id]);

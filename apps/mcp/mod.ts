@@ -18,9 +18,6 @@ export async function serveMcpOverStdio(troupe: Troupe): Promise<void> {
  * Answers one request of MCP's Streamable HTTP, and keeps nothing once it is answered. It checks no key, `Host` or
  * `Origin`: that is for the server that mounts it.
  */
-export async function handleMcpRequest(
-  troupe: Troupe,
-  request: Request,
-): Promise<Response> {
+export async function handleMcpRequest(troupe: Troupe, request: Request): Promise<Response> {
   return await (await import("./http.ts")).handle(troupe, request);
 }

@@ -6,23 +6,11 @@ export const RESULT_SCHEMA: ListedTool["outputSchema"] = {
   type: "object",
   properties: {
     run_id: { type: "string" },
-    status: {
-      type: "string",
-      description: "completed, waiting, failed or cancelled.",
-    },
+    status: { type: "string", description: "completed, waiting, failed or cancelled." },
     content: { type: "string", description: "The answer." },
-    output: {
-      description: "The answer as JSON, where its agent has an output schema.",
-    },
-    variables: {
-      type: "object",
-      description: "The variables as the run left them.",
-    },
-    waiting: {
-      type: "array",
-      items: { type: "object" },
-      description: "The calls that need a person.",
-    },
+    output: { description: "The answer as JSON, where its agent has an output schema." },
+    variables: { type: "object", description: "The variables as the run left them." },
+    waiting: { type: "array", items: { type: "object" }, description: "The calls that need a person." },
   },
   required: ["run_id", "status", "content"],
 };
@@ -41,9 +29,7 @@ export function refusal(text: string): CallToolResult {
   return { content: [{ type: "text", text }], isError: true };
 }
 
-function textFor(
-  { runId, status, content, variables, error, waiting }: RunResult,
-): string {
+function textFor({ runId, status, content, variables, error, waiting }: RunResult): string {
   // A workflow of functions says nothing, and leaves its work in the variables.
   if (status === "completed") {
     return content ||

@@ -19,20 +19,14 @@ export function serverFor(troupe: Troupe): Server {
     jsonSchemaValidator: new CfWorkerJsonSchemaValidator(),
   });
 
-  server.setRequestHandler(
-    ListToolsRequestSchema,
-    () => ({ tools: troupe.list().map(toListedTool) }),
-  );
+  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: troupe.list().map(toListedTool) }));
 
   server.setRequestHandler(
     CallToolRequestSchema,
     async ({ params }, { signal, sendNotification }) => {
       const profile = troupe.list().find(({ name }) => name === params.name);
       if (!profile) {
-        throw new McpError(
-          ErrorCode.InvalidParams,
-          `There is no agent or workflow "${params.name}".`,
-        );
+        throw new McpError(ErrorCode.InvalidParams, `There is no agent or workflow "${params.name}".`);
       }
       const progressToken = params._meta?.progressToken;
       const onEvent = progressToken === undefined ? () => {} : progressReporter((progress, message) => {
@@ -44,23 +38,13 @@ export function serverFor(troupe: Troupe): Server {
         sendNotification(notice).catch(() => {});
       });
       try {
-        const { message, variables, session_id: session } = readArguments(
-          profile,
-          params.arguments,
-        );
+        const { message, variables, session_id: session } = readArguments(profile, params.arguments);
         return toToolResult(
-          await troupe.run(profile.name, message, {
-            variables,
-            session,
-            signal,
-            onEvent,
-          }).result,
+          await troupe.run(profile.name, message, { variables, session, signal, onEvent }).result,
         );
       } catch (error) {
         if (error instanceof TroupeError) {
-          return refusal(
-            troupe.redact(error.message),
-          );
+          return refusal(troupe.redact(error.message));
         }
         throw error;
       }

@@ -11,12 +11,8 @@ export interface Arguments {
 
 const FOR_AGENT = z.strictObject({
   message: z.string().describe("The whole task or question."),
-  variables: z.looseObject({}).optional().describe(
-    "Values that its prompts and conditions read.",
-  ),
-  session_id: z.string().optional().describe(
-    "Calls with the same id continue one conversation.",
-  ),
+  variables: z.looseObject({}).optional().describe("Values that its prompts and conditions read."),
+  session_id: z.string().optional().describe("Calls with the same id continue one conversation."),
 });
 /** A workflow may need only its variables. */
 const FOR_WORKFLOW = FOR_AGENT.partial();
@@ -27,28 +23,18 @@ export function toListedTool(profile: Profile): ListedTool {
     name,
     description: description ||
       (type === "agent" ? `Ask the agent ${name}.` : `Run the workflow ${name}.`),
-    inputSchema: z.toJSONSchema(schemaOf(profile), {
-      io: "input",
-    }) as ListedTool["inputSchema"],
+    inputSchema: z.toJSONSchema(schemaOf(profile), { io: "input" }) as ListedTool["inputSchema"],
     outputSchema: RESULT_SCHEMA,
   };
 }
 
-export function readArguments(
-  profile: Profile,
-  given: Record<string, unknown> = {},
-): Arguments {
+export function readArguments(profile: Profile, given: Record<string, unknown> = {}): Arguments {
   // Models write null for what they mean to leave out.
   const meant = Object.entries(given).filter(([, value]) => value !== null);
-  const { data, error } = schemaOf(profile).safeParse(
-    Object.fromEntries(meant),
-  );
+  const { data, error } = schemaOf(profile).safeParse(Object.fromEntries(meant));
   if (!error) return data;
   throw new ConfigurationError(
-    error.issues.map(({ path, message }) => ({
-      path: path.map(String),
-      message,
-    })),
+    error.issues.map(({ path, message }) => ({ path: path.map(String), message })),
   );
 }
 

@@ -16,9 +16,8 @@ const encoder = new TextEncoder();
 
 /** One server-sent event. JSON holds no line break, so no text can forge another. */
 export function frame(name: string | undefined, data: unknown, id?: number): string {
-  return `${id === undefined ? "" : `id: ${id}\n`}${name ? `event: ${name}\n` : ""}data: ${
-    JSON.stringify(data)
-  }\n\n`;
+  const head = `${id === undefined ? "" : `id: ${id}\n`}${name ? `event: ${name}\n` : ""}`;
+  return `${head}data: ${JSON.stringify(data)}\n\n`;
 }
 
 export function eventFrame(event: RunEvent): string {

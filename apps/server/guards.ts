@@ -42,9 +42,8 @@ export function browserGuard({ allowedHosts = [] }: HandlerOptions, origins: rea
     const origin = headers.get("origin");
     if (origin === null || origins.includes("*") || origins.includes(origin)) return;
     if (origin === `http://${host}` || origin === `https://${host}`) return;
-    const detail = `Pages from ${
-      JSON.stringify(origin)
-    } may not call this server. Add that to its CORS origins.`;
+    const quoted = JSON.stringify(origin);
+    const detail = `Pages from ${quoted} may not call this server. Add that to its CORS origins.`;
     throw new HttpError(403, "forbidden", detail);
   };
 }

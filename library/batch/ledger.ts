@@ -103,10 +103,9 @@ export class Ledger {
 
   /** Notes where an item's run stands, and all that this run has cost. */
   settle(key: string, status: RunStatus, costUsd: number | null, wire: unknown): void {
+    const result = JSON.stringify(wire);
     this.#query(sql`
-      UPDATE runs SET status = ${status}, cost = ${costUsd}, result = ${
-      JSON.stringify(wire)
-    } WHERE key = ${key}`);
+      UPDATE runs SET status = ${status}, cost = ${costUsd}, result = ${result} WHERE key = ${key}`);
   }
 
   /** `unpriced` counts the runs whose cost is unknown, and so is not in the sum. */

@@ -30,10 +30,7 @@ export class Changes {
   take(): string[] | undefined {
     const paths = [...this.#reported];
     this.#reported.clear();
-    if (
-      !this.#large || paths.length > MOST_REPORTS ||
-      performance.now() >= this.#nextScanAt
-    ) {
+    if (!this.#large || paths.length > MOST_REPORTS || performance.now() >= this.#nextScanAt) {
       return undefined;
     }
     // No watcher reports on a source that is a file, did not exist, or was swapped for another folder.
@@ -46,10 +43,7 @@ export class Changes {
     const wasLarge = this.#large;
     this.#large = entries > SMALL;
     this.#nextScanAt = performance.now() +
-      Math.max(
-        tookMs * UNWATCHED_SHARE,
-        this.#watchable ? WATCHED_RESCAN_MS : 0,
-      );
+      Math.max(tookMs * UNWATCHED_SHARE, this.#watchable ? WATCHED_RESCAN_MS : 0);
     return this.#large && !wasLarge;
   }
 

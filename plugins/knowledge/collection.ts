@@ -24,11 +24,7 @@ export class Collection {
   #queue: Promise<unknown> = Promise.resolve();
 
   /** Without a file, the index is in memory. */
-  constructor(
-    sources: readonly string[],
-    file: string | undefined,
-    warn: (message: string) => void,
-  ) {
+  constructor(sources: readonly string[], file: string | undefined, warn: (message: string) => void) {
     this.#sources = sources;
     this.#file = file;
     this.#warn = warn;
@@ -60,11 +56,7 @@ export class Collection {
     this.#release();
   }
 
-  async #search(
-    query: string,
-    limit: number,
-    signal: AbortSignal,
-  ): Promise<Hit[]> {
+  async #search(query: string, limit: number, signal: AbortSignal): Promise<Hit[]> {
     signal.throwIfAborted();
     const changed = this.#changes.take();
     if (!changed) {
@@ -103,23 +95,14 @@ export class Collection {
       this.#changes.watch(folder);
     };
     this.#changes.unwatch(path);
-    const found = await scan(path, {
-      sources: this.#sources,
-      onFolder,
-      warn: this.#warn,
-      signal,
-    });
+    const found = await scan(path, { sources: this.#sources, onFolder, warn: this.#warn, signal });
     const indexed = this.#index.stamps(path);
     const outdated = [...new Set([...found.keys(), ...indexed.keys()])]
       .filter((file) => found.get(file) !== indexed.get(file))
       .sort();
     const scanMs = performance.now() - startedAt;
     await this.#reindex(outdated, found, signal);
-    return {
-      entries: found.size + folders,
-      scanMs,
-      updated: outdated.length > 0,
-    };
+    return { entries: found.size + folders, scanMs, updated: outdated.length > 0 };
   }
 
   /** Commits as it goes, so that a search which times out leaves less for the next. */
@@ -135,10 +118,7 @@ export class Collection {
       const revision = await this.#read(path, stamps.get(path));
       batch.push(revision);
       passages += revision.passages.length;
-      if (
-        batch.length < FILES_A_COMMIT && passages < PASSAGES_A_COMMIT &&
-        path !== paths.at(-1)
-      ) continue;
+      if (batch.length < FILES_A_COMMIT && passages < PASSAGES_A_COMMIT && path !== paths.at(-1)) continue;
       this.#index.update(batch.splice(0));
       passages = 0;
     }
@@ -152,11 +132,7 @@ export class Collection {
     } catch (error) {
       this.#warn(`Skipped the knowledge in ${path}: ${reasonOf(error)}.`);
       // A failure of the system may pass, so the file is left to be tried again.
-      return {
-        path,
-        stamp: (error as NodeJS.ErrnoException).code ? undefined : stamp,
-        passages: [],
-      };
+      return { path, stamp: (error as NodeJS.ErrnoException).code ? undefined : stamp, passages: [] };
     }
   }
 
@@ -168,16 +144,12 @@ export class Collection {
     }
     this.#release();
     if (DAMAGE.test(message)) {
-      this.#warn(
-        `The knowledge index ${this.#file} is damaged, so it is being rebuilt: ${message}`,
-      );
+      this.#warn(`The knowledge index ${this.#file} is damaged, so it is being rebuilt: ${message}`);
       for (const suffix of ["-wal", "-shm", ""]) {
         rmSync(this.#file + suffix, { force: true });
       }
     } else {
-      this.#warn(
-        `The knowledge index is kept in memory, as ${this.#file} cannot be written: ${message}`,
-      );
+      this.#warn(`The knowledge index is kept in memory, as ${this.#file} cannot be written: ${message}`);
       this.#file = undefined;
     }
   }

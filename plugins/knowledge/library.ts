@@ -32,33 +32,23 @@ export class Library {
       return "No passage has any of those words. Try others.";
     }
     const names = sources.map((source) => this.#shown(resolve(this.#host.dir, source))).join(", ");
-    throw new Error(
-      `There is nothing to search: no Markdown, text or HTML was found in ${names}.`,
-    );
+    throw new Error(`There is nothing to search: no Markdown, text or HTML was found in ${names}.`);
   }
 
   async close(): Promise<void> {
-    await Promise.all(
-      [...this.#collections.values()].map((collection) => collection.close()),
-    );
+    await Promise.all([...this.#collections.values()].map((collection) => collection.close()));
     this.#collections.clear();
   }
 
   #collectionOf(sources: readonly string[]): Collection {
-    const paths = [
-      ...new Set(sources.map((source) => resolve(this.#host.dir, source))),
-    ].sort();
+    const paths = [...new Set(sources.map((source) => resolve(this.#host.dir, source)))].sort();
     const key = JSON.stringify([FORMAT, paths]);
     let collection = this.#collections.get(key);
     if (!collection) {
       const store = storeFile(this.#host);
       const name = `${createHash("sha256").update(key).digest("hex").slice(0, 24)}.db`;
       const file = store && join(`${store}-knowledge`, name);
-      collection = new Collection(
-        paths,
-        file,
-        (message) => this.#host.warn(message),
-      );
+      collection = new Collection(paths, file, (message) => this.#host.warn(message));
       this.#collections.set(key, collection);
     }
     return collection;

@@ -17,33 +17,19 @@ export function knowledge(host: PluginHost): Plugin {
       parameters: {
         type: "object",
         properties: {
-          query: {
-            type: "string",
-            description: "Words that the passage would hold",
-          },
-          max_results: {
-            type: "integer",
-            minimum: 1,
-            maximum: 50,
-            description: "Default: 5",
-          },
+          query: { type: "string", description: "Words that the passage would hold" },
+          max_results: { type: "integer", minimum: 1, maximum: 50, description: "Default: 5" },
         },
         required: ["query"],
       },
       idempotent: true,
-      async run(
-        { query, max_results = 5 },
-        { agent, signal },
-      ): Promise<string> {
+      async run({ query, max_results = 5 }, { agent, signal }): Promise<string> {
         library ??= import("./library.ts").then(({ Library }) => new Library(host));
         const sources = agent.knowledge?.length ? agent.knowledge : ["knowledge"];
         return (await library).search(sources, query, max_results, signal);
       },
     }],
-    capabilities: [{
-      appliesTo: (agent) => Boolean(agent.knowledge?.length),
-      tools: ["search_knowledge"],
-    }],
+    capabilities: [{ appliesTo: (agent) => Boolean(agent.knowledge?.length), tools: ["search_knowledge"] }],
     dispose: async () => (await library)?.close(),
   };
 }

@@ -69,12 +69,7 @@ export class PassageIndex {
   stamps(path: string): Map<string, string> {
     const prefix = path.endsWith(sep) ? path : path + sep;
     const sql = "SELECT path, stamp FROM files WHERE path = ? OR (path > ? AND path < ?)";
-    const rows = this.#query<{ path: string; stamp: string }>(
-      sql,
-      path,
-      prefix,
-      `${prefix}\u{10ffff}`,
-    );
+    const rows = this.#query<{ path: string; stamp: string }>(sql, path, prefix, `${prefix}\u{10ffff}`);
     return new Map(rows.map((row) => [row.path, row.stamp]));
   }
 
@@ -91,21 +86,14 @@ export class PassageIndex {
   search(query: string, limit: number): Hit[] {
     return this.#transaction("DEFERRED", () => {
       // The version moves when another process writes.
-      const [{ data_version }] = this.#query<{ data_version: number }>(
-        "PRAGMA data_version",
-      );
+      const [{ data_version }] = this.#query<{ data_version: number }>("PRAGMA data_version");
       if (data_version !== this.#version) this.#counts.clear();
       this.#version = data_version;
-      const terms = phrasesOf(query).map((phrase) => ({
-        phrase,
-        count: this.#count("words(?)", phrase),
-      }));
+      const terms = phrasesOf(query).map((phrase) => ({ phrase, count: this.#count("words(?)", phrase) }));
       const hits = new Map<number, Hit>();
       for (const round of plan(terms, this.#count("passages"))) {
         const rows = round.flatMap((match) => this.#query<Ranked>(RANK, match, limit));
-        for (
-          const row of rows.sort((a, b) => a.score - b.score || a.id - b.id)
-        ) hits.set(row.id, row);
+        for (const row of rows.sort((a, b) => a.score - b.score || a.id - b.id)) hits.set(row.id, row);
         if (hits.size >= limit) break;
       }
       return [...hits.values()].slice(0, limit);
@@ -119,12 +107,7 @@ export class PassageIndex {
   #add({ path, passages }: Revision, stamp: string): void {
     this.#query("INSERT INTO files VALUES (?, ?)", path, stamp);
     for (const { heading, text } of passages) {
-      this.#query(
-        "INSERT INTO passages (path, heading, text) VALUES (?, ?, ?)",
-        path,
-        heading,
-        text,
-      );
+      this.#query("INSERT INTO passages (path, heading, text) VALUES (?, ?, ?)", path, heading, text);
       this.#query(
         "INSERT INTO words (rowid, heading, text) VALUES (last_insert_rowid(), ?, ?)",
         spaced(heading),
@@ -137,10 +120,7 @@ export class PassageIndex {
     if (!this.#query("SELECT 1 FROM files WHERE path = ?", path).length) return;
     // A table without content has to be told what it indexed.
     const unindex = "INSERT INTO words (words, rowid, heading, text) VALUES ('delete', ?, ?, ?)";
-    const old = this.#query<Passage & { id: number }>(
-      "SELECT * FROM passages WHERE path = ?",
-      path,
-    );
+    const old = this.#query<Passage & { id: number }>("SELECT * FROM passages WHERE path = ?", path);
     for (const { id, heading, text } of old) {
       this.#query(unindex, id, spaced(heading), spaced(text));
     }
@@ -151,10 +131,7 @@ export class PassageIndex {
   #count(table: string, ...values: string[]): number {
     const key = values[0] ?? table;
     const count = this.#counts.get(key) ??
-      this.#query<{ count: number }>(
-        `SELECT count(*) AS count FROM ${table}`,
-        ...values,
-      )[0].count;
+      this.#query<{ count: number }>(`SELECT count(*) AS count FROM ${table}`, ...values)[0].count;
     if (count > MOST_RANKED / 10) this.#counts.set(key, count);
     return count;
   }

@@ -12,16 +12,11 @@ const LARGEST_DOCUMENT = 10_000_000;
 const LONGEST_PASSAGE = 1_500;
 const LONGEST_HEADING = 200;
 
-export async function readPassages(
-  path: string,
-  warn: (message: string) => void,
-): Promise<Passage[]> {
+export async function readPassages(path: string, warn: (message: string) => void): Promise<Passage[]> {
   const file = await readTextFile(path, LARGEST_DOCUMENT);
   const page = /\.html?$/i.test(path) ? (await import("../tools/web/html.ts")).htmlToText(file.text) : file;
   if (file.cut || page.cut) {
-    warn(
-      `Only the start of ${path} can be searched, as it is too large. Split it up.`,
-    );
+    warn(`Only the start of ${path} can be searched, as it is too large. Split it up.`);
   }
   // In a saved log, a colour code would join the word after it.
   return splitPassages(stripVTControlCharacters(page.text));

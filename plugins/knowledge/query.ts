@@ -19,9 +19,7 @@ export function spaced(text: string): string {
 
 /** The query's words as FTS5 phrases. Only letters and digits get through, so nothing is read as syntax. */
 export function phrasesOf(query: string): string[] {
-  const runs = query.slice(0, LONGEST_QUERY).toLowerCase().match(
-    /[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu,
-  ) ?? [];
+  const runs = query.slice(0, LONGEST_QUERY).toLowerCase().match(/[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu) ?? [];
   const words = runs.flatMap((run) => run.search(UNSPACED) < 0 ? run : wordsOf(run));
   return [...new Set(words)].slice(0, MOST_WORDS).map((word) => `"${spaced(word)}"`);
 }
@@ -56,8 +54,5 @@ function any(terms: readonly Term[]): string {
 }
 
 function wordsOf(run: string): string[] {
-  return Array.from(
-    new Intl.Segmenter("en", { granularity: "word" }).segment(run),
-    ({ segment }) => segment,
-  );
+  return Array.from(new Intl.Segmenter("en", { granularity: "word" }).segment(run), ({ segment }) => segment);
 }

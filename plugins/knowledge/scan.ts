@@ -47,9 +47,7 @@ export async function scan(
     try {
       visit(path, named);
     } catch (error) {
-      const vanished = ["ENOENT", "ENOTDIR"].includes(
-        (error as NodeJS.ErrnoException).code ?? "",
-      );
+      const vanished = ["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "");
       if (named || !vanished) {
         warn(`Skipped the knowledge in ${path}: ${reasonOf(error)}.`);
       }
@@ -66,13 +64,8 @@ export function changedAt(stamp: string): number {
 function follow(link: string, sources: readonly string[]): Stats {
   const target = realpathSync(link);
   const roots = sources.filter((source) => existsSync(source)).map((source) => realpathSync(source));
-  if (
-    roots.some((root) => isInside(root, target)) &&
-    !IGNORED.test(basename(target))
-  ) {
+  if (roots.some((root) => isInside(root, target)) && !IGNORED.test(basename(target))) {
     return statSync(target);
   }
-  throw new Error(
-    "it links to something outside the agent's knowledge. List that too, to have it searched",
-  );
+  throw new Error("it links to something outside the agent's knowledge. List that too, to have it searched");
 }

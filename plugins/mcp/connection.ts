@@ -72,11 +72,7 @@ export class Connection {
   }
 
   /** The result is not checked here, as the SDK would refuse all of it for one bad part. */
-  async request(
-    method: string,
-    params: Record<string, unknown>,
-    options: RequestOptions,
-  ): Promise<Result> {
+  async request(method: string, params: Record<string, unknown>, options: RequestOptions): Promise<Result> {
     const { signal, onprogress } = options;
     // The SDK never takes its listener off a signal, and would later cancel a request that has ended.
     const own = new AbortController();
@@ -88,16 +84,8 @@ export class Connection {
     signal.addEventListener("abort", abort);
     this.#inFlight++;
     try {
-      const settings = {
-        signal: own.signal,
-        onprogress,
-        timeout: LONGEST_DELAY_MS,
-      };
-      return await this.#client.request(
-        { method, params },
-        ResultSchema,
-        settings,
-      );
+      const settings = { signal: own.signal, onprogress, timeout: LONGEST_DELAY_MS };
+      return await this.#client.request({ method, params }, ResultSchema, settings);
     } catch (cause) {
       signal.throwIfAborted();
       throw this.#explain(cause);
@@ -141,13 +129,8 @@ export class Connection {
     await this.#transport?.close();
     if (this.lost) throw new Error("the Troupe has closed.");
     const jsonSchemaValidator = new CfWorkerJsonSchemaValidator();
-    this.#client = new Client({ name: "troupe", version: VERSION }, {
-      jsonSchemaValidator,
-    });
-    this.#client.setNotificationHandler(
-      ToolListChangedNotificationSchema,
-      () => this.tools = undefined,
-    );
+    this.#client = new Client({ name: "troupe", version: VERSION }, { jsonSchemaValidator });
+    this.#client.setNotificationHandler(ToolListChangedNotificationSchema, () => this.tools = undefined);
     this.#transport = transportFor(kind, this.#server);
     await this.#client.connect(this.#transport, { timeout: LONGEST_DELAY_MS });
   }
@@ -170,9 +153,7 @@ export class Connection {
 
   async #hangUp(): Promise<void> {
     if (this.#transport instanceof StreamableHTTPClientTransport) {
-      await within(FAREWELL_MS, this.#transport.terminateSession()).catch(
-        () => {},
-      );
+      await within(FAREWELL_MS, this.#transport.terminateSession()).catch(() => {});
     }
     await this.#transport?.close();
   }
@@ -185,17 +166,10 @@ export class Connection {
   #explain(cause: unknown): Error {
     if (this.#forgot(cause)) {
       this.close();
-      return new SessionLost(
-        fault(this.#server, "has ended the session", cause).message,
-        { cause },
-      );
+      return new SessionLost(fault(this.#server, "has ended the session", cause).message, { cause });
     }
     if (!this.lost) return fault(this.#server, "failed", this.#why(cause));
-    return fault(
-      this.#server,
-      "was lost during the request, whose outcome is unknown",
-      this.#why(cause),
-    );
+    return fault(this.#server, "was lost during the request, whose outcome is unknown", this.#why(cause));
   }
 
   #why(cause: unknown): unknown {

@@ -23,11 +23,7 @@ function partOf(written: unknown): Part {
     case "audio":
       return media(block.mimeType, block.data);
     case "resource_link":
-      return text(
-        [`${block.name}: ${block.uri}`, block.description].filter(Boolean).join(
-          "\n",
-        ),
-      );
+      return text([`${block.name}: ${block.uri}`, block.description].filter(Boolean).join("\n"));
     case "resource": {
       const { resource } = block;
       if ("text" in resource) return text(`${resource.uri}\n${resource.text}`);
@@ -38,18 +34,12 @@ function partOf(written: unknown): Part {
   }
 }
 
-function media(
-  mediaType = "unknown type",
-  data: string,
-  uri = "content",
-): Part {
+function media(mediaType = "unknown type", data: string, uri = "content"): Part {
   if (IMAGE_TYPES.includes(mediaType)) {
     return { type: "image", mediaType, data };
   }
   if (mediaType === "application/pdf") return { type: "pdf", mediaType, data };
-  return text(
-    `[Left out: ${uri} (${mediaType}), which a model cannot be shown.]`,
-  );
+  return text(`[Left out: ${uri} (${mediaType}), which a model cannot be shown.]`);
 }
 
 function text(text: string): Part {

@@ -5,15 +5,7 @@ import { type ListedTool, ToolSchema } from "./sdk.ts";
 import type { Server } from "./server.ts";
 
 const MOST_PAGES = 1_000;
-const TYPES = [
-  "object",
-  "array",
-  "string",
-  "number",
-  "integer",
-  "boolean",
-  "null",
-];
+const TYPES = ["object", "array", "string", "number", "integer", "boolean", "null"];
 
 /** The usable tools on every page of a server's list. Each of the others draws a warning. */
 export async function listTools(
@@ -29,11 +21,7 @@ export async function listTools(
   const cursors = new Set<unknown>();
   let cursor: unknown;
   while (true) {
-    const page = await connection.request(
-      "tools/list",
-      cursor ? { cursor } : {},
-      { signal },
-    );
+    const page = await connection.request("tools/list", cursor ? { cursor } : {}, { signal });
     if (!Array.isArray(page.tools)) {
       throw new Error("its answer holds no list.");
     }
@@ -43,9 +31,7 @@ export async function listTools(
         if (!tools.has(tool.name)) tools.set(tool.name, tool);
       } catch (error) {
         const which = JSON.stringify(Object(entry).name ?? "");
-        host.warn(
-          `Going on without the tool ${which} of the MCP server "${name}": ${messageOf(error)}`,
-        );
+        host.warn(`Going on without the tool ${which} of the MCP server "${name}": ${messageOf(error)}`);
       }
     }
     cursor = page.nextCursor;
@@ -65,9 +51,7 @@ function readTool(entry: unknown): ListedTool {
   const given = Object.entries(Object(entry)).filter(([, value]) => value !== null);
   const { data: tool, error } = ToolSchema.safeParse(Object.fromEntries(given));
   if (error) {
-    throw new Error(
-      `its ${error.issues[0].path.join(".")} is wrong. ${error.issues[0].message}`,
-    );
+    throw new Error(`its ${error.issues[0].path.join(".")} is wrong. ${error.issues[0].message}`);
   }
   if (tool.execution?.taskSupport === "required") {
     throw new Error("it runs only as an MCP task.");
@@ -84,15 +68,11 @@ function checkSchema(schema: object): void {
     if (typeof part === "boolean") continue;
     const { $ref, __absolute_ref__: target, type = [], pattern } = part;
     if ($ref !== undefined && parts[target ?? $ref] === undefined) {
-      throw new Error(
-        `its schema refers to ${JSON.stringify($ref)}, which it does not hold.`,
-      );
+      throw new Error(`its schema refers to ${JSON.stringify($ref)}, which it does not hold.`);
     }
     const unknown = [type].flat().find((each) => typeof each === "string" && !TYPES.includes(each));
     if (unknown) {
-      throw new Error(
-        `its schema has the unknown type ${JSON.stringify(unknown)}.`,
-      );
+      throw new Error(`its schema has the unknown type ${JSON.stringify(unknown)}.`);
     }
     if (typeof pattern === "string") new RegExp(pattern, "u");
   }

@@ -4,10 +4,7 @@ import type { McpServerSettings } from "../../core/definition.ts";
 import type { Supervisor } from "./supervisor.ts";
 
 /** A toolset for each server. Nothing is loaded or started until an agent wants one. */
-export function mcpClient(
-  servers: Readonly<Record<string, McpServerSettings>>,
-  host: PluginHost,
-): Plugin {
+export function mcpClient(servers: Readonly<Record<string, McpServerSettings>>, host: PluginHost): Plugin {
   const supervisors = new Map<string, Supervisor>();
   const closing = new AbortController();
 
@@ -30,9 +27,7 @@ export function mcpClient(
     toolsets,
     async dispose(): Promise<void> {
       closing.abort(new Error("The Troupe has closed."));
-      await Promise.all(
-        Array.from(supervisors.values(), (supervisor) => supervisor.close()),
-      );
+      await Promise.all(Array.from(supervisors.values(), (supervisor) => supervisor.close()));
     },
   };
 }

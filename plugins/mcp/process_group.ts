@@ -34,9 +34,7 @@ export class ProcessGroup {
     const { command, args, cwd, env } = launch;
     if (!existsSync(cwd)) throw new Error(`its folder ${cwd} does not exist.`);
     // Detached, it leads a group that one signal ends, and Ctrl-C at the terminal passes it by.
-    this.child = inBackground(
-      spawn(command, args, { cwd, env, detached: true }),
-    );
+    this.child = inBackground(spawn(command, args, { cwd, env, detached: true }));
     this.started = once(this.child, "spawn").catch((cause) => Promise.reject(cannotStart(launch, cause)));
     this.ended = this.child.pid ? this.#watch(this.child.pid) : Promise.resolve("it never ran.");
   }
@@ -66,9 +64,7 @@ export class ProcessGroup {
     const drained = new Promise((resolve) => child.once("close", resolve));
     await new Promise((resolve) => child.once("exit", resolve));
     // A launcher dies at once of a signal that the server behind it is still acting on.
-    await within(this.#stopping ? AFTER_SIGTERM_MS : DRAIN_MS, drained).catch(
-      () => {},
-    );
+    await within(this.#stopping ? AFTER_SIGTERM_MS : DRAIN_MS, drained).catch(() => {});
     this.#signal("SIGKILL");
     this.#gone = true;
     watchdog.kill("SIGKILL");
@@ -91,9 +87,7 @@ function inBackground(child: ChildProcess): ChildProcess {
   child.on("error", () => {});
   if (!child.pid) return child;
   child.unref();
-  for (
-    const pipe of [child.stdin, child.stdout, child.stderr] as (Socket | null)[]
-  ) {
+  for (const pipe of [child.stdin, child.stdout, child.stderr] as (Socket | null)[]) {
     pipe?.on("error", () => {}).unref?.();
   }
   return child;
@@ -101,9 +95,7 @@ function inBackground(child: ChildProcess): ChildProcess {
 
 function cannotStart({ command }: Launch, cause: NodeJS.ErrnoException): Error {
   if (cause.code !== "ENOENT") {
-    return new Error(`"${command}" cannot be run (${messageOf(cause)}).`, {
-      cause,
-    });
+    return new Error(`"${command}" cannot be run (${messageOf(cause)}).`, { cause });
   }
   const hint = /\s/.test(command) ? " Give the program as command, and the rest as args." : "";
   return new Error(`there is no program "${command}".${hint}`, { cause });

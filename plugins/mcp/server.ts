@@ -16,31 +16,20 @@ const LEAST_PATIENCE_MS = 5_000;
 const LONGEST_REASON = 2_000;
 
 /** How long a server may take to start, and then to list its tools. */
-export function patienceOf(
-  { settings: { timeoutMs = USUAL_PATIENCE_MS } }: Server,
-): number {
+export function patienceOf({ settings: { timeoutMs = USUAL_PATIENCE_MS } }: Server): number {
   return Math.min(Math.max(timeoutMs, LEAST_PATIENCE_MS), LONGEST_DELAY_MS);
 }
 
 /** An error that names the server, and what it `did`. */
-export function fault(
-  { name }: Server,
-  did: string,
-  cause: unknown,
-): ToolInvocationError {
+export function fault({ name }: Server, did: string, cause: unknown): ToolInvocationError {
   // `fetch failed` keeps the useful part in its own cause.
   const deeper = cause instanceof TypeError && cause.cause ? ` (${messageOf(cause.cause)})` : "";
   const reason = (messageOf(cause) + deeper).slice(0, LONGEST_REASON);
-  return new ToolInvocationError(`The MCP server "${name}" ${did}: ${reason}`, {
-    cause,
-  });
+  return new ToolInvocationError(`The MCP server "${name}" ${did}: ${reason}`, { cause });
 }
 
 /** Stops waiting for `work` when `signal` aborts. The work goes on, as other runs may share it. */
-export function unlessAborted<T>(
-  work: Promise<T>,
-  signal: AbortSignal,
-): Promise<T> {
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
     const abort = (): void => reject(signal.reason);
     if (signal.aborted) abort();
@@ -55,15 +44,9 @@ export async function within<T>(
   work: Promise<T> | ((late: AbortSignal) => Promise<T>),
 ): Promise<T> {
   const late = new AbortController();
-  const timer = setTimeout(
-    () => late.abort(new Error(`it gave no answer in ${ms} ms.`)),
-    ms,
-  );
+  const timer = setTimeout(() => late.abort(new Error(`it gave no answer in ${ms} ms.`)), ms);
   try {
-    return await unlessAborted(
-      typeof work === "function" ? work(late.signal) : work,
-      late.signal,
-    );
+    return await unlessAborted(typeof work === "function" ? work(late.signal) : work, late.signal);
   } finally {
     clearTimeout(timer);
   }

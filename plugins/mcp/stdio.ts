@@ -11,9 +11,7 @@ export class ProcessTransport implements Transport {
   onmessage?: (message: JSONRPCMessage) => void;
   onclose?: () => void;
   readonly #launch: Launch;
-  readonly #unread = new ReadBuffer({
-    maxBufferSize: LONGEST_MESSAGE_MB * 2 ** 20,
-  });
+  readonly #unread = new ReadBuffer({ maxBufferSize: LONGEST_MESSAGE_MB * 2 ** 20 });
   #group: ProcessGroup | undefined;
   #stderr = "";
   #end: string | undefined;
@@ -24,22 +22,14 @@ export class ProcessTransport implements Transport {
 
   /** How the program ended, with the last that it wrote to standard error. */
   get obituary(): string | undefined {
-    const said = stripVTControlCharacters(this.#stderr).replace(
-      /[\s\p{Cc}]+/gu,
-      " ",
-    ).trim();
+    const said = stripVTControlCharacters(this.#stderr).replace(/[\s\p{Cc}]+/gu, " ").trim();
     return this.#end && (said ? `${this.#end} It said: ${said}` : this.#end);
   }
 
   async start(): Promise<void> {
-    const { child, started, ended } = this.#group = new ProcessGroup(
-      this.#launch,
-    );
+    const { child, started, ended } = this.#group = new ProcessGroup(this.#launch);
     child.stdout?.on("data", (chunk: Buffer) => this.#read(chunk));
-    child.stderr?.on(
-      "data",
-      (chunk: Buffer) => this.#stderr = (this.#stderr + chunk).slice(-LAST_WORDS),
-    );
+    child.stderr?.on("data", (chunk: Buffer) => this.#stderr = (this.#stderr + chunk).slice(-LAST_WORDS));
     await started;
     ended.then((how) => {
       this.#end ??= how;

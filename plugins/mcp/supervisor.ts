@@ -19,23 +19,15 @@ export class Supervisor {
   }
 
   tools(signal: AbortSignal): Promise<readonly Tool[]> {
-    return this.#use(
-      signal,
-      (connection) => connection.tools ??= this.#list(connection),
-    );
+    return this.#use(signal, (connection) => connection.tools ??= this.#list(connection));
   }
 
   async close(): Promise<void> {
     this.#closed = true;
-    await Promise.all(
-      Array.from(this.#connections, (connection) => connection.close()),
-    );
+    await Promise.all(Array.from(this.#connections, (connection) => connection.close()));
   }
 
-  async #use<T>(
-    signal: AbortSignal,
-    work: (connection: Connection) => Promise<T>,
-  ): Promise<T> {
+  async #use<T>(signal: AbortSignal, work: (connection: Connection) => Promise<T>): Promise<T> {
     const attempt = async (): Promise<T> => await work(await this.#connection());
     // A server that has forgotten the session did nothing with the request, so it is safe to send again.
     const done = attempt().catch((error) => error instanceof SessionLost ? attempt() : Promise.reject(error));
@@ -66,10 +58,7 @@ export class Supervisor {
 
   async #list(connection: Connection): Promise<readonly Tool[]> {
     const server = this.#server;
-    const listing = within(
-      patienceOf(server),
-      (late) => listTools(server, connection, late),
-    ).catch(
+    const listing = within(patienceOf(server), (late) => listTools(server, connection, late)).catch(
       (cause) => {
         connection.tools = undefined;
         throw cause instanceof TroupeError ? cause : fault(server, "did not list its tools", cause);
@@ -78,10 +67,7 @@ export class Supervisor {
     this.#restAfterFailure(listing);
     return (await listing).map((listed) =>
       toTool(server, listed, (params, options) => {
-        return this.#use(
-          options.signal,
-          (current) => current.request("tools/call", params, options),
-        );
+        return this.#use(options.signal, (current) => current.request("tools/call", params, options));
       })
     );
   }

@@ -9,17 +9,12 @@ import {
 import type { Server } from "./server.ts";
 import { ProcessTransport } from "./stdio.ts";
 
-export function transportFor(
-  kind: "stdio" | "http" | "sse",
-  server: Server,
-): Transport {
+export function transportFor(kind: "stdio" | "http" | "sse", server: Server): Transport {
   if (kind === "stdio") return local(server);
   const url = URL.parse(server.settings.url ?? "");
   // The address is not quoted, as it may hold a password.
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
-    throw new Error(
-      "its url must start with http:// or https://, and hold no user name or password.",
-    );
+    throw new Error("its url must start with http:// or https://, and hold no user name or password.");
   }
   const options = { requestInit: { headers: headersOf(server) } };
   return kind === "sse"

@@ -9,12 +9,7 @@ export function memory({ store }: PluginHost): Plugin {
       description: "Keep a fact for later conversations with this user. It is found again by its words.",
       parameters: {
         type: "object",
-        properties: {
-          text: {
-            type: "string",
-            description: "One fact, in a sentence that stands alone",
-          },
-        },
+        properties: { text: { type: "string", description: "One fact, in a sentence that stands alone" } },
         required: ["text"],
       },
       idempotent: true,
@@ -23,10 +18,7 @@ export function memory({ store }: PluginHost): Plugin {
     }, {
       name: "forget",
       description: "Delete a memory, given its id or its exact text. Other text lists the nearest memories.",
-      parameters: {
-        type: "object",
-        properties: { id: { type: "string" }, text: { type: "string" } },
-      },
+      parameters: { type: "object", properties: { id: { type: "string" }, text: { type: "string" } } },
       idempotent: true,
       run: async (args, context) => (await import("./memories.ts")).forget(store.memories, args, context),
     }],

@@ -8,10 +8,7 @@ import { listSkills, type Skill } from "./catalog.ts";
 const LARGEST_FILE = 90_000;
 
 /** The part of the system prompt that lists an agent's skills. */
-export async function describeSkills(
-  host: PluginHost,
-  agent: AgentDefinition,
-): Promise<string | undefined> {
+export async function describeSkills(host: PluginHost, agent: AgentDefinition): Promise<string | undefined> {
   const skills = await skillsOf(host, agent);
   if (!skills.length) return undefined;
   return [
@@ -44,12 +41,6 @@ async function readBeside(host: PluginHost, { name, path }: Skill, file: string)
   });
 }
 
-function skillsOf(
-  host: PluginHost,
-  { skills = [] }: AgentDefinition,
-): Promise<Skill[]> {
-  return listSkills(
-    skills.map((folder) => resolve(host.dir, folder)),
-    (message) => host.warn(message),
-  );
+function skillsOf(host: PluginHost, { skills = [] }: AgentDefinition): Promise<Skill[]> {
+  return listSkills(skills.map((folder) => resolve(host.dir, folder)), (message) => host.warn(message));
 }

@@ -47,9 +47,7 @@ export async function listSkills(
 
   function tryVisit(path: string, depth: number): Promise<void> {
     return visit(path, depth).catch((error) =>
-      warn(
-        `Skipped the skill${depth ? "" : "s in"} ${path}: ${reasonOf(error)}.`,
-      )
+      warn(`Skipped the skill${depth ? "" : "s in"} ${path}: ${reasonOf(error)}.`)
     );
   }
 
@@ -67,9 +65,7 @@ async function candidatesIn(folder: string): Promise<string[]> {
 async function loadSkillFile(path: string): Promise<Skill> {
   const { text, cut } = await readTextFile(path, LARGEST_SKILL);
   if (cut) {
-    throw new Error(
-      `it is over ${LARGEST_SKILL} bytes. Move the details to files beside it`,
-    );
+    throw new Error(`it is over ${LARGEST_SKILL} bytes. Move the details to files beside it`);
   }
   return parseSkill(path, text);
 }

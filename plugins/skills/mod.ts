@@ -11,10 +11,7 @@ export function skills(host: PluginHost): Plugin {
         type: "object",
         properties: {
           name: { type: "string", description: "The skill's name" },
-          file: {
-            type: "string",
-            description: "A file in the skill's folder. Default: the instructions",
-          },
+          file: { type: "string", description: "A file in the skill's folder. Default: the instructions" },
         },
         required: ["name"],
       },

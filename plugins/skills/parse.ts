@@ -32,27 +32,16 @@ export function parseSkill(path: string, text: string): Skill {
   const strict = isSkillFile(path);
   const name = frontMatter.name ??
     (strict ? basename(dirname(path)) : basename(path).replace(/\.md$/i, ""));
-  if (
-    typeof name !== "string" || name.length > LONGEST_NAME ||
-    !(strict ? SKILL_NAME : /^.+$/).test(name)
-  ) {
-    throw new Error(
-      `its name ${
-        JSON.stringify(name)
-      } must be up to ${LONGEST_NAME} lower-case letters, digits and single hyphens`,
-    );
+  if (typeof name !== "string" || name.length > LONGEST_NAME || !(strict ? SKILL_NAME : /^.+$/).test(name)) {
+    const rule = `up to ${LONGEST_NAME} lower-case letters, digits and single hyphens`;
+    throw new Error(`its name ${JSON.stringify(name)} must be ${rule}`);
   }
   const description = frontMatter.description ??
     (strict ? undefined : firstLine(body));
   if (typeof description !== "string" || !description.trim()) {
-    throw new Error(
-      body || strict ? "its front matter needs a description, as text" : "it is empty",
-    );
+    throw new Error(body || strict ? "its front matter needs a description, as text" : "it is empty");
   }
-  const oneLine = description.trim().replace(/\s+/g, " ").slice(
-    0,
-    LONGEST_DESCRIPTION,
-  );
+  const oneLine = description.trim().replace(/\s+/g, " ").slice(0, LONGEST_DESCRIPTION);
   return { name, description: oneLine, path, frontMatter, body };
 }
 
@@ -67,10 +56,7 @@ function splitFrontMatter(text: string): Pick<Skill, "frontMatter" | "body"> {
     // With the opening line, so that an error's line number is the file's.
     frontMatter = parseYaml(mended(text.slice(0, end.index + 1))) ?? {};
   } catch (cause) {
-    throw new Error(
-      `its front matter is not YAML: ${messageOf(cause).replace(/\.$/, "")}`,
-      { cause },
-    );
+    throw new Error(`its front matter is not YAML: ${messageOf(cause).replace(/\.$/, "")}`, { cause });
   }
   if (!isRecord(frontMatter)) {
     throw new Error("its front matter must be keys with values");

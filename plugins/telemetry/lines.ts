@@ -32,19 +32,13 @@ export function lineOf(event: RunEvent): Line | undefined {
     case "run.cancelled":
       return line("info", "Run was cancelled", totals(event.result));
     case "run.failed":
-      return line("error", "Run failed", {
-        ...totals(event.result),
-        ...failure(event.result.error),
-      });
+      return line("error", "Run failed", { ...totals(event.result), ...failure(event.result.error) });
     case "step.started":
       return line("debug", `Step ${step} started`, { kind: event.kind });
     case "step.completed":
       return line("debug", `Step ${step} completed`, { kind: event.kind });
     case "step.failed":
-      return line("debug", `Step ${step} failed`, {
-        kind: event.kind,
-        ...failure(event.error),
-      });
+      return line("debug", `Step ${step} failed`, { kind: event.kind, ...failure(event.error) });
     case "model.completed":
       return line("debug", `Model ${event.model} replied`, {
         model: event.model,
@@ -58,11 +52,7 @@ export function lineOf(event: RunEvent): Line | undefined {
       return line(
         "warning",
         `Model ${event.model} failed, and another attempt follows`,
-        {
-          model: event.model,
-          delay_ms: event.delayMs,
-          ...failure(event.error),
-        },
+        { model: event.model, delay_ms: event.delayMs, ...failure(event.error) },
       );
     case "tool.started":
       return line("debug", `Tool ${event.tool} started`, { tool: event.tool });
@@ -78,35 +68,19 @@ export function lineOf(event: RunEvent): Line | undefined {
         ...failure(event.error),
       });
     case "handoff.started":
-      return line("debug", `${event.from} handed off to ${event.to}`, {
-        transfer: event.transfer,
-      });
+      return line("debug", `${event.from} handed off to ${event.to}`, { transfer: event.transfer });
     case "handoff.completed":
-      return line(
-        event.error ? "warning" : "debug",
-        `Hand-off to ${event.to} ended`,
-        failure(event.error),
-      );
+      return line(event.error ? "warning" : "debug", `Hand-off to ${event.to} ended`, failure(event.error));
     case "approval.requested":
-      return line("info", `Tool ${event.tool} needs a person`, {
-        wait_id: event.id,
-        kind: event.kind,
-      });
+      return line("info", `Tool ${event.tool} needs a person`, { wait_id: event.id, kind: event.kind });
     case "approval.resolved":
       return line(
         "info",
         `Tool ${event.tool} was ${event.approved ? "approved" : "denied"}`,
-        {
-          wait_id: event.id,
-          approved: event.approved,
-          by: event.by,
-        },
+        { wait_id: event.id, approved: event.approved, by: event.by },
       );
     case "context.compacted":
-      return line("debug", "History was shortened", {
-        summarised: event.summarised,
-        stubbed: event.stubbed,
-      });
+      return line("debug", "History was shortened", { summarised: event.summarised, stubbed: event.stubbed });
     default:
       return undefined;
   }
@@ -121,12 +95,7 @@ function tokens({ inputTokens, outputTokens }: TokenUsage): Fields {
 }
 
 function totals({ stepCount, usage }: RunResult): Fields {
-  return {
-    steps: stepCount,
-    model_calls: usage.modelCalls,
-    ...tokens(usage),
-    cost_usd: usage.costUsd,
-  };
+  return { steps: stepCount, model_calls: usage.modelCalls, ...tokens(usage), cost_usd: usage.costUsd };
 }
 
 function failure(error: Failure | null): Fields {

@@ -17,10 +17,7 @@ export interface LoggingOptions {
 
 const CATEGORY = ["troupe"];
 const LEVELS = ["trace", "debug", "info", "warning", "error", "fatal", "off"];
-const OTHER_NAMES = new Map([["warn", "warning"], ["critical", "fatal"], [
-  "silent",
-  "off",
-], ["none", "off"]]);
+const OTHER_NAMES = new Map([["warn", "warning"], ["critical", "fatal"], ["silent", "off"], ["none", "off"]]);
 
 /** Logs what each run does, with its id, and without prompts, arguments or answers. */
 export function logging({ level, write }: LoggingOptions = {}): PluginSource {
@@ -41,12 +38,7 @@ export function logging({ level, write }: LoggingOptions = {}): PluginSource {
         message: [line.message],
         rawMessage: line.message,
         timestamp: Date.parse(time),
-        properties: {
-          event: type,
-          run_id: runId,
-          ...key && { key },
-          ...line.fields,
-        },
+        properties: { event: type, run_id: runId, ...key && { key }, ...line.fields },
       };
       if (lowest === undefined) logger.emit(record);
       else if (LEVELS.indexOf(line.level) >= lowest) {

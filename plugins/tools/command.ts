@@ -40,12 +40,7 @@ export async function runCommand(
   );
   signal.throwIfAborted();
   // Detached, it leads a process group that one signal ends.
-  const child = spawn(command, args, {
-    cwd,
-    env,
-    detached: !WINDOWS,
-    stdio: ["ignore", "pipe", "pipe"],
-  });
+  const child = spawn(command, args, { cwd, env, detached: !WINDOWS, stdio: ["ignore", "pipe", "pipe"] });
   const end = (): void => endTree(child);
   const [stdout, stderr] = [child.stdout, child.stderr].map((pipe) => collect(pipe, settings.max_bytes, end));
   const closed = new Promise((resolve) => child.once("close", resolve));
@@ -57,17 +52,9 @@ export async function runCommand(
       Promise.reject(cannotStart(command, cause))
     );
     end();
-    await Promise.race([
-      closed,
-      new Promise((resolve) => timer = setTimeout(resolve, DRAIN_MS)),
-    ]);
+    await Promise.race([closed, new Promise((resolve) => timer = setTimeout(resolve, DRAIN_MS))]);
     signal.throwIfAborted();
-    return {
-      exit_code: code,
-      ...killedBy && { signal: killedBy },
-      stdout: stdout(),
-      stderr: stderr(),
-    };
+    return { exit_code: code, ...killedBy && { signal: killedBy }, stdout: stdout(), stderr: stderr() };
   } finally {
     clearTimeout(timer);
     signal.removeEventListener("abort", end);
@@ -82,10 +69,7 @@ function endTree({ pid, exitCode }: ChildProcess): void {
   try {
     if (!WINDOWS) process.kill(-pid, "SIGKILL");
     else if (exitCode === null) {
-      spawn("taskkill", ["/pid", String(pid), "/t", "/f"]).on(
-        "error",
-        () => {},
-      );
+      spawn("taskkill", ["/pid", String(pid), "/t", "/f"]).on("error", () => {});
     }
   } catch {
     // The group is already empty.
@@ -93,11 +77,7 @@ function endTree({ pid, exitCode }: ChildProcess): void {
 }
 
 /** Keeps the start of a stream, and drains the rest so that the program is not blocked. `stop` ends a flood. */
-function collect(
-  pipe: Readable | null,
-  maxBytes: number,
-  stop: () => void,
-): () => string {
+function collect(pipe: Readable | null, maxBytes: number, stop: () => void): () => string {
   const kept: Uint8Array[] = [];
   let size = 0;
   const flooded = (): boolean => size > maxBytes + MOST_DISCARDED;

@@ -8,9 +8,7 @@ const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],:]|\s+/g;
 /** Changes only the space between tokens, so that numbers keep their digits and keys their order. */
 export function formatJson(json: string, indent = 2): string {
   if (json.length > LONGEST_JSON) {
-    throw new Error(
-      `The JSON is over ${LONGEST_JSON} characters. Split it up.`,
-    );
+    throw new Error(`The JSON is over ${LONGEST_JSON} characters. Split it up.`);
   }
   try {
     JSON.parse(json.trim());
@@ -20,15 +18,11 @@ export function formatJson(json: string, indent = 2): string {
   let spaces = 0;
   const newLine = (depth: number): string => {
     if (depth > DEEPEST_NESTING) {
-      throw new Error(
-        `The JSON is nested over ${DEEPEST_NESTING} levels deep.`,
-      );
+      throw new Error(`The JSON is nested over ${DEEPEST_NESTING} levels deep.`);
     }
     spaces += indent * depth;
     if (spaces > MOST_SPACES) {
-      throw new Error(
-        "The indented JSON would be too large. Use a smaller indent.",
-      );
+      throw new Error("The indented JSON would be too large. Use a smaller indent.");
     }
     return indent ? "\n" + " ".repeat(indent * depth) : "";
   };

@@ -24,9 +24,7 @@ function pureTools(): Tool[] {
     name: "timestamp",
     description: "Get the current date and time, in UTC unless given a time zone or an offset.",
     parameters: takes({}, {
-      format: text(
-        "iso (the default), unix, or a strftime format such as %Y-%m-%d %H:%M",
-      ),
+      format: text("iso (the default), unix, or a strftime format such as %Y-%m-%d %H:%M"),
       timezone: text("An IANA name, such as Asia/Kolkata"),
       utc_offset: {
         type: "number",
@@ -41,10 +39,7 @@ function pureTools(): Tool[] {
     calculator,
     { ...calculator, name: "calculate" },
     timestamp,
-    {
-      ...timestamp,
-      name: "get_time",
-    },
+    { ...timestamp, name: "get_time" },
     {
       name: "convert_units",
       description:
@@ -55,11 +50,7 @@ function pureTools(): Tool[] {
         to_unit: text("Such as C or lb"),
       }),
       run: async (args) =>
-        (await import("./units.ts")).convertUnits(
-          args.value,
-          args.from_unit,
-          args.to_unit,
-        ),
+        (await import("./units.ts")).convertUnits(args.value, args.from_unit, args.to_unit),
     },
     {
       name: "word_count",
@@ -72,10 +63,7 @@ function pureTools(): Tool[] {
       description: "Change a text's case, reverse it, or strip the space around it.",
       parameters: takes({
         text: text("The text"),
-        operation: {
-          type: "string",
-          enum: ["upper", "lower", "title", "reverse", "strip"],
-        },
+        operation: { type: "string", enum: ["upper", "lower", "title", "reverse", "strip"] },
       }),
       run: async (args) => (await import("./text.ts")).transformText(args.text, args.operation),
     },
@@ -83,12 +71,7 @@ function pureTools(): Tool[] {
       name: "json_formatter",
       description: "Check and indent JSON, without changing any value.",
       parameters: takes({ json: text("The JSON text") }, {
-        indent: {
-          type: "integer",
-          minimum: 0,
-          maximum: 8,
-          description: "Default: 2. 0 gives one line",
-        },
+        indent: { type: "integer", minimum: 0, maximum: 8, description: "Default: 2. 0 gives one line" },
       }),
       run: async ({ json, indent }) => (await import("./json.ts")).formatJson(json, indent),
     },
@@ -96,10 +79,7 @@ function pureTools(): Tool[] {
       name: "uuid_generator",
       description: "Make a UUID.",
       parameters: takes({}, {
-        version: {
-          type: "integer",
-          description: "4 (random, the default) or 1 (from the time)",
-        },
+        version: { type: "integer", description: "4 (random, the default) or 1 (from the time)" },
       }),
       run: async ({ version }) => (await import("./uuid.ts")).uuid(version),
     },
@@ -117,52 +97,31 @@ function outsideTools(host: PluginHost, settings: Settings): Tool[] {
   const weather = (name: "weather" | "get_weather"): Tool => ({
     name,
     description: "Get the current weather and the forecast for a place.",
-    parameters: takes({
-      location: text("A city, a landmark or an airport code"),
-    }),
+    parameters: takes({ location: text("A city, a landmark or an airport code") }),
     idempotent: true,
     timeoutMs: settings[name].timeout_ms,
     run: async ({ location }, { signal }) =>
-      (await import("./web/weather.ts")).weather(
-        location,
-        settings[name].base_url,
-        signal,
-      ),
+      (await import("./web/weather.ts")).weather(location, settings[name].base_url, signal),
   });
   return [weather("weather"), weather("get_weather"), {
     name: "file_reader",
     description: "Read a text file in the working directory.",
     parameters: takes({ path: text("Relative to the working directory") }),
     idempotent: true,
-    run: async ({ path }) =>
-      (await import("./files/read.ts")).readFile(
-        path,
-        settings.file_reader,
-        host,
-      ),
+    run: async ({ path }) => (await import("./files/read.ts")).readFile(path, settings.file_reader, host),
   }, {
     name: "list_files",
     description: "List a folder in the working directory. The names of folders end in a slash.",
     parameters: takes({}, { path: text("Default: the working directory") }),
     idempotent: true,
     run: async ({ path = "." }) =>
-      (await import("./files/read.ts")).listFiles(
-        path,
-        settings.list_files,
-        host,
-      ),
+      (await import("./files/read.ts")).listFiles(path, settings.list_files, host),
   }, {
     name: "grep",
     description: "Find the lines that match a pattern, in the text files of the working directory.",
     parameters: takes(
-      {
-        pattern: text(
-          "A JavaScript regular expression. Start it with (?i) to ignore case",
-        ),
-      },
-      {
-        path: text("A file or folder. Default: the working directory"),
-      },
+      { pattern: text("A JavaScript regular expression. Start it with (?i) to ignore case") },
+      { path: text("A file or folder. Default: the working directory") },
     ),
     idempotent: true,
     run: async (args, { signal }) =>
@@ -171,21 +130,12 @@ function outsideTools(host: PluginHost, settings: Settings): Tool[] {
     name: "run_command",
     description: "Run a program and get its output. There is no shell, so no pipes, globs or variables.",
     parameters: takes({ command: text("The program alone, such as git") }, {
-      args: {
-        type: "array",
-        items: { type: "string" },
-        description: "Its arguments, one an item",
-      },
+      args: { type: "array", items: { type: "string" }, description: "Its arguments, one an item" },
     }),
     approval: ({ command, args = [] }) => !isAllowed([command, ...args], settings.run_command.allow),
     timeoutMs: settings.run_command.timeout_ms,
     run: async (args, { signal }) =>
-      (await import("./command.ts")).runCommand(
-        args,
-        settings.run_command,
-        host,
-        signal,
-      ),
+      (await import("./command.ts")).runCommand(args, settings.run_command, host, signal),
   }, {
     name: "web_fetch",
     description: "Fetch a public web page as text.",
@@ -193,28 +143,17 @@ function outsideTools(host: PluginHost, settings: Settings): Tool[] {
     idempotent: true,
     timeoutMs: settings.web_fetch.timeout_ms,
     run: async ({ url }, { signal }) =>
-      (await import("./web/page.ts")).fetchPage(
-        url,
-        settings.web_fetch,
-        signal,
-      ),
+      (await import("./web/page.ts")).fetchPage(url, settings.web_fetch, signal),
   }];
 }
 
 /** An entry allows a program (`ls`), or a program with its first arguments (`git status`). */
-function isAllowed(
-  words: readonly string[],
-  allow: readonly string[],
-): boolean {
+function isAllowed(words: readonly string[], allow: readonly string[]): boolean {
   return allow.some((entry) => entry.trim().split(/\s+/).every((word, index) => word === words[index]));
 }
 
 function takes(required: JsonObject, optional: JsonObject = {}): JsonObject {
-  return {
-    type: "object",
-    properties: { ...required, ...optional },
-    required: Object.keys(required),
-  };
+  return { type: "object", properties: { ...required, ...optional }, required: Object.keys(required) };
 }
 
 function text(description: string): JsonObject {

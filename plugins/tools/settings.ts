@@ -25,28 +25,15 @@ const WEATHER = { base_url: "https://wttr.in", timeout_ms: undefined };
 const DEFAULTS: Settings = {
   file_reader: { root: undefined, max_bytes: 90_000 },
   list_files: { root: undefined, max_results: 1_000 },
-  grep: {
-    root: undefined,
-    max_bytes: 5_000_000,
-    max_results: 200,
-    match_timeout_ms: 2_000,
-  },
-  run_command: {
-    root: undefined,
-    allow: [],
-    max_bytes: 40_000,
-    timeout_ms: undefined,
-  },
+  grep: { root: undefined, max_bytes: 5_000_000, max_results: 200, match_timeout_ms: 2_000 },
+  run_command: { root: undefined, allow: [], max_bytes: 40_000, timeout_ms: undefined },
   web_fetch: { allow_hosts: [], max_bytes: 2_000_000, timeout_ms: undefined },
   weather: WEATHER,
   get_weather: WEATHER,
 };
 
 /** Throws for a value of the wrong kind, and warns of a key that its tool does not have. */
-export function readSettings(
-  host: PluginHost,
-  tools: readonly string[],
-): Settings {
+export function readSettings(host: PluginHost, tools: readonly string[]): Settings {
   const given = host.toolSettings;
   const settings: Record<string, Record<string, unknown>> = {};
   const problems: Problem[] = [];
@@ -59,10 +46,7 @@ export function readSettings(
       const known = Object.keys(defaults);
       const wanted = known.includes(key) && unmetBy(key, value);
       if (wanted) {
-        problems.push({
-          path: ["tool_settings", tool, key],
-          message: `Expected ${wanted}.`,
-        });
+        problems.push({ path: ["tool_settings", tool, key], message: `Expected ${wanted}.` });
       }
       if (known.includes(key)) continue;
       host.warn(

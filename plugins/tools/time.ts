@@ -8,10 +8,7 @@ const DAY_MS = 86_400_000;
 const NAMED_FORMATS: ReadonlyMap<string, string> = new Map([
   ["iso", "%FT%T%:z"],
   ["iso8601", "%FT%T%:z"],
-  [
-    "unix",
-    "%s",
-  ],
+  ["unix", "%s"],
 ]);
 const SHORTHANDS: Readonly<Record<string, string>> = {
   F: "%Y-%m-%d",
@@ -26,10 +23,7 @@ const SHORTHANDS: Readonly<Record<string, string>> = {
 };
 
 /** Writes an instant in a time zone or at an offset, in English, by a strftime format. */
-export function formatTime(
-  instant: Date,
-  { format, timezone, utc_offset }: TimeOptions,
-): string {
+export function formatTime(instant: Date, { format, timezone, utc_offset }: TimeOptions): string {
   const pattern = NAMED_FORMATS.get((format || "iso").toLowerCase().replace(/[\s_-]/g, "")) ??
     format!;
   if (!pattern.includes("%")) {
@@ -48,9 +42,7 @@ export function formatTime(
           return unpadded ? fields[code].replace(/^[0 ]+(?=\d)/, "") : fields[code];
         }
         const known = Object.keys({ ...fields, ...SHORTHANDS }).map((code) => `%${code}`).join(" ");
-        throw new Error(
-          `"${directive}" is not a directive. Use any of ${known}`,
-        );
+        throw new Error(`"${directive}" is not a directive. Use any of ${known}`);
       },
     );
   return expand(pattern);
@@ -62,11 +54,7 @@ function zoneOffset(instant: Date, timeZone: string): number {
   return (sign === "-" ? -1 : 1) * (Number(hours) * 60 + Number(minutes));
 }
 
-function zoneName(
-  instant: Date,
-  timeZone: string,
-  timeZoneName: "short" | "longOffset",
-): string {
+function zoneName(instant: Date, timeZone: string, timeZoneName: "short" | "longOffset"): string {
   try {
     const parts = new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName })
       .formatToParts(instant);
@@ -74,18 +62,12 @@ function zoneName(
   } catch (cause) {
     throw new Error(
       `Unknown time zone "${timeZone}". Give a name such as Europe/Paris, or a utc_offset.`,
-      {
-        cause,
-      },
+      { cause },
     );
   }
 }
 
-function fieldsOf(
-  instant: Date,
-  minutes: number,
-  timezone: string | undefined,
-): Record<string, string> {
+function fieldsOf(instant: Date, minutes: number, timezone: string | undefined): Record<string, string> {
   // Shifted, so that its UTC fields read as the local ones.
   const local = new Date(instant.getTime() + minutes * 60_000);
   const [Y, m, d, H, M, S, ms] = local.toISOString().split(/\D/);
@@ -112,9 +94,7 @@ function fieldsOf(
 
 /** Counted from 0. */
 function dayOfYear(date: Date): number {
-  return Math.floor(
-    (date.getTime() - Date.UTC(date.getUTCFullYear(), 0)) / DAY_MS,
-  );
+  return Math.floor((date.getTime() - Date.UTC(date.getUTCFullYear(), 0)) / DAY_MS);
 }
 
 function pad(value: number, width = 2): string {

@@ -28,15 +28,9 @@ const EVERYDAY: ReadonlyMap<string, string> = new Map(Object.entries({
   kb: "kB",
 }));
 
-const spellings: readonly Spelling[] = [...conversions].flatMap((
-  [kind, { units }],
-) =>
+const spellings: readonly Spelling[] = [...conversions].flatMap(([kind, { units }]) =>
   units.flatMap(({ names, symbols }) =>
-    [...names, ...symbols].map((spelling) => ({
-      spelling,
-      unit: (names[0] ?? spelling) as Unit,
-      kind,
-    }))
+    [...names, ...symbols].map((spelling) => ({ spelling, unit: (names[0] ?? spelling) as Unit, kind }))
   )
 );
 
@@ -46,9 +40,7 @@ export function convertUnits(value: number, from: string, to: string): string {
   for (const source of sources) {
     const target = targets.find(({ kind }) => kind === source.kind);
     if (!target) continue;
-    const result = Number(
-      convert(value, source.unit as "m").to(target.unit as "m"),
-    );
+    const result = Number(convert(value, source.unit as "m").to(target.unit as "m"));
     if (!Number.isFinite(result)) {
       throw new Error(`${value} ${from} is too large to give in ${to}.`);
     }
@@ -56,9 +48,7 @@ export function convertUnits(value: number, from: string, to: string): string {
     const clean = source.kind === MeasureKind.Temperature ? Number(result.toFixed(9)) : result;
     return `${value} ${from} = ${Number(clean.toPrecision(12))} ${to}`;
   }
-  throw new Error(
-    `Cannot convert ${from} (${kindOf(sources)}) to ${to} (${kindOf(targets)}).`,
-  );
+  throw new Error(`Cannot convert ${from} (${kindOf(sources)}) to ${to} (${kindOf(targets)}).`);
 }
 
 /** What a unit may mean, likeliest first. Case counts only where it can, as with `mm` and `Mm`. */
@@ -81,10 +71,7 @@ function readingsOf(unit: string): Spelling[] {
     ...["oz", "ounce"].includes(singular) ? exact("fl oz") : [],
   ];
   if (readings.length) return readings;
-  const near = suggest(
-    written.slice(0, 50),
-    spellings.map(({ spelling }) => spelling),
-  );
+  const near = suggest(written.slice(0, 50), spellings.map(({ spelling }) => spelling));
   throw new Error(`Unknown unit "${unit}".${near}`);
 }
 

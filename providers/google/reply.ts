@@ -64,9 +64,8 @@ export class GeminiReader implements ReplyReader<GenerateContentResponse> {
     if (reason === "FUNCTION_CALL" && this.#draft.calls.length) return "end_turn";
     if (reason === "MAX_TOKENS" || reason === "CONTINUATION") return "max_tokens";
     if (BLOCKED.test(reason)) return "refusal";
-    const message = `${this.#provider} ended the reply with ${reason}${
-      detail ? `: ${shorten(detail)}` : "."
-    }`;
+    const why = detail ? `${reason}: ${shorten(detail)}` : `${reason}.`;
+    const message = `${this.#provider} ended the reply with ${why}`;
     if (reason === "MALFORMED_FUNCTION_CALL") throw new FumbledCallError(message);
     throw new LLMProviderError(message, { code: "provider_rejected", retryable: SLIPS.includes(reason) });
   }

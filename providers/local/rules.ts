@@ -27,9 +27,8 @@ export function reply(request: ModelRequest, stream: ReplyStream): ModelReply {
   let text = "";
   if (!toolCalls.length) {
     const findings = results.map((result) => textOf(result.content)).join("\n");
-    const answer = `${
-      results.length ? report(results, since) : apology(question, tools.length > 0)
-    }\n\n${LABEL}`;
+    const said = results.length ? report(results, since) : apology(question, tools.length > 0);
+    const answer = `${said}\n\n${LABEL}`;
     text = outputSchema ? JSON.stringify(exampleOf(outputSchema, answer, findings)) : answer;
     for (const word of text.split(/(?<=\s)(?=\S)/)) stream.text(word);
   }

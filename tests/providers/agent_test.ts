@@ -6,10 +6,7 @@ import { APIS } from "./support.ts";
 
 const open = (providers, agent = {}) =>
   createTroupe({
-    config: {
-      providers,
-      agents: [{ name: "clerk", model: "mock/m", tools: ["echo"], ...agent }],
-    },
+    config: { providers, agents: [{ name: "clerk", model: "mock/m", tools: ["echo"], ...agent }] },
     env: {},
     onWarning() {},
   });
@@ -31,10 +28,7 @@ Deno.test("call ids that are missing or used again are made unique, and stay the
   const [, before, after] = model.requests.map(({ body }) => body.messages);
   const asked = after.flatMap(({ tool_calls = [] }) => tool_calls.map(({ id }) => id));
   assert.equal(new Set(asked.filter(Boolean)).size, 4);
-  assert.deepEqual(
-    after.flatMap(({ tool_call_id }) => tool_call_id ?? []),
-    asked,
-  );
+  assert.deepEqual(after.flatMap(({ tool_call_id }) => tool_call_id ?? []), asked);
   assert.deepEqual(after.slice(0, before.length), before);
 });
 
@@ -53,10 +47,7 @@ Deno.test("a prompt over the window is compacted once, and sent again", async ()
     );
     await using troupe = await open({ mock: { base_url: model.url } });
     const { status } = await troupe.run("clerk", "Go", { messages }).result;
-    assert.deepEqual([status, model.requests.length], [
-      fits ? "completed" : "failed",
-      3,
-    ]);
+    assert.deepEqual([status, model.requests.length], [fits ? "completed" : "failed", 3]);
     assert.match(model.requests[2].raw, /They counted turns/);
     assert.doesNotMatch(model.requests[2].raw, /turn 0/);
   }
@@ -69,11 +60,7 @@ for (const api of APIS) {
     );
     await using spare = await startModelServer(({ results }) => `Heard ${results}`);
     await using troupe = await open({
-      mock: {
-        base_url: first.url,
-        api: api === "anthropic" ? "gemini" : "anthropic",
-        max_retries: 0,
-      },
+      mock: { base_url: first.url, api: api === "anthropic" ? "gemini" : "anthropic", max_retries: 0 },
       spare: { base_url: spare.url, api },
     }, { fallback: ["spare/m"] });
     assert.equal(await troupe.run("clerk", "Go").text(), "Heard hi");

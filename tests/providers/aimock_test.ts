@@ -15,9 +15,7 @@ for (const api of APIS) {
       },
       {
         match: { userMessage: "weather", toolName: "get_weather" },
-        response: {
-          toolCalls: [{ name: "get_weather", arguments: '{"city":"Zürich"}' }],
-        },
+        response: { toolCalls: [{ name: "get_weather", arguments: '{"city":"Zürich"}' }] },
       },
     ], { port: 0, host: "127.0.0.1" });
     try {
@@ -25,24 +23,12 @@ for (const api of APIS) {
         mock: { api, baseUrl: api === "gemini" ? url : `${url}/v1` },
       }).get("mock");
       const { heard, stream } = listener();
-      const request = requestOf({
-        tools: [tool("get_weather")],
-        messages: [user("How is the weather?")],
-      });
+      const request = requestOf({ tools: [tool("get_weather")], messages: [user("How is the weather?")] });
       const turn = turnOf(await provider.stream(request, stream));
-      assert.deepEqual(turn.toolCalls!.map((call) => call.arguments), [{
-        city: "Zürich",
-      }]);
-      const messages = [
-        ...request.messages,
-        turn,
-        result(turn.toolCalls![0], "21 °C"),
-      ];
+      assert.deepEqual(turn.toolCalls!.map((call) => call.arguments), [{ city: "Zürich" }]);
+      const messages = [...request.messages, turn, result(turn.toolCalls![0], "21 °C")];
       const { text } = await provider.stream({ ...request, messages }, stream);
-      assert.deepEqual([text, heard.text], [
-        "It is 21 °C in Zürich, and the sun is out.",
-        text,
-      ]);
+      assert.deepEqual([text, heard.text], ["It is 21 °C in Zürich, and the sun is out.", text]);
     } finally {
       server.close();
       server.closeAllConnections();

@@ -13,29 +13,15 @@ function streamOf(blocks: object[], usage = {}) {
     { type: "content_block_start", index, content_block },
     { type: "content_block_stop", index },
   ]);
-  const start = {
-    type: "message_start",
-    message: { usage: { input_tokens: 1, output_tokens: 1 } },
-  };
-  const end = {
-    type: "message_delta",
-    delta: { stop_reason: "tool_use" },
-    usage,
-  };
-  return {
-    frames: [start, { type: "ping" }, ...events, end, { type: "message_stop" }],
-  };
+  const start = { type: "message_start", message: { usage: { input_tokens: 1, output_tokens: 1 } } };
+  const end = { type: "message_delta", delta: { stop_reason: "tool_use" }, usage };
+  return { frames: [start, { type: "ping" }, ...events, end, { type: "message_stop" }] };
 }
 
 Deno.test("sampling settings are dropped with a warning, and stop sequences are kept", async () => {
   await using model = await served("anthropic");
   const body = await model.sent({
-    settings: {
-      temperature: 1,
-      topP: 1,
-      topK: 5,
-      extraParams: { stop_sequences: ["END"] },
-    },
+    settings: { temperature: 1, topP: 1, topK: 5, extraParams: { stop_sequences: ["END"] } },
   });
   assert.deepEqual(Object.keys(body), [
     "model",
@@ -53,9 +39,7 @@ Deno.test("thinking takes the form that the model's version accepts", async () =
   const enabled = (
     budget_tokens: number,
   ) => [{ type: "enabled", budget_tokens, display: "summarized" }, undefined];
-  const adaptive = (
-    effort: string,
-  ) => [{ type: "adaptive", display: "summarized" }, { effort }];
+  const adaptive = (effort: string) => [{ type: "adaptive", display: "summarized" }, { effort }];
   for (
     const [name, budget, maxTokens, expected] of [
       ["claude-haiku-4-5-20251001", 2000, 4096, enabled(2000)],
@@ -72,11 +56,7 @@ Deno.test("thinking takes the form that the model's version accepts", async () =
       maxTokens,
       settings: { extraParams: { thinking_budget_tokens: budget } },
     });
-    assert.deepEqual(
-      [body.thinking, body.output_config],
-      expected,
-      String(name),
-    );
+    assert.deepEqual([body.thinking, body.output_config], expected, String(name));
   }
 });
 
@@ -89,10 +69,7 @@ Deno.test("thinking goes back unchanged and in order, until anything before it c
   ];
   await using model = await served("anthropic", [streamOf(blocks)]);
   const tools = [tool("ping")];
-  const rest = [
-    turnOf(await model.ask({ tools, messages: [user("Go")] })),
-    result(call("a"), "ok"),
-  ];
+  const rest = [turnOf(await model.ask({ tools, messages: [user("Go")] })), result(call("a"), "ok")];
   const turnSent = async (change = {}) =>
     (await model.sent({ tools, messages: [user("Go"), ...rest], ...change }))
       .messages[1].content;
@@ -111,17 +88,8 @@ Deno.test("thinking goes back unchanged and in order, until anything before it c
 Deno.test("results come first and together, ids are legal, and no text block is blank", async () => {
   await using model = await served("anthropic");
   const [a, b] = [call("functions.ping:0"), call("b")];
-  const history = [
-    user(" "),
-    assistant("\n", [a, b]),
-    result(a, ""),
-    result(b, "Broke", true),
-    user("More"),
-  ];
-  const { messages, system } = await model.sent({
-    system: " ",
-    messages: history,
-  });
+  const history = [user(" "), assistant("\n", [a, b]), result(a, ""), result(b, "Broke", true), user("More")];
+  const { messages, system } = await model.sent({ system: " ", messages: history });
   const text = (text: string) => [{ type: "text", text }];
   const { id } = messages[1].content[0];
   assert.match(id, /^[\w-]+$/);
@@ -132,20 +100,13 @@ Deno.test("results come first and together, ids are legal, and no text block is 
   ]);
   assert.deepEqual(messages[2].content, [
     { type: "tool_result", tool_use_id: id, content: text("(empty)") },
-    {
-      type: "tool_result",
-      tool_use_id: "b",
-      content: text("Broke"),
-      is_error: true,
-    },
+    { type: "tool_result", tool_use_id: "b", content: text("Broke"), is_error: true },
   ]);
 });
 
 Deno.test("prompt caching marks the system prompt and the conversation", async () => {
   await using model = await served("anthropic");
-  const body = await model.sent({
-    settings: { extraParams: { prompt_caching: true } },
-  });
+  const body = await model.sent({ settings: { extraParams: { prompt_caching: true } } });
   assert.deepEqual([body.system[0].cache_control, body.cache_control], [{
     type: "ephemeral",
   }, { type: "ephemeral" }]);
@@ -154,17 +115,9 @@ Deno.test("prompt caching marks the system prompt and the conversation", async (
 Deno.test("a schema goes as output_config.format, unless the API's subset cannot say it", async () => {
   await using model = await served("anthropic");
   const format = async (member: object) =>
-    (await model.sent({
-      outputSchema: { type: "object", properties: { member } },
-    })).output_config?.format;
-  assert.equal(
-    (await format({ type: "integer", minimum: 1 })).schema.additionalProperties,
-    false,
-  );
-  assert.deepEqual([await format({}), await format({ type: "object" })], [
-    undefined,
-    undefined,
-  ]);
+    (await model.sent({ outputSchema: { type: "object", properties: { member } } })).output_config?.format;
+  assert.equal((await format({ type: "integer", minimum: 1 })).schema.additionalProperties, false);
+  assert.deepEqual([await format({}), await format({ type: "object" })], [undefined, undefined]);
 });
 
 Deno.test("input counts the cache, later usage replaces earlier, and a call may start without input", async () => {
@@ -178,12 +131,7 @@ Deno.test("input counts the cache, later usage replaces earlier, and a call may 
     streamOf([{ type: "tool_use", id: "a", name: "ping" }], usage),
   ]);
   const reply = await model.ask();
-  assert.deepEqual(reply.usage, {
-    inputTokens: 60,
-    outputTokens: 5,
-    cachedTokens: 30,
-    cacheWriteTokens: 20,
-  });
+  assert.deepEqual(reply.usage, { inputTokens: 60, outputTokens: 5, cachedTokens: 30, cacheWriteTokens: 20 });
   assert.deepEqual(reply.toolCalls, [call("a")]);
 });
 
@@ -194,9 +142,7 @@ Deno.test("no tool runs after a refusal, a full window or a failed schema", asyn
     schema_enforcement_failed: "refusal",
   };
   for (const [reason, expected] of Object.entries(reasons)) {
-    await using model = await served("anthropic", [
-      endingWith(reason, { calls: [["ping"]] }),
-    ]);
+    await using model = await served("anthropic", [endingWith(reason, { calls: [["ping"]] })]);
     const { stopReason, toolCalls } = await model.ask();
     assert.deepEqual([stopReason, toolCalls], [expected, []]);
   }
@@ -206,15 +152,8 @@ Deno.test("a paused turn is sent again and joined to its rest, but not for ever"
   const paused = endingWith("pause_turn", { text: "Searching. " });
   await using model = await served("anthropic", [paused, "Found.", paused]);
   const { text, usage } = await model.ask();
-  assert.deepEqual([text, usage.inputTokens, usage.outputTokens], [
-    "Searching. Found.",
-    200,
-    20,
-  ]);
-  const begun = {
-    role: "assistant",
-    content: [{ type: "text", text: "Searching. " }],
-  };
+  assert.deepEqual([text, usage.inputTokens, usage.outputTokens], ["Searching. Found.", 200, 20]);
+  const begun = { role: "assistant", content: [{ type: "text", text: "Searching. " }] };
   assert.deepEqual(model.requests[1].body.messages.at(-1), begun);
   await assert.rejects(model.ask(), /paused one reply more than 8 times/);
 });

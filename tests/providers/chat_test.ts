@@ -3,11 +3,7 @@ import { chatChunk } from "../support/model_server.ts";
 import { assistant, call, result, served, tool, turnOf, user } from "./support.ts";
 
 const stream = (deltas: object[], finish = "stop") => ({
-  frames: [
-    ...deltas.map((delta) => chatChunk(delta)),
-    chatChunk({}, finish),
-    "data: [DONE]",
-  ],
+  frames: [...deltas.map((delta) => chatChunk(delta)), chatChunk({}, finish), "data: [DONE]"],
 });
 const pay = (json: unknown) => ({ name: "pay", arguments: json });
 const twoPayments = [["pay", { n: 1 }], ["pay", { n: 2 }]];
@@ -20,19 +16,11 @@ const ODD_CALLS: Record<string, [deltas: object[], calls: unknown[]]> = {
     { function: { arguments: ":2}" } },
   ], twoPayments],
   "on one index are told apart by id": [
-    [{ index: 0, id: "a", function: pay('{"n":1}') }, {
-      index: 0,
-      id: "b",
-      function: pay('{"n":2}'),
-    }],
+    [{ index: 0, id: "a", function: pay('{"n":1}') }, { index: 0, id: "b", function: pay('{"n":2}') }],
     twoPayments,
   ],
   "with one id are told apart by index": [
-    [{ index: 0, id: "a", function: pay('{"n":1}') }, {
-      index: 1,
-      id: "a",
-      function: pay('{"n":2}'),
-    }],
+    [{ index: 0, id: "a", function: pay('{"n":1}') }, { index: 1, id: "a", function: pay('{"n":2}') }],
     twoPayments,
   ],
   "with neither are told apart by starting again": [
@@ -46,10 +34,7 @@ const ODD_CALLS: Record<string, [deltas: object[], calls: unknown[]]> = {
     }, { index: 0, function: pay("") }],
     [["pay", { n: 1 }]],
   ],
-  "with empty arguments have none": [
-    [{ index: 0, id: "", function: pay("") }],
-    [["pay", {}]],
-  ],
+  "with empty arguments have none": [[{ index: 0, id: "", function: pay("") }], [["pay", {}]]],
   "with an object for arguments keep it": [[{
     index: 0,
     id: "a",
@@ -59,9 +44,7 @@ const ODD_CALLS: Record<string, [deltas: object[], calls: unknown[]]> = {
 
 for (const [name, [deltas, expected]] of Object.entries(ODD_CALLS)) {
   Deno.test(`calls ${name}, and run though the reply ends with "stop"`, async () => {
-    await using model = await served("chat", [
-      stream(deltas.map((delta) => ({ tool_calls: [delta] }))),
-    ]);
+    await using model = await served("chat", [stream(deltas.map((delta) => ({ tool_calls: [delta] })))]);
     const { toolCalls, stopReason } = await model.ask();
     assert.deepEqual([
       toolCalls.map((each) => [each.name, each.arguments]),
@@ -78,14 +61,9 @@ Deno.test("arguments that are not a JSON object are marked, and go back as valid
   }];
   await using model = await served("chat", [stream([{ tool_calls }])]);
   const reply = await model.ask();
-  assert.deepEqual(reply.toolCalls.map(({ malformed }) => malformed), [
-    '{"n":',
-    "[1]",
-  ]);
+  assert.deepEqual(reply.toolCalls.map(({ malformed }) => malformed), ['{"n":', "[1]"]);
   const results = reply.toolCalls.map((each) => result(each, "Not JSON", true));
-  const { messages } = await model.sent({
-    messages: [user("Go"), turnOf(reply), ...results],
-  });
+  const { messages } = await model.sent({ messages: [user("Go"), turnOf(reply), ...results] });
   assert.equal(messages[2].tool_calls[0].function.arguments, "{}");
 });
 
@@ -96,27 +74,16 @@ Deno.test("comments, empty choices and missing deltas are skipped, and usage is 
     { choices: [] },
     { choices: [{ index: 0 }] },
     chatChunk({ content: "Hi", tool_calls: null }, "stop"),
-    {
-      choices: [],
-      usage: {
-        prompt_tokens: 5,
-        completion_tokens: 1,
-        prompt_cache_hit_tokens: 2,
-      },
-    },
+    { choices: [], usage: { prompt_tokens: 5, completion_tokens: 1, prompt_cache_hit_tokens: 2 } },
   ];
   await using model = await served("chat", [{ frames }]);
   const { text, usage } = await model.ask();
   assert.deepEqual([text, usage.inputTokens, usage.cachedTokens], ["Hi", 5, 2]);
-  assert.deepEqual(model.requests[0].body.stream_options, {
-    include_usage: true,
-  });
+  assert.deepEqual(model.requests[0].body.stream_options, { include_usage: true });
 });
 
 Deno.test("a host that reports no usage has it estimated, with a warning", async () => {
-  await using model = await served("chat", [
-    stream([{ content: "Twelve chars" }]),
-  ]);
+  await using model = await served("chat", [stream([{ content: "Twelve chars" }])]);
   assert.equal((await model.ask()).usage.outputTokens, 3);
   assert.match([...model.warnings].join(), /estimated/);
 });
@@ -129,42 +96,23 @@ Deno.test("a garbled event, [DONE] with no finish reason, and a failed finish ar
     { frames: ["event: error\ndata: Upstream died"] },
   ]);
   for (
-    const code of [
-      "stream_interrupted",
-      "stream_interrupted",
-      "provider_unavailable",
-      "provider_unavailable",
-    ]
+    const code of ["stream_interrupted", "stream_interrupted", "provider_unavailable", "provider_unavailable"]
   ) {
     await assert.rejects(model.ask(), { code, retryable: true });
   }
 });
 
 Deno.test("a refusal and a content filter both end as refusals", async () => {
-  await using model = await served("chat", [
-    stream([{ refusal: "No." }]),
-    stream([], "content_filter"),
-  ]);
+  await using model = await served("chat", [stream([{ refusal: "No." }]), stream([], "content_filter")]);
   const { text, stopReason } = await model.ask();
-  assert.deepEqual([text, stopReason, (await model.ask()).stopReason], [
-    "No.",
-    "refusal",
-    "refusal",
-  ]);
+  assert.deepEqual([text, stopReason, (await model.ask()).stopReason], ["No.", "refusal", "refusal"]);
 });
 
 Deno.test("each host gets its reasoning back under the name that it used", async () => {
-  const detail = (text: string, more = {}) => ({
-    type: "reasoning.text",
-    index: 0,
-    text,
-    ...more,
-  });
+  const detail = (text: string, more = {}) => ({ type: "reasoning.text", index: 0, text, ...more });
   const encrypted = { type: "reasoning.encrypted", data: "xyz" };
   const cases = [
-    [[{ reasoning_content: "a" }, { reasoning_content: "b" }], {
-      reasoning_content: "ab",
-    }],
+    [[{ reasoning_content: "a" }, { reasoning_content: "b" }], { reasoning_content: "ab" }],
     [[{ reasoning: "a" }, { reasoning: "b" }], { reasoning: "ab" }],
     [
       [{ reasoning_details: [detail("a")] }, {
@@ -175,55 +123,25 @@ Deno.test("each host gets its reasoning back under the name that it used", async
   ] as const;
   for (const [deltas, expected] of cases) {
     const extra_content = { google: { thought_signature: "sig" } };
-    const tool_calls = [{
-      index: 0,
-      id: "a",
-      function: pay("{}"),
-      extra_content,
-    }];
-    await using model = await served("chat", [
-      stream([...deltas, { tool_calls }]),
-    ]);
+    const tool_calls = [{ index: 0, id: "a", function: pay("{}"), extra_content }];
+    await using model = await served("chat", [stream([...deltas, { tool_calls }])]);
     const turn = turnOf(await model.ask());
-    const { messages } = await model.sent({
-      messages: [user("Go"), turn, result(call("a"), "ok")],
-    });
-    const sentCalls = [{
-      id: "a",
-      type: "function",
-      function: pay("{}"),
-      extra_content,
-    }];
-    assert.deepEqual(messages[2], {
-      role: "assistant",
-      content: null,
-      tool_calls: sentCalls,
-      ...expected,
-    });
+    const { messages } = await model.sent({ messages: [user("Go"), turn, result(call("a"), "ok")] });
+    const sentCalls = [{ id: "a", type: "function", function: pay("{}"), extra_content }];
+    assert.deepEqual(messages[2], { role: "assistant", content: null, tool_calls: sentCalls, ...expected });
   }
 });
 
 Deno.test("content that arrives as a list of chunks is split into thinking and text", async () => {
-  const content = [{ type: "thinking", thinking: [{ text: "Hm" }] }, {
-    type: "text",
-    text: "Hi",
-  }];
+  const content = [{ type: "thinking", thinking: [{ text: "Hm" }] }, { type: "text", text: "Hi" }];
   await using model = await served("chat", [stream([{ content }])]);
   const { text, thinking } = await model.ask();
   assert.deepEqual([text, thinking], ["Hi", "Hm"]);
 });
 
-const keyed = (name: string) => ({
-  name,
-  env: () => ({ [`${name.toUpperCase()}_API_KEY`]: "dummy-key" }),
-});
+const keyed = (name: string) => ({ name, env: () => ({ [`${name.toUpperCase()}_API_KEY`]: "dummy-key" }) });
 const longCall = call("toolu_".padEnd(70, "x"));
-const afterCall = [
-  user("Go"),
-  assistant("", [longCall]),
-  result(longCall, "ok"),
-  user("More"),
-];
+const afterCall = [user("Go"), assistant("", [longCall]), result(longCall, "ok"), user("More")];
 
 Deno.test("Mistral gets ids of nine alphanumerics, and no user's turn straight after a result", async () => {
   await using model = await served("chat", ["Hi"], keyed("mistral"));
@@ -240,39 +158,22 @@ Deno.test("Mistral gets ids of nine alphanumerics, and no user's turn straight a
 });
 
 Deno.test("DeepSeek gets reasoning_content on another model's calls, and Groq does not", async () => {
-  for (
-    const [name, expected] of [["deepseek", ""], ["groq", undefined]] as const
-  ) {
+  for (const [name, expected] of [["deepseek", ""], ["groq", undefined]] as const) {
     await using model = await served("chat", ["Hi"], keyed(name));
-    assert.equal(
-      (await model.sent({ messages: afterCall })).messages[2].reasoning_content,
-      expected,
-    );
+    assert.equal((await model.sent({ messages: afterCall })).messages[2].reasoning_content, expected);
   }
 });
 
 Deno.test("Groq's tool_use_failed is retried with a correction, a bounded number of times", async () => {
-  const body = {
-    error: { code: "tool_use_failed", message: "Failed to call a function." },
-  };
-  await using model = await served("chat", [{ status: 400, body }], {
-    ...keyed("groq"),
-    maxRetries: 1,
-  });
+  const body = { error: { code: "tool_use_failed", message: "Failed to call a function." } };
+  await using model = await served("chat", [{ status: 400, body }], { ...keyed("groq"), maxRetries: 1 });
   await assert.rejects(model.ask(), { code: "provider_rejected" });
-  assert.deepEqual(
-    model.requests.map(({ raw }) => raw.includes("could not be parsed")),
-    [false, true],
-  );
+  assert.deepEqual(model.requests.map(({ raw }) => raw.includes("could not be parsed")), [false, true]);
 });
 
 Deno.test("OpenAI's reasoning models get max_completion_tokens, short ids and no sampling", async () => {
   await using model = await served(undefined, ["Hi"], keyed("openai"));
-  const body = await model.sent({
-    model: "gpt-6-luna",
-    messages: afterCall,
-    settings: { temperature: 0 },
-  });
+  const body = await model.sent({ model: "gpt-6-luna", messages: afterCall, settings: { temperature: 0 } });
   assert.deepEqual([
     body.max_completion_tokens,
     body.max_tokens,
@@ -286,12 +187,7 @@ Deno.test("OpenAI's reasoning models get max_completion_tokens, short ids and no
 
 Deno.test("other hosts get max_tokens and what the user wrote, translated", async () => {
   await using model = await served("chat");
-  const extraParams = {
-    stop_sequences: "END",
-    extended_thinking: true,
-    prompt_caching: true,
-    seed: 7,
-  };
+  const extraParams = { stop_sequences: "END", extended_thinking: true, prompt_caching: true, seed: 7 };
   const settings = { temperature: 0, topP: 0.5, topK: 3, extraParams };
   const { messages: _, tools: __, ...body } = await model.sent({
     settings,
@@ -318,29 +214,14 @@ Deno.test("a tool's schema is an object with properties, and a union at its root
     properties: { kind: { const: "circle" }, r: { type: "number" } },
     required: ["kind", "r"],
   };
-  const square = {
-    properties: { kind: { const: "square" } },
-    required: ["kind"],
-  };
-  const union = {
-    $schema: "x",
-    $defs: { square },
-    anyOf: [circle, { $ref: "#/$defs/square" }],
-  };
-  const { tools } = await model.sent({
-    tools: [tool("bare", {}), tool("union", union)],
-  });
-  assert.deepEqual(tools[0].function.parameters, {
-    type: "object",
-    properties: {},
-  });
+  const square = { properties: { kind: { const: "square" } }, required: ["kind"] };
+  const union = { $schema: "x", $defs: { square }, anyOf: [circle, { $ref: "#/$defs/square" }] };
+  const { tools } = await model.sent({ tools: [tool("bare", {}), tool("union", union)] });
+  assert.deepEqual(tools[0].function.parameters, { type: "object", properties: {} });
   assert.deepEqual(tools[1].function.parameters, {
     type: "object",
     $defs: { square },
-    properties: {
-      kind: { anyOf: [{ const: "circle" }, { const: "square" }] },
-      r: { type: "number" },
-    },
+    properties: { kind: { anyOf: [{ const: "circle" }, { const: "square" }] }, r: { type: "number" } },
     required: ["kind"],
   });
 });

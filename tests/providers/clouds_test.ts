@@ -21,89 +21,43 @@ const CLAUDE = "eu.anthropic.claude-sonnet-5-6";
 function awsEvent(event: object) {
   const number = (value: number) => Buffer.from(value.toString(16).padStart(8, "0"), "hex");
   const header = (name: string, value: string) =>
-    Buffer.from([
-      name.length,
-      ...Buffer.from(name),
-      7,
-      0,
-      value.length,
-      ...Buffer.from(value),
-    ]);
-  const headers = Buffer.concat([
-    header(":message-type", "event"),
-    header(":event-type", "chunk"),
-  ]);
-  const payload = Buffer.from(
-    JSON.stringify({ bytes: btoa(JSON.stringify(event)) }),
-  );
-  const lengths = Buffer.concat([
-    number(16 + headers.length + payload.length),
-    number(headers.length),
-  ]);
-  const message = Buffer.concat([
-    lengths,
-    number(crc32(lengths)),
-    headers,
-    payload,
-  ]);
+    Buffer.from([name.length, ...Buffer.from(name), 7, 0, value.length, ...Buffer.from(value)]);
+  const headers = Buffer.concat([header(":message-type", "event"), header(":event-type", "chunk")]);
+  const payload = Buffer.from(JSON.stringify({ bytes: btoa(JSON.stringify(event)) }));
+  const lengths = Buffer.concat([number(16 + headers.length + payload.length), number(headers.length)]);
+  const message = Buffer.concat([lengths, number(crc32(lengths)), headers, payload]);
   return Buffer.concat([message, number(crc32(message))]);
 }
 
 const bedrockReply = {
   headers: { "content-type": "application/vnd.amazon.eventstream" },
-  body: Buffer.concat(
-    framesOf("anthropic", { text: "Hi there" }).map(awsEvent),
-  ),
+  body: Buffer.concat(framesOf("anthropic", { text: "Hi there" }).map(awsEvent)),
 };
 
 Deno.test("Claude on Bedrock is signed with AWS credentials, and read from AWS's framing", async () => {
-  await using model = await served(undefined, [bedrockReply], {
-    name: "bedrock",
-    env: () => AWS,
-  });
+  await using model = await served(undefined, [bedrockReply], { name: "bedrock", env: () => AWS });
   assert.equal((await model.ask({ model: CLAUDE })).text, "Hi there");
   const { path, headers } = model.requests[0];
   assert.equal(path, `/model/${CLAUDE}/invoke-with-response-stream`);
-  assert.match(
-    headers.authorization,
-    /^AWS4-HMAC-SHA256 Credential=dummy-id\/\d+\/eu-west-1\/bedrock/,
-  );
+  assert.match(headers.authorization, /^AWS4-HMAC-SHA256 Credential=dummy-id\/\d+\/eu-west-1\/bedrock/);
   assert.ok(model.secrets.includes("dummy-secret"));
-  await assert.rejects(
-    model.ask({ model: "openai.gpt-oss-120b" }),
-    /AWS_BEARER_TOKEN_BEDROCK/,
-  );
-  await assert.rejects(
-    model.ask({ model: CLAUDE, settings: { baseUrl: model.url } }),
-    /apiKey/,
-  );
+  await assert.rejects(model.ask({ model: "openai.gpt-oss-120b" }), /AWS_BEARER_TOKEN_BEDROCK/);
+  await assert.rejects(model.ask({ model: CLAUDE, settings: { baseUrl: model.url } }), /apiKey/);
 });
 
 Deno.test("a Bedrock key serves Claude and the other models", async () => {
-  const env = () => ({
-    AWS_REGION: "eu-west-1",
-    AWS_BEARER_TOKEN_BEDROCK: "dummy-token",
-  });
-  await using model = await served(undefined, [bedrockReply, "Hi"], {
-    name: "bedrock",
-    env,
-  });
+  const env = () => ({ AWS_REGION: "eu-west-1", AWS_BEARER_TOKEN_BEDROCK: "dummy-token" });
+  await using model = await served(undefined, [bedrockReply, "Hi"], { name: "bedrock", env });
   await model.ask({ model: CLAUDE });
   assert.equal((await model.ask({ model: "openai.gpt-oss-120b" })).text, "Hi");
   assert.deepEqual(
     model.requests.map(({ api, headers }) => [api, headers.authorization]),
-    [
-      ["anthropic", "Bearer dummy-token"],
-      ["chat", "Bearer dummy-token"],
-    ],
+    [["anthropic", "Bearer dummy-token"], ["chat", "Bearer dummy-token"]],
   );
 });
 
 Deno.test("Vertex AI serves Gemini and Claude, under the project and location", async () => {
-  await using model = await served(undefined, ["Hi"], {
-    name: "vertex_ai",
-    env: () => GCP,
-  });
+  await using model = await served(undefined, ["Hi"], { name: "vertex_ai", env: () => GCP });
   for (const name of ["gemini-flash-latest", "claude-sonnet-5-6"]) {
     assert.equal((await model.ask({ model: name })).text, "Hi");
   }
@@ -111,33 +65,17 @@ Deno.test("Vertex AI serves Gemini and Claude, under the project and location", 
   assert.deepEqual(
     model.requests.map(({ path, headers }) => [path, headers.authorization]),
     [
-      [
-        `${root}/google/models/gemini-flash-latest:streamGenerateContent?alt=sse`,
-        "Bearer dummy-token",
-      ],
-      [
-        `${root}/anthropic/models/claude-sonnet-5-6:streamRawPredict`,
-        "Bearer dummy-token",
-      ],
+      [`${root}/google/models/gemini-flash-latest:streamGenerateContent?alt=sse`, "Bearer dummy-token"],
+      [`${root}/anthropic/models/claude-sonnet-5-6:streamRawPredict`, "Bearer dummy-token"],
     ],
   );
 });
 
 Deno.test("Azure takes a deployment's name, and max_completion_tokens on Chat Completions", async () => {
-  const env = (url: string) => ({
-    AZURE_OPENAI_ENDPOINT: url,
-    AZURE_OPENAI_API_KEY: "dummy-key",
-  });
-  await using model = await served("chat", ["Hi"], {
-    name: "azure",
-    baseUrl: undefined,
-    env,
-  });
+  const env = (url: string) => ({ AZURE_OPENAI_ENDPOINT: url, AZURE_OPENAI_API_KEY: "dummy-key" });
+  await using model = await served("chat", ["Hi"], { name: "azure", baseUrl: undefined, env });
   const body = await model.sent({ model: "my-deployment" });
-  assert.deepEqual([body.model, body.max_completion_tokens], [
-    "my-deployment",
-    4096,
-  ]);
+  assert.deepEqual([body.model, body.max_completion_tokens], ["my-deployment", 4096]);
   assert.equal(model.requests[0].path, "/openai/v1/chat/completions");
 });
 

@@ -23,9 +23,7 @@ const args = fc.dictionary(
   fc.oneof(text, fc.integer(), fc.record({ inner: text })),
   { maxKeys: 3 },
 );
-const calls = fc.array(fc.tuple(fc.constantFrom("add", "ping"), args), {
-  maxLength: 4,
-});
+const calls = fc.array(fc.tuple(fc.constantFrom("add", "ping"), args), { maxLength: 4 });
 const sizes = fc.array(fc.integer({ min: 1, max: 40 }), { minLength: 1 });
 const plain = (value: unknown) => JSON.parse(JSON.stringify(value));
 
@@ -39,22 +37,12 @@ function cut<T extends string | Uint8Array>(whole: T, sizes: number[]) {
 
 async function read(api: Api, events: string, sizes: number[]) {
   const { heard, stream } = listener();
-  const reader: any = new READERS[api](
-    { provider: "p", api, warn() {} } as any,
-    requestOf(),
-    stream,
-  );
-  const body = ReadableStream.from(
-    cut(new TextEncoder().encode(events), sizes) as Uint8Array[],
-  );
+  const reader: any = new READERS[api]({ provider: "p", api, warn() {} } as any, requestOf(), stream);
+  const body = ReadableStream.from(cut(new TextEncoder().encode(events), sizes) as Uint8Array[]);
   await readEvents("p", new Response(body), reader, stream);
   const { text, thinking = "", toolCalls } = reader.finish();
   assert.deepEqual([heard.text, heard.thinking], [text, thinking]);
-  return {
-    text,
-    thinking,
-    calls: toolCalls.map((call: any) => [call.name, call.arguments]),
-  };
+  return { text, thinking, calls: toolCalls.map((call: any) => [call.name, call.arguments]) };
 }
 
 for (const api of APIS) {
@@ -88,23 +76,14 @@ Deno.test("chat: calls are put together under any mix of the hosts' habits", () 
           turn,
           index: { own: n, zero: 0, none: undefined }[habit.index],
           id: !turn || habit.repeatsId ? `id${n}` : undefined,
-          function: {
-            name: !turn || habit.repeatsName ? name : undefined,
-            arguments: piece,
-          },
+          function: { name: !turn || habit.repeatsName ? name : undefined, arguments: piece },
         }))
       );
       if (habit.interleaves && (habit.index === "own" || habit.repeatsId)) {
         deltas.sort((a, b) => a.turn - b.turn);
       }
-      const frames = [
-        ...deltas.map((delta) => chatChunk({ tool_calls: [delta] })),
-        chatChunk({}, "stop"),
-      ];
-      assert.deepEqual(
-        (await read("chat", frames.map(asEvent).join(""), [4096])).calls,
-        plain(calls),
-      );
+      const frames = [...deltas.map((delta) => chatChunk({ tool_calls: [delta] })), chatChunk({}, "stop")];
+      assert.deepEqual((await read("chat", frames.map(asEvent).join(""), [4096])).calls, plain(calls));
     }),
     { ...RUNS, numRuns: 300 },
   );
@@ -117,15 +96,7 @@ Deno.test("an event that never ends is refused, and its stream is dropped", asyn
     pull: (controller) => controller.enqueue(piece),
     cancel: () => void (cancelled = true),
   });
-  const reading = readEvents(
-    "p",
-    new Response(body),
-    { take() {} },
-    listener().stream,
-  );
-  await assert.rejects(reading, {
-    message: /p sent an event of over/,
-    retryable: false,
-  });
+  const reading = readEvents("p", new Response(body), { take() {} }, listener().stream);
+  await assert.rejects(reading, { message: /p sent an event of over/, retryable: false });
   assert.ok(cancelled);
 });

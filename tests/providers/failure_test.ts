@@ -14,44 +14,21 @@ Deno.test("each status has its code, and only the passing ones are retried", asy
     [[500, 502, 503, 504, 529], "provider_unavailable", true],
     [[501], "provider_unavailable", false],
   ] as const;
-  await using model = await served(
-    "chat",
-    ({ body }) => ({ status: Number(body.model) }),
-  );
+  await using model = await served("chat", ({ body }) => ({ status: Number(body.model) }));
   for (const [statuses, code, retryable] of table) {
     for (const status of statuses) {
-      await assert.rejects(model.ask({ model: `${status}` }), {
-        code,
-        retryable,
-        status,
-      });
+      await assert.rejects(model.ask({ model: `${status}` }), { code, retryable, status });
     }
   }
 });
 
 Deno.test("a 429 about money is not retried, and one about rate is", () => {
-  const billing = [
-    "insufficient_quota",
-    "credit_balance_exhausted",
-    "project_spend_limit_exceeded",
-  ];
-  for (
-    const code of [
-      ...billing,
-      "organization_usage_limit_exceeded",
-      "enforced_spend_limit_reached",
-    ]
-  ) {
+  const billing = ["insufficient_quota", "credit_balance_exhausted", "project_spend_limit_exceeded"];
+  for (const code of [...billing, "organization_usage_limit_exceeded", "enforced_spend_limit_reached"]) {
     const failure = refusal("p", { error: { code, message: "No" } }, 429);
-    assert.deepEqual([failure.code, failure.retryable], [
-      "provider_quota",
-      false,
-    ], code);
+    assert.deepEqual([failure.code, failure.retryable], ["provider_quota", false], code);
   }
-  assert.ok(
-    refusal("p", { error: { code: "rate_limit_exceeded", message: "No" } }, 429)
-      .retryable,
-  );
+  assert.ok(refusal("p", { error: { code: "rate_limit_exceeded", message: "No" } }, 429).retryable);
 });
 
 Deno.test("each vendor's way of saying that the prompt is too long is an overflow", () => {
@@ -60,65 +37,36 @@ Deno.test("each vendor's way of saying that the prompt is too long is an overflo
       { code: "context_length_exceeded", message: "No" },
       { type: "exceed_context_size_error", message: "No" },
       { message: "prompt is too long: 250000 tokens > 200000 maximum" },
-      {
-        message: "The input token count (2000000) exceeds the maximum number of tokens allowed",
-      },
+      { message: "The input token count (2000000) exceeds the maximum number of tokens allowed" },
       { message: "Input is too long for requested model." },
     ]
   ) {
     const { code, overflow } = refusal("p", { error }, 400);
-    assert.deepEqual(
-      [code, overflow],
-      ["provider_rejected", true],
-      error.message,
-    );
+    assert.deepEqual([code, overflow], ["provider_rejected", true], error.message);
   }
-  assert.equal(
-    refusal("p", { error: { message: "Unknown parameter" } }, 400).overflow,
-    false,
-  );
+  assert.equal(refusal("p", { error: { message: "Unknown parameter" } }, 400).overflow, false);
 });
 
 Deno.test("a wait is read in milliseconds, in seconds or as a date", () => {
   const wait = (headers: Record<string, string>) => refusal("p", {}, 503, new Headers(headers)).retryAfterMs;
   assert.equal(wait({ "retry-after-ms": "50", "retry-after": "9" }), 50);
   assert.equal(wait({ "retry-after": "0" }), 0);
-  assert.ok(
-    wait({ "retry-after": new Date(Date.now() + 3_600_000).toUTCString() })! >
-      3_000_000,
-  );
-  assert.deepEqual([wait({ "retry-after": "soon" }), wait({})], [
-    undefined,
-    undefined,
-  ]);
+  assert.ok(wait({ "retry-after": new Date(Date.now() + 3_600_000).toUTCString() })! > 3_000_000);
+  assert.deepEqual([wait({ "retry-after": "soon" }), wait({})], [undefined, undefined]);
 });
 
 Deno.test("a foreign error is classified, and no cause is kept to carry a key", () => {
   const request = { headers: { authorization: "sk-secret" } };
   const cases = [
+    [Object.assign(new Error("Busy"), { statusCode: 503, request }), "provider_unavailable", true],
     [
-      Object.assign(new Error("Busy"), { statusCode: 503, request }),
+      new TypeError("fetch failed", { cause: { message: "Reset", code: "ECONNRESET", request } }),
       "provider_unavailable",
       true,
     ],
+    [new Error("Could not load the default credentials.", { cause: request }), "provider_auth", false],
     [
-      new TypeError("fetch failed", {
-        cause: { message: "Reset", code: "ECONNRESET", request },
-      }),
-      "provider_unavailable",
-      true,
-    ],
-    [
-      new Error("Could not load the default credentials.", { cause: request }),
-      "provider_auth",
-      false,
-    ],
-    [
-      new LLMProviderError("Slow", {
-        code: "provider_rate_limit",
-        retryable: true,
-        cause: request,
-      }),
+      new LLMProviderError("Slow", { code: "provider_rate_limit", retryable: true, cause: request }),
       "provider_rate_limit",
       true,
     ],
@@ -126,11 +74,7 @@ Deno.test("a foreign error is classified, and no cause is kept to carry a key", 
   ] as const;
   for (const [error, code, retryable] of cases) {
     const failure = asFailure("p", error) as LLMProviderError;
-    assert.deepEqual([failure.name, failure.code, failure.retryable], [
-      "LLMProviderError",
-      code,
-      retryable,
-    ]);
+    assert.deepEqual([failure.name, failure.code, failure.retryable], ["LLMProviderError", code, retryable]);
     assert.doesNotMatch(inspect(failure, { depth: 9 }), /sk-secret/);
   }
   const ours = new ConfigurationError("Wrong");
@@ -138,8 +82,6 @@ Deno.test("a foreign error is classified, and no cause is kept to carry a key", 
 });
 
 Deno.test("a long error is cut between words, so that no part of a key is left", () => {
-  const { message } = refusal("p", {
-    error: `${"word ".repeat(118)}sk-${"k".repeat(40)}`,
-  }, 400);
+  const { message } = refusal("p", { error: `${"word ".repeat(118)}sk-${"k".repeat(40)}` }, 400);
   assert.match(message, /word …$/);
 });

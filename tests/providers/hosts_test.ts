@@ -19,20 +19,9 @@ Deno.test("making the providers reads no variable", () => {
     plugin: { maxRetries: 1 },
   }, host);
   const names = providers.map(({ name }) => name);
-  assert.deepEqual([names.includes("mine"), names.includes("plugin")], [
-    true,
-    false,
-  ]);
-  const withDefault = providers.filter(({ defaultModel }) => defaultModel).map((
-    { name },
-  ) => name);
-  assert.deepEqual(withDefault, [
-    "local",
-    "openai",
-    "anthropic",
-    "google",
-    "gemini",
-  ]);
+  assert.deepEqual([names.includes("mine"), names.includes("plugin")], [true, false]);
+  const withDefault = providers.filter(({ defaultModel }) => defaultModel).map(({ name }) => name);
+  assert.deepEqual(withDefault, ["local", "openai", "anthropic", "google", "gemini"]);
 });
 
 Deno.test("every host is moved by its variable, and sent its own key", async () => {
@@ -40,25 +29,14 @@ Deno.test("every host is moved by its variable, and sent its own key", async () 
   for (const [name, { urlEnv, keyEnv, cloud }] of HOSTS) {
     if (cloud) continue;
     const key = keyEnv!.length ? `key-of-${name}` : undefined;
-    const world = providersWith({}, {
-      [urlEnv![0]]: `${server.url}/`,
-      [keyEnv!.at(-1)!]: ` ${key}\r\n`,
-    });
+    const world = providersWith({}, { [urlEnv![0]]: `${server.url}/`, [keyEnv!.at(-1)!]: ` ${key}\r\n` });
     assert.equal((await ask(world, name)).text, "Hi");
     const { headers } = server.requests.at(-1)!;
-    assert.equal(
-      headers["x-goog-api-key"] ??
-        headers.authorization?.replace("Bearer ", ""),
-      key,
-      name,
-    );
+    assert.equal(headers["x-goog-api-key"] ?? headers.authorization?.replace("Bearer ", ""), key, name);
     assert.deepEqual(world.secrets, key ? [key] : []);
   }
   const paths = Object.fromEntries(
-    [...HOSTS].filter(([, { cloud }]) => !cloud).map((
-      [name],
-      n,
-    ) => [name, server.requests[n].path]),
+    [...HOSTS].filter(([, { cloud }]) => !cloud).map(([name], n) => [name, server.requests[n].path]),
   );
   assert.deepEqual([paths.openai, paths.anthropic, paths.azure, paths.ollama], [
     "/chat/completions",
@@ -94,11 +72,7 @@ Deno.test("what is missing is named, before and at the call", async () => {
 });
 
 Deno.test("checking the setup registers the key and the headers that look secret", () => {
-  const headers = {
-    "X-Api-Key": "header-key",
-    "X-Pass": "Bearer header-token",
-    "X-Team": "not-secret",
-  };
+  const headers = { "X-Api-Key": "header-key", "X-Pass": "Bearer header-token", "X-Team": "not-secret" };
   const world = providersWith({ google: { headers } }, {
     GOOGLE_API_KEY: "first-key",
     GEMINI_API_KEY: "second-key",
@@ -130,10 +104,7 @@ Deno.test("a bad address, key or header is explained without being quoted", () =
 
 Deno.test("a model's own address gets the model's key, and never the provider's", async () => {
   await using elsewhere = await startModelServer(() => "Hi");
-  const env = () => ({
-    OPENAI_API_KEY: "usual-key",
-    OPENAI_ORG_ID: "usual-org",
-  });
+  const env = () => ({ OPENAI_API_KEY: "usual-key", OPENAI_ORG_ID: "usual-org" });
   await using model = await served(undefined, ["Hi"], {
     name: "openai",
     env,
@@ -152,10 +123,7 @@ Deno.test("a model's own address gets the model's key, and never the provider's"
   }
   await model.ask();
   const [last, usual] = model.requests.slice(-2).map(({ headers }) => headers);
-  assert.deepEqual([last.authorization, usual.authorization], [
-    "Bearer key-69",
-    "Bearer usual-key",
-  ]);
+  assert.deepEqual([last.authorization, usual.authorization], ["Bearer key-69", "Bearer usual-key"]);
   assert.equal(usual["openai-organization"], "usual-org");
 });
 
@@ -169,15 +137,8 @@ Deno.test("under named permissions, no SDK sends or prints what it finds in the 
     }`;
   const names = "OPENAI_API_KEY OPENAI_ADMIN_KEY OPENAI_ORG_ID OPENAI_PROJECT_ID ANTHROPIC_API_KEY " +
     "ANTHROPIC_AUTH_TOKEN GOOGLE_API_KEY GEMINI_API_KEY OPENAI_CUSTOM_HEADERS ANTHROPIC_CUSTOM_HEADERS";
-  const ambient = Object.fromEntries(
-    names.split(" ").map((name) => [name, "x-ambient: ambient"]),
-  );
-  const env = {
-    ...Deno.env.toObject(),
-    ...ambient,
-    OPENAI_LOG: "debug",
-    ANTHROPIC_LOG: "debug",
-  };
+  const ambient = Object.fromEntries(names.split(" ").map((name) => [name, "x-ambient: ambient"]));
+  const env = { ...Deno.env.toObject(), ...ambient, OPENAI_LOG: "debug", ANTHROPIC_LOG: "debug" };
   const child = promisify(execFile)(Deno.execPath(), [
     "run",
     "-q",
@@ -200,18 +161,10 @@ Deno.test("the catalogue prices known models, cache included, and says nothing o
     cachedTokens: 1000,
     cacheWriteTokens: 1000,
   });
-  assert.deepEqual([info.window, cost.toFixed(5)], [
-    200_000,
-    ((3 + 0.3 + 3.75 + 15) / 1000).toFixed(5),
-  ]);
-  assert.ok(
-    info.cost!({ inputTokens: 1, outputTokens: 0, cachedTokens: 5 }) > 0,
-  );
+  assert.deepEqual([info.window, cost.toFixed(5)], [200_000, ((3 + 0.3 + 3.75 + 15) / 1000).toFixed(5)]);
+  assert.ok(info.cost!({ inputTokens: 1, outputTokens: 0, cachedTokens: 5 }) > 0);
   assert.equal(world.get("anthropic").describe!("claude-sonnet-4-5"), info);
-  assert.equal(
-    (await world.get("openai").describe!("unheard-of")).cost,
-    undefined,
-  );
+  assert.equal((await world.get("openai").describe!("unheard-of")).cost, undefined);
   for (const name of ["mine", "ollama"]) {
     assert.deepEqual(world.get(name).describe!("gpt-4.1"), {});
   }
@@ -228,19 +181,10 @@ Deno.test("each host's id is one that the catalogue has", async () => {
 
 Deno.test("retired models are reported, and current ones are not", async () => {
   const { get } = providersWith();
-  assert.match(
-    (await get("anthropic").describe!("claude-3-opus-20240229")).retired!,
-    /is retired/,
-  );
+  assert.match((await get("anthropic").describe!("claude-3-opus-20240229")).retired!, /is retired/);
   assert.match((await get("openai").describe!("gpt-4o")).retired!, /soon/);
-  assert.match(
-    (await get("anthropic").describe!("claude-opus-4-5-20251101")).retired!,
-    /soon/,
-  );
+  assert.match((await get("anthropic").describe!("claude-opus-4-5-20251101")).retired!, /soon/);
   for (const name of ["openai", "anthropic", "google"]) {
-    assert.equal(
-      (await get(name).describe!(get(name).defaultModel!)).retired,
-      undefined,
-    );
+    assert.equal((await get(name).describe!(get(name).defaultModel!)).retired, undefined);
   }
 });

@@ -14,16 +14,9 @@ const never = () => new Promise(() => {});
 const busy = (retryAfterMs?: number) => new LLMProviderError("Busy", { retryable: true, retryAfterMs });
 const forever = new AbortController().signal;
 
-function guarded(
-  answer: (n: number, stream: any) => any,
-  settings?: any,
-  signal?: AbortSignal,
-) {
+function guarded(answer: (n: number, stream: any) => any, settings?: any, signal?: AbortSignal) {
   let calls = 0;
-  const inner = {
-    name: "own",
-    stream: (_request: any, stream: any) => answer(calls++, stream),
-  };
+  const inner = { name: "own", stream: (_request: any, stream: any) => answer(calls++, stream) };
   const provider = withPolicy(inner, settings, { secret() {} });
   const { heard, stream } = listener(signal);
   return {
@@ -39,44 +32,25 @@ Deno.test("a passing failure is retried twice, with waits that grow", async () =
   await assert.rejects(own.ask(), /Busy/);
   const [first, second] = own.heard.retries.map(({ delayMs }) => delayMs);
   assert.ok(first >= 250 && first <= 500 && second >= 500 && second <= 1000);
-  assert.deepEqual([own.calls(), getEventListeners(own.signal, "abort")], [
-    3,
-    [],
-  ]);
+  assert.deepEqual([own.calls(), getEventListeners(own.signal, "abort")], [3, []]);
 });
 
 Deno.test("the host's wait is used, unless it outlasts the timeout", async () => {
   const own = guarded((n) => Promise.reject(busy(n ? 3_600_000 : 5)));
   await assert.rejects(own.ask(), /Busy/);
-  assert.deepEqual(own.heard.retries, [{
-    code: "provider_unavailable",
-    message: "Busy",
-    delayMs: 5,
-  }]);
+  assert.deepEqual(own.heard.retries, [{ code: "provider_unavailable", message: "Busy", delayMs: 5 }]);
 });
 
 Deno.test("a provider's own bug is one of our errors, and is not retried", async () => {
   const own = guarded(() => JSON.parse("{"));
-  await assert.rejects(own.ask(), {
-    name: "LLMProviderError",
-    message: /The call to own failed/,
-  });
+  await assert.rejects(own.ask(), { name: "LLMProviderError", message: /The call to own failed/ });
   assert.equal(own.calls(), 1);
 });
 
 Deno.test("a stalled stream is dropped, retried and then times out", async () => {
-  const stalled = {
-    frames: [chatChunk({ content: "Half" })],
-    end: "stall" as const,
-  };
-  await using model = await served("chat", [stalled], {
-    idleTimeoutMs: 300,
-    maxRetries: 1,
-  });
-  await assert.rejects(model.ask(), {
-    code: "provider_timeout",
-    message: /idle_timeout_ms/,
-  });
+  const stalled = { frames: [chatChunk({ content: "Half" })], end: "stall" as const };
+  await using model = await served("chat", [stalled], { idleTimeoutMs: 300, maxRetries: 1 });
+  await assert.rejects(model.ask(), { code: "provider_timeout", message: /idle_timeout_ms/ });
   assert.equal(model.heard.retries.length, 1);
   await Promise.all(model.requests.map(({ closed }) => closed));
 });
@@ -85,10 +59,7 @@ Deno.test("a stream that stays alive outlasts the idle timeout, but not the whol
   const own = guarded(async (_n, stream) => {
     for (; !stream.signal.aborted; await delay(1)) stream.alive();
   }, { idleTimeoutMs: 700, timeoutMs: 1000 });
-  await assert.rejects(own.ask(), {
-    code: "provider_timeout",
-    message: /finish in 1000 ms/,
-  });
+  await assert.rejects(own.ask(), { code: "provider_timeout", message: /finish in 1000 ms/ });
   assert.equal(own.calls(), 1);
 });
 
@@ -102,11 +73,7 @@ Deno.test("what an abandoned attempt still says is not heard", async () => {
     return reply;
   }, { idleTimeoutMs: 10, timeoutMs: 2 ** 40 });
   await own.ask();
-  assert.deepEqual([
-    own.heard.text,
-    own.heard.retries.length,
-    abandoned.signal.aborted,
-  ], ["Hi", 1, true]);
+  assert.deepEqual([own.heard.text, own.heard.retries.length, abandoned.signal.aborted], ["Hi", 1, true]);
 });
 
 Deno.test("an abort rejects with its reason: beforehand, in a deaf provider, and between attempts", async () => {
@@ -117,10 +84,7 @@ Deno.test("an abort rejects with its reason: beforehand, in a deaf provider, and
   for (const answer of [never, () => Promise.reject(busy(60_000))]) {
     const controller = new AbortController();
     setTimeout(() => controller.abort(reason), 10);
-    await assert.rejects(
-      guarded(answer, {}, controller.signal).ask(),
-      (error) => error === reason,
-    );
+    await assert.rejects(guarded(answer, {}, controller.signal).ask(), (error) => error === reason);
   }
 });
 
@@ -144,11 +108,7 @@ Deno.test("google and gemini share their settings and their limits", async () =>
     await delay(30);
     inFlight--;
     return "Hi";
-  }, {
-    name: "gemini",
-    maxConcurrency: 1,
-    env: () => ({ GEMINI_API_KEY: "dummy-key" }),
-  });
+  }, { name: "gemini", maxConcurrency: 1, env: () => ({ GEMINI_API_KEY: "dummy-key" }) });
   await Promise.all(
     ["google", "gemini", "google"].map((name) => model.get(name).stream(requestOf(), listener().stream)),
   );
@@ -168,14 +128,8 @@ Deno.test("tokens are reserved, then settled, and a waiting call can leave the q
   const limiter = new Limiter({ tokensPerMinute: 6000 });
   const controller = new AbortController();
   const order: string[] = [];
-  const release = await limiter.admit(
-    requestOf({ maxTokens: 100_000 }),
-    forever,
-  );
-  const leaving = limiter.admit(
-    requestOf({ maxTokens: 100_000 }),
-    controller.signal,
-  );
+  const release = await limiter.admit(requestOf({ maxTokens: 100_000 }), forever);
+  const leaving = limiter.admit(requestOf({ maxTokens: 100_000 }), controller.signal);
   const waiting = limiter.admit(requestOf(), forever).then(() => order.push("admitted"));
   controller.abort(new Error("Left"));
   await assert.rejects(leaving, /Left/);
@@ -187,13 +141,8 @@ Deno.test("tokens are reserved, then settled, and a waiting call can leave the q
 });
 
 Deno.test("the config's prices replace the provider's, and keep its window", async () => {
-  const inner: any = {
-    name: "own",
-    describe: () => Promise.resolve({ window: 8000, cost: () => 9 }),
-  };
-  const provider = withPolicy(inner, {
-    prices: { m: { input: 2, output: 10 } },
-  }, { secret() {} });
+  const inner: any = { name: "own", describe: () => Promise.resolve({ window: 8000, cost: () => 9 }) };
+  const provider = withPolicy(inner, { prices: { m: { input: 2, output: 10 } } }, { secret() {} });
   const info = await provider.describe!("m");
   assert.deepEqual([info.window, info.cost!(usage)], [8000, 0.003]);
   assert.equal(provider.describe!("m"), info);

@@ -4,39 +4,17 @@ import { framesOf, startModelServer } from "../support/model_server.ts";
 import { APIS, assistant, call, result, served, tool, turnOf, user } from "./support.ts";
 
 const image = { type: "image", mediaType: "image/png", data: "UE5H" };
-const pdf = {
-  type: "pdf",
-  mediaType: "application/pdf",
-  data: "UERG",
-  name: "bill.pdf",
-};
+const pdf = { type: "pdf", mediaType: "application/pdf", data: "UERG", name: "bill.pdf" };
 
 for (const api of APIS) {
   Deno.test(`${api}: text and thinking stream apart, and usage is counted`, async () => {
-    await using model = await served(api, [{
-      thinking: "Let me see.",
-      text: "Café is 20 ✓",
-    }]);
+    await using model = await served(api, [{ thinking: "Let me see.", text: "Café is 20 ✓" }]);
     const { text, thinking, stopReason, usage } = await model.ask();
-    assert.deepEqual([text, thinking, stopReason], [
-      "Café is 20 ✓",
-      "Let me see.",
-      "end_turn",
-    ]);
-    assert.deepEqual([model.heard.text, model.heard.thinking], [
-      text,
-      thinking,
-    ]);
-    assert.deepEqual([
-      usage.inputTokens,
-      usage.outputTokens,
-      usage.cachedTokens,
-    ], [100, 10, 40]);
+    assert.deepEqual([text, thinking, stopReason], ["Café is 20 ✓", "Let me see.", "end_turn"]);
+    assert.deepEqual([model.heard.text, model.heard.thinking], [text, thinking]);
+    assert.deepEqual([usage.inputTokens, usage.outputTokens, usage.cachedTokens], [100, 10, 40]);
     assert.match(model.requests[0].raw, /Be brief/);
-    assert.doesNotMatch(
-      model.requests[0].raw,
-      /"(temperature|top_?[pk]|tools|tool_choice|thinking\w*)":/i,
-    );
+    assert.doesNotMatch(model.requests[0].raw, /"(temperature|top_?[pk]|tools|tool_choice|thinking\w*)":/i);
   });
 
   Deno.test(`${api}: a tool loop returns results in the calls' order, and reasoning to its author only`, async () => {
@@ -52,50 +30,28 @@ for (const api of APIS) {
       [["add", { a: 1 }], ["ping", {}]],
     );
 
-    for (
-      const [author, returned] of [["mock", true], ["other", false]] as const
-    ) {
+    for (const [author, returned] of [["mock", true], ["other", false]] as const) {
       const turn = turnOf(reply, author);
       const [add, ping] = turn.toolCalls!;
-      await model.ask({
-        tools,
-        messages: [question, turn, result(ping, "pong"), result(add, "2")],
-      });
+      await model.ask({ tools, messages: [question, turn, result(ping, "pong"), result(add, "2")] });
       assert.deepEqual(model.requests.at(-1)!.results, ["2", "pong"]);
       assert.equal(model.requests.at(-1)!.raw.includes("SIGNED"), returned);
     }
   });
 
   Deno.test(`${api}: a call's id is the one on the message, even where the agent replaced it`, async () => {
-    await using model = await served(api, [{
-      thinking: "Hm",
-      calls: [["ping"]],
-    }]);
+    await using model = await served(api, [{ thinking: "Hm", calls: [["ping"]] }]);
     const reply = await model.ask();
     const turn = turnOf({ ...reply, toolCalls: [call("mended")] });
-    await model.ask({
-      messages: [user("Hello"), turn, result(call("mended"), "pong")],
-    });
-    assert.equal(
-      model.requests[1].raw.match(/"mended"/g)?.length,
-      api === "gemini" ? undefined : 2,
-    );
+    await model.ask({ messages: [user("Hello"), turn, result(call("mended"), "pong")] });
+    assert.equal(model.requests[1].raw.match(/"mended"/g)?.length, api === "gemini" ? undefined : 2);
     assert.doesNotMatch(model.requests[1].raw, /"call_0_0"/);
   });
 
   Deno.test(`${api}: a tool name that the APIs refuse is mapped there and back`, async () => {
-    const names = [
-      "files.read",
-      "files/read",
-      "9lives",
-      "x".repeat(80),
-      "查询",
-    ];
+    const names = ["files.read", "files/read", "9lives", "x".repeat(80), "查询"];
     const sentNames = (raw: string) => [...raw.matchAll(/"name":"([^"]*)"/g)].map((match) => match[1]);
-    await using model = await served(
-      api,
-      ({ raw }) => ({ calls: sentNames(raw).map((name) => [name]) }),
-    );
+    await using model = await served(api, ({ raw }) => ({ calls: sentNames(raw).map((name) => [name]) }));
     const reply = await model.ask({ tools: names.map((name) => tool(name)) });
     for (const name of sentNames(model.requests[0].raw)) {
       assert.match(name, /^[A-Za-z_][\w-]{0,63}$/);
@@ -108,12 +64,7 @@ for (const api of APIS) {
     const parts = [{ type: "text", text: "See" }, image, pdf];
     const calls = [call("a"), call("b")];
     await model.ask({
-      messages: [
-        user(parts),
-        assistant("", calls),
-        result(calls[0], parts),
-        result(calls[1], "ok"),
-      ],
+      messages: [user(parts), assistant("", calls), result(calls[0], parts), result(calls[1], "ok")],
     });
     const { raw, results } = model.requests[0];
     assert.deepEqual([
@@ -128,13 +79,8 @@ for (const api of APIS) {
 
   Deno.test(`${api}: an empty turn is left out, and half an emoji is mended`, async () => {
     await using model = await served(api);
-    await model.ask({
-      messages: [user("One"), assistant(""), user("Cut \ud83d")],
-    });
-    assert.doesNotMatch(
-      model.requests[0].raw,
-      /"role":"(assistant|model)"|\\ud83d/,
-    );
+    await model.ask({ messages: [user("One"), assistant(""), user("Cut \ud83d")] });
+    assert.doesNotMatch(model.requests[0].raw, /"role":"(assistant|model)"|\\ud83d/);
     assert.match(model.requests[0].raw, /One.*Cut \ufffd/);
   });
 
@@ -146,39 +92,20 @@ for (const api of APIS) {
 
   Deno.test(`${api}: a schema for the answer is passed on`, async () => {
     await using model = await served(api);
-    await model.ask({
-      outputSchema: {
-        type: "object",
-        properties: { total_due: { type: "integer" } },
-      },
-    });
-    assert.match(
-      model.requests[0].raw,
-      /(json_schema|responseJsonSchema).*total_due/,
-    );
+    await model.ask({ outputSchema: { type: "object", properties: { total_due: { type: "integer" } } } });
+    assert.match(model.requests[0].raw, /(json_schema|responseJsonSchema).*total_due/);
   });
 
   Deno.test(`${api}: a reply that ran out of tokens says so, and has no calls`, async () => {
-    await using model = await served(api, [{
-      text: "Half",
-      calls: [["ping"]],
-      cutOff: true,
-    }]);
+    await using model = await served(api, [{ text: "Half", calls: [["ping"]], cutOff: true }]);
     const { text, stopReason, toolCalls } = await model.ask();
     assert.deepEqual([text, stopReason, toolCalls], ["Half", "max_tokens", []]);
   });
 
   Deno.test(`${api}: a stream that is cut anywhere before its terminal event is a failure`, async () => {
-    const frames = framesOf(api, {
-      thinking: "Hm",
-      text: "Half an answer",
-      calls: [["ping", { a: 1 }]],
-    });
+    const frames = framesOf(api, { thinking: "Hm", text: "Half an answer", calls: [["ping", { a: 1 }]] });
     const needed = api === "chat" ? frames.length - 2 : frames.length;
-    await using model = await served(
-      api,
-      ({ n }) => ({ frames: frames.slice(0, n) }),
-    );
+    await using model = await served(api, ({ n }) => ({ frames: frames.slice(0, n) }));
     for (let cut = 0; cut < needed; cut++) {
       await assert.rejects(model.ask(), { code: "stream_interrupted" });
     }
@@ -186,32 +113,19 @@ for (const api of APIS) {
   });
 
   Deno.test(`${api}: a connection that drops before or during a reply is retried from a clean start`, async () => {
-    const half = framesOf(api, { text: "LOST words" }).slice(
-      0,
-      api === "anthropic" ? 3 : 2,
-    );
+    const half = framesOf(api, { text: "LOST words" }).slice(0, api === "anthropic" ? 3 : 2);
     await using model = await served(api, [{ end: "reset" }, {
       frames: half,
       end: "reset",
     }, "Whole"], { maxRetries: 2 });
-    assert.deepEqual([(await model.ask()).text, model.heard.text], [
-      "Whole",
-      "Whole",
-    ]);
+    assert.deepEqual([(await model.ask()).text, model.heard.text], ["Whole", "Whole"]);
     assert.equal(model.heard.retries[0].code, "provider_unavailable");
     assert.equal(model.requests.length, 3);
   });
 
   Deno.test(`${api}: the SDK does not retry by itself, and the host's wait is passed on`, async () => {
-    await using model = await served(api, [{
-      status: 429,
-      headers: { "retry-after": "7" },
-    }]);
-    await assert.rejects(model.ask(), {
-      code: "provider_rate_limit",
-      status: 429,
-      retryAfterMs: 7000,
-    });
+    await using model = await served(api, [{ status: 429, headers: { "retry-after": "7" } }]);
+    await assert.rejects(model.ask(), { code: "provider_rate_limit", status: 429, retryAfterMs: 7000 });
     assert.equal(model.requests.length, 1);
   });
 
@@ -221,28 +135,15 @@ for (const api of APIS) {
     await using model = await served(api, [{ body: { error } }, {
       frames: [...begun, { error }],
     }, { body: "<html>" }]);
-    const overloaded = {
-      code: "provider_unavailable",
-      retryable: true,
-      message: /Overloaded/,
-    };
+    const overloaded = { code: "provider_unavailable", retryable: true, message: /Overloaded/ };
     await assert.rejects(model.ask(), overloaded);
     await assert.rejects(model.ask(), overloaded);
-    await assert.rejects(model.ask(), {
-      code: "provider_rejected",
-      message: /base_url/,
-    });
+    await assert.rejects(model.ask(), { code: "provider_rejected", message: /base_url/ });
   });
 
   Deno.test(`${api}: an error page that is not JSON is quoted`, async () => {
-    await using model = await served(api, [{
-      status: 502,
-      body: "Bad gateway",
-    }]);
-    await assert.rejects(model.ask(), {
-      retryable: true,
-      message: /^mock answered 502: Bad gateway/,
-    });
+    await using model = await served(api, [{ status: 502, body: "Bad gateway" }]);
+    await assert.rejects(model.ask(), { retryable: true, message: /^mock answered 502: Bad gateway/ });
   });
 
   Deno.test(`${api}: an abort rejects with its reason, and hangs up`, async () => {
@@ -250,22 +151,14 @@ for (const api of APIS) {
     const reason = new Error("Stop");
     await using model = await served(api, () => {
       setTimeout(() => controller.abort(reason), 20);
-      return {
-        frames: framesOf(api, { text: "Half an" }).slice(0, 1),
-        end: "stall",
-      };
+      return { frames: framesOf(api, { text: "Half an" }).slice(0, 1), end: "stall" };
     });
-    await assert.rejects(
-      model.ask({}, controller.signal),
-      (error) => error === reason,
-    );
+    await assert.rejects(model.ask({}, controller.signal), (error) => error === reason);
     await model.requests[0].closed;
   });
 
   Deno.test(`${api}: a declared host without a key is sent none`, async () => {
-    await using model = await served(api, ["Hi"], {
-      headers: { "X-Team": "blue" },
-    });
+    await using model = await served(api, ["Hi"], { headers: { "X-Team": "blue" } });
     await model.ask();
     const {
       authorization,
@@ -273,12 +166,7 @@ for (const api of APIS) {
       "x-goog-api-key": google,
       "x-team": team,
     } = model.requests[0].headers;
-    assert.deepEqual([authorization, key, google, team], [
-      undefined,
-      undefined,
-      undefined,
-      "blue",
-    ]);
+    assert.deepEqual([authorization, key, google, team], [undefined, undefined, undefined, "blue"]);
   });
 }
 

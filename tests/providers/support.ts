@@ -9,28 +9,14 @@ export const APIS: Api[] = ["chat", "responses", "anthropic", "gemini"];
 export const user = (content: any) => createMessage({ role: "user", content });
 export const assistant = (content: string, toolCalls?: any[]) =>
   createMessage({ role: "assistant", content, toolCalls });
-export const call = (id: string, name = "ping", args = {}) => ({
-  id,
-  name,
-  arguments: args,
-});
+export const call = (id: string, name = "ping", args = {}) => ({ id, name, arguments: args });
 export const result = ({ id, name }: any, content: any, isError?: boolean) =>
-  createMessage({
-    role: "tool",
-    toolCallId: id,
-    toolName: name,
-    content,
-    isError,
-  });
+  createMessage({ role: "tool", toolCallId: id, toolName: name, content, isError });
 export const tool = (
   name: string,
   parameters: any = { type: "object" },
   description = "A tool.",
-) => ({
-  name,
-  description,
-  parameters,
-});
+) => ({ name, description, parameters });
 
 /** A reply as the agent would record it. */
 export const turnOf = (reply: any, provider = "mock", model = "m") =>
@@ -38,10 +24,7 @@ export const turnOf = (reply: any, provider = "mock", model = "m") =>
     role: "assistant",
     content: reply.text,
     toolCalls: reply.toolCalls.length
-      ? reply.toolCalls.map((each: any, index: number) => ({
-        ...each,
-        id: each.id || `made_${index}`,
-      }))
+      ? reply.toolCalls.map((each: any, index: number) => ({ ...each, id: each.id || `made_${index}` }))
       : undefined,
     native: reply.native &&
       { provider, model, payload: JSON.parse(JSON.stringify(reply.native)) },
@@ -73,10 +56,7 @@ export function listener(signal = new AbortController().signal) {
 }
 
 /** The built-in providers, each under the policy, with only these variables set. */
-export function providersWith(
-  settings: any = {},
-  env: Record<string, string> = {},
-) {
+export function providersWith(settings: any = {}, env: Record<string, string> = {}) {
   const secrets: string[] = [];
   const warnings = new Set<string>();
   const host = {
@@ -85,12 +65,7 @@ export function providersWith(
     warn: (message: string) => void warnings.add(message),
   };
   const all = builtinProviders(settings, host).map((each) => withPolicy(each, settings[each.name], host));
-  return {
-    get: (name: string) => all.find((each) => each.name === name)!,
-    all,
-    secrets,
-    warnings,
-  };
+  return { get: (name: string) => all.find((each) => each.name === name)!, all, secrets, warnings };
 }
 
 /** A provider that calls a loopback server. It does not retry unless told to. */

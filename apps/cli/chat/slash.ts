@@ -93,9 +93,8 @@ async function state(chat: Conversation): Promise<void> {
   const session: Partial<Session> = await chat.session() ?? {};
   const { messages = [], transcript = [], contextTokens = 0, actions = [], summary, hypothesis } = session;
   const room = terminal.outWidth - 12;
-  const size = `about ${counted(contextTokens, "token")}, ${messages.length} of ${
-    counted(transcript.length, "message")
-  }`;
+  const kept = `${messages.length} of ${counted(transcript.length, "message")}`;
+  const size = `about ${counted(contextTokens, "token")}, ${kept}`;
   const parts = {
     session: [oneLine(chat.sessionId)],
     agent: [describeSpeaker(chat)],

@@ -74,9 +74,8 @@ function summarise(terminal: Terminal, progress: BatchProgress, out: string, app
   const { total, completed, kept, failed, waiting, costUsd } = progress;
   const { green, red, yellow } = terminal.style;
   const unfinished = total - completed - failed - waiting;
-  const done = `${grouped(completed)} of ${grouped(total)} completed${
-    kept ? ` (${grouped(kept)} before)` : ""
-  }`;
+  const before = kept ? ` (${grouped(kept)} before)` : "";
+  const done = `${grouped(completed)} of ${grouped(total)} completed${before}`;
   const figures = [
     completed === total ? green(done) : done,
     failed && red(`${grouped(failed)} failed`),

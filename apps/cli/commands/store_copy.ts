@@ -11,10 +11,9 @@ const command: Command = {
     if (file.includes("://")) throw new UsageError("Name the SQLite file first, and the database second.");
     const counts = await copyStore(file, url);
     const { runs, sessions, memories, skipped } = counts;
+    const copied = `runs: ${runs}, sessions: ${sessions}, memories: ${memories}`;
     if (flags.json) terminal.printJson(counts);
-    else {terminal.print(
-        `Copied runs: ${runs}, sessions: ${sessions}, memories: ${memories}. Already there: ${skipped}.`,
-      );}
+    else terminal.print(`Copied ${copied}. Already there: ${skipped}.`);
     return EXIT.ok;
   },
 };

@@ -39,11 +39,11 @@ export function traceOf(events: readonly RunEvent[]): Span[] {
   function open(event: RunEvent, kind: Span["kind"], label: string, detail = ""): void {
     // A step that failed is entered again when its run is resumed.
     const again = kind === "step" && opened.get(event.key);
-    if (again) again.span.state = "open";
-    else {opened.set(event.key, {
-        span: add(event, { kind, label, detail, state: "open" }),
-        time: event.time,
-      });}
+    if (again) {
+      again.span.state = "open";
+    } else {
+      opened.set(event.key, { span: add(event, { kind, label, detail, state: "open" }), time: event.time });
+    }
   }
 
   function close(event: RunEvent, label: string, fields: Partial<Span>): void {
@@ -102,9 +102,8 @@ export function traceOf(events: readonly RunEvent[]): Span[] {
       }
       case "approval.resolved": {
         const { approved, by, reason, seq } = event;
-        const detail = `${approved ? "approved" : "denied"}${by ? ` by ${by}` : ""}${
-          reason ? `: ${reason}` : ""
-        }`;
+        const verdict = `${approved ? "approved" : "denied"}${by ? ` by ${by}` : ""}`;
+        const detail = reason ? `${verdict}: ${reason}` : verdict;
         Object.assign(requests.get(event.id) ?? {}, { seq, detail, state: "done" });
         break;
       }

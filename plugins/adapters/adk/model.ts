@@ -32,9 +32,7 @@ export function geminiFor(
   if (!apiKey) {
     throw new LLMProviderError(
       `google-adk needs a key: set ${keyNames.join(" or ")}.`,
-      {
-        code: "provider_auth",
-      },
+      { code: "provider_auth" },
     );
   }
   host.secret(apiKey);
@@ -42,12 +40,7 @@ export function geminiFor(
     read(["GOOGLE_GEMINI_BASE_URL", "GEMINI_API_BASE"]);
   const headers = elsewhere ? undefined : provider.headers;
 
-  const gemini = new adk.Gemini({
-    model: model?.name ?? DEFAULT_MODEL,
-    apiKey,
-    headers,
-    vertexai: false,
-  });
+  const gemini = new adk.Gemini({ model: model?.name ?? DEFAULT_MODEL, apiKey, headers, vertexai: false });
   const httpOptions = {
     ...gemini.getHttpOptions(),
     baseUrl: address?.replace(VERSION_AT_END, "") ??

@@ -10,9 +10,7 @@ export interface Adk {
   readonly Gemini: new (options: object) => { getHttpOptions(): object };
   readonly FunctionTool: new (options: object) => { _getDeclaration(): object };
   readonly LlmAgent: new (options: object) => object;
-  readonly Runner: new (
-    options: object,
-  ) => { runAsync(options: object): AsyncIterable<AdkEvent> };
+  readonly Runner: new (options: object) => { runAsync(options: object): AsyncIterable<AdkEvent> };
   readonly InMemorySessionService: new () => {
     createSession(options: object): Promise<{ readonly id: string }>;
     appendEvent(options: object): Promise<unknown>;

@@ -30,9 +30,7 @@ export async function runWithAdk(
     model: geminiFor(adk, task, host, providers),
     generateContentConfig: generationConfig(task),
     tools: task.tools.map((tool) => toAdkTool(adk, tool)),
-    beforeModelCallback(
-      { request }: { request: { config: Record<string, unknown> } },
-    ): undefined {
+    beforeModelCallback({ request }: { request: { config: Record<string, unknown> } }): undefined {
       const last = ++calls === maxLlmCalls && task.tools.length > 0;
       if (last) {
         request.config.toolConfig = { functionCallingConfig: { mode: "NONE" } };
@@ -45,10 +43,7 @@ export async function runWithAdk(
   const history = task.messages.map(toContent);
   const newMessage = history.pop();
   for (const content of history) {
-    const event = adk.createEvent({
-      author: content.role === "model" ? name : "user",
-      content,
-    });
+    const event = adk.createEvent({ author: content.role === "model" ? name : "user", content });
     await sessionService.appendEvent({ session, event });
   }
   const events = new adk.Runner({ ...OWNER, agent, sessionService }).runAsync({
@@ -61,39 +56,24 @@ export async function runWithAdk(
   return await readReply(events, task, () => calls);
 }
 
-function toAdkTool(
-  adk: Adk,
-  { name: given, description, parameters, call }: AdapterTool,
-): object {
+function toAdkTool(adk: Adk, { name: given, description, parameters, call }: AdapterTool): object {
   const fits = /^[a-z_][\w.-]{0,63}$/i.test(given);
   const name = fits ? given : `_${given.replace(/\W/g, "_").slice(0, 54)}_${digest(given).slice(0, 8)}`;
-  const tool = new adk.FunctionTool({
-    name,
-    description,
-    execute: (args: JsonObject) => call(args ?? {}),
-  });
+  const tool = new adk.FunctionTool({ name, description, execute: (args: JsonObject) => call(args ?? {}) });
   // ADK's `parameters` takes only Gemini's own dialect of JSON Schema.
-  tool._getDeclaration = () => ({
-    name,
-    description,
-    parametersJsonSchema: parameters,
-  });
+  tool._getDeclaration = () => ({ name, description, parametersJsonSchema: parameters });
   return tool;
 }
 
 /** Earlier calls are told as text, as Gemini refuses a call that lacks the signature it was made with. */
-function toContent(
-  { role, content, toolCalls = [], toolName }: Message,
-): AdkContent {
+function toContent({ role, content, toolCalls = [], toolName }: Message): AdkContent {
   const said = partsOf(content).filter((part) => part.type !== "text" || part.text).map((part): AdkPart =>
     part.type === "text" ? { text: part.text } : { inlineData: { mimeType: part.mediaType, data: part.data } }
   );
   const parts = [
     ...role === "tool" ? [{ text: `[Result of ${toolName}]` }] : [],
     ...said,
-    ...toolCalls.map((call) => ({
-      text: `[Called ${call.name} with ${JSON.stringify(call.arguments)}]`,
-    })),
+    ...toolCalls.map((call) => ({ text: `[Called ${call.name} with ${JSON.stringify(call.arguments)}]` })),
   ];
   return {
     role: role === "assistant" ? "model" : "user",
@@ -110,16 +90,7 @@ async function readReply(
   const usage = new Map<number, TokenUsage>();
   let text = "";
   let finished = false;
-  for await (
-    const {
-      content,
-      partial,
-      errorCode,
-      errorMessage,
-      finishReason,
-      usageMetadata,
-    } of events
-  ) {
+  for await (const { content, partial, errorCode, errorMessage, finishReason, usageMetadata } of events) {
     // ADK reports a failed request as an event. An answer that ran out of tokens is still an answer.
     if (errorCode && !["STOP", "MAX_TOKENS"].includes(errorCode)) {
       throw new Error([errorCode, errorMessage].filter(Boolean).join(": "));

@@ -23,36 +23,22 @@ const PROVIDER_NAMES = new Map(Object.entries({
   mistral: "mistral_ai",
   xai: "x_ai",
 }));
-const FINISH_REASONS = {
-  end_turn: "stop",
-  max_tokens: "length",
-  refusal: "content_filter",
-} as const;
+const FINISH_REASONS = { end_turn: "stop", max_tokens: "length", refusal: "content_filter" } as const;
 
 /** `kind` is empty where it is not known yet. */
 export function step(kind: string, name: string): Shape {
   const own = { "troupe.step.kind": kind || undefined };
   if (kind === "agent") {
-    return operation("invoke_agent", name, {
-      ...own,
-      "gen_ai.agent.name": name,
-    });
+    return operation("invoke_agent", name, { ...own, "gen_ai.agent.name": name });
   }
   if (["", "function", "machine"].includes(kind)) {
     return { name: `step ${name}`, attributes: own };
   }
-  return operation("invoke_workflow", name, {
-    ...own,
-    "gen_ai.workflow.name": name,
-  });
+  return operation("invoke_workflow", name, { ...own, "gen_ai.workflow.name": name });
 }
 
 export function toolCall(name: string, id?: string): Shape {
-  const attributes = {
-    "gen_ai.tool.name": name,
-    "gen_ai.tool.type": "function",
-    "gen_ai.tool.call.id": id,
-  };
+  const attributes = { "gen_ai.tool.name": name, "gen_ai.tool.type": "function", "gen_ai.tool.call.id": id };
   return operation("execute_tool", name, attributes);
 }
 
@@ -95,41 +81,20 @@ export function runResult({ status, sessionId, usage }: RunResult): Attributes {
   };
 }
 
-export function modelRequestContent(
-  { system, messages }: ModelRequest,
-): Attributes {
+export function modelRequestContent({ system, messages }: ModelRequest): Attributes {
   return {
-    "gen_ai.system_instructions": JSON.stringify([{
-      type: "text",
-      content: system,
-    }]),
+    "gen_ai.system_instructions": JSON.stringify([{ type: "text", content: system }]),
     "gen_ai.input.messages": JSON.stringify(messages.map(toMessage)),
   };
 }
 
 export function modelReplyContent(reply: Reply): Attributes {
-  const message = toMessage({
-    role: "assistant",
-    content: reply.text,
-    toolCalls: reply.toolCalls,
-  });
-  return {
-    "gen_ai.output.messages": JSON.stringify([{
-      ...message,
-      finish_reason: finishReason(reply),
-    }]),
-  };
+  const message = toMessage({ role: "assistant", content: reply.text, toolCalls: reply.toolCalls });
+  return { "gen_ai.output.messages": JSON.stringify([{ ...message, finish_reason: finishReason(reply) }]) };
 }
 
-function operation(
-  name: string,
-  subject: string,
-  attributes: Attributes,
-): Shape {
-  return {
-    name: `${name} ${subject}`,
-    attributes: { "gen_ai.operation.name": name, ...attributes },
-  };
+function operation(name: string, subject: string, attributes: Attributes): Shape {
+  return { name: `${name} ${subject}`, attributes: { "gen_ai.operation.name": name, ...attributes } };
 }
 
 function finishReason({ toolCalls, stopReason }: Reply): string {
@@ -137,19 +102,10 @@ function finishReason({ toolCalls, stopReason }: Reply): string {
 }
 
 /** An image or a PDF is named without its bytes, which exporters would refuse. */
-function toMessage(
-  message: Pick<Message, "role" | "content" | "toolCalls" | "toolCallId">,
-): object {
+function toMessage(message: Pick<Message, "role" | "content" | "toolCalls" | "toolCallId">): object {
   const { role, content, toolCalls = [], toolCallId } = message;
   if (role === "tool") {
-    return {
-      role,
-      parts: [{
-        type: "tool_call_response",
-        id: toolCallId,
-        response: textOf(content),
-      }],
-    };
+    return { role, parts: [{ type: "tool_call_response", id: toolCallId, response: textOf(content) }] };
   }
   const said = (content ? partsOf(content) : []).map((part) =>
     part.type === "text"

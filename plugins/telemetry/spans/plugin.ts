@@ -20,9 +20,7 @@ const MOST_MEMOS = 10_000;
 const ENDINGS = ["run.completed", "run.failed", "run.cancelled", "run.waiting"];
 
 /** Events give the spans their outcomes. Middleware makes a call's span the active one while the call runs. */
-export function tracingPlugin(
-  { tracerProvider = trace, captureContent = false }: TracingOptions,
-): Plugin {
+export function tracingPlugin({ tracerProvider = trace, captureContent = false }: TracingOptions): Plugin {
   const tracer = tracerProvider.getTracer("@troupe/agents", VERSION) as Tracer;
   const trees = new Map<string, SpanTree>();
   const memos = new Map<string, Memo>();
@@ -65,9 +63,7 @@ export function tracingPlugin(
     onEvent(event): void {
       if (event.seq === undefined) return;
       if (event.type === "run.started") {
-        return remember(event.runId, {
-          start: { event, caller: context.active() },
-        });
+        return remember(event.runId, { start: { event, caller: context.active() } });
       }
       const time = new Date(event.time);
       record(treeOf(event.runId, time), event, captureContent);
@@ -79,11 +75,7 @@ export function tracingPlugin(
       async model(call, next) {
         if (call.stream.signal.aborted) return await next(call);
         const tree = treeOf(call.runId, new Date());
-        const span = tree.open(
-          call.key,
-          modelRequest(call.provider, call.request),
-          new Date(),
-        );
+        const span = tree.open(call.key, modelRequest(call.provider, call.request), new Date());
         if (captureContent && span.isRecording()) {
           span.setAttributes(modelRequestContent(call.request));
         }
@@ -91,19 +83,13 @@ export function tracingPlugin(
           return await inside(span, () => next(call));
         } catch (error) {
           // Its message is left to the events, in which credentials are hidden.
-          tree.end(call.key, new Date(), {
-            code: error instanceof TroupeError ? error.code : "_OTHER",
-          });
+          tree.end(call.key, new Date(), { code: error instanceof TroupeError ? error.code : "_OTHER" });
           throw error;
         }
       },
       tool(call, next) {
         if (call.context.signal.aborted) return next(call);
-        const span = treeOf(call.runId, new Date()).open(
-          call.key,
-          toolCall(call.tool.name),
-          new Date(),
-        );
+        const span = treeOf(call.runId, new Date()).open(call.key, toolCall(call.tool.name), new Date());
         return inside(span, () => next(call));
       },
     },

@@ -7,11 +7,7 @@ import { modelReply, modelReplyContent, modelRequest, runResult, step, toolCall 
 import { fail, type SpanError, type SpanTree } from "./tree.ts";
 
 /** Puts what an event says on the spans of its run. `content` allows the text of the conversation. */
-export function record(
-  tree: SpanTree,
-  event: RecordedEvent,
-  content: boolean,
-): void {
+export function record(tree: SpanTree, event: RecordedEvent, content: boolean): void {
   const { key, path } = event;
   const time = new Date(event.time);
   // An error can quote a prompt or a tool's arguments.
@@ -26,10 +22,7 @@ export function record(
       });
       break;
     case "run.resumed":
-      tree.root.updateName(`run ${event.name}`).setAttribute(
-        "troupe.run.resumed",
-        true,
-      );
+      tree.root.updateName(`run ${event.name}`).setAttribute("troupe.run.resumed", true);
       break;
     case "run.completed":
     case "run.waiting":
@@ -46,39 +39,23 @@ export function record(
     case "step.completed":
     case "step.failed":
       tree.describe(key, step(event.kind, path.at(-1)!), time);
-      tree.end(
-        key,
-        time,
-        event.type === "step.failed" ? shown(event.error) : undefined,
-      );
+      tree.end(key, time, event.type === "step.failed" ? shown(event.error) : undefined);
       break;
     case "model.completed": {
       // The span is open already, unless the call was another framework's.
       const { provider = "", name } = splitModelId(event.model);
-      const span = tree.open(
-        key,
-        modelRequest(provider, { model: name }),
-        time,
-      );
-      span.setAttributes({
-        ...modelReply(event),
-        ...content && modelReplyContent(event),
-      });
+      const span = tree.open(key, modelRequest(provider, { model: name }), time);
+      span.setAttributes({ ...modelReply(event), ...content && modelReplyContent(event) });
       tree.end(key, time);
       break;
     }
     case "model.retrying":
-      tree.nearest(key, time).addEvent(event.type, {
-        "error.type": event.error.code,
-      }, time);
+      tree.nearest(key, time).addEvent(event.type, { "error.type": event.error.code }, time);
       break;
     case "tool.started":
       tree.describe(key, toolCall(event.tool, event.callId), time);
       if (content) {
-        tree.nearest(key, time).setAttribute(
-          "gen_ai.tool.call.arguments",
-          JSON.stringify(event.arguments),
-        );
+        tree.nearest(key, time).setAttribute("gen_ai.tool.call.arguments", JSON.stringify(event.arguments));
       }
       break;
     case "tool.completed": {
@@ -94,13 +71,7 @@ export function record(
       tree.end(key, time, shown(event.error));
       break;
     case "handoff.started":
-      tree.open(
-        key,
-        toolCall(
-          (event.transfer ? TRANSFER_PREFIX : HANDOFF_PREFIX) + event.to,
-        ),
-        time,
-      );
+      tree.open(key, toolCall((event.transfer ? TRANSFER_PREFIX : HANDOFF_PREFIX) + event.to), time);
       break;
     case "handoff.completed":
       tree.end(key, time, shown(event.error));

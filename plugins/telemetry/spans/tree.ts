@@ -26,19 +26,11 @@ export class SpanTree {
   readonly #runId: string;
   readonly #open = new Map<string, Span>();
 
-  constructor(
-    tracer: Tracer,
-    runId: string,
-    { startTime, parent, earlier }: Origin,
-  ) {
+  constructor(tracer: Tracer, runId: string, { startTime, parent, earlier }: Origin) {
     this.#tracer = tracer;
     this.#runId = runId;
     const links = earlier ? [{ context: earlier }] : [];
-    this.root = tracer.startSpan("run", {
-      startTime,
-      links,
-      attributes: { "troupe.run.id": runId },
-    }, parent);
+    this.root = tracer.startSpan("run", { startTime, links, attributes: { "troupe.run.id": runId } }, parent);
   }
 
   /** The span at `key`, which is started where it is not open. */
@@ -46,19 +38,8 @@ export class SpanTree {
     let span = this.#open.get(key);
     if (span) return span;
     const parent = trace.setSpan(context.active(), this.around(key, startTime));
-    const own = {
-      ...attributes,
-      "troupe.run.id": this.#runId,
-      "troupe.key": key,
-    };
-    this.#open.set(
-      key,
-      span = this.#tracer.startSpan(
-        name,
-        { kind, startTime, attributes: own },
-        parent,
-      ),
-    );
+    const own = { ...attributes, "troupe.run.id": this.#runId, "troupe.key": key };
+    this.#open.set(key, span = this.#tracer.startSpan(name, { kind, startTime, attributes: own }, parent));
     return span;
   }
 
@@ -115,8 +96,5 @@ export interface SpanError {
 }
 
 export function fail(span: Span, { code, message = code }: SpanError): void {
-  span.setAttribute("error.type", code).setStatus({
-    code: SpanStatusCode.ERROR,
-    message,
-  });
+  span.setAttribute("error.type", code).setStatus({ code: SpanStatusCode.ERROR, message });
 }

@@ -4,11 +4,7 @@ export type Value = bigint | number;
 const MOST_DIGITS = 1_000;
 const TOO_LARGE = 10n ** BigInt(MOST_DIGITS);
 
-export const constants: Readonly<Record<string, number>> = {
-  pi: Math.PI,
-  tau: 2 * Math.PI,
-  e: Math.E,
-};
+export const constants: Readonly<Record<string, number>> = { pi: Math.PI, tau: 2 * Math.PI, e: Math.E };
 
 export const operators: Readonly<
   Record<string, (a: Value, b: Value) => Value>
@@ -16,30 +12,19 @@ export const operators: Readonly<
   "+": either((a, b) => a + b, (a, b) => a + b),
   "-": either((a, b) => a - b, (a, b) => a - b),
   "*": either((a, b) => a * b, (a, b) => a * b),
-  "/": dividing(
-    (a, b) => a % b ? toDouble(a) / toDouble(b) : a / b,
-    (a, b) => a / b,
-  ),
+  "/": dividing((a, b) => a % b ? toDouble(a) / toDouble(b) : a / b, (a, b) => a / b),
   "//": dividing((a, b) => (a - modulo(a, b)) / b, (a, b) => Math.floor(a / b)),
   "%": dividing(modulo, (a, b) => a - b * Math.floor(a / b)),
   "**": either(power, Math.pow),
 };
 
 /** A function, after the least and the most arguments that it takes. */
-type MathFunction = readonly [
-  least: number,
-  most: number,
-  apply: (...args: Value[]) => Value,
-];
+type MathFunction = readonly [least: number, most: number, apply: (...args: Value[]) => Value];
 
-const ofMath = "sqrt cbrt exp log2 log10 sin cos tan asin acos atan sinh cosh tanh".split(
-  " ",
-) as "sqrt"[];
+const ofMath = "sqrt cbrt exp log2 log10 sin cos tan asin acos atan sinh cosh tanh".split(" ") as "sqrt"[];
 
 export const functions: Readonly<Record<string, MathFunction>> = {
-  ...Object.fromEntries(
-    ofMath.map((name) => [name, [1, 1, inexact(Math[name])]]),
-  ),
+  ...Object.fromEntries(ofMath.map((name) => [name, [1, 1, inexact(Math[name])]])),
   ln: [1, 1, inexact(Math.log)],
   log: [1, 2, inexact((x, base = Math.E) => Math.log(x) / Math.log(base))],
   atan2: [2, 2, inexact(Math.atan2)],
@@ -73,34 +58,24 @@ export function checked(value: Value): Value {
 
 /** Fifteen digits are as many as a double is sure of, so 0.1 + 0.2 shows as 0.3. */
 export function show(value: Value): string {
-  return String(
-    typeof value === "bigint" ? value : Number(value.toPrecision(15)),
-  );
+  return String(typeof value === "bigint" ? value : Number(value.toPrecision(15)));
 }
 
 type Operation<T> = (a: T, b: T) => Value;
 
-function either(
-  whole: Operation<bigint>,
-  real: Operation<number>,
-): Operation<Value> {
+function either(whole: Operation<bigint>, real: Operation<number>): Operation<Value> {
   return (a, b) =>
     typeof a === "bigint" && typeof b === "bigint" ? whole(a, b) : real(toDouble(a), toDouble(b));
 }
 
-function dividing(
-  whole: Operation<bigint>,
-  real: Operation<number>,
-): Operation<Value> {
+function dividing(whole: Operation<bigint>, real: Operation<number>): Operation<Value> {
   return (a, b) => {
     if (Number(b) === 0) throw new RangeError("it divides by zero");
     return either(whole, real)(a, b);
   };
 }
 
-function inexact(
-  apply: (...args: number[]) => number,
-): (...args: Value[]) => number {
+function inexact(apply: (...args: number[]) => number): (...args: Value[]) => number {
   return (...args) => apply(...args.map(toDouble));
 }
 

@@ -16,17 +16,12 @@ const SIGN_BINDING = 3;
 /** Evaluates arithmetic while parsing it. No code runs. */
 export function calculate(expression: string): string {
   if (expression.length > LONGEST_EXPRESSION) {
-    throw new Error(
-      `Cannot calculate an expression of over ${LONGEST_EXPRESSION} characters. Split it up.`,
-    );
+    throw new Error(`Cannot calculate an expression of over ${LONGEST_EXPRESSION} characters. Split it up.`);
   }
   try {
     return show(new Parser(expression).whole());
   } catch (cause) {
-    throw new Error(
-      `Cannot calculate ${JSON.stringify(expression)}: ${messageOf(cause)}.`,
-      { cause },
-    );
+    throw new Error(`Cannot calculate ${JSON.stringify(expression)}: ${messageOf(cause)}.`, { cause });
   }
 }
 
@@ -54,10 +49,7 @@ class Parser {
     for (let binding; (binding = BINDING.get(this.#tokens[0]) ?? 0) >= least;) {
       const operator = this.#tokens.shift()!;
       value = checked(
-        operators[operator](
-          value,
-          this.#expression(operator === "**" ? binding : binding + 1),
-        ),
+        operators[operator](value, this.#expression(operator === "**" ? binding : binding + 1)),
       );
     }
     this.#depth--;
@@ -87,9 +79,7 @@ class Parser {
     while (this.#take(",")) args.push(this.#expression());
     const [least, most, apply] = functions[name];
     if (args.length < least || args.length > most) {
-      throw new SyntaxError(
-        `${name} takes ${least === most ? least : `${least} or ${most}`} argument(s)`,
-      );
+      throw new SyntaxError(`${name} takes ${least === most ? least : `${least} or ${most}`} argument(s)`);
     }
     return this.#closed(apply(...args));
   }
@@ -106,8 +96,6 @@ class Parser {
   #expected(what: string): SyntaxError {
     const [found] = this.#tokens;
     const hint = found === "," ? " (write numbers without separators)" : "";
-    return new SyntaxError(
-      `expected ${what}, but found ${found ? `"${found}"` : "the end"}${hint}`,
-    );
+    return new SyntaxError(`expected ${what}, but found ${found ? `"${found}"` : "the end"}${hint}`);
   }
 }

@@ -12,28 +12,16 @@ export class Fence {
   readonly #label: string;
   readonly #privateFiles: readonly string[];
 
-  private constructor(
-    root: string,
-    label: string,
-    privateFiles: readonly string[],
-  ) {
+  private constructor(root: string, label: string, privateFiles: readonly string[]) {
     this.root = root;
     this.#label = label;
     this.#privateFiles = privateFiles.map((file) => file.toLowerCase());
   }
 
   /** `label` names the folder in errors. `privateFiles` are refused besides those whose names give them away. */
-  static async around(
-    folder: string,
-    label: string,
-    privateFiles: readonly string[] = [],
-  ): Promise<Fence> {
+  static async around(folder: string, label: string, privateFiles: readonly string[] = []): Promise<Fence> {
     const files = [join(folder, ".env"), ...privateFiles].map((file) => resolveLinks(resolve(file)));
-    return new Fence(
-      await resolveLinks(resolve(folder)),
-      label,
-      await Promise.all(files),
-    );
+    return new Fence(await resolveLinks(resolve(folder)), label, await Promise.all(files));
   }
 
   /** Where a path really leads. It throws unless that is inside, and says nothing of what exists outside. */
@@ -41,14 +29,10 @@ export class Fence {
     const written = resolve(this.root, path);
     const real = await resolveLinks(written);
     if (!isInside(this.root, real)) {
-      throw new Error(
-        `"${path}" leads outside ${this.#label}, and only what is inside can be read.`,
-      );
+      throw new Error(`"${path}" leads outside ${this.#label}, and only what is inside can be read.`);
     }
     if (this.hides(real) || PRIVATE_NAME.test(basename(path))) {
-      throw new Error(
-        `"${path}" is refused, as environment files and the store are private.`,
-      );
+      throw new Error(`"${path}" is refused, as environment files and the store are private.`);
     }
     return real;
   }
@@ -69,33 +53,22 @@ export async function workingDirectory(
 ): Promise<Fence> {
   const store = storeFile(host);
   const privateFiles = [join(host.dir, ".env"), ...store ? [store] : []];
-  return Fence.around(
-    await rootOf(settings, host),
-    "the working directory",
-    privateFiles,
-  );
+  return Fence.around(await rootOf(settings, host), "the working directory", privateFiles);
 }
 
-export function rootOf(
-  { root }: { readonly root?: string },
-  host: PluginHost,
-): Promise<string> {
+export function rootOf({ root }: { readonly root?: string }, host: PluginHost): Promise<string> {
   return realpath(root ? resolve(host.dir, root) : process.cwd()).catch(
     (cause) => {
       throw new Error(
         `Cannot open the tool's folder "${root ?? "."}". Check its root in tool_settings.`,
-        {
-          cause,
-        },
+        { cause },
       );
     },
   );
 }
 
 /** The store's file, unless it is in memory or on a server. */
-export function storeFile(
-  { store: { location } }: PluginHost,
-): string | undefined {
+export function storeFile({ store: { location } }: PluginHost): string | undefined {
   return /^:?memory:?$|^\w[\w+]+:\/\//.test(location) ? undefined : resolve(location);
 }
 
@@ -109,9 +82,7 @@ async function resolveLinks(path: string): Promise<string> {
   try {
     return await realpath(path);
   } catch (error) {
-    const missing = ["ENOENT", "ENOTDIR", "ELOOP"].includes(
-      (error as NodeJS.ErrnoException).code ?? "",
-    );
+    const missing = ["ENOENT", "ENOTDIR", "ELOOP"].includes((error as NodeJS.ErrnoException).code ?? "");
     if (!missing || dirname(path) === path) throw error;
     return join(await resolveLinks(dirname(path)), basename(path));
   }

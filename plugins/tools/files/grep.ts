@@ -26,10 +26,7 @@ export async function grep(
   const isFolder = (await stat(start).catch(fail(path))).isDirectory();
   const lines: string[] = [];
   const notes: string[] = [];
-  const search = {
-    pattern: compile(pattern),
-    timeout: settings.match_timeout_ms,
-  };
+  const search = { pattern: compile(pattern), timeout: settings.match_timeout_ms };
   let searched = 0;
   for await (const file of isFolder ? filesUnder(start, fence) : [start]) {
     signal.throwIfAborted();
@@ -38,25 +35,16 @@ export async function grep(
       break;
     }
     const name = relative(fence.root, file);
-    const read = await readTextFile(file, settings.max_bytes).catch(
-      isFolder ? () => undefined : fail(name),
-    );
+    const read = await readTextFile(file, settings.max_bytes).catch(isFolder ? () => undefined : fail(name));
     if (!read) continue;
     if (read.cut) {
-      notes.push(
-        `[Only the first ${settings.max_bytes} bytes of ${name} were searched.]`,
-      );
+      notes.push(`[Only the first ${settings.max_bytes} bytes of ${name} were searched.]`);
     }
     const limit = settings.max_results + 1 - lines.length;
-    const matches = await matchLines(
-      { ...search, text: read.text, limit },
-      signal,
-    ).catch(fail(name));
+    const matches = await matchLines({ ...search, text: read.text, limit }, signal).catch(fail(name));
     for (const [line, text] of matches) lines.push(`${name}:${line}: ${text}`);
     if (lines.splice(settings.max_results).length) {
-      notes.push(
-        `[Stopped at ${settings.max_results} matches. Give a narrower pattern or path.]`,
-      );
+      notes.push(`[Stopped at ${settings.max_results} matches. Give a narrower pattern or path.]`);
       break;
     }
   }
@@ -73,21 +61,14 @@ function compile(pattern: string): RegExp {
   } catch (cause) {
     throw new Error(
       `${messageOf(cause)}. Put a backslash before a character to match it as it is.`,
-      {
-        cause,
-      },
+      { cause },
     );
   }
 }
 
 /** Links are not followed: what they lead to is either found by its own name or out of bounds. */
-async function* filesUnder(
-  folder: string,
-  fence: Fence,
-): AsyncGenerator<string> {
-  const entries = await readdir(folder, { withFileTypes: true }).catch(
-    () => [],
-  );
+async function* filesUnder(folder: string, fence: Fence): AsyncGenerator<string> {
+  const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
   for (const entry of entries.sort((a, b) => a.name < b.name ? -1 : 1)) {
     const path = join(folder, entry.name);
     if (fence.hides(path)) continue;

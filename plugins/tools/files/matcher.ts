@@ -44,10 +44,7 @@ let worker: Worker | undefined;
 let queue: Promise<unknown> = Promise.resolve();
 
 /** Matches a pattern that may backtrack for ever. The thread keeps other runs going, and `vm` times it out. */
-export function matchLines(
-  job: MatchJob,
-  signal: AbortSignal,
-): Promise<Match[]> {
+export function matchLines(job: MatchJob, signal: AbortSignal): Promise<Match[]> {
   const matches = queue.then(() => takeTurn(job, signal));
   queue = matches.catch(() => {});
   return matches;
@@ -55,10 +52,7 @@ export function matchLines(
 
 async function takeTurn(job: MatchJob, signal: AbortSignal): Promise<Match[]> {
   signal.throwIfAborted();
-  const thread = worker ??= new Worker(WORKER, { eval: true }).on(
-    "error",
-    () => worker = undefined,
-  );
+  const thread = worker ??= new Worker(WORKER, { eval: true }).on("error", () => worker = undefined);
   thread.ref();
   thread.postMessage(job);
   const [matches] = await once(thread, "message").finally(() => thread.unref());

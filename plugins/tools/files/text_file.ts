@@ -19,16 +19,11 @@ const REASONS: Readonly<Record<string, string>> = {
 };
 
 /** Reads up to `maxBytes` of a text file, however it was saved. `reasonOf` words what it throws. */
-export async function readTextFile(
-  path: string,
-  maxBytes: number,
-): Promise<TextFile> {
+export async function readTextFile(path: string, maxBytes: number): Promise<TextFile> {
   const info = await stat(path);
   // Opening a pipe or a device could block for ever.
   if (!info.isFile()) {
-    throw new Error(
-      info.isDirectory() ? "it is a folder" : "it is not a regular file",
-    );
+    throw new Error(info.isDirectory() ? "it is a folder" : "it is not a regular file");
   }
   const bytes = await readStart(path, Math.min(info.size, maxBytes));
   const cut = info.size > maxBytes;
@@ -70,12 +65,7 @@ async function readStart(path: string, length: number): Promise<Uint8Array> {
   try {
     let filled = 0;
     while (filled < length) {
-      const { bytesRead } = await file.read(
-        bytes,
-        filled,
-        length - filled,
-        filled,
-      );
+      const { bytesRead } = await file.read(bytes, filled, length - filled, filled);
       if (!bytesRead) break;
       filled += bytesRead;
     }

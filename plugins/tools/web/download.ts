@@ -30,29 +30,14 @@ export interface Download {
 }
 
 /** A GET that checks the address of every hop. `fetch` would look the name up again after the check. */
-export async function download(
-  url: URL,
-  options: DownloadOptions,
-): Promise<Download> {
+export async function download(url: URL, options: DownloadOptions): Promise<Download> {
   const { allowHosts, maxBytes, signal, resolve = systemResolver } = options;
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
-    const response = await getFromAny(
-      await checkedAddresses(url, allowHosts, resolve),
-      url,
-      signal,
-    );
-    const {
-      statusCode: status = 0,
-      headers: { location, "content-type": contentType = "" },
-    } = response;
+    const response = await getFromAny(await checkedAddresses(url, allowHosts, resolve), url, signal);
+    const { statusCode: status = 0, headers: { location, "content-type": contentType = "" } } = response;
     try {
       if (!location || !REDIRECTS.includes(status)) {
-        return {
-          url,
-          status,
-          contentType,
-          ...await readBody(decompressed(response), maxBytes),
-        };
+        return { url, status, contentType, ...await readBody(decompressed(response), maxBytes) };
       }
       url = new URL(location, url);
     } finally {
@@ -88,11 +73,7 @@ async function getFromAny(
 }
 
 /** Connects to `address` itself. The name only goes in the Host header, and to TLS for the certificate. */
-function get(
-  address: string,
-  url: URL,
-  signal: AbortSignal,
-): Promise<IncomingMessage> {
+function get(address: string, url: URL, signal: AbortSignal): Promise<IncomingMessage> {
   const secure = url.protocol === "https:";
   const options: https.RequestOptions = {
     host: address,
@@ -115,17 +96,10 @@ function decompressed(response: IncomingMessage): Readable {
   const encoding = response.headers["content-encoding"]?.toLowerCase() ?? "";
   if (!["gzip", "deflate", "br"].includes(encoding)) return response;
   // A failure reaches whoever reads the last stream.
-  return pipeline(
-    response,
-    encoding === "br" ? createBrotliDecompress() : createUnzip(),
-    () => {},
-  );
+  return pipeline(response, encoding === "br" ? createBrotliDecompress() : createUnzip(), () => {});
 }
 
-async function readBody(
-  body: Readable,
-  maxBytes: number,
-): Promise<Pick<Download, "bytes" | "cut">> {
+async function readBody(body: Readable, maxBytes: number): Promise<Pick<Download, "bytes" | "cut">> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of body) {
@@ -133,8 +107,5 @@ async function readBody(
     size += chunk.length;
     if (size > maxBytes) break;
   }
-  return {
-    bytes: Buffer.concat(chunks).subarray(0, maxBytes),
-    cut: size > maxBytes,
-  };
+  return { bytes: Buffer.concat(chunks).subarray(0, maxBytes), cut: size > maxBytes };
 }

@@ -10,10 +10,7 @@ export function isPublicAddress(address: string): boolean {
   if (!ipaddr.isValid(address)) return false;
   const ip = ipaddr.process(address);
   // On a network with only IPv6, every IPv4 site is reached through 64:ff9b::/96.
-  if (
-    ip.range() === "rfc6052" &&
-    ip.toByteArray().slice(4, 12).every((byte) => !byte)
-  ) {
+  if (ip.range() === "rfc6052" && ip.toByteArray().slice(4, 12).every((byte) => !byte)) {
     return isPublicAddress(ip.toByteArray().slice(12).join("."));
   }
   return ip.range() === "unicast" &&
@@ -21,10 +18,7 @@ export function isPublicAddress(address: string): boolean {
 }
 
 /** Whether `allowHosts` names the URL's host, alone or with its port. */
-export function isAllowedHost(
-  url: URL,
-  allowHosts: readonly string[],
-): boolean {
+export function isAllowedHost(url: URL, allowHosts: readonly string[]): boolean {
   const port = url.port || (url.protocol === "https:" ? "443" : "80");
   const spellings = [url.hostname, bareHost(url), `${url.hostname}:${port}`];
   return allowHosts.some((host) => spellings.includes(host.toLowerCase()));

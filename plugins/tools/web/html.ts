@@ -6,10 +6,7 @@ const MOST_TAGS = 50_000;
 const SELECTORS: SelectorDefinition[] = [
   ...["img", "svg", "script", "style", "noscript", "template"].map((
     selector,
-  ) => ({
-    selector,
-    format: "skip",
-  })),
+  ) => ({ selector, format: "skip" })),
   ...[1, 2, 3, 4, 5, 6].map((level) => ({
     selector: `h${level}`,
     format: "markedHeading",
@@ -19,16 +16,8 @@ const SELECTORS: SelectorDefinition[] = [
   { selector: "blockquote", format: "block" },
   ...["ul", "ol"].map((selector) => ({ selector, format: "flatList" })),
   { selector: "a", options: { hideLinkHrefIfSameAsText: true } },
-  {
-    selector: "tr",
-    format: "block",
-    options: { leadingLineBreaks: 1, trailingLineBreaks: 1 },
-  },
-  ...["td", "th"].map((selector) => ({
-    selector,
-    format: "inlineSurround",
-    options: { suffix: " | " },
-  })),
+  { selector: "tr", format: "block", options: { leadingLineBreaks: 1, trailingLineBreaks: 1 } },
+  ...["td", "th"].map((selector) => ({ selector, format: "inlineSurround", options: { suffix: " | " } })),
 ];
 
 /** A page's text, with its headings marked as in Markdown, and whether it had too many tags to read all. */
@@ -62,8 +51,5 @@ export function htmlToText(html: string): { text: string; cut: boolean } {
     },
   });
   // An item that starts with a paragraph leaves its mark alone on a line.
-  return {
-    text: text.replace(/^(-|\d+\.)\n\n/gm, "$1 ").trim(),
-    cut: parts.length > MOST_TAGS,
-  };
+  return { text: text.replace(/^(-|\d+\.)\n\n/gm, "$1 ").trim(), cut: parts.length > MOST_TAGS };
 }

@@ -14,9 +14,7 @@ export async function fetchPage(
   signal: AbortSignal,
 ): Promise<string> {
   if (!URL.canParse(address)) {
-    throw new Error(
-      `"${address}" is not a URL. Give all of it, from https:// on.`,
-    );
+    throw new Error(`"${address}" is not a URL. Give all of it, from https:// on.`);
   }
   const url = new URL(address);
   try {
@@ -28,9 +26,7 @@ export async function fetchPage(
     if (page.status < 300) return await textOf(page);
     const said = (await textOf(page).catch(() => "")).slice(0, ERROR_EXCERPT)
       .trim();
-    throw new Error(
-      `the server answered ${page.status}${said && ` (${said})`}`,
-    );
+    throw new Error(`the server answered ${page.status}${said && ` (${said})`}`);
   } catch (cause) {
     signal.throwIfAborted();
     url.username = url.password = "";
@@ -41,9 +37,7 @@ export async function fetchPage(
 async function textOf(page: Download): Promise<string> {
   const source = decode(page);
   if (!TEXT_TYPE.test(page.contentType) || looksBinary(source)) {
-    throw new Error(
-      `it is not text (${page.contentType || "no content type"})`,
-    );
+    throw new Error(`it is not text (${page.contentType || "no content type"})`);
   }
   const isHtml = page.contentType ? /html/i.test(page.contentType) : /^\s*<(!doctype|html)/i.test(source);
   const { text, cut } = isHtml

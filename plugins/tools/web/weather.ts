@@ -23,18 +23,12 @@ interface Report {
   >[];
 }
 
-export async function weather(
-  location: string,
-  baseUrl: string,
-  signal: AbortSignal,
-): Promise<string> {
+export async function weather(location: string, baseUrl: string, signal: AbortSignal): Promise<string> {
   // Given no place, the service would answer for wherever this machine is.
   if (!/[\p{L}\p{N}]/u.test(location)) {
     throw new Error("Name a place, such as Lisbon.");
   }
-  const url = new URL(
-    `${baseUrl.replace(/\/+$/, "")}/${encodeURIComponent(location.trim())}?format=j1`,
-  );
+  const url = new URL(`${baseUrl.replace(/\/+$/, "")}/${encodeURIComponent(location.trim())}?format=j1`);
   try {
     const { status, bytes } = await download(url, {
       allowHosts: [url.hostname],
@@ -48,10 +42,7 @@ export async function weather(
     return describe(parseReport(bytes), location);
   } catch (cause) {
     signal.throwIfAborted();
-    throw new Error(
-      `Cannot get the weather for "${location}": ${messageOf(cause)}.`,
-      { cause },
-    );
+    throw new Error(`Cannot get the weather for "${location}": ${messageOf(cause)}.`, { cause });
   }
 }
 
@@ -73,10 +64,9 @@ function describe(
 ): string {
   const area = nearest_area?.[0];
   const near = [area?.areaName, area?.country].flatMap((texts) => texts?.[0]?.value ?? []).join(", ");
+  const sky = now.weatherDesc?.[0]?.value.trim() ?? "now";
   return [
-    `${location}${near && ` (${near})`}: ${
-      now.weatherDesc?.[0]?.value.trim() ?? "now"
-    }, ${now.temp_C}°C (${now.temp_F}°F)`,
+    `${location}${near && ` (${near})`}: ${sky}, ${now.temp_C}°C (${now.temp_F}°F)`,
     `Feels like ${now.FeelsLikeC}°C, humidity ${now.humidity}%, wind ${now.windspeedKmph} km/h`,
     ...weather.map((day) => `${day.date}: ${day.mintempC} to ${day.maxtempC}°C`),
   ].join("\n");

@@ -79,10 +79,7 @@ Deno.test("batch reports failures safely, exits with 1, and then does only the r
 
 Deno.test("batch exits with 2 on wrong input or usage, and writes nothing", async () => {
   await using o = await office(1, asked);
-  assert.match(
-    (await o.project.json(...BATCH, "--queue", "--store", "memory")).error.message,
-    /No worker/,
-  );
+  assert.match((await o.project.json(...BATCH, "--queue", "--store", "memory")).error.message, /No worker/);
   o.project.write("in.jsonl", '{"message":"a"}\n{"message":1}');
   const { code, stderr } = await o.project.run(...BATCH);
   assert.deepEqual([code, stderr], [2, "error: in.jsonl:2: The message must be text.\n"]);
@@ -93,10 +90,7 @@ Deno.test("batch exits with 3 while an item waits, and prints a command that ans
   await using o = await office(1, ({ results }) => results[0] ?? { calls: [["refund", { order: "a" }]] });
   const { code, stderr } = await o.project.run(...BATCH);
   assert.equal(code, 3);
-  assert.equal(
-    (await o.project.run(.../troupe (approve .*)/.exec(stderr)![1].split(" "))).code,
-    0,
-  );
+  assert.equal((await o.project.run(.../troupe (approve .*)/.exec(stderr)![1].split(" "))).code, 0);
   assert.deepEqual([(await o.project.json(...BATCH)).cost_usd, o.column("content")], [2, ["paid"]]);
 });
 

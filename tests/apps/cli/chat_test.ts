@@ -103,10 +103,7 @@ Deno.test("with no config, a helper reads the folder and its skills, with a key 
     "--api-key",
     key,
     "--debug",
-  ], {
-    stdin: "/skill\n/skill audit\nLook at main.c\n",
-    env: { ANTHROPIC_BASE_URL: model.url },
-  }).ended;
+  ], { stdin: "/skill\n/skill audit\nLook at main.c\n", env: { ANTHROPIC_BASE_URL: model.url } }).ended;
   const [{ headers, body, raw }] = model.requests;
   assert.deepEqual([code, JSON.stringify(headers).includes(key), body.model], [0, true, "claude-sonnet-5-6"]);
   const tools = body.tools.map(({ name }: { name: string }) => name).sort();

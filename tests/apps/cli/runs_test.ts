@@ -47,9 +47,7 @@ Deno.test("a run that met a limit goes on with a higher one", async () => {
 Deno.test("a trace adds up tokens and cost, and its numbers are where a fork can start", async () => {
   await using desk = await openDesk(
     ({ n }) => n ? `Reply ${n}.` : { calls: [["handoff_to_editor", { query: "Help" }]] },
-    {
-      can_call: ["editor"],
-    },
+    { can_call: ["editor"] },
   );
   await desk.project.run("run", "clerk", "Hello", "--run-id", "r1");
   const { stdout } = await desk.project.run("runs", "show", "r1");

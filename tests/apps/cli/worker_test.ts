@@ -8,17 +8,13 @@ import { ledgerIn } from "../../soak/ledger.ts";
 import { Project, TROUPE, until } from "../../support/cli.ts";
 import { deadEnd, PASSWORD, postgresTest } from "../../support/postgres.ts";
 
-const config = fileURLToPath(
-  new URL("../../soak/agents.yaml", import.meta.url),
-);
+const config = fileURLToPath(new URL("../../soak/agents.yaml", import.meta.url));
 
 async function shopIn(project: Project, store = join(project.dir, "shop.db")) {
   const env = { SHOP_DIR: project.dir };
   return Object.assign(await createTroupe({ config, store, env }), {
     startWorker: (...args: string[]) =>
-      project.start(["worker", "-c", config, "--store", store, ...args], {
-        env,
-      }),
+      project.start(["worker", "-c", config, "--store", store, ...args], { env }),
   });
 }
 
@@ -28,29 +24,18 @@ Deno.test("SIGTERM has a worker finish the tool in flight, hand the run back and
   const charges = () =>
     ledgerIn(project.dir).lines().filter(({ what }) => what === "charge")
       .length;
-  await shop.queue.submit("order", "a", {
-    runId: "a",
-    variables: { order: "a" },
-  });
+  await shop.queue.submit("order", "a", { runId: "a", variables: { order: "a" } });
   const first = shop.startWorker("--grace", "600");
   await until("the charge", charges);
   process.kill(first.child.pid!, "SIGTERM");
-  await until(
-    "the worker's word",
-    () => first.seen.stderr.includes("Handing runs back"),
-  );
+  await until("the worker's word", () => first.seen.stderr.includes("Handing runs back"));
   await Deno.remove(join(project.dir, "a.hold"));
-  assert.deepEqual([
-    (await first.ended).code,
-    (await shop.runs.get("a")).status,
-  ], [0, "pending"]);
+  assert.deepEqual([(await first.ended).code, (await shop.runs.get("a")).status], [0, "pending"]);
 
   const second = shop.startWorker("--json");
   await until("a result", () => second.seen.stdout.endsWith("\n"));
   const { run_id, waiting } = JSON.parse(second.seen.stdout);
-  assert.deepEqual([run_id, waiting.map(({ kind }) => kind), charges()], ["a", [
-    "approval",
-  ], 1]);
+  assert.deepEqual([run_id, waiting.map(({ kind }) => kind), charges()], ["a", ["approval"], 1]);
 });
 
 Deno.test("a run that kills every worker fails after five, and the runs beside it complete", async () => {
@@ -64,10 +49,7 @@ Deno.test("a run that kills every worker fails after five, and the runs beside i
         poison: () => pause(200).then(() => process.exit(9)),
         innocent: () => pause(1000),
       } };`,
-    "agents.yaml": {
-      plugins: ["./steps.mjs"],
-      agents: [{ name: "unused", model: "local/rules" }],
-    },
+    "agents.yaml": { plugins: ["./steps.mjs"], agents: [{ name: "unused", model: "local/rules" }] },
   });
   await using desk = await createTroupe({
     config: join(project.dir, "agents.yaml"),
@@ -97,14 +79,7 @@ Deno.test("a run that kills every worker fails after five, and the runs beside i
 Deno.test("a worker refuses the memory store, and a concurrency of 0", async () => {
   await using project = new Project();
   for (const args of [["--store", "memory"], ["--concurrency", "0"]]) {
-    const { exit, error } = await project.json(
-      "worker",
-      "-c",
-      config,
-      "--store",
-      "a.db",
-      ...args,
-    );
+    const { exit, error } = await project.json("worker", "-c", config, "--store", "a.db", ...args);
     assert.deepEqual([exit, error.code], [2, "config_invalid"]);
   }
 });
@@ -114,9 +89,7 @@ Deno.test("a run on SQLite loads neither pg nor pg-boss", async () => {
     await Deno.readTextFile(new URL("../../../package.json", import.meta.url)),
   );
   const imports = Object.fromEntries(
-    Object.keys(dependencies).filter((name) => /^pg\b/.test(name)).map((
-      name,
-    ) => [name, "./trap.mjs"]),
+    Object.keys(dependencies).filter((name) => /^pg\b/.test(name)).map((name) => [name, "./trap.mjs"]),
   );
   await using project = new Project({
     "agents.yaml": { agents: [{ name: "clerk", model: "local/rules" }] },
@@ -141,26 +114,11 @@ postgresTest("the commands on PostgreSQL", async (cluster, t) => {
     async () => {
       {
         await using local = await shopIn(project);
-        await local.run("order", "a", {
-          runId: "a",
-          session: "s",
-          variables: { order: "a" },
-        }).result;
-        await local.queue.submit("order", "b", {
-          runId: "b",
-          variables: { order: "b" },
-        });
+        await local.run("order", "a", { runId: "a", session: "s", variables: { order: "a" } }).result;
+        await local.queue.submit("order", "b", { runId: "b", variables: { order: "b" } });
       }
-      assert.match(
-        (await project.run("store", "copy", "shop.db", url)).stdout,
-        /^Copied runs: 2,/,
-      );
-      const { runs, skipped, exit } = await project.json(
-        "store",
-        "copy",
-        "shop.db",
-        url,
-      );
+      assert.match((await project.run("store", "copy", "shop.db", url)).stdout, /^Copied runs: 2,/);
+      const { runs, skipped, exit } = await project.json("store", "copy", "shop.db", url);
       assert.deepEqual([runs, skipped, exit], [0, 2, 0]);
       await using shop = await shopIn(project, url);
       shop.startWorker();
@@ -169,14 +127,8 @@ postgresTest("the commands on PostgreSQL", async (cluster, t) => {
           const run = await shop.runs.get(id);
           return run.status === "waiting" ? run : undefined;
         });
-        await shop.queue.answer(
-          id,
-          ledgerIn(project.dir).decide(id, waiting[0]),
-        );
-        await until(
-          "the end",
-          async () => (await shop.runs.get(id)).status === "completed",
-        );
+        await shop.queue.answer(id, ledgerIn(project.dir).decide(id, waiting[0]));
+        await until("the end", async () => (await shop.runs.get(id)).status === "completed");
       }
       assert.deepEqual(ledgerIn(project.dir).faults(["a", "b"]), []);
     },
@@ -190,10 +142,7 @@ postgresTest("the commands on PostgreSQL", async (cluster, t) => {
       });
       await until("the worker", () => worker.seen.stderr.includes("Working"));
       await cluster.stop();
-      await until(
-        "its warning",
-        () => /cannot be reached.*keep trying/.test(worker.seen.stderr),
-      );
+      await until("its warning", () => /cannot be reached.*keep trying/.test(worker.seen.stderr));
       process.kill(worker.child.pid!, "SIGTERM");
       const ends = await Promise.all([
         worker.ended,
@@ -206,10 +155,7 @@ postgresTest("the commands on PostgreSQL", async (cluster, t) => {
       for (const { stderr } of ends.slice(1, 3)) {
         assert.match(stderr, /test_1 cannot be reached/);
       }
-      assert.ok(
-        !JSON.stringify(ends).includes(PASSWORD) &&
-          !existsSync(join(project.dir, "missing.db")),
-      );
+      assert.ok(!JSON.stringify(ends).includes(PASSWORD) && !existsSync(join(project.dir, "missing.db")));
     },
   );
 });

@@ -8,17 +8,11 @@ import { until, who } from "../../support/team.ts";
 import { served } from "./support.ts";
 
 const openai = ({ url }, apiKey = "sesame") => new OpenAI({ baseURL: `${url}/v1`, apiKey });
-const says = (model: string, content: any) => ({
-  model,
-  messages: [{ role: "user" as const, content }],
-});
+const says = (model: string, content: any) => ({ model, messages: [{ role: "user" as const, content }] });
 
 async function piecesOf(server, model: string, message: string) {
   const chunks = await Array.fromAsync(
-    await openai(server).chat.completions.create({
-      ...says(model, message),
-      stream: true,
-    }),
+    await openai(server).chat.completions.create({ ...says(model, message), stream: true }),
   );
   return chunks.map(({ choices }) => choices[0].delta.content).filter(Boolean);
 }
@@ -43,11 +37,7 @@ Deno.test("the OpenAI client lists the team, and chats with its history", async 
         {
           role: "assistant",
           content: null,
-          tool_calls: [{
-            id: "c",
-            type: "function",
-            function: { name: "f", arguments: "{}" },
-          }],
+          tool_calls: [{ id: "c", type: "function", function: { name: "f", arguments: "{}" } }],
         },
         { role: "tool", tool_call_id: "c", content: "Theirs" },
         { role: "assistant", content: [{ type: "text", text: "Before" }] },
@@ -64,10 +54,7 @@ Deno.test("the OpenAI client lists the team, and chats with its history", async 
   for (const text of ["Answer in French.", "Earlier", "Before"]) {
     assert.ok(asked.includes(text), text);
   }
-  assert.equal(
-    (await server.troupe.runs.get(id.replace("chatcmpl-", ""))).userId,
-    "ann",
-  );
+  assert.equal((await server.troupe.runs.get(id.replace("chatcmpl-", ""))).userId, "ann");
 });
 
 Deno.test("the OpenAI client's stream helper puts a completion together, with its usage", async () => {
@@ -86,15 +73,9 @@ Deno.test("the OpenAI client's stream helper puts a completion together, with it
 });
 
 Deno.test("a streamed workflow says its answer alone, live where its last speaker is known", async () => {
-  await using server = await served({
-    script: (request) => `${who(request)} has spoken`,
-  });
+  await using server = await served({ script: (request) => `${who(request)} has spoken` });
   server.troupe.sequential("twice", ["clerk", "clerk"]);
-  assert.deepEqual(await piecesOf(server, "review", "hi"), [
-    "editor ",
-    "has ",
-    "spoken",
-  ]);
+  assert.deepEqual(await piecesOf(server, "review", "hi"), ["editor ", "has ", "spoken"]);
   assert.deepEqual(await piecesOf(server, "twice", "hi"), ["clerk has spoken"]);
   assert.deepEqual(await piecesOf(server, "count", "hi"), ['{"n":1}']);
 });
@@ -103,13 +84,8 @@ Deno.test("images and PDFs reach the model from data: URLs, and no other URL is 
   await using server = await served();
   const { completions } = openai(server).chat;
   const image = (url) => ({ type: "image_url", image_url: { url } });
-  const file = {
-    type: "file",
-    file: { filename: "a.pdf", file_data: "data:application/pdf;base64,JVBE" },
-  };
-  await completions.create(
-    says("editor", [image("data:image/png;base64,iVBO"), file]),
-  );
+  const file = { type: "file", file: { filename: "a.pdf", file_data: "data:application/pdf;base64,JVBE" } };
+  await completions.create(says("editor", [image("data:image/png;base64,iVBO"), file]));
   assert.deepEqual(server.troupe.requests[0].messages[0].content, [
     { type: "image", mediaType: "image/png", data: "iVBO" },
     { type: "pdf", mediaType: "application/pdf", data: "JVBE", name: "a.pdf" },
@@ -123,27 +99,15 @@ Deno.test("images and PDFs reach the model from data: URLs, and no other URL is 
 Deno.test("the OpenAI client gets errors that it can read, and never repeats a run by itself", async () => {
   await using server = await served({ apiKey: "sesame" });
   const { completions } = openai(server).chat;
-  await assert.rejects(
-    openai(server, "wrong").models.list(),
-    OpenAI.AuthenticationError,
-  );
-  await assert.rejects(completions.create(says("nobody", "hi")), {
-    status: 404,
-    code: "not_found",
-  });
+  await assert.rejects(openai(server, "wrong").models.list(), OpenAI.AuthenticationError);
+  await assert.rejects(completions.create(says("nobody", "hi")), { status: 404, code: "not_found" });
   await assert.rejects(completions.create(says("clerk", "fail")), {
     status: 500,
     message: /The model is down/,
   });
-  await assert.rejects(completions.create(says("clerk", "pay")), {
-    status: 409,
-    code: "waiting",
-  });
+  await assert.rejects(completions.create(says("clerk", "pay")), { status: 409, code: "waiting" });
   await assert.rejects(piecesOf(server, "clerk", "fail"), /The model is down/);
-  await assert.rejects(
-    piecesOf(server, "clerk", "pay"),
-    /waits for a person to approve: pay/,
-  );
+  await assert.rejects(piecesOf(server, "clerk", "pay"), /waits for a person to approve: pay/);
   assert.equal((await server.troupe.runs.list()).length, 4);
 });
 
@@ -153,41 +117,28 @@ Deno.test("a reply that is cut short says so, and one that breaks off is an erro
     stream(_request, { text }) {
       text("Half an ans");
       return Promise.reject(
-        new LLMProviderError("Dropped.", {
-          code: "stream_interrupted",
-          retryable: true,
-        }),
+        new LLMProviderError("Dropped.", { code: "stream_interrupted", retryable: true }),
       );
     },
   };
   const team = { plugins: [{ name: "flaky", providers: [flaky] }] };
-  await using server = await served({
-    team,
-    script: () => ({ text: "So", stopReason: "max_tokens" }),
-  });
+  await using server = await served({ team, script: () => ({ text: "So", stopReason: "max_tokens" }) });
   server.troupe.member("stammerer", { model: "flaky/m" });
   assert.equal(
     (await openai(server).chat.completions.create(says("clerk", "hi")))
       .choices[0].finish_reason,
     "length",
   );
-  await assert.rejects(piecesOf(server, "stammerer", "hi"), {
-    code: "stream_interrupted",
-  });
+  await assert.rejects(piecesOf(server, "stammerer", "hi"), { code: "stream_interrupted" });
 });
 
 Deno.test("the MCP client lists and calls with the key, and can cancel at the cap", async () => {
   await using server = await served({ apiKey: "sesame", maxRuns: 1 });
   const { troupe } = server;
   const transport = (headers) =>
-    new StreamableHTTPClientTransport(new URL(`${server.url}/mcp`), {
-      requestInit: { headers },
-    });
+    new StreamableHTTPClientTransport(new URL(`${server.url}/mcp`), { requestInit: { headers } });
   const client = new Client({ name: "test", version: "1" });
-  await assert.rejects(
-    new Client({ name: "test", version: "1" }).connect(transport({})),
-    { code: 401 },
-  );
+  await assert.rejects(new Client({ name: "test", version: "1" }).connect(transport({})), { code: 401 });
   await client.connect(transport({ authorization: "Bearer sesame" }));
   try {
     assert.deepEqual((await client.listTools()).tools.map(({ name }) => name), [
@@ -197,9 +148,7 @@ Deno.test("the MCP client lists and calls with the key, and can cancel at the ca
       "count",
     ]);
     const call = (message, signal?) =>
-      client.callTool({ name: "clerk", arguments: { message } }, undefined, {
-        signal,
-      });
+      client.callTool({ name: "clerk", arguments: { message } }, undefined, { signal });
     const cancelling = new AbortController();
     const hung = call("hang", cancelling.signal);
     await until(() => troupe.requests.length);

@@ -14,10 +14,7 @@ const configFor = ({ url }, ...names: string[]) => ({
 async function start(project: Project, flags: string[] = [], key?: string) {
   const started = project.start(["serve", "--port", "0", ...flags]);
   const { seen } = started;
-  const url = await until(
-    () => seen.stderr,
-    () => /Serving on (\S+)/.exec(seen.stderr)?.[1],
-  ) as string;
+  const url = await until(() => seen.stderr, () => /Serving on (\S+)/.exec(seen.stderr)?.[1]) as string;
   // After `child.kill`, Deno reports the signal in place of the exit code.
   const stop = () => process.kill(started.child.pid!, "SIGTERM");
   return { ...await clientOf(url, key), ...started, url, stop };
@@ -26,10 +23,7 @@ async function start(project: Project, flags: string[] = [], key?: string) {
 /** A model that holds back its answer to "slow" until it is released. */
 async function heldModel() {
   const { promise, resolve: release } = Promise.withResolvers<string>();
-  return {
-    ...await startModelServer(({ raw }) => raw.includes("slow") ? promise : "Quick."),
-    release,
-  };
+  return { ...await startModelServer(({ raw }) => raw.includes("slow") ? promise : "Quick."), release };
 }
 
 Deno.test("a reload serves the new config, lets runs end on the old, and survives a broken edit", async () => {
@@ -38,10 +32,7 @@ Deno.test("a reload serves the new config, lets runs end on the old, and survive
     "agents.yaml": "agents: [",
     ".env": "RELOAD=True\r\nTROUPE_API_KEY=open-sesame\r\n",
   });
-  const { http, stream, submit, seen, url } = await start(project, [
-    "--store",
-    "memory",
-  ], "open-sesame");
+  const { http, stream, submit, seen, url } = await start(project, ["--store", "memory"], "open-sesame");
   const names = async () => String((await http("/agents")).body.map?.(({ name }) => name));
   const broken = await http("/agents");
   assert.deepEqual([
@@ -64,17 +55,8 @@ Deno.test("a reload serves the new config, lets runs end on the old, and survive
   assert.equal(model.requests.length, 2);
 
   project.write("agents.yaml", { agents: [{ name: "c", tools: ["nothing"] }] });
-  await until(
-    "the complaint",
-    () => seen.stderr.includes("the last good one stays"),
-  );
-  assert.equal(
-    textIn(
-      await (await stream("/agents/b/execute/stream", { message: "hi" }))
-        .read(),
-    ),
-    "Quick.",
-  );
+  await until("the complaint", () => seen.stderr.includes("the last good one stays"));
+  assert.equal(textIn(await (await stream("/agents/b/execute/stream", { message: "hi" })).read()), "Quick.");
   assert.equal((await http("/runs")).body.runs.length, 3);
 });
 
@@ -85,15 +67,9 @@ Deno.test("SIGTERM takes no new work, lets a run end, and exits with 0", async (
   const asked = http("/agents/a/execute", { message: "slow" });
   await until("the request", () => model.requests.length);
   stop();
-  await until(
-    "the port to close",
-    () => statusOf(`${url}/health`, {}).then(() => false, () => true),
-  );
+  await until("the port to close", () => statusOf(`${url}/health`, {}).then(() => false, () => true));
   model.release("Drained.");
-  assert.deepEqual([(await asked).body.response, (await ended).code], [
-    "Drained.",
-    0,
-  ]);
+  assert.deepEqual([(await asked).body.response, (await ended).code], ["Drained.", 0]);
 });
 
 Deno.test("past its grace a stream is told, and background runs outlive both a stop and a kill", async () => {
@@ -101,9 +77,7 @@ Deno.test("past its grace a stream is told, and background runs outlive both a s
   await using project = new Project({ "agents.yaml": configFor(model, "a") });
   const first = await start(project, ["--grace", "0"]);
   const id = await first.submit("a", "slow");
-  const foreground = await first.stream("/agents/a/execute/stream", {
-    message: "slow",
-  });
+  const foreground = await first.stream("/agents/a/execute/stream", { message: "slow" });
   const following = await first.stream(`/runs/${id}/events`);
   await until("both requests", () => model.requests.length === 2);
   first.stop();
@@ -116,27 +90,18 @@ Deno.test("past its grace a stream is told, and background runs outlive both a s
   second.child.kill("SIGKILL");
   await second.ended;
   model.release("Survived.");
-  assert.equal(
-    (await (await start(project)).reaches(id, "completed")).content,
-    "Survived.",
-  );
+  assert.equal((await (await start(project)).reaches(id, "completed")).content, "Survived.");
 });
 
 Deno.test("requests are logged in JSON from info, with no key, query or body", async () => {
   await using model = await heldModel();
   await using project = new Project({ "agents.yaml": configFor(model, "a") });
   for (const level of [[], ["--log-level", "WARNING"]]) {
-    const { http, stop, ended } = await start(project, [
-      "--api-key",
-      "open-sesame",
-      ...level,
-    ], "open-sesame");
+    const { http, stop, ended } = await start(project, ["--api-key", "open-sesame", ...level], "open-sesame");
     await http("/agents/a/execute?token=private", { message: "private" });
     stop();
     const { stderr, stdout } = await ended;
-    const lines = stderr.split("\n").filter((line) => line.startsWith("{")).map(
-      (line) => JSON.parse(line),
-    );
+    const lines = stderr.split("\n").filter((line) => line.startsWith("{")).map((line) => JSON.parse(line));
     assert.equal(
       lines.some(({ path, status }) => path === "/agents/a/execute" && status === 200),
       !level.length,
@@ -157,9 +122,7 @@ Deno.test("with no config it answers 503 and leaves no file, and a wrong setting
     LOG_LEVEL: /no log level/,
   };
   for (const [name, complaint] of Object.entries(cases)) {
-    const { code, stderr } = await project.start(["serve"], {
-      env: { PORT: "0", [name]: "x" },
-    }).ended;
+    const { code, stderr } = await project.start(["serve"], { env: { PORT: "0", [name]: "x" } }).ended;
     assert.equal(code, 2, name);
     assert.match(stderr, complaint);
   }

@@ -9,35 +9,17 @@ Deno.test("every operation in the OpenAPI document gives a real reply that fits 
   const chat = { model: "clerk", messages: [{ role: "user", content: "hi" }] };
   const paid = await submit("clerk", "pay", { session_id: "s" });
   const { waiting: [wait] } = await reaches(paid, "waiting");
-  await http(`/runs/${paid}/approvals/${encodeURIComponent(wait.id)}`, {
-    approved: true,
-  });
+  await http(`/runs/${paid}/approvals/${encodeURIComponent(wait.id)}`, { approved: true });
   await reaches(paid, "completed");
   const hung = await submit("clerk", "hang");
   for (
-    const path of [
-      "/health",
-      "/agents",
-      "/agents/clerk",
-      "/agents/clerk/chart",
-      "/workflows",
-    ]
+    const path of ["/health", "/agents", "/agents/clerk", "/agents/clerk/chart", "/workflows"]
   ) await http(path);
   for (
-    const path of [
-      "/workflows/review",
-      "/workflows/review/chart",
-      "/v1/models",
-      "/v1/models/count",
-    ]
+    const path of ["/workflows/review", "/workflows/review/chart", "/v1/models", "/v1/models/count"]
   ) await http(path);
   for (
-    const path of [
-      "/runs",
-      `/runs/${paid}/events`,
-      `/runs/${paid}/export`,
-      "/sessions/s",
-    ]
+    const path of ["/runs", `/runs/${paid}/events`, `/runs/${paid}/export`, "/sessions/s"]
   ) await http(path);
   for (const path of ["/agents/clerk/execute", "/workflows/review/run"]) {
     for (const end of ["", "/stream"]) {
@@ -58,13 +40,8 @@ Deno.test("every operation in the OpenAPI document gives a real reply that fits 
     await http(path, undefined, { method: "DELETE" });
   }
 
-  const operations = Object.values<object>(document.paths).flatMap(
-    Object.values,
-  );
-  assert.deepEqual(
-    [...seen].sort(),
-    operations.map(({ operationId }) => operationId).sort(),
-  );
+  const operations = Object.values<object>(document.paths).flatMap(Object.values);
+  assert.deepEqual([...seen].sort(), operations.map(({ operationId }) => operationId).sort());
   assert.deepEqual(
     operations.filter(({ security }) => !security.length).map((each) => each.operationId),
     ["health"],
@@ -74,16 +51,8 @@ Deno.test("every operation in the OpenAPI document gives a real reply that fits 
 Deno.test("the team is listed, and the root leads to the docs", async () => {
   await using server = await served();
   const { http, raw } = server;
-  assert.deepEqual((await http("/health")).body, {
-    status: "ok",
-    version: VERSION,
-  });
-  const clerk = {
-    name: "clerk",
-    description: "Takes orders",
-    provider: "scripted",
-    model_name: "model",
-  };
+  assert.deepEqual((await http("/health")).body, { status: "ok", version: VERSION });
+  const clerk = { name: "clerk", description: "Takes orders", provider: "scripted", model_name: "model" };
   assert.deepEqual((await http("/agents")).body[0], clerk);
   assert.deepEqual((await http("/agents/clerk")).body, {
     ...clerk,
@@ -92,16 +61,9 @@ Deno.test("the team is listed, and the root leads to the docs", async () => {
     can_call: [],
     max_iterations: 10,
   });
-  assert.deepEqual(await (await raw("/workflows/")).json(), [
-    { name: "review" },
-    { name: "count" },
-  ]);
+  assert.deepEqual(await (await raw("/workflows/")).json(), [{ name: "review" }, { name: "count" }]);
   const root = await raw("/");
-  assert.deepEqual([
-    root.status,
-    root.headers.get("location"),
-    await root.text(),
-  ], [307, "/docs", ""]);
+  assert.deepEqual([root.status, root.headers.get("location"), await root.text()], [307, "/docs", ""]);
 });
 
 Deno.test("a workflow takes variables and a step limit, and users' keys keep their spelling", async () => {
@@ -121,10 +83,7 @@ Deno.test("a workflow takes variables and a step limit, and users' keys keep the
       .variables,
     { n: 1 },
   );
-  const cut = await http("/workflows/review/run", {
-    message: "hi",
-    max_steps: 1,
-  });
+  const cut = await http("/workflows/review/run", { message: "hi", max_steps: 1 });
   assert.deepEqual([cut.status, cut.body.code], [500, "max_steps"]);
   assert.equal((await http(`/runs/${cut.body.run_id}`)).body.status, "failed");
 });
@@ -133,11 +92,7 @@ Deno.test("sessions go on, stay apart by user, and can be deleted", async () => 
   await using server = await served();
   const { http } = server;
   const ask = async (user_id) =>
-    (await http("/agents/clerk/execute", {
-      message: "hi",
-      session_id: "a/b é",
-      user_id,
-    })).body.response;
+    (await http("/agents/clerk/execute", { message: "hi", session_id: "a/b é", user_id })).body.response;
   assert.deepEqual([await ask("ann"), await ask("ann"), await ask("bo")], [
     "Heard hi (1)",
     "Heard hi (3)",
@@ -146,58 +101,28 @@ Deno.test("sessions go on, stay apart by user, and can be deleted", async () => 
   const path = `/sessions/${encodeURIComponent("a/b é")}`;
   assert.equal((await http(`${path}?user_id=ann`)).body.transcript.length, 4);
   assert.equal((await http(path)).status, 404);
-  assert.equal(
-    (await http(`${path}?user_id=ann`, undefined, { method: "DELETE" })).status,
-    204,
-  );
-  assert.deepEqual([await ask("ann"), await ask("bo")], [
-    "Heard hi (1)",
-    "Heard hi (3)",
-  ]);
+  assert.equal((await http(`${path}?user_id=ann`, undefined, { method: "DELETE" })).status, 204);
+  assert.deepEqual([await ask("ann"), await ask("bo")], ["Heard hi (1)", "Heard hi (3)"]);
 });
 
 Deno.test("a run that waits holds its session, and one of many answers counts", async () => {
   await using server = await served();
   const { http, reaches, troupe } = server;
-  const { body: run } = await http("/agents/clerk/execute", {
-    message: "pay",
-    session_id: "s",
-  });
-  assert.deepEqual([run.status, run.waiting[0].arguments], ["waiting", {
-    orderId: "7",
-  }]);
-  for (
-    const path of ["/agents/clerk/execute", "/agents/clerk/execute/stream"]
-  ) {
+  const { body: run } = await http("/agents/clerk/execute", { message: "pay", session_id: "s" });
+  assert.deepEqual([run.status, run.waiting[0].arguments], ["waiting", { orderId: "7" }]);
+  for (const path of ["/agents/clerk/execute", "/agents/clerk/execute/stream"]) {
     const second = await http(path, { message: "hi", session_id: "s" });
-    assert.deepEqual([second.status, second.body.detail.includes(run.run_id)], [
-      409,
-      true,
-    ]);
+    assert.deepEqual([second.status, second.body.detail.includes(run.run_id)], [409, true]);
   }
   const answer = (id) =>
-    http(`/runs/${run.run_id}/approvals/${encodeURIComponent(id)}`, {
-      approved: true,
-      by: "ann",
-    });
+    http(`/runs/${run.run_id}/approvals/${encodeURIComponent(id)}`, { approved: true, by: "ann" });
   assert.equal((await answer("other")).status, 404);
-  const answers = await Promise.all(
-    [1, 2, 3].map(() => answer(run.waiting[0].id)),
-  );
+  const answers = await Promise.all([1, 2, 3].map(() => answer(run.waiting[0].id)));
   assert.deepEqual(answers.map(({ status }) => status).sort(), [202, 409, 409]);
-  assert.equal(
-    (await reaches(run.run_id, "completed")).content,
-    "The tool said: pay ran",
-  );
+  assert.equal((await reaches(run.run_id, "completed")).content, "The tool said: pay ran");
   assert.equal(troupe.pay.calls.length, 1);
-  assert.deepEqual(
-    (await http(`/runs/${run.run_id}/fork`, { at: 1 })).body.may_repeat,
-    ["pay"],
-  );
-  assert.equal(
-    (await http(`/runs/${run.run_id}/fork`, { at: 999 })).status,
-    422,
-  );
+  assert.deepEqual((await http(`/runs/${run.run_id}/fork`, { at: 1 })).body.may_repeat, ["pay"]);
+  assert.equal((await http(`/runs/${run.run_id}/fork`, { at: 999 })).status, 422);
 });
 
 Deno.test("an idempotency key gives one run for each user, even at once and at the cap", async () => {
@@ -209,15 +134,10 @@ Deno.test("an idempotency key gives one run for each user, even at once and at t
       { name: "clerk", message: "hang", session_id: "s", user_id },
       { headers: { "idempotency-key": "k" } },
     );
-  const ids = (await Promise.all(["ann", "ann", "ann", "bo"].map(start))).map((
-    { body },
-  ) => body.run_id);
+  const ids = (await Promise.all(["ann", "ann", "ann", "bo"].map(start))).map(({ body }) => body.run_id);
   assert.deepEqual(ids.map((id) => ids.indexOf(id)), [0, 0, 0, 3]);
   await Promise.all([submit("clerk", "hang"), submit("clerk", "hang")]);
-  assert.deepEqual([
-    (await start("ann")).body.run_id,
-    (await start("cy")).status,
-  ], [ids[0], 429]);
+  assert.deepEqual([(await start("ann")).body.run_id, (await start("cy")).status], [ids[0], 429]);
   assert.equal((await troupe.runs.list()).length, 4);
 });
 
@@ -230,18 +150,9 @@ Deno.test("runs are paged and filtered", async () => {
   }
   const first = (await http("/runs?limit=2")).body;
   const second = (await http(`/runs?limit=2&after=${first.next}`)).body;
-  assert.deepEqual([
-    [...first.runs, ...second.runs].map((run) => run.run_id),
-    second.next,
-  ], [ids, null]);
-  assert.deepEqual(
-    (await http("/runs?status=failed")).body.runs.map((run) => run.run_id),
-    [ids[2]],
-  );
-  assert.deepEqual((await http("/runs?name=editor")).body, {
-    runs: [],
-    next: null,
-  });
+  assert.deepEqual([[...first.runs, ...second.runs].map((run) => run.run_id), second.next], [ids, null]);
+  assert.deepEqual((await http("/runs?status=failed")).body.runs.map((run) => run.run_id), [ids[2]]);
+  assert.deepEqual((await http("/runs?name=editor")).body, { runs: [], next: null });
 });
 
 Deno.test("a running run cannot be deleted or resumed, and cancelling it answers its client", async () => {
@@ -252,14 +163,8 @@ Deno.test("a running run cannot be deleted or resumed, and cancelling it answers
   const path = `/runs/${(await troupe.runs.list())[0].runId}`;
   assert.equal((await http(path, undefined, { method: "DELETE" })).status, 409);
   assert.equal((await http(`${path}/resume`, {})).status, 409);
-  assert.equal(
-    (await http(`${path}/cancel`, undefined, { method: "POST" })).body.status,
-    "cancelled",
-  );
-  assert.deepEqual([(await asked).status, (await asked).body.code], [
-    409,
-    "cancelled",
-  ]);
+  assert.equal((await http(`${path}/cancel`, undefined, { method: "POST" })).body.status, "cancelled");
+  assert.deepEqual([(await asked).status, (await asked).body.code], [409, "cancelled"]);
   assert.equal((await http(path, undefined, { method: "DELETE" })).status, 204);
   assert.equal((await http(path)).status, 404);
 });
@@ -268,25 +173,15 @@ Deno.test("the cap counts every way of starting a run, and frees a place when on
   await using server = await served({ maxRuns: 2 });
   const { http, stream, submit } = server;
   const background = await submit("clerk", "hang");
-  const foreground = await stream("/agents/clerk/execute/stream", {
-    message: "hang",
-  });
+  const foreground = await stream("/agents/clerk/execute/stream", { message: "hang" });
   const ask = () => http("/agents/clerk/execute", { message: "hi" });
   const refused = await Promise.all([
     ask(),
     http("/workflows/count/run/stream", {}),
     http("/runs", { name: "count" }),
     http(`/runs/${background}/fork`, { at: 1 }),
-    http("/v1/chat/completions", {
-      model: "clerk",
-      messages: [{ role: "user", content: "hi" }],
-    }),
-    http("/mcp", {
-      jsonrpc: "2.0",
-      id: 1,
-      method: "tools/call",
-      params: { name: "count" },
-    }),
+    http("/v1/chat/completions", { model: "clerk", messages: [{ role: "user", content: "hi" }] }),
+    http("/mcp", { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "count" } }),
   ]);
   for (const { status, headers } of refused) {
     assert.deepEqual([status, headers.get("retry-after")], [429, "1"]);

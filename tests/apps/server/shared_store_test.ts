@@ -14,9 +14,7 @@ async function steerFromAfar(store: string) {
   const before = await events.read("run.waiting");
   const [wait] = before.at(-1).data.result.waiting;
   const answer = ({ http }) =>
-    http(`/runs/${paid}/approvals/${encodeURIComponent(wait.id)}`, {
-      approved: true,
-    });
+    http(`/runs/${paid}/approvals/${encodeURIComponent(wait.id)}`, { approved: true });
   assert.deepEqual(
     (await Promise.all([front, back].map(answer))).map(({ status }) => status)
       .sort(),
@@ -24,24 +22,13 @@ async function steerFromAfar(store: string) {
   );
   const all = [...before, ...await events.read()];
   assert.equal(all.at(-1).event, "run.completed");
-  assert.deepEqual(
-    all,
-    await (await back.stream(`/runs/${paid}/events`)).read(),
-  );
+  assert.deepEqual(all, await (await back.stream(`/runs/${paid}/events`)).read());
 
-  const hung = await back.stream("/agents/clerk/execute/stream", {
-    message: "hang",
-  });
+  const hung = await back.stream("/agents/clerk/execute/stream", { message: "hang" });
   const [{ data: { run_id } }] = await hung.read("step.started");
-  assert.equal(
-    (await front.http(`/runs/${run_id}/cancel`, {})).body.status,
-    "cancelled",
-  );
+  assert.equal((await front.http(`/runs/${run_id}/cancel`, {})).body.status, "cancelled");
   assert.equal((await hung.read()).at(-1).data.code, "cancelled");
-  assert.deepEqual(
-    [front.troupe.requests.length, back.troupe.pay.calls.length],
-    [0, 1],
-  );
+  assert.deepEqual([front.troupe.requests.length, back.troupe.pay.calls.length], [0, 1]);
   assert.deepEqual([...front.errors, ...back.errors], []);
 }
 

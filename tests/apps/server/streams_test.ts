@@ -18,22 +18,14 @@ Deno.test("a stream has live text from every depth, and no text can forge an eve
     "/workflows/review/run/stream",
     { message: "hi", variables: { aB: 1 } },
   );
-  assert.deepEqual([
-    headers.get("cache-control"),
-    headers.get("x-accel-buffering"),
-  ], ["no-cache", "no"]);
+  assert.deepEqual([headers.get("cache-control"), headers.get("x-accel-buffering")], ["no-cache", "no"]);
   const [started, ...events] = await read();
   assert.deepEqual([started.event, started.data], ["started", {
     workflow: "review",
     run_id: events[0].data.run_id,
   }]);
   for (const agent of ["clerk", "editor"]) {
-    assert.equal(
-      textIn(
-        events.filter(({ data }) => data.path?.join() === `review,${agent}`),
-      ),
-      forged,
-    );
+    assert.equal(textIn(events.filter(({ data }) => data.path?.join() === `review,${agent}`)), forged);
   }
   const { event, data } = events.at(-1);
   assert.deepEqual([event, data.workflow, data.step_count, data.variables], [
@@ -51,11 +43,7 @@ Deno.test("a stream ends in completed when its run waits, and in error when it f
     (await (await server.stream("/agents/clerk/execute/stream", { message }))
       .read()).at(-1);
   const [waits, fails] = [await last("pay"), await last("fail")];
-  assert.deepEqual([waits.event, waits.data.agent, waits.data.status], [
-    "completed",
-    "clerk",
-    "waiting",
-  ]);
+  assert.deepEqual([waits.event, waits.data.agent, waits.data.status], ["completed", "clerk", "waiting"]);
   assert.deepEqual([fails.event, fails.data.agent], ["error", "clerk"]);
   assert.match(fails.data.detail, /The model is down/);
 });
@@ -64,16 +52,11 @@ Deno.test("a client that leaves cancels its run, and no other", async () => {
   await using server = await served();
   const { raw, submit, troupe, reaches } = server;
   const bystander = await submit("editor", "hang");
-  const chat = {
-    model: "clerk",
-    messages: [{ role: "user", content: "hang" }],
-  };
+  const chat = { model: "clerk", messages: [{ role: "user", content: "hang" }] };
   const asks: [string, object?][] = [
     [`/runs/${bystander}/events`],
     ...["/agents/clerk/execute", "/workflows/review/run"].flatMap((path) =>
-      ["", "/stream"].map((
-        end,
-      ): [string, object] => [path + end, { message: "hang" }])
+      ["", "/stream"].map((end): [string, object] => [path + end, { message: "hang" }])
     ),
     ["/v1/chat/completions", chat],
     ["/v1/chat/completions", { ...chat, stream: true }],
@@ -85,10 +68,7 @@ Deno.test("a client that leaves cancels its run, and no other", async () => {
     }],
   ];
   const leaving = new AbortController();
-  const init = {
-    signal: leaving.signal,
-    headers: { accept: "application/json, text/event-stream" },
-  };
+  const init = { signal: leaving.signal, headers: { accept: "application/json, text/event-stream" } };
   const replies = Promise.allSettled(
     asks.map(([path, body]) => raw(path, body, init).then((reply) => reply.text())),
   );
@@ -109,10 +89,7 @@ Deno.test("events stay open through a wait, and go on from any Last-Event-ID", a
   const soFar = await (await stream(`/runs/${id}/events?follow=false`)).read();
   assert.equal(soFar.at(-1).event, "run.waiting");
   const [wait] = before.at(-1).data.result.waiting;
-  await http(`/runs/${id}/approvals/${encodeURIComponent(wait.id)}`, {
-    approved: false,
-    reason: "Too dear",
-  });
+  await http(`/runs/${id}/approvals/${encodeURIComponent(wait.id)}`, { approved: false, reason: "Too dear" });
   const after = await following.read();
   assert.match(textIn(after), /Too dear/);
 
@@ -120,9 +97,7 @@ Deno.test("events stay open through a wait, and go on from any Last-Event-ID", a
   assert.deepEqual(await (await stream(`/runs/${id}/events`)).read(), recorded);
   for (const [index, { id: seq, data }] of recorded.entries()) {
     assert.equal(seq, String(data.seq));
-    const rest = await stream(`/runs/${id}/events?after=1`, undefined, {
-      headers: { "last-event-id": seq },
-    });
+    const rest = await stream(`/runs/${id}/events?after=1`, undefined, { headers: { "last-event-id": seq } });
     assert.deepEqual(await rest.read(), recorded.slice(index + 1));
   }
 });
@@ -130,9 +105,7 @@ Deno.test("events stay open through a wait, and go on from any Last-Event-ID", a
 Deno.test("many streams at once each carry their own run alone", async () => {
   await using server = await served();
   await Promise.all(Array.from({ length: 50 }, async (_, n) => {
-    const events = await (await server.stream("/agents/clerk/execute/stream", {
-      message: `m${n}`,
-    })).read();
+    const events = await (await server.stream("/agents/clerk/execute/stream", { message: `m${n}` })).read();
     assert.equal(textIn(events), `Heard m${n} (1)`);
     assert.equal(new Set(events.map(({ data }) => data.run_id)).size, 1);
   }));
@@ -148,17 +121,11 @@ Deno.test("a reader that stops reading loses its run and its backlog, and a quie
       }
     },
   };
-  await using troupe = await shop(undefined, {
-    plugins: [{ name: "endless", providers: [endless] }],
-  });
+  await using troupe = await shop(undefined, { plugins: [{ name: "endless", providers: [endless] }] });
   troupe.member("talker", { model: "endless/m" });
   const handler = createHandler(troupe, { worker: false });
-  const quiet = await handler(
-    post("/agents/clerk/execute/stream", { message: "hang" }),
-  );
-  const stalled = await handler(
-    post("/agents/talker/execute/stream", { message: "go" }),
-  );
+  const quiet = await handler(post("/agents/clerk/execute/stream", { message: "hang" }));
+  const stalled = await handler(post("/agents/talker/execute/stream", { message: "go" }));
   await until(async () => (await troupe.runs.list({ name: "talker" }))[0].status === "cancelled");
   const events = await eventsOf(stalled).read();
   assert.deepEqual(events.map(({ event }) => event), ["error"]);
@@ -174,9 +141,7 @@ Deno.test("a reader that stops reading loses its run and its backlog, and a quie
 Deno.test("a burst far over the backlog's limit reaches a reader whole", async () => {
   const answer = `${"y".repeat(99_999)} `.repeat(50);
   await using server = await served({ script: () => answer });
-  const events = await (await server.stream("/agents/clerk/execute/stream", {
-    message: "go",
-  })).read();
+  const events = await (await server.stream("/agents/clerk/execute/stream", { message: "go" })).read();
   assert.ok(textIn(events) === answer);
   assert.equal(events.at(-1).event, "completed");
 });

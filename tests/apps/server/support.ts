@@ -24,10 +24,7 @@ export const obedient: Script = (request, signal) => {
 export async function shop(script: Script = obedient, options?: TroupeOptions) {
   const troupe = await teamWith(script, options);
   const pay = probe("pay", { approval: true });
-  troupe.member("clerk", {
-    description: "Takes orders",
-    tools: [pay, probe("ping")],
-  });
+  troupe.member("clerk", { description: "Takes orders", tools: [pay, probe("ping")] });
   troupe.member("editor");
   troupe.sequential("review", ["clerk", "editor"]);
   troupe.sequential("count", [function bump({ variables }) {
@@ -37,24 +34,12 @@ export async function shop(script: Script = obedient, options?: TroupeOptions) {
 }
 
 /** A server on a free port, and a client of it. */
-export async function served(
-  options: ServeOptions & { script?: Script; team?: TroupeOptions } = {},
-) {
+export async function served(options: ServeOptions & { script?: Script; team?: TroupeOptions } = {}) {
   const troupe = await shop(options.script, options.team);
   const errors: string[] = [];
   const onError = (message) => errors.push(message);
-  const server = await serve(() => Promise.resolve(troupe), {
-    port: 0,
-    graceMs: 0,
-    onError,
-    ...options,
-  });
-  return {
-    troupe,
-    errors,
-    ...server,
-    ...await clientOf(server.url, options.apiKey),
-  };
+  const server = await serve(() => Promise.resolve(troupe), { port: 0, graceMs: 0, onError, ...options });
+  return { troupe, errors, ...server, ...await clientOf(server.url, options.apiKey) };
 }
 
 /** A client that holds each reply to the server's own OpenAPI document. */
@@ -84,20 +69,14 @@ export async function clientOf(url: string, key?: string) {
       .find((each) => new RegExp(`^${each.replace(/\{\w+\}/g, "[^/]+")}(\\?|$)`).test(path));
     const operation = document.paths[template!][method];
     const promised = operation.responses[response.status];
-    assert.ok(
-      promised,
-      `${method} ${template} does not list the status ${response.status}`,
-    );
+    assert.ok(promised, `${method} ${template} does not list the status ${response.status}`);
     const type = response.headers.get("content-type")?.split(";")[0];
     assert.ok(
       type ? promised.content[type] : !promised.content,
       `${method} ${template} does not list ${type}`,
     );
     if (response.ok) seen.add(operation.operationId);
-    return {
-      response,
-      schema: type === "application/json" && promised.content[type].schema,
-    };
+    return { response, schema: type === "application/json" && promised.content[type].schema };
   }
 
   async function http(path: string, body?: unknown, init?: any) {
@@ -105,10 +84,7 @@ export async function clientOf(url: string, key?: string) {
     const reply: any = schema ? await response.json() : await response.text();
     if (schema) {
       const whole = closed({ ...schema, components: document.components });
-      assert.deepEqual(
-        new Validator(whole, "2020-12", false).validate(reply).errors,
-        [],
-      );
+      assert.deepEqual(new Validator(whole, "2020-12", false).validate(reply).errors, []);
     }
     return { status: response.status, headers: response.headers, body: reply };
   }
@@ -137,9 +113,7 @@ export async function clientOf(url: string, key?: string) {
 function closed(schema: any): any {
   if (typeof schema !== "object" || !schema) return schema;
   if (Array.isArray(schema)) return schema.map(closed);
-  const members = Object.fromEntries(
-    Object.entries(schema).map(([key, value]) => [key, closed(value)]),
-  );
+  const members = Object.fromEntries(Object.entries(schema).map(([key, value]) => [key, closed(value)]));
   return schema.type === "object" && schema.properties
     ? { additionalProperties: false, ...members }
     : members;
@@ -165,10 +139,7 @@ export const textIn = (events) =>
   events.filter(({ event }) => event === "text.delta").map(({ data }) => data.text).join("");
 
 /** For the headers that `fetch` will not send. */
-export function statusOf(
-  url: string,
-  headers: Record<string, string>,
-): Promise<number | undefined> {
+export function statusOf(url: string, headers: Record<string, string>): Promise<number | undefined> {
   return new Promise((resolve, reject) => {
     httpRequest(
       url,

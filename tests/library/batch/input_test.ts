@@ -105,11 +105,7 @@ Deno.test("any bytes either run or are refused as wrong input", async () => {
         const outcome = await d.batch(path).catch((error) => error);
         outcomes.add(outcome.constructor);
         if (!(outcome instanceof Error)) return assert.equal(outcome.completed, d.lines().length);
-        assert.ok(
-          outcome instanceof ConfigurationError &&
-            outcome.message.includes(path),
-          outcome.stack,
-        );
+        assert.ok(outcome instanceof ConfigurationError && outcome.message.includes(path), outcome.stack);
         assert.doesNotMatch(outcome.message, /Cannot read propert|is not a function|is not iterable/);
       },
     ),

@@ -20,13 +20,7 @@ Deno.test("an agent searches the knowledge beside its config, as it is at each r
     model: script.model,
   });
   const ask = () => troupe.run("clerk", "How long do refunds take?").text();
-  assert.equal(
-    await ask(),
-    "[1] handbook/returns.md (Returns)\nThe refund time is fourteen days.",
-  );
-  files.write(
-    "handbook/returns.md",
-    "# Returns\n\nThe refund time is a month.",
-  );
+  assert.equal(await ask(), "[1] handbook/returns.md (Returns)\nThe refund time is fourteen days.");
+  files.write("handbook/returns.md", "# Returns\n\nThe refund time is a month.");
   assert.match(await ask(), /a month/);
 });

@@ -12,22 +12,14 @@ import { folder, load } from "../tools/fixture.ts";
 function open({ dir, path }, location = path("runs.db")) {
   const loaded = load(knowledge, { dir, store: { location } });
   const search = (query, sources = ["kb"], max_results = 5) =>
-    loaded.call("search_knowledge", { query, max_results }, {
-      agent: { knowledge: sources },
-    });
+    loaded.call("search_knowledge", { query, max_results }, { agent: { knowledge: sources } });
   const cited = async (...args) =>
-    Array.from(
-      (await search(...args)).matchAll(/^\[\d+\] (\S+)/gm),
-      ([, path]) => path,
-    );
+    Array.from((await search(...args)).matchAll(/^\[\d+\] (\S+)/gm), ([, path]) => path);
   return { ...loaded, search, cited };
 }
 
 const indexIn = ({ path }) =>
-  join(
-    path("runs.db-knowledge"),
-    readdirSync(path("runs.db-knowledge")).sort()[0],
-  );
+  join(path("runs.db-knowledge"), readdirSync(path("runs.db-knowledge")).sort()[0]);
 
 const shop = {
   "kb/about.md": "# About\n\nWe have sold tea by post for years, and are seldom asked for a refund.",
@@ -65,10 +57,7 @@ Deno.test("a document is found however it was saved", async () => {
   for (const content of saved) {
     using files = folder({ "kb/post.txt": content });
     await using kb = open(files, "memory");
-    assert.equal(
-      await kb.search("parcels"),
-      "[1] kb/post.txt (Post)\nParcels leave the café.",
-    );
+    assert.equal(await kb.search("parcels"), "[1] kb/post.txt (Post)\nParcels leave the café.");
   }
 });
 
@@ -81,10 +70,7 @@ Deno.test("no query is read as search syntax", async () => {
   );
   await fc.assert(
     fc.asyncProperty(fc.array(noise, { maxLength: 5 }), async (parts) => {
-      assert.match(
-        await kb.search(`${parts.join(" ")} fourteen`),
-        /returns\.md/,
-      );
+      assert.match(await kb.search(`${parts.join(" ")} fourteen`), /returns\.md/);
     }),
     { seed: 5, numRuns: 50 },
   );
@@ -95,10 +81,7 @@ Deno.test("in a small folder, a change made just before a search is seen", async
   await using kb = open(files);
   for (const word of ["alpha", "gamma", "delta"]) {
     files.write("kb/new.md", word);
-    assert.equal(
-      await kb.search("alpha gamma delta"),
-      `[1] kb/new.md\n${word}`,
-    );
+    assert.equal(await kb.search("alpha gamma delta"), `[1] kb/new.md\n${word}`);
   }
   rmSync(files.path("kb/new.md"));
   assert.deepEqual(await kb.cited("delta"), []);
@@ -107,10 +90,7 @@ Deno.test("in a small folder, a change made just before a search is seen", async
 Deno.test("a large folder is followed as it changes, and common words still find passages", async () => {
   using files = folder();
   for (let n = 0; n < 4200; n++) {
-    files.write(
-      `kb/${n % 3}/${n}.md`,
-      `The note n${n} is on ${n % 2 ? "tea" : "pots"}.`,
-    );
+    files.write(`kb/${n % 3}/${n}.md`, `The note n${n} is on ${n % 2 ? "tea" : "pots"}.`);
   }
   await using kb = open(files);
   assert.equal((await kb.cited("the note on tea n6 n7"))[0], "kb/1/7.md");
@@ -144,9 +124,7 @@ Deno.test("agents see only their own sources, and the default is ./knowledge", a
   const found = await Promise.all(
     [["kb"], ["kb-hr", "list.csv"], []].map((sources) => kb.cited("tea", sources)),
   );
-  assert.deepEqual(found, [["kb/a.md"], ["kb-hr/pay.md", "list.csv"], [
-    "knowledge/c.md",
-  ]]);
+  assert.deepEqual(found, [["kb/a.md"], ["kb-hr/pay.md", "list.csv"], ["knowledge/c.md"]]);
   assert.match(kb.warnings.join(), /link.md: it links to something outside/);
 });
 
@@ -154,14 +132,8 @@ Deno.test("a binary file or a missing source is named, and the rest is searched"
   using files = folder({ "kb/a.md": "tea", "kb/b.md": "tea\0\0\0\0\0\0\0\0" });
   await using kb = open(files);
   assert.deepEqual(await kb.cited("tea", ["kb", "lost"]), ["kb/a.md"]);
-  assert.match(
-    kb.warnings.join("\n"),
-    /b.md: it is a binary file.*\n.*lost: it does not exist/,
-  );
-  await assert.rejects(
-    kb.search("tea", ["lost"]),
-    /nothing to search.*in lost/,
-  );
+  assert.match(kb.warnings.join("\n"), /b.md: it is a binary file.*\n.*lost: it does not exist/);
+  await assert.rejects(kb.search("tea", ["lost"]), /nothing to search.*in lost/);
 });
 
 Deno.test("a later start reads only the files that changed", async () => {
@@ -172,9 +144,7 @@ Deno.test("a later start reads only the files that changed", async () => {
   }
   // Indexing a file again would undo this.
   const db = new DatabaseSync(indexIn(files));
-  db.exec(
-    "UPDATE passages SET text = 'as indexed' WHERE path LIKE '%returns.md'",
-  );
+  db.exec("UPDATE passages SET text = 'as indexed' WHERE path LIKE '%returns.md'");
   db.close();
   files.write("kb/about.md", "No refund on samples.");
   await using kb = open(files);
@@ -207,18 +177,11 @@ Deno.test("a damaged index is rebuilt, and one that cannot be written is kept in
 Deno.test("splitting loses no text, and a comment in code is no heading", () => {
   fc.assert(
     fc.property(
-      fc.array(fc.constantFrom("word ", "x".repeat(700), "👍", "\n\n", ". "), {
-        size: "large",
-      }),
+      fc.array(fc.constantFrom("word ", "x".repeat(700), "👍", "\n\n", ". "), { size: "large" }),
       (parts) => {
         const texts = splitPassages(parts.join("")).map(({ text }) => text);
-        assert.ok(
-          texts.every((text) => text.length <= 1500 && text.isWellFormed()),
-        );
-        assert.equal(
-          texts.join("").replace(/\s/g, ""),
-          parts.join("").replace(/\s/g, ""),
-        );
+        assert.ok(texts.every((text) => text.length <= 1500 && text.isWellFormed()));
+        assert.equal(texts.join("").replace(/\s/g, ""), parts.join("").replace(/\s/g, ""));
       },
     ),
     { seed: 5 },

@@ -4,21 +4,14 @@ import { memoryStore } from "../../../plugins/stores/memory.ts";
 import { scripted } from "../../../testing/mod.ts";
 import { folder } from "../tools/fixture.ts";
 
-const config = {
-  agents: [{ name: "host", model: "scripted/model", memory: true }],
-};
-const remembering = [{
-  calls: [["remember", { text: "Favourite tea is lapsang" }]],
-}, "Noted."];
+const config = { agents: [{ name: "host", model: "scripted/model", memory: true }] };
+const remembering = [{ calls: [["remember", { text: "Favourite tea is lapsang" }]] }, "Noted."];
 const open = (script, store) => createTroupe({ config, plugins: [script], store });
 
 Deno.test("a memory reaches its own user's later runs, and nobody else's", async () => {
   using files = folder();
   {
-    await using troupe = await open(
-      scripted(remembering),
-      files.path("runs.db"),
-    );
+    await using troupe = await open(scripted(remembering), files.path("runs.db"));
     await troupe.run("host", "Note this", { user: "ada" }).text();
   }
   const script = scripted(({ system }) => system.includes("lapsang") ? "Lapsang." : "No idea.");
@@ -32,33 +25,19 @@ Deno.test("a memory reaches its own user's later runs, and nobody else's", async
 });
 
 Deno.test("a run that recalled and remembered replays without the memories", async () => {
-  const script = scripted([...remembering, {
-    calls: [["remember", { text: "Takes no milk" }]],
-  }, "Lapsang."]);
+  const script = scripted([...remembering, { calls: [["remember", { text: "Takes no milk" }]] }, "Lapsang."]);
   await using troupe = await open(script);
   await troupe.run("host", "Note this", { user: "ada" }).text();
-  await troupe.run("host", "Which tea? No milk.", {
-    user: "ada",
-    runId: "asked",
-  }).text();
+  await troupe.run("host", "Which tea? No milk.", { user: "ada", runId: "asked" }).text();
   assert.match(script.requests[2].system, /lapsang/);
 
   const touched = [];
   const touch = (...args) => Promise.resolve(touched.push(args) && []);
-  const store = Object.assign(memoryStore(), {
-    memories: { add: touch, search: touch, remove: touch },
-  });
+  const store = Object.assign(memoryStore(), { memories: { add: touch, search: touch, remove: touch } });
   await using elsewhere = await open(scripted(["Live."]), store);
-  assert.equal(
-    await elsewhere.replay(await troupe.runs.export("asked")).text(),
-    "Lapsang.",
-  );
+  assert.equal(await elsewhere.replay(await troupe.runs.export("asked")).text(), "Lapsang.");
   assert.deepEqual(touched, []);
 
   await elsewhere.run("host", "Tea?", { user: "ada" }).text();
-  assert.deepEqual(touched, [[
-    { namespace: "host", userId: "ada" },
-    "Tea?",
-    5,
-  ]]);
+  assert.deepEqual(touched, [[{ namespace: "host", userId: "ada" }, "Tea?", 5]]);
 });

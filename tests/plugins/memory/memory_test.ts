@@ -15,26 +15,12 @@ Deno.test("a memory outlives its store's connection, and stays with its namespac
   await first.close();
   const store = await openStore(files.path("runs.db"));
   const recalls = async (context) =>
-    memoriesIn(
-      await load(memory, { store }).instructions({
-        message: "Which tea?",
-        ...context,
-      }),
-    ).length;
+    memoriesIn(await load(memory, { store }).instructions({ message: "Which tea?", ...context })).length;
   assert.equal(await recalls({ userId: "ann" }), 1);
   assert.equal(await recalls({ userId: "bob" }), 0);
   assert.equal(await recalls({ userId: null }), 0);
-  assert.equal(
-    await recalls({ userId: "ann", agent: { name: "other", memory: true } }),
-    0,
-  );
-  assert.equal(
-    await recalls({
-      userId: "ann",
-      agent: { name: "other", memory: { namespace: "clerk" } },
-    }),
-    1,
-  );
+  assert.equal(await recalls({ userId: "ann", agent: { name: "other", memory: true } }), 0);
+  assert.equal(await recalls({ userId: "ann", agent: { name: "other", memory: { namespace: "clerk" } } }), 1);
   await store.close();
 });
 
@@ -46,12 +32,7 @@ Deno.test("a call that is tried again, or a fact that is told again, is kept onc
   await remember("Grows tea", "c");
   assert.equal(memoriesIn(await instructions({ message: "tea" })).length, 2);
   assert.equal(
-    memoriesIn(
-      await instructions({
-        message: "tea",
-        agent: { memory: { maxResults: 1 } },
-      }),
-    ).length,
+    memoriesIn(await instructions({ message: "tea", agent: { memory: { maxResults: 1 } } })).length,
     1,
   );
   await assert.rejects(remember(" ", "d"), /1 to 2000 characters/);
@@ -74,10 +55,7 @@ Deno.test("forget takes an id or the exact text, and never guesses or crosses us
   }
   const near = memoriesIn(await call("forget", { text: "tea" }));
   assert.equal(near.length, 2);
-  assert.match(
-    await call("forget", { id: near[0].id }, { userId: "bob" }),
-    /no memory/,
-  );
+  assert.match(await call("forget", { id: near[0].id }, { userId: "bob" }), /no memory/);
   assert.equal(await call("forget", { id: near[0].id }), "Forgotten.");
   assert.equal(await call("forget", { text: near[1].text }), "Forgotten.");
   assert.equal(await instructions({ message: "tea" }), undefined);

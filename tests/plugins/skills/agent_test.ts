@@ -10,11 +10,7 @@ Deno.test("an agent with skills is told of them, and loads one without listing t
       "---\nname: tides\ndescription: Reading tide tables\n---\nThe rule of twelfths.",
     "team/skills/broken/SKILL.md": "No front matter",
   });
-  const script = scripted([
-    { calls: [["load_skill", { name: "tides" }]] },
-    "At noon.",
-    "No idea.",
-  ]);
+  const script = scripted([{ calls: [["load_skill", { name: "tides" }]] }, "At noon.", "No idea."]);
   const warnings = [];
   await using troupe = await createTroupe({
     config: files.path("team/agents.yaml"),
@@ -22,10 +18,7 @@ Deno.test("an agent with skills is told of them, and loads one without listing t
     model: script.model,
     onWarning: (message) => warnings.push(message),
   });
-  assert.equal(
-    await troupe.run("pilot", "When is high water?").text(),
-    "At noon.",
-  );
+  assert.equal(await troupe.run("pilot", "When is high water?").text(), "At noon.");
   await troupe.run("cook", "When is high water?").text();
 
   const [first, second, other] = script.requests;

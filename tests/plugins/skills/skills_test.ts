@@ -21,40 +21,18 @@ Deno.test("the prompt has names and descriptions, and load_skill brings the rest
     "- Refund steps: Giving a refund",
     "- tides: Reading tide tables",
   ]);
-  assert.equal(
-    await call("load_skill", { name: "tides" }, { agent }),
-    "The rule of twelfths.\n\n---\nMore.",
-  );
-  assert.equal(
-    await call("load_skill", { name: "tides", file: "references/ports.md" }, {
-      agent,
-    }),
-    "Dover",
-  );
-  assert.match(
-    await call("load_skill", { name: "refund steps" }, { agent }),
-    /receipt/,
-  );
-  await assert.rejects(
-    call("load_skill", { name: "tide" }, { agent }),
-    /You have: Refund steps, tides/,
-  );
+  assert.equal(await call("load_skill", { name: "tides" }, { agent }), "The rule of twelfths.\n\n---\nMore.");
+  assert.equal(await call("load_skill", { name: "tides", file: "references/ports.md" }, { agent }), "Dover");
+  assert.match(await call("load_skill", { name: "refund steps" }, { agent }), /receipt/);
+  await assert.rejects(call("load_skill", { name: "tide" }, { agent }), /You have: Refund steps, tides/);
   await assert.rejects(call("load_skill", { name: "tides" }), /You have: none/);
   assert.deepEqual(warnings, []);
 });
 
 Deno.test("a skill saved on Windows reads the same, and unknown front matter is kept", async () => {
-  using files = folder({
-    "SKILL.md": Buffer.from(
-      "\uFEFF" + tides.replaceAll("\n", "\r\n"),
-      "utf16le",
-    ),
-  });
+  using files = folder({ "SKILL.md": Buffer.from("\uFEFF" + tides.replaceAll("\n", "\r\n"), "utf16le") });
   const [skill] = await listSkills([files.dir], assert.fail);
-  assert.deepEqual([skill.description, skill.frontMatter.owner], [
-    "Reading tide tables",
-    { team: "sea" },
-  ]);
+  assert.deepEqual([skill.description, skill.frontMatter.owner], ["Reading tide tables", { team: "sea" }]);
 });
 
 Deno.test("front matter reads the same with no-break spaces, or a colon in a bare description", async () => {
@@ -63,13 +41,8 @@ Deno.test("front matter reads the same with no-break spaces, or a colon in a bar
     "b/SKILL.md": '---\ndescription: Use when: asked for "ports" \nlicense: MIT\n---\nDover',
   });
   assert.deepEqual(
-    (await listSkills([files.dir], assert.fail)).map((
-      { name, description },
-    ) => [name, description]),
-    [
-      ["tides", "Reading tide tables"],
-      ["b", 'Use when: asked for "ports"'],
-    ],
+    (await listSkills([files.dir], assert.fail)).map(({ name, description }) => [name, description]),
+    [["tides", "Reading tide tables"], ["b", 'Use when: asked for "ports"']],
   );
 });
 
@@ -85,10 +58,7 @@ Deno.test("a file cannot leave its skill's folder", async () => {
     await assert.rejects(read(file), /outside the skill's folder/);
   }
   await assert.rejects(read(".env"), /private/);
-  await assert.rejects(
-    read("gone.md"),
-    /"gone.md" of the skill "tides": it does not exist/,
-  );
+  await assert.rejects(read("gone.md"), /"gone.md" of the skill "tides": it does not exist/);
 });
 
 Deno.test("each broken skill is skipped with a warning that names it", async () => {
@@ -96,16 +66,10 @@ Deno.test("each broken skill is skipped with a warning that names it", async () 
     "bare": ["Only a body", /needs a description/],
     "binary": ["\0\0\0\0", /binary/],
     "huge": [tides + "x".repeat(1e6), /over 1000000 bytes/],
-    "name": [
-      "---\nname: Bad--Name\ndescription: d\n---",
-      /"Bad--Name" must be/,
-    ],
+    "name": ["---\nname: Bad--Name\ndescription: d\n---", /"Bad--Name" must be/],
     "open": ["---\nname: open\n", /no closing/],
     "twin": [tides, /already has the name "tides"/],
-    "yaml": [
-      "---\nname: yaml\ndescription: - when\n---",
-      /not YAML.*line 3/i,
-    ],
+    "yaml": ["---\nname: yaml\ndescription: - when\n---", /not YAML.*line 3/i],
   };
   using files = folder({ "a/SKILL.md": tides });
   for (const [name, [text]] of Object.entries(broken)) {
@@ -113,10 +77,7 @@ Deno.test("each broken skill is skipped with a warning that names it", async () 
   }
   symlinkSync(".", files.path("circle"));
   const warnings = [];
-  const found = await listSkills(
-    [files.dir, files.path("missing")],
-    (message) => warnings.push(message),
-  );
+  const found = await listSkills([files.dir, files.path("missing")], (message) => warnings.push(message));
   assert.deepEqual(found.map(({ name }) => name), ["tides"]);
   assert.match(warnings.pop(), /missing: it does not exist/);
   Object.entries(broken).forEach(([name, [, message]], index) => {

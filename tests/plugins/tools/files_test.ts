@@ -13,11 +13,7 @@ function toolsIn({ dir, path }, { root = ".", ...grep } = {}) {
     list_files: { root },
     grep: { root, match_timeout_ms: 20_000, ...grep },
   };
-  return load(builtinTools, {
-    dir,
-    toolSettings,
-    store: { location: path(`${root}/runs.db`) },
-  });
+  return load(builtinTools, { dir, toolSettings, store: { location: path(`${root}/runs.db`) } });
 }
 
 Deno.test("files read the same however they were saved", async () => {
@@ -37,10 +33,7 @@ Deno.test("files read the same however they were saved", async () => {
 });
 
 Deno.test("no path or link leads out of the working directory", async () => {
-  using files = folder({
-    "work/..notes": "plain",
-    "work-other/secret.txt": "hunter2",
-  });
+  using files = folder({ "work/..notes": "plain", "work-other/secret.txt": "hunter2" });
   symlinkSync(files.path("work-other"), files.path("work/out"));
   symlinkSync(files.path("work-other/secret.txt"), files.path("work/file"));
   symlinkSync("..notes", files.path("work/in"));
@@ -56,10 +49,7 @@ Deno.test("no path or link leads out of the working directory", async () => {
     ]
   ) {
     for (const tool of ["file_reader", "list_files", "grep"]) {
-      await assert.rejects(
-        call(tool, { path, pattern: "." }),
-        /outside the working directory/,
-      );
+      await assert.rejects(call(tool, { path, pattern: "." }), /outside the working directory/);
     }
   }
   assert.equal(await call("file_reader", { path: "in" }), "plain");
@@ -99,10 +89,7 @@ Deno.test("a huge file is cut between characters, and what is not text is named"
   truncateSync(files.path("huge.txt"), 3e9);
   execFileSync("mkfifo", [files.path("pipe")]);
   const { call } = toolsIn(files);
-  assert.match(
-    await call("file_reader", { path: "huge.txt" }),
-    /^aé{44999}\n\[Cut: .* 3000000000 bytes/,
-  );
+  assert.match(await call("file_reader", { path: "huge.txt" }), /^aé{44999}\n\[Cut: .* 3000000000 bytes/);
   for (
     const [path, message] of [
       ["logo.png", /binary/],
@@ -129,14 +116,8 @@ Deno.test("grep stops at its limit, and shows the matching part of a long line",
     await call("grep", { pattern: "hit" }),
     /^a.txt:1: x{100}hitx{197}\na.txt:3: hit\n\[Stopped at 2/,
   );
-  assert.equal(
-    await call("grep", { pattern: "hit", path: "node_modules" }),
-    "node_modules/b:1: hit",
-  );
-  await assert.rejects(
-    call("grep", { pattern: "f(" }),
-    /Invalid regular expression.*backslash/,
-  );
+  assert.equal(await call("grep", { pattern: "hit", path: "node_modules" }), "node_modules/b:1: hit");
+  await assert.rejects(call("grep", { pattern: "f(" }), /Invalid regular expression.*backslash/);
 });
 
 Deno.test("searches at once each get their own lines, whatever becomes of the others", async () => {

@@ -26,23 +26,11 @@ export function folder(files = {}) {
 /** Loads a plugin, to call its tools as an agent would: with arguments that fit their schemas. */
 export function load(
   makePlugin,
-  {
-    dir = tmpdir(),
-    toolSettings = {},
-    store = memoryStore(),
-    env = process.env,
-  } = {},
+  { dir = tmpdir(), toolSettings = {}, store = memoryStore(), env = process.env } = {},
 ) {
   const warnings = [];
   const warn = (message) => warnings.includes(message) || warnings.push(message);
-  const plugin = makePlugin({
-    dir,
-    toolSettings,
-    store,
-    env: (name) => env[name],
-    secret() {},
-    warn,
-  });
+  const plugin = makePlugin({ dir, toolSettings, store, env: (name) => env[name], secret() {}, warn });
   const tool = (name) => plugin.tools.find((tool) => tool.name === name);
   const contextOf = ({ agent, ...rest }) => ({
     signal: new AbortController().signal,
@@ -56,16 +44,10 @@ export function load(
     warnings,
     tool,
     async call(name, args = {}, context = {}) {
-      assert.equal(
-        (await validate(tool(name).parameters, args)).problem,
-        undefined,
-      );
+      assert.equal((await validate(tool(name).parameters, args)).problem, undefined);
       return tool(name).run(args, contextOf(context));
     },
-    instructions: (context) =>
-      plugin.capabilities[0].instructions(
-        contextOf({ message: "", ...context }),
-      ),
+    instructions: (context) => plugin.capabilities[0].instructions(contextOf({ message: "", ...context })),
     [Symbol.asyncDispose]: async () => await plugin.dispose?.(),
   };
 }

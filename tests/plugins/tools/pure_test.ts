@@ -57,18 +57,12 @@ Deno.test("the calculator refuses code, runaway results and nonsense, and says w
 });
 
 Deno.test("the calculator agrees with JavaScript on integer expressions", () => {
-  const term = fc.tuple(
-    fc.constantFrom("+", "-", "*"),
-    fc.bigInt(-(10n ** 20n), 10n ** 20n),
-  );
+  const term = fc.tuple(fc.constantFrom("+", "-", "*"), fc.bigInt(-(10n ** 20n), 10n ** 20n));
   fc.assert(
     fc.property(fc.array(term, { maxLength: 12 }), (terms) => {
       const expression = "1" +
         terms.map(([operator, n]) => ` ${operator} ${n}`).join("");
-      assert.equal(
-        calculate(expression),
-        String(eval(expression.replace(/\d+/g, "$&n"))),
-      );
+      assert.equal(calculate(expression), String(eval(expression.replace(/\d+/g, "$&n"))));
     }),
     { seed: 5 },
   );
@@ -95,10 +89,7 @@ Deno.test("units convert in their everyday spellings", async () => {
       [1, "Mb", "kB", 125],
     ]
   ) {
-    assert.equal(
-      await convert(value, from, to),
-      `${value} ${from} = ${result} ${to}`,
-    );
+    assert.equal(await convert(value, from, to), `${value} ${from} = ${result} ${to}`);
   }
   await assert.rejects(convert(1, "kg", "km"), /kg \(mass\) to km \(length\)/);
   await assert.rejects(convert(1, "kilogrm", "g"), /Did you mean "kilogram"/);
@@ -108,25 +99,13 @@ Deno.test("times follow zones, fractional offsets and strftime", async () => {
   const at = (options) => formatTime(new Date("2027-01-03T20:04:05.060Z"), options);
   assert.equal(at({}), "2027-01-03T20:04:05+00:00");
   assert.equal(at({ utc_offset: 5.75 }), "2027-01-04T01:49:05+05:45");
+  assert.equal(at({ timezone: "America/St_Johns" }), "2027-01-03T16:34:05-03:30");
   assert.equal(
-    at({ timezone: "America/St_Johns" }),
-    "2027-01-03T16:34:05-03:30",
-  );
-  assert.equal(
-    at({
-      format: "%A %-d %B %y, %I:%M %p %Z 100%%",
-      timezone: "America/New_York",
-    }),
+    at({ format: "%A %-d %B %y, %I:%M %p %Z 100%%", timezone: "America/New_York" }),
     "Sunday 3 January 27, 03:04 PM EST 100%",
   );
-  assert.equal(
-    at({ format: "%G-W%V-%u %j %U %W %f" }),
-    "2026-W53-7 003 01 00 060000",
-  );
-  assert.throws(
-    () => at({ timezone: "Mars/Base" }),
-    /Unknown time zone "Mars\/Base"/,
-  );
+  assert.equal(at({ format: "%G-W%V-%u %j %U %W %f" }), "2026-W53-7 003 01 00 060000");
+  assert.throws(() => at({ timezone: "Mars/Base" }), /Unknown time zone "Mars\/Base"/);
   assert.throws(() => at({ format: "YYYY" }), /%Y-%m-%d/);
   assert.throws(() => at({ format: "%Q" }), /"%Q" is not a directive/);
   const before = Math.floor(Date.now() / 1000);
@@ -185,36 +164,20 @@ Deno.test("a version 1 UUID holds the time, and the default is version 4", async
   const ms = Number(BigInt(`0x${high.slice(1)}${middle}${low}`) / 10_000n) +
     Date.UTC(1582, 9, 15);
   assert.ok(high.startsWith("1") && before <= ms && ms <= Date.now());
-  assert.match(
-    await call("uuid_generator"),
-    /^\w{8}-\w{4}-4\w{3}-[89ab]\w{3}-\w{12}$/,
-  );
+  assert.match(await call("uuid_generator"), /^\w{8}-\w{4}-4\w{3}-[89ab]\w{3}-\w{12}$/);
   await assert.rejects(call("uuid_generator", { version: 3 }), /1 or 4/);
 });
 
 Deno.test("only run_command is not idempotent", () => {
-  assert.deepEqual(
-    plugin.tools.filter((tool) => !tool.idempotent).map((tool) => tool.name),
-    ["run_command"],
-  );
+  assert.deepEqual(plugin.tools.filter((tool) => !tool.idempotent).map((tool) => tool.name), ["run_command"]);
 });
 
 Deno.test("settings of the wrong kind are errors, and unknown ones are warnings", () => {
   assert.throws(
-    () =>
-      load(builtinTools, {
-        toolSettings: {
-          run_command: { allow: "ls" },
-          grep: { max_results: 0 },
-        },
-      }),
+    () => load(builtinTools, { toolSettings: { run_command: { allow: "ls" }, grep: { max_results: 0 } } }),
     /tool_settings.grep.max_results: Expected a whole number.*\ntool_settings.run_command.allow: Expected a list/,
   );
-  const toolSettings = {
-    echo: { loud: true },
-    web_fetch: { allowHosts: [] },
-    someone_elses: { a: 1 },
-  };
+  const toolSettings = { echo: { loud: true }, web_fetch: { allowHosts: [] }, someone_elses: { a: 1 } };
   assert.deepEqual(load(builtinTools, { toolSettings }).warnings, [
     "tool_settings.echo.loud is ignored: echo takes no settings.",
     "tool_settings.web_fetch.allowHosts is ignored: web_fetch takes allow_hosts, max_bytes, timeout_ms.",

@@ -7,12 +7,8 @@ import { checkedAddresses, isAllowedHost, isPublicAddress } from "../../../plugi
 import { load, serve } from "./fixture.ts";
 
 function fetchFrom(server, path = "/", settings = {}, context = {}) {
-  const toolSettings = {
-    web_fetch: { allow_hosts: ["127.0.0.1"], ...settings },
-  };
-  return load(builtinTools, { toolSettings }).call("web_fetch", {
-    url: server.url + path,
-  }, context);
+  const toolSettings = { web_fetch: { allow_hosts: ["127.0.0.1"], ...settings } };
+  return load(builtinTools, { toolSettings }).call("web_fetch", { url: server.url + path }, context);
 }
 
 // The first two tests are of pure functions, and connect to nothing.
@@ -38,14 +34,8 @@ Deno.test("a name is refused when any of its addresses is private, unless it is 
   assert.deepEqual(await check("https://shop.test", ["93.184.216.34"]), [
     "93.184.216.34",
   ]);
-  await assert.rejects(
-    check("https://shop.test", ["93.184.216.34", "10.0.0.1"]),
-    /allow_hosts/,
-  );
-  assert.deepEqual(
-    await check("https://shop.test", ["10.0.0.1"], ["SHOP.test:443"]),
-    ["10.0.0.1"],
-  );
+  await assert.rejects(check("https://shop.test", ["93.184.216.34", "10.0.0.1"]), /allow_hosts/);
+  assert.deepEqual(await check("https://shop.test", ["10.0.0.1"], ["SHOP.test:443"]), ["10.0.0.1"]);
   await assert.rejects(check("file:///notes.txt", []), /only http and https/);
   await assert.rejects(check("https://me:pw@shop.test", []), /password/);
   assert.equal(
@@ -61,14 +51,9 @@ Deno.test("a name is refused when any of its addresses is private, unless it is 
 Deno.test("a loopback server is not reached, by any spelling or by a redirect", async () => {
   await using inner = await serve((_, response) => response.end("private"));
   await using outer = await serve((_, response) => response.writeHead(302, { location: inner.url }).end());
-  for (
-    const host of ["127.0.0.1", "localhost", "2130706433", "[::ffff:127.0.0.1]"]
-  ) {
+  for (const host of ["127.0.0.1", "localhost", "2130706433", "[::ffff:127.0.0.1]"]) {
     const url = `http://${host}:${inner.port}/`;
-    await assert.rejects(
-      load(builtinTools).call("web_fetch", { url }),
-      /not a public address/,
-    );
+    await assert.rejects(load(builtinTools).call("web_fetch", { url }), /not a public address/);
   }
   await assert.rejects(
     fetchFrom(outer, "/", { allow_hosts: [`127.0.0.1:${outer.port}`] }),
@@ -102,10 +87,7 @@ Deno.test("a page comes as text, in its own character set", async () => {
       "content-encoding": "gzip",
     }).end(gzipSync(Buffer.from(html, "latin1")))
   );
-  assert.equal(
-    await fetchFrom(server),
-    "## Café\n\nTea & pots [/p]\n\nGreen | 4 |",
-  );
+  assert.equal(await fetchFrom(server), "## Café\n\nTea & pots [/p]\n\nGreen | 4 |");
 });
 
 Deno.test("lists keep their marks, and nesting does not multiply a page's size", async () => {
@@ -124,13 +106,9 @@ Deno.test("endless, exploding, binary and failing pages each end clearly", async
   const pages = {
     "/endless": (response) => response.write("x".repeat(100_000)),
     "/bomb": (response) =>
-      response.setHeader("content-encoding", "gzip").end(
-        gzipSync(Buffer.alloc(2e7, "x")),
-      ),
+      response.setHeader("content-encoding", "gzip").end(gzipSync(Buffer.alloc(2e7, "x"))),
     "/deep": (response) =>
-      response.setHeader("content-type", "text/html").end(
-        "top" + "<div>".repeat(300_000),
-      ),
+      response.setHeader("content-type", "text/html").end("top" + "<div>".repeat(300_000)),
     "/image": (response) => response.setHeader("content-type", "image/png").end("PNG"),
     "/gone": (response) => response.writeHead(404).end("No such tea"),
     "/loop": (response) => response.writeHead(307, { location: "/loop" }).end(),
@@ -138,17 +116,11 @@ Deno.test("endless, exploding, binary and failing pages each end clearly", async
   };
   await using server = await serve(({ url }, response) => pages[url](response));
   for (const path of ["/endless", "/bomb"]) {
-    assert.match(
-      await fetchFrom(server, path, { max_bytes: 9 }),
-      /^x{9}\n\[Cut/,
-    );
+    assert.match(await fetchFrom(server, path, { max_bytes: 9 }), /^x{9}\n\[Cut/);
   }
   assert.match(await fetchFrom(server, "/deep"), /^top[^]*\[Cut/);
   await assert.rejects(fetchFrom(server, "/image"), /not text \(image\/png\)/);
-  await assert.rejects(
-    fetchFrom(server, "/gone"),
-    /answered 404 \(No such tea\)/,
-  );
+  await assert.rejects(fetchFrom(server, "/gone"), /answered 404 \(No such tea\)/);
   await assert.rejects(fetchFrom(server, "/loop"), /more than 5 times/);
   await assert.rejects(
     fetchFrom(server, "/stall", {}, { signal: AbortSignal.timeout(200) }),
@@ -170,25 +142,15 @@ Deno.test("the weather comes from the base URL, which both of the tool's names s
   };
   await using server = await serve(({ url }, response) => {
     if (url.startsWith("/Nowhere")) return response.writeHead(404).end();
-    response.end(
-      url.startsWith("/Busy") ? "Try later" : JSON.stringify(report),
-    );
+    response.end(url.startsWith("/Busy") ? "Try later" : JSON.stringify(report));
   });
-  const { call } = load(builtinTools, {
-    toolSettings: { weather: { base_url: `${server.url}/` } },
-  });
+  const { call } = load(builtinTools, { toolSettings: { weather: { base_url: `${server.url}/` } } });
   assert.match(
     await call("weather", { location: "São Paulo/?" }),
     /Sunny, 21°C \(70°F\)\n.*60%.*\n2027-01-03: 15 to 24°C/,
   );
   assert.equal(server.requests[0].url, "/S%C3%A3o%20Paulo%2F%3F?format=j1");
-  await assert.rejects(
-    call("get_weather", { location: "Nowhere" }),
-    /place is unknown/,
-  );
-  await assert.rejects(
-    call("weather", { location: "Busy" }),
-    /no report \(Try later\)/,
-  );
+  await assert.rejects(call("get_weather", { location: "Nowhere" }), /place is unknown/);
+  await assert.rejects(call("weather", { location: "Busy" }), /no report \(Try later\)/);
   await assert.rejects(call("weather", { location: " " }), /Name a place/);
 });

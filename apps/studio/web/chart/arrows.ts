@@ -39,7 +39,6 @@ export function curveThrough([first, ...rest]: readonly Point[]): string {
     return `Q${x},${y} ${(x + next.x) / 2},${(y + next.y) / 2}`;
   });
   const [second, last] = [rest[0], rest.at(-1)!];
-  return `M${first.x},${first.y} L${(first.x + second.x) / 2},${(first.y + second.y) / 2} ${
-    bends.join(" ")
-  } L${last.x},${last.y}`;
+  const midway = `${(first.x + second.x) / 2},${(first.y + second.y) / 2}`;
+  return `M${first.x},${first.y} L${midway} ${bends.join(" ")} L${last.x},${last.y}`;
 }

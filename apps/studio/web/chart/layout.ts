@@ -42,12 +42,7 @@ export function drawChart(chart: Chart): Drawing {
     for (const node of nodes) graph.setNode(node.id, sizeOf(node, groups.get(node.id)));
     for (const [index, edge] of edges.entries()) {
       const label = edge.label && { width: widthOf(edge.label) * 0.9, height: 20, labelpos: "c" };
-      graph.setEdge(
-        crosses(edge) ? outermost(edge.from) : edge.from,
-        edge.to,
-        { ...label },
-        `${index}`,
-      );
+      graph.setEdge(crosses(edge) ? outermost(edge.from) : edge.from, edge.to, { ...label }, `${index}`);
     }
     layout(graph);
 

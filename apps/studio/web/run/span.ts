@@ -94,10 +94,8 @@ export function changesBy(event: WireEvent, span: Span): Partial<Span> {
       return { kind: "tool", name: event.tool, input: event.arguments, status: "waiting" };
     case "approval.resolved": {
       const { approved, by, reason } = event;
-      const note = `${approved ? "Approved" : "Denied"}${by ? ` by ${by}` : ""}${
-        reason ? `: ${reason}` : "."
-      }`;
-      return { status: "running", ...noting(note) };
+      const verdict = `${approved ? "Approved" : "Denied"}${by ? ` by ${by}` : ""}`;
+      return { status: "running", ...noting(reason ? `${verdict}: ${reason}` : `${verdict}.`) };
     }
     case "context.compacted":
       return span.isStep
