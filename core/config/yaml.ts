@@ -4,6 +4,9 @@ import { isRecord } from "../json.ts";
 import { type Document, MOST_LEVELS, ParseError, type Path, positionsIn, TOO_DEEP } from "./document.ts";
 
 const MOST_EXPANSIONS = 1000;
+/** The parser holds some hundred bytes for each, so a dense file would fill the heap long before it is too large. */
+const MOST_TOKENS = 500_000;
+const TOO_MANY = "This has over 500,000 keys, values and marks, which is the most that a config may hold.";
 const MOST_SYNTAX_ERRORS = 10;
 const QUOTE_IT = "If this is text, put it in quotes.";
 const MENDS: Partial<Record<YAMLError["code"], string>> = {
@@ -76,7 +79,9 @@ function compose(text: string): ParsedNode | null {
 /** Stops at the first level too many, before the composer's recursion meets it. */
 function* tokensOf(text: string): Generator<CST.Token> {
   const parser = new Parser();
+  let count = 0;
   for (const lexeme of new Lexer().lex(text)) {
+    if (++count > MOST_TOKENS) refuse(TOO_MANY, parser.offset);
     yield* parser.next(lexeme);
     // Besides the collections, the stack holds the document and a scalar.
     if (parser.stack.length > MOST_LEVELS + 2) refuse(TOO_DEEP, parser.offset);

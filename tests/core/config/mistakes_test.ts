@@ -178,6 +178,7 @@ Deno.test("a config that is too large, too deep or too aliased is refused", asyn
     /1000 times/,
   );
   await refused("#".repeat(5 * 1024 * 1024 + 1), /over 5 MB/);
+  await refused(`a: [${"1,".repeat(200_000)}]`, /over 500,000 keys, values and marks/);
   await refused(`a: &a ${"x".repeat(10_000)}\nb: [${"*a, ".repeat(900)}]`, /over 5 MB/);
   const circle = {};
   circle.self = circle;
