@@ -8,6 +8,7 @@ const OPENING = 4;
 /** The credentials in use, so that they can be kept out of whatever is recorded or shown. */
 export class Secrets {
   #values: string[] = [];
+  #openings: string[] = [];
 
   add(value: string): void {
     if (value.length < SHORTEST_SECRET || this.#values.includes(value)) return;
@@ -15,6 +16,7 @@ export class Secrets {
     const spellings = new Set([...this.#values, value, escaped(value)]);
     // Longest first, as one credential may contain another.
     this.#values = [...spellings].sort((a, b) => b.length - a.length);
+    this.#openings = [...new Set(this.#values.map((each) => each.slice(0, OPENING)))];
   }
 
   redact(text: string): string {
@@ -23,14 +25,17 @@ export class Secrets {
 
   /** Returns `value` itself where it holds no credential. */
   redactJson<T>(value: T): T {
-    if (!this.#values.length) return value;
-    const text = JSON.stringify(value);
-    if (!this.#values.some((secret) => text.includes(escaped(secret)))) return value;
-    return JSON.parse(text, (_key, member) => {
+    if (!this.#values.length || !this.#isIn(value)) return value;
+    return JSON.parse(JSON.stringify(value), (_key, member) => {
       if (typeof member === "string") return this.redact(member);
       if (!isRecord(member)) return member;
       return Object.fromEntries(Object.entries(member).map(([key, each]) => [this.redact(key), each]));
     });
+  }
+
+  /** Whether a credential, or the opening of one, is anywhere in `text`. */
+  opensIn(text: string): boolean {
+    return this.#openings.some((opening) => text.includes(opening));
   }
 
   /** The length of `text` without an end that may turn out to be a credential. */
@@ -43,6 +48,12 @@ export class Secrets {
       if (index >= 0) length = Math.min(length, index);
     }
     return length;
+  }
+
+  #isIn(value: unknown): boolean {
+    if (typeof value === "string") return this.#values.some((secret) => value.includes(secret));
+    if (Array.isArray(value)) return value.some((each) => this.#isIn(each));
+    return isRecord(value) && Object.keys(value).some((key) => this.#isIn(key) || this.#isIn(value[key]));
   }
 }
 
@@ -59,7 +70,12 @@ export class RedactedStream {
   }
 
   write(piece: string): void {
-    const text = this.#secrets.redact(this.#lastShown + this.#held + piece);
+    const joined = this.#lastShown + this.#held + piece;
+    if (!this.#secrets.opensIn(joined)) {
+      this.#lastShown = joined.slice(1 - OPENING);
+      return this.#show(piece);
+    }
+    const text = this.#secrets.redact(joined);
     let start = 0;
     while (start < this.#lastShown.length && text[start] === this.#lastShown[start]) start++;
     const end = Math.max(start, this.#secrets.safeLength(text));

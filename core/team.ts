@@ -49,6 +49,8 @@ export class Team {
   readonly capabilities: Capability[] = [];
   readonly middleware: Middleware[] = [];
   readonly plugins: Plugin[] = [];
+  /** The plugins that hear events. */
+  readonly observers: Plugin[] = [];
   readonly secrets: Secrets = new Secrets();
   readonly settings: TeamSettings;
 
@@ -60,6 +62,7 @@ export class Team {
 
   use(plugin: Plugin): void {
     this.plugins.push(plugin);
+    if (plugin.onEvent) this.observers.push(plugin);
     for (const tool of plugin.tools ?? []) this.tools.register(tool);
     for (const toolset of plugin.toolsets ?? []) this.toolsets.register(toolset);
     for (const provider of plugin.providers ?? []) this.providers.register(provider);

@@ -5,14 +5,20 @@ const LONGEST_BREATH_MS = 100;
 
 let stampedAt = 0;
 let stamp = "";
+let second = "";
 let breathedAt = Date.now();
 let breath: Promise<void> | undefined;
 
-/** The time in ISO 8601. Formatting costs more than a delta does, so each millisecond is formatted once. */
+/** The time in ISO 8601. Formatting a date costs more than a delta does, so each second is formatted once. */
 export function now(): string {
   const time = Date.now();
-  if (time !== stampedAt) [stampedAt, stamp] = [time, new Date(time).toISOString()];
-  return stamp;
+  if (time === stampedAt) return stamp;
+  const milliseconds = time % 1000;
+  if (time - milliseconds !== stampedAt - stampedAt % 1000) {
+    second = new Date(time).toISOString().slice(0, -4);
+  }
+  stampedAt = time;
+  return stamp = `${second}${String(milliseconds).padStart(3, "0")}Z`;
 }
 
 /** Resolves after `ms`, or as soon as `signal` aborts. */

@@ -85,7 +85,7 @@ export function runnable(runner: Runner, definition: Definition): Runnable {
         output,
         error: error ? failureOf(error as Failure) : undefined,
       };
-      return JSON.parse(JSON.stringify(runner.team.secrets.redactJson(persisted)));
+      return runner.team.secrets.redactJson(JSON.parse(JSON.stringify(persisted)));
     },
 
     restoreSnapshot({ version, input, seq, journal, output, error }: Persisted): Live {

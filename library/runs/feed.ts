@@ -20,9 +20,9 @@ export class Feed {
 
   /** A listener that throws is only reported, as the run is not at fault. */
   publish(event: RunEvent, client: { publish(event: RunEvent): void }): void {
-    for (const plugin of this.#team.plugins) {
+    for (const plugin of this.#team.observers) {
       try {
-        plugin.onEvent?.(event);
+        plugin.onEvent!(event);
       } catch (error) {
         this.#team.warn(`The plugin "${plugin.name}" failed on an event: ${messageOf(error)}`);
       }

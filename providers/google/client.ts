@@ -1,7 +1,7 @@
 import { GoogleGenAI, type GoogleGenAIOptions } from "@google/genai";
 import type { Endpoint } from "../endpoint.ts";
 import type { Send } from "../wire/protocol.ts";
-import { fetchOrRefuse, NO_KEY, tokenCredentials } from "../wire/sdk.ts";
+import { fetchOrRefuse, fixedSender, NO_KEY, tokenCredentials } from "../wire/sdk.ts";
 
 const VERSION_AT_END = /\/(v\d+(?:(?:alpha|beta)\d*)?)\/*$/;
 
@@ -16,24 +16,34 @@ class Client extends GoogleGenAI {
   }
 }
 
+/** With a fixed key, the SDK builds only the first request, and the rest go as that one did. */
 export function geminiSender(endpoint: Endpoint): Send {
-  const client = quietly(() => new Client(optionsFor(endpoint)));
-  const name = endpoint.model.split("/").map(encodeURIComponent).join("/");
-  const collection = name.includes("/") ? "" : endpoint.gcp ? "publishers/google/models/" : "models/";
-  return (body, signal) => client.post(`${collection}${name}:streamGenerateContent`, body, signal);
+  const { provider, model, gcp } = endpoint;
+  const name = model.split("/").map(encodeURIComponent).join("/");
+  const collection = name.includes("/") ? "" : gcp ? "publishers/google/models/" : "models/";
+  let send: Send = (body, signal) => client.post(`${collection}${name}:streamGenerateContent`, body, signal);
+
+  // The SDK's own errors lose the headers that say when to retry.
+  function fetchForSdk(url: string | URL | Request, init?: RequestInit): Promise<Response> {
+    const signed = init?.headers as Headers;
+    if (signed.get("x-goog-api-key") === NO_KEY) signed.delete("x-goog-api-key");
+    if (!gcp) send = fixedSender(provider, String(url), signed);
+    return fetchOrRefuse(provider, String(url), init);
+  }
+
+  const client = quietly(() => new Client(optionsFor(endpoint, fetchForSdk)));
+  return (body, signal) => send(body, signal);
 }
 
-function optionsFor({ provider, apiKey, baseUrl, headers, gcp }: Endpoint): GoogleGenAIOptions {
+function optionsFor(
+  { apiKey, baseUrl, headers, gcp }: Endpoint,
+  fetch: typeof globalThis.fetch,
+): GoogleGenAIOptions {
   const httpOptions = {
     ...baseUrl && { baseUrl: baseUrl.replace(VERSION_AT_END, "") },
     apiVersion: VERSION_AT_END.exec(baseUrl ?? "")?.[1] ?? (gcp ? "v1" : "v1beta"),
     headers,
-    // The SDK's errors lose the headers that say when to retry.
-    fetch(url: string | URL | Request, init?: RequestInit): Promise<Response> {
-      const signed = init?.headers as Headers;
-      if (signed.get("x-goog-api-key") === NO_KEY) signed.delete("x-goog-api-key");
-      return fetchOrRefuse(provider, String(url), init);
-    },
+    fetch,
   };
   if (!gcp) return { vertexai: false, apiKey: apiKey ?? NO_KEY, httpOptions };
   // Without a token, the SDK turns to Application Default Credentials.

@@ -4,6 +4,7 @@ import type { ReplyStream } from "../../core/contracts/provider.ts";
 import { LLMProviderError } from "../../core/errors.ts";
 import { isRecord } from "../../core/json.ts";
 import { interrupted, refusal } from "../failure.ts";
+import { BodyReader } from "./body.ts";
 import { parseJson } from "./json.ts";
 
 export interface EventReader<Event> {
@@ -27,10 +28,8 @@ export async function readEvents<Event>(
   reader: EventReader<Event>,
   stream: ReplyStream,
 ): Promise<void> {
-  const body = response.body?.getReader();
-  if (!body) throw interrupted(provider);
-  const cancel = (): void => void body.cancel().catch(() => {});
-  const decoder = new TextDecoder();
+  if (!response.body) throw interrupted(provider);
+  const body = new BodyReader(response.body);
   let linger: Alarm | undefined;
   let ended = false;
   /** The body, for as long as it may turn out not to be events. */
@@ -58,25 +57,17 @@ export async function readEvents<Event>(
   });
 
   try {
-    while (true) {
-      let chunk;
-      try {
-        chunk = await body.read();
-      } catch {
-        break;
-      }
-      if (chunk.done) break;
+    for (let text; (text = await body.read()) !== undefined;) {
       stream.alive();
-      const text = decoder.decode(chunk.value, { stream: true });
       if (plain !== undefined && plain.length < LONGEST_PLAIN_BODY) plain += text;
       parser.feed(text);
-      if (ended) linger ??= new Alarm(LINGER_MS, cancel);
+      if (ended) linger ??= new Alarm(LINGER_MS, body.cancel);
     }
     stream.signal.throwIfAborted();
     // Some hosts leave out the blank line after their last event.
     if (!ended) parser.feed("\n\n");
   } catch (error) {
-    cancel();
+    body.cancel();
     throw error;
   } finally {
     linger?.cancel();

@@ -49,8 +49,13 @@ export async function sender(client: Client, path: string, endpoint: Endpoint): 
   }
 
   const { url, req } = await client.buildRequest({ method: "post", path, body: "{}", headers, stream: true });
-  const signed = [...req.headers].filter(([name]) => !TELEMETRY.test(name));
-  return (body, signal) => fetchOrRefuse(provider, url, { method: "POST", headers: signed, body, signal });
+  return fixedSender(provider, url, req.headers);
+}
+
+/** Posts each body to the address, and with the headers, that an SDK has worked out. */
+export function fixedSender(provider: string, url: string, signed: Headers): Send {
+  const headers = [...signed].filter(([name]) => !TELEMETRY.test(name));
+  return (body, signal) => fetchOrRefuse(provider, url, { method: "POST", headers, body, signal });
 }
 
 /**

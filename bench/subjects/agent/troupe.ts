@@ -1,5 +1,5 @@
 import { createTroupe, type Runnable, tool, type Troupe, type TroupeOptions } from "../../../mod.ts";
-import { lookup, MODEL, SYSTEM, TOOL } from "../../task.ts";
+import { API_KEY, lookup, MODEL, SYSTEM, TOOL } from "../../task.ts";
 import type { Converse, Setting } from "../contract.ts";
 
 export async function open(setting: Setting, options?: TroupeOptions, idempotent = true): Promise<Converse> {
@@ -24,7 +24,7 @@ export async function teamOf(
   });
   const clerk = troupe.agent({
     name: "clerk",
-    model: `mock/${MODEL}`,
+    model: { id: `mock/${MODEL}`, apiKey: API_KEY },
     systemPrompt: SYSTEM,
     tools: [tool({ ...TOOL, idempotent, run: lookup })],
     maxIterations: maxSteps,
