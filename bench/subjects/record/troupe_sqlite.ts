@@ -13,7 +13,7 @@ export async function record(steps: number, dir: string): Promise<Recorded> {
     model: `instant/${MODEL}`,
     systemPrompt: SYSTEM,
     tools: [tool({ ...TOOL, idempotent: true, run: lookup })],
-    maxIterations: steps + 1,
+    maxIterations: steps,
     context: { maxTokens: 10_000_000 },
   });
   let results = 0;
