@@ -1,5 +1,5 @@
-import { execFile, execFileSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { execFile } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
@@ -11,14 +11,15 @@ export const read = (path: string) => readFileSync(join(CHECKOUT, path), "utf8")
 /** The public entry points, as paths by subpath. */
 export const ENTRY_POINTS: Record<string, string> = JSON.parse(read("deno.json")).exports;
 
+const NOT_OURS = /^(node_modules|dist|coverage|scratch|\.git|\.troupe|\.env|.*\.tgz)$/;
+
 /** The project's files that match, committed or not. */
-export function filesMatching(pattern: RegExp): string[] {
-  const listed = execFileSync(
-    "git",
-    ["ls-files", "-co", "--exclude-standard"],
-    { cwd: CHECKOUT, encoding: "utf8" },
-  );
-  return listed.split("\n").filter((path) => pattern.test(path) && existsSync(join(CHECKOUT, path)));
+export function filesMatching(pattern: RegExp, folder = ""): string[] {
+  return readdirSync(join(CHECKOUT, folder), { withFileTypes: true }).flatMap((entry) => {
+    const path = folder + entry.name;
+    if (NOT_OURS.test(entry.name)) return [];
+    return entry.isDirectory() ? filesMatching(pattern, `${path}/`) : pattern.test(path) ? [path] : [];
+  });
 }
 
 /** Runs a program to its end, and resolves to its output. A failure rejects with all that it wrote. */
