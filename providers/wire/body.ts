@@ -3,7 +3,7 @@ const LARGEST_BUFFER = 262_144;
 
 /** Reads a response's body as text. Left to itself, Deno would allocate 64 KB for each read of each stream. */
 export class BodyReader {
-  readonly #reader: ReadableStreamBYOBReader | ReadableStreamDefaultReader<Uint8Array>;
+  readonly #reader: Pick<ReadableStreamBYOBReader, "read" | "cancel">;
   readonly #decoder = new TextDecoder();
   #buffer = new ArrayBuffer(SMALLEST_BUFFER);
 
@@ -12,7 +12,7 @@ export class BodyReader {
       this.#reader = body.getReader({ mode: "byob" });
     } catch {
       // A body that an SDK has converted is no byte stream. Its reader ignores the buffer.
-      this.#reader = body.getReader();
+      this.#reader = body.getReader() as ReadableStreamBYOBReader;
     }
   }
 
