@@ -59,7 +59,8 @@ export function runQueue(jobs: Jobs, host: QueueHost): RunQueue {
         const free = concurrency - working.size;
         const fetched = free ? await jobs.fetch(free).catch((error) => onError(host.explain(error))) : [];
         for (const job of fetched ?? []) working.set(job, deliver(job));
-        await bell.sleep(POLL_MS);
+        // At a fixed pace, the worker that has just failed a job would be first to fetch it each time it is due.
+        await bell.sleep(POLL_MS * (0.5 + Math.random()));
       }
       stopListening();
       await Promise.all(working.values());
