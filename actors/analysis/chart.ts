@@ -1,6 +1,6 @@
 import { DEFAULTS, END } from "../../core/defaults.ts";
 import type { AgentDefinition, Computed, Definition, GraphDefinition, Step } from "../../core/definition.ts";
-import { nameOf, nodesOf, stepsOf } from "../../core/steps.ts";
+import { endsOf, nameOf, nodesOf, stepsOf } from "../../core/steps.ts";
 import type { Team } from "../../core/team.ts";
 
 /** A step in a chart, or the point where a graph starts or ends. */
@@ -127,7 +127,7 @@ class Drawing {
     this.#edge(start, idOf(graph.entry), "next");
     for (const edge of graph.edges) {
       const label = "route" in edge ? wordsFor(edge.route) : edge.when && wordsFor(edge.when);
-      for (const to of [edge.to].flat()) this.#edge(idOf(edge.from), idOf(to), "next", label);
+      for (const to of endsOf(edge)) this.#edge(idOf(edge.from), idOf(to), "next", label);
     }
   }
 

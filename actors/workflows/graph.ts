@@ -3,7 +3,7 @@ import { END } from "../../core/defaults.ts";
 import type { Edge, GraphDefinition, Router } from "../../core/definition.ts";
 import type { StepLogic } from "../../core/run/step.ts";
 import type { State } from "../../core/state.ts";
-import { nameOf, nodesOf } from "../../core/steps.ts";
+import { endsOf, nameOf, nodesOf } from "../../core/steps.ts";
 import type { Compile } from "../compile.ts";
 import { type Ended, frameOf, runThen, type StateConfig, workflowMachine } from "./chart.ts";
 import { compute, condition, decide, type Decision } from "./decide.ts";
@@ -33,7 +33,7 @@ function routing(edges: readonly (Edge | Router)[], place: string): StateConfig 
     return then(choices[index](state), (target) => target ?? choose(state, index + 1));
   };
   const pure = edges.every((edge) => !("route" in edge) && typeof edge.when !== "function");
-  const targets = new Set(edges.flatMap(({ to }) => [to].flat().map(nameOf)));
+  const targets = new Set(edges.flatMap((edge) => endsOf(edge).map(nameOf)));
   const onDone = Array.from(
     targets,
     (target) => ({ guard: ({ event }: Ended<string>) => event.output === target, target }),

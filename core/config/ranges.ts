@@ -1,3 +1,4 @@
+import { LONGEST_DELAY_MS } from "../time.ts";
 import { END } from "../defaults.ts";
 
 /** The numbers that a key takes, both ends included. */
@@ -8,9 +9,6 @@ export interface Range {
   readonly fractions?: boolean;
 }
 
-/** A longer timer overflows, and fires at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
-
 /** The config's schema and the checks of teams built in code both read this table. */
 export const RANGES = {
   count: { min: 1 },
@@ -18,7 +16,7 @@ export const RANGES = {
   iterations: { min: 1, max: 10_000 },
   handoffDepth: { min: 0, max: 1000 },
   planning: { min: 1, max: 100 },
-  milliseconds: { min: 1, max: LONGEST_TIMER_MS },
+  milliseconds: { min: 1, max: LONGEST_DELAY_MS },
   dollars: { min: 0, fractions: true },
   temperature: { min: 0, max: 2, fractions: true },
   topP: { min: 0, max: 1, fractions: true },

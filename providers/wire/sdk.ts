@@ -1,4 +1,5 @@
 import { LLMProviderError } from "../../core/errors.ts";
+import { LONGEST_DELAY_MS } from "../../core/time.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { refusal } from "../failure.ts";
 import { parseJson } from "./json.ts";
@@ -26,7 +27,7 @@ const MOST_REDIRECTS = 5;
 /** The policy does the retrying and the timing. An SDK's log would show what is sent. */
 export const CLIENT_OPTIONS = {
   maxRetries: 0,
-  timeout: 2 ** 31 - 1,
+  timeout: LONGEST_DELAY_MS,
   logLevel: "off",
   fetchOptions: { redirect: "manual" },
 } as const;
