@@ -12,17 +12,18 @@
  * @module
  */
 
-export { checkConfig, createTroupe } from "./library/create.ts";
-export { readAttachment } from "./library/attachment.ts";
+export { checkConfig, createTroupe } from "./library/setup/create.ts";
+export { readAttachment } from "./library/api/attachment.ts";
 export { effect } from "./actors/user_effect.ts";
-export { decodeText } from "./core/config/text.ts";
+export { decodeText } from "./core/util/text.ts";
 export { tool } from "./core/contracts/tool.ts";
-export { END } from "./core/defaults.ts";
-export { textOf } from "./core/message.ts";
-export { Budget } from "./core/run/budget.ts";
-export { State } from "./core/state.ts";
-export { VERSION } from "./core/version.ts";
-export { toWire } from "./core/wire.ts";
+export { InputRequired, OutcomeUnknownError } from "./core/contracts/outcome.ts";
+export { END } from "./core/team/defaults.ts";
+export { textOf } from "./core/data/message.ts";
+export { Budget } from "./core/engine/budget.ts";
+export { State } from "./core/data/state.ts";
+export { VERSION } from "./core/util/version.ts";
+export { toWire } from "./core/util/wire.ts";
 export {
   AdapterLoadError,
   AgentExecutionError,
@@ -36,11 +37,11 @@ export {
   ToolInvocationError,
   TroupeError,
   WorkflowExecutionError,
-} from "./core/errors.ts";
+} from "./core/data/errors.ts";
 
 export type * from "./library/batch/types.ts";
-export type { Builders, WorkflowOptions } from "./library/builders.ts";
-export type { BareModel, CompleteOptions } from "./library/model.ts";
+export type { Builders, WorkflowOptions } from "./library/api/builders.ts";
+export type { BareModel, CompleteOptions } from "./library/api/model.ts";
 export type {
   CarryOptions,
   ForkOptions,
@@ -48,24 +49,28 @@ export type {
   StartOptions,
   SubmitOptions,
   TroupeOptions,
-} from "./library/options.ts";
-export type { AgentProfile, ModelProfile, Profile, WorkflowProfile } from "./library/profile.ts";
+} from "./library/api/options.ts";
+export type { AgentProfile, ModelProfile, Profile, WorkflowProfile } from "./library/api/profile.ts";
 export type { Queue } from "./library/queue/mod.ts";
 export type { WorkOptions } from "./library/queue/worker.ts";
-export type * from "./library/runnable/types.ts";
+export type * from "./library/embedding/types.ts";
 export type { FollowOptions } from "./library/runs/follow.ts";
 export type { Run } from "./library/runs/handle.ts";
 export type { RunInfo, Runs } from "./library/runs/records.ts";
-export type { Session, SessionAction, SessionOptions, Sessions } from "./library/sessions.ts";
-export type { ConfigInfo, Troupe } from "./library/troupe.ts";
+export type { Session, SessionAction, SessionOptions, Sessions } from "./library/api/sessions.ts";
+export type { ConfigInfo, Troupe } from "./library/api/troupe.ts";
 
 export type { Bound, Chart, ChartEdge, ChartNode, CheckReport } from "./actors/analysis/mod.ts";
 
 export type * from "./core/contracts/adapter.ts";
+export type * from "./core/contracts/mcp.ts";
 export type * from "./core/contracts/plugin.ts";
 export type * from "./core/contracts/provider.ts";
 export type * from "./core/contracts/store.ts";
 export type {
+  HostedTool,
+  Question,
+  Safety,
   Schema,
   StandardResult,
   StandardSchema,
@@ -73,11 +78,18 @@ export type {
   ToolContext,
   Toolset,
   ToolSpec,
+  UndoContext,
 } from "./core/contracts/tool.ts";
-export type * from "./core/definition.ts";
-export type { ErrorCode, Failure, Problem, ProviderErrorOptions, TroupeErrorOptions } from "./core/errors.ts";
-export type * from "./core/events.ts";
-export type { Json, JsonObject } from "./core/json.ts";
+export type * from "./core/team/definition.ts";
+export type {
+  ErrorCode,
+  Failure,
+  Problem,
+  ProviderErrorOptions,
+  TroupeErrorOptions,
+} from "./core/data/errors.ts";
+export type * from "./core/data/events.ts";
+export type { Json, JsonObject } from "./core/util/json.ts";
 export type {
   Content,
   MediaPart,
@@ -88,9 +100,9 @@ export type {
   Role,
   TextPart,
   ToolCall,
-} from "./core/message.ts";
-export type { ProviderRegistry } from "./core/model.ts";
-export type { Registry, RegistryOptions } from "./core/registry.ts";
-export type * from "./core/result.ts";
-export type { Spend } from "./core/run/budget.ts";
-export type { Compaction, StateFields } from "./core/state.ts";
+} from "./core/data/message.ts";
+export type { ProviderRegistry } from "./core/team/models.ts";
+export type { Registry, RegistryOptions } from "./core/team/registry.ts";
+export type * from "./core/data/result.ts";
+export type { Spend } from "./core/engine/budget.ts";
+export type { Compaction, StateFields } from "./core/data/state.ts";

@@ -1,18 +1,18 @@
 import { type AnyActorLogic, type AnyStateMachine, StateMachine } from "xstate";
-import type { Definition, Step } from "../core/definition.ts";
-import { ConfigurationError } from "../core/errors.ts";
-import { asStep, type StepLogic } from "../core/run/step.ts";
-import type { Team } from "../core/team.ts";
+import type { Definition, Step } from "../core/team/definition.ts";
+import { ConfigurationError } from "../core/data/errors.ts";
+import { asStep, type StepLogic } from "../core/engine/step.ts";
+import type { Team } from "../core/team/team.ts";
 import { agentMachine } from "./agent/machine.ts";
 import { functionLogic } from "./function.ts";
 import { userMachine } from "./user_machine.ts";
-import { dagMachine } from "./workflows/dag.ts";
-import { graphMachine } from "./workflows/graph.ts";
-import { loopMachine } from "./workflows/loop.ts";
-import { mapMachine } from "./workflows/map.ts";
-import { parallelMachine } from "./workflows/parallel.ts";
-import { sequentialMachine } from "./workflows/sequential.ts";
-import { swarmMachine } from "./workflows/swarm.ts";
+import { dagMachine } from "./patterns/dag.ts";
+import { graphMachine } from "./patterns/graph.ts";
+import { loopMachine } from "./patterns/loop.ts";
+import { mapMachine } from "./patterns/map.ts";
+import { parallelMachine } from "./patterns/parallel.ts";
+import { sequentialMachine } from "./patterns/sequential.ts";
+import { swarmMachine } from "./patterns/swarm.ts";
 
 /** Turns a step into actor logic. */
 export type Compile = (step: Step) => StepLogic;

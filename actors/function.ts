@@ -1,12 +1,12 @@
-import type { FunctionDefinition, StepContext, StepReturn } from "../core/definition.ts";
-import { type Json, type JsonObject, toJson } from "../core/json.ts";
-import type { Message } from "../core/message.ts";
-import { type EffectLogic, fromEffect } from "../core/run/effect.ts";
-import { type Completed, completed, type Recorded } from "../core/run/facts.ts";
-import type { Live } from "../core/run/request.ts";
-import { idempotencyKeyOf, type Scope } from "../core/run/scope.ts";
-import type { Frame } from "../core/run/step.ts";
-import { changedVariables, State, toVariables } from "../core/state.ts";
+import type { FunctionDefinition, StepContext, StepReturn } from "../core/team/definition.ts";
+import { type Json, type JsonObject, toJson } from "../core/util/json.ts";
+import type { Message } from "../core/data/message.ts";
+import { type EffectLogic, fromEffect } from "../core/engine/effect.ts";
+import { type Completed, completed, type Recorded } from "../core/engine/entries.ts";
+import type { Live } from "../core/engine/request.ts";
+import { idempotencyKeyOf, type Scope } from "../core/engine/scope.ts";
+import type { Frame } from "../core/engine/step.ts";
+import { changedVariables, State, toVariables } from "../core/data/state.ts";
 
 /** What a function changed. Recording whole States would make a journal quadratic. */
 interface Changes {

@@ -1,10 +1,10 @@
-import type { StepContext } from "../core/definition.ts";
-import { ConfigurationError } from "../core/errors.ts";
-import { toJson } from "../core/json.ts";
-import { fromEffect } from "../core/run/effect.ts";
-import { type Completed, completed, type Recorded } from "../core/run/facts.ts";
-import { frameAround } from "../core/run/step.ts";
-import type { ActorLogic, AnyEventObject, Snapshot } from "../core/xstate_types.ts";
+import type { StepContext } from "../core/team/definition.ts";
+import { ConfigurationError } from "../core/data/errors.ts";
+import { toJson } from "../core/util/json.ts";
+import { fromEffect } from "../core/engine/effect.ts";
+import { type Completed, completed, type Recorded } from "../core/engine/entries.ts";
+import { frameAround } from "../core/engine/step.ts";
+import type { ActorLogic, AnyEventObject, Snapshot } from "../core/util/xstate_types.ts";
 import { stepContext } from "./function.ts";
 
 /**

@@ -1,9 +1,9 @@
 import { type AnyEventObject, type AnyStateMachine, assign, fromCallback, setup } from "xstate";
-import type { MachineDefinition } from "../core/definition.ts";
-import type { TroupeError } from "../core/errors.ts";
-import type { Scope } from "../core/run/scope.ts";
-import { failed, type Frame } from "../core/run/step.ts";
-import { State } from "../core/state.ts";
+import type { MachineDefinition } from "../core/team/definition.ts";
+import type { TroupeError } from "../core/data/errors.ts";
+import type { Scope } from "../core/engine/scope.ts";
+import { failed, type Frame } from "../core/engine/step.ts";
+import { State } from "../core/data/state.ts";
 
 type Halted = { type: "run.halted"; error: TroupeError };
 

@@ -1,6 +1,6 @@
 import type { PluginHost } from "../core/contracts/plugin.ts";
 import type { ModelSettings, ProviderSettings } from "../core/contracts/provider.ts";
-import { ConfigurationError, LLMProviderError, messageOf } from "../core/errors.ts";
+import { ConfigurationError, LLMProviderError, messageOf } from "../core/data/errors.ts";
 import type { Api, Host } from "./hosts.ts";
 
 export type Environment = Pick<PluginHost, "env" | "secret" | "warn">;

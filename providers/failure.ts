@@ -4,7 +4,7 @@ import {
   messageOf,
   type ProviderErrorOptions,
   TroupeError,
-} from "../core/errors.ts";
+} from "../core/data/errors.ts";
 
 const RETRIED_STATUSES = new Set([408, 429, 500, 502, 503, 504, 529]);
 const LONGEST_DETAIL = 600;

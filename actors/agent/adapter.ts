@@ -1,15 +1,15 @@
 import type { Adapter, AdapterReply, AdapterTask, AdapterTool } from "../../core/contracts/adapter.ts";
-import type { AgentDefinition } from "../../core/definition.ts";
-import { AgentExecutionError, messageOf, TroupeError } from "../../core/errors.ts";
-import type { Json, JsonObject } from "../../core/json.ts";
-import { textOf } from "../../core/message.ts";
-import { outputAllowance, splitModelId } from "../../core/model.ts";
-import { type EffectLogic, fromEffect } from "../../core/run/effect.ts";
-import { type Completed, completed, type Recorded } from "../../core/run/facts.ts";
-import type { Live } from "../../core/run/request.ts";
-import { Scope } from "../../core/run/scope.ts";
-import type { Team } from "../../core/team.ts";
-import { paragraphs } from "./briefing.ts";
+import type { AgentDefinition } from "../../core/team/definition.ts";
+import { AgentExecutionError, messageOf, TroupeError } from "../../core/data/errors.ts";
+import type { Json, JsonObject } from "../../core/util/json.ts";
+import { textOf } from "../../core/data/message.ts";
+import { outputAllowance, splitModelId } from "../../core/team/models.ts";
+import { type EffectLogic, fromEffect } from "../../core/engine/effect.ts";
+import { type Completed, completed, type Recorded } from "../../core/engine/entries.ts";
+import type { Live } from "../../core/engine/request.ts";
+import { Scope } from "../../core/engine/scope.ts";
+import type { Team } from "../../core/team/team.ts";
+import { paragraphs } from "./prepare.ts";
 import { deltasOf } from "./model_call.ts";
 import { outputInvalid, readOutput } from "./output.ts";
 import { reserve } from "./reservation.ts";
@@ -40,7 +40,7 @@ export const adapt: EffectLogic<Turn, Recorded<Completed<Adapted>>> = fromEffect
   const scope = turn.scope.next("adapter");
   return {
     scope,
-    hash: () => turn.briefing.hash(turn.state),
+    hash: () => turn.prepared.hash(turn.state),
     perform: (live) => runAdapter({ ...turn, scope }, live),
   };
 });
@@ -51,7 +51,7 @@ function idOf(agent: AgentDefinition, team: Team): string | undefined {
 }
 
 async function runAdapter(turn: Turn, live: Live): Promise<Completed<Adapted>> {
-  const { agent, briefing, scope, state } = turn;
+  const { agent, prepared, scope, state } = turn;
   const { team } = scope.run;
   const adapter = adapterOf(agent, team)!;
   const prefixed = idOf(agent, team)?.toLowerCase().startsWith(`${adapter.name.toLowerCase()}/`);
@@ -60,13 +60,13 @@ async function runAdapter(turn: Turn, live: Live): Promise<Completed<Adapted>> {
     ? { ...(typeof spec === "object" && spec), id: splitModelId(idOf(agent, team)!).name }
     : spec;
   const model = team.modelOf({ model: bare }, scope.run.model);
-  const { messages, notices, tokens } = briefing.conversation(state);
+  const { messages, notices, tokens } = prepared.conversation(state);
   const variables: Record<string, Json> = {};
   const words = deltasOf(scope, "text.delta", live);
   let streamed = false;
   const task: AdapterTask = {
     agent,
-    system: paragraphs(briefing.system, ...notices),
+    system: paragraphs(prepared.system, ...notices),
     messages: messages.slice(),
     model: model && { provider: model.provider.name, name: model.name, settings: model.settings },
     tools: toolsFor(turn, variables, live),
@@ -113,7 +113,7 @@ async function replyOf(adapter: Adapter, task: AdapterTask): Promise<AdapterRepl
  * recorded result. Another framework's loop cannot pause, so a call that needs a person is refused.
  */
 function toolsFor(turn: Turn, variables: Record<string, Json>, live: Live): AdapterTool[] {
-  const { briefing: { offers }, scope: { run, key, path, inherited } } = turn;
+  const { prepared: { offers }, scope: { run, key, path, inherited } } = turn;
   const counts = new Map<string, number>();
 
   async function call(name: string, args: JsonObject): Promise<ToolOutcome> {

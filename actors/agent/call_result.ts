@@ -1,11 +1,11 @@
-import type { ErrorCode, TroupeError } from "../../core/errors.ts";
-import type { JsonObject } from "../../core/json.ts";
-import type { Content, Message } from "../../core/message.ts";
-import { type Fact, failureOf, type Recorded } from "../../core/run/facts.ts";
-import { changedVariables, type State } from "../../core/state.ts";
+import type { ErrorCode, TroupeError } from "../../core/data/errors.ts";
+import type { JsonObject } from "../../core/util/json.ts";
+import type { Content, Message } from "../../core/data/message.ts";
+import { type EntryData, failureOf, type Recorded } from "../../core/engine/entries.ts";
+import { changedVariables, type State } from "../../core/data/state.ts";
 import { type CallFrame, resultOf, type ToolOutcome } from "./tool_run.ts";
 
-export type Handoff = Recorded<Fact<"handoff.started">>;
+export type Handoff = Recorded<EntryData<"handoff.started">>;
 
 /** One of a reply's calls. */
 export interface Call extends CallFrame {
@@ -74,7 +74,7 @@ export function returned(call: Call, { data: { from, to } }: Handoff, callee: St
 
 export function stopped(error: TroupeError, call: Call): CallResult {
   const { call: { name: tool, id: callId }, scope, position, state } = call;
-  const told = scope.run.journal.tally.unfinished.has(scope.key)
+  const told = scope.run.journal.summary.unfinished.has(scope.key)
     ? "The run was stopped during this call, so its outcome is unknown."
     : "The run was stopped before this call ran.";
   scope.note({ type: "tool.failed", data: { tool, callId, error: failureOf(error), durationMs: 0 } });

@@ -1,12 +1,12 @@
-import { DEFAULTS } from "../../core/defaults.ts";
-import type { ContextSettings } from "../../core/definition.ts";
-import { digest } from "../../core/digest.ts";
-import { AgentExecutionError } from "../../core/errors.ts";
-import { type Message, textOf } from "../../core/message.ts";
-import { type EffectLogic, fromEffect } from "../../core/run/effect.ts";
-import type { Recorded } from "../../core/run/facts.ts";
-import type { State } from "../../core/state.ts";
-import type { AgentFrame } from "./briefing.ts";
+import { DEFAULTS } from "../../core/team/defaults.ts";
+import type { ContextSettings } from "../../core/team/definition.ts";
+import { digest } from "../../core/util/digest.ts";
+import { AgentExecutionError } from "../../core/data/errors.ts";
+import { type Message, textOf } from "../../core/data/message.ts";
+import { type EffectLogic, fromEffect } from "../../core/engine/effect.ts";
+import type { Recorded } from "../../core/engine/entries.ts";
+import type { State } from "../../core/data/state.ts";
+import type { AgentFrame } from "./prepare.ts";
 import { isTurn, measure, narrate, said, stubbed } from "./conversation.ts";
 import { askModel, modelsOf, type Replied } from "./model_call.ts";
 

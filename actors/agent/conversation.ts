@@ -1,4 +1,4 @@
-import { digest } from "../../core/digest.ts";
+import { digest } from "../../core/util/digest.ts";
 import {
   type Content,
   createMessage,
@@ -6,9 +6,9 @@ import {
   partsOf,
   textOf,
   type ToolCall,
-} from "../../core/message.ts";
-import { estimateMessageTokens } from "../../core/model.ts";
-import type { Compaction, State } from "../../core/state.ts";
+} from "../../core/data/message.ts";
+import { estimateMessageTokens } from "../../core/team/models.ts";
+import type { Compaction, State } from "../../core/data/state.ts";
 
 const BEGIN = said("Begin.");
 const CONTINUE = said("Continue.");

@@ -1,6 +1,6 @@
-import { Alarm } from "../../core/alarm.ts";
-import { ToolInvocationError } from "../../core/errors.ts";
-import type { Live } from "../../core/run/request.ts";
+import { Timeout } from "../../core/util/timeout.ts";
+import { ToolInvocationError } from "../../core/data/errors.ts";
+import type { Live } from "../../core/engine/request.ts";
 
 /** A tool's time limit, and the signal that tells it of a timeout or a halt. */
 export class Deadline {
@@ -28,9 +28,9 @@ export class Deadline {
 
   /** Rejects at the limit, whether or not the tool heeds its signal. */
   race<T>(work: Promise<T>): Promise<T> {
-    let alarm: Alarm;
+    let alarm: Timeout;
     return new Promise<T>((resolve, reject) => {
-      alarm = new Alarm(this.#ms, () => {
+      alarm = new Timeout(this.#ms, () => {
         const error = new ToolInvocationError(`The tool timed out after ${this.#ms} ms.`);
         this.passed = true;
         reject(error);

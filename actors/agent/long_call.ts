@@ -1,6 +1,6 @@
 import { type AnyStateMachine, assign, enqueueActions, sendParent, setup } from "xstate";
-import type { TroupeError } from "../../core/errors.ts";
-import { startOver, type StepInput } from "../../core/run/step.ts";
+import type { TroupeError } from "../../core/data/errors.ts";
+import { startOver, type StepInput } from "../../core/engine/step.ts";
 import { type CallResult, returned, stopped } from "./call_result.ts";
 import { askPerson, type Attempt, attempt, isResult } from "./tool_attempt.ts";
 

@@ -1,12 +1,12 @@
 import { type AnyStateMachine, assign, enqueueActions, setup } from "xstate";
-import type { AgentDefinition } from "../../core/definition.ts";
-import type { TroupeError } from "../../core/errors.ts";
-import type { Completed, Recorded } from "../../core/run/facts.ts";
-import { failed, type Frame } from "../../core/run/step.ts";
-import type { State } from "../../core/state.ts";
+import type { AgentDefinition } from "../../core/team/definition.ts";
+import type { TroupeError } from "../../core/data/errors.ts";
+import type { Completed, Recorded } from "../../core/engine/entries.ts";
+import { failed, type Frame } from "../../core/engine/step.ts";
+import type { State } from "../../core/data/state.ts";
 import type { Compile } from "../compile.ts";
 import { adapt, adapterOf } from "./adapter.ts";
-import { prepare } from "./briefing.ts";
+import { prepare } from "./prepare.ts";
 import type { CallResult } from "./call_result.ts";
 import { compact, type Cut, summarise } from "./compaction.ts";
 import { longCall } from "./long_call.ts";
@@ -56,7 +56,7 @@ export function agentMachine(agent: AgentDefinition, compile: Compile): AnyState
         invoke: {
           src: "prepare",
           input: ({ context }) => context,
-          onDone: { target: "ready", actions: assign({ briefing: ({ event }) => event.output }) },
+          onDone: { target: "ready", actions: assign({ prepared: ({ event }) => event.output }) },
         },
       },
 

@@ -1,21 +1,21 @@
 import type { ModelCall } from "../../core/contracts/plugin.ts";
 import type { ModelInfo, ModelReply, ModelRequest, ReplyStream } from "../../core/contracts/provider.ts";
-import type { AgentDefinition } from "../../core/definition.ts";
-import { ConfigurationError, LLMProviderError } from "../../core/errors.ts";
-import type { DeltaEvent, RecordedEvents } from "../../core/events.ts";
-import { through } from "../../core/middleware.ts";
-import { estimateInputTokens, type Model, outputAllowance } from "../../core/model.ts";
-import { type Fact, failureOf } from "../../core/run/facts.ts";
-import type { Live } from "../../core/run/request.ts";
-import type { RunContext, Scope } from "../../core/run/scope.ts";
-import { RedactedStream } from "../../core/secrets.ts";
-import { now } from "../../core/time.ts";
+import type { AgentDefinition } from "../../core/team/definition.ts";
+import { ConfigurationError, LLMProviderError } from "../../core/data/errors.ts";
+import type { DeltaEvent, RecordedEvents } from "../../core/data/events.ts";
+import { through } from "../../core/team/middleware.ts";
+import { estimateInputTokens, type Model, outputAllowance } from "../../core/team/models.ts";
+import { type EntryData, failureOf } from "../../core/engine/entries.ts";
+import type { Live } from "../../core/engine/request.ts";
+import type { RunContext, Scope } from "../../core/engine/scope.ts";
+import { RedactedStream } from "../../core/team/secrets.ts";
+import { now } from "../../core/util/time.ts";
 import { reserve, type Settle } from "./reservation.ts";
 
-export type Replied = Fact<"model.completed">;
+export type Replied = EntryData<"model.completed">;
 
 /** A question for an agent's models. */
-export interface Inquiry {
+export interface ModelQuery {
   readonly scope: Scope;
   /** Tried in order. */
   readonly models: readonly Model[];
@@ -37,12 +37,12 @@ export function modelsOf(
   );
 }
 
-export async function askModel(inquiry: Inquiry, live: Live): Promise<Replied> {
-  const { scope, models, canShorten } = inquiry;
+export async function askModel(query: ModelQuery, live: Live): Promise<Replied> {
+  const { scope, models, canShorten } = query;
   for (let index = 0;; index++) {
     const model = models[index];
     try {
-      return await askOne(model, inquiry, live);
+      return await askOne(model, query, live);
     } catch (error) {
       const hopeless = live.aborted || !(error instanceof LLMProviderError) || index + 1 === models.length;
       if (hopeless || (error.overflow && canShorten?.())) throw error;
@@ -58,7 +58,7 @@ export function deltasOf({ run, key, path }: Scope, type: DeltaEvent["type"], li
   });
 }
 
-async function askOne(model: Model, { scope, purpose, prompt }: Inquiry, live: Live): Promise<Replied> {
+async function askOne(model: Model, { scope, purpose, prompt }: ModelQuery, live: Live): Promise<Replied> {
   const { run, key, path } = scope;
   const { provider, name, settings } = model;
   const request: ModelRequest = { ...prompt, model: name, maxTokens: outputAllowance(settings), settings };

@@ -1,10 +1,10 @@
-import { DEFAULTS } from "../../core/defaults.ts";
-import { digest } from "../../core/digest.ts";
-import { isRecord, type Json, type JsonObject } from "../../core/json.ts";
-import { type EffectLogic, fromEffect } from "../../core/run/effect.ts";
-import type { Recorded } from "../../core/run/facts.ts";
-import { toText } from "../../core/template.ts";
-import { paragraphs } from "./briefing.ts";
+import { DEFAULTS } from "../../core/team/defaults.ts";
+import { digest } from "../../core/util/digest.ts";
+import { isRecord, type Json, type JsonObject } from "../../core/util/json.ts";
+import { type EffectLogic, fromEffect } from "../../core/engine/effect.ts";
+import type { Recorded } from "../../core/engine/entries.ts";
+import { toText } from "../../core/team/template.ts";
+import { paragraphs } from "./prepare.ts";
 import { said } from "./conversation.ts";
 import { askModel, modelsOf, type Replied } from "./model_call.ts";
 import type { Turn } from "./think.ts";
@@ -59,16 +59,16 @@ function planningCall<Output>(
   read: (text: string, search: Search) => Output,
 ): EffectLogic<Search, Output> {
   return fromEffect((search: Search) => {
-    const { agent, briefing, state } = search;
+    const { agent, prepared, state } = search;
     const scope = search.scope.next("plan");
     return {
       scope,
-      hash: () => `${briefing.hash(state)} question=${digest(question(search))}`,
+      hash: () => `${prepared.hash(state)} question=${digest(question(search))}`,
       perform(live): Promise<Replied> {
         const models = modelsOf({ ...agent, model: agent.planning?.model ?? agent.model }, scope.run);
-        const messages = [...briefing.conversation(state).messages, said(question(search))];
-        const toolChoice = briefing.tools.length ? "none" as const : undefined;
-        const prompt = { system: briefing.system, messages, tools: briefing.tools, toolChoice };
+        const messages = [...prepared.conversation(state).messages, said(question(search))];
+        const toolChoice = prepared.tools.length ? "none" as const : undefined;
+        const prompt = { system: prepared.system, messages, tools: prepared.tools, toolChoice };
         return askModel({ scope, models, purpose: "plan", prompt }, live);
       },
     };

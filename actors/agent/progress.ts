@@ -1,11 +1,11 @@
-import type { Json } from "../../core/json.ts";
-import type { Message, ToolCall } from "../../core/message.ts";
-import type { Completed, Recorded } from "../../core/run/facts.ts";
-import { failed } from "../../core/run/step.ts";
-import type { State } from "../../core/state.ts";
+import type { Json } from "../../core/util/json.ts";
+import type { Message, ToolCall } from "../../core/data/message.ts";
+import type { Completed, Recorded } from "../../core/engine/entries.ts";
+import { failed } from "../../core/engine/step.ts";
+import type { State } from "../../core/data/state.ts";
 import type { Compile } from "../compile.ts";
 import type { Adapted } from "./adapter.ts";
-import type { AgentFrame, Briefing } from "./briefing.ts";
+import type { AgentFrame, PreparedAgent } from "./prepare.ts";
 import { type CallResult, TRANSFER_KEY } from "./call_result.ts";
 import type { Replied } from "./model_call.ts";
 import type { Search } from "./planning.ts";
@@ -32,7 +32,7 @@ export function begin(input: AgentInput): Progress {
   return {
     ...input,
     // The first state makes it.
-    briefing: undefined as unknown as Briefing,
+    prepared: undefined as unknown as PreparedAgent,
     replies: 0,
     corrections: 0,
     cuts: [],
@@ -110,7 +110,7 @@ export function withAdapted(
 
 /** The inputs of the child actors for the latest reply's calls. */
 export function callsOf(
-  { agent, briefing: { offers }, compile, reply, scope, state }: Progress,
+  { agent, prepared: { offers }, compile, reply, scope, state }: Progress,
 ): Attempt[] {
   const { toolCalls, stopReason, detail } = reply!.data;
   const ruledOut = stopReason === "end_turn" ? detail?.invalid : NOT_RUN[stopReason];

@@ -1,7 +1,7 @@
 import type { ModelInfo, ModelReply } from "../../core/contracts/provider.ts";
-import { ConfigurationError } from "../../core/errors.ts";
-import type { Budget, Spend } from "../../core/run/budget.ts";
-import type { Live } from "../../core/run/request.ts";
+import { ConfigurationError } from "../../core/data/errors.ts";
+import type { Budget, Spend } from "../../core/engine/budget.ts";
+import type { Live } from "../../core/engine/request.ts";
 
 type Used = ModelReply["usage"];
 

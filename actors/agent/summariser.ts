@@ -1,9 +1,9 @@
 import { type AnyStateMachine, assign, setup } from "xstate";
-import { DEFAULTS } from "../../core/defaults.ts";
-import type { AgentDefinition } from "../../core/definition.ts";
-import type { Frame } from "../../core/run/step.ts";
-import type { State } from "../../core/state.ts";
-import type { AgentFrame } from "./briefing.ts";
+import { DEFAULTS } from "../../core/team/defaults.ts";
+import type { AgentDefinition } from "../../core/team/definition.ts";
+import type { Frame } from "../../core/engine/step.ts";
+import type { State } from "../../core/data/state.ts";
+import type { AgentFrame } from "./prepare.ts";
 import { compact, type Cut, planCut, summarise } from "./compaction.ts";
 
 const ALL_THAT_CAN_GO = { limit: DEFAULTS.context.maxTokens, refused: false, maySummarise: true };

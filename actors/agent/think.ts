@@ -1,20 +1,20 @@
-import { DEFAULTS } from "../../core/defaults.ts";
-import { LLMProviderError } from "../../core/errors.ts";
-import type { ToolCall } from "../../core/message.ts";
-import { estimateTextTokens, type Model } from "../../core/model.ts";
-import { type EffectLogic, fromEffect } from "../../core/run/effect.ts";
-import { type Completed, completed, type Recorded } from "../../core/run/facts.ts";
-import type { Live } from "../../core/run/request.ts";
-import type { Scope } from "../../core/run/scope.ts";
-import type { Secrets } from "../../core/secrets.ts";
-import { type AgentFrame, type Briefing, paragraphs } from "./briefing.ts";
+import { DEFAULTS } from "../../core/team/defaults.ts";
+import { LLMProviderError } from "../../core/data/errors.ts";
+import type { ToolCall } from "../../core/data/message.ts";
+import { estimateTextTokens, type Model } from "../../core/team/models.ts";
+import { type EffectLogic, fromEffect } from "../../core/engine/effect.ts";
+import { type Completed, completed, type Recorded } from "../../core/engine/entries.ts";
+import type { Live } from "../../core/engine/request.ts";
+import type { Scope } from "../../core/engine/scope.ts";
+import type { Secrets } from "../../core/team/secrets.ts";
+import { type AgentFrame, paragraphs, type PreparedAgent } from "./prepare.ts";
 import { type Cut, planCut } from "./compaction.ts";
 import { askModel, modelsOf, type Replied } from "./model_call.ts";
 import { outputInvalid, readOutput } from "./output.ts";
 
 /** What an agent knows when it asks for its next reply. */
 export interface Turn extends AgentFrame {
-  readonly briefing: Briefing;
+  readonly prepared: PreparedAgent;
   /** The plan that it settled on, if it plans. */
   readonly plan?: string;
   /** The replies that it has had. */
@@ -36,7 +36,7 @@ const SHARE_OF_WINDOW = 0.75;
 
 export const think: EffectLogic<Turn, Recorded<Thought>> = fromEffect((turn: Turn) => {
   const scope = turn.scope.next("model");
-  return { scope, hash: () => turn.briefing.hash(turn.state), perform: (live) => ask(turn, scope, live) };
+  return { scope, hash: () => turn.prepared.hash(turn.state), perform: (live) => ask(turn, scope, live) };
 });
 
 export function maxIterationsOf({ agent }: AgentFrame): number {
@@ -44,9 +44,9 @@ export function maxIterationsOf({ agent }: AgentFrame): number {
 }
 
 async function ask(turn: Turn, scope: Scope, live: Live): Promise<Thought> {
-  const { agent, state, briefing, plan, cuts } = turn;
+  const { agent, state, prepared, plan, cuts } = turn;
   const models = modelsOf(agent, scope.run);
-  const conversation = briefing.conversation(state);
+  const conversation = prepared.conversation(state);
   const cutTo = (limit: number, refused: boolean): Cut | undefined =>
     planCut(state, agent.context ?? {}, { limit, refused, maySummarise: !turn.summarised });
 
@@ -54,7 +54,7 @@ async function ask(turn: Turn, scope: Scope, live: Live): Promise<Thought> {
     const { maxTurns = DEFAULTS.context.maxTurns, maxTokens } = agent.context ?? {};
     const tooManyTurns = conversation.turns > maxTurns;
     if (tooManyTurns || conversation.tokens > (maxTokens ?? SMALLEST_LIMIT)) {
-      const limit = maxTokens ?? await limitOf(models[0], briefing);
+      const limit = maxTokens ?? await limitOf(models[0], prepared);
       const cut = (tooManyTurns || conversation.tokens > limit) && cutTo(limit, false);
       if (cut) return completed(cut);
     }
@@ -62,11 +62,11 @@ async function ask(turn: Turn, scope: Scope, live: Live): Promise<Thought> {
 
   const mustAnswer = agent.outputSchema !== undefined && turn.replies + 1 >= maxIterationsOf(turn);
   const prompt = {
-    system: paragraphs(briefing.system, ...conversation.notices, plan && `Follow this plan:\n${plan}`),
+    system: paragraphs(prepared.system, ...conversation.notices, plan && `Follow this plan:\n${plan}`),
     messages: conversation.messages.slice(),
-    tools: briefing.tools,
-    outputSchema: briefing.outputSchema,
-    toolChoice: mustAnswer && briefing.tools.length ? "none" as const : undefined,
+    tools: prepared.tools,
+    outputSchema: prepared.outputSchema,
+    toolChoice: mustAnswer && prepared.tools.length ? "none" as const : undefined,
   };
   const halved = (): Cut | undefined =>
     cuts.some(({ refused }) => refused) ? undefined : cutTo(Math.floor(conversation.tokens / 2), true);
@@ -92,7 +92,7 @@ function withCalls({ type, data }: Replied, toolCalls: readonly ToolCall[], secr
 }
 
 /** The tokens that the history may take: a share of the window, less what the prompt and the tools need. */
-async function limitOf({ provider, name }: Model, { system, tools }: Briefing): Promise<number> {
+async function limitOf({ provider, name }: Model, { system, tools }: PreparedAgent): Promise<number> {
   const { window } = await provider.describe?.(name) ?? {};
   const whole = window ? Math.floor(window * SHARE_OF_WINDOW) : DEFAULTS.context.maxTokens;
   return whole - estimateTextTokens(system + JSON.stringify(tools));

@@ -1,21 +1,21 @@
-import { digest } from "../../core/digest.ts";
-import type { Wait } from "../../core/result.ts";
-import { type EffectLogic, fromEffect } from "../../core/run/effect.ts";
-import type { Fact, Recorded } from "../../core/run/facts.ts";
-import type { Live } from "../../core/run/request.ts";
+import { digest } from "../../core/util/digest.ts";
+import type { Wait } from "../../core/data/result.ts";
+import { type EffectLogic, fromEffect } from "../../core/engine/effect.ts";
+import type { EntryData, Recorded } from "../../core/engine/entries.ts";
+import type { Live } from "../../core/engine/request.ts";
 import type { Compile } from "../compile.ts";
 import { type Call, type CallResult, type Handoff, ran, stopped, transferred } from "./call_result.ts";
 import { judge } from "./tool_gate.ts";
 import { fingerprintOf, runTool, toolFailed, type ToolOutcome } from "./tool_run.ts";
-import type { Offer } from "./toolbox.ts";
+import type { ToolBinding } from "./toolbox.ts";
 
-type Attempted = ToolOutcome | Fact<"approval.requested" | "handoff.started">;
-type Resolved = Fact<"approval.resolved">;
+type Attempted = ToolOutcome | EntryData<"approval.requested" | "handoff.started">;
+type Resolved = EntryData<"approval.resolved">;
 
 /** A call, with how far it has come. */
 export interface Attempt extends Call {
   readonly compile: Compile;
-  readonly offers: ReadonlyMap<string, Offer>;
+  readonly offers: ReadonlyMap<string, ToolBinding>;
   /** Why it may not run, where the reply that it came in rules that out. */
   readonly refusal?: string;
   readonly wait?: Omit<Wait, "path">;

@@ -1,29 +1,29 @@
 import type { Tool } from "../../core/contracts/tool.ts";
-import type { Definition } from "../../core/definition.ts";
-import { messageOf } from "../../core/errors.ts";
-import { parseExpression, POLICY_NAMES } from "../../core/expression.ts";
-import type { Wait } from "../../core/result.ts";
-import type { Live } from "../../core/run/request.ts";
-import { validate } from "../../core/schema.ts";
-import { suggest } from "../../core/suggest.ts";
+import type { Definition } from "../../core/team/definition.ts";
+import { messageOf } from "../../core/data/errors.ts";
+import { parseExpression, POLICY_NAMES } from "../../core/team/expression.ts";
+import type { Wait } from "../../core/data/result.ts";
+import type { Live } from "../../core/engine/request.ts";
+import { validate } from "../../core/team/schema.ts";
+import { suggest } from "../../core/util/suggest.ts";
 import { type CallFrame, fingerprintOf } from "./tool_run.ts";
-import type { Offer } from "./toolbox.ts";
+import type { ToolBinding } from "./toolbox.ts";
 
 /** What may become of a call. */
 export type Verdict =
   | { readonly is: "refused"; readonly why: string }
   | { readonly is: "held"; readonly kind: Wait["kind"] }
-  | { readonly is: "allowed"; readonly offer: Offer; readonly tool: Tool; readonly args: unknown };
+  | { readonly is: "allowed"; readonly offer: ToolBinding; readonly tool: Tool; readonly args: unknown };
 
 /** Decides whether a call runs, waits for a person, or goes back to the model as an error. */
 export async function judge(
   frame: CallFrame,
-  offers: ReadonlyMap<string, Offer>,
+  offers: ReadonlyMap<string, ToolBinding>,
   approved: Wait["kind"] | undefined,
   live: Live,
 ): Promise<Verdict> {
   const { call, scope } = frame;
-  const { unfinished, doubted } = scope.run.journal.tally;
+  const { unfinished, doubted } = scope.run.journal.summary;
   const interrupted = unfinished.has(scope.key);
   const offer = offers.get(call.name);
   if (!offer) {
@@ -79,7 +79,12 @@ function handoffObstacle(
 }
 
 /** Whatever cannot be decided counts as a yes: asking once too often does less harm than once too seldom. */
-async function needsApproval(frame: CallFrame, offer: Offer, tool: Tool, args: unknown): Promise<boolean> {
+async function needsApproval(
+  frame: CallFrame,
+  offer: ToolBinding,
+  tool: Tool,
+  args: unknown,
+): Promise<boolean> {
   const { agent, call, scope, state } = frame;
   const means = (name: string): boolean => name === call.name || name === offer.toolset;
   if (agent.approval?.some(means)) return true;

@@ -1,15 +1,15 @@
 import type { ToolInvocation } from "../../core/contracts/plugin.ts";
 import type { Tool, ToolContext } from "../../core/contracts/tool.ts";
-import { digest } from "../../core/digest.ts";
-import { messageOf } from "../../core/errors.ts";
-import { isRecord, type Json, toJson } from "../../core/json.ts";
-import { type Content, isPart, type Part, type ToolCall } from "../../core/message.ts";
-import { through } from "../../core/middleware.ts";
-import type { Fact } from "../../core/run/facts.ts";
-import type { Live } from "../../core/run/request.ts";
-import { idempotencyKeyOf, type Scope } from "../../core/run/scope.ts";
-import { breathe } from "../../core/time.ts";
-import type { AgentFrame } from "./briefing.ts";
+import { digest } from "../../core/util/digest.ts";
+import { messageOf } from "../../core/data/errors.ts";
+import { isRecord, type Json, toJson } from "../../core/util/json.ts";
+import { type Content, isPart, type Part, type ToolCall } from "../../core/data/message.ts";
+import { through } from "../../core/team/middleware.ts";
+import type { EntryData } from "../../core/engine/entries.ts";
+import type { Live } from "../../core/engine/request.ts";
+import { idempotencyKeyOf, type Scope } from "../../core/engine/scope.ts";
+import { yieldToEventLoop } from "../../core/util/time.ts";
+import type { AgentFrame } from "./prepare.ts";
 import { Deadline } from "./deadline.ts";
 
 /** One call, in its own scope. */
@@ -17,7 +17,7 @@ export interface CallFrame extends AgentFrame {
   readonly call: ToolCall;
 }
 
-export type ToolOutcome = Fact<"tool.completed" | "tool.failed">;
+export type ToolOutcome = EntryData<"tool.completed" | "tool.failed">;
 
 const MOST_PROGRESS_EVENTS = 1000;
 
@@ -28,7 +28,11 @@ export function fingerprintOf({ name, arguments: args }: ToolCall): string {
   return digest(name + JSON.stringify(args, sorted));
 }
 
-export function toolFailed({ name, id }: ToolCall, message: string, durationMs = 0): Fact<"tool.failed"> {
+export function toolFailed(
+  { name, id }: ToolCall,
+  message: string,
+  durationMs = 0,
+): EntryData<"tool.failed"> {
   return {
     type: "tool.failed",
     data: { tool: name, callId: id, error: { code: "tool_failed", message }, durationMs },
@@ -55,14 +59,14 @@ export async function runTool(frame: CallFrame, tool: Tool, args: unknown, live:
   }
   if (live.aborted) throw live.signal.reason;
 
-  const doubt = !tool.idempotent && run.journal.tally.doubted.size ? fingerprintOf(call) : undefined;
+  const doubt = !tool.idempotent && run.journal.summary.doubted.size ? fingerprintOf(call) : undefined;
   const deadline = new Deadline(tool.timeoutMs ?? run.limits.toolTimeoutMs, live);
   let variables: Record<string, Json> | undefined;
   const context: ToolContext = {
     get signal(): AbortSignal {
       return deadline.signal;
     },
-    idempotencyKey: idempotencyKeyOf(run.id, (doubt && run.journal.tally.doubted.get(doubt)) || key),
+    idempotencyKey: idempotencyKeyOf(run.id, (doubt && run.journal.summary.doubted.get(doubt)) || key),
     runId: run.id,
     userId: run.userId,
     agent,
@@ -113,7 +117,7 @@ async function drain(value: unknown, { scope, call }: CallFrame, deadline: Deadl
       };
       if (count < MOST_PROGRESS_EVENTS && !deadline.over) scope.note({ type: "tool.progress", data });
     }
-    await breathe();
+    await yieldToEventLoop();
   }
   await generator.return(undefined);
 }

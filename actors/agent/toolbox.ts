@@ -1,13 +1,13 @@
 import type { Tool, ToolSpec } from "../../core/contracts/tool.ts";
-import type { AgentDefinition, Definition } from "../../core/definition.ts";
-import { ConfigurationError, ToolInvocationError } from "../../core/errors.ts";
-import type { JsonObject } from "../../core/json.ts";
-import type { Scope } from "../../core/run/scope.ts";
-import { toJsonSchema } from "../../core/schema.ts";
-import { HANDOFF_PREFIX, TRANSFER_PREFIX } from "../../core/steps.ts";
+import type { AgentDefinition, Definition } from "../../core/team/definition.ts";
+import { ConfigurationError, ToolInvocationError } from "../../core/data/errors.ts";
+import type { JsonObject } from "../../core/util/json.ts";
+import type { Scope } from "../../core/engine/scope.ts";
+import { toJsonSchema } from "../../core/team/schema.ts";
+import { HANDOFF_PREFIX, TRANSFER_PREFIX } from "../../core/team/steps.ts";
 
 /** Something that an agent's model is offered as a tool. */
-export interface Offer {
+export interface ToolBinding {
   readonly spec: ToolSpec;
   /** The toolset that it comes from. */
   readonly toolset?: string;
@@ -31,8 +31,8 @@ const QUERY: JsonObject = {
   required: ["query"],
 };
 
-export function specOf({ name, description = "", parameters = NO_ARGUMENTS }: Tool): ToolSpec {
-  return { name, description, parameters: toJsonSchema(parameters) };
+export function specOf({ name, description = "", parameters = NO_ARGUMENTS, hosted }: Tool): ToolSpec {
+  return { name, description, parameters: toJsonSchema(parameters), ...hosted && { hosted } };
 }
 
 /** The agent's own tools, its workflows' and its run's. */
@@ -44,7 +44,7 @@ export function toolboxOf(
   agent: AgentDefinition,
   scope: Scope,
   listings: readonly Listing[],
-): Map<string, Offer> {
+): Map<string, ToolBinding> {
   const { team } = scope.run;
   const offers = [
     ...wantedTools(agent, scope).flatMap((tool) => offersFor(tool, scope, listings)),
@@ -56,7 +56,11 @@ export function toolboxOf(
   return new Map(offers.map((offer) => [offer.spec.name, offer]));
 }
 
-function offersFor(wanted: string | Tool, { run: { team } }: Scope, listings: readonly Listing[]): Offer[] {
+function offersFor(
+  wanted: string | Tool,
+  { run: { team } }: Scope,
+  listings: readonly Listing[],
+): ToolBinding[] {
   const toolset = typeof wanted === "string" && !team.tools.has(wanted) ? team.toolsetOf(wanted) : undefined;
   if (!toolset) {
     const tool = typeof wanted === "string" ? team.tools.get(wanted) : wanted;
@@ -79,7 +83,7 @@ function offersFor(wanted: string | Tool, { run: { team } }: Scope, listings: re
   }));
 }
 
-function handoffOffer(to: Definition, transfer: boolean): Offer {
+function handoffOffer(to: Definition, transfer: boolean): ToolBinding {
   const about = [to.type === "agent" && to.role, to.description].filter(Boolean).join(". ");
   const action = transfer
     ? `Give the conversation to ${to.name}, for good.`

@@ -1,9 +1,9 @@
 import { RANGES } from "../../core/config/ranges.ts";
 import type { ModelSpec } from "../../core/contracts/provider.ts";
-import type { AgentDefinition } from "../../core/definition.ts";
-import { splitModelId } from "../../core/model.ts";
-import { toJsonSchema } from "../../core/schema.ts";
-import { HANDOFF_PREFIX, nameOf, TRANSFER_PREFIX } from "../../core/steps.ts";
+import type { AgentDefinition } from "../../core/team/definition.ts";
+import { splitModelId } from "../../core/team/models.ts";
+import { toJsonSchema } from "../../core/team/schema.ts";
+import { HANDOFF_PREFIX, nameOf, TRANSFER_PREFIX } from "../../core/team/steps.ts";
 import type { Inspector } from "./inspector.ts";
 import type { Path } from "./links.ts";
 import { overlaps, toolName } from "./policies.ts";

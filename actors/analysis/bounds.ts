@@ -1,7 +1,7 @@
-import { DEFAULTS, END } from "../../core/defaults.ts";
-import type { AgentDefinition, Definition, GraphDefinition, Step } from "../../core/definition.ts";
-import { nameOf, nodesOf, stepsOf } from "../../core/steps.ts";
-import type { Team } from "../../core/team.ts";
+import { DEFAULTS, END } from "../../core/team/defaults.ts";
+import type { AgentDefinition, Definition, GraphDefinition, Step } from "../../core/team/definition.ts";
+import { nameOf, nodesOf, stepsOf } from "../../core/team/steps.ts";
+import type { Team } from "../../core/team/team.ts";
 import { targetsOf } from "./links.ts";
 import type { AgentModels } from "./models.ts";
 import { routesOf } from "./routes.ts";

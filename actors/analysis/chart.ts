@@ -1,7 +1,13 @@
-import { DEFAULTS, END } from "../../core/defaults.ts";
-import type { AgentDefinition, Computed, Definition, GraphDefinition, Step } from "../../core/definition.ts";
-import { endsOf, nameOf, nodesOf, stepsOf } from "../../core/steps.ts";
-import type { Team } from "../../core/team.ts";
+import { DEFAULTS, END } from "../../core/team/defaults.ts";
+import type {
+  AgentDefinition,
+  Computed,
+  Definition,
+  GraphDefinition,
+  Step,
+} from "../../core/team/definition.ts";
+import { endsOf, nameOf, nodesOf, stepsOf } from "../../core/team/steps.ts";
+import type { Team } from "../../core/team/team.ts";
 
 /** A step in a chart, or the point where a graph starts or ends. */
 export interface ChartNode {

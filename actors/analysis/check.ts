@@ -1,6 +1,6 @@
 import type { ModelSpec } from "../../core/contracts/provider.ts";
-import type { Problem } from "../../core/errors.ts";
-import type { Team } from "../../core/team.ts";
+import type { Problem } from "../../core/data/errors.ts";
+import type { Team } from "../../core/team/team.ts";
 import { inspectModel } from "./agent_errors.ts";
 import { type Bound, boundsOf } from "./bounds.ts";
 import { findErrors } from "./errors.ts";

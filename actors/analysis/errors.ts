@@ -1,10 +1,10 @@
 import { nameMistake } from "../../core/config/ranges.ts";
-import { END } from "../../core/defaults.ts";
-import type { Definition, WorkflowDefinition } from "../../core/definition.ts";
-import type { Problem } from "../../core/errors.ts";
-import { loadCel } from "../../core/expression.ts";
-import { nameOf } from "../../core/steps.ts";
-import type { Team } from "../../core/team.ts";
+import { END } from "../../core/team/defaults.ts";
+import type { Definition, WorkflowDefinition } from "../../core/team/definition.ts";
+import type { Problem } from "../../core/data/errors.ts";
+import { loadCel } from "../../core/team/expression.ts";
+import { nameOf } from "../../core/team/steps.ts";
+import type { Team } from "../../core/team/team.ts";
 import { inspectAgent, inspectModel } from "./agent_errors.ts";
 import { Inspector } from "./inspector.ts";
 import { linksOf, pathOf, reachable, targetsOf } from "./links.ts";

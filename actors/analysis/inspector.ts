@@ -1,10 +1,10 @@
 import { describeRange, inRange, type Range } from "../../core/config/ranges.ts";
 import type { Tool } from "../../core/contracts/tool.ts";
-import { messageOf, type Problem } from "../../core/errors.ts";
-import { parseExpression } from "../../core/expression.ts";
-import { suggest } from "../../core/suggest.ts";
-import type { Team } from "../../core/team.ts";
-import { parseTemplate } from "../../core/template.ts";
+import { messageOf, type Problem } from "../../core/data/errors.ts";
+import { parseExpression } from "../../core/team/expression.ts";
+import { suggest } from "../../core/util/suggest.ts";
+import type { Team } from "../../core/team/team.ts";
+import { parseTemplate } from "../../core/team/template.ts";
 import type { Path } from "./links.ts";
 
 /** A hint reads every known name, so only the first problems get one. */

@@ -1,10 +1,10 @@
-import { cached } from "../../core/cached.ts";
+import { cached } from "../../core/util/cached.ts";
 import type { Tool } from "../../core/contracts/tool.ts";
-import { END } from "../../core/defaults.ts";
-import type { Definition, GraphDefinition, Step } from "../../core/definition.ts";
-import type { Problem } from "../../core/errors.ts";
-import { endsOf, nameOf, nodesOf } from "../../core/steps.ts";
-import type { Team } from "../../core/team.ts";
+import { END } from "../../core/team/defaults.ts";
+import type { Definition, GraphDefinition, Step } from "../../core/team/definition.ts";
+import type { Problem } from "../../core/data/errors.ts";
+import { endsOf, nameOf, nodesOf } from "../../core/team/steps.ts";
+import type { Team } from "../../core/team/team.ts";
 import { shapeMistake } from "./shape.ts";
 
 export type Path = Problem["path"];

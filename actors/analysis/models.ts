@@ -1,7 +1,7 @@
 import type { ModelInfo, ModelSpec } from "../../core/contracts/provider.ts";
-import type { AgentDefinition } from "../../core/definition.ts";
-import { type Model, splitModelId } from "../../core/model.ts";
-import type { Team } from "../../core/team.ts";
+import type { AgentDefinition } from "../../core/team/definition.ts";
+import { type Model, splitModelId } from "../../core/team/models.ts";
+import type { Team } from "../../core/team/team.ts";
 import { type Path, pathOf } from "./links.ts";
 
 /** A model that an agent may call. */

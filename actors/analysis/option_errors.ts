@@ -1,9 +1,9 @@
 import { type Range, RANGES } from "../../core/config/ranges.ts";
 import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { Tool } from "../../core/contracts/tool.ts";
-import type { Definition, Limits } from "../../core/definition.ts";
-import type { Problem } from "../../core/errors.ts";
-import type { Team } from "../../core/team.ts";
+import type { Definition, Limits } from "../../core/team/definition.ts";
+import type { Problem } from "../../core/data/errors.ts";
+import type { Team } from "../../core/team/team.ts";
 import { inspectModel } from "./agent_errors.ts";
 import { Inspector } from "./inspector.ts";
 import { reachable } from "./links.ts";

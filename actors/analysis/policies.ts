@@ -1,8 +1,8 @@
 import type { Tool } from "../../core/contracts/tool.ts";
-import type { Definition, ReachPolicy } from "../../core/definition.ts";
-import { POLICY_NAMES } from "../../core/expression.ts";
-import { HANDOFF_PREFIX, TOOLSET_SEPARATOR, TRANSFER_PREFIX } from "../../core/steps.ts";
-import type { Team } from "../../core/team.ts";
+import type { Definition, ReachPolicy } from "../../core/team/definition.ts";
+import { POLICY_NAMES } from "../../core/team/expression.ts";
+import { HANDOFF_PREFIX, TOOLSET_SEPARATOR, TRANSFER_PREFIX } from "../../core/team/steps.ts";
+import type { Team } from "../../core/team/team.ts";
 import type { Inspector } from "./inspector.ts";
 import { type Link, linksOf, type Path, targetsOf } from "./links.ts";
 import { shapeMistake } from "./shape.ts";

@@ -1,6 +1,6 @@
-import { END } from "../../core/defaults.ts";
-import type { Edge, GraphDefinition, Router } from "../../core/definition.ts";
-import { nameOf, nodesOf } from "../../core/steps.ts";
+import { END } from "../../core/team/defaults.ts";
+import type { Edge, GraphDefinition, Router } from "../../core/team/definition.ts";
+import { nameOf, nodesOf } from "../../core/team/steps.ts";
 
 /** Where a run can go in a graph. */
 export interface Routes {

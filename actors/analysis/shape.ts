@@ -1,6 +1,6 @@
-import type { Definition } from "../../core/definition.ts";
-import type { Problem } from "../../core/errors.ts";
-import { isRecord } from "../../core/json.ts";
+import type { Definition } from "../../core/team/definition.ts";
+import type { Problem } from "../../core/data/errors.ts";
+import { isRecord } from "../../core/util/json.ts";
 
 type Check = (value: unknown) => Problem | undefined;
 

@@ -1,7 +1,7 @@
-import { END } from "../../core/defaults.ts";
-import type { GraphDefinition } from "../../core/definition.ts";
-import type { Problem } from "../../core/errors.ts";
-import { nameOf } from "../../core/steps.ts";
+import { END } from "../../core/team/defaults.ts";
+import type { GraphDefinition } from "../../core/team/definition.ts";
+import type { Problem } from "../../core/data/errors.ts";
+import { nameOf } from "../../core/team/steps.ts";
 import { linksOf, pathOf } from "./links.ts";
 import type { ModelUse } from "./models.ts";
 import { isUnconditional, routesOf } from "./routes.ts";

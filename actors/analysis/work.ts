@@ -1,4 +1,4 @@
-import { outputAllowance } from "../../core/model.ts";
+import { outputAllowance } from "../../core/team/models.ts";
 import type { ModelUse } from "./models.ts";
 
 /** An amount of model work. A part that has no known limit is infinite. */

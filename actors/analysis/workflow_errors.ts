@@ -1,12 +1,12 @@
 import { nameMistake, RANGES } from "../../core/config/ranges.ts";
-import { END } from "../../core/defaults.ts";
+import { END } from "../../core/team/defaults.ts";
 import type {
   DagDefinition,
   Definition,
   GraphDefinition,
   WorkflowDefinition,
-} from "../../core/definition.ts";
-import { nameOf } from "../../core/steps.ts";
+} from "../../core/team/definition.ts";
+import { nameOf } from "../../core/team/steps.ts";
 import type { Inspector } from "./inspector.ts";
 import { type Link, linksOf, mentionsOf, type Path } from "./links.ts";
 import { isUnconditional } from "./routes.ts";

@@ -1,7 +1,7 @@
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import { PAGE_PATHS, servePage } from "../studio/mod.ts";
-import type { Desk } from "./desk.ts";
+import type { TeamHost } from "./team_host.ts";
 import { HttpError } from "./errors.ts";
 import { browserGuard, type Guard, keyGuard, toOrigin } from "./guards.ts";
 import { readJson, validate } from "./input.ts";
@@ -13,14 +13,14 @@ import { ROUTES } from "./routes/mod.ts";
 /** Answers a request. It never rejects. */
 export type Handler = (request: Request) => Promise<Response>;
 
-export function handlerFor(desk: Desk, options: HandlerOptions): Handler {
+export function handlerFor(host: TeamHost, options: HandlerOptions): Handler {
   const { apiKey, onRequest } = options;
   const origins = options.corsOrigins?.map(toOrigin) ?? [];
   const basePath = `/${options.basePath ?? ""}`.replace(/^\/+/, "/").replace(/\/+$/, "");
   const requireKey = apiKey === undefined ? undefined : keyGuard(apiKey);
   const app = new Hono();
 
-  if (onRequest) app.use(recorder(desk, onRequest));
+  if (onRequest) app.use(recorder(host, onRequest));
   if (!requireKey) app.use(guarded(browserGuard(options, origins)));
   if (origins.length) {
     const exposeHeaders = ["retry-after", "mcp-session-id", "x-should-retry"];
@@ -44,14 +44,14 @@ export function handlerFor(desk: Desk, options: HandlerOptions): Handler {
     const pattern = path.replace(/\{(\w+)\}/g, ":$1");
     app.on("ALL", [pattern, `${pattern}/`], (c) => {
       if (!routes.every(({ open }) => open)) requireKey?.(c.req.raw);
-      return answer(choose(routes, c.req.method), desk, c);
+      return answer(choose(routes, c.req.method), host, c);
     });
   }
   app.all("*", (c) => {
     requireKey?.(c.req.raw);
     throw new HttpError(404, "not_found", `There is nothing at ${c.req.path}. See ${basePath}/docs.`);
   });
-  app.onError((error, c) => refusal(desk.explain(error), c.req.path));
+  app.onError((error, c) => refusal(host.explain(error), c.req.path));
 
   return async (request) => await app.fetch(basePath ? withoutPrefix(request, basePath) : request);
 }
@@ -63,13 +63,13 @@ function choose(routes: readonly Route[], method: string): Route {
   throw new HttpError(405, "method_not_allowed", `This path takes ${allow}.`, { headers: { allow } });
 }
 
-async function answer(route: Route, desk: Desk, { req }: Context): Promise<Response> {
+async function answer(route: Route, host: TeamHost, { req }: Context): Promise<Response> {
   const params: Record<string, string> = req.param();
   if (Object.values(params).some((value) => /\p{Cc}/u.test(value))) {
     throw new HttpError(404, "not_found", "No name or id holds a control character.");
   }
   return await route.handle({
-    desk,
+    host,
     request: req.raw,
     params,
     query: route.query && validate(route.query, req.query()),
@@ -91,12 +91,12 @@ function guarded(guard: Guard): MiddlewareHandler {
   };
 }
 
-function recorder(desk: Desk, onRequest: NonNullable<HandlerOptions["onRequest"]>): MiddlewareHandler {
+function recorder(host: TeamHost, onRequest: NonNullable<HandlerOptions["onRequest"]>): MiddlewareHandler {
   return async (c, next) => {
     const startedAt = performance.now();
     await next();
     const durationMs = Math.round(performance.now() - startedAt);
-    onRequest({ method: c.req.method, path: desk.redact(c.req.path), status: c.res.status, durationMs });
+    onRequest({ method: c.req.method, path: host.redact(c.req.path), status: c.res.status, durationMs });
   };
 }
 

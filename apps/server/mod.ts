@@ -14,7 +14,7 @@
 
 import type { Troupe } from "../../mod.ts";
 import { type Handler, handlerFor } from "./app.ts";
-import { Desk } from "./desk.ts";
+import { TeamHost } from "./team_host.ts";
 import type { HandlerOptions } from "./options.ts";
 
 export { serve, type Server } from "./serve.ts";
@@ -23,8 +23,8 @@ export type { HandlerOptions, RequestRecord, ServeOptions } from "./options.ts";
 
 /** Serves a team from a server of your own. It also works the background runs, until you close the team. */
 export function createHandler(troupe: Troupe, options: HandlerOptions = {}): Handler {
-  const desk = new Desk(options);
-  const handler = handlerFor(desk, options);
-  desk.serve(troupe);
+  const host = new TeamHost(options);
+  const handler = handlerFor(host, options);
+  host.serve(troupe);
   return handler;
 }

@@ -1,10 +1,10 @@
 import type { z } from "zod";
 import { toWire } from "../../mod.ts";
-import type { Desk } from "./desk.ts";
+import type { TeamHost } from "./team_host.ts";
 
 /** A request, once it has been checked. */
 export interface Call<Body, Query, Headers> {
-  readonly desk: Desk;
+  readonly host: TeamHost;
   readonly request: Request;
   readonly params: Readonly<Record<string, string>>;
   readonly body: Body;

@@ -1,6 +1,6 @@
 import { ConfigurationError, type Troupe } from "../../mod.ts";
 import { handlerFor } from "./app.ts";
-import { Desk } from "./desk.ts";
+import { TeamHost } from "./team_host.ts";
 import { messageOf } from "../errors.ts";
 import { isLoopback } from "./guards.ts";
 import type { ServeOptions } from "./options.ts";
@@ -25,18 +25,18 @@ export async function serve(load: () => Promise<Troupe>, options: ServeOptions =
       `On "${host}", other machines could run your agents. Set a key in TROUPE_API_KEY, or give --no-auth.`,
     );
   }
-  const desk = new Desk(options);
-  const handler = handlerFor(desk, { ...options, allowedHosts: [host, ...allowedHosts] });
+  const teamHost = new TeamHost(options);
+  const handler = handlerFor(teamHost, { ...options, allowedHosts: [host, ...allowedHosts] });
 
   async function deploy(): Promise<boolean> {
     try {
-      desk.serve(await load());
+      teamHost.serve(await load());
       return true;
     } catch (error) {
-      const outcome = desk.isServing ? ", so the last good one stays" : "";
+      const outcome = teamHost.isServing ? ", so the last good one stays" : "";
       const detail = `The config cannot be loaded${outcome}.\n${messageOf(error)}`;
-      desk.report(detail);
-      if (!desk.isServing) desk.refuse("config_invalid", detail);
+      teamHost.report(detail);
+      if (!teamHost.isServing) teamHost.refuse("config_invalid", detail);
       return false;
     }
   }
@@ -56,7 +56,7 @@ export async function serve(load: () => Promise<Troupe>, options: ServeOptions =
   let closed: Promise<void> | undefined;
   function close(): Promise<void> {
     closing.abort();
-    return closed ??= listener.close(reloading.then(() => desk.close(graceMs)));
+    return closed ??= listener.close(reloading.then(() => teamHost.close(graceMs)));
   }
   return { url: listener.url, close, [Symbol.asyncDispose]: close };
 }

@@ -1,12 +1,13 @@
 import type { ModelSpec, ProviderSettings } from "../contracts/provider.ts";
-import type { AgentDefinition, Limits, Policy, WorkflowDefinition } from "../definition.ts";
+import type { AgentDefinition, Limits, Policy, WorkflowDefinition } from "../team/definition.ts";
 import type { TeamDefinition } from "./declared.ts";
-import { isRecord } from "../json.ts";
-import { splitModelId } from "../model.ts";
+import { isRecord } from "../util/json.ts";
+import { splitModelId } from "../team/models.ts";
 import type { Reading } from "./dialects.ts";
 import type { Path } from "./document.ts";
 import type { Report } from "./report.ts";
-import type { AgentEntry, ModelEntry } from "./schema/agent.ts";
+import type { AgentEntry } from "./schema/agent.ts";
+import type { ModelEntry } from "./schema/model.ts";
 import { absolute } from "./servers.ts";
 
 /** Takes the place of a model that could not be read, so that its agent is not also blamed for having none. */

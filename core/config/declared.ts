@@ -1,12 +1,7 @@
+import type { McpServerSettings } from "../contracts/mcp.ts";
 import type { ModelSpec, ProviderSettings } from "../contracts/provider.ts";
-import type {
-  AgentDefinition,
-  Limits,
-  McpServerSettings,
-  Policy,
-  WorkflowDefinition,
-} from "../definition.ts";
-import type { JsonObject } from "../json.ts";
+import type { AgentDefinition, Limits, Policy, WorkflowDefinition } from "../team/definition.ts";
+import type { JsonObject } from "../util/json.ts";
 
 /** Everything that a config file declares. Its paths are absolute. */
 export interface TeamDefinition {

@@ -1,11 +1,12 @@
 import { z } from "zod";
-import type { McpServerSettings } from "../definition.ts";
-import { isRecord } from "../json.ts";
+import type { McpServerSettings } from "../contracts/mcp.ts";
+import { isRecord } from "../util/json.ts";
 import type { Path } from "./document.ts";
 import { RANGES } from "./ranges.ts";
 import { Reader } from "./reader.ts";
 import type { Report } from "./report.ts";
-import { agentSettings, model } from "./schema/agent.ts";
+import { agentSettings } from "./schema/agent.ts";
+import { model } from "./schema/model.ts";
 import { config, type ConfigEntries, limits } from "./schema/config.ts";
 import { name, number, text, traits, url } from "./schema/values.ts";
 import { type Env, expand } from "./variables.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { ConfigurationError, Problem } from "../errors.ts";
+import type { ConfigurationError, Problem } from "../data/errors.ts";
 import { readText } from "./source.ts";
 
 export interface Dotenv {

@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import type { TeamDefinition } from "./declared.ts";
-import type { Problem } from "../errors.ts";
-import { isRecord } from "../json.ts";
+import type { Problem } from "../data/errors.ts";
+import { isRecord } from "../util/json.ts";
 import { Converter } from "./convert.ts";
 import { readDialect, type Reading } from "./dialects.ts";
 import { readDotenv } from "./dotenv.ts";

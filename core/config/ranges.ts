@@ -1,5 +1,5 @@
-import { LONGEST_DELAY_MS } from "../time.ts";
-import { END } from "../defaults.ts";
+import { LONGEST_DELAY_MS } from "../util/time.ts";
+import { END } from "../team/defaults.ts";
 
 /** The numbers that a key takes, both ends included. */
 export interface Range {

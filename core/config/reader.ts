@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { messageOf } from "../errors.ts";
-import { isRecord, toJson } from "../json.ts";
-import { suggest } from "../suggest.ts";
+import { messageOf } from "../data/errors.ts";
+import { isRecord, toJson } from "../util/json.ts";
+import { suggest } from "../util/suggest.ts";
 import type { Path } from "./document.ts";
 import type { Report } from "./report.ts";
 import { coerce, mismatch, sameWord } from "./scalars.ts";

@@ -1,5 +1,5 @@
-import type { Problem } from "../errors.ts";
-import { isRecord } from "../json.ts";
+import type { Problem } from "../data/errors.ts";
+import { isRecord } from "../util/json.ts";
 import type { Path } from "./document.ts";
 import type { Source } from "./source.ts";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { isRecord } from "../json.ts";
-import { suggest } from "../suggest.ts";
+import { isRecord } from "../util/json.ts";
+import { suggest } from "../util/suggest.ts";
 import { describeRange } from "./ranges.ts";
 import { traits } from "./schema/values.ts";
 

@@ -1,12 +1,12 @@
 import { homedir } from "node:os";
 import { dirname, join, resolve, win32 } from "node:path";
-import type { McpServerSettings } from "../definition.ts";
-import { ConfigurationError } from "../errors.ts";
-import { isRecord } from "../json.ts";
+import type { McpServerSettings } from "../contracts/mcp.ts";
+import { ConfigurationError } from "../data/errors.ts";
+import { isRecord } from "../util/json.ts";
 import type { Path } from "./document.ts";
 import { Reader } from "./reader.ts";
 import { Report } from "./report.ts";
-import { type ServerEntries, servers } from "./schema/config.ts";
+import { type ServerEntries, servers } from "./schema/server.ts";
 import { fileSource } from "./source.ts";
 import type { Env } from "./variables.ts";
 

@@ -1,9 +1,9 @@
 import { readFile, stat } from "node:fs/promises";
 import { extname } from "node:path";
-import { ConfigurationError, messageOf, type Problem } from "../errors.ts";
+import { ConfigurationError, messageOf, type Problem } from "../data/errors.ts";
 import { type Document, MOST_BYTES, ParseError, type Path, positionsIn } from "./document.ts";
 import { sizeMistake, TOO_LARGE } from "./document.ts";
-import { decodeText } from "./text.ts";
+import { decodeText } from "../util/text.ts";
 
 /** A config's data, and where it came from. */
 export interface Source extends Pick<Document, "data" | "spellingOf"> {

@@ -1,6 +1,6 @@
 import { Composer, type CST, isAlias, isMap, isScalar, Lexer, type ParsedNode, Parser } from "yaml";
 import type { Scalar, YAMLError, YAMLMap } from "yaml";
-import { isRecord } from "../json.ts";
+import { isRecord } from "../util/json.ts";
 import { type Document, MOST_LEVELS, ParseError, type Path, positionsIn, TOO_DEEP } from "./document.ts";
 
 const MOST_EXPANSIONS = 1000;

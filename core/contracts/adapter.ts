@@ -1,7 +1,7 @@
-import type { AgentDefinition } from "../definition.ts";
-import type { JsonObject } from "../json.ts";
-import type { Message } from "../message.ts";
-import type { TokenUsage } from "../result.ts";
+import type { AgentDefinition } from "../team/definition.ts";
+import type { JsonObject } from "../util/json.ts";
+import type { Message } from "../data/message.ts";
+import type { TokenUsage } from "../data/result.ts";
 import type { ModelSettings } from "./provider.ts";
 import type { ToolSpec } from "./tool.ts";
 

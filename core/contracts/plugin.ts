@@ -1,6 +1,6 @@
-import type { AgentDefinition, StepFunction, WorkflowDefinition } from "../definition.ts";
-import type { RunEvent } from "../events.ts";
-import type { JsonObject } from "../json.ts";
+import type { AgentDefinition, StepFunction, WorkflowDefinition } from "../team/definition.ts";
+import type { RunEvent } from "../data/events.ts";
+import type { JsonObject } from "../util/json.ts";
 import type { Adapter } from "./adapter.ts";
 import type { ModelReply, ModelRequest, Provider, ReplyStream } from "./provider.ts";
 import type { Store } from "./store.ts";
@@ -72,6 +72,8 @@ export interface Plugin {
   readonly name: string;
   /** Tools that agents can list. */
   readonly tools?: readonly Tool[];
+  /** Tools that give way to any other of the same name. */
+  readonly defaultTools?: readonly Tool[];
   /** Groups of tools that are known only by asking. */
   readonly toolsets?: readonly Toolset[];
   /** What agents get without listing it. */

@@ -1,7 +1,7 @@
-import type { Failure } from "../errors.ts";
-import type { Json, JsonObject } from "../json.ts";
-import type { Message, ToolCall } from "../message.ts";
-import type { TokenUsage } from "../result.ts";
+import type { Failure } from "../data/errors.ts";
+import type { Json, JsonObject } from "../util/json.ts";
+import type { Message, ToolCall } from "../data/message.ts";
+import type { Citation, TokenUsage } from "../data/result.ts";
 import type { ToolSpec } from "./tool.ts";
 
 /** How to call a model. A sampling key goes on the wire only where it is given. */
@@ -12,8 +12,12 @@ export interface ModelSettings {
   readonly topP?: number;
   /** 1 or more. */
   readonly topK?: number | null;
-  /** Default: 4,096, plus the thinking budget where thinking is on. */
+  /** Default: room for thinking and an answer, within what the model and the run's limits take. */
   readonly maxTokens?: number;
+  /** How hard the model thinks. Default: the model's own. */
+  readonly reasoningEffort?: "off" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
+  /** `auto`, `none`, `required` or a tool's name. The last two hold until the agent has called a tool. */
+  readonly toolChoice?: string;
   /**
    * `stop_sequences`, `extended_thinking`, `thinking_budget_tokens` and `prompt_caching` are translated for
    * each provider. Other keys join the request as they are.
@@ -38,8 +42,8 @@ export interface ModelRequest {
   readonly messages: readonly Message[];
   /** An agent passes the same array on each call, so that its wire form can be cached. */
   readonly tools: readonly ToolSpec[];
-  /** `none` forbids calls, while the tools stay declared for the sake of the history. */
-  readonly toolChoice?: "none";
+  /** Left out, the model chooses. With `none`, the tools stay declared for the sake of the history. */
+  readonly toolChoice?: "none" | "required" | { readonly name: string };
   /** JSON Schema for the answer. A provider passes it on where it can; the agent validates either way. */
   readonly outputSchema?: JsonObject;
   /** The most tokens that the reply may take, thinking included. */
@@ -58,8 +62,10 @@ export interface ModelReply {
   readonly toolCalls: readonly ToolCall[];
   /** Calls run only after `end_turn`. */
   readonly stopReason: "end_turn" | "max_tokens" | "refusal";
-  /** `cacheWriteTokens` is the part of the input that was written to a cache, which has its own price. */
-  readonly usage: TokenUsage & { readonly cacheWriteTokens?: number };
+  /** What it is charged by. */
+  readonly usage: TokenUsage;
+  /** The pages that a hosted search led the answer to. */
+  readonly citations?: readonly Citation[];
   /** Comes back as `native.payload` on this turn's message. */
   readonly native?: Json;
 }
@@ -82,6 +88,8 @@ export interface ReplyStream {
 export interface ModelInfo {
   /** Its context window, in tokens. */
   readonly window?: number;
+  /** The most tokens that it gives in one reply. */
+  readonly maxOutputTokens?: number;
   /** The dollars that a reply costs, where its prices are known. */
   readonly cost?: (usage: ModelReply["usage"]) => number;
   /** Why not to use it, where it is retired. */

@@ -1,5 +1,8 @@
-import type { Message } from "../message.ts";
-import type { Answer, RunResult, RunStatus } from "../result.ts";
+import type { Message } from "../data/message.ts";
+import type { RunResult, RunStatus } from "../data/result.ts";
+import type { Letter } from "./letter.ts";
+
+export type { Letter };
 
 /** One line of a run's journal. A store keeps it as JSON, and gives it back equal. */
 export interface Entry {
@@ -69,11 +72,6 @@ export interface RunQuery {
   readonly limit?: number;
 }
 
-/** Word for a run's owner, from any process. A run takes each id once, which makes an answer count once. */
-export type Letter =
-  | (Answer & { readonly type: "answer"; readonly id: string })
-  | { readonly type: "cancel"; readonly id: string };
-
 /** Names a session. */
 export interface SessionKey {
   /** The session's id. */
@@ -112,6 +110,36 @@ export interface AppendOptions {
   readonly sync?: boolean;
   /** Gives the run up. */
   readonly release?: Release;
+  /** Timers to set on the run. A name that it has already is left as it is. */
+  readonly timers?: readonly Pick<Timer, "name" | "at">[];
+}
+
+/** A time at which a worker should look at a run. It goes when its run is removed. */
+export interface Timer {
+  /** The run. */
+  readonly runId: string;
+  /** Unique among the run's timers. */
+  readonly name: string;
+  /** In epoch milliseconds. */
+  readonly at: number;
+  /** How often it has been taken. */
+  readonly attempts: number;
+}
+
+/** The timers of all runs. */
+export interface Timers {
+  /** The due timers, earliest first. Each is put off by `holdMs`, so that no other worker takes it meanwhile. */
+  take(limit: number, holdMs: number): Promise<Timer[]>;
+  /** Moves a timer to another time, or with null removes it. */
+  set(timer: Pick<Timer, "runId" | "name">, at: number | null): Promise<void>;
+}
+
+/** Small values by name that all workers share, such as how far each schedule has come. */
+export interface Cursors {
+  /** The value, where there is one. */
+  get(name: string): Promise<string | undefined>;
+  /** Replaces the value, and resolves to false where it is no longer `expected`. */
+  swap(name: string, expected: string | undefined, value: string): Promise<boolean>;
 }
 
 /** Whose memories. */
@@ -201,6 +229,14 @@ export interface Store {
   deleteSession(key: SessionKey): Promise<boolean>;
   /** Long-term memory. */
   readonly memories: MemoryBackend;
+  /** As `entries`, but it may stop early to keep the page small. It is empty only at the journal's end. */
+  page?(runId: string, afterSeq: number): Promise<Entry[]>;
+  /** As `letters`, without the first `count`. */
+  lettersAfter?(runId: string, count: number): Promise<Letter[]>;
+  /** Needed for waits that end at a time, and for `onWaiting`. */
+  readonly timers?: Timers;
+  /** Needed for schedules. */
+  readonly cursors?: Cursors;
   /** Without a queue, workers poll for the runs that are due. */
   readonly queue?: RunQueue;
   /** Hints that a run has new entries or letters, until the returned function is called. Hints may be lost. */

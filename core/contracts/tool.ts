@@ -1,5 +1,5 @@
-import type { AgentDefinition } from "../definition.ts";
-import type { JsonObject } from "../json.ts";
+import type { AgentDefinition } from "../team/definition.ts";
+import type { Json, JsonObject } from "../util/json.ts";
 
 /** The part of Standard Schema (standardschema.dev) that Troupe uses. zod 4 has it. */
 export interface StandardSchema<Output = unknown> {
@@ -31,6 +31,36 @@ export interface ToolSpec {
   readonly description: string;
   /** JSON Schema for its arguments. */
   readonly parameters: JsonObject;
+  /** Set where the model's vendor runs the tool itself. */
+  readonly hosted?: HostedTool;
+}
+
+/** A tool that the model's vendor runs inside a reply. Troupe never sees a call to it. */
+export interface HostedTool {
+  /** Which one. */
+  readonly type: "web_search";
+  /** Its entry under `tool_settings`. */
+  readonly settings?: JsonObject;
+}
+
+/** What a tool needs to know from a person before it can go on. */
+export interface Question {
+  /** The question, in words. */
+  readonly question: string;
+  /** Answers to offer. Any other text is accepted too. */
+  readonly choices?: readonly string[];
+  /** JSON Schema that the answer must fit. */
+  readonly schema?: JsonObject;
+  /** Recorded, and given back with the answer. */
+  readonly state?: Json;
+}
+
+/** How tools and steps say what they do to the world. Without either key, one is unsafe to repeat. */
+export interface Safety {
+  /** A second call with the same `idempotencyKey` does no harm, so it runs again unasked after a crash. */
+  readonly idempotent?: boolean;
+  /** It changes nothing outside. This implies `idempotent`. */
+  readonly readOnly?: boolean;
 }
 
 /** What a tool gets besides its arguments. */
@@ -49,19 +79,38 @@ export interface ToolContext {
   readonly variables: JsonObject;
   /** Sets a variable, which is recorded with the result. */
   setVariable(name: string, value: unknown): void;
+  /** Records JSON for the tool's `undo`, which the model does not see. */
+  saveForUndo?(value: unknown): void;
+  /** Set where the tool threw `InputRequired`, and is now called again with the person's answer. */
+  readonly answer?: { readonly value: Json; readonly state?: Json };
+}
+
+/** What an `undo` gets besides the arguments or the State that `run` got. */
+export interface UndoContext {
+  /** Aborts on a cancel or a timeout. */
+  readonly signal: AbortSignal;
+  /** The undo's own key, which is the same each time it is tried. */
+  readonly idempotencyKey: string;
+  /** The run's id. */
+  readonly runId: string;
+  /** The run's user. */
+  readonly userId: string | null;
+  /** What `run` returned, as it was recorded. */
+  // deno-lint-ignore no-explicit-any -- the record keeps no type
+  readonly result: any;
+  /** What a tool gave to `saveForUndo`. */
+  readonly saved?: Json;
 }
 
 /** Something that a model can do. */
 // deno-lint-ignore no-explicit-any -- JSON Schema gives arguments no static type
-export interface Tool<Args = any> {
+export interface Tool<Args = any> extends Safety {
   /** Unique among the team's tools. */
   readonly name: string;
   /** Tells the model what it does, and when to use it. */
   readonly description: string;
   /** Arguments are checked against it first. Default: no arguments. */
   readonly parameters?: Schema<Args>;
-  /** Whether running a call twice does no harm. Only then does it run again unasked after a crash. */
-  readonly idempotent?: boolean;
   /** Whether a call waits for a person. A predicate that throws counts as true. */
   readonly approval?: boolean | ((args: Args) => boolean | Promise<boolean>);
   /** Replaces the run's `toolTimeoutMs`. */
@@ -71,14 +120,22 @@ export interface Tool<Args = any> {
    * list of parts with an image or a PDF as those parts, and anything else as JSON.
    */
   run(args: Args, context: ToolContext): unknown;
+  /** Takes back what a finished call did. */
+  undo?(args: Args, context: UndoContext): unknown;
+  /** Text for whoever is asked to approve a call, such as a diff. A throw refuses the call. */
+  preview?(args: Args): string | Promise<string>;
+  /** Set where the model's vendor runs the tool, in place of `run`. */
+  readonly hosted?: HostedTool;
 }
 
 /** Tools that are known only by asking, as an MCP server's are. */
 export interface Toolset {
   /** In an agent's `tools`, this means all of them. */
   readonly name: string;
-  /** Each is named `<toolset>__<tool>`. It is called often, so it caches what is slow. */
+  /** Each is named `<toolset>__<tool>`. It is called before each reply, so it caches what is slow. */
   list(signal: AbortSignal): Promise<readonly Tool[]>;
+  /** Text for the system prompt of each agent that has any of its tools. */
+  instructions?(signal: AbortSignal): Promise<string | undefined>;
 }
 
 /** Returns the tool as it is. It is there so that TypeScript infers `args` from a Standard Schema. */

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import type { RunRecord } from "../../core/contracts/store.ts";
-import type { Limits } from "../../core/definition.ts";
-import { type ErrorCode, ReplayDivergenceError } from "../../core/errors.ts";
-import { toJson } from "../../core/json.ts";
-import type { Recorded } from "../../core/run/facts.ts";
-import { Tally } from "../../core/run/tally.ts";
-import { type Dossier, inputOf, withoutKey } from "../runs/draft.ts";
+import type { Limits } from "../../core/team/definition.ts";
+import { type ErrorCode, ReplayDivergenceError } from "../../core/data/errors.ts";
+import { toJson } from "../../core/util/json.ts";
+import type { Recorded } from "../../core/engine/entries.ts";
+import { JournalSummary } from "../../core/engine/summary.ts";
+import { inputOf, type StoredRun, withoutKey } from "../runs/create_run.ts";
 import { NOBODY } from "../runs/handle.ts";
 import type { Job } from "./job.ts";
 import { nextRunId } from "./run_ids.ts";
@@ -36,7 +36,7 @@ export async function attemptAt(job: Job, runId: string, begun: boolean): Promis
   if (record) {
     const entries = await store.entries(runId) as Recorded[];
     if (entries.some(isAct) || !await isDeadEnd(job, record, { run: record, entries })) {
-      const { usage, limits } = new Tally(entries);
+      const { usage, limits } = new JournalSummary(entries);
       return { runId, record, spentUsd: usage.costUsd, limits: limitsAfter(job, limits) };
     }
   }
@@ -57,15 +57,15 @@ function limitsAfter(job: Job, recorded: Limits): Limits | undefined {
 async function isDeadEnd(
   { runner, step, options }: Job,
   record: RunRecord,
-  dossier: Dossier,
+  stored: StoredRun,
 ): Promise<boolean> {
   if (record.status !== "failed" && record.status !== "cancelled") return false;
   if (DEAD_ENDS.includes(record.result?.error?.code)) return true;
   // A run also keeps the model that it was started with, which may be why it failed.
   const model = toJson(withoutKey(options.model ?? runner.model) ?? null, "the model");
-  if (!isDeepStrictEqual(inputOf(dossier).model ?? null, model)) return true;
+  if (!isDeepStrictEqual(inputOf(stored).model ?? null, model)) return true;
   try {
-    (await runner.rehearse(dossier, { step, limits: options.limits, model: options.model }, NOBODY))
+    (await runner.replayToHead(stored, { step, limits: options.limits, model: options.model }, NOBODY))
       .discard();
     return false;
   } catch (error) {

@@ -1,5 +1,5 @@
-import { WorkflowExecutionError } from "../../core/errors.ts";
-import { Budget, type Spend } from "../../core/run/budget.ts";
+import { WorkflowExecutionError } from "../../core/data/errors.ts";
+import { Budget, type Spend } from "../../core/engine/budget.ts";
 
 /** One refusal may be one large item. After this many in a row, the rest are not started. */
 const MOST_REFUSALS = 25;

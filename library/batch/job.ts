@@ -1,7 +1,7 @@
-import type { Step } from "../../core/definition.ts";
-import type { Content } from "../../core/message.ts";
-import type { RunResult } from "../../core/result.ts";
-import type { SubmitOptions } from "../options.ts";
+import type { Step } from "../../core/team/definition.ts";
+import type { Content } from "../../core/data/message.ts";
+import type { RunResult } from "../../core/data/result.ts";
+import type { SubmitOptions } from "../api/options.ts";
 import type { Runner } from "../runs/runner.ts";
 import type { Attempt } from "./attempt.ts";
 import type { BatchBudget } from "./budget.ts";

@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import type { RunStatus } from "../../core/result.ts";
+import type { RunStatus } from "../../core/data/result.ts";
 import { all, sql, type Statement } from "../../plugins/stores/sql/script.ts";
 import type { Connection } from "../../plugins/stores/sqlite/connection.ts";
 import type { Item } from "./input/row.ts";

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { messageOf, StoreError } from "../../core/errors.ts";
+import { messageOf, StoreError } from "../../core/data/errors.ts";
 import { one, sql } from "../../plugins/stores/sql/script.ts";
 import { Connection } from "../../plugins/stores/sqlite/connection.ts";
 import { isLocked } from "../../plugins/stores/sqlite/failures.ts";

@@ -1,4 +1,4 @@
-import type { RunEvent } from "../../core/events.ts";
+import type { RunEvent } from "../../core/data/events.ts";
 import { resume } from "../runs/resume.ts";
 import type { Carrier, Job } from "./job.ts";
 

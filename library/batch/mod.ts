@@ -1,9 +1,9 @@
 import { setMaxListeners } from "node:events";
 import { dirname } from "node:path";
-import type { Step } from "../../core/definition.ts";
-import { ConfigurationError } from "../../core/errors.ts";
-import { Tally } from "../../core/run/tally.ts";
-import { nameOf } from "../../core/steps.ts";
+import type { Step } from "../../core/team/definition.ts";
+import { ConfigurationError } from "../../core/data/errors.ts";
+import { JournalSummary } from "../../core/engine/summary.ts";
+import { nameOf } from "../../core/team/steps.ts";
 import type { Queue } from "../queue/mod.ts";
 import type { Runner } from "../runs/runner.ts";
 import { BatchBudget } from "./budget.ts";
@@ -87,6 +87,6 @@ async function recount(ledger: Ledger, job: Pick<Job, "runner" | "signal">, sett
     const record = await store.get(runId);
     if (!record) continue;
     if (settled && isQueued(record)) await outcomeOf(job, runId);
-    ledger.recount(key, new Tally(await store.entries(runId)).usage.costUsd);
+    ledger.recount(key, new JournalSummary(await store.entries(runId)).usage.costUsd);
   }
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { open, realpath, rename, rm, stat } from "node:fs/promises";
-import { ConfigurationError, messageOf, StoreError } from "../../core/errors.ts";
-import type { RunStatus } from "../../core/result.ts";
+import { ConfigurationError, messageOf, StoreError } from "../../core/data/errors.ts";
+import type { RunStatus } from "../../core/data/result.ts";
 import { readLines, Unreadable } from "./input/text.ts";
 import type { Entry, Ledger } from "./ledger.ts";
 import { keyIn } from "./run_ids.ts";

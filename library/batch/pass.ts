@@ -1,7 +1,7 @@
-import { blame, type Failure, StoreError } from "../../core/errors.ts";
-import { failureOf } from "../../core/run/facts.ts";
-import { breathe } from "../../core/time.ts";
-import { toWire } from "../../core/wire.ts";
+import { blame, type Failure, StoreError } from "../../core/data/errors.ts";
+import { failureOf } from "../../core/engine/entries.ts";
+import { yieldToEventLoop } from "../../core/util/time.ts";
+import { toWire } from "../../core/util/wire.ts";
 import { attemptAt } from "./attempt.ts";
 import { contentOf } from "./input/files.ts";
 import type { Carrier, Job } from "./job.ts";
@@ -55,7 +55,7 @@ export class Pass {
     const entries = ledger.entries("unfinished");
     const lane = async (): Promise<void> => {
       for (const entry of entries) {
-        await breathe();
+        await yieldToEventLoop();
         if (signal.aborted) return;
         const outcome = await this.#do(entry);
         if (outcome) this.#count({ id: entry.item.id, ...outcome });

@@ -1,9 +1,9 @@
-import { Bell } from "../../core/bell.ts";
+import { Notifier } from "../../core/util/notifier.ts";
 import type { RunRecord } from "../../core/contracts/store.ts";
-import type { Limits } from "../../core/definition.ts";
-import type { RunResult } from "../../core/result.ts";
-import { lacksDollars } from "../../core/run/budget.ts";
-import { ENDINGS, failureOf } from "../../core/run/facts.ts";
+import type { Limits } from "../../core/team/definition.ts";
+import type { RunResult } from "../../core/data/result.ts";
+import { lacksDollars } from "../../core/engine/budget.ts";
+import { ENDINGS, failureOf } from "../../core/engine/entries.ts";
 import type { Queue } from "../queue/mod.ts";
 import { NOBODY } from "../runs/handle.ts";
 import { Takeover } from "../runs/takeover.ts";
@@ -70,19 +70,19 @@ export async function outcomeOf(
   { runner, signal }: Pick<Job, "runner" | "signal">,
   runId: string,
 ): Promise<RunResult | undefined> {
-  const bell = new Bell();
-  const unlisten = runner.feed.listen(runId, (event) => {
-    if (!event || ENDINGS.includes(event.type)) bell.ring();
+  const notifier = new Notifier();
+  const unlisten = runner.events.listen(runId, (event) => {
+    if (!event || ENDINGS.includes(event.type)) notifier.notify();
   });
-  signal.addEventListener("abort", bell.ring);
+  signal.addEventListener("abort", notifier.notify);
   try {
-    for (; !signal.aborted; await bell.sleep(POLL_MS)) {
+    for (; !signal.aborted; await notifier.sleep(POLL_MS)) {
       const { status, result } = await runner.find(runId);
       if (result && status !== "pending" && status !== "running") return result;
     }
   } finally {
     unlisten();
-    signal.removeEventListener("abort", bell.ring);
+    signal.removeEventListener("abort", notifier.notify);
   }
 }
 
@@ -94,7 +94,7 @@ async function handOver(
 ): Promise<void> {
   const takeover = new Takeover(runner, record, { limits }, NOBODY);
   try {
-    await takeover.rehearse();
+    await takeover.replayToHead();
     for (; takeover.record.status !== "completed" && !signal.aborted; await takeover.wait()) {
       const lease = await takeover.claim();
       if (lease) return void await takeover.carryOn(lease, { status: "pending" });

@@ -1,4 +1,4 @@
-import type { Failure } from "../../core/errors.ts";
+import type { Failure } from "../../core/data/errors.ts";
 import type { Entry } from "./ledger.ts";
 import type { BatchResult } from "./types.ts";
 

@@ -1,5 +1,5 @@
-import type { Step } from "../../core/definition.ts";
-import type { Team } from "../../core/team.ts";
+import type { Step } from "../../core/team/definition.ts";
+import type { Team } from "../../core/team/team.ts";
 import { agentsOf } from "../runs/preflight.ts";
 import type { Item } from "./input/row.ts";
 

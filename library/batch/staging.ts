@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import type { Step } from "../../core/definition.ts";
-import { ConfigurationError, messageOf, type Problem, StoreError } from "../../core/errors.ts";
-import type { Content } from "../../core/message.ts";
-import { nameOf } from "../../core/steps.ts";
-import type { Team } from "../../core/team.ts";
-import { breathe } from "../../core/time.ts";
+import type { Step } from "../../core/team/definition.ts";
+import { ConfigurationError, messageOf, type Problem, StoreError } from "../../core/data/errors.ts";
+import type { Content } from "../../core/data/message.ts";
+import { nameOf } from "../../core/team/steps.ts";
+import type { Team } from "../../core/team/team.ts";
+import { yieldToEventLoop } from "../../core/util/time.ts";
 import { cancellation } from "../runs/handle.ts";
 import { contentOf } from "./input/files.ts";
 import { readRows } from "./input/mod.ts";
@@ -50,7 +50,7 @@ export async function stage(ledger: Ledger, source: Source): Promise<void> {
 
   await ledger.relist(async () => {
     for await (const row of readRows(source.input, (message) => source.team.warn(message))) {
-      await breathe();
+      await yieldToEventLoop();
       if (source.signal.aborted) throw cancellation().error;
       if (problems.length === MOST_PROBLEMS) {
         problems.push({ file, message: "What follows was not checked. Mend these first.", path: [] });

@@ -1,5 +1,5 @@
-import type { RunResult } from "../../core/result.ts";
-import type { SubmitOptions } from "../options.ts";
+import type { RunResult } from "../../core/data/result.ts";
+import type { SubmitOptions } from "../api/options.ts";
 
 /** One run's input. */
 export interface BatchItem {

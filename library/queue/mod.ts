@@ -1,12 +1,12 @@
-import type { Step } from "../../core/definition.ts";
-import { ConfigurationError } from "../../core/errors.ts";
-import type { Content } from "../../core/message.ts";
-import type { Answer } from "../../core/result.ts";
-import { toEvent } from "../../core/run/facts.ts";
-import { nameOf } from "../../core/steps.ts";
-import type { ForkOptions, SubmitOptions } from "../options.ts";
+import type { Step } from "../../core/team/definition.ts";
+import { ConfigurationError } from "../../core/data/errors.ts";
+import type { Content } from "../../core/data/message.ts";
+import type { Answer } from "../../core/data/result.ts";
+import { toEvent } from "../../core/engine/entries.ts";
+import { nameOf } from "../../core/team/steps.ts";
+import type { ForkOptions, SubmitOptions } from "../api/options.ts";
 import { answerInBackground } from "../runs/answer.ts";
-import { draftFork } from "../runs/fork.ts";
+import { createFork } from "../runs/fork.ts";
 import { NOBODY } from "../runs/handle.ts";
 import type { Runner } from "../runs/runner.ts";
 import { conflict, isOwned, Takeover } from "../runs/takeover.ts";
@@ -43,7 +43,7 @@ export function queueOf(runner: Runner, workers: Set<Promise<void>>): Queue {
         message,
       });
       await store.create(run, entries);
-      runner.feed.publish(toEvent(run.id, entries[0])!, NOBODY);
+      runner.events.publish(toEvent(run.id, entries[0])!, NOBODY);
       poller.announce(run.id);
       return run.id;
     },
@@ -55,7 +55,7 @@ export function queueOf(runner: Runner, workers: Set<Promise<void>>): Queue {
       const record = await runner.find(runId);
       if (record.status === "completed") return;
       if (isOwned(record)) throw conflict(`The run "${runId}" is running. Let it end, or cancel it.`);
-      (await new Takeover(runner, record, {}, NOBODY).rehearse()).discard();
+      (await new Takeover(runner, record, {}, NOBODY).replayToHead()).discard();
       await store.enqueue(runId);
       poller.announce(runId);
     },
@@ -63,8 +63,8 @@ export function queueOf(runner: Runner, workers: Set<Promise<void>>): Queue {
       sourceId,
       { at, runId = crypto.randomUUID() },
     ): Promise<{ runId: string; mayRepeat: string[] }> {
-      const fork = await draftFork(runner, sourceId, at, runId);
-      (await runner.rehearse(fork, {}, NOBODY)).discard();
+      const fork = await createFork(runner, sourceId, at, runId);
+      (await runner.replayToHead(fork, {}, NOBODY)).discard();
       await store.create(fork.run, fork.entries);
       poller.announce(runId);
       return { runId, mayRepeat: fork.mayRepeat };

@@ -1,4 +1,4 @@
-import { Bell } from "../../core/bell.ts";
+import { Notifier } from "../../core/util/notifier.ts";
 import type { RunQueue, Store } from "../../core/contracts/store.ts";
 
 const POLL_MS = 500;
@@ -8,15 +8,15 @@ const MOST_AT_A_POLL = 10_000;
 export class Poller implements RunQueue {
   readonly #store: Store;
   readonly #due = new Set<string>();
-  readonly #bells = new Set<Bell>();
+  readonly #notifiers = new Set<Notifier>();
 
   constructor(store: Store) {
     this.#store = store;
   }
 
   announce(runId: string): void {
-    if (this.#bells.size) this.#due.add(runId);
-    for (const bell of this.#bells) bell.ring();
+    if (this.#notifiers.size) this.#due.add(runId);
+    for (const notifier of this.#notifiers) notifier.notify();
   }
 
   async work(
@@ -25,11 +25,11 @@ export class Poller implements RunQueue {
     signal: AbortSignal,
     onError: (error: unknown) => void = () => {},
   ): Promise<void> {
-    const bell = new Bell();
+    const notifier = new Notifier();
     const working = new Map<string, Promise<void>>();
     let polledAt = 0;
-    this.#bells.add(bell);
-    signal.addEventListener("abort", bell.ring);
+    this.#notifiers.add(notifier);
+    signal.addEventListener("abort", notifier.notify);
     while (!signal.aborted) {
       if (working.size < concurrency && Date.now() - polledAt >= POLL_MS) {
         await this.#poll().catch(onError);
@@ -42,13 +42,13 @@ export class Poller implements RunQueue {
         // A run that could not be taken is still due, so a later poll finds it.
         const job = handle(runId).catch(onError).then(() => {
           working.delete(runId);
-          bell.ring();
+          notifier.notify();
         });
         working.set(runId, job);
       }
-      await bell.sleep(POLL_MS);
+      await notifier.sleep(POLL_MS);
     }
-    this.#bells.delete(bell);
+    this.#notifiers.delete(notifier);
     await Promise.all(working.values());
   }
 

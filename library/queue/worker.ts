@@ -1,11 +1,11 @@
 import type { RunQueue, RunRecord } from "../../core/contracts/store.ts";
-import { ConfigurationError, FrameworkEngineError, messageOf, StoreError } from "../../core/errors.ts";
-import type { Halt } from "../../core/run/execution.ts";
-import { LONGEST_DELAY_MS } from "../../core/time.ts";
+import { ConfigurationError, FrameworkEngineError, messageOf, StoreError } from "../../core/data/errors.ts";
+import type { Halt } from "../../core/engine/execution.ts";
+import { LONGEST_DELAY_MS } from "../../core/util/time.ts";
 import { NOBODY } from "../runs/handle.ts";
 import type { Runner } from "../runs/runner.ts";
 import { isOwned, Takeover } from "../runs/takeover.ts";
-import type { Tenure } from "../runs/tenure.ts";
+import type { LeasedRun } from "../runs/leased_run.ts";
 import { Quarantine } from "./quarantine.ts";
 
 /** How a worker works. */
@@ -35,7 +35,7 @@ export async function work(runner: Runner, queue: RunQueue, options: WorkOptions
   if (!(graceMs >= 0)) throw new ConfigurationError(`A worker's graceMs must be 0 or more, not ${graceMs}.`);
   const stopped = AbortSignal.any([runner.closing, ...signal ? [signal] : []]);
   const quarantine = new Quarantine();
-  const held = new Set<Tenure>();
+  const held = new Set<LeasedRun>();
   const lackedSince = new Map<string, number>();
   let grace: ReturnType<typeof setTimeout> | undefined;
 
@@ -60,7 +60,7 @@ export async function work(runner: Runner, queue: RunQueue, options: WorkOptions
 
   async function take(record: RunRecord): Promise<void> {
     stopped.throwIfAborted();
-    let tenure: Tenure | undefined;
+    let tenure: LeasedRun | undefined;
     const takeover = new Takeover(runner, record, {}, {
       ...NOBODY,
       accept(): void {

@@ -1,8 +1,8 @@
 import type { Entry, Letter, RunRecord } from "../../core/contracts/store.ts";
-import { ConfigurationError, StoreError } from "../../core/errors.ts";
-import type { Answer } from "../../core/result.ts";
-import type { Recorded } from "../../core/run/facts.ts";
-import { Tally } from "../../core/run/tally.ts";
+import { ConfigurationError, StoreError } from "../../core/data/errors.ts";
+import type { Answer } from "../../core/data/result.ts";
+import type { Recorded } from "../../core/engine/entries.ts";
+import { JournalSummary } from "../../core/engine/summary.ts";
 import { type Client, type Ending, NOBODY } from "./handle.ts";
 import type { Carry, Runner } from "./runner.ts";
 import { conflict, Takeover } from "./takeover.ts";
@@ -51,7 +51,7 @@ async function deliver(
   const entries = await store.entries(record.id);
   const letter = team.secrets.redactJson(letterOf(given, waitIn(record, entries, given.id)));
   const held = tenures.get(record.id);
-  if (!held) await takeover.rehearse();
+  if (!held) await takeover.replayToHead();
   if (!await store.post(record.id, letter, background)) throw answeredBefore(record.id, letter.id);
   await held?.readLetters();
   return { id: letter.id, seq: entries.length };
@@ -73,7 +73,7 @@ function letterOf({ approved, reason, by }: Answer, id: string): Letter {
 }
 
 function waitIn({ id: runId, status }: RunRecord, entries: readonly Entry[], id: string | undefined): string {
-  const open = [...new Tally(entries).waits.keys()];
+  const open = [...new JournalSummary(entries).waits.keys()];
   if (id !== undefined && !open.includes(id)) {
     if (entries.some((entry) => resolves(entry, id))) throw answeredBefore(runId, id);
     const known = open.length ? ` Its waits are: ${open.join(", ")}.` : "";

@@ -1,10 +1,10 @@
 import type { Entry, NewRun } from "../../core/contracts/store.ts";
-import { messageOf, StoreError } from "../../core/errors.ts";
-import { isRecord } from "../../core/json.ts";
-import { ENDINGS, type Recorded } from "../../core/run/facts.ts";
-import { Tally } from "../../core/run/tally.ts";
-import { fromWire, toWire } from "../../core/wire.ts";
-import { type Dossier, inputOf } from "./draft.ts";
+import { messageOf, StoreError } from "../../core/data/errors.ts";
+import { isRecord } from "../../core/util/json.ts";
+import { ENDINGS, type Recorded } from "../../core/engine/entries.ts";
+import { JournalSummary } from "../../core/engine/summary.ts";
+import { fromWire, toWire } from "../../core/util/wire.ts";
+import { inputOf, type StoredRun } from "./create_run.ts";
 
 const FORMAT = "troupe.run";
 const VERSION = 1;
@@ -17,13 +17,15 @@ interface Header {
   readonly entries: number;
 }
 
-export function writeArchive({ run: { id, name, userId, sessionId, createdAt }, entries }: Dossier): string {
+export function writeArchive(
+  { run: { id, name, userId, sessionId, createdAt }, entries }: StoredRun,
+): string {
   const run = { id, name, userId, sessionId, createdAt };
   const header: Header = { format: FORMAT, version: VERSION, run, entries: entries.length };
   return [header, ...entries].map((line) => `${JSON.stringify(toWire(line))}\n`).join("");
 }
 
-export function readArchive(text: string): Dossier {
+export function readArchive(text: string): StoredRun {
   const lines = text.split(/\r\n?|\n/).map((line, index) => ({ number: index + 1, text: line.trim() }));
   const [first, ...rest] = lines.filter(({ text }) => text);
   const { run, entries: count } = readHeader(first?.text ?? "");
@@ -60,9 +62,9 @@ function readHeader(line: string): Header {
   throw unreadable("its header is damaged");
 }
 
-function checkRecord(dossier: Dossier): Dossier {
-  const { entries } = dossier;
-  const input = entries[0]?.type === "run.started" && inputOf(dossier);
+function checkRecord(stored: StoredRun): StoredRun {
+  const { entries } = stored;
+  const input = entries[0]?.type === "run.started" && inputOf(stored);
   const { message, variables } = Object(input);
   const opens = isRecord(variables) && (typeof message === "string" || Array.isArray(message));
   if (!opens) throw unreadable("it does not open with the run's start");
@@ -71,11 +73,11 @@ function checkRecord(dossier: Dossier): Dossier {
     throw unreadable("its result is damaged");
   }
   try {
-    new Tally(entries);
+    new JournalSummary(entries);
   } catch (cause) {
     throw unreadable(`an entry lacks a field (${messageOf(cause)})`);
   }
-  return dossier;
+  return stored;
 }
 
 function parse(line: string): unknown {

@@ -1,8 +1,8 @@
-import type { RunResult } from "../../core/result.ts";
+import type { RunResult } from "../../core/data/result.ts";
 import { cancellation, NOBODY } from "./handle.ts";
 import type { Runner } from "./runner.ts";
 import { conflict, isOwned, Takeover } from "./takeover.ts";
-import { cancelLetterId } from "./tenure.ts";
+import { cancelLetterId } from "./leased_run.ts";
 
 /** Has the run's owner cancel it, or does so itself where there is none. Resolves once the run has ended. */
 export async function cancel(runner: Runner, runId: string): Promise<RunResult> {

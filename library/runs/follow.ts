@@ -1,7 +1,7 @@
-import type { RunEvent } from "../../core/events.ts";
-import type { RunStatus } from "../../core/result.ts";
-import { ENDINGS, toEvent } from "../../core/run/facts.ts";
-import { Bell } from "../../core/bell.ts";
+import type { RunEvent } from "../../core/data/events.ts";
+import type { RunStatus } from "../../core/data/result.ts";
+import { ENDINGS, toEvent } from "../../core/engine/entries.ts";
+import { Notifier } from "../../core/util/notifier.ts";
 import type { Runner } from "./runner.ts";
 
 /** How to read a run's events. */
@@ -25,9 +25,9 @@ export async function* follow(
   runId: string,
   options: FollowOptions,
 ): AsyncGenerator<RunEvent> {
-  const { store, feed, tenures } = runner;
+  const { store, events, tenures } = runner;
   const stopped = AbortSignal.any([runner.closing, ...options.signal ? [options.signal] : []]);
-  const bell = new Bell();
+  const notifier = new Notifier();
   let cursor = options.after ?? 0;
   let heard: RunEvent[] = [];
   let behind = true;
@@ -44,11 +44,11 @@ export async function* follow(
 
   await runner.find(runId);
   if (!options.follow) return yield* read();
-  const unlisten = feed.listen(runId, (event) => {
+  const unlisten = events.listen(runId, (event) => {
     if (event && heard.push(event) > MOST_UNREAD) [heard, behind] = [[], true];
-    bell.ring();
+    notifier.notify();
   });
-  stopped.addEventListener("abort", bell.ring);
+  stopped.addEventListener("abort", notifier.notify);
   try {
     while (!stopped.aborted) {
       if (behind || !heard.length && !tenures.get(runId)) {
@@ -70,10 +70,10 @@ export async function* follow(
         } else if (event.seq > cursor) yield* read(event.seq);
         behind ||= ENDINGS.includes(event.type);
       }
-      if (!behind) await bell.sleep(POLL_MS);
+      if (!behind) await notifier.sleep(POLL_MS);
     }
   } finally {
     unlisten();
-    stopped.removeEventListener("abort", bell.ring);
+    stopped.removeEventListener("abort", notifier.notify);
   }
 }

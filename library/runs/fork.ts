@@ -1,20 +1,20 @@
 import type { Entry } from "../../core/contracts/store.ts";
-import { ConfigurationError } from "../../core/errors.ts";
-import { ENDINGS, type Recorded } from "../../core/run/facts.ts";
-import { SESSION_KEY } from "../../core/run/opening.ts";
-import { now } from "../../core/time.ts";
-import { checkId, type Dossier } from "./draft.ts";
+import { ConfigurationError } from "../../core/data/errors.ts";
+import { ENDINGS, type Recorded } from "../../core/engine/entries.ts";
+import { SESSION_KEY } from "../../core/engine/initial_state.ts";
+import { now } from "../../core/util/time.ts";
+import { checkId, type StoredRun } from "./create_run.ts";
 import type { Client, Ending } from "./handle.ts";
 import type { Carry, Runner } from "./runner.ts";
 
 /** A run that starts from another's record. */
-export interface Fork extends Dossier {
+export interface Fork extends StoredRun {
   /** The tools that are not idempotent, and that ran after the cut. */
   readonly mayRepeat: string[];
 }
 
 /** A fork reads the session that its source read, and joins none: a conversation has one future. */
-export async function draftFork(runner: Runner, sourceId: string, at: number, id: string): Promise<Fork> {
+export async function createFork(runner: Runner, sourceId: string, at: number, id: string): Promise<Fork> {
   const { name, userId } = await runner.find(sourceId);
   const all = await runner.store.entries(sourceId) as Recorded[];
   if (!Number.isInteger(at) || at < 1 || at > all.length) {
@@ -30,9 +30,14 @@ export async function draftFork(runner: Runner, sourceId: string, at: number, id
 }
 
 /** Adds a run that has a record already, and carries it on. */
-export async function adopt(runner: Runner, dossier: Dossier, carry: Carry, client: Client): Promise<Ending> {
-  const { run, entries } = dossier;
-  const execution = await runner.rehearse(dossier, carry, client);
+export async function adopt(
+  runner: Runner,
+  stored: StoredRun,
+  carry: Carry,
+  client: Client,
+): Promise<Ending> {
+  const { run, entries } = stored;
+  const execution = await runner.replayToHead(stored, carry, client);
   const lease = runner.newLease(run.id);
   try {
     await runner.store.create(run, entries, { owner: lease.owner, ttlMs: runner.leaseMs });
@@ -49,7 +54,7 @@ export async function fork(
   options: Carry & { at: number; runId: string },
   client: Client,
 ): Promise<Ending> {
-  const draft = await draftFork(runner, sourceId, options.at, options.runId);
+  const draft = await createFork(runner, sourceId, options.at, options.runId);
   if (draft.mayRepeat.length) {
     const tools = draft.mayRepeat.join(", ");
     runner.team.warn(

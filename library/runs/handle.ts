@@ -1,9 +1,14 @@
-import { errorFrom, FrameworkEngineError, LLMProviderError, type TroupeError } from "../../core/errors.ts";
-import type { RunEvent } from "../../core/events.ts";
-import type { RunResult } from "../../core/result.ts";
-import type { Embedding, Execution, Halt } from "../../core/run/execution.ts";
-import type { State } from "../../core/state.ts";
-import type { CarryOptions } from "../options.ts";
+import {
+  errorFrom,
+  FrameworkEngineError,
+  LLMProviderError,
+  type TroupeError,
+} from "../../core/data/errors.ts";
+import type { RunEvent } from "../../core/data/events.ts";
+import type { RunResult } from "../../core/data/result.ts";
+import type { Embedding, Execution, Halt } from "../../core/engine/execution.ts";
+import type { State } from "../../core/data/state.ts";
+import type { CarryOptions } from "../api/options.ts";
 
 /** A run that is under way. Iterate it for its events, which one reader can do once. */
 export interface Run extends AsyncIterable<RunEvent> {

@@ -3,10 +3,10 @@ import { modelsOf } from "../../actors/agent/model_call.ts";
 import { unpriced } from "../../actors/agent/reservation.ts";
 import { findErrors, reachable } from "../../actors/analysis/errors.ts";
 import { findOptionErrors } from "../../actors/analysis/option_errors.ts";
-import type { AgentDefinition, Definition } from "../../core/definition.ts";
-import { ConfigurationError } from "../../core/errors.ts";
-import type { Team } from "../../core/team.ts";
-import type { CarryOptions } from "../options.ts";
+import type { AgentDefinition, Definition } from "../../core/team/definition.ts";
+import { ConfigurationError } from "../../core/data/errors.ts";
+import type { Team } from "../../core/team/team.ts";
+import type { CarryOptions } from "../api/options.ts";
 
 const checked = new WeakMap<Definition, { team: Team; version: number; agents: AgentDefinition[] }>();
 

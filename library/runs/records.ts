@@ -1,11 +1,11 @@
 import type { NewRun, RunQuery, RunRecord } from "../../core/contracts/store.ts";
-import { ConfigurationError } from "../../core/errors.ts";
-import type { RunEvent } from "../../core/events.ts";
-import type { RunResult } from "../../core/result.ts";
-import type { Recorded } from "../../core/run/facts.ts";
-import { Tally } from "../../core/run/tally.ts";
+import { ConfigurationError } from "../../core/data/errors.ts";
+import type { RunEvent } from "../../core/data/events.ts";
+import type { RunResult } from "../../core/data/result.ts";
+import type { Recorded } from "../../core/engine/entries.ts";
+import { JournalSummary } from "../../core/engine/summary.ts";
 import { endingIn, readArchive, writeArchive } from "./archive.ts";
-import { inputOf } from "./draft.ts";
+import { inputOf } from "./create_run.ts";
 import { follow, type FollowOptions } from "./follow.ts";
 import type { Runner } from "./runner.ts";
 
@@ -46,7 +46,7 @@ export function runsOf(runner: Runner): Runs {
 
   async function resultSoFar(run: RunRecord): Promise<RunResult> {
     const entries = await store.entries(run.id) as Recorded[];
-    const { usage, toolsUsed, waits } = new Tally(entries);
+    const { usage, toolsUsed, waits } = new JournalSummary(entries);
     const replies = entries.flatMap(({ type, data }) =>
       type === "model.completed" && data.purpose === "reply" ? [data.text] : []
     );

@@ -1,10 +1,10 @@
-import { errorFrom, ReplayDivergenceError } from "../../core/errors.ts";
-import type { RunResult } from "../../core/result.ts";
-import type { Execution, Halt } from "../../core/run/execution.ts";
-import { toEvent } from "../../core/run/facts.ts";
-import { sleep } from "../../core/time.ts";
+import { errorFrom, ReplayDivergenceError } from "../../core/data/errors.ts";
+import type { RunResult } from "../../core/data/result.ts";
+import type { Execution, Halt } from "../../core/engine/execution.ts";
+import { toEvent } from "../../core/engine/entries.ts";
+import { sleep } from "../../core/util/time.ts";
 import { endingIn, readArchive } from "./archive.ts";
-import type { Dossier } from "./draft.ts";
+import type { StoredRun } from "./create_run.ts";
 import type { Client, Ending, Run } from "./handle.ts";
 import { agentsOf } from "./preflight.ts";
 import type { Carry, Runner } from "./runner.ts";
@@ -15,8 +15,8 @@ const FROM_OUTSIDE = ["cancelled", "timeout", "worker_lost", "store_failed", "co
 /** An export that cannot be read rejects the run's result, as any other reason not to run does. */
 export function openReplay(runner: Runner, exported: string, carry: Carry): Run {
   try {
-    const dossier = readArchive(exported);
-    return runner.open(dossier.run.id, carry, (client) => replay(runner, dossier, carry, client));
+    const stored = readArchive(exported);
+    return runner.open(stored.run.id, carry, (client) => replay(runner, stored, carry, client));
   } catch (error) {
     return runner.open("", carry, () => Promise.reject(error));
   }
@@ -25,14 +25,14 @@ export function openReplay(runner: Runner, exported: string, carry: Carry): Run 
 /** Runs today's team against a record, with nothing live, and throws where it asks for or ends with anything else. */
 async function replay(
   runner: Runner,
-  dossier: Dossier,
+  stored: StoredRun,
   carry: Carry,
   client: Client,
 ): Promise<Ending> {
-  const { run, entries } = dossier;
+  const { run, entries } = stored;
   const recorded = endingIn(entries)?.data.result;
   await agentsOf(runner.team, runner.team.resolve(run.name));
-  const execution = runner.execute(dossier, { tools: carry.tools, strict: true }, client);
+  const execution = runner.execute(stored, { tools: carry.tools, strict: true }, client);
   try {
     await execution.replay.play(entries);
     execution.replay.failAgain();

@@ -1,4 +1,4 @@
-import type { Execution } from "../../core/run/execution.ts";
+import type { Execution } from "../../core/engine/execution.ts";
 import type { Client, Ending } from "./handle.ts";
 import type { Carry, Runner } from "./runner.ts";
 import { conflict, isOwned, Takeover } from "./takeover.ts";
@@ -21,7 +21,7 @@ export async function resume(
     takeover.stored((await runner.store.entries(runId)).length - 1);
   if (takeover.record.status === "completed") return await lastEvent();
   try {
-    const rehearsal = await takeover.rehearse();
+    const rehearsal = await takeover.replayToHead();
     if (takeover.record.status === "waiting" && !options.limits && await isUnanswered(rehearsal)) {
       return await lastEvent();
     }
@@ -41,5 +41,5 @@ export async function resume(
 }
 
 async function isUnanswered({ id, store, journal, onlyWaits }: Execution): Promise<boolean> {
-  return onlyWaits && !(await store.letters(id)).some((letter) => journal.tally.waits.has(letter.id));
+  return onlyWaits && !(await store.letters(id)).some((letter) => journal.summary.waits.has(letter.id));
 }

@@ -2,19 +2,19 @@ import { summariserMachine } from "../../actors/agent/summariser.ts";
 import { type Compile, compilerFor } from "../../actors/compile.ts";
 import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { Lease, RunRecord, Store } from "../../core/contracts/store.ts";
-import type { Definition, Step } from "../../core/definition.ts";
-import { ConfigurationError, FrameworkEngineError, StoreError } from "../../core/errors.ts";
-import { Execution } from "../../core/run/execution.ts";
-import { toEvent } from "../../core/run/facts.ts";
-import { asStep, type StepLogic } from "../../core/run/step.ts";
-import type { Team } from "../../core/team.ts";
-import type { CarryOptions, Commission } from "../options.ts";
-import { definedLimits, type Dossier, draftRun, inputOf } from "./draft.ts";
-import { Feed } from "./feed.ts";
+import type { Definition, Step } from "../../core/team/definition.ts";
+import { ConfigurationError, FrameworkEngineError, StoreError } from "../../core/data/errors.ts";
+import { Execution } from "../../core/engine/execution.ts";
+import { toEvent } from "../../core/engine/entries.ts";
+import { asStep, type StepLogic } from "../../core/engine/step.ts";
+import type { Team } from "../../core/team/team.ts";
+import type { CarryOptions, RunRequest } from "../api/options.ts";
+import { createRun, definedLimits, inputOf, type StoredRun } from "./create_run.ts";
+import { EventBus } from "./event_bus.ts";
 import { type Client, type Ending, type HandleOptions, RunHandle, type Work } from "./handle.ts";
 import { preflight } from "./preflight.ts";
-import { Tenure, type Terms } from "./tenure.ts";
-import { Tenures } from "./tenures.ts";
+import { LeasedRun, type Terms } from "./leased_run.ts";
+import { LeaseRenewer } from "./lease_renewer.ts";
 
 export interface RunnerSettings {
   /** Replaces every agent's model. */
@@ -38,8 +38,8 @@ export class Runner {
   readonly model: ModelSpec | undefined;
   readonly leaseMs: number;
   readonly compile: Compile;
-  readonly feed: Feed;
-  readonly tenures: Tenures;
+  readonly events: EventBus;
+  readonly tenures: LeaseRenewer;
   readonly #handles = new Set<RunHandle>();
   readonly #closing = new AbortController();
 
@@ -49,8 +49,8 @@ export class Runner {
     this.model = model;
     this.leaseMs = leaseMs;
     this.compile = compilerFor(team);
-    this.feed = new Feed(team, store);
-    this.tenures = new Tenures(store, leaseMs);
+    this.events = new EventBus(team, store);
+    this.tenures = new LeaseRenewer(store, leaseMs);
   }
 
   /** Aborts when the Troupe closes. */
@@ -68,19 +68,19 @@ export class Runner {
   }
 
   /** Checks what is asked, and writes it down as a run that no store has yet. */
-  async draft(runId: string, step: Step, commission: Commission): Promise<Dossier> {
+  async draft(runId: string, step: Step, request: RunRequest): Promise<StoredRun> {
     const definition = this.team.resolve(step);
-    const asked = { ...commission, model: commission.model ?? this.model };
+    const asked = { ...request, model: request.model ?? this.model };
     await preflight(this.team, definition, asked);
-    return draftRun(runId, definition.name, asked, this.team.secrets);
+    return createRun(runId, definition.name, asked, this.team.secrets);
   }
 
-  async start(runId: string, step: Step, commission: Commission, client: Client): Promise<Ending> {
-    const dossier = await this.draft(runId, step, commission);
+  async start(runId: string, step: Step, request: RunRequest, client: Client): Promise<Ending> {
+    const stored = await this.draft(runId, step, request);
     const lease = this.newLease(runId);
-    await this.store.create(dossier.run, dossier.entries, { owner: lease.owner, ttlMs: this.leaseMs });
-    this.feed.publish(toEvent(runId, dossier.entries[0])!, client);
-    return await this.hold(this.execute(dossier, { ...commission, step }, client), lease, {}, client);
+    await this.store.create(stored.run, stored.entries, { owner: lease.owner, ttlMs: this.leaseMs });
+    this.events.publish(toEvent(runId, stored.entries[0])!, client);
+    return await this.hold(this.execute(stored, { ...request, step }, client), lease, {}, client);
   }
 
   async find(runId: string): Promise<RunRecord> {
@@ -90,12 +90,12 @@ export class Runner {
   }
 
   /** Checks the team as a start would, and takes its machines through a record. It writes nothing. */
-  async rehearse(dossier: Dossier, carry: Carry, client: Client): Promise<Execution> {
-    const model = carry.model ?? this.model ?? inputOf(dossier).model;
-    await preflight(this.team, this.team.resolve(carry.step ?? dossier.run.name), { ...carry, model });
-    const execution = this.execute(dossier, carry, client);
+  async replayToHead(stored: StoredRun, carry: Carry, client: Client): Promise<Execution> {
+    const model = carry.model ?? this.model ?? inputOf(stored).model;
+    await preflight(this.team, this.team.resolve(carry.step ?? stored.run.name), { ...carry, model });
+    const execution = this.execute(stored, carry, client);
     try {
-      await execution.replay.play(dossier.entries);
+      await execution.replay.play(stored.entries);
       return execution;
     } catch (error) {
       execution.discard();
@@ -103,13 +103,13 @@ export class Runner {
     }
   }
 
-  execute(dossier: Dossier, carry: Carry, client: Client): Execution {
-    const { step = dossier.run.name, model = this.model, tools, budget, strict } = carry;
-    return new Execution(dossier.run, dossier.entries, {
+  execute(stored: StoredRun, carry: Carry, client: Client): Execution {
+    const { step = stored.run.name, model = this.model, tools, budget, strict } = carry;
+    return new Execution(stored.run, stored.entries, {
       team: this.team,
       store: this.store,
-      logic: () => inputOf(dossier).summaryOnly ? summariser(this.team.resolve(step)) : this.compile(step),
-      publish: (event) => this.feed.publish(event, client),
+      logic: () => inputOf(stored).summaryOnly ? summariser(this.team.resolve(step)) : this.compile(step),
+      publish: (event) => this.events.publish(event, client),
       limits: definedLimits(carry.limits),
       model,
       tools,
@@ -125,7 +125,7 @@ export class Runner {
 
   /** Carries a run that this process has claimed, until it ends, waits or is handed back. */
   async hold(execution: Execution, lease: Lease, terms: Terms, client: Client): Promise<Ending> {
-    const tenure = new Tenure(execution, lease, terms);
+    const tenure = new LeasedRun(execution, lease, terms);
     this.tenures.add(tenure);
     client.accept(execution);
     try {

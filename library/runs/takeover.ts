@@ -1,10 +1,10 @@
 import type { Lease, RunRecord } from "../../core/contracts/store.ts";
-import { blame, StoreError } from "../../core/errors.ts";
-import { loadCel } from "../../core/expression.ts";
-import type { Execution, Halt } from "../../core/run/execution.ts";
-import { toEvent } from "../../core/run/facts.ts";
-import { sleep } from "../../core/time.ts";
-import type { Dossier } from "./draft.ts";
+import { blame, StoreError } from "../../core/data/errors.ts";
+import { loadCel } from "../../core/team/expression.ts";
+import type { Execution, Halt } from "../../core/engine/execution.ts";
+import { toEvent } from "../../core/engine/entries.ts";
+import { sleep } from "../../core/util/time.ts";
+import type { StoredRun } from "./create_run.ts";
 import type { Client, Ending } from "./handle.ts";
 import type { Carry, Runner } from "./runner.ts";
 
@@ -35,9 +35,9 @@ export class Takeover {
   }
 
   /** Throws where the team no longer fits the record. */
-  async rehearse(): Promise<Execution> {
+  async replayToHead(): Promise<Execution> {
     this.discard();
-    return this.#rehearsal = await this.#runner.rehearse(await this.#read(), this.#carry, this.#client);
+    return this.#rehearsal = await this.#runner.replayToHead(await this.#read(), this.#carry, this.#client);
   }
 
   discard(): void {
@@ -81,7 +81,7 @@ export class Takeover {
     return { result: result! };
   }
 
-  async #read(): Promise<Dossier> {
+  async #read(): Promise<StoredRun> {
     const entries = await this.#runner.store.entries(this.record.id);
     if (entries[0]?.type === "run.started") return { run: this.record, entries };
     throw new StoreError(`The journal of the run "${this.record.id}" is damaged: it lacks its first entry.`);
@@ -93,16 +93,16 @@ export class Takeover {
     const fresh = known !== undefined && !(await this.#runner.store.entries(this.record.id, known)).length;
     let execution = fresh ? this.#rehearsal : undefined;
     try {
-      if (!halt) execution ??= await this.rehearse();
+      if (!halt) execution ??= await this.replayToHead();
     } catch (cause) {
       halt = { status: "failed", error: blame(`Resuming "${this.record.name}"`, cause) };
     }
     if (!execution) {
       this.discard();
       await loadCel();
-      const dossier = await this.#read();
-      execution = this.#runner.execute(dossier, this.#carry, this.#client);
-      await execution.replay.play(dossier.entries).catch(() => {});
+      const stored = await this.#read();
+      execution = this.#runner.execute(stored, this.#carry, this.#client);
+      await execution.replay.play(stored.entries).catch(() => {});
     }
     this.#rehearsal = undefined;
     if (halt) execution.halt(halt);

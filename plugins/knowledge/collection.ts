@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../../core/errors.ts";
+import { messageOf } from "../../core/data/errors.ts";
 import { reasonOf } from "../tools/files/text_file.ts";
 import { Changes } from "./changes.ts";
 import { type Hit, PassageIndex, type Revision } from "./passage_index.ts";

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { dirname, sep } from "node:path";
 import type { DatabaseSync, SQLInputValue, StatementSync } from "node:sqlite";
-import { loadSqlite } from "../../core/sqlite.ts";
+import { loadSqlite } from "../../core/util/sqlite.ts";
 import type { Passage } from "./passages.ts";
 import { MOST_RANKED, phrasesOf, plan, spaced } from "./query.ts";
 

@@ -1,7 +1,7 @@
 import type { Tool } from "../../core/contracts/tool.ts";
-import { ToolInvocationError } from "../../core/errors.ts";
-import { LONGEST_DELAY_MS } from "../../core/time.ts";
-import { VERSION } from "../../core/version.ts";
+import { ToolInvocationError } from "../../core/data/errors.ts";
+import { LONGEST_DELAY_MS } from "../../core/util/time.ts";
+import { VERSION } from "../../core/util/version.ts";
 import {
   CfWorkerJsonSchemaValidator,
   Client,

@@ -1,4 +1,4 @@
-import { type Content, type Part, textOf } from "../../core/message.ts";
+import { type Content, type Part, textOf } from "../../core/data/message.ts";
 import { ContentBlockSchema, type Result } from "./sdk.ts";
 
 /** What every provider takes. Any other image would have the next request refused. */

@@ -1,5 +1,5 @@
 import { dereference, type Schema } from "@cfworker/json-schema";
-import { messageOf } from "../../core/errors.ts";
+import { messageOf } from "../../core/data/errors.ts";
 import type { Connection } from "./connection.ts";
 import { type ListedTool, ToolSchema } from "./sdk.ts";
 import type { Server } from "./server.ts";

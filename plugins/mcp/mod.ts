@@ -1,6 +1,6 @@
 import type { Plugin, PluginHost } from "../../core/contracts/plugin.ts";
 import type { Toolset } from "../../core/contracts/tool.ts";
-import type { McpServerSettings } from "../../core/definition.ts";
+import type { McpServerSettings } from "../../core/contracts/mcp.ts";
 import type { Supervisor } from "./supervisor.ts";
 
 /** A toolset for each server. Nothing is loaded or started until an agent wants one. */

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
 import process from "node:process";
-import { messageOf } from "../../core/errors.ts";
+import { messageOf } from "../../core/data/errors.ts";
 import { within } from "./server.ts";
 
 export interface Launch {

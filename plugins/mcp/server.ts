@@ -1,7 +1,7 @@
 import type { PluginHost } from "../../core/contracts/plugin.ts";
-import type { McpServerSettings } from "../../core/definition.ts";
-import { messageOf, ToolInvocationError } from "../../core/errors.ts";
-import { LONGEST_DELAY_MS } from "../../core/time.ts";
+import type { McpServerSettings } from "../../core/contracts/mcp.ts";
+import { messageOf, ToolInvocationError } from "../../core/data/errors.ts";
+import { LONGEST_DELAY_MS } from "../../core/util/time.ts";
 
 /** A server as the config declares it. */
 export interface Server {

@@ -1,5 +1,5 @@
 import type { Tool } from "../../core/contracts/tool.ts";
-import { TroupeError } from "../../core/errors.ts";
+import { TroupeError } from "../../core/data/errors.ts";
 import { Connection, SessionLost } from "./connection.ts";
 import { listTools } from "./listing.ts";
 import { fault, patienceOf, type Server, unlessAborted, within } from "./server.ts";

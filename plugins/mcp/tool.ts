@@ -1,9 +1,9 @@
 import type { Tool } from "../../core/contracts/tool.ts";
-import { ToolInvocationError } from "../../core/errors.ts";
-import type { JsonObject } from "../../core/json.ts";
-import { type Content, textOf } from "../../core/message.ts";
-import { validate } from "../../core/schema.ts";
-import { TOOLSET_SEPARATOR } from "../../core/steps.ts";
+import { ToolInvocationError } from "../../core/data/errors.ts";
+import type { JsonObject } from "../../core/util/json.ts";
+import { type Content, textOf } from "../../core/data/message.ts";
+import { validate } from "../../core/team/schema.ts";
+import { TOOLSET_SEPARATOR } from "../../core/team/steps.ts";
 import type { RequestOptions } from "./connection.ts";
 import { contentOf } from "./content.ts";
 import type { ListedTool, Progress, Result } from "./sdk.ts";

@@ -1,8 +1,8 @@
 import type { CapabilityContext } from "../../core/contracts/plugin.ts";
 import type { Memory, MemoryBackend, MemoryScope } from "../../core/contracts/store.ts";
 import type { ToolContext } from "../../core/contracts/tool.ts";
-import type { AgentDefinition, MemorySettings } from "../../core/definition.ts";
-import { digest } from "../../core/digest.ts";
+import type { AgentDefinition, MemorySettings } from "../../core/team/definition.ts";
+import { digest } from "../../core/util/digest.ts";
 
 const USUAL_RESULTS = 5;
 const LONGEST_MEMORY = 2_000;

@@ -1,6 +1,6 @@
 import type { RunQueue } from "../../core/contracts/store.ts";
-import { ConfigurationError } from "../../core/errors.ts";
-import { Bell } from "../../core/bell.ts";
+import { ConfigurationError } from "../../core/data/errors.ts";
+import { Notifier } from "../../core/util/notifier.ts";
 import type { Job, Jobs } from "./jobs.ts";
 
 /** Finds the jobs that nobody announces: retries, and those whose hint was lost. */
@@ -34,7 +34,7 @@ export function runQueue(jobs: Jobs, host: QueueHost): RunQueue {
       }
       const stopped = AbortSignal.any([signal, host.closed]);
       const working = new Map<Job, Promise<void>>();
-      const bell = new Bell();
+      const notifier = new Notifier();
 
       async function deliver(job: Job): Promise<void> {
         try {
@@ -46,11 +46,11 @@ export function runQueue(jobs: Jobs, host: QueueHost): RunQueue {
           await jobs.retry(job).catch(() => {});
         }
         working.delete(job);
-        bell.ring();
+        notifier.notify();
       }
 
-      stopped.addEventListener("abort", bell.ring);
-      const stopListening = host.onJobs(bell.ring);
+      stopped.addEventListener("abort", notifier.notify);
+      const stopListening = host.onJobs(notifier.notify);
       const chores = [
         every(HEARTBEAT_MS, () => jobs.heartbeat([...working.keys()])),
         every(SUPERVISE_MS, () => jobs.supervise().then(() => host.adoptOrphans())),
@@ -60,7 +60,7 @@ export function runQueue(jobs: Jobs, host: QueueHost): RunQueue {
         const fetched = free ? await jobs.fetch(free).catch((error) => onError(host.explain(error))) : [];
         for (const job of fetched ?? []) working.set(job, deliver(job));
         // At a fixed pace, the worker that has just failed a job would be first to fetch it each time it is due.
-        await bell.sleep(POLL_MS * (0.5 + Math.random()));
+        await notifier.sleep(POLL_MS * (0.5 + Math.random()));
       }
       stopListening();
       await Promise.all(working.values());
@@ -71,17 +71,17 @@ export function runQueue(jobs: Jobs, host: QueueHost): RunQueue {
 
 /** Repeats a chore, whether or not it fails, until the returned function is called. */
 function every(ms: number, chore: () => Promise<void>): () => Promise<void> {
-  const bell = new Bell();
+  const notifier = new Notifier();
   let stopped = false;
   const repeating = (async (): Promise<void> => {
     while (!stopped) {
       await chore().catch(() => {});
-      await bell.sleep(ms);
+      await notifier.sleep(ms);
     }
   })();
   return () => {
     stopped = true;
-    bell.ring();
+    notifier.notify();
     return repeating;
   };
 }

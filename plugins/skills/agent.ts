@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
 import type { PluginHost } from "../../core/contracts/plugin.ts";
-import type { AgentDefinition } from "../../core/definition.ts";
+import type { AgentDefinition } from "../../core/team/definition.ts";
 import { Fence, storeFile } from "../tools/files/fence.ts";
 import { readTextFile, reasonOf, withCutNote } from "../tools/files/text_file.ts";
 import { listSkills, type Skill } from "./catalog.ts";

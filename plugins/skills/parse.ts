@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
 import { parseYaml } from "../../core/config/yaml.ts";
-import { messageOf } from "../../core/errors.ts";
-import { isRecord } from "../../core/json.ts";
+import { messageOf } from "../../core/data/errors.ts";
+import { isRecord } from "../../core/util/json.ts";
 
 /** Instructions that an agent loads when it needs them. */
 export interface Skill {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { StoreError } from "../../core/errors.ts";
+import { StoreError } from "../../core/data/errors.ts";
 import { Postgres } from "./postgres/database.ts";
 import { isActive } from "./rules.ts";
 import { fromColumn } from "./sql/columns.ts";

@@ -13,9 +13,9 @@ import type {
   SessionRecord,
   Store,
 } from "../../core/contracts/store.ts";
-import { ConfigurationError } from "../../core/errors.ts";
-import type { Message } from "../../core/message.ts";
-import type { RunResult, RunStatus } from "../../core/result.ts";
+import { ConfigurationError } from "../../core/data/errors.ts";
+import type { Message } from "../../core/data/message.ts";
+import type { RunResult, RunStatus } from "../../core/data/result.ts";
 import { memoriesInMemory } from "./memory_memories.ts";
 import * as rules from "./rules.ts";
 

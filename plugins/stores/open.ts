@@ -1,5 +1,5 @@
 import type { Store } from "../../core/contracts/store.ts";
-import { ConfigurationError } from "../../core/errors.ts";
+import { ConfigurationError } from "../../core/data/errors.ts";
 import { memoryStore } from "./memory.ts";
 
 /** Opens `memory`, a SQLite file or a `postgres://` URL, and loads only the code that it needs. */

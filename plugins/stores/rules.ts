@@ -1,8 +1,8 @@
 // What every store decides, and says, in the same way.
 
 import type { Release } from "../../core/contracts/store.ts";
-import { StoreError } from "../../core/errors.ts";
-import type { RunStatus } from "../../core/result.ts";
+import { StoreError } from "../../core/data/errors.ts";
+import type { RunStatus } from "../../core/data/result.ts";
 
 export const DEFAULT_PAGE = 50;
 

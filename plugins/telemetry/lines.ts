@@ -1,6 +1,6 @@
-import type { Failure } from "../../core/errors.ts";
-import type { RunEvent } from "../../core/events.ts";
-import type { RunResult, TokenUsage } from "../../core/result.ts";
+import type { Failure } from "../../core/data/errors.ts";
+import type { RunEvent } from "../../core/data/events.ts";
+import type { RunResult, TokenUsage } from "../../core/data/result.ts";
 
 type Fields = Record<string, unknown>;
 

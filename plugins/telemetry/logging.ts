@@ -1,7 +1,7 @@
 import process from "node:process";
 import type { PluginSource } from "../../core/contracts/plugin.ts";
-import { ConfigurationError } from "../../core/errors.ts";
-import type { RunEvent } from "../../core/events.ts";
+import { ConfigurationError } from "../../core/data/errors.ts";
+import type { RunEvent } from "../../core/data/events.ts";
 import { type Line, lineOf } from "./lines.ts";
 
 /** Where logs go. With neither key, they go to LogTape's `troupe` category, for you to configure. */

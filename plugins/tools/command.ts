@@ -4,7 +4,7 @@ import { once } from "node:events";
 import process from "node:process";
 import type { Readable } from "node:stream";
 import type { PluginHost } from "../../core/contracts/plugin.ts";
-import { messageOf } from "../../core/errors.ts";
+import { messageOf } from "../../core/data/errors.ts";
 import { rootOf } from "./files/fence.ts";
 import type { Settings } from "./settings.ts";
 

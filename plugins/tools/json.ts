@@ -1,4 +1,4 @@
-import { messageOf } from "../../core/errors.ts";
+import { messageOf } from "../../core/data/errors.ts";
 
 const LONGEST_JSON = 1_000_000;
 const MOST_SPACES = 5_000_000;

@@ -1,6 +1,6 @@
 import type { Plugin, PluginHost } from "../../core/contracts/plugin.ts";
 import type { Tool } from "../../core/contracts/tool.ts";
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/util/json.ts";
 import { readSettings, type Settings } from "./settings.ts";
 
 // Every start loads this module, so it only describes the tools. Each loads its code when first called.

@@ -1,5 +1,5 @@
 import type { PluginHost } from "../../core/contracts/plugin.ts";
-import { ConfigurationError, type Problem } from "../../core/errors.ts";
+import { ConfigurationError, type Problem } from "../../core/data/errors.ts";
 
 /** The built-in tools' part of `tool_settings`, spelled as in the file, with the defaults filled in. */
 export interface Settings {

@@ -1,6 +1,6 @@
 import { convert, MeasureKind, type Unit } from "convert";
 import { conversions } from "convert/conversions";
-import { suggest } from "../../core/suggest.ts";
+import { suggest } from "../../core/util/suggest.ts";
 
 interface Spelling {
   readonly spelling: string;

@@ -1,6 +1,6 @@
-import { cached } from "../../core/cached.ts";
+import { cached } from "../../core/util/cached.ts";
 import { transformJSONSchema } from "@anthropic-ai/sdk/lib/transform-json-schema";
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/util/json.ts";
 import type { Fields } from "../wire/json.ts";
 
 /** The API takes a subset of JSON Schema. A schema that has no form in it is left to the agent's check. */

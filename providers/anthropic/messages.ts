@@ -1,4 +1,4 @@
-import { LLMProviderError } from "../../core/errors.ts";
+import { LLMProviderError } from "../../core/data/errors.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { type Ask, exchange } from "../wire/protocol.ts";
 import { anthropicSender } from "./client.ts";

@@ -1,7 +1,7 @@
 import type { ModelRequest } from "../../core/contracts/provider.ts";
-import { digest } from "../../core/digest.ts";
-import type { Part } from "../../core/message.ts";
-import { thinkingBudget } from "../../core/model.ts";
+import { digest } from "../../core/util/digest.ts";
+import type { Part } from "../../core/data/message.ts";
+import { thinkingBudget } from "../../core/team/models.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { historyWriter, nonBlank } from "../wire/history.ts";
 import { type Fields, items, joinItems, merge, writeBody } from "../wire/json.ts";

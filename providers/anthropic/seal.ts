@@ -1,9 +1,9 @@
-import { cached } from "../../core/cached.ts";
+import { cached } from "../../core/util/cached.ts";
 // A thinking block's signature is bound to the system prompt, the tools and the messages before it. Each
 // reply is sealed with a digest of those, and its thinking goes back only while the seal still fits.
 import type { ModelRequest } from "../../core/contracts/provider.ts";
-import { digest } from "../../core/digest.ts";
-import type { Message } from "../../core/message.ts";
+import { digest } from "../../core/util/digest.ts";
+import type { Message } from "../../core/data/message.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { layoutOf } from "../wire/layout.ts";
 

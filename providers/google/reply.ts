@@ -1,6 +1,6 @@
 import type { GenerateContentResponse, Part } from "@google/genai";
 import type { ModelReply, ModelRequest, ReplyStream } from "../../core/contracts/provider.ts";
-import { LLMProviderError } from "../../core/errors.ts";
+import { LLMProviderError } from "../../core/data/errors.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { FumbledCallError, shorten } from "../failure.ts";
 import { Draft } from "../wire/draft.ts";

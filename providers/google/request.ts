@@ -1,6 +1,6 @@
 import type { ModelRequest } from "../../core/contracts/provider.ts";
-import { type Message, type Part, textOf } from "../../core/message.ts";
-import { thinkingBudget } from "../../core/model.ts";
+import { type Message, type Part, textOf } from "../../core/data/message.ts";
+import { thinkingBudget } from "../../core/team/models.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { callIndex, historyWriter, nonBlank } from "../wire/history.ts";
 import { type Fields, merge, writeBody } from "../wire/json.ts";

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../../core/json.ts";
+import type { Json, JsonObject } from "../../core/util/json.ts";
 
 /** The keywords that are read. */
 interface Schema {

@@ -1,7 +1,7 @@
 import type { ModelReply, ModelRequest, ReplyStream } from "../../core/contracts/provider.ts";
-import { LLMProviderError } from "../../core/errors.ts";
-import { type Message, textOf, type ToolCall } from "../../core/message.ts";
-import { estimateInputTokens, estimateTextTokens } from "../../core/model.ts";
+import { LLMProviderError } from "../../core/data/errors.ts";
+import { type Message, textOf, type ToolCall } from "../../core/data/message.ts";
+import { estimateInputTokens, estimateTextTokens } from "../../core/team/models.ts";
 import { exampleOf } from "./example.ts";
 import { handOffFor, SKILLS } from "./skills.ts";
 

@@ -1,6 +1,6 @@
 import type { ToolSpec } from "../../core/contracts/tool.ts";
-import type { JsonObject } from "../../core/json.ts";
-import type { ToolCall } from "../../core/message.ts";
+import type { JsonObject } from "../../core/util/json.ts";
+import type { ToolCall } from "../../core/data/message.ts";
 
 /** A kind of question that a tool can answer. */
 interface Skill {

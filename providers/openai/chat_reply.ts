@@ -1,6 +1,6 @@
 import type { CompletionUsage } from "openai/resources/completions";
 import type { ModelReply, ModelRequest, ReplyStream } from "../../core/contracts/provider.ts";
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/util/json.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { refusal } from "../failure.ts";
 import { Draft, type DraftCall } from "../wire/draft.ts";

@@ -1,6 +1,6 @@
-import { Alarm } from "../../core/alarm.ts";
+import { Timeout } from "../../core/util/timeout.ts";
 import type { ModelReply, ModelRequest, Provider, ReplyStream } from "../../core/contracts/provider.ts";
-import { LLMProviderError } from "../../core/errors.ts";
+import { LLMProviderError } from "../../core/data/errors.ts";
 
 interface Patience {
   /** What earlier attempts have left of `timeoutMs`. */
@@ -42,7 +42,7 @@ export async function attempt(
     const idleAt = heardAt + idleTimeoutMs;
     if (now >= deadline) timeOut(`did not finish in ${timeoutMs} ms`, "timeout_ms", false);
     else if (now >= idleAt) timeOut(`sent nothing for ${idleTimeoutMs} ms`, "idle_timeout_ms", true);
-    else alarm = new Alarm(Math.min(deadline, idleAt) - now, watch);
+    else alarm = new Timeout(Math.min(deadline, idleAt) - now, watch);
   }
 
   /** What an abandoned attempt still says must not join the next one's text. */
@@ -52,7 +52,7 @@ export async function attempt(
   }
 
   const abort = (): void => stop(outer.signal.reason);
-  let alarm = new Alarm(Math.min(leftMs, idleTimeoutMs), watch);
+  let alarm = new Timeout(Math.min(leftMs, idleTimeoutMs), watch);
   outer.signal.addEventListener("abort", abort);
   const inner: ReplyStream = {
     signal: controller.signal,

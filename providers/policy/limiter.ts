@@ -1,7 +1,7 @@
-import { Alarm } from "../../core/alarm.ts";
+import { Timeout } from "../../core/util/timeout.ts";
 import type { ModelRequest, ProviderSettings } from "../../core/contracts/provider.ts";
-import { estimateInputTokens } from "../../core/model.ts";
-import type { TokenUsage } from "../../core/result.ts";
+import { estimateInputTokens } from "../../core/team/models.ts";
+import type { TokenUsage } from "../../core/data/result.ts";
 
 /** Ends a call. Its usage, where it has any, replaces the guess that admitted it. */
 type Release = (usage?: TokenUsage) => void;
@@ -29,7 +29,7 @@ export class Limiter {
   readonly #recent = new Set<{ readonly at: number; tokens: number }>();
   #recentTokens = 0;
   #inFlight = 0;
-  #alarm: Alarm | undefined;
+  #alarm: Timeout | undefined;
 
   constructor(limits: ProviderSettings, minuteMs = 60_000) {
     this.#limits = limits;
@@ -73,7 +73,7 @@ export class Limiter {
         this.#recentTokens + waiter.tokens > (tokensPerMinute || Infinity);
       // A call that is over the limit by itself goes alone, rather than never.
       if (full && oldest) {
-        this.#alarm = new Alarm(oldest.at + this.#minuteMs - now, () => this.#advance());
+        this.#alarm = new Timeout(oldest.at + this.#minuteMs - now, () => this.#advance());
         return;
       }
       this.#start(waiter, now);

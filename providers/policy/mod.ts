@@ -1,7 +1,7 @@
 import type { PluginHost } from "../../core/contracts/plugin.ts";
 import type { ModelReply, Provider, ProviderSettings } from "../../core/contracts/provider.ts";
-import { LLMProviderError } from "../../core/errors.ts";
-import { sleep } from "../../core/time.ts";
+import { LLMProviderError } from "../../core/data/errors.ts";
+import { sleep } from "../../core/util/time.ts";
 import { type Describe, remembered } from "../catalogue.ts";
 import { asFailure } from "../failure.ts";
 import { attempt } from "./attempt.ts";

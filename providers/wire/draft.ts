@@ -1,7 +1,7 @@
 import type { ModelReply, ModelRequest, ReplyStream } from "../../core/contracts/provider.ts";
-import { isRecord, type Json, type JsonObject } from "../../core/json.ts";
-import type { ToolCall } from "../../core/message.ts";
-import { estimateInputTokens, estimateTextTokens } from "../../core/model.ts";
+import { isRecord, type Json, type JsonObject } from "../../core/util/json.ts";
+import type { ToolCall } from "../../core/data/message.ts";
+import { estimateInputTokens, estimateTextTokens } from "../../core/team/models.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { interrupted } from "../failure.ts";
 import { parseJson } from "./json.ts";

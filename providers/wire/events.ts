@@ -1,8 +1,8 @@
 import { createParser } from "eventsource-parser";
-import { Alarm } from "../../core/alarm.ts";
+import { Timeout } from "../../core/util/timeout.ts";
 import type { ReplyStream } from "../../core/contracts/provider.ts";
-import { LLMProviderError } from "../../core/errors.ts";
-import { isRecord } from "../../core/json.ts";
+import { LLMProviderError } from "../../core/data/errors.ts";
+import { isRecord } from "../../core/util/json.ts";
 import { interrupted, refusal } from "../failure.ts";
 import { BodyReader } from "./body.ts";
 import { parseJson } from "./json.ts";
@@ -30,7 +30,7 @@ export async function readEvents<Event>(
 ): Promise<void> {
   if (!response.body) throw interrupted(provider);
   const body = new BodyReader(response.body);
-  let linger: Alarm | undefined;
+  let linger: Timeout | undefined;
   let ended = false;
   /** The body, for as long as it may turn out not to be events. */
   let plain: string | undefined = "";
@@ -61,7 +61,7 @@ export async function readEvents<Event>(
       stream.alive();
       if (plain !== undefined && plain.length < LONGEST_PLAIN_BODY) plain += text;
       parser.feed(text);
-      if (ended) linger ??= new Alarm(LINGER_MS, body.cancel);
+      if (ended) linger ??= new Timeout(LINGER_MS, body.cancel);
     }
     stream.signal.throwIfAborted();
     // Some hosts leave out the blank line after their last event.

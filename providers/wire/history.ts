@@ -1,5 +1,5 @@
-import { cached } from "../../core/cached.ts";
-import { type MediaPart, type Message, type Part, partsOf } from "../../core/message.ts";
+import { cached } from "../../core/util/cached.ts";
+import { type MediaPart, type Message, type Part, partsOf } from "../../core/data/message.ts";
 import { items, joinItems } from "./json.ts";
 
 /** How a protocol spells a conversation. */

@@ -1,4 +1,4 @@
-import { isRecord } from "../../core/json.ts";
+import { isRecord } from "../../core/util/json.ts";
 
 export type Fields = Record<string, unknown>;
 

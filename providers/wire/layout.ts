@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../core/json.ts";
-import { type Message, textOf, type ToolCall } from "../../core/message.ts";
+import type { JsonObject } from "../../core/util/json.ts";
+import { type Message, textOf, type ToolCall } from "../../core/data/message.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { ALIASES } from "../hosts.ts";
 

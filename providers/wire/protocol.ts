@@ -1,5 +1,5 @@
 import type { ModelReply, ModelRequest, Provider, ReplyStream } from "../../core/contracts/provider.ts";
-import { createMessage } from "../../core/message.ts";
+import { createMessage } from "../../core/data/message.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { asFailure, FumbledCallError } from "../failure.ts";
 import { type EventReader, readEvents } from "./events.ts";

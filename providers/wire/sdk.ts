@@ -1,5 +1,5 @@
-import { LLMProviderError } from "../../core/errors.ts";
-import { LONGEST_DELAY_MS } from "../../core/time.ts";
+import { LLMProviderError } from "../../core/data/errors.ts";
+import { LONGEST_DELAY_MS } from "../../core/util/time.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { refusal } from "../failure.ts";
 import { parseJson } from "./json.ts";

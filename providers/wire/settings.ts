@@ -1,5 +1,5 @@
 import type { ModelSettings } from "../../core/contracts/provider.ts";
-import type { JsonObject } from "../../core/json.ts";
+import type { JsonObject } from "../../core/util/json.ts";
 import type { Endpoint } from "../endpoint.ts";
 import type { Fields } from "./json.ts";
 

@@ -1,7 +1,7 @@
-import { cached } from "../../core/cached.ts";
+import { cached } from "../../core/util/cached.ts";
 import type { ToolSpec } from "../../core/contracts/tool.ts";
-import { digest } from "../../core/digest.ts";
-import { isRecord, type Json, type JsonObject } from "../../core/json.ts";
+import { digest } from "../../core/util/digest.ts";
+import { isRecord, type Json, type JsonObject } from "../../core/util/json.ts";
 import { items } from "./json.ts";
 
 const LEGAL_NAME = /^[A-Za-z_][\w-]{0,63}$/;

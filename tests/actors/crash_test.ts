@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { idempotencyKeyOf } from "../../core/run/scope.ts";
+import { idempotencyKeyOf } from "../../core/engine/scope.ts";
 import { approveAll, cutAfter, entriesIn } from "../support/team.ts";
 import { build, shapes } from "./generated_teams.ts";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { RedactedStream, Secrets } from "../../core/secrets.ts";
+import { RedactedStream, Secrets } from "../../core/team/secrets.ts";
 
 const KEY = "sk-live-0123456789";
 

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { loadCel } from "../../core/expression.ts";
-import { parseTemplate } from "../../core/template.ts";
-import { fromWire, toWire } from "../../core/wire.ts";
+import { loadCel } from "../../core/team/expression.ts";
+import { parseTemplate } from "../../core/team/template.ts";
+import { fromWire, toWire } from "../../core/util/wire.ts";
 import { State, StateValidationError } from "../../mod.ts";
 
 await loadCel();

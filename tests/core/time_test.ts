@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { Alarm } from "../../core/alarm.ts";
-import { now } from "../../core/time.ts";
+import { Timeout } from "../../core/util/timeout.ts";
+import { now } from "../../core/util/time.ts";
 import { pause, until } from "../support/team.ts";
 
 Deno.test("a time stamp is the time in ISO 8601, also across a second's end", async () => {
@@ -12,10 +12,10 @@ Deno.test("a time stamp is the time in ISO 8601, also across a second's end", as
 
 Deno.test("alarms ring once, never early and never after a cancel", async () => {
   const rung = [];
-  const distant = new Alarm(2 ** 40, () => rung.push("distant"));
-  new Alarm(1, () => rung.push("cancelled")).cancel();
+  const distant = new Timeout(2 ** 40, () => rung.push("distant"));
+  new Timeout(1, () => rung.push("cancelled")).cancel();
   const alarms = [30, 5].map((ms, index) =>
-    new Alarm(ms, () => rung.push(performance.now() >= alarms[index].at ? ms : "early"))
+    new Timeout(ms, () => rung.push(performance.now() >= alarms[index].at ? ms : "early"))
   );
   await until(() => rung.length === 2);
   distant.cancel();

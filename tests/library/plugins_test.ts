@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { mkdirSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { pluginsAt } from "../../library/plugin_files.ts";
+import { pluginsAt } from "../../library/setup/plugin_files.ts";
 import { createTroupe } from "../../mod.ts";
 import manifest from "../../deno.json" with { type: "json" };
 import { Project, TROUPE } from "../support/cli.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { inspect } from "node:util";
-import { ConfigurationError, LLMProviderError } from "../../core/errors.ts";
+import { ConfigurationError, LLMProviderError } from "../../core/data/errors.ts";
 import { asFailure, refusal } from "../../providers/failure.ts";
 import { served } from "./support.ts";
 

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { getEventListeners } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
-import { LLMProviderError } from "../../core/errors.ts";
+import { LLMProviderError } from "../../core/data/errors.ts";
 import { withPolicy } from "../../providers/policy/mod.ts";
 import { Limiter } from "../../providers/policy/limiter.ts";
 import { chatChunk } from "../support/model_server.ts";

@@ -1,5 +1,5 @@
 // deno-lint-ignore-file no-explicit-any
-import { createMessage } from "../../core/message.ts";
+import { createMessage } from "../../core/data/message.ts";
 import { builtinProviders } from "../../providers/mod.ts";
 import { withPolicy } from "../../providers/policy/mod.ts";
 import { type Api, type Reply, type Script, startModelServer } from "../support/model_server.ts";

@@ -1,6 +1,6 @@
 import type { Command } from "../command.ts";
 import { wholeNumber } from "../flags.ts";
-import { CARRY_FLAGS, type CarryFlags, conduct } from "../watch/conduct.ts";
+import { CARRY_FLAGS, type CarryFlags, runInTerminal } from "../watch/run_in_terminal.ts";
 
 interface Flags extends CarryFlags {
   readonly at: number;
@@ -23,7 +23,7 @@ const command: Command<Flags> = {
   async run(context) {
     const { args: [source], flags: { at, runId, model } } = context;
     const troupe = await context.open();
-    return conduct(context, troupe, (carry) => troupe.fork(source, { ...carry, at, runId, model }));
+    return runInTerminal(context, troupe, (carry) => troupe.fork(source, { ...carry, at, runId, model }));
   },
 };
 

@@ -1,7 +1,7 @@
 import type { Command } from "../command.ts";
 import { EXIT } from "../exit.ts";
 import { readText } from "../input.ts";
-import { CARRY_FLAGS, type CarryFlags, forProgram } from "../watch/conduct.ts";
+import { CARRY_FLAGS, type CarryFlags, forProgram } from "../watch/run_in_terminal.ts";
 
 const command: Command<Pick<CarryFlags, "events">> = {
   details:

@@ -1,5 +1,5 @@
 import type { Command } from "../command.ts";
-import { CARRY_FLAGS, type CarryFlags, conduct } from "../watch/conduct.ts";
+import { CARRY_FLAGS, type CarryFlags, runInTerminal } from "../watch/run_in_terminal.ts";
 
 const command: Command<CarryFlags> = {
   details: "Nothing that was recorded is done again. A completed run prints its result once more.",
@@ -9,7 +9,7 @@ const command: Command<CarryFlags> = {
   async run(context) {
     const { args: [runId], flags: { model } } = context;
     const troupe = await context.open();
-    return conduct(context, troupe, (carry) => troupe.resume(runId, { ...carry, model }));
+    return runInTerminal(context, troupe, (carry) => troupe.resume(runId, { ...carry, model }));
   },
 };
 

@@ -4,7 +4,7 @@ import type { Command } from "../command.ts";
 import { UsageError } from "../exit.ts";
 import { repeated, VAR_FLAG } from "../flags.ts";
 import { pipedMessages } from "../input.ts";
-import { CARRY_FLAGS, type CarryFlags, conduct } from "../watch/conduct.ts";
+import { CARRY_FLAGS, type CarryFlags, runInTerminal } from "../watch/run_in_terminal.ts";
 
 interface Flags extends CarryFlags {
   readonly var?: Record<string, unknown>;
@@ -39,7 +39,7 @@ const command: Command<Flags> = {
     if (message === "-") troupe.get(name);
     const content = await withFiles(message === "-" ? await readMessage() : message, flags.file);
     const { var: variables, session = troupe.config.defaultSession, user, runId } = flags;
-    return conduct(
+    return runInTerminal(
       context,
       troupe,
       (carry) => troupe.run(name, content, { ...carry, variables, session, user, runId }),

@@ -1,6 +1,6 @@
 import type { Command } from "../command.ts";
 import { currentUser } from "./approval.ts";
-import { CARRY_FLAGS, type CarryFlags, conduct } from "./conduct.ts";
+import { CARRY_FLAGS, type CarryFlags, runInTerminal } from "./run_in_terminal.ts";
 
 export interface Flags extends CarryFlags {
   readonly reason?: string;
@@ -21,7 +21,7 @@ export function answering(approved: boolean): Command<Flags> {
     async run(context): Promise<number> {
       const { args: [runId, id], flags: { reason, by = currentUser(), model } } = context;
       const troupe = await context.open();
-      return conduct(
+      return runInTerminal(
         context,
         troupe,
         (carry) => troupe.answer(runId, { id, approved, reason, by }, { ...carry, model }),

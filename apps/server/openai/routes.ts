@@ -14,8 +14,8 @@ export const OPENAI_ROUTES: readonly Route[] = [
     path: "/v1/models",
     summary: "List the agents and workflows as models",
     reply: { description: "The models.", json: ModelList },
-    handle: ({ desk }) =>
-      Response.json({ object: "list", data: desk.troupe.list().map(({ name }) => modelOf(name)) }),
+    handle: ({ host }) =>
+      Response.json({ object: "list", data: host.troupe.list().map(({ name }) => modelOf(name)) }),
   }),
   route({
     id: "getModel",
@@ -23,8 +23,8 @@ export const OPENAI_ROUTES: readonly Route[] = [
     path: "/v1/models/{name}",
     summary: "Get an agent or a workflow as a model",
     reply: { description: "The model.", json: Model },
-    handle({ desk, params: { name } }) {
-      requireName(desk.troupe, name, "agent", "workflow");
+    handle({ host, params: { name } }) {
+      requireName(host.troupe, name, "agent", "workflow");
       return Response.json(modelOf(name));
     },
   }),
@@ -41,7 +41,7 @@ export const OPENAI_ROUTES: readonly Route[] = [
     },
     refusals: [404, 409, 429],
     handle(chat) {
-      requireName(chat.desk.troupe, chat.body.model, "agent", "workflow");
+      requireName(chat.host.troupe, chat.body.model, "agent", "workflow");
       return chat.body.stream ? streamCompletion(chat) : complete(chat);
     },
   }),
@@ -51,9 +51,9 @@ function modelOf(id: string): object {
   return { id, object: "model", created: Math.floor(performance.timeOrigin / 1000), owned_by: "troupe" };
 }
 
-async function complete({ desk, request: { signal }, body }: Chat): Promise<Response> {
+async function complete({ host, request: { signal }, body }: Chat): Promise<Response> {
   const { message, messages } = conversationOf(body.messages);
-  const run = await desk.start(body.model, message, { messages, user: body.user ?? undefined, signal });
+  const run = await host.start(body.model, message, { messages, user: body.user ?? undefined, signal });
   const result = await run.result;
   const answer = { role: "assistant", content: answerOf(result), refusal: null };
   return Response.json({
@@ -63,17 +63,17 @@ async function complete({ desk, request: { signal }, body }: Chat): Promise<Resp
   });
 }
 
-async function streamCompletion({ desk, request, body }: Chat): Promise<Response> {
+async function streamCompletion({ host, request, body }: Chat): Promise<Response> {
   const { message, messages } = conversationOf(body.messages);
   const runId = crypto.randomUUID();
-  const chunks = new ChunkStream(request, desk.troupe, runId, body);
-  const run = await desk.start(body.model, message, {
+  const chunks = new ChunkStream(request, host.troupe, runId, body);
+  const run = await host.start(body.model, message, {
     runId,
     messages,
     user: body.user ?? undefined,
     signal: chunks.events.left,
     onEvent: (event) => chunks.hear(event),
   });
-  run.result.then((result) => chunks.finish(result)).catch((error) => chunks.fail(desk.explain(error)));
+  run.result.then((result) => chunks.finish(result)).catch((error) => chunks.fail(host.explain(error)));
   return chunks.events.toResponse();
 }

@@ -15,7 +15,7 @@ export const AGENT_ROUTES: readonly Route[] = [
     path: "/agents",
     summary: "List the agents",
     reply: { description: "The agents.", json: z.array(AgentSummary) },
-    handle: ({ desk }) => json(agentsOf(desk.troupe).map(summaryOf)),
+    handle: ({ host }) => json(agentsOf(host.troupe).map(summaryOf)),
   }),
   route({
     id: "getAgent",
@@ -23,7 +23,7 @@ export const AGENT_ROUTES: readonly Route[] = [
     path: "/agents/{name}",
     summary: "Get an agent",
     reply: { description: "The agent.", json: Agent },
-    handle({ desk: { troupe }, params }) {
+    handle({ host: { troupe }, params }) {
       requireName(troupe, params.name, "agent");
       const agent = agentsOf(troupe).find(({ name }) => name === params.name)!;
       const { systemPrompt, tools, canCall, maxIterations } = agent;

@@ -9,7 +9,7 @@ export function chartRoute(kind: Kind): Route {
     path: `/${kind}s/{name}/chart`,
     summary: `Get the ${kind}'s chart`,
     reply: { description: "Its steps and hand-offs, ready to draw.", json: Chart },
-    async handle({ desk: { troupe }, params: { name } }) {
+    async handle({ host: { troupe }, params: { name } }) {
       requireName(troupe, name, kind);
       return json(await troupe.chart(name));
     },

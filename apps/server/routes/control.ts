@@ -12,8 +12,8 @@ export const CONTROL_ROUTES: readonly Route[] = [
     body: AnswerRequest,
     reply: { status: 202, description: "The answer is recorded, and the run goes on.", json: Accepted },
     refusals: [409],
-    async handle({ desk, params: { id: runId, wait_id: id }, body: { approved, reason, by } }) {
-      await desk.troupe.queue.answer(runId, {
+    async handle({ host, params: { id: runId, wait_id: id }, body: { approved, reason, by } }) {
+      await host.troupe.queue.answer(runId, {
         id,
         approved,
         reason: reason ?? undefined,
@@ -29,7 +29,7 @@ export const CONTROL_ROUTES: readonly Route[] = [
     summary: "Cancel a run",
     reply: { description: "It has ended.", json: Result },
     refusals: [409],
-    handle: async ({ desk, params }) => json(await desk.troupe.cancel(params.id)),
+    handle: async ({ host, params }) => json(await host.troupe.cancel(params.id)),
   }),
   route({
     id: "resumeRun",
@@ -38,8 +38,8 @@ export const CONTROL_ROUTES: readonly Route[] = [
     summary: "Carry on a run that failed, was cancelled or was interrupted",
     reply: { status: 202, description: "It goes on in the background.", json: Accepted },
     refusals: [409, 422, 429],
-    async handle({ desk, params: { id: runId } }) {
-      const resumed = await desk.enqueue(({ queue }) => queue.resume(runId).then(() => ({ runId })));
+    async handle({ host, params: { id: runId } }) {
+      const resumed = await host.enqueue(({ queue }) => queue.resume(runId).then(() => ({ runId })));
       return json(resumed, { status: 202 });
     },
   }),
@@ -51,7 +51,7 @@ export const CONTROL_ROUTES: readonly Route[] = [
     body: ForkRequest,
     reply: { status: 202, description: "The new run goes on in the background.", json: Forked },
     refusals: [409, 429],
-    handle: async ({ desk, params, body }) =>
-      json(await desk.enqueue(({ queue }) => queue.fork(params.id, body)), { status: 202 }),
+    handle: async ({ host, params, body }) =>
+      json(await host.enqueue(({ queue }) => queue.fork(params.id, body)), { status: 202 }),
   }),
 ];

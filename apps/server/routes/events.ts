@@ -1,4 +1,4 @@
-import type { Desk } from "../desk.ts";
+import type { TeamHost } from "../team_host.ts";
 import { eventFrame, EventStream, frame } from "../event_stream.ts";
 import { type Route, route } from "../route.ts";
 import { EventHeaders, EventQuery } from "../schemas/requests.ts";
@@ -14,12 +14,12 @@ export const EVENTS_ROUTE: Route = route({
     description: "Each event under its type, with its seq as the id. It stays open through a wait.",
     type: "text/event-stream",
   },
-  async handle({ desk, request, params: { id }, query, headers }) {
-    await desk.troupe.runs.get(id);
+  async handle({ host, request, params: { id }, query, headers }) {
+    await host.troupe.runs.get(id);
     const stream = new EventStream(request);
     const after = Number(headers["last-event-id"] || query.after || 0);
-    relay(desk, id, after, query.follow === "true", stream).then(() => stream.end(), (error) => {
-      const { message: detail, code } = desk.explain(error);
+    relay(host, id, after, query.follow === "true", stream).then(() => stream.end(), (error) => {
+      const { message: detail, code } = host.explain(error);
       stream.end(frame("error", { run_id: id, detail, code }));
     });
     return stream.toResponse();
@@ -28,14 +28,14 @@ export const EVENTS_ROUTE: Route = route({
 
 /** After a reload, it carries on through the new team, which is the one that has the live text. */
 async function relay(
-  desk: Desk,
+  host: TeamHost,
   runId: string,
   after: number,
   follow: boolean,
   stream: EventStream,
 ): Promise<void> {
-  for (let interrupted = true; interrupted && desk.isServing;) {
-    const { troupe, ending } = desk.shift;
+  for (let interrupted = true; interrupted && host.isServing;) {
+    const { troupe, ending } = host.generation;
     const signal = AbortSignal.any([stream.left, ending]);
     for await (const event of troupe.runs.events(runId, { after, follow, signal })) {
       if (stream.left.aborted) return;

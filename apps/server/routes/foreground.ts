@@ -15,25 +15,25 @@ export const STREAM_REPLY: Reply = {
 /** Runs until there is an answer or a wait. A client that leaves cancels the run. */
 export async function runToEnd(
   kind: Kind,
-  { desk, request, params: { name }, body }: Start,
+  { host, request, params: { name }, body }: Start,
 ): Promise<RunResult> {
-  requireName(desk.troupe, name, kind);
-  const run = await desk.start(name, body.message ?? "", { ...startOptionsOf(body), signal: request.signal });
+  requireName(host.troupe, name, kind);
+  const run = await host.start(name, body.message ?? "", { ...startOptionsOf(body), signal: request.signal });
   return answered(await run.result);
 }
 
 /** The same as a stream, which starts only once nothing can refuse the run. */
 export async function runAsStream(
   kind: Kind,
-  { desk, request, params: { name }, body }: Start,
+  { host, request, params: { name }, body }: Start,
 ): Promise<Response> {
-  requireName(desk.troupe, name, kind);
+  requireName(host.troupe, name, kind);
   const runId = crypto.randomUUID();
   const head = { [kind]: name, run_id: runId };
   const errorFrame = (detail: string, code: string): string => frame("error", { ...head, detail, code });
   const stream = new EventStream(request, (detail) => errorFrame(detail, "cancelled"));
   stream.write(frame("started", head));
-  const run = await desk.start(name, body.message ?? "", {
+  const run = await host.start(name, body.message ?? "", {
     ...startOptionsOf(body),
     runId,
     signal: stream.left,
@@ -42,7 +42,7 @@ export async function runAsStream(
   run.result
     .then((result) => stream.end(frame("completed", toWire({ ...head, ...answered(result) }))))
     .catch((error) => {
-      const { message, code } = desk.explain(error);
+      const { message, code } = host.explain(error);
       stream.end(errorFrame(message, code));
     });
   return stream.toResponse();

@@ -17,13 +17,13 @@ export const MCP_ROUTE: Route = route({
     type: "text/event-stream",
   },
   refusals: [429],
-  async handle({ desk, request: { url, method, headers, signal }, body }) {
+  async handle({ host, request: { url, method, headers, signal }, body }) {
     const request = new Request(url, { method, headers, signal, body: JSON.stringify(body) });
     // Only a call is a run. A cancel must get through even at the cap.
     const isCall = [body].flat().some((message) => message.method === "tools/call");
-    if (!isCall) return await handleMcpRequest(desk.troupe, request);
+    if (!isCall) return await handleMcpRequest(host.troupe, request);
 
-    const { troupe, leave } = await desk.admit();
+    const { troupe, leave } = await host.admit();
     let answered: Promise<void> | undefined;
     try {
       const response = await handleMcpRequest(troupe, request);

@@ -18,17 +18,17 @@ export const RUN_ROUTES: readonly Route[] = [
       json: Accepted,
     },
     refusals: [404, 409, 429],
-    async handle({ desk, body, headers: { "idempotency-key": key } }) {
+    async handle({ host, body, headers: { "idempotency-key": key } }) {
       const runId = key === undefined ? crypto.randomUUID() : runIdFor(key, body.user_id);
       try {
-        await desk.enqueue(async (troupe) => {
+        await host.enqueue(async (troupe) => {
           requireName(troupe, body.name, "agent", "workflow");
           const options = { ...startOptionsOf(body), runId };
           return { runId: await troupe.queue.submit(body.name, body.message ?? "", options) };
         });
       } catch (error) {
         // Whatever refuses a repeat, be it the id, the session or the cap, its run is there already.
-        if (key === undefined || !await desk.troupe.store.get(runId)) throw error;
+        if (key === undefined || !await host.troupe.store.get(runId)) throw error;
       }
       return json({ runId }, { status: 202 });
     },
@@ -40,8 +40,8 @@ export const RUN_ROUTES: readonly Route[] = [
     summary: "List the runs, newest first",
     query: RunQuery,
     reply: { description: "One page.", json: RunPage },
-    async handle({ desk, query }) {
-      const found = await desk.troupe.runs.list({ ...query, limit: query.limit + 1 });
+    async handle({ host, query }) {
+      const found = await host.troupe.runs.list({ ...query, limit: query.limit + 1 });
       const runs = found.slice(0, query.limit);
       return json({ runs, next: found.length > runs.length ? runs.at(-1)!.runId : null });
     },
@@ -52,7 +52,7 @@ export const RUN_ROUTES: readonly Route[] = [
     path: "/runs/{id}",
     summary: "Get a run",
     reply: { description: "Its result so far.", json: Run },
-    handle: async ({ desk, params }) => json(await desk.troupe.runs.get(params.id)),
+    handle: async ({ host, params }) => json(await host.troupe.runs.get(params.id)),
   }),
   route({
     id: "deleteRun",
@@ -61,8 +61,8 @@ export const RUN_ROUTES: readonly Route[] = [
     summary: "Delete a run",
     reply: { status: 204, description: "It is gone." },
     refusals: [409],
-    async handle({ desk, params }) {
-      await desk.troupe.runs.delete(params.id);
+    async handle({ host, params }) {
+      await host.troupe.runs.delete(params.id);
       return new Response(null, { status: 204 });
     },
   }),
@@ -72,9 +72,9 @@ export const RUN_ROUTES: readonly Route[] = [
     path: "/runs/{id}/export",
     summary: "Export a run, to replay or import it",
     reply: { description: "Its whole record, as JSON Lines.", type: "application/x-ndjson" },
-    async handle({ desk, params }) {
+    async handle({ host, params }) {
       const headers = { "content-type": "application/x-ndjson", "x-content-type-options": "nosniff" };
-      return new Response(await desk.troupe.runs.export(params.id), { headers });
+      return new Response(await host.troupe.runs.export(params.id), { headers });
     },
   }),
 ];

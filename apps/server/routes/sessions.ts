@@ -10,8 +10,8 @@ export const SESSION_ROUTES: readonly Route[] = [
     summary: "Get a conversation",
     query: SessionQuery,
     reply: { description: "The session.", json: Session },
-    handle: async ({ desk, params, query }) =>
-      json(await desk.troupe.sessions.get(params.id, { user: query.user_id })),
+    handle: async ({ host, params, query }) =>
+      json(await host.troupe.sessions.get(params.id, { user: query.user_id })),
   }),
   route({
     id: "deleteSession",
@@ -21,8 +21,8 @@ export const SESSION_ROUTES: readonly Route[] = [
     query: SessionQuery,
     reply: { status: 204, description: "It is gone." },
     refusals: [409],
-    async handle({ desk, params, query }) {
-      await desk.troupe.sessions.delete(params.id, { user: query.user_id });
+    async handle({ host, params, query }) {
+      await host.troupe.sessions.delete(params.id, { user: query.user_id });
       return new Response(null, { status: 204 });
     },
   }),

@@ -14,7 +14,7 @@ export const WORKFLOW_ROUTES: readonly Route[] = [
     path: "/workflows",
     summary: "List the workflows",
     reply: { description: "The workflows.", json: z.array(z.object({ name: z.string() })) },
-    handle: ({ desk }) => json(desk.troupe.workflows.list().map(({ name }) => ({ name }))),
+    handle: ({ host }) => json(host.troupe.workflows.list().map(({ name }) => ({ name }))),
   }),
   route({
     id: "getWorkflow",
@@ -22,7 +22,7 @@ export const WORKFLOW_ROUTES: readonly Route[] = [
     path: "/workflows/{name}",
     summary: "Get a workflow",
     reply: { description: "The workflow.", json: Workflow },
-    handle({ desk: { troupe }, params }) {
+    handle({ host: { troupe }, params }) {
       requireName(troupe, params.name, "workflow");
       return json(troupe.list().find(({ name }) => name === params.name));
     },

@@ -1,27 +1,7 @@
 import { z } from "zod";
 import { RANGES } from "../ranges.ts";
-import { data, flag, name, number, text, texts, traits } from "./values.ts";
-
-const modelMap = z.object({
-  litellm_model: text("The model, as provider/name. It wins over provider and model_name."),
-  provider: text("A provider's name in any case, or an adapter's."),
-  model_name: text("The model's name at its provider."),
-  temperature: number(RANGES.temperature, "Sent only where it is written. Default: 0.7."),
-  top_p: number(RANGES.topP, "Sent only where it is written. Default: 1."),
-  top_k: number(RANGES.count, "Sent only where it is written."),
-  max_tokens: number(
-    RANGES.maxTokens,
-    "The most tokens in a reply. Default: 4096, plus any thinking budget.",
-  ),
-  extra_params: data(
-    "stop_sequences, extended_thinking, thinking_budget_tokens and prompt_caching are translated for each " +
-      "provider. Other keys join the request as they are.",
-  ),
-}).partial();
-
-export function model(description: string): z.ZodType<ModelEntry> {
-  return z.union([z.string(), modelMap]).describe(description).register(traits, { unset: "problem" });
-}
+import { model } from "./model.ts";
+import { data, flag, name, number, text, texts } from "./values.ts";
 
 const context = z.object({
   max_turns: number(RANGES.count, "User turns before a summary. Default: 20."),
@@ -66,5 +46,4 @@ export const agentSettings = z.object({
 
 export const agent = z.object({ name: name("Unique among agents and workflows."), ...agentSettings.shape });
 
-export type ModelEntry = string | z.infer<typeof modelMap>;
 export type AgentEntry = z.infer<typeof agent>;

@@ -1,47 +1,10 @@
 import { z } from "zod";
 import { RANGES } from "../ranges.ts";
-import { agent, model } from "./agent.ts";
-import { data, flag, number, text, textMap, texts, traits, url } from "./values.ts";
+import { agent } from "./agent.ts";
+import { model, provider } from "./model.ts";
+import { servers } from "./server.ts";
+import { data, flag, number, text, texts, traits } from "./values.ts";
 import { workflow } from "./workflow.ts";
-
-const price = z.object({
-  input: number(RANGES.dollars, "Dollars per million input tokens."),
-  output: number(RANGES.dollars, "Dollars per million output tokens."),
-});
-
-const provider = z.object({
-  base_url: url("The host's address."),
-  headers: textMap("Sent with each request."),
-  api_key_env: text("The variable that holds the key. A declared host without it gets no key.")
-    .regex(/^[A-Za-z_]\w*$/, "Expected the name of a variable, such as LAB_KEY, and not its value."),
-  api: z.enum(["chat", "responses", "anthropic", "gemini"]).describe("The protocol. Default: chat."),
-  timeout_ms: number(RANGES.milliseconds, "For one call, its retries included. Default: 600000."),
-  idle_timeout_ms: number(RANGES.milliseconds, "The longest silence in a stream. Default: 120000."),
-  max_retries: number(RANGES.countOrZero, "Further attempts after a failed one. Default: 2."),
-  max_concurrency: number(RANGES.count, "Calls in flight."),
-  requests_per_minute: number(RANGES.count, "Calls started in a minute."),
-  tokens_per_minute: number(RANGES.count, "Tokens in a minute."),
-  prices: z.record(z.string(), price).describe("Prices, by model."),
-}).partial().register(traits, { unset: "warning" });
-
-const server = z.object({
-  command: text("The program of a stdio server."),
-  args: texts("Its arguments."),
-  env: textMap("Its environment, on top of a minimal one."),
-  cwd: text("Its working directory. Default: the config's folder."),
-  url: url("The address of a remote server."),
-  transport: z.enum(["stdio", "local", "http", "streamable-http", "sse"])
-    .describe("Default: stdio for a command. For a url, Streamable HTTP and then SSE."),
-  headers: textMap("Sent with each request."),
-  timeout_ms: number(RANGES.milliseconds, "Replaces limits.tool_timeout_ms for its tools."),
-  disabled: flag("Leaves the server out."),
-}).partial();
-
-export const servers = z.record(
-  z.string(),
-  server.extend({ type: server.shape.transport.describe("Another name for transport.") })
-    .register(traits, { unset: "warning" }),
-);
 
 export const limits = z.object({
   max_steps: number(RANGES.count, "Agent replies plus functions. Default: 100."),
@@ -81,5 +44,4 @@ export const config = z.object({
   policies: z.array(policy).describe("Rules for the whole team."),
 }).partial();
 
-export type ServerEntries = z.infer<typeof servers>;
 export type ConfigEntries = z.infer<typeof config>;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { JsonObject } from "../../json.ts";
+import type { JsonObject } from "../../util/json.ts";
 import type { Range } from "../ranges.ts";
 
 /** What the reader needs to know about a schema, beyond what zod says. */

@@ -1,4 +1,5 @@
-import { messageOf } from "../../../core/errors.ts";
+import { messageOf } from "../../../core/data/errors.ts";
+import { parseKeepingDigits } from "../../../core/util/json.ts";
 import type { Row } from "./row.ts";
 import type { Line } from "./text.ts";
 
@@ -12,14 +13,8 @@ export async function* readJsonLines(lines: AsyncIterable<Line>): AsyncGenerator
 
 function parse(line: number, json: string): Row {
   try {
-    return { line, value: JSON.parse(json, /\d{16}/.test(json) ? keepDigits : undefined) };
+    return { line, value: parseKeepingDigits(json) };
   } catch (error) {
     return { line, problem: `This is not JSON (${messageOf(error)}). Write one whole object on each line.` };
   }
-}
-
-/** A whole number that a double would round, such as a long order id, becomes text. */
-function keepDigits(_key: string, value: unknown, context?: { source?: string }): unknown {
-  const whole = typeof value === "number" && /^-?\d+$/.test(context?.source ?? "");
-  return whole && !Number.isSafeInteger(value) ? context!.source : value;
 }

@@ -1,5 +1,5 @@
 import { stat } from "node:fs/promises";
-import { ConfigurationError, messageOf } from "../../../core/errors.ts";
+import { ConfigurationError, messageOf } from "../../../core/data/errors.ts";
 import type { BatchInput } from "../types.ts";
 import { readJsonLines } from "./json_lines.ts";
 import type { Row } from "./row.ts";

@@ -1,5 +1,5 @@
-import { isRecord, type JsonObject } from "../../../core/json.ts";
-import { toVariables } from "../../../core/state.ts";
+import { isRecord, type JsonObject } from "../../../core/util/json.ts";
+import { toVariables } from "../../../core/data/state.ts";
 
 /** What a reader finds at a line: something that should be an item, or why it cannot be read. */
 export type Row =

@@ -1,6 +1,6 @@
 import { Buffer, isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
-import { utf16Order } from "../../../core/config/text.ts";
+import { utf16Order } from "../../../core/util/text.ts";
 
 export const LONGEST_ROW = 8 * 2 ** 20;
 export const TOO_LONG = `This row is over ${LONGEST_ROW / 2 ** 20} MiB. Attach a long text as a file.`;

@@ -1,8 +1,8 @@
 import type { AdapterTask } from "../../../core/contracts/adapter.ts";
 import type { PluginHost } from "../../../core/contracts/plugin.ts";
 import type { ProviderSettings } from "../../../core/contracts/provider.ts";
-import { ConfigurationError, LLMProviderError } from "../../../core/errors.ts";
-import { outputAllowance } from "../../../core/model.ts";
+import { ConfigurationError, LLMProviderError } from "../../../core/data/errors.ts";
+import { outputAllowance } from "../../../core/team/models.ts";
 import type { Adk } from "./package.ts";
 
 const GOOGLE = /^(?:google|gemini)$/i;

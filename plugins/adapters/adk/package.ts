@@ -1,9 +1,9 @@
 import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { AdapterLoadError } from "../../../core/errors.ts";
-import { importFailure } from "../../../core/import_failure.ts";
-import type { JsonObject } from "../../../core/json.ts";
+import { AdapterLoadError } from "../../../core/data/errors.ts";
+import { importFailure } from "../../../core/util/import_failure.ts";
+import type { JsonObject } from "../../../core/util/json.ts";
 
 /** The part of ADK that is used here. Its own types cannot be imported, as it may not be installed. */
 export interface Adk {

@@ -1,11 +1,11 @@
 import type { AdapterReply, AdapterTask, AdapterTool } from "../../../core/contracts/adapter.ts";
 import type { PluginHost } from "../../../core/contracts/plugin.ts";
 import type { ProviderSettings } from "../../../core/contracts/provider.ts";
-import { DEFAULTS } from "../../../core/defaults.ts";
-import { digest } from "../../../core/digest.ts";
-import type { JsonObject } from "../../../core/json.ts";
-import { type Message, partsOf } from "../../../core/message.ts";
-import type { TokenUsage } from "../../../core/result.ts";
+import { DEFAULTS } from "../../../core/team/defaults.ts";
+import { digest } from "../../../core/util/digest.ts";
+import type { JsonObject } from "../../../core/util/json.ts";
+import { type Message, partsOf } from "../../../core/data/message.ts";
+import type { TokenUsage } from "../../../core/data/result.ts";
 import { geminiFor, generationConfig } from "./model.ts";
 import { type Adk, type AdkContent, type AdkEvent, type AdkPart, loadAdk } from "./package.ts";
 

@@ -1,4 +1,4 @@
-import { ConfigurationError } from "../../../core/errors.ts";
+import { ConfigurationError } from "../../../core/data/errors.ts";
 
 /** A database's URL without its password or its parameters, which may hold one. */
 export function safeAddress(url: string): string {

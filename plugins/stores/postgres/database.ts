@@ -1,5 +1,5 @@
 import type { Pool } from "pg";
-import { StoreError } from "../../../core/errors.ts";
+import { StoreError } from "../../../core/data/errors.ts";
 import { Jobs } from "../../queue/jobs.ts";
 import { toColumn } from "../sql/columns.ts";
 import { type Database, type Script, sql, type Statement, type WriteOptions } from "../sql/script.ts";

@@ -1,4 +1,4 @@
-import { messageOf, StoreError } from "../../../core/errors.ts";
+import { messageOf, StoreError } from "../../../core/data/errors.ts";
 
 /** The network's codes, and PostgreSQL's for a broken connection, a shutdown, a start-up and a timed-out pause. */
 const OFFLINE = /^(E(?!RR_)[A-Z_]{3,}|08...|57P0[1235]|25P03)$/;

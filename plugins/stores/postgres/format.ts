@@ -1,5 +1,5 @@
 import type { Pool, PoolClient } from "pg";
-import { StoreError } from "../../../core/errors.ts";
+import { StoreError } from "../../../core/data/errors.ts";
 import type { Jobs } from "../../queue/jobs.ts";
 import { tooNew } from "../rules.ts";
 import { firstTables } from "../sql/tables.ts";

@@ -1,5 +1,5 @@
 import type { Client, Pool } from "pg";
-import { Bell } from "../../../core/bell.ts";
+import { Notifier } from "../../../core/util/notifier.ts";
 
 /** Hints that follow one another share a statement. */
 const GAP_MS = 5;
@@ -17,7 +17,7 @@ export class Hints {
   readonly #newClient: () => Client;
   readonly #listeners = new Set<Listener>();
   readonly #unsent = new Set<string>();
-  readonly #bell = new Bell();
+  readonly #notifier = new Notifier();
   #sending: Promise<void> | undefined;
   #listening: Promise<void> | undefined;
   #closed = false;
@@ -40,7 +40,7 @@ export class Hints {
 
   async close(): Promise<void> {
     this.#closed = true;
-    this.#bell.ring();
+    this.#notifier.notify();
     await Promise.all([this.#sending, this.#listening]);
   }
 
@@ -59,7 +59,7 @@ export class Hints {
   async #stayConnected(): Promise<void> {
     while (!this.#closed) {
       await this.#listenUntilDropped().catch(() => {});
-      if (!this.#closed) await this.#bell.sleep(RECONNECT_MS);
+      if (!this.#closed) await this.#notifier.sleep(RECONNECT_MS);
     }
   }
 
@@ -68,7 +68,7 @@ export class Hints {
     let dropped = false;
     client.on("error", () => {
       dropped = true;
-      this.#bell.ring();
+      this.#notifier.notify();
     });
     client.on("notification", ({ payload = "" }) => this.#tell(payload));
     try {
@@ -76,7 +76,7 @@ export class Hints {
       await client.query("LISTEN troupe");
       // Jobs may have come while nobody listened.
       this.#tell("");
-      while (!dropped && !this.#closed) await this.#bell.sleep(60_000);
+      while (!dropped && !this.#closed) await this.#notifier.sleep(60_000);
     } finally {
       await client.end();
     }

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { StoreError } from "../../../core/errors.ts";
+import { StoreError } from "../../../core/data/errors.ts";
 
 /** Escapes as JSON does, since a text column cannot hold NUL or half a surrogate pair. */
 export function toColumn(text: string): string {

@@ -1,5 +1,5 @@
 import type { Lease, NewRun, Release, RunQuery, RunRecord } from "../../../core/contracts/store.ts";
-import type { RunResult, RunStatus } from "../../../core/result.ts";
+import type { RunResult, RunStatus } from "../../../core/data/result.ts";
 import * as rules from "../rules.ts";
 import { fromColumn, keyOf, parse, toColumn } from "./columns.ts";
 import { all, change, one, type Script, sql, type Value } from "./script.ts";

@@ -1,6 +1,6 @@
 import type { Release, SessionKey, SessionRecord } from "../../../core/contracts/store.ts";
-import type { Message } from "../../../core/message.ts";
-import type { RunStatus } from "../../../core/result.ts";
+import type { Message } from "../../../core/data/message.ts";
+import type { RunStatus } from "../../../core/data/result.ts";
 import { sessionBusy } from "../rules.ts";
 import { fromColumn, keyOf, parse, toColumn } from "./columns.ts";
 import { all, change, one, type Script, sql } from "./script.ts";

@@ -1,5 +1,5 @@
 import type { DatabaseSync, StatementSync } from "node:sqlite";
-import { loadSqlite } from "../../../core/sqlite.ts";
+import { loadSqlite } from "../../../core/util/sqlite.ts";
 import type { Outcome, Script, Statement } from "../sql/script.ts";
 
 const NO_OUTCOME: Outcome = { rows: [], changes: 0 };

@@ -1,4 +1,4 @@
-import { messageOf, StoreError } from "../../../core/errors.ts";
+import { messageOf, StoreError } from "../../../core/data/errors.ts";
 
 /** How long to wait for another process to unlock the file. */
 const PATIENCE_MS = 5000;

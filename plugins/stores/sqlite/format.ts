@@ -1,4 +1,4 @@
-import { StoreError } from "../../../core/errors.ts";
+import { StoreError } from "../../../core/data/errors.ts";
 import { tooNew } from "../rules.ts";
 import { one, sql } from "../sql/script.ts";
 import { firstTables } from "../sql/tables.ts";

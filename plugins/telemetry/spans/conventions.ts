@@ -1,9 +1,9 @@
 // Names and attributes from OpenTelemetry's semantic conventions for generative AI. Troupe's own start with `troupe.`.
 import { type Attributes, SpanKind } from "@opentelemetry/api";
 import type { ModelRequest } from "../../../core/contracts/provider.ts";
-import type { RecordedEvents } from "../../../core/events.ts";
-import { type Message, partsOf, textOf } from "../../../core/message.ts";
-import type { RunResult } from "../../../core/result.ts";
+import type { RecordedEvents } from "../../../core/data/events.ts";
+import { type Message, partsOf, textOf } from "../../../core/data/message.ts";
+import type { RunResult } from "../../../core/data/result.ts";
 
 type Reply = RecordedEvents["model.completed"];
 

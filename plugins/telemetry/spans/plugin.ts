@@ -1,8 +1,8 @@
 import { type Context, context, type Span, type SpanContext, trace, type Tracer } from "@opentelemetry/api";
 import type { Plugin } from "../../../core/contracts/plugin.ts";
-import { TroupeError } from "../../../core/errors.ts";
-import type { RecordedEvent } from "../../../core/events.ts";
-import { VERSION } from "../../../core/version.ts";
+import { TroupeError } from "../../../core/data/errors.ts";
+import type { RecordedEvent } from "../../../core/data/events.ts";
+import { VERSION } from "../../../core/util/version.ts";
 import type { TracingOptions } from "../tracing.ts";
 import { modelRequest, modelRequestContent, toolCall } from "./conventions.ts";
 import { record } from "./record.ts";

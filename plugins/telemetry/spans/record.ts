@@ -1,8 +1,8 @@
-import type { Failure } from "../../../core/errors.ts";
-import type { RecordedEvent } from "../../../core/events.ts";
-import { textOf } from "../../../core/message.ts";
-import { splitModelId } from "../../../core/model.ts";
-import { HANDOFF_PREFIX, TRANSFER_PREFIX } from "../../../core/steps.ts";
+import type { Failure } from "../../../core/data/errors.ts";
+import type { RecordedEvent } from "../../../core/data/events.ts";
+import { textOf } from "../../../core/data/message.ts";
+import { splitModelId } from "../../../core/team/models.ts";
+import { HANDOFF_PREFIX, TRANSFER_PREFIX } from "../../../core/team/steps.ts";
 import { modelReply, modelReplyContent, modelRequest, runResult, step, toolCall } from "./conventions.ts";
 import { fail, type SpanError, type SpanTree } from "./tree.ts";
 

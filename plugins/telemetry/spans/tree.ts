@@ -7,7 +7,7 @@ import {
   trace,
   type Tracer,
 } from "@opentelemetry/api";
-import { HANDOFF_PREFIX } from "../../../core/steps.ts";
+import { HANDOFF_PREFIX } from "../../../core/team/steps.ts";
 import { type Shape, step, toolCall } from "./conventions.ts";
 
 /** The last part of a key: a step such as `/writer#1`, or something that a step does, such as `:model#2`. */

@@ -1,4 +1,4 @@
-import { messageOf } from "../../../core/errors.ts";
+import { messageOf } from "../../../core/data/errors.ts";
 import { checked, constants, functions, operators, show, type Value } from "./arithmetic.ts";
 
 const LONGEST_EXPRESSION = 2_000;

@@ -1,7 +1,7 @@
 import { readdir, stat } from "node:fs/promises";
 import { join, relative } from "node:path";
 import type { PluginHost } from "../../../core/contracts/plugin.ts";
-import { messageOf } from "../../../core/errors.ts";
+import { messageOf } from "../../../core/data/errors.ts";
 import type { Settings } from "../settings.ts";
 import { type Fence, workingDirectory } from "./fence.ts";
 import { matchLines } from "./matcher.ts";

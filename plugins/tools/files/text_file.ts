@@ -1,6 +1,6 @@
 import { open, stat } from "node:fs/promises";
-import { decodeText } from "../../../core/config/text.ts";
-import { messageOf } from "../../../core/errors.ts";
+import { decodeText } from "../../../core/util/text.ts";
+import { messageOf } from "../../../core/data/errors.ts";
 
 export interface TextFile {
   readonly text: string;

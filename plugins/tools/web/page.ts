@@ -1,5 +1,5 @@
-import { decodeText } from "../../../core/config/text.ts";
-import { messageOf } from "../../../core/errors.ts";
+import { decodeText } from "../../../core/util/text.ts";
+import { messageOf } from "../../../core/data/errors.ts";
 import { looksBinary, withoutSplitCharacter } from "../files/text_file.ts";
 import type { Settings } from "../settings.ts";
 import { type Download, download } from "./download.ts";

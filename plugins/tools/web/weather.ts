@@ -1,4 +1,4 @@
-import { messageOf } from "../../../core/errors.ts";
+import { messageOf } from "../../../core/data/errors.ts";
 import { download } from "./download.ts";
 
 const LARGEST_REPORT = 1_000_000;

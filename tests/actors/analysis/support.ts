@@ -1,4 +1,4 @@
-import { Team } from "../../../core/team.ts";
+import { Team } from "../../../core/team/team.ts";
 
 export const tool = (name) => ({ name, description: "", run() {} });
 export const agent = (name, rest) => ({ type: "agent", name, ...rest });

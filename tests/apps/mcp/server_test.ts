@@ -27,7 +27,7 @@ async function served(kind: "stdio" | "http") {
     "-RWES",
     "--config",
     pathOf("../../../deno.json"),
-    pathOf("../../apps/mcp/stdio_server.ts"),
+    pathOf("./stdio_server.ts"),
     store,
   ];
   const clients: Client[] = [];

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { loadCel } from "../../../core/expression.ts";
-import { parseTemplate } from "../../../core/template.ts";
+import { loadCel } from "../../../core/team/expression.ts";
+import { parseTemplate } from "../../../core/team/template.ts";
 import { assertLines, clean, load } from "./support.ts";
 
 await loadCel();

@@ -3,9 +3,9 @@ import * as fc from "fast-check";
 import { stringify } from "yaml";
 import { check } from "../../../actors/analysis/mod.ts";
 import { parseYaml } from "../../../core/config/yaml.ts";
-import { ConfigurationError } from "../../../core/errors.ts";
-import { loadCel } from "../../../core/expression.ts";
-import { parseTemplate } from "../../../core/template.ts";
+import { ConfigurationError } from "../../../core/data/errors.ts";
+import { loadCel } from "../../../core/team/expression.ts";
+import { parseTemplate } from "../../../core/team/template.ts";
 import { teamOf } from "../../actors/analysis/support.ts";
 import { load, loadObject } from "./support.ts";
 

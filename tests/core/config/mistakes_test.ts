@@ -4,7 +4,7 @@ import { z } from "zod";
 import { findErrors } from "../../../actors/analysis/errors.ts";
 import { loadConfig } from "../../../core/config/mod.ts";
 import { parseYaml } from "../../../core/config/yaml.ts";
-import { ConfigurationError } from "../../../core/errors.ts";
+import { ConfigurationError } from "../../../core/data/errors.ts";
 import { teamOf } from "../../actors/analysis/support.ts";
 import { assertLines, clean, load, loadObject } from "./support.ts";
 

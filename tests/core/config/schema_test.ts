@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { editorSchema } from "../../../core/config/schema/editor.ts";
-import { validate } from "../../../core/schema.ts";
+import { validate } from "../../../core/team/schema.ts";
 
 const shipped = JSON.parse(readFileSync(new URL("../../../agents.schema.json", import.meta.url), "utf8"));
 

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { loadConfig } from "../../../core/config/mod.ts";
-import { formatProblem } from "../../../core/errors.ts";
+import { formatProblem } from "../../../core/data/errors.ts";
 
 /** Saves the files in a fresh folder, and loads the first. */
 export async function load(files, env = {}) {

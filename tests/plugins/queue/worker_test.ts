@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Store } from "../../../core/contracts/store.ts";
-import { ConfigurationError } from "../../../core/errors.ts";
+import { ConfigurationError } from "../../../core/data/errors.ts";
 import { postgresStore } from "../../../plugins/stores/mod.ts";
 import { postgresTest } from "../../support/postgres.ts";
 import {

@@ -7,9 +7,9 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import type { Entry, Lease, NewRun, Release, Store } from "../../../core/contracts/store.ts";
-import { StoreError } from "../../../core/errors.ts";
-import type { Message } from "../../../core/message.ts";
-import type { RunResult } from "../../../core/result.ts";
+import { StoreError } from "../../../core/data/errors.ts";
+import type { Message } from "../../../core/data/message.ts";
+import type { RunResult } from "../../../core/data/result.ts";
 
 export const TIME = "2030-01-02T03:04:05.678Z";
 export const HOUR = 3_600_000;

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { ConfigurationError } from "../../../core/errors.ts";
+import { ConfigurationError } from "../../../core/data/errors.ts";
 import { memoryStore } from "../../../plugins/stores/mod.ts";
 import { entry, HOUR, release, start } from "./fixtures.ts";
 

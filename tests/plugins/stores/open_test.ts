@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { inspect } from "node:util";
-import { ConfigurationError } from "../../../core/errors.ts";
+import { ConfigurationError } from "../../../core/data/errors.ts";
 import { openStore } from "../../../plugins/stores/mod.ts";
 import { deadEnd } from "../../support/postgres.ts";
 import { closing, scratch } from "./fixtures.ts";

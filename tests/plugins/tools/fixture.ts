@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import process from "node:process";
-import { validate } from "../../../core/schema.ts";
+import { validate } from "../../../core/team/schema.ts";
 import { memoryStore } from "../../../plugins/stores/memory.ts";
 
 /** A temporary folder that holds `files`. */

@@ -1,0 +1,42 @@
+import type { SessionRecord } from "../contracts/store.ts";
+import { textOf } from "../data/message.ts";
+import { State } from "../data/state.ts";
+import { type Completed, completed } from "./entries.ts";
+import type { Action } from "./request.ts";
+import type { Scope } from "./scope.ts";
+
+/** What a run takes from its session. */
+export type History = Pick<SessionRecord, "summary" | "messages"> & { readonly lastRunId: string | null };
+
+export const SESSION_KEY = ":session#0";
+export const NO_HISTORY: History = { summary: null, messages: [], lastRunId: null };
+
+/** Reading the session is an effect, so that the record holds all that the run saw. */
+export function readSession({ run }: Scope, id: string): Action<Completed<History>> {
+  return {
+    key: SESSION_KEY,
+    path: [],
+    async perform(): Promise<Completed<History>> {
+      const { summary, messages, lastRunId } = await run.store.session({ id, userId: run.userId }) ??
+        NO_HISTORY;
+      return completed({ summary, messages, lastRunId });
+    },
+  };
+}
+
+export function initialState(scope: Scope, history: History): State {
+  const { id, input: { message, messages = [], variables }, limits, startedAt } = scope.run;
+  const asked = message.length
+    ? [scope.message({ role: "user", content: message, timestamp: startedAt })]
+    : [];
+  const latest = message.length ? message : messages.findLast(({ role }) => role === "user")?.content ?? "";
+  return new State({
+    id,
+    messages: [...history.messages, ...messages, ...asked],
+    variables,
+    maxSteps: limits.maxSteps,
+    createdAt: startedAt,
+    input: textOf(latest),
+    compaction: { summary: history.summary, keptFrom: 0, stubbedBefore: 0 },
+  });
+}

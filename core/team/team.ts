@@ -1,0 +1,147 @@
+import type { Adapter } from "../contracts/adapter.ts";
+import type { Capability, Middleware, Plugin } from "../contracts/plugin.ts";
+import type { ModelSpec, Provider } from "../contracts/provider.ts";
+import type { Tool, Toolset } from "../contracts/tool.ts";
+import type {
+  AgentDefinition,
+  Definition,
+  FunctionDefinition,
+  Limits,
+  MachineDefinition,
+  Policy,
+  Step,
+  WorkflowDefinition,
+} from "./definition.ts";
+import { ConfigurationError } from "../data/errors.ts";
+import { type Model, ProviderRegistry, splitModelId } from "./models.ts";
+import { Registry } from "./registry.ts";
+import { Secrets } from "./secrets.ts";
+import { definitionOf, nameOf, TOOLSET_SEPARATOR } from "./steps.ts";
+import { suggest } from "../util/suggest.ts";
+
+export interface TeamSettings {
+  readonly defaultModel?: ModelSpec;
+  readonly limits?: Limits;
+  readonly policies?: readonly Policy[];
+  /** Wraps each provider as it is registered. */
+  readonly admitProvider?: (provider: Provider) => Provider;
+  readonly onWarning?: (message: string) => void;
+}
+
+/** Everything that has been declared, and the one place where a name becomes the thing it names. */
+export class Team {
+  /** Rises with each change, so that what was compiled or checked before can be dropped. */
+  version = 0;
+  readonly #watched = { onChange: (): void => void this.version++ };
+  readonly #warned = new Set<string>();
+
+  readonly agents: Registry<AgentDefinition> = new Registry("agent", this.#watched);
+  readonly workflows: Registry<WorkflowDefinition> = new Registry("workflow", this.#watched);
+  /** Functions and users' machines. */
+  readonly functions: Registry<FunctionDefinition | MachineDefinition> = new Registry(
+    "function",
+    this.#watched,
+  );
+  readonly tools: Registry<Tool> = new Registry("tool", this.#watched);
+  readonly toolsets: Registry<Toolset> = new Registry("toolset", this.#watched);
+  readonly adapters: Registry<Adapter> = new Registry("adapter", { ...this.#watched, ignoreCase: true });
+  readonly providers: ProviderRegistry;
+  readonly capabilities: Capability[] = [];
+  readonly middleware: Middleware[] = [];
+  readonly plugins: Plugin[] = [];
+  /** The plugins that hear events. */
+  readonly observers: Plugin[] = [];
+  readonly secrets: Secrets = new Secrets();
+  readonly settings: TeamSettings;
+
+  constructor(settings: TeamSettings = {}) {
+    this.settings = settings;
+    const admit = settings.admitProvider;
+    this.providers = new ProviderRegistry("provider", { ...this.#watched, ignoreCase: true, admit });
+  }
+
+  use(plugin: Plugin): void {
+    this.plugins.push(plugin);
+    if (plugin.onEvent) this.observers.push(plugin);
+    for (const tool of plugin.tools ?? []) this.tools.register(tool);
+    for (const tool of plugin.defaultTools ?? []) this.tools.registerDefault(tool);
+    for (const toolset of plugin.toolsets ?? []) this.toolsets.register(toolset);
+    for (const provider of plugin.providers ?? []) this.providers.register(provider);
+    for (const adapter of plugin.adapters ?? []) this.adapters.register(adapter);
+    for (const workflow of plugin.workflows ?? []) this.declare(workflow);
+    for (const [name, run] of Object.entries(plugin.functions ?? {})) {
+      this.declare({ type: "function", name, run });
+    }
+    this.capabilities.push(...plugin.capabilities ?? []);
+    this.middleware.push(...[plugin.middleware ?? []].flat());
+  }
+
+  /** Agents, workflows and functions share one set of names. */
+  declare(definition: Definition): void {
+    if (this.find(definition.name)) {
+      throw new ConfigurationError(`Cannot declare "${definition.name}": the name is taken.`);
+    }
+    if (definition.type === "agent") this.agents.register(definition);
+    else if (definition.type === "function" || definition.type === "machine") {
+      this.functions.register(definition);
+    } else this.workflows.register(definition);
+  }
+
+  definitions(): Definition[] {
+    return [...this.agents.list(), ...this.workflows.list(), ...this.functions.list()];
+  }
+
+  find(step: Step): Definition | undefined {
+    if (typeof step !== "string") return definitionOf(step);
+    return [this.agents, this.workflows, this.functions].find((registry) => registry.has(step))?.get(step);
+  }
+
+  resolve(step: Step): Definition {
+    const definition = this.find(step);
+    if (definition) return definition;
+    const hint = suggest(nameOf(step), this.definitions().map(({ name }) => name));
+    throw new ConfigurationError(`There is no agent, workflow or function "${nameOf(step)}".${hint}`);
+  }
+
+  /** The toolset that a name means, whole (`files`) or in part (`files__read`). */
+  toolsetOf(name: string): Toolset | undefined {
+    if (this.toolsets.has(name)) return this.toolsets.get(name);
+    return this.toolsets.list().find((toolset) => name.startsWith(toolset.name + TOOLSET_SEPARATOR));
+  }
+
+  /** The tools and toolsets that an agent lists, and those that its capabilities bring. */
+  toolsOf(agent: AgentDefinition): (string | Tool)[] {
+    const brought = this.capabilities.flatMap((each) => each.appliesTo(agent) ? each.tools ?? [] : []);
+    return [...agent.tools ?? [], ...brought];
+  }
+
+  model(spec: ModelSpec): Model {
+    const { id, ...settings } = typeof spec === "string" ? { id: spec } : spec;
+    const split = splitModelId(id);
+    const provider = split.provider === undefined
+      ? this.providers.getDefault()
+      : this.providers.get(split.provider);
+    const name = split.name || provider.defaultModel;
+    if (!name) throw new ConfigurationError(`"${id}" names no model: write it as ${provider.name}/NAME.`);
+    if (settings.apiKey) this.secrets.add(settings.apiKey);
+    return { id: `${provider.name}/${name}`, provider, name, settings };
+  }
+
+  /**
+   * An agent's model, or undefined where it has none. An `override` replaces the model, and keeps the agent's
+   * other settings, but not the key, address or extras that were meant for the old one.
+   */
+  modelOf(agent: Pick<AgentDefinition, "model">, override?: ModelSpec): Model | undefined {
+    const own = agent.model ?? this.settings.defaultModel;
+    if (override === undefined) return own === undefined ? undefined : this.model(own);
+    const { temperature, topP, topK, maxTokens } = typeof own === "object" ? own : {} as Model["settings"];
+    const replacement = typeof override === "string" ? { id: override } : override;
+    return this.model({ temperature, topP, topK, maxTokens, ...replacement });
+  }
+
+  warn(message: string): void {
+    if (this.#warned.has(message)) return;
+    this.#warned.add(message);
+    this.settings.onWarning?.(this.secrets.redact(message));
+  }
+}

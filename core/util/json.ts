@@ -1,0 +1,48 @@
+import { messageOf, StateValidationError } from "../data/errors.ts";
+
+/** A value that JSON can hold. */
+export type Json = string | number | boolean | null | readonly Json[] | JsonObject;
+
+/** An object that JSON can hold. */
+export interface JsonObject {
+  /** Its members. */
+  readonly [key: string]: Json;
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** A frozen copy of `value` as a store would give it back, so that a live run and its replay see the same. */
+export function toJson(value: unknown, what: string): Json {
+  if (typeof value === "string" || typeof value === "boolean") return value;
+  try {
+    return deepFreeze(JSON.parse(JSON.stringify(value ?? null, refuseLoss)));
+  } catch (cause) {
+    throw new StateValidationError(`Cannot keep ${what}, as it is not JSON: ${messageOf(cause)}`, { cause });
+  }
+}
+
+function refuseLoss(key: string, value: unknown): unknown {
+  const lost = typeof value === "function" || typeof value === "symbol" || value instanceof Map ||
+    value instanceof Set || (typeof value === "number" && !Number.isFinite(value));
+  if (!lost) return value;
+  const kind = typeof value === "number" ? value : `a ${Object(value).constructor.name}`;
+  throw new TypeError(`${key ? `"${key}"` : "it"} is ${kind}`);
+}
+
+export function deepFreeze<T>(value: T): T {
+  if (typeof value !== "object" || value === null || Object.isFrozen(value)) return value;
+  for (const member of Object.values(value)) deepFreeze(member);
+  return Object.freeze(value);
+}
+
+/** Parses JSON. A whole number that a double would round, such as a long order id, becomes text. */
+export function parseKeepingDigits(json: string): unknown {
+  return JSON.parse(json, /\d{16}/.test(json) ? keepDigits : undefined);
+}
+
+function keepDigits(_key: string, value: unknown, context?: { source?: string }): unknown {
+  const whole = typeof value === "number" && /^-?\d+$/.test(context?.source ?? "");
+  return whole && !Number.isSafeInteger(value) ? context!.source : value;
+}

@@ -1,0 +1,92 @@
+import type { Step } from "../../core/team/definition.ts";
+import { ConfigurationError } from "../../core/data/errors.ts";
+import { buildersOf } from "./builders.ts";
+import { bareModel } from "./model.ts";
+import type { RunRequest, TroupeOptions } from "./options.ts";
+import { profilesOf } from "./profile.ts";
+import { queueOf } from "../queue/mod.ts";
+import { runnable } from "../embedding/mod.ts";
+import { answer } from "../runs/answer.ts";
+import { cancel } from "../runs/cancel.ts";
+import { fork } from "../runs/fork.ts";
+import type { RunHandle } from "../runs/handle.ts";
+import { runsOf } from "../runs/records.ts";
+import { openReplay } from "../runs/replay.ts";
+import { resume } from "../runs/resume.ts";
+import { Runner } from "../runs/runner.ts";
+import { sessionsOf } from "./sessions.ts";
+import type { Setup } from "../setup/setup.ts";
+import type { Troupe } from "./troupe.ts";
+
+const analysis = (): Promise<typeof import("../../actors/analysis/mod.ts")> =>
+  import("../../actors/analysis/mod.ts");
+
+/** Puts the public face on a team. */
+export function assemble(setup: Setup, options: TroupeOptions): Troupe {
+  const { team, store, config } = setup;
+  const { agents, workflows, tools, providers, adapters } = team;
+  const runner = new Runner(team, store, options);
+  const workers = new Set<Promise<void>>();
+  let closed: Promise<void> | undefined;
+
+  function start(step: Step, request: RunRequest): RunHandle {
+    const { runId = crypto.randomUUID() } = request;
+    return runner.open(runId, request, (client) => runner.start(runId, step, request, client));
+  }
+
+  async function shutDown(): Promise<void> {
+    await runner.close();
+    await Promise.allSettled(workers);
+    await setup.dispose();
+  }
+
+  const troupe: Troupe = {
+    run: (step, message = "", options = {}) => start(step, { ...options, message }),
+    resume: (runId, options = {}) =>
+      runner.open(runId, options, (client) => resume(runner, runId, options, client)),
+    answer: (runId, given, options = {}) =>
+      runner.open(runId, options, (client) => answer(runner, runId, given, options, client)),
+    cancel: (runId) => cancel(runner, runId),
+    fork: (sourceId, { runId = crypto.randomUUID(), ...options }) =>
+      runner.open(runId, options, (client) => fork(runner, sourceId, { ...options, runId }, client)),
+    replay: (exported, options = {}) => openReplay(runner, exported, options),
+    async reply(agent, message, options) {
+      const { type, name } = team.resolve(agent);
+      if (type !== "agent") {
+        throw new ConfigurationError(`Only an agent gives one reply, and "${name}" is none.`);
+      }
+      const run = start(agent, { ...options, message, oneReply: true });
+      await run.text();
+      return (await run.ending).state!.messages.findLast(({ role }) => role === "assistant")!;
+    },
+    batch(step, input, options) {
+      const batch = import("../batch/mod.ts").then(({ runBatch }) =>
+        runBatch({ runner, queue: troupe.queue, dir: config.dir }, step, input, options)
+      );
+      const ended: Promise<void> = batch.catch(() => {}).then(() => void workers.delete(ended));
+      workers.add(ended);
+      return batch;
+    },
+    model: (spec) => bareModel(team, spec),
+
+    ...buildersOf((definition) => {
+      team.declare(definition);
+      return runnable(runner, definition);
+    }),
+    get: (name) => runnable(runner, team.resolve(name)),
+    list: () => profilesOf(team, options.model),
+    check: () => setup.check(),
+    chart: async (step) => (await analysis()).chartOf(team, step),
+    diagram: async (step) => (await analysis()).toMermaid(await troupe.chart(step)),
+    redact: (text) => team.secrets.redact(text),
+
+    runs: runsOf(runner),
+    sessions: sessionsOf(runner),
+    queue: queueOf(runner, workers),
+    ...{ store, config, agents, workflows, tools, providers, adapters },
+
+    close: () => closed ??= shutDown(),
+    [Symbol.asyncDispose]: () => troupe.close(),
+  };
+  return troupe;
+}

@@ -1,0 +1,44 @@
+import { basename } from "node:path";
+import { decodeText } from "../../core/util/text.ts";
+import { ConfigurationError, messageOf } from "../../core/data/errors.ts";
+import type { Part } from "../../core/data/message.ts";
+
+const MOST_BYTES = 32 * 2 ** 20;
+
+/** Media types, by how a file starts when read as Latin-1. */
+const SIGNATURES: Readonly<Record<string, RegExp>> = {
+  "image/png": /^\x89PNG/,
+  "image/jpeg": /^\xff\xd8\xff/,
+  "image/gif": /^GIF8[79]a/,
+  "image/webp": /^RIFF.{4}WEBP/s,
+  "application/pdf": /^%PDF-/,
+};
+
+/** Reads an image, a PDF or a text file as a part of a message. Its content decides which, and not its name. */
+export async function readAttachment(path: string): Promise<Part> {
+  try {
+    return await readPart(path);
+  } catch (cause) {
+    const why = (cause as { code?: string }).code === "ENOENT" ? "there is no such file" : messageOf(cause);
+    throw new ConfigurationError(`Cannot attach ${path}: ${why}.`, { cause });
+  }
+}
+
+async function readPart(path: string): Promise<Part> {
+  // Deno takes long to load this, and most programs attach nothing.
+  const { readFile, stat } = await import("node:fs/promises");
+  const found = await stat(path);
+  if (!found.isFile()) throw new Error("it is not a file");
+  if (found.size > MOST_BYTES) throw new Error(`it is over ${MOST_BYTES / 2 ** 20} MiB`);
+  const bytes = await readFile(path);
+  const name = basename(path);
+  const opening = bytes.toString("latin1", 0, 12);
+  const mediaType = Object.keys(SIGNATURES).find((type) => SIGNATURES[type].test(opening));
+  if (mediaType) {
+    const type = mediaType.startsWith("image/") ? "image" : "pdf";
+    return { type, mediaType, data: bytes.toString("base64"), name };
+  }
+  const text = decodeText(bytes);
+  if (text.includes("\0")) throw new Error("it is not a PNG, JPEG, GIF or WebP image, a PDF or text");
+  return { type: "text", text: `${name}:\n\n${text}` };
+}

@@ -1,0 +1,95 @@
+import { Conversation } from "../../actors/agent/conversation.ts";
+import { specOf } from "../../actors/agent/toolbox.ts";
+import { Notifier } from "../../core/util/notifier.ts";
+import type { ModelReply, ModelSpec, ReplyStream } from "../../core/contracts/provider.ts";
+import type { Tool } from "../../core/contracts/tool.ts";
+import { LLMProviderError, messageOf } from "../../core/data/errors.ts";
+import type { MessageInit } from "../../core/data/message.ts";
+import { outputAllowance } from "../../core/team/models.ts";
+import { State } from "../../core/data/state.ts";
+import type { Team } from "../../core/team/team.ts";
+import { LONGEST_DELAY_MS } from "../../core/util/time.ts";
+
+/** What a model is asked with, besides the conversation. */
+export interface CompleteOptions {
+  /** The system prompt. */
+  readonly system?: string;
+  /** Tools that it may ask for. None is run. */
+  readonly tools?: readonly Omit<Tool, "run">[];
+  /** Aborts the request. */
+  readonly signal?: AbortSignal;
+}
+
+/** A model on its own, with the retries and rate limits of its provider. Nothing is recorded. */
+export interface BareModel {
+  /** One whole reply, with the calls that it asks for. */
+  complete(prompt: string | readonly MessageInit[], options?: CompleteOptions): Promise<ModelReply>;
+  /** The text of one reply as it streams. It throws where text that it has given turns out to be void. */
+  stream(prompt: string | readonly MessageInit[], options?: CompleteOptions): AsyncIterable<string>;
+}
+
+export function bareModel(team: Team, spec: ModelSpec): BareModel {
+  const { provider, name, settings } = team.model(spec);
+
+  async function ask(
+    prompt: string | readonly MessageInit[],
+    { system = "", tools = [], signal = new AbortController().signal }: CompleteOptions = {},
+    listeners?: Pick<ReplyStream, "text" | "retrying">,
+  ): Promise<ModelReply> {
+    const given = typeof prompt === "string" ? [{ role: "user", content: prompt } as const] : prompt;
+    const state = given.reduce(
+      (state, message) => state.addMessage({ ...message, agent: undefined }),
+      new State(),
+    );
+    const conversation = new Conversation("", state).catchUp(state);
+    const reply = await provider.stream({
+      model: name,
+      system: [system, ...conversation.notices].filter(Boolean).join("\n\n"),
+      messages: conversation.messages,
+      tools: tools.map((tool) => specOf(tool as Tool)),
+      maxTokens: outputAllowance(settings),
+      settings,
+    }, { signal, text() {}, thinking() {}, alive() {}, retrying() {}, ...listeners }).catch((error) => {
+      const safe = team.secrets.redact(messageOf(error));
+      throw safe === messageOf(error) ? error : new LLMProviderError(safe, { ...error });
+    });
+    return { ...reply, toolCalls: conversation.withUniqueIds(reply.toolCalls) };
+  }
+
+  async function* stream(
+    prompt: string | readonly MessageInit[],
+    options: CompleteOptions = {},
+  ): AsyncGenerator<string> {
+    const controller = new AbortController();
+    const signal = AbortSignal.any([controller.signal, ...options.signal ? [options.signal] : []]);
+    const notifier = new Notifier();
+    const pieces: string[] = [];
+    let [spoke, ended] = [false, false];
+    const reply = ask(prompt, { ...options, signal }, {
+      text(piece): void {
+        spoke = true;
+        pieces.push(piece);
+        notifier.notify();
+      },
+      retrying({ message }): void {
+        if (spoke) controller.abort(new LLMProviderError(message, { code: "stream_interrupted" }));
+      },
+    });
+    reply.catch(() => {}).then(() => {
+      ended = true;
+      notifier.notify();
+    });
+    try {
+      while (!ended || pieces.length) {
+        if (!pieces.length) await notifier.sleep(LONGEST_DELAY_MS);
+        yield* pieces.splice(0);
+      }
+      const { text } = await reply;
+      if (!spoke && text) yield text;
+    } finally {
+      controller.abort();
+    }
+  }
+
+  return { complete: (prompt, options) => ask(prompt, options), stream };
+}

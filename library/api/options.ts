@@ -1,0 +1,101 @@
+import type { PluginHost, PluginSource } from "../../core/contracts/plugin.ts";
+import type { ModelSpec, ProviderSettings } from "../../core/contracts/provider.ts";
+import type { Store } from "../../core/contracts/store.ts";
+import type { Tool } from "../../core/contracts/tool.ts";
+import type { McpServerSettings } from "../../core/contracts/mcp.ts";
+import type { Limits, Policy } from "../../core/team/definition.ts";
+import type { RunEvent } from "../../core/data/events.ts";
+import type { JsonObject } from "../../core/util/json.ts";
+import type { Content, MessageInit, Part } from "../../core/data/message.ts";
+import type { Budget } from "../../core/engine/budget.ts";
+
+/** How to make a Troupe. What is given here is added to the config, and wins where both have a key. */
+export interface TroupeOptions {
+  /** The path of a config file, or its data. Without it, the team is built in code. */
+  readonly config?: string | Readonly<Record<string, unknown>>;
+  /** Plugins, beside those that the config names. */
+  readonly plugins?: readonly PluginSource[];
+  /**
+   * A SQLite file, a `postgres://` URL, `memory` (the default), or a store that stays yours to close. A function
+   * chooses one from the config's folder and its `.env`.
+   */
+  readonly store?: string | Store | ((config: Pick<PluginHost, "dir" | "env">) => string);
+  /** Replaces every agent's model. */
+  readonly model?: ModelSpec;
+  /** The model of the agents that name none. */
+  readonly defaultModel?: ModelSpec;
+  /** Hosts to declare, or providers to adjust, by prefix. */
+  readonly providers?: Readonly<Record<string, ProviderSettings>>;
+  /** MCP servers, by name. */
+  readonly mcpServers?: Readonly<Record<string, McpServerSettings>>;
+  /** The settings of built-in tools, by tool, with the keys that a config file has. */
+  readonly toolSettings?: Readonly<Record<string, JsonObject>>;
+  /** Limits on every run. */
+  readonly limits?: Limits;
+  /** Rules for the whole team. */
+  readonly policies?: readonly Policy[];
+  /** The folder that relative paths start from. Default: the working directory. */
+  readonly dir?: string;
+  /** Stands in for the process's environment. */
+  readonly env?: Readonly<Record<string, string | undefined>>;
+  /** How long after a process dies its runs can be taken over. Default: 6,000. */
+  readonly leaseMs?: number;
+  /** Hears each warning once. Default: `console.warn`. */
+  readonly onWarning?: (message: string) => void;
+}
+
+/** What any run that this process carries on can be given. */
+export interface CarryOptions {
+  /** Limits on top of the team's. They stay with the run. */
+  readonly limits?: Limits;
+  /** Replaces every agent's model. */
+  readonly model?: ModelSpec;
+  /** Tools that every agent gets. Names are recorded; objects must be given again to resume the run. */
+  readonly tools?: readonly (string | Tool)[];
+  /** A budget that this run shares with others. */
+  readonly budget?: Budget;
+  /** Cancels the run. */
+  readonly signal?: AbortSignal;
+  /** Hears each event. The run then keeps none for a later `for await`. */
+  readonly onEvent?: (event: RunEvent) => void;
+}
+
+/** What a new run starts from, besides its message. */
+export interface StartOptions {
+  /** The run's id. Default: a random one. An id that is taken is a `conflict`. */
+  readonly runId?: string;
+  /** Continues the stored conversation with this id. */
+  readonly session?: string;
+  /** Whose run it is. Sessions and memories are kept apart by user. */
+  readonly user?: string;
+  /** The variables to start with. */
+  readonly variables?: Readonly<Record<string, unknown>>;
+  /** Images, PDFs and texts that go with the message. */
+  readonly attachments?: readonly Part[];
+  /** The conversation before the message, where you keep it yourself. */
+  readonly messages?: readonly MessageInit[];
+}
+
+/** The options of `troupe.run`. */
+export interface RunOptions extends StartOptions, CarryOptions {}
+
+/** The options of a run in the background, which can take only what a store can keep. */
+export interface SubmitOptions extends StartOptions, Pick<CarryOptions, "limits" | "model"> {
+  /** The names of tools that every agent gets. */
+  readonly tools?: readonly string[];
+}
+
+/** The options of a fork. */
+export interface ForkOptions extends CarryOptions {
+  /** The `seq` of the last event whose outcome is kept. */
+  readonly at: number;
+  /** The new run's id. Default: a random one. */
+  readonly runId?: string;
+}
+
+/** A new run, as the runner is asked for it. */
+export interface RunRequest extends RunOptions {
+  readonly message: Content;
+  readonly oneReply?: boolean;
+  readonly summaryOnly?: boolean;
+}

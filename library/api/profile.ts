@@ -1,0 +1,95 @@
+import { toolName } from "../../actors/analysis/policies.ts";
+import type { ModelSpec } from "../../core/contracts/provider.ts";
+import { DEFAULTS } from "../../core/team/defaults.ts";
+import type { AgentDefinition, WorkflowDefinition } from "../../core/team/definition.ts";
+import type { JsonObject } from "../../core/util/json.ts";
+import { splitModelId } from "../../core/team/models.ts";
+import { nameOf, stepsOf } from "../../core/team/steps.ts";
+import type { Team } from "../../core/team/team.ts";
+
+/** An agent's model, with the defaults filled in. Only the settings that were written go on the wire. */
+export interface ModelProfile {
+  /** The prefix. */
+  readonly provider: string;
+  /** The name after it. */
+  readonly name: string;
+  /** Default: 0.7. */
+  readonly temperature: number;
+  /** Default: 1. */
+  readonly topP: number;
+  /** Default: null. */
+  readonly topK: number | null;
+  /** Default: 4,096. */
+  readonly maxTokens: number;
+  /** As written. */
+  readonly extraParams: JsonObject;
+}
+
+/** An agent as plain data, with the defaults filled in. It holds no credential. */
+export interface AgentProfile {
+  /** Marks an agent. */
+  readonly type: "agent";
+  /** Its name. */
+  readonly name: string;
+  /** Its description, or else its role. */
+  readonly description: string;
+  /** Null where it has none. */
+  readonly model: ModelProfile | null;
+  /** As written. */
+  readonly systemPrompt: string;
+  /** The names of its tools and MCP servers. */
+  readonly tools: readonly string[];
+  /** Whom it can hand off to. */
+  readonly canCall: readonly string[];
+  /** Model replies in one execution. */
+  readonly maxIterations: number;
+}
+
+/** A workflow as plain data. */
+export interface WorkflowProfile {
+  /** Its pattern. */
+  readonly type: WorkflowDefinition["type"];
+  /** Its name. */
+  readonly name: string;
+  /** Its description. */
+  readonly description: string;
+  /** The names of what it runs. */
+  readonly steps: readonly string[];
+}
+
+/** What a listing shows. */
+export type Profile = AgentProfile | WorkflowProfile;
+
+export function profilesOf(team: Team, override: ModelSpec | undefined): Profile[] {
+  return [
+    ...team.agents.list().map((agent) => agentProfile(team, agent, override)),
+    ...team.workflows.list().map((workflow): WorkflowProfile => {
+      const { type, name, description = "" } = workflow;
+      return { type, name, description, steps: stepsOf(workflow).map(nameOf) };
+    }),
+  ];
+}
+
+function agentProfile(team: Team, agent: AgentDefinition, override: ModelSpec | undefined): AgentProfile {
+  const spec = override ?? agent.model ?? team.settings.defaultModel;
+  return {
+    type: "agent",
+    name: agent.name,
+    description: agent.description ?? agent.role ?? "",
+    model: spec === undefined ? null : modelProfile(team, spec),
+    systemPrompt: agent.systemPrompt ?? DEFAULTS.systemPrompt,
+    tools: [...new Set(team.toolsOf(agent).map(toolName))],
+    canCall: (agent.canCall ?? []).map(nameOf),
+    maxIterations: agent.maxIterations ?? DEFAULTS.maxIterations,
+  };
+}
+
+/** The prefix may be an adapter's, so it is not looked up. */
+function modelProfile(team: Team, spec: ModelSpec): ModelProfile {
+  const { model } = DEFAULTS;
+  const given = typeof spec === "string" ? { id: spec } : spec;
+  const { temperature = model.temperature, topP = model.topP, topK = model.topK } = given;
+  const { maxTokens = model.maxTokens, extraParams = {} } = given;
+  const { provider = team.providers.getDefault().name, name } = splitModelId(given.id);
+  return { provider, name, temperature, topP, topK, maxTokens, extraParams };
+}

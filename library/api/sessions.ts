@@ -1,0 +1,104 @@
+import type { SessionKey, SessionRecord } from "../../core/contracts/store.ts";
+import type { Step } from "../../core/team/definition.ts";
+import { StoreError } from "../../core/data/errors.ts";
+import type { JsonObject } from "../../core/util/json.ts";
+import { type Message, textOf } from "../../core/data/message.ts";
+import { estimateMessageTokens, estimateTextTokens } from "../../core/team/models.ts";
+import type { CarryOptions } from "./options.ts";
+import type { Run } from "../runs/handle.ts";
+import type { Runner } from "../runs/runner.ts";
+
+/** A tool call that an agent made in a session. */
+export interface SessionAction {
+  /** In ISO 8601. */
+  readonly time: string;
+  /** Who made it. */
+  readonly agent: string | null;
+  /** The tool's name. */
+  readonly tool: string;
+  /** What it was called with. */
+  readonly arguments: JsonObject;
+}
+
+/** A stored conversation. */
+export interface Session extends SessionRecord {
+  /** An estimate of the summary and the messages, which the next run starts from. */
+  readonly contextTokens: number;
+  /** Every message, summarised or not. */
+  readonly transcript: readonly Message[];
+  /** Every tool call, oldest first. */
+  readonly actions: readonly SessionAction[];
+  /** The agent's latest stated line of reasoning. */
+  readonly hypothesis: string | null;
+}
+
+/** Whose session is meant. */
+export interface SessionOptions {
+  /** Runs with no user have sessions of their own. */
+  readonly user?: string;
+}
+
+/** The sessions in the store. An unknown id is the error `not_found`. */
+export interface Sessions {
+  /** One session. */
+  get(id: string, options?: SessionOptions): Promise<Session>;
+  /** Removes a session. One that has a run under way is a `conflict`. */
+  delete(id: string, options?: SessionOptions): Promise<void>;
+  /** Has an agent summarise all but the latest turn now. That is a run like any other. */
+  compact(id: string, agent: Step, options?: SessionOptions & CarryOptions): Run;
+}
+
+const LONGEST_HYPOTHESIS = 300;
+
+export function sessionsOf(runner: Runner): Sessions {
+  const { store } = runner;
+  return {
+    async get(id, { user } = {}): Promise<Session> {
+      const key: SessionKey = { id, userId: user ?? null };
+      const [record, transcript] = await Promise.all([store.session(key), store.transcript(key)]);
+      if (!record) throw missing(id);
+      const contextTokens = record.messages.reduce(
+        (tokens, message) => tokens + estimateMessageTokens(message),
+        estimateTextTokens(record.summary ?? ""),
+      );
+      const actions = transcript.flatMap(actionsIn);
+      return { ...record, contextTokens, transcript, actions, hypothesis: hypothesisIn(transcript) };
+    },
+    async delete(id, { user } = {}): Promise<void> {
+      if (!await store.deleteSession({ id, userId: user ?? null })) throw missing(id);
+    },
+    compact(session, agent, options = {}): Run {
+      const runId = crypto.randomUUID();
+      const request = { ...options, session, message: "", summaryOnly: true };
+      return runner.open(runId, options, (client) => runner.start(runId, agent, request, client));
+    },
+  };
+}
+
+function missing(id: string): StoreError {
+  return new StoreError(`There is no session "${id}" for this user.`, { code: "not_found" });
+}
+
+function actionsIn({ timestamp: time, agent, toolCalls = [] }: Message): SessionAction[] {
+  return toolCalls.map((call) => ({
+    time,
+    agent: agent ?? null,
+    tool: call.name,
+    arguments: call.arguments,
+  }));
+}
+
+/** In the latest turn that has any, what the agent said or thought before acting counts for more than its answer. */
+function hypothesisIn(transcript: readonly Message[]): string | null {
+  const reasoning = ({ content, toolCalls, metadata: { thinking } }: Message): string =>
+    (toolCalls && textOf(content).trim()) || (typeof thinking === "string" ? thinking.trim() : "");
+  const last = transcript.findLastIndex((each) =>
+    each.role === "assistant" && (reasoning(each) || each.content)
+  );
+  if (last < 0) return null;
+  const opening = transcript.findLastIndex(({ role }, index) => index < last && role === "user");
+  const turn = transcript.slice(opening + 1, last + 1).filter(({ role }) => role === "assistant");
+  const stated = turn.map(reasoning).findLast(Boolean) ?? textOf(transcript[last].content).trim();
+  const [line] = stated.split("\n");
+  return line.length > LONGEST_HYPOTHESIS ? `${line.slice(0, LONGEST_HYPOTHESIS).toWellFormed()}…` : line;
+}

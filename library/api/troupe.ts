@@ -1,0 +1,93 @@
+import type { Chart, CheckReport } from "../../actors/analysis/mod.ts";
+import type { Adapter } from "../../core/contracts/adapter.ts";
+import type { ModelSpec } from "../../core/contracts/provider.ts";
+import type { Store } from "../../core/contracts/store.ts";
+import type { Tool } from "../../core/contracts/tool.ts";
+import type { AgentDefinition, Step, WorkflowDefinition } from "../../core/team/definition.ts";
+import type { Content, Message } from "../../core/data/message.ts";
+import type { ProviderRegistry } from "../../core/team/models.ts";
+import type { Registry } from "../../core/team/registry.ts";
+import type { Answer, RunResult } from "../../core/data/result.ts";
+import type { BatchInput, BatchOptions, BatchProgress } from "../batch/types.ts";
+import type { Builders } from "./builders.ts";
+import type { BareModel } from "./model.ts";
+import type { CarryOptions, ForkOptions, RunOptions } from "./options.ts";
+import type { Profile } from "./profile.ts";
+import type { Queue } from "../queue/mod.ts";
+import type { Runnable } from "../embedding/types.ts";
+import type { Run } from "../runs/handle.ts";
+import type { Runs } from "../runs/records.ts";
+import type { Sessions } from "./sessions.ts";
+
+/** Where a team's config is, and what it says to a front end. */
+export interface ConfigInfo {
+  /** The file, where the config came from one. */
+  readonly file?: string;
+  /** The folder that its paths start from. */
+  readonly dir: string;
+  /** The agent to open where none is named. */
+  readonly defaultAgent?: string;
+  /** The model of an agent that names none. */
+  readonly defaultModel?: ModelSpec;
+  /** The session to continue where none is named. */
+  readonly defaultSession?: string;
+}
+
+/** A team with its providers, tools and store. Two of them share nothing. */
+export interface Troupe extends Builders, AsyncDisposable {
+  /** Runs an agent, a workflow or a function. */
+  run(step: Step, message?: Content, options?: RunOptions): Run;
+  /** Carries on a run that was interrupted, failed or was cancelled. A completed one gives its result again. */
+  resume(runId: string, options?: CarryOptions): Run;
+  /** Answers a wait, and carries the run on. An answer counts once: a second is a `conflict`. */
+  answer(runId: string, answer: Answer, options?: CarryOptions): Run;
+  /** Cancels a run, whichever process has it, and resolves once it has ended. */
+  cancel(runId: string): Promise<RunResult>;
+  /** Starts a run that keeps another's outcomes up to a `seq`. It warns of unsafe tools that may run again. */
+  fork(runId: string, options: ForkOptions): Run;
+  /** Executes an exported run again with no model or tool call. It rejects where the team now differs. */
+  replay(exported: string, options?: Pick<CarryOptions, "tools" | "onEvent">): Run;
+  /** An agent's next message alone: its answer, or the calls that it would make, which are not run. */
+  reply(agent: Step, message: Content, options?: RunOptions): Promise<Message>;
+  /** Gives each item its own run, and writes their results to a file. Called again, it does only what is left. */
+  batch(step: Step, input: BatchInput, options: BatchOptions): Promise<BatchProgress>;
+  /** A model on its own, without an agent. */
+  model(spec: ModelSpec): BareModel;
+
+  /** An agent, a workflow or a function as actor logic. */
+  get(name: string): Runnable;
+  /** The agents and then the workflows, as plain data. */
+  list(): Profile[];
+  /** Finds mistakes, and works out the most that each run can take. It needs no key and calls no model. */
+  check(): Promise<CheckReport>;
+  /** A step, the steps inside it and all that they hand off to, ready to draw. */
+  chart(step: Step): Promise<Chart>;
+  /** The same as a Mermaid diagram. */
+  diagram(step: Step): Promise<string>;
+  /** Hides the credentials that this team uses. */
+  redact(text: string): string;
+
+  /** The stored runs. */
+  readonly runs: Runs;
+  /** The stored conversations. */
+  readonly sessions: Sessions;
+  /** Runs in the background, and their workers. */
+  readonly queue: Queue;
+  /** Where it records. */
+  readonly store: Store;
+  /** Where its config is. */
+  readonly config: ConfigInfo;
+  /** The agents, by name. */
+  readonly agents: Registry<AgentDefinition>;
+  /** The workflows, by name. */
+  readonly workflows: Registry<WorkflowDefinition>;
+  /** The tools, by name. */
+  readonly tools: Registry<Tool>;
+  /** The providers, by prefix. */
+  readonly providers: ProviderRegistry;
+  /** The adapters, by name. */
+  readonly adapters: Registry<Adapter>;
+
+  /** Cancels its runs, hands back those in the background, and frees its plugins and its store. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,50 @@
+import type { Definition } from "../../core/team/definition.ts";
+import type { RunEvent } from "../../core/data/events.ts";
+import type { Content } from "../../core/data/message.ts";
+import type { Answer, Wait } from "../../core/data/result.ts";
+import type { State } from "../../core/data/state.ts";
+import type { ActorLogic, AnyActorLogic, Snapshot, StateValue } from "../../core/util/xstate_types.ts";
+import type { SubmitOptions } from "../api/options.ts";
+
+/** What a runnable is invoked with: a message and a run's options, or a State to go on from. */
+export type RunnableInput = State | (SubmitOptions & { readonly message?: Content });
+
+/** What a runnable takes from its parent: a person's answer. */
+export interface AnswerEvent extends Answer {
+  /** The event's type. */
+  readonly type: "troupe.answer";
+}
+
+/** What a runnable sends its parent when it can go no further without a person. */
+export interface WaitingEvent {
+  /** The event's type. */
+  readonly type: "troupe.waiting";
+  /** The run. */
+  readonly runId: string;
+  /** The calls that need an answer. */
+  readonly waiting: readonly Wait[];
+}
+
+/** A runnable's snapshot. */
+export type RunnableSnapshot = Snapshot<State> & {
+  /** The run that it carries, or is part of. */
+  readonly runId: string;
+  /** The state that its machine is in, such as `thinking`. It is `waiting` while no process has the run. */
+  readonly value: StateValue;
+};
+
+/** An agent, a workflow or a machine, as XState actor logic. It is also a step for any workflow. */
+export interface Runnable extends
+  ActorLogic<
+    RunnableSnapshot,
+    AnswerEvent,
+    RunnableInput,
+    RunEvent
+  > {
+  /** What it was built from. */
+  readonly definition: Definition;
+  /** A copy whose machine has some of its actors replaced. A workflow's actors have the names of its steps. */
+  provide(
+    implementations: { readonly actors: Readonly<Record<string, Runnable | AnyActorLogic>> },
+  ): Runnable;
+}

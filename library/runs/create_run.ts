@@ -1,0 +1,87 @@
+import type { ModelSpec } from "../../core/contracts/provider.ts";
+import type { Entry, NewRun } from "../../core/contracts/store.ts";
+import type { Limits } from "../../core/team/definition.ts";
+import { ConfigurationError } from "../../core/data/errors.ts";
+import { deepFreeze, toJson } from "../../core/util/json.ts";
+import { type Content, isPart, type Message, type MessageInit, partsOf } from "../../core/data/message.ts";
+import type { Recorded, RunInput } from "../../core/engine/entries.ts";
+import { ROOT } from "../../core/engine/journal.ts";
+import type { Secrets } from "../../core/team/secrets.ts";
+import { State, toVariables } from "../../core/data/state.ts";
+import { now } from "../../core/util/time.ts";
+import type { RunRequest } from "../api/options.ts";
+
+/** A run and its journal. */
+export interface StoredRun {
+  readonly run: NewRun;
+  readonly entries: readonly Entry[];
+}
+
+const LONGEST_ID = 256;
+
+/** A new run, whose one entry holds all that it was asked. */
+export function createRun(id: string, name: string, request: RunRequest, secrets: Secrets): StoredRun {
+  const { session, user, variables = {}, limits, model, tools, messages, oneReply, summaryOnly } = request;
+  const run: NewRun = {
+    id: checkId(id, "run id"),
+    name,
+    userId: user === undefined ? null : checkId(user, "user id"),
+    sessionId: session === undefined ? null : checkId(session, "session id"),
+    createdAt: now(),
+  };
+  const detail = toJson({
+    message: contentOf(request),
+    messages: messages && checkMessages(messages),
+    variables: toVariables(variables),
+    limits,
+    model: withoutKey(model),
+    tools: tools?.filter((tool) => typeof tool === "string"),
+    oneReply,
+    summaryOnly,
+  }, "the run's input");
+  const data = deepFreeze({
+    name,
+    sessionId: run.sessionId,
+    userId: run.userId,
+    detail: secrets.redactJson(detail),
+  });
+  return { run, entries: [{ seq: 1, time: run.createdAt, type: "run.started", key: ROOT.key, data }] };
+}
+
+export function inputOf({ entries }: StoredRun): RunInput {
+  return (entries[0] as Recorded & { type: "run.started" }).data.detail!;
+}
+
+export function withoutKey(model: ModelSpec | undefined): ModelSpec | undefined {
+  return typeof model === "object" ? { ...model, apiKey: undefined } : model;
+}
+
+/** A key whose value is undefined would hide the team's own limit. */
+export function definedLimits(limits: Limits | undefined): Limits | undefined {
+  return limits && Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined));
+}
+
+export function checkId(id: unknown, what: string): string {
+  if (typeof id === "string" && id && id.length <= LONGEST_ID && !/\p{Cc}/u.test(id)) return id;
+  throw new ConfigurationError(
+    `The ${what} must be text of 1 to ${LONGEST_ID} characters with no control character, ` +
+      `not ${JSON.stringify(id)?.slice(0, 80)}.`,
+  );
+}
+
+function contentOf({ message, attachments = [] }: RunRequest): Content {
+  if (typeof message !== "string" && !(Array.isArray(message) && message.every(isPart))) {
+    throw new ConfigurationError("A run's message must be text, or a list of text, image and PDF parts.");
+  }
+  if (!attachments.every(isPart)) {
+    throw new ConfigurationError(
+      'An attachment needs a type ("image" or "pdf"), a mediaType and base64 data.',
+    );
+  }
+  return attachments.length ? [...message.length ? partsOf(message) : [], ...attachments] : message;
+}
+
+function checkMessages(messages: readonly MessageInit[]): Message[] {
+  const empty = new State();
+  return messages.map((message) => empty.addMessage(message).messages[0]);
+}

@@ -1,0 +1,45 @@
+import { findErrors } from "../../actors/analysis/errors.ts";
+import type { CheckReport } from "../../actors/analysis/mod.ts";
+import { ConfigurationError, formatProblem, type Problem } from "../../core/data/errors.ts";
+import { assemble } from "../api/assemble.ts";
+import type { TroupeOptions } from "../api/options.ts";
+import { readSettings } from "./settings.ts";
+import { setUp } from "./setup.ts";
+import type { Troupe } from "../api/troupe.ts";
+
+/**
+ * Loads a team. A wrong config is one `ConfigurationError` that lists every mistake.
+ *
+ * @example
+ * ```ts
+ * import { createTroupe } from "@troupe/agents";
+ *
+ * await using troupe = await createTroupe({ config: "agents.yaml" });
+ * console.log(await troupe.run("assistant", "What is 6 * 7?").text());
+ * ```
+ */
+export async function createTroupe(options: TroupeOptions = {}): Promise<Troupe> {
+  const settings = await readSettings(options);
+  const setup = await setUp(settings, options);
+  // A policy given in code may be about what code has yet to declare, so it is checked with each run instead.
+  const isDue = ({ path: [section, index] }: Problem): boolean =>
+    section !== "policies" || Number(index) < settings.configPolicies;
+  const problems = [...setup.problems, ...(await findErrors(setup.team)).filter(isDue)];
+  if (problems.length) {
+    await setup.dispose();
+    throw new ConfigurationError(setup.locate(problems));
+  }
+  for (const warning of settings.warnings) setup.team.warn(formatProblem(warning));
+  return assemble(setup, options);
+}
+
+/** Checks a config as `troupe.check()` does, and reports a config that would not load instead of throwing. */
+export async function checkConfig(options: TroupeOptions): Promise<CheckReport> {
+  try {
+    const setup = await setUp(await readSettings(options), { ...options, store: "memory" });
+    return await setup.check().finally(setup.dispose);
+  } catch (error) {
+    if (error instanceof ConfigurationError) return { errors: [...error.problems], warnings: [], bounds: {} };
+    throw error;
+  }
+}

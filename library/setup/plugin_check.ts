@@ -1,0 +1,52 @@
+import type { Plugin, PluginHost } from "../../core/contracts/plugin.ts";
+import { isRecord } from "../../core/util/json.ts";
+import { suggest } from "../../core/util/suggest.ts";
+
+/** Each list of a plugin, with the method that its items need. */
+const LISTS = {
+  tools: "run",
+  defaultTools: "run",
+  toolsets: "list",
+  capabilities: "appliesTo",
+  providers: "stream",
+  adapters: "run",
+  workflows: undefined,
+};
+const HOOKS = ["onEvent", "dispose"];
+const KEYS = ["name", ...Object.keys(LISTS), "functions", "middleware", ...HOOKS];
+
+/** Plugins are often plain JavaScript, where nothing else would catch a slip before a run meets it. */
+export function checkPlugin(plugin: Plugin, host: PluginHost): Plugin {
+  if (!isRecord(plugin) || typeof plugin.name !== "string") {
+    throw new TypeError("a plugin is an object with a name, or a function that returns one.");
+  }
+  for (const [key, method] of Object.entries(LISTS)) checkList(key, plugin[key] ?? [], method);
+  const { functions = {}, middleware = [] } = plugin;
+  if (!isRecord(functions)) throw new TypeError("its functions must be an object of functions, by name.");
+  for (const [name, run] of Object.entries(functions)) checkFunction(`functions.${name}`, run);
+  for (const hook of HOOKS) if (plugin[hook] !== undefined) checkFunction(hook, plugin[hook]);
+  for (const layer of [middleware].flat()) {
+    const wrappers = [layer?.model, layer?.tool].filter((wrapper) => wrapper !== undefined);
+    if (!wrappers.length || wrappers.some((wrapper) => typeof wrapper !== "function")) {
+      throw new TypeError("its middleware must be an object with a model function, a tool function or both.");
+    }
+  }
+  for (const key of Object.keys(plugin).filter((key) => !KEYS.includes(key))) {
+    const hint = suggest(key, KEYS);
+    if (hint) host.warn(`The plugin "${plugin.name}" has the key "${key}", which is ignored.${hint}`);
+  }
+  return plugin;
+}
+
+function checkList(key: string, list: unknown, method: string | undefined): void {
+  if (!Array.isArray(list)) throw new TypeError(`its ${key} must be a list.`);
+  for (const [index, item] of list.entries()) {
+    if (!method || typeof item?.[method] === "function") continue;
+    const which = item?.name ? `"${item.name}"` : `item ${index + 1}`;
+    throw new TypeError(`${which} of its ${key} has no ${method} function.`);
+  }
+}
+
+function checkFunction(key: string, value: unknown): void {
+  if (typeof value !== "function") throw new TypeError(`its ${key} must be a function.`);
+}

@@ -1,0 +1,68 @@
+import { resolve } from "node:path";
+import process from "node:process";
+import type { LoadedConfig } from "../../core/config/mod.ts";
+import { findSecrets } from "../../core/config/secrets.ts";
+import type { Env } from "../../core/config/variables.ts";
+import type { TeamDefinition } from "../../core/config/declared.ts";
+import type { TroupeOptions } from "../api/options.ts";
+import { definedLimits } from "../runs/create_run.ts";
+
+/** The config and the options, as one. */
+export interface Settings extends Omit<LoadedConfig, "dotenv"> {
+  readonly env: Env;
+  /** How many of the policies are the config's. They come first. */
+  readonly configPolicies: number;
+}
+
+const NO_TEAM: TeamDefinition = {
+  providers: {},
+  plugins: [],
+  mcpServers: {},
+  toolSettings: {},
+  limits: {},
+  agents: [],
+  workflows: [],
+  policies: [],
+};
+
+/** A team that is built in code never loads the config's parsers. */
+export async function readSettings(options: TroupeOptions): Promise<Settings> {
+  const dir = resolve(options.dir ?? ".");
+  const outer: Env = (name) => (options.env ?? process.env)[name];
+  const { dotenv, ...config }: LoadedConfig = options.config === undefined
+    ? {
+      definition: NO_TEAM,
+      dir,
+      dotenv: {},
+      secrets: [],
+      problems: [],
+      warnings: [],
+      locate: (each) => each,
+    }
+    : await (await import("../../core/config/mod.ts")).loadConfig(options.config, { dir, env: outer });
+  const definition = merge(config.definition, options);
+  return {
+    ...config,
+    definition,
+    secrets: [...config.secrets, ...findSecrets([], definition)],
+    env: (name) => outer(name) ?? (Object.hasOwn(dotenv, name) ? dotenv[name] : undefined),
+    configPolicies: config.definition.policies.length,
+  };
+}
+
+function merge(config: TeamDefinition, options: TroupeOptions): TeamDefinition {
+  const names = Object.keys({ ...config.providers, ...options.providers });
+  const timeoutMs = config.modelTimeoutMs;
+  return {
+    ...config,
+    defaultModel: options.defaultModel ?? config.defaultModel,
+    providers: Object.fromEntries(names.map((name) => [
+      name.toLowerCase(),
+      { ...timeoutMs && { timeoutMs }, ...config.providers[name], ...options.providers?.[name] },
+    ])),
+    mcpServers: { ...config.mcpServers, ...options.mcpServers },
+    toolSettings: { ...config.toolSettings, ...options.toolSettings },
+    limits: { ...config.limits, ...definedLimits(options.limits) },
+    policies: [...config.policies, ...options.policies ?? []],
+  };
+}

@@ -1,0 +1,98 @@
+import type { CheckReport } from "../../actors/analysis/mod.ts";
+import type { PluginHost } from "../../core/contracts/plugin.ts";
+import type { Store } from "../../core/contracts/store.ts";
+import { formatProblem, messageOf, type Problem } from "../../core/data/errors.ts";
+import { Team } from "../../core/team/team.ts";
+import { openStore } from "../../plugins/stores/open.ts";
+import { withPolicy } from "../../providers/policy/mod.ts";
+import type { TroupeOptions } from "../api/options.ts";
+import { installPlugins } from "./plugins.ts";
+import type { Settings } from "./settings.ts";
+import type { ConfigInfo } from "../api/troupe.ts";
+
+/** A team with its plugins installed and its store open, and what went wrong on the way. */
+export interface Setup {
+  readonly team: Team;
+  readonly store: Store;
+  readonly config: ConfigInfo;
+  readonly problems: readonly Problem[];
+  /** Places problems in the config, and lists them with its own in the order of the file. */
+  locate(problems: readonly Problem[]): Problem[];
+  check(): Promise<CheckReport>;
+  dispose(): Promise<void>;
+}
+
+export async function setUp(settings: Settings, options: TroupeOptions): Promise<Setup> {
+  const { definition, file, dir, env } = settings;
+  const { providers, modelTimeoutMs: timeoutMs, toolSettings, defaultAgent, defaultSession } = definition;
+  // A config that will not load must leave no new file behind.
+  const given = settings.problems.length ? "memory" : options.store ?? "memory";
+  const wanted = typeof given === "function" ? given({ dir, env }) : given;
+  const store = typeof wanted === "string" ? await openStore(wanted) : wanted;
+  const team: Team = new Team({
+    ...definition,
+    admitProvider: (provider) =>
+      withPolicy(provider, providers[provider.name.toLowerCase()] ?? { timeoutMs }, host),
+    onWarning: options.onWarning ?? console.warn,
+  });
+  const host: PluginHost = {
+    dir,
+    toolSettings,
+    store,
+    env,
+    secret: (value) => team.secrets.add(value),
+    warn: (message) => team.warn(message),
+  };
+  for (const secret of settings.secrets) team.secrets.add(secret);
+  const problems = [
+    ...settings.problems,
+    ...await installPlugins(team, host, definition, options.plugins ?? []),
+    ...declareAll(team, settings),
+  ];
+
+  function locate(found: readonly Problem[]): Problem[] {
+    const located = found.map(settings.locate).map((each) => ({
+      ...each,
+      message: team.secrets.redact(each.message),
+    }));
+    return [...new Map(located.map((each) => [formatProblem(each), each])).values()]
+      .sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
+  }
+
+  return {
+    team,
+    store,
+    config: { file, dir, defaultAgent, defaultModel: team.settings.defaultModel, defaultSession },
+    problems,
+    locate,
+    async check(): Promise<CheckReport> {
+      const report = await (await import("../../actors/analysis/mod.ts")).check(team, options);
+      const errors = locate([...problems, ...report.errors]);
+      return { ...report, errors, warnings: locate([...settings.warnings, ...report.warnings]) };
+    },
+    async dispose(): Promise<void> {
+      await disposePlugins(team);
+      if (store !== wanted) await store.close();
+    },
+  };
+}
+
+function declareAll(team: Team, { definition: { agents, workflows } }: Settings): Problem[] {
+  const problems: Problem[] = [];
+  for (const each of [...agents, ...workflows]) {
+    const path = [each.type === "agent" ? "agents" : "workflows", each.name, "name"];
+    if (!team.find(each.name)) team.declare(each);
+    else problems.push({ path, message: `A plugin has the name "${each.name}" too. Choose another.` });
+  }
+  return problems;
+}
+
+async function disposePlugins(team: Team): Promise<void> {
+  for (const plugin of team.plugins.toReversed()) {
+    try {
+      await plugin.dispose?.();
+    } catch (error) {
+      team.warn(`The plugin "${plugin.name}" failed to close: ${messageOf(error)}`);
+    }
+  }
+}
