@@ -83,6 +83,18 @@ export interface ToolContext {
   saveForUndo?(value: unknown): void;
   /** Set where the tool threw `InputRequired`, and is now called again with the person's answer. */
   readonly answer?: { readonly value: Json; readonly state?: Json };
+  /** The agent's other tools. Only a tool with `callsTools` gets them. */
+  readonly tools?: {
+    /** What each is called, does and takes. */
+    readonly specs: readonly ToolSpec[];
+    /** When this call first started, in milliseconds since 1970. It is the same each time the call is run. */
+    readonly startedAt: number;
+    /**
+     * Calls one, and rejects on a failure or a denial. Calls are recorded by the order in which they are made, so
+     * make them in the same order each time. One that must wait for a person never settles: `signal` aborts instead.
+     */
+    call(name: string, args: JsonObject): Promise<Json>;
+  };
 }
 
 /** What an `undo` gets besides the arguments or the State that `run` got. */
@@ -126,6 +138,15 @@ export interface Tool<Args = any> extends Safety {
   preview?(args: Args): string | Promise<string>;
   /** Set where the model's vendor runs the tool, in place of `run`. */
   readonly hosted?: HostedTool;
+  /** Its description and parameters in earlier releases, which a replay also accepts. */
+  readonly formerly?: readonly Omit<ToolSpec, "name">[];
+  /**
+   * It does nothing outside but call the agent's other tools, through `context.tools`. It is run again from its start
+   * after a wait or a crash, and has no timeout.
+   */
+  readonly callsTools?: true;
+  /** Its description, given the agent's other tools. */
+  describeWith?(tools: readonly ToolSpec[]): string;
 }
 
 /** Tools that are known only by asking, as an MCP server's are. */
