@@ -1,4 +1,4 @@
-import type { ModelRequest, ModelSettings, Provider } from "../contracts/provider.ts";
+import type { ModelInfo, ModelRequest, ModelSettings, Provider } from "../contracts/provider.ts";
 import { DEFAULTS } from "./defaults.ts";
 import { type Message, partsOf } from "../data/message.ts";
 import { Registry } from "./registry.ts";
@@ -43,16 +43,32 @@ export function splitModelId(id: string): { provider?: string; name: string } {
 }
 
 /** The tokens that thinking may take, or 0 where it is off. A budget alone turns it on. */
-export function thinkingBudget({ extraParams }: ModelSettings): number {
-  if (extraParams?.extended_thinking === false) return 0;
+export function thinkingBudget({ extraParams, reasoningEffort }: ModelSettings): number {
+  if (extraParams?.extended_thinking === false || reasoningEffort === "off") return 0;
   const budget = extraParams?.thinking_budget_tokens;
   if (typeof budget === "number") return budget;
   return extraParams?.extended_thinking ? DEFAULTS.model.thinkingBudgetTokens : 0;
 }
 
-/** The most tokens that one reply may take. Requests, budgets and static bounds all use this figure. */
-export function outputAllowance(settings: ModelSettings): number {
+/** Current models think unasked, and their thinking counts as output. */
+const ROOM_TO_THINK = 32_000;
+const ROOM_TO_THINK_HARD = 64_000;
+/** The input is only estimated, and some hosts refuse a request whose input and output pass the window. */
+const ESTIMATE_MARGIN = 1.25;
+
+/** The least that a reply is given. A budget that has less left does not start the call. */
+export function leastOutputAllowance(settings: ModelSettings): number {
   return settings.maxTokens ?? DEFAULTS.model.maxTokens + thinkingBudget(settings);
+}
+
+/** The most tokens that one reply may take: as written, or else room for thinking, as far as the model has it. */
+export function outputAllowance(settings: ModelSettings, info: ModelInfo = {}, inputTokens = 0): number {
+  if (settings.maxTokens !== undefined) return settings.maxTokens;
+  const { window = Infinity, maxOutputTokens = Infinity } = info;
+  const thinksHard = settings.reasoningEffort === "xhigh" || settings.reasoningEffort === "max";
+  const wanted = thinksHard ? ROOM_TO_THINK_HARD : ROOM_TO_THINK;
+  const windowLeft = window - Math.ceil(inputTokens * ESTIMATE_MARGIN);
+  return Math.max(leastOutputAllowance(settings), Math.min(wanted, maxOutputTokens, windowLeft));
 }
 
 const TOKENS_PER_TURN = 4;
