@@ -22,6 +22,7 @@ export function knowledge(host: PluginHost): Plugin {
         },
         required: ["query"],
       },
+      readOnly: true,
       idempotent: true,
       async run({ query, max_results = 5 }, { agent, signal }): Promise<string> {
         library ??= import("./library.ts").then(({ Library }) => new Library(host));

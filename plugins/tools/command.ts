@@ -3,6 +3,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import process from "node:process";
 import type { Readable } from "node:stream";
+import { OutcomeUnknownError } from "../../core/contracts/outcome.ts";
 import type { PluginHost } from "../../core/contracts/plugin.ts";
 import { messageOf } from "../../core/data/errors.ts";
 import { rootOf } from "./files/fence.ts";
@@ -53,7 +54,7 @@ export async function runCommand(
     );
     end();
     await Promise.race([closed, new Promise((resolve) => timer = setTimeout(resolve, DRAIN_MS))]);
-    signal.throwIfAborted();
+    if (signal.aborted) throw stoppedEarly(command, signal.reason);
     return { exit_code: code, ...killedBy && { signal: killedBy }, stdout: stdout(), stderr: stderr() };
   } finally {
     clearTimeout(timer);
@@ -94,6 +95,11 @@ function collect(pipe: Readable | null, maxBytes: number, stop: () => void): () 
     }
     return size > maxBytes ? `${text}\n[Cut: ${size} bytes in all.]` : text;
   };
+}
+
+function stoppedEarly(command: string, cause: unknown): Error {
+  const message = `"${command}" was stopped, and may have done some of its work: ${messageOf(cause)}`;
+  return new OutcomeUnknownError(message, { cause });
 }
 
 function cannotStart(command: string, cause: NodeJS.ErrnoException): Error {

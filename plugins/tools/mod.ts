@@ -1,9 +1,11 @@
 import type { Plugin, PluginHost } from "../../core/contracts/plugin.ts";
-import type { Tool } from "../../core/contracts/tool.ts";
+import type { Safety, Tool } from "../../core/contracts/tool.ts";
 import type { JsonObject } from "../../core/util/json.ts";
 import { readSettings, type Settings } from "./settings.ts";
 
 // Every start loads this module, so it only describes the tools. Each loads its code when first called.
+
+const READER: Safety = { readOnly: true, idempotent: true };
 
 /** The tools that every team has. */
 export function builtinTools(host: PluginHost): Plugin {
@@ -90,7 +92,7 @@ function pureTools(): Tool[] {
       run: (args) => args.text,
     },
   ];
-  return tools.map((tool) => ({ ...tool, idempotent: true }));
+  return tools.map((tool) => ({ ...tool, ...READER }));
 }
 
 function outsideTools(host: PluginHost, settings: Settings): Tool[] {
@@ -98,7 +100,7 @@ function outsideTools(host: PluginHost, settings: Settings): Tool[] {
     name,
     description: "Get the current weather and the forecast for a place.",
     parameters: takes({ location: text("A city, a landmark or an airport code") }),
-    idempotent: true,
+    ...READER,
     timeoutMs: settings[name].timeout_ms,
     run: async ({ location }, { signal }) =>
       (await import("./web/weather.ts")).weather(location, settings[name].base_url, signal),
@@ -107,13 +109,13 @@ function outsideTools(host: PluginHost, settings: Settings): Tool[] {
     name: "file_reader",
     description: "Read a text file in the working directory.",
     parameters: takes({ path: text("Relative to the working directory") }),
-    idempotent: true,
+    ...READER,
     run: async ({ path }) => (await import("./files/read.ts")).readFile(path, settings.file_reader, host),
   }, {
     name: "list_files",
     description: "List a folder in the working directory. The names of folders end in a slash.",
     parameters: takes({}, { path: text("Default: the working directory") }),
-    idempotent: true,
+    ...READER,
     run: async ({ path = "." }) =>
       (await import("./files/read.ts")).listFiles(path, settings.list_files, host),
   }, {
@@ -123,7 +125,7 @@ function outsideTools(host: PluginHost, settings: Settings): Tool[] {
       { pattern: text("A JavaScript regular expression. Start it with (?i) to ignore case") },
       { path: text("A file or folder. Default: the working directory") },
     ),
-    idempotent: true,
+    ...READER,
     run: async (args, { signal }) =>
       (await import("./files/grep.ts")).grep(args, settings.grep, host, signal),
   }, {
@@ -140,7 +142,7 @@ function outsideTools(host: PluginHost, settings: Settings): Tool[] {
     name: "web_fetch",
     description: "Fetch a public web page as text.",
     parameters: takes({ url: text("An http or https address") }),
-    idempotent: true,
+    ...READER,
     timeoutMs: settings.web_fetch.timeout_ms,
     run: async ({ url }, { signal }) =>
       (await import("./web/page.ts")).fetchPage(url, settings.web_fetch, signal),

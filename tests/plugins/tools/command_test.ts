@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import process from "node:process";
+import { OutcomeUnknownError } from "../../../core/contracts/outcome.ts";
 import { builtinTools } from "../../../plugins/tools/mod.ts";
 import { until } from "../../support/cli.ts";
 import { folder, load } from "./fixture.ts";
@@ -69,6 +70,7 @@ Deno.test("a command's children end when it is cancelled, and when it exits", as
   assert.equal(hasEnded(pid), false);
   cancel.abort(new Error("enough"));
   await assert.rejects(running, /enough/);
+  await assert.rejects(running, OutcomeUnknownError);
   await until("the child to end", () => hasEnded(pid));
 
   const { stdout } = await call("run_command", { command: "sh", args: ["-c", "sleep 60 & echo $!"] });

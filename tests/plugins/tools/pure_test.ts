@@ -168,7 +168,8 @@ Deno.test("a version 1 UUID holds the time, and the default is version 4", async
   await assert.rejects(call("uuid_generator", { version: 3 }), /1 or 4/);
 });
 
-Deno.test("only run_command is not idempotent", () => {
+Deno.test("only run_command is neither read-only nor idempotent", () => {
+  assert.deepEqual(plugin.tools.filter((tool) => !tool.readOnly).map((tool) => tool.name), ["run_command"]);
   assert.deepEqual(plugin.tools.filter((tool) => !tool.idempotent).map((tool) => tool.name), ["run_command"]);
 });
 
