@@ -1,28 +1,40 @@
 import type { Schema, StandardSchema } from "../contracts/tool.ts";
 import { ConfigurationError, messageOf } from "../data/errors.ts";
 import type { JsonObject } from "../util/json.ts";
+import { type Issue, jsonSchemaIssues } from "./json_schema.ts";
+import { describeStandard, validateStandard } from "./standard_schema.ts";
 
 /** A value that fits, or what is wrong with it in words that a model can act on. */
 export type Validation = { readonly value: unknown; readonly problem?: undefined } | {
   readonly problem: string;
 };
 
-const MOST_ISSUES = 8;
-const jsonSchemas = new WeakMap<Schema, JsonObject>();
-const validators = new WeakMap<Schema, (value: unknown) => Validation>();
+/** What the AI SDK's `jsonSchema()` and `zodSchema()` make. */
+interface AiSdkSchema {
+  readonly jsonSchema: JsonObject;
+  readonly validate?: (value: unknown) => PromiseLike<{ success: boolean; value?: unknown; error?: unknown }>;
+}
 
-function isStandard(schema: Schema): schema is StandardSchema {
+const MOST_ISSUES = 8;
+const AI_SDK_SCHEMA = Symbol.for("vercel.ai.schema");
+const jsonSchemas = new WeakMap<Schema, JsonObject>();
+
+function isStandard(schema: object): schema is StandardSchema {
   return typeof (schema as StandardSchema)["~standard"]?.validate === "function";
 }
 
+function isAiSdk(schema: unknown): schema is AiSdkSchema {
+  return AI_SDK_SCHEMA in Object(schema);
+}
+
 export function toJsonSchema(schema: Schema): JsonObject {
-  if (!isStandard(schema)) return schema;
+  if (!isStandard(schema) && !isAiSdk(schema)) return schema;
   let converted = jsonSchemas.get(schema);
   if (converted) return converted;
   try {
-    const { jsonSchema } = schema["~standard"];
-    if (!jsonSchema) throw new Error("its library lacks Standard JSON Schema, so give JSON Schema instead");
-    const { $schema: _dialect, ...rest } = jsonSchema.input({ target: "draft-2020-12" });
+    const { $schema: _dialect, ...rest } = isStandard(schema)
+      ? describeStandard(schema)
+      : describeAiSdk(schema);
     converted = rest as JsonObject;
   } catch (cause) {
     throw new ConfigurationError(`Cannot describe a schema to a model: ${messageOf(cause)}`, { cause });
@@ -31,38 +43,25 @@ export function toJsonSchema(schema: Schema): JsonObject {
   return converted;
 }
 
+function describeAiSdk({ jsonSchema }: AiSdkSchema): JsonObject {
+  if (typeof jsonSchema.then === "function") throw new Error("it is a promise, so await it first");
+  return jsonSchema;
+}
+
 export async function validate(schema: Schema, value: unknown): Promise<Validation> {
-  if (!isStandard(schema)) return (validators.get(schema) ?? await compile(schema))(value);
-  const result = await schema["~standard"].validate(value);
-  if (!result.issues) return { value: result.value };
-  return problemOf(result.issues.map(({ path = [], message }) => ({
-    at: path.map((part) => String(typeof part === "object" ? part.key : part)).join("."),
-    message,
-  })));
+  if (isStandard(schema)) {
+    const result = await validateStandard(schema, value);
+    return result.issues ? problemOf(result.issues) : result;
+  }
+  if (isAiSdk(schema) && schema.validate) {
+    const result = await schema.validate(value);
+    return result.success ? { value: result.value } : { problem: messageOf(result.error) };
+  }
+  const issues = await jsonSchemaIssues(isAiSdk(schema) ? schema.jsonSchema : schema, value);
+  return issues.length ? problemOf(issues) : { value };
 }
 
-async function compile(schema: JsonObject): Promise<(value: unknown) => Validation> {
-  const { Validator } = await import("@cfworker/json-schema");
-  const draft = /draft-0[67]/.test(String(schema.$schema)) ? "7" : "2020-12";
-  // The validator marks the schema that it is given, which may be frozen.
-  const validator = new Validator(structuredClone(schema), draft, false);
-  const check = (value: unknown): Validation => {
-    const { valid, errors } = validator.validate(value);
-    if (valid) return { value };
-    // These only say that something inside them failed, and that has an error of its own.
-    const causes = errors.filter(({ keyword }) =>
-      !["properties", "items", "$ref", "false"].includes(keyword)
-    );
-    return problemOf((causes.length ? causes : errors).map(({ instanceLocation, error }) => ({
-      at: instanceLocation.slice(2).replaceAll("/", "."),
-      message: error,
-    })));
-  };
-  validators.set(schema, check);
-  return check;
-}
-
-function problemOf(issues: { at: string; message: string }[]): Validation {
+export function problemOf(issues: readonly Issue[]): Validation {
   const lines = issues.slice(0, MOST_ISSUES).map(({ at, message }) => at ? `${at}: ${message}` : message);
   return { problem: lines.join(" ") };
 }
