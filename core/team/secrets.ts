@@ -1,31 +1,43 @@
 import { isRecord } from "../util/json.ts";
+import { OPENING, SecretIndex } from "./secret_index.ts";
 
 /** Below this length a value is a placeholder, such as `none`, and hiding it would mangle ordinary text. */
 const SHORTEST_SECRET = 8;
-/** Text is held back once it ends in this much of a credential. With less, ordinary words would be delayed. */
-const OPENING = 4;
 
 /** The credentials in use, so that they can be kept out of whatever is recorded or shown. */
 export class Secrets {
-  #values: string[] = [];
-  #openings: string[] = [];
+  /** Its own, and then those of its ancestors. */
+  readonly #indexes: SecretIndex[] = [new SecretIndex()];
+
+  /** A set for what one run alone must hide. It also hides all that this one does, now or later. */
+  child(): Secrets {
+    const child = new Secrets();
+    child.#indexes.push(...this.#indexes);
+    return child;
+  }
 
   add(value: string): void {
-    if (value.length < SHORTEST_SECRET || this.#values.includes(value)) return;
+    if (value.length < SHORTEST_SECRET) return;
+    this.#indexes[0].add(value);
     // A tool's result is often JSON as text, where a quote or a backslash is spelt differently.
-    const spellings = new Set([...this.#values, value, escaped(value)]);
-    // Longest first, as one credential may contain another.
-    this.#values = [...spellings].sort((a, b) => b.length - a.length);
-    this.#openings = [...new Set(this.#values.map((each) => each.slice(0, OPENING)))];
+    this.#indexes[0].add(escaped(value));
   }
 
   redact(text: string): string {
-    return this.#values.reduce((safe, value) => safe.replaceAll(value, "[redacted]"), text);
+    const ranges = this.#indexes.flatMap((index) => index.rangesIn(text)).sort(([a], [b]) => a - b);
+    let safe = "";
+    let position = 0;
+    for (const [start, end] of ranges) {
+      // Credentials that overlap are hidden as one.
+      if (start >= position) safe += `${text.slice(position, start)}[redacted]`;
+      position = Math.max(position, end);
+    }
+    return safe + text.slice(position);
   }
 
   /** Returns `value` itself where it holds no credential. */
   redactJson<T>(value: T): T {
-    if (!this.#values.length || !this.#isIn(value)) return value;
+    if (this.#indexes.every(({ isEmpty }) => isEmpty) || !this.#isIn(value)) return value;
     return JSON.parse(JSON.stringify(value), (_key, member) => {
       if (typeof member === "string") return this.redact(member);
       if (!isRecord(member)) return member;
@@ -35,23 +47,16 @@ export class Secrets {
 
   /** Whether a credential, or the opening of one, is anywhere in `text`. */
   opensIn(text: string): boolean {
-    return this.#openings.some((opening) => text.includes(opening));
+    return this.#indexes.some((index) => index.openingsIn(text).length > 0);
   }
 
   /** The length of `text` without an end that may turn out to be a credential. */
   safeLength(text: string): number {
-    let length = text.length;
-    for (const value of this.#values) {
-      const opening = value.slice(0, OPENING);
-      let index = text.indexOf(opening, text.length - value.length);
-      while (index >= 0 && !value.startsWith(text.slice(index))) index = text.indexOf(opening, index + 1);
-      if (index >= 0) length = Math.min(length, index);
-    }
-    return length;
+    return Math.min(...this.#indexes.map((index) => index.unfinishedAt(text)));
   }
 
   #isIn(value: unknown): boolean {
-    if (typeof value === "string") return this.#values.some((secret) => value.includes(secret));
+    if (typeof value === "string") return this.#indexes.some((index) => index.rangesIn(value).length > 0);
     if (Array.isArray(value)) return value.some((each) => this.#isIn(each));
     return isRecord(value) && Object.keys(value).some((key) => this.#isIn(key) || this.#isIn(value[key]));
   }

@@ -46,3 +46,48 @@ Deno.test("a credential is hidden in an object's keys, and in JSON that is text"
     { "[redacted]": [null], result: '{"password":"[redacted]"}' },
   );
 });
+
+Deno.test("among any credentials, every character of each is hidden, and nothing else is", () => {
+  const letters = (minLength, maxLength) =>
+    fc.string({ unit: fc.constantFrom(..."aab\u00e1"), minLength, maxLength });
+  fc.assert(
+    fc.property(
+      fc.array(letters(8, 11), { minLength: 1, maxLength: 40, size: "max" }),
+      fc.array(fc.oneof(fc.nat(), letters(0, 9))),
+      (values, parts) => {
+        const text = parts.map((part) => typeof part === "string" ? part : values[part % values.length]).join(
+          "",
+        );
+        const places = [...text].map((_letter, index) => index);
+        const isHidden = (index) =>
+          values.some((value) =>
+            places.some((at) => at <= index && index < at + value.length && text.startsWith(value, at))
+          );
+        const secrets = hiding(...values);
+        assert.equal(
+          secrets.redact(text).replaceAll("[redacted]", ""),
+          places.filter((index) => !isHidden(index)).map((index) => text[index]).join(""),
+        );
+        const unfinished = places.find((at) =>
+          text.length - at >= 4 && values.some((value) => value.startsWith(text.slice(at)))
+        );
+        assert.equal(secrets.safeLength(text), unfinished ?? text.length);
+      },
+    ),
+    { seed: 1, numRuns: 300 },
+  );
+});
+
+Deno.test("a child hides its own credentials and its parent's, and shares its own with nobody", () => {
+  const parent = hiding(KEY);
+  const [child, sibling] = [parent.child(), parent.child()];
+  child.add("child-0123456789");
+  const text = `${KEY} child-0123456789 later-0123456789`;
+  assert.equal(child.redact(text), "[redacted] [redacted] later-0123456789");
+  parent.add("later-0123456789");
+  assert.deepEqual(child.child().redactJson([text]), ["[redacted] [redacted] [redacted]"]);
+  assert.equal(child.safeLength("so later-01"), 3);
+  for (const other of [parent, sibling]) {
+    assert.equal(other.redact(text), "[redacted] child-0123456789 [redacted]");
+  }
+});
