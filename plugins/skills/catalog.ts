@@ -36,7 +36,7 @@ export async function listSkills(
         await tryVisit(join(path, name), depth + 1);
       }
     } else if (!depth || /\.md$/i.test(path)) {
-      const skill = await loadSkillFile(path);
+      const skill = await loadSkillFile(path, warn);
       const first = skills.get(skill.name.toLowerCase());
       if (first) {
         throw new Error(`${first.path} already has the name "${skill.name}"`);
@@ -62,10 +62,10 @@ async function candidatesIn(folder: string): Promise<string[]> {
   return own ? [own] : names.filter((name) => !/^\.|^node_modules$/.test(name) && !NOT_PLAYBOOKS.test(name));
 }
 
-async function loadSkillFile(path: string): Promise<Skill> {
+async function loadSkillFile(path: string, warn: (message: string) => void): Promise<Skill> {
   const { text, cut } = await readTextFile(path, LARGEST_SKILL);
   if (cut) {
     throw new Error(`it is over ${LARGEST_SKILL} bytes. Move the details to files beside it`);
   }
-  return parseSkill(path, text);
+  return parseSkill(path, text, warn);
 }

@@ -16,6 +16,7 @@ export function skills(host: PluginHost): Plugin {
         required: ["name"],
       },
       idempotent: true,
+      readOnly: true,
       run: async ({ name, file }, { agent }) =>
         (await import("./agent.ts")).loadSkill(host, agent, name, file),
     }],

@@ -22,19 +22,23 @@ const LONGEST_DESCRIPTION = 1_024;
 const LONGEST_SUMMARY = 200;
 const SKILL_NAME = /^[\p{Ll}\p{Lo}\p{N}]+(-[\p{Ll}\p{Lo}\p{N}]+)*$/u;
 
+/** Whether only a person may start it, as with `/skill` in a chat. */
+export function isForPeopleOnly({ frontMatter }: Skill): boolean {
+  return /^(?:true|yes|on)$/i.test(String(frontMatter["disable-model-invocation"]));
+}
+
 export function isSkillFile(path: string): boolean {
   return basename(path).toLowerCase() === "skill.md";
 }
 
-/** A `SKILL.md` is held to agentskills.io's rules. Any other file is a playbook, which needs no front matter. */
-export function parseSkill(path: string, text: string): Skill {
+/** A `SKILL.md` follows agentskills.io. Any other file is a playbook, which needs no front matter. */
+export function parseSkill(path: string, text: string, warn: (message: string) => void): Skill {
   const { frontMatter, body } = splitFrontMatter(text.trimStart());
   const strict = isSkillFile(path);
   const name = frontMatter.name ??
     (strict ? basename(dirname(path)) : basename(path).replace(/\.md$/i, ""));
-  if (typeof name !== "string" || name.length > LONGEST_NAME || !(strict ? SKILL_NAME : /^.+$/).test(name)) {
-    const rule = `up to ${LONGEST_NAME} lower-case letters, digits and single hyphens`;
-    throw new Error(`its name ${JSON.stringify(name)} must be ${rule}`);
+  if (typeof name !== "string" || !/^.{1,200}$/.test(name) || !name.trim()) {
+    throw new Error("its name must be a short line of text");
   }
   const description = frontMatter.description ??
     (strict ? undefined : firstLine(body));
@@ -42,6 +46,10 @@ export function parseSkill(path: string, text: string): Skill {
     throw new Error(body || strict ? "its front matter needs a description, as text" : "it is empty");
   }
   const oneLine = description.trim().replace(/\s+/g, " ").slice(0, LONGEST_DESCRIPTION);
+  if (strict && (name.length > LONGEST_NAME || !SKILL_NAME.test(name))) {
+    const rule = `up to ${LONGEST_NAME} lower-case letters, digits and single hyphens`;
+    warn(`The skill ${path} is loaded, but its name ${JSON.stringify(name)} should be ${rule}.`);
+  }
   return { name, description: oneLine, path, frontMatter, body };
 }
 

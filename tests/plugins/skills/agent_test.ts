@@ -24,7 +24,10 @@ Deno.test("an agent with skills is told of them, and loads one without listing t
   const [first, second, other] = script.requests;
   assert.match(first.system, /- tides: Reading tide tables/);
   assert.doesNotMatch(first.system, /twelfths/);
-  assert.equal(second.messages.at(-1).content, "The rule of twelfths.");
+  assert.equal(
+    second.messages.at(-1).content,
+    `The rule of twelfths.\n\nThe skill's folder, where its paths start: ${files.path("team/skills/tides")}`,
+  );
   assert.doesNotMatch(other.system, /tides/);
   assert.deepEqual(other.tools, []);
   assert.equal(warnings.length, 1);

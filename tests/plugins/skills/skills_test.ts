@@ -21,7 +21,12 @@ Deno.test("the prompt has names and descriptions, and load_skill brings the rest
     "- Refund steps: Giving a refund",
     "- tides: Reading tide tables",
   ]);
-  assert.equal(await call("load_skill", { name: "tides" }, { agent }), "The rule of twelfths.\n\n---\nMore.");
+  assert.equal(
+    await call("load_skill", { name: "tides" }, { agent }),
+    `The rule of twelfths.\n\n---\nMore.\n\nThe skill's folder, where its paths start: ${
+      files.path("skills/sea/tides")
+    }`,
+  );
   assert.equal(await call("load_skill", { name: "tides", file: "references/ports.md" }, { agent }), "Dover");
   assert.match(await call("load_skill", { name: "refund steps" }, { agent }), /receipt/);
   await assert.rejects(call("load_skill", { name: "tide" }, { agent }), /You have: Refund steps, tides/);
@@ -66,7 +71,7 @@ Deno.test("each broken skill is skipped with a warning that names it", async () 
     "bare": ["Only a body", /needs a description/],
     "binary": ["\0\0\0\0", /binary/],
     "huge": [tides + "x".repeat(1e6), /over 1000000 bytes/],
-    "name": ["---\nname: Bad--Name\ndescription: d\n---", /"Bad--Name" must be/],
+    "name": ["---\nname: [a, b]\ndescription: d\n---", /name must be a short line of text/],
     "open": ["---\nname: open\n", /no closing/],
     "twin": [tides, /already has the name "tides"/],
     "yaml": ["---\nname: yaml\ndescription: - when\n---", /not YAML.*line 3/i],
@@ -84,4 +89,32 @@ Deno.test("each broken skill is skipped with a warning that names it", async () 
     assert.ok(warnings[index].includes(files.path(`${name}/SKILL.md`)));
     assert.match(warnings[index], message);
   });
+});
+
+Deno.test("a skill whose name is a title is loaded, with a warning", async () => {
+  using files = folder({ "skills/tides/SKILL.md": tides.replace("name: tides", "name: Tide Tables") });
+  const { call, instructions, warnings } = load(skills, files);
+  assert.match(await instructions({ agent }), /^- Tide Tables: Reading tide tables$/m);
+  assert.match(warnings[0], /SKILL\.md is loaded, but its name "Tide Tables" should be/);
+  assert.match(await call("load_skill", { name: "tide tables" }, { agent }), /twelfths/);
+});
+
+Deno.test("a skill with disable-model-invocation is listed for people, and kept from the model", async () => {
+  using files = folder({
+    "skills/deploy/SKILL.md": "---\ndescription: Deploying\ndisable-model-invocation: true\n---\nPush it.",
+    "skills/deploy/hosts.md": "Lund",
+    "skills/tides/SKILL.md": tides.replace("owner:", "disable-model-invocation: false\nowner:"),
+  });
+  const { call, instructions } = load(skills, files);
+  const loading = (args) => call("load_skill", args, { agent });
+  assert.deepEqual((await instructions({ agent })).split("\n").slice(1), ["- tides: Reading tide tables"]);
+  await assert.rejects(loading({ name: "deploy" }), /Only a person can start/);
+  await assert.rejects(loading({ name: "deploy", file: "./SKILL.md" }), /Only a person can start/);
+  await assert.rejects(loading({ name: "other" }), /You have: tides\./);
+  assert.equal(await loading({ name: "deploy", file: "hosts.md" }), "Lund");
+  assert.deepEqual((await listSkills([files.dir], assert.fail)).map(({ name }) => name), ["deploy", "tides"]);
+});
+
+Deno.test("load_skill says that it changes nothing", () => {
+  assert.equal(skills({}).tools[0].readOnly, true);
 });
