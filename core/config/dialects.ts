@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { McpServerSettings } from "../contracts/mcp.ts";
+import { ConfigurationError } from "../data/errors.ts";
 import { isRecord } from "../util/json.ts";
 import type { Path } from "./document.ts";
 import { RANGES } from "./ranges.ts";
@@ -30,6 +31,9 @@ export function readDialect(report: Report, env: Env): Reading {
     return readAgentIds(report, env);
   }
   if (isCrew(data)) return readCrew(report, env);
+  if (isCrewTasks(data)) {
+    throw new ConfigurationError([{ message: CREW_TASKS, path: [], ...report.source.placeOf([]) }]);
+  }
   const entries = new Reader(report, env).read(config) ?? {};
   return { entries, original: (path) => report.original(path) };
 }
@@ -102,11 +106,25 @@ const crew = z.record(
   }).partial(),
 );
 
+const CREW_TASKS =
+  "This is CrewAI's tasks.yaml, which Troupe does not read. Name the agents.yaml beside it " +
+  "as the config, and give a task's description as the message. To run tasks in order, write a workflow " +
+  "of type sequential: see docs/workflows.md.";
+
 function isCrew(data: unknown): boolean {
-  if (!isRecord(data) || "agents" in data) return false;
-  return Object.entries(data).some(([key, entry]) =>
-    !(key in config.shape) && isRecord(entry) && ["role", "goal", "backstory"].some((part) => part in entry)
+  return foreignEntries(data).some((entry) => ["role", "goal", "backstory"].some((part) => part in entry));
+}
+
+function isCrewTasks(data: unknown): boolean {
+  return foreignEntries(data).some((entry) =>
+    "expected_output" in entry || ("description" in entry && "agent" in entry)
   );
+}
+
+/** The maps under keys that are not ours, in a file that has no `agents`. */
+function foreignEntries(data: unknown): Record<string, unknown>[] {
+  if (!isRecord(data) || "agents" in data) return [];
+  return Object.keys(data).filter((key) => !(key in config.shape)).map((key) => data[key]).filter(isRecord);
 }
 
 /** CrewAI's `agents.yaml`: agents by name, with `{name}` for variables. */

@@ -25,7 +25,10 @@ export async function readDotenv(dir: string): Promise<Dotenv> {
   }
 }
 
-/** A line that cannot be read draws a warning, which never quotes it. */
+/**
+ * A line that cannot be read draws a warning, which never quotes it. `parseEnv` of `node:util` will not do: it
+ * cuts a password at its `#`, skips bad lines in silence, and reads quotes differently on Node and on Deno.
+ */
 export function parseDotenv(text: string, file: string): Dotenv {
   const values = new Map<string, string>();
   const warnings: Problem[] = [];

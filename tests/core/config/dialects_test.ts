@@ -141,3 +141,11 @@ Deno.test("a missing or broken MCP file is one problem among the others", async 
     {},
   );
 });
+
+Deno.test("CrewAI's tasks.yaml is named as such, with what to do", async () => {
+  const tasks = "research:\n  description: Study {topic}\n  expected_output: A list\n  agent: researcher\n";
+  await assert.rejects(
+    load({ "tasks.yaml": tasks }),
+    /tasks\.yaml:1:1: This is CrewAI's tasks\.yaml.*agents\.yaml beside it.*sequential/,
+  );
+});

@@ -74,3 +74,37 @@ Deno.test("any text reads as a .env, with warnings on lines that exist", () => {
     { seed: 2, numRuns: 1000 },
   );
 });
+
+Deno.test("words and stock passwords in .env are no credentials, unless a server is given them", async () => {
+  const ordinary = [
+    "postgres",
+    "password",
+    "changeme",
+    "Password123!",
+    "minioadmin",
+    "development",
+    "localhost",
+    "elasticsearch",
+    "wordpress",
+    "rabbitmq",
+    "keycloak",
+    "mysecretpassword",
+    "your-api-key-here",
+    "DISABLED",
+  ];
+  const real = [
+    "sk-live-0123456789",
+    "hunter2hunter2",
+    "correcthorsebatterystaple",
+    "correct-horse",
+    "kqzvbmxw",
+    "aBcDeFiGo",
+    "postgres-9f2",
+    "deadbeefdeadbeef",
+  ];
+  const lines = [...ordinary, ...real].map((value, index) => `N${index}_PASSWORD=${value}`);
+  const env = [...lines, "DATABASE_URL=postgres://postgres:postgres@db/shop"].join("\n");
+  assert.deepEqual((await load({ "agents.yaml": "agents: []", ".env": env })).secrets, real);
+  const server = 'agents: []\nmcp_servers: { db: { command: db, env: { PGPASSWORD: "${N0_PASSWORD}" } } }';
+  assert.deepEqual((await load({ "agents.yaml": server, ".env": env })).secrets, [...real, "postgres"]);
+});
