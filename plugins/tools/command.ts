@@ -39,9 +39,12 @@ export async function runCommand(
   const env = Object.fromEntries(
     INHERITED.map((name) => [name, host.env(name)]).filter(([, value]) => value),
   );
+  const [program, ...words] = settings.sandbox
+    ? await (await import("./sandbox.ts")).sandboxed([command, ...args], env, settings, host)
+    : [command, ...args];
   signal.throwIfAborted();
   // Detached, it leads a process group that one signal ends.
-  const child = spawn(command, args, { cwd, env, detached: !WINDOWS, stdio: ["ignore", "pipe", "pipe"] });
+  const child = spawn(program, words, { cwd, env, detached: !WINDOWS, stdio: ["ignore", "pipe", "pipe"] });
   const end = (): void => endTree(child);
   const [stdout, stderr] = [child.stdout, child.stderr].map((pipe) => collect(pipe, settings.max_bytes, end));
   const closed = new Promise((resolve) => child.once("close", resolve));
@@ -55,6 +58,9 @@ export async function runCommand(
     end();
     await Promise.race([closed, new Promise((resolve) => timer = setTimeout(resolve, DRAIN_MS))]);
     if (signal.aborted) throw stoppedEarly(command, signal.reason);
+    if (settings.sandbox && code === 1 && stderr().startsWith("bwrap: ")) {
+      throw new Error(`Cannot run "${command}" in the sandbox: ${stderr().trim()}`);
+    }
     return { exit_code: code, ...killedBy && { signal: killedBy }, stdout: stdout(), stderr: stderr() };
   } finally {
     clearTimeout(timer);

@@ -1,6 +1,7 @@
 import type { Plugin, PluginHost } from "../../core/contracts/plugin.ts";
 import type { Safety, Tool } from "../../core/contracts/tool.ts";
 import type { JsonObject } from "../../core/util/json.ts";
+import type { FileWriter } from "./files/write.ts";
 import { readSettings, type Settings } from "./settings.ts";
 
 // Every start loads this module, so it only describes the tools. Each loads its code when first called.
@@ -11,7 +12,11 @@ const READER: Safety = { readOnly: true, idempotent: true };
 export function builtinTools(host: PluginHost): Plugin {
   const pure = pureTools();
   const settings = readSettings(host, pure.map((tool) => tool.name));
-  return { name: "tools", tools: [...pure, ...outsideTools(host, settings)] };
+  return {
+    name: "tools",
+    tools: [...pure, ...outsideTools(host, settings)],
+    defaultTools: writingTools(host),
+  };
 }
 
 function pureTools(): Tool[] {
@@ -147,6 +152,34 @@ function outsideTools(host: PluginHost, settings: Settings): Tool[] {
     run: async ({ url }, { signal }) =>
       (await import("./web/page.ts")).fetchPage(url, settings.web_fetch, signal),
   }];
+}
+
+function writingTools(host: PluginHost): Tool[] {
+  const path = text("Relative to the working directory");
+  const specs = [{
+    name: "write_file",
+    description: "Create a text file in the working directory, or replace all of one.",
+    parameters: takes({ path, content: text("The whole text") }),
+  }, {
+    name: "edit_file",
+    description: "Replace one piece of a text file in the working directory.",
+    parameters: takes({
+      path,
+      old_text: text("The exact text to replace, with enough around it to match only once"),
+      new_text: text("What takes its place"),
+    }),
+  }];
+  return specs.map((spec): Tool => {
+    const writer = async (): Promise<FileWriter> =>
+      new (await import("./files/write.ts")).FileWriter(spec.name, host);
+    return {
+      ...spec,
+      approval: host.toolSettings[spec.name]?.approval !== false,
+      preview: async (args) => (await writer()).preview(args),
+      run: async (args, context) => (await writer()).write(args, context),
+      undo: async (_args, { saved }) => (await writer()).undo(saved),
+    };
+  });
 }
 
 /** An entry allows a program (`ls`), or a program with its first arguments (`git status`). */

@@ -10,6 +10,7 @@ export interface Settings {
   };
   readonly run_command: Settings["file_reader"] & {
     readonly allow: readonly string[];
+    readonly sandbox: boolean;
     readonly timeout_ms?: number;
   };
   readonly web_fetch: {
@@ -26,7 +27,7 @@ const DEFAULTS: Settings = {
   file_reader: { root: undefined, max_bytes: 90_000 },
   list_files: { root: undefined, max_results: 1_000 },
   grep: { root: undefined, max_bytes: 5_000_000, max_results: 200, match_timeout_ms: 2_000 },
-  run_command: { root: undefined, allow: [], max_bytes: 40_000, timeout_ms: undefined },
+  run_command: { root: undefined, allow: [], sandbox: false, max_bytes: 40_000, timeout_ms: undefined },
   web_fetch: { allow_hosts: [], max_bytes: 2_000_000, timeout_ms: undefined },
   weather: WEATHER,
   get_weather: WEATHER,
@@ -35,27 +36,39 @@ const DEFAULTS: Settings = {
 /** Throws for a value of the wrong kind, and warns of a key that its tool does not have. */
 export function readSettings(host: PluginHost, tools: readonly string[]): Settings {
   const given = host.toolSettings;
-  const settings: Record<string, Record<string, unknown>> = {};
+  const settings: Record<string, object> = {};
   const problems: Problem[] = [];
   for (const tool of [...tools, ...Object.keys(DEFAULTS)]) {
     const defaults = DEFAULTS[tool as keyof Settings] ?? {};
     // The two names of the weather tool share whatever only one of them sets.
     const shared = defaults === WEATHER ? { ...given.weather, ...given.get_weather } : {};
     settings[tool] = { ...defaults, ...shared, ...given[tool] };
-    for (const [key, value] of Object.entries(given[tool] ?? {})) {
-      const known = Object.keys(defaults);
-      const wanted = known.includes(key) && unmetBy(key, value);
-      if (wanted) {
-        problems.push({ path: ["tool_settings", tool, key], message: `Expected ${wanted}.` });
-      }
-      if (known.includes(key)) continue;
-      host.warn(
-        `tool_settings.${tool}.${key} is ignored: ${tool} takes ${known.join(", ") || "no settings"}.`,
-      );
-    }
+    problems.push(...check(host, tool, Object.keys(defaults)));
   }
   if (problems.length) throw new ConfigurationError(problems);
   return settings as unknown as Settings;
+}
+
+/** A default tool reads its settings when it is called, as they may be meant for a user's tool of its name. */
+export function settingsOf<T extends object>(host: PluginHost, tool: string, defaults: T): T {
+  const problems = check(host, tool, Object.keys(defaults));
+  if (problems.length) throw new ConfigurationError(problems);
+  return { ...defaults, ...host.toolSettings[tool] };
+}
+
+function check(host: PluginHost, tool: string, known: readonly string[]): Problem[] {
+  const problems: Problem[] = [];
+  for (const [key, value] of Object.entries(host.toolSettings[tool] ?? {})) {
+    if (!known.includes(key)) {
+      host.warn(
+        `tool_settings.${tool}.${key} is ignored: ${tool} takes ${known.join(", ") || "no settings"}.`,
+      );
+      continue;
+    }
+    const wanted = unmetBy(key, value);
+    if (wanted) problems.push({ path: ["tool_settings", tool, key], message: `Expected ${wanted}.` });
+  }
+  return problems;
 }
 
 /** What the key takes, where the value is something else. */
@@ -70,6 +83,9 @@ function unmetBy(key: string, value: unknown): string | false {
       return !(/^https?:\/\//.test(String(value)) &&
         URL.canParse(String(value))) &&
         "an http or https address";
+    case "approval":
+    case "sandbox":
+      return typeof value !== "boolean" && "true or false";
     case "allow":
       return !every(/\S/) && "a list of commands, such as [ls, git status]";
     case "allow_hosts":

@@ -9,13 +9,14 @@ const PRIVATE_NAME = /^\.troupe$|^\.env(rc)?($|[._~-])|\.env$/i;
 export class Fence {
   /** With its links resolved. */
   readonly root: string;
+  /** What is private whatever its name, with its links resolved. */
+  readonly privateFiles: readonly string[];
   readonly #label: string;
-  readonly #privateFiles: readonly string[];
 
   private constructor(root: string, label: string, privateFiles: readonly string[]) {
     this.root = root;
     this.#label = label;
-    this.#privateFiles = privateFiles.map((file) => file.toLowerCase());
+    this.privateFiles = privateFiles;
   }
 
   /** `label` names the folder in errors. `privateFiles` are refused besides those whose names give them away. */
@@ -29,7 +30,7 @@ export class Fence {
     const written = resolve(this.root, path);
     const real = await resolveLinks(written);
     if (!isInside(this.root, real)) {
-      throw new Error(`"${path}" leads outside ${this.#label}, and only what is inside can be read.`);
+      throw new Error(`"${path}" leads outside ${this.#label}, and only what is inside can be used.`);
     }
     if (this.hides(real) || PRIVATE_NAME.test(basename(path))) {
       throw new Error(`"${path}" is refused, as environment files and the store are private.`);
@@ -39,9 +40,7 @@ export class Fence {
 
   /** Whether a resolved path inside the folder is private. */
   hides(real: string): boolean {
-    const path = real.toLowerCase();
-    // SQLite's -wal and -shm files, and the knowledge indexes, are named after the store.
-    return this.#privateFiles.some((file) => path === file || path.startsWith(`${file}-`)) ||
+    return this.privateFiles.some((file) => isNamedAfter(file, real)) ||
       relative(this.root, real).split(sep).some((name) => PRIVATE_NAME.test(name));
   }
 }
@@ -51,8 +50,7 @@ export async function workingDirectory(
   settings: { readonly root?: string },
   host: PluginHost,
 ): Promise<Fence> {
-  const store = storeFile(host);
-  const privateFiles = [join(host.dir, ".env"), ...store ? [store] : []];
+  const privateFiles = [join(host.dir, ".env"), storeFile(host) ?? []].flat();
   return Fence.around(await rootOf(settings, host), "the working directory", privateFiles);
 }
 
@@ -77,8 +75,13 @@ export function isInside(folder: string, path: string): boolean {
   return way.split(sep)[0] !== ".." && !isAbsolute(way);
 }
 
+/** SQLite's -wal and -shm files, and the knowledge indexes, are named after the store. */
+function isNamedAfter(file: string, path: string): boolean {
+  return `${path}-`.toLowerCase().startsWith(`${file}-`.toLowerCase());
+}
+
 /** Resolves the links in as much of a path as exists. */
-async function resolveLinks(path: string): Promise<string> {
+export async function resolveLinks(path: string): Promise<string> {
   try {
     return await realpath(path);
   } catch (error) {

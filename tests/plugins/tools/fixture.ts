@@ -26,12 +26,20 @@ export function folder(files = {}) {
 /** Loads a plugin, to call its tools as an agent would: with arguments that fit their schemas. */
 export function load(
   makePlugin,
-  { dir = tmpdir(), toolSettings = {}, store = memoryStore(), env = process.env } = {},
+  { dir = tmpdir(), toolSettings = {}, store = memoryStore(), env = process.env, ...host } = {},
 ) {
   const warnings = [];
   const warn = (message) => warnings.includes(message) || warnings.push(message);
-  const plugin = makePlugin({ dir, toolSettings, store, env: (name) => env[name], secret() {}, warn });
-  const tool = (name) => plugin.tools.find((tool) => tool.name === name);
+  const plugin = makePlugin({
+    dir,
+    toolSettings,
+    store,
+    env: (name) => env[name],
+    secret() {},
+    warn,
+    ...host,
+  });
+  const tool = (name) => [...plugin.tools, ...plugin.defaultTools ?? []].find((tool) => tool.name === name);
   const contextOf = ({ agent, ...rest }) => ({
     signal: new AbortController().signal,
     idempotencyKey: crypto.randomUUID(),
