@@ -10,8 +10,8 @@ export const TOO_DEEP = `This nests deeper than ${MOST_LEVELS} levels, which is 
 /** Parsed text that remembers where each of its keys stands. */
 export interface Document {
   readonly data: unknown;
-  /** Where the key at `path` starts, or else the nearest key around it. */
-  offsetOf(path: Path): number;
+  /** Where the key at `path` starts, or else the nearest key around it. Nothing, where it cannot be told. */
+  offsetOf(path: Path): number | undefined;
   /** A number or a boolean as it was typed, so that `3.10` can still be read as text. */
   spellingOf?(path: Path): string | undefined;
 }

@@ -24,7 +24,11 @@ export async function fileSource(file: string): Promise<Source> {
     const { data, offsetOf, spellingOf } = await parse(text, extname(file).toLowerCase());
     const message = sizeMistake(data);
     if (message) throw new ParseError({ message, offset: 0 });
-    return { data, spellingOf, placeOf: (path) => ({ file, ...positionAt(offsetOf(path)) }) };
+    const placeOf: Source["placeOf"] = (path) => {
+      const offset = offsetOf(path);
+      return offset === undefined ? { file } : { file, ...positionAt(offset) };
+    };
+    return { data, spellingOf, placeOf };
   } catch (cause) {
     if (!(cause instanceof ParseError)) throw cause;
     throw new ConfigurationError(

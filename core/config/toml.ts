@@ -1,18 +1,15 @@
 import { parse, TomlError } from "smol-toml";
+import { type AST, getStaticTOMLValue, parseTOML } from "toml-eslint-parser";
 import { type Document, ParseError, type Path } from "./document.ts";
 
-const PART = String.raw`(?:[\w-]+|"[^"\n]*"|'[^'\n]*')`;
-const KEY = String.raw`${PART}(?:[ \t]*\.[ \t]*${PART})*`;
-/** A header or a key at the start of a line, or else a comment or a string, inside which neither counts. */
-const LANDMARK = new RegExp(
-  String.raw`^(?<indent>[ \t]*)(?:(?<open>\[\[?)[ \t]*(?<table>${KEY})[ \t]*\]|(?<key>${KEY})[ \t]*=)` +
-    String.raw`|#.*|"""(?:\\[^]|[^\\])*?"""|'''[^]*?'''|"(?:\\.|[^"\\\n])*"|'[^'\n]*'`,
-  "gm",
-);
+/** A syntax tree takes up to 900 bytes for each character, so mistakes in a longer text get no line. */
+const LONGEST_WITH_LINES = 200_000;
 
+/** One parser gives exact values quickly. The other knows positions, and runs only where there is a mistake. */
 export function parseTomlDocument(text: string): Document {
   let offsets: Map<string, number> | undefined;
-  const offsetOf = (path: Path): number => {
+  const offsetOf = (path: Path): number | undefined => {
+    if (text.length > LONGEST_WITH_LINES) return undefined;
     offsets ??= findKeys(text);
     return offsets.get(path.join("\0")) ?? (path.length ? offsetOf(path.slice(0, -1)) : 0);
   };
@@ -29,30 +26,23 @@ export function parseTomlDocument(text: string): Document {
   }
 }
 
-/** The parser keeps no positions, so this finds the headers and keys again in text that is known to be valid. */
 function findKeys(text: string): Map<string, number> {
   const offsets = new Map<string, number>();
-  const lastIndexes = new Map<string, number>();
-  let table: Path = [];
-  for (const { groups, index } of text.matchAll(LANDMARK)) {
-    const { indent, open, table: header, key } = groups!;
-    const parts = (header ?? key)?.match(new RegExp(PART, "g"));
-    if (!parts) continue;
-    const path = header ? [] : [...table];
-    const note = (part: string | number): string => {
-      path.push(part);
-      const id = path.join("\0");
-      if (!offsets.has(id)) offsets.set(id, index + indent.length);
-      return id;
-    };
-    for (const [position, part] of parts.entries()) {
-      const id = note(part.replace(/^["']|["']$/g, ""));
-      if (open === "[[" && position === parts.length - 1) {
-        lastIndexes.set(id, (lastIndexes.get(id) ?? -1) + 1);
-      }
-      if (lastIndexes.has(id)) note(lastIndexes.get(id)!);
+  function visit(node: AST.TOMLTable | AST.TOMLKeyValue | AST.TOMLContentNode, path: Path): void {
+    if (node.type === "TOMLTable") path = node.resolvedKey;
+    if (node.type === "TOMLKeyValue") path = [...path, ...getStaticTOMLValue(node.key)];
+    for (let length = 1; length <= path.length; length++) {
+      const id = path.slice(0, length).join("\0");
+      if (!offsets.has(id)) offsets.set(id, node.range[0]);
     }
-    if (header) table = path;
+    if (node.type === "TOMLKeyValue") visit(node.value, path);
+    else if (node.type === "TOMLArray") node.elements.forEach((item, index) => visit(item, [...path, index]));
+    else if (node.type !== "TOMLValue") node.body.forEach((member) => visit(member, path));
+  }
+  try {
+    for (const node of parseTOML(text, { tomlVersion: "1.1" }).body[0].body) visit(node, []);
+  } catch {
+    // It is the stricter of the two, as about February 30, and a file must not fail for want of positions.
   }
   return offsets;
 }

@@ -113,6 +113,12 @@ Deno.test("a merged key is placed where it was written", async () => {
   ]);
 });
 
+Deno.test("a mistake in TOML's inline tables has its place, and one in a huge file has its path", async () => {
+  const toml = 'agents = [\n  { name = "a" },\n  { name = "b", tols = [] },\n]\n';
+  assertLines((await load({ "a.toml": toml })).problems, [/a\.toml:3:17: agents.b.tols/]);
+  assertLines((await load({ "a.toml": toml + "#".repeat(300_000) })).problems, [/a\.toml: agents.b.tols/]);
+});
+
 Deno.test("mistakes in TOML have lines too", async () => {
   const loaded = await load({
     "a.toml": `[[agents]]
@@ -130,7 +136,7 @@ litellm_model = "local/rules"
 top_p = 2`,
   });
   assertLines(loaded.problems, [/a\.toml:9:3: agents.b.tols/, /:13:1: agents.b.model.top_p/]);
-  assertLines(await located(loaded), [/:10:1: agents.b.tools.0/]);
+  assertLines(await located(loaded), [/:10:10: agents.b.tools.0/]);
   await refused({ "a.toml": 'a = 1\nkey = "sk-1" oops' }, /^[^\n]*a\.toml:2:\d+: [^\n]*$/);
 });
 
