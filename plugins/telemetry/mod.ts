@@ -1,5 +1,5 @@
 /**
- * Structured logs and OpenTelemetry spans. Both are plugins, and do nothing until they are added.
+ * Structured logs and OpenTelemetry spans and metrics. Both are plugins, and do nothing until they are added.
  *
  * ```ts
  * import { createTroupe } from "@troupe/agents";

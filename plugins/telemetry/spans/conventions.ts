@@ -5,7 +5,7 @@ import type { RecordedEvents } from "../../../core/data/events.ts";
 import { type Message, partsOf, textOf } from "../../../core/data/message.ts";
 import type { RunResult } from "../../../core/data/result.ts";
 
-type Reply = RecordedEvents["model.completed"];
+export type Reply = RecordedEvents["model.completed"] & { responseModel?: string; responseId?: string };
 
 /** What a span starts with. */
 export interface Shape {
@@ -61,10 +61,14 @@ export function modelRequest(
 
 export function modelReply(reply: Reply): Attributes {
   return {
+    "gen_ai.response.model": reply.responseModel,
+    "gen_ai.response.id": reply.responseId,
     "gen_ai.response.finish_reasons": [finishReason(reply)],
     "gen_ai.usage.input_tokens": reply.usage.inputTokens,
     "gen_ai.usage.output_tokens": reply.usage.outputTokens,
     "gen_ai.usage.cache_read.input_tokens": reply.usage.cachedTokens,
+    "gen_ai.usage.cache_write.input_tokens": reply.usage.cacheWriteTokens,
+    "gen_ai.usage.reasoning.output_tokens": reply.usage.reasoningTokens,
     "troupe.cost_usd": reply.costUsd ?? undefined,
     "troupe.purpose": reply.purpose,
   };

@@ -1,10 +1,20 @@
-import { type Context, context, type Span, type SpanContext, trace, type Tracer } from "@opentelemetry/api";
+import {
+  type Context,
+  context,
+  type Meter,
+  metrics,
+  type Span,
+  type SpanContext,
+  trace,
+  type Tracer,
+} from "@opentelemetry/api";
 import type { Plugin } from "../../../core/contracts/plugin.ts";
 import { TroupeError } from "../../../core/data/errors.ts";
 import type { RecordedEvent } from "../../../core/data/events.ts";
 import { VERSION } from "../../../core/util/version.ts";
 import type { TracingOptions } from "../tracing.ts";
 import { modelRequest, modelRequestContent, toolCall } from "./conventions.ts";
+import { ModelMetrics } from "./metrics.ts";
 import { record } from "./record.ts";
 import { SpanTree } from "./tree.ts";
 
@@ -20,8 +30,10 @@ const MOST_MEMOS = 10_000;
 const ENDINGS = ["run.completed", "run.failed", "run.cancelled", "run.waiting"];
 
 /** Events give the spans their outcomes. Middleware makes a call's span the active one while the call runs. */
-export function tracingPlugin({ tracerProvider = trace, captureContent = false }: TracingOptions): Plugin {
+export function tracingPlugin(options: TracingOptions): Plugin {
+  const { tracerProvider = trace, meterProvider = metrics, captureContent = false } = options;
   const tracer = tracerProvider.getTracer("@troupe/agents", VERSION) as Tracer;
+  const modelMetrics = new ModelMetrics(meterProvider.getMeter("@troupe/agents", VERSION) as Meter);
   const trees = new Map<string, SpanTree>();
   const memos = new Map<string, Memo>();
 
@@ -65,6 +77,7 @@ export function tracingPlugin({ tracerProvider = trace, captureContent = false }
       if (event.type === "run.started") {
         return remember(event.runId, { start: { event, caller: context.active() } });
       }
+      if (event.type === "model.completed") modelMetrics.replied(event);
       const time = new Date(event.time);
       record(treeOf(event.runId, time), event, captureContent);
       if (ENDINGS.includes(event.type)) {
@@ -79,11 +92,14 @@ export function tracingPlugin({ tracerProvider = trace, captureContent = false }
         if (captureContent && span.isRecording()) {
           span.setAttributes(modelRequestContent(call.request));
         }
+        const startedAt = Date.now();
         try {
           return await inside(span, () => next(call));
         } catch (error) {
           // Its message is left to the events, in which credentials are hidden.
-          tree.end(call.key, new Date(), { code: error instanceof TroupeError ? error.code : "_OTHER" });
+          const code = error instanceof TroupeError ? error.code : "_OTHER";
+          tree.end(call.key, new Date(), { code });
+          modelMetrics.failed(call.provider, call.request.model, code, Date.now() - startedAt);
           throw error;
         }
       },
