@@ -1,11 +1,14 @@
 /**
- * The built-in adapter, which every Troupe has already. ADK loads when an agent first runs through it.
+ * What brings in other frameworks: the AI SDK's tools, and the adapter for ADK, which every Troupe has already.
+ * ADK loads when an agent first runs through it.
  *
  * @module
  */
 
 import type { Plugin, PluginHost } from "../../core/contracts/plugin.ts";
 import type { ProviderSettings } from "../../core/contracts/provider.ts";
+
+export { type AiSdkTool, fromAiSdkTools } from "./ai_sdk_tools.ts";
 
 /** The `google-adk` adapter. `providers` is the config's, whose entry for Google it follows. */
 export function googleAdk(
