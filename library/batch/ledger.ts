@@ -6,7 +6,7 @@ import type { Item } from "./input/row.ts";
 import { explain, openLedgerFile } from "./ledger_file.ts";
 
 /** An item of the input, with what is known of its latest run. */
-export interface Entry {
+export interface LedgerItem {
   readonly place: number;
   /** A hash of all that the item asks, so that a changed item is a new one. */
   readonly key: string;
@@ -40,7 +40,7 @@ export class Ledger {
   }
 
   /** Adds an item, unless its id is taken: then it gives the line that has it. */
-  add({ place, key, item }: Pick<Entry, "place" | "key" | "item">, line: number): number | undefined {
+  add({ place, key, item }: Pick<LedgerItem, "place" | "key" | "item">, line: number): number | undefined {
     const id = JSON.stringify(String(item.id));
     const added = this.#query(sql`
       INSERT INTO items VALUES (${place}, ${id}, ${line}, ${key}, ${JSON.stringify(item)})
@@ -58,14 +58,15 @@ export class Ledger {
       .count;
   }
 
-  /** The items, in order. */
-  *entries(which: "all" | "unfinished"): Generator<Entry> {
-    for (let after = 0, full = true; full;) {
-      const page = this.#query<Omit<Entry, "item"> & { item: string }>(sql`
+  /** The items, in order. They are read one by one, as each may take megabytes. */
+  *items(which: "all" | "unfinished"): Generator<LedgerItem> {
+    for (let after = 0;;) {
+      const [row] = this.#query<Omit<LedgerItem, "item"> & { item: string }>(sql`
         SELECT place, key, item, run_id AS runId, cost, result FROM items LEFT JOIN runs USING (key)
-        WHERE place > ${after} AND (${which} = 'all' OR status IS NOT 'completed') ORDER BY place LIMIT ${PAGE}`);
-      for (const row of page) yield { ...row, item: JSON.parse(row.item) };
-      [after, full] = [page.at(-1)?.place ?? 0, page.length === PAGE];
+        WHERE place > ${after} AND (${which} = 'all' OR status IS NOT 'completed') ORDER BY place LIMIT 1`);
+      if (!row) return;
+      after = row.place;
+      yield { ...row, item: JSON.parse(row.item) };
     }
   }
 

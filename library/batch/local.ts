@@ -1,9 +1,9 @@
 import type { RunEvent } from "../../core/data/events.ts";
 import { resume } from "../runs/resume.ts";
-import type { Carrier, Job } from "./job.ts";
+import type { ItemExecutor, Job } from "./job.ts";
 
 /** Runs the items in this process, where each model call reserves its part of the budget. */
-export function localCarrier({ runner, step, options, budget, signal }: Job): Carrier {
+export function localExecutor({ runner, step, options, budget, signal }: Job): ItemExecutor {
   return ({ runId, record, limits, message, variables, onCost }) => {
     const onEvent = (event: RunEvent): void => {
       if (event.type === "model.completed") onCost(event.costUsd);

@@ -9,10 +9,10 @@ import type { Runner } from "../runs/runner.ts";
 import { BatchBudget } from "./budget.ts";
 import type { Job } from "./job.ts";
 import { Ledger } from "./ledger.ts";
-import { localCarrier } from "./local.ts";
+import { localExecutor } from "./local.ts";
 import { adoptOutput, checkOutput, writeOutput } from "./output.ts";
 import { Pass } from "./pass.ts";
-import { isQueued, outcomeOf, queueCarrier } from "./queued.ts";
+import { isQueued, outcomeOf, queueExecutor } from "./queued.ts";
 import { stage } from "./staging.ts";
 import type { BatchInput, BatchOptions, BatchProgress } from "./types.ts";
 
@@ -49,8 +49,8 @@ export async function runBatch(
     await recount(ledger, plan, Boolean(queue) && budgetUsd !== undefined);
     const budget = budgetUsd === undefined ? undefined : new BatchBudget(budgetUsd, ledger.totals().costUsd);
     const job = { ...plan, budget };
-    const carry = queue ? queueCarrier(job, host.queue) : localCarrier(job);
-    const pass = new Pass(job, { ledger, carry, dir, onProgress });
+    const execute = queue ? queueExecutor(job, host.queue) : localExecutor(job);
+    const pass = new Pass(job, { ledger, execute, dir, onProgress });
     await pass.run().finally(() => writeOutput(ledger, out, (entry) => pass.wireOf(entry)));
     return pass.progress;
   } finally {

@@ -3,7 +3,7 @@ import { open, realpath, rename, rm, stat } from "node:fs/promises";
 import { ConfigurationError, messageOf, StoreError } from "../../core/data/errors.ts";
 import type { RunStatus } from "../../core/data/result.ts";
 import { readLines, Unreadable } from "./input/text.ts";
-import type { Entry, Ledger } from "./ledger.ts";
+import type { Ledger, LedgerItem } from "./ledger.ts";
 import { keyIn } from "./run_ids.ts";
 
 const CHUNK = 64 * 1024;
@@ -47,7 +47,7 @@ export async function adoptOutput(ledger: Ledger, out: string): Promise<void> {
 export async function writeOutput(
   ledger: Ledger,
   out: string,
-  resultOf: (entry: Entry) => unknown,
+  resultOf: (listed: LedgerItem) => unknown,
 ): Promise<void> {
   const old = await stat(out).catch(() => undefined);
   const target = old ? await realpath(out) : out;
@@ -56,8 +56,8 @@ export async function writeOutput(
     const file = await open(draft, "w", old && old.mode & 0o777);
     try {
       let lines = "";
-      for (const entry of ledger.entries("all")) {
-        lines += `${JSON.stringify({ id: entry.item.id, ...resultOf(entry) as object })}\n`;
+      for (const listed of ledger.items("all")) {
+        lines += `${JSON.stringify({ id: listed.item.id, ...resultOf(listed) as object })}\n`;
         if (lines.length < CHUNK) continue;
         await file.writeFile(lines);
         lines = "";

@@ -2,10 +2,10 @@ import { blame, type Failure, StoreError } from "../../core/data/errors.ts";
 import { failureOf } from "../../core/engine/entries.ts";
 import { yieldToEventLoop } from "../../core/util/time.ts";
 import { toWire } from "../../core/util/wire.ts";
-import { attemptAt } from "./attempt.ts";
+import { runForItem } from "./item_run.ts";
 import { contentOf } from "./input/files.ts";
-import type { Carrier, Job } from "./job.ts";
-import type { Entry, Ledger } from "./ledger.ts";
+import type { ItemExecutor, Job } from "./job.ts";
+import type { Ledger, LedgerItem } from "./ledger.ts";
 import { blankResult } from "./results.ts";
 import { firstRunId } from "./run_ids.ts";
 import type { BatchOptions, BatchProgress, BatchResult } from "./types.ts";
@@ -14,7 +14,7 @@ type Outcome = Omit<BatchResult, "id">;
 
 export interface PassSettings extends Pick<BatchOptions, "onProgress"> {
   readonly ledger: Ledger;
-  readonly carry: Carrier;
+  readonly execute: ItemExecutor;
   /** The folder that the items' files start from. */
   readonly dir: string;
 }
@@ -52,13 +52,13 @@ export class Pass {
     const { concurrency, signal } = this.#job;
     const { ledger, onProgress } = this.#settings;
     const { total, completed } = this.#progress;
-    const entries = ledger.entries("unfinished");
+    const unfinished = ledger.items("unfinished");
     const lane = async (): Promise<void> => {
-      for (const entry of entries) {
+      for (const listed of unfinished) {
         await yieldToEventLoop();
         if (signal.aborted) return;
-        const outcome = await this.#do(entry);
-        if (outcome) this.#count({ id: entry.item.id, ...outcome });
+        const outcome = await this.#do(listed);
+        if (outcome) this.#count({ id: listed.item.id, ...outcome });
       }
     };
     onProgress?.(this.progress);
@@ -69,20 +69,20 @@ export class Pass {
   }
 
   /** An item's line in the output, without its id. */
-  wireOf(entry: Entry): unknown {
-    if (entry.result) return JSON.parse(entry.result);
-    const blank = blankResult(entry, entry.runId ? null : this.#refusal);
+  wireOf(listed: LedgerItem): unknown {
+    if (listed.result) return JSON.parse(listed.result);
+    const blank = blankResult(listed, listed.runId ? null : this.#refusal);
     return toWire(this.#job.runner.team.secrets.redactJson(blank));
   }
 
-  async #do(entry: Entry): Promise<Outcome | undefined> {
+  async #do(listed: LedgerItem): Promise<Outcome | undefined> {
     const { runner: { store, team }, budget, signal } = this.#job;
-    const { ledger, carry, dir } = this.#settings;
-    const { key, item } = entry;
-    if (budget?.exhausted && !entry.runId) {
-      return blankResult(entry, this.#refusal ??= failureOf(budget.refuse()));
+    const { ledger, execute, dir } = this.#settings;
+    const { key, item } = listed;
+    if (budget?.exhausted && !listed.runId) {
+      return blankResult(listed, this.#refusal ??= failureOf(budget.refuse()));
     }
-    let { runId, cost } = entry;
+    let { runId, cost, result } = listed;
     const onCost = (usd: number | null): void => {
       ledger.charge(key, usd);
       this.#spend(usd);
@@ -90,19 +90,19 @@ export class Pass {
     };
     const begin = (id: string): void => {
       ledger.begin(key, id);
-      [runId, cost] = [id, 0];
+      [runId, cost, result] = [id, 0, null];
     };
     let outcome: Outcome | undefined;
     try {
-      const attempt = await attemptAt(this.#job, runId ?? firstRunId(ledger.batchId, key), runId !== null);
-      if (attempt.runId !== runId) begin(attempt.runId);
-      const message = attempt.record ? "" : await contentOf(item, dir);
-      outcome = await carry({ ...attempt, message, variables: item.variables, onCost });
+      const run = await runForItem(this.#job, runId ?? firstRunId(ledger.batchId, key), listed);
+      if (run.runId !== runId) begin(run.runId);
+      const message = run.record ? "" : await contentOf(item, dir);
+      outcome = await execute({ ...run, message, variables: item.variables, onCost });
     } catch (error) {
       if (error instanceof StoreError && error.code === "store_failed") throw error;
       if (signal.aborted) return undefined;
       outcome = team.secrets.redactJson(
-        blankResult({ ...entry, runId, cost }, failureOf(blame("The item", error))),
+        blankResult({ ...listed, runId, cost, result }, failureOf(blame("The item", error))),
       );
     }
     if (!outcome) return undefined;

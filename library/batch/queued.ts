@@ -7,9 +7,9 @@ import { ENDINGS, failureOf } from "../../core/engine/entries.ts";
 import type { Queue } from "../queue/mod.ts";
 import { NOBODY } from "../runs/handle.ts";
 import { Takeover } from "../runs/takeover.ts";
-import { ceilingOf } from "./attempt.ts";
+import { ceilingOf } from "./item_run.ts";
 import type { BatchBudget } from "./budget.ts";
-import type { Carrier, Job, Task } from "./job.ts";
+import type { ItemExecutor, Job, Task } from "./job.ts";
 
 const POLL_MS = 250;
 const SHRINKING = 0.95;
@@ -18,7 +18,7 @@ const SHRINKING = 0.95;
  * Leaves the items to workers. Those cannot share a budget, so each run gets a part of it as its own limit, held
  * here until the run ends. A run that needs more goes on with twice as much, and the next ones start with more.
  */
-export function queueCarrier(job: Job, queue: Queue): Carrier {
+export function queueExecutor(job: Job, queue: Queue): ItemExecutor {
   const { runner, step, options, budget, signal } = job;
   const ceiling = ceilingOf(job);
   const evenShare = (budget?.leftUsd ?? 0) / job.concurrency;

@@ -1,9 +1,10 @@
 import type { Failure } from "../../core/data/errors.ts";
-import type { Entry } from "./ledger.ts";
+import type { LedgerItem } from "./ledger.ts";
 import type { BatchResult } from "./types.ts";
 
 /** The result of an item whose run has given none: it has failed where there is an error, and is pending otherwise. */
-export function blankResult({ runId, item, cost }: Entry, error: Failure | null): Omit<BatchResult, "id"> {
+export function blankResult(listed: LedgerItem, error: Failure | null): Omit<BatchResult, "id"> {
+  const { runId, item, cost } = listed;
   return {
     runId,
     sessionId: null,
@@ -14,9 +15,14 @@ export function blankResult({ runId, item, cost }: Entry, error: Failure | null)
     stepCount: 0,
     messageCount: 0,
     variables: item.variables,
-    toolsUsed: [],
+    toolsUsed: toolsUsedBy(listed),
     usage: { modelCalls: 0, inputTokens: 0, outputTokens: 0, cachedTokens: 0, costUsd: runId ? cost : 0 },
     waiting: [],
     error,
   };
+}
+
+/** The tools that an item's last result names. They outlast its run, and so keep a rerun from repeating them. */
+export function toolsUsedBy({ result }: LedgerItem): string[] {
+  return JSON.parse(result ?? "{}").tools_used ?? [];
 }

@@ -187,3 +187,14 @@ Deno.test("a column that misses a prompt's variable only by its spelling is warn
   assert.equal(d.troupe.warnings.length, 1);
   assert.match(d.troupe.warnings[0], /vars.home_town, but the items have "Home Town"/);
 });
+
+Deno.test("a row of millions of values is refused, and the same characters as text are read", async () => {
+  await using d = await desk(() => "fine");
+  const dense = `{"message":"m","variables":{"a":[${"{},".repeat(2_500_000)}{}]}}`;
+  await assert.rejects(
+    d.batch(d.file("dense.jsonl", dense)),
+    /dense\.jsonl:1: This row has over 250,000 values/,
+  );
+  const text = JSON.stringify({ message: "m", variables: { a: '"' + "{},".repeat(200_000) } });
+  assert.equal((await d.batch(d.file("text.jsonl", text))).completed, 1);
+});

@@ -1,46 +1,49 @@
 import { isDeepStrictEqual } from "node:util";
 import type { RunRecord } from "../../core/contracts/store.ts";
 import type { Limits } from "../../core/team/definition.ts";
-import { type ErrorCode, ReplayDivergenceError } from "../../core/data/errors.ts";
+import { type ErrorCode, ReplayDivergenceError, StoreError } from "../../core/data/errors.ts";
 import { toJson } from "../../core/util/json.ts";
 import type { Recorded } from "../../core/engine/entries.ts";
 import { JournalSummary } from "../../core/engine/summary.ts";
 import { inputOf, type StoredRun, withoutKey } from "../runs/create_run.ts";
 import { NOBODY } from "../runs/handle.ts";
-import type { Job } from "./job.ts";
+import { hasActed, toolsThatAct } from "./acts.ts";
+import type { ItemRun, Job } from "./job.ts";
+import type { LedgerItem } from "./ledger.ts";
+import { toolsUsedBy } from "./results.ts";
 import { nextRunId } from "./run_ids.ts";
-
-/** The run that an item goes on with. */
-export interface Attempt {
-  readonly runId: string;
-  /** Missing where the run is yet to be started. */
-  readonly record?: RunRecord;
-  /** What it has cost so far. */
-  readonly spentUsd: number | null;
-  readonly limits: Limits | undefined;
-}
 
 /** Failures that lie in what is recorded, so that a resume would meet them again. */
 const DEAD_ENDS: readonly (ErrorCode | undefined)[] = ["output_invalid", "max_steps", "timeout"];
-/** The effects that only read or think. Any other is a user's function or another framework's agent. */
-const HARMLESS = /:(prepare|model|summary|plan|decision)#\d+$/;
 
 /**
- * An item keeps its run for as long as that can be resumed. It gets a new one only where the store has lost the
- * last, or where the last is at a dead end and has done nothing that would be wrong to do twice.
+ * An item keeps its run for as long as that can be resumed. It gets a new one where the last is at a dead end or
+ * the store has lost it, but never where it is known to have acted.
  */
-export async function attemptAt(job: Job, runId: string, begun: boolean): Promise<Attempt> {
+export async function runForItem(job: Job, runId: string, listed: LedgerItem): Promise<ItemRun> {
   const { store } = job.runner;
   const record = await store.get(runId);
-  if (!record && !begun) return { runId, spentUsd: 0, limits: job.options.limits };
   if (record) {
     const entries = await store.entries(runId) as Recorded[];
-    if (entries.some(isAct) || !await isDeadEnd(job, record, { run: record, entries })) {
+    if (await hasActed(job, entries) || !await isDeadEnd(job, record, { run: record, entries })) {
       const { usage, limits } = new JournalSummary(entries);
       return { runId, record, spentUsd: usage.costUsd, limits: limitsAfter(job, limits) };
     }
+  } else if (runId !== listed.runId) {
+    return { runId, spentUsd: 0, limits: job.options.limits };
+  } else {
+    const acted = await toolsThatAct(job, toolsUsedBy(listed));
+    if (acted.length) throw lostRun(acted);
   }
-  return await attemptAt(job, nextRunId(runId), false);
+  return await runForItem(job, nextRunId(runId), listed);
+}
+
+function lostRun(tools: readonly string[]): StoreError {
+  return new StoreError(
+    `This item's run has called ${tools.join(", ")}, and is not in the store, so it cannot be resumed. ` +
+      "Use the store that has it, or give the item another id to do it all again.",
+    { code: "not_found" },
+  );
 }
 
 /** The most that one item may cost, apart from the batch's budget. */
@@ -72,9 +75,4 @@ async function isDeadEnd(
     if (error instanceof ReplayDivergenceError) return true;
     throw error;
   }
-}
-
-function isAct(entry: Recorded): boolean {
-  if (entry.type === "tool.started") return entry.data.detail?.unsafe ?? false;
-  return entry.type === "effect.completed" && !HARMLESS.test(entry.key);
 }
