@@ -7,9 +7,9 @@ const LOCATION_NAME = /[_-](?:file|path|dir|url|uri|env|name|type)$/i;
 const URL_PASSWORD = /^\w[\w+.-]*:\/\/[^/:@]*:([^/]+)@/;
 /** One word, short enough to be in a dictionary. */
 const WORD = /^(?:[A-Z]?[a-z]{1,12}|[a-z]{13}|[A-Z]{1,13})$/;
-/** Runs of consonants that random letters have, and words do not. */
+/** Runs of consonants that random letters have, and words seldom do. */
 const UNPRONOUNCEABLE =
-  /^[^aeiouy]{4}|[^aeiouy]{5}|[^aeiouyhlnrst]{3}|[jv][^aeiouy]|q[^ul]|[^aeiouynrtz][xz]/i;
+  /^[^aeiouy]{4}|[^aeiouy]{5}|[jv][^aeiouy]|q[^ul]|[^aeiouy][jxz]|(?![cgpw]h|ck|m[bpq]|d[bmp]|pm|(.)\1)[^aeiouylnrst]{2}/i;
 const STOCK_PASSWORD =
   /^(?:p[a@]ssw[o0]rd|admin|root|secret|test|qwerty|postgres|change[-_]?me|mysecretpassword|your[-_][a-z_-]+[-_]here)(?:1|123|1234)?!?$/i;
 
