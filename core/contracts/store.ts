@@ -1,8 +1,16 @@
 import type { Message } from "../data/message.ts";
 import type { RunResult, RunStatus } from "../data/result.ts";
 import type { Letter } from "./letter.ts";
+import type {
+  BudgetAccount,
+  BudgetCharge,
+  BudgetRefusal,
+  UsageQuery,
+  UsageRow,
+  UsageTotal,
+} from "./spending.ts";
 
-export type { Letter };
+export type { BudgetAccount, BudgetCharge, BudgetRefusal, Letter, UsageQuery, UsageRow, UsageTotal };
 
 /** One line of a run's journal. A store keeps it as JSON, and gives it back equal. */
 export interface Entry {
@@ -40,6 +48,12 @@ export interface NewRun {
   readonly sessionId: string | null;
   /** In ISO 8601. */
   readonly createdAt: string;
+  /** Pairs of text to find it by, such as its tenant. */
+  readonly labels?: Readonly<Record<string, string>>;
+  /** The start of its first message, for lists. */
+  readonly message?: string;
+  /** The run that it was forked from, and where. */
+  readonly parent?: { readonly runId: string; readonly seq: number };
 }
 
 /** A run, without its journal. */
@@ -64,6 +78,14 @@ export interface RunQuery {
   readonly status?: RunStatus;
   /** Only those of this agent or workflow. */
   readonly name?: string;
+  /** Only those of this user, or with null those of no user. It needs `Store.filtersRuns`, as do the next three. */
+  readonly userId?: string | null;
+  /** Only those that have all of these labels. */
+  readonly labels?: Readonly<Record<string, string>>;
+  /** Only those made at or after this ISO time. */
+  readonly since?: string;
+  /** Only those made before this ISO time. */
+  readonly until?: string;
   /** Only those that a worker should take: pending, or in the background with an expired lease. */
   readonly due?: boolean;
   /** Only those made before the run with this id, which gives the next page. */
@@ -92,6 +114,27 @@ export interface SessionRecord extends SessionKey {
   readonly updatedAt: string;
 }
 
+/** A session, without its messages. */
+export type SessionSummary = Omit<SessionRecord, "summary" | "messages">;
+
+/** Which sessions to list. */
+export interface SessionQuery {
+  /** Only those of this user, or with null those of no user. */
+  readonly userId?: string | null;
+  /** The `next` of the page before. */
+  readonly after?: string;
+  /** Default: 50. */
+  readonly limit?: number;
+}
+
+/** Some of the sessions, the last updated first. */
+export interface SessionPage {
+  /** The sessions. */
+  readonly sessions: SessionSummary[];
+  /** What gives the next page, or null on the last. */
+  readonly next: string | null;
+}
+
 /** How an owner leaves a run. */
 export interface Release {
   /** `pending` hands the run back to the workers. */
@@ -112,6 +155,10 @@ export interface AppendOptions {
   readonly release?: Release;
   /** Timers to set on the run. A name that it has already is left as it is. */
   readonly timers?: readonly Pick<Timer, "name" | "at">[];
+  /** Model calls to count, for `Store.usage`. */
+  readonly usage?: readonly UsageRow[];
+  /** Replaces holds of this lease by what the calls took, even past a limit. An id with no hold is ignored. */
+  readonly settle?: readonly BudgetCharge[];
 }
 
 /** A time at which a worker should look at a run. It goes when its run is removed. */
@@ -120,9 +167,9 @@ export interface Timer {
   readonly runId: string;
   /** Unique among the run's timers. */
   readonly name: string;
-  /** In epoch milliseconds. */
+  /** When it is due, in epoch milliseconds. */
   readonly at: number;
-  /** How often it has been taken. */
+  /** How often it has been taken, this time included. */
   readonly attempts: number;
 }
 
@@ -130,7 +177,7 @@ export interface Timer {
 export interface Timers {
   /** The due timers, earliest first. Each is put off by `holdMs`, so that no other worker takes it meanwhile. */
   take(limit: number, holdMs: number): Promise<Timer[]>;
-  /** Moves a timer to another time, or with null removes it. */
+  /** Moves a timer to another time, or with null removes it. One that is gone stays gone. */
   set(timer: Pick<Timer, "runId" | "name">, at: number | null): Promise<void>;
 }
 
@@ -140,6 +187,17 @@ export interface Cursors {
   get(name: string): Promise<string | undefined>;
   /** Replaces the value, and resolves to false where it is no longer `expected`. */
   swap(name: string, expected: string | undefined, value: string): Promise<boolean>;
+}
+
+/** Renews leases from another thread while this one is blocked, which shows in that `renew` is not called. */
+export interface LeaseKeeper {
+  /**
+   * Keeps a lease through any block of up to `maxBlockedMs`. It takes effect even if the thread blocks at once,
+   * and never throws: where no thread can be had, it does nothing.
+   */
+  add(lease: Lease, ttlMs: number, maxBlockedMs: number): void;
+  /** Stops keeping a lease. */
+  remove(lease: Lease): void;
 }
 
 /** Whose memories. */
@@ -237,6 +295,24 @@ export interface Store {
   readonly timers?: Timers;
   /** Needed for schedules. */
   readonly cursors?: Cursors;
+  /** Says that a run's `labels`, `message` and `parent` are kept, and that `list` applies every filter. */
+  readonly filtersRuns?: true;
+  /** Lists sessions. */
+  listSessions?(query?: SessionQuery): Promise<SessionPage>;
+  /** Adds up what appends gave as `usage`, of removed runs too. Totals come in the order of their keys, null last. */
+  usage?(query: UsageQuery): Promise<UsageTotal[]>;
+  /**
+   * Holds the most that a call may take in all of the accounts, or else in none and resolves to why not. The
+   * hold is charged whole unless an append under the same lease settles it. An id that is held already is not
+   * held twice. A lease that is lost is a `conflict`.
+   */
+  reserve?(
+    lease: Lease,
+    most: BudgetCharge,
+    accounts: readonly BudgetAccount[],
+  ): Promise<BudgetRefusal | undefined>;
+  /** Without it, a process loses its runs when its thread is blocked for longer than a lease. */
+  readonly leaseKeeper?: LeaseKeeper;
   /** Without a queue, workers poll for the runs that are due. */
   readonly queue?: RunQueue;
   /** Hints that a run has new entries or letters, until the returned function is called. Hints may be lost. */

@@ -1,15 +1,20 @@
+import { randomInt } from "node:crypto";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { StoreError } from "../../core/data/errors.ts";
 import { Postgres } from "./postgres/database.ts";
 import { isActive } from "./rules.ts";
 import { fromColumn } from "./sql/columns.ts";
+import { COUNTED } from "./sql/journal_rows.ts";
+import * as lists from "./sql/message_lists.ts";
 import type { RunRow } from "./sql/runs.ts";
-import { all, one, type Script, type Statement, type Value } from "./sql/script.ts";
+import { all, change, one, type Script, sql, type Value } from "./sql/script.ts";
 import { requireIdle } from "./sql/sessions.ts";
-import type { Connection } from "./sqlite/connection.ts";
+import { addition } from "./sql/usage.ts";
+import { countOlderRuns, fold, lockTotals } from "./sql/usage_log.ts";
 import { explain } from "./sqlite/failures.ts";
 import { openFile } from "./sqlite/file.ts";
+import type { Sums } from "./usage.ts";
 
 /** What `copyStore` added to the database. */
 export interface CopyCounts {
@@ -28,12 +33,19 @@ export interface CopyCounts {
 }
 
 type Row = Record<string, Value>;
-/** Gives a table's rows oldest first: all of them, or those with a value in a column. */
-type Source = (table: string, column?: string, value?: Value) => Iterable<Row>;
+
+/** The file. */
+interface Source {
+  /** A table's rows oldest first: all of them, or those with a value in a column. */
+  rows(table: string, column?: string, value?: Value): Iterable<Row>;
+  read<T>(script: Script<T>): T;
+}
+
 /** Copies a record with all that belongs to it, and counts them, unless the target has it. */
 type Copier = (row: Row, source: Source) => Script<Partial<CopyCounts> | undefined>;
 
 const PAGE = 32;
+const NUMBERED = ["runs", "sessions", "transcripts", "memories"];
 
 export async function copy(sqlitePath: string, postgresUrl: string): Promise<CopyCounts> {
   const path = resolve(sqlitePath);
@@ -42,9 +54,13 @@ export async function copy(sqlitePath: string, postgresUrl: string): Promise<Cop
   let target: Postgres | undefined;
   try {
     target = await Postgres.open(postgresUrl);
+    const read = <T>(script: Script<T>): T => explained(path, () => file.run(script));
+    const origin = explained(path, () => file.transaction(() => file.run(prepareSpending())));
     // Everything is read as it was at one instant.
     file.exec("BEGIN");
-    return await copyAll((...args) => rowsOf(file, path, ...args), target);
+    const source: Source = { read, rows: (...args) => rowsOf(read, ...args) };
+    await target.write(() => copySpending(origin, source));
+    return await copyAll(source, target);
   } finally {
     file.close();
     await target?.close();
@@ -53,10 +69,11 @@ export async function copy(sqlitePath: string, postgresUrl: string): Promise<Cop
 
 async function copyAll(source: Source, target: Postgres): Promise<CopyCounts> {
   const counts: CopyCounts = { runs: 0, entries: 0, letters: 0, sessions: 0, memories: 0, skipped: 0 };
+  for (const cursor of source.rows("cursors")) await target.write(() => insert("cursors", cursor));
   // Sessions and memories go first, as a worker may take a run the moment that it is there.
   const copiers: Record<string, Copier> = { sessions: copySession, memories: copyMemory, runs: copyRun };
   for (const [table, copier] of Object.entries(copiers)) {
-    for (const row of source(table)) {
+    for (const row of source.rows(table)) {
       const added = await target.write(() => copier(row, source)) ?? { skipped: 1 };
       for (const [kind, count] of Object.entries(added)) counts[kind as keyof CopyCounts] += count;
     }
@@ -66,8 +83,41 @@ async function copyAll(source: Source, target: Postgres): Promise<CopyCounts> {
 
 function* copySession(session: Row, source: Source): ReturnType<Copier> {
   if (!(yield* insert("sessions", session))) return undefined;
-  for (const part of source("transcripts", "session", session.session)) yield* insert("transcripts", part);
+  for (const part of source.rows("transcripts", "session", session.session)) {
+    yield* insert("transcripts", part);
+  }
+  for (const use of source.rows("list_uses", "session", session.session)) {
+    yield* copyList(use, source, { session: String(use.session), part: String(use.part) });
+  }
   return { sessions: 1 };
+}
+
+function* copyList({ list }: Row, source: Source, user: lists.User): Script<void> {
+  yield* lists.keep(source.read(lists.read(String(list), "history of a session")).messages, user);
+}
+
+/** Brings the file's totals up to date, and resolves to a number that tells it from other files. */
+function* prepareSpending(): Script<number> {
+  while (yield* countOlderRuns(PAGE));
+  while (yield* fold(PAGE));
+  yield sql`INSERT INTO troupe.progress VALUES ('origin', ${randomInt(2 ** 47)}) ON CONFLICT DO NOTHING`;
+  return (yield* one<{ value: number }>(sql`SELECT value FROM troupe.progress WHERE name = 'origin'`))!.value;
+}
+
+/** Adds the file's usage and budgets to the database's own, once. */
+function* copySpending(origin: number, source: Source): Script<void> {
+  yield* lockTotals();
+  const mark = sql`INSERT INTO troupe.progress VALUES (${`copy of ${origin}`}, 1) ON CONFLICT DO NOTHING`;
+  if (!(yield* change(mark))) return;
+  for (const row of source.rows("usage")) {
+    const { id, rollup_key, subject, day, user_id, name, model, labels } = row;
+    yield addition([id, rollup_key, subject, day, user_id, name, model, labels], row as unknown as Sums);
+  }
+  for (const { id, charged } of source.rows("accounts")) {
+    yield sql`
+      INSERT INTO troupe.accounts VALUES (${id}, ${charged})
+      ON CONFLICT (id) DO UPDATE SET charged = accounts.charged + excluded.charged`;
+  }
 }
 
 function* copyMemory(memory: Row): ReturnType<Copier> {
@@ -81,14 +131,18 @@ function* copyRun(row: Row, source: Source): ReturnType<Copier> {
   const run = (yield* insert("runs", row))?.no;
   if (!run) return undefined;
   const counts = { runs: 1, entries: 0, letters: 0 };
-  for (const append of source("journal", "run", no)) {
-    yield* insert("journal", { ...append, run });
+  for (const append of source.rows("journal", "run", no)) {
+    yield* insert("journal", { ...append, run, entries: COUNTED + String(append.entries).trimStart() });
     counts.entries = Number(append.last_seq);
   }
-  for (const letter of source("letters", "run", no)) {
+  for (const letter of source.rows("letters", "run", no)) {
     yield* insert("letters", { ...letter, run });
     counts.letters++;
   }
+  for (const table of ["run_details", "run_labels", "timers", "holds"]) {
+    for (const each of source.rows(table, "run", no)) yield* insert(table, { ...each, run });
+  }
+  for (const use of source.rows("list_uses", "run", no)) yield* copyList(use, source, { run });
   if (status === "pending" || (status === "running" && background)) yield { due: fromColumn(id) };
   return counts;
 }
@@ -96,7 +150,7 @@ function* copyRun(row: Row, source: Source): ReturnType<Copier> {
 /** The tables are the same on both sides, but the target gives out its own numbers. */
 function insert(table: string, { no: _, ...row }: Row): Script<{ no: number } | undefined> {
   const columns = Object.keys(row).map((column) => `"${column.replaceAll('"', '""')}"`);
-  const numbered = table !== "journal" && table !== "letters";
+  const numbered = NUMBERED.includes(table);
   return one({
     text: `INSERT INTO troupe.${table} (${columns}) VALUES (${columns.map(() => "?")})
       ON CONFLICT DO NOTHING ${numbered ? "RETURNING no" : ""}`,
@@ -105,8 +159,7 @@ function insert(table: string, { no: _, ...row }: Row): Script<{ no: number } | 
 }
 
 function* rowsOf(
-  file: Connection,
-  path: string,
+  read: Source["read"],
   table: string,
   column = "1",
   value: Value = 1,
@@ -115,7 +168,7 @@ function* rowsOf(
   const text = `SELECT ${order} AS cursor, * FROM ${table} WHERE ${column} = ? AND ${order} > ?
     ORDER BY ${order} LIMIT ${PAGE}`;
   for (let after: Value = 0, full = true; full;) {
-    const page = read(file, path, { text, values: [value, after] });
+    const page: Row[] = read(all<Row>({ text, values: [value, after] }));
     full = page.length === PAGE;
     for (const { cursor, ...row } of page) {
       after = cursor!;
@@ -124,9 +177,9 @@ function* rowsOf(
   }
 }
 
-function read(file: Connection, path: string, statement: Statement): Row[] {
+function explained<T>(path: string, work: () => T): T {
   try {
-    return file.run(all<Row>(statement));
+    return work();
   } catch (error) {
     throw explain(path, error);
   }

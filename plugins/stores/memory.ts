@@ -1,6 +1,10 @@
 // deno-lint-ignore-file require-await -- `async` turns a refusal into a rejection, as in any other store.
 import type {
   AppendOptions,
+  BudgetAccount,
+  BudgetCharge,
+  BudgetRefusal,
+  Cursors,
   Entry,
   Lease,
   Letter,
@@ -10,13 +14,21 @@ import type {
   RunQuery,
   RunRecord,
   SessionKey,
+  SessionPage,
+  SessionQuery,
   SessionRecord,
   Store,
+  UsageQuery,
+  UsageTotal,
 } from "../../core/contracts/store.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
 import type { Message } from "../../core/data/message.ts";
-import type { RunResult, RunStatus } from "../../core/data/result.ts";
+import type { RunStatus } from "../../core/data/result.ts";
 import { memoriesInMemory } from "./memory_memories.ts";
+import { filterOf, isLive, recordOf, type Run } from "./memory_run.ts";
+import { MemorySessions, sessionKeyOf } from "./memory_sessions.ts";
+import { MemoryBudgets, MemoryUsage } from "./memory_spending.ts";
+import { cursorsInMemory, MemoryTimers } from "./memory_timers.ts";
 import * as rules from "./rules.ts";
 
 /** What `memoryStore` takes. */
@@ -31,30 +43,28 @@ export function memoryStore({ keepRuns = 1000 }: MemoryStoreOptions = {}): Store
   throw new ConfigurationError(`keepRuns must be a number from 0 up, not ${keepRuns}.`);
 }
 
-interface Run {
-  readonly fixed: NewRun;
-  readonly session: string | undefined;
-  readonly entries: Entry[];
-  readonly letters: Letter[];
-  status: RunStatus;
-  background: boolean;
-  updatedAt: number;
-  result: RunResult | null;
-  lease: { readonly owner: string; expiresAt: number } | null;
-  attempts: number;
-}
-
 class MemoryStore implements Store {
   readonly location = "memory";
   readonly memories: MemoryBackend = memoriesInMemory();
+  readonly timers = new MemoryTimers();
+  readonly cursors: Cursors = cursorsInMemory();
+  readonly filtersRuns = true;
   readonly #runs = new Map<string, Run>();
+  /** The pending and running ones, among which workers look. */
+  readonly #underWay = new Set<Run>();
   /** In the order in which they finished. */
   readonly #finished = new Set<Run>();
-  readonly #sessions = new Map<string, { record: SessionRecord; parts: Map<string, readonly Message[]> }>();
+  readonly #sessions = new MemorySessions();
+  readonly #usage = new MemoryUsage();
+  readonly #budgets = new MemoryBudgets(({ runId, owner }) => {
+    const run = this.#runs.get(runId);
+    return run?.lease?.owner === owner && isLive(run);
+  });
   /** The active run of each session that has one. */
   readonly #holders = new Map<string | undefined, Run>();
   readonly #listeners = new Set<(runId: string) => void>();
   readonly #keepRuns: number;
+  #created = 0;
 
   constructor(keepRuns: number) {
     this.#keepRuns = keepRuns;
@@ -68,10 +78,14 @@ class MemoryStore implements Store {
     if (this.#runs.has(fixed.id)) throw rules.idTaken(fixed.id);
     if (entries[0] && entries[0].seq !== 1) throw rules.outOfOrder(fixed.id, entries[0].seq);
     const run: Run = {
+      no: ++this.#created,
       fixed,
-      session: fixed.sessionId === null ? undefined : keyOf({ id: fixed.sessionId, userId: fixed.userId }),
+      session: fixed.sessionId === null
+        ? undefined
+        : sessionKeyOf({ id: fixed.sessionId, userId: fixed.userId }),
       entries: [...entries],
       letters: [],
+      letterIds: new Set(),
       status: "pending",
       background: false,
       updatedAt: 0,
@@ -88,13 +102,21 @@ class MemoryStore implements Store {
     return run && recordOf(run);
   }
 
-  async list({ status, name, due, after, limit = rules.DEFAULT_PAGE }: RunQuery = {}): Promise<RunRecord[]> {
-    const runs = [...this.#runs.values()];
-    if (after !== undefined) runs.length = Math.max(0, runs.findIndex((run) => run.fixed.id === after));
-    return runs.reverse()
-      .filter((run) => run.status === (status ?? run.status) && run.fixed.name === (name ?? run.fixed.name))
-      .filter((run) => !due || run.status === "pending" || (run.background && run.lease && !isLive(run)))
-      .slice(0, limit).map(recordOf);
+  async list(query: RunQuery = {}): Promise<RunRecord[]> {
+    const { due, after, limit = rules.DEFAULT_PAGE } = query;
+    const passes = filterOf(query);
+    const before = after === undefined ? Infinity : this.#runs.get(after)?.no ?? 0;
+    const runs = due ? [...this.#underWay].sort((a, b) => a.no - b.no) : [...this.#runs.values()];
+    const found: RunRecord[] = [];
+    for (const run of runs.reverse()) {
+      if (found.length >= limit) break;
+      if (run.no < before && passes(run)) found.push(recordOf(run));
+    }
+    return found;
+  }
+
+  async page(runId: string, afterSeq: number): Promise<Entry[]> {
+    return rules.pageOf(this.#runs.get(runId)?.entries ?? [], Math.max(0, afterSeq));
   }
 
   async entries(runId: string, afterSeq = 0): Promise<Entry[]> {
@@ -123,20 +145,27 @@ class MemoryStore implements Store {
     return held;
   }
 
-  async append({ runId, owner }: Lease, entries: readonly Entry[], options?: AppendOptions): Promise<void> {
-    const run = this.#runs.get(runId);
-    if (run?.lease?.owner !== owner) throw rules.leaseLost(runId);
+  async append(lease: Lease, entries: readonly Entry[], options: AppendOptions = {}): Promise<void> {
+    const { runId } = lease;
+    const run = this.#held(lease);
     if (entries[0] && entries[0].seq !== run.entries.length + 1) {
       throw rules.outOfOrder(runId, entries[0].seq);
     }
+    // What can be refused comes before any change.
+    const timers = options.timers?.map(({ name, at }) => ({ name, at: rules.timerTime(at) }));
+    for (const used of options.settle ?? []) rules.checkCharge(used);
     for (const entry of entries) run.entries.push(entry);
-    if (options?.release) this.#release(run, options.release);
+    for (const { name, at } of timers ?? []) this.timers.add(runId, name, at);
+    for (const row of options.usage ?? []) this.#usage.add(run.fixed, row);
+    for (const used of options.settle ?? []) this.#budgets.settle(lease, used);
+    if (options.release) this.#release(run, options.release);
     for (const listener of this.#listeners) listener(runId);
   }
 
   async post(runId: string, letter: Letter, background = false): Promise<boolean> {
     const run = this.#find(runId);
-    if (run.letters.some(({ id }) => id === letter.id)) return false;
+    if (run.letterIds.has(letter.id)) return false;
+    run.letterIds.add(letter.id);
     run.letters.push(letter);
     run.background ||= background;
     if (background && run.status === "waiting") this.#move(run, "pending");
@@ -146,6 +175,10 @@ class MemoryStore implements Store {
 
   async letters(runId: string): Promise<Letter[]> {
     return this.#runs.get(runId)?.letters.slice() ?? [];
+  }
+
+  async lettersAfter(runId: string, count: number): Promise<Letter[]> {
+    return this.#runs.get(runId)?.letters.slice(Math.max(0, count)) ?? [];
   }
 
   async enqueue(runId: string): Promise<void> {
@@ -169,17 +202,34 @@ class MemoryStore implements Store {
   }
 
   async session(key: SessionKey): Promise<SessionRecord | undefined> {
-    return this.#sessions.get(keyOf(key))?.record;
+    return this.#sessions.get(key);
   }
 
   async transcript(key: SessionKey): Promise<Message[]> {
-    return [...this.#sessions.get(keyOf(key))?.parts.values() ?? []].flat();
+    return this.#sessions.transcript(key);
   }
 
   async deleteSession(key: SessionKey): Promise<boolean> {
-    const holder = this.#holders.get(keyOf(key));
+    const holder = this.#holders.get(sessionKeyOf(key));
     if (holder) throw rules.sessionBusy(holder.fixed.id, holder.status);
-    return this.#sessions.delete(keyOf(key));
+    return this.#sessions.delete(key);
+  }
+
+  async listSessions(query: SessionQuery = {}): Promise<SessionPage> {
+    return this.#sessions.list(query);
+  }
+
+  async usage(query: UsageQuery): Promise<UsageTotal[]> {
+    return this.#usage.totals(query);
+  }
+
+  async reserve(
+    lease: Lease,
+    most: BudgetCharge,
+    accounts: readonly BudgetAccount[],
+  ): Promise<BudgetRefusal | undefined> {
+    this.#held(lease);
+    return this.#budgets.reserve(lease, most, accounts);
   }
 
   watch(listener: (runId: string) => void): () => void {
@@ -197,21 +247,27 @@ class MemoryStore implements Store {
     return run;
   }
 
+  #held({ runId, owner }: Lease): Run {
+    const run = this.#runs.get(runId);
+    if (run?.lease?.owner !== owner) throw rules.leaseLost(runId);
+    return run;
+  }
+
   #release(run: Run, release: Release): void {
     run.lease = null;
     run.result = release.result;
     run.attempts = 0;
     this.#move(run, rules.statusAfter(release, run.background, run.letters.length));
-    if (!release.session) return;
-    const { record, added } = release.session;
-    const parts = this.#sessions.get(keyOf(record))?.parts ?? new Map();
-    this.#sessions.set(keyOf(record), { record, parts: parts.set(run.fixed.id, added) });
+    this.#budgets.forget(run.fixed.id);
+    if (release.session) this.#sessions.save(run.fixed.id, release.session);
   }
 
   /** Changes a run's status, or throws before anything has changed. */
   #move(run: Run, status: RunStatus): void {
     if (rules.isActive(status)) this.#activate(run);
     else this.#finish(run);
+    if (status === "pending" || status === "running") this.#underWay.add(run);
+    else this.#underWay.delete(run);
     run.status = status;
     run.background ||= status === "pending";
     run.updatedAt = Date.now();
@@ -233,28 +289,9 @@ class MemoryStore implements Store {
   #forget(run: Run): void {
     if (this.#holders.get(run.session) === run) this.#holders.delete(run.session);
     this.#finished.delete(run);
+    this.#underWay.delete(run);
     this.#runs.delete(run.fixed.id);
+    this.timers.forget(run.fixed.id);
+    this.#budgets.forget(run.fixed.id);
   }
-}
-
-function keyOf({ userId, id }: SessionKey): string {
-  return JSON.stringify([userId, id]);
-}
-
-function isLive({ lease }: Run): boolean {
-  return lease !== null && lease.expiresAt > Date.now();
-}
-
-function recordOf(run: Run): RunRecord {
-  const { fixed, status, background, result, attempts } = run;
-  const lease = run.lease && { ...run.lease, expired: !isLive(run) };
-  return {
-    ...fixed,
-    status,
-    background,
-    updatedAt: new Date(run.updatedAt).toISOString(),
-    result,
-    lease,
-    attempts,
-  };
 }

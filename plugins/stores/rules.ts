@@ -1,10 +1,15 @@
 // What every store decides, and says, in the same way.
 
-import type { Release } from "../../core/contracts/store.ts";
+import { Buffer } from "node:buffer";
+import type { BudgetAccount, BudgetCharge, Entry, Release } from "../../core/contracts/store.ts";
 import { StoreError } from "../../core/data/errors.ts";
 import type { RunStatus } from "../../core/data/result.ts";
 
 export const DEFAULT_PAGE = 50;
+/** A page of a journal ends with the entry that takes it past this size. */
+export const PAGE_BYTES = 256 * 1024;
+
+const LAST_TIME = Date.parse("9999-12-31T23:59:59.999Z");
 
 /** Whether a run in this status holds its session. */
 export function isActive(status: RunStatus): boolean {
@@ -20,6 +25,57 @@ export function parseTime(iso: string): number {
   const time = Date.parse(iso);
   if (Number.isNaN(time)) throw new StoreError(`"${iso}" is not a time. Write it as 2030-01-31T12:00:00Z.`);
   return time;
+}
+
+/** A time in the form that runs have, so that times compare as text. */
+export function comparableTime(iso: string): string {
+  return new Date(Math.min(parseTime(iso), LAST_TIME)).toISOString();
+}
+
+/** A timer's time, as a whole number that a column can hold. */
+export function timerTime(at: number): number {
+  if (Number.isNaN(Number(at))) throw new StoreError(`A timer's time must be a number, not ${at}.`);
+  return Math.max(0, Math.min(Math.ceil(at), LAST_TIME));
+}
+
+/** Where a session stands in lists, as text that sorts by time. It is also the `next` of a page that ends there. */
+export function placeOf(updatedAt: string, tieBreak: string): string {
+  return String(Date.parse(updatedAt) || 0).padStart(16, "0") + tieBreak;
+}
+
+export function hasLabels(
+  labels: Readonly<Record<string, string>> | undefined,
+  wanted: Readonly<Record<string, string>> = {},
+): boolean {
+  return Object.entries(wanted).every(([key, value]) => labels !== undefined && labels[key] === value);
+}
+
+/** The entries from an index on that make one page. */
+export function pageOf(entries: readonly Entry[], from: number): Entry[] {
+  let end = from;
+  for (let bytes = 0; end < entries.length && bytes < PAGE_BYTES; end++) {
+    bytes += Buffer.byteLength(JSON.stringify(entries[end]));
+  }
+  return entries.slice(from, end);
+}
+
+/** Accounts count in whole numbers, so that holding and settling leave no rounding error behind. */
+export const ACCOUNT_SCALE = { tokens: 1, costUsd: 1e9 } as const;
+
+export function amountOf(charge: BudgetCharge, unit: BudgetAccount["unit"]): number {
+  const amount = Math.round(charge[unit] * ACCOUNT_SCALE[unit]);
+  if (amount >= 0 && Number.isFinite(amount)) return amount;
+  throw new StoreError(`A budget cannot be charged ${charge[unit]} as ${unit}. Give a number from 0 up.`);
+}
+
+export function checkCharge(charge: BudgetCharge): void {
+  amountOf(charge, "tokens");
+  amountOf(charge, "costUsd");
+}
+
+export function limitOf({ key, limit, unit }: BudgetAccount): number {
+  if (limit >= 0) return Math.min(Math.round(limit * ACCOUNT_SCALE[unit]), Number.MAX_VALUE);
+  throw new StoreError(`The limit of the budget "${key}" must be a number from 0 up, not ${limit}.`);
 }
 
 /** A letter that came while the owner was leaving must not wait for a reader that never comes. */

@@ -7,10 +7,10 @@ import { isOffline } from "./failures.ts";
 /** A process that is paused inside a transaction must lose its locks, or nobody could take its runs over. */
 const BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5s'";
 
-/** Our columns hold integers and text, whatever parsers the application has given pg. */
-const INTEGER_TYPES = [20, 21, 23];
+/** Our columns hold numbers and text, whatever parsers the application has given pg. */
+const NUMBER_TYPES = [20, 21, 23, 701];
 const types = {
-  getTypeParser: (id: number) => INTEGER_TYPES.includes(id) ? Number : String,
+  getTypeParser: (id: number) => NUMBER_TYPES.includes(id) ? Number : String,
 } as CustomTypesConfig;
 
 const prepared = new Map<string, QueryConfig>();

@@ -16,9 +16,9 @@ export function isOffline(error: unknown): boolean {
   return !(error instanceof StoreError) && (OFFLINE.test(codeOf(error)) || DROPPED.test(messageOf(error)));
 }
 
-/** A unique index, a deadlock or a serialisation failure: a second try will see what the winner did. */
+/** A unique index, a foreign key, a deadlock or a serialisation failure: a second try will see what the winner did. */
 export function lostRace(error: unknown): boolean {
-  return ["23505", "40P01", "40001"].includes(codeOf(error));
+  return ["23505", "23503", "40P01", "40001"].includes(codeOf(error));
 }
 
 /** Leaves the cause out, since pg hangs its client, and so the password, on some errors. */

@@ -2,7 +2,7 @@ import type { Pool, PoolClient } from "pg";
 import { StoreError } from "../../../core/data/errors.ts";
 import type { Jobs } from "../../queue/jobs.ts";
 import { tooNew } from "../rules.ts";
-import { firstTables } from "../sql/tables.ts";
+import { firstTables, MARK_SESSION, secondTables } from "../sql/tables.ts";
 
 /** "TRUP": the advisory lock that makes processes take turns to migrate. */
 const MIGRATION_LOCK = 0x54525550;
@@ -15,6 +15,11 @@ const MIGRATIONS: readonly string[] = [
       AS 'SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint';
     ${firstTables("bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY")}
     CREATE INDEX memories_by_term ON troupe.memories USING gin (string_to_array(terms, ' '));`,
+  `${secondTables("bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY")}
+    CREATE FUNCTION troupe.mark_session() RETURNS trigger LANGUAGE plpgsql
+      AS 'BEGIN ${MARK_SESSION}; RETURN NULL; END';
+    CREATE TRIGGER session_written AFTER INSERT OR UPDATE ON troupe.sessions
+      FOR EACH ROW EXECUTE FUNCTION troupe.mark_session()`,
 ];
 
 /** Brings an empty or older schema up to this format, and refuses any other before writing to it. */

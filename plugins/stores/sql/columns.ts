@@ -15,6 +15,11 @@ export function keyOf(userId: string | null, name: string): string {
   return createHash("sha256").update(JSON.stringify([userId, name])).digest("hex").slice(0, 32);
 }
 
+/** A count of rows as a `LIMIT` takes it. */
+export function toLimit(limit: number): number {
+  return Math.max(0, Math.min(Math.floor(limit), Number.MAX_SAFE_INTEGER));
+}
+
 /** Reads a column that holds a JSON object or array. */
 export function parse<T extends object>(json: string, subject: string): T {
   try {

@@ -1,79 +1,94 @@
-// A row holds all the entries of one append, so that appending is one insert however many there are.
-
 import type { Entry, Lease } from "../../../core/contracts/store.ts";
-import { leaseLost, outOfOrder } from "../rules.ts";
-import { damaged, parse, toColumn } from "./columns.ts";
+import { leaseLost, outOfOrder, PAGE_BYTES, pageOf } from "../rules.ts";
+import { damaged, toColumn } from "./columns.ts";
+import type { HistoryCache } from "./history_cache.ts";
+import { historyIn, type JournalRow, pack, unpack } from "./journal_rows.ts";
+import * as lists from "./message_lists.ts";
 import { all, change, one, type Script, sql } from "./script.ts";
 
-export interface JournalRow {
-  readonly first_seq: number;
-  readonly last_seq: number;
-  readonly entries: string;
-}
+const MOST_ROWS_A_PAGE = 512;
 
-type Packed = [time: string, type: string, key: string, data: object, hash?: string];
-
+/** A fork or an import comes with a whole journal, which is cut into rows that can be read a page at a time. */
 export function* begin(run: number, runId: string, entries: readonly Entry[]): Script<void> {
-  if (!entries[0]) return;
-  if (entries[0].seq !== 1) throw outOfOrder(runId, entries[0].seq);
-  yield sql`INSERT INTO troupe.journal VALUES (${run}, 1, ${entries.length}, ${pack(entries)})`;
+  if (entries[0] && entries[0].seq !== 1) throw outOfOrder(runId, entries[0].seq);
+  for (let done = 0; done < entries.length;) {
+    const part = entries.length === 1 ? entries : pageOf(entries, done);
+    yield sql`INSERT INTO troupe.journal VALUES (${run}, ${done + 1}, ${done + part.length}, ${pack(part)})`;
+    done += part.length;
+  }
+  for (const history of entries.map(historyIn)) if (history) yield* lists.keep(history, { run });
 }
 
+/** It is one statement, unless an entry has a history to share. */
 export function* append(lease: Lease, entries: readonly Entry[]): Script<void> {
-  if (!entries[0]) return yield* requireHeld(lease);
+  if (!entries[0]) return void (yield* requireHeld(lease));
   const first = entries[0].seq;
   const added = yield* change(sql`
     INSERT INTO troupe.journal
     SELECT no, ${first}, ${first + entries.length - 1}, ${pack(entries)} FROM troupe.runs
     WHERE id = ${toColumn(lease.runId)} AND owner = ${lease.owner} AND ${first - 1} = coalesce(
       (SELECT last_seq FROM troupe.journal WHERE run = no ORDER BY first_seq DESC LIMIT 1), 0) FOR UPDATE`);
-  if (added) return;
-  yield* requireHeld(lease);
-  throw outOfOrder(lease.runId, first);
+  if (!added) {
+    yield* requireHeld(lease);
+    throw outOfOrder(lease.runId, first);
+  }
+  for (const history of entries.map(historyIn)) {
+    if (history) yield* lists.keep(history, { run: yield* requireHeld(lease) });
+  }
 }
 
-export function* appendUnlessThere(lease: Lease, entries: readonly Entry[]): Script<void> {
+/** Whether this very append has been made. */
+export function* has(lease: Lease, entries: readonly Entry[]): Script<boolean> {
   const there = yield* one(sql`
     SELECT no FROM troupe.runs JOIN troupe.journal ON run = no
     WHERE id = ${toColumn(lease.runId)} AND owner = ${lease.owner}
       AND first_seq = ${entries[0]?.seq ?? 0} AND entries = ${pack(entries)}`);
-  if (!there) yield* append(lease, entries);
+  return there !== undefined;
 }
 
-export function* read(runId: string, afterSeq: number): Script<Entry[]> {
-  const rows = yield* all<JournalRow>(sql`
-    SELECT first_seq, last_seq, entries FROM troupe.runs JOIN troupe.journal ON run = no
-    WHERE id = ${toColumn(runId)} AND first_seq >= coalesce(
+/** The entries after `afterSeq`, up to the end of the row that has `toSeq`. */
+export function* read(
+  runId: string,
+  afterSeq: number,
+  cache: HistoryCache,
+  toSeq = Number.MAX_SAFE_INTEGER,
+): Script<Entry[]> {
+  const rows = yield* all<JournalRow & { session: string | null }>(sql`
+    SELECT session, first_seq, last_seq, entries FROM troupe.runs JOIN troupe.journal ON run = no
+    WHERE id = ${
+    toColumn(runId)
+  } AND first_seq <= ${toSeq} AND last_seq > ${afterSeq} AND first_seq >= coalesce(
       (SELECT max(first_seq) FROM troupe.journal WHERE run = no AND first_seq <= ${afterSeq + 1}), 0)
     ORDER BY first_seq`);
   const subject = `journal of run "${runId}"`;
-  const entries = rows.flatMap((row) => unpack(row, subject)).filter(({ seq }) => seq > afterSeq);
+  const entries: Entry[] = [];
+  for (const row of rows) {
+    for (const entry of yield* unpack(row, subject, cache.get(row.session))) {
+      if (entry.seq > afterSeq) entries.push(entry);
+    }
+  }
   if (entries.some(({ seq }, index) => seq !== afterSeq + index + 1)) throw damaged(subject);
   return entries;
 }
 
-function* requireHeld({ runId, owner }: Lease): Script<void> {
-  const held = yield* one(sql`SELECT no FROM troupe.runs WHERE id = ${toColumn(runId)} AND owner = ${owner}`);
+/** Both databases know a text's size without reading it. */
+export function* page(runId: string, afterSeq: number, cache: HistoryCache): Script<Entry[]> {
+  const rows = yield* all<{ first_seq: number; bytes: number }>(sql`
+    WITH wanted AS (SELECT no FROM troupe.runs WHERE id = ${toColumn(runId)})
+    SELECT first_seq, octet_length(entries) AS bytes FROM troupe.journal
+    WHERE run = (SELECT no FROM wanted) AND last_seq > ${afterSeq} AND first_seq >= coalesce((
+      SELECT max(first_seq) FROM troupe.journal
+      WHERE run = (SELECT no FROM wanted) AND first_seq <= ${afterSeq + 1}), 0)
+    ORDER BY first_seq LIMIT ${MOST_ROWS_A_PAGE}`);
+  let total = 0;
+  const last = rows.find(({ bytes }) => (total += bytes) >= PAGE_BYTES) ?? rows.at(-1);
+  return last ? pageOf(yield* read(runId, afterSeq, cache, last.first_seq), 0) : [];
+}
+
+/** Resolves to the run's number. */
+export function* requireHeld({ runId, owner }: Lease): Script<number> {
+  const held = yield* one<{ no: number }>(sql`
+    SELECT no FROM troupe.runs WHERE id = ${toColumn(runId)} AND owner = ${owner} FOR UPDATE`);
   if (!held) throw leaseLost(runId);
-}
-
-function pack(entries: readonly Entry[]): string {
-  return JSON.stringify(
-    entries.map(({ time, type, key, data, hash }): Packed =>
-      hash === undefined ? [time, type, key, data] : [time, type, key, data, hash]
-    ),
-  );
-}
-
-function unpack(row: JournalRow, subject: string): Entry[] {
-  const packed = parse<Packed[]>(row.entries, subject);
-  if (packed.length !== row.last_seq - row.first_seq + 1 || !packed.every(isPacked)) throw damaged(subject);
-  return packed.map(([time, type, key, data, hash], index) => {
-    const entry = { seq: row.first_seq + index, time, type, key, data };
-    return hash === undefined ? entry : { ...entry, hash };
-  });
-}
-
-function isPacked(value: unknown): boolean {
-  return Array.isArray(value) && typeof value[1] === "string" && typeof value[3] === "object";
+  return held.no;
 }

@@ -18,9 +18,9 @@ export function* post(runId: string, letter: Letter, background: boolean): Scrip
   return true;
 }
 
-export function* read(runId: string): Script<Letter[]> {
+export function* read(runId: string, count: number): Script<Letter[]> {
   const rows = yield* all<{ letter: string }>(sql`
     SELECT letter FROM troupe.runs JOIN troupe.letters ON run = no
-    WHERE runs.id = ${toColumn(runId)} ORDER BY place`);
+    WHERE runs.id = ${toColumn(runId)} AND place >= ${count} ORDER BY place`);
   return rows.map(({ letter }) => parse<Letter>(letter, `mail of run "${runId}"`));
 }

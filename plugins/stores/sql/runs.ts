@@ -1,8 +1,8 @@
-import type { Lease, NewRun, Release, RunQuery, RunRecord } from "../../../core/contracts/store.ts";
+import type { Lease, NewRun, Release, RunRecord } from "../../../core/contracts/store.ts";
 import type { RunResult, RunStatus } from "../../../core/data/result.ts";
 import * as rules from "../rules.ts";
 import { fromColumn, keyOf, parse, toColumn } from "./columns.ts";
-import { all, change, one, type Script, sql, type Value } from "./script.ts";
+import { all, join, one, type Script, sql } from "./script.ts";
 import { requireIdle, save } from "./sessions.ts";
 
 export interface RunRow {
@@ -24,7 +24,13 @@ export interface RunRow {
   readonly result: string | null;
   /** The database's clock when the row was read. */
   readonly now: number;
+  /** Its labels, message and parent, as JSON. */
+  readonly details?: string | null;
 }
+
+/** What `recordOf` needs. */
+export const RECORD =
+  `*, troupe.now_ms() AS now, (SELECT details FROM troupe.run_details WHERE run = no) AS details`;
 
 /** Resolves to the new run's number. */
 export function* create(run: NewRun, lease?: { owner: string; ttlMs: number }): Script<number> {
@@ -39,34 +45,24 @@ export function* create(run: NewRun, lease?: { owner: string; ttlMs: number }): 
       troupe.now_ms() + ${Math.ceil(lease?.ttlMs ?? 0)}, ${lease ? 1 : 0}, 0)
     ON CONFLICT (id) DO NOTHING RETURNING no`);
   if (!row) throw rules.idTaken(run.id);
+  yield* describe(row.no, run);
   if (!lease) yield { due: run.id };
   return row.no;
 }
 
-export function* get(runId: string): Script<RunRecord | undefined> {
-  const row = yield* one<RunRow>(sql`
-    SELECT *, troupe.now_ms() AS now FROM troupe.runs WHERE id = ${toColumn(runId)}`);
-  return row && recordOf(row);
+function* describe(no: number, { labels, message, parent }: NewRun): Script<void> {
+  const details = JSON.stringify({ labels, message, parent });
+  if (details !== "{}") yield sql`INSERT INTO troupe.run_details VALUES (${no}, ${details})`;
+  for (const [key, value] of Object.entries(labels ?? {})) {
+    yield sql`INSERT INTO troupe.run_labels VALUES (${no}, ${keyOf(key, value)})`;
+  }
 }
 
-export function* list(
-  { status, name, due, after, limit = rules.DEFAULT_PAGE }: RunQuery,
-): Script<RunRecord[]> {
-  const filters = [sql`TRUE`];
-  if (status !== undefined) filters.push(sql`status = ${status}`);
-  if (name !== undefined) filters.push(sql`name = ${toColumn(name)}`);
-  if (after !== undefined) filters.push(sql`no < (SELECT no FROM troupe.runs WHERE id = ${toColumn(after)})`);
-  if (due) {
-    filters.push(sql`status IN ('pending', 'running')
-      AND (owner IS NULL OR background = 1 AND expires_at <= troupe.now_ms())`);
-  }
-  const where = filters.map(({ text }) => text).join(" AND ");
-  const values: Value[] = [
-    ...filters.flatMap(({ values }) => values),
-    Math.min(limit, Number.MAX_SAFE_INTEGER),
-  ];
-  const text = `SELECT *, troupe.now_ms() AS now FROM troupe.runs WHERE ${where} ORDER BY no DESC LIMIT ?`;
-  return (yield* all<RunRow>({ text, values })).map(recordOf);
+export function* get(runId: string): Script<RunRecord | undefined> {
+  const row = yield* one<RunRow>(
+    join([`SELECT ${RECORD}`, sql`FROM troupe.runs WHERE id = ${toColumn(runId)}`]),
+  );
+  return row && recordOf(row);
 }
 
 /** Reads a run, which nobody else can change until the transaction ends. */
@@ -83,19 +79,27 @@ export function* claim(
   if (!run || run.status === "completed" || isLive(run)) return undefined;
   if (expected && run.status !== expected) return undefined;
   if (!rules.isActive(run.status)) yield* requireIdle(run.session);
-  const claimed = yield* one<RunRow>(sql`
+  const claimed = yield* one<RunRow>(join([
+    sql`
     UPDATE troupe.runs SET status = 'running', updated_at = troupe.now_ms(), result = NULL, owner = ${owner},
       expires_at = troupe.now_ms() + ${Math.ceil(ttlMs)}, attempts = attempts + 1
-    WHERE no = ${run.no} RETURNING *, troupe.now_ms() AS now`);
+    WHERE no = ${run.no}`,
+    `RETURNING ${RECORD}`,
+  ]));
   return recordOf(claimed!);
 }
 
+/** Takes the milliseconds to renew for, and a JSON list of each run's id and owner. */
+export const RENEW = `
+  UPDATE troupe.runs SET expires_at = troupe.now_ms() + ?
+  WHERE (id, owner) IN (SELECT value ->> 0, value ->> 1 FROM json_array_elements(?))`;
+
 export function* renew(leases: readonly Lease[], ttlMs: number): Script<Map<string, number>> {
   const pairs = JSON.stringify(leases.map(({ runId, owner }) => [toColumn(runId), owner]));
-  const held = yield* all<Pick<RunRow, "id" | "letters">>(sql`
-    UPDATE troupe.runs SET expires_at = troupe.now_ms() + ${Math.ceil(ttlMs)}
-    WHERE (id, owner) IN (SELECT value ->> 0, value ->> 1 FROM json_array_elements(${pairs}))
-    RETURNING id, letters`);
+  const held = yield* all<Pick<RunRow, "id" | "letters">>({
+    text: `${RENEW} RETURNING id, letters`,
+    values: [Math.ceil(ttlMs), pairs],
+  });
   return new Map(held.map(({ id, letters }) => [fromColumn(id), letters]));
 }
 
@@ -125,25 +129,11 @@ export function* sendToBackground(run: RunRow, makePending: boolean): Script<voi
   yield { due: fromColumn(run.id) };
 }
 
-export function* remove(runId: string): Script<boolean> {
-  const run = yield* lock(runId);
-  if (!run) return false;
-  if (isLive(run)) throw rules.runLive(runId);
-  yield sql`DELETE FROM troupe.runs WHERE no = ${run.no}`;
-  return true;
-}
-
-export function prune(before: string): Script<number> {
-  return change(sql`
-    DELETE FROM troupe.runs
-    WHERE status IN ('completed', 'failed', 'cancelled') AND updated_at < ${rules.parseTime(before)}`);
-}
-
-function isLive(row: RunRow): boolean {
+export function isLive(row: RunRow): boolean {
   return row.owner !== null && row.expires_at > row.now;
 }
 
-function recordOf(row: RunRow): RunRecord {
+export function recordOf(row: RunRow): RunRecord {
   return {
     id: fromColumn(row.id),
     name: fromColumn(row.name),
@@ -156,5 +146,6 @@ function recordOf(row: RunRow): RunRecord {
     result: row.result === null ? null : parse<RunResult>(row.result, `result of run "${row.id}"`),
     lease: row.owner === null ? null : { owner: row.owner, expiresAt: row.expires_at, expired: !isLive(row) },
     attempts: row.attempts,
+    ...row.details && parse<Partial<NewRun>>(row.details, `description of run "${row.id}"`),
   };
 }

@@ -48,6 +48,14 @@ export function sql(parts: TemplateStringsArray, ...values: Value[]): Statement 
   return { text: texts.get(parts)!, values };
 }
 
+/** Puts statements, and SQL with no values, one after another. */
+export function join(parts: readonly (Statement | string)[], separator = " "): Statement {
+  return {
+    text: parts.map((part) => typeof part === "string" ? part : part.text).join(separator),
+    values: parts.flatMap((part) => typeof part === "string" ? [] : part.values),
+  };
+}
+
 export function* all<Row>(statement: Statement): Script<Row[]> {
   return (yield statement).rows as Row[];
 }

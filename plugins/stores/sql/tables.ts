@@ -62,3 +62,102 @@ export function firstTables(risingKey: string): string {
       UNIQUE (scope, id)
     );`;
 }
+
+/** An index holds only so much of a text. A bare quote, which no column has, stands for null. */
+export const INDEXED_LENGTH = 200;
+export const USER_PREFIX = `coalesce(substr(user_id, 1, ${INDEXED_LENGTH}), '"')`;
+export const NAME_PREFIX = `substr(name, 1, ${INDEXED_LENGTH})`;
+
+/** How far `usage` has come in `progress`, once every run of format 1 is counted. */
+export const ALL_COUNTED = Number.MAX_SAFE_INTEGER;
+
+/** What each database's triggers do when any process writes a session. */
+export const MARK_SESSION = `
+  INSERT INTO troupe.session_index (session) VALUES (new.session) ON CONFLICT (session) DO UPDATE SET stale = 1`;
+
+/** What format 2 adds. The first tables keep their columns, which running processes of format 1 count on. */
+export function secondTables(risingKey: string): string {
+  const run = "run bigint NOT NULL REFERENCES troupe.runs ON DELETE CASCADE";
+  return `
+    CREATE TABLE troupe.run_details (run bigint PRIMARY KEY REFERENCES troupe.runs ON DELETE CASCADE, details text NOT NULL);
+    CREATE TABLE troupe.run_labels (${run}, label text NOT NULL, PRIMARY KEY (run, label));
+    CREATE INDEX runs_by_label ON troupe.run_labels (label, run);
+    CREATE INDEX runs_by_user ON troupe.runs (${USER_PREFIX}, no);
+    CREATE INDEX runs_by_name ON troupe.runs (${NAME_PREFIX}, no);
+    CREATE INDEX runs_by_time ON troupe.runs (created_at, no);
+
+    CREATE TABLE troupe.timers (
+      ${run},
+      id text NOT NULL,
+      name text NOT NULL,
+      due_at bigint NOT NULL,
+      attempts integer NOT NULL,
+      PRIMARY KEY (run, id)
+    );
+    CREATE INDEX timers_by_time ON troupe.timers (due_at);
+    CREATE TABLE troupe.cursors (id text PRIMARY KEY, value text NOT NULL);
+
+    CREATE TABLE troupe.session_index (
+      session text PRIMARY KEY REFERENCES troupe.sessions (session) ON DELETE CASCADE,
+      stale smallint NOT NULL DEFAULT 1,
+      user_key text,
+      place text,
+      summary text
+    );
+    INSERT INTO troupe.session_index (session) SELECT session FROM troupe.sessions;
+    CREATE INDEX stale_sessions ON troupe.session_index (session) WHERE stale = 1;
+    CREATE INDEX sessions_by_user ON troupe.session_index (user_key, place);
+    CREATE INDEX sessions_by_time ON troupe.session_index (place);
+
+    CREATE TABLE troupe.messages (id text PRIMARY KEY, body text NOT NULL);
+    CREATE TABLE troupe.lists (
+      id text PRIMARY KEY,
+      parent text REFERENCES troupe.lists DEFERRABLE INITIALLY DEFERRED,
+      message text NOT NULL REFERENCES troupe.messages DEFERRABLE INITIALLY DEFERRED
+    );
+    CREATE INDEX lists_by_parent ON troupe.lists (parent);
+    CREATE INDEX lists_by_message ON troupe.lists (message);
+    CREATE TABLE troupe.list_uses (
+      no ${risingKey},
+      list text NOT NULL REFERENCES troupe.lists,
+      run bigint REFERENCES troupe.runs ON DELETE SET NULL,
+      session text REFERENCES troupe.sessions (session) ON DELETE SET NULL,
+      part text
+    );
+    CREATE INDEX uses_by_list ON troupe.list_uses (list);
+    CREATE INDEX uses_by_run ON troupe.list_uses (run) WHERE run IS NOT NULL;
+    CREATE INDEX uses_by_session ON troupe.list_uses (session, part) WHERE session IS NOT NULL;
+    CREATE INDEX ended_uses ON troupe.list_uses (no) WHERE run IS NULL AND session IS NULL;
+
+    CREATE TABLE troupe.usage_log (no ${risingKey}, user_id text, name text NOT NULL, details text, calls text NOT NULL);
+    CREATE TABLE troupe.usage (
+      id text PRIMARY KEY,
+      rollup_key text NOT NULL,
+      subject text NOT NULL,
+      day text NOT NULL,
+      user_id text,
+      name text NOT NULL,
+      model text NOT NULL,
+      labels text NOT NULL,
+      calls double precision NOT NULL,
+      unpriced double precision NOT NULL,
+      input_tokens double precision NOT NULL,
+      output_tokens double precision NOT NULL,
+      cost double precision NOT NULL
+    );
+    CREATE INDEX usage_by_subject ON troupe.usage (rollup_key, subject, day);
+    CREATE TABLE troupe.progress (name text PRIMARY KEY, value bigint NOT NULL);
+    INSERT INTO troupe.progress
+    SELECT 'usage', CASE WHEN EXISTS (SELECT 1 FROM troupe.runs) THEN 0 ELSE ${ALL_COUNTED} END;
+
+    CREATE TABLE troupe.accounts (id text PRIMARY KEY, charged double precision NOT NULL);
+    CREATE TABLE troupe.holds (
+      ${run},
+      id text NOT NULL,
+      account text NOT NULL,
+      owner text NOT NULL,
+      unit text NOT NULL,
+      amount double precision NOT NULL,
+      PRIMARY KEY (run, id, account)
+    );`;
+}

@@ -10,7 +10,7 @@ export function translate(text: string): string {
     .replaceAll("troupe.now_ms()", "CAST(round(unixepoch('subsec') * 1000) AS integer)")
     .replaceAll("troupe.", "")
     .replaceAll("json_array_elements", "json_each")
-    .replaceAll("FOR UPDATE", "");
+    .replace(/FOR UPDATE( SKIP LOCKED)?/g, "");
 }
 
 /** An open file that runs scripts without pausing, so that it is never locked while other code runs. */
@@ -59,7 +59,7 @@ export class Connection {
     if (!prepared) {
       prepared = {
         statement: this.#db.prepare(translate(text)),
-        returnsRows: /^\s*SELECT|RETURNING/.test(text),
+        returnsRows: /^\s*(SELECT|WITH)|RETURNING/.test(text),
       };
       this.#prepared.set(text, prepared);
     }

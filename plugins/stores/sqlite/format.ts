@@ -1,7 +1,7 @@
 import { StoreError } from "../../../core/data/errors.ts";
 import { tooNew } from "../rules.ts";
 import { one, sql } from "../sql/script.ts";
-import { firstTables } from "../sql/tables.ts";
+import { firstTables, MARK_SESSION, secondTables } from "../sql/tables.ts";
 import { type Connection, translate } from "./connection.ts";
 
 /** "TRUP", in the file's header. */
@@ -24,6 +24,9 @@ const MIGRATIONS: readonly string[] = [
       INSERT INTO memory_index (memory_index, rowid, scope, terms) VALUES ('delete', old.no, old.scope, old.terms);
       INSERT INTO memory_index (rowid, scope, terms) VALUES (new.no, new.scope, new.terms);
     END;`,
+  translate(`${secondTables("integer PRIMARY KEY")}
+    CREATE TRIGGER session_added AFTER INSERT ON sessions BEGIN ${MARK_SESSION}; END;
+    CREATE TRIGGER session_replaced AFTER UPDATE ON sessions BEGIN ${MARK_SESSION}; END;`),
 ];
 
 interface Header {

@@ -1,30 +1,41 @@
+import assert from "node:assert/strict";
 import { memoryStore, postgresStore, sqliteStore } from "../../../plugins/stores/mod.ts";
+import { storeContract } from "../../../testing/mod.ts";
 import { postgresTest } from "../../support/postgres.ts";
-import { contract } from "./contract.ts";
-import { closing, scratch } from "./fixtures.ts";
+import { scratch } from "./fixtures.ts";
 
-const checks = Object.entries(contract);
+/** A built-in store has every member, so none of its cases may pass unchecked. */
+async function keepsContract(t, open) {
+  const cases = storeContract(open);
+  const store = await open();
+  await store.close();
+  assert.deepEqual(cases.filter(({ needs }) => needs && !store[needs]), []);
+  for (const { name, run } of cases) await t.step(name, run);
+}
 
-Deno.test("the memory store keeps the contract", async (t) => {
-  for (const [name, check] of checks) await t.step(name, () => check(memoryStore()));
-});
+Deno.test("the memory store keeps the contract", (t) => keepsContract(t, memoryStore));
 
 Deno.test("the SQLite store keeps the contract", async (t) => {
-  for (const [name, check] of checks) {
-    using temp = scratch();
-    await using store = closing(await sqliteStore(temp.file));
-    await t.step(name, () => check(store));
-  }
+  using temp = scratch();
+  await keepsContract(t, () => sqliteStore(temp.file + crypto.randomUUID()));
 });
 
 postgresTest("the PostgreSQL store keeps the contract", async (cluster, t) => {
   const url = await cluster.database();
-  await using store = closing(await postgresStore(url));
-  for (const [name, check] of checks) {
-    await t.step(name, () => check(store));
-    await cluster.sql(
-      url,
-      "DELETE FROM troupe.runs; DELETE FROM troupe.sessions; DELETE FROM troupe.memories",
-    );
-  }
+  await (await postgresStore(url)).close();
+  const tables = ["runs", "sessions", "memories", "cursors", "usage_log", "usage", "accounts"];
+  await keepsContract(t, async () => {
+    await cluster.sql(url, tables.map((table) => `DELETE FROM troupe.${table};`).join(""));
+    return postgresStore(url);
+  });
+});
+
+Deno.test("the contract passes over a member that a store lacks, and fails one that is wrong", async () => {
+  const failures = async (members) => {
+    const cases = storeContract(() => Object.assign(memoryStore(), members));
+    const outcomes = await Promise.allSettled(cases.map(({ run }) => run()));
+    return cases.filter((_, index) => outcomes[index].status === "rejected").map(({ needs }) => needs);
+  };
+  assert.deepEqual(await failures({ page: undefined, usage: undefined, reserve: undefined }), []);
+  assert.deepEqual(await failures({ page: () => Promise.resolve([]) }), ["page"]);
 });

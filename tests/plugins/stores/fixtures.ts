@@ -6,59 +6,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import type { Entry, Lease, NewRun, Release, Store } from "../../../core/contracts/store.ts";
-import { StoreError } from "../../../core/data/errors.ts";
-import type { Message } from "../../../core/data/message.ts";
-import type { RunResult } from "../../../core/data/result.ts";
+import type { Store } from "../../../core/contracts/store.ts";
 
-export const TIME = "2030-01-02T03:04:05.678Z";
-export const HOUR = 3_600_000;
-/** Text that databases are known to refuse, change or read as syntax. */
-export const AWKWARD = `nul\0 lone\ud800 '"; DROP TABLE runs; -- \\u0000 ? $1 troupe. 😀\r\n`;
-
-export function newRun(id: string, rest: Partial<NewRun> = {}): NewRun {
-  return { id, name: "clerk", userId: null, sessionId: null, createdAt: TIME, ...rest };
-}
-
-export function entry(seq: number, data: object = { seq }): Entry {
-  return { seq, time: TIME, type: "effect.tool", key: `/tool#${seq}`, data };
-}
-
-export function message(content: string): Message {
-  return { id: content, timestamp: TIME, role: "user", content, metadata: {} };
-}
-
-export function release(status: Release["status"], rest: Partial<Release> = {}): { release: Release } {
-  return { release: { status, result: { status, content: "so far" } as RunResult, lettersRead: 0, ...rest } };
-}
-
-/** What a run leaves in a session after adding these messages. */
-export function turn(id: string, userId: string | null, ...texts: string[]): Pick<Release, "session"> {
-  const added = texts.map(message);
-  const record = { id, userId, summary: null, messages: added, lastRunId: "last", updatedAt: TIME };
-  return { session: { record, added } };
-}
-
-/** Creates a running run with one entry. */
-export async function start(
-  store: Store,
-  id: string,
-  rest: Partial<NewRun> = {},
-  ttlMs = HOUR,
-): Promise<Lease> {
-  const owner = crypto.randomUUID();
-  await store.create(newRun(id, rest), [entry(1)], { owner, ttlMs });
-  return { runId: id, owner };
-}
-
-export function refused(call: Promise<unknown>, code: string, message = /./): Promise<void> {
-  return assert.rejects(call, (error: StoreError) => {
-    assert.ok(error instanceof StoreError, error.stack);
-    assert.match(error.message, message);
-    assert.equal(error.code, code);
-    return true;
-  });
-}
+export * from "../../../testing/store_contract_fixtures.ts";
 
 export async function until(condition: () => unknown): Promise<void> {
   for (const deadline = Date.now() + 60_000; !await condition(); await sleep(20)) {

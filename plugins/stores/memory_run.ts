@@ -1,0 +1,53 @@
+import type { Entry, Letter, NewRun, RunQuery, RunRecord } from "../../core/contracts/store.ts";
+import type { RunResult, RunStatus } from "../../core/data/result.ts";
+import { comparableTime, hasLabels } from "./rules.ts";
+
+/** A run in the store that lives in this process. */
+export interface Run {
+  /** Rises with each new run. */
+  readonly no: number;
+  readonly fixed: NewRun;
+  readonly session: string | undefined;
+  readonly entries: Entry[];
+  readonly letters: Letter[];
+  readonly letterIds: Set<string>;
+  status: RunStatus;
+  background: boolean;
+  updatedAt: number;
+  result: RunResult | null;
+  lease: { readonly owner: string; expiresAt: number } | null;
+  attempts: number;
+}
+
+export function isLive({ lease }: Run): boolean {
+  return lease !== null && lease.expiresAt > Date.now();
+}
+
+export function recordOf(run: Run): RunRecord {
+  const { fixed, status, background, result, attempts } = run;
+  const lease = run.lease && { ...run.lease, expired: !isLive(run) };
+  return {
+    ...fixed,
+    status,
+    background,
+    updatedAt: new Date(run.updatedAt).toISOString(),
+    result,
+    lease,
+    attempts,
+  };
+}
+
+/** Tells whether a run passes a query's filters. */
+export function filterOf(
+  { status, name, userId, labels, since, until, due }: RunQuery,
+): (run: Run) => boolean {
+  const [from, to] = [since, until].map((time) => time === undefined ? undefined : comparableTime(time));
+  return (run) =>
+    (status === undefined || run.status === status) &&
+    (name === undefined || run.fixed.name === name) &&
+    (userId === undefined || run.fixed.userId === userId) &&
+    (labels === undefined || hasLabels(run.fixed.labels, labels)) &&
+    (from === undefined || run.fixed.createdAt >= from) &&
+    (to === undefined || run.fixed.createdAt < to) &&
+    (!due || run.status === "pending" || (run.background && run.lease !== null && !isLive(run)));
+}

@@ -1,0 +1,139 @@
+// Every run of a session records the history that it read, so lists of messages are stored to share. A list is
+// its last message and the list before that, each named by a hash of its content. A turn adds only its own rows.
+
+import { createHash } from "node:crypto";
+import type { Message } from "../../../core/data/message.ts";
+import { deepFreeze, isRecord } from "../../../core/util/json.ts";
+import { damaged, parse } from "./columns.ts";
+import { all, change, one, type Script, sql } from "./script.ts";
+
+/** A shorter list stays in its own row, which is cheaper, and which format 1 can read. */
+const SHORTEST_SHARED = 4096;
+
+/** What keeps a list in the store: a run's journal, or a part of a session. */
+export type User = { readonly run: number } | { readonly session: string; readonly part: string };
+
+export interface MessageList {
+  readonly id: string;
+  readonly messages: readonly Message[];
+  /** The length of their JSON. */
+  readonly size: number;
+}
+
+interface Hashed {
+  readonly id: string;
+  readonly size: number;
+  /** The list that last ended in this message. */
+  list?: { readonly parent: string | null; readonly id: string };
+}
+
+const hashed = new WeakMap<Message, Hashed>();
+
+/** Whether a value is a list of messages that is long enough to share. */
+export function isShared(messages: unknown): messages is readonly Message[] {
+  if (!Array.isArray(messages) || !messages.every(isRecord)) return false;
+  let size = 0;
+  return (messages as unknown as Message[]).some((message) =>
+    (size += hashOf(message).size) >= SHORTEST_SHARED
+  );
+}
+
+export function idOf(messages: readonly Message[]): string {
+  return prefixIds(messages).at(-1)!;
+}
+
+/** Stores what is missing of a list, from its end backwards, and resolves to its id. */
+export function* keep(messages: readonly Message[], user: User): Script<string> {
+  const ids = prefixIds(messages);
+  for (let index = ids.length - 1; index >= 0; index--) {
+    const { id } = hashOf(messages[index]);
+    const added = yield* change(sql`
+      INSERT INTO troupe.lists VALUES (${ids[index]}, ${
+      ids[index - 1] ?? null
+    }, ${id}) ON CONFLICT DO NOTHING`);
+    if (!added) break;
+    if (yield* one(sql`SELECT 1 FROM troupe.messages WHERE id = ${id}`)) continue;
+    yield sql`INSERT INTO troupe.messages VALUES (${id}, ${
+      JSON.stringify(messages[index])
+    }) ON CONFLICT DO NOTHING`;
+  }
+  const list = ids.at(-1)!;
+  yield "run" in user
+    ? sql`INSERT INTO troupe.list_uses (list, run) VALUES (${list}, ${user.run})`
+    : sql`INSERT INTO troupe.list_uses (list, session, part) VALUES (${list}, ${user.session}, ${user.part})`;
+  return list;
+}
+
+/** Reads a list. Where it starts with the `known` one, only the rest is read. */
+export function* read(id: string, subject: string, known?: MessageList): Script<MessageList> {
+  if (known?.id === id) return known;
+  const rows = yield* all<{ depth: number; parent: string | null; message: string; body: string }>(sql`
+    WITH RECURSIVE chain (depth, parent, message) AS (
+      SELECT 0, parent, message FROM troupe.lists WHERE id = ${id}
+      UNION ALL
+      SELECT depth + 1, lists.parent, lists.message FROM chain JOIN troupe.lists ON id = chain.parent
+      WHERE chain.parent <> ${known?.id ?? ""}
+    )
+    SELECT *, (SELECT body FROM troupe.messages WHERE id = message) AS body FROM chain`);
+  const first = rows.sort((a, b) => b.depth - a.depth)[0];
+  if (!first || (first.parent !== null && first.parent !== known?.id)) throw damaged(subject);
+  const messages = first.parent ? [...known!.messages] : [];
+  let size = first.parent ? known!.size : 0;
+  for (const row of rows) {
+    const message = deepFreeze(parse<Message>(row.body, subject));
+    hashed.set(message, { id: row.message, size: row.body.length });
+    messages.push(message);
+    size += row.body.length;
+  }
+  return { id, messages: Object.freeze(messages), size };
+}
+
+/** Removes what was kept only for runs and sessions that are gone. Resolves to whether there may be more. */
+export function* sweep(count: number): Script<boolean> {
+  const ended = yield* all<{ no: number }>(sql`
+    SELECT no FROM troupe.list_uses WHERE run IS NULL AND session IS NULL LIMIT ${count} FOR UPDATE SKIP LOCKED`);
+  for (const { no } of ended) yield* endUse(no);
+  return ended.length === count;
+}
+
+/** Each row is locked before its users are counted, or two that end together would each leave it to the other. */
+export function* endUse(no: number): Script<void> {
+  const use = yield* one<{ list: string }>(sql`DELETE FROM troupe.list_uses WHERE no = ${no} RETURNING list`);
+  for (let id: string | null | undefined = use?.list; id;) {
+    yield sql`SELECT 1 FROM troupe.lists WHERE id = ${id} FOR UPDATE`;
+    const gone: { parent: string | null; message: string } | undefined = yield* one(sql`
+      DELETE FROM troupe.lists WHERE id = ${id}
+        AND NOT EXISTS (SELECT 1 FROM troupe.list_uses WHERE list = ${id})
+        AND NOT EXISTS (SELECT 1 FROM troupe.lists WHERE parent = ${id})
+      RETURNING parent, message`);
+    if (!gone) return;
+    yield sql`SELECT 1 FROM troupe.messages WHERE id = ${gone.message} FOR UPDATE`;
+    yield sql`
+      DELETE FROM troupe.messages WHERE id = ${gone.message}
+        AND NOT EXISTS (SELECT 1 FROM troupe.lists WHERE message = ${gone.message})`;
+    id = gone.parent;
+  }
+}
+
+/** The ids of the lists that end in each message. */
+function prefixIds(messages: readonly Message[]): string[] {
+  let parent: string | null = null;
+  return messages.map((message) => {
+    const known = hashOf(message);
+    if (known.list?.parent !== parent) known.list = { parent, id: hash(`${parent} ${known.id}`) };
+    return parent = known.list.id;
+  });
+}
+
+function hashOf(message: Message): Hashed {
+  let known = hashed.get(message);
+  if (known) return known;
+  const json = JSON.stringify(message);
+  known = { id: hash(json), size: json.length };
+  if (Object.isFrozen(message)) hashed.set(message, known);
+  return known;
+}
+
+function hash(text: string): string {
+  return createHash("sha256").update(text).digest("base64url").slice(0, 27);
+}

@@ -1,0 +1,56 @@
+import { parseTime, runLive } from "../rules.ts";
+import { inBatches } from "./batches.ts";
+import { sweep } from "./message_lists.ts";
+import { isLive, lock } from "./runs.ts";
+import { all, change, type Database, join, type Script, sql, type Statement } from "./script.ts";
+import { countJournals, lockTotals } from "./usage_log.ts";
+
+export function* removeRun(runId: string): Script<boolean> {
+  const counted = yield* lockTotals();
+  const run = yield* lock(runId);
+  if (!run) return false;
+  if (isLive(run)) throw runLive(runId);
+  if (run.no > counted) yield* countJournals([run.no]);
+  yield sql`DELETE FROM troupe.runs WHERE no = ${run.no}`;
+  return true;
+}
+
+/** Looks for runs without a lock, and removes a few at a time. */
+export async function prune(db: Database, before: string): Promise<number> {
+  // The expression keeps the planner on the runs' numbers, where each batch goes on from the last.
+  const ended = sql`status || '' IN ('completed', 'failed', 'cancelled') AND updated_at < ${
+    parseTime(before)
+  }`;
+  let [removed, after] = [0, 0];
+  await inBatches(async (size) => {
+    const next = join([
+      "SELECT no FROM troupe.runs WHERE",
+      ended,
+      sql`AND no > ${after} ORDER BY no LIMIT ${size}`,
+    ]);
+    const found = await db.read(() => all<{ no: number }>(next));
+    if (!found.length) return false;
+    const last = found.at(-1)!.no;
+    removed += await db.write(() =>
+      removeAll(join([ended, sql`AND no >= ${found[0].no} AND no <= ${last}`]))
+    );
+    after = last;
+    return found.length === size;
+  });
+  await sweepAll(db);
+  return removed;
+}
+
+/** Removes the messages that nothing refers to. */
+export function sweepAll(db: Database): Promise<void> {
+  return inBatches((size) => db.write(() => sweep(size)));
+}
+
+function* removeAll(condition: Statement): Script<number> {
+  const counted = yield* lockTotals();
+  const uncounted = yield* all<{ no: number }>(
+    join(["SELECT no FROM troupe.runs WHERE", condition, sql`AND no + 0 > ${counted} FOR UPDATE`]),
+  );
+  yield* countJournals(uncounted.map(({ no }) => no));
+  return yield* change(join(["DELETE FROM troupe.runs WHERE", condition]));
+}

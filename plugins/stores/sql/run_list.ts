@@ -1,0 +1,66 @@
+import type { RunQuery, RunRecord } from "../../../core/contracts/store.ts";
+import { comparableTime, DEFAULT_PAGE } from "../rules.ts";
+import { keyOf, toColumn, toLimit } from "./columns.ts";
+import { RECORD, recordOf, type RunRow } from "./runs.ts";
+import { all, join, type Script, sql, type Statement } from "./script.ts";
+import { INDEXED_LENGTH, NAME_PREFIX, USER_PREFIX } from "./tables.ts";
+
+/** Walks the runs of the user, or else of the first label, as those narrow a list most. */
+export function* list(query: RunQuery): Script<RunRecord[]> {
+  const { status, name, userId, due, after, limit = DEFAULT_PAGE } = query;
+  const labels = Object.entries(query.labels ?? {}).map(([key, value]) => keyOf(key, value));
+  const leading = userId === undefined ? labels.shift() : undefined;
+  const narrowed = userId !== undefined || leading !== undefined;
+  // An expression keeps the planner off a column's index.
+  const unindexed = narrowed ? " || ''" : "";
+  const order = leading ? "run" : due ? "no + 0" : "no";
+
+  const filters: (Statement | string)[] = [leading ? sql`label = ${leading} AND run = no` : "TRUE"];
+  for (const label of labels) {
+    filters.push(sql`EXISTS (SELECT 1 FROM troupe.run_labels WHERE run = no AND label = ${label})`);
+  }
+  if (userId === null) filters.push(`${USER_PREFIX} = '"'`);
+  else if (userId !== undefined) filters.push(...equals("user_id", USER_PREFIX, userId));
+  if (name !== undefined) filters.push(...equals("name", NAME_PREFIX + unindexed, name));
+  if (status !== undefined) filters.push(join([`status${unindexed}`, sql`= ${status}`]));
+  if (after !== undefined) {
+    filters.push(join([order, sql`< (SELECT no FROM troupe.runs WHERE id = ${toColumn(after)})`]));
+  }
+  if (due) {
+    filters.push(`status IN ('pending', 'running')
+      AND (owner IS NULL OR background = 1 AND expires_at <= troupe.now_ms())`);
+  }
+  filters.push(...within(query, narrowed));
+
+  const rows = yield* all<RunRow>(join([
+    `SELECT ${RECORD} FROM ${leading ? "troupe.run_labels CROSS JOIN" : ""} troupe.runs WHERE`,
+    join(filters, " AND "),
+    `ORDER BY ${order} DESC`,
+    sql`LIMIT ${toLimit(limit)}`,
+  ]));
+  return rows.map(recordOf);
+}
+
+function equals(column: string, prefix: string, text: string): Statement[] {
+  const characters = [...toColumn(text)];
+  const starts = join([prefix, sql`= ${characters.slice(0, INDEXED_LENGTH).join("")}`]);
+  return characters.length < INDEXED_LENGTH ? [starts] : [starts, join([column, sql`= ${toColumn(text)}`])];
+}
+
+/** Runs are numbered nearly in the order of their times, so the index of times tells which numbers to walk. */
+function within({ since, until }: RunQuery, narrowed: boolean): Statement[] {
+  const bounds = [
+    ...since === undefined ? [] : [sql`>= ${comparableTime(since)}`],
+    ...until === undefined ? [] : [sql`< ${comparableTime(until)}`],
+  ];
+  const filters = bounds.map((bound) => join(["created_at || ''", bound]));
+  if (narrowed || !bounds.length) return filters;
+  const range = join(bounds.map((bound) => join(["created_at", bound])), " AND ");
+  if (since !== undefined) {
+    filters.push(join(["no >= (SELECT min(no + 0) FROM troupe.runs WHERE", range, ")"]));
+  }
+  if (until !== undefined) {
+    filters.push(join(["no <= (SELECT max(no + 0) FROM troupe.runs WHERE", range, ")"]));
+  }
+  return filters;
+}

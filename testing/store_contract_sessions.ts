@@ -1,0 +1,152 @@
+import assert from "node:assert/strict";
+import type { Store } from "../mod.ts";
+import {
+  answer,
+  AWKWARD,
+  type Checks,
+  converse,
+  entry,
+  FAR_FUTURE,
+  historyEntry,
+  HOUR,
+  long,
+  message,
+  newRun,
+  refused,
+  release,
+  start,
+  status,
+  TIME,
+  turn,
+} from "./store_contract_fixtures.ts";
+
+const scope = { namespace: "notes", userId: "ann" };
+
+function remember(store: Store, id: string, text: string): Promise<void> {
+  return store.memories.add(scope, { id, text, createdAt: TIME });
+}
+
+async function recall(store: Store, query: string, limit = 9): Promise<string[]> {
+  return (await store.memories.search(scope, query, limit)).map(({ id }) => id);
+}
+
+export const SESSIONS: Checks = {
+  async "a session has one active run, and belongs to one user"(store): Promise<void> {
+    const ann = { userId: "ann", sessionId: "s" };
+    await store.append(await start(store, "old", ann), [], release("failed"));
+    await store.append(await start(store, "holder", ann), [], release("waiting"));
+    await refused(start(store, "new", ann), "conflict", /"holder"/);
+    await refused(store.claim({ runId: "old", owner: "o" }, HOUR), "conflict", /"holder"/);
+    await refused(store.enqueue("old"), "conflict", /"holder"/);
+    await refused(store.deleteSession({ id: "s", userId: "ann" }), "conflict", /"holder"/);
+    assert.deepEqual([await status(store, "old"), (await store.get("old"))!.background], ["failed", false]);
+    for (const userId of ["bob", "null", "", null]) {
+      await start(store, `of ${typeof userId} ${userId}`, { ...ann, userId });
+    }
+    assert.ok(await store.claim({ runId: "holder", owner: "o" }, HOUR));
+  },
+
+  async "a transcript has each run's latest part in place, and outlives the runs"(store): Promise<void> {
+    const [key, ann] = [{ id: "s", userId: "ann" }, { userId: "ann", sessionId: "s" }];
+    const first = await start(store, "z", ann);
+    await store.append(first, [], release("failed", turn("s", "ann", "draft")));
+    await store.append(await start(store, "a", ann), [], release("completed", turn("s", "ann", "three")));
+    await store.claim(first, HOUR);
+    await store.append(first, [], release("completed", turn("s", "ann", "one", "two")));
+    await store.prune("2999-01-01T00:00:00Z");
+    assert.deepEqual(await store.transcript(key), ["one", "two", "three"].map(message));
+    assert.deepEqual(await store.session(key), turn("s", "ann", "one", "two").session!.record);
+    assert.equal(await store.session({ id: "s", userId: null }), undefined);
+    assert.deepEqual([await store.deleteSession(key), await store.deleteSession(key)], [true, false]);
+    assert.deepEqual([await store.session(key), await store.transcript(key)], [undefined, []]);
+  },
+
+  async "each run keeps the history that it read, whatever becomes of the session"(store): Promise<void> {
+    const key = { id: "s", userId: null };
+    const [a, b, c, d] = [..."abcd"].map(long);
+    await converse(store, "1", [a, message(AWKWARD)]);
+    await converse(store, "2", [b, b]);
+    await converse(store, "3", [c], (all) => all.slice(2));
+    await converse(store, "4", [d]);
+    const histories = [[], [a, message(AWKWARD)], [a, message(AWKWARD), b, b], [b, b, c]];
+    assert.deepEqual((await store.session(key))!.messages, [b, b, c, d]);
+    await store.create(newRun("fork"), await store.entries("3"));
+    await store.deleteSession(key);
+    for (const [index, history] of histories.entries()) {
+      assert.deepEqual(await store.entries(`${index + 1}`, 1), [historyEntry(history)]);
+    }
+    await store.prune(FAR_FUTURE);
+    assert.deepEqual(await store.entries("fork"), [entry(1), historyEntry(histories[2])]);
+    assert.deepEqual(await converse(store, "5", [d]), []);
+    await converse(store, "6", [a], (all) => all.slice(1));
+    await store.delete("fork");
+    await store.prune(FAR_FUTURE);
+    assert.deepEqual([(await store.session(key))!.messages, await store.transcript(key)], [[a], [d, a]]);
+  },
+
+  async "any text survives, in any field"(store): Promise<void> {
+    const userId = AWKWARD + Array.from({ length: 300 }, () => crypto.randomUUID());
+    const lease = await start(store, AWKWARD, { name: AWKWARD, userId, sessionId: AWKWARD });
+    const second = { ...entry(2, { [AWKWARD]: AWKWARD }), key: AWKWARD };
+    await store.post(AWKWARD, answer(AWKWARD));
+    assert.deepEqual(await store.renew([lease], HOUR), new Map([[AWKWARD, 1]]));
+    await store.append(lease, [second], release("completed", turn(AWKWARD, userId, AWKWARD)));
+    const [run] = await store.list({ name: AWKWARD });
+    assert.deepEqual([run.id, run.name, run.userId, run.sessionId], [AWKWARD, AWKWARD, userId, AWKWARD]);
+    assert.deepEqual([await store.entries(AWKWARD, 1), await store.letters(AWKWARD)], [[second], [
+      answer(AWKWARD),
+    ]]);
+    assert.deepEqual(await store.transcript({ id: AWKWARD, userId }), [message(AWKWARD)]);
+    await remember(store, AWKWARD, AWKWARD);
+    assert.deepEqual(await store.memories.search(scope, AWKWARD, 1), [{
+      id: AWKWARD,
+      text: AWKWARD,
+      createdAt: TIME,
+    }]);
+  },
+
+  async "memories are found by any word, the rarest and fullest matches first"(store): Promise<void> {
+    await remember(store, "both", "Ann has a cat and a boat");
+    await remember(store, "cat", "Ann feeds two cats");
+    for (const id of ["x", "y", "z"]) await remember(store, id, "Ann drinks tea");
+    assert.deepEqual(await recall(store, "boat, CAT?"), ["both", "cat"]);
+    assert.deepEqual(await recall(store, "tea feeding", 1), ["cat"]);
+    await remember(store, "cat", "Ann has a dog");
+    assert.deepEqual([await recall(store, "feeds"), await recall(store, "dog")], [[], ["cat"]]);
+    assert.equal(await store.memories.remove(scope, "cat"), true);
+    assert.deepEqual([await store.memories.remove(scope, "cat"), await recall(store, "dog")], [false, []]);
+  },
+
+  async "a query is plain text in any script"(store): Promise<void> {
+    const cases = {
+      "Crème brûlée": "CREME",
+      "Живу в Москве": "москве",
+      "我住在北京市": "北京的天气",
+      "猫が好きです": "猫",
+      "서울에서 살아요": "서울",
+      "ฉันชอบกาแฟมาก": "กาแฟ",
+      "मुझे चाय पसंद है": "चाय",
+      "أحب القهوة": "القهوة",
+      "near the sea": `NEAR( "x* OR -terms: ^ & | ! '`,
+    };
+    for (const text of Object.keys(cases)) await remember(store, text, text);
+    for (const [text, query] of Object.entries(cases)) assert.deepEqual(await recall(store, query), [text]);
+    for (const query of ["", " ", '"', "*", "%", "q".repeat(9000)]) {
+      assert.deepEqual(await recall(store, query), []);
+    }
+    assert.deepEqual(await recall(store, `${Array.from({ length: 3000 }, (_, i) => i)} sea`), [
+      "near the sea",
+    ]);
+  },
+
+  async "no call touches another scope's memories"(store): Promise<void> {
+    await remember(store, "m", "secret");
+    for (const change of [{ userId: "bob" }, { userId: "Ann" }, { userId: null }, { namespace: "other" }]) {
+      const other = { ...scope, ...change };
+      assert.deepEqual(await store.memories.search(other, "secret", 9), []);
+      assert.equal(await store.memories.remove(other, "m"), false);
+      await store.memories.add(other, { id: "m", text: "decoy", createdAt: TIME });
+    }
+    assert.deepEqual([await recall(store, "secret"), await recall(store, "decoy")], [["m"], []]);
+  },
+};
