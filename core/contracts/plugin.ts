@@ -86,6 +86,8 @@ export interface Plugin {
   readonly adapters?: readonly Adapter[];
   /** Workflows, as if the config declared them. */
   readonly workflows?: readonly WorkflowDefinition[];
+  /** Opens the store whose URL has a scheme, such as `redis`. The Troupe closes it. */
+  readonly stores?: Readonly<Record<string, (location: string) => Store | Promise<Store>>>;
   /** Wraps model calls and tool calls. */
   readonly middleware?: Middleware | readonly Middleware[];
   /** Hears every event that this process makes. A throw is reported as a warning. */
@@ -100,7 +102,7 @@ export interface PluginHost {
   readonly dir: string;
   /** The config's `tool_settings`, by tool. */
   readonly toolSettings: Readonly<Record<string, JsonObject>>;
-  /** Where runs are recorded. */
+  /** Where runs are recorded. One from a plugin's `stores` can be used only once every plugin has loaded. */
   readonly store: Store;
   /** Reads a variable from the environment, or else from the `.env` beside the config. */
   env(name: string): string | undefined;

@@ -13,7 +13,7 @@ const LISTS = {
   workflows: undefined,
 };
 const HOOKS = ["onEvent", "dispose"];
-const KEYS = ["name", ...Object.keys(LISTS), "functions", "middleware", ...HOOKS];
+const KEYS = ["name", ...Object.keys(LISTS), "functions", "stores", "middleware", ...HOOKS];
 
 /** Plugins are often plain JavaScript, where nothing else would catch a slip before a run meets it. */
 export function checkPlugin(plugin: Plugin, host: PluginHost): Plugin {
@@ -24,6 +24,9 @@ export function checkPlugin(plugin: Plugin, host: PluginHost): Plugin {
   const { functions = {}, middleware = [] } = plugin;
   if (!isRecord(functions)) throw new TypeError("its functions must be an object of functions, by name.");
   for (const [name, run] of Object.entries(functions)) checkFunction(`functions.${name}`, run);
+  const { stores = {} } = plugin;
+  if (!isRecord(stores)) throw new TypeError("its stores must be an object of functions, by URL scheme.");
+  for (const [scheme, open] of Object.entries(stores)) checkFunction(`stores.${scheme}`, open);
   for (const hook of HOOKS) if (plugin[hook] !== undefined) checkFunction(hook, plugin[hook]);
   for (const layer of [middleware].flat()) {
     const wrappers = [layer?.model, layer?.tool].filter((wrapper) => wrapper !== undefined);
