@@ -3,8 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../core/data/errors.ts";
 import { reasonOf } from "../tools/files/text_file.ts";
 import { Changes } from "./changes.ts";
+import { readDocument } from "./document.ts";
 import { type Hit, PassageIndex, type Revision } from "./passage_index.ts";
-import { readPassages } from "./passages.ts";
 import { changedAt, scan } from "./scan.ts";
 
 const FILES_A_COMMIT = 200;
@@ -79,6 +79,8 @@ export class Collection {
       entries += refreshed.entries;
       scanMs += refreshed.scanMs;
     }
+    // A file that an earlier process could not read is still missing from the results.
+    for (const warning of this.#index.warnings()) this.#warn(warning);
     // Once more with watchers on, or a change made during this pass would go unseen.
     if (this.#changes.scanned(entries, scanMs)) await this.#refreshAll(signal);
   }
@@ -116,9 +118,11 @@ export class Collection {
     for (const path of paths) {
       signal.throwIfAborted();
       const revision = await this.#read(path, stamps.get(path));
+      if (revision.warning) this.#warn(revision.warning);
       batch.push(revision);
       passages += revision.passages.length;
-      if (batch.length < FILES_A_COMMIT && passages < PASSAGES_A_COMMIT && path !== paths.at(-1)) continue;
+      const full = batch.length >= FILES_A_COMMIT || passages >= PASSAGES_A_COMMIT;
+      if (!full && !signal.aborted && path !== paths.at(-1)) continue;
       this.#index.update(batch.splice(0));
       passages = 0;
     }
@@ -128,11 +132,16 @@ export class Collection {
     if (!stamp) return { path, stamp, passages: [] };
     if (Math.abs(Date.now() - changedAt(stamp)) < TICK_MS) await sleep(TICK_MS);
     try {
-      return { path, stamp, passages: await readPassages(path, this.#warn) };
+      return { path, stamp, ...await readDocument(path) };
     } catch (error) {
-      this.#warn(`Skipped the knowledge in ${path}: ${reasonOf(error)}.`);
+      const warning = `Skipped the knowledge in ${path}: ${reasonOf(error)}.`;
       // A failure of the system may pass, so the file is left to be tried again.
-      return { path, stamp: (error as NodeJS.ErrnoException).code ? undefined : stamp, passages: [] };
+      return {
+        path,
+        stamp: (error as NodeJS.ErrnoException).code ? undefined : stamp,
+        passages: [],
+        warning,
+      };
     }
   }
 

@@ -5,7 +5,7 @@ import { isInside, storeFile } from "../tools/files/fence.ts";
 import { Collection } from "./collection.ts";
 import type { Hit } from "./passage_index.ts";
 
-/** Part of each index's name. Raise it when the tables or the passages change, and all are built anew. */
+/** Part of each index's name. Raise it when the passages change, and all are built anew. */
 const FORMAT = 1;
 
 /** One collection for each set of sources, so that no agent's files can show in, or rank, another's results. */
@@ -32,7 +32,7 @@ export class Library {
       return "No passage has any of those words. Try others.";
     }
     const names = sources.map((source) => this.#shown(resolve(this.#host.dir, source))).join(", ");
-    throw new Error(`There is nothing to search: no Markdown, text or HTML was found in ${names}.`);
+    throw new Error(`There is nothing to search: no document with any text was found in ${names}.`);
   }
 
   async close(): Promise<void> {
@@ -54,8 +54,9 @@ export class Library {
     return collection;
   }
 
-  #cite({ path, heading }: Hit): string {
-    return this.#shown(path) + (heading && ` (${heading})`);
+  #cite({ path, heading, page }: Hit): string {
+    const place = page ? `page ${page}` : heading;
+    return this.#shown(path) + (place && ` (${place})`);
   }
 
   #shown(path: string): string {

@@ -7,6 +7,8 @@ import { MOST_RANKED, phrasesOf, plan, spaced } from "./query.ts";
 
 /** A passage that was found. */
 export interface Hit extends Passage {
+  /** Tells it from every other passage in the index, until its file changes. */
+  readonly id: number;
   readonly path: string;
 }
 
@@ -15,10 +17,12 @@ export interface Revision {
   readonly path: string;
   readonly stamp: string | undefined;
   readonly passages: readonly Passage[];
+  /** Why all or part of it cannot be searched. */
+  readonly warning?: string;
 }
 
-interface Ranked extends Hit {
-  readonly id: number;
+interface Ranked extends Omit<Hit, "page"> {
+  readonly page: number | null;
   /** Lower is better. */
   readonly score: number;
 }
@@ -34,8 +38,16 @@ const SCHEMA = `
     heading, text, content = '', tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'"
   );`;
 
+/** Each runs once, in order, and `user_version` counts them. A file whose stamp is cleared is read again. */
+const MIGRATIONS = [
+  `ALTER TABLE passages ADD COLUMN page INTEGER;
+  CREATE TABLE warnings (path TEXT PRIMARY KEY, message TEXT NOT NULL) WITHOUT ROWID;
+  UPDATE files SET stamp = ''
+  WHERE path LIKE '%.pdf' OR path LIKE '%.docx' OR path NOT IN (SELECT path FROM passages);`,
+];
+
 const RANK = `
-  SELECT id, score, path, heading, text FROM passages JOIN (
+  SELECT id, score, path, heading, text, page FROM passages JOIN (
     SELECT * FROM (SELECT rowid AS id, bm25(words, 2, 1) AS score FROM words(?) LIMIT ${MOST_RANKED})
     ORDER BY score, id LIMIT ?
   ) USING (id)`;
@@ -55,6 +67,7 @@ export class PassageIndex {
     this.#db = new DatabaseSync(file ?? ":memory:");
     try {
       this.#db.exec(SCHEMA);
+      this.#migrate();
     } catch (error) {
       this.#db.close();
       throw error;
@@ -71,6 +84,10 @@ export class PassageIndex {
     const sql = "SELECT path, stamp FROM files WHERE path = ? OR (path > ? AND path < ?)";
     const rows = this.#query<{ path: string; stamp: string }>(sql, path, prefix, `${prefix}\u{10ffff}`);
     return new Map(rows.map((row) => [row.path, row.stamp]));
+  }
+
+  warnings(): string[] {
+    return this.#query<{ message: string }>("SELECT message FROM warnings").map((row) => row.message);
   }
 
   update(revisions: readonly Revision[]): void {
@@ -93,7 +110,8 @@ export class PassageIndex {
       const hits = new Map<number, Hit>();
       for (const round of plan(terms, this.#count("passages"))) {
         const rows = round.flatMap((match) => this.#query<Ranked>(RANK, match, limit));
-        for (const row of rows.sort((a, b) => a.score - b.score || a.id - b.id)) hits.set(row.id, row);
+        rows.sort((a, b) => a.score - b.score || a.id - b.id);
+        for (const row of rows) hits.set(row.id, { ...row, page: row.page ?? undefined });
         if (hits.size >= limit) break;
       }
       return [...hits.values()].slice(0, limit);
@@ -104,10 +122,23 @@ export class PassageIndex {
     this.#db.close();
   }
 
-  #add({ path, passages }: Revision, stamp: string): void {
+  #migrate(): void {
+    const pending = (): string[] =>
+      MIGRATIONS.slice(this.#query<{ user_version: number }>("PRAGMA user_version")[0].user_version);
+    if (!pending().length) return;
+    this.#transaction("IMMEDIATE", () => {
+      // Asked again under the lock, as another process may have been first.
+      for (const migration of pending()) this.#db.exec(migration);
+      this.#db.exec(`PRAGMA user_version = ${MIGRATIONS.length}`);
+    });
+  }
+
+  #add({ path, passages, warning }: Revision, stamp: string): void {
     this.#query("INSERT INTO files VALUES (?, ?)", path, stamp);
-    for (const { heading, text } of passages) {
-      this.#query("INSERT INTO passages (path, heading, text) VALUES (?, ?, ?)", path, heading, text);
+    if (warning) this.#query("REPLACE INTO warnings VALUES (?, ?)", path, warning);
+    const insert = "INSERT INTO passages (path, heading, text, page) VALUES (?, ?, ?, ?)";
+    for (const { heading, text, page = null } of passages) {
+      this.#query(insert, path, heading, text, page);
       this.#query(
         "INSERT INTO words (rowid, heading, text) VALUES (last_insert_rowid(), ?, ?)",
         spaced(heading),
@@ -124,8 +155,9 @@ export class PassageIndex {
     for (const { id, heading, text } of old) {
       this.#query(unindex, id, spaced(heading), spaced(text));
     }
-    this.#query("DELETE FROM passages WHERE path = ?", path);
-    this.#query("DELETE FROM files WHERE path = ?", path);
+    for (const table of ["passages", "warnings", "files"]) {
+      this.#query(`DELETE FROM ${table} WHERE path = ?`, path);
+    }
   }
 
   #count(table: string, ...values: string[]): number {

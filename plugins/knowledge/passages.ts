@@ -1,26 +1,14 @@
-import { stripVTControlCharacters } from "node:util";
-import { readTextFile } from "../tools/files/text_file.ts";
-
 /** A piece of a document that is found, and read, by itself. */
 export interface Passage {
   /** The headings above it, outermost first. */
   readonly heading: string;
   readonly text: string;
+  /** Counted from 1, in a document that has pages. */
+  readonly page?: number;
 }
 
-const LARGEST_DOCUMENT = 10_000_000;
 const LONGEST_PASSAGE = 1_500;
 const LONGEST_HEADING = 200;
-
-export async function readPassages(path: string, warn: (message: string) => void): Promise<Passage[]> {
-  const file = await readTextFile(path, LARGEST_DOCUMENT);
-  const page = /\.html?$/i.test(path) ? (await import("../tools/web/html.ts")).htmlToText(file.text) : file;
-  if (file.cut || page.cut) {
-    warn(`Only the start of ${path} can be searched, as it is too large. Split it up.`);
-  }
-  // In a saved log, a colour code would join the word after it.
-  return splitPassages(stripVTControlCharacters(page.text));
-}
 
 /** Splits at Markdown headings, and long sections again. */
 export function splitPassages(document: string): Passage[] {
@@ -53,6 +41,11 @@ export function splitPassages(document: string): Passage[] {
   }
   endSection(0);
   return passages;
+}
+
+/** Splits a page's plain text, in which a `#` starts no heading. */
+export function splitPage(text: string, page: number): Passage[] {
+  return Array.from(pieces(text), (piece) => ({ heading: "", text: piece, page }));
 }
 
 function* pieces(text: string): Generator<string> {

@@ -1,13 +1,14 @@
 import { existsSync, lstatSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, join, relative } from "node:path";
 import { setImmediate as yieldTurn } from "node:timers/promises";
 import { isInside } from "../tools/files/fence.ts";
 import { reasonOf } from "../tools/files/text_file.ts";
 
-const DOCUMENT = /\.(md|markdown|mdx|txt|text|rst|html?)$/i;
+const DOCUMENT = /\.(md|markdown|mdx|txt|text|rst|html?|pdf|docx)$/i;
 const IGNORED = /^\.|^node_modules$/;
 /** Synchronous calls are several times faster, so a scan makes this many and then lets other work run. */
 const PATHS_A_TURN = 500;
+const MOST_NAMED = 5;
 
 export interface ScanOptions {
   /** The files and folders that the agent names. Each is read whatever its name, and no link leaves them. */
@@ -25,6 +26,7 @@ export async function scan(
 ): Promise<Map<string, string>> {
   const stamps = new Map<string, string>();
   const paths = [start];
+  const others: string[] = [];
 
   function visit(path: string, named: boolean): void {
     if (!named && IGNORED.test(basename(path))) return;
@@ -37,6 +39,10 @@ export async function scan(
     const info = entry.isSymbolicLink() ? follow(path, sources) : entry;
     if (info.isFile() && (named || DOCUMENT.test(path))) {
       stamps.set(path, `${info.ctimeMs}:${info.mtimeMs}:${info.size}`);
+    } else if (info.isFile()) {
+      others.push(path);
+    } else {
+      throw new Error(info.isDirectory() ? "it links to a folder" : "it is not a regular file");
     }
   }
 
@@ -53,7 +59,17 @@ export async function scan(
       }
     }
   }
+  if (others.length) warn(otherKindsWarning(start, others));
   return stamps;
+}
+
+/** One warning for all, as a folder can hold thousands of images. */
+function otherKindsWarning(start: string, paths: readonly string[]): string {
+  const names = paths.toSorted().slice(0, MOST_NAMED).map((path) => relative(start, path) || basename(path));
+  const more = paths.length > MOST_NAMED ? ` and ${paths.length - MOST_NAMED} more` : "";
+  return `Skipped the knowledge in ${start} that is not Markdown, text, HTML, PDF or .docx: ${
+    names.join(", ")
+  }${more}.`;
 }
 
 /** When the file with this stamp last changed, in epoch milliseconds. */

@@ -1,0 +1,57 @@
+import { once } from "node:events";
+import { readFile, stat } from "node:fs/promises";
+import { extname } from "node:path";
+import { Worker } from "node:worker_threads";
+import { messageOf } from "../../core/data/errors.ts";
+import type { Parsers } from "./parser_thread.ts";
+
+type Parsed<Kind extends keyof Parsers> = Awaited<ReturnType<Parsers[Kind]>>;
+
+/** These formats cannot be read in part. */
+const LARGEST_FILE = 50_000_000;
+const TIMEOUT_MS = 120_000;
+const THREAD = new URL(`parser_thread${extname(new URL(import.meta.url).pathname)}`, import.meta.url);
+
+let worker: Worker | undefined;
+let queue: Promise<unknown> = Promise.resolve();
+
+/**
+ * Parses a PDF or a Word file. Files take turns on a thread of their own, since the libraries can compute for
+ * seconds at a time, and a damaged file can make them throw where no caller can catch it.
+ */
+export function parse<Kind extends keyof Parsers>(kind: Kind, path: string): Promise<Parsed<Kind>> {
+  const parsed = queue.then(() => takeTurn(kind, path));
+  queue = parsed.catch(() => {});
+  return parsed as Promise<Parsed<Kind>>;
+}
+
+async function takeTurn(kind: keyof Parsers, path: string): Promise<unknown> {
+  const { size } = await stat(path);
+  if (size > LARGEST_FILE) throw new Error(`it has ${size} bytes, and the limit is ${LARGEST_FILE}`);
+  const bytes = await readFile(path);
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  const { value, failure } = await ask({ kind, bytes }, signal).catch((cause) => {
+    void worker?.terminate();
+    worker = undefined;
+    if (signal.aborted) throw new Error(`reading it took over ${TIMEOUT_MS} ms`, { cause });
+    // With a code, the file counts as one to try again.
+    throw Object.assign(new Error(`its parser failed (${messageOf(cause)})`, { cause }), { code: "PARSER" });
+  });
+  if (failure !== undefined) throw new Error(failure);
+  return value;
+}
+
+async function ask(job: object, signal: AbortSignal): Promise<{ value?: unknown; failure?: string }> {
+  if (!worker) {
+    // A thread's entry must be a local file, but what it imports may come from a registry.
+    worker = new Worker(`import(${JSON.stringify(THREAD)})`, { eval: true });
+    worker.on("error", () => worker = undefined);
+    // Deno drops a message that arrives before the thread listens.
+    await once(worker, "message", { signal });
+  }
+  const thread = worker;
+  thread.ref();
+  thread.postMessage(job);
+  const [answer] = await once(thread, "message", { signal }).finally(() => thread.unref());
+  return answer;
+}

@@ -1,0 +1,51 @@
+import type { Buffer } from "node:buffer";
+import { extractText, getDocumentProxy } from "unpdf";
+import { messageOf } from "../../core/data/errors.ts";
+import { unpackedSize } from "./unpacked_size.ts";
+
+const MOST_PAGES = 5_000;
+const MOST_TEXT = 10_000_000;
+const LARGEST_STREAM = 30_000_000;
+/** Deflate packs no tighter than this, so a shorter stream needs no check. */
+const BEST_RATIO = 1_032;
+const ZLIB_HEADER = 2;
+
+/** The text of each page, which is empty where it cannot be read. */
+export async function readPdf(bytes: Buffer): Promise<{ pages: string[]; cut: boolean }> {
+  for (const stream of streamsOf(bytes)) {
+    if (await unpackedSize(stream.subarray(ZLIB_HEADER), LARGEST_STREAM) > LARGEST_STREAM) {
+      throw new Error(`a part of it unpacks to over ${LARGEST_STREAM} bytes`);
+    }
+  }
+  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }).catch((cause) => {
+    if (cause?.name === "PasswordException") throw new Error("it needs a password", { cause });
+    throw new Error(`it is damaged, or is not a PDF (${messageOf(cause)})`, { cause });
+  });
+  try {
+    const pages: string[] = [];
+    let length = 0;
+    while (pages.length < Math.min(pdf.numPages, MOST_PAGES) && length < MOST_TEXT) {
+      const { text } = await extractText(pdf, { pages: [pages.length + 1] }).catch(() => ({ text: [""] }));
+      pages.push(text[0]);
+      length += text[0].length;
+    }
+    return { pages, cut: pages.length < pdf.numPages };
+  } finally {
+    await pdf.loadingTask.destroy();
+  }
+}
+
+/** The streams that could be too large. Images are left out, as reading text never unpacks them. */
+function* streamsOf(bytes: Buffer): Generator<Buffer> {
+  const source = bytes.toString("latin1");
+  let from = 0;
+  for (const match of source.matchAll(/>>\s*stream\r?\n/g)) {
+    if (match.index < from) continue;
+    const before = source.slice(from, match.index);
+    const start = match.index + match[0].length;
+    from = source.indexOf("endstream", start);
+    if (from < 0) from = source.length;
+    const isImage = /\/Subtype\s*\/Image/.test(before.slice(before.lastIndexOf(" obj") + 1));
+    if (!isImage && (from - start) * BEST_RATIO > LARGEST_STREAM) yield bytes.subarray(start, from);
+  }
+}

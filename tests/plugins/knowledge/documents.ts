@@ -1,0 +1,67 @@
+import { Buffer } from "node:buffer";
+import { crc32, deflateRawSync, deflateSync } from "node:zlib";
+
+/** A PDF with a line of text on each page. `padding` is white space that its compressed pages also hold. */
+export function pdf(pages, { padding = 0, trailer = "" } = {}) {
+  const kids = pages.map((_, index) => `${4 + 2 * index} 0 R`).join(" ");
+  const objects = [
+    "<< /Type /Catalog /Pages 2 0 R >>",
+    `<< /Type /Pages /Kids [${kids}] /Count ${pages.length} >>`,
+    "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>",
+    ...pages.flatMap((text, index) => {
+      const content = Buffer.from(`BT /F1 12 Tf 72 720 Td (${text}) Tj ET${" ".repeat(padding)}`, "latin1");
+      const stream = deflateSync(content).toString("latin1");
+      return [
+        `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents ${5 + 2 * index} 0 R
+          /Resources << /Font << /F1 3 0 R >> >> >>`,
+        `<< /Length ${stream.length} /Filter /FlateDecode >>\nstream\n${stream}\nendstream`,
+      ];
+    }),
+  ];
+  let body = "%PDF-1.4\n";
+  let table = `xref\n0 ${objects.length + 1}\n0000000000 65535 f \n`;
+  for (const [index, object] of objects.entries()) {
+    table += `${String(body.length).padStart(10, "0")} 00000 n \n`;
+    body += `${index + 1} 0 obj\n${object}\nendobj\n`;
+  }
+  const end = `trailer\n<< /Size ${
+    objects.length + 1
+  } /Root 1 0 R ${trailer} >>\nstartxref\n${body.length}\n%%EOF`;
+  return Buffer.from(body + table + end, "latin1");
+}
+
+/** A Word file. A paragraph that starts with "# " is a heading. */
+export function docx(paragraphs) {
+  const body = paragraphs.map((text) => {
+    const style = text.startsWith("# ") ? '<w:pPr><w:pStyle w:val="Heading1"/></w:pPr>' : "";
+    return `<w:p>${style}<w:r><w:t>${text.replace(/^# /, "")}</w:t></w:r></w:p>`;
+  });
+  const namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main";
+  return zip(
+    "word/document.xml",
+    `<w:document xmlns:w="${namespace}"><w:body>${body.join("")}</w:body></w:document>`,
+  );
+}
+
+/** An archive of one file. */
+export function zip(name, text) {
+  const short = (...values) => Buffer.from(Uint16Array.from(values).buffer);
+  const long = (...values) => Buffer.from(Uint32Array.from(values).buffer);
+  const [content, path] = [Buffer.from(text), Buffer.from(name)];
+  const data = deflateRawSync(content);
+  const header = [
+    short(20, 0, 8, 0, 33),
+    long(crc32(content), data.length, content.length),
+    short(path.length, 0),
+  ];
+  const entry = Buffer.concat([long(0x04034b50), ...header, path, data]);
+  const listing = Buffer.concat([long(0x02014b50), short(20), ...header, short(0, 0, 0), long(0, 0), path]);
+  return Buffer.concat([
+    entry,
+    listing,
+    long(0x06054b50),
+    short(0, 0, 1, 1),
+    long(listing.length, entry.length),
+    short(0),
+  ]);
+}
