@@ -1,7 +1,8 @@
 import type { PluginHost } from "../core/contracts/plugin.ts";
-import type { Provider, ProviderSettings } from "../core/contracts/provider.ts";
+import type { ModelRequest, Provider, ProviderSettings } from "../core/contracts/provider.ts";
+import { LLMProviderError } from "../core/data/errors.ts";
 import { describer } from "./catalogue.ts";
-import { findEndpoint, missingSetup, type Source } from "./endpoint.ts";
+import { type Endpoint, findEndpoint, missingSetup, type Source } from "./endpoint.ts";
 import { ALIASES, type Api, HOSTS } from "./hosts.ts";
 import { localProvider } from "./local/mod.ts";
 import { bindSettings } from "./policy/mod.ts";
@@ -49,8 +50,24 @@ function canonical(prefix: string): string {
   return ALIASES.get(prefix) ?? prefix;
 }
 
+interface Connection {
+  readonly endpoint: Endpoint;
+  readonly ask: Ask;
+}
+
 function remoteProvider(prefix: string, source: Source): Provider {
-  const connections = new Map<string, Ask>();
+  const connections = new Map<string, Connection>();
+
+  async function connect(key: string, { model, settings }: ModelRequest): Promise<Connection> {
+    const endpoint = findEndpoint(source, model, settings);
+    const ask = await (await PROTOCOLS[endpoint.api]()).connect(endpoint);
+    // Calls that started together all settle on the first connection.
+    const connection = connections.get(key) ?? { endpoint, ask };
+    connections.set(key, connection);
+    if (connections.size > MOST_CONNECTIONS) connections.delete(connections.keys().next().value!);
+    return connection;
+  }
+
   return {
     name: prefix,
     defaultModel: source.host.defaultModel,
@@ -59,15 +76,22 @@ function remoteProvider(prefix: string, source: Source): Provider {
     async stream(request, stream) {
       const { model, settings } = request;
       const key = `${model}\n${settings.baseUrl}\n${settings.apiKey}`;
-      let ask = connections.get(key);
-      if (!ask) {
-        const endpoint = findEndpoint(source, model, settings);
-        const connected = await (await PROTOCOLS[endpoint.api]()).connect(endpoint);
-        // Calls that started together all settle on the first connection.
-        connections.set(key, ask = connections.get(key) ?? connected);
-        if (connections.size > MOST_CONNECTIONS) connections.delete(connections.keys().next().value!);
+      const { endpoint, ask } = connections.get(key) ?? await connect(key, request);
+      try {
+        return await ask(request, stream);
+      } catch (error) {
+        // A short-lived key may have been replaced in the environment since it was read.
+        const denied = error instanceof LLMProviderError && error.code === "provider_auth";
+        if (!denied || credentialsOf(findEndpoint(source, model, settings)) === credentialsOf(endpoint)) {
+          throw error;
+        }
+        connections.delete(key);
+        return await (await connect(key, request)).ask(request, stream);
       }
-      return await ask(request, stream);
     },
   };
+}
+
+function credentialsOf({ apiKey, aws }: Endpoint): string {
+  return JSON.stringify([apiKey, aws]);
 }

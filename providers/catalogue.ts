@@ -1,4 +1,5 @@
 import type { ModelInfo } from "../core/contracts/provider.ts";
+import { costAt, USUAL_SEARCH_FEE } from "./prices.ts";
 
 export type Describe = (model: string) => ModelInfo | Promise<ModelInfo>;
 
@@ -6,6 +7,22 @@ const NOTHING_KNOWN: ModelInfo = Object.freeze({});
 const RETIRED = /\b(claude-(instant|2|3)|gemini-1\.\d)\b/;
 const ENDING =
   /^((gpt-4o(-mini)?|claude-opus-4-5)(-[\d-]+)?|gemini-2\.0-flash.*|gemini-2\.5-flash|deepseek-chat)$/;
+
+/** Default models that the catalogue lacks, from their vendors' price lists. */
+const UNLISTED: ReadonlyMap<string, ModelInfo> = new Map([
+  ["anthropic/claude-sonnet-5-6", {
+    window: 1_000_000,
+    maxOutputTokens: 128_000,
+    cost: costAt({ input: 2, output: 10, cachedInput: 0.2, cacheWrite: 2.5 }),
+  }],
+]);
+
+/** The catalogue has no limits on output. These spare older models a refusal, from which any other is learned. */
+const OUTPUT_LIMITS: readonly (readonly [RegExp, number])[] = [
+  [/^gpt-(3\.5|4$|4-|4o-2024-05)/, 4096],
+  [/^(gemini-2\.0|deepseek-chat)/, 8192],
+  [/^gpt-(4o|5[\d.]*-chat)/, 16_384],
+];
 
 /** Looks each model up once, and from then on answers without a promise. */
 export function remembered(describe: Describe): Describe {
@@ -26,13 +43,17 @@ async function lookUp(providerId: string, model: string): Promise<ModelInfo> {
   const { calcPrice } = await import("@pydantic/genai-prices");
   const found = calcPrice({}, model, { providerId });
   const retired = retirement(model, found?.model.deprecated);
-  if (!found) return { retired };
+  if (!found) return UNLISTED.get(`${providerId}/${model}`) ?? { retired };
 
-  const window = found.model.context_window;
-  if (found.model_price.input_mtok === undefined && !model.endsWith(":free")) return { window, retired };
+  const maxOutputTokens = OUTPUT_LIMITS.find(([pattern]) => pattern.test(model))?.[1];
+  const known = { window: found.model.context_window, maxOutputTokens, retired };
+  if (found.model_price.input_mtok === undefined && !model.endsWith(":free")) return known;
   // With only this model to choose from, pricing a reply searches nothing.
   const options = { provider: { ...found.provider, models: [found.model] } };
-  const cost: ModelInfo["cost"] = ({ inputTokens, outputTokens, cachedTokens, cacheWriteTokens = 0 }) => {
+  const searchFee = Number(found.model_price.web_searches_kcount) || USUAL_SEARCH_FEE;
+  const cost: ModelInfo["cost"] = (
+    { inputTokens, outputTokens, cachedTokens, cacheWriteTokens = 0, webSearches = 0 },
+  ) => {
     const usage = {
       // The catalogue throws where a host reports more cached tokens than tokens.
       input_tokens: Math.max(inputTokens, cachedTokens + cacheWriteTokens),
@@ -40,9 +61,9 @@ async function lookUp(providerId: string, model: string): Promise<ModelInfo> {
       cache_read_tokens: cachedTokens,
       cache_write_tokens: cacheWriteTokens,
     };
-    return calcPrice(usage, model, options)!.total_price;
+    return calcPrice(usage, model, options)!.total_price + webSearches * searchFee / 1000;
   };
-  return { window, retired, cost };
+  return { ...known, cost };
 }
 
 function retirement(model: string, deprecated: boolean | undefined): string | undefined {

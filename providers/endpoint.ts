@@ -2,6 +2,8 @@ import type { PluginHost } from "../core/contracts/plugin.ts";
 import type { ModelSettings, ProviderSettings } from "../core/contracts/provider.ts";
 import { ConfigurationError, LLMProviderError, messageOf } from "../core/data/errors.ts";
 import type { Api, Host } from "./hosts.ts";
+import { type Fetch, runtimeFetch } from "./network.ts";
+import { routeOf } from "./routes.ts";
 
 export type Environment = Pick<PluginHost, "env" | "secret" | "warn">;
 
@@ -33,6 +35,9 @@ export interface Endpoint {
   /** Only a cloud may lack one. */
   readonly baseUrl?: string;
   readonly apiKey?: string;
+  /** Takes the place of a key, for credentials that expire. */
+  readonly getToken?: () => Promise<string>;
+  readonly fetch: Fetch;
   readonly headers: Readonly<Record<string, string>>;
   readonly aws?: AwsAccount;
   readonly gcp?: GcpAccount;
@@ -54,22 +59,25 @@ export function findEndpoint(source: Source, model: string, own: ModelSettings):
   const { name, host, settings, environment } = source;
   // A model that brings its own address gets none of the credentials that were meant for the provider's.
   const elsewhere = Boolean(own.baseUrl);
-  const apiKey = checkedKey(source, own.apiKey?.trim() || (elsewhere ? undefined : keyOf(source)));
+  const ownKey = own.apiKey?.trim();
+  const getToken = elsewhere || ownKey ? undefined : tokenGetter(source);
+  const apiKey = checkedKey(source, ownKey || (elsewhere || getToken ? undefined : keyOf(source)));
   const moved = own.baseUrl || settings.baseUrl || addressFromVariables(source);
   const baseUrl = moved ?? host.url;
   if (baseUrl) checkAddress(name, baseUrl);
   else if (!host.cloud) throw lacks(name, "an address", host.urlEnv ?? [`providers.${name}.base_url`]);
   if (host.cloud && elsewhere && !apiKey) throw lacks(name, "a key for the model's baseUrl", ["its apiKey"]);
 
-  const usualApi = name === "openai" && moved ? "chat" : host.api ?? "chat";
+  const aws = host.cloud === "aws" ? awsAccount(source) : undefined;
   return {
     provider: name,
     model,
-    api: host.cloud && /claude/i.test(model) ? "anthropic" : settings.api ?? usualApi,
-    baseUrl,
+    ...routeOf({ name, host, model, api: settings.api, moved, region: aws?.region }),
     apiKey,
+    getToken,
+    fetch: settings.fetch ?? runtimeFetch,
     headers: elsewhere ? {} : headersOf(source),
-    aws: host.cloud === "aws" ? awsAccount(source) : undefined,
+    aws,
     gcp: host.cloud === "gcp" ? gcpAccount(source) : undefined,
     warn: (message) => environment.warn(message),
   };
@@ -102,6 +110,22 @@ function keyOf(source: Source): string | undefined {
   if (settings.apiKeyEnv) return need(source, "a key", [settings.apiKeyEnv]);
   const names = host.keyEnv ?? [];
   return host.keyOptional || !names.length ? read(source, ...names) : need(source, "a key", names);
+}
+
+function tokenGetter(source: Source): Endpoint["getToken"] {
+  const { name, settings: { getToken } } = source;
+  if (!getToken) return undefined;
+  return async () => {
+    try {
+      const token = await getToken();
+      if (typeof token !== "string" || !token.trim()) throw new Error("it gave no token");
+      return checkedKey(source, token.trim())!;
+    } catch (error) {
+      throw new LLMProviderError(`The getToken of ${name} failed: ${messageOf(error)}`, {
+        code: "provider_auth",
+      });
+    }
+  };
 }
 
 function checkedKey({ name, environment }: Source, key: string | undefined): string | undefined {

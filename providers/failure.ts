@@ -6,7 +6,7 @@ import {
   TroupeError,
 } from "../core/data/errors.ts";
 
-const RETRIED_STATUSES = new Set([408, 429, 500, 502, 503, 504, 529]);
+const RETRIED_STATUSES = new Set([408, 409, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524, 529]);
 const LONGEST_DETAIL = 600;
 
 const BILLING =
@@ -14,7 +14,8 @@ const BILLING =
 const BAD_KEY = /API_KEY_INVALID|API key not valid/;
 const OVERFLOW = new RegExp(
   [
-    "context.(length|window|size|limit)",
+    // Groq names the window where it refuses only the figure for the output.
+    "(?<!is less than the .)context.(length|window|size|limit)",
     "(prompt|input) (is )?too long",
     "maximum (prompt|input) length",
     "input token count.*exceeds",
@@ -24,9 +25,12 @@ const OVERFLOW = new RegExp(
   ].join("|"),
   "i",
 );
+const BAD_CALL =
+  /tool_use_failed|(error parsing|failed to parse) tool call|invalid sequence as part of ToolUse/i;
+const BAD_JSON = /json_validate_failed|output_parse_failed|failed to (generate|validate) JSON/i;
 const NETWORK =
   /ECONN|EPIPE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|UND_ERR|fetch failed|connection|sending request|socket|timed out/i;
-const NO_CREDENTIALS = /(load|acquire|resolve|find)\b.{0,30}credentials|invalid_grant/i;
+const NO_CREDENTIALS = /(load|acquire|resolve|find)\b.{0,30}credentials|credential file|invalid_grant/i;
 
 /** An error inside a stream has no status, so its type stands for one. */
 const STATUS_OF_TYPE: readonly (readonly [RegExp, number])[] = [
@@ -50,6 +54,22 @@ export function interrupted(provider: string, why = "ended before the reply was 
   });
 }
 
+/** What a host said in refusing a request. */
+export interface Complaint {
+  /** The HTTP status, or the one that an error inside a stream stands for. */
+  readonly status: number;
+  /** Its message, then the parameter and the code that it names. */
+  readonly text: string;
+  readonly overflow: boolean;
+}
+
+// Kept beside the errors, since an uncut text may hold a key and errors get printed.
+const complaints = new WeakMap<object, Complaint>();
+
+export function complaintOf(error: unknown): Complaint | undefined {
+  return complaints.get(Object(error));
+}
+
 /** Classifies what a host said, in an error response or inside a stream. */
 export function refusal(
   provider: string,
@@ -60,27 +80,43 @@ export function refusal(
   const outer = Object(Array.isArray(body) ? body[0] : body);
   const error = outer.error ?? outer;
   const whole = JSON.stringify(error);
-  const detail = typeof error.message === "string"
-    ? error.message
-    : typeof error === "string"
-    ? error
-    : whole;
+  const detail = detailOf(error);
   const message = `${provider} ${status ? `answered ${status}` : "reported an error"}: ${shorten(detail)}`;
-  const fail = (code: ErrorCode, options?: ProviderErrorOptions): LLMProviderError =>
-    new LLMProviderError(message, { code, status, ...options });
+  if (BAD_CALL.test(whole)) return new FumbledCallError(message, status);
+  if (BAD_JSON.test(whole)) {
+    return new LLMProviderError(message, { code: "provider_rejected", retryable: true, status });
+  }
 
   const like = status ?? impliedStatus(error);
-  if (error.code === "tool_use_failed") return new FumbledCallError(message, status);
-  if (like === 402 || BILLING.test(whole)) return fail("provider_quota");
-  if (like === 401 || like === 403 || BAD_KEY.test(whole)) return fail("provider_auth");
-  if (like !== 429 && OVERFLOW.test(whole)) return fail("provider_rejected", { overflow: true });
-  if (!RETRIED_STATUSES.has(like)) return fail(like < 500 ? "provider_rejected" : "provider_unavailable");
-  const code = like === 429
-    ? "provider_rate_limit"
-    : like === 408
-    ? "provider_timeout"
-    : "provider_unavailable";
-  return fail(code, { retryable: true, retryAfterMs: retryAfter(headers, whole) });
+  const failure = new LLMProviderError(message, { status, ...classify(like, whole, headers) });
+  const text = [detail, error.code, error.n_ctx && `context size ${error.n_ctx}`].filter(Boolean).join(" ");
+  complaints.set(failure, { status: like, text, overflow: failure.overflow });
+  return failure;
+}
+
+function detailOf(error: { message?: unknown; param?: unknown; metadata?: { raw?: unknown } }): string {
+  const asText = (value: unknown): string => typeof value === "string" ? value : JSON.stringify(value);
+  if (typeof error.message !== "string") return asText(error);
+  const { message, param, metadata } = error;
+  // OpenRouter's own message is "Provider returned error".
+  const cause = metadata?.raw ? `: ${asText(metadata.raw)}` : "";
+  const named = param && typeof param === "string" && !message.includes(param) ? ` (${param})` : "";
+  return message + cause + named;
+}
+
+function classify(status: number, body: string, headers: unknown): ProviderErrorOptions {
+  if (status === 402 || BILLING.test(body)) return { code: "provider_quota" };
+  if (status === 401 || status === 403 || BAD_KEY.test(body)) return { code: "provider_auth" };
+  if (status !== 429 && OVERFLOW.test(body)) return { code: "provider_rejected", overflow: true };
+  const advice = headerOf(headers, "x-should-retry");
+  const retryable = advice === "true" || (advice !== "false" && RETRIED_STATUSES.has(status));
+  return { code: codeOf(status), retryable, retryAfterMs: retryable ? retryAfter(headers, body) : undefined };
+}
+
+function codeOf(status: number): ErrorCode {
+  if (status === 429) return "provider_rate_limit";
+  if (status === 408) return "provider_timeout";
+  return status < 500 && status !== 409 ? "provider_rejected" : "provider_unavailable";
 }
 
 /** Makes any error one of ours. None keeps its cause, since an SDK's error may hold the request and its key. */
@@ -109,9 +145,12 @@ function impliedStatus(error: Record<string, unknown>): number {
   return STATUS_OF_TYPE.find(([pattern]) => pattern.test(type))?.[1] ?? 500;
 }
 
+function headerOf(headers: unknown, name: string): string | null | undefined {
+  return headers instanceof Headers ? headers.get(name) : Object(headers)[name];
+}
+
 function retryAfter(headers: unknown, body: string): number | undefined {
-  const header = (name: string): string =>
-    (headers instanceof Headers ? headers.get(name) : Object(headers)[name]) || "none";
+  const header = (name: string): string => headerOf(headers, name) || "none";
   const waits = [
     Number(header("retry-after-ms")),
     Number(header("retry-after")) * 1000,

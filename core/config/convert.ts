@@ -7,7 +7,7 @@ import type { Reading } from "./dialects.ts";
 import type { Path } from "./document.ts";
 import type { Report } from "./report.ts";
 import type { AgentEntry } from "./schema/agent.ts";
-import type { ModelEntry } from "./schema/model.ts";
+import type { ModelEntry, ProviderEntry } from "./schema/model.ts";
 import { absolute } from "./servers.ts";
 
 /** Takes the place of a model that could not be read, so that its agent is not also blamed for having none. */
@@ -39,7 +39,7 @@ export class Converter {
         camelKeys<WorkflowDefinition>(entry.type === "graph" ? { edges: [], ...entry } : entry)
       );
     const providers = Object.entries(entries.providers ?? {})
-      .map(([name, settings]) => [name, camelKeys<ProviderSettings>(settings)]);
+      .map(([name, settings]) => [name, providerSettings(settings)]);
     return {
       ...camelKeys<object>({
         defaultModel: this.#defaultModel,
@@ -114,6 +114,11 @@ export class Converter {
   #paths(paths: string[] | undefined): string[] | undefined {
     return paths?.map((path) => absolute(this.#dir, path));
   }
+}
+
+function providerSettings(entry: ProviderEntry): ProviderSettings {
+  const prices = Object.entries(entry.prices ?? {}).map(([model, price]) => [model, camelKeys(price)]);
+  return camelKeys({ ...entry, prices: entry.prices && Object.fromEntries(prices) });
 }
 
 /** Renames one level of our own keys, and drops those without a value. What lies below may be the user's. */

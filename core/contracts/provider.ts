@@ -58,7 +58,7 @@ export interface ModelReply {
   readonly text: string;
   /** The model's thinking, where it shows any. */
   readonly thinking?: string;
-  /** An id may be empty or used before: the agent mends those. */
+  /** An id may be empty or used before: the agent mends those. A call that was cut off is `malformed`. */
   readonly toolCalls: readonly ToolCall[];
   /** Calls run only after `end_turn`. */
   readonly stopReason: "end_turn" | "max_tokens" | "refusal";
@@ -82,6 +82,8 @@ export interface ReplyStream {
   alive(): void;
   /** The pieces so far are void, and another attempt follows. */
   retrying(error: Failure, delayMs: number): void;
+  /** Tells the user something that does not stop the reply. Troupe gives this to every provider. */
+  warn?(message: string): void;
 }
 
 /** What is known about a model without calling it. */
@@ -118,11 +120,15 @@ export interface ProviderSettings {
   readonly headers?: Readonly<Record<string, string>>;
   /** The variable that holds the key. A declared host without it gets no key. */
   readonly apiKeyEnv?: string;
+  /** Gives a bearer token, in place of a key. It is called before each request, so it caches what is slow. */
+  readonly getToken?: () => string | Promise<string>;
+  /** Sends the requests, in place of the runtime's `fetch`. */
+  readonly fetch?: (url: string, init: RequestInit) => Promise<Response>;
   /** The protocol. Default: `chat`. */
   readonly api?: "chat" | "responses" | "anthropic" | "gemini";
   /** For one call, its retries included. Default: 600,000. */
   readonly timeoutMs?: number;
-  /** The longest silence in a stream. Default: 120,000. */
+  /** The longest silence in a stream. Default: 300,000, and no limit from a reasoning effort of `high`. */
   readonly idleTimeoutMs?: number;
   /** Default: 2. */
   readonly maxRetries?: number;
@@ -132,6 +138,22 @@ export interface ProviderSettings {
   readonly requestsPerMinute?: number;
   /** Tokens in a minute. */
   readonly tokensPerMinute?: number;
-  /** Dollars per million tokens, by model. */
-  readonly prices?: Readonly<Record<string, { readonly input: number; readonly output: number }>>;
+  /** Prices, by model. */
+  readonly prices?: Readonly<Record<string, ModelPrices>>;
+  /** Context windows in tokens, by model. */
+  readonly windows?: Readonly<Record<string, number>>;
+}
+
+/** What a model costs. */
+export interface ModelPrices {
+  /** Dollars per million input tokens. */
+  readonly input: number;
+  /** Dollars per million output tokens. */
+  readonly output: number;
+  /** Dollars per million tokens read from a cache. Default: `input`. */
+  readonly cachedInput?: number;
+  /** Dollars per million tokens written to a cache. Default: `input`. */
+  readonly cacheWrite?: number;
+  /** Dollars per thousand hosted searches. Default: the catalogue's fee, or else 10. */
+  readonly webSearch?: number;
 }

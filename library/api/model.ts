@@ -1,11 +1,17 @@
 import { Conversation } from "../../actors/agent/conversation.ts";
 import { specOf } from "../../actors/agent/toolbox.ts";
 import { Notifier } from "../../core/util/notifier.ts";
-import type { ModelReply, ModelSpec, ReplyStream } from "../../core/contracts/provider.ts";
+import type {
+  ModelReply,
+  ModelRequest,
+  ModelSettings,
+  ModelSpec,
+  ReplyStream,
+} from "../../core/contracts/provider.ts";
 import type { Tool } from "../../core/contracts/tool.ts";
 import { LLMProviderError, messageOf } from "../../core/data/errors.ts";
-import type { MessageInit } from "../../core/data/message.ts";
-import { outputAllowance } from "../../core/team/models.ts";
+import type { Message, MessageInit } from "../../core/data/message.ts";
+import { estimateInputTokens, outputAllowance } from "../../core/team/models.ts";
 import { State } from "../../core/data/state.ts";
 import type { Team } from "../../core/team/team.ts";
 import { LONGEST_DELAY_MS } from "../../core/util/time.ts";
@@ -28,6 +34,16 @@ export interface BareModel {
   stream(prompt: string | readonly MessageInit[], options?: CompleteOptions): AsyncIterable<string>;
 }
 
+/** A forced call holds until the model is shown a result. */
+function toolChoiceOf(
+  { toolChoice = "auto" }: ModelSettings,
+  messages: readonly Message[],
+): ModelRequest["toolChoice"] {
+  if (toolChoice === "none") return toolChoice;
+  if (toolChoice === "auto" || messages.at(-1)?.role === "tool") return undefined;
+  return toolChoice === "required" ? toolChoice : { name: toolChoice };
+}
+
 export function bareModel(team: Team, spec: ModelSpec): BareModel {
   const { provider, name, settings } = team.model(spec);
 
@@ -42,14 +58,22 @@ export function bareModel(team: Team, spec: ModelSpec): BareModel {
       new State(),
     );
     const conversation = new Conversation("", state).catchUp(state);
-    const reply = await provider.stream({
+    const request = {
       model: name,
       system: [system, ...conversation.notices].filter(Boolean).join("\n\n"),
       messages: conversation.messages,
       tools: tools.map((tool) => specOf(tool as Tool)),
-      maxTokens: outputAllowance(settings),
+      toolChoice: toolChoiceOf(settings, conversation.messages),
+      maxTokens: 0,
       settings,
-    }, { signal, text() {}, thinking() {}, alive() {}, retrying() {}, ...listeners }).catch((error) => {
+    };
+    const maxTokens = outputAllowance(
+      settings,
+      await provider.describe?.(name),
+      estimateInputTokens(request),
+    );
+    const stream = { signal, text() {}, thinking() {}, alive() {}, retrying() {}, ...listeners };
+    const reply = await provider.stream({ ...request, maxTokens }, stream).catch((error) => {
       const safe = team.secrets.redact(messageOf(error));
       throw safe === messageOf(error) ? error : new LLMProviderError(safe, { ...error });
     });

@@ -19,7 +19,7 @@ export interface ModelProfile {
   readonly topP: number;
   /** Default: null. */
   readonly topK: number | null;
-  /** Default: 4,096. */
+  /** As written, or else 4,096: the least that a reply is given. */
   readonly maxTokens: number;
   /** As written. */
   readonly extraParams: JsonObject;

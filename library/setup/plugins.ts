@@ -8,6 +8,7 @@ import { memory } from "../../plugins/memory/mod.ts";
 import { skills } from "../../plugins/skills/mod.ts";
 import { builtinTools } from "../../plugins/tools/mod.ts";
 import { builtinProviders } from "../../providers/mod.ts";
+import { webSearch } from "../../providers/web_search.ts";
 import { checkPlugin } from "./plugin_check.ts";
 
 /** Installs the built-in plugins, the config's and those given, in that order. One that fails is a problem. */
@@ -30,7 +31,7 @@ export async function installPlugins(
   }
 
   team.use({ name: "providers", providers: builtinProviders(providers, host) });
-  for (const source of [builtinTools, skills, memory, knowledge]) {
+  for (const source of [builtinTools, skills, memory, knowledge, webSearch]) {
     await install(source, "the built-in tools", ["tool_settings"]);
   }
   team.use(googleAdk(host, providers));

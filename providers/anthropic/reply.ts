@@ -2,12 +2,16 @@ import type {
   MessageDeltaUsage,
   RawContentBlockDelta,
   RawMessageStreamEvent,
+  TextCitation,
 } from "@anthropic-ai/sdk/resources/messages";
 import type { ModelReply, ModelRequest, ReplyStream } from "../../core/contracts/provider.ts";
+import { LLMProviderError } from "../../core/data/errors.ts";
+import type { JsonObject } from "../../core/util/json.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { Draft, type DraftCall } from "../wire/draft.ts";
 import type { EventReader } from "../wire/events.ts";
 import { parseJson } from "../wire/json.ts";
+import type { Slot } from "../wire/layout.ts";
 
 type Block = {
   type: string;
@@ -17,11 +21,13 @@ type Block = {
   text?: string;
   thinking?: string;
   signature?: string;
+  citations?: TextCitation[] | null;
 };
 
 interface OpenBlock {
   readonly block: Block;
   readonly call?: DraftCall;
+  readonly text?: Slot;
   json: string;
 }
 
@@ -29,13 +35,13 @@ const STOP_REASONS: Record<string, ModelReply["stopReason"]> = {
   max_tokens: "max_tokens",
   model_context_window_exceeded: "max_tokens",
   refusal: "refusal",
-  schema_enforcement_failed: "refusal",
 };
 
 /** Reads one reply, which takes several streams where the turn is paused. */
 export class MessagesReader implements EventReader<RawMessageStreamEvent> {
   /** Every block so far, as the API would take it back. */
   readonly blocks: Block[] = [];
+  readonly #provider: string;
   readonly #draft: Draft;
   readonly #open = new Map<number, OpenBlock>();
   /** One for each stream. */
@@ -43,6 +49,7 @@ export class MessagesReader implements EventReader<RawMessageStreamEvent> {
   #reason: string | null = null;
 
   constructor(endpoint: Endpoint, request: ModelRequest, stream: ReplyStream) {
+    this.#provider = endpoint.provider;
     this.#draft = new Draft(endpoint, request, stream);
   }
 
@@ -77,27 +84,38 @@ export class MessagesReader implements EventReader<RawMessageStreamEvent> {
   }
 
   finish(seal: () => string): ModelReply {
-    const total = (key: keyof MessageDeltaUsage): number =>
-      this.#usages.reduce((sum, usage) => sum + Number(usage[key] ?? 0), 0);
-    const cachedTokens = total("cache_read_input_tokens");
-    const cacheWriteTokens = total("cache_creation_input_tokens");
-    const inputTokens = total("input_tokens") + cachedTokens + cacheWriteTokens;
-    const outputTokens = total("output_tokens");
+    if (this.#reason === "schema_enforcement_failed") {
+      const message = `${this.#provider} could not keep the reply to its schema.`;
+      throw new LLMProviderError(message, { code: "provider_rejected", retryable: true });
+    }
+    const total = (count: (usage: Partial<MessageDeltaUsage>) => number | null | undefined): number =>
+      this.#usages.reduce((sum, usage) => sum + (count(usage) ?? 0), 0);
+    const cachedTokens = total((usage) => usage.cache_read_input_tokens);
+    const cacheWriteTokens = total((usage) => usage.cache_creation_input_tokens);
+    const inputTokens = total((usage) => usage.input_tokens) + cachedTokens + cacheWriteTokens;
+    const outputTokens = total((usage) => usage.output_tokens);
     if (inputTokens + outputTokens) {
-      this.#draft.usage = { inputTokens, outputTokens, cachedTokens, cacheWriteTokens };
+      this.#draft.usage = {
+        inputTokens,
+        outputTokens,
+        cachedTokens,
+        cacheWriteTokens,
+        reasoningTokens: total((usage) => usage.output_tokens_details?.thinking_tokens),
+        webSearches: total((usage) => usage.server_tool_use?.web_search_requests),
+      };
     }
     return this.#draft.finish(seal);
   }
 
   #start(index: number, block: Block): void {
     const draft = this.#draft;
-    let call;
-    if (block.type === "tool_use") call = draft.call(block.id, block.name);
-    else if (block.type === "text") draft.say(block.text);
-    else draft.keep(block);
+    const call = block.type === "tool_use" ? draft.call(block.id, block.name) : undefined;
+    const text = block.type === "text" ? draft.openText() : undefined;
+    if (text) draft.say(block.text);
+    else if (!call) draft.keep(block);
     draft.think(block.thinking);
     this.blocks.push(block);
-    this.#open.set(index, { block, call, json: "" });
+    this.#open.set(index, { block, call, text, json: "" });
   }
 
   #extend(open: OpenBlock | undefined, delta: RawContentBlockDelta): void {
@@ -108,6 +126,7 @@ export class MessagesReader implements EventReader<RawMessageStreamEvent> {
     if (delta.type === "text_delta") block.text = (block.text ?? "") + delta.text;
     else if (delta.type === "thinking_delta") block.thinking = (block.thinking ?? "") + delta.thinking;
     else if (delta.type === "signature_delta") block.signature = delta.signature;
+    else if (delta.type === "citations_delta") (block.citations ??= []).push(delta.citation);
     else if (delta.type === "input_json_delta") {
       open.json += delta.partial_json;
       if (call) call.json = open.json;
@@ -115,7 +134,14 @@ export class MessagesReader implements EventReader<RawMessageStreamEvent> {
   }
 
   #stop(open: OpenBlock | undefined): void {
-    if (open?.json) open.block.input = parseJson(open.json) ?? {};
-    else if (open?.call) open.call.json = JSON.stringify(open.block.input ??= {});
+    if (!open) return;
+    const { block, call, text, json } = open;
+    if (json) block.input = parseJson(json) ?? {};
+    else if (call && Object.keys(block.input ??= {}).length) call.json = JSON.stringify(block.input);
+    if (!text || !block.citations?.length) return;
+    text.vendor = { citations: block.citations as unknown as JsonObject[] };
+    for (const citation of block.citations) {
+      if ("url" in citation) this.#draft.cite(citation.url, citation.title, citation.cited_text);
+    }
   }
 }

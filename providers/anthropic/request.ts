@@ -1,13 +1,13 @@
 import type { ModelRequest } from "../../core/contracts/provider.ts";
 import { digest } from "../../core/util/digest.ts";
 import type { Part } from "../../core/data/message.ts";
-import { thinkingBudget } from "../../core/team/models.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { historyWriter, nonBlank } from "../wire/history.ts";
 import { type Fields, items, joinItems, merge, writeBody } from "../wire/json.ts";
 import { type Piece, piecesOf } from "../wire/layout.ts";
-import { effortFor, passedThrough, sampling } from "../wire/settings.ts";
+import { budgetOf, effortOf, passedThrough, sampling } from "../wire/settings.ts";
 import { toolWriter, wireName } from "../wire/tools.ts";
+import { searchOf } from "../web_search.ts";
 import { formatFor } from "./format.ts";
 import { withoutStaleThinking } from "./seal.ts";
 
@@ -38,7 +38,7 @@ export function messagesWriter(endpoint: Endpoint): (request: ModelRequest, paus
 
   return (request, paused) => {
     const { system, tools, toolChoice, outputSchema, maxTokens, settings } = request;
-    const { thinking, effort } = thinkingFor(endpoint, thinkingBudget(settings), maxTokens);
+    const { thinking, effort } = thinkingFor(endpoint, request);
     const format = outputSchema && formatFor(outputSchema) || undefined;
     // The mark on the system prompt is shared by all conversations. The outer one moves with this one.
     const cache_control = settings.extraParams?.prompt_caching ? { type: "ephemeral" } : undefined;
@@ -51,26 +51,39 @@ export function messagesWriter(endpoint: Endpoint): (request: ModelRequest, paus
       ...sampling(endpoint, settings, REFUSED),
       thinking,
       output_config: effort || format ? { effort, format } : undefined,
-      tool_choice: toolChoice && tools.length ? { type: toolChoice } : undefined,
+      tool_choice: toolChoice && tools.length ? choiceOf(toolChoice) : undefined,
     };
     const history = writeHistory(withoutStaleThinking(request, endpoint));
     const begun = paused.filter(({ type, text }) => type !== "text" || String(text).trim());
     return writeBody(merge(fields, passedThrough(settings)), {
-      tools: writeTools(tools),
+      tools: joinItems(writeTools(tools), searchTool(request)),
       messages: joinItems(history, begun.length ? items([{ role: "assistant", content: begun }]) : ""),
     });
   };
 }
 
+function choiceOf(choice: NonNullable<ModelRequest["toolChoice"]>): Fields {
+  if (typeof choice === "object") return { type: "tool", name: wireName(choice.name) };
+  return { type: choice === "required" ? "any" : "none" };
+}
+
+function searchTool({ tools }: ModelRequest): string {
+  const search = searchOf(tools);
+  return search ? items([{ type: "web_search_20250305", name: "web_search", ...search }]) : "";
+}
+
 function thinkingFor(
   endpoint: Endpoint,
-  budget: number,
-  maxTokens: number,
+  { settings, maxTokens }: ModelRequest,
 ): { thinking?: Fields; effort?: string } {
-  if (!budget) return {};
+  const effort = effortOf(settings);
+  if (!effort) return {};
+  if (effort === "off") return { thinking: { type: "disabled" } };
   if (versionOf(endpoint.model) > 4.6) {
-    return { thinking: { type: "adaptive", display: "summarized" }, effort: effortFor(budget) };
+    const thinking = { type: "adaptive", display: "summarized" };
+    return { thinking, effort: effort === "minimal" ? "low" : effort };
   }
+  const budget = budgetOf(settings);
   if (maxTokens <= SMALLEST_BUDGET) {
     endpoint.warn(`${endpoint.model} cannot think in ${maxTokens} tokens: raise max_tokens above 1024.`);
     return {};
@@ -94,7 +107,7 @@ function block(part: Part): Fields {
 
 function assistantBlock(piece: Piece): Fields {
   if (piece.kind === "opaque") return piece.vendor;
-  if (piece.kind === "text") return { type: "text", text: piece.text };
+  if (piece.kind === "text") return { type: "text", text: piece.text, ...piece.vendor };
   const { id, name, arguments: input } = piece.call;
   return { type: "tool_use", id: wireId(id), name: wireName(name), input };
 }

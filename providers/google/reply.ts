@@ -1,10 +1,11 @@
-import type { GenerateContentResponse, Part } from "@google/genai";
+import type { GenerateContentResponse, GroundingMetadata, Part } from "@google/genai";
 import type { ModelReply, ModelRequest, ReplyStream } from "../../core/contracts/provider.ts";
 import { LLMProviderError } from "../../core/data/errors.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { FumbledCallError, shorten } from "../failure.ts";
 import { Draft } from "../wire/draft.ts";
 import type { ReplyReader } from "../wire/protocol.ts";
+import { isBeforeThree } from "./request.ts";
 
 const BLOCKED = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED_CONTENT|SPII|MODEL_ARMOR|ESCALATION/;
 /** Slips of the model, which it seldom makes twice. */
@@ -12,10 +13,13 @@ const SLIPS = ["MALFORMED_RESPONSE", "UNEXPECTED_TOOL_CALL"];
 
 export class GeminiReader implements ReplyReader<GenerateContentResponse> {
   readonly #provider: string;
+  readonly #model: string;
   readonly #draft: Draft;
+  readonly #queries = new Set<string>();
 
   constructor(endpoint: Endpoint, request: ModelRequest, stream: ReplyStream) {
     this.#provider = endpoint.provider;
+    this.#model = endpoint.model;
     this.#draft = new Draft(endpoint, request, stream);
   }
 
@@ -26,18 +30,35 @@ export class GeminiReader implements ReplyReader<GenerateContentResponse> {
         inputTokens: usage.promptTokenCount + (usage.toolUsePromptTokenCount ?? 0),
         outputTokens: (usage.candidatesTokenCount ?? 0) + (usage.thoughtsTokenCount ?? 0),
         cachedTokens: usage.cachedContentTokenCount ?? 0,
+        reasoningTokens: usage.thoughtsTokenCount,
       };
     }
     const candidate = candidates?.[0];
     if (!candidate && promptFeedback?.blockReason) draft.stopReason = "refusal";
     for (const part of candidate?.content?.parts ?? []) this.#takePart(part);
+    if (candidate?.groundingMetadata) this.#takeGrounding(candidate.groundingMetadata);
     if (candidate?.finishReason) {
       draft.stopReason = this.#stopReason(candidate.finishReason, candidate.finishMessage);
     }
   }
 
   finish(): ModelReply {
-    return this.#draft.finish();
+    const draft = this.#draft;
+    // Gemini 3 charges for each query, and the older models for each reply that searched.
+    const webSearches = Math.min(this.#queries.size, isBeforeThree(this.#model) ? 1 : Infinity);
+    draft.usage &&= { ...draft.usage, webSearches };
+    return draft.finish();
+  }
+
+  #takeGrounding(
+    { webSearchQueries = [], groundingChunks = [], groundingSupports = [] }: GroundingMetadata,
+  ): void {
+    for (const query of webSearchQueries) if (query) this.#queries.add(query);
+    groundingChunks.forEach(({ web }, index) => {
+      const supports = groundingSupports.filter((each) => each.groundingChunkIndices?.includes(index));
+      if (!supports.length) this.#draft.cite(web?.uri, web?.title);
+      for (const { segment } of supports) this.#draft.cite(web?.uri, web?.title, segment?.text);
+    });
   }
 
   #takePart(part: Part): void {
@@ -49,6 +70,11 @@ export class GeminiReader implements ReplyReader<GenerateContentResponse> {
       draft.call(id, name, JSON.stringify(args), id ? { id, ...signed } : signed);
       return;
     }
+    if (part.toolCall || part.toolResponse || part.executableCode || part.codeExecutionResult) {
+      return draft.keep(part);
+    }
+    const file = part.inlineData ?? part.fileData;
+    if (file) return thought ? undefined : draft.sayFile(file.mimeType);
     if (thought) draft.think(text);
     else draft.say(text);
     if (!signed) return;

@@ -1,12 +1,12 @@
-import type { ModelRequest } from "../../core/contracts/provider.ts";
+import type { ModelRequest, ModelSettings } from "../../core/contracts/provider.ts";
 import { type Message, type Part, textOf } from "../../core/data/message.ts";
-import { thinkingBudget } from "../../core/team/models.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { callIndex, historyWriter, nonBlank } from "../wire/history.ts";
-import { type Fields, merge, writeBody } from "../wire/json.ts";
+import { type Fields, joinItems, merge, writeBody } from "../wire/json.ts";
 import { piecesOf } from "../wire/layout.ts";
-import { effortFor, passedThrough, sampling } from "../wire/settings.ts";
+import { budgetOf, effortOf, passedThrough, sampling } from "../wire/settings.ts";
 import { toolWriter, wireName } from "../wire/tools.ts";
+import { cannotSearch, searchOf } from "../web_search.ts";
 
 /** Stands in for the signature on a call that this model did not make. */
 const UNSIGNED = "skip_thought_signature_validator";
@@ -25,8 +25,12 @@ const OUTER_KEYS = new Set([
 
 const writeTools = toolWriter(({ parameters, ...tool }) => ({ ...tool, parametersJsonSchema: parameters }));
 
+export function isBeforeThree(model: string): boolean {
+  return /gemini-[12]\b/.test(model);
+}
+
 export function geminiWriter(endpoint: Endpoint): (request: ModelRequest) => string {
-  const beforeThree = /gemini-[12]\b/.test(endpoint.model);
+  const beforeThree = isBeforeThree(endpoint.model);
   const writeHistory = historyWriter({
     user: (content) => ({ role: "user", parts: nonBlank(content).map(part) }),
     assistant: (message) => modelTurn(message, endpoint),
@@ -37,22 +41,26 @@ export function geminiWriter(endpoint: Endpoint): (request: ModelRequest) => str
 
   return ({ system, messages, tools, toolChoice, outputSchema, maxTokens, settings }) => {
     const { temperature, top_p, top_k, stop_sequences } = sampling(endpoint, settings, []);
-    const budget = thinkingBudget(settings);
-    const amount = beforeThree
-      ? { thinkingBudget: budget }
-      : { thinkingLevel: effortFor(budget).toUpperCase() };
+    const functions = writeTools(tools);
+    const searches = maySearch(endpoint, tools, toolChoice);
     // The older models refuse a schema for the answer beside tools.
     const takesSchema = outputSchema && !(beforeThree && tools.length);
     let fields: Fields = {
       systemInstruction: system ? { parts: [{ text: system }] } : undefined,
-      toolConfig: toolChoice && tools.length ? { functionCallingConfig: { mode: "NONE" } } : undefined,
+      toolConfig: functions && (toolChoice || searches)
+        ? {
+          functionCallingConfig: toolChoice && choiceOf(toolChoice),
+          // Google AI takes its own tools beside functions only where it may show their calls.
+          includeServerSideToolInvocations: (searches && !endpoint.gcp) || undefined,
+        }
+        : undefined,
       generationConfig: {
         maxOutputTokens: maxTokens,
         temperature,
         topP: top_p,
         topK: top_k,
         stopSequences: stop_sequences,
-        thinkingConfig: budget ? { includeThoughts: true, ...amount } : undefined,
+        thinkingConfig: thinkingConfig(settings, beforeThree),
         ...takesSchema && { responseMimeType: "application/json", responseJsonSchema: outputSchema },
       },
     };
@@ -62,10 +70,43 @@ export function geminiWriter(endpoint: Endpoint): (request: ModelRequest) => str
       fields = merge(fields, OUTER_KEYS.has(key) ? { [key]: value } : { generationConfig: { [key]: value } });
     }
     return writeBody(fields, {
-      tools: tools.length ? `{"functionDeclarations":[${writeTools(tools)}]}` : "",
+      tools: joinItems(
+        functions && `{"functionDeclarations":[${functions}]}`,
+        searches ? '{"googleSearch":{}}' : "",
+      ),
       contents: writeHistory(messages),
     });
   };
+}
+
+function thinkingConfig(settings: ModelSettings, takesBudget: boolean): Fields | undefined {
+  const effort = effortOf(settings);
+  if (!effort) return undefined;
+  if (effort === "off") return { thinkingBudget: 0 };
+  if (takesBudget) return { includeThoughts: true, thinkingBudget: budgetOf(settings) };
+  return { includeThoughts: true, thinkingLevel: effort === "max" ? "XHIGH" : effort.toUpperCase() };
+}
+
+function choiceOf(choice: NonNullable<ModelRequest["toolChoice"]>): Fields {
+  if (typeof choice === "object") return { mode: "ANY", allowedFunctionNames: [wireName(choice.name)] };
+  return { mode: choice === "required" ? "ANY" : "NONE" };
+}
+
+/** Google Search takes none of the tool's settings, and the model cannot be made to use it. */
+function maySearch(
+  endpoint: Endpoint,
+  tools: ModelRequest["tools"],
+  choice: ModelRequest["toolChoice"],
+): boolean {
+  const search = searchOf(tools);
+  if (!search || choice === "none") return false;
+  const [setting] = Object.keys(search);
+  if (setting) throw cannotSearch(endpoint, `Gemini does not take its setting ${setting}`);
+  const forced = typeof choice === "object" ? tools.filter(({ name }) => name === choice.name) : tools;
+  if (choice && forced.every(({ hosted }) => hosted)) {
+    throw cannotSearch(endpoint, "tool_choice cannot force it on Gemini");
+  }
+  return true;
 }
 
 function part(part: Part): Fields {

@@ -6,6 +6,7 @@ import { refusal } from "../failure.ts";
 import { Draft, type DraftCall } from "../wire/draft.ts";
 import { parseJson } from "../wire/json.ts";
 import type { ReplyReader } from "../wire/protocol.ts";
+import { ThinkTags } from "../wire/think_tags.ts";
 
 // The SDK's types describe OpenAI. These describe what the other hosts send as well.
 interface Chunk {
@@ -20,6 +21,7 @@ interface Delta {
   reasoning_content?: string | null;
   reasoning_details?: ReasoningDetail[] | null;
   tool_calls?: CallDelta[] | null;
+  images?: unknown[] | null;
 }
 
 interface ContentChunk {
@@ -51,6 +53,7 @@ const FAILED = /error|abort|insufficient_system_resource/;
 export class ChatReader implements ReplyReader<Chunk> {
   readonly #provider: string;
   readonly #draft: Draft;
+  readonly #content: ThinkTags;
   readonly #indexes = new Map<DraftCall, CallDelta["index"]>();
   /** Under the names that this host used, which are the ones it accepts back. */
   readonly #reasoning: Pick<Delta, "reasoning" | "reasoning_content" | "reasoning_details"> = {};
@@ -59,6 +62,7 @@ export class ChatReader implements ReplyReader<Chunk> {
   constructor(endpoint: Endpoint, request: ModelRequest, stream: ReplyStream) {
     this.#provider = endpoint.provider;
     this.#draft = new Draft(endpoint, request, stream);
+    this.#content = new ThinkTags(this.#draft);
   }
 
   take({ choices, usage }: Chunk): void {
@@ -69,12 +73,14 @@ export class ChatReader implements ReplyReader<Chunk> {
         // Some hosts count reasoning only in the total, though it is billed as output.
         outputTokens: Math.max(usage.completion_tokens ?? 0, (usage.total_tokens ?? 0) - inputTokens),
         cachedTokens: usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? 0,
-        cacheWriteTokens: usage.prompt_tokens_details?.cache_write_tokens ?? 0,
+        cacheWriteTokens: usage.prompt_tokens_details?.cache_write_tokens,
+        reasoningTokens: usage.completion_tokens_details?.reasoning_tokens,
       };
     }
     const choice = choices?.[0];
     if (!choice) return;
     if (choice.delta) this.#takeDelta(choice.delta);
+    if (choice.delta?.images?.length) this.#draft.sayFile("image");
     const reason = choice.finish_reason;
     if (choice.error || (reason && FAILED.test(reason))) {
       throw refusal(this.#provider, choice.error ?? { message: `the reply ended with "${reason}"` });
@@ -83,7 +89,8 @@ export class ChatReader implements ReplyReader<Chunk> {
   }
 
   finish(): ModelReply {
-    const vendor = this.#reasoning as JsonObject;
+    const think = this.#content.end();
+    const vendor = { ...this.#reasoning, ...think && { think } } as JsonObject;
     if (Object.keys(vendor).length) this.#draft.slots.unshift({ kind: "opaque", vendor });
     return this.#draft.finish();
   }
@@ -95,7 +102,7 @@ export class ChatReader implements ReplyReader<Chunk> {
     reasoning_details?.forEach((detail) => addDetail(kept.reasoning_details ??= [], detail));
     this.#draft.think(reasoning_content || reasoning);
 
-    if (!Array.isArray(content)) this.#draft.say(content);
+    if (!Array.isArray(content)) this.#content.write(content);
     else {
       for (const { text, thinking } of content) {
         thinking?.forEach((thought) => this.#draft.think(thought.text));

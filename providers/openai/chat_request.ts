@@ -1,14 +1,22 @@
 import type { ModelRequest } from "../../core/contracts/provider.ts";
 import { digest } from "../../core/util/digest.ts";
 import { type Message, type Part, textOf } from "../../core/data/message.ts";
-import { thinkingBudget } from "../../core/team/models.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { dataUrl, historyWriter } from "../wire/history.ts";
 import { type Fields, items, joinItems, merge, stringify, writeBody } from "../wire/json.ts";
 import { piecesOf } from "../wire/layout.ts";
-import { effortFor, passedThrough, sampling } from "../wire/settings.ts";
+import { type Effort, effortOf, passedThrough, sampling } from "../wire/settings.ts";
 import { toolWriter, wireName } from "../wire/tools.ts";
+import { cannotSearch, searchOf } from "../web_search.ts";
 import { reasons } from "./client.ts";
+
+/** The hosts that have their own switch for thinking. */
+const THINKING_OFF = new Map<string, Fields>([
+  ["dashscope", { enable_thinking: false }],
+  ["deepseek", { thinking: { type: "disabled" } }],
+  ["moonshot", { thinking: { type: "disabled" } }],
+  ["zai", { thinking: { type: "disabled" } }],
+]);
 
 const writeTools = toolWriter((tool) => ({ type: "function", function: tool }));
 
@@ -34,7 +42,7 @@ export function chatWriter(endpoint: Endpoint): (request: ModelRequest) => strin
 
   return ({ system, messages, tools, toolChoice, outputSchema, maxTokens, settings }) => {
     const { stop_sequences: stop, ...sampled } = sampling(endpoint, settings, refused);
-    const budget = thinkingBudget(settings);
+    if (searchOf(tools)) throw cannotSearch(endpoint, "Chat Completions has no hosted search");
     // On other hosts, a schema for the answer keeps the model from calling its tools.
     const takesSchema = outputSchema?.type === "object" && provider !== "deepseek" &&
       (openai || !tools.length);
@@ -45,8 +53,8 @@ export function chatWriter(endpoint: Endpoint): (request: ModelRequest) => strin
       [openai ? "max_completion_tokens" : "max_tokens"]: maxTokens,
       ...sampled,
       stop,
-      reasoning_effort: budget ? effortFor(budget) : undefined,
-      tool_choice: tools.length ? toolChoice : undefined,
+      ...thinkingFields(provider, effortOf(settings)),
+      tool_choice: tools.length ? choiceOf(toolChoice) : undefined,
       response_format: takesSchema
         ? { type: "json_schema", json_schema: { name: "answer", schema: outputSchema, strict: false } }
         : undefined,
@@ -57,6 +65,17 @@ export function chatWriter(endpoint: Endpoint): (request: ModelRequest) => strin
       messages: joinItems(opening, writeHistory(messages)),
     });
   };
+}
+
+function thinkingFields(provider: string, effort: Effort | undefined): Fields {
+  if (effort !== "off") return { reasoning_effort: effort };
+  return THINKING_OFF.get(provider) ?? { reasoning_effort: "none" };
+}
+
+function choiceOf(choice: ModelRequest["toolChoice"]): unknown {
+  return typeof choice === "object"
+    ? { type: "function", function: { name: wireName(choice.name) } }
+    : choice;
 }
 
 /** The `openai` prefix is often pointed at another host, which then serves other models. */
@@ -80,13 +99,14 @@ function assistant(message: Message, endpoint: Endpoint): Fields[] {
     function: { name: wireName(call.name), arguments: stringify(call.arguments) },
     ...vendor,
   }));
+  const { think, ...reasoning } = pieces.find(({ kind }) => kind === "opaque")?.vendor ?? {};
   return [{
     role: "assistant",
-    content: textOf(message.content) || null,
+    content: (think ? `<think>${think}</think>\n\n` : "") + textOf(message.content) || null,
     tool_calls: calls.length ? calls : undefined,
     // DeepSeek wants the field even on the calls that another model made.
     reasoning_content: endpoint.provider === "deepseek" && calls.length ? "" : undefined,
-    ...pieces.find(({ kind }) => kind === "opaque")?.vendor,
+    ...reasoning,
   }];
 }
 

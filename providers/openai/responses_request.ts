@@ -1,13 +1,13 @@
 import type { ModelRequest } from "../../core/contracts/provider.ts";
 import { digest } from "../../core/util/digest.ts";
 import type { Content, Part } from "../../core/data/message.ts";
-import { thinkingBudget } from "../../core/team/models.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { dataUrl, historyWriter } from "../wire/history.ts";
-import { type Fields, merge, stringify, writeBody } from "../wire/json.ts";
+import { type Fields, items, joinItems, merge, stringify, writeBody } from "../wire/json.ts";
 import { type Piece, piecesOf } from "../wire/layout.ts";
-import { effortFor, passedThrough, sampling } from "../wire/settings.ts";
+import { effortOf, passedThrough, sampling } from "../wire/settings.ts";
 import { toolWriter, wireName } from "../wire/tools.ts";
+import { cannotSearch, searchOf, type SearchSettings } from "../web_search.ts";
 import { reasons } from "./client.ts";
 
 const FEWEST_OUTPUT_TOKENS = 16;
@@ -31,7 +31,8 @@ export function responsesWriter(endpoint: Endpoint): (request: ModelRequest) => 
   });
 
   return ({ system, messages, tools, toolChoice, outputSchema, maxTokens, settings }) => {
-    const budget = thinkingBudget(settings);
+    const effort = effortOf(settings);
+    const search = searchOf(tools);
     const fields = {
       model,
       stream: true,
@@ -40,17 +41,32 @@ export function responsesWriter(endpoint: Endpoint): (request: ModelRequest) => 
       instructions: system || undefined,
       max_output_tokens: Math.max(maxTokens, FEWEST_OUTPUT_TOKENS),
       ...sampling(endpoint, settings, refused),
-      reasoning: budget ? { effort: effortFor(budget), summary: "auto" } : undefined,
-      tool_choice: tools.length ? toolChoice : undefined,
+      reasoning: effort === "off" ? { effort: "none" } : effort && { effort, summary: "auto" },
+      tool_choice: tools.length ? choiceOf(toolChoice, tools) : undefined,
+      max_tool_calls: search?.max_uses,
       text: outputSchema?.type === "object"
         ? { format: { type: "json_schema", name: "answer", schema: outputSchema, strict: false } }
         : undefined,
     };
     return writeBody(merge(fields, passedThrough(settings)), {
-      tools: writeTools(tools),
+      tools: joinItems(writeTools(tools), search ? searchTool(endpoint, search) : ""),
       input: writeHistory(messages),
     });
   };
+}
+
+function choiceOf(choice: ModelRequest["toolChoice"], tools: ModelRequest["tools"]): unknown {
+  if (typeof choice !== "object") return choice;
+  const hosted = tools.find(({ name }) => name === choice.name)?.hosted;
+  return hosted ? { type: hosted.type } : { type: "function", name: wireName(choice.name) };
+}
+
+function searchTool(
+  endpoint: Endpoint,
+  { allowed_domains, blocked_domains, user_location }: SearchSettings,
+): string {
+  if (blocked_domains) throw cannotSearch(endpoint, "Responses does not take its setting blocked_domains");
+  return items([{ type: "web_search", filters: allowed_domains && { allowed_domains }, user_location }]);
 }
 
 function input(content: Content): string | Fields[] {

@@ -18,6 +18,7 @@ export async function attempt(
   request: ModelRequest,
   outer: ReplyStream,
   { leftMs, timeoutMs, idleTimeoutMs }: Patience,
+  warn: (message: string) => void,
 ): Promise<ModelReply> {
   outer.signal.throwIfAborted();
   const outcome = Promise.withResolvers<ModelReply>();
@@ -60,6 +61,7 @@ export async function attempt(
     thinking: (piece) => void (heard() && outer.thinking(piece)),
     alive: () => void (heard() && outer.alive()),
     retrying: (error, delayMs) => void (heard() && outer.retrying(error, delayMs)),
+    warn,
   };
   // Being async, this also catches a provider that throws before it has a promise to reject.
   (async () => outcome.resolve(await provider.stream(request, inner)))().catch(outcome.reject);

@@ -1,6 +1,6 @@
 import { Timeout } from "../../core/util/timeout.ts";
 import type { ModelRequest, ProviderSettings } from "../../core/contracts/provider.ts";
-import { estimateInputTokens } from "../../core/team/models.ts";
+import { estimateInputTokens, leastOutputAllowance } from "../../core/team/models.ts";
 import type { TokenUsage } from "../../core/data/result.ts";
 
 /** Ends a call. Its usage, where it has any, replaces the guess that admitted it. */
@@ -18,6 +18,11 @@ export function limiterFor(settings: ProviderSettings): Limiter | undefined {
   if (!(settings.maxConcurrency || settings.requestsPerMinute || settings.tokensPerMinute)) return undefined;
   if (!limiters.has(settings)) limiters.set(settings, new Limiter(settings));
   return limiters.get(settings);
+}
+
+/** Few replies use the room that an unwritten `max_tokens` leaves, and holding it all would let few calls in. */
+function guessTokens(request: ModelRequest): number {
+  return estimateInputTokens(request) + Math.min(request.maxTokens, leastOutputAllowance(request.settings));
 }
 
 /** Admits calls in the order they came, within limits that hold over any minute. */
@@ -40,7 +45,7 @@ export class Limiter {
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
       const waiter: Waiter = {
-        tokens: this.#limits.tokensPerMinute ? estimateInputTokens(request) + request.maxTokens : 0,
+        tokens: this.#limits.tokensPerMinute ? guessTokens(request) : 0,
         start(release) {
           signal.removeEventListener("abort", leave);
           resolve(release);

@@ -1,12 +1,22 @@
 import type { PluginHost } from "../../core/contracts/plugin.ts";
-import type { ModelReply, Provider, ProviderSettings } from "../../core/contracts/provider.ts";
+import type {
+  ModelInfo,
+  ModelReply,
+  ModelSettings,
+  Provider,
+  ProviderSettings,
+} from "../../core/contracts/provider.ts";
 import { LLMProviderError } from "../../core/data/errors.ts";
 import { sleep } from "../../core/util/time.ts";
 import { type Describe, remembered } from "../catalogue.ts";
 import { asFailure } from "../failure.ts";
+import { costAt } from "../prices.ts";
+import { withRepairs } from "../repair/mod.ts";
+import { effortOf } from "../wire/settings.ts";
 import { attempt } from "./attempt.ts";
 import { limiterFor } from "./limiter.ts";
 
+const IDLE_TIMEOUT_MS = 300_000;
 const FIRST_BACKOFF_MS = 500;
 const LONGEST_BACKOFF_MS = 30_000;
 
@@ -17,23 +27,25 @@ export function bindSettings(provider: Provider, settings: ProviderSettings): vo
   bound.set(provider, settings);
 }
 
-/** Puts the one policy for retries, timeouts, rate limits and prices around a provider. */
+/** Puts the one policy for repairs, retries, timeouts, rate limits and prices around a provider. */
 export function withPolicy(
   provider: Provider,
   given: ProviderSettings | undefined,
-  host: Pick<PluginHost, "secret">,
+  host: Pick<PluginHost, "secret" | "warn">,
 ): Provider {
   const settings = bound.get(provider) ?? given ?? {};
-  const { timeoutMs = 600_000, idleTimeoutMs = 120_000, maxRetries = 2 } = settings;
+  const { timeoutMs = 600_000, maxRetries = 2 } = settings;
   const limiter = limiterFor(settings);
+  const warn = (message: string): void => host.warn(message);
 
-  return {
+  return withRepairs(warn, {
     name: provider.name,
     defaultModel: provider.defaultModel,
     missingSetup: () => provider.missingSetup?.(),
-    describe: withPrices(provider, settings),
+    describe: withDeclared(provider, settings),
     async stream(request, stream) {
       if (request.settings.apiKey) host.secret(request.settings.apiKey);
+      const idleTimeoutMs = settings.idleTimeoutMs ?? usualIdleTimeout(request.settings);
       // Time in the limiter's queue is not taken from this.
       let leftMs = timeoutMs;
       for (let retries = 0;; retries++) {
@@ -42,7 +54,7 @@ export function withPolicy(
         let reply: ModelReply | undefined;
         let failure;
         try {
-          return reply = await attempt(provider, request, stream, { leftMs, timeoutMs, idleTimeoutMs });
+          return reply = await attempt(provider, request, stream, { leftMs, timeoutMs, idleTimeoutMs }, warn);
         } catch (error) {
           stream.signal.throwIfAborted();
           failure = asFailure(provider.name, error);
@@ -60,7 +72,12 @@ export function withPolicy(
         stream.signal.throwIfAborted();
       }
     },
-  };
+  });
+}
+
+/** Some hosts send nothing while a model thinks, and a second attempt would pay for the same thinking again. */
+function usualIdleTimeout(settings: ModelSettings): number {
+  return ["high", "xhigh", "max"].includes(effortOf(settings) ?? "") ? Infinity : IDLE_TIMEOUT_MS;
 }
 
 /** Doubles each time, less up to half at random, so that runs which failed together retry apart. */
@@ -68,13 +85,17 @@ function backoff(retries: number): number {
   return Math.round(Math.min(FIRST_BACKOFF_MS * 2 ** retries, LONGEST_BACKOFF_MS) * (1 - Math.random() / 2));
 }
 
-function withPrices(provider: Provider, { prices = {} }: ProviderSettings): Describe {
+/** Lays the config's prices and windows over what the provider knows. */
+function withDeclared(provider: Provider, { prices = {}, windows = {} }: ProviderSettings): Describe {
   return remembered((model) => {
     const info = provider.describe?.(model) ?? {};
-    if (!Object.hasOwn(prices, model)) return info;
-    const { input, output } = prices[model];
-    const cost = (usage: ModelReply["usage"]): number =>
-      (usage.inputTokens * input + usage.outputTokens * output) / 1e6;
-    return info instanceof Promise ? info.then((known) => ({ ...known, cost })) : { ...info, cost };
+    const [priced, sized] = [Object.hasOwn(prices, model), Object.hasOwn(windows, model)];
+    if (!priced && !sized) return info;
+    const declare = (known: ModelInfo): ModelInfo => ({
+      ...known,
+      ...priced && { cost: costAt(prices[model], known.cost) },
+      ...sized && { window: windows[model] },
+    });
+    return info instanceof Promise ? info.then(declare) : declare(info);
   });
 }

@@ -1,6 +1,7 @@
 import type { ModelReply, ModelRequest, ReplyStream } from "../../core/contracts/provider.ts";
 import { isRecord, type Json, type JsonObject } from "../../core/util/json.ts";
 import type { ToolCall } from "../../core/data/message.ts";
+import type { Citation, TokenUsage } from "../../core/data/result.ts";
 import { estimateInputTokens, estimateTextTokens } from "../../core/team/models.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { interrupted } from "../failure.ts";
@@ -16,6 +17,9 @@ export interface DraftCall {
   readonly slot: Slot;
 }
 
+/** Whose reply it is. */
+export type Author = Pick<Endpoint, "provider" | "model" | "warn"> & { readonly api: string };
+
 /** A reply in the making. Every protocol's reader fills one in. */
 export class Draft {
   readonly calls: DraftCall[] = [];
@@ -23,13 +27,14 @@ export class Draft {
   /** Set by the stream's terminal event, without which there is no reply. */
   stopReason: ModelReply["stopReason"] | undefined;
   usage: ModelReply["usage"] | undefined;
-  readonly #endpoint: Endpoint;
+  readonly #citations = new Map<string, Citation>();
+  readonly #endpoint: Author;
   readonly #request: ModelRequest;
   readonly #stream: ReplyStream;
   #text = "";
   #thinking = "";
 
-  constructor(endpoint: Endpoint, request: ModelRequest, stream: ReplyStream) {
+  constructor(endpoint: Author, request: ModelRequest, stream: ReplyStream) {
     this.#endpoint = endpoint;
     this.#request = request;
     this.#stream = stream;
@@ -48,6 +53,23 @@ export class Draft {
     (last?.kind === "text" ? last : this.openText()).length! += piece.length;
     this.#text += piece;
     this.#stream.text(piece);
+  }
+
+  /** Replaces what was streamed, where the whole reply turns out to differ. */
+  restate(text: string): void {
+    if (!this.#text && text) this.#stream.text(text);
+    this.#text = text;
+  }
+
+  /** A reply holds only text, so a note stands for an image or a sound. */
+  sayFile(mediaType = "unknown"): void {
+    const { provider, model, warn } = this.#endpoint;
+    warn(`${provider}/${model} answered with a file (${mediaType}). Troupe keeps only the text of a reply.`);
+    this.say(`${this.#text && "\n"}[The model made a file (${mediaType}), which was not kept.]\n`);
+  }
+
+  cite(url: string | undefined, title?: string | null, text?: string): void {
+    if (url) this.#citations.set(`${url} ${text}`, { url, ...title && { title }, ...text && { text } });
   }
 
   think(piece: string | null | undefined): void {
@@ -76,18 +98,21 @@ export class Draft {
       : undefined;
     return {
       text: this.#text,
-      // The calls of a reply that was cut off or refused may be half written.
-      toolCalls: stopReason === "end_turn" ? this.calls.map((call) => this.#parse(call)) : [],
+      toolCalls: stopReason === "refusal" ? [] : this.calls.map((call) => this.#parse(call)),
       stopReason,
-      usage: this.usage ?? this.#estimateUsage(),
+      usage: this.usage ? withoutZeros(this.usage) : this.#estimateUsage(),
+      ...this.#citations.size && { citations: [...this.#citations.values()] },
       ...this.#thinking && { thinking: this.#thinking },
       ...layout && { native: layout as unknown as Json },
     };
   }
 
-  #parse({ id, name, json }: DraftCall): ToolCall {
+  #parse(written: DraftCall): ToolCall {
+    const { id, name, json } = written;
     const call = { id, name: realName(this.#request.tools, name) };
-    const parsed = /^\s*(null)?\s*$/.test(json) ? {} : parseJson(json);
+    // A call that was cut off before its arguments is not a call without any.
+    const mayBeCut = this.stopReason === "max_tokens" && written === this.calls.at(-1);
+    const parsed = !mayBeCut && /^\s*(null)?\s*$/.test(json) ? {} : parseJson(json);
     return isRecord(parsed)
       ? { ...call, arguments: parsed as JsonObject }
       : { ...call, arguments: {}, malformed: json };
@@ -100,4 +125,13 @@ export class Draft {
     const inputTokens = estimateInputTokens(this.#request);
     return { inputTokens, outputTokens: estimateTextTokens(output), cachedTokens: 0 };
   }
+}
+
+function withoutZeros({ cacheWriteTokens, reasoningTokens, webSearches, ...always }: TokenUsage): TokenUsage {
+  return {
+    ...always,
+    ...cacheWriteTokens && { cacheWriteTokens },
+    ...reasoningTokens && { reasoningTokens },
+    ...webSearches && { webSearches },
+  };
 }

@@ -1,10 +1,10 @@
-import { isRecord } from "../../core/util/json.ts";
+import { isRecord, parseKeepingDigits } from "../../core/util/json.ts";
 
 export type Fields = Record<string, unknown>;
 
 export function parseJson(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseKeepingDigits(text);
   } catch {
     return undefined;
   }

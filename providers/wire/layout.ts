@@ -1,6 +1,5 @@
 import type { JsonObject } from "../../core/util/json.ts";
 import { type Message, textOf, type ToolCall } from "../../core/data/message.ts";
-import type { Endpoint } from "../endpoint.ts";
 import { ALIASES } from "../hosts.ts";
 
 /**
@@ -28,8 +27,15 @@ export type Piece =
   | { readonly kind: "call"; readonly call: ToolCall; readonly vendor?: JsonObject }
   | { readonly kind: "opaque"; readonly vendor: JsonObject };
 
+/** Whom a turn is sent to. */
+interface Reader {
+  readonly provider: string;
+  readonly model: string;
+  readonly api: string;
+}
+
 /** A turn's layout, where this same endpoint wrote it. */
-export function layoutOf({ native }: Message, { provider, model, api }: Endpoint): Layout | undefined {
+export function layoutOf({ native }: Message, { provider, model, api }: Reader): Layout | undefined {
   if (!native || (ALIASES.get(native.provider) ?? native.provider) !== provider) return undefined;
   const layout = native.payload as unknown as Layout | null;
   // Chat hosts want their plain reasoning back whichever model wrote it. A signature is one model's.
@@ -37,7 +43,7 @@ export function layoutOf({ native }: Message, { provider, model, api }: Endpoint
 }
 
 /** Puts an assistant's text and calls back among the vendor's own pieces. */
-export function piecesOf(message: Message, endpoint: Endpoint): Piece[] {
+export function piecesOf(message: Message, endpoint: Reader): Piece[] {
   const slots = layoutOf(message, endpoint)?.slots ?? [];
   const calls = [...message.toolCalls ?? []];
   const lastText = slots.findLast(({ kind }) => kind === "text");

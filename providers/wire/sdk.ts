@@ -19,8 +19,8 @@ interface Client {
   ): Promise<{ url: string; req: { headers: Headers } }>;
 }
 
-/** The SDKs' reports of the system and the runtime, which no API needs. */
-const TELEMETRY = /^x-stainless-/;
+/** The SDKs add reports of the system, and any header in OPENAI_CUSTOM_HEADERS or ANTHROPIC_CUSTOM_HEADERS. */
+const NEEDED_HEADERS = new Set(["accept", "anthropic-version", "user-agent"]);
 
 const MOST_REDIRECTS = 5;
 
@@ -36,27 +36,45 @@ export const CLIENT_OPTIONS = {
 export const NO_KEY = "none";
 
 /**
- * A cloud's SDK signs each request. With a fixed key, only the body differs from one to the next, so the SDK builds
+ * A cloud's SDK `signs` each request. Otherwise only the body differs from one to the next, so the SDK builds
  * the request once: doing that for each would add a fifth to the cost of a step.
  */
-export async function sender(client: Client, path: string, endpoint: Endpoint): Promise<Send> {
-  const { provider, apiKey, headers: own, aws, gcp } = endpoint;
-  // The SDKs fill this from OPENAI_CUSTOM_HEADERS or ANTHROPIC_CUSTOM_HEADERS, whichever host they call.
-  (client as unknown as { _options: { defaultHeaders?: unknown } })._options.defaultHeaders = undefined;
-  const keyless = !apiKey && !aws && !gcp;
-  const headers = { "content-type": "application/json", ...keyless && { authorization: null }, ...own };
-  if (aws || gcp) {
-    return (body, signal) => client.post(path, { body, headers, signal, stream: true }).asResponse();
+export async function sender(client: Client, path: string, endpoint: Endpoint, signs = false): Promise<Send> {
+  const { apiKey, getToken } = endpoint;
+  const { url, req } = await client.buildRequest({
+    method: "post",
+    path,
+    body: "{}",
+    headers: {},
+    stream: true,
+  });
+  const own = { "content-type": "application/json", ...apiKey && bearer(apiKey), ...endpoint.headers };
+  if (!signs) {
+    const needed = [...req.headers].filter(([name]) => NEEDED_HEADERS.has(name));
+    return fixedSender(endpoint, url, { ...Object.fromEntries(needed), ...own });
   }
-
-  const { url, req } = await client.buildRequest({ method: "post", path, body: "{}", headers, stream: true });
-  return fixedSender(provider, url, req.headers);
+  const unwanted = [...req.headers.keys()].filter((name) => !NEEDED_HEADERS.has(name));
+  const fixed = { ...Object.fromEntries(unwanted.map((name) => [name, null])), ...own };
+  return async (body, signal) => {
+    const headers = { ...fixed, ...getToken && bearer(await getToken()) };
+    return await client.post(path, { body, headers, signal, stream: true }).asResponse();
+  };
 }
 
-/** Posts each body to the address, and with the headers, that an SDK has worked out. */
-export function fixedSender(provider: string, url: string, signed: Headers): Send {
-  const headers = [...signed].filter(([name]) => !TELEMETRY.test(name));
-  return (body, signal) => fetchOrRefuse(provider, url, { method: "POST", headers, body, signal });
+export function bearer(token: string): { authorization: string } {
+  return { authorization: `Bearer ${token}` };
+}
+
+/** Posts each body to one address, with the same headers but for a fresh token. */
+export function fixedSender(endpoint: Endpoint, url: string, headers: Record<string, string>): Send {
+  const { getToken } = endpoint;
+  if (!getToken) {
+    return (body, signal) => fetchOrRefuse(endpoint, url, { method: "POST", headers, body, signal });
+  }
+  return async (body, signal) => {
+    const signed = { ...headers, ...bearer(await getToken()) };
+    return await fetchOrRefuse(endpoint, url, { method: "POST", headers: signed, body, signal });
+  };
 }
 
 /**
@@ -64,11 +82,12 @@ export function fixedSender(provider: string, url: string, signed: Headers): Sen
  * another origin, where `fetch` would take the prompt and a key in any header but `authorization`.
  */
 export async function fetchOrRefuse(
-  provider: string,
+  endpoint: Endpoint,
   url: string,
-  init?: RequestInit,
+  init: RequestInit,
   redirects = 0,
 ): Promise<Response> {
+  const { provider, fetch } = endpoint;
   const response = await fetch(url, { ...init, redirect: "manual" });
   if (response.ok) return response;
   const { status, headers } = response;
@@ -76,17 +95,10 @@ export async function fetchOrRefuse(
   const target = status < 400 && headers.has("location") && URL.parse(headers.get("location")!, url);
   if (!target) throw refusal(provider, parseJson(text) ?? { message: text }, status, headers);
   if (target.origin === new URL(url).origin && redirects < MOST_REDIRECTS) {
-    return await fetchOrRefuse(provider, target.href, init, redirects + 1);
+    return await fetchOrRefuse(endpoint, target.href, init, redirects + 1);
   }
   throw new LLMProviderError(
     `${provider} redirects to ${target.origin}${target.pathname}. If you trust that address, make it the provider's.`,
     { code: "provider_rejected", status },
   );
-}
-
-/** Shows a ready access token to Google's libraries as the one method that they call on credentials. */
-export function tokenCredentials<Credentials>(token: string): Credentials {
-  const getRequestHeaders = (): Promise<Headers> =>
-    Promise.resolve(new Headers({ authorization: `Bearer ${token}` }));
-  return { getRequestHeaders } as Credentials;
 }

@@ -1,5 +1,6 @@
 import type { ModelSettings } from "../../core/contracts/provider.ts";
 import type { JsonObject } from "../../core/util/json.ts";
+import { thinkingBudget } from "../../core/team/models.ts";
 import type { Endpoint } from "../endpoint.ts";
 import type { Fields } from "./json.ts";
 
@@ -27,7 +28,28 @@ export function sampling(endpoint: Endpoint, settings: ModelSettings, refused: r
   return written;
 }
 
-/** Newer models take a level of effort where older ones took a budget of tokens. */
-export function effortFor(budget: number): "low" | "medium" | "high" {
+export type Effort = NonNullable<ModelSettings["reasoningEffort"]>;
+
+const BUDGETS: Record<Effort, number> = {
+  off: 0,
+  minimal: 1024,
+  low: 2048,
+  medium: 8192,
+  high: 16_384,
+  xhigh: 24_576,
+  max: 24_576,
+};
+
+/** How hard to think, for the models that take a level. Undefined leaves it to the model. */
+export function effortOf(settings: ModelSettings): Effort | undefined {
+  if (settings.reasoningEffort) return settings.reasoningEffort;
+  if (settings.extraParams?.extended_thinking === false) return "off";
+  const budget = thinkingBudget(settings);
+  if (!budget) return undefined;
   return budget < 4096 ? "low" : budget < 16_384 ? "medium" : "high";
+}
+
+/** The same for the older models, which take a budget of tokens. */
+export function budgetOf(settings: ModelSettings): number {
+  return thinkingBudget(settings) || BUDGETS[settings.reasoningEffort ?? "off"];
 }

@@ -21,11 +21,11 @@ export function realName(tools: readonly ToolSpec[], name: string): string {
   return namesByWireName(tools).get(name) ?? name;
 }
 
-/** Writes an agent's tools once, each in the shape that a protocol gives it. */
+/** Writes an agent's tools once, each in the shape that a protocol gives it. Hosted ones are left out. */
 export function toolWriter(shape: (tool: ToolSpec) => unknown): (tools: readonly ToolSpec[]) => string {
   return cached((tools: readonly ToolSpec[]) =>
     items(
-      tools.map(({ name, description, parameters }) =>
+      tools.filter(({ hosted }) => !hosted).map(({ name, description, parameters }) =>
         shape({ name: wireName(name), description, parameters: objectSchema(parameters) })
       ),
     )

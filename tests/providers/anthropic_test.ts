@@ -135,17 +135,15 @@ Deno.test("input counts the cache, later usage replaces earlier, and a call may 
   assert.deepEqual(reply.toolCalls, [call("a")]);
 });
 
-Deno.test("no tool runs after a refusal, a full window or a failed schema", async () => {
-  const reasons = {
-    refusal: "refusal",
-    model_context_window_exceeded: "max_tokens",
-    schema_enforcement_failed: "refusal",
-  };
-  for (const [reason, expected] of Object.entries(reasons)) {
-    await using model = await served("anthropic", [endingWith(reason, { calls: [["ping"]] })]);
-    const { stopReason, toolCalls } = await model.ask();
-    assert.deepEqual([stopReason, toolCalls], [expected, []]);
-  }
+Deno.test("a refusal has no calls, a full window is a cut, and a failed schema is asked again", async () => {
+  const endings = ["refusal", "model_context_window_exceeded", "schema_enforcement_failed"];
+  const replies = endings.map((reason) => endingWith(reason, { calls: [["ping"]] }));
+  await using model = await served("anthropic", [...replies, "Whole"], { maxRetries: 1 });
+  const refused = await model.ask();
+  assert.deepEqual([refused.stopReason, refused.toolCalls], ["refusal", []]);
+  assert.equal((await model.ask()).stopReason, "max_tokens");
+  const { text, toolCalls } = await model.ask();
+  assert.deepEqual([text, toolCalls, model.requests.length], ["Whole", [], 4]);
 });
 
 Deno.test("a paused turn is sent again and joined to its rest, but not for ever", async () => {

@@ -1,9 +1,9 @@
 // Every test here gives explicit credentials: without them, the SDKs would ask a cloud's metadata service.
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { crc32 } from "node:zlib";
 import { framesOf, startModelServer } from "../support/model_server.ts";
-import { served } from "./support.ts";
+import { routeOf } from "../../providers/routes.ts";
+import { awsEvent, served } from "./support.ts";
 
 const AWS = {
   AWS_REGION_NAME: "eu-west-1",
@@ -17,21 +17,11 @@ const GCP = {
 };
 const CLAUDE = "eu.anthropic.claude-sonnet-5-6";
 
-/** One event in AWS's binary framing. */
-function awsEvent(event: object) {
-  const number = (value: number) => Buffer.from(value.toString(16).padStart(8, "0"), "hex");
-  const header = (name: string, value: string) =>
-    Buffer.from([name.length, ...Buffer.from(name), 7, 0, value.length, ...Buffer.from(value)]);
-  const headers = Buffer.concat([header(":message-type", "event"), header(":event-type", "chunk")]);
-  const payload = Buffer.from(JSON.stringify({ bytes: btoa(JSON.stringify(event)) }));
-  const lengths = Buffer.concat([number(16 + headers.length + payload.length), number(headers.length)]);
-  const message = Buffer.concat([lengths, number(crc32(lengths)), headers, payload]);
-  return Buffer.concat([message, number(crc32(message))]);
-}
+const awsChunk = (event: object) => awsEvent("chunk", { bytes: btoa(JSON.stringify(event)) });
 
 const bedrockReply = {
   headers: { "content-type": "application/vnd.amazon.eventstream" },
-  body: Buffer.concat(framesOf("anthropic", { text: "Hi there" }).map(awsEvent)),
+  body: Buffer.concat(framesOf("anthropic", { text: "Hi there" }).map(awsChunk)),
 };
 
 Deno.test("Claude on Bedrock is signed with AWS credentials, and read from AWS's framing", async () => {
@@ -87,4 +77,75 @@ Deno.test("a request that a cloud's SDK signs follows no redirect", async () => 
     await assert.rejects(host.ask({ model: CLAUDE }), { code: "provider_rejected", status: 307 });
   }
   assert.equal(elsewhere.requests.length, 0);
+});
+
+Deno.test("Bedrock serves each vendor's models in that vendor's way", () => {
+  const route = (model: string) =>
+    Object.values(routeOf({ name: "bedrock", host: { cloud: "aws" }, model, region: "us-east-2" }));
+  const mantle = "https://bedrock-mantle.us-east-2.api.aws";
+  assert.deepEqual(route("openai.gpt-5.5"), ["responses", `${mantle}/openai/v1`]);
+  assert.deepEqual(route("openai.gpt-oss-120b"), ["chat", `${mantle}/v1`]);
+  assert.throws(() => route("us.amazon.nova-pro-v1:0"), /Converse.*aiSdkProvider/);
+});
+
+Deno.test("an inference profile's ARN goes to Messages on Bedrock", async () => {
+  await using model = await served(undefined, [bedrockReply], { name: "bedrock", env: () => AWS });
+  await model.ask({ model: "arn:aws:bedrock:eu-west-1:123456789012:application-inference-profile/a1b2" });
+  assert.match(model.requests[0].path, /^\/model\/arn:.*profile%2Fa1b2\/invoke-with-response-stream$/);
+});
+
+Deno.test("Claude on Azure goes to Messages", async () => {
+  const env = (url: string) => ({ AZURE_API_BASE: url, AZURE_API_KEY: "dummy-key" });
+  await using model = await served(undefined, ["Hi"], { name: "azure", baseUrl: undefined, env });
+  await model.ask({ model: "claude-sonnet-5-6" });
+  const { path, headers } = model.requests[0];
+  assert.deepEqual([path, headers["x-api-key"]], ["/anthropic/v1/messages", "dummy-key"]);
+});
+
+Deno.test("each cloud sends a fresh token with each request, through the provider's own fetch", async () => {
+  const { VERTEXAI_ACCESS_TOKEN: _, ...project } = GCP;
+  for (
+    const [name, id, reply] of [
+      ["azure", "my-deployment", "Hi"],
+      ["azure", "claude-sonnet-5-6", "Hi"],
+      ["bedrock", CLAUDE, bedrockReply],
+      ["bedrock", "openai.gpt-5.5", "Hi"],
+      ["vertex_ai", "gemini-flash-latest", "Hi"],
+      ["vertex_ai", "claude-sonnet-5-6", "Hi"],
+    ] as const
+  ) {
+    let [tokens, fetches] = [0, 0];
+    await using model = await served(undefined, [reply], {
+      name,
+      env: () => ({ ...project, ...AWS }),
+      getToken: () => Promise.resolve(`token-${++tokens}`),
+      fetch: (url: string, init: RequestInit) => (fetches++, fetch(url, init)),
+    });
+    await model.ask({ model: id });
+    await model.ask({ model: id });
+    const sent = model.requests.map(({ headers }) => headers.authorization);
+    assert.deepEqual([...sent, fetches], ["Bearer token-1", "Bearer token-2", 2], `${name}/${id}`);
+    assert.ok(model.secrets.includes("token-2"));
+  }
+});
+
+Deno.test("a getToken that fails is an auth failure, and a model's own address gets no token", async () => {
+  await using model = await served("chat", ["Hi"], { getToken: () => "" });
+  await assert.rejects(model.ask(), { code: "provider_auth", message: /getToken of mock failed/ });
+  await model.ask({ settings: { baseUrl: model.url } });
+  assert.equal(model.requests[0].headers.authorization, undefined);
+});
+
+Deno.test("a key that was replaced in the environment is used once the old one is refused", async () => {
+  const env = { KEY: "old-key" };
+  await using model = await served(
+    "chat",
+    ({ n, headers }) => !n || headers.authorization === "Bearer new-key" ? "Hi" : { status: 401 },
+    { apiKeyEnv: "KEY", env: () => env },
+  );
+  await model.ask();
+  await assert.rejects(model.ask(), { code: "provider_auth" });
+  env.KEY = "new-key";
+  assert.equal((await model.ask()).text, "Hi");
+  assert.equal(model.requests.length, 4);
 });

@@ -11,7 +11,7 @@ Deno.test("each status has its code, and only the passing ones are retried", asy
     [[402], "provider_quota", false],
     [[408], "provider_timeout", true],
     [[429], "provider_rate_limit", true],
-    [[500, 502, 503, 504, 529], "provider_unavailable", true],
+    [[409, 500, 502, 503, 504, 520, 521, 522, 523, 524, 529], "provider_unavailable", true],
     [[501], "provider_unavailable", false],
   ] as const;
   await using model = await served("chat", ({ body }) => ({ status: Number(body.model) }));
@@ -84,4 +84,32 @@ Deno.test("a foreign error is classified, and no cause is kept to carry a key", 
 Deno.test("a long error is cut between words, so that no part of a key is left", () => {
   const { message } = refusal("p", { error: `${"word ".repeat(118)}sk-${"k".repeat(40)}` }, 400);
   assert.match(message, /word …$/);
+});
+
+Deno.test("x-should-retry overrides the status, but not a spent quota", () => {
+  const retried = (status: number, advice: string) =>
+    refusal("p", {}, status, new Headers({ "x-should-retry": advice })).retryable;
+  assert.deepEqual([retried(400, "true"), retried(503, "false"), retried(402, "true")], [true, false, false]);
+});
+
+Deno.test("a host's report that the model's JSON was bad is retried", () => {
+  for (
+    const error of [
+      { code: "json_validate_failed", message: "No" },
+      { code: "output_parse_failed", message: "No" },
+      { message: "error parsing tool call: unexpected end of JSON input" },
+      { message: "Model produced invalid sequence as part of ToolUse." },
+    ]
+  ) {
+    const { code, retryable } = refusal("p", { error }, 400);
+    assert.deepEqual([code, retryable], ["provider_rejected", true], JSON.stringify(error));
+  }
+});
+
+Deno.test("an error has OpenRouter's real cause, and the parameter that the host names", () => {
+  const error = { message: "Provider returned error", metadata: { raw: "No such voice" }, param: "voice_id" };
+  assert.equal(
+    refusal("p", { error }, 400).message,
+    "p answered 400: Provider returned error: No such voice (voice_id)",
+  );
 });

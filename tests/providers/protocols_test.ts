@@ -96,10 +96,10 @@ for (const api of APIS) {
     assert.match(model.requests[0].raw, /(json_schema|responseJsonSchema).*total_due/);
   });
 
-  Deno.test(`${api}: a reply that ran out of tokens says so, and has no calls`, async () => {
+  Deno.test(`${api}: a reply that ran out of tokens says so, and keeps its calls`, async () => {
     await using model = await served(api, [{ text: "Half", calls: [["ping"]], cutOff: true }]);
     const { text, stopReason, toolCalls } = await model.ask();
-    assert.deepEqual([text, stopReason, toolCalls], ["Half", "max_tokens", []]);
+    assert.deepEqual([text, stopReason, toolCalls.map(({ name }) => name)], ["Half", "max_tokens", ["ping"]]);
   });
 
   Deno.test(`${api}: a stream that is cut anywhere before its terminal event is a failure`, async () => {

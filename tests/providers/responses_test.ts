@@ -56,7 +56,7 @@ Deno.test("reasoning goes back as its own event gave it, before what followed it
   const frames = [...[...items, ...unusable].map(done), completed([reasoning("rs_1", "STALE")])];
   await using model = await served("responses", [{ frames }]);
   const reply = await model.ask();
-  assert.equal(reply.text, "Checking. Wait.");
+  assert.equal(reply.text, "Wait.");
   const { input } = await model.sent({ messages: [user("Go"), turnOf(reply), result(call("a"), "ok")] });
   assert.deepEqual(input.slice(1), [...items, { type: "function_call_output", call_id: "a", output: "ok" }]);
 });

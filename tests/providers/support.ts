@@ -1,4 +1,6 @@
 // deno-lint-ignore-file no-explicit-any
+import { Buffer } from "node:buffer";
+import { crc32 } from "node:zlib";
 import { createMessage } from "../../core/data/message.ts";
 import { builtinProviders } from "../../providers/mod.ts";
 import { withPolicy } from "../../providers/policy/mod.ts";
@@ -93,4 +95,16 @@ export async function served(
       return server.requests.at(-1)!.body;
     },
   };
+}
+
+/** One event in AWS's binary framing. */
+export function awsEvent(type: string, event: object) {
+  const number = (value: number) => Buffer.from(value.toString(16).padStart(8, "0"), "hex");
+  const header = (name: string, value: string) =>
+    Buffer.from([name.length, ...Buffer.from(name), 7, 0, value.length, ...Buffer.from(value)]);
+  const headers = Buffer.concat([header(":message-type", "event"), header(":event-type", type)]);
+  const payload = Buffer.from(JSON.stringify(event));
+  const lengths = Buffer.concat([number(16 + headers.length + payload.length), number(headers.length)]);
+  const message = Buffer.concat([lengths, number(crc32(lengths)), headers, payload]);
+  return Buffer.concat([message, number(crc32(message))]);
 }

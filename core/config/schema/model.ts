@@ -11,7 +11,12 @@ const modelMap = z.object({
   top_k: number(RANGES.count, "Sent only where it is written."),
   max_tokens: number(
     RANGES.maxTokens,
-    "The most tokens in a reply. Default: 4096, plus any thinking budget.",
+    "The most tokens in a reply. Default: room for thinking and an answer, within the model's and the run's limits.",
+  ),
+  reasoning_effort: z.enum(["off", "minimal", "low", "medium", "high", "xhigh", "max"])
+    .describe("How hard the model thinks. Default: the model's own."),
+  tool_choice: text(
+    "auto, none, required or a tool's name. The last two hold until the agent has called a tool.",
   ),
   extra_params: data(
     "stop_sequences, extended_thinking, thinking_budget_tokens and prompt_caching are translated for each " +
@@ -26,6 +31,11 @@ export function model(description: string): z.ZodType<ModelEntry> {
 const price = z.object({
   input: number(RANGES.dollars, "Dollars per million input tokens."),
   output: number(RANGES.dollars, "Dollars per million output tokens."),
+  cached_input: number(RANGES.dollars, "Dollars per million tokens read from a cache. Default: input.")
+    .optional(),
+  cache_write: number(RANGES.dollars, "Dollars per million tokens written to a cache. Default: input.")
+    .optional(),
+  web_search: number(RANGES.dollars, "Dollars per thousand hosted searches.").optional(),
 });
 
 export const provider = z.object({
@@ -35,12 +45,17 @@ export const provider = z.object({
     .regex(/^[A-Za-z_]\w*$/, "Expected the name of a variable, such as LAB_KEY, and not its value."),
   api: z.enum(["chat", "responses", "anthropic", "gemini"]).describe("The protocol. Default: chat."),
   timeout_ms: number(RANGES.milliseconds, "For one call, its retries included. Default: 600000."),
-  idle_timeout_ms: number(RANGES.milliseconds, "The longest silence in a stream. Default: 120000."),
+  idle_timeout_ms: number(
+    RANGES.milliseconds,
+    "The longest silence in a stream. Default: 300000, and no limit from a reasoning_effort of high.",
+  ),
   max_retries: number(RANGES.countOrZero, "Further attempts after a failed one. Default: 2."),
   max_concurrency: number(RANGES.count, "Calls in flight."),
   requests_per_minute: number(RANGES.count, "Calls started in a minute."),
   tokens_per_minute: number(RANGES.count, "Tokens in a minute."),
   prices: z.record(z.string(), price).describe("Prices, by model."),
+  windows: z.record(z.string(), number(RANGES.count, "Tokens.")).describe("Context windows, by model."),
 }).partial().register(traits, { unset: "warning" });
 
+export type ProviderEntry = z.infer<typeof provider>;
 export type ModelEntry = string | z.infer<typeof modelMap>;
