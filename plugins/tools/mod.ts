@@ -1,6 +1,7 @@
 import type { Plugin, PluginHost } from "../../core/contracts/plugin.ts";
 import type { Safety, Tool } from "../../core/contracts/tool.ts";
 import type { JsonObject } from "../../core/util/json.ts";
+import { runCode } from "../code/mod.ts";
 import type { FileWriter } from "./files/write.ts";
 import { readSettings, type Settings } from "./settings.ts";
 
@@ -15,7 +16,7 @@ export function builtinTools(host: PluginHost): Plugin {
   return {
     name: "tools",
     tools: [...pure, ...outsideTools(host, settings)],
-    defaultTools: writingTools(host),
+    defaultTools: [...writingTools(host), runCode(host)],
   };
 }
 

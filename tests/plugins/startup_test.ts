@@ -28,7 +28,16 @@ Deno.test("a plugin loads nothing but its description until a run uses it", asyn
   const bare = await loaded({ agents: [agent("a")] }, "Hello");
   assert.deepEqual(bare, {
     packages: [],
-    plugins: ["adapters/mod", "knowledge/mod", "memory/mod", "skills/mod", "tools/mod", "tools/settings"]
+    plugins: [
+      "adapters/mod",
+      "code/declarations",
+      "code/mod",
+      "knowledge/mod",
+      "memory/mod",
+      "skills/mod",
+      "tools/mod",
+      "tools/settings",
+    ]
       .map((name) => `plugins/${name}.ts`),
   });
 
