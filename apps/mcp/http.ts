@@ -1,9 +1,15 @@
+import {
+  createMcpHandler,
+  isJSONRPCRequest,
+  isLegacyRequest,
+  type Server,
+  WebStandardStreamableHTTPServerTransport as HttpTransport,
+} from "@modelcontextprotocol/server";
 import type { Troupe } from "../../mod.ts";
-import { CancelledNotificationSchema, HttpTransport, isJSONRPCRequest, type Server } from "./sdk.ts";
 import { serverFor } from "./server.ts";
 
 /**
- * A cancel comes in a request of its own, and names the call by a number that every client uses. So each client
+ * A legacy cancel comes in a request of its own, and names the call by a number that every client uses. So each client
  * is given a session id, which stands for nothing but tells its calls from another's.
  */
 const SESSION = "mcp-session-id";
@@ -16,6 +22,14 @@ export async function handle(troupe: Troupe, request: Request): Promise<Response
     const error = { code: -32000, message: "This server keeps no stream or session. Use POST." };
     return Response.json({ jsonrpc: "2.0", id: null, error }, { status: 405, headers: { allow: "POST" } });
   }
+  if (await isLegacyRequest(request)) return await handleLegacy(troupe, request);
+  // A stream keeps a long run's connection alive, and shows when its client leaves.
+  const handler = createMcpHandler(() => serverFor(troupe), { legacy: "reject", responseMode: "sse" });
+  return await handler.fetch(request);
+}
+
+/** Serves the revisions before 2026-07-28. The SDK's handler does too, but there a cancel reaches no call. */
+async function handleLegacy(troupe: Troupe, request: Request): Promise<Response> {
   const session = request.headers.get(SESSION) ?? crypto.randomUUID();
   const server = serverFor(troupe);
   const transport = new HttpTransport({ sessionIdGenerator: undefined });
@@ -47,7 +61,7 @@ function routeCancels(troupe: Troupe, session: string, server: Server, transport
   };
   server.onclose = () => own.forEach((key) => calls.delete(key));
   server.setNotificationHandler(
-    CancelledNotificationSchema,
+    "notifications/cancelled",
     ({ params }) => calls.get(keyOf(params.requestId))?.close(),
   );
 }

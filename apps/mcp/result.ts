@@ -1,5 +1,5 @@
-import { type RunResult, toWire } from "../../mod.ts";
-import type { CallToolResult, ListedTool } from "./sdk.ts";
+import type { CallToolResult, Tool as ListedTool } from "@modelcontextprotocol/server";
+import { type RunResult, toWire, type Wait } from "../../mod.ts";
 
 /** The main fields of a run's result. The others are as in the HTTP API. */
 export const RESULT_SCHEMA: ListedTool["outputSchema"] = {
@@ -10,7 +10,7 @@ export const RESULT_SCHEMA: ListedTool["outputSchema"] = {
     content: { type: "string", description: "The answer." },
     output: { description: "The answer as JSON, where its agent has an output schema." },
     variables: { type: "object", description: "The variables as the run left them." },
-    waiting: { type: "array", items: { type: "object" }, description: "The calls that need a person." },
+    waiting: { type: "array", items: { type: "object" }, description: "What the run is waiting for." },
   },
   required: ["run_id", "status", "content"],
 };
@@ -39,14 +39,21 @@ function textFor({ runId, status, content, variables, error, waiting }: RunResul
   if (status !== "waiting") {
     return `The run ${runId} failed (${error?.code}): ${error?.message}`;
   }
-  const calls = waiting.map(({ id, kind, tool, arguments: args }) => {
-    const need = kind === "approval" ? "needs approval" : "was interrupted, and may have taken effect";
-    return `- ${tool} ${JSON.stringify(args)} ${need} (wait ${id})`;
-  });
   return [
-    `The run ${runId} has not finished. It is waiting for a person:`,
-    ...calls,
-    `Tell the user, who can answer with "troupe approve ${runId}" or "troupe deny ${runId}". ` +
-    "Calling this tool again would start another run.",
+    `The run ${runId} has not finished. It is waiting:`,
+    ...waiting.map((wait) => `- ${wait.tool} ${JSON.stringify(wait.arguments)} ${needOf(wait, runId)}`),
+    "Tell the user. Calling this tool again would start another run.",
   ].join("\n");
+}
+
+function needOf({ id, kind }: Wait, runId: string): string {
+  const decide = `A person can run "troupe approve ${runId}" or "troupe deny ${runId}".`;
+  const needs: Record<string, string> = {
+    approval: `needs approval. ${decide}`,
+    in_doubt: `was interrupted, and may have taken effect. ${decide}`,
+    question: `asks a question. A person can run "troupe answer ${runId} --value TEXT".`,
+    signal: `waits for a signal, which "troupe signal ${runId} NAME" sends.`,
+    timer: "waits for a set time.",
+  };
+  return `${needs[kind]} (wait ${id})`;
 }

@@ -1,14 +1,8 @@
+import { ProtocolError, ProtocolErrorCode, Server } from "@modelcontextprotocol/server";
+import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/server/validators/cf-worker";
 import { type Troupe, TroupeError, VERSION } from "../../mod.ts";
 import { progressReporter } from "./progress.ts";
 import { refusal, toToolResult } from "./result.ts";
-import {
-  CallToolRequestSchema,
-  CfWorkerJsonSchemaValidator,
-  ErrorCode,
-  ListToolsRequestSchema,
-  McpError,
-  Server,
-} from "./sdk.ts";
 import { readArguments, toListedTool } from "./tools.ts";
 
 /** An MCP server with a tool for each agent and workflow. A call is a run, which ends if the call is cancelled. */
@@ -19,14 +13,17 @@ export function serverFor(troupe: Troupe): Server {
     jsonSchemaValidator: new CfWorkerJsonSchemaValidator(),
   });
 
-  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: troupe.list().map(toListedTool) }));
+  server.setRequestHandler("tools/list", () => ({ tools: troupe.list().map(toListedTool) }));
 
   server.setRequestHandler(
-    CallToolRequestSchema,
-    async ({ params }, { signal, sendNotification }) => {
+    "tools/call",
+    async ({ params }, { mcpReq: { signal, notify } }) => {
       const profile = troupe.list().find(({ name }) => name === params.name);
       if (!profile) {
-        throw new McpError(ErrorCode.InvalidParams, `There is no agent or workflow "${params.name}".`);
+        throw new ProtocolError(
+          ProtocolErrorCode.InvalidParams,
+          `There is no agent or workflow "${params.name}".`,
+        );
       }
       const progressToken = params._meta?.progressToken;
       const onEvent = progressToken === undefined ? () => {} : progressReporter((progress, message) => {
@@ -35,7 +32,7 @@ export function serverFor(troupe: Troupe): Server {
           params: { progressToken, progress, message },
         } as const;
         // A client that has left hears nothing, and its run is cancelled anyway.
-        sendNotification(notice).catch(() => {});
+        notify(notice).catch(() => {});
       });
       try {
         const { message, variables, session_id: session } = readArguments(profile, params.arguments);

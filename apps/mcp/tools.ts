@@ -1,7 +1,7 @@
+import type { Tool as ListedTool } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { ConfigurationError, type Profile } from "../../mod.ts";
 import { RESULT_SCHEMA } from "./result.ts";
-import type { ListedTool } from "./sdk.ts";
 
 export interface Arguments {
   readonly message?: string;

@@ -1,9 +1,8 @@
 // An MCP server that shows what a branch changes: git_server.ts REPOSITORY BASE
 import { execFileSync } from "node:child_process";
 import { argv } from "node:process";
-import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
-import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
+import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
 
 const [repository, base] = argv.slice(2);
@@ -15,18 +14,23 @@ function diff(...args: string[]): CallToolResult {
   return { content: [{ type: "text", text }] };
 }
 
-const server = new McpServer({ name: "git", version: "1.0.0" });
-const annotations = { readOnlyHint: true };
+serveStdio(() => {
+  const server = new McpServer({ name: "git", version: "1.0.0" });
+  const annotations = { readOnlyHint: true };
 
-server.registerTool(
-  "changed_files",
-  { description: "Lists the changed files.", annotations },
-  () => diff("--name-only"),
-);
-server.registerTool(
-  "diff",
-  { description: "Shows the change to a file or a folder.", inputSchema: { path: z.string() }, annotations },
-  ({ path }: { path: string }) => diff("--", path),
-);
-
-await server.connect(new StdioServerTransport());
+  server.registerTool(
+    "changed_files",
+    { description: "Lists the changed files.", annotations },
+    () => diff("--name-only"),
+  );
+  server.registerTool(
+    "diff",
+    {
+      description: "Shows the change to a file or a folder.",
+      inputSchema: z.object({ path: z.string() }),
+      annotations,
+    },
+    ({ path }) => diff("--", path),
+  );
+  return server;
+});

@@ -4,7 +4,13 @@ import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import {
+  Client as ModernClient,
+  StreamableHTTPClientTransport as ModernHttp,
+} from "@modelcontextprotocol/client";
+import { StdioClientTransport as ModernStdio } from "@modelcontextprotocol/client/stdio";
 import { handleMcpRequest } from "../../../apps/mcp/mod.ts";
+import { toToolResult } from "../../../apps/mcp/result.ts";
 import { serve } from "../../../apps/server/mod.ts";
 import type { Troupe } from "../../../mod.ts";
 import { bin, folder, pathOf } from "../../plugins/mcp/support.ts";
@@ -13,7 +19,7 @@ import { Project, TROUPE } from "../../support/cli.ts";
 import { team } from "./team.ts";
 
 /** The official client on a transport, and a Troupe that sees the server's store. */
-async function served(kind: "stdio" | "http") {
+async function served(kind: "stdio" | "http", modern: boolean) {
   const files = folder();
   const store = join(files.dir, "runs.db");
   const troupe = await team(store);
@@ -27,17 +33,23 @@ async function served(kind: "stdio" | "http") {
     "-RWES",
     "--config",
     pathOf("../../../deno.json"),
-    pathOf("./stdio_server.ts"),
+    pathOf("../../apps/mcp/stdio_server.ts"),
     store,
   ];
-  const clients: Client[] = [];
+  const clients: any[] = [];
   const errors: Error[] = [];
   const connect = async () => {
-    const client = new Client({ name: "test", version: "1" });
+    const info = { name: "test", version: "1" };
+    const client: any = modern
+      ? new ModernClient(info, { versionNegotiation: { mode: { pin: "2026-07-28" } } })
+      : new Client(info);
+    const [Http, Stdio] = modern
+      ? [ModernHttp, ModernStdio]
+      : [StreamableHTTPClientTransport, StdioClientTransport];
     client.onerror = (error: Error) => errors.push(error);
     clients.push(client);
     await client.connect(
-      kind === "http" ? new StreamableHTTPClientTransport(new URL(url)) : new StdioClientTransport({
+      kind === "http" ? new Http(new URL(url)) : new Stdio({
         command: Deno.execPath(),
         args,
         env: Deno.env.toObject(),
@@ -45,7 +57,7 @@ async function served(kind: "stdio" | "http") {
       }),
     );
     const call = (name: string, args?: object, options?: object): Promise<any> =>
-      client.callTool({ name, arguments: args }, undefined, options);
+      client.callTool({ name, arguments: args }, ...modern ? [options] : [undefined, options]);
     return { client, call };
   };
   return {
@@ -69,9 +81,14 @@ const statuses = async (troupe: Troupe) =>
 const reach = (troupe: Troupe, wanted: string) =>
   until(wanted, async () => await statuses(troupe) === wanted);
 
-for (const kind of ["stdio", "http"] as const) {
-  Deno.test(`the official client works over ${kind}`, async (test) => {
-    await using s = await served(kind);
+for (
+  const [kind, era] of [["stdio", "legacy"], ["http", "legacy"], ["stdio", "modern"], [
+    "http",
+    "modern",
+  ]] as const
+) {
+  Deno.test(`the official ${era} client works over ${kind}`, async (test) => {
+    await using s = await served(kind, era === "modern");
 
     await test.step("each agent and workflow is a tool", async () => {
       const { tools } = await s.client.listTools();
@@ -119,8 +136,8 @@ for (const kind of ["stdio", "http"] as const) {
     });
   });
 
-  Deno.test(`over ${kind}, a cancel ends only its own run, and leaving ends the rest`, async () => {
-    await using s = await served(kind);
+  Deno.test(`over ${kind}, a ${era} cancel ends only its own run, and leaving ends the rest`, async () => {
+    await using s = await served(kind, era === "modern");
     const other = await s.connect();
     const cancel = new AbortController();
     // Both calls have the same request id.
@@ -135,6 +152,33 @@ for (const kind of ["stdio", "http"] as const) {
     await Promise.all([cancelled, left]);
   });
 }
+
+Deno.test("each kind of wait is explained with the command that ends it", () => {
+  const waiting = ["approval", "in_doubt", "question", "signal", "timer"]
+    .map((kind) => ({ id: kind, kind, tool: "t", arguments: {} }));
+  const { content }: any = toToolResult({ runId: "r", status: "waiting", waiting } as any);
+  assert.deepEqual(
+    content[0].text.split("\n").slice(1, -1).map((line: string) => /troupe (\w+) r/.exec(line)?.[1]),
+    ["approve", "approve", "answer", "signal", undefined],
+  );
+});
+
+Deno.test("a modern client works with the HTTP server", async () => {
+  const troupe = await team();
+  await using server = await serve(() => Promise.resolve(troupe), { port: 0 });
+  const client = new ModernClient({ name: "test", version: "1" }, { versionNegotiation: { mode: "auto" } });
+  await client.connect(new ModernHttp(new URL(`${server.url}/mcp`)));
+  assert.equal(client.getNegotiatedProtocolVersion(), "2026-07-28");
+  const { content } = await client.callTool({ name: "clerk", arguments: { message: "Hi" } }, {
+    onprogress() {},
+  });
+  assert.deepEqual(content, [{ type: "text", text: "Hi (1)" }]);
+  const left = assert.rejects(client.callTool({ name: "clerk", arguments: { message: "hang" } }));
+  await reach(troupe, "completed,running");
+  await client.close();
+  await reach(troupe, "cancelled,completed");
+  await left;
+});
 
 Deno.test("a request that is not MCP is refused", async () => {
   await using troupe = await team();
