@@ -22,6 +22,7 @@ export const COMMANDS: Readonly<Record<string, Entry>> = {
   "runs import": ["Add an exported run to the store", () => import("./commands/runs_import.ts")],
   "runs prune": ["Remove the runs that ended long ago", () => import("./commands/runs_prune.ts")],
   "mcp": ["Serve the agents and workflows as MCP tools", () => import("./commands/mcp.ts")],
+  "mcp login": ["Log in to a remote MCP server", () => import("./commands/mcp_login.ts")],
   "worker": ["Work through the runs in the background", () => import("./commands/worker.ts")],
   "store copy": ["Copy a SQLite store into PostgreSQL", () => import("./commands/store_copy.ts")],
   "batch": ["Run many items from a CSV or JSON Lines file", () => import("./commands/batch.ts")],

@@ -1,12 +1,12 @@
 import { homedir } from "node:os";
 import { dirname, join, resolve, win32 } from "node:path";
-import type { McpServerSettings } from "../contracts/mcp.ts";
+import type { McpOAuthSettings, McpServerSettings } from "../contracts/mcp.ts";
 import { ConfigurationError } from "../data/errors.ts";
 import { isRecord } from "../util/json.ts";
 import type { Path } from "./document.ts";
 import { Reader } from "./reader.ts";
 import { Report } from "./report.ts";
-import { type ServerEntries, servers } from "./schema/server.ts";
+import { server, type ServerEntries, servers } from "./schema/server.ts";
 import { fileSource } from "./source.ts";
 import type { Env } from "./variables.ts";
 
@@ -14,6 +14,8 @@ type Servers = Record<string, McpServerSettings>;
 
 /** The keys under which desktop apps and editors list their servers. */
 const WRAPPERS = ["mcp", "mcpServers", "mcp_servers", "servers"];
+/** JSON has no comments, so people write them as keys. Editors keep their prompts under `inputs`. */
+const NOTE = /^(?:[_$#]|\/\/|x-|comments?$|inputs$)/i;
 const TRANSPORTS = {
   stdio: "stdio",
   local: "stdio",
@@ -48,8 +50,24 @@ export function readForeignServers(
     return isRecord(inner) && typeof (inner.command ?? inner.url) !== "string";
   });
   if (wrapper) return readForeignServers(report, [...path, wrapper], dir, env);
-  const entries = new Reader(report, env, { foreign: true }).read(servers, path) ?? {};
-  return toServers(entries, report, path, dir);
+  const reader = new Reader(report, env, { foreign: true });
+  if (!isRecord(written)) return toServers(reader.read(servers, path) ?? {}, report, path, dir);
+  const entries: [string, ServerEntries[string]][] = [];
+  for (const [name, value] of Object.entries(written)) {
+    if (isServer(name, value)) {
+      const entry = reader.read(server, [...path, name]);
+      if (entry) entries.push([name, entry]);
+    } else if (!NOTE.test(name)) {
+      report.warning([...path, name], 'This is left out, as a server has a "command" or a "url".');
+    }
+  }
+  return toServers(Object.fromEntries(entries), report, path, dir);
+}
+
+/** A wrapper that holds no map counts too, so that it is reported as a mistake. */
+function isServer(name: string, value: unknown): boolean {
+  if (name.startsWith("x-")) return false;
+  return WRAPPERS.includes(name) || isRecord(value) && Object.keys(server.shape).some((key) => key in value);
 }
 
 /** A file that cannot be read is a problem at `path`, the key that names it. */
@@ -70,25 +88,42 @@ export async function readServerFile(file: string, outer: Report, path: Path, en
 export function toServers(entries: ServerEntries, report: Report, path: Path, dir: string): Servers {
   const enabled = Object.entries(entries).filter(([, { disabled }]) => !disabled);
   return Object.fromEntries(enabled.map(([name, entry]) => {
-    const { type, transport = type, timeout_ms, disabled: _disabled, ...same } = entry;
+    const { type, transport = type, timeout_ms, oauth, disabled: _disabled, ...same } = entry;
     const cwd = same.cwd && absolute(dir, same.cwd);
     const isRelative = /^(?:\.\.?|~)[\\/]/.test(same.command ?? "");
-    const server: McpServerSettings = {
+    const settings: McpServerSettings = {
       ...same,
       ...cwd && { cwd },
       ...isRelative && { command: absolute(cwd || dir, same.command!) },
       ...transport && { transport: TRANSPORTS[transport] },
       ...timeout_ms && { timeoutMs: timeout_ms },
+      ...oauth && { oauth: toOAuth(oauth) },
     };
-    const mistake = serverMistake(server);
+    const mistake = serverMistake(settings);
     if (mistake) report.lack([...path, name], mistake);
     // A server with a mistake stays, or each agent that lists it would be blamed too.
-    return [name, server];
+    return [name, settings];
   }));
 }
 
-function serverMistake({ command, url, transport }: McpServerSettings): string | undefined {
+function toOAuth(written: NonNullable<ServerEntries[string]["oauth"]>): McpOAuthSettings {
+  const { client_id, client_secret, callback_port, ...same } = written;
+  return {
+    ...same,
+    ...client_id && { clientId: client_id },
+    ...client_secret && { clientSecret: client_secret },
+    ...callback_port && { callbackPort: callback_port },
+  };
+}
+
+function serverMistake({ command, url, transport, oauth }: McpServerSettings): string | undefined {
   if (!command === !url) return 'Give this server either a "command" or a "url".';
+  if (oauth?.clientSecret && !oauth.clientId) {
+    return 'Add the "client_id" that goes with its "client_secret".';
+  }
+  if (oauth?.grant === "client_credentials" && !oauth.clientSecret) {
+    return 'The grant client_credentials needs a "client_id" and a "client_secret".';
+  }
   if (!transport || (transport === "stdio") === Boolean(command)) return undefined;
   const missing = command ? "url" : "command";
   return `A server on ${transport} needs a "${missing}". Add one, or remove the transport.`;

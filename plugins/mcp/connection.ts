@@ -1,38 +1,47 @@
-import type { Tool } from "../../core/contracts/tool.ts";
-import { ToolInvocationError } from "../../core/data/errors.ts";
-import { LONGEST_DELAY_MS } from "../../core/util/time.ts";
-import { VERSION } from "../../core/util/version.ts";
 import {
-  CfWorkerJsonSchemaValidator,
-  Client,
-  ErrorCode,
-  McpError,
+  type Client,
+  CLIENT_CAPABILITIES_META_KEY,
+  InsufficientScopeError,
+  type McpSubscription,
   type Progress,
   type Result,
-  ResultSchema,
+  SdkError,
+  SdkErrorCode,
+  type ServerCapabilities,
   SseError,
-  StreamableHTTPClientTransport,
-  StreamableHTTPError,
-  ToolListChangedNotificationSchema,
+  type Tool as ListedTool,
   type Transport,
-} from "./sdk.ts";
+} from "@modelcontextprotocol/client";
+import { z } from "zod";
+import { OutcomeUnknownError } from "../../core/contracts/outcome.ts";
+import { LONGEST_DELAY_MS } from "../../core/util/time.ts";
+import { isOutcomeKnown, reasonOf, SessionLost, statusOf } from "./failures.ts";
+import { firstRoute, handshake, nextRoute, type Route } from "./handshake.ts";
+import { HttpTransport } from "./http.ts";
+import type { Tokens } from "./oauth/tokens.ts";
 import { fault, patienceOf, type Server, within } from "./server.ts";
 import { ProcessTransport } from "./stdio.ts";
 import { transportFor } from "./transports.ts";
 
+export type Params = Record<string, unknown>;
+
 export interface RequestOptions {
   readonly signal: AbortSignal;
   readonly onprogress?: (progress: Progress) => void;
+  /** The tool that a `tools/call` is for. */
+  readonly tool?: ListedTool;
+  /** The request may do harm if it is made twice. */
+  readonly unsafe?: boolean;
 }
-
-/** The server no longer knows this session, as after a restart. */
-export class SessionLost extends ToolInvocationError {}
 
 const PING_MS = 3_000;
 const FAREWELL_MS = 1_000;
 /** The specification says 404 for an unknown session, and many servers say 400. */
 const NO_SESSION = [400, 404];
-const NOT_STREAMABLE = [400, 404, 405];
+/** Only modern servers are told this: a legacy one keeps its call open while it asks, which no wait survives. */
+const CAN_ASK = { [CLIENT_CAPABILITIES_META_KEY]: { elicitation: { form: {}, url: {} } } };
+/** The SDK's own schemas would refuse a whole result for one bad part. */
+const ANY_RESULT = z.looseObject({});
 
 /** One life of a server process, or one session with a remote server. */
 export class Connection {
@@ -41,63 +50,92 @@ export class Connection {
   /** Resolves once nothing is left of it. */
   readonly closed: Promise<void>;
   lost = false;
-  /** Its tools, until it says that they have changed. */
-  tools: Promise<readonly Tool[]> | undefined;
+  /** Called when the server says that its tools or resources have changed. */
+  onchange?: () => void;
   readonly #server: Server;
+  readonly #tokens: Tokens;
   readonly #markClosed: () => void;
   #client!: Client;
   #transport: Transport | undefined;
+  #subscription: McpSubscription | undefined;
   #inFlight = 0;
   /** A request went unanswered, so the server must show that it is alive before it gets another. */
   #doubted = false;
   #checking: Promise<void> | undefined;
 
-  constructor(server: Server) {
+  constructor(server: Server, tokens: Tokens) {
     this.#server = server;
-    ({ promise: this.closed, resolve: this.#markClosed } = Promise
-      .withResolvers<void>());
-    this.ready = within(patienceOf(server), this.#open()).catch((cause) => {
-      const error = fault(
-        server,
-        server.settings.url ? "cannot be reached" : "did not start",
-        this.#why(cause),
-      );
+    this.#tokens = tokens;
+    ({ promise: this.closed, resolve: this.#markClosed } = Promise.withResolvers<void>());
+    this.ready = within(patienceOf(server), this.#open(firstRoute(server))).catch(async (cause) => {
+      const reason = this.#why(cause);
       this.close();
-      throw error;
+      throw fault(server, server.settings.url ? "cannot be reached" : "did not start", await reason);
     });
   }
 
-  get hasTools(): boolean {
-    return this.#client.getServerCapabilities()?.tools !== undefined;
+  get capabilities(): ServerCapabilities {
+    return this.#client.getServerCapabilities() ?? {};
   }
 
-  /** The result is not checked here, as the SDK would refuse all of it for one bad part. */
-  async request(method: string, params: Record<string, unknown>, options: RequestOptions): Promise<Result> {
-    const { signal, onprogress } = options;
-    // The SDK never takes its listener off a signal, and would later cancel a request that has ended.
-    const own = new AbortController();
-    const abort = (): void => {
-      this.#doubted = true;
-      own.abort(signal.reason);
-    };
+  get instructions(): string | undefined {
+    return this.#client.getInstructions()?.trim() || undefined;
+  }
+
+  get #isModern(): boolean {
+    return this.#client.getProtocolEra() === "modern";
+  }
+
+  /** Sends a request once. It throws `OutcomeUnknownError` where that may have arrived, and no reply came. */
+  async request(method: string, params: Params, options: RequestOptions): Promise<Result> {
+    const { signal, onprogress, tool } = options;
     signal.throwIfAborted();
-    signal.addEventListener("abort", abort);
+    if (this.lost) throw fault(this.#server, "was lost before the request", "it was not sent.", SessionLost);
+    if (!this.#isModern && (params.inputResponses || params.requestState)) {
+      throw fault(
+        this.#server,
+        "cannot take the answer",
+        'it spoke a legacy revision. Set "protocol: modern".',
+      );
+    }
+    const sent = this.#isModern ? { ...params, _meta: CAN_ASK } : params;
+    const settings = { signal, onprogress, timeout: LONGEST_DELAY_MS, allowInputRequired: true };
     this.#inFlight++;
     try {
-      const settings = { signal: own.signal, onprogress, timeout: LONGEST_DELAY_MS };
-      return await this.#client.request({ method, params }, ResultSchema, settings);
+      if (!tool || !this.#isModern) {
+        return await this.#client.request({ method, params: sent }, ANY_RESULT, settings);
+      }
+      // `callTool` copies arguments into the headers that the schema names. Given the schema, it never resends.
+      const toolDefinition = { name: tool.name, inputSchema: tool.inputSchema };
+      return await this.#client.callTool({ ...sent, name: tool.name }, { ...settings, toolDefinition });
     } catch (cause) {
-      signal.throwIfAborted();
-      throw this.#explain(cause);
+      if (!signal.aborted) throw await this.#explain(cause);
+      this.#doubted = true;
+      throw fault(
+        this.#server,
+        "had not replied, so the outcome is unknown",
+        signal.reason,
+        OutcomeUnknownError,
+      );
     } finally {
       this.#inFlight--;
-      signal.removeEventListener("abort", abort);
     }
   }
 
-  /** Resolves once `lost` can be trusted. */
-  checked(): Promise<void> | undefined {
-    return this.#doubted && !this.lost ? this.#check() : this.#checking;
+  /** Asks to hear of changes, which a legacy server sends unasked. A server that refuses is still usable. */
+  async subscribe(): Promise<void> {
+    const toolsListChanged = this.capabilities.tools?.listChanged;
+    const resourcesListChanged = this.capabilities.resources?.listChanged;
+    if (!this.#isModern || this.#subscription || !(toolsListChanged || resourcesListChanged)) return;
+    this.#subscription = await this.#client
+      .listen({ toolsListChanged, resourcesListChanged }, { timeout: PING_MS }).catch(() => undefined);
+    this.#subscription?.closed.then(() => this.#subscription = undefined);
+  }
+
+  /** Resolves once `lost` can be trusted. A request that is `unsafe` gets one try, so its session is tested first. */
+  checked(unsafe = false): Promise<void> | undefined {
+    const testsSession = unsafe && this.#client && this.#transport?.sessionId !== undefined;
+    return (this.#doubted || testsSession) && !this.lost ? this.#check() : this.#checking;
   }
 
   close(): Promise<void> {
@@ -108,80 +146,72 @@ export class Connection {
     return this.closed;
   }
 
-  async #open(): Promise<void> {
-    const { url, transport } = this.#server.settings;
-    try {
-      await this.#connect(transport ?? (url ? "http" : "stdio"));
-    } catch (error) {
-      if (transport || this.lost || !hasStatus(error, NOT_STREAMABLE)) {
-        throw error;
-      }
-      await this.#connect("sse").catch(() => Promise.reject(error));
-    }
-    this.#client.onclose = () => void this.close();
-    // A broken stream fails no request by itself. An old SSE session cannot outlive its stream.
-    if (url) {
-      this.#client.onerror = (error) => void (error instanceof SseError ? this.close() : this.#check());
-    }
-  }
-
-  async #connect(kind: "stdio" | "http" | "sse"): Promise<void> {
+  async #open(route: Route): Promise<void> {
     await this.#transport?.close();
     if (this.lost) throw new Error("the Troupe has closed.");
-    const jsonSchemaValidator = new CfWorkerJsonSchemaValidator();
-    this.#client = new Client({ name: "troupe", version: VERSION }, { jsonSchemaValidator });
-    this.#client.setNotificationHandler(ToolListChangedNotificationSchema, () => this.tools = undefined);
-    this.#transport = transportFor(kind, this.#server);
-    await this.#client.connect(this.#transport, { timeout: LONGEST_DELAY_MS });
+    this.#transport = transportFor(route.transport, this.#server, this.#tokens);
+    try {
+      this.#client = await handshake(this.#server, route, this.#transport);
+    } catch (error) {
+      const next = !this.lost && nextRoute(this.#server, route, error);
+      if (!next) throw error;
+      // That a server does not speak SSE either says less than its first refusal.
+      return await this.#open(next).catch((later) =>
+        Promise.reject(later instanceof SseError ? error : later)
+      );
+    }
+    this.#client.setNotificationHandler("notifications/tools/list_changed", () => this.onchange?.());
+    this.#client.setNotificationHandler("notifications/resources/list_changed", () => this.onchange?.());
+    this.#client.onclose = () => void this.close();
+    if (route.transport === "stdio") return;
+    // A session on SSE cannot outlive its stream.
+    this.#client.onerror = (error) => void (error instanceof SseError ? this.close() : this.#check());
   }
 
   #check(): Promise<void> {
     this.#doubted = false;
-    return this.#checking ??= this.#client.ping({ timeout: PING_MS }).then(
-      () => {},
-      (error) => {
-        // A silent server may only be busy with another run's call. Any other error of its own is an answer.
-        const hung = error instanceof McpError &&
-          error.code === ErrorCode.RequestTimeout && !this.#inFlight;
-        if (hung || error instanceof TypeError || this.#forgot(error)) {
-          this
-            .close();
-        }
-      },
-    ).finally(() => this.#checking = undefined);
+    const options = { timeout: PING_MS };
+    return this.#checking ??= (this.#isModern ? this.#client.discover(options) : this.#client.ping(options))
+      .then(
+        () => {},
+        (error) => {
+          // A silent server may only be busy with another run's call. Any other error of its own is an answer.
+          const hung = error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout &&
+            !this.#inFlight;
+          if (hung || error instanceof TypeError || this.#forgot(error)) this.close();
+        },
+      ).finally(() => this.#checking = undefined);
   }
 
   async #hangUp(): Promise<void> {
-    if (this.#transport instanceof StreamableHTTPClientTransport) {
+    if (this.#transport instanceof HttpTransport) {
       await within(FAREWELL_MS, this.#transport.terminateSession()).catch(() => {});
     }
     await this.#transport?.close();
   }
 
   #forgot(error: unknown): boolean {
-    return this.#transport?.sessionId !== undefined &&
-      hasStatus(error, NO_SESSION);
+    return this.#transport?.sessionId !== undefined && NO_SESSION.includes(statusOf(error));
   }
 
-  #explain(cause: unknown): Error {
+  async #explain(cause: unknown): Promise<Error> {
     if (this.#forgot(cause)) {
       this.close();
-      return new SessionLost(fault(this.#server, "has ended the session", cause).message, { cause });
+      return fault(this.#server, "has ended the session", cause, SessionLost);
     }
-    if (!this.lost) return fault(this.#server, "failed", this.#why(cause));
-    return fault(this.#server, "was lost during the request, whose outcome is unknown", this.#why(cause));
+    const reason = await this.#why(cause);
+    if (isOutcomeKnown(cause)) return fault(this.#server, "failed", reason);
+    return fault(
+      this.#server,
+      "was lost during the request, whose outcome is unknown",
+      reason,
+      OutcomeUnknownError,
+    );
   }
 
-  #why(cause: unknown): unknown {
-    if (cause instanceof StreamableHTTPError) {
-      return `HTTP ${cause.code}. ${cause.message}`;
-    }
-    return this.#transport instanceof ProcessTransport &&
-        this.#transport.obituary || cause;
-  }
-}
+  async #why(cause: unknown): Promise<unknown> {
+    if (cause instanceof InsufficientScopeError) return await this.#tokens.lack(cause.requiredScope);
 
-function hasStatus(error: unknown, statuses: readonly number[]): boolean {
-  return error instanceof StreamableHTTPError &&
-    statuses.includes(error.code ?? 0);
+    return this.#transport instanceof ProcessTransport && this.#transport.obituary || reasonOf(cause);
+  }
 }

@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
+import { isSpecType, type Result } from "@modelcontextprotocol/client";
 import { type Content, type Part, textOf } from "../../core/data/message.ts";
-import { ContentBlockSchema, type Result } from "./sdk.ts";
 
 /** What every provider takes. Any other image would have the next request refused. */
 const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
@@ -8,14 +9,26 @@ const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 export function contentOf({ content, structuredContent }: Result): Content {
   const parts = [content ?? []].flat().map(partOf);
   // Most servers repeat their structured result as text, and the model should not pay for it twice.
-  if (structuredContent && !textOf(parts)) {
-    parts.unshift(text(JSON.stringify(structuredContent)));
+  if (structuredContent != null && !parts.some((part) => repeats(part, structuredContent))) {
+    parts.push(text(JSON.stringify(structuredContent)));
   }
   return parts.every(({ type }) => type === "text") ? textOf(parts) : parts;
 }
 
+function repeats(part: Part, structured: unknown): boolean {
+  if (part.type !== "text") return false;
+  // Python's SDK puts a result that is no object under `result`.
+  const isSame = (value: unknown): boolean =>
+    isDeepStrictEqual(value, structured) || isDeepStrictEqual({ result: value }, structured);
+  try {
+    return isSame(part.text) || isSame(JSON.parse(part.text));
+  } catch {
+    return false;
+  }
+}
+
 function partOf(written: unknown): Part {
-  const { data: block } = ContentBlockSchema.safeParse(written);
+  const block = isSpecType.ContentBlock(written) ? written : undefined;
   switch (block?.type) {
     case "text":
       return text(block.text);

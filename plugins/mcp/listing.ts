@@ -1,7 +1,7 @@
 import { dereference, type Schema } from "@cfworker/json-schema";
+import { specTypeSchemas, type Tool as ListedTool } from "@modelcontextprotocol/client";
 import { messageOf } from "../../core/data/errors.ts";
 import type { Connection } from "./connection.ts";
-import { type ListedTool, ToolSchema } from "./sdk.ts";
 import type { Server } from "./server.ts";
 
 const MOST_PAGES = 1_000;
@@ -13,10 +13,7 @@ export async function listTools(
   connection: Connection,
   signal: AbortSignal,
 ): Promise<ListedTool[]> {
-  if (!connection.hasTools) {
-    host.warn(`The MCP server "${name}" offers no tools.`);
-    return [];
-  }
+  if (!connection.capabilities.tools) return [];
   const tools = new Map<string, ListedTool>();
   const cursors = new Set<unknown>();
   let cursor: unknown;
@@ -49,10 +46,12 @@ export async function listTools(
 function readTool(entry: unknown): ListedTool {
   // Some languages' servers write null for what they leave out.
   const given = Object.entries(Object(entry)).filter(([, value]) => value !== null);
-  const { data: tool, error } = ToolSchema.safeParse(Object.fromEntries(given));
-  if (error) {
-    throw new Error(`its ${error.issues[0].path.join(".")} is wrong. ${error.issues[0].message}`);
+  const read = specTypeSchemas.Tool["~standard"].validate(Object.fromEntries(given));
+  if (read.issues) {
+    const [{ path = [], message }] = read.issues;
+    throw new Error(`its ${path.join(".")} is wrong. ${message}`);
   }
+  const tool = read.value;
   if (tool.execution?.taskSupport === "required") {
     throw new Error("it runs only as an MCP task.");
   }
@@ -66,7 +65,7 @@ function checkSchema(schema: object): void {
   const parts = dereference(structuredClone(schema) as Schema);
   for (const part of Object.values(parts)) {
     if (typeof part === "boolean") continue;
-    const { $ref, __absolute_ref__: target, type = [], pattern } = part;
+    const { $ref, __absolute_ref__: target, type = [] } = part;
     if ($ref !== undefined && parts[target ?? $ref] === undefined) {
       throw new Error(`its schema refers to ${JSON.stringify($ref)}, which it does not hold.`);
     }
@@ -74,6 +73,5 @@ function checkSchema(schema: object): void {
     if (unknown) {
       throw new Error(`its schema has the unknown type ${JSON.stringify(unknown)}.`);
     }
-    if (typeof pattern === "string") new RegExp(pattern, "u");
   }
 }

@@ -21,11 +21,16 @@ export function patienceOf({ settings: { timeoutMs = USUAL_PATIENCE_MS } }: Serv
 }
 
 /** An error that names the server, and what it `did`. */
-export function fault({ name }: Server, did: string, cause: unknown): ToolInvocationError {
+export function fault(
+  { name }: Server,
+  did: string,
+  cause: unknown,
+  Kind: typeof ToolInvocationError = ToolInvocationError,
+): ToolInvocationError {
   // `fetch failed` keeps the useful part in its own cause.
   const deeper = cause instanceof TypeError && cause.cause ? ` (${messageOf(cause.cause)})` : "";
   const reason = (messageOf(cause) + deeper).slice(0, LONGEST_REASON);
-  return new ToolInvocationError(`The MCP server "${name}" ${did}: ${reason}`, { cause });
+  return new Kind(`The MCP server "${name}" ${did}: ${reason}`, { cause });
 }
 
 /** Stops waiting for `work` when `signal` aborts. The work goes on, as other runs may share it. */

@@ -1,7 +1,13 @@
 import type { Buffer } from "node:buffer";
+import type { Readable } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
+import {
+  type JSONRPCMessage,
+  ReadBuffer,
+  serializeMessage,
+  type Transport,
+} from "@modelcontextprotocol/client";
 import { type Launch, ProcessGroup } from "./process_group.ts";
-import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "./sdk.ts";
 
 const LONGEST_MESSAGE_MB = 32;
 const LAST_WORDS = 1_000;
@@ -18,6 +24,15 @@ export class ProcessTransport implements Transport {
 
   constructor(launch: Launch) {
     this.#launch = launch;
+  }
+
+  /** By this and `stderr` the SDK knows a stdio transport, where silence means a legacy server. */
+  get pid(): number | undefined {
+    return this.#group?.child.pid;
+  }
+
+  get stderr(): Readable | null | undefined {
+    return this.#group?.child.stderr;
   }
 
   /** How the program ended, with the last that it wrote to standard error. */

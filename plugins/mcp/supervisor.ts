@@ -1,25 +1,49 @@
-import type { Tool } from "../../core/contracts/tool.ts";
-import { TroupeError } from "../../core/data/errors.ts";
-import { Connection, SessionLost } from "./connection.ts";
-import { listTools } from "./listing.ts";
-import { fault, patienceOf, type Server, unlessAborted, within } from "./server.ts";
-import { toTool } from "./tool.ts";
+import type { Result } from "@modelcontextprotocol/client";
+import { Connection, type Params, type RequestOptions } from "./connection.ts";
+import { SessionLost } from "./failures.ts";
+import { tokensFor } from "./oauth/mod.ts";
+import type { Tokens } from "./oauth/tokens.ts";
+import { Backoff } from "./backoff.ts";
+import { fault, type Server, unlessAborted } from "./server.ts";
 
 /** Keeps one connection to a server for all runs, and makes another when it is lost. */
 export class Supervisor {
   readonly #server: Server;
+  readonly #onchange: () => void;
+  readonly #tokens: Tokens;
+  readonly #starts = new Backoff();
   /** Every connection that has not finished closing. */
   readonly #connections = new Set<Connection>();
   #current: Connection | undefined;
-  #failure: { readonly error: unknown; readonly until: number } | undefined;
   #closed = false;
 
-  constructor(server: Server) {
+  /** `onchange` is called when the server may offer something else than before. */
+  constructor(server: Server, onchange: () => void) {
     this.#server = server;
+    this.#onchange = onchange;
+    this.#tokens = tokensFor(server);
   }
 
-  tools(signal: AbortSignal): Promise<readonly Tool[]> {
-    return this.#use(signal, (connection) => connection.tools ??= this.#list(connection));
+  request(method: string, params: Params, options: RequestOptions): Promise<Result> {
+    return this.use((connection) => connection.request(method, params, options), options);
+  }
+
+  /** Where the session turns out to be lost, work that is safe to repeat is done again in another. */
+  async use<T>(
+    work: (connection: Connection) => Promise<T>,
+    options: Partial<RequestOptions> = {},
+  ): Promise<T> {
+    const { signal, unsafe } = options;
+    const attempt = async (): Promise<T> => {
+      const connection = this.#connection(unsafe);
+      return await work(await (signal ? unlessAborted(connection, signal) : connection));
+    };
+    try {
+      return await attempt();
+    } catch (error) {
+      if (unsafe || !(error instanceof SessionLost)) throw error;
+      return await attempt();
+    }
   }
 
   async close(): Promise<void> {
@@ -27,21 +51,9 @@ export class Supervisor {
     await Promise.all(Array.from(this.#connections, (connection) => connection.close()));
   }
 
-  async #use<T>(signal: AbortSignal, work: (connection: Connection) => Promise<T>): Promise<T> {
-    const attempt = async (): Promise<T> => await work(await this.#connection());
-    // A server that has forgotten the session did nothing with the request, so it is safe to send again.
-    const done = attempt().catch((error) => error instanceof SessionLost ? attempt() : Promise.reject(error));
-    return await unlessAborted(done, signal);
-  }
-
-  async #connection(): Promise<Connection> {
-    await this.#current?.checked();
-    if (this.#closed) {
-      throw fault(this.#server, "cannot be used", "the Troupe has closed.");
-    }
-    if (this.#failure && Date.now() < this.#failure.until) {
-      throw this.#failure.error;
-    }
+  async #connection(unsafe?: boolean): Promise<Connection> {
+    await this.#current?.checked(unsafe);
+    if (this.#closed) throw fault(this.#server, "cannot be used", "the Troupe has closed.");
     if (!this.#current || this.#current.lost) this.#current = this.#start();
     const connection = this.#current;
     await connection.ready;
@@ -49,37 +61,13 @@ export class Supervisor {
   }
 
   #start(): Connection {
-    const connection = new Connection(this.#server);
+    this.#starts.throwIfWaiting();
+    const connection = new Connection(this.#server, this.#tokens);
+    connection.onchange = this.#onchange;
     this.#connections.add(connection);
     connection.closed.then(() => this.#connections.delete(connection));
-    this.#restAfterFailure(connection.ready);
+    this.#starts.watch(connection.ready);
+    connection.ready.then(this.#onchange, () => {});
     return connection;
-  }
-
-  async #list(connection: Connection): Promise<readonly Tool[]> {
-    const server = this.#server;
-    const listing = within(patienceOf(server), (late) => listTools(server, connection, late)).catch(
-      (cause) => {
-        connection.tools = undefined;
-        throw cause instanceof TroupeError ? cause : fault(server, "did not list its tools", cause);
-      },
-    );
-    this.#restAfterFailure(listing);
-    return (await listing).map((listed) =>
-      toTool(server, listed, (params, options) => {
-        return this.#use(options.signal, (current) => current.request("tools/call", params, options));
-      })
-    );
-  }
-
-  /** A slow failure stands for as long again, so that a server that hangs does not hold up every agent. */
-  #restAfterFailure(work: Promise<unknown>): void {
-    const startedAt = Date.now();
-    work.catch((error) => {
-      const took = Date.now() - startedAt;
-      if (took >= patienceOf(this.#server) / 2) {
-        this.#failure = { error, until: Date.now() + took };
-      }
-    });
   }
 }

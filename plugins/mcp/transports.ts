@@ -1,25 +1,35 @@
 import process from "node:process";
-import {
-  getDefaultEnvironment,
-  SSEClientTransport,
-  StdioClientTransport,
-  StreamableHTTPClientTransport,
-  type Transport,
-} from "./sdk.ts";
+import { type AuthProvider, SSEClientTransport, type Transport } from "@modelcontextprotocol/client";
+import { getDefaultEnvironment, StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+import { fetchOnce, fetchWithStatus, HttpTransport } from "./http.ts";
 import type { Server } from "./server.ts";
 import { ProcessTransport } from "./stdio.ts";
 
-export function transportFor(kind: "stdio" | "http" | "sse", server: Server): Transport {
+/** The SDK starts a server twice to learn its revision, unless the transport is a subclass. */
+class WindowsTransport extends StdioClientTransport {}
+
+export function transportFor(
+  kind: "stdio" | "http" | "sse",
+  server: Server,
+  tokens: AuthProvider,
+): Transport {
   if (kind === "stdio") return local(server);
-  const url = URL.parse(server.settings.url ?? "");
+  const url = urlOf(server);
+  const headers = headersOf(server);
+  const hasOwnKey = headers.authorization && !server.settings.oauth;
+  const options = { requestInit: { headers }, authProvider: hasOwnKey ? undefined : tokens };
+  return kind === "sse"
+    ? new SSEClientTransport(url, { ...options, fetch: fetchWithStatus })
+    : new HttpTransport(url, { ...options, fetch: fetchOnce });
+}
+
+export function urlOf({ settings }: Server): URL {
+  const url = URL.parse(settings.url ?? "");
   // The address is not quoted, as it may hold a password.
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
     throw new Error("its url must start with http:// or https://, and hold no user name or password.");
   }
-  const options = { requestInit: { headers: headersOf(server) } };
-  return kind === "sse"
-    ? new SSEClientTransport(url, options)
-    : new StreamableHTTPClientTransport(url, options);
+  return url;
 }
 
 function local({ settings, host }: Server): Transport {
@@ -33,10 +43,10 @@ function local({ settings, host }: Server): Transport {
     env: { ...getDefaultEnvironment(), ...settings.env },
   };
   // Windows has no process groups, and needs the SDK's way of starting `npx.cmd`.
-  return process.platform === "win32" ? new StdioClientTransport(launch) : new ProcessTransport(launch);
+  return process.platform === "win32" ? new WindowsTransport(launch) : new ProcessTransport(launch);
 }
 
-function headersOf({ settings, host }: Server): Record<string, string> {
+export function headersOf({ settings, host }: Server): Record<string, string> {
   const headers: Record<string, string> = {};
   for (const [name, written] of Object.entries(settings.headers ?? {})) {
     const value = written.trim();

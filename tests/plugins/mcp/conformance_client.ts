@@ -1,8 +1,25 @@
-// The client that the conformance suite starts: an agent that calls each tool of the server at the given address.
-import { team } from "./support.ts";
+// The client that the conformance suite starts. It calls each tool of the server at the given address, and logs in
+// when it is told to, as a person would.
+import { direct, folder } from "./support.ts";
 
-await using t = await team({ s: { url: Deno.args.at(-1) } });
-for (const name of await t.offered()) {
-  const answer = await t.call(name, { a: 2, b: 3 });
-  if (answer.startsWith("Error")) throw new Error(answer);
+const scenario = Deno.env.get("MCP_CONFORMANCE_SCENARIO");
+const given = JSON.parse(Deno.env.get("MCP_CONFORMANCE_CONTEXT") ?? "{}");
+const oauth = {
+  clientId: scenario === "auth/basic-cimd"
+    ? "https://conformance-test.local/client-metadata.json"
+    : given.client_id,
+  clientSecret: given.client_secret,
+  grant: scenario === "auth/pre-registration" ? "authorization_code" as const : undefined,
+};
+
+using files = folder();
+for (let logins = 0;; logins++) {
+  await using s = direct({ url: Deno.args.at(-1), oauth }, files.dir);
+  try {
+    for (const { name } of await s.list()) await s.call(name.slice("s__".length), { a: 2, b: 3 });
+    break;
+  } catch (error) {
+    if (logins === 2 || !String(error).includes("troupe mcp login s")) throw error;
+    await s.login();
+  }
 }

@@ -5,7 +5,22 @@ const client = `"${Deno.execPath()}" run -A --config "${pathOf("../../../deno.js
   pathOf("conformance_client.ts")
 }"`;
 
-for (const scenario of ["initialize", "tools_call", "sse-retry"]) {
+const AUTH = [
+  ...["default", "var1", "var2", "var3"].map((kind) => `metadata-${kind}`),
+  ...["from-www-authenticate", "from-scopes-supported", "omitted-when-undefined", "step-up", "retry-limit"]
+    .map((kind) => `scope-${kind}`),
+  ...["basic", "post", "none"].map((kind) => `token-endpoint-auth-${kind}`),
+  "basic-cimd",
+  "pre-registration",
+
+  "2025-03-26-oauth-endpoint-fallback",
+  "resource-mismatch",
+  "offline-access-scope",
+  "offline-access-not-supported",
+  "client-credentials-basic",
+];
+
+for (const scenario of ["initialize", "tools_call", "sse-retry", ...AUTH.map((name) => `auth/${name}`)]) {
   Deno.test(`the client passes the conformance scenario ${scenario}`, async () => {
     using files = folder();
     const args = [...bin("conformance"), "client", "--command", client, "--scenario", scenario];

@@ -24,6 +24,10 @@ Deno.test("the reference server works", async (test) => {
     assert.match(await t.call("all__get-resource-links", { count: 2 }), /demo:\/\/resource/);
     assert.match(await t.call("all__get-resource-reference"), /Resource 1/);
   });
+  await test.step("its resources are listed and read", async () => {
+    const [{ uri }] = JSON.parse(await t.call("all__list_resources")).resources;
+    assert.match(await t.call("all__read_resource", { uri }), /^demo:.*\n# Everything Server/);
+  });
   await test.step("progress becomes events", async () => {
     const events = await Array.fromAsync(
       t.start("all__trigger-long-running-operation", { duration: 0.6, steps: 3 }),

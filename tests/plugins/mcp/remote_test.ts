@@ -3,11 +3,12 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { createRequire } from "node:module";
+import { json } from "node:stream/consumers";
+import { OutcomeUnknownError } from "../../../mod.ts";
 import { until } from "../../support/cli.ts";
-import { pathOf, team } from "./support.ts";
+import { direct, team } from "./support.ts";
 
-const sdk = (path: string) =>
-  createRequire(pathOf("../../../mod.ts"))(`@modelcontextprotocol/sdk/server/${path}.js`);
+const sdk = (path: string) => createRequire(import.meta.url)(`@modelcontextprotocol/sdk/server/${path}.js`);
 const { McpServer } = sdk("mcp");
 const { SSEServerTransport } = sdk("sse");
 const { StreamableHTTPServerTransport } = sdk("streamableHttp");
@@ -17,6 +18,8 @@ async function remote(kind: "http" | "sse") {
   const sessions = new Map<string, any>();
   const seen: { method: string; headers: any }[] = [];
   const calls: string[] = [];
+  /** What stands between client and server, where it answers a call itself. */
+  const gateway: { answer?: (response: any) => void } = {};
   const connect = (transport: any) => {
     const mcp = new McpServer({ name: "remote", version: "1" });
     mcp.registerTool(
@@ -36,8 +39,12 @@ async function remote(kind: "http" | "sse") {
     const id = headers["mcp-session-id"] as string ??
       new URL(url!, "http://127.0.0.1").searchParams.get("sessionId");
     if (id && !sessions.has(id)) return response.writeHead(404).end();
+    const body: any = method === "POST" ? await json(request) : undefined;
+    if (body?.method === "tools/call" && gateway.answer) {
+      return (calls.push("gateway"), gateway.answer(response));
+    }
     if (kind === "sse") {
-      if (id) return sessions.get(id).handlePostMessage(request, response);
+      if (id) return sessions.get(id).handlePostMessage(request, response, body);
       if (method !== "GET") return response.writeHead(405).end();
       const transport = new SSEServerTransport("/messages", response);
       sessions.set(transport.sessionId, transport);
@@ -48,7 +55,7 @@ async function remote(kind: "http" | "sse") {
       onsessioninitialized: (id: string) => sessions.set(id, transport),
     });
     if (!id) await connect(transport);
-    await transport.handleRequest(request, response);
+    await transport.handleRequest(request, response, body);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(server.address() as any).port}/mcp`;
@@ -58,6 +65,7 @@ async function remote(kind: "http" | "sse") {
     sessions,
     seen,
     calls,
+    gateway,
     stop,
     cut: () => server.closeAllConnections(),
     [Symbol.dispose]: stop,
@@ -127,3 +135,31 @@ Deno.test("a refusal, a bad address and a bad header are each named, without the
   assert.match(said, /"pasted" cannot be reached: its header "X-Key" must be one line/);
   assert.doesNotMatch(said, /wrong-token/);
 });
+
+for (const kind of ["http", "sse"] as const) {
+  Deno.test(`on ${kind}, a call is sent once, and is in doubt unless it was refused`, async () => {
+    using server = await remote(kind);
+    await using s = direct({ url: server.url, transport: kind });
+    const answers: [string, boolean, (response: any) => void][] = [
+      ...[400, 403, 404, 408, 429, 500, 502, 504].map((
+        status,
+      ): any => [
+        `HTTP ${status}`,
+        status === 408 || status >= 500,
+        (response: any) => response.writeHead(status).end(),
+      ]),
+      ["a reset", true, (response) => response.destroy()],
+    ];
+    if (kind === "http") {
+      const stream = { "content-type": "text/event-stream" };
+      answers.push(["an empty stream", true, (response) => response.writeHead(200, stream).end(": hi\n\n")]);
+      answers.push(["a page", true, (response) => response.writeHead(200).end("<html>")]);
+    }
+    for (const [what, inDoubt, answer] of answers) {
+      server.gateway.answer = answer;
+      const error = await s.call("hello").then(() => assert.fail(what), (error) => error);
+      assert.equal(error instanceof OutcomeUnknownError, inDoubt, `${what}: ${error.message}`);
+      assert.deepEqual(server.calls.splice(0), ["gateway"], what);
+    }
+  });
+}

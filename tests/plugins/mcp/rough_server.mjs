@@ -42,7 +42,13 @@ const broken = [
   tool("list_schema", { inputSchema: { type: "array" } }),
   tool("lost_ref", taking({ $ref: "#/$defs/gone" })),
   tool("bad_type", taking({ type: "str" })),
-  tool("bad_pattern", taking({ type: "string", pattern: "(" })),
+];
+const lenient = [
+  tool("escaped", taking({ type: "string", pattern: "^[A-Z]{2}\\-\\d+$" })),
+  tool("python", taking({ type: "string", pattern: "(?P<id>\\d+)" })),
+  tool("echo", {
+    outputSchema: { type: "object", properties: { at: { type: "string", format: "date-time" } } },
+  }),
 ];
 const sound = tool("sound", {
   inputSchema: {
@@ -55,6 +61,7 @@ const tools = {
   pid: () => text(String(process.pid)),
   count: ({ n }) => ({ content: [], structuredContent: { n } }),
   env: () => text(JSON.stringify(process.env)),
+  echo: (result) => result,
   fail: () => ({ ...text("No such order."), isError: true }),
   crash: () => process.exit(1),
   hang: never,
@@ -70,10 +77,16 @@ const tools = {
 };
 const methods = {
   initialize: ({ protocolVersion }) => (
-    { protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "rough", version: "1" } }
+    {
+      protocolVersion,
+      capabilities: { tools: {} },
+      instructions: "Count first.",
+      serverInfo: { name: "rough", version: "1" },
+    }
   ),
   "tools/list"({ cursor } = {}) {
     if (mode === "schemas") return { tools: [...broken, sound] };
+    if (mode === "lenient") return { tools: lenient };
     if (!cursor) return { tools: pages.first, nextCursor: "2" };
     return { tools: [...pages.second, ...added], nextCursor: mode === "endless" ? "2" : undefined };
   },
@@ -82,5 +95,7 @@ const methods = {
 createInterface({ input: process.stdin }).on("line", async (line) => {
   const { id, method, params } = JSON.parse(line);
   appendFileSync("methods", `${method}\n`);
+  if (method === "server/discover" && mode === "strict") process.exit(1);
+  if (method === "server/discover" && mode === "quiet") return;
   if (id !== undefined && !deaf) send({ id, result: await methods[method]?.(params) ?? {} });
 });

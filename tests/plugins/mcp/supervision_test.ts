@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { OutcomeUnknownError } from "../../../mod.ts";
 import { until } from "../../support/cli.ts";
-import { alive, folder, pathOf, rough, team } from "./support.ts";
+import { alive, direct, folder, pathOf, rough, team } from "./support.ts";
 
 Deno.test("a server starts on first use, and runs share it", async () => {
   await using t = await team({ s: rough() });
@@ -86,3 +87,44 @@ for (const [then, how] of [["leave", "ends without closing"], ["stay", "is kille
     await until("the servers to end", () => !files.lines("pids").some(alive));
   });
 }
+
+Deno.test("a legacy server starts once, even if it ignores the question of its revision", async () => {
+  for (const mode of ["plain", "quiet"]) {
+    await using s = direct({ ...rough(mode), timeoutMs: 5_000 });
+    assert.deepEqual([await s.call("pid")], s.lines("pids"));
+  }
+});
+
+Deno.test("a server that exits at that question starts again, and is spared it with protocol: legacy", async () => {
+  for (const [protocol, starts] of [["auto", 2], ["legacy", 1]] as const) {
+    await using s = direct({ ...rough("strict"), protocol });
+    assert.equal(await s.call("look"), "look");
+    assert.equal(s.lines("pids").length, starts);
+  }
+});
+
+Deno.test("a crash leaves the outcome unknown, and only a call starts the server again", async () => {
+  await using s = direct(rough());
+  const tools = await s.list();
+  await assert.rejects(s.call("crash"), OutcomeUnknownError);
+  for (let count = 0; count < 20; count++) assert.equal(await s.list(), tools);
+  assert.equal(s.lines("pids").length, 1);
+  assert.equal(s.lines("methods").filter((method) => method === "tools/call").length, 1);
+  assert.equal(await s.call("pid"), s.lines("pids")[1]);
+  assert.equal(await s.list(), tools);
+});
+
+Deno.test("a server that does not start is not started for each listing", async () => {
+  await using s = direct({ ...rough("dies"), protocol: "legacy" });
+  for (let count = 0; count < 20; count++) await assert.rejects(s.list(), /DATABASE_URL/);
+  assert.equal(s.lines("pids").length, 1);
+});
+
+Deno.test("a call that is given up on has an unknown outcome", async () => {
+  await using s = direct(rough());
+  const late = new AbortController();
+  const failed = assert.rejects(s.call("hang", {}, { signal: late.signal }), OutcomeUnknownError);
+  await until("the call", () => s.lines("methods").includes("tools/call"));
+  late.abort(new Error("Too slow."));
+  await failed;
+});

@@ -7,9 +7,12 @@ import {
   createTroupe,
   type JsonObject,
   type McpServerSettings,
+  type PluginHost,
   type RunEvent,
   textOf,
+  type ToolContext,
 } from "../../../mod.ts";
+import { mcpClient } from "../../../plugins/mcp/mod.ts";
 import { scripted } from "../../../testing/mod.ts";
 
 export const pathOf = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
@@ -63,6 +66,41 @@ export async function team(mcpServers: Record<string, McpServerSettings>) {
     },
     async [Symbol.asyncDispose]() {
       await troupe.close();
+      files[Symbol.dispose]();
+    },
+  };
+}
+
+/** The toolset of one server, `s`, with no engine around it. */
+export function direct(settings: McpServerSettings, dir?: string) {
+  const files = folder();
+  const secrets = new Set<string>();
+  const host = { dir: dir ?? files.dir, secret: (value: string) => secrets.add(value), warn() {} };
+  const plugin = mcpClient({ s: settings }, host as unknown as PluginHost);
+  const { signal } = new AbortController();
+  const list = () => plugin.toolsets![0].list(signal);
+  return {
+    dir: host.dir,
+    secrets,
+    list,
+    lines: files.lines,
+    instructions: () => plugin.toolsets![0].instructions!(signal),
+    async call(name: string, args: object = {}, context: Partial<ToolContext> = {}) {
+      const tool = (await list()).find((each) => each.name === `s__${name}`)!;
+      const running = tool.run(args, { signal, ...context } as ToolContext) as AsyncGenerator;
+      if (!running.next) return await running;
+      while (true) {
+        const { done, value } = await running.next();
+        if (done) return value;
+      }
+    },
+    /** Logs in, with a browser that follows the redirects unless another is given. */
+    async login(browser = async (address: string): Promise<unknown> => await (await fetch(address)).text()) {
+      const steps = plugin.defaultTools![0].run({ server: "s" }, { signal } as ToolContext);
+      for await (const address of steps as AsyncIterable<string>) await browser(address);
+    },
+    async [Symbol.asyncDispose]() {
+      await plugin.dispose!();
       files[Symbol.dispose]();
     },
   };

@@ -1,7 +1,5 @@
 import assert from "node:assert/strict";
-import type { PluginHost } from "../../../mod.ts";
-import { mcpClient } from "../../../plugins/mcp/mod.ts";
-import { folder, rough, team } from "./support.ts";
+import { direct, rough, team } from "./support.ts";
 
 Deno.test("the tools of every page are offered under their server's name, and listed once", async () => {
   await using t = await team({ left: rough(), right: rough() });
@@ -24,7 +22,7 @@ Deno.test("an unusable schema costs only its tool", async () => {
   assert.deepEqual(await t.offered(), ["s__sound"]);
   assert.deepEqual(
     t.warnings.map((warning) => /tool "(\w+)" of the MCP server "s"/.exec(warning)?.[1]),
-    ["no_schema", "list_schema", "lost_ref", "bad_type", "bad_pattern"],
+    ["no_schema", "list_schema", "lost_ref", "bad_type"],
   );
   assert.equal(await t.call("s__sound", { type: "x" }), "sound");
 });
@@ -51,10 +49,10 @@ Deno.test("results reach the model as it can read them", async (test) => {
   });
 });
 
-Deno.test("only a hint makes a tool idempotent", async () => {
-  using files = folder();
-  const plugin = mcpClient({ s: rough() }, { dir: files.dir } as PluginHost);
-  const tools = await plugin.toolsets![0].list(new AbortController().signal).finally(plugin.dispose);
+Deno.test("only a hint makes a tool read-only or idempotent", async () => {
+  await using s = direct(rough());
+  const tools = await s.list();
+  assert.deepEqual(tools.filter((tool) => tool.readOnly).map(({ name }) => name), ["s__look"]);
   assert.deepEqual(tools.filter((tool) => tool.idempotent).map(({ name }) => name), ["s__look", "s__set"]);
 });
 
@@ -64,4 +62,38 @@ Deno.test("a server gets its own variables and few others", async () => {
   assert.equal(REGION, "north");
   const usual = /^(HOME|LOGNAME|PATH|SHELL|TERM|USER|DENO_\w+|NODE_\w+|__CF\w+)$/;
   assert.deepEqual(Object.keys(rest).filter((name) => !usual.test(name)), []);
+});
+
+Deno.test("a pattern that needs another dialect keeps its tool, and is checked where it can be", async () => {
+  await using t = await team({ s: rough("lenient") });
+  assert.equal(await t.call("s__escaped", { a: "AB-12" }), "escaped");
+  assert.match(await t.call("s__escaped", { a: "nope" }), /^Error/);
+  assert.equal(await t.call("s__python", { a: "12" }), "python");
+  assert.deepEqual(t.warnings, []);
+});
+
+Deno.test("structured content reaches the model once, whatever text is beside it", async () => {
+  await using s = direct(rough("lenient"));
+  const told = (text: string, structuredContent: object) =>
+    s.call("echo", { content: [{ type: "text", text }], structuredContent });
+  assert.equal(await told("Found 2.", { shops: ["Lund", "Oslo"] }), 'Found 2.\n{"shops":["Lund","Oslo"]}');
+  assert.equal(await told('{ "b": 2, "a": 1 }', { a: 1, b: 2 }), '{ "b": 2, "a": 1 }');
+  assert.equal(await told("Sunny", { result: "Sunny" }), "Sunny");
+});
+
+Deno.test("a result is not refused over a format", async () => {
+  await using s = direct(rough("lenient"));
+  assert.equal(await s.call("echo", { structuredContent: { at: "3 May" } }), '{"at":"3 May"}');
+});
+
+Deno.test("the list is the same array until the server changes it", async () => {
+  await using s = direct(rough());
+  const first = await s.list();
+  assert.equal(await s.instructions(), "Count first.");
+  assert.equal(await s.list(), first);
+  await s.call("grow");
+  const second = await s.list();
+  assert.deepEqual(second.slice(first.length).map(({ name }) => name), ["s__grown"]);
+  assert.equal(await s.list(), second);
+  assert.equal(s.lines("methods").filter((method) => method === "tools/list").length, 4);
 });
