@@ -1,54 +1,87 @@
-import type { Store } from "../../core/contracts/store.ts";
-import type { LeasedRun } from "./leased_run.ts";
+import type { Lease, Store } from "../../core/contracts/store.ts";
 
 const BEATS_PER_LEASE = 6;
+/** A thread that is blocked for longer is taken to be stuck, and loses its runs. */
+const MAX_BLOCKED_MS = 10 * 60_000;
 
-/** The runs that this process owns. One heartbeat renews all their leases, and brings word of their letters. */
-export class LeaseRenewer {
-  readonly #held = new Map<string, LeasedRun>();
+/** A run that this process owns, as far as its lease goes. */
+export interface Leased {
+  readonly lease: Lease;
+  /** Whether a worker would take it over once its lease expired. */
+  readonly background: boolean;
+  readonly lettersRead: number;
+  /** Called when the store has more letters than it has read. */
+  readLetters(): unknown;
+  /** Called when another process has taken it over. */
+  lose(): void;
+}
+
+/**
+ * The runs that this process owns. One heartbeat renews all their leases, and brings word of their letters.
+ * While this thread is blocked, the store's lease keeper renews them from another.
+ */
+// deno-lint-ignore no-explicit-any -- for an owner that names no type.
+export class LeaseRenewer<Held extends Leased = any> {
+  readonly #held = new Map<string, Held>();
   readonly #store: Store;
   readonly #leaseMs: number;
   #timer: ReturnType<typeof setInterval> | undefined;
   #beating = false;
+  #keeping = false;
 
   constructor(store: Store, leaseMs: number) {
     this.#store = store;
     this.#leaseMs = leaseMs;
   }
 
-  get(runId: string): LeasedRun | undefined {
-    return this.#held.get(runId);
+  get<Run extends Held = Held>(runId: string): Run | undefined {
+    return this.#held.get(runId) as Run | undefined;
   }
 
-  list(): LeasedRun[] {
+  list(): Held[] {
     return [...this.#held.values()];
   }
 
-  add(tenure: LeasedRun): void {
-    this.#held.set(tenure.lease.runId, tenure);
+  add(run: Held): void {
+    this.#held.set(run.lease.runId, run);
     this.#timer ??= setInterval(() => this.#beat(), this.#leaseMs / BEATS_PER_LEASE);
+    if (this.#keeping) this.#keep(run);
+    else if (run.background) this.expectBlocking();
   }
 
-  remove(tenure: LeasedRun): void {
-    if (this.#held.get(tenure.lease.runId) === tenure) this.#held.delete(tenure.lease.runId);
+  remove(run: Held): void {
+    if (this.#keeping) this.#store.leaseKeeper?.remove(run.lease);
+    if (this.#held.get(run.lease.runId) === run) this.#held.delete(run.lease.runId);
     if (this.#held.size) return;
     clearInterval(this.#timer);
     this.#timer = undefined;
   }
 
+  /** Hands every lease to the keeper from here on. That starts a thread, which a short run should not pay for. */
+  expectBlocking(): void {
+    if (this.#keeping) return;
+    this.#keeping = true;
+    for (const run of this.#held.values()) this.#keep(run);
+  }
+
+  #keep({ lease }: Held): void {
+    this.#store.leaseKeeper?.add(lease, this.#leaseMs, MAX_BLOCKED_MS);
+  }
+
   async #beat(): Promise<void> {
+    this.expectBlocking();
     if (this.#beating) return;
     this.#beating = true;
-    const tenures = this.list();
-    const leases = tenures.map(({ lease }) => lease);
+    const runs = this.list();
+    const leases = runs.map(({ lease }) => lease);
     // Where the store is away, the next write says so, or else the next beat gets through.
     const letters = await this.#store.renew(leases, this.#leaseMs).catch(() => undefined);
     this.#beating = false;
     if (!letters) return;
-    for (const tenure of tenures) {
-      const count = letters.get(tenure.lease.runId);
-      if (count === undefined) tenure.lose();
-      else if (count > tenure.lettersRead) tenure.readLetters();
+    for (const run of runs) {
+      const count = letters.get(run.lease.runId);
+      if (count === undefined) run.lose();
+      else if (count > run.lettersRead) run.readLetters();
     }
   }
 }

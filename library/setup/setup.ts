@@ -6,6 +6,7 @@ import { Team } from "../../core/team/team.ts";
 import { openStore } from "../../plugins/stores/open.ts";
 import { withPolicy } from "../../providers/policy/mod.ts";
 import type { TroupeOptions } from "../api/options.ts";
+import { needsPlugin, PluginStore } from "./plugin_store.ts";
 import { installPlugins } from "./plugins.ts";
 import type { Settings } from "./settings.ts";
 import type { ConfigInfo } from "../api/troupe.ts";
@@ -28,7 +29,8 @@ export async function setUp(settings: Settings, options: TroupeOptions): Promise
   // A config that will not load must leave no new file behind.
   const given = settings.problems.length ? "memory" : options.store ?? "memory";
   const wanted = typeof given === "function" ? given({ dir, env }) : given;
-  const store = typeof wanted === "string" ? await openStore(wanted) : wanted;
+  const fromPlugin = typeof wanted === "string" && needsPlugin(wanted) ? new PluginStore(wanted) : undefined;
+  let store = fromPlugin?.proxy ?? (typeof wanted === "string" ? await openStore(wanted) : wanted);
   const team: Team = new Team({
     ...definition,
     admitProvider: (provider) =>
@@ -49,6 +51,7 @@ export async function setUp(settings: Settings, options: TroupeOptions): Promise
     ...await installPlugins(team, host, definition, options.plugins ?? []),
     ...declareAll(team, settings),
   ];
+  if (fromPlugin) store = await (problems.length ? openStore("memory") : openFromPlugin(fromPlugin, team));
 
   function locate(found: readonly Problem[]): Problem[] {
     const located = found.map(settings.locate).map((each) => ({
@@ -75,6 +78,15 @@ export async function setUp(settings: Settings, options: TroupeOptions): Promise
       if (store !== wanted) await store.close();
     },
   };
+}
+
+async function openFromPlugin(store: PluginStore, team: Team): Promise<Store> {
+  try {
+    return await store.open(team.plugins, (text) => team.secrets.redact(text));
+  } catch (error) {
+    await disposePlugins(team);
+    throw error;
+  }
 }
 
 function declareAll(team: Team, { definition: { agents, workflows } }: Settings): Problem[] {

@@ -15,6 +15,8 @@ export interface Cluster extends AsyncDisposable {
   database(): Promise<string>;
   /** Runs SQL in a database, and resolves to what psql prints. */
   sql(url: string, text: string): Promise<string>;
+  /** Restarts it to take only TLS, certified for `localhost` by a CA of its own. Resolves to two CAs' files. */
+  requireTls(): Promise<{ ca: string; otherCa: string }>;
   /** `immediate` is a crash: the next start has to recover. */
   stop(mode?: "fast" | "immediate"): Promise<void>;
   start(): Promise<void>;
@@ -45,8 +47,10 @@ export async function startPostgres({ fsync = false } = {}): Promise<Cluster> {
   // PostgreSQL refuses to run as root.
   const user = process.getuid?.() === 0 ? { uid: idOfPostgres("-u"), gid: idOfPostgres("-g") } : undefined;
   if (user) await chown(dir, user.uid, user.gid);
+  // psql looks for certificates in its home.
+  const env = { ...process.env, HOME: dir };
   const run = async (program: string, ...args: string[]) =>
-    (await promisify(execFile)(join(binaries, program), args, { ...user, cwd: dir })).stdout.trim();
+    (await promisify(execFile)(join(binaries, program), args, { ...user, cwd: dir, env })).stdout.trim();
 
   await writeFile(join(dir, "password"), PASSWORD, { mode: 0o644 });
   await run(
@@ -74,6 +78,32 @@ export async function startPostgres({ fsync = false } = {}): Promise<Cluster> {
       return urlOf(name);
     },
     sql: (url, text) => run("psql", "-XqAt", "-c", text, url),
+    async requireTls() {
+      const certify = (name: string, ...args: string[]) => {
+        const key = [
+          "-newkey",
+          "ec",
+          "-pkeyopt",
+          "ec_paramgen_curve:P-256",
+          "-nodes",
+          "-keyout",
+          `${name}.key`,
+        ];
+        const request = ["req", "-x509", ...key, "-out", `${name}.crt`, "-subj", `/CN=${name}`, ...args];
+        return promisify(execFile)("openssl", request, { cwd: data });
+      };
+      for (const name of ["ca", "other"]) await certify(name, "-addext", "keyUsage=keyCertSign");
+      const extensions = ["subjectAltName=DNS:localhost", "basicConstraints=CA:FALSE"].flatMap((
+        each,
+      ) => ["-addext", each]);
+      await certify("server", "-CA", "ca.crt", "-CAkey", "ca.key", ...extensions);
+      if (user) await chown(join(data, "server.key"), user.uid, user.gid);
+      if (user) await chown(join(data, "server.crt"), user.uid, user.gid);
+      await writeFile(join(data, "postgresql.auto.conf"), "ssl = on\n");
+      await writeFile(join(data, "pg_hba.conf"), "hostssl all all 127.0.0.1/32 password\n");
+      await cluster.restart();
+      return { ca: join(data, "ca.crt"), otherCa: join(data, "other.crt") };
+    },
     stop: async (mode = "fast") => void await run("pg_ctl", "stop", "-D", data, "-m", mode),
     start: async () => void await run("pg_ctl", "start", "-D", data, "-l", "log", "-o", settings),
     restart: (mode) => cluster.stop(mode).then(cluster.start),

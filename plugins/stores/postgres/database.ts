@@ -2,12 +2,15 @@ import type { Pool } from "pg";
 import { StoreError } from "../../../core/data/errors.ts";
 import { Jobs } from "../../queue/jobs.ts";
 import { toColumn } from "../sql/columns.ts";
+import type { Renewal } from "../sql/lease_thread.ts";
 import { type Database, type Script, sql, type Statement, type WriteOptions } from "../sql/script.ts";
 import { safeAddress } from "./address.ts";
 import { Attempt } from "./attempt.ts";
+import { connect } from "./connect.ts";
 import { explain, isOffline, lostRace } from "./failures.ts";
 import { prepare } from "./format.ts";
 import { Hints } from "./hints.ts";
+import { renewalOf } from "./renewal.ts";
 
 /** How long a call waits for a server that has gone away, which is enough for a restart. */
 const PATIENCE_MS = 10_000;
@@ -19,39 +22,37 @@ export class Postgres implements Database {
   readonly jobs: Jobs;
   readonly hints: Hints;
   readonly #pool: Pool;
+  /** Holds the password. */
+  readonly #renewal: Renewal;
   readonly #calls = new Set<Promise<unknown>>();
   readonly #closed = new AbortController();
   #closing: Promise<void> | undefined;
 
-  private constructor(location: string, pool: Pool, jobs: Jobs, hints: Hints) {
+  private constructor(location: string, pool: Pool, jobs: Jobs, hints: Hints, renewal: Renewal) {
     this.location = location;
     this.#pool = pool;
     this.jobs = jobs;
     this.hints = hints;
+    this.#renewal = renewal;
   }
 
   static async open(url: string): Promise<Postgres> {
     const location = safeAddress(url);
-    const { Client, Pool } = (await import("pg")).default;
-    const config = {
-      connectionString: url.trim(),
-      fallback_application_name: "troupe",
-      connectionTimeoutMillis: PATIENCE_MS,
-      keepAlive: true,
-      keepAliveInitialDelayMillis: PATIENCE_MS,
-    };
-    const pool = new Pool(config);
-    // A dropped connection fails its query, if it has one. Its event would also end the process.
-    pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+    const { Client } = (await import("pg")).default;
+    const { pool, config } = await connect(url, location, PATIENCE_MS);
     const jobs = await Jobs.load(pool);
     try {
       await prepare(pool, jobs, location);
-      return new Postgres(location, pool, jobs, new Hints(pool, () => new Client(config)));
+      return new Postgres(location, pool, jobs, new Hints(pool, () => new Client(config)), renewalOf(config));
     } catch (error) {
       await jobs.close();
       await pool.end();
       throw explain(location, error);
     }
+  }
+
+  get renewal(): Renewal {
+    return this.#renewal;
   }
 
   get closed(): AbortSignal {

@@ -6,6 +6,7 @@ const DROPPED = /connection terminated|connection error|timeout exceeded when tr
 
 const ADVICE: readonly (readonly [RegExp, string])[] = [
   [/^28/, "refused the login. Check the user and the password"],
+  [/CERT|UNABLE_TO_VERIFY/, "has a certificate that is not trusted. Check sslrootcert, and the host's name"],
   [/^3D000/, "does not exist. Create the database first"],
   [/^42501/, "refused the change. Let this user create and use the schemas troupe and troupe_jobs"],
   [/^53100/, "cannot be written: its disk is full. Free some space, and resume"],

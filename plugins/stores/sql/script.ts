@@ -1,6 +1,8 @@
 // Both SQL stores run the same scripts: generators that yield a statement and are given its outcome. SQLite
 // runs one without pausing, PostgreSQL awaits each step, and either may start it again after a rollback.
 
+import type { Renewal } from "./lease_thread.ts";
+
 export type Value = string | number | null;
 
 /** SQL in PostgreSQL's dialect, with `?` for each value. */
@@ -33,6 +35,7 @@ export interface WriteOptions<T> {
 /** What differs between the SQL stores. Every failure is a `StoreError`. */
 export interface Database {
   readonly location: string;
+  readonly renewal: Renewal;
   read<T>(script: () => Script<T>): Promise<T>;
   write<T>(script: () => Script<T>, options?: WriteOptions<T>): Promise<T>;
   /** Selects the `id`, `text` and `created_at` of the memories that have any of the terms, best first. */

@@ -12,6 +12,7 @@ import { keyOf, toLimit } from "./columns.ts";
 import { HistoryCache } from "./history_cache.ts";
 import * as journal from "./journal.ts";
 import { historyIn } from "./journal_rows.ts";
+import { LeaseThread } from "./lease_thread.ts";
 import * as letters from "./letters.ts";
 import { memoriesIn } from "./memories.ts";
 import { prune, removeRun, sweepAll } from "./removal.ts";
@@ -29,6 +30,7 @@ const FOLD_EVERY = 256;
 /** The store's contract, on either database. */
 export function sqlStore(db: Database): Store {
   const cache = new HistoryCache();
+  const leaseKeeper = new LeaseThread(db.renewal);
   let logged = 0;
 
   /** A row and its messages are read in two statements, and another process may replace them in between. */
@@ -62,6 +64,7 @@ export function sqlStore(db: Database): Store {
     page: (runId, afterSeq) => readShared(() => journal.page(runId, Math.max(0, afterSeq), cache)),
     claim: (lease, ttlMs, expected) => db.write(() => runs.claim(lease, ttlMs, expected)),
     renew(leases, ttlMs): Promise<Map<string, number>> {
+      leaseKeeper.beat();
       const renew = (): Script<Map<string, number>> => runs.renew(leases, ttlMs);
       return db.write(renew, { single: true, again: renew });
     },
@@ -100,7 +103,11 @@ export function sqlStore(db: Database): Store {
     memories: memoriesIn(db),
     timers: timersIn(db),
     cursors: cursorsIn(db),
-    close: () => db.close(),
+    leaseKeeper,
+    close(): Promise<void> {
+      leaseKeeper.close();
+      return db.close();
+    },
   };
 }
 

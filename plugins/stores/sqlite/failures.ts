@@ -3,12 +3,13 @@ import { messageOf, StoreError } from "../../../core/data/errors.ts";
 /** How long to wait for another process to unlock the file. */
 const PATIENCE_MS = 5000;
 const LOCKED = /database is locked|locking protocol/;
+const FULL = /is full|disk I\/O|ENOSPC|EDQUOT|EFBIG/;
 
 // Runtimes differ in the codes that they put on errors, but all pass on SQLite's own words.
 const ADVICE: readonly (readonly [RegExp, string])[] = [
   [LOCKED, "is locked by another process. End that process's transaction, and try again"],
   [
-    /is full|disk I\/O|ENOSPC|EDQUOT|EFBIG/,
+    FULL,
     "cannot be written: the disk is full or failing. Free some space, and resume",
   ],
   [/not a database/, "is damaged, or is not a Troupe store. Restore it from a backup, or name another file"],
@@ -29,6 +30,10 @@ export function explain(path: string, cause: unknown): StoreError {
 
 export function isLocked(error: unknown): boolean {
   return !(error instanceof StoreError) && LOCKED.test(messageOf(error));
+}
+
+export function isFull(error: unknown): boolean {
+  return !(error instanceof StoreError) && FULL.test(messageOf(error));
 }
 
 /** Tries again while the file is locked. SQLite's own waiting would block the event loop. */

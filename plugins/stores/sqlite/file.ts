@@ -5,13 +5,14 @@ import { explain, patiently } from "./failures.ts";
 import { foreign, prepare } from "./format.ts";
 
 /** Opens a store's file in this version's format, creating it where there is none. */
-export async function openFile(path: string): Promise<Connection> {
+export async function openFile(path: string, { exclusive = false } = {}): Promise<Connection> {
   let connection: Connection | undefined;
   try {
     createPrivately(path);
     // SQLite takes a file of one byte for an empty one, and would write over it.
     if (statSync(path).size === 1) throw foreign(path);
     connection = new Connection(path);
+    if (exclusive) connection.exec("PRAGMA locking_mode = EXCLUSIVE");
     await patiently(() => prepare(connection!, path));
     return connection;
   } catch (error) {

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers";
 import type { Script, WriteOptions } from "../sql/script.ts";
 import type { Connection } from "./connection.ts";
-import { explain, isLocked, patiently } from "./failures.ts";
+import { explain, isFull, isLocked, patiently } from "./failures.ts";
 
 interface Write extends Pick<WriteOptions<unknown>, "sync" | "single"> {
   readonly script: () => Script<unknown>;
@@ -42,7 +42,7 @@ export class Writer {
 
   async #settle(writes: readonly Write[]): Promise<void> {
     try {
-      const values = await patiently(() => this.#commit(writes));
+      const values = await patiently(() => this.#commitMakingRoom(writes));
       writes.forEach((write, index) => write.resolve(values[index]));
     } catch (error) {
       if (writes.length === 1 || isLocked(error)) {
@@ -52,6 +52,17 @@ export class Writer {
       // One run's conflict must not fail the others, so halve the batch until it stands alone.
       await this.#settle(writes.slice(0, writes.length >> 1));
       await this.#settle(writes.slice(writes.length >> 1));
+    }
+  }
+
+  /** A checkpoint lets the log start again in the room that it has, which is all that pruning needs. */
+  #commitMakingRoom(writes: readonly Write[]): unknown[] {
+    try {
+      return this.#commit(writes);
+    } catch (error) {
+      if (!isFull(error)) throw error;
+      this.#connection.exec("PRAGMA wal_checkpoint(RESTART)");
+      return this.#commit(writes);
     }
   }
 

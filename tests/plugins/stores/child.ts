@@ -1,8 +1,9 @@
 // The other process in tests of the stores. Arguments: a role, a store's location, and a name.
+import { stat, truncate, writeFile } from "node:fs/promises";
 import process from "node:process";
 import { text } from "node:stream/consumers";
 import { openStore } from "../../../plugins/stores/mod.ts";
-import { entry, HOUR, release, start } from "./fixtures.ts";
+import { entry, FAR_FUTURE, HOUR, release, start } from "./fixtures.ts";
 
 const [role, location, name] = process.argv.slice(2);
 
@@ -34,6 +35,27 @@ const roles: Record<string, () => Promise<void>> = {
       console.log(String(error));
     }
     await store.close();
+  },
+
+  /** Fills the small disk that the store is on, and prints what can still be done as room comes back. */
+  async cramped() {
+    const seeded = await openStore(location);
+    for (let i = 0; i < 200; i++) {
+      await seeded.append(
+        await start(seeded, `${i}`),
+        [entry(2, { text: "x".repeat(5000) })],
+        release("completed"),
+      );
+    }
+    await seeded.close();
+    const junk = `${location}.junk`;
+    await writeFile(junk, new Uint8Array(20e6)).catch((error) => console.log(error.code));
+    const [store, other] = [await openStore(location), await openStore(location)];
+    console.log((await store.list()).length, (await other.list()).length);
+    await store.prune(FAR_FUTURE).catch((error) => console.log(/disk is full/.exec(error.message)?.[0]));
+    await truncate(junk, (await stat(junk)).size - 200_000);
+    console.log(await store.prune(FAR_FUTURE), (await other.list()).length);
+    await Promise.all([store.close(), other.close()]);
   },
 
   /** Blocks for good in the middle of a release, when it has locked its run and is writing the result. */

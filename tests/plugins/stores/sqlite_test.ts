@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { setTimeout as sleep } from "node:timers/promises";
+import { stripVTControlCharacters } from "node:util";
 import { sqliteStore } from "../../../plugins/stores/mod.ts";
 import { child, closing, entry, race, refused, release, scratch, start, until } from "./fixtures.ts";
 
@@ -108,6 +110,27 @@ Deno.test("a full disk is a clear error, and loses nothing recorded", async () =
   await using store = closing(await sqliteStore(temp.file));
   assert.equal((await store.entries("a")).length, Number(recorded));
 });
+
+const canMount = spawnSync("unshare", ["-rm", "true"]).status === 0;
+
+Deno.test(
+  "a full disk lists its runs, and a nearly full one prunes them",
+  { ignore: !canMount },
+  async () => {
+    using temp = scratch();
+    // The small disk is mounted for the child alone.
+    const setup =
+      `set -- unshare -rm sh -c 'mount -t tmpfs -o size=8m none "$0" && exec "$@"' '${temp.dir}' "$@"`;
+    await using user = child("cramped", temp.file, "", setup);
+    assert.equal(await user.ended, 0);
+    assert.deepEqual(user.lines().map(stripVTControlCharacters), [
+      "ENOSPC",
+      "50 50",
+      "disk is full",
+      "200 0",
+    ]);
+  },
+);
 
 Deno.test("a killed writer loses no append that had resolved", async () => {
   using temp = scratch();

@@ -1,0 +1,25 @@
+import type { ClientConfig } from "pg";
+import type { Renewal } from "../sql/lease_thread.ts";
+
+const SOURCE = `async ({ base, config, texts }, ttlMs, leases) => {
+  const { Client } = (await import("node:module")).createRequire(base)("pg");
+  const client = new Client({ ...config, query_timeout: ttlMs }).on("error", () => {});
+  try {
+    await client.connect();
+    for (const text of texts) await client.query(text, [ttlMs, leases]);
+  } finally {
+    await client.end();
+  }
+}`;
+
+/**
+ * The blocked thread may be inside a transaction that has locked a run. So the other runs are renewed first, and
+ * then the thread queues for that lock, ahead of any process that would take the run once the server frees it.
+ */
+export function renewalOf(config: ClientConfig): Renewal {
+  const texts = ["SKIP LOCKED", ""].map((wait) => `
+    UPDATE troupe.runs SET expires_at = troupe.now_ms() + $1 WHERE no IN (
+      SELECT no FROM troupe.runs WHERE (id, owner) IN (SELECT value ->> 0, value ->> 1 FROM json_array_elements($2))
+      FOR NO KEY UPDATE ${wait})`);
+  return { source: SOURCE, data: { base: import.meta.url, config, texts } };
+}
