@@ -93,7 +93,8 @@ function* copySession(session: Row, source: Source): ReturnType<Copier> {
 }
 
 function* copyList({ list }: Row, source: Source, user: lists.User): Script<void> {
-  yield* lists.keep(source.read(lists.read(String(list), "history of a session")).messages, user);
+  const { messages } = source.read(lists.read(String(list), "history of a session"));
+  yield* lists.keep(lists.share(messages)!, user);
 }
 
 /** Brings the file's totals up to date, and resolves to a number that tells it from other files. */

@@ -20,10 +20,9 @@ type Sharing = [time: string, type: string, key: string, list: string, rest: Pac
 export const COUNTED = " ";
 
 /** The history in the entry with which a run read its session, where that is long enough to share. */
-export function historyIn({ key, data }: Entry): readonly Message[] | undefined {
+export function historyIn({ key, data }: Entry): lists.Shared | undefined {
   if (key !== ":session#0") return undefined;
-  const messages = (data as { result?: { messages?: unknown } }).result?.messages;
-  return lists.isShared(messages) ? messages : undefined;
+  return lists.share((data as { result?: { messages?: Message[] } }).result?.messages);
 }
 
 export function pack(entries: readonly Entry[]): string {
@@ -55,7 +54,7 @@ function packEntry(entry: Entry): Packed | Sharing {
   const history = historyIn(entry);
   const data = history ? withMessages(entry.data, []) : entry.data;
   const packed: Packed = hash === undefined ? [time, type, key, data] : [time, type, key, data, hash];
-  return history ? [time, type, key, lists.idOf(history), packed] : packed;
+  return history ? [time, type, key, history.id, packed] : packed;
 }
 
 function withMessages(data: object, messages: readonly Message[]): object {

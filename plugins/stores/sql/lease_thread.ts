@@ -15,11 +15,11 @@ function sourceOf(renewal: string): string {
   import("node:worker_threads").then(({ parentPort, workerData }) => {
     const renew = ${renewal};
     const held = new Map();
-    let heardAt, timer, period, busy = false;
+    let heardAt, renewedAt, timer, period, busy = false;
 
     async function renewOverdue() {
+      if (busy || Date.now() - renewedAt < 2 * period) return;
       const silentMs = performance.now() - heardAt;
-      if (busy || silentMs < 2 * period) return;
       const kept = [...held.values()].filter(({ maxBlockedMs }) => silentMs < maxBlockedMs);
       busy = true;
       for (const [ttlMs, leases] of Map.groupBy(kept, ({ ttlMs }) => ttlMs)) {
@@ -28,8 +28,9 @@ function sourceOf(renewal: string): string {
       busy = false;
     }
 
-    parentPort.on("message", ({ add, remove, close }) => {
+    parentPort.on("message", ({ add, remove, renewed, close }) => {
       heardAt = performance.now();
+      renewedAt = renewed ?? (held.size ? renewedAt : Date.now());
       if (add) held.set(JSON.stringify(add.lease), add);
       if (remove) held.delete(JSON.stringify(remove));
       if (close) held.clear();
@@ -44,7 +45,7 @@ function sourceOf(renewal: string): string {
   });`;
 }
 
-/** A thread that renews leases once this one has been silent for a third of a lease. It starts on first use. */
+/** A thread that renews leases once this one has not done so for a third of a lease. It starts on first use. */
 export class LeaseThread implements LeaseKeeper {
   readonly #renewal: Renewal;
   #worker: Worker | undefined;
@@ -65,9 +66,9 @@ export class LeaseThread implements LeaseKeeper {
     this.#worker?.postMessage({ remove: [toColumn(runId), owner] });
   }
 
-  /** Tells the thread that this one is not blocked. */
-  beat(): void {
-    this.#worker?.postMessage({});
+  /** Tells the thread of a renewal that this one began at a time, and has finished. */
+  renewed(at: number): void {
+    this.#worker?.postMessage({ renewed: at });
   }
 
   /** Lets the thread end by itself, as terminating one crashes Bun. */

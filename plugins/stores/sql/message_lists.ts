@@ -24,27 +24,44 @@ interface Hashed {
   readonly id: string;
   readonly size: number;
   /** The list that last ended in this message. */
-  list?: { readonly parent: string | null; readonly id: string };
+  list?: { readonly parent: string | undefined; readonly id: string };
+}
+
+/** A list that is to be stored. */
+export interface Shared {
+  readonly id: string;
+  readonly messages: readonly Message[];
+  /** The ids of the lists that end in each message. */
+  readonly ids: readonly string[];
 }
 
 const hashed = new WeakMap<Message, Hashed>();
+const prepared = new WeakMap<readonly Message[], Shared>();
 
-/** Whether a value is a list of messages that is long enough to share. */
-export function isShared(messages: unknown): messages is readonly Message[] {
-  if (!Array.isArray(messages) || !messages.every(isRecord)) return false;
+/** Names a list of messages, unless it is too short to share or is no such list. */
+export function share(messages: readonly Message[] | undefined): Shared | undefined {
+  if (!Array.isArray(messages)) return undefined;
+  if (prepared.has(messages)) return prepared.get(messages);
+  const ids: string[] = [];
   let size = 0;
-  return (messages as unknown as Message[]).some((message) =>
-    (size += hashOf(message).size) >= SHORTEST_SHARED
-  );
+  for (const message of messages as readonly Message[]) {
+    if (!isRecord(message)) return undefined;
+    const known = hashOf(message);
+    const parent = ids.at(-1);
+    if (!known.list || known.list.parent !== parent) {
+      known.list = { parent, id: hash(`${parent ?? null} ${known.id}`) };
+    }
+    ids.push(known.list.id);
+    size += known.size;
+  }
+  if (size < SHORTEST_SHARED) return undefined;
+  const shared = { id: ids.at(-1)!, messages, ids };
+  if (Object.isFrozen(messages) && Object.isFrozen(messages.at(-1))) prepared.set(messages, shared);
+  return shared;
 }
 
-export function idOf(messages: readonly Message[]): string {
-  return prefixIds(messages).at(-1)!;
-}
-
-/** Stores what is missing of a list, from its end backwards, and resolves to its id. */
-export function* keep(messages: readonly Message[], user: User): Script<string> {
-  const ids = prefixIds(messages);
+/** Stores what is missing of a list, from its end backwards. */
+export function* keep({ id: list, messages, ids }: Shared, user: User): Script<void> {
   for (let index = ids.length - 1; index >= 0; index--) {
     const { id } = hashOf(messages[index]);
     const added = yield* change(sql`
@@ -57,11 +74,9 @@ export function* keep(messages: readonly Message[], user: User): Script<string> 
       JSON.stringify(messages[index])
     }) ON CONFLICT DO NOTHING`;
   }
-  const list = ids.at(-1)!;
   yield "run" in user
     ? sql`INSERT INTO troupe.list_uses (list, run) VALUES (${list}, ${user.run})`
     : sql`INSERT INTO troupe.list_uses (list, session, part) VALUES (${list}, ${user.session}, ${user.part})`;
-  return list;
 }
 
 /** Reads a list. Where it starts with the `known` one, only the rest is read. */
@@ -113,16 +128,6 @@ export function* endUse(no: number): Script<void> {
         AND NOT EXISTS (SELECT 1 FROM troupe.lists WHERE message = ${gone.message})`;
     id = gone.parent;
   }
-}
-
-/** The ids of the lists that end in each message. */
-function prefixIds(messages: readonly Message[]): string[] {
-  let parent: string | null = null;
-  return messages.map((message) => {
-    const known = hashOf(message);
-    if (known.list?.parent !== parent) known.list = { parent, id: hash(`${parent} ${known.id}`) };
-    return parent = known.list.id;
-  });
 }
 
 function hashOf(message: Message): Hashed {

@@ -28,10 +28,11 @@ export function* requireIdle(session: string | null): Script<void> {
 export function* save(runId: string, { record, added }: NonNullable<Release["session"]>): Script<void> {
   const session = keyOf(record.userId, record.id);
   const part = toColumn(runId);
-  const context = lists.isShared(record.messages)
-    ? `#${lists.idOf(record.messages)} ${JSON.stringify({ ...record, messages: [] })}`
+  const [history, own] = [lists.share(record.messages), lists.share(added)];
+  const context = history
+    ? `#${history.id} ${JSON.stringify({ ...record, messages: [] })}`
     : JSON.stringify(record);
-  const turn = lists.isShared(added) ? `#${lists.idOf(added)} []` : JSON.stringify(added);
+  const turn = own ? `#${own.id} []` : JSON.stringify(added);
   yield sql`
     INSERT INTO troupe.sessions (session, record) VALUES (${session}, ${context})
     ON CONFLICT (session) DO UPDATE SET record = excluded.record`;
@@ -42,8 +43,8 @@ export function* save(runId: string, { record, added }: NonNullable<Release["ses
 
   const replaced = yield* all<{ no: number }>(sql`
     SELECT no FROM troupe.list_uses WHERE session = ${session} AND part IN (${CONTEXT}, ${part})`);
-  if (lists.isShared(record.messages)) yield* lists.keep(record.messages, { session, part: CONTEXT });
-  if (lists.isShared(added)) yield* lists.keep(added, { session, part });
+  if (history) yield* lists.keep(history, { session, part: CONTEXT });
+  if (own) yield* lists.keep(own, { session, part });
   for (const { no } of replaced) yield* lists.endUse(no);
 }
 

@@ -63,10 +63,12 @@ export function sqlStore(db: Database): Store {
     entries: (runId, afterSeq = 0) => readShared(() => journal.read(runId, Math.max(0, afterSeq), cache)),
     page: (runId, afterSeq) => readShared(() => journal.page(runId, Math.max(0, afterSeq), cache)),
     claim: (lease, ttlMs, expected) => db.write(() => runs.claim(lease, ttlMs, expected)),
-    renew(leases, ttlMs): Promise<Map<string, number>> {
-      leaseKeeper.beat();
+    async renew(leases, ttlMs): Promise<Map<string, number>> {
+      const at = Date.now();
       const renew = (): Script<Map<string, number>> => runs.renew(leases, ttlMs);
-      return db.write(renew, { single: true, again: renew });
+      const held = await db.write(renew, { single: true, again: renew });
+      leaseKeeper.renewed(at);
+      return held;
     },
     append(lease, entries, options = {}): Promise<void> {
       if (options.usage?.length && ++logged % FOLD_EVERY === 0) {

@@ -75,6 +75,6 @@ Deno.test("a thread that cannot start harms nothing", () => {
   const lease = { runId: "a", owner: "o" };
   const thread = new LeaseThread({ source: "async () => {}", data: () => "cannot be sent to a thread" });
   assert.doesNotThrow(
-    () => [thread.add(lease, HOUR, HOUR), thread.beat(), thread.remove(lease), thread.close()],
+    () => [thread.add(lease, HOUR, HOUR), thread.renewed(0), thread.remove(lease), thread.close()],
   );
 });
