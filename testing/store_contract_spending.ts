@@ -123,6 +123,22 @@ export const SPENDING: Partial<Record<keyof Store, Checks>> = {
       assert.deepEqual(await store.reserve!(other, call("1", 31), [TOKENS]), refusal);
     },
 
+    async "calls that are held and settled at once add up exactly"(store): Promise<void> {
+      const leases = await Promise.all([..."abcdef"].map((id) => start(store, id)));
+      await Promise.all(leases.map(async (lease, i) => {
+        const accounts = i % 2 ? [TOKENS, DOLLARS] : [DOLLARS, TOKENS];
+        for (let seq = 2; seq <= 11; seq++) {
+          assert.equal(await store.reserve!(lease, call("1", 5, 0.01), accounts), undefined);
+          await store.append(lease, [entry(seq)], { settle: [call("1", 1, 0.001)] });
+        }
+      }));
+      const refusals = await Promise.all(
+        leases.map((lease) => store.reserve!(lease, call("1", 0, 0.1), [DOLLARS, TOKENS])),
+      );
+      assert.deepEqual(refusals.filter(Boolean), Array(4).fill({ account: DOLLARS, spent: 0.06, held: 0.2 }));
+      assert.equal((await store.reserve!(leases[0], call("2", 41), [TOKENS]))?.spent, 60);
+    },
+
     async "simultaneous calls never hold more than the limit"(store): Promise<void> {
       const leases = await Promise.all([..."abcdefgh"].map((id) => start(store, id)));
       const refusals = await Promise.all(

@@ -11,6 +11,7 @@ import { explain, isOffline, lostRace } from "./failures.ts";
 import { prepare } from "./format.ts";
 import { Hints } from "./hints.ts";
 import { renewalOf } from "./renewal.ts";
+import { shortcuts } from "./shortcuts.ts";
 
 /** How long a call waits for a server that has gone away, which is enough for a restart. */
 const PATIENCE_MS = 10_000;
@@ -21,6 +22,7 @@ export class Postgres implements Database {
   readonly location: string;
   readonly jobs: Jobs;
   readonly hints: Hints;
+  readonly shortcuts = shortcuts;
   readonly #pool: Pool;
   /** Holds the password. */
   readonly #renewal: Renewal;

@@ -5,7 +5,7 @@ import { StoreError } from "../../../core/data/errors.ts";
 import { ACCOUNT_SCALE, amountOf, limitOf } from "../rules.ts";
 import { keyOf, toColumn } from "./columns.ts";
 import { requireHeld } from "./journal.ts";
-import { all, change, type Database, one, type Script, sql } from "./script.ts";
+import { all, change, type Database, one, type Script, sql, tryShortcut } from "./script.ts";
 
 /** Rolls back what the accounts before were charged. */
 class Refused extends StoreError {
@@ -17,12 +17,23 @@ class Refused extends StoreError {
   }
 }
 
+export function accountId({ unit, key }: BudgetAccount): string {
+  return keyOf(unit, key);
+}
+
+export function holdId({ owner }: Lease, { id }: BudgetCharge): string {
+  return keyOf(owner, id);
+}
+
 export async function reserve(
   db: Database,
   lease: Lease,
   most: BudgetCharge,
   accounts: readonly BudgetAccount[],
 ): Promise<BudgetRefusal | undefined> {
+  if (db.shortcuts && await tryShortcut(db, () => db.shortcuts!.reserve(lease, most, accounts))) {
+    return undefined;
+  }
   const script = (): Script<undefined> => hold(lease, most, accounts);
   try {
     return await db.write(script, { again: script });
@@ -33,9 +44,9 @@ export async function reserve(
 }
 
 function* hold(lease: Lease, most: BudgetCharge, accounts: readonly BudgetAccount[]): Script<undefined> {
-  const call = keyOf(lease.owner, most.id);
+  const call = holdId(lease, most);
   // Everyone locks accounts in one order. Of an account that is named twice, the lower limit counts.
-  const ordered = accounts.map((account) => ({ id: keyOf(account.unit, account.key), account }))
+  const ordered = accounts.map((account) => ({ id: accountId(account), account }))
     .sort((a, b) => a.id === b.id ? a.account.limit - b.account.limit : a.id < b.id ? -1 : 1);
   for (const { id, account } of ordered) {
     const [amount, limit] = [amountOf(most, account.unit), limitOf(account)];
@@ -64,12 +75,14 @@ function* refusalOf(id: string, account: BudgetAccount, call: string): Script<Bu
   return { account, spent: (charged - held) / scale, held: held / scale };
 }
 
-export function* settle({ runId, owner }: Lease, charges: readonly BudgetCharge[]): Script<void> {
+export function* settle(lease: Lease, charges: readonly BudgetCharge[]): Script<void> {
   const corrections = new Map<string, number>();
   for (const used of charges) {
     const holds = yield* all<{ account: string; unit: BudgetAccount["unit"]; amount: number }>(sql`
       DELETE FROM troupe.holds
-      WHERE run = (SELECT no FROM troupe.runs WHERE id = ${toColumn(runId)}) AND id = ${keyOf(owner, used.id)}
+      WHERE run = (SELECT no FROM troupe.runs WHERE id = ${toColumn(lease.runId)}) AND id = ${
+      holdId(lease, used)
+    }
       RETURNING account, unit, amount`);
     for (const { account, unit, amount } of holds) {
       corrections.set(account, (corrections.get(account) ?? 0) + amountOf(used, unit) - amount);

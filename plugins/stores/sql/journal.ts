@@ -4,7 +4,7 @@ import { damaged, toColumn } from "./columns.ts";
 import type { HistoryCache } from "./history_cache.ts";
 import { historyIn, type JournalRow, pack, unpack } from "./journal_rows.ts";
 import * as lists from "./message_lists.ts";
-import { all, change, one, type Script, sql } from "./script.ts";
+import { all, change, one, type Script, sql, type Statement } from "./script.ts";
 
 const MOST_ROWS_A_PAGE = 512;
 
@@ -22,19 +22,23 @@ export function* begin(run: number, runId: string, entries: readonly Entry[]): S
 /** It is one statement, unless an entry has a history to share. */
 export function* append(lease: Lease, entries: readonly Entry[]): Script<void> {
   if (!entries[0]) return void (yield* requireHeld(lease));
-  const first = entries[0].seq;
-  const added = yield* change(sql`
-    INSERT INTO troupe.journal
-    SELECT no, ${first}, ${first + entries.length - 1}, ${pack(entries)} FROM troupe.runs
-    WHERE id = ${toColumn(lease.runId)} AND owner = ${lease.owner} AND ${first - 1} = coalesce(
-      (SELECT last_seq FROM troupe.journal WHERE run = no ORDER BY first_seq DESC LIMIT 1), 0) FOR UPDATE`);
-  if (!added) {
+  if (!(yield* change(insertion(lease, entries)))) {
     yield* requireHeld(lease);
-    throw outOfOrder(lease.runId, first);
+    throw outOfOrder(lease.runId, entries[0].seq);
   }
   for (const history of entries.map(historyIn)) {
     if (history) yield* lists.keep(history, { run: yield* requireHeld(lease) });
   }
+}
+
+/** Adds no row unless the lease is held and the entries follow the last. */
+export function insertion(lease: Lease, entries: readonly Entry[]): Statement {
+  const first = entries[0].seq;
+  return sql`
+    INSERT INTO troupe.journal
+    SELECT no, ${first}, ${first + entries.length - 1}, ${pack(entries)} FROM troupe.runs
+    WHERE id = ${toColumn(lease.runId)} AND owner = ${lease.owner} AND ${first - 1} = coalesce(
+      (SELECT last_seq FROM troupe.journal WHERE run = no ORDER BY first_seq DESC LIMIT 1), 0) FOR UPDATE`;
 }
 
 /** Whether this very append has been made. */

@@ -1,6 +1,7 @@
 // Both SQL stores run the same scripts: generators that yield a statement and are given its outcome. SQLite
 // runs one without pausing, PostgreSQL awaits each step, and either may start it again after a rollback.
 
+import type { BudgetAccount, BudgetCharge, Entry, Lease, UsageRow } from "../../../core/contracts/store.ts";
 import type { Renewal } from "./lease_thread.ts";
 
 export type Value = string | number | null;
@@ -32,10 +33,17 @@ export interface WriteOptions<T> {
   readonly again?: () => Script<T>;
 }
 
+/** Single statements for the usual case of a script. One that counts no row has changed nothing. */
+export interface Shortcuts {
+  append(lease: Lease, entries: readonly Entry[], usage: readonly UsageRow[], used?: BudgetCharge): Statement;
+  reserve(lease: Lease, most: BudgetCharge, accounts: readonly BudgetAccount[]): Statement;
+}
+
 /** What differs between the SQL stores. Every failure is a `StoreError`. */
 export interface Database {
   readonly location: string;
   readonly renewal: Renewal;
+  readonly shortcuts?: Shortcuts;
   read<T>(script: () => Script<T>): Promise<T>;
   write<T>(script: () => Script<T>, options?: WriteOptions<T>): Promise<T>;
   /** Selects the `id`, `text` and `created_at` of the memories that have any of the terms, best first. */
@@ -70,4 +78,16 @@ export function* one<Row>(statement: Statement): Script<Row | undefined> {
 /** Counts the rows that a statement changed. */
 export function* change(statement: Statement): Script<number> {
   return (yield statement).changes;
+}
+
+/** Resolves to whether a shortcut is known to have worked. Otherwise a script that is safe to repeat must follow. */
+export function tryShortcut(db: Database, statement: () => Statement, about?: string): Promise<boolean> {
+  function* attempt(): Script<boolean> {
+    return (yield* change(statement())) > 0;
+  }
+  // deno-lint-ignore require-yield -- after a lost reply, nothing is known.
+  function* again(): Script<boolean> {
+    return false;
+  }
+  return db.write(attempt, { single: true, about, again });
 }

@@ -18,7 +18,7 @@ import { memoriesIn } from "./memories.ts";
 import { prune, removeRun, sweepAll } from "./removal.ts";
 import { list } from "./run_list.ts";
 import * as runs from "./runs.ts";
-import type { Database, Script } from "./script.ts";
+import { type Database, type Script, tryShortcut } from "./script.ts";
 import * as sessions from "./sessions.ts";
 import { addTimers, cursorsIn, timersIn } from "./timers.ts";
 import { totals } from "./usage.ts";
@@ -134,8 +134,19 @@ async function append(
     if (!(yield* journal.has(lease, entries))) yield* write();
   }
 
-  const single = !release && !timers.length && !usage.length && !charges.length && !entries.some(historyIn);
+  const about = lease.runId;
+  const spends = usage.length > 0 || charges.length > 0;
+  const plain = !release && !timers.length && !entries.some(historyIn);
+  if (db.shortcuts && spends && plain && entries.length && charges.length <= 1) {
+    if (await tryShortcut(db, () => db.shortcuts!.append(lease, entries, usage, charges[0]), about)) return;
+    return await db.write(again, { sync, about, again });
+  }
   // Usage with no entries leaves no sign of whether it was counted.
   const repeatable = !release && (entries.length > 0 || !usage.length);
-  return await db.write(write, { sync, about: lease.runId, single, again: repeatable ? again : undefined });
+  return await db.write(write, {
+    sync,
+    about,
+    single: plain && !spends,
+    again: repeatable ? again : undefined,
+  });
 }

@@ -61,6 +61,29 @@ postgresTest("the PostgreSQL store", async (cluster, t) => {
     assert.deepEqual(await store.entries("a"), [entry(1), entry(2)]);
   });
 
+  await t.step("charges and counts a call once where its replies are lost", async () => {
+    await using link = await relay(await cluster.database());
+    await using store = closing(await postgresStore(link.url));
+    const lease = await start(store, "a");
+    const account = { key: "k", unit: "tokens", limit: 100 };
+    const reserve = (id, tokens) => store.reserve(lease, { id, tokens, costUsd: 0 }, [account]);
+    await reserve("first", 1);
+    link.loseReplyTo('"amount":60');
+    assert.deepEqual([await reserve("second", 60), link.hasLostIt()], [undefined, true]);
+    link.loseReplyTo("/tool#2");
+    const usage = [{
+      model: "m",
+      day: "2030-01-01",
+      modelCalls: 1,
+      inputTokens: 9,
+      outputTokens: 1,
+      costUsd: 0,
+    }];
+    await store.append(lease, [entry(2)], { usage, settle: [{ id: "second", tokens: 10, costUsd: 0 }] });
+    assert.deepEqual([await reserve("third", 90), link.hasLostIt()], [{ account, spent: 10, held: 1 }, true]);
+    assert.equal((await store.usage({ by: "day" }))[0].modelCalls, 1);
+  });
+
   await t.step("takes a run from an owner that was paused inside a transaction", async () => {
     const url = await cluster.database();
     await using store = closing(await postgresStore(url));

@@ -101,6 +101,19 @@ Deno.test("a write waits for a lock without blocking, and gives up clearly on on
   assert.equal((await store.entries("a")).length, 2);
 });
 
+Deno.test("an idle worker looks for work without the write lock", async () => {
+  using temp = scratch();
+  await using store = closing(await sqliteStore(temp.file));
+  const timers = [{ name: "later", at: Date.now() + 3_600_000 }];
+  await store.append(await start(store, "a"), [], { ...release("waiting"), timers });
+  const other = new DatabaseSync(temp.file);
+  other.exec("BEGIN IMMEDIATE");
+  const found = await Promise.all([store.timers.take(9, 1000), store.list({ due: true })]).finally(() =>
+    other.close()
+  );
+  assert.deepEqual(found, [[], []]);
+});
+
 Deno.test("a full disk is a clear error, and loses nothing recorded", async () => {
   using temp = scratch();
   await using writer = child("fill", temp.file, "a", "trap '' XFSZ; ulimit -f 2000");
