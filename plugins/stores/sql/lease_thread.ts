@@ -28,7 +28,7 @@ function sourceOf(renewal: string): string {
       busy = false;
     }
 
-    parentPort.on("message", ({ add, remove, renewed, close }) => {
+    parentPort.on("message", function receive({ add, remove, renewed, close }) {
       heardAt = performance.now();
       renewedAt = renewed ?? (held.size ? renewedAt : Date.now());
       if (add) held.set(JSON.stringify(add.lease), add);
@@ -40,7 +40,7 @@ function sourceOf(renewal: string): string {
         period = wanted;
         if (period) timer = setInterval(renewOverdue, period);
       }
-      if (close) parentPort.close();
+      if (close) parentPort.off("message", receive);
     });
   });`;
 }

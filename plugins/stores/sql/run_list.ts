@@ -11,8 +11,8 @@ export function* list(query: RunQuery): Script<RunRecord[]> {
   const labels = Object.entries(query.labels ?? {}).map(([key, value]) => keyOf(key, value));
   const leading = userId === undefined ? labels.shift() : undefined;
   const narrowed = userId !== undefined || leading !== undefined;
-  // An expression keeps the planner off a column's index.
-  const unindexed = narrowed ? " || ''" : "";
+  // Most runs are completed, so any other status narrows a list more than a name does.
+  const byName = !narrowed && name !== undefined && !due && (status ?? "completed") === "completed";
   const order = leading ? "run" : due ? "no + 0" : "no";
 
   const filters: (Statement | string)[] = [leading ? sql`label = ${leading} AND run = no` : "TRUE"];
@@ -21,8 +21,8 @@ export function* list(query: RunQuery): Script<RunRecord[]> {
   }
   if (userId === null) filters.push(`${USER_PREFIX} = '"'`);
   else if (userId !== undefined) filters.push(...equals("user_id", USER_PREFIX, userId));
-  if (name !== undefined) filters.push(...equals("name", NAME_PREFIX + unindexed, name));
-  if (status !== undefined) filters.push(join([`status${unindexed}`, sql`= ${status}`]));
+  if (name !== undefined) filters.push(...equals("name", indexedIf(byName, NAME_PREFIX), name));
+  if (status !== undefined) filters.push(join([indexedIf(!narrowed && !byName, "status"), sql`= ${status}`]));
   if (after !== undefined) {
     filters.push(join([order, sql`< (SELECT no FROM troupe.runs WHERE id = ${toColumn(after)})`]));
   }
@@ -41,6 +41,11 @@ export function* list(query: RunQuery): Script<RunRecord[]> {
   return rows.map(recordOf);
 }
 
+/** An expression keeps the planner off a column's index. */
+function indexedIf(wanted: boolean, column: string): string {
+  return wanted ? column : `${column} || ''`;
+}
+
 function equals(column: string, prefix: string, text: string): Statement[] {
   const characters = [...toColumn(text)];
   const starts = join([prefix, sql`= ${characters.slice(0, INDEXED_LENGTH).join("")}`]);
@@ -53,7 +58,7 @@ function within({ since, until }: RunQuery, narrowed: boolean): Statement[] {
     ...since === undefined ? [] : [sql`>= ${comparableTime(since)}`],
     ...until === undefined ? [] : [sql`< ${comparableTime(until)}`],
   ];
-  const filters = bounds.map((bound) => join(["created_at || ''", bound]));
+  const filters = bounds.map((bound) => join([indexedIf(false, "created_at"), bound]));
   if (narrowed || !bounds.length) return filters;
   const range = join(bounds.map((bound) => join(["created_at", bound])), " AND ");
   if (since !== undefined) {

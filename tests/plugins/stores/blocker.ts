@@ -26,4 +26,9 @@ if (how === "stuck") store.leaseKeeper!.add(lease, LEASE_MS, LEASE_MS);
 else renewer.add({ lease, background: how === "background", lettersRead: 0, readLetters() {}, lose() {} });
 if (how === "announced") renewer.expectBlocking();
 if (how === "held for a beat") await new Promise((resolve) => setTimeout(resolve, LEASE_MS / 3));
-block();
+if (how === "closed") {
+  store.leaseKeeper!.add(lease, LEASE_MS, LEASE_MS);
+  renewer.remove(renewer.list()[0]);
+  await store.close();
+  await new Promise((resolve) => setTimeout(resolve, 1000));
+} else block();

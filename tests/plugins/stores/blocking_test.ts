@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import { LeaseRenewer } from "../../../library/runs/lease_renewer.ts";
 import { memoryStore, openStore } from "../../../plugins/stores/mod.ts";
 import { LeaseThread } from "../../../plugins/stores/sql/lease_thread.ts";
@@ -51,6 +52,19 @@ postgresTest(
     await keepsBlockedRuns(await cluster.database());
   },
 );
+
+Deno.test("the thread ends quietly with its store", async () => {
+  using temp = scratch();
+  const ended = await promisify(execFile)(Deno.execPath(), [
+    "run",
+    "-q",
+    "-RWES",
+    BLOCKER,
+    temp.file,
+    "closed",
+  ]);
+  assert.equal(ended.stderr, "");
+});
 
 Deno.test("a short foreground run is not handed to the keeper until blocking is expected", () => {
   const calls = [];
