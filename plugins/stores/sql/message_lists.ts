@@ -23,8 +23,6 @@ export interface MessageList {
 interface Hashed {
   readonly id: string;
   readonly size: number;
-  /** The list that last ended in this message. */
-  list?: { readonly parent: string | undefined; readonly id: string };
 }
 
 /** A list that is to be stored. */
@@ -36,28 +34,28 @@ export interface Shared {
 }
 
 const hashed = new WeakMap<Message, Hashed>();
-const prepared = new WeakMap<readonly Message[], Shared>();
+/** The list that last began with a message. The next mostly only adds to it. */
+const lastBegun = new WeakMap<Message, Shared>();
 
 /** Names a list of messages, unless it is too short to share or is no such list. */
-export function share(messages: readonly Message[] | undefined): Shared | undefined {
-  if (!Array.isArray(messages)) return undefined;
-  if (prepared.has(messages)) return prepared.get(messages);
-  const ids: string[] = [];
-  let size = 0;
-  for (const message of messages as readonly Message[]) {
-    if (!isRecord(message)) return undefined;
-    const known = hashOf(message);
-    const parent = ids.at(-1);
-    if (!known.list || known.list.parent !== parent) {
-      known.list = { parent, id: hash(`${parent ?? null} ${known.id}`) };
-    }
-    ids.push(known.list.id);
-    size += known.size;
-  }
-  if (size < SHORTEST_SHARED) return undefined;
+export function share(given: readonly Message[] | undefined): Shared | undefined {
+  if (!Array.isArray(given)) return undefined;
+  const messages: Message[] = [...given];
+  const last = lastBegun.get(messages[0]);
+  let same = 0;
+  while (last && same < last.messages.length && messages[same] === last.messages[same]) same++;
+  const rest = messages.slice(same);
+  if (!rest.every((message) => isRecord(message)) || isShort(messages)) return undefined;
+  const ids = last?.ids.slice(0, same) ?? [];
+  for (const message of rest) ids.push(hash(`${ids.at(-1) ?? null} ${hashOf(message).id}`));
   const shared = { id: ids.at(-1)!, messages, ids };
-  if (Object.isFrozen(messages) && Object.isFrozen(messages.at(-1))) prepared.set(messages, shared);
+  if (rest.every(Object.isFrozen)) lastBegun.set(messages[0], shared);
   return shared;
+}
+
+function isShort(messages: readonly Message[]): boolean {
+  let size = 0;
+  return messages.every((message) => (size += hashOf(message).size) < SHORTEST_SHARED);
 }
 
 /** Stores what is missing of a list, from its end backwards. */
