@@ -14,7 +14,9 @@
 
 export { checkConfig, createTroupe } from "./library/setup/create.ts";
 export { readAttachment } from "./library/api/attachment.ts";
-export { effect } from "./actors/user_effect.ts";
+export { effect, type EffectOptions } from "./actors/steps/effect.ts";
+export { signal } from "./actors/steps/signal.ts";
+export { step } from "./core/team/steps.ts";
 export { decodeText } from "./core/util/text.ts";
 export { tool } from "./core/contracts/tool.ts";
 export { InputRequired, OutcomeUnknownError } from "./core/contracts/outcome.ts";
@@ -41,11 +43,13 @@ export {
 
 export type * from "./library/batch/types.ts";
 export type { Builders, WorkflowOptions } from "./library/api/builders.ts";
+export type { AgentOptions } from "./library/api/language_models.ts";
 export type { BareModel, CompleteOptions } from "./library/api/model.ts";
 export type {
   CarryOptions,
   ForkOptions,
   RunOptions,
+  SignalOptions,
   StartOptions,
   SubmitOptions,
   TroupeOptions,
@@ -58,12 +62,15 @@ export type { FollowOptions } from "./library/runs/follow.ts";
 export type { Run } from "./library/runs/handle.ts";
 export type { RunInfo, Runs } from "./library/runs/records.ts";
 export type { Session, SessionAction, SessionOptions, Sessions } from "./library/api/sessions.ts";
-export type { ConfigInfo, Troupe } from "./library/api/troupe.ts";
+export type { LanguageModel } from "./core/contracts/language_model.ts";
+export type { ConfigInfo, ScheduleInfo, Troupe } from "./library/api/troupe.ts";
 
 export type { Bound, Chart, ChartEdge, ChartNode, CheckReport } from "./actors/analysis/mod.ts";
 
 export type * from "./core/contracts/adapter.ts";
 export type * from "./core/contracts/mcp.ts";
+export type * from "./core/contracts/pattern.ts";
+export type { SignalLetter } from "./core/contracts/letter.ts";
 export type * from "./core/contracts/plugin.ts";
 export type * from "./core/contracts/provider.ts";
 export type * from "./core/contracts/store.ts";
@@ -90,6 +97,7 @@ export type {
 } from "./core/data/errors.ts";
 export type * from "./core/data/events.ts";
 export type { Json, JsonObject } from "./core/util/json.ts";
+export type { Duration } from "./core/util/duration.ts";
 export type {
   Content,
   MediaPart,
@@ -104,5 +112,5 @@ export type {
 export type { ProviderRegistry } from "./core/team/models.ts";
 export type { Registry, RegistryOptions } from "./core/team/registry.ts";
 export type * from "./core/data/result.ts";
-export type { Spend } from "./core/engine/budget.ts";
+export type { Settlement, Spend } from "./core/engine/budget.ts";
 export type { Compaction, StateFields } from "./core/data/state.ts";

@@ -1,18 +1,21 @@
-import { type AnyActorLogic, type AnyStateMachine, StateMachine } from "xstate";
-import type { Definition, Step } from "../core/team/definition.ts";
+import { type AnyActorLogic, type AnyStateMachine, createActor, toPromise } from "xstate";
 import { ConfigurationError } from "../core/data/errors.ts";
-import { asStep, type StepLogic } from "../core/engine/step.ts";
+import type {
+  AgentDefinition,
+  Definition,
+  Step,
+  StepContext,
+  WorkflowDefinition,
+} from "../core/team/definition.ts";
+import { isWorkflow } from "../core/team/steps.ts";
 import type { Team } from "../core/team/team.ts";
 import { agentMachine } from "./agent/machine.ts";
-import { functionLogic } from "./function.ts";
-import { userMachine } from "./user_machine.ts";
-import { dagMachine } from "./patterns/dag.ts";
-import { graphMachine } from "./patterns/graph.ts";
-import { loopMachine } from "./patterns/loop.ts";
-import { mapMachine } from "./patterns/map.ts";
-import { parallelMachine } from "./patterns/parallel.ts";
-import { sequentialMachine } from "./patterns/sequential.ts";
-import { swarmMachine } from "./patterns/swarm.ts";
+import { namesOf, workflowMachine } from "./patterns/workflow.ts";
+import { effect } from "./steps/effect.ts";
+import { functionLogic } from "./steps/function.ts";
+import { userMachine } from "./steps/machine.ts";
+import { isMachine, isUnrecorded } from "./xstate/internals.ts";
+import { asStep, type StepLogic } from "./xstate/step_logic.ts";
 
 /** Turns a step into actor logic. */
 export type Compile = (step: Step) => StepLogic;
@@ -20,51 +23,24 @@ export type Compile = (step: Step) => StepLogic;
 /** Replacements for a machine's actors, by name. */
 export type Actors = Readonly<Record<string, AnyActorLogic>>;
 
-type Builder<D> = (definition: D, compile: Compile) => AnyActorLogic;
-
-const builders: { [D in Definition as D["type"]]: Builder<D> } = {
-  agent: agentMachine,
-  function: functionLogic,
-  machine: userMachine,
-  sequential: sequentialMachine,
-  parallel: parallelMachine,
-  loop: loopMachine,
-  graph: graphMachine,
-  dag: dagMachine,
-  swarm: swarmMachine,
-  map: mapMachine,
-};
-
 const provisions = new WeakMap<Definition, Actors>();
 
 /** The same definition, whose machine has some of its actors replaced. */
 export function provide(definition: Definition, actors: Actors): Definition {
-  if (definition.type === "machine") {
-    return { ...definition, logic: (definition.logic as AnyStateMachine).provide({ actors }) };
-  }
   const copy = { ...definition };
+  if (copy.type === "machine") {
+    const recorded = Object.entries(actors).map((
+      [name, logic],
+    ) => [name, isUnrecorded(logic) ? effect(name, toWork(logic)) : logic]);
+    copy.logic = (copy.logic as AnyStateMachine).provide({ actors: Object.fromEntries(recorded) });
+  }
   provisions.set(copy, { ...provisions.get(definition), ...actors });
   return copy;
 }
 
-/** A step's replacement becomes a step under that name, so that it is recorded like the one that it replaces. */
-function replaceActors(
-  machine: AnyStateMachine,
-  { name, type }: Definition,
-  actors: Actors,
-  compile: Compile,
-): AnyActorLogic {
-  const replaced = Object.entries(actors).map(([key, logic]) => {
-    if (type === "agent" || !machine.implementations?.actors[key]) {
-      throw new ConfigurationError(
-        `Cannot provide "${key}": it is not a step that "${name}" invokes by name.`,
-      );
-    }
-    // XState's own machines have a `definition` too.
-    const own = logic instanceof StateMachine ? undefined : (logic as { definition?: Definition }).definition;
-    return [key, compile({ definition: own ?? { type: "machine", name: key, logic } })];
-  });
-  return machine.provide({ actors: Object.fromEntries(replaced) });
+/** The names of the actors that `provide` has replaced. */
+export function providedIn(definition: Definition): string[] {
+  return Object.keys(provisions.get(definition) ?? {});
 }
 
 /** Compiles each definition once, until the team changes. */
@@ -72,19 +48,70 @@ export function compilerFor(team: Team): Compile {
   let compiled = new WeakMap<Definition, StepLogic>();
   let version = team.version;
 
-  return function compile(step: Step): StepLogic {
+  function compile(step: Step): StepLogic {
     if (version !== team.version) [compiled, version] = [new WeakMap(), team.version];
     const definition = team.resolve(step);
     let logic = compiled.get(definition);
-    if (!logic) {
-      const built = (builders[definition.type] as Builder<Definition>)(
-        definition,
-        compile,
-      ) as AnyStateMachine;
-      const actors = provisions.get(definition);
-      logic = asStep(definition, actors ? replaceActors(built, definition, actors, compile) : built);
-      compiled.set(definition, logic);
-    }
+    if (!logic) compiled.set(definition, logic = build(definition));
     return logic;
+  }
+
+  function build(definition: Definition): StepLogic {
+    if (isWorkflow(definition)) return buildWorkflow(definition);
+    if (definition.type === "machine") return asStep(definition, userMachine(definition));
+    requireSteps(definition, []);
+    return asStep(
+      definition,
+      definition.type === "agent" ? agentMachine(definition) : functionLogic(definition),
+    );
+  }
+
+  function buildWorkflow(workflow: WorkflowDefinition): StepLogic {
+    const links = team.linksOf(workflow);
+    const names = namesOf(links);
+    const provided = provisions.get(workflow) ?? {};
+    requireSteps(workflow, names);
+    const steps = new Map(links.map((link, index) => {
+      const name = names[index];
+      const step = Object.hasOwn(provided, name) ? stepOf(name, provided[name]) : link.step;
+      return [name, { ...link, step, logic: compile(step), name: link.name }];
+    }));
+    const peers = links.filter(({ transfers }) => transfers).map(({ step }) =>
+      team.resolve(step) as AgentDefinition
+    );
+    const machine = workflowMachine(workflow, team.patterns.get(workflow.type), steps);
+    return asStep(workflow, machine, { tools: workflow.tools, peers, undoable: workflow.undo });
+  }
+
+  return compile;
+}
+
+function requireSteps(definition: Definition, names: readonly string[]): void {
+  const stray = providedIn(definition).find((name) => !names.includes(name));
+  if (stray === undefined) return;
+  throw new ConfigurationError(
+    `Cannot provide "${stray}": it is not a step that "${definition.name}" invokes by name.`,
+  );
+}
+
+/** A step's replacement becomes a step under that name, so that it is recorded like the one that it replaces. */
+function stepOf(name: string, logic: AnyActorLogic): Step {
+  // XState's own machines have a `definition` too.
+  if (!isMachine(logic) && "definition" in logic) return logic as Step;
+  return {
+    definition: isUnrecorded(logic)
+      ? { type: "function", name, run: toWork(logic) }
+      : { type: "machine", name, logic },
+  };
+}
+
+/** The work of a promise's logic, as a function whose result can be recorded. */
+function toWork(logic: AnyActorLogic): (input: unknown, context: StepContext) => Promise<never> {
+  return (input, { signal }) => {
+    const actor = createActor(logic, { input });
+    const output = toPromise(actor);
+    signal.addEventListener("abort", () => actor.stop());
+    actor.start();
+    return output as Promise<never>;
   };
 }

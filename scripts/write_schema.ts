@@ -1,8 +1,9 @@
+import { BUILTIN_PATTERNS } from "../actors/patterns/mod.ts";
 // Writes agents.schema.json. Run it after a change to core/config/schema/: deno run -RW scripts/write_schema.ts
 import { writeFileSync } from "node:fs";
 import { editorSchema } from "../core/config/schema/editor.ts";
 
 writeFileSync(
   new URL("../agents.schema.json", import.meta.url),
-  `${JSON.stringify(editorSchema(), null, 2)}\n`,
+  `${JSON.stringify(editorSchema(BUILTIN_PATTERNS), null, 2)}\n`,
 );

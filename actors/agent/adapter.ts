@@ -1,65 +1,69 @@
 import type { Adapter, AdapterReply, AdapterTask, AdapterTool } from "../../core/contracts/adapter.ts";
-import type { AgentDefinition } from "../../core/team/definition.ts";
 import { AgentExecutionError, messageOf, TroupeError } from "../../core/data/errors.ts";
-import type { Json, JsonObject } from "../../core/util/json.ts";
 import { textOf } from "../../core/data/message.ts";
-import { outputAllowance, splitModelId } from "../../core/team/models.ts";
-import { type EffectLogic, fromEffect } from "../../core/engine/effect.ts";
-import { type Completed, completed, type Recorded } from "../../core/engine/entries.ts";
+import type { State } from "../../core/data/state.ts";
+import { type Completed, completed } from "../../core/engine/entries.ts";
+import { fingerprintOf } from "../../core/engine/outcome.ts";
 import type { Live } from "../../core/engine/request.ts";
-import { Scope } from "../../core/engine/scope.ts";
-import type { Team } from "../../core/team/team.ts";
-import { paragraphs } from "./prepare.ts";
+import type { Scope } from "../../core/engine/scope.ts";
+import { unpackVariables } from "../../core/engine/variable_changes.ts";
+import { leastOutputAllowance, type Model, splitModelId } from "../../core/team/models.ts";
+import type { Json, JsonObject } from "../../core/util/json.ts";
+import { type EffectLogic, fromEffect } from "../xstate/effect_logic.ts";
+import { outcomesUnder, performCall } from "./call.ts";
+import { type Adapted, afterAdapter, type AgentContext, type Update } from "./context.ts";
 import { deltasOf } from "./model_call.ts";
 import { outputInvalid, readOutput } from "./output.ts";
+import { agentOf, paragraphs, preparedAgent } from "./prepare.ts";
 import { reserve } from "./reservation.ts";
-import type { Turn } from "./think.ts";
-import { judge } from "./tool_gate.ts";
-import { fingerprintOf, resultOf, runTool, toolFailed, type ToolOutcome } from "./tool_run.ts";
-
-/** What another framework's agent left. */
-export interface Adapted {
-  readonly text: string;
-  readonly output?: Json;
-  readonly variables?: JsonObject;
-}
+import { resultOf, toolFailed, type ToolOutcome } from "./run_tool.ts";
 
 /** Of another framework's model calls, only the tokens are known. */
 const UNSEEN = { purpose: "reply", text: "", toolCalls: [], stopReason: "end_turn", durationMs: 0 } as const;
 
-/** The adapter that an agent names, by `adapter` or as its model's prefix. */
-export function adapterOf(agent: AgentDefinition, team: Team): Adapter | undefined {
-  if (agent.adapter !== undefined) return team.adapters.get(agent.adapter);
-  const { provider } = splitModelId(idOf(agent, team) ?? "");
-  return provider && !team.providers.has(provider) && team.adapters.has(provider)
-    ? team.adapters.get(provider)
-    : undefined;
+const NEEDS_APPROVAL =
+  "This call needs a person's approval, which an agent behind an adapter cannot wait for.";
+const NEEDS_AN_ANSWER =
+  "This call needs a person's answer, which an agent behind an adapter cannot wait for.";
+const IN_DOUBT = "This call was interrupted before, and its outcome is unknown. It was not run again.";
+
+export const runAdapter: EffectLogic<AgentContext, Update> = fromEffect<
+  AgentContext,
+  Completed<Adapted>,
+  Update
+>(
+  "adapter",
+  (context, step) => {
+    step.inherited.steps.take();
+    const scope = step.next("adapter");
+    const prepared = preparedAgent(step);
+    return {
+      scope,
+      effect: {
+        perform: (live) => perform(context.state, scope, live),
+        hash: () => prepared.hash(context.state),
+        formerHashes: () => prepared.formerHashes(context.state),
+      },
+      conclude: (outcome) => afterAdapter(context, outcome, outcome.data.result),
+    };
+  },
+);
+
+/** The agent's model, without the adapter's name in front. */
+function modelBehind(adapter: Adapter, { run: { team, model }, step }: Scope): Model | undefined {
+  const spec = agentOf(step).model ?? team.settings.defaultModel;
+  const id = typeof spec === "object" ? spec.id : spec;
+  if (!id?.toLowerCase().startsWith(`${adapter.name.toLowerCase()}/`)) {
+    return team.modelOf({ model: spec }, model);
+  }
+  return team.modelOf({ model: { ...typeof spec === "object" && spec, id: splitModelId(id).name } }, model);
 }
 
-export const adapt: EffectLogic<Turn, Recorded<Completed<Adapted>>> = fromEffect((turn: Turn) => {
-  const scope = turn.scope.next("adapter");
-  return {
-    scope,
-    hash: () => turn.prepared.hash(turn.state),
-    perform: (live) => runAdapter({ ...turn, scope }, live),
-  };
-});
-
-function idOf(agent: AgentDefinition, team: Team): string | undefined {
-  const spec = agent.model ?? team.settings.defaultModel;
-  return typeof spec === "object" ? spec.id : spec;
-}
-
-async function runAdapter(turn: Turn, live: Live): Promise<Completed<Adapted>> {
-  const { agent, prepared, scope, state } = turn;
-  const { team } = scope.run;
-  const adapter = adapterOf(agent, team)!;
-  const prefixed = idOf(agent, team)?.toLowerCase().startsWith(`${adapter.name.toLowerCase()}/`);
-  const spec = agent.model ?? team.settings.defaultModel;
-  const bare = prefixed
-    ? { ...(typeof spec === "object" && spec), id: splitModelId(idOf(agent, team)!).name }
-    : spec;
-  const model = team.modelOf({ model: bare }, scope.run.model);
+async function perform(state: State, scope: Scope, live: Live): Promise<Completed<Adapted>> {
+  const prepared = preparedAgent(scope.step);
+  const { agent } = prepared;
+  const adapter = scope.run.team.adapterOf(agent)!;
+  const model = modelBehind(adapter, scope);
   const { messages, notices, tokens } = prepared.conversation(state);
   const variables: Record<string, Json> = {};
   const words = deltasOf(scope, "text.delta", live);
@@ -69,7 +73,7 @@ async function runAdapter(turn: Turn, live: Live): Promise<Completed<Adapted>> {
     system: paragraphs(prepared.system, ...notices),
     messages: messages.slice(),
     model: model && { provider: model.provider.name, name: model.name, settings: model.settings },
-    tools: toolsFor(turn, variables, live),
+    tools: toolsFor(state, scope, variables, live),
     signal: live.signal,
     text(piece): void {
       streamed = true;
@@ -78,8 +82,11 @@ async function runAdapter(turn: Turn, live: Live): Promise<Completed<Adapted>> {
   };
   const { cost } = await model?.provider.describe?.(model.name) ?? {};
   // Only its first call can be foreseen. The others count once it has answered.
-  const foreseen = { inputTokens: tokens, outputTokens: outputAllowance(model?.settings ?? {}) };
-  const settle = await reserve(scope.run.budgets, model?.id ?? adapter.name, cost, foreseen, live);
+  const allowance = leastOutputAllowance(model?.settings ?? {});
+  const { settle } = await reserve(scope, model?.id ?? adapter.name, cost, tokens, {
+    most: allowance,
+    least: allowance,
+  }, live);
   const { text, usage = [] } = await replyOf(adapter, task).catch((error) => {
     settle();
     throw error;
@@ -112,39 +119,36 @@ async function replyOf(adapter: Adapter, task: AdapterTask): Promise<AdapterRepl
  * An interrupted adapter starts over, so its calls are keyed by what they ask: one that ran before gets its
  * recorded result. Another framework's loop cannot pause, so a call that needs a person is refused.
  */
-function toolsFor(turn: Turn, variables: Record<string, Json>, live: Live): AdapterTool[] {
-  const { prepared: { offers }, scope: { run, key, path, inherited } } = turn;
+function toolsFor(state: State, outer: Scope, variables: Record<string, Json>, live: Live): AdapterTool[] {
+  const prepared = preparedAgent(outer.step);
+  const recorded = outcomesUnder({ scope: outer });
   const counts = new Map<string, number>();
 
-  async function call(name: string, args: JsonObject): Promise<ToolOutcome> {
-    const fingerprint = fingerprintOf({ id: "", name, arguments: args });
-    const count = (counts.get(fingerprint) ?? 0) + 1;
-    counts.set(fingerprint, count);
-    const id = `${fingerprint}.${count}`;
-    const scope = new Scope(run, { key: `${key}:call#${id}`, path }, inherited);
-    const frame = { ...turn, scope, call: { id, name, arguments: structuredClone(args) } };
-    const before = run.journal.entries.findLast((entry) =>
-      entry.key === scope.key && entry.type === "tool.completed"
-    );
-    if (before) return before as Recorded<ToolOutcome>;
-    const verdict = await judge(frame, offers, undefined, live);
-    const outcome = verdict.is === "allowed"
-      ? await runTool(frame, verdict.tool, verdict.args, live)
-      : toolFailed(frame.call, verdict.is === "refused" ? verdict.why : NEEDS_A_PERSON[verdict.kind]);
-    return await run.journal.append(scope, outcome, {});
+  async function callTool(name: string, args: JsonObject): Promise<ToolOutcome> {
+    const doubt = fingerprintOf(name, args);
+    const count = (counts.get(doubt) ?? 0) + 1;
+    counts.set(doubt, count);
+    const id = `${doubt}.${count}`;
+    const scope = outer.at(`${outer.key}:call#${id}`);
+    const before = recorded.get(scope.key);
+    if (before?.type === "tool.completed") return before;
+    const call = { prepared, state, scope, call: { id, name, arguments: structuredClone(args) } };
+    let outcome = await performCall(call, live);
+    if (outcome.type === "approval.requested") {
+      const { kind } = outcome.data;
+      outcome = kind === "in_doubt"
+        ? toolFailed(call, IN_DOUBT, { doubt, inDoubt: true })
+        : toolFailed(call, kind === "question" ? NEEDS_AN_ANSWER : NEEDS_APPROVAL);
+    }
+    return await outer.run.journal.append(scope, outcome as ToolOutcome);
   }
 
-  return [...offers.values()].filter(({ handoff }) => !handoff).map(({ spec }) => ({
+  return [...prepared.bindings.values()].filter(({ direct }) => direct).map(({ spec }) => ({
     ...spec,
     async call(args): Promise<string> {
-      const outcome = await call(spec.name, args);
-      Object.assign(variables, outcome.data.detail?.variables);
+      const outcome = await callTool(spec.name, args);
+      Object.assign(variables, unpackVariables(state.variables, outcome.data.detail ?? {}));
       return textOf(resultOf(outcome));
     },
   }));
 }
-
-const NEEDS_A_PERSON = {
-  approval: "This call needs a person's approval, which an agent behind an adapter cannot wait for.",
-  in_doubt: "This call was interrupted before, and its outcome is unknown. It was not run again.",
-} as const;

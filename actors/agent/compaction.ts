@@ -1,25 +1,22 @@
-import { DEFAULTS } from "../../core/team/defaults.ts";
-import type { ContextSettings } from "../../core/team/definition.ts";
-import { digest } from "../../core/util/digest.ts";
 import { AgentExecutionError } from "../../core/data/errors.ts";
 import { type Message, textOf } from "../../core/data/message.ts";
-import { type EffectLogic, fromEffect } from "../../core/engine/effect.ts";
-import type { Recorded } from "../../core/engine/entries.ts";
 import type { State } from "../../core/data/state.ts";
-import type { AgentFrame } from "./prepare.ts";
+import type { Scope } from "../../core/engine/scope.ts";
+import { DEFAULTS } from "../../core/team/defaults.ts";
+import type { ContextSettings } from "../../core/team/definition.ts";
+import type { Model } from "../../core/team/models.ts";
+import { digest } from "../../core/util/digest.ts";
+import { type EffectLogic, fromEffect, type Plan } from "../xstate/effect_logic.ts";
+import type { AgentContext, Cut, Reply, Update } from "./context.ts";
 import { isTurn, measure, narrate, said, stubbed } from "./conversation.ts";
-import { askModel, modelsOf, type Replied } from "./model_call.ts";
+import { askModel, modelsOf } from "./model_call.ts";
+import { agentOf, type PreparedAgent } from "./prepare.ts";
 
-/** Where to cut a history that has grown too long. */
-export interface Cut {
-  readonly keptFrom: number;
-  readonly stubbedBefore: number;
-  /** The tokens that a request may take. */
-  readonly limit: number;
-  /** Whether a provider refused the history, as opposed to our own estimate. */
-  readonly refused: boolean;
-}
+type Compacting = Pick<AgentContext, "state" | "cuts">;
 
+/** No model's window is so small that a shorter history needs it looked up. */
+const SMALLEST_LIMIT = 1500;
+const SHARE_OF_WINDOW = 0.75;
 /** Stubs free more room than is needed, so that the next few requests share a prefix that can be cached. */
 const ROOM_AFTER_STUBS = 0.75;
 const CHARACTERS_PER_TOKEN = 3;
@@ -30,6 +27,46 @@ const INSTRUCTION =
   "Summarise the conversation above for an assistant that will carry it on without seeing it. " +
   "Keep the user's goals, decisions, names, figures and open questions, and what the tools found. " +
   "Reply with the summary alone.";
+
+/** The cut to make where the history has too many turns, or by our own estimate too many tokens. */
+export async function cutBeforeAsking(
+  context: AgentContext,
+  prepared: PreparedAgent,
+  model: Model,
+): Promise<Cut | undefined> {
+  if (context.cuts.length) return undefined;
+  const settings = prepared.agent.context ?? {};
+  const { maxTurns = DEFAULTS.context.maxTurns, maxTokens } = settings;
+  const { turns, tokens } = prepared.conversation(context.state);
+  if (turns <= maxTurns && tokens <= (maxTokens ?? SMALLEST_LIMIT)) return undefined;
+  const limit = maxTokens ?? await limitOf(model) - prepared.fixedTokens;
+  if (turns <= maxTurns && tokens <= limit) return undefined;
+  return planCut(context.state, settings, { limit, refused: false, maySummarise: !context.summarised });
+}
+
+/** The cut to make where a provider has refused the history. There is one for each reply at most. */
+export function cutAfterRefusal(
+  { state, cuts, summarised }: AgentContext,
+  prepared: PreparedAgent,
+): Cut | undefined {
+  if (cuts.some(({ refused }) => refused)) return undefined;
+  const limit = Math.floor(prepared.conversation(state).tokens / 2);
+  return planCut(state, prepared.agent.context ?? {}, { limit, refused: true, maySummarise: !summarised });
+}
+
+async function limitOf({ provider, name }: Model): Promise<number> {
+  const { window } = await provider.describe?.(name) ?? {};
+  return window ? Math.floor(window * SHARE_OF_WINDOW) : DEFAULTS.context.maxTokens;
+}
+
+/** A cut that only makes stubs needs no summary, and is made at once. */
+export function afterCut({ state, cuts }: AgentContext, step: Scope, cut: Cut): Update {
+  const changes = { cuts: [...cuts, cut], stepTaken: true };
+  if (cut.keptFrom !== state.compaction.keptFrom) return { next: "summarise", changes };
+  // Each cut takes a summary's key, whether or not it has one.
+  step.next("summary");
+  return { next: "askAgain", changes: { ...changes, state: compact(state, step, cut) } };
+}
 
 /** Plans a cut, unless nothing can go. A cut falls before a turn or a reply, so no call loses its results. */
 export function planCut(
@@ -79,29 +116,45 @@ function stubUntilItFits(
   return stubbedBefore;
 }
 
-export const summarise: EffectLogic<AgentFrame & { cut: Cut }, Recorded<Replied>> = fromEffect((frame) => {
-  const scope = frame.scope.next("summary");
+export const summariseOrFail: EffectLogic<Compacting, Update> = fromEffect("summary", planSummary);
+
+export const summarise: EffectLogic<Compacting, Update> = fromEffect(
+  "summary",
+  (context: Compacting, step) => ({
+    ...planSummary(context, step),
+    recover: () => ({
+      changes: { state: compact(context.state, step, context.cuts.at(-1)!), summarised: true },
+    }),
+  }),
+);
+
+function planSummary({ state, cuts }: Compacting, step: Scope): Plan<Reply, Update> {
+  const scope = step.next("summary");
+  const cut = cuts.at(-1)!;
   return {
     scope,
-    hash: () => `messages=${digest(transcriptOf(frame.state, frame.cut))}`,
-    async perform(live): Promise<Replied> {
-      const messages = [said(`${transcriptOf(frame.state, frame.cut)}\n\n${INSTRUCTION}`)];
-      const prompt = { system: "You write faithful, compact summaries.", messages, tools: [] };
-      const reply = await askModel({
-        scope,
-        models: modelsOf(frame.agent, scope.run),
-        purpose: "summary",
-        prompt,
-      }, live);
-      if (reply.data.stopReason === "end_turn" && reply.data.text.trim()) return reply;
-      scope.note(reply);
-      throw new AgentExecutionError("The model's summary was empty or cut off.");
+    effect: {
+      hash: () => `messages=${digest(transcriptOf(state, cut))}`,
+      async perform(live): Promise<Reply> {
+        const messages = [said(`${transcriptOf(state, cut)}\n\n${INSTRUCTION}`)];
+        const prompt = { system: "You write faithful, compact summaries.", messages, tools: [] };
+        const reply = await askModel({
+          scope,
+          models: modelsOf(agentOf(step), step.run),
+          purpose: "summary",
+          prompt,
+        }, live);
+        if (reply.data.stopReason === "end_turn" && reply.data.text.trim()) return reply;
+        scope.note(reply);
+        throw new AgentExecutionError("The model's summary was empty or cut off.");
+      },
     },
+    conclude: ({ data }) => ({ changes: { state: compact(state, step, cut, data.text), summarised: true } }),
   };
-});
+}
 
 /** Applies a cut. Without a summary, the older turns stay and only the stubs are made. */
-export function compact({ state, scope }: AgentFrame, cut: Cut, summary?: string): State {
+function compact(state: State, scope: Scope, cut: Cut, summary?: string): State {
   const before = state.compaction;
   const keptFrom = summary === undefined ? before.keptFrom : cut.keptFrom;
   const compaction = { summary: summary ?? before.summary, keptFrom, stubbedBefore: cut.stubbedBefore };

@@ -12,8 +12,14 @@ import type { Compaction, State } from "../../core/data/state.ts";
 
 const BEGIN = said("Begin.");
 const CONTINUE = said("Continue.");
-const STUB = "[This result was removed to save room. Call the tool again if you need it.]";
+const STUB = "[This result was removed to save room. The call was made, and still counts.]";
+/** The first release's stub. Hashes and sizes go by it, so that its runs still replay. */
+const FORMER_STUB = "[This result was removed to save room. Call the tool again if you need it.]";
 
+/** The metadata key that marks a transfer's result, and holds the receiver's name. */
+export const TRANSFER_KEY = "transfer_to";
+
+const conversations = new WeakMap<object, Map<string, Conversation>>();
 const attributions = new WeakMap<Message, Message>();
 const measures = new WeakMap<Message, { hash: string; tokens: number }>();
 
@@ -36,6 +42,9 @@ export class Conversation {
   /** The calls that lack a result, each under the id that the State knows it by. */
   #unanswered: [string, ToolCall][] = [];
   #read: number;
+  #seen: readonly Message[] = [];
+  /** Whether it ends in messages of its own making, which only the same execution of the agent may build on. */
+  #isPadded = false;
 
   constructor(agent: string, { compaction, messages }: State) {
     this.#agent = agent;
@@ -47,13 +56,26 @@ export class Conversation {
     }
   }
 
+  /** Whether a State has only added to what this has read. */
+  leadsTo({ compaction, messages }: State, isSameExecution: boolean): boolean {
+    if (compaction !== this.compaction) return false;
+    if (isSameExecution) return true;
+    if (this.#isPadded) return false;
+    return messages.length >= this.#seen.length &&
+      this.#seen.every((message, index) => message === messages[index]);
+  }
+
   catchUp({ messages }: State): this {
+    if (messages === this.#seen && this.messages.length) return this;
+    this.#seen = messages;
     for (; this.#read < messages.length; this.#read++) {
       const message = messages[this.#read];
       this.#add(this.#read < this.compaction.stubbedBefore ? stubbed(message) : message);
     }
+    const length = this.messages.length;
     this.#answerAll();
     this.#giveTurn();
+    this.#isPadded ||= this.messages.length > length;
     return this;
   }
 
@@ -128,13 +150,34 @@ export class Conversation {
   }
 }
 
+/**
+ * An agent's view of a State. The view with which an execution ends is kept for its next in the run, so that a loop
+ * does not read the whole history again on each pass.
+ */
+export function conversationOf(run: object, agent: string, state: State, own?: Conversation): Conversation {
+  if (own?.leadsTo(state, true)) return own.catchUp(state);
+  const left = conversations.get(run)?.get(agent);
+  conversations.get(run)?.delete(agent);
+  return (left?.leadsTo(state, false) ? left : new Conversation(agent, state)).catchUp(state);
+}
+
+export function leaveConversation(run: object, agent: string, conversation: Conversation): void {
+  conversations.set(run, (conversations.get(run) ?? new Map()).set(agent, conversation));
+}
+
+/** Who was last given the conversation in these messages. */
+export function transferIn(messages: readonly Message[]): string | undefined {
+  const receiver = messages.findLast(({ metadata }) => TRANSFER_KEY in metadata)?.metadata[TRANSFER_KEY];
+  return typeof receiver === "string" ? receiver : undefined;
+}
+
 /** Whether a person said it. A user message with an agent's name is Troupe's own word to that agent. */
 export function isTurn({ role, agent }: Message): boolean {
   return role === "user" && agent === undefined;
 }
 
 export function stubbed(message: Message): Message {
-  return message.role === "tool" && measure(message).tokens > STUB.length
+  return message.role === "tool" && measure(message).tokens > FORMER_STUB.length
     ? { ...message, content: STUB }
     : message;
 }
@@ -144,7 +187,9 @@ export function measure(message: Message): { hash: string; tokens: number } {
   if (!measured) {
     const calls = message.toolCalls?.map((call) => [call.name, call.arguments]);
     const content = typeof message.content === "string" ? message.content : JSON.stringify(message.content);
-    const hash = digest(`${message.role} ${calls ? JSON.stringify(calls) : ""} ${content}`);
+    const hash = digest(
+      `${message.role} ${calls ? JSON.stringify(calls) : ""} ${content === STUB ? FORMER_STUB : content}`,
+    );
     measures.set(message, measured = { hash, tokens: estimateMessageTokens(message) });
   }
   return measured;

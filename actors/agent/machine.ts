@@ -1,213 +1,135 @@
-import { type AnyStateMachine, assign, enqueueActions, setup } from "xstate";
-import type { AgentDefinition } from "../../core/team/definition.ts";
+import { type AnyStateMachine, assign, setup, spawnChild } from "xstate";
 import type { TroupeError } from "../../core/data/errors.ts";
-import type { Completed, Recorded } from "../../core/engine/entries.ts";
-import { failed, type Frame } from "../../core/engine/step.ts";
-import type { State } from "../../core/data/state.ts";
-import type { Compile } from "../compile.ts";
-import { adapt, adapterOf } from "./adapter.ts";
+import { failed, type State } from "../../core/data/state.ts";
+import type { AgentDefinition } from "../../core/team/definition.ts";
+import type { StepInput } from "../xstate/step_logic.ts";
+import { runAdapter } from "./adapter.ts";
+import { runCalls } from "./calls.ts";
+import { summarise } from "./compaction.ts";
+import {
+  afterCalls,
+  type AgentContext,
+  initialContext,
+  isOutOfIterations,
+  stoppedShort,
+  type Update,
+} from "./context.ts";
+import { proposePlans, scorePlans } from "./planning.ts";
 import { prepare } from "./prepare.ts";
-import type { CallResult } from "./call_result.ts";
-import { compact, type Cut, summarise } from "./compaction.ts";
-import { longCall } from "./long_call.ts";
-import type { Replied } from "./model_call.ts";
-import { depthOf, propose, score } from "./planning.ts";
-import * as progress from "./progress.ts";
 import { think } from "./think.ts";
-import { attempt, isResult } from "./tool_attempt.ts";
 
-type Events =
-  | { type: "call.waiting" }
-  | { type: "call.answered" }
-  | { type: `xstate.done.actor.${string}`; actorId: string; output: CallResult }
-  | { type: `xstate.error.actor.${string}`; error: TroupeError };
+/** XState's event for the end of the child `calls`. */
+export const CALLS_FINISHED = "xstate.done.actor.calls";
+
+type AgentEvent =
+  | { type: "calls.waiting" | "calls.resumed" }
+  | { type: typeof CALLS_FINISHED; output: State }
+  | { type: "xstate.error.actor.calls"; error: TroupeError };
 
 const agentSetup = setup({
-  types: {} as { input: Frame; context: progress.Progress; events: Events; output: State },
-  actors: { prepare, adapt, propose, score, think, summarise, attempt, longCall },
+  types: {} as { input: StepInput; context: AgentContext; events: AgentEvent; output: State },
+  // Each of these asks for effects. It hears of an outcome only once the journal has it.
+  actors: { prepare, think, runCalls, summarise, proposePlans, scorePlans, runAdapter },
   guards: {
-    finished: ({ context }) => context.finished,
-    outOfIterations: ({ context }) => progress.isOutOfIterations(context),
-    outOfSteps: ({ context }) => context.scope.inherited.steps.empty,
-    hasAdapter: ({ context }) => adapterOf(context.agent, context.scope.run.team) !== undefined,
-    mustPlan: ({ context }) => context.level < depthOf(context),
-    lastCall: ({ context }) => context.results.length + 1 === context.reply!.data.toolCalls.length,
-    onlyWaits: ({ context }) =>
-      context.results.length + context.waits === context.reply!.data.toolCalls.length,
+    callsFailed: ({ context }) => context.state.error !== null,
+    hasAnswered: ({ context }) => context.finished,
+    outOfIterations: ({ context }) => isOutOfIterations(context),
+    hasAdapter: ({ context }) => context.rules.adapted,
+    mustPlan: ({ context }) => context.level < context.rules.planDepth,
+    historyTooLong: ({ event }) => updateIn(event).next === "summarise",
+    requestChanged: ({ event }) => updateIn(event).next === "askAgain",
+    replyCallsTools: ({ event }) => updateIn(event).next === "runCalls",
   },
   actions: {
-    takeStep: ({ context }) => context.scope.inherited.steps.take(),
-    startCalls: enqueueActions(({ context, enqueue }) => {
-      for (const input of progress.callsOf(context)) {
-        enqueue.spawnChild("attempt", { id: `call${input.position}`, input });
-      }
+    update: assign(({ event }) => updateIn(event).changes),
+    addResults: assign(({ context, event }) => afterCalls(context, (event as { output: State }).output)),
+    stopShort: assign(({ context }) => stoppedShort(context)),
+    keepError: assign({
+      state: ({ context, event }) =>
+        failed(context.state, (event as { error: unknown }).error, { path: [context.rules.name] }),
     }),
   },
 });
 
+const input = ({ context }: { context: AgentContext }): AgentContext => context;
+const onError = { target: "failed", actions: "keepError" } as const;
+const whenCallsEnd = {
+  [CALLS_FINISHED]: { target: "ready", actions: "addResults" },
+  "xstate.error.actor.calls": onError,
+} as const;
+
 /** The agent: ask the model, run its calls, and go round until it answers. */
-export function agentMachine(agent: AgentDefinition, compile: Compile): AnyStateMachine {
+export function agentMachine(agent: AgentDefinition): AnyStateMachine {
   return agentSetup.createMachine({
     id: agent.name,
-    context: ({ input }) => progress.begin({ ...input, agent, compile }),
+    context: ({ input }) => initialContext(agent, input.state),
     initial: "preparing",
     states: {
+      /** Reads what the prompt needs from outside: memories, skills, and the tools of MCP servers. */
       preparing: {
-        invoke: {
-          src: "prepare",
-          input: ({ context }) => context,
-          onDone: { target: "ready", actions: assign({ prepared: ({ event }) => event.output }) },
-        },
+        invoke: { src: "prepare", input, onDone: { target: "ready", actions: "update" }, onError },
       },
 
       ready: {
         always: [
-          { guard: "finished", target: "done" },
-          {
-            guard: "outOfIterations",
-            target: "done",
-            actions: assign(({ context }) => progress.outOfIterations(context)),
-          },
-          {
-            guard: "outOfSteps",
-            target: "failed",
-            actions: assign({
-              state: ({ context: { state, scope } }) =>
-                failed(state, scope.inherited.steps.exhausted(), scope),
-            }),
-          },
-          { guard: "hasAdapter", target: "adapting", actions: "takeStep" },
-          { guard: "mustPlan", target: "proposing", actions: "takeStep" },
-          { target: "thinking", actions: "takeStep" },
+          { guard: "callsFailed", target: "failed" },
+          { guard: "hasAnswered", target: "done" },
+          { guard: "outOfIterations", target: "done", actions: "stopShort" },
+          { guard: "hasAdapter", target: "adapting" },
+          { guard: "mustPlan", target: "proposing" },
+          { target: "thinking" },
         ],
       },
 
+      /** Asks the model, unless its request must change first: for a new message, a new tool or a shorter history. */
       thinking: {
         invoke: {
           src: "think",
-          input: ({ context }) => context,
+          input,
           onDone: [
             {
-              guard: ({ event }) => event.output.type === "effect.completed",
-              target: "compacting",
-              actions: assign({
-                cuts: ({ context, event }) => [...context.cuts, (event.output as Completed<Cut>).data.result],
-              }),
-            },
-            {
-              guard: ({ context, event }) =>
-                (event.output as Replied).data.toolCalls.length > 0 && !context.scope.run.input.oneReply,
+              guard: "replyCallsTools",
               target: "acting",
-              actions: [
-                assign(({ context, event }) =>
-                  progress.withReply(context, event.output as Recorded<Replied>)
-                ),
-                "startCalls",
-              ],
+              actions: ["update", spawnChild("runCalls", { id: "calls", input })],
             },
-            {
-              target: "ready",
-              actions: assign(({ context, event }) =>
-                progress.withReply(context, event.output as Recorded<Replied>)
-              ),
-            },
+            { guard: "historyTooLong", target: "compacting", actions: "update" },
+            { guard: "requestChanged", target: "thinking", reenter: true, actions: "update" },
+            { target: "ready", actions: "update" },
           ],
+          onError,
         },
       },
 
-      // The calls are children of the machine and not of a state, so they live on between these two.
-      acting: { always: { guard: "onlyWaits", target: "waiting" } },
-      waiting: {
-        on: {
-          "call.answered": {
-            target: "acting",
-            actions: assign({ waits: ({ context }) => context.waits - 1 }),
-          },
-        },
-      },
+      /** The reply's calls run at the same time. A tool that fails or is denied is a result for the model to read. */
+      acting: { on: { "calls.waiting": "waiting", ...whenCallsEnd } },
 
+      /** Every call that is left waits for a person. The calls are the machine's child, so they live on through both. */
+      waiting: { on: { "calls.resumed": "acting", ...whenCallsEnd } },
+
+      /** A summary that fails loses nothing: the turns stay, and the model is asked all the same. */
       compacting: {
-        always: {
-          guard: ({ context }) => context.cuts.at(-1)!.keptFrom === context.state.compaction.keptFrom,
-          target: "thinking",
-          actions: assign({ state: ({ context }) => compact(context, context.cuts.at(-1)!) }),
-        },
-        invoke: {
-          src: "summarise",
-          input: ({ context }) => ({ ...context, cut: context.cuts.at(-1)! }),
-          onDone: {
-            target: "thinking",
-            actions: assign(({ context, event }) => ({
-              state: compact(context, context.cuts.at(-1)!, event.output.data.text),
-              summarised: true,
-            })),
-          },
-          // A summary that fails loses nothing: the turns stay, and the model is asked all the same.
-          onError: {
-            target: "thinking",
-            actions: assign(({ context }) => ({
-              state: compact(context, context.cuts.at(-1)!),
-              summarised: true,
-            })),
-          },
-        },
+        invoke: { src: "summarise", input, onDone: { target: "thinking", actions: "update" }, onError },
       },
 
       proposing: {
-        invoke: {
-          src: "propose",
-          input: ({ context }) => context,
-          onDone: { target: "scoring", actions: assign({ branches: ({ event }) => event.output }) },
-        },
+        invoke: { src: "proposePlans", input, onDone: { target: "scoring", actions: "update" }, onError },
       },
       scoring: {
-        invoke: {
-          src: "score",
-          input: ({ context }) => context,
-          onDone: {
-            target: "planned",
-            actions: assign(({ context, event }) => ({ plan: event.output, level: context.level + 1 })),
-          },
-        },
+        invoke: { src: "scorePlans", input, onDone: { target: "ready", actions: "update" }, onError },
       },
-      planned: { always: [{ guard: "mustPlan", target: "proposing" }, { target: "thinking" }] },
 
+      /** Another framework runs the whole loop. */
       adapting: {
-        invoke: {
-          src: "adapt",
-          input: ({ context }) => context,
-          onDone: {
-            target: "done",
-            actions: assign(({ context, event }) => progress.withAdapted(context, event.output)),
-          },
-        },
+        invoke: { src: "runAdapter", input, onDone: { target: "done", actions: "update" }, onError },
       },
 
       done: { type: "final" },
       failed: { type: "final" },
     },
-    on: {
-      "call.waiting": { actions: assign({ waits: ({ context }) => context.waits + 1 }) },
-      "call.answered": { actions: assign({ waits: ({ context }) => context.waits - 1 }) },
-      "xstate.done.actor.*": [
-        {
-          guard: ({ event }) => !isResult(event.output),
-          actions: enqueueActions(({ event, enqueue }) =>
-            enqueue.spawnChild("longCall", { id: event.actorId, input: event.output })
-          ),
-        },
-        {
-          guard: "lastCall",
-          target: ".ready",
-          actions: assign(({ context, event }) => progress.withResults(context, event.output)),
-        },
-        { actions: assign({ results: ({ context, event }) => [...context.results, event.output] }) },
-      ],
-      "xstate.error.actor.*": {
-        target: ".failed",
-        actions: assign({ state: ({ context, event }) => failed(context.state, event.error, context.scope) }),
-      },
-    },
     output: ({ context }) => context.state,
   });
+}
+
+function updateIn(event: object): Update {
+  return (event as { output: Update }).output;
 }

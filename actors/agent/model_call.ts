@@ -1,18 +1,22 @@
 import type { ModelCall } from "../../core/contracts/plugin.ts";
-import type { ModelInfo, ModelReply, ModelRequest, ReplyStream } from "../../core/contracts/provider.ts";
-import type { AgentDefinition } from "../../core/team/definition.ts";
-import { ConfigurationError, LLMProviderError } from "../../core/data/errors.ts";
+import type { ModelReply, ModelRequest, ReplyStream } from "../../core/contracts/provider.ts";
+import { ConfigurationError, failureOf, LLMProviderError, OUTAGES } from "../../core/data/errors.ts";
 import type { DeltaEvent, RecordedEvents } from "../../core/data/events.ts";
-import { through } from "../../core/team/middleware.ts";
-import { estimateInputTokens, type Model, outputAllowance } from "../../core/team/models.ts";
-import { type EntryData, failureOf } from "../../core/engine/entries.ts";
+import type { TokenUsage } from "../../core/data/result.ts";
 import type { Live } from "../../core/engine/request.ts";
 import type { RunContext, Scope } from "../../core/engine/scope.ts";
+import type { AgentDefinition } from "../../core/team/definition.ts";
+import { through } from "../../core/team/middleware.ts";
+import {
+  estimateInputTokens,
+  leastOutputAllowance,
+  type Model,
+  outputAllowance,
+} from "../../core/team/models.ts";
 import { RedactedStream } from "../../core/team/secrets.ts";
-import { now } from "../../core/util/time.ts";
-import { reserve, type Settle } from "./reservation.ts";
-
-export type Replied = EntryData<"model.completed">;
+import { now, sleep } from "../../core/util/time.ts";
+import type { Reply } from "./context.ts";
+import { reserve } from "./reservation.ts";
 
 /** A question for an agent's models. */
 export interface ModelQuery {
@@ -21,9 +25,20 @@ export interface ModelQuery {
   readonly models: readonly Model[];
   readonly purpose: RecordedEvents["model.completed"]["purpose"];
   readonly prompt: Omit<ModelRequest, "model" | "maxTokens" | "settings">;
+  /** An estimate of the prompt, where the caller has one. */
+  readonly inputTokens?: number;
+  /** Whether the agent has had a reply, after which `tool_choice` no longer forces a call. */
+  readonly hasCalled?: boolean;
+  /** Whether a run in the background waits out an outage. Default: true. */
+  readonly patient?: boolean;
   /** Whether the caller would rather shorten a history that is too long than try the next model. */
   canShorten?(): boolean;
 }
+
+/** Nobody watches a run in the background, so it goes on trying through an outage for this long. */
+const LONGEST_OUTAGE_MS = 600_000;
+const LONGEST_BACKOFF_MS = 30_000;
+const CHARACTERS_PER_TOKEN = 4;
 
 /** The agent's model, then its fallbacks. */
 export function modelsOf(
@@ -37,89 +52,163 @@ export function modelsOf(
   );
 }
 
-export async function askModel(query: ModelQuery, live: Live): Promise<Replied> {
-  const { scope, models, canShorten } = query;
-  for (let index = 0;; index++) {
-    const model = models[index];
+export async function askModel(query: ModelQuery, live: Live): Promise<Reply> {
+  const { scope, models, canShorten, patient = true } = query;
+  const startedAt = Date.now();
+  for (let attempt = 0;; attempt++) {
+    const model = models[attempt % models.length];
     try {
       return await askOne(model, query, live);
     } catch (error) {
-      const hopeless = live.aborted || !(error instanceof LLMProviderError) || index + 1 === models.length;
-      if (hopeless || (error.overflow && canShorten?.())) throw error;
-      scope.note({ type: "model.retrying", data: { model: model.id, error: failureOf(error), delayMs: 0 } });
+      if (live.aborted || !(error instanceof LLMProviderError) || (error.overflow && canShorten?.())) {
+        throw error;
+      }
+      const rounds = (attempt + 1) / models.length;
+      const isLast = Number.isInteger(rounds);
+      const isOutage = error.retryable && OUTAGES.includes(error.code) &&
+        Date.now() - startedAt < LONGEST_OUTAGE_MS;
+      if (isLast && !(isOutage && patient && scope.run.owner.background)) throw error;
+      // The jitter keeps the runs that one outage met from all coming back at once.
+      const delayMs = isLast
+        ? Math.round(Math.min(1000 * 2 ** rounds, LONGEST_BACKOFF_MS) * (0.5 + Math.random() / 2))
+        : 0;
+      scope.note({ type: "model.retrying", data: { model: model.id, error: failureOf(error), delayMs } });
+      if (delayMs) await sleep(delayMs, live.signal);
+      if (live.aborted) throw error;
     }
   }
 }
 
 /** Publishes what is written to it as deltas, until the effect is aborted. */
 export function deltasOf({ run, key, path }: Scope, type: DeltaEvent["type"], live: Live): RedactedStream {
-  return new RedactedStream(run.team.secrets, (text) => {
+  return new RedactedStream(run.secrets, (text) => {
     if (!live.aborted) run.journal.stream({ type, runId: run.id, time: now(), key, path, text });
   });
 }
 
-async function askOne(model: Model, { scope, purpose, prompt }: ModelQuery, live: Live): Promise<Replied> {
+async function askOne(model: Model, query: ModelQuery, live: Live): Promise<Reply> {
+  const { scope, purpose, prompt } = query;
   const { run, key, path } = scope;
   const { provider, name, settings } = model;
-  const request: ModelRequest = { ...prompt, model: name, maxTokens: outputAllowance(settings), settings };
-  const settle = run.budgets.length ? await reserveFor(request, model, run, live) : undefined;
+  const info = await provider.describe?.(name) ?? {};
+  const inputTokens = query.inputTokens ?? estimateInputTokens(prompt);
+  const allowance = {
+    most: outputAllowance(settings, info, inputTokens),
+    least: leastOutputAllowance(settings),
+  };
+  const reservation = await reserve(scope, model.id, info.cost, inputTokens, allowance, live);
+  const toolChoice = prompt.toolChoice ?? toolChoiceOf(model, query);
+  const request: ModelRequest = {
+    ...prompt,
+    toolChoice,
+    model: name,
+    maxTokens: reservation.maxTokens,
+    settings,
+  };
+
   const startedAt = Date.now();
-  let streamed = false;
   const words = purpose === "reply" ? deltasOf(scope, "text.delta", live) : undefined;
   const thoughts = words && deltasOf(scope, "thinking.delta", live);
+  let spoke = false;
+  let streamed = 0;
+
+  /** A stream that breaks off reports no usage, but what it delivered is charged all the same. */
+  function countBrokenStream(): TokenUsage[] {
+    if (!streamed) return [];
+    const usage = { inputTokens, outputTokens: Math.ceil(streamed / CHARACTERS_PER_TOKEN), cachedTokens: 0 };
+    streamed = 0;
+    scope.note({
+      type: "effect.spent",
+      data: { model: model.id, usage, costUsd: info.cost?.(usage) ?? null },
+    });
+    return [usage];
+  }
+
   const stream: ReplyStream = {
     signal: live.signal,
     text(piece): void {
       if (!piece) return;
-      streamed = true;
+      spoke = true;
+      streamed += piece.length;
       words?.write(piece);
     },
-    thinking: (piece) => void (piece && thoughts?.write(piece)),
+    thinking(piece): void {
+      if (!piece) return;
+      streamed += piece.length;
+      thoughts?.write(piece);
+    },
     alive(): void {},
-    retrying(error, delayMs): void {
-      streamed = false;
+    retrying(error, delayMs): Promise<void> | undefined {
+      spoke = false;
       words?.discard();
       thoughts?.discard();
       scope.note({ type: "model.retrying", data: { model: model.id, error: failureOf(error), delayMs } });
+      const used = countBrokenStream();
+      return used.length ? reservation.renew(used) : undefined;
     },
   };
   const call: ModelCall = { runId: run.id, key, path, provider: provider.name, request, stream };
   const layers = run.team.middleware.map((each) => each.model?.bind(each));
   let reply: ModelReply;
-  let info: ModelInfo | undefined;
   try {
-    [reply, info] = await Promise.all([
-      through(layers, call, (each) => provider.stream(each.request, each.stream)),
-      provider.describe?.(name),
-    ]);
+    reply = await through(layers, call, (each) => provider.stream(each.request, each.stream));
     checkReply(reply, model);
   } catch (error) {
-    settle?.();
+    reservation.settle(countBrokenStream());
     throw error;
   }
-  settle?.([reply.usage]);
+  reservation.settle([reply.usage]);
   // A reply from a cache streams nothing, and readers of the deltas would miss it.
-  if (!streamed) stream.text(reply.text);
+  if (!spoke) stream.text(reply.text);
   thoughts?.end();
   words?.end();
-  const { text, thinking, toolCalls, stopReason, native } = reply;
-  const { inputTokens, outputTokens, cachedTokens } = reply.usage;
-  return {
-    type: "model.completed",
-    data: {
-      model: model.id,
-      purpose,
-      text,
-      ...(thinking && { thinking }),
-      toolCalls,
-      stopReason,
-      usage: { inputTokens, outputTokens, cachedTokens },
-      costUsd: info?.cost?.(reply.usage) ?? null,
-      durationMs: Date.now() - startedAt,
-      ...(native !== undefined &&
-        { detail: { native: { provider: provider.name, model: name, payload: native } } }),
-    },
+  return entryOf(reply, model, {
+    purpose,
+    costUsd: info.cost?.(reply.usage) ?? null,
+    durationMs: Date.now() - startedAt,
+  });
+}
+
+/** A forced call holds for an agent's first reply alone, or the agent could never answer. */
+function toolChoiceOf(
+  { settings: { toolChoice = "auto" } }: Model,
+  query: ModelQuery,
+): ModelRequest["toolChoice"] {
+  const { tools } = query.prompt;
+  if (toolChoice === "auto" || query.purpose !== "reply") return undefined;
+  if (toolChoice === "none") return tools.length ? "none" : undefined;
+  if (query.hasCalled) return undefined;
+  if (toolChoice === "required") return tools.length ? "required" : undefined;
+  if (tools.some(({ name }) => name === toolChoice)) return { name: toolChoice };
+  throw new ConfigurationError(
+    `The tool_choice "${toolChoice}" is not among the tools of "${query.scope.path.at(-1)}".`,
+  );
+}
+
+function entryOf(
+  reply: ModelReply,
+  model: Model,
+  rest: Pick<Reply["data"], "purpose" | "costUsd" | "durationMs">,
+): Reply {
+  const { text, thinking, toolCalls, stopReason, native, citations, responseModel, responseId } = reply;
+  const { inputTokens, outputTokens, cachedTokens, cacheWriteTokens, reasoningTokens, webSearches } =
+    reply.usage;
+  const usage: { -readonly [Key in keyof TokenUsage]: TokenUsage[Key] } = {
+    inputTokens,
+    outputTokens,
+    cachedTokens,
   };
+  if (cacheWriteTokens) usage.cacheWriteTokens = cacheWriteTokens;
+  if (reasoningTokens) usage.reasoningTokens = reasoningTokens;
+  if (webSearches) usage.webSearches = webSearches;
+  const data: Reply["data"] = { model: model.id, text, toolCalls, stopReason, usage, ...rest };
+  if (thinking) data.thinking = thinking;
+  if (citations?.length) data.citations = citations;
+  if (responseModel) data.responseModel = responseModel;
+  if (responseId) data.responseId = responseId;
+  if (native === undefined) return { type: "model.completed", data };
+  const detail = { native: { provider: model.provider.name, model: model.name, payload: native } };
+  return { type: "model.completed", data: { ...data, detail } };
 }
 
 /** A plugin's reply that is not whole would be recorded for good, and a count that is no number passes any budget. */
@@ -131,10 +220,4 @@ function checkReply(reply: ModelReply | undefined, { id }: Model): void {
     `The reply of ${id} lacks its text, toolCalls or usage. Check what its provider and any middleware return.`,
     { code: "provider_rejected" },
   );
-}
-
-async function reserveFor(request: ModelRequest, model: Model, run: RunContext, live: Live): Promise<Settle> {
-  const { cost } = await model.provider.describe?.(model.name) ?? {};
-  const foreseen = { inputTokens: estimateInputTokens(request), outputTokens: request.maxTokens };
-  return await reserve(run.budgets, model.id, cost, foreseen, live);
 }

@@ -1,6 +1,6 @@
 import type { Schema } from "../../core/contracts/tool.ts";
 import { AgentExecutionError, messageOf } from "../../core/data/errors.ts";
-import { type Json, toJson } from "../../core/util/json.ts";
+import { type Json, parseKeepingDigits, toJson } from "../../core/util/json.ts";
 import { validate } from "../../core/team/schema.ts";
 
 const FENCE = "```";
@@ -28,10 +28,10 @@ export function outputInvalid(agent: string, problem: string): AgentExecutionErr
 /** Models often put JSON in a code fence, though told not to. */
 function parseAnswer(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseKeepingDigits(text);
   } catch (error) {
     const [start, end] = [text.indexOf(FENCE), text.lastIndexOf(FENCE)];
     if (start === end) throw error;
-    return JSON.parse(text.slice(start + FENCE.length, end).replace(/^json/i, ""));
+    return parseKeepingDigits(text.slice(start + FENCE.length, end).replace(/^json/i, ""));
   }
 }

@@ -1,78 +1,77 @@
+import type { Live } from "../../core/engine/request.ts";
 import { DEFAULTS } from "../../core/team/defaults.ts";
+import { toText } from "../../core/team/template.ts";
 import { digest } from "../../core/util/digest.ts";
 import { isRecord, type Json, type JsonObject } from "../../core/util/json.ts";
-import { type EffectLogic, fromEffect } from "../../core/engine/effect.ts";
-import type { Recorded } from "../../core/engine/entries.ts";
-import { toText } from "../../core/team/template.ts";
-import { paragraphs } from "./prepare.ts";
+import { type EffectLogic, fromEffect } from "../xstate/effect_logic.ts";
+import type { AgentContext, Reply, Update } from "./context.ts";
 import { said } from "./conversation.ts";
-import { askModel, modelsOf, type Replied } from "./model_call.ts";
-import type { Turn } from "./think.ts";
-
-/** A Tree-of-Thought search, which follows the best branch down. */
-export interface Search extends Turn {
-  /** The levels that are done. */
-  readonly level: number;
-  /** The candidates at this level. */
-  readonly branches: readonly string[];
-}
+import { askModel, modelsOf } from "./model_call.ts";
+import { paragraphs, preparedAgent } from "./prepare.ts";
 
 const LIST_MARK = /^\s*(?:(?:plan\s+)?\d+[.):]|[-*•])\s+/i;
 const PLAN_NUMBER = /plan\s*\d+/i;
 const NUMBER = /\d+(?:\.\d+)?/;
 
-export function depthOf({ agent }: Search): number {
-  return agent.planning ? agent.planning.depth ?? DEFAULTS.planning.depth : 0;
-}
-
-function breadthOf({ agent }: Search): number {
-  return agent.planning?.breadth ?? DEFAULTS.planning.breadth;
-}
-
-export const propose: EffectLogic<Search, string[]> = planningCall(
-  (search) =>
+/** One level of a Tree-of-Thought search, which follows the best branch down. */
+export const proposePlans: EffectLogic<AgentContext, Update> = planningCall(
+  ({ plan }, breadth) =>
     paragraphs(
-      search.plan && `The best plan so far:\n${search.plan}`,
-      `Do not do the task yet. Propose ${breadthOf(search)} different ` +
-        `${search.plan ? "ways to expand that plan into a fuller one" : "plans for it"}. ` +
+      plan && `The best plan so far:\n${plan}`,
+      `Do not do the task yet. Propose ${breadth} different ` +
+        `${plan ? "ways to expand that plan into a fuller one" : "plans for it"}. ` +
         "Reply with a JSON array of strings, one whole plan in each.",
     ),
-  (text, search) => readList(text).map(toText).filter((plan) => plan.trim()).slice(0, breadthOf(search)),
+  (text, _context, breadth) => ({
+    branches: readList(text).map(toText).filter((plan) => plan.trim()).slice(0, breadth),
+  }),
 );
 
-/** Gives the best of the branches. Where the scores cannot be read, that is the first. */
-export const score: EffectLogic<Search, string | undefined> = planningCall<string | undefined>(
+/** Keeps the best of the branches. Where the scores cannot be read, that is the first. */
+export const scorePlans: EffectLogic<AgentContext, Update> = planningCall(
   ({ branches }) =>
     paragraphs(
       ...branches.map((branch, index) => `Plan ${index + 1}:\n${branch}`),
       "Do not do the task yet. Score each plan from 0 to 10 for how well it would do the task. " +
         "Reply with a JSON array of numbers, in the plans' order.",
     ),
-  (text, { branches, plan }) => {
+  (text, { branches, plan, level }) => {
     const scores = readList(text).slice(0, branches.length).map(scoreIn);
-    return branches[Math.max(0, scores.indexOf(Math.max(...scores)))] ?? plan;
+    return { plan: branches[Math.max(0, scores.indexOf(Math.max(...scores)))] ?? plan, level: level + 1 };
   },
 );
 
-function planningCall<Output>(
-  question: (search: Search) => string,
-  read: (text: string, search: Search) => Output,
-): EffectLogic<Search, Output> {
-  return fromEffect((search: Search) => {
-    const { agent, prepared, state } = search;
-    const scope = search.scope.next("plan");
+function planningCall(
+  questionOf: (context: AgentContext, breadth: number) => string,
+  read: (text: string, context: AgentContext, breadth: number) => Partial<AgentContext>,
+): EffectLogic<AgentContext, Update> {
+  return fromEffect<AgentContext, Reply, Update>("plan", (context, step) => {
+    // All of the planning counts as part of the first reply.
+    if (!context.stepTaken) step.inherited.steps.take();
+    const scope = step.next("plan");
+    const prepared = preparedAgent(step);
+    const { agent, system, tools } = prepared;
+    const breadth = agent.planning?.breadth ?? DEFAULTS.planning.breadth;
+    const question = questionOf(context, breadth);
+    const withQuestion = (hash: string): string => `${hash} question=${digest(question)}`;
+
+    function perform(live: Live): Promise<Reply> {
+      const models = modelsOf({ ...agent, model: agent.planning?.model ?? agent.model }, step.run);
+      const messages = [...prepared.conversation(context.state).messages, said(question)];
+      const prompt = { system, messages, tools, toolChoice: tools.length ? "none" as const : undefined };
+      return askModel({ scope, models, purpose: "plan", prompt }, live);
+    }
+
     return {
       scope,
-      hash: () => `${prepared.hash(state)} question=${digest(question(search))}`,
-      perform(live): Promise<Replied> {
-        const models = modelsOf({ ...agent, model: agent.planning?.model ?? agent.model }, scope.run);
-        const messages = [...prepared.conversation(state).messages, said(question(search))];
-        const toolChoice = prepared.tools.length ? "none" as const : undefined;
-        const prompt = { system: prepared.system, messages, tools: prepared.tools, toolChoice };
-        return askModel({ scope, models, purpose: "plan", prompt }, live);
+      effect: {
+        perform,
+        hash: () => withQuestion(prepared.hash(context.state)),
+        formerHashes: () => prepared.formerHashes(context.state).map(withQuestion),
       },
+      conclude: ({ data }) => ({ changes: { ...read(data.text, context, breadth), stepTaken: true } }),
     };
-  }, ({ data }: Recorded<Replied>, search) => read(data.text, search));
+  });
 }
 
 /** Asked for numbers, models also write `{"plan": 1, "score": 7}` and `Plan 1: 7/10`. */

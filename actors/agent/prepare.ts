@@ -1,25 +1,21 @@
 import type { ToolSpec } from "../../core/contracts/tool.ts";
-import { DEFAULTS } from "../../core/team/defaults.ts";
-import type { AgentDefinition } from "../../core/team/definition.ts";
-import { digest } from "../../core/util/digest.ts";
 import { messageOf } from "../../core/data/errors.ts";
-import { bindingsOf } from "../../core/team/expression.ts";
-import type { JsonObject } from "../../core/util/json.ts";
-import { type EffectLogic, fromEffect } from "../../core/engine/effect.ts";
-import { type Completed, completed, type Recorded } from "../../core/engine/entries.ts";
+import type { State } from "../../core/data/state.ts";
+import { type Completed, completed } from "../../core/engine/entries.ts";
 import type { Live } from "../../core/engine/request.ts";
 import type { Scope } from "../../core/engine/scope.ts";
-import type { Frame } from "../../core/engine/step.ts";
+import { DEFAULTS } from "../../core/team/defaults.ts";
+import type { AgentDefinition } from "../../core/team/definition.ts";
+import { bindingsOf } from "../../core/team/expression.ts";
+import { estimateTextTokens } from "../../core/team/models.ts";
 import { toJsonSchema } from "../../core/team/schema.ts";
-import type { State } from "../../core/data/state.ts";
-import { parseTemplate } from "../../core/team/template.ts";
-import { Conversation } from "./conversation.ts";
-import { type Listing, specOf, type ToolBinding, toolboxOf, wantedTools } from "./toolbox.ts";
-
-/** An agent at work. */
-export interface AgentFrame extends Frame {
-  readonly agent: AgentDefinition;
-}
+import { missingVariable, parseTemplate } from "../../core/team/template.ts";
+import { digest } from "../../core/util/digest.ts";
+import type { JsonObject } from "../../core/util/json.ts";
+import { type EffectLogic, fromEffect } from "../xstate/effect_logic.ts";
+import type { AgentContext, Update } from "./context.ts";
+import { type Conversation, conversationOf, leaveConversation } from "./conversation.ts";
+import { type Listing, listToolsets, type ToolBinding, toolboxOf, toolsetsOf } from "./toolbox.ts";
 
 /** What an agent reads from outside as it starts. It is recorded, so that a replay needs none of the sources. */
 interface Reading {
@@ -27,83 +23,146 @@ interface Reading {
   readonly listings?: readonly Listing[];
 }
 
-/** All that stays the same through one execution of an agent. */
+const preparedAgents = new WeakMap<Scope, PreparedAgent>();
+
+/** The agent whose step has this scope. It holds functions and keys, so it is kept out of the machine's context. */
+export function preparedAgent(step: Scope): PreparedAgent {
+  return preparedAgents.get(step)!;
+}
+
+export function agentOf(step: Scope): AgentDefinition {
+  return step.visit!.definition as AgentDefinition;
+}
+
+/** The prompt and the tools of one execution of an agent. */
 export class PreparedAgent {
+  readonly agent: AgentDefinition;
   readonly system: string;
-  readonly offers: ReadonlyMap<string, ToolBinding>;
+  readonly listings: readonly Listing[];
+  readonly bindings: ReadonlyMap<string, ToolBinding>;
   readonly tools: readonly ToolSpec[];
   readonly outputSchema: JsonObject | undefined;
-  readonly #agent: string;
+  readonly #step: Scope;
+  readonly #instructions: readonly string[];
   #conversation: Conversation | undefined;
-  #hash: string | undefined;
+  #fixed: { hash: string; tokens: number } | undefined;
 
-  constructor(frame: AgentFrame, { instructions = [], listings = [] }: Reading) {
-    const { agent, scope } = frame;
-    this.#agent = agent.name;
-    this.offers = toolboxOf(agent, scope, listings);
-    this.tools = Array.from(this.offers.values(), ({ spec }) => spec);
+  constructor(step: Scope, { instructions = [], listings = [] }: Reading) {
+    const agent = this.agent = agentOf(step);
+    this.#step = step;
+    this.#instructions = instructions;
+    this.listings = listings;
+    this.bindings = toolboxOf(agent, step, listings);
+    this.tools = Array.from(this.bindings.values(), ({ spec }) => spec);
     this.outputSchema = agent.outputSchema && toJsonSchema(agent.outputSchema);
     // Some hosts ignore the schema in a request, so the prompt has it too.
     const format = this.outputSchema &&
       `Give your final answer as JSON alone, fitting this JSON Schema:\n${JSON.stringify(this.outputSchema)}`;
-    this.system = paragraphs(agent.identity && identityOf(frame), promptOf(frame), ...instructions, format);
+    this.system = paragraphs(agent.identity && identityOf(step), promptOf(step), ...instructions, format);
+  }
+
+  /** An estimate of the prompt and the tools, which every request has. */
+  get fixedTokens(): number {
+    return this.#measure().tokens;
+  }
+
+  /** Takes what the toolsets hold now in place of what they held. */
+  relist(listings: readonly Listing[]): void {
+    const relisted = new PreparedAgent(this.#step, { instructions: this.#instructions, listings });
+    relisted.#conversation = this.#conversation;
+    preparedAgents.set(this.#step, relisted);
   }
 
   conversation(state: State): Conversation {
-    if (this.#conversation?.compaction !== state.compaction) {
-      this.#conversation = new Conversation(this.#agent, state);
-    }
-    return this.#conversation.catchUp(state);
+    return this.#conversation = conversationOf(this.#step.run, this.agent.name, state, this.#conversation);
+  }
+
+  /** The execution has had its last reply. */
+  finish(): void {
+    if (this.#conversation) leaveConversation(this.#step.run, this.agent.name, this.#conversation);
+    this.#conversation = undefined;
   }
 
   /** What a replay compares. The model is left out, so that a run replays wherever its keys are not. */
   hash(state: State): string {
-    this.#hash ??= `prompt=${digest(this.system)} tools=${digest(JSON.stringify(this.tools))}`;
+    return `${this.#measure().hash} ${this.#messagesHash(state)}`;
+  }
+
+  /** The hashes of the same request with its tools as earlier releases described them. */
+  formerHashes(state: State): string[] {
+    const bindings = [...this.bindings.values()];
+    const releases = Math.max(0, ...bindings.map(({ formerly = [] }) => formerly.length));
+    return Array.from({ length: releases }, (_each, index) => {
+      const tools = bindings.map(({ spec, formerly }) => ({ ...spec, ...formerly?.[index] }));
+      return `prompt=${digest(this.system)} tools=${digest(JSON.stringify(tools))} ${
+        this.#messagesHash(state)
+      }`;
+    });
+  }
+
+  #messagesHash(state: State): string {
     const { hash, notices } = this.conversation(state);
-    return `${this.#hash} messages=${notices.length ? digest(hash + notices.join()) : hash}`;
+    return `messages=${notices.length ? digest(hash + notices.join()) : hash}`;
+  }
+
+  #measure(): { hash: string; tokens: number } {
+    if (this.#fixed) return this.#fixed;
+    const tools = JSON.stringify(this.tools);
+    const hash = `prompt=${digest(this.system)} tools=${digest(tools)}`;
+    return this.#fixed = { hash, tokens: estimateTextTokens(this.system + tools) };
   }
 }
 
-export const prepare: EffectLogic<AgentFrame, PreparedAgent> = fromEffect(
-  (frame: AgentFrame) => ({ scope: frame.scope.next("prepare"), perform: (live) => read(frame, live) }),
-  ({ data }: Recorded<Completed<Reading>>, frame) => new PreparedAgent(frame, data.result),
+export const prepare: EffectLogic<AgentContext, Update> = fromEffect<
+  AgentContext,
+  Completed<Reading>,
+  Update
+>(
+  "prepare",
+  ({ rules, state }, step) => ({
+    scope: step.next("prepare"),
+    effect: { perform: (live) => read(step, state, live) },
+    conclude({ data }): Update {
+      preparedAgents.set(step, new PreparedAgent(step, data.result));
+      const { team, input } = step.run;
+      const adapted = team.adapterOf(agentOf(step)) !== undefined;
+      return { changes: { rules: { ...rules, adapted, oneReply: Boolean(input.oneReply) } } };
+    },
+  }),
 );
 
 export function paragraphs(...texts: (string | false | undefined)[]): string {
   return texts.filter(Boolean).join("\n\n");
 }
 
-async function read({ agent, scope, state }: AgentFrame, live: Live): Promise<Completed<Reading>> {
-  const { team, userId } = scope.run;
+async function read(step: Scope, state: State, live: Live): Promise<Completed<Reading>> {
+  const { team, userId } = step.run;
+  const agent = agentOf(step);
   const capabilities = team.capabilities.filter((each) => each.instructions && each.appliesTo(agent));
-  const toolsets = new Set(
-    wantedTools(agent, scope).flatMap((tool) => {
-      return typeof tool === "string" && !team.tools.has(tool) ? team.toolsetOf(tool)?.name ?? [] : [];
-    }),
-  );
-  if (!capabilities.length && !toolsets.size) return completed({});
+  const toolsets = toolsetsOf(agent, step);
+  if (!capabilities.length && !toolsets.length) return completed({});
   const context = { agent, message: state.input, userId, signal: live.signal };
   const [instructions, listings] = await Promise.all([
     Promise.all(capabilities.map((capability) => capability.instructions!(context))),
-    Promise.all(Array.from(toolsets, (name) => list(name, scope, live))),
+    listToolsets(toolsets, agent, step, live),
   ]);
-  return completed({ instructions: instructions.flatMap((text) => text ?? []), listings: listings.flat() });
-}
-
-async function list(name: string, { run: { team } }: Scope, live: Live): Promise<Listing[]> {
-  try {
-    return [{ name, tools: (await team.toolsets.get(name).list(live.signal)).map(specOf) }];
-  } catch (error) {
-    if (!live.aborted) team.warn(`Going on without the tools of "${name}": ${messageOf(error)}`);
-    return [];
+  for (const toolset of toolsets.filter(({ name }) => listings.some((listing) => listing.name === name))) {
+    const warn = (error: unknown): undefined =>
+      void team.warn(`Going on without the instructions of "${toolset.name}": ${messageOf(error)}`);
+    instructions.push(await toolset.instructions?.(live.signal).catch(warn));
   }
+  return completed({ instructions: instructions.flatMap((text) => text ?? []), listings });
 }
 
-function identityOf({ agent: { name, role }, scope }: AgentFrame): string {
-  const [date, time] = scope.run.startedAt.slice(0, 16).split("T");
+function identityOf(step: Scope): string {
+  const { name, role } = agentOf(step);
+  const [date, time] = step.run.startedAt.slice(0, 16).split("T");
   return `Your name is ${name}.${role ? ` Your role: ${role}.` : ""} It is ${date}, ${time} UTC.`;
 }
 
-function promptOf({ agent: { systemPrompt = DEFAULTS.systemPrompt }, state }: AgentFrame): string {
-  return systemPrompt.includes("{{") ? parseTemplate(systemPrompt)(bindingsOf(state)) : systemPrompt;
+function promptOf(step: Scope): string {
+  const { name, systemPrompt = DEFAULTS.systemPrompt } = agentOf(step);
+  if (!systemPrompt.includes("{{")) return systemPrompt;
+  const onMissing = (variable: string): void => step.run.team.warn(missingVariable(name, variable));
+  return parseTemplate(systemPrompt)(bindingsOf(step.visit!.state), onMissing);
 }

@@ -1,15 +1,25 @@
-import type { ModelInfo, ModelReply } from "../../core/contracts/provider.ts";
+import type { ModelInfo } from "../../core/contracts/provider.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
-import type { Budget, Spend } from "../../core/engine/budget.ts";
+import type { TokenUsage } from "../../core/data/result.ts";
+import type { Settlement, Spend } from "../../core/engine/budget.ts";
 import type { Live } from "../../core/engine/request.ts";
+import type { RunBudget, Scope } from "../../core/engine/scope.ts";
 
-type Used = ModelReply["usage"];
+/** What one model call holds in every budget of its run. */
+export interface Reservation {
+  /** The most output that the budgets leave room for. */
+  readonly maxTokens: number;
+  /** Frees what is held, and spends what each of the calls made under it used. */
+  settle(calls?: readonly TokenUsage[]): void;
+  /** Settles an attempt that failed, and holds as much again for the next. */
+  renew(calls: readonly TokenUsage[]): Promise<void>;
+}
 
-/** Frees a reservation, and spends what each of the calls made under it used. */
-export type Settle = (calls?: readonly Used[]) => void;
+/** The estimate takes four bytes for a token, and no tokeniser makes more than one token of a byte. */
+const WORST_CASE = 4;
 
 /** By how much a budget's calls have outgrown their estimates, as where a host adds a prompt of its own. */
-const underestimates = new WeakMap<Budget, number>();
+const underestimates = new WeakMap<RunBudget, number>();
 
 export function unpriced(modelId: string): ConfigurationError {
   return new ConfigurationError(
@@ -17,36 +27,79 @@ export function unpriced(modelId: string): ConfigurationError {
   );
 }
 
-/** Holds the most that a call may use in every budget. */
+/** Holds the most that a call may use. Its allowance of output shrinks towards `least` where less is left. */
 export async function reserve(
-  budgets: readonly Budget[],
+  { run: { owner: { budgets } } }: Scope,
   modelId: string,
   cost: ModelInfo["cost"],
-  foreseen: Pick<Used, "inputTokens" | "outputTokens">,
+  estimate: number,
+  allowance: { readonly most: number; readonly least: number },
   live: Live,
-): Promise<Settle> {
+): Promise<Reservation> {
   if (!cost && budgets.some(({ limit }) => limit.costUsd !== undefined)) throw unpriced(modelId);
-  const spend = (calls: readonly Used[]): Spend => ({
+  const held = new Map<RunBudget, Settlement>();
+  let maxTokens = allowance.most;
+  let isOver = false;
+
+  const spendOf = (calls: readonly TokenUsage[]): Spend => ({
     tokens: calls.reduce((total, used) => total + used.inputTokens + used.outputTokens, 0),
     costUsd: calls.reduce((total, used) => total + (cost?.(used) ?? 0), 0),
   });
-  const held = new Map<Budget, (used: Spend) => void>();
-  const settle: Settle = (calls = []) => {
-    const missed = calls.length ? calls[0].inputTokens - foreseen.inputTokens : 0;
-    for (const [budget, release] of held) {
-      if (missed > (underestimates.get(budget) ?? 0)) underestimates.set(budget, missed);
-      release(spend(calls));
-    }
+  const likely = (inputTokens: number, outputTokens: number): Spend =>
+    spendOf([{ inputTokens, outputTokens, cachedTokens: 0 }]);
+  /** Writing to a cache can cost more than plain input. */
+  const atMost = (inputTokens: number, outputTokens: number): Spend => {
+    const plain = likely(inputTokens, outputTokens);
+    const cached = spendOf([{ inputTokens, outputTokens, cachedTokens: 0, cacheWriteTokens: inputTokens }]);
+    return cached.costUsd > plain.costUsd ? cached : plain;
   };
-  try {
-    for (const budget of budgets) {
-      const inputTokens = foreseen.inputTokens + (underestimates.get(budget) ?? 0);
-      const most = spend([{ ...foreseen, inputTokens, cachedTokens: 0 }]);
-      held.set(budget, await budget.reserve(most, live.signal));
+
+  function release(calls: readonly TokenUsage[] = []): void {
+    const missed = calls.length ? calls[0].inputTokens - estimate : 0;
+    for (const [budget, settle] of held) {
+      if (missed > (underestimates.get(budget) ?? 0)) underestimates.set(budget, missed);
+      settle(spendOf(calls));
     }
-  } catch (error) {
-    settle();
-    throw error;
+    held.clear();
   }
-  return settle;
+
+  async function hold(least: number): Promise<void> {
+    try {
+      for (const budget of budgets) {
+        const expected = estimate + (underestimates.get(budget) ?? 0);
+        const input = Math.max(estimate * WORST_CASE, expected);
+        const most = atMost(input, maxTokens);
+        const settle = await budget.reserve(most, live.signal, likely(expected, least));
+        held.set(budget, settle);
+        maxTokens = Math.max(least, outputWithin(settle.held ?? most, atMost(input, 0), most, maxTokens));
+      }
+    } catch (error) {
+      release();
+      throw error;
+    }
+    if (isOver) release();
+  }
+
+  if (budgets.length) await hold(allowance.least);
+  return {
+    maxTokens,
+    settle(calls): void {
+      isOver = true;
+      release(calls);
+    },
+    renew(calls): Promise<void> {
+      release(calls);
+      const holding = hold(maxTokens);
+      // A provider that retries by itself may not wait for this.
+      holding.catch(() => {});
+      return holding;
+    },
+  };
+}
+
+/** The output that `held` covers, given what the input takes alone, and with `tokens` of output. */
+function outputWithin(held: Spend, input: Spend, whole: Spend, tokens: number): number {
+  const share = (unit: keyof Spend): number =>
+    held[unit] >= whole[unit] ? 1 : (held[unit] - input[unit]) / (whole[unit] - input[unit]);
+  return Math.floor(tokens * Math.min(share("tokens"), share("costUsd")));
 }

@@ -1,40 +1,33 @@
 import { type AnyStateMachine, assign, setup } from "xstate";
+import type { State } from "../../core/data/state.ts";
 import { DEFAULTS } from "../../core/team/defaults.ts";
 import type { AgentDefinition } from "../../core/team/definition.ts";
-import type { Frame } from "../../core/engine/step.ts";
-import type { State } from "../../core/data/state.ts";
-import type { AgentFrame } from "./prepare.ts";
-import { compact, type Cut, planCut, summarise } from "./compaction.ts";
+import type { StepInput } from "../xstate/step_logic.ts";
+import { planCut, summariseOrFail } from "./compaction.ts";
+import type { AgentContext } from "./context.ts";
 
 const ALL_THAT_CAN_GO = { limit: DEFAULTS.context.maxTokens, refused: false, maySummarise: true };
 
 /** Summarises all of a conversation but its latest turn, with the agent's model, and says nothing. */
 export function summariserMachine(agent: AgentDefinition): AnyStateMachine {
   return setup({
-    types: {} as { input: Frame; context: AgentFrame & { cut?: Cut }; output: State },
-    actors: { summarise },
+    types: {} as { input: StepInput; context: Pick<AgentContext, "state" | "cuts">; output: State },
+    actors: { summariseOrFail },
+    guards: { hasOlderTurns: ({ context }) => Boolean(context.cuts[0]?.keptFrom) },
   }).createMachine({
     id: agent.name,
-    context: ({ input }) => ({
-      ...input,
-      agent,
-      cut: planCut(input.state, { keepTurns: 1 }, ALL_THAT_CAN_GO),
-    }),
+    context({ input: { state } }) {
+      const cut = planCut(state, { keepTurns: 1 }, ALL_THAT_CAN_GO);
+      return { state, cuts: cut ? [cut] : [] };
+    },
     initial: "ready",
     states: {
-      ready: {
-        always: [{ guard: ({ context }) => Boolean(context.cut?.keptFrom), target: "compacting" }, "done"],
-      },
+      ready: { always: [{ guard: "hasOlderTurns", target: "compacting" }, "done"] },
       compacting: {
         invoke: {
-          src: "summarise",
-          input: ({ context }) => ({ ...context, cut: context.cut! }),
-          onDone: {
-            target: "done",
-            actions: assign({
-              state: ({ context, event }) => compact(context, context.cut!, event.output.data.text),
-            }),
-          },
+          src: "summariseOrFail",
+          input: ({ context }) => context,
+          onDone: { target: "done", actions: assign(({ event }) => event.output.changes) },
         },
       },
       done: { type: "final" },

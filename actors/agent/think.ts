@@ -1,112 +1,198 @@
-import { DEFAULTS } from "../../core/team/defaults.ts";
-import { LLMProviderError } from "../../core/data/errors.ts";
+import type { ModelRequest } from "../../core/contracts/provider.ts";
+import { AgentExecutionError, LLMProviderError } from "../../core/data/errors.ts";
 import type { ToolCall } from "../../core/data/message.ts";
-import { estimateTextTokens, type Model } from "../../core/team/models.ts";
-import { type EffectLogic, fromEffect } from "../../core/engine/effect.ts";
 import { type Completed, completed, type Recorded } from "../../core/engine/entries.ts";
 import type { Live } from "../../core/engine/request.ts";
 import type { Scope } from "../../core/engine/scope.ts";
-import type { Secrets } from "../../core/team/secrets.ts";
-import { type AgentFrame, paragraphs, type PreparedAgent } from "./prepare.ts";
-import { type Cut, planCut } from "./compaction.ts";
-import { askModel, modelsOf, type Replied } from "./model_call.ts";
+import { nestsTooDeep, TOO_DEEP } from "../../core/team/arguments.ts";
+import { DEFAULTS } from "../../core/team/defaults.ts";
+import { isWorkflow } from "../../core/team/steps.ts";
+import { type EffectLogic, fromEffect } from "../xstate/effect_logic.ts";
+import { afterCut, cutAfterRefusal, cutBeforeAsking } from "./compaction.ts";
+import { afterReply, type AgentContext, type Cut, messageAt, type Reply, type Update } from "./context.ts";
+import { askModel, type ModelQuery, modelsOf } from "./model_call.ts";
 import { outputInvalid, readOutput } from "./output.ts";
+import { paragraphs, preparedAgent } from "./prepare.ts";
+import { changedListings, type Listing } from "./toolbox.ts";
 
-/** What an agent knows when it asks for its next reply. */
-export interface Turn extends AgentFrame {
-  readonly prepared: PreparedAgent;
-  /** The plan that it settled on, if it plans. */
-  readonly plan?: string;
-  /** The replies that it has had. */
-  readonly replies: number;
-  /** How often it has been told that its answer does not fit the schema. */
-  readonly corrections: number;
-  /** The cuts that it has made for this reply. */
-  readonly cuts: readonly Cut[];
-  /** Whether one of them asked for a summary. */
-  readonly summarised: boolean;
+/** What has come since the last request, and belongs in the next. */
+interface News {
+  readonly messages?: readonly string[];
+  readonly listings?: readonly Listing[];
 }
 
-/** A reply, or the cut to make before asking. */
-export type Thought = Replied | Completed<Cut>;
+/** A reply, or what must change before the model is asked. */
+type Thought = Reply | Completed<Cut | News>;
 
-/** No model's window is so small that a shorter history needs it looked up. */
-const SMALLEST_LIMIT = 1500;
-const SHARE_OF_WINDOW = 0.75;
+export const think: EffectLogic<AgentContext, Update> = fromEffect<AgentContext, Thought, Update>(
+  "think",
+  (context, step) => {
+    if (!context.stepTaken) step.inherited.steps.take();
+    const scope = step.next("model");
+    const prepared = preparedAgent(step);
+    return {
+      scope,
+      effect: {
+        perform: (live) => perform(context, scope, live),
+        hash: () => prepared.hash(context.state),
+        formerHashes: () => prepared.formerHashes(context.state),
+        steerable: isSteerable(scope),
+      },
+      conclude(outcome): Update {
+        if (outcome.type === "model.completed") {
+          const update = afterReply(context, outcome);
+          if (update.changes.finished) prepared.finish();
+          return update;
+        }
+        const { result } = outcome.data;
+        return "keptFrom" in result
+          ? afterCut(context, step, result)
+          : afterNews(context, step, outcome, result);
+      },
+    };
+  },
+);
 
-export const think: EffectLogic<Turn, Recorded<Thought>> = fromEffect((turn: Turn) => {
-  const scope = turn.scope.next("model");
-  return { scope, hash: () => turn.prepared.hash(turn.state), perform: (live) => ask(turn, scope, live) };
-});
-
-export function maxIterationsOf({ agent }: AgentFrame): number {
-  return agent.maxIterations ?? DEFAULTS.maxIterations;
+/** A callee has a conversation of its own, which a person's message is not for. */
+export function isSteerable({ inherited, run }: Scope): boolean {
+  return inherited.depth === 0 && !run.input.oneReply;
 }
 
-async function ask(turn: Turn, scope: Scope, live: Live): Promise<Thought> {
-  const { agent, state, prepared, plan, cuts } = turn;
-  const models = modelsOf(agent, scope.run);
-  const conversation = prepared.conversation(state);
-  const cutTo = (limit: number, refused: boolean): Cut | undefined =>
-    planCut(state, agent.context ?? {}, { limit, refused, maySummarise: !turn.summarised });
+function afterNews(
+  { state, replies }: AgentContext,
+  step: Scope,
+  { key, time }: Recorded,
+  news: News,
+): Update {
+  if (news.listings) preparedAgent(step).relist(news.listings);
+  const added = (news.messages ?? []).map((content, index) =>
+    messageAt(state, { key: `${key}:${index}`, time }, { role: "user", content })
+  );
+  const next = state.with({ messages: [...state.messages, ...added] });
+  return { next: "askAgain", changes: { state: next, stepTaken: true, replies: added.length ? 0 : replies } };
+}
 
-  if (!cuts.length) {
-    const { maxTurns = DEFAULTS.context.maxTurns, maxTokens } = agent.context ?? {};
-    const tooManyTurns = conversation.turns > maxTurns;
-    if (tooManyTurns || conversation.tokens > (maxTokens ?? SMALLEST_LIMIT)) {
-      const limit = maxTokens ?? await limitOf(models[0], prepared);
-      const cut = (tooManyTurns || conversation.tokens > limit) && cutTo(limit, false);
-      if (cut) return completed(cut);
-    }
+async function perform(context: AgentContext, scope: Scope, live: Live): Promise<Thought> {
+  const { run, step } = scope;
+  const prepared = preparedAgent(step);
+  const hasMessages = (): boolean => isSteerable(scope) && run.inbox.messages.length > 0;
+  if (hasMessages()) {
+    const letters = run.inbox.takeMessages();
+    const result = { messages: letters.map(({ message }) => message) };
+    return { type: "effect.completed", data: { result, letters: letters.map(({ id }) => id) } };
   }
+  const listings = context.reply && !context.stepTaken && prepared.listings.length > 0 &&
+    await changedListings(prepared.listings, step, live);
+  if (listings) return completed({ listings });
 
-  const mustAnswer = agent.outputSchema !== undefined && turn.replies + 1 >= maxIterationsOf(turn);
-  const prompt = {
-    system: paragraphs(prepared.system, ...conversation.notices, plan && `Follow this plan:\n${plan}`),
-    messages: conversation.messages.slice(),
-    tools: prepared.tools,
-    outputSchema: prepared.outputSchema,
-    toolChoice: mustAnswer && prepared.tools.length ? "none" as const : undefined,
+  const models = modelsOf(prepared.agent, run);
+  const cut = await cutBeforeAsking(context, prepared, models[0]);
+  if (cut) return completed(cut);
+  const query = {
+    ...queryOf(context, scope),
+    models,
+    canShorten: () => Boolean(cutAfterRefusal(context, prepared)),
   };
-  const halved = (): Cut | undefined =>
-    cuts.some(({ refused }) => refused) ? undefined : cutTo(Math.floor(conversation.tokens / 2), true);
-  let reply: Replied;
+  let reply: Reply;
   try {
-    reply = await askModel({ scope, models, purpose: "reply", prompt, canShorten: () => !!halved() }, live);
+    reply = await askUntilItSpeaks(query, live);
   } catch (error) {
-    const cut = error instanceof LLMProviderError && error.overflow && halved();
+    const cut = error instanceof LLMProviderError && error.overflow && cutAfterRefusal(context, prepared);
     if (cut) return completed(cut);
     throw error;
   }
-  reply = withCalls(reply, conversation.withUniqueIds(reply.data.toolCalls), scope.run.team.secrets);
-  const answers = mustAnswer || !reply.data.toolCalls.length || reply.data.stopReason === "refusal";
-  return agent.outputSchema && answers ? await withOutput(reply, turn, scope) : reply;
+  reply = withCalls(reply, prepared.conversation(context.state).withUniqueIds(reply.data.toolCalls), scope);
+  const answers = mustAnswer(context) || !reply.data.toolCalls.length || reply.data.stopReason === "refusal";
+  if (answers) {
+    reply = context.rules.structured
+      ? await withOutput(reply, context, scope)
+      : checkWhole(reply, context, scope);
+  }
+  return hasMessages() ? withDetail(reply, { steered: true }) : reply;
+}
+
+function mustAnswer({ rules, replies }: AgentContext): boolean {
+  return rules.structured && replies + 1 >= rules.maxIterations;
+}
+
+function queryOf(context: AgentContext, scope: Scope): Omit<ModelQuery, "models"> {
+  const prepared = preparedAgent(scope.step);
+  const { system, tools, outputSchema, fixedTokens } = prepared;
+  const { notices, messages, tokens } = prepared.conversation(context.state);
+  const toolChoice: ModelRequest["toolChoice"] = mustAnswer(context) && tools.length ? "none" : undefined;
+  const prompt = {
+    system: paragraphs(system, ...notices, context.plan && `Follow this plan:\n${context.plan}`),
+    messages: messages.slice(),
+    tools,
+    outputSchema,
+    toolChoice,
+  };
+  return {
+    scope,
+    purpose: "reply",
+    prompt,
+    inputTokens: fixedTokens + tokens,
+    hasCalled: context.reply !== undefined,
+  };
+}
+
+/** A model that ends its turn with nothing mostly answers when it is asked once more. */
+async function askUntilItSpeaks(query: ModelQuery, live: Live): Promise<Reply> {
+  const first = await askModel(query, live);
+  if (!isEmpty(first) || first.data.stopReason !== "end_turn") return first;
+  const { model, usage, costUsd } = first.data;
+  const error = { code: "provider_rejected", message: "The reply was empty." } as const;
+  query.scope.note({ type: "model.retrying", data: { model, error, delayMs: 0 } });
+  const second = await askModel({ ...query, patient: false }, live).catch(() => undefined);
+  if (second) query.scope.note({ type: "effect.spent", data: { model, usage, costUsd } });
+  return second ?? first;
+}
+
+function isEmpty({ data: { text, toolCalls } }: Reply): boolean {
+  return !toolCalls.length && !text.trim();
+}
+
+/** An answer that is not whole goes on with a warning, unless a workflow would hand on nothing at all. */
+function checkWhole(reply: Reply, { rules: { name }, reply: before }: AgentContext, scope: Scope): Reply {
+  const { run, step } = scope;
+  const isCutOff = reply.data.stopReason === "max_tokens";
+  const around = step.outer?.visit?.definition;
+  if (isCutOff && isEmpty(reply) && !before && around && isWorkflow(around)) {
+    // The reply was paid for, but as it is not the outcome, a resume asks again.
+    scope.note(reply);
+    throw new AgentExecutionError(
+      `"${name}" used up its max_tokens before it said anything. Raise that, or lower reasoning_effort.`,
+    );
+  }
+  if (isCutOff) {
+    run.team.warn(
+      `The answer of "${name}" is ${isEmpty(reply) ? "empty" : "cut off"}, as it used up its max_tokens.`,
+    );
+  } else if (isEmpty(reply)) run.team.warn(`The answer of "${name}" is empty.`);
+  return reply;
+}
+
+function withDetail({ type, data }: Reply, detail: Reply["data"]["detail"]): Reply {
+  return { type, data: { ...data, detail: { ...data.detail, ...detail } } };
 }
 
 /** Calls run as they are recorded, so those whose arguments the journal is going to redact are marked. */
-function withCalls({ type, data }: Replied, toolCalls: readonly ToolCall[], secrets: Secrets): Replied {
-  const redacted = toolCalls.filter((call) => secrets.redactJson(call.arguments) !== call.arguments);
-  if (!redacted.length) return { type, data: { ...data, toolCalls } };
-  const detail = { ...data.detail, redacted: redacted.map(({ id }) => id) };
-  return { type, data: { ...data, toolCalls, detail } };
+function withCalls({ type, data }: Reply, calls: readonly ToolCall[], { run }: Scope): Reply {
+  const toolCalls = calls.map((call) =>
+    nestsTooDeep(call.arguments) ? { ...call, arguments: {}, malformed: TOO_DEEP } : call
+  );
+  const redacted = toolCalls.filter((call) => run.secrets.redactJson(call.arguments) !== call.arguments);
+  const reply = { type, data: { ...data, toolCalls } };
+  return redacted.length ? withDetail(reply, { redacted: redacted.map(({ id }) => id) }) : reply;
 }
 
-/** The tokens that the history may take: a share of the window, less what the prompt and the tools need. */
-async function limitOf({ provider, name }: Model, { system, tools }: PreparedAgent): Promise<number> {
-  const { window } = await provider.describe?.(name) ?? {};
-  const whole = window ? Math.floor(window * SHARE_OF_WINDOW) : DEFAULTS.context.maxTokens;
-  return whole - estimateTextTokens(system + JSON.stringify(tools));
-}
-
-async function withOutput(reply: Replied, { agent, corrections }: Turn, scope: Scope): Promise<Replied> {
-  const { text, toolCalls, stopReason, detail } = reply.data;
+async function withOutput(reply: Reply, { rules, corrections }: AgentContext, scope: Scope): Promise<Reply> {
+  const { text, toolCalls, stopReason } = reply.data;
   const { output, invalid } = toolCalls.length
     ? { output: undefined, invalid: "No more tools can be called, and an answer is due." }
-    : await readOutput(agent.outputSchema!, text);
-  if (invalid === undefined) return { ...reply, data: { ...reply.data, detail: { ...detail, output } } };
-  if (corrections < DEFAULTS.outputRetries && stopReason !== "refusal") {
-    return { ...reply, data: { ...reply.data, detail: { ...detail, invalid } } };
-  }
+    : await readOutput(preparedAgent(scope.step).agent.outputSchema!, text);
+  if (invalid === undefined) return withDetail(reply, { output });
+  if (corrections < DEFAULTS.outputRetries && stopReason !== "refusal") return withDetail(reply, { invalid });
   // The reply was paid for, but as it is not the outcome, a resume asks again.
   scope.note(reply);
   const why = {
@@ -114,5 +200,5 @@ async function withOutput(reply: Replied, { agent, corrections }: Turn, scope: S
     max_tokens: "It was cut off: raise max_tokens.",
     end_turn: invalid,
   };
-  throw outputInvalid(agent.name, why[stopReason]);
+  throw outputInvalid(rules.name, why[stopReason]);
 }

@@ -3,14 +3,27 @@ import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { AgentDefinition } from "../../core/team/definition.ts";
 import { splitModelId } from "../../core/team/models.ts";
 import { toJsonSchema } from "../../core/team/schema.ts";
-import { HANDOFF_PREFIX, nameOf, TRANSFER_PREFIX } from "../../core/team/steps.ts";
+import type { Problem } from "../../core/data/errors.ts";
+import { parseDuration } from "../../core/util/duration.ts";
+import { checkNamesakes } from "../patterns/common.ts";
+import { HANDOFF_PREFIX, isStep, nameOf, TRANSFER_PREFIX } from "../../core/team/steps.ts";
 import type { Inspector } from "./inspector.ts";
 import type { Path } from "./links.ts";
 import { overlaps, toolName } from "./policies.ts";
 
 const { count, countOrZero, iterations, maxTokens, planning, temperature, topP } = RANGES;
 
-export function inspectAgent(inspector: Inspector, agent: AgentDefinition, at: Path): void {
+/** Says whether the agent has the shape that the other checks need. */
+export function inspectAgent(inspector: Inspector, agent: AgentDefinition, at: Path): boolean {
+  const misshapen = shapeMistake(agent);
+  if (misshapen) {
+    inspector.report([...at, ...misshapen.path], misshapen.message);
+    return false;
+  }
+  checkNamesakes(inspector.team.linksOf(agent), inspector.checkerAt(at));
+  if (agent.approvalTimeout !== undefined) {
+    inspector.attempt([...at, "approval_timeout"], () => parseDuration(agent.approvalTimeout));
+  }
   const { adapters } = inspector.team;
   const { adapter, memory, outputSchema } = agent;
   inspector.template([...at, "system_prompt"], agent.systemPrompt);
@@ -34,6 +47,24 @@ export function inspectAgent(inspector: Inspector, agent: AgentDefinition, at: P
       () => adapters.list(),
       "Load the plugin that has it.",
     );
+  }
+  return true;
+}
+
+/** What untyped code has got wrong in an agent's lists. */
+function shapeMistake(agent: AgentDefinition): Problem | undefined {
+  const key = (["tools", "fallback", "approval", "canCall"] as const).find((key) =>
+    !Array.isArray(agent[key] ?? [])
+  );
+  if (key) return { message: "Expected a list.", path: [key] };
+  const approval = agent.approval?.findIndex((name) => typeof name !== "string") ?? -1;
+  if (approval >= 0) return { message: "Expected a name.", path: ["approval", approval] };
+  const callee = agent.canCall?.findIndex((step) => !isStep(step)) ?? -1;
+  if (callee >= 0) {
+    return {
+      message: "Expected a step: a name, a function, or something that the Troupe built.",
+      path: ["canCall", callee],
+    };
   }
 }
 

@@ -1,11 +1,10 @@
-import { DEFAULTS, END } from "../../core/team/defaults.ts";
-import type { AgentDefinition, Definition, GraphDefinition, Step } from "../../core/team/definition.ts";
-import { nameOf, nodesOf, stepsOf } from "../../core/team/steps.ts";
+import { DEFAULTS } from "../../core/team/defaults.ts";
+import type { AgentDefinition, Definition, Step } from "../../core/team/definition.ts";
+import { isWorkflow } from "../../core/team/steps.ts";
 import type { Team } from "../../core/team/team.ts";
+import { walk } from "../../core/util/walk.ts";
 import { targetsOf } from "./links.ts";
 import type { AgentModels } from "./models.ts";
-import { routesOf } from "./routes.ts";
-import { walk } from "./walk.ts";
 import { least, most, NONE, oneCall, plus, same, times, UNKNOWN, type Work } from "./work.ts";
 
 /** The most that one run can take, retries of failed requests aside. A figure that cannot be known is null. */
@@ -55,7 +54,7 @@ export function boundsOf(
     for (const definition of order) {
       const { total, perStep } = definition.type === "agent"
         ? agentDemand(definition, models.get(definition)!, callee)
-        : workflowDemand(definition, lookIn(demands));
+        : workflowDemand(team, definition, lookIn(demands));
       const demand = { total: least(total, times(maxSteps, perStep)), perStep };
       const before = shallower.get(definition);
       settled &&= before !== undefined && same(before.total, demand.total) && same(before.perStep, perStep);
@@ -83,44 +82,19 @@ function agentDemand(agent: AgentDefinition, models: AgentModels, callee: Lookup
   };
 }
 
-function workflowDemand(definition: Exclude<Definition, AgentDefinition>, lookUp: Lookup): Demand {
-  if (definition.type === "machine") return OPAQUE;
-  const steps = stepsOf(definition).map(lookUp);
-  const once = steps.map(({ total }) => total).reduce(plus, NONE);
-  const perStep = steps.map(({ perStep }) => perStep).reduce(most, NONE);
-  switch (definition.type) {
-    case "loop":
-      return { total: times(definition.maxIterations ?? DEFAULTS.loop.maxIterations, once), perStep };
-    case "swarm":
-      return { total: steps.length > 1 ? times(Infinity, once) : once, perStep };
-    case "graph":
-      return { total: longestRoute(definition, lookUp), perStep };
-    case "map": {
-      // Its elements have pools of their own, so the one step that the map takes pays for them all.
-      const total = times(definition.maxItems ?? DEFAULTS.map.maxItems, once);
-      return { total, perStep: total };
-    }
-    default:
-      return { total: once, perStep };
-  }
-}
-
-/** The heaviest way through a graph. Where it has a cycle, any node may run any number of times. */
-function longestRoute(graph: GraphDefinition, lookUp: Lookup): Work {
-  const nodes = nodesOf(graph);
-  const { next } = routesOf(graph);
-  const entry = nameOf(graph.entry);
-  const { order, cycles } = walk([entry], (name) => next.get(name) ?? []);
-  const own = (name: string): Work => name === END ? NONE : lookUp(nodes.get(name)!).total;
-  if (cycles.length) return times(Infinity, order.map(own).reduce(plus));
-  const onwards = new Map<string, Work>();
-  for (const name of order) {
-    onwards.set(
-      name,
-      plus(own(name), (next.get(name) ?? []).map((to) => onwards.get(to)!).reduce(most, NONE)),
-    );
-  }
-  return onwards.get(entry)!;
+function workflowDemand(team: Team, definition: Definition, lookUp: Lookup): Demand {
+  if (!isWorkflow(definition)) return definition.type === "function" ? IDLE : OPAQUE;
+  const links = team.linksOf(definition);
+  const steps = links.map(({ step }) => lookUp(step));
+  const boundIn = (unit: keyof Work): number => {
+    const costs = steps.map(({ total }) => total[unit]);
+    // Nothing, however often it is repeated, is nothing.
+    return costs.some(Boolean) ? team.patterns.get(definition.type).bound(definition, costs) : 0;
+  };
+  const total = { calls: boundIn("calls"), tokens: boundIn("tokens"), dollars: boundIn("dollars") };
+  // Where its links have pools of their own, the one step that it takes pays for them all.
+  if (links.some(({ ownSteps }) => ownSteps)) return { total, perStep: total };
+  return { total, perStep: steps.map(({ perStep }) => perStep).reduce(most, NONE) };
 }
 
 function toBound({ calls, tokens, dollars }: Work): Bound {

@@ -1,12 +1,6 @@
-import { DEFAULTS, END } from "../../core/team/defaults.ts";
-import type {
-  AgentDefinition,
-  Computed,
-  Definition,
-  GraphDefinition,
-  Step,
-} from "../../core/team/definition.ts";
-import { endsOf, nameOf, nodesOf, stepsOf } from "../../core/team/steps.ts";
+import type { AgentDefinition, Definition, Step, WorkflowDefinition } from "../../core/team/definition.ts";
+import { isWorkflow } from "../../core/team/steps.ts";
+import type { PatternChart } from "../../core/contracts/pattern.ts";
 import type { Team } from "../../core/team/team.ts";
 
 /** A step in a chart, or the point where a graph starts or ends. */
@@ -73,8 +67,7 @@ class Drawing {
     this.#outermost.set(root, this.#step(root, []));
     for (const [node, definition] of this.#pending) {
       if (definition.type === "agent") this.#handoffs(node, definition);
-      else if (definition.type === "graph") this.#graph(node, definition);
-      else this.#workflow(node, definition);
+      else this.#workflow(node, definition as WorkflowDefinition);
     }
     return { nodes: this.#nodes, edges: this.#edges };
   }
@@ -90,10 +83,10 @@ class Drawing {
 
   #step(definition: Definition, around: readonly string[], parent?: string, name = definition.name): string {
     const { type } = definition;
-    const hasMore = type === "agent" ? Boolean(definition.canCall?.length) : stepsOf(definition).length > 0;
+    const hasMore = this.#team.linksOf(definition).length > 0;
     const isRepeat = this.#opened.has(definition) && this.#nodes.length > ROOM_FOR_REPEATS;
     const collapsed = hasMore && (isRepeat || around.length >= DEEPEST);
-    const note = name === definition.name ? noteOn(definition) : definition.name;
+    const note = name === definition.name ? this.#patternChart(definition).note : definition.name;
     const path = [...around, ...new Set([name, definition.name])];
     const node = this.#node({
       name,
@@ -121,51 +114,25 @@ class Drawing {
     }
   }
 
-  #graph(node: ChartNode, graph: GraphDefinition): void {
-    const point = (type: "start" | "end"): string =>
-      this.#node({ name: type, type, path: [], parent: node.id }).id;
-    const start = point("start");
-    const ids = new Map(Array.from(nodesOf(graph), ([name, step]) => [name, this.#child(node, step)]));
-    const idOf = (step: Step): string => {
-      if (nameOf(step) === END && !ids.has(END)) ids.set(END, point("end"));
-      return ids.get(nameOf(step))!;
+  #patternChart(definition: Definition): PatternChart {
+    return (isWorkflow(definition) && this.#team.patterns.get(definition.type).chart?.(definition)) ||
+      { edges: [] };
+  }
+
+  #workflow(node: ChartNode, workflow: WorkflowDefinition): void {
+    const { edges } = this.#patternChart(workflow);
+    const ids = new Map<number | string, string>();
+    const addPoint = (type: "start" | "end"): void => {
+      if (!edges.some(({ from, to }) => from === type || to === type)) return;
+      ids.set(type, this.#node({ name: type, type, path: [], parent: node.id }).id);
     };
-    this.#edge(start, idOf(graph.entry), "next");
-    for (const edge of graph.edges) {
-      const label = "route" in edge ? wordsFor(edge.route) : edge.when && wordsFor(edge.when);
-      for (const to of endsOf(edge)) this.#edge(idOf(edge.from), idOf(to), "next", label);
+    addPoint("start");
+    for (const [index, { step, name }] of this.#team.linksOf(workflow).entries()) {
+      ids.set(index, this.#child(node, step, name));
+    }
+    addPoint("end");
+    for (const { from, to, type = "next", label } of edges) {
+      this.#edge(ids.get(from)!, ids.get(to)!, type, label);
     }
   }
-
-  #workflow(node: ChartNode, workflow: Definition): void {
-    const names = workflow.type === "dag" ? workflow.steps.map(({ name }) => name) : [];
-    const steps = stepsOf(workflow);
-    const ids = steps.map((step, index) => this.#child(node, step, names[index]));
-    if (workflow.type === "sequential" || workflow.type === "loop") {
-      for (let index = 1; index < ids.length; index++) this.#edge(ids[index - 1], ids[index], "next");
-    }
-    if (workflow.type === "loop") {
-      this.#edge(ids.at(-1)!, ids[0], "next", workflow.until ? `until ${wordsFor(workflow.until)}` : "again");
-    } else if (workflow.type === "dag") {
-      const byName = new Map(names.map((name, index) => [name, ids[index]]));
-      for (const [index, { needs = [] }] of workflow.steps.entries()) {
-        for (const need of needs) if (byName.has(need)) this.#edge(byName.get(need)!, ids[index], "next");
-      }
-    } else if (workflow.type === "swarm") {
-      // Any member can transfer to any other. Arrows from the entry say so without one for each pair.
-      const entry = ids[steps.map(nameOf).indexOf(nameOf(workflow.entry ?? steps[0]))];
-      for (const id of ids) if (id !== entry) this.#edge(entry, id, "transfer");
-    }
-  }
-}
-
-function noteOn(definition: Definition): string | undefined {
-  if (definition.type === "map") return `over ${wordsFor(definition.over)}`;
-  if (definition.type === "loop") {
-    return `at most ${definition.maxIterations ?? DEFAULTS.loop.maxIterations} passes`;
-  }
-}
-
-function wordsFor(computed: Computed<unknown>): string {
-  return typeof computed === "string" ? computed : `${computed.name || "function"}()`;
 }

@@ -3,12 +3,11 @@ import type { Problem } from "../../core/data/errors.ts";
 import type { Team } from "../../core/team/team.ts";
 import { inspectModel } from "./agent_errors.ts";
 import { type Bound, boundsOf } from "./bounds.ts";
-import { findErrors } from "./errors.ts";
-import { Inspector } from "./inspector.ts";
+import { inspect } from "./errors.ts";
+import type { Inspector } from "./inspector.ts";
 import { pathOf, reachable } from "./links.ts";
 import { lookUpModels, type ModelUse } from "./models.ts";
-import { shapeMistake } from "./shape.ts";
-import { graphWarnings, modelWarnings } from "./warnings.ts";
+import { modelWarnings, undoWarnings } from "./warnings.ts";
 
 /** What can be known about a team without running it. */
 export interface CheckReport {
@@ -23,12 +22,12 @@ export interface CheckReport {
 /** Checks a team, with no key and no call to a model. `model` replaces every agent's, as `--model` does. */
 export async function check(team: Team, options: { readonly model?: ModelSpec } = {}): Promise<CheckReport> {
   const definitions = reachable(team, team.definitions());
-  if (definitions.some(shapeMistake)) return { errors: await findErrors(team), warnings: [], bounds: {} };
+  const inspector = await inspect(team);
+  if (inspector.misshapen.size) return { errors: inspector.problems, warnings: [], bounds: {} };
   const models = await lookUpModels(team, definitions.filter((each) => each.type === "agent"), options.model);
   const direct = [...models].filter(([, { adapted }]) => !adapted);
   const uses = direct.flatMap(([, { replying, planning }]) => [...replying, ...planning]);
 
-  const inspector = new Inspector(team);
   if (options.model !== undefined) inspectModel(inspector, options.model, ["--model"]);
   for (const [agent] of direct) {
     if ((options.model ?? agent.model ?? team.settings.defaultModel) !== undefined) continue;
@@ -42,9 +41,10 @@ export async function check(team: Team, options: { readonly model?: ModelSpec } 
   const bounds = boundsOf(team, definitions, models);
   const declared = [...team.agents.list(), ...team.workflows.list()];
   return {
-    errors: [...await findErrors(team), ...inspector.problems],
+    errors: inspector.problems,
     warnings: [
-      ...definitions.filter((each) => each.type === "graph").flatMap(graphWarnings),
+      ...inspector.warnings,
+      ...definitions.flatMap((each) => undoWarnings(team, each)),
       ...modelWarnings(uses),
     ],
     bounds: Object.fromEntries(declared.map((each) => [each.name, bounds.get(each)!])),

@@ -1,34 +1,48 @@
-import { nameMistake } from "../../core/config/ranges.ts";
-import { END } from "../../core/team/defaults.ts";
-import type { Definition, WorkflowDefinition } from "../../core/team/definition.ts";
+import { nameMistake, RANGES } from "../../core/config/ranges.ts";
 import type { Problem } from "../../core/data/errors.ts";
+import { END } from "../../core/team/defaults.ts";
+import type { Definition, FunctionDefinition, WorkflowDefinition } from "../../core/team/definition.ts";
 import { loadCel } from "../../core/team/expression.ts";
-import { nameOf } from "../../core/team/steps.ts";
+import { isWorkflow, nameOf } from "../../core/team/steps.ts";
 import type { Team } from "../../core/team/team.ts";
+import { isRecord } from "../../core/util/json.ts";
+import { trail, walk } from "../../core/util/walk.ts";
 import { inspectAgent, inspectModel } from "./agent_errors.ts";
 import { Inspector } from "./inspector.ts";
-import { linksOf, pathOf, reachable, targetsOf } from "./links.ts";
+import { type Path, pathOf, reachable, targetsOf } from "./links.ts";
 import { inspectLimits } from "./option_errors.ts";
 import { inspectPolicies } from "./policies.ts";
-import { shapeMistake } from "./shape.ts";
-import { trail, walk } from "./walk.ts";
-import { inspectNamesakes, inspectWorkflow } from "./workflow_errors.ts";
-
-export { reachable };
 
 /** Workflows start one another in one call stack, which must not overflow on any runtime. */
 const DEEPEST_NESTING = 200;
 
 /** Every mistake in `roots` and in all that they reach. Without `roots`, every mistake in the team. */
 export async function findErrors(team: Team, roots?: readonly Definition[]): Promise<Problem[]> {
+  return (await inspect(team, roots)).problems;
+}
+
+export async function inspect(team: Team, roots?: readonly Definition[]): Promise<Inspector> {
   const inspector = new Inspector(team);
   const definitions = reachable(team, roots ?? team.definitions());
   if (team.settings.policies?.length || definitions.some(mayUseCel)) await loadCel();
   inspectSettings(inspector);
-  for (const definition of definitions) inspectDefinition(inspector, definition);
+  for (const definition of definitions) {
+    const at = pathOf(definition);
+    inspector.report([...at, "name"], nameMistake(definition.name));
+    const isWhole = isWorkflow(definition)
+      ? await inspectWorkflow(inspector, definition, at)
+      : inspectLeaf(inspector, definition, at);
+    if (isWhole) inspectLinks(inspector, definition, at);
+    else inspector.misshapen.add(definition);
+  }
   inspectNesting(inspector, definitions);
-  inspectPolicies(inspector, definitions, roots === undefined);
-  return inspector.problems;
+  inspectPolicies(
+    inspector,
+    definitions.filter((each) => !inspector.misshapen.has(each)),
+    roots === undefined,
+  );
+  if (!roots && team.settings.schedules?.length) (await import("./schedules.ts")).inspectSchedules(inspector);
+  return inspector;
 }
 
 /** CEL takes a twentieth of a start to load, which agents with plain prompts are spared. */
@@ -42,26 +56,53 @@ function inspectSettings(inspector: Inspector): void {
   inspectLimits(inspector, limits);
 }
 
-function inspectDefinition(inspector: Inspector, definition: Definition): void {
+/** This and the next say whether a definition has the shape that the other checks need. */
+async function inspectWorkflow(
+  inspector: Inspector,
+  workflow: WorkflowDefinition,
+  at: Path,
+): Promise<boolean> {
+  const { patterns } = inspector.team;
+  if (!patterns.has(workflow.type)) {
+    const types = ["agent", ...patterns.list().map(({ name }) => name), "function", "machine"];
+    inspector.report([...at, "type"], `Expected one of ${types.join(", ")}.`);
+    return false;
+  }
+  const pattern = patterns.get(workflow.type);
+  // A lone agent is spared the time that zod takes to load.
+  const { inspectKeys } = await import("./keys.ts");
+  if (!inspectKeys(inspector, workflow, pattern, at)) return false;
+  const count = inspector.problems.length;
+  inspector.attempt(at, () => pattern.links(workflow), "Its steps cannot be read: ");
+  if (inspector.problems.length > count) return false;
+  pattern.check?.(workflow, inspector.checkerAt(at));
+  return true;
+}
+
+function inspectLeaf(
+  inspector: Inspector,
+  definition: Exclude<Definition, WorkflowDefinition>,
+  at: Path,
+): boolean {
+  if (definition.type === "agent") return inspectAgent(inspector, definition, at);
+  if (definition.type === "function") inspectFunction(inspector, definition, at);
+  else if (!isRecord(definition.logic)) inspector.report([...at, "logic"], "Expected XState actor logic.");
+  return true;
+}
+
+function inspectFunction(inspector: Inspector, { run, declared }: FunctionDefinition, at: Path): void {
+  if (typeof run !== "function") inspector.report([...at, "run"], "Expected a function.");
+  inspector.numbers(at, declared, { retries: RANGES.countOrZero, timeoutMs: RANGES.milliseconds });
+}
+
+function inspectLinks(inspector: Inspector, definition: Definition, at: Path): void {
   const { team } = inspector;
-  const at = pathOf(definition);
-  const mistake = nameMistake(definition.name);
-  if (mistake) inspector.report([...at, "name"], mistake);
-  const misshapen = shapeMistake(definition);
-  if (misshapen) return inspector.report([...at, ...misshapen.path], misshapen.message);
-  const links = linksOf(definition);
-  for (const { step, path } of links) {
+  for (const { step, path } of team.linksOf(definition)) {
     if (team.find(step)) continue;
-    const meantEnd = definition.type === "graph" && /^_*end_*$/i.test(nameOf(step));
+    const meantEnd = path[0] === "edges" && /^_*end_*$/i.test(nameOf(step));
     const known = (): Definition[] => meantEnd ? [] : team.definitions();
     const mend = meantEnd ? `Did you mean "${END}"?` : "Declare it, or load the plugin that has it.";
     inspector.unknown([...at, ...path], "agent, workflow or function", nameOf(step), known, mend);
-  }
-  if (definition.type === "agent") {
-    inspectNamesakes(inspector, links, at);
-    inspectAgent(inspector, definition, at);
-  } else if (isWorkflow(definition)) {
-    inspectWorkflow(inspector, definition, at);
   }
 }
 
@@ -73,7 +114,7 @@ function inspectNesting(inspector: Inspector, definitions: Definition[]): void {
   if (!cycles.length && order.length > DEEPEST_NESTING) inspectDepth(inspector, order, inside);
   for (const cycle of cycles) {
     const [first, second = first] = cycle;
-    const { path } = linksOf(first).find(({ step }) => team.find(step) === second)!;
+    const { path } = team.linksOf(first).find(({ step }) => team.find(step) === second)!;
     const names = trail([...cycle, first].map(({ name }) => name));
     const mend = "To repeat steps, use a loop or a graph.";
     inspector.report(
@@ -97,8 +138,4 @@ function inspectDepth(
     const message = `Workflows nest over ${DEEPEST_NESTING} levels deep in this one. Flatten some of them.`;
     return inspector.report(pathOf(workflow), message);
   }
-}
-
-function isWorkflow(definition: Definition): definition is WorkflowDefinition {
-  return definition.type !== "agent" && definition.type !== "function" && definition.type !== "machine";
 }

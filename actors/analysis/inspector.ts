@@ -5,6 +5,9 @@ import { parseExpression } from "../../core/team/expression.ts";
 import { suggest } from "../../core/util/suggest.ts";
 import type { Team } from "../../core/team/team.ts";
 import { parseTemplate } from "../../core/team/template.ts";
+import type { PatternChecker } from "../../core/contracts/pattern.ts";
+import type { Definition } from "../../core/team/definition.ts";
+import { snakeCase } from "../../core/util/wire.ts";
 import type { Path } from "./links.ts";
 
 /** A hint reads every known name, so only the first problems get one. */
@@ -14,13 +17,25 @@ const MOST_HINTS = 100;
 export class Inspector {
   readonly team: Team;
   readonly problems: Problem[] = [];
+  readonly warnings: Problem[] = [];
+  /** The definitions that no other check can read. */
+  readonly misshapen: Set<Definition> = new Set();
 
   constructor(team: Team) {
     this.team = team;
   }
 
-  report(path: Path, message: string): void {
-    this.problems.push({ message, path });
+  report(path: Path, message: string | undefined): void {
+    if (message) this.problems.push({ message, path });
+  }
+
+  /** Where a pattern reports on the definition at `at`. */
+  checkerAt(at: Path): PatternChecker {
+    return {
+      error: (path, message) => this.report([...at, ...path], message),
+      warning: (path, message) => void this.warnings.push({ message, path: [...at, ...path] }),
+      find: (step) => this.team.find(step),
+    };
   }
 
   hint(name: string, known: () => Iterable<string | { readonly name: string }>): string {
@@ -43,10 +58,13 @@ export class Inspector {
     for (const key in ranges) {
       const [value, range] = [settings?.[key], ranges[key]!];
       if (value === undefined || value === null || inRange(value, range)) continue;
-      const spelt = key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
-      const found = typeof value === "string" ? JSON.stringify(value) : String(value);
-      this.report([...path, spelt], `Expected ${describeRange(range)}, but found ${found}.`);
+      this.outOfRange([...path, snakeCase(key)], value, range);
     }
+  }
+
+  outOfRange(path: Path, value: unknown, range: Range): void {
+    const found = typeof value === "string" ? JSON.stringify(value) : String(value);
+    this.report(path, `Expected ${describeRange(range)}, but found ${found}.`);
   }
 
   tools(path: Path, tools: readonly (string | Tool)[] = []): void {

@@ -4,9 +4,9 @@ import { POLICY_NAMES } from "../../core/team/expression.ts";
 import { HANDOFF_PREFIX, TOOLSET_SEPARATOR, TRANSFER_PREFIX } from "../../core/team/steps.ts";
 import type { Team } from "../../core/team/team.ts";
 import type { Inspector } from "./inspector.ts";
-import { type Link, linksOf, type Path, targetsOf } from "./links.ts";
-import { shapeMistake } from "./shape.ts";
-import { append, trail } from "./walk.ts";
+import type { Link } from "../../core/contracts/pattern.ts";
+import type { Path } from "./links.ts";
+import { append, trail } from "../../core/util/walk.ts";
 
 type Tools = readonly (string | Tool)[];
 /** For each definition, the workflows that have it as a step. */
@@ -57,11 +57,11 @@ export function inspectPolicies(inspector: Inspector, definitions: Definition[],
   }
 }
 
-function grantsOf(team: Team, definition: Definition): Tools {
-  if (shapeMistake(definition)) return [];
+export function grantsOf(team: Team, definition: Definition): Tools {
+  if ("tools" in definition && !Array.isArray(definition.tools ?? [])) return [];
   if (definition.type === "agent") return team.toolsOf(definition);
   const own = "tools" in definition ? definition.tools ?? [] : [];
-  return [...own, ...linksOf(definition).flatMap(({ tools = [] }) => tools)];
+  return [...own, ...team.linksOf(definition).flatMap(({ tools = [] }) => tools)];
 }
 
 function toolNames(team: Team, definitions: Definition[]): Set<string> {
@@ -75,7 +75,7 @@ function toolNames(team: Team, definitions: Definition[]): Set<string> {
 function parentsOf(team: Team, definitions: Definition[]): Parents {
   const parents: Parents = new Map();
   for (const parent of definitions.filter(({ type }) => type !== "agent")) {
-    for (const link of linksOf(parent)) append(parents, team.find(link.step), { parent, link });
+    for (const link of team.linksOf(parent)) append(parents, team.find(link.step), { parent, link });
   }
   return parents;
 }
@@ -117,26 +117,20 @@ function onwardBreach(
   const isTarget = ({ name }: Definition, prefix: string): boolean =>
     policy.neverReaches === name || policy.neverReaches === prefix + name;
   // Only `start` can be in a swarm that the walk has not come through: a callee gets no transfer tools.
-  const fellows = (parents.get(start) ?? []).filter(({ parent }) => parent.type === "swarm")
-    .flatMap(({ parent }) => targetsOf(team, parent)).filter((member) => member !== start);
+  const fellows = (parents.get(start) ?? []).filter(({ link }) => link.transfers)
+    .flatMap(({ parent }) => team.linksOf(parent)).filter(({ transfers }) => transfers);
   let machine: Definition | undefined;
 
   for (const current of before.keys()) {
     const tool = forbidden(team, policy, grantsOf(team, current));
     if (tool) return `it can: ${pathTo(current, tool)}`;
     if (current.type === "machine") machine ??= current;
-    const ways: [Definition[], string][] = [
-      [
-        targetsOf(team, current),
-        current.type === "agent" ? HANDOFF_PREFIX : current.type === "swarm" ? TRANSFER_PREFIX : "",
-      ],
-      [current === start ? fellows : [], TRANSFER_PREFIX],
-    ];
-    for (const [targets, prefix] of ways) {
-      for (const target of targets) {
-        if (isTarget(target, prefix)) return `it can: ${pathTo(current, target.name)}`;
-        if (!before.has(target)) before.set(target, current);
-      }
+    for (const { step, transfers } of [...team.linksOf(current), ...current === start ? fellows : []]) {
+      const target = team.find(step);
+      if (!target || (transfers && target === start)) continue;
+      const prefix = transfers ? TRANSFER_PREFIX : current.type === "agent" ? HANDOFF_PREFIX : "";
+      if (isTarget(target, prefix)) return `it can: ${pathTo(current, target.name)}`;
+      if (!before.has(target)) before.set(target, current);
     }
   }
   return machine && `that cannot be proved, since a machine may do anything: ${pathTo(machine)}`;

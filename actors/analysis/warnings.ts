@@ -1,37 +1,32 @@
-import { END } from "../../core/team/defaults.ts";
-import type { GraphDefinition } from "../../core/team/definition.ts";
 import type { Problem } from "../../core/data/errors.ts";
-import { nameOf } from "../../core/team/steps.ts";
-import { linksOf, pathOf } from "./links.ts";
+import type { Definition } from "../../core/team/definition.ts";
+import { isWorkflow } from "../../core/team/steps.ts";
+import type { Team } from "../../core/team/team.ts";
+import { pathOf, reachable } from "./links.ts";
 import type { ModelUse } from "./models.ts";
-import { isUnconditional, routesOf } from "./routes.ts";
-import { append, trail, walk } from "./walk.ts";
+import { grantsOf } from "./policies.ts";
 
-export function graphWarnings(graph: GraphDefinition): Problem[] {
-  const at = pathOf(graph);
-  const { next, shadowed } = routesOf(graph);
-  const places = new Map(linksOf(graph).map(({ step, path }) => [nameOf(step), [...at, ...path]]));
-  const previous = new Map<string, string[]>();
-  for (const [from, targets] of next) for (const to of targets) append(previous, to, from);
-  const reached = new Set(walk([nameOf(graph.entry)], (name) => next.get(name) ?? []).order);
-  const ending = new Set(walk([END], (name) => previous.get(name) ?? []).order);
-  const trapped = [...next.keys()].filter((name) => reached.has(name) && !ending.has(name));
-  return [
-    ...[...next.keys()].filter((name) => !reached.has(name)).map((name) => ({
-      message: `The node "${name}" is unreachable. Add an edge to it, or remove it.`,
-      path: places.get(name)!,
-    })),
-    ...walk(trapped, (name) => next.get(name)!).cycles.map((cycle) => ({
-      message: `The cycle ${trail([...cycle, cycle[0]])} has no way out, so a run that enters it fails at ` +
-        `max_steps. Add a conditional edge to ${END}.`,
-      path: places.get(cycle[0])!,
-    })),
-    // A second edge without a condition is an error, and is reported as one.
-    ...shadowed.filter((index) => !isUnconditional(graph.edges[index])).map((index) => ({
-      message: "This edge is never tried, since one before it is always taken. Move it up.",
-      path: [...at, "edges", index],
-    })),
-  ];
+/** What a workflow with `undo` can reach and cannot take back. */
+export function undoWarnings(team: Team, workflow: Definition): Problem[] {
+  if (!isWorkflow(workflow) || !workflow.undo) return [];
+  const lacking = reachable(team, workflow).flatMap((each) => {
+    if (each.type === "function") {
+      return each.declared?.readOnly || each.declared?.undo ? [] : [`The step "${each.name}"`];
+    }
+    return grantsOf(team, each).flatMap((given) => {
+      if (typeof given === "string" && team.toolsetOf(given)) return [`A tool of "${given}" may be one that`];
+      const tool = typeof given !== "string"
+        ? given
+        : team.tools.has(given)
+        ? team.tools.get(given)
+        : undefined;
+      return !tool || tool.readOnly || tool.undo || tool.callsTools ? [] : [`The tool "${tool.name}"`];
+    });
+  });
+  return Array.from(new Set(lacking), (subject) => ({
+    message: `${subject} is not readOnly and has no undo, so what it does stays done.`,
+    path: [...pathOf(workflow), "undo"],
+  }));
 }
 
 /** Each warning comes once, at the first key that it applies to. */

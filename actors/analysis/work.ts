@@ -34,9 +34,10 @@ export function same(a: Work, b: Work): boolean {
 }
 
 /** The most that one call takes: a full window in, and the whole allowance out. */
-export function oneCall({ model, info: { cost, window } }: ModelUse): Work {
+export function oneCall({ model, info }: ModelUse): Work {
+  const { cost, window } = info;
   if (!model) return { ...UNKNOWN, calls: 1 };
-  const outputTokens = outputAllowance(model.settings);
+  const outputTokens = outputAllowance(model.settings, info);
   if (!cost) return { calls: 1, tokens: outputTokens, dollars: Infinity };
   const price = (inputTokens: number): number => {
     const usage = { inputTokens, outputTokens, cachedTokens: 0 };

@@ -3,10 +3,10 @@ import { digest } from "../../core/util/digest.ts";
 import { messageOf, WorkflowExecutionError } from "../../core/data/errors.ts";
 import { bindingsOf, parseExpression } from "../../core/team/expression.ts";
 import { type Json, toJson } from "../../core/util/json.ts";
-import { type EffectLogic, fromEffect } from "../../core/engine/effect.ts";
-import { type Completed, completed, type Recorded } from "../../core/engine/entries.ts";
-import type { Frame } from "../../core/engine/step.ts";
+import { type Completed, completed } from "../../core/engine/entries.ts";
 import type { State } from "../../core/data/state.ts";
+import { type EffectLogic, fromEffect } from "../xstate/effect_logic.ts";
+import type { StepInput } from "../xstate/step_logic.ts";
 
 /** Something that a workflow works out from its State. */
 export type Decision<T> = (state: State) => T | Promise<T>;
@@ -15,21 +15,25 @@ export type Decision<T> = (state: State) => T | Promise<T>;
  * Makes an effect of a decision, so that a resumed run keeps to the route that it took. A `pure` one, which
  * calls none of the user's code, is made again in a replay and compared.
  */
-export function decide<T extends Json>(decision: Decision<T>, pure: boolean): EffectLogic<Frame, T> {
-  return fromEffect(({ state, scope }: Frame) => {
+export function decisionLogic<T extends Json>(
+  decision: Decision<T>,
+  pure: boolean,
+): EffectLogic<StepInput, T> {
+  return fromEffect<StepInput, Completed<{ value: T }>, T>("decision", ({ state }, step) => {
     let made: Promise<T> | T | undefined;
+    function hash(): string {
+      try {
+        return pure ? `route=${digest(JSON.stringify(made = decision(state)))}` : "";
+      } catch {
+        return "";
+      }
+    }
     return {
-      scope: scope.next("decision"),
-      hash(): string {
-        try {
-          return pure ? `route=${digest(JSON.stringify(made = decision(state)))}` : "";
-        } catch {
-          return "";
-        }
-      },
-      perform: async () => completed({ value: await (made ?? decision(state)) }),
+      scope: step.next("decision"),
+      effect: { hash, perform: async () => completed({ value: await (made ?? decision(state)) }) },
+      conclude: ({ data }) => data.result.value,
     };
-  }, ({ data }: Recorded<Completed<{ value: T }>>) => data.result.value);
+  });
 }
 
 /** Turns CEL or a function into a decision whose errors name its `place`. CEL stays synchronous. */

@@ -1,44 +1,120 @@
-import type { AnyStateMachine } from "xstate";
-import { END } from "../../core/team/defaults.ts";
-import type { Edge, GraphDefinition, Router } from "../../core/team/definition.ts";
-import type { StepLogic } from "../../core/engine/step.ts";
+import type {
+  MachineBuilder,
+  Pattern,
+  PatternChart,
+  Statechart,
+  StateConfig,
+} from "../../core/contracts/pattern.ts";
+import { errorFrom, type Failure } from "../../core/data/errors.ts";
 import type { State } from "../../core/data/state.ts";
-import { endsOf, nameOf, nodesOf } from "../../core/team/steps.ts";
-import type { Compile } from "../compile.ts";
-import { type Ended, frameOf, runThen, type StateConfig, workflowMachine } from "./chart.ts";
-import { compute, condition, decide, type Decision } from "./decide.ts";
+import { END } from "../../core/team/defaults.ts";
+import type { Edge, GraphDefinition, Router, Step } from "../../core/team/definition.ts";
+import { nameOf } from "../../core/team/steps.ts";
+import { walk } from "../../core/util/walk.ts";
+import { sum, wordsFor } from "./common.ts";
+import { compute, condition, type Decision } from "./decide.ts";
+import { checkGraph, endsOf, isErrorEdge, nodesOf, routesOf } from "./graph_routes.ts";
 
-/** Each node is a state. One whose way on depends on the State has a second, which picks the edge. */
-export function graphMachine(definition: GraphDefinition, compile: Compile): AnyStateMachine {
-  const edgesFrom = Map.groupBy(definition.edges, ({ from }) => nameOf(from));
-  const states: Record<string, StateConfig> = {};
-  const actors: Record<string, StepLogic> = {};
-  for (const [node, step] of nodesOf(definition)) {
-    const edges = edgesFrom.get(node) ?? [];
-    const [first] = edges;
-    const only = !first ? END : "route" in first || first.when !== undefined ? undefined : nameOf(first.to);
-    actors[node] = compile(step);
-    states[node] = runThen(node, only ?? `${node}:route`);
-    if (only === undefined) {
-      states[`${node}:route`] = routing(edges, `after "${node}" in "${definition.name}"`);
+export const graph: Pattern<GraphDefinition> = {
+  name: "graph",
+  description: "Nodes, and conditions that lead from one to the next.",
+  schema: (keys) => ({
+    entry: keys.step("The first node."),
+    edges: keys.list({
+      from: keys.step("The node that has just run."),
+      to: keys.step("The next node, or __END__."),
+      when: keys.expression("A CEL condition. Without it, the edge is always taken.").optional(),
+      on_error: keys.flag("The edge is taken when its node fails, with vars.error set.").optional(),
+    }, "After a node, the first of its edges that holds is taken.").optional(),
+  }),
+  links: (workflow) => [...nodesOf(workflow).values()],
+  bound: heaviestRoute,
+  check: checkGraph,
+
+  chart(workflow): PatternChart {
+    const indexes = new Map(Array.from(nodesOf(workflow).keys(), (name, index) => [name, index]));
+    const indexOf = (step: Step): number => indexes.get(nameOf(step))!;
+    const edges = workflow.edges.flatMap((edge) =>
+      endsOf(edge).map((to) => ({
+        from: indexOf(edge.from),
+        to: to === END ? "end" as const : indexOf(to),
+        label: labelOf(edge),
+      }))
+    );
+    return { edges: [{ from: "start", to: indexOf(workflow.entry) }, ...edges] };
+  },
+
+  /** Each node is a state. One whose way on depends on the State has a second, which picks the edge. */
+  machine({ name, entry, edges }, build): Statechart {
+    const edgesFrom = Map.groupBy(edges, ({ from }) => nameOf(from));
+    const states: Record<string, StateConfig> = {};
+    const targetOf = (
+      node: string,
+      suffix: string,
+      edges: (Edge | Router)[],
+      otherwise: Decision<string>,
+    ): string => {
+      const [first] = edges;
+      if (!first) return END;
+      if (!("route" in first) && first.when === undefined) return nameOf(first.to);
+      states[node + suffix] = routing(build, edges, `after "${node}" in "${name}"`, otherwise);
+      return node + suffix;
+    };
+    for (const node of build.steps) {
+      const all = edgesFrom.get(node) ?? [];
+      const errorEdges = all.filter(isErrorEdge);
+      const next = targetOf(node, ":route", all.filter((edge) => !isErrorEdge(edge)), () => END);
+      states[node] = build.run(
+        node,
+        next,
+        errorEdges.length ? targetOf(node, ":error", errorEdges, failAgain) : undefined,
+      );
     }
-  }
-  return workflowMachine(definition.name, { initial: nameOf(definition.entry), states, actors });
+    return { initial: nameOf(entry), states };
+  },
+};
+
+function labelOf(edge: Edge | Router): string | undefined {
+  if ("route" in edge) return wordsFor(edge.route);
+  const when = edge.when && wordsFor(edge.when);
+  return edge.onError ? ["on error", when].filter(Boolean).join(", if ") : when;
 }
 
-function routing(edges: readonly (Edge | Router)[], place: string): StateConfig {
+/** Where the graph has a cycle, any node may run any number of times. */
+function heaviestRoute(workflow: GraphDefinition, costs: readonly number[]): number {
+  const costOf = new Map(Array.from(nodesOf(workflow).keys(), (name, index) => [name, costs[index]]));
+  const { next } = routesOf(workflow);
+  const entry = nameOf(workflow.entry);
+  const { order, cycles } = walk([entry], (name) => next.get(name) ?? []);
+  if (cycles.length) return sum(order.map((name) => costOf.get(name) ?? 0)) && Infinity;
+  const onwards = new Map<string, number>();
+  for (const name of order) {
+    const heaviest = (next.get(name) ?? []).reduce((most, to) => Math.max(most, onwards.get(to)!), 0);
+    onwards.set(name, (costOf.get(name) ?? 0) + heaviest);
+  }
+  return onwards.get(entry)!;
+}
+
+/** No error edge holds, so the node's failure is the graph's. */
+function failAgain({ variables }: State): never {
+  throw errorFrom(variables.error as unknown as Failure);
+}
+
+function routing(
+  build: MachineBuilder,
+  edges: readonly (Edge | Router)[],
+  place: string,
+  otherwise: Decision<string>,
+): StateConfig {
   const choices = edges.map((edge) => "route" in edge ? routerChoice(edge, place) : edgeChoice(edge, place));
   const choose = (state: State, index = 0): string | Promise<string> => {
-    if (index === choices.length) return END;
+    if (index === choices.length) return otherwise(state);
     return then(choices[index](state), (target) => target ?? choose(state, index + 1));
   };
+  const targets = new Set([...edges.flatMap((edge) => endsOf(edge).map(nameOf)), END]);
+  const branches = Array.from(targets, (target) => ({ when: (picked: string) => picked === target, target }));
   const pure = edges.every((edge) => !("route" in edge) && typeof edge.when !== "function");
-  const targets = new Set(edges.flatMap((edge) => endsOf(edge).map(nameOf)));
-  const onDone = Array.from(
-    targets,
-    (target) => ({ guard: ({ event }: Ended<string>) => event.output === target, target }),
-  );
-  return { invoke: { src: decide(choose, pure), input: frameOf, onDone: [...onDone, { target: END }] } };
+  return build.decide((state) => choose(state), branches, { pure });
 }
 
 function edgeChoice({ to, when }: Edge, place: string): Decision<string | undefined> {

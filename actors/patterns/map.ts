@@ -1,24 +1,41 @@
-import { type AnyStateMachine, assign } from "xstate";
-import { DEFAULTS, END } from "../../core/team/defaults.ts";
-import type { MapDefinition } from "../../core/team/definition.ts";
-import { type Json, toJson } from "../../core/util/json.ts";
-import { StepPool } from "../../core/engine/scope.ts";
-import { type Frame, startOver, type StepLogic } from "../../core/engine/step.ts";
+import { RANGES } from "../../core/config/ranges.ts";
+import type { Job, Jobs, Pattern } from "../../core/contracts/pattern.ts";
 import { changedVariables, type State } from "../../core/data/state.ts";
+import { DEFAULTS } from "../../core/team/defaults.ts";
+import type { MapDefinition } from "../../core/team/definition.ts";
 import { toText } from "../../core/team/template.ts";
-import type { Compile } from "../compile.ts";
-import { frameOf, keepState, type StateConfig, workflowMachine } from "./chart.ts";
-import { compute, decide } from "./decide.ts";
-import { report } from "./merge.ts";
-import { type Job, type Schedule, scheduler } from "./scheduler.ts";
+import { type Json, toJson } from "../../core/util/json.ts";
+import { wordsFor } from "./common.ts";
+import { compute, type Decision } from "./decide.ts";
 
-interface Mapping extends Frame {
-  readonly items: readonly Json[];
-}
+export const map: Pattern<MapDefinition> = {
+  name: "map",
+  description: "One step for each element of a list.",
+  schema: (keys) => ({
+    over: keys.expression("A CEL expression that gives the list."),
+    run: keys.step("The step. It gets each element as its message, and as vars.item."),
+    concurrency: keys.number(RANGES.count, "Elements at once. Default: 8.").optional(),
+    max_items: keys.number(RANGES.count, "A longer list fails before any element starts. Default: 1000.")
+      .optional(),
+    output_key: keys.text("The variable that receives the results, in order.").optional(),
+  }),
+  links: ({ run }) => [{ step: run, path: ["run"], ownSteps: true }],
+  bound: ({ maxItems = DEFAULTS.map.maxItems }, [cost]) => maxItems * cost,
+  chart: ({ over }) => ({ edges: [], note: `over ${wordsFor(over)}` }),
+  machine: (workflow, { steps: [step], decide, concurrently }) => ({
+    initial: "listing",
+    states: {
+      listing: decide(listOf(workflow), [{ target: "mapping" }], { pure: typeof workflow.over === "string" }),
+      mapping: concurrently(
+        (state, jobs) => mapOver(workflow, step, state, jobs),
+        `Runs ${step} for each element.`,
+      ),
+    },
+  }),
+};
 
-export function mapMachine(definition: MapDefinition, compile: Compile): AnyStateMachine {
-  const { name, over, run, maxItems = DEFAULTS.map.maxItems } = definition;
-  const list = compute(over, `the over of "${name}"`, (value) => {
+function listOf({ name, over, maxItems = DEFAULTS.map.maxItems }: MapDefinition): Decision<Json> {
+  return compute(over, `the over of "${name}"`, (value) => {
     if (!Array.isArray(value)) {
       throw new TypeError(`it gives ${JSON.stringify(value)?.slice(0, 80)}, and not a list`);
     }
@@ -27,77 +44,53 @@ export function mapMachine(definition: MapDefinition, compile: Compile): AnyStat
     }
     return toJson(value, "its elements");
   });
-  const logic = compile(run);
-
-  const listing: StateConfig = {
-    invoke: {
-      src: decide(list, typeof over === "string"),
-      input: frameOf,
-      onDone: {
-        target: "mapping",
-        // Elements have steps of their own, so without this a cycle through a map would never end.
-        actions: [
-          ({ context }: { context: Frame }) => context.scope.inherited.steps.take(),
-          assign({ items: ({ event }) => event.output }),
-        ],
-      },
-    },
-  };
-  const mapping: StateConfig = {
-    invoke: {
-      src: scheduler((input: Mapping) => schedule(definition, logic, input)),
-      input: ({ context }: { context: Mapping }) => context,
-      onDone: { target: END, actions: keepState },
-    },
-  };
-  return workflowMachine(name, { initial: "listing", states: { listing, mapping }, actors: {} });
 }
 
 /** After a failure no more elements start, and those in flight finish, so that a resume has less to do. */
-function schedule(definition: MapDefinition, logic: StepLogic, { state, scope, items }: Mapping): Schedule {
-  const { concurrency = DEFAULTS.map.concurrency, outputKey } = definition;
-  const ended: State[] = [];
+function mapOver(workflow: MapDefinition, step: string, state: State, jobs: Jobs): () => State {
+  const { concurrency = DEFAULTS.map.concurrency, outputKey } = workflow;
+  const items = jobs.decided as readonly Json[];
   const results: Json[] = items.map(() => null);
+  const ended: State[] = [];
+  const running = new Set<Job>();
   let next = 0;
   let failed = false;
 
-  function job(index: number): Job {
+  function startNext(): void {
+    if (failed || next === items.length) return;
+    const index = next++;
     const item = items[index];
-    const start = startOver(state, scope.next("item"), toText(item)).with({
+    const start = jobs.conversation("item", state, toText(item)).with({
       variables: { ...state.variables, item },
     });
-    return {
-      id: String(index),
-      logic,
-      input: { state: start, scope, inherits: { steps: new StepPool(scope.run.limits.maxSteps) } },
-      done(end: State): void {
-        failed ||= end.error !== null;
-        if (!end.error) results[index] = resultOf(start, end);
-        // The element's conversation is let go here, so a long map holds only its results.
-        ended[index] = end.with({ messages: end.messages.slice(-1) });
-      },
-    };
+    const job: Job = jobs.start(step, start, (end) => {
+      running.delete(job);
+      if (end.error) failed = true;
+      else results[index] = resultOf(start, end);
+      // The element's conversation is let go here, so a long map holds only its results.
+      ended[index] = end.with({ messages: end.messages.slice(-1) });
+      startNext();
+    });
+    running.add(job);
   }
 
-  return {
-    ready(running): Job[] {
-      const count = failed ? 0 : Math.min(concurrency - running, items.length - next);
-      return Array.from({ length: count }, () => job(next++));
-    },
-    result(): State {
-      const output = toJson(results, "the results");
-      const end = report({ state, scope }, ended, { content: failed ? "" : JSON.stringify(output), output });
-      const variables = outputKey === undefined
-        ? state.variables
-        : { ...state.variables, [outputKey]: output };
-      return end.with({ variables, maxSteps: state.maxSteps + end.stepCount - state.stepCount });
-    },
+  while (next < Math.min(concurrency, items.length)) startNext();
+  return () => {
+    const output = Object.freeze(results.slice());
+    const content = failed || running.size ? "" : JSON.stringify(output);
+    // Of the elements that are running, a result so far needs only the steps that they took.
+    const end = jobs.report([...ended.filter(Boolean), ...Array.from(running, (job) => job.state)], {
+      content,
+      output,
+    });
+    const variables = outputKey === undefined ? state.variables : { ...state.variables, [outputKey]: output };
+    return end.with({ variables, maxSteps: state.maxSteps + end.stepCount - state.stepCount });
   };
 }
 
 /** An element's answer, or where it gave none, as a function need not, the variables that it set. */
 function resultOf(start: State, end: State): Json {
   if (end.output !== null || end.content) return end.output ?? end.content;
-  const variables = changedVariables(start, end);
+  const variables = Object.freeze(changedVariables(start, end));
   return Object.keys(variables).length ? variables : "";
 }

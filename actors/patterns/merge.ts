@@ -1,7 +1,6 @@
 import type { TroupeError } from "../../core/data/errors.ts";
 import type { Json } from "../../core/util/json.ts";
 import type { StopReason } from "../../core/data/result.ts";
-import type { Frame } from "../../core/engine/step.ts";
 import type { State } from "../../core/data/state.ts";
 
 /** What several concurrent steps answered, as one answer. */
@@ -24,26 +23,4 @@ export function endingOf(states: readonly State[]): Pick<State, "status" | "erro
   const stopReason: StopReason = states.find((state) => state.stopReason !== "end_turn")?.stopReason ??
     "end_turn";
   return { status, error, stopReason };
-}
-
-/** Puts the answer of steps that had conversations of their own into the workflow's, for the steps after it. */
-export function report(
-  { state, scope }: Frame,
-  from: readonly State[],
-  answer: { content: string; output: Json },
-): State {
-  const timestamp = from.reduce(
-    (latest, { updatedAt }) => updatedAt > latest ? updatedAt : latest,
-    state.updatedAt,
-  );
-  const { content } = answer;
-  const said = content
-    ? [scope.message({ role: "assistant", content, timestamp, agent: scope.path.at(-1) })]
-    : [];
-  return state.with({
-    ...answer,
-    ...endingOf(from),
-    messages: [...state.messages, ...said],
-    stepCount: from.reduce((count, { stepCount }) => count + stepCount, state.stepCount),
-  });
 }

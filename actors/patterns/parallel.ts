@@ -1,51 +1,34 @@
-import type { AnyActor, AnyStateMachine } from "xstate";
-import { END } from "../../core/team/defaults.ts";
-import type { ParallelDefinition } from "../../core/team/definition.ts";
+import type { Pattern } from "../../core/contracts/pattern.ts";
 import type { Message } from "../../core/data/message.ts";
-import type { Frame, StepLogic } from "../../core/engine/step.ts";
 import { changedVariables, type State } from "../../core/data/state.ts";
-import type { Compile } from "../compile.ts";
-import { compileEach, keepState, type StateConfig, workflowMachine } from "./chart.ts";
+import type { ParallelDefinition } from "../../core/team/definition.ts";
+import { listed, needsAStep, STEPS, sum } from "./common.ts";
 import { combine, endingOf } from "./merge.ts";
-import { type Job, type Schedule, scheduler } from "./scheduler.ts";
 
-interface Branching extends Frame {
-  readonly branches: readonly (readonly [string, StepLogic])[];
-}
+export const parallel: Pattern<ParallelDefinition> = {
+  name: "parallel",
+  description: "Every step at once.",
+  schema: (keys) => ({
+    steps: keys.steps(STEPS),
+    order: keys.choice(["timestamp", "declared"], "How messages merge. Default: timestamp.").optional(),
+  }),
+  links: ({ steps }) => listed(steps),
+  bound: (_workflow, costs) => sum(costs),
+  check: needsAStep,
 
-/** Every step starts at once, and ends however it does, so a failure waits for the others. */
-export function parallelMachine(
-  { name, steps, order }: ParallelDefinition,
-  compile: Compile,
-): AnyStateMachine {
-  const named = compileEach(steps, compile);
-  const running: StateConfig = {
-    invoke: {
-      src: scheduler((input: Branching) => schedule(input, order)),
-      input: ({ context, self }: { context: Frame; self: unknown }): Branching => {
-        // Read from the running machine, as `.provide()` may have replaced some.
-        const { actors } = ((self as AnyActor).logic as AnyStateMachine).implementations;
-        return { ...context, branches: named.map(([id]) => [id, actors[id] as StepLogic]) };
-      },
-      onDone: { target: END, actions: keepState },
-    },
-  };
-  return workflowMachine(name, {
+  /** Every step ends however it does, so a failure waits for the others. */
+  machine: ({ order }, { steps, concurrently }) => ({
     initial: "running",
-    states: { running },
-    actors: Object.fromEntries(named),
-  });
-}
-
-function schedule({ state, scope, branches }: Branching, order: ParallelDefinition["order"]): Schedule {
-  // A branch starts with no answer, so that one which gives none is not credited with the last.
-  const input = { state: state.with({ content: "", output: null }), scope };
-  const ended: [string, State][] = [];
-  const unstarted = branches.map(([id, logic], index): Job => (
-    { id, logic, input, done: (end: State) => void (ended[index] = [id, end]) }
-  ));
-  return { ready: () => unstarted.splice(0), result: () => merge(state, ended, order) };
-}
+    states: {
+      running: concurrently((state, jobs) => {
+        // A branch starts with no answer, so that one which gives none is not credited with the last.
+        const start = state.with({ content: "", output: null });
+        const branches = steps.map((step) => jobs.start(step, start));
+        return () => merge(state, branches.map((job, index) => [steps[index], job.state]), order);
+      }, `Runs ${steps.join(", ")} at once.`),
+    },
+  }),
+};
 
 function merge(base: State, branches: [string, State][], order: ParallelDefinition["order"]): State {
   const states = branches.map(([, state]) => state);

@@ -1,9 +1,15 @@
-import type { AnyStateMachine } from "xstate";
+import type { Pattern } from "../../core/contracts/pattern.ts";
 import { END } from "../../core/team/defaults.ts";
 import type { SequentialDefinition } from "../../core/team/definition.ts";
-import type { Compile } from "../compile.ts";
-import { chain, workflowMachine } from "./chart.ts";
+import { chain, chainEdges, listed, needsAStep, STEPS, sum } from "./common.ts";
 
-export function sequentialMachine({ name, steps }: SequentialDefinition, compile: Compile): AnyStateMachine {
-  return workflowMachine(name, chain(steps, compile, END));
-}
+export const sequential: Pattern<SequentialDefinition> = {
+  name: "sequential",
+  description: "One step after another.",
+  schema: (keys) => ({ steps: keys.steps(STEPS) }),
+  links: ({ steps }) => listed(steps),
+  bound: (_workflow, costs) => sum(costs),
+  chart: ({ steps }) => ({ edges: chainEdges(steps) }),
+  check: needsAStep,
+  machine: (_workflow, build) => chain(build, END),
+};

@@ -1,58 +1,78 @@
-import type { AnyStateMachine } from "xstate";
-import { END } from "../../core/team/defaults.ts";
-import type { AgentDefinition, SwarmDefinition } from "../../core/team/definition.ts";
+import type { Link, Pattern, PatternChart, Statechart } from "../../core/contracts/pattern.ts";
 import type { Message } from "../../core/data/message.ts";
-import type { Frame, StepInput } from "../../core/engine/step.ts";
-import { nameOf, stepsOf } from "../../core/team/steps.ts";
-import { isTurn } from "../agent/conversation.ts";
-import { TRANSFER_KEY } from "../agent/call_result.ts";
-import type { Compile } from "../compile.ts";
-import { type Ended, keepState, type StateConfig, succeeded, workflowMachine } from "./chart.ts";
+import type { State } from "../../core/data/state.ts";
+import { END } from "../../core/team/defaults.ts";
+import type { SwarmDefinition } from "../../core/team/definition.ts";
+import { nameOf } from "../../core/team/steps.ts";
+import { isTurn, transferIn } from "../agent/conversation.ts";
+import { checkNamesakes, listed, needsAStep, sum } from "./common.ts";
 
 const START = ":start";
 
-/** Each member is a state, and a transfer is a transition. */
-export function swarmMachine(definition: SwarmDefinition, compile: Compile): AnyStateMachine {
-  const members = stepsOf(definition);
-  const names = members.map(nameOf);
-  const entry = nameOf(definition.entry ?? members[0]);
+export const swarm: Pattern<SwarmDefinition> = {
+  name: "swarm",
+  description: "Agents that pass one conversation among themselves.",
+  schema: (keys) => ({
+    entry: keys.step("Who holds a new conversation. Default: the first member.").optional(),
+    steps: keys.steps("The members, which are agents."),
+  }),
+  links: membersOf,
+  bound: (_workflow, costs) => costs.length > 1 ? Infinity : sum(costs),
 
-  const input = ({ context: { state, scope } }: { context: Frame }): StepInput => {
-    const peers = members.map((member) => scope.run.team.resolve(member) as AgentDefinition);
-    return { state, scope, inherits: { peers } };
-  };
-  const transfers = names.map((target) => ({
-    guard: (ended: Ended) =>
-      succeeded(ended) &&
-      transferIn(ended.event.output.messages.slice(ended.context.state.messages.length)) === target,
-    target,
-    actions: keepState,
-  }));
-  const start: StateConfig = {
-    always: names.map((target) => ({
-      guard: ({ context }: { context: Frame }) =>
-        (lastHolder(context.state.messages, names) ?? entry) === target,
+  /** Any member can transfer to any other. Arrows from the entry say so without one for each pair. */
+  chart(workflow): PatternChart {
+    const names = membersOf(workflow).map(({ step }) => nameOf(step));
+    const from = names.indexOf(entryOf(workflow));
+    return {
+      edges: names.flatMap((_name, to) => to === from ? [] : [{ from, to, type: "transfer" as const }]),
+    };
+  },
+
+  check(workflow, checker): void {
+    const members = membersOf(workflow);
+    needsAStep({ steps: members }, checker);
+    checkNamesakes(members, checker);
+    for (const { step, path } of members) {
+      const member = checker.find(step);
+      if (!member || member.type === "agent") continue;
+      checker.error(
+        path,
+        `"${member.name}" is not an agent, as a swarm's members must be. Give a member can_call to reach it.`,
+      );
+    }
+  },
+
+  /** Each member is a state, and a transfer is a transition. */
+  machine(workflow, { steps: members, run }): Statechart {
+    const always = members.map((target) => ({
+      guard: ({ context }: { context: { state: State } }) =>
+        (lastHolder(context.state.messages, members) ?? entryOf(workflow)) === target,
       target,
-    })),
-  };
-  const onDone = [...transfers, { target: END, actions: keepState }];
-  const states = names.map((src) => [src, { invoke: { src, id: src, input, onDone } }]);
-  const actors = Object.fromEntries(members.map((member) => [nameOf(member), compile(member)]));
-  return workflowMachine(definition.name, {
-    initial: START,
-    states: { [START]: start, ...Object.fromEntries(states) },
-    actors,
-  });
+    }));
+    const transfers = members.map((target) => ({
+      when: (after: State, before: State) =>
+        transferIn(after.messages.slice(before.messages.length)) === target,
+      target,
+    }));
+    const states = members.map((member) => [member, run(member, [...transfers, { target: END }])]);
+    return { initial: START, states: { [START]: { always }, ...Object.fromEntries(states) } };
+  },
+};
+
+function membersOf({ entry, steps }: SwarmDefinition): Link[] {
+  const isExtra = entry !== undefined && !steps.some((step) => nameOf(step) === nameOf(entry));
+  const links = [...isExtra ? [{ step: entry, path: ["entry"] }] : [], ...listed(steps)];
+  return links.map((link) => ({ ...link, transfers: true }));
 }
 
-function transferIn(messages: readonly Message[]): unknown {
-  return messages.findLast(({ metadata }) => TRANSFER_KEY in metadata)?.metadata[TRANSFER_KEY];
+function entryOf({ entry, steps }: SwarmDefinition): string {
+  return nameOf(entry ?? steps[0]);
 }
 
 /** Who was last given the conversation, or else answered the turn before: a summary may have taken the transfer. */
 function lastHolder(messages: readonly Message[], names: readonly string[]): string | undefined {
   const given = transferIn(messages);
-  if (typeof given === "string" && names.includes(given)) return given;
+  if (given !== undefined && names.includes(given)) return given;
   const earlier = messages.slice(0, Math.max(0, messages.findLastIndex(isTurn)));
   return earlier.findLast(({ agent }) => agent !== undefined && names.includes(agent))?.agent;
 }

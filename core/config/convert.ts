@@ -8,6 +8,7 @@ import type { Path } from "./document.ts";
 import type { Report } from "./report.ts";
 import type { AgentEntry } from "./schema/agent.ts";
 import type { ModelEntry, ProviderEntry } from "./schema/model.ts";
+import type { WorkflowEntry } from "./schema/workflow.ts";
 import { absolute } from "./servers.ts";
 
 /** Takes the place of a model that could not be read, so that its agent is not also blamed for having none. */
@@ -35,9 +36,7 @@ export class Converter {
     );
     const workflows = (entries.workflows ?? [])
       .filter(({ name }, index) => this.#claim(name, ["workflows", index]))
-      .map((entry) =>
-        camelKeys<WorkflowDefinition>(entry.type === "graph" ? { edges: [], ...entry } : entry)
-      );
+      .map(toWorkflow);
     const providers = Object.entries(entries.providers ?? {})
       .map(([name, settings]) => [name, providerSettings(settings)]);
     return {
@@ -55,6 +54,7 @@ export class Converter {
       agents: [...agents, ...this.#standIns()],
       workflows,
       policies: (entries.policies ?? []).map((policy) => camelKeys<Policy>(policy)),
+      ...entries.schedules && { schedules: entries.schedules },
     };
   }
 
@@ -119,6 +119,17 @@ export class Converter {
 function providerSettings(entry: ProviderEntry): ProviderSettings {
   const prices = Object.entries(entry.prices ?? {}).map(([model, price]) => [model, camelKeys(price)]);
   return camelKeys({ ...entry, prices: entry.prices && Object.fromEntries(prices) });
+}
+
+/** The maps in a workflow's lists, such as a graph's edges, have keys of ours too. */
+function toWorkflow(entry: WorkflowEntry): WorkflowDefinition {
+  const members = Object.entries(entry.type === "graph" ? { edges: [], ...entry } : entry).map((
+    [key, value],
+  ) => [
+    key,
+    Array.isArray(value) ? value.map((item) => isRecord(item) ? camelKeys(item) : item) : value,
+  ]);
+  return camelKeys(Object.fromEntries(members));
 }
 
 /** Renames one level of our own keys, and drops those without a value. What lies below may be the user's. */

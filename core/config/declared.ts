@@ -1,6 +1,6 @@
 import type { McpServerSettings } from "../contracts/mcp.ts";
 import type { ModelSpec, ProviderSettings } from "../contracts/provider.ts";
-import type { AgentDefinition, Limits, Policy, WorkflowDefinition } from "../team/definition.ts";
+import type { AgentDefinition, Limits, Policy, Schedule, WorkflowDefinition } from "../team/definition.ts";
 import type { JsonObject } from "../util/json.ts";
 
 /** Everything that a config file declares. Its paths are absolute. */
@@ -21,4 +21,5 @@ export interface TeamDefinition {
   readonly agents: readonly AgentDefinition[];
   readonly workflows: readonly WorkflowDefinition[];
   readonly policies: readonly Policy[];
+  readonly schedules?: readonly Schedule[];
 }

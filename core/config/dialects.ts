@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { McpServerSettings } from "../contracts/mcp.ts";
+import type { Pattern } from "../contracts/pattern.ts";
 import { ConfigurationError } from "../data/errors.ts";
 import { isRecord } from "../util/json.ts";
 import type { Path } from "./document.ts";
@@ -8,7 +9,7 @@ import { Reader } from "./reader.ts";
 import type { Report } from "./report.ts";
 import { agentSettings } from "./schema/agent.ts";
 import { model } from "./schema/model.ts";
-import { config, type ConfigEntries, limits } from "./schema/config.ts";
+import { config, type ConfigEntries, limits, withPatterns } from "./schema/config.ts";
 import { name, number, text, traits, url } from "./schema/values.ts";
 import { type Env, expand } from "./variables.ts";
 
@@ -24,17 +25,17 @@ export interface Reading {
   original(path: Path): Path;
 }
 
-export function readDialect(report: Report, env: Env): Reading {
+export function readDialect(report: Report, env: Env, patterns: readonly Pattern[]): Reading {
   const { data } = report.source;
   const { agents } = isRecord(data) ? data : {} as Record<string, unknown>;
   if (Array.isArray(agents) && agents.some((agent) => isRecord(agent) && "agent_id" in agent)) {
-    return readAgentIds(report, env);
+    return readAgentIds(report, env, patterns);
   }
   if (isCrew(data)) return readCrew(report, env);
   if (isCrewTasks(data)) {
     throw new ConfigurationError([{ message: CREW_TASKS, path: [], ...report.source.placeOf([]) }]);
   }
-  const entries = new Reader(report, env).read(config) ?? {};
+  const entries = new Reader(report, env).read(withPatterns(config, patterns)) ?? {};
   return { entries, original: (path) => report.original(path) };
 }
 
@@ -62,9 +63,9 @@ const agentIdConfig = config.extend({
 }).partial();
 
 /** A `config.json` whose agents have an `agent_id`. */
-function readAgentIds(report: Report, env: Env): Reading {
+function readAgentIds(report: Report, env: Env, patterns: readonly Pattern[]): Reading {
   const { agents = [], agent_settings, session_id, tools = [], mcp: _mcp, ...rest } =
-    new Reader(report, env, { foreign: true }).read(agentIdConfig) ?? {};
+    new Reader(report, env, { foreign: true }).read(withPatterns(agentIdConfig, patterns)) ?? {};
   const { timeout_ms, ...runLimits } = agent_settings ?? {};
   const main = agents.find(({ role }) => role === "main");
   const remote = tools.flatMap(({ name, auth_ref, base_url }, index) => {

@@ -1,5 +1,6 @@
 import { dirname, resolve } from "node:path";
 import type { TeamDefinition } from "./declared.ts";
+import type { Pattern } from "../contracts/pattern.ts";
 import type { Problem } from "../data/errors.ts";
 import { isRecord } from "../util/json.ts";
 import { Converter } from "./convert.ts";
@@ -16,6 +17,8 @@ export interface LoadOptions {
   readonly dir: string;
   /** The real environment, which wins over `.env`. */
   readonly env: Env;
+  /** The kinds of workflow that it may have. */
+  readonly patterns: readonly Pattern[];
 }
 
 export interface LoadedConfig {
@@ -54,13 +57,13 @@ export async function loadConfig(
 
   const problems: Problem[] = [];
   const report = new Report({ ...source, data: source.data ?? {} }, { problems, warnings });
-  const reading = readDialect(report, env);
+  const reading = readDialect(report, env, options.patterns);
   if (file && lacksAgents(reading, report)) {
     report.problem([], 'Add the key "agents": a list of agents with names.');
   }
   const definition = new Converter(reading, report, dir).team(await serversOf(reading, report, dir, env));
   problems.sort((a, b) => (a.file ?? "").localeCompare(b.file ?? "") || (a.line ?? 0) - (b.line ?? 0));
-  const secrets = findSecrets([...variables, ...used], definition);
+  const secrets = findSecrets(variables, definition, used);
   return { definition, file, dir, dotenv, secrets, problems, warnings, locate: locator(reading, report) };
 }
 

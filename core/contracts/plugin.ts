@@ -1,4 +1,12 @@
-import type { AgentDefinition, StepFunction, WorkflowDefinition } from "../team/definition.ts";
+import type { RunResult } from "../data/result.ts";
+import type { Pattern } from "./pattern.ts";
+import type {
+  AgentDefinition,
+  CustomWorkflow,
+  DeclaredStep,
+  StepFunction,
+  WorkflowDefinition,
+} from "../team/definition.ts";
 import type { RunEvent } from "../data/events.ts";
 import type { JsonObject } from "../util/json.ts";
 import type { Adapter } from "./adapter.ts";
@@ -78,20 +86,26 @@ export interface Plugin {
   readonly toolsets?: readonly Toolset[];
   /** What agents get without listing it. */
   readonly capabilities?: readonly Capability[];
-  /** Workflow steps, by name. */
+  /** Workflow steps that say whether they are safe to repeat. */
+  readonly steps?: readonly DeclaredStep[];
+  /** Workflow steps as bare functions, by name. One that is interrupted runs again. */
   readonly functions?: Readonly<Record<string, StepFunction>>;
   /** Sources of model replies. */
   readonly providers?: readonly Provider[];
   /** Other frameworks. */
   readonly adapters?: readonly Adapter[];
   /** Workflows, as if the config declared them. */
-  readonly workflows?: readonly WorkflowDefinition[];
+  readonly workflows?: readonly (WorkflowDefinition | CustomWorkflow)[];
+  /** Kinds of workflow, for a workflow's `type` to name. */
+  readonly patterns?: readonly Pattern[];
   /** Opens the store whose URL has a scheme, such as `redis`. The Troupe closes it. */
   readonly stores?: Readonly<Record<string, (location: string) => Store | Promise<Store>>>;
   /** Wraps model calls and tool calls. */
   readonly middleware?: Middleware | readonly Middleware[];
-  /** Hears every event that this process makes. A throw is reported as a warning. */
+  /** Hears every event that this process makes. A throw or a rejection is reported as a warning. */
   onEvent?(event: RunEvent): void;
+  /** Told at least once of each new wait. Where it throws, it is called again for as long as the wait is open. */
+  onWaiting?(run: RunResult & { readonly name: string; readonly userId: string | null }): unknown;
   /** Frees what it holds, when the Troupe closes. */
   dispose?(): void | Promise<void>;
 }
@@ -100,6 +114,8 @@ export interface Plugin {
 export interface PluginHost {
   /** The config's folder, or else the working directory. */
   readonly dir: string;
+  /** The config, and the plugins' files and folders, which no tool may change. */
+  readonly setupFiles?: readonly string[];
   /** The config's `tool_settings`, by tool. */
   readonly toolSettings: Readonly<Record<string, JsonObject>>;
   /** Where runs are recorded. One from a plugin's `stores` can be used only once every plugin has loaded. */

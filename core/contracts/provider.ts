@@ -66,6 +66,10 @@ export interface ModelReply {
   readonly usage: TokenUsage;
   /** The pages that a hosted search led the answer to. */
   readonly citations?: readonly Citation[];
+  /** The model that answered, as the host names it. */
+  readonly responseModel?: string;
+  /** The host's id of the reply. */
+  readonly responseId?: string;
   /** Comes back as `native.payload` on this turn's message. */
   readonly native?: Json;
 }
@@ -80,8 +84,8 @@ export interface ReplyStream {
   thinking(piece: string): void;
   /** Something else arrived, so the stream has not stalled. */
   alive(): void;
-  /** The pieces so far are void, and another attempt follows. */
-  retrying(error: Failure, delayMs: number): void;
+  /** The pieces so far are void. Wait for it before another attempt: it rejects where a budget cannot cover one. */
+  retrying(error: Failure, delayMs: number): unknown;
   /** Tells the user something that does not stop the reply. Troupe gives this to every provider. */
   warn?(message: string): void;
 }

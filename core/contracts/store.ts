@@ -258,8 +258,8 @@ export interface Store {
   /** A run's journal, from the entry after `afterSeq`. */
   entries(runId: string, afterSeq?: number): Promise<Entry[]>;
   /**
-   * Makes a run `running`, unless it is missing, completed, under a lease that has not expired, or no longer has
-   * the `expected` status.
+   * Makes a run `running`, unless it is missing, under a lease that has not expired, or no longer has the
+   * `expected` status. A completed run is claimed only where that is expected, which an undo does.
    */
   claim(lease: Lease, ttlMs: number, expected?: RunStatus): Promise<RunRecord | undefined>;
   /** Extends leases. Resolves to the count of letters by run id, for those that are still held. */

@@ -17,6 +17,8 @@ export type ErrorCode =
   | "max_steps"
   | "budget_exceeded"
   | "timeout"
+  | "wait_timeout"
+  | "undo_failed"
   | "cancelled"
   | "worker_lost"
   | "replay_divergence"
@@ -31,10 +33,12 @@ export interface Failure {
   readonly code: ErrorCode;
   /** What failed, and what to do about it. */
   readonly message: string;
+  /** For `budget_exceeded`: the limit that was reached. */
+  readonly limit?: "tokens" | "cost_usd";
 }
 
 /** What every error class takes besides its message. */
-export interface TroupeErrorOptions extends ErrorOptions {
+export interface TroupeErrorOptions extends ErrorOptions, Pick<Failure, "limit"> {
   /** Replaces the class's usual code. */
   readonly code?: ErrorCode;
 }
@@ -46,11 +50,15 @@ export class TroupeError extends Error implements Failure {
   /** The kind of failure. */
   readonly code: ErrorCode;
 
+  /** For `budget_exceeded`: the limit that was reached. */
+  declare readonly limit?: Failure["limit"];
+
   /** Makes an error whose message says what failed and what to do. */
   constructor(message: string, options: TroupeErrorOptions = {}) {
     super(message, options);
     this.name = new.target.name;
     this.code = options.code ?? new.target.usualCode;
+    if (options.limit) this.limit = options.limit;
   }
 }
 
@@ -169,6 +177,41 @@ export class StoreError extends TroupeError {
   protected static override readonly usualCode: ErrorCode = "store_failed";
 }
 
+export function failureOf({ code, message, limit }: Failure): Failure {
+  return limit ? { code, message, limit } : { code, message };
+}
+
+export function conflict(message: string): StoreError {
+  return new StoreError(message, { code: "conflict" });
+}
+
+/** What stops a whole run until someone resumes it. Nothing inside the run can work around it. */
+export const STOPS_THE_RUN: readonly ErrorCode[] = [
+  "cancelled",
+  "timeout",
+  "max_steps",
+  "budget_exceeded",
+  "config_invalid",
+  "store_failed",
+  "conflict",
+  "worker_lost",
+  "replay_divergence",
+  "undo_failed",
+];
+
+/** A provider is down or busy, so the same request may well succeed later. */
+export const OUTAGES: readonly ErrorCode[] = [
+  "provider_rate_limit",
+  "provider_timeout",
+  "provider_unavailable",
+  "stream_interrupted",
+];
+
+/** Whether a failure is mended by a resume, so that it takes no error edge and undoes nothing. */
+export function isResumable({ code }: Failure): boolean {
+  return [...STOPS_THE_RUN, ...OUTAGES, "provider_auth", "provider_quota"].includes(code);
+}
+
 export function messageOf(error: unknown): string {
   if (typeof error !== "object" || error === null) return String(error);
   const { message } = error as { message?: unknown };
@@ -202,7 +245,7 @@ const classes: Partial<Record<ErrorCode, new (message: string, options: TroupeEr
 /** Turns a recorded failure back into an error of its class. */
 export function errorFrom(failure: Failure): TroupeError {
   if (failure instanceof TroupeError) return failure;
-  return new (classes[failure.code] ?? WorkflowExecutionError)(failure.message, { code: failure.code });
+  return new (classes[failure.code] ?? WorkflowExecutionError)(failure.message, failure);
 }
 
 /** Keeps one of our errors as it is, and blames any other on `subject`. */

@@ -1,7 +1,7 @@
 import type { Failure } from "./errors.ts";
 import type { Json, JsonObject } from "../util/json.ts";
 import type { Content, ToolCall } from "./message.ts";
-import type { RunResult, TokenUsage, Wait } from "./result.ts";
+import type { Citation, RunResult, TokenUsage, Wait } from "./result.ts";
 
 /** The fields of each event that is recorded, by its type. */
 export interface RecordedEvents {
@@ -27,6 +27,10 @@ export interface RecordedEvents {
     usage: TokenUsage;
     costUsd: number | null;
     durationMs: number;
+    citations?: readonly Citation[];
+    /** The model and the reply, as the host names them. */
+    responseModel?: string;
+    responseId?: string;
   };
   /** An attempt failed, and another follows. The text streamed under this `key` so far is void. */
   "model.retrying": { model: string; error: Failure; delayMs: number };
@@ -36,22 +40,31 @@ export interface RecordedEvents {
   "tool.progress": { tool: string; callId: string; value: Json };
   /** A tool returned. */
   "tool.completed": { tool: string; callId: string; content: Content; durationMs: number };
-  /** A call was refused, denied, or failed. The model is told, and the run goes on. */
-  "tool.failed": { tool: string; callId: string; error: Failure; durationMs: number };
+  /** A call was refused, denied, or failed, and the model is told. With `inDoubt`, it may have taken effect. */
+  "tool.failed": { tool: string; callId: string; error: Failure; durationMs: number; inDoubt?: true };
   /** An agent asked another for help, or (`transfer`) gave it the conversation. */
   "handoff.started": { from: string; to: string; query: string; transfer: boolean };
   /** The other answered, failed, or took the conversation. */
   "handoff.completed": { from: string; to: string; content: string; error: Failure | null };
-  /** A call waits for a person. */
-  "approval.requested": Omit<Wait, "path">;
-  /** A person answered. */
+  /** A wait began, of any kind. */
+  "approval.requested": Omit<Wait, "path" | "requestedAt">;
+  /** It was answered, its signal came, or its time ran out. */
   "approval.resolved": {
     id: string;
     tool: string;
     approved: boolean;
     reason: string | null;
     by: string | null;
+    arguments?: JsonObject;
+    value?: Json;
+    expired?: true;
   };
+  /** A message reached the run while it worked. It goes before an agent's next reply. */
+  "message.received": { message: string };
+  /** A workflow or a run began to take back what it had done. */
+  "undo.started": { undo: readonly string[]; notUndone: readonly string[] };
+  /** A tool's call or a step was taken back. */
+  "undo.completed": { tool: string };
   /** The older history became a summary, or its tool results became stubs. */
   "context.compacted": { summary: string | null; summarised: number; stubbed: number };
   /** The run ended well. */
@@ -60,7 +73,7 @@ export interface RecordedEvents {
   "run.failed": { result: RunResult };
   /** The run was cancelled. */
   "run.cancelled": { result: RunResult };
-  /** The run needs an answer, and holds no process. */
+  /** The run waits, and holds no process. */
   "run.waiting": { result: RunResult };
 }
 

@@ -41,31 +41,60 @@ export interface Usage extends TokenUsage {
   readonly costUsd: number | null;
 }
 
-/** A tool call that needs a person's answer. */
+/** Something that a run cannot go on without: a person's answer, a signal, or a time. */
 export interface Wait {
-  /** Names this call with these arguments. */
+  /** Names this wait and no other. */
   readonly id: string;
-  /** `in_doubt` means that the call started and nobody knows how it ended. */
-  readonly kind: "approval" | "in_doubt";
-  /** The tool's name. */
+  /** `in_doubt` means that the call or step started and nobody knows how it ended. */
+  readonly kind: "approval" | "in_doubt" | "question" | "signal" | "timer";
+  /** The tool's or the step's name. */
   readonly tool: string;
-  /** What it would be called with. */
+  /** What the tool is called with. A step has none. */
   readonly arguments: JsonObject;
-  /** The agent that wants it, after the workflows and callers around it. */
+  /** The agent or step that waits, after the workflows and callers around it. */
   readonly path: readonly string[];
+  /** The id of the model's call. A step has none. */
+  readonly callId?: string | null;
+  /** When the wait began, in ISO 8601. */
+  readonly requestedAt?: string;
+  /** When it ends by itself, in ISO 8601. */
+  readonly expiresAt?: string | null;
+  /** More for a person to read, such as the diff of an edit, or why a step is in doubt. */
+  readonly preview?: string;
+  /** For a question: its words. */
+  readonly question?: string;
+  /** For a question: answers to offer. */
+  readonly choices?: readonly string[];
+  /** For a question: JSON Schema that the answer must fit. */
+  readonly schema?: JsonObject;
+  /** For a signal: its name. */
+  readonly signal?: string;
+  /** For a call in doubt: the key that it was given, to look it up by on the other side. */
+  readonly idempotencyKey?: string;
+  /** For a call in doubt: when it started, in ISO 8601. */
+  readonly startedAt?: string;
 }
 
 /** A person's answer to a wait. */
 export interface Answer {
   /** The wait. It may be left out where there is only one. */
   readonly id?: string;
-  /** Whether the tool may run. */
+  /** Whether the tool may run. For a call in doubt, false says that it did not happen. */
   readonly approved: boolean;
   /** Told to the model after a denial. */
   readonly reason?: string;
   /** Who answered. */
   readonly by?: string;
+  /** For an approval: the arguments to run the tool with, in place of the model's. */
+  readonly arguments?: JsonObject;
+  /** The answer to a question, or the result of a call in doubt that did happen. */
+  readonly value?: Json;
 }
+
+/** An answer as you give it. One with a `value` or `arguments` need not say `approved`. */
+export type AnswerInit =
+  | Answer
+  | (Partial<Answer> & ({ readonly value: Json } | { readonly arguments: JsonObject }));
 
 /** How one step of a DAG ended. */
 export interface StepResult {
@@ -103,10 +132,16 @@ export interface RunResult {
   readonly toolsUsed: readonly string[];
   /** Tokens and cost. */
   readonly usage: Usage;
-  /** The calls that need an answer. */
+  /** What it waits for. A run that was stopped lists here the calls that may have taken effect. */
   readonly waiting: readonly Wait[];
   /** The root cause of a failure. */
   readonly error: Failure | null;
   /** The steps of a DAG, by name. */
   readonly steps?: Readonly<Record<string, StepResult>>;
+  /** The pages that hosted searches led its answers to. */
+  readonly citations?: readonly Citation[];
+  /** The tools and steps that were undone, in that order. */
+  readonly undone?: readonly string[];
+  /** Those that were to be undone, are not `readOnly`, and have no `undo`. */
+  readonly notUndone?: readonly string[];
 }

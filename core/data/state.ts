@@ -1,5 +1,5 @@
 import { DEFAULTS } from "../team/defaults.ts";
-import { StateValidationError, type TroupeError } from "./errors.ts";
+import { blame, StateValidationError, type TroupeError } from "./errors.ts";
 import { isRecord, type Json, type JsonObject, toJson } from "../util/json.ts";
 import { createMessage, isPart, type Message, type MessageInit } from "./message.ts";
 import type { RunStatus, StepResult, StopReason } from "./result.ts";
@@ -134,4 +134,10 @@ export function changedVariables(before: State, after: State): JsonObject {
   return Object.fromEntries(
     Object.entries(after.variables).filter(([name, value]) => before.variables[name] !== value),
   );
+}
+
+/** The State that a step hands up when it cannot go on. An error that is not ours is blamed on the step at `path`. */
+export function failed(state: State, cause: unknown, { path }: { readonly path: readonly string[] }): State {
+  const error = blame(`The step "${path.join(" > ")}"`, cause);
+  return state.with({ status: error.code === "cancelled" ? "cancelled" : "failed", error });
 }

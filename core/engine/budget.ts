@@ -1,4 +1,4 @@
-import { type Failure, WorkflowExecutionError } from "../data/errors.ts";
+import { WorkflowExecutionError } from "../data/errors.ts";
 
 /** Tokens and dollars. */
 export interface Spend {
@@ -10,15 +10,18 @@ export interface Spend {
 
 const NOTHING: Spend = { tokens: 0, costUsd: 0 };
 
-/** How a refusal ends. Both have one code, and a stored failure has only its code and its message. */
+const UNITS = ["tokens", "costUsd"] as const;
+
 const ADVICE: Record<keyof Spend, string> = {
   tokens: "Resume with a higher tokens limit, or lower the model's max_tokens.",
   costUsd: "Resume with a higher cost_usd limit, or lower the model's max_tokens.",
 };
 
-/** Whether it is a refusal that more dollars would lift. */
-export function lacksDollars(failure: Failure | null): boolean {
-  return failure?.code === "budget_exceeded" && failure.message.includes(ADVICE.costUsd);
+/** Frees what a call held, and spends what it used. */
+export interface Settlement {
+  (used?: Spend): void;
+  /** What it holds, where that is less than the most that it asked for. */
+  readonly held?: Spend;
 }
 
 function sum(a: Spend, b: Spend, sign = 1): Spend {
@@ -46,30 +49,38 @@ export class Budget {
   }
 
   /**
-   * Holds the most that a call may cost, and resolves to the function that settles it. Where only the calls in
-   * flight are in the way it waits for them, as they mostly use less than they hold.
+   * Holds the most that a call may cost. Where only the calls in flight are in the way it waits for them, as they
+   * mostly use less than they hold. Where less than `most` is left, a call that may fit into `least` gets all that
+   * is left, and so goes alone.
    */
-  async reserve(most: Spend, signal: AbortSignal): Promise<(used?: Spend) => void> {
-    while (this.#exceeded(sum(this.#reserved, most))) {
-      const unit = this.#exceeded(most);
-      if (unit) throw this.#refusal(unit, most);
+  async reserve(most: Spend, signal: AbortSignal, least: Spend = most): Promise<Settlement> {
+    for (;;) {
+      const unit = this.#exceeded(least);
+      if (unit) throw this.#refusal(unit, least);
+      if (!this.#calls || !this.#exceeded(sum(this.#reserved, most))) break;
       await (this.#settled ??= Promise.withResolvers()).promise;
       signal.throwIfAborted();
     }
+    const left = (unit: keyof Spend): number => (this.limit[unit] ?? Infinity) - this.#spent[unit];
+    const held = {
+      tokens: Math.min(most.tokens, left("tokens")),
+      costUsd: Math.min(most.costUsd, left("costUsd")),
+    };
     this.#reserved = sum(this.#reserved, most);
     this.#calls++;
-    return (used = NOTHING) => {
+    const settle = (used = NOTHING): void => {
       this.#spent = sum(this.#spent, used);
       // Starting afresh keeps rounding errors from holding dollars that no call will free.
       this.#reserved = --this.#calls ? sum(this.#reserved, most, -1) : NOTHING;
       this.#settled?.resolve();
       this.#settled = undefined;
     };
+    return Object.assign(settle, { held });
   }
 
   #exceeded(more: Spend): keyof Spend | undefined {
     const total = sum(this.#spent, more);
-    return (["tokens", "costUsd"] as const).find((unit) => total[unit] > (this.limit[unit] ?? Infinity));
+    return UNITS.find((unit) => total[unit] > (this.limit[unit] ?? Infinity));
   }
 
   #refusal(unit: keyof Spend, most: Spend): Error {
@@ -79,7 +90,7 @@ export class Budget {
     return new WorkflowExecutionError(
       `The budget of ${limit} cannot cover the next model call: ${spent} spent, and it may take ${next}. ` +
         ADVICE[unit],
-      { code: "budget_exceeded" },
+      { code: "budget_exceeded", limit: unit === "tokens" ? "tokens" : "cost_usd" },
     );
   }
 }

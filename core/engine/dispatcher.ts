@@ -1,12 +1,21 @@
-import { blame, FrameworkEngineError, type TroupeError } from "../data/errors.ts";
-import type { Answer } from "../data/result.ts";
-import { type EntryData, failureOf, type Recorded } from "./entries.ts";
+import { OutcomeUnknownError } from "../contracts/outcome.ts";
+import {
+  blame,
+  errorFrom,
+  type Failure,
+  failureOf,
+  FrameworkEngineError,
+  type TroupeError,
+} from "../data/errors.ts";
+import type { Wait } from "../data/result.ts";
+import type { EntryData, Recorded, Site } from "./entries.ts";
+import { type Inbox, isForAPerson } from "./inbox.ts";
 import type { Journal } from "./journal.ts";
-import { type Action, type Effect, Request, type Settle } from "./request.ts";
+import { type Effect, Request, type Settle } from "./request.ts";
 
 /**
- * Stands between the machines and the world. It holds their requests while the record is replayed; after that it
- * performs each one, and has the outcome stored before the machine hears it.
+ * Stands between the machines and the world. It holds their requests while the record is replayed. After that it
+ * performs each one, and has the outcome stored before the machine hears it. A request that must wait stays open.
  */
 export class Dispatcher {
   /** The requests that have not been settled, by key. */
@@ -14,28 +23,45 @@ export class Dispatcher {
   /** The keys of requests whose actors were stopped first. */
   readonly withdrawn: Set<string> = new Set();
   readonly #journal: Journal;
-  readonly #onIdle: () => void;
-  readonly #answers = new Map<string, Answer>();
+  readonly #inbox: Inbox;
+  readonly #onChange: () => void;
+  readonly #waiting = new Map<Request, Wait>();
+  /** Timers and signals that have ended, until their machines hear of it. Those of the other kind wait their turn. */
+  readonly #racing = new Map<Request, Wait["kind"]>();
   #unstarted: Request[] = [];
-  #phase: "replaying" | "live" | "draining" = "replaying";
+  #unrecordedWithdrawals: Request[] = [];
+  #phase: "held" | "live" | "draining" = "held";
   #halt: TroupeError | undefined;
   #performing = 0;
   #recording = 0;
+  #withdrawing = 0;
   #scheduled = false;
+  #waitsChanged = false;
 
-  /** `onIdle` is called when nothing is in flight, and nothing more will start without help. */
-  constructor(journal: Journal, onIdle: () => void) {
+  /** `onChange` is called when a wait begins, and when nothing more will start without help. */
+  constructor(journal: Journal, inbox: Inbox, onChange: () => void) {
     this.#journal = journal;
-    this.#onIdle = onIdle;
+    this.#inbox = inbox;
+    this.#onChange = onChange;
   }
 
+  /** Whether nothing is in flight, and nothing more will start without help. */
   get idle(): boolean {
-    return !this.#performing && !this.#recording && !this.#scheduled;
+    if (this.#recording || this.#withdrawing || this.#scheduled) return false;
+    if (!this.#performing) return true;
+    if (this.#performing > this.#waiting.size) return false;
+    return new Set(Array.from(this.#waiting.keys(), ({ effect }) => effect.outer).filter(Boolean)).size ===
+      this.#performing;
   }
 
-  ask(effect: Effect, settle: Settle): Request {
-    const request = new Request(effect, settle);
-    this.open.set(effect.key, request);
+  /** The requests that wait, each with its wait. */
+  get waiting(): ReadonlyMap<Request, Wait> {
+    return this.#waiting;
+  }
+
+  ask(site: Site, effect: Effect, settle: Settle): Request {
+    const request = new Request(site, effect, settle);
+    this.open.set(site.key, request);
     this.#unstarted.push(request);
     this.#schedule();
     return request;
@@ -43,7 +69,12 @@ export class Dispatcher {
 
   withdraw(request: Request): void {
     if (request.stage === "closed") return;
-    this.withdrawn.add(request.effect.key);
+    const { key } = request.site;
+    const { started, waiting } = this.#journal.summary.effects.get(key) ?? {};
+    const mayHaveActed = request.stage === "performing" && request.effect.fingerprint;
+    const isSettling = request.stage === "recording";
+    if (started || waiting || mayHaveActed || isSettling) this.#unrecordedWithdrawals.push(request);
+    this.withdrawn.add(key);
     request.abort(new FrameworkEngineError("The step was stopped.", { code: "cancelled" }));
     this.#move(request, "closed");
   }
@@ -55,21 +86,43 @@ export class Dispatcher {
   }
 
   goLive(): void {
-    if (this.#phase === "replaying") this.#phase = "live";
+    if (this.#phase === "held") this.#phase = "live";
+    this.#waitsChanged = true;
     this.#schedule();
+  }
+
+  /** Starts nothing more until it goes live again. */
+  hold(): void {
+    this.#phase = "held";
   }
 
   /** Lets what is in flight finish, and starts nothing more. */
   drain(): void {
-    this.#phase = "draining";
+    if (this.#phase === "live") this.#phase = "draining";
     this.#schedule();
   }
 
-  /** Takes an answer, before or after its question is asked. */
-  answer(waitId: string, answer: Answer): void {
-    this.#answers.set(waitId, answer);
-    for (const request of this.open.values()) if ("waitId" in request.effect) this.#unstarted.push(request);
-    this.#schedule();
+  /** Ends the waits that the inbox has an answer, a signal or an expiry for, the earliest first. */
+  resolveWaits(): void {
+    this.#waitsChanged = false;
+    if (this.#phase !== "live" || this.#halt) return;
+    const due = Array.from(
+      this.#waiting,
+      ([request, wait]) => ({ request, wait, at: this.#inbox.resolutionOf(wait)?.at }),
+    )
+      .filter(({ at }) => at !== undefined).sort((a, b) => a.at! - b.at!);
+    for (const { request, wait } of due) {
+      const resolution = this.#inbox.resolutionOf(wait);
+      if (!resolution) continue;
+      if (!isForAPerson(wait)) {
+        const [racing = wait.kind] = this.#racing.values();
+        if (racing !== wait.kind) break;
+        this.#racing.set(request, wait.kind);
+      }
+      this.#inbox.take(wait, resolution);
+      request.effect.onWait?.(false);
+      this.#record(request, resolution.entry, "");
+    }
   }
 
   /** Fails every request, now and later, so that the machines unwind and hand up the State they had reached. */
@@ -82,18 +135,18 @@ export class Dispatcher {
   #move(request: Request, stage: Request["stage"]): void {
     if (request.stage === "performing") this.#performing--;
     if (request.stage === "recording") this.#recording--;
+    if (request.stage === "waiting") this.#waiting.delete(request);
     if (stage === "performing") this.#performing++;
     if (stage === "recording") this.#recording++;
-    if (stage === "closed") {
-      this.open.delete(request.effect.key);
-      this.#schedule();
-    }
+    if (stage === "closed" || stage === "waiting") this.#waitsChanged ||= this.#racing.delete(request);
+    if (stage === "closed") this.open.delete(request.site.key);
+    if (stage === "closed" || stage === "asked") this.#schedule();
     request.stage = stage;
   }
 
   /** Effects start once the machines are at rest, so that none runs inside a transition. */
   #schedule(): void {
-    if (this.#scheduled || (this.#phase === "replaying" && !this.#halt)) return;
+    if (this.#scheduled || (this.#phase === "held" && !this.#halt)) return;
     this.#scheduled = true;
     Promise.resolve().then(this.#advance);
   }
@@ -106,40 +159,77 @@ export class Dispatcher {
       for (const request of this.open.values()) this.deliver(request, this.#halt);
       return;
     }
-    if (this.#phase === "live") {
-      for (const request of this.#unstarted.splice(0)) this.#start(request);
-    }
-    if (this.idle) this.#onIdle();
+    if (this.#phase === "held") return;
+    if (this.#unrecordedWithdrawals.length) this.#recordWithdrawals();
+    // What was stopped may have taken effect, and what starts next must be able to see that.
+    if (this.#withdrawing) return;
+    if (this.#phase === "live") { for (const request of this.#unstarted.splice(0)) this.#start(request); }
+    const waitsChanged = this.#waitsChanged && this.#waiting.size > 0;
+    if (waitsChanged) this.resolveWaits();
+    if (waitsChanged || this.idle) this.#onChange();
   };
 
-  #start(request: Request): void {
-    const { effect } = request;
-    if (request.stage !== "asked" || this.#halt) return;
-    if ("perform" in effect) return void this.#perform(request, effect);
-    const answer = this.#answers.get(effect.waitId);
-    if (answer) this.#record(request, effect.answered(answer), "");
+  #recordWithdrawals(): void {
+    for (const { site, effect } of this.#unrecordedWithdrawals.splice(0)) {
+      this.#withdrawing++;
+      const entry = { type: "effect.withdrawn", data: { doubt: effect.fingerprint?.() } } as const;
+      // The journal has halted the run where this fails.
+      this.#journal.append(site, entry).catch(() => {}).then(() => {
+        this.#withdrawing--;
+        this.#schedule();
+      });
+    }
   }
 
-  async #perform(request: Request, action: Action): Promise<void> {
+  #start(request: Request): void {
+    if (request.stage !== "asked" || this.#halt) return;
+    const wait = this.#journal.summary.effects.get(request.site.key)?.waiting?.wait;
+    if (!wait) return void this.#perform(request);
+    this.#move(request, "waiting");
+    this.#waiting.set(request, wait);
+    this.#waitsChanged = true;
+    request.effect.onWait?.(true);
+  }
+
+  async #perform(request: Request): Promise<void> {
+    const { effect, site } = request;
     this.#move(request, "performing");
     let hash = "";
     try {
-      hash = action.hash?.() ?? "";
-      const outcome = await action.perform(request);
+      hash = effect.hash?.() ?? "";
+      const outcome = await effect.perform(request);
       if (!request.aborted) this.#record(request, outcome, hash);
     } catch (cause) {
-      const error = blame(`The step "${action.path.join(" > ")}"`, cause);
-      if (!request.aborted) {
-        this.#record(request, { type: "effect.failed", data: { error: failureOf(error) } }, hash, error);
-      }
+      if (request.aborted) return;
+      const error = blame(`The step "${site.path.join(" > ")}"`, cause);
+      const data = {
+        error: failureOf(error),
+        ...error instanceof OutcomeUnknownError && { inDoubt: true as const },
+      };
+      this.#record(request, { type: "effect.failed", data }, hash, error);
     }
   }
 
-  #record(request: Request, fact: EntryData, hash: string, error?: TroupeError): void {
+  #record(request: Request, entry: EntryData, hash: string, error?: TroupeError): void {
+    const goesOn = entry.type === "approval.requested" || entry.type === "approval.resolved";
     this.#move(request, "recording");
-    this.#journal.append(request.effect, fact, { hash }).then(
-      (entry) => this.deliver(request, error ?? entry),
+    // A replay skips what has no hash, and the calls that an effect makes are answered when it is performed again.
+    this.#journal.append(request.site, entry, { hash: request.effect.outer ? undefined : hash }).then(
+      (recorded) =>
+        goesOn ? this.#askAgain(request) : this.deliver(request, error ? safely(error, recorded) : recorded),
       (cause) => this.deliver(request, blame("The store", cause)),
     );
   }
+
+  #askAgain(request: Request): void {
+    if (request.stage === "closed") return;
+    this.#unstarted.push(request);
+    this.#move(request, "asked");
+  }
+}
+
+/** The live error has its class and its cause, but only the recorded one is sure to hold no credential. */
+function safely(live: TroupeError, { data }: Recorded): TroupeError {
+  const recorded = (data as { error: Failure }).error;
+  return live.message === recorded.message ? live : errorFrom(recorded);
 }

@@ -1,10 +1,21 @@
 import type { ModelSpec } from "../contracts/provider.ts";
 import type { Entry } from "../contracts/store.ts";
-import type { Limits } from "../team/definition.ts";
 import type { Failure } from "../data/errors.ts";
 import type { RecordedEvent, RecordedEvents } from "../data/events.ts";
-import type { Json, JsonObject } from "../util/json.ts";
 import type { Content, Message, Native } from "../data/message.ts";
+import type { TokenUsage } from "../data/result.ts";
+import type { Limits } from "../team/definition.ts";
+import type { Json, JsonObject } from "../util/json.ts";
+import type { VariableChanges } from "./variable_changes.ts";
+
+/** A step or an effect, as entries and events name it. */
+export interface Site {
+  readonly key: string;
+  readonly path: readonly string[];
+}
+
+/** The site of the run itself. */
+export const ROOT: Site = { key: "", path: [] };
 
 /** What a run was started with. With the team, this is all that it takes to run it again. */
 export interface RunInput {
@@ -15,28 +26,91 @@ export interface RunInput {
   readonly limits?: Limits;
   readonly model?: ModelSpec;
   readonly tools?: readonly string[];
+  /** The names of the tools that were given as objects. The run goes on only where they are given again. */
+  readonly ownTools?: readonly string[];
+  /** The names of the steps that `provide` replaced. The same holds for them. */
+  readonly provided?: readonly string[];
+  /** The names of the bare functions that it can reach, in order, which a bundler may change. */
+  readonly functions?: readonly string[];
   /** The agent stops after one reply, and runs none of its calls. */
   readonly oneReply?: boolean;
   /** The agent only summarises its session. */
   readonly summaryOnly?: boolean;
 }
 
+/** Why a process took a run up, where that changes what the record before means. */
+export interface Resumption {
+  readonly limits?: Limits;
+  /** The keys of the failed effects that are tried again. */
+  readonly retried?: readonly string[];
+  /** The entries before this one are another run's. */
+  readonly fork?: true;
+  /** The run goes no further, and takes back what it did. */
+  readonly undo?: true;
+}
+
+/** What a call or a step declared as it started. One that is neither unsafe nor read-only is idempotent. */
+export interface Declared {
+  readonly unsafe?: boolean;
+  readonly readOnly?: boolean;
+  /** The key of the earlier call whose idempotency key it keeps. */
+  readonly keyOf?: string;
+}
+
+interface ToolDetail extends VariableChanges {
+  /** The call's fingerprint, where the same call again must reuse its idempotency key, or has done so. */
+  readonly doubt?: string;
+  /** The arguments that a person put in place of the model's. */
+  readonly arguments?: JsonObject;
+  /** What an undo needs: the tool's own result, and what it saved. */
+  readonly value?: { readonly result?: Json; readonly saved?: Json };
+}
+
 /** What the engine records beside an event's own fields, and keeps out of the event. */
 interface Details {
   "run.started": RunInput;
-  "run.resumed": { limits?: Limits };
-  /** `redacted` has the ids of the calls whose arguments held a credential. */
-  "model.completed": { native?: Native; output?: Json; invalid?: string; redacted?: readonly string[] };
-  "tool.started": { unsafe?: boolean };
-  "tool.completed": { variables?: JsonObject; doubt?: string };
-  /** `doubt` is the fingerprint of a call whose outcome is unknown. */
-  "tool.failed": { variables?: JsonObject; doubt?: string };
+  "run.resumed": Resumption;
+  "model.completed": {
+    native?: Native;
+    output?: Json;
+    invalid?: string;
+    /** The ids of the calls whose arguments held a credential. */
+    redacted?: readonly string[];
+    /** A message came during the reply, so the agent goes on. */
+    steered?: true;
+  };
+  "tool.started": Declared;
+  "tool.completed": ToolDetail;
+  "tool.failed": ToolDetail;
+  /** With `reports`, the caller is told where the callee stopped short, and what it had done. */
+  "handoff.started": { reports?: true; edited?: string };
+  /** `value` is for the effect that waits, once it is answered. */
+  "approval.requested": { value?: Json };
+  /** `letter` is the id of the signal that was used. */
+  "approval.resolved": { letter?: string };
+  "undo.started": { acts: readonly { key: string; name: string; value?: Json }[] };
 }
 
 /** The entries that are no event. */
 interface Internal {
-  "effect.completed": { readonly result: unknown };
-  "effect.failed": { readonly error: Failure };
+  /** A step, a user's effect or an undo that is not read-only is about to run. */
+  "effect.started": Declared & { readonly name: string };
+  "effect.completed": {
+    readonly result: unknown;
+    /** The name of the user's code that ran, unless that is read-only. */
+    readonly act?: string;
+    /** Its fingerprint, where it took the place of one in doubt. */
+    readonly doubt?: string;
+    /** The ids of the messages that it used. */
+    readonly letters?: readonly string[];
+  };
+  "effect.failed": { readonly error: Failure; readonly inDoubt?: true };
+  /** An attempt failed, and another follows. */
+  "effect.retrying": { readonly error: Failure; readonly inDoubt?: true };
+  /** Its actor was stopped first. `doubt` is its fingerprint. */
+  "effect.withdrawn": { readonly doubt?: string };
+  /** What a model call used that gave no reply, as where its stream broke off. */
+  "effect.spent": { readonly model: string; readonly usage: TokenUsage; readonly costUsd: number | null };
   /** The owner handed the run back to the workers. */
   "effect.released": Record<never, never>;
 }
@@ -57,18 +131,14 @@ export type EntryData<Type extends keyof Fields = keyof Fields> = {
 /** The outcome of an effect that has no event of its own. */
 export interface Completed<Result> {
   readonly type: "effect.completed";
-  readonly data: { readonly result: Result };
+  readonly data: Fields["effect.completed"] & { readonly result: Result };
 }
 
-/** A fact as the journal holds it. */
-export type Recorded<F extends EntryData = EntryData> = F & Omit<Entry, "type" | "data">;
+/** An entry as the journal holds it. */
+export type Recorded<Data extends EntryData = EntryData> = Data & Omit<Entry, "type" | "data">;
 
 export function completed<Result>(result: Result): Completed<Result> {
   return { type: "effect.completed", data: { result } };
-}
-
-export function failureOf({ code, message }: Failure): Failure {
-  return { code, message };
 }
 
 /** The types of entry after which no process holds the run. */
@@ -78,6 +148,10 @@ const STEP_NAME = /\/([^#]+)#/g;
 
 export function pathOf(key: string): string[] {
   return Array.from(key.matchAll(STEP_NAME), (match) => match[1]);
+}
+
+export function isInside(key: string, outer: string): boolean {
+  return key.startsWith(outer) && (key.length === outer.length || "/:".includes(key[outer.length]));
 }
 
 export function toEvent(runId: string, entry: Entry, path?: readonly string[]): RecordedEvent | undefined {

@@ -1,52 +1,58 @@
-import { type AnyActorRef, createActor } from "xstate";
 import type { ModelSpec } from "../contracts/provider.ts";
 import type { Entry, NewRun, Store } from "../contracts/store.ts";
 import type { Tool } from "../contracts/tool.ts";
+import { failureOf, FrameworkEngineError, TroupeError } from "../data/errors.ts";
+import type { Answer, RunResult, RunStatus, Wait } from "../data/result.ts";
+import { failed, type State } from "../data/state.ts";
 import { DEFAULTS } from "../team/defaults.ts";
-import type { Limits } from "../team/definition.ts";
-import { FrameworkEngineError, TroupeError } from "../data/errors.ts";
-import type { RunEvent } from "../data/events.ts";
-import type { RunResult, RunStatus } from "../data/result.ts";
-import type { State } from "../data/state.ts";
+import type { Definition, Limits, Step } from "../team/definition.ts";
+import type { Secrets } from "../team/secrets.ts";
 import type { Team } from "../team/team.ts";
-import { Budget } from "./budget.ts";
+import { Notifier } from "../util/notifier.ts";
+import type { AnyActorLogic } from "../util/xstate_types.ts";
 import { Dispatcher } from "./dispatcher.ts";
-import { type Completed, type EntryData, failureOf, type Recorded, type RunInput } from "./entries.ts";
-import { Journal, ROOT } from "./journal.ts";
-import { type History, initialState, NO_HISTORY, readSession } from "./initial_state.ts";
-import { Replay } from "./replay.ts";
-import { type RunContext, Scope, StepPool } from "./scope.ts";
-import { failed, type StepLogic } from "./step.ts";
+import { type Completed, ENDINGS, isInside, type Recorded, ROOT, type RunInput } from "./entries.ts";
+import { Inbox } from "./inbox.ts";
+import { type History, initialState, NO_HISTORY, readSession, SESSION_KEY } from "./initial_state.ts";
+import { Journal } from "./journal.ts";
+import { replay } from "./replay.ts";
+import { type Halt, type Owner, type RunContext, Scope, StepPool } from "./scope.ts";
+import type { OpenEffect } from "./summary.ts";
+import { callsInDoubt } from "./waits.ts";
+
+export type { Halt };
+
+/** The actor at the top of a run. */
+export interface RootActor {
+  /** The State that the run has reached, though it has not ended. */
+  reached(): State;
+  stop(): void;
+}
+
+/** Starts an actor, which calls `onEnd` with the State that it ends with. */
+export type StartActor = (scope: Scope, state: State, onEnd: (state: State) => void) => RootActor;
 
 /** What this process adds to a run's record. */
 export interface ExecutionOptions {
   readonly team: Team;
   readonly store: Store;
-  /** Gives the root step. It is called inside the run, so a team that has lost the step can still end it. */
-  readonly logic: () => StepLogic;
-  readonly publish: (event: RunEvent) => void;
+  readonly compile: RunContext["compile"];
+  /** It is called inside the run, so a team that has lost the run's step can still end it. */
+  readonly start: StartActor;
+  /** Starts the actor that takes back all that the run did. */
+  readonly startUndo: StartActor;
+  readonly formerNames?: RunContext["formerNames"];
   readonly limits?: Limits;
   readonly model?: ModelSpec;
   readonly tools?: readonly (string | Tool)[];
-  readonly budget?: Budget;
-  readonly strict?: boolean;
-  readonly parent?: Embedding;
+  /** The run is about to be undone. */
+  readonly undo?: boolean;
 }
 
-/** The actor that embeds a run, and what tells it of the root step's actor. */
-export interface Embedding {
-  readonly actor: AnyActorRef;
-  onChild(child: AnyActorRef, execution: Execution): void;
-}
-
-/** Why the machines are stopped before their end. */
-export type Halt =
-  | { readonly status: "waiting" | "pending" }
-  | { readonly status: "failed" | "cancelled"; readonly error: TroupeError };
-
-/** One pass of a run's machines, in one process: first through its record, and then live. */
+/** A run's machines in one process: first they go through its record, and then they are live. */
 export class Execution implements RunContext {
   readonly id: string;
+  readonly name: string;
   readonly userId: string | null;
   readonly sessionId: string | null;
   readonly startedAt: string;
@@ -54,95 +60,150 @@ export class Execution implements RunContext {
   readonly limits: RunContext["limits"];
   readonly model: ModelSpec | undefined;
   readonly tools: readonly (string | Tool)[];
-  readonly budgets: Budget[] = [];
   readonly team: Team;
+  readonly secrets: Secrets;
   readonly store: Store;
   readonly journal: Journal;
+  readonly inbox: Inbox;
   readonly dispatcher: Dispatcher;
-  readonly replay: Replay;
+  readonly formerNames: ReadonlyMap<Definition, string>;
   readonly haltListeners: Set<(reason: TroupeError) => void> = new Set();
-  /** Resolves to the State that the root step handed up. */
-  readonly ended: Promise<State>;
+  readonly failures: Map<string, Scope> = new Map();
+  readonly undoable: Map<string, Scope> = new Map();
+  /** Told when the machines end, a wait begins, or nothing more will start without help. */
+  readonly changed: Notifier = new Notifier();
+  /** The State that the root step handed up, once it has. */
+  end: State | undefined;
   /** The session as the run found it, once that has been read. */
   history: History | undefined;
   halted: Halt | undefined;
-  /** Called when the run can go no further by itself. */
-  onIdle: () => void = () => {};
-  readonly #name: string;
+  /** The keys of the failed effects that the replay left open. */
+  retried: readonly string[] = [];
+  /** The result that the run had before it began to take back what it did. */
+  beforeUndo: RunResult | undefined;
+  silent = false;
+  owner!: Owner;
   readonly #options: ExecutionOptions;
-  readonly #end: (state: State) => void;
+  readonly #scope: Scope;
+  #root: RootActor | undefined;
 
   constructor(run: NewRun, entries: readonly Entry[], options: ExecutionOptions) {
     const { data, time } = entries[0] as Recorded & { type: "run.started" };
-    ({ id: this.id, userId: this.userId, sessionId: this.sessionId, name: this.#name } = run);
+    ({ id: this.id, userId: this.userId, sessionId: this.sessionId, name: this.name } = run);
     ({ team: this.team, store: this.store } = this.#options = options);
-    ({ promise: this.ended, resolve: this.#end } = Promise.withResolvers<State>());
     this.startedAt = time;
     this.input = data.detail!;
     this.model = options.model ?? this.input.model;
     this.tools = [...this.input.tools ?? [], ...options.tools ?? []];
-    this.journal = new Journal(run.id, this.team.secrets, options.publish);
-    this.journal.load(entries);
-    this.limits = {
-      ...DEFAULTS.limits,
-      ...this.team.settings.limits,
-      ...this.journal.summary.limits,
-      ...options.limits,
-    };
-    this.dispatcher = new Dispatcher(this.journal, () => this.onIdle());
-    this.replay = new Replay(this.dispatcher, options.strict ?? false);
+    this.formerNames = options.formerNames ?? new Map();
+    this.secrets = this.team.secrets;
+    this.journal = new Journal(run.id, this.secrets, entries);
+    const { summary } = this.journal;
+    this.limits = { ...DEFAULTS.limits, ...this.team.settings.limits, ...summary.limits, ...options.limits };
+    this.inbox = new Inbox(this.journal);
+    this.dispatcher = new Dispatcher(this.journal, this.inbox, this.changed.notify);
+    const undoable = Boolean(options.undo || summary.undoFrom);
+    const steps = new StepPool(this.limits.maxSteps);
+    this.#scope = new Scope(this, ROOT, { steps, callers: [], depth: 0, tools: [], peers: [], undoable });
     this.#open(data.sessionId);
   }
 
-  get pausing(): boolean {
-    return this.halted !== undefined && !("error" in this.halted);
+  compile(step: Step): AnyActorLogic {
+    return this.#options.compile(step);
   }
 
-  /** Whether all that the machines ask for is a person's answer. */
+  /** Takes the machines through the record, without the failures whose keys are in `retry`. */
+  async replay(retry: ReadonlySet<string>, strict?: boolean): Promise<void> {
+    const { entries, summary } = this.journal;
+    this.retried = [...retry].filter((key) => !summary.retried.has(key));
+    await replay(this.dispatcher, entries, { retry, strict, onUndo: () => this.beginUndo() });
+  }
+
+  /** The failures that ended the run, or are bound to. A user's machine that is still running has handled its own. */
+  unhandledFailures(): string[] {
+    return [...this.failures].filter(([, step]) => step.visit?.definition.type !== "machine").map(([key]) =>
+      key
+    );
+  }
+
+  /** Whether all that the machines ask for is on record as waiting. */
   get onlyWaits(): boolean {
-    const requests = [...this.dispatcher.open.values()];
-    return requests.length > 0 && requests.every(({ effect }) => "waitId" in effect);
+    const { effects, waits } = this.journal.summary;
+    const waitsInside = (outer: string): boolean =>
+      [...waits.values()].some(({ key }) => isInside(key, outer));
+    return waits.size > 0 &&
+      [...this.dispatcher.open.values()].every(({ site: { key }, effect }) =>
+        effects.get(key)?.waiting || effect.formerlyUnrecorded || waitsInside(key)
+      );
+  }
+
+  /** Throws where an answer or a signal does not fit its wait. */
+  async check(wait: Wait, answer: Answer): Promise<void> {
+    const { waits, effects } = this.journal.summary;
+    const isInDoubt = ([, { started }]: [string, OpenEffect]): boolean =>
+      started?.name === wait.tool && started.callId === wait.callId;
+    const key = waits.get(wait.id)?.key ?? [...effects].find(isInDoubt)?.[0] ?? "";
+    // A call that another tool makes is open only while that tool is at work.
+    const request = this.dispatcher.open.get(key) ??
+      this.dispatcher.open.get(key.slice(0, key.lastIndexOf(":")));
+    await request?.effect.check?.(wait, answer);
   }
 
   /** Lets the effects that the record does not answer be performed. */
-  goLive(): void {
-    const { tokens, costUsd } = this.limits;
-    const { usage } = this.journal.summary;
-    const spent = { tokens: usage.inputTokens + usage.outputTokens, costUsd: usage.costUsd ?? 0 };
-    if (tokens !== undefined || costUsd !== undefined) {
-      this.budgets.push(new Budget({ tokens, costUsd }, spent));
-    }
-    if (this.#options.budget) this.budgets.push(this.#options.budget);
+  goLive(owner: Owner): void {
+    this.owner = owner;
     this.dispatcher.goLive();
+  }
+
+  /** Stops the machines for good, and starts to take back what they did. */
+  beginUndo(): void {
+    if (this.beforeUndo) return;
+    const { entries, summary } = this.journal;
+    const ending = entries.slice(0, summary.undoFrom).findLast(({ type }) =>
+      type !== "run.waiting" && ENDINGS.includes(type)
+    );
+    const state = this.reached().with({ status: "running", error: null });
+    this.beforeUndo = (ending!.data as { result: RunResult }).result;
+    this.silent = true;
+    this.#root?.stop();
+    for (const request of this.dispatcher.open.values()) this.dispatcher.withdraw(request);
+    this.silent = false;
+    this.end = undefined;
+    this.failures.clear();
+    this.#start(this.#options.startUndo, state);
   }
 
   /** Aborts what is in flight and unwinds the machines. The first halt is the one that counts. */
   halt(halt: Halt): void {
     if (this.halted) return;
     this.halted = halt;
-    const reason = "error" in halt
-      ? halt.error
-      : new FrameworkEngineError("The run paused.", { code: "cancelled" });
-    for (const listener of this.haltListeners) listener(reason);
-    this.dispatcher.halt(reason);
+    for (const listener of this.haltListeners) listener(halt.error);
+    this.dispatcher.halt(halt.error);
   }
 
-  /** Lets go of a pass that has only replayed. */
+  /** Lets go of the machines, and records nothing. */
   discard(): void {
-    this.halt({ status: "pending" });
+    this.silent = true;
+    this.halt({
+      status: "cancelled",
+      error: new FrameworkEngineError("The run paused.", { code: "cancelled" }),
+    });
   }
 
-  /** The entry that marks a takeover. It keeps the limits that came with it, for the next. */
-  resumption(): EntryData<"run.resumed"> {
-    const { limits } = this.#options;
-    return { type: "run.resumed", data: { name: this.#name, ...(limits && { detail: { limits } }) } };
+  /** The State that the run has ended with, or has reached. */
+  reached(): State {
+    return this.end ?? this.#root?.reached() ?? initialState(this.#scope.at(ROOT.key), NO_HISTORY);
   }
 
-  resultOf(state: State): RunResult {
-    const { usage, toolsUsed, waits } = this.journal.summary;
-    const status: RunStatus = this.halted?.status ?? (state.error ? "failed" : "completed");
-    const error = this.halted ? "error" in this.halted ? this.halted.error : null : state.error;
-    return {
+  /** The result of a run that has ended, or else of one that is left with the status `paused`. */
+  resultOf(state: State, paused?: "waiting" | "pending"): RunResult {
+    const { summary } = this.journal;
+    const { usage, toolsUsed, citations, undo } = summary;
+    const error = paused ? null : this.halted?.error ?? state.error;
+    const status: RunStatus = paused ?? this.halted?.status ?? (error ? "failed" : "completed");
+    const doubts = error ? [...summary.openWaits(), ...callsInDoubt(this.id, summary)] : [];
+    const inDoubt = doubts.filter(({ kind }) => kind === "in_doubt");
+    const result: RunResult = {
       runId: this.id,
       sessionId: this.sessionId,
       status,
@@ -154,36 +215,45 @@ export class Execution implements RunContext {
       variables: state.variables,
       toolsUsed: [...toolsUsed],
       usage,
-      waiting: this.pausing ? [...waits.values()] : [],
-      error: error && failureOf(error),
+      waiting: paused ? summary.openWaits() : inDoubt,
+      error: error &&
+        { ...failureOf(error), message: error.message + warningOf(inDoubt.map(({ tool }) => tool)) },
       ...(Object.keys(state.steps).length > 0 && { steps: state.steps }),
+      ...(citations.size > 0 && { citations: [...citations.values()] }),
+      ...undo,
     };
+    const isUndone = this.beforeUndo && status === "completed";
+    return isUndone ? { ...this.beforeUndo!, runId: this.id, waiting: [], ...undo } : result;
   }
 
   #open(sessionId: string | null): void {
-    const steps = new StepPool(this.limits.maxSteps);
-    const scope = new Scope(this, ROOT, { steps, callers: [], depth: 0, tools: [], peers: [] });
-    if (sessionId === null) return this.#start(scope);
-    this.dispatcher.ask(readSession(scope, sessionId), (outcome) => {
+    const scope = this.#scope;
+    if (sessionId === null) return this.#start(this.#options.start, initialState(scope, NO_HISTORY));
+    scope.at(SESSION_KEY).ask(readSession(scope, sessionId), (outcome) => {
       if (outcome instanceof TroupeError) {
-        return this.#end(failed(initialState(scope, NO_HISTORY), outcome, scope));
+        return this.#finish(failed(initialState(scope, NO_HISTORY), outcome, scope));
       }
       this.history = (outcome as Completed<History>).data.result;
-      this.#start(scope);
+      this.#start(this.#options.start, initialState(scope, this.history));
     });
   }
 
-  #start(scope: Scope): void {
-    const state = initialState(scope, this.history ?? NO_HISTORY);
-    const fail = (error: unknown): void => this.#end(failed(state, error, scope));
-    const { logic, parent } = this.#options;
+  #start(start: StartActor, state: State): void {
     try {
-      const actor = createActor(logic(), { input: { state, scope }, parent: parent?.actor });
-      actor.subscribe({ complete: () => this.#end(actor.getSnapshot().output!), error: fail });
-      parent?.onChild(actor, this);
-      actor.start();
+      this.#root = start(this.#scope, state, (end) => this.#finish(end));
     } catch (error) {
-      fail(error);
+      this.#finish(failed(state, error, this.#scope));
     }
   }
+
+  #finish(state: State): void {
+    this.end = state;
+    this.changed.notify();
+  }
+}
+
+function warningOf(inDoubt: readonly string[]): string {
+  return inDoubt.length
+    ? ` The outcome of ${[...new Set(inDoubt)].join(", ")} is unknown: it may have taken effect.`
+    : "";
 }

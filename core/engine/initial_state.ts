@@ -1,8 +1,8 @@
 import type { SessionRecord } from "../contracts/store.ts";
-import { textOf } from "../data/message.ts";
+import { type Content, textOf } from "../data/message.ts";
 import { State } from "../data/state.ts";
 import { type Completed, completed } from "./entries.ts";
-import type { Action } from "./request.ts";
+import type { Effect } from "./request.ts";
 import type { Scope } from "./scope.ts";
 
 /** What a run takes from its session. */
@@ -12,10 +12,8 @@ export const SESSION_KEY = ":session#0";
 export const NO_HISTORY: History = { summary: null, messages: [], lastRunId: null };
 
 /** Reading the session is an effect, so that the record holds all that the run saw. */
-export function readSession({ run }: Scope, id: string): Action<Completed<History>> {
+export function readSession({ run }: Scope, id: string): Effect<Completed<History>> {
   return {
-    key: SESSION_KEY,
-    path: [],
     async perform(): Promise<Completed<History>> {
       const { summary, messages, lastRunId } = await run.store.session({ id, userId: run.userId }) ??
         NO_HISTORY;
@@ -39,4 +37,16 @@ export function initialState(scope: Scope, history: History): State {
     input: textOf(latest),
     compaction: { summary: history.summary, keptFrom: 0, stubbedBefore: 0 },
   });
+}
+
+/** A fresh conversation that opens with `content`, and keeps the variables. `scope` gives the message its id. */
+export function startOver(
+  state: State,
+  scope: Scope,
+  content: Content,
+  timestamp: string = state.updatedAt,
+): State {
+  const { id, variables, maxSteps, createdAt } = state;
+  const messages = content.length ? [scope.message({ role: "user", content, timestamp })] : [];
+  return new State({ id, variables, maxSteps, createdAt, messages, input: textOf(content) });
 }

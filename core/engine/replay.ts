@@ -3,94 +3,83 @@ import { errorFrom, messageOf, ReplayDivergenceError, StoreError, TroupeError } 
 import { deepFreeze } from "../util/json.ts";
 import { sleep } from "../util/time.ts";
 import type { Dispatcher } from "./dispatcher.ts";
-import type { Recorded } from "./entries.ts";
+import { completed, type Recorded } from "./entries.ts";
 import type { Request } from "./request.ts";
 
-/**
- * Answers the machines' requests from a record, in the recorded order, so that races end as they did.
- *
- * A recorded failure is held back unless the record cannot go on without it. So a failure that something handled
- * happens again, and one that ended the run is still open at the end, where it is retried.
- */
-export class Replay {
-  readonly #dispatcher: Dispatcher;
-  readonly #strict: boolean;
-  readonly #failures = new Map<string, Recorded>();
+/** A machine that sets timer after timer would never reach the record. */
+const MOST_UNRECORDED = 1000;
 
-  /** A `strict` replay also compares what each effect asks with what it asked then. */
-  constructor(dispatcher: Dispatcher, strict: boolean) {
-    this.#dispatcher = dispatcher;
-    this.#strict = strict;
+export interface ReplayOptions {
+  /** The keys of the failures to leave out, so that their effects are still open at the end and are tried again. */
+  readonly retry: ReadonlySet<string>;
+  /** Also compares what each effect asks with what it asked then. */
+  readonly strict?: boolean;
+  /** Called at the entry after which the run only takes back what it did. */
+  onUndo(): void;
+}
+
+/** Answers the machines' requests from a record, in the recorded order, so that races end as they did. */
+export async function replay(
+  dispatcher: Dispatcher,
+  entries: readonly Entry[],
+  options: ReplayOptions,
+): Promise<void> {
+  const { open, withdrawn } = dispatcher;
+  const latest = new Map(entries.filter(({ hash }) => hash !== undefined).map((entry) => [entry.key, entry]));
+  for (const entry of entries as readonly Recorded[]) {
+    const { key } = entry;
+    if (entry.type === "run.resumed" && entry.data.detail?.undo) options.onUndo();
+    if (entry.hash === undefined) continue;
+    const failed = entry.type === "effect.failed";
+    if (failed && (latest.get(key) !== entry || options.retry.has(key))) continue;
+    // A user's machine may need a turn of the event loop to reach its next effect.
+    if (!open.has(key) && !withdrawn.has(key)) await sleep(0);
+    while (!open.has(key) && !withdrawn.has(key) && !failed && endUnrecorded(dispatcher, latest)) continue;
+    const request = open.get(key);
+    if (!request && !withdrawn.has(key) && !failed) throw divergence(dispatcher, `recorded ${key} next`);
+    // A wait is no outcome. The journal's summary tells the effect of it, once it is performed.
+    if (!request || entry.type === "approval.requested" || entry.type === "approval.resolved") continue;
+    deliver(dispatcher, request, entry, options.strict);
   }
+}
 
-  async play(entries: readonly Entry[]): Promise<void> {
-    const outcomes = entries.filter(({ hash }) => hash !== undefined) as Recorded[];
-    const latest = new Map(outcomes.map((outcome) => [outcome.key, outcome]));
-    for (const outcome of outcomes) {
-      this.#failures.delete(outcome.key);
-      if (outcome.type === "effect.failed") {
-        if (latest.get(outcome.key) === outcome) this.#failures.set(outcome.key, outcome);
-      } else if (!this.#answer(outcome)) {
-        // A user's machine may need a turn of the event loop to reach its next effect.
-        await sleep(0);
-        if (!this.#answer(outcome)) throw this.divergence(`recorded ${outcome.key} next`);
-      }
-    }
-  }
+/** Ends one open effect of a kind that the record's release left out, and says whether there was one. */
+export function endUnrecorded(dispatcher: Dispatcher, recorded: { has(key: string): boolean }): boolean {
+  const request = [...dispatcher.open.values()].find(({ site, effect }) =>
+    effect.formerlyUnrecorded && !recorded.has(site.key)
+  );
+  if (!request || Number(/\d+$/.exec(request.site.key)) > MOST_UNRECORDED) return false;
+  dispatcher.deliver(request, { ...completed({}), key: request.site.key, seq: 0, time: "" });
+  return true;
+}
 
-  /** Delivers the failures that are still held, where the run is to end as it did. */
-  failAgain(): void {
-    for (const failure of this.#failures.values()) {
-      const request = this.#dispatcher.open.get(failure.key);
-      if (request) this.#deliver(request, failure);
-    }
-  }
+/** The error for a team that is somewhere else than where the run `did` something. */
+export function divergence({ open }: Dispatcher, did: string): ReplayDivergenceError {
+  const [next] = open.keys();
+  const does = next ? `goes to ${next}` : "ends before that";
+  return new ReplayDivergenceError(
+    `The route has changed: the run ${did}, but the team now ${does}. ` +
+      "Restore the config, or fork the run from an earlier step.",
+  );
+}
 
-  /** The error for a team that is somewhere else than where the run `did` something. */
-  divergence(did: string): ReplayDivergenceError {
-    const [next] = this.#dispatcher.open.keys();
-    const does = next ? `goes to ${next}` : "ends before that";
-    return new ReplayDivergenceError(
-      `The route has changed: the run ${did}, but the team now ${does}. ` +
-        "Restore the config, or fork the run from an earlier step.",
+function deliver(dispatcher: Dispatcher, request: Request, outcome: Recorded, strict?: boolean): void {
+  try {
+    if (strict) compare(request, outcome);
+    dispatcher.deliver(
+      request,
+      outcome.type === "effect.failed" ? errorFrom(outcome.data.error) : deepFreeze(outcome),
     );
-  }
-
-  #answer(outcome: Recorded): boolean {
-    const { open, withdrawn } = this.#dispatcher;
-    while (!open.has(outcome.key)) {
-      if (withdrawn.has(outcome.key)) return true;
-      const failure = this.#nearestFailure(outcome.key);
-      if (!failure) return false;
-      this.#deliver(open.get(failure.key)!, failure);
-    }
-    this.#deliver(open.get(outcome.key)!, outcome);
-    return true;
-  }
-
-  /** Of the held failures, the one in the same branch as `key` is what it waits behind. */
-  #nearestFailure(key: string): Recorded | undefined {
-    const held = [...this.#failures.values()].filter((failure) => this.#dispatcher.open.has(failure.key));
-    return held.sort((a, b) => sharedLength(b.key, key) - sharedLength(a.key, key))[0];
-  }
-
-  #deliver(request: Request, outcome: Recorded): void {
-    this.#failures.delete(outcome.key);
-    const failed = outcome.type === "effect.failed";
-    try {
-      if (this.#strict) compare(request, outcome);
-      this.#dispatcher.deliver(request, failed ? errorFrom(outcome.data.error) : deepFreeze(outcome));
-    } catch (cause) {
-      if (cause instanceof TroupeError) throw cause;
-      const message = `The run's record is damaged at or before entry ${outcome.seq}: ${messageOf(cause)}`;
-      throw new StoreError(message, { cause });
-    }
+  } catch (cause) {
+    if (cause instanceof TroupeError) throw cause;
+    const message = `The run's record is damaged at or before entry ${outcome.seq}: ${messageOf(cause)}`;
+    throw new StoreError(message, { cause });
   }
 }
 
 function compare({ effect }: Request, { key, hash = "" }: Recorded): void {
   const asked = effect.hash?.() ?? "";
-  if (asked === hash) return;
+  if (asked === hash || effect.formerHashes?.().includes(hash)) return;
   const before = hash.split(" ");
   const parts = asked.split(" ").filter((part) => part && !before.includes(part));
   const changed = parts.map((part) => part.split("=")[0]);
@@ -98,10 +87,4 @@ function compare({ effect }: Request, { key, hash = "" }: Recorded): void {
     `${key} differs from the record in its ${changed.join(" and ") || "request"}. ` +
       "If the change is meant, record the run again.",
   );
-}
-
-function sharedLength(a: string, b: string): number {
-  let length = 0;
-  while (length < a.length && a[length] === b[length]) length++;
-  return length;
 }

@@ -1,7 +1,6 @@
 import type { TroupeError } from "../data/errors.ts";
-import type { Answer } from "../data/result.ts";
-import type { EntryData, Recorded } from "./entries.ts";
-import type { Place } from "./journal.ts";
+import type { Answer, Wait } from "../data/result.ts";
+import type { EntryData, Recorded, Site } from "./entries.ts";
 
 /** What an effect has while it is performed. */
 export interface Live {
@@ -13,37 +12,49 @@ export interface Live {
   onAbort(listener: (reason: Error) => void): void;
 }
 
-interface EffectBase extends Place {
-  /** A hash of what is asked, which a replay compares: labelled parts, as in `prompt=1k3 tools=9zz`. */
-  hash?(): string;
-}
+/** What an effect gives in place of an outcome where it must wait. It is performed again once the wait has ended. */
+export type WaitEntry = EntryData<"approval.requested">;
 
 /** Work in the outside world. Every choice that depends on the config is made in here, and so is recorded. */
-export interface Action<Outcome extends EntryData = EntryData> extends EffectBase {
-  perform(live: Live): Outcome | Promise<Outcome>;
+export interface Effect<Outcome extends EntryData = EntryData> {
+  perform(live: Live): Outcome | WaitEntry | Promise<Outcome | WaitEntry>;
+  /** A hash of what is asked, which a replay compares: labelled parts, as in `prompt=1k3 tools=9zz`. */
+  hash?(): string;
+  /** The hashes that earlier releases gave the same request. */
+  formerHashes?(): readonly string[];
+  /** The same for any two effects that would do the same thing. */
+  fingerprint?(): string;
+  /** Throws where an answer or a signal does not fit its wait, before that is used up. */
+  check?(wait: Wait, answer: Answer): unknown;
+  /** Hears when it begins and ceases to wait. */
+  onWait?(waiting: boolean): void;
+  /** Whether the run must stay in this process while the effect waits. */
+  keepsProcess?(): boolean;
+  /** The first release did not record it, so a replay lets it end where the record cannot go on without. */
+  readonly formerlyUnrecorded?: boolean;
+  /** Whether an agent will read a message that comes while this effect is open. */
+  readonly steerable?: boolean;
+  /** The effect that made this one while it was performed. That counts as waiting while this one does. */
+  readonly outer?: string;
 }
-
-/** An effect that only a person can settle. */
-export interface Question<Outcome extends EntryData = EntryData> extends EffectBase {
-  readonly waitId: string;
-  answered(answer: Answer): Outcome;
-}
-
-export type Effect<Outcome extends EntryData = EntryData> = Action<Outcome> | Question<Outcome>;
 
 /** Hears how an effect ended, once. */
-export type Settle = (outcome: Recorded | TroupeError) => void;
+export type Settle<Outcome extends EntryData = EntryData> = (
+  outcome: Recorded<Outcome> | TroupeError,
+) => void;
 
 /** An effect that a machine has asked for. */
 export class Request implements Live {
-  stage: "asked" | "performing" | "recording" | "closed" = "asked";
+  stage: "asked" | "performing" | "recording" | "waiting" | "closed" = "asked";
+  readonly site: Site;
   readonly effect: Effect;
   readonly settle: Settle;
   #controller: AbortController | undefined;
   #reason: Error | undefined;
   #listeners: ((reason: Error) => void)[] | undefined;
 
-  constructor(effect: Effect, settle: Settle) {
+  constructor(site: Site, effect: Effect, settle: Settle) {
+    this.site = site;
     this.effect = effect;
     this.settle = settle;
   }

@@ -1,18 +1,23 @@
 import type { ModelSpec } from "../contracts/provider.ts";
 import type { Store } from "../contracts/store.ts";
 import type { Tool } from "../contracts/tool.ts";
-import type { DEFAULTS } from "../team/defaults.ts";
-import type { AgentDefinition, Limits } from "../team/definition.ts";
-import { digest } from "../util/digest.ts";
-import { type TroupeError, WorkflowExecutionError } from "../data/errors.ts";
+import { TroupeError, WorkflowExecutionError } from "../data/errors.ts";
 import { createMessage, type Message, type MessageInit } from "../data/message.ts";
+import type { State } from "../data/state.ts";
+import type { DEFAULTS } from "../team/defaults.ts";
+import type { AgentDefinition, Definition, Limits, Step } from "../team/definition.ts";
+import type { Secrets } from "../team/secrets.ts";
 import type { Team } from "../team/team.ts";
+import { digest } from "../util/digest.ts";
+import type { AnyActorLogic } from "../util/xstate_types.ts";
 import type { Budget } from "./budget.ts";
 import type { Dispatcher } from "./dispatcher.ts";
-import type { EntryData, RunInput } from "./entries.ts";
-import type { Journal, Place } from "./journal.ts";
+import type { EntryData, RunInput, Site } from "./entries.ts";
+import type { Inbox } from "./inbox.ts";
+import type { Journal } from "./journal.ts";
+import type { Effect, Request, Settle } from "./request.ts";
 
-/** The run, as the machines inside it see it. */
+/** The run, as the actors inside it see it. */
 export interface RunContext {
   readonly id: string;
   readonly userId: string | null;
@@ -23,15 +28,42 @@ export interface RunContext {
   readonly model: ModelSpec | undefined;
   /** Tools that every agent gets. */
   readonly tools: readonly (string | Tool)[];
-  readonly budgets: readonly Budget[];
   readonly team: Team;
+  readonly secrets: Secrets;
   readonly store: Store;
   readonly journal: Journal;
+  readonly inbox: Inbox;
   readonly dispatcher: Dispatcher;
+  /** What the process that holds the run adds to it. Only an effect that is performed may ask for it. */
+  readonly owner: Owner;
+  readonly halted: Halt | undefined;
+  /** Whether the machines are being let go of, which leaves no trace in the journal. */
+  readonly silent: boolean;
   /** Called when the run halts, before its requests fail. */
   readonly haltListeners: Set<(reason: TroupeError) => void>;
-  /** Whether the machines are unwinding for a pause, which leaves no trace in the journal. */
-  readonly pausing: boolean;
+  /** The keys of the failed effects that no machine has acted on, each with the step that it has risen to. */
+  readonly failures: Map<string, Scope>;
+  /** The steps and agents whose work may have to be undone, by key. */
+  readonly undoable: Map<string, Scope>;
+  /** The names that bare functions had when the run began, where they have changed since. */
+  readonly formerNames: ReadonlyMap<Definition, string>;
+  compile(step: Step): AnyActorLogic;
+}
+
+/** Why the machines are stopped before their end. */
+export interface Halt {
+  readonly status: "failed" | "cancelled";
+  readonly error: TroupeError;
+}
+
+export type RunBudget = Pick<Budget, "limit" | "reserve">;
+
+export interface Owner {
+  readonly budgets: readonly RunBudget[];
+  /** Whether workers see the run through, so that nobody is there to resume it. */
+  readonly background: boolean;
+  /** Keeps the lease alive even if the user's code blocks the thread. */
+  expectBlocking(): void;
 }
 
 /** The steps that are left to a run, or to one element of a map. Concurrent branches draw on the same pool. */
@@ -43,17 +75,9 @@ export class StepPool {
     this.#size = size;
   }
 
-  get empty(): boolean {
-    return this.#taken >= this.#size;
-  }
-
   take(): void {
-    if (this.empty) throw this.exhausted();
-    this.#taken++;
-  }
-
-  exhausted(): TroupeError {
-    return new WorkflowExecutionError(
+    if (this.#taken < this.#size) return void this.#taken++;
+    throw new WorkflowExecutionError(
       `The run has used all ${this.#size} of its steps. Resume it with a higher max_steps limit.`,
       { code: "max_steps" },
     );
@@ -69,48 +93,95 @@ export interface Inheritance {
   readonly depth: number;
   /** The tools of the workflows around it. */
   readonly tools: readonly (string | Tool)[];
-  /** The members of the swarm that it is in. */
+  /** The agents that it can transfer the conversation to. */
   readonly peers: readonly AgentDefinition[];
+  /** Whether what it does may be undone. */
+  readonly undoable: boolean;
 }
 
-/** A place in a run's tree of steps. Keys come from names and visit counts alone, so a replay makes the same. */
-export class Scope implements Place {
+/** One visit to a step. */
+export interface Visit {
+  readonly definition: Definition;
+  /** The State that it was given. */
+  readonly state: State;
+}
+
+/** A site in a run's tree of steps. Keys come from names and visit counts alone, so a replay makes the same. */
+export class Scope implements Site {
   readonly run: RunContext;
   readonly key: string;
   readonly path: readonly string[];
   readonly inherited: Inheritance;
-  #visits: Map<string, number> | undefined;
+  /** Set where the scope is a step's. */
+  readonly visit: Visit | undefined;
+  /** The scope of the step around it, or the run's own. */
+  readonly outer: Scope | undefined;
+  /** Whether the step never starts anything because something else in it failed. */
+  independent = false;
+  #counts: Map<string, number> | undefined;
 
-  constructor(run: RunContext, { key, path }: Place, inherited: Inheritance) {
+  constructor(run: RunContext, { key, path }: Site, inherited: Inheritance, outer?: Scope, visit?: Visit) {
     this.run = run;
     this.key = key;
     this.path = path;
     this.inherited = inherited;
+    this.outer = outer;
+    this.visit = visit;
+  }
+
+  /** The scope of the step that this one is, or is a part of. */
+  get step(): Scope {
+    return this.visit ? this : this.outer ?? this;
   }
 
   /** The scope of the next visit to a step, such as `/review#0/writer#1`. */
-  child(name: string, inherited: Inheritance = this.inherited): Scope {
-    const place = { key: this.#visit(`/${name}`), path: [...this.path, name] };
-    return new Scope(this.run, place, inherited);
+  child(name: string, inherited: Inheritance = this.inherited, visit?: Visit): Scope {
+    const site = { key: this.#nextKey(`/${name}`), path: [...this.path, name] };
+    return new Scope(this.run, site, inherited, this.step, visit);
   }
 
   /** The scope of the next thing of a kind that this step does itself, such as `/writer#1:model#2`. */
   next(kind: string): Scope {
-    return new Scope(this.run, { key: this.#visit(`:${kind}`), path: this.path }, this.inherited);
+    return this.at(this.#nextKey(`:${kind}`));
   }
 
-  note(fact: EntryData): void {
-    if (!this.run.pausing) this.run.journal.note(this, fact);
+  /** A scope inside this step, whose key is not counted out. */
+  at(key: string, path: readonly string[] = this.path): Scope {
+    return new Scope(this.run, { key, path }, this.inherited, this.step);
+  }
+
+  /** Asks for the effect that has this scope's key. */
+  ask<Outcome extends EntryData>(effect: Effect<Outcome>, settle: Settle<Outcome>): Request {
+    return this.run.dispatcher.ask(this, effect, (outcome) => {
+      if (outcome instanceof TroupeError) this.run.failures.set(this.key, this.step);
+      (settle as Settle)(outcome);
+    });
+  }
+
+  note(entry: EntryData): void {
+    if (!this.run.silent) this.run.journal.note(this, entry);
   }
 
   /** Makes a message whose id comes from a key, as a machine may not draw a random one. */
-  message(init: MessageInit & { timestamp: string }, key: string = this.key): Message {
-    return createMessage({ ...init, id: this.run.id + key });
+  message(init: MessageInit & { timestamp: string }): Message {
+    return createMessage({ ...init, id: this.run.id + this.key });
   }
 
-  #visit(segment: string): string {
-    const count = (this.#visits ??= new Map()).get(segment) ?? 0;
-    this.#visits.set(segment, count + 1);
+  /** The step has ended. If it failed, the failures in it rise to the step around it. If not, they are history. */
+  leave(failed: boolean): void {
+    const { failures } = this.run;
+    for (const [key, step] of failures) {
+      if (step !== this) continue;
+      if (failed) failures.set(key, this.outer!);
+      else failures.delete(key);
+    }
+  }
+
+  #nextKey(segment: string): string {
+    // A step that goes on after a failure has acted on it.
+    if (this.run.failures.size && this.visit && !this.independent) this.leave(false);
+    const count = (this.#counts ??= new Map()).get(segment) ?? 0;
+    this.#counts.set(segment, count + 1);
     return `${this.key}${segment}#${count}`;
   }
 }

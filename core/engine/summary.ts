@@ -1,76 +1,258 @@
 import type { Entry } from "../contracts/store.ts";
+import type { Citation, RunResult, TokenUsage, Usage, Wait } from "../data/result.ts";
 import type { Limits } from "../team/definition.ts";
-import type { Usage, Wait } from "../data/result.ts";
-import { ENDINGS, pathOf, type Recorded } from "./entries.ts";
+import type { Json, JsonObject } from "../util/json.ts";
+import { applyPatch, diff, type Patch } from "../util/patch.ts";
+import { type Declared, ENDINGS, type EntryData, pathOf, type Recorded, type Resumption } from "./entries.ts";
+
+/** A call or a step that has started. */
+export interface Started extends Declared {
+  readonly name: string;
+  readonly arguments: JsonObject;
+  readonly callId: string | null;
+  readonly time: string;
+}
+
+/** A wait, with what its effect kept for later. */
+export interface OpenWait {
+  readonly key: string;
+  readonly wait: Wait;
+  readonly kept?: Json;
+}
+
+export interface AnsweredWait extends OpenWait {
+  readonly answer: EntryData<"approval.resolved">["data"];
+}
+
+/** How far an effect has come that has no outcome yet. */
+export interface OpenEffect {
+  /** Set from its start until it ends or waits. A new owner that finds it set knows that it was interrupted. */
+  started?: Started;
+  waiting?: OpenWait;
+  answered: readonly AnsweredWait[];
+  lastWaitId?: string;
+  retries: number;
+}
 
 /** What a journal adds up to. A live run and a reader of its record fold the same entries the same way. */
 export class JournalSummary {
   usage: Usage = { modelCalls: 0, inputTokens: 0, outputTokens: 0, cachedTokens: 0, costUsd: 0 };
   /** The limits that the run's start and its resumes set. */
   limits: Limits = {};
-  /** The time for which some process has held the run. */
-  activeMs = 0;
+  /** The result with which an owner last left the run. */
+  result: RunResult | undefined;
+  /** The `seq` of the entry after which the run only takes back what it did. */
+  undoFrom: number | undefined;
+  /** The `seq` of the entry before which the record is another run's. */
+  forkedAt = 0;
+  undo: { readonly undone: readonly string[]; readonly notUndone: readonly string[] } | undefined;
   readonly toolsUsed: Set<string> = new Set();
+  readonly citations: Map<string, Citation> = new Map();
+  /** The effects that have started or waited, and have no outcome, by key. */
+  readonly effects: Map<string, OpenEffect> = new Map();
   /** The waits that have no answer yet, by id. */
-  readonly waits: Map<string, Wait> = new Map();
-  /** The keys of the calls that started and have no outcome. */
-  readonly unfinished: Set<string> = new Set();
-  /** The keys of the unsafe calls that timed out, by their fingerprint. */
-  readonly doubted: Map<string, string> = new Map();
+  readonly waits: Map<string, OpenWait> = new Map();
+  /** The calls that may have taken effect though they gave no result, by their fingerprint. */
+  readonly doubted: Map<string, { readonly key: string; readonly time: string }> = new Map();
+  /** The keys of the failed effects that a resume tried again, and that have no later outcome. */
+  readonly retried: Set<string> = new Set();
+  /** The ids of the signals and messages that have been used. */
+  readonly usedLetters: Set<string> = new Set();
+  /** The keys of the messages that have been acknowledged. */
+  readonly received: Set<string> = new Set();
+  #endedMs = 0;
+  #heldFrom: string | undefined;
+  #latest = "";
 
   constructor(entries: readonly Entry[] = []) {
-    this.addRecord(entries);
+    for (const entry of entries) this.add(entry);
   }
 
-  /** Adds what earlier owners wrote. */
-  addRecord(entries: readonly Entry[]): void {
-    let before: Entry | undefined;
-    for (const entry of entries) {
-      const held = before && !ENDINGS.includes(before.type) && entry.type !== "run.resumed";
-      if (held && entry.time !== before!.time) {
-        this.activeMs += Date.parse(entry.time) - Date.parse(before!.time);
-      }
-      this.add(entry);
-      before = entry;
-    }
+  /** The time for which some process has held the run. */
+  get activeMs(): number {
+    return this.#endedMs + (this.#heldFrom ? Date.parse(this.#latest) - Date.parse(this.#heldFrom) : 0);
+  }
+
+  openWaits(): Wait[] {
+    return Array.from(this.waits.values(), ({ wait }) => wait);
+  }
+
+  /** A run may wait many times, so each result but the first is recorded as a change to the one before. */
+  packResult(result: RunResult): { result: RunResult } | { patch: Patch } {
+    return this.result
+      ? { patch: diff({ ...this.result, waiting: [] }, { ...result, waiting: [] }) }
+      : { result };
   }
 
   add(added: Entry): void {
     const entry = added as Recorded;
-    if (entry.hash !== undefined && entry.type !== "effect.failed") this.unfinished.delete(entry.key);
-    switch (entry.type) {
+    if (entry.type === "run.resumed") this.#stopClock();
+    this.#heldFrom ??= entry.time;
+    this.#latest = entry.time;
+    if (entry.hash !== undefined) this.retried.delete(entry.key);
+    if (ENDINGS.includes(entry.type)) return this.#addEnding(entry.data as { result: RunResult });
+    this.#addToTotals(entry);
+    this.#addToEffect(entry);
+  }
+
+  #stopClock(): void {
+    this.#endedMs = this.activeMs;
+    this.#heldFrom = undefined;
+  }
+
+  #addEnding(data: { result: RunResult } | { patch: Patch }): void {
+    this.#stopClock();
+    if (!("patch" in data)) return void (this.result = data.result);
+    const patched = applyPatch(this.result as unknown as Json, data.patch) as unknown as RunResult;
+    this.result = { ...patched, waiting: this.openWaits() };
+  }
+
+  #addToTotals({ type, data, seq, key }: Recorded): void {
+    switch (type) {
+      case "message.received":
+        this.received.add(key);
+        break;
       case "run.started":
+        this.limits = { ...data.detail?.limits };
+        break;
       case "run.resumed":
-        this.limits = { ...this.limits, ...entry.data.detail?.limits };
+        this.#addResumption(data.detail ?? {}, seq);
         break;
-      case "model.completed": {
-        const { usage, costUsd } = entry.data;
-        this.usage = {
-          modelCalls: this.usage.modelCalls + 1,
-          inputTokens: this.usage.inputTokens + usage.inputTokens,
-          outputTokens: this.usage.outputTokens + usage.outputTokens,
-          cachedTokens: this.usage.cachedTokens + usage.cachedTokens,
-          costUsd: costUsd === null || this.usage.costUsd === null ? null : this.usage.costUsd + costUsd,
-        };
+      case "model.completed":
+        this.usage = addUsage(this.usage, data.usage, data.costUsd, 1);
+        for (const citation of data.citations ?? []) this.citations.set(citation.url, citation);
         break;
-      }
-      case "tool.started":
-        this.toolsUsed.add(entry.data.tool);
-        this.unfinished.add(entry.key);
+      case "effect.spent":
+        this.usage = addUsage(this.usage, data.usage, data.costUsd, 0);
         break;
-      case "tool.completed":
-        if (entry.data.detail?.doubt) this.doubted.delete(entry.data.detail.doubt);
+      case "effect.completed":
+        for (const id of data.letters ?? []) this.usedLetters.add(id);
         break;
-      case "tool.failed": {
-        const doubt = entry.data.detail?.doubt;
-        if (doubt && !this.doubted.has(doubt)) this.doubted.set(doubt, entry.key);
+      case "undo.started": {
+        const { undone = [], notUndone = [] } = this.undo ?? {};
+        this.undo = { undone, notUndone: [...new Set([...notUndone, ...data.notUndone])] };
         break;
       }
-      case "approval.requested":
-        this.waits.set(entry.data.id, { ...entry.data, path: pathOf(entry.key) });
-        break;
-      case "approval.resolved":
-        this.waits.delete(entry.data.id);
+      case "undo.completed":
+        this.undo = { ...this.undo!, undone: [...this.undo!.undone, data.tool] };
     }
   }
+
+  #addResumption({ limits, retried = [], fork, undo }: Resumption, seq: number): void {
+    this.limits = { ...this.limits, ...limits };
+    for (const key of retried) this.retried.add(key);
+    if (undo) this.undoFrom ??= seq;
+    if (!fork) return;
+    // An answer counts once, so a fork asks again for those that its source had yet to act on.
+    for (const effect of this.effects.values()) {
+      const doubt = effect.answered.findLast(({ wait }) => wait.kind === "in_doubt")?.wait;
+      if (doubt && !effect.waiting) {
+        effect.started ??= {
+          name: doubt.tool,
+          arguments: doubt.arguments,
+          callId: doubt.callId!,
+          time: doubt.requestedAt!,
+          unsafe: true,
+        };
+      }
+      effect.answered = [];
+    }
+    this.usedLetters.clear();
+    this.result = undefined;
+    this.forkedAt = seq;
+  }
+
+  #addToEffect({ type, data, key, time, hash }: Recorded): void {
+    switch (type) {
+      case "tool.started":
+        this.toolsUsed.add(data.tool);
+        this.#open(key).started = {
+          name: data.tool,
+          arguments: data.arguments,
+          callId: data.callId,
+          time,
+          ...data.detail,
+        };
+        return;
+      case "effect.started":
+        this.#open(key).started = { ...data, arguments: {}, callId: null, time };
+        return;
+      case "approval.requested": {
+        const { detail, callId = null, expiresAt = null, ...fields } = data;
+        const wait = { ...fields, path: pathOf(key), callId, requestedAt: time, expiresAt };
+        const waiting = { key, wait, kept: detail?.value };
+        Object.assign(this.#open(key), { started: undefined, waiting, lastWaitId: wait.id });
+        return void this.waits.set(wait.id, waiting);
+      }
+      case "approval.resolved": {
+        const effect = this.#open(key);
+        effect.answered = [...effect.answered, { ...effect.waiting!, answer: data }];
+        effect.waiting = undefined;
+        if (data.detail?.letter) this.usedLetters.add(data.detail.letter);
+        return void this.waits.delete(data.id);
+      }
+      case "effect.retrying":
+        this.#open(key).retries++;
+        if (!data.inDoubt) this.#open(key).started = undefined;
+        return;
+      case "effect.failed": {
+        const effect = this.effects.get(key);
+        const started = data.inDoubt ? effect?.started : undefined;
+        if (effect) Object.assign(effect, { started, answered: [], retries: 0 });
+        return;
+      }
+      case "effect.withdrawn": {
+        const { started, waiting, lastWaitId } = this.#open(key);
+        if (started || waiting?.wait.kind === "in_doubt") this.#doubt(data.doubt, key, time);
+        if (waiting) this.waits.delete(waiting.wait.id);
+        return void this.effects.set(key, { answered: [], retries: 0, lastWaitId });
+      }
+      case "tool.completed":
+        if (data.detail?.doubt) this.doubted.delete(data.detail.doubt);
+        return void this.effects.delete(key);
+      case "tool.failed":
+        this.#doubt(data.detail?.doubt, key, time);
+        // Any other code says that the run was stopped around the call, which is no outcome.
+        if (data.error.code === "tool_failed") this.effects.delete(key);
+        return;
+      case "effect.completed":
+        if (data.doubt) this.doubted.delete(data.doubt);
+    }
+    if (hash !== undefined) this.effects.delete(key);
+  }
+
+  #doubt(fingerprint: string | undefined, key: string, time: string): void {
+    if (!fingerprint || this.doubted.has(fingerprint)) return;
+    this.doubted.set(fingerprint, { key, time: this.effects.get(key)?.started?.time ?? time });
+  }
+
+  #open(key: string): OpenEffect {
+    let effect = this.effects.get(key);
+    if (!effect) this.effects.set(key, effect = { answered: [], retries: 0 });
+    return effect;
+  }
+}
+
+function addUsage(total: Usage, used: TokenUsage, costUsd: number | null, replies: number): Usage {
+  const sum: { -readonly [Key in keyof Usage]: Usage[Key] } = {
+    ...total,
+    modelCalls: total.modelCalls + replies,
+    inputTokens: total.inputTokens + used.inputTokens,
+    outputTokens: total.outputTokens + used.outputTokens,
+    cachedTokens: total.cachedTokens + used.cachedTokens,
+    costUsd: costUsd === null || total.costUsd === null ? null : total.costUsd + costUsd,
+  };
+  for (const count of ["cacheWriteTokens", "reasoningTokens", "webSearches"] as const) {
+    if (used[count]) sum[count] = (total[count] ?? 0) + used[count];
+  }
+  return sum;
+}
+
+/** The entries, with each ending's result written out in full. */
+export function withWholeResults(entries: readonly Entry[]): Entry[] {
+  const summary = new JournalSummary();
+  return entries.map((entry) => {
+    summary.add(entry);
+    return "patch" in entry.data ? { ...entry, data: { result: summary.result } } : entry;
+  });
 }

@@ -1,5 +1,7 @@
 import type { ModelSpec } from "../contracts/provider.ts";
-import type { Schema, Tool } from "../contracts/tool.ts";
+import type { JsonObject } from "../util/json.ts";
+import type { Duration } from "../util/duration.ts";
+import type { Safety, Schema, Tool, UndoContext } from "../contracts/tool.ts";
 import type { StepResult } from "../data/result.ts";
 import type { State } from "../data/state.ts";
 import type { AnyActorLogic } from "../util/xstate_types.ts";
@@ -60,6 +62,8 @@ export interface AgentDefinition extends Named {
   readonly tools?: readonly (string | Tool)[];
   /** Those of its tools or servers that wait for a person. */
   readonly approval?: readonly string[];
+  /** After this long, an approval or a question that nobody has answered is denied. */
+  readonly approvalTimeout?: Duration;
   /** Model replies in one execution. Default: 10. */
   readonly maxIterations?: number;
   /** Agents and workflows, offered as the tools `handoff_to_<name>`. */
@@ -86,6 +90,8 @@ export interface AgentDefinition extends Named {
 export interface WorkflowBase extends Named {
   /** Tools that all its agents get. */
   readonly tools?: readonly (string | Tool)[];
+  /** When it fails, what was done inside it is undone, newest first. */
+  readonly undo?: boolean;
 }
 
 /** A CEL expression, or a function whose result is recorded. */
@@ -129,6 +135,8 @@ export interface Edge {
   readonly to: Step;
   /** Without it, the edge is always taken. */
   readonly when?: Computed<boolean>;
+  /** The edge is taken when its node fails, and only then. `vars.error` says why. */
+  readonly onError?: boolean;
 }
 
 /** A function that picks the next node. */
@@ -201,7 +209,31 @@ export interface MapDefinition extends WorkflowBase {
   readonly outputKey?: string;
 }
 
-/** Any of the seven patterns. */
+/** A pause, for a time or until a signal comes. */
+export interface WaitDefinition extends WorkflowBase {
+  /** The pattern. */
+  readonly type: "wait";
+  /** How long to wait. */
+  readonly for?: Duration;
+  /** The name of the signal to wait for. */
+  readonly signal?: string;
+  /** Without the signal by then, it fails with `wait_timeout`. */
+  readonly timeout?: Duration;
+  /** The signal's payload must fit this. */
+  readonly schema?: Schema;
+  /** The variable that receives the payload. */
+  readonly outputKey?: string;
+}
+
+/** A workflow whose pattern comes from a plugin, with that pattern's keys. */
+export interface CustomWorkflow extends WorkflowBase {
+  /** The pattern's name. */
+  readonly type: string;
+  /** The pattern's own keys. */
+  readonly [key: string]: unknown;
+}
+
+/** Any of the built-in patterns. */
 export type WorkflowDefinition =
   | SequentialDefinition
   | ParallelDefinition
@@ -209,7 +241,8 @@ export type WorkflowDefinition =
   | GraphDefinition
   | DagDefinition
   | SwarmDefinition
-  | MapDefinition;
+  | MapDefinition
+  | WaitDefinition;
 
 /** What a function gets besides the State. */
 export interface StepContext {
@@ -229,12 +262,38 @@ export type StepReturn = State | Readonly<Record<string, unknown>> | void;
 /** A function as a workflow step. It is recorded once it ends, and runs again if it was interrupted. */
 export type StepFunction = (state: State, context: StepContext) => StepReturn | Promise<StepReturn>;
 
+/** A function that says what it does to the world. Without `idempotent` or `readOnly`, it never runs twice unasked. */
+// deno-lint-ignore no-explicit-any -- without a schema, variables have no static type
+export interface DeclaredStep<Input = any, Output = any> extends Named, Safety {
+  /** The variables must fit this before it runs. */
+  readonly input?: Schema<Input>;
+  /** The variables that it returns must fit this. */
+  readonly output?: Schema<Output>;
+  /** The longest that one attempt may take. Default: no limit. */
+  readonly timeoutMs?: number;
+  /** Further attempts after a failure, with the same `idempotencyKey`. Default: 0. */
+  readonly retries?: number;
+  /** The work. */
+  run(state: StateWith<Input>, context: StepContext): StepOutput<Output> | Promise<StepOutput<Output>>;
+  /** Takes back what `run` did. It gets the State that `run` got. */
+  undo?(state: StateWith<Input>, context: UndoContext): unknown;
+}
+
+/** A State whose variables have a known type. */
+export type StateWith<Variables> = unknown extends Variables ? State
+  : State & { readonly variables: Variables };
+
+/** What a declared step returns: anything that a function may, or else what its schema says. */
+export type StepOutput<Output> = unknown extends Output ? StepReturn | object : Output;
+
 /** A named function. */
 export interface FunctionDefinition extends Named {
   /** Marks a function. */
   readonly type: "function";
   /** The work. */
   readonly run: StepFunction;
+  /** What it says about itself, where it is a declared step. */
+  readonly declared?: DeclaredStep;
 }
 
 /** A user's own machine, from a State to a State. */
@@ -248,8 +307,8 @@ export interface MachineDefinition extends Named {
 /** Anything that can be run. YAML and code both produce these. */
 export type Definition = AgentDefinition | WorkflowDefinition | FunctionDefinition | MachineDefinition;
 
-/** A step of a workflow: a name, a function, or something that the Troupe built. */
-export type Step = string | StepFunction | { readonly definition: Definition };
+/** A step of a workflow: a name, a function, a declared step, or something that the Troupe built. */
+export type Step = string | StepFunction | DeclaredStep | { readonly definition: Definition };
 
 /** Limits on a whole run, at every depth. */
 export interface Limits {
@@ -291,3 +350,18 @@ export interface ReachPolicy {
 
 /** A rule for the whole team. */
 export type Policy = ApprovalPolicy | ReachPolicy;
+/** Starts a run at the times that a cron line gives. */
+export interface Schedule {
+  /** Unique among the schedules. */
+  readonly name: string;
+  /** Five fields, or six with seconds first. */
+  readonly cron: string;
+  /** An IANA name, such as `Europe/Berlin`. Default: UTC. */
+  readonly timezone?: string;
+  /** The agent or workflow. */
+  readonly run: string;
+  /** Each run's message. */
+  readonly message?: string;
+  /** Each run's variables. */
+  readonly variables?: JsonObject;
+}

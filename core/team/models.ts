@@ -105,7 +105,12 @@ export function estimateMessageTokens({ content, toolCalls }: Message): number {
 }
 
 /** Reads the whole request, so it is for the calls that have a budget or a rate limit to meet. */
-export function estimateInputTokens({ system, messages, tools, outputSchema }: ModelRequest): number {
+export function estimateInputTokens(
+  { system, messages, tools, outputSchema }: Pick<
+    ModelRequest,
+    "system" | "messages" | "tools" | "outputSchema"
+  >,
+): number {
   const fixed = estimateTextTokens(system + JSON.stringify([tools, outputSchema]));
   return messages.reduce((tokens, message) => tokens + estimateMessageTokens(message), fixed);
 }

@@ -43,6 +43,11 @@ export class Registry<T extends { readonly name: string }> {
     this.#defaults.add(this.#key(item.name));
   }
 
+  /** Whether the name is that of an item which gives way. */
+  isDefault(name: string): boolean {
+    return this.#defaults.has(this.#key(name));
+  }
+
   /** The item with this name. An unknown name is an error. */
   get(name: string): T {
     const item = this.#items.get(this.#key(name));

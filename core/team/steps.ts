@@ -1,6 +1,5 @@
 import { cached } from "../util/cached.ts";
-import { END } from "./defaults.ts";
-import type { Definition, Edge, GraphDefinition, Router, Step, StepFunction } from "./definition.ts";
+import type { DeclaredStep, Definition, Step, StepFunction, WorkflowDefinition } from "./definition.ts";
 
 export const HANDOFF_PREFIX = "handoff_to_";
 export const TRANSFER_PREFIX = "transfer_to_";
@@ -11,55 +10,52 @@ const functionDefinition = cached((run: StepFunction): Definition => (
   { type: "function", name: run.name.replace(/[^\w-]/g, "_") || "function", run }
 ));
 
+const declaredDefinition = cached((declared: DeclaredStep): Definition => ({
+  type: "function",
+  name: declared.name,
+  description: declared.description,
+  run: (state, context) => declared.run(state, context) as ReturnType<StepFunction>,
+  declared,
+}));
+
+/**
+ * Declares a step of a workflow. Like a tool, it is taken for unsafe to repeat unless it says otherwise.
+ *
+ * @example
+ * ```ts
+ * import { step } from "@troupe/agents";
+ *
+ * export const charge = step({
+ *   name: "charge",
+ *   idempotent: true,
+ *   run: (state, { idempotencyKey }) => ({ receipt: `${state.variables.order}-${idempotencyKey}` }),
+ *   undo: (_state, { result }) => console.log("Refunding", result.receipt),
+ * });
+ * ```
+ */
+// deno-lint-ignore no-explicit-any -- without a schema, variables have no static type
+export function step<Input = any, Output = any>(
+  declared: DeclaredStep<Input, Output>,
+): DeclaredStep<Input, Output> {
+  return declared;
+}
+
 /** The definition of a step that is given itself, and not by name. */
 export function definitionOf(step: Exclude<Step, string>): Definition {
-  return typeof step === "function" ? functionDefinition(step) : step.definition;
+  if (typeof step === "function") return functionDefinition(step);
+  return "definition" in step ? step.definition : declaredDefinition(step);
 }
 
 export function nameOf(step: Step): string {
   return typeof step === "string" ? step : definitionOf(step).name;
 }
 
-/** The nodes that an edge can lead to. */
-export function endsOf({ to }: Edge | Router): readonly Step[] {
-  return Array.isArray(to) ? to : [to as Step];
+export function isStep(value: unknown): value is Step {
+  if (typeof value === "string" || typeof value === "function") return true;
+  const { definition, run } = Object(value);
+  return typeof definition?.type === "string" || typeof run === "function";
 }
 
-/** A graph's nodes by name, its entry first. Where a node is given both by name and itself, itself wins. */
-export const nodesOf: (graph: GraphDefinition) => ReadonlyMap<string, Step> = cached(({ entry, edges }) => {
-  const nodes = new Map<string, Step>();
-  const add = (step: Step): void => {
-    const name = nameOf(step);
-    if (name !== END && typeof (nodes.get(name) ?? "") === "string") nodes.set(name, step);
-  };
-  add(entry);
-  for (const edge of edges) {
-    add(edge.from);
-    endsOf(edge).forEach(add);
-  }
-  return nodes;
-});
-
-/** The steps that a workflow runs itself. Hand-offs are not steps. */
-export function stepsOf(definition: Definition): readonly Step[] {
-  switch (definition.type) {
-    case "sequential":
-    case "parallel":
-    case "loop":
-      return definition.steps;
-    case "swarm": {
-      const { entry, steps } = definition;
-      return entry === undefined || steps.some((step) => nameOf(step) === nameOf(entry))
-        ? steps
-        : [entry, ...steps];
-    }
-    case "graph":
-      return [...nodesOf(definition).values()];
-    case "dag":
-      return definition.steps.map(({ name, run }) => run ?? name);
-    case "map":
-      return [definition.run];
-    default:
-      return [];
-  }
+export function isWorkflow(definition: Definition): definition is WorkflowDefinition {
+  return definition.type !== "agent" && definition.type !== "function" && definition.type !== "machine";
 }

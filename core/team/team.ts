@@ -1,4 +1,5 @@
 import type { Adapter } from "../contracts/adapter.ts";
+import type { Link, Pattern } from "../contracts/pattern.ts";
 import type { Capability, Middleware, Plugin } from "../contracts/plugin.ts";
 import type { ModelSpec, Provider } from "../contracts/provider.ts";
 import type { Tool, Toolset } from "../contracts/tool.ts";
@@ -9,6 +10,7 @@ import type {
   Limits,
   MachineDefinition,
   Policy,
+  Schedule,
   Step,
   WorkflowDefinition,
 } from "./definition.ts";
@@ -16,13 +18,14 @@ import { ConfigurationError } from "../data/errors.ts";
 import { type Model, ProviderRegistry, splitModelId } from "./models.ts";
 import { Registry } from "./registry.ts";
 import { Secrets } from "./secrets.ts";
-import { definitionOf, nameOf, TOOLSET_SEPARATOR } from "./steps.ts";
+import { definitionOf, isStep, isWorkflow, nameOf, TOOLSET_SEPARATOR } from "./steps.ts";
 import { suggest } from "../util/suggest.ts";
 
 export interface TeamSettings {
   readonly defaultModel?: ModelSpec;
   readonly limits?: Limits;
   readonly policies?: readonly Policy[];
+  readonly schedules?: readonly Schedule[];
   /** Wraps each provider as it is registered. */
   readonly admitProvider?: (provider: Provider) => Provider;
   readonly onWarning?: (message: string) => void;
@@ -34,6 +37,7 @@ export class Team {
   version = 0;
   readonly #watched = { onChange: (): void => void this.version++ };
   readonly #warned = new Set<string>();
+  readonly #links = new WeakMap<Definition, readonly Link[]>();
 
   readonly agents: Registry<AgentDefinition> = new Registry("agent", this.#watched);
   readonly workflows: Registry<WorkflowDefinition> = new Registry("workflow", this.#watched);
@@ -45,6 +49,7 @@ export class Team {
   readonly tools: Registry<Tool> = new Registry("tool", this.#watched);
   readonly toolsets: Registry<Toolset> = new Registry("toolset", this.#watched);
   readonly adapters: Registry<Adapter> = new Registry("adapter", { ...this.#watched, ignoreCase: true });
+  readonly patterns: Registry<Pattern> = new Registry("pattern", this.#watched);
   readonly providers: ProviderRegistry;
   readonly capabilities: Capability[] = [];
   readonly middleware: Middleware[] = [];
@@ -68,7 +73,9 @@ export class Team {
     for (const toolset of plugin.toolsets ?? []) this.toolsets.register(toolset);
     for (const provider of plugin.providers ?? []) this.providers.register(provider);
     for (const adapter of plugin.adapters ?? []) this.adapters.register(adapter);
-    for (const workflow of plugin.workflows ?? []) this.declare(workflow);
+    for (const pattern of plugin.patterns ?? []) this.patterns.register(pattern);
+    for (const workflow of plugin.workflows ?? []) this.declare(workflow as WorkflowDefinition);
+    for (const step of plugin.steps ?? []) this.declare(definitionOf(step));
     for (const [name, run] of Object.entries(plugin.functions ?? {})) {
       this.declare({ type: "function", name, run });
     }
@@ -103,8 +110,28 @@ export class Team {
     throw new ConfigurationError(`There is no agent, workflow or function "${nameOf(step)}".${hint}`);
   }
 
-  /** The toolset that a name means, whole (`files`) or in part (`files__read`). */
+  /** A workflow's steps, or an agent's hand-offs. A definition too broken to read has none, and the checks say why. */
+  linksOf(definition: Definition): readonly Link[] {
+    let links = this.#links.get(definition);
+    if (links) return links;
+    try {
+      links = this.#readLinks(definition).filter(({ step }) => isStep(step));
+    } catch {
+      return [];
+    }
+    this.#links.set(definition, links);
+    return links;
+  }
+
+  #readLinks(definition: Definition): readonly Link[] {
+    if (isWorkflow(definition)) return this.patterns.get(definition.type).links(definition);
+    const callees = definition.type === "agent" ? definition.canCall ?? [] : [];
+    return callees.map((step, index) => ({ step, path: ["can_call", index] }));
+  }
+
+  /** The toolset that a name means, whole (`files`) or in part (`files__read`), unless a tool has that name. */
   toolsetOf(name: string): Toolset | undefined {
+    if (this.tools.has(name) && !this.tools.isDefault(name)) return undefined;
     if (this.toolsets.has(name)) return this.toolsets.get(name);
     return this.toolsets.list().find((toolset) => name.startsWith(toolset.name + TOOLSET_SEPARATOR));
   }
@@ -113,6 +140,15 @@ export class Team {
   toolsOf(agent: AgentDefinition): (string | Tool)[] {
     const brought = this.capabilities.flatMap((each) => each.appliesTo(agent) ? each.tools ?? [] : []);
     return [...agent.tools ?? [], ...brought];
+  }
+
+  /** The adapter that an agent names, by `adapter` or as its model's prefix. */
+  adapterOf({ adapter, model = this.settings.defaultModel }: AgentDefinition): Adapter | undefined {
+    if (adapter !== undefined) return this.adapters.get(adapter);
+    const { provider } = splitModelId((typeof model === "object" ? model.id : model) ?? "");
+    return provider && !this.providers.has(provider) && this.adapters.has(provider)
+      ? this.adapters.get(provider)
+      : undefined;
   }
 
   model(spec: ModelSpec): Model {
@@ -134,9 +170,11 @@ export class Team {
   modelOf(agent: Pick<AgentDefinition, "model">, override?: ModelSpec): Model | undefined {
     const own = agent.model ?? this.settings.defaultModel;
     if (override === undefined) return own === undefined ? undefined : this.model(own);
-    const { temperature, topP, topK, maxTokens } = typeof own === "object" ? own : {} as Model["settings"];
+    const { temperature, topP, topK, maxTokens, reasoningEffort, toolChoice } = typeof own === "object"
+      ? own
+      : {} as Model["settings"];
     const replacement = typeof override === "string" ? { id: override } : override;
-    return this.model({ temperature, topP, topK, maxTokens, ...replacement });
+    return this.model({ temperature, topP, topK, maxTokens, reasoningEffort, toolChoice, ...replacement });
   }
 
   warn(message: string): void {

@@ -92,3 +92,7 @@ function readsVariable({ node }: EvaluationError): boolean {
 export function toText(value: Json): string {
   return typeof value === "string" ? value : value === null ? "" : JSON.stringify(value);
 }
+
+export function missingVariable(owner: string, name: string): string {
+  return `A template of "${owner}" uses "${name}", which was never given, so it is left empty.`;
+}

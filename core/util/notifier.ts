@@ -1,20 +1,24 @@
-/** Wakes one sleeper. A notify that comes while nobody sleeps ends the next sleep at once. */
+import { LONGEST_DELAY_MS } from "./time.ts";
+
+/** Wakes one sleeper. A notification that comes while nobody sleeps ends the next sleep at once. */
 export class Notifier {
-  #rung = false;
+  #notified = false;
   #wake: (() => void) | undefined;
 
   readonly notify = (): void => {
-    this.#rung = true;
+    this.#notified = true;
     this.#wake?.();
   };
 
-  async sleep(ms: number): Promise<void> {
-    if (!this.#rung) {
+  async sleep(ms: number, { unref = false } = {}): Promise<void> {
+    if (!this.#notified) {
       const { promise, resolve } = Promise.withResolvers<void>();
-      const timer = setTimeout(this.#wake = resolve, ms);
+      const timer = ms === Infinity ? undefined : setTimeout(resolve, Math.min(ms, LONGEST_DELAY_MS));
+      if (unref) timer?.unref();
+      this.#wake = resolve;
       await promise;
       clearTimeout(timer);
     }
-    this.#rung = false;
+    this.#notified = false;
   }
 }

@@ -1,13 +1,15 @@
 /** The longest delay that a timer takes. A longer one would fire at once. */
 export const LONGEST_DELAY_MS = 2 ** 31 - 1;
 
-const LONGEST_BREATH_MS = 100;
+const LONGEST_TURN_MS = 100;
+/** Every run shares one yield, which a test's fake timers must not hold up for good. */
+const realSetTimeout = setTimeout;
 
 let stampedAt = 0;
 let stamp = "";
 let second = "";
-let breathedAt = Date.now();
-let breath: Promise<void> | undefined;
+let yieldedAt = Date.now();
+let yielding: Promise<void> | undefined;
 
 /** The time in ISO 8601. Formatting a date costs more than a delta does, so each second is formatted once. */
 export function now(): string {
@@ -21,8 +23,8 @@ export function now(): string {
   return stamp = `${second}${String(milliseconds).padStart(3, "0")}Z`;
 }
 
-/** Resolves after `ms`, or as soon as `signal` aborts. */
-export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+/** Resolves after `ms`, or as soon as `signal` aborts. With `unref`, it does not keep the process alive. */
+export function sleep(ms: number, signal?: AbortSignal, { unref = false } = {}): Promise<void> {
   return new Promise((resolve) => {
     if (signal?.aborted) return resolve();
     const wake = (): void => {
@@ -31,14 +33,15 @@ export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
       resolve();
     };
     const timer = setTimeout(wake, Math.min(ms, LONGEST_DELAY_MS));
+    if (unref) timer.unref();
     signal?.addEventListener("abort", wake);
   });
 }
 
 /** Now and then waits for a timer, as work that never meets the network would starve heartbeats and signals. */
 export function yieldToEventLoop(): Promise<void> | undefined {
-  if (Date.now() - breathedAt < LONGEST_BREATH_MS) return undefined;
-  return breath ??= sleep(0).then(() => {
-    [breathedAt, breath] = [Date.now(), undefined];
+  if (Math.abs(Date.now() - yieldedAt) < LONGEST_TURN_MS) return undefined;
+  return yielding ??= new Promise((resolve) => realSetTimeout(resolve, 0)).then(() => {
+    [yieldedAt, yielding] = [Date.now(), undefined];
   });
 }

@@ -5,17 +5,20 @@ import { LONGEST_DELAY_MS } from "./time.ts";
 const pending = new Set<Timeout>();
 let timer: NodeJS.Timeout | undefined;
 let timerAt = Infinity;
+/** A test's fake timers may come and go, and a timer that they made would then never fire. */
+let timerSource: unknown;
 
 /** Calls a function after a delay of any length, unless it is cancelled first. */
 export class Timeout {
   readonly at: number;
-  readonly notify: () => void;
+  readonly callback: () => void;
 
-  constructor(delayMs: number, notify: () => void) {
+  constructor(delayMs: number, callback: () => void) {
     this.at = performance.now() + delayMs;
-    this.notify = notify;
+    this.callback = callback;
     pending.add(this);
-    if (this.at < timerAt || !timer) setTimer(this.at);
+    if (timerSource !== setTimeout) setTimer(0);
+    else if (this.at < timerAt || !timer) setTimer(this.at);
     else timer.ref();
   }
 
@@ -27,14 +30,15 @@ export class Timeout {
 function setTimer(at: number): void {
   clearTimeout(timer);
   timerAt = at;
-  timer = setTimeout(ringThoseDue, Math.min(Math.max(at - performance.now(), 1), LONGEST_DELAY_MS));
+  timerSource = setTimeout;
+  timer = setTimeout(fireThoseDue, Math.min(Math.max(at - performance.now(), 1), LONGEST_DELAY_MS));
 }
 
-function ringThoseDue(): void {
+function fireThoseDue(): void {
   const now = performance.now();
   [timer, timerAt] = [undefined, Infinity];
-  for (const alarm of pending) {
-    if (alarm.at <= now && pending.delete(alarm)) alarm.notify();
-    else if (alarm.at < timerAt) setTimer(alarm.at);
+  for (const timeout of pending) {
+    if (timeout.at <= now && pending.delete(timeout)) timeout.callback();
+    else if (timeout.at < timerAt) setTimer(timeout.at);
   }
 }

@@ -8,6 +8,8 @@ const VERBATIM = new Set([
   "output",
   "value",
   "payload",
+  "labels",
+  "schema",
   "parameters",
   "extraParams",
   "extra_params",
@@ -33,11 +35,15 @@ function converter(rename: (key: string) => string): (value: unknown) => unknown
   };
 }
 
-/** Spells a result, event or record as JSON on the wire does: in snake_case, with users' own keys unchanged. */
-export const toWire: (value: unknown) => unknown = converter((key) =>
-  key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)
-);
+export function snakeCase(key: string): string {
+  return key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+}
 
-export const fromWire: (value: unknown) => unknown = converter((key) =>
-  key.replace(/_([a-z])/g, (_match, letter: string) => letter.toUpperCase())
-);
+export function camelCase(key: string): string {
+  return key.replace(/_([a-z])/g, (_match, letter: string) => letter.toUpperCase());
+}
+
+/** Spells a result, event or record as JSON on the wire does: in snake_case, with users' own keys unchanged. */
+export const toWire: (value: unknown) => unknown = converter(snakeCase);
+
+export const fromWire: (value: unknown) => unknown = converter(camelCase);

@@ -1,12 +1,17 @@
 import type { Step } from "../../core/team/definition.ts";
-import { ConfigurationError } from "../../core/data/errors.ts";
+import { textOf } from "../../core/data/message.ts";
+import { send } from "../runs/send.ts";
+import { signalRun } from "../runs/signal.ts";
+import { undoRun } from "../runs/undo.ts";
+import { withLanguageModels } from "./language_models.ts";
+import { ConfigurationError, StoreError } from "../../core/data/errors.ts";
 import { buildersOf } from "./builders.ts";
 import { bareModel } from "./model.ts";
 import type { RunRequest, TroupeOptions } from "./options.ts";
 import { profilesOf } from "./profile.ts";
 import { queueOf } from "../queue/mod.ts";
 import { runnable } from "../embedding/mod.ts";
-import { answer } from "../runs/answer.ts";
+import { answer, questionIn } from "../runs/answer.ts";
 import { cancel } from "../runs/cancel.ts";
 import { fork } from "../runs/fork.ts";
 import type { RunHandle } from "../runs/handle.ts";
@@ -31,7 +36,26 @@ export function assemble(setup: Setup, options: TroupeOptions): Troupe {
 
   function start(step: Step, request: RunRequest): RunHandle {
     const { runId = crypto.randomUUID() } = request;
-    return runner.open(runId, request, (client) => runner.start(runId, step, request, client));
+    const { session, user, message } = request;
+    const handle: RunHandle = runner.open(
+      runId,
+      request,
+      (client) =>
+        runner.start(runId, step, request, client).catch(async (error) => {
+          const isBusy = error instanceof StoreError && error.code === "conflict" && session !== undefined;
+          const question = isBusy && !request.oneReply && await questionIn(runner, session, user);
+          if (!question) throw error;
+          handle.id = question.runId;
+          return await answer(
+            runner,
+            question.runId,
+            { id: question.id, value: textOf(message) },
+            request,
+            client,
+          );
+        }),
+    );
+    return handle;
   }
 
   async function shutDown(): Promise<void> {
@@ -46,6 +70,11 @@ export function assemble(setup: Setup, options: TroupeOptions): Troupe {
       runner.open(runId, options, (client) => resume(runner, runId, options, client)),
     answer: (runId, given, options = {}) =>
       runner.open(runId, options, (client) => answer(runner, runId, given, options, client)),
+    signal: (runId, name, payload = null, options = {}) =>
+      runner.open(runId, options, (client) => signalRun(runner, runId, name, payload, options, client)),
+    send: (runId, message) => send(runner, runId, message),
+    undo: (runId, options = {}) =>
+      runner.open(runId, options, (client) => undoRun(runner, runId, options, client)),
     cancel: (runId) => cancel(runner, runId),
     fork: (sourceId, { runId = crypto.randomUUID(), ...options }) =>
       runner.open(runId, options, (client) => fork(runner, sourceId, { ...options, runId }, client)),
@@ -69,12 +98,21 @@ export function assemble(setup: Setup, options: TroupeOptions): Troupe {
     },
     model: (spec) => bareModel(team, spec),
 
-    ...buildersOf((definition) => {
+    ...buildersOf((given) => {
+      const definition = given.type === "agent" ? withLanguageModels(team, given) : given;
       team.declare(definition);
       return runnable(runner, definition);
     }),
     get: (name) => runnable(runner, team.resolve(name)),
     list: () => profilesOf(team, options.model),
+    async schedules() {
+      const { schedules = [] } = team.settings;
+      const { cronOf } = await import("../../core/team/cron.ts");
+      return schedules.map((schedule) => ({
+        ...schedule,
+        next: cronOf(schedule).nextRun()?.toISOString() ?? null,
+      }));
+    },
     check: () => setup.check(),
     chart: async (step) => (await analysis()).chartOf(team, step),
     diagram: async (step) => (await analysis()).toMermaid(await troupe.chart(step)),

@@ -1,5 +1,6 @@
 import type {
   AgentDefinition,
+  CustomWorkflow,
   DagDefinition,
   Definition,
   GraphDefinition,
@@ -9,8 +10,10 @@ import type {
   SequentialDefinition,
   Step,
   SwarmDefinition,
+  WaitDefinition,
 } from "../../core/team/definition.ts";
 import type { AnyActorLogic } from "../../core/util/xstate_types.ts";
+import type { AgentOptions } from "./language_models.ts";
 import type { Runnable } from "../embedding/types.ts";
 
 /** A workflow's keys, but for those that its builder takes by position. */
@@ -22,7 +25,7 @@ export type WorkflowOptions<Workflow> = Omit<Workflow, "type" | "name" | "steps"
  */
 export interface Builders {
   /** A model with a prompt and tools. */
-  agent(definition: Omit<AgentDefinition, "type">): Runnable;
+  agent(definition: AgentOptions): Runnable;
   /** One State through each step. */
   sequential(name: string, steps: readonly Step[], options?: WorkflowOptions<SequentialDefinition>): Runnable;
   /** Every step at once, on the same State. */
@@ -37,13 +40,17 @@ export interface Builders {
   swarm(name: string, members: readonly Step[], options?: WorkflowOptions<SwarmDefinition>): Runnable;
   /** One step for each element of a list. */
   map(name: string, options: WorkflowOptions<MapDefinition>): Runnable;
+  /** A pause, for a time or until a signal comes. */
+  wait(name: string, options: WorkflowOptions<WaitDefinition>): Runnable;
+  /** A workflow whose pattern comes from a plugin. */
+  workflow(definition: CustomWorkflow): Runnable;
   /** Your own machine as a step. Its input is the State, and its output the next State or the variables to set. */
   machine(name: string, logic: AnyActorLogic): Runnable;
 }
 
 export function buildersOf(declare: (definition: Definition) => Runnable): Builders {
   return {
-    agent: (definition) => declare({ ...definition, type: "agent" }),
+    agent: (definition) => declare({ ...definition, type: "agent" } as AgentDefinition),
     sequential: (name, steps, options) => declare({ ...options, type: "sequential", name, steps }),
     parallel: (name, steps, options) => declare({ ...options, type: "parallel", name, steps }),
     loop: (name, steps, options) => declare({ ...options, type: "loop", name, steps }),
@@ -51,6 +58,8 @@ export function buildersOf(declare: (definition: Definition) => Runnable): Build
     dag: (name, steps, options) => declare({ ...options, type: "dag", name, steps }),
     swarm: (name, steps, options) => declare({ ...options, type: "swarm", name, steps }),
     map: (name, options) => declare({ ...options, type: "map", name }),
+    wait: (name, options) => declare({ ...options, type: "wait", name }),
+    workflow: (definition) => declare(definition as unknown as Definition),
     machine: (name, logic) => declare({ type: "machine", name, logic }),
   };
 }

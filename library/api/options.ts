@@ -3,7 +3,7 @@ import type { ModelSpec, ProviderSettings } from "../../core/contracts/provider.
 import type { Store } from "../../core/contracts/store.ts";
 import type { Tool } from "../../core/contracts/tool.ts";
 import type { McpServerSettings } from "../../core/contracts/mcp.ts";
-import type { Limits, Policy } from "../../core/team/definition.ts";
+import type { Limits, Policy, Schedule, Step } from "../../core/team/definition.ts";
 import type { RunEvent } from "../../core/data/events.ts";
 import type { JsonObject } from "../../core/util/json.ts";
 import type { Content, MessageInit, Part } from "../../core/data/message.ts";
@@ -34,6 +34,8 @@ export interface TroupeOptions {
   readonly limits?: Limits;
   /** Rules for the whole team. */
   readonly policies?: readonly Policy[];
+  /** Runs that the workers start by the clock. */
+  readonly schedules?: readonly Schedule[];
   /** The folder that relative paths start from. Default: the working directory. */
   readonly dir?: string;
   /** Stands in for the process's environment. */
@@ -52,6 +54,8 @@ export interface CarryOptions {
   readonly model?: ModelSpec;
   /** Tools that every agent gets. Names are recorded; objects must be given again to resume the run. */
   readonly tools?: readonly (string | Tool)[];
+  /** What the run was started with, where that is not what has its name, as after `provide`. */
+  readonly step?: Step;
   /** A budget that this run shares with others. */
   readonly budget?: Budget;
   /** Cancels the run. */
@@ -77,7 +81,13 @@ export interface StartOptions {
 }
 
 /** The options of `troupe.run`. */
-export interface RunOptions extends StartOptions, CarryOptions {}
+export interface RunOptions extends StartOptions, Omit<CarryOptions, "step"> {}
+
+/** The options of `troupe.signal`. */
+export interface SignalOptions extends CarryOptions {
+  /** Signals of one name that have the same key count once. */
+  readonly idempotencyKey?: string;
+}
 
 /** The options of a run in the background, which can take only what a store can keep. */
 export interface SubmitOptions extends StartOptions, Pick<CarryOptions, "limits" | "model"> {

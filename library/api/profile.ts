@@ -4,7 +4,7 @@ import { DEFAULTS } from "../../core/team/defaults.ts";
 import type { AgentDefinition, WorkflowDefinition } from "../../core/team/definition.ts";
 import type { JsonObject } from "../../core/util/json.ts";
 import { splitModelId } from "../../core/team/models.ts";
-import { nameOf, stepsOf } from "../../core/team/steps.ts";
+import { nameOf } from "../../core/team/steps.ts";
 import type { Team } from "../../core/team/team.ts";
 
 /** An agent's model, with the defaults filled in. Only the settings that were written go on the wire. */
@@ -65,7 +65,7 @@ export function profilesOf(team: Team, override: ModelSpec | undefined): Profile
     ...team.agents.list().map((agent) => agentProfile(team, agent, override)),
     ...team.workflows.list().map((workflow): WorkflowProfile => {
       const { type, name, description = "" } = workflow;
-      return { type, name, description, steps: stepsOf(workflow).map(nameOf) };
+      return { type, name, description, steps: team.linksOf(workflow).map(({ step }) => nameOf(step)) };
     }),
   ];
 }

@@ -3,15 +3,15 @@ import type { Adapter } from "../../core/contracts/adapter.ts";
 import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { Store } from "../../core/contracts/store.ts";
 import type { Tool } from "../../core/contracts/tool.ts";
-import type { AgentDefinition, Step, WorkflowDefinition } from "../../core/team/definition.ts";
+import type { AgentDefinition, Schedule, Step, WorkflowDefinition } from "../../core/team/definition.ts";
 import type { Content, Message } from "../../core/data/message.ts";
 import type { ProviderRegistry } from "../../core/team/models.ts";
 import type { Registry } from "../../core/team/registry.ts";
-import type { Answer, RunResult } from "../../core/data/result.ts";
+import type { AnswerInit, RunResult } from "../../core/data/result.ts";
 import type { BatchInput, BatchOptions, BatchProgress } from "../batch/types.ts";
 import type { Builders } from "./builders.ts";
 import type { BareModel } from "./model.ts";
-import type { CarryOptions, ForkOptions, RunOptions } from "./options.ts";
+import type { CarryOptions, ForkOptions, RunOptions, SignalOptions } from "./options.ts";
 import type { Profile } from "./profile.ts";
 import type { Queue } from "../queue/mod.ts";
 import type { Runnable } from "../embedding/types.ts";
@@ -33,20 +33,32 @@ export interface ConfigInfo {
   readonly defaultSession?: string;
 }
 
+/** A schedule, and when it fires next. */
+export interface ScheduleInfo extends Schedule {
+  /** In ISO 8601. */
+  readonly next: string | null;
+}
+
 /** A team with its providers, tools and store. Two of them share nothing. */
 export interface Troupe extends Builders, AsyncDisposable {
-  /** Runs an agent, a workflow or a function. */
+  /** Runs an agent, a workflow or a function. In a session that waits on a question, the message answers it. */
   run(step: Step, message?: Content, options?: RunOptions): Run;
   /** Carries on a run that was interrupted, failed or was cancelled. A completed one gives its result again. */
   resume(runId: string, options?: CarryOptions): Run;
   /** Answers a wait, and carries the run on. An answer counts once: a second is a `conflict`. */
-  answer(runId: string, answer: Answer, options?: CarryOptions): Run;
+  answer(runId: string, answer: AnswerInit, options?: CarryOptions): Run;
+  /** Sends a signal, and carries the run on. One that comes before its wait is kept. */
+  signal(runId: string, name: string, payload?: unknown, options?: SignalOptions): Run;
+  /** Gives a run a message, which goes before its agent's next reply. A run that has ended is a `conflict`. */
+  send(runId: string, message: string): Promise<void>;
+  /** Takes back what a run that has ended did, newest first. The run keeps its status. */
+  undo(runId: string, options?: CarryOptions): Run;
   /** Cancels a run, whichever process has it, and resolves once it has ended. */
   cancel(runId: string): Promise<RunResult>;
-  /** Starts a run that keeps another's outcomes up to a `seq`. It warns of unsafe tools that may run again. */
+  /** Starts a run that keeps another's outcomes up to a `seq`. It warns of the tools that may act again. */
   fork(runId: string, options: ForkOptions): Run;
   /** Executes an exported run again with no model or tool call. It rejects where the team now differs. */
-  replay(exported: string, options?: Pick<CarryOptions, "tools" | "onEvent">): Run;
+  replay(exported: string, options?: Pick<CarryOptions, "tools" | "onEvent" | "step">): Run;
   /** An agent's next message alone: its answer, or the calls that it would make, which are not run. */
   reply(agent: Step, message: Content, options?: RunOptions): Promise<Message>;
   /** Gives each item its own run, and writes their results to a file. Called again, it does only what is left. */
@@ -58,6 +70,8 @@ export interface Troupe extends Builders, AsyncDisposable {
   get(name: string): Runnable;
   /** The agents and then the workflows, as plain data. */
   list(): Profile[];
+  /** The schedules, each with its next time. */
+  schedules(): Promise<ScheduleInfo[]>;
   /** Finds mistakes, and works out the most that each run can take. It needs no key and calls no model. */
   check(): Promise<CheckReport>;
   /** A step, the steps inside it and all that they hand off to, ready to draw. */

@@ -1,4 +1,4 @@
-import { reachable } from "../../actors/analysis/errors.ts";
+import { reachable } from "../../actors/analysis/links.ts";
 import type { Tool } from "../../core/contracts/tool.ts";
 import type { Recorded } from "../../core/engine/entries.ts";
 import type { Job } from "./job.ts";
@@ -10,9 +10,10 @@ const HARMLESS = /:(prepare|model|summary|plan|decision)#\d+$/;
 export async function hasActed(job: Job, entries: readonly Recorded[]): Promise<boolean> {
   const unmarked = new Set<string>();
   for (const entry of entries) {
+    if (entry.type === "effect.started") return true;
     if (entry.type === "effect.completed" && !HARMLESS.test(entry.key)) return true;
     if (entry.type !== "tool.started") continue;
-    const { unsafe, readOnly }: { unsafe?: boolean; readOnly?: boolean } = entry.data.detail ?? {};
+    const { unsafe, readOnly } = entry.data.detail ?? {};
     if (unsafe) return true;
     if (!readOnly) unmarked.add(entry.data.tool);
   }

@@ -1,5 +1,5 @@
 import { WorkflowExecutionError } from "../../core/data/errors.ts";
-import { Budget, type Spend } from "../../core/engine/budget.ts";
+import { Budget, type Settlement, type Spend } from "../../core/engine/budget.ts";
 
 /** One refusal may be one large item. After this many in a row, the rest are not started. */
 const MOST_REFUSALS = 25;
@@ -22,11 +22,11 @@ export class BatchBudget extends Budget {
     return this.#refusals >= MOST_REFUSALS;
   }
 
-  override async reserve(most: Spend, signal: AbortSignal): Promise<(used?: Spend) => void> {
-    const settle = await super.reserve(most, signal).catch((error) => {
+  override async reserve(most: Spend, signal: AbortSignal, least?: Spend): Promise<Settlement> {
+    const settle = await super.reserve(most, signal, least).catch((error) => {
       throw signal.aborted ? error : this.refuse();
     });
-    return (used) => this.#settle(settle, used);
+    return Object.assign((used?: Spend) => this.#settle(settle, used), { held: settle.held });
   }
 
   /** Holds up to `wanted` dollars for a run that a worker will carry, or less where less is left. */
@@ -51,7 +51,7 @@ export class BatchBudget extends Budget {
     return new WorkflowExecutionError(
       `The batch has spent ${spent} of its ${limit}, and the rest cannot cover a reply of max_tokens. ` +
         "Run it again with a higher budget, or lower the model's max_tokens.",
-      { code: "budget_exceeded" },
+      { code: "budget_exceeded", limit: "cost_usd" },
     );
   }
 

@@ -6,7 +6,6 @@ import { toJson } from "../../core/util/json.ts";
 import type { Recorded } from "../../core/engine/entries.ts";
 import { JournalSummary } from "../../core/engine/summary.ts";
 import { inputOf, type StoredRun, withoutKey } from "../runs/create_run.ts";
-import { NOBODY } from "../runs/handle.ts";
 import { hasActed, toolsThatAct } from "./acts.ts";
 import type { ItemRun, Job } from "./job.ts";
 import type { LedgerItem } from "./ledger.ts";
@@ -68,7 +67,7 @@ async function isDeadEnd(
   const model = toJson(withoutKey(options.model ?? runner.model) ?? null, "the model");
   if (!isDeepStrictEqual(inputOf(stored).model ?? null, model)) return true;
   try {
-    (await runner.replayToHead(stored, { step, limits: options.limits, model: options.model }, NOBODY))
+    (await runner.executions.replayToHead(stored, { step, limits: options.limits, model: options.model }))
       .discard();
     return false;
   } catch (error) {

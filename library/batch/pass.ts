@@ -1,5 +1,4 @@
-import { blame, type Failure, StoreError } from "../../core/data/errors.ts";
-import { failureOf } from "../../core/engine/entries.ts";
+import { blame, type Failure, failureOf, StoreError } from "../../core/data/errors.ts";
 import { yieldToEventLoop } from "../../core/util/time.ts";
 import { toWire } from "../../core/util/wire.ts";
 import { runForItem } from "./item_run.ts";

@@ -2,11 +2,11 @@ import { Notifier } from "../../core/util/notifier.ts";
 import type { RunRecord } from "../../core/contracts/store.ts";
 import type { Limits } from "../../core/team/definition.ts";
 import type { RunResult } from "../../core/data/result.ts";
-import { lacksDollars } from "../../core/engine/budget.ts";
-import { ENDINGS, failureOf } from "../../core/engine/entries.ts";
+import { failureOf } from "../../core/data/errors.ts";
+import { ENDINGS } from "../../core/engine/entries.ts";
 import type { Queue } from "../queue/mod.ts";
-import { NOBODY } from "../runs/handle.ts";
-import { Takeover } from "../runs/takeover.ts";
+import { acquire } from "../runs/acquire.ts";
+import { type Ending, handsBack, NOBODY } from "../runs/handle.ts";
 import { ceilingOf } from "./item_run.ts";
 import type { BatchBudget } from "./budget.ts";
 import type { ItemExecutor, Job, Task } from "./job.ts";
@@ -41,7 +41,7 @@ export function queueExecutor(job: Job, queue: Queue): ItemExecutor {
     } finally {
       settle((result?.usage.costUsd ?? spent) - spent);
     }
-    if (!result || !lacksDollars(result.error) || costUsd === ceiling || signal.aborted) return result;
+    if (!result || result.error?.limit !== "cost_usd" || costUsd === ceiling || signal.aborted) return result;
     const spentUsd = result.usage.costUsd!;
     task.onCost(spentUsd - spent);
     if (usd - (spentUsd - spent) >= budget.leftUsd) return { ...result, error: failureOf(budget.refuse()) };
@@ -92,14 +92,9 @@ async function handOver(
   record: RunRecord,
   limits: Limits | undefined,
 ): Promise<void> {
-  const takeover = new Takeover(runner, record, { limits }, NOBODY);
-  try {
-    await takeover.replayToHead();
-    for (; takeover.record.status !== "completed" && !signal.aborted; await takeover.wait()) {
-      const lease = await takeover.claim();
-      if (lease) return void await takeover.carryOn(lease, { status: "pending" });
-    }
-  } finally {
-    takeover.discard();
-  }
+  const options = { limits };
+  const execution = await runner.executions.restore(record, options);
+  const look = ({ status, result }: RunRecord): Ending | undefined =>
+    status === "completed" || signal.aborted ? { result: result! } : undefined;
+  await acquire(runner, record, { options, client: handsBack(NOBODY), execution, look });
 }

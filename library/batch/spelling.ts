@@ -1,13 +1,14 @@
 import type { Step } from "../../core/team/definition.ts";
 import type { Team } from "../../core/team/team.ts";
-import { agentsOf } from "../runs/preflight.ts";
+import { reachOf } from "../runs/preflight.ts";
 import type { Item } from "./input/row.ts";
 
 /** A prompt shows a missing variable as nothing, so a column `Town` would quietly leave `vars.town` empty. */
 export async function spellingChecker(team: Team, step: Step): Promise<(item: Item) => void> {
-  const prompts = (await agentsOf(team, team.resolve(step))).map(({ systemPrompt }) => systemPrompt).join(
-    "\n",
-  );
+  const prompts = (await reachOf(team, team.resolve(step))).agents.map(({ systemPrompt }) => systemPrompt)
+    .join(
+      "\n",
+    );
   const used = new Set(prompts.match(/(?<=\bvars\.)\w+/g));
   const loosely = (name: string): string => name.toLowerCase().replace(/[ _-]/g, "");
   return ({ variables }) => {

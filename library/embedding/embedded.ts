@@ -1,63 +1,76 @@
 import type { AnyActorRef } from "xstate";
-import type { Definition } from "../../core/team/definition.ts";
-import { blame, errorFrom, TroupeError } from "../../core/data/errors.ts";
-import type { Answer } from "../../core/data/result.ts";
-import type { Execution } from "../../core/engine/execution.ts";
+import { parentOf } from "../../actors/xstate/internals.ts";
+import { blame, errorFrom } from "../../core/data/errors.ts";
+import type { AnswerInit, RunResult } from "../../core/data/result.ts";
 import { State } from "../../core/data/state.ts";
+import type { RunContext, Scope } from "../../core/engine/scope.ts";
+import type { Definition } from "../../core/team/definition.ts";
+import { Timeout } from "../../core/util/timeout.ts";
 import type { RunRequest } from "../api/options.ts";
 import { answer } from "../runs/answer.ts";
+import { cancel } from "../runs/cancel.ts";
+import type { ExecuteOptions } from "../runs/executions.ts";
+import { follow } from "../runs/follow.ts";
 import { adopt } from "../runs/fork.ts";
-import { type Client, type Ending, NOBODY, type RunHandle, type Work } from "../runs/handle.ts";
+import type { Client, Ending, RunHandle, Work } from "../runs/handle.ts";
 import { resume } from "../runs/resume.ts";
-import type { Carry, Runner } from "../runs/runner.ts";
-import type { Bookmark, Carrier, Reporter } from "./carrier.ts";
+import type { Runner } from "../runs/runner.ts";
+import { expiriesOf } from "../runs/timers.ts";
+import type { ActorBridge, Bookmark, RunDriver } from "./driver.ts";
 
 /** The latest work on each embedded run. A restored actor waits for the stopped one to have let go. */
 const turns = new WeakMap<Runner, Map<string, Promise<void>>>();
 
 /** A runnable in a user's own statechart opens a run, and carries it through its waits. */
-export class Embedded implements Carrier {
+export class Embedded implements RunDriver {
   readonly runId: string;
   readonly #runner: Runner;
-  readonly #carry: Carry & { step: { definition: Definition } };
+  readonly #step: { definition: Definition };
   readonly #request: RunRequest;
   readonly #restored: Bookmark | undefined;
-  #reporter!: Reporter;
+  #bridge!: ActorBridge;
   #handle: RunHandle | undefined;
-  #execution: Execution | undefined;
+  #run: RunContext | undefined;
+  /** Set while the run waits, and no process of ours has it. */
+  #watching: AbortController | undefined;
+  #lastSeq = 0;
   #stopped = false;
 
   constructor(runner: Runner, definition: Definition, request: RunRequest, restored?: Bookmark) {
     this.runId = request.runId!;
     this.#runner = runner;
-    this.#carry = { step: { definition }, model: request.model };
+    this.#step = { definition };
     this.#request = request;
     this.#restored = restored;
   }
 
-  start(reporter: Reporter): void {
-    this.#reporter = reporter;
-    this.#inTurn((client) => this.#open(client));
+  start(bridge: ActorBridge): void {
+    this.#bridge = bridge;
+    this.#inTurn(() => this.#carry((client) => this.#open(client)));
   }
 
-  answer(given: Answer): void {
-    this.#inTurn((client) =>
-      answer(this.#runner, this.runId, given, this.#carry, client).catch((error) => {
-        if (!["conflict", "not_found", "config_invalid"].includes(error.code)) throw error;
-        // An answer that does not count must not end the actor. Another process may have given the one that does.
-        this.#runner.team.warn(`An answer was ignored. ${error.message}`);
-        return this.#resume(client);
-      })
-    );
+  answer(given: AnswerInit): void {
+    const work: Work = (client) => answer(this.#runner, this.runId, given, this.#optionsFor(client), client);
+    this.#inTurn(() => this.#carry(work, true));
   }
 
+  /** A run that its parent has left is cancelled. One whose whole system stops waits on, to be restored. */
   stop(): void {
+    const parent = this.#bridge && parentOf(this.#bridge.actor);
+    const wasWaiting = this.#watching !== undefined && !this.#stopped;
     this.#stopped = true;
+    this.#stopWatching();
     this.#handle?.cancel();
+    if (!wasWaiting || !parent) return;
+    this.#inTurn(async () => {
+      if (rootOf(parent).getSnapshot().status !== "stopped") {
+        await cancel(this.#runner, this.runId).catch(() => {});
+      }
+    });
   }
 
   bookmark(): Bookmark {
-    const entries = this.#execution?.journal.entries;
+    const entries = this.#run?.journal.entries;
     if (!entries) return this.#restored ?? { seq: 0 };
     return {
       seq: entries.length,
@@ -65,62 +78,130 @@ export class Embedded implements Carrier {
     };
   }
 
+  #optionsFor({ embedding }: Pick<Client, "embedding">): ExecuteOptions {
+    return {
+      step: this.#step,
+      model: this.#request.model,
+      tools: this.#request.tools?.filter((tool) => typeof tool !== "string"),
+      embedding,
+    };
+  }
+
   /** The store outranks a snapshot, which may be older. */
   async #open(client: Client): Promise<Ending> {
     const [runner, restored] = [this.#runner, this.#restored];
     if (restored && await runner.store.get(this.runId)) return await this.#resume(client);
-    if (!restored?.seq) return await runner.start(this.runId, this.#carry.step, this.#request, client);
+    if (!restored?.seq) return await runner.start(this.runId, this.#step, this.#request, client);
     // Starting a lost run again would repeat its side effects, so this fails with `not_found`.
     if (!restored.journal) return await this.#resume(client);
-    const { run } = await runner.draft(this.runId, this.#carry.step, this.#request);
-    return await adopt(runner, { run, entries: restored.journal }, this.#carry, client);
+    const { run } = await runner.draft(this.runId, this.#step, this.#request);
+    return await adopt(runner, { run, entries: restored.journal }, this.#optionsFor(client), client);
   }
 
   #resume(client: Client): Promise<Ending> {
-    return resume(this.#runner, this.runId, { ...this.#carry, patient: true }, client);
+    return resume(this.#runner, this.runId, { ...this.#optionsFor(client), patient: true }, client);
   }
 
-  #inTurn(work: Work): void {
+  #inTurn(work: () => Promise<void>): void {
     const queue = turns.get(this.#runner) ?? new Map<string, Promise<void>>();
-    const turn: Promise<void> = Promise.resolve(queue.get(this.runId))
-      .then(() => this.#stopped ? undefined : this.#do(work))
+    const turn: Promise<void> = Promise.resolve(queue.get(this.runId)).then(work)
       .then(() => void (queue.get(this.runId) === turn && queue.delete(this.runId)));
     turns.set(this.#runner, queue.set(this.runId, turn));
   }
 
-  async #do(work: Work): Promise<void> {
-    const { actor, emit, waiting, ended } = this.#reporter;
-    const embedding = { actor, onChild: (child: AnyActorRef, pass: Execution) => this.#mirror(child, pass) };
+  async #carry(work: Work, isAnswer = false): Promise<void> {
+    if (this.#stopped) return;
+    const { actor, emit, ended } = this.#bridge;
+    const embedding = { actor, onRoot: (root: AnyActorRef, scope: Scope) => this.#mirror(root, scope.run) };
+    this.#stopWatching();
     try {
-      this.#handle = this.#runner.open(this.runId, { onEvent: emit, embedding }, work);
-      const { result, state, error } = await this.#handle.ending;
-      if (result.status === "waiting") return waiting(result.waiting);
-      if (result.status === "completed") {
-        return ended((state ?? await this.#finalState()).with({ status: "completed" }));
-      }
-      ended(error ?? errorFrom(result.error ?? { code: "cancelled", message: "The run was handed back." }));
-    } catch (error) {
-      ended(error instanceof TroupeError ? error : blame(`The run "${this.runId}"`, error));
+      this.#handle = this.#runner.open(this.runId, {
+        embedding,
+        onEvent: (event) => {
+          this.#lastSeq = event.seq ?? this.#lastSeq;
+          emit(event);
+        },
+      }, work);
+      await this.#report(await this.#handle.ending);
+    } catch (cause) {
+      const error = blame(`The run "${this.runId}"`, cause);
+      if (!isAnswer || !["conflict", "not_found", "config_invalid"].includes(error.code)) return ended(error);
+      // An answer that does not count must not end the actor. Another process may have given the one that does.
+      this.#runner.team.warn(`An answer was ignored. ${error.message}`);
+      const record = await this.#runner.store.get(this.runId).catch(() => undefined);
+      if (record?.status === "cancelled") await this.#report({ result: record.result! });
+      else await this.#carry((client) => this.#resume(client));
     }
   }
 
-  #mirror(child: AnyActorRef, execution: Execution): void {
-    this.#execution = execution;
-    // The states that a machine passes as it unwinds for a pause are not the run's.
-    child.subscribe({
-      next: ({ value }) => value && !execution.halted && this.#reporter.moved(value),
-      error() {},
-    });
+  async #report({ result, state, error }: Ending): Promise<void> {
+    const { waiting, ended } = this.#bridge;
+    if (result.status === "waiting") {
+      this.#watch(result);
+      return waiting(result.waiting);
+    }
+    if (result.status === "completed") {
+      return ended((state ?? await this.#finalState()).with({ status: "completed" }));
+    }
+    ended(error ?? errorFrom(result.error ?? { code: "cancelled", message: "The run was handed back." }));
+  }
+
+  /** Follows a waiting run, which any process may carry on, and ends its waits when their time comes. */
+  #watch({ waiting }: RunResult): void {
+    if (this.#stopped) return;
+    const { signal } = this.#watching = new AbortController();
+    const soonest = Math.min(...expiriesOf(waiting).map(({ at }) => at));
+    const resume = (): void =>
+      this.#inTurn(() => signal.aborted ? Promise.resolve() : this.#carry((client) => this.#resume(client)));
+    const timeout = soonest === Infinity ? undefined : new Timeout(soonest - Date.now() + 1, resume);
+    this.#follow(signal).catch((cause) => this.#bridge.ended(blame(`The run "${this.runId}"`, cause)))
+      .finally(() => timeout?.cancel());
+  }
+
+  async #follow(signal: AbortSignal): Promise<void> {
+    for await (
+      const event of follow(this.#runner, this.runId, {
+        after: this.#lastSeq,
+        follow: true,
+        signal,
+        unref: true,
+      })
+    ) {
+      if (signal.aborted) return;
+      this.#lastSeq = event.seq ?? this.#lastSeq;
+      this.#bridge.emit(event);
+      if (!("result" in event)) continue;
+      this.#stopWatching();
+      return await this.#report(event);
+    }
+  }
+
+  #stopWatching(): void {
+    this.#watching?.abort();
+    this.#watching = undefined;
+  }
+
+  #mirror(root: AnyActorRef, run: RunContext): void {
+    this.#run = run;
+    // The states that a machine passes as it is let go of are not the run's.
+    root.subscribe({ next: ({ value }) => value && !run.halted && this.#bridge.moved(value), error() {} });
   }
 
   /** Another actor or process completed the run, so its State comes from the record, or at least from the result. */
   async #finalState(): Promise<State> {
+    const { executions } = this.#runner;
     const run = await this.#runner.find(this.runId);
-    const stored = { run, entries: await this.#runner.store.entries(run.id) };
-    const execution = await this.#runner.replayToHead(stored, this.#carry, NOBODY).catch(() => undefined);
-    if (execution && !execution.dispatcher.open.size) return await execution.ended;
+    const execution = await executions.replayToHead(await executions.read(run), this.#optionsFor({})).catch(
+      () => undefined,
+    );
+    const state = execution?.end;
     execution?.discard();
     const { content, output, variables, stepCount, steps } = run.result!;
-    return new State({ id: run.id, content, output, variables, stepCount, steps });
+    return state ?? new State({ id: run.id, content, output, variables, stepCount, steps });
   }
+}
+
+function rootOf(actor: AnyActorRef): AnyActorRef {
+  const parent = parentOf(actor);
+  return parent ? rootOf(parent) : actor;
 }

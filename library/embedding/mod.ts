@@ -1,14 +1,14 @@
-import type { AnyActorScope, Snapshot, StateValue } from "xstate";
+import { type AnyActorScope, matchesState, type Snapshot, type StateValue } from "xstate";
 import { provide } from "../../actors/compile.ts";
-import type { Definition } from "../../core/team/definition.ts";
-import { errorFrom, type Failure, StoreError, TroupeError } from "../../core/data/errors.ts";
-import { failureOf } from "../../core/engine/entries.ts";
-import { frameAround } from "../../core/engine/step.ts";
+import { scopeAround } from "../../actors/xstate/actor_tree.ts";
+import { parentOf } from "../../actors/xstate/internals.ts";
+import { errorFrom, type Failure, failureOf, StoreError, TroupeError } from "../../core/data/errors.ts";
 import { State, type StateFields } from "../../core/data/state.ts";
+import type { Definition } from "../../core/team/definition.ts";
 import type { RunRequest } from "../api/options.ts";
 import { withoutKey } from "../runs/create_run.ts";
 import type { Runner } from "../runs/runner.ts";
-import type { Bookmark, Carrier, Reporter } from "./carrier.ts";
+import type { ActorBridge, Bookmark, RunDriver } from "./driver.ts";
 import { Embedded } from "./embedded.ts";
 import { nested } from "./nested.ts";
 import type { AnswerEvent, Runnable, RunnableInput, RunnableSnapshot, WaitingEvent } from "./types.ts";
@@ -30,58 +30,70 @@ interface Persisted extends Bookmark {
 
 const VERSION = 1;
 const INNER = Symbol("inner");
+/** Its methods are on its prototype, so that a snapshot's own members are plain data. */
+const SNAPSHOT = {
+  matches(this: RunnableSnapshot, value: StateValue): boolean {
+    return matchesState(value, this.value);
+  },
+};
 const ACTIVE = { status: "active", output: undefined, error: undefined, value: "starting" } as const;
 
 type Live = RunnableSnapshot & {
-  readonly [INNER]: { readonly carrier: Carrier; readonly input: RunRequest };
+  readonly [INNER]: { readonly driver: RunDriver; readonly input: RunRequest };
 };
 
 export function runnable(runner: Runner, definition: Definition): Runnable {
-  const snapshotOf = (carrier: Carrier, input: RunRequest): Live => (
-    { ...ACTIVE, runId: carrier.runId, [INNER]: { carrier, input } }
-  );
+  const snapshotOf = (driver: RunDriver, input: RunRequest): Live =>
+    changed({} as Live, { ...ACTIVE, runId: driver.runId, [INNER]: { driver, input } });
 
   const logic = {
     definition,
+    get config(): object | undefined {
+      return (runner.executions.compile({ definition }) as { config?: object }).config;
+    },
     provide: ({ actors }: Parameters<Runnable["provide"]>[0]): Runnable =>
       runnable(runner, provide(definition, actors)),
 
     getInitialSnapshot({ self }: AnyActorScope, given: RunnableInput = {}): Live {
-      const frame = frameAround(self);
-      if (frame) return snapshotOf(nested(runner.compile({ definition }), frame, given), { message: "" });
+      const scope = scopeAround(self);
+      if (scope) {
+        return snapshotOf(nested(runner.executions.compile({ definition }), scope, given), { message: "" });
+      }
       const input = requestOf(given);
       return snapshotOf(new Embedded(runner, definition, input), input);
     },
 
     start(snapshot: Live, scope: AnyActorScope): void {
-      if (snapshot.status === "active") snapshot[INNER].carrier.start(reporterFor(scope, snapshot.runId));
+      if (snapshot.status === "active") snapshot[INNER].driver.start(bridgeTo(scope, snapshot.runId));
     },
 
-    transition(snapshot: Live, event: Event): Live {
+    // What it does to the run is deferred, which XState carries out only for an actor that is really running.
+    transition(snapshot: Live, event: Event, { defer }: AnyActorScope): Live {
       if (snapshot.status !== "active") return snapshot;
+      const { driver } = snapshot[INNER];
       switch (event.type) {
         case "troupe.answer":
-          snapshot[INNER].carrier.answer(event);
+          defer(() => driver.answer(event));
           return snapshot;
         case "troupe.moved":
-          return { ...snapshot, value: event.value };
+          return changed(snapshot, { value: event.value });
         case "troupe.ended":
-          snapshot[INNER].carrier.stop();
+          defer(() => driver.stop());
           return ended(snapshot, event.outcome);
         case "xstate.stop":
-          snapshot[INNER].carrier.stop();
-          return { ...snapshot, status: "stopped" };
+          defer(() => driver.stop());
+          return changed(snapshot, { status: "stopped" });
         default:
           return snapshot;
       }
     },
 
-    getPersistedSnapshot({ status, output, error, [INNER]: { carrier, input } }: Live): Snapshot<unknown> {
+    getPersistedSnapshot({ status, output, error, [INNER]: { driver, input } }: Live): Snapshot<unknown> {
       const persisted: Persisted = {
         version: VERSION,
         status: status === "stopped" ? "active" : status,
         input: { ...input, model: withoutKey(input.model) },
-        ...carrier.bookmark(),
+        ...driver.bookmark(),
         output,
         error: error ? failureOf(error as Failure) : undefined,
       };
@@ -102,10 +114,17 @@ export function runnable(runner: Runner, definition: Definition): Runnable {
   return logic as unknown as Runnable;
 }
 
+function changed(snapshot: Live, changes: object): Live {
+  return Object.assign(Object.create(SNAPSHOT), snapshot, changes);
+}
+
 function ended(snapshot: Live, outcome: State | TroupeError): Live {
-  return outcome instanceof TroupeError
-    ? { ...snapshot, status: "error", output: undefined, error: outcome }
-    : { ...snapshot, status: "done", output: outcome, error: undefined };
+  return changed(
+    snapshot,
+    outcome instanceof TroupeError
+      ? { status: "error", error: outcome }
+      : { status: "done", output: outcome },
+  );
 }
 
 function requestOf(input: RunnableInput): RunRequest {
@@ -114,18 +133,17 @@ function requestOf(input: RunnableInput): RunRequest {
   return { ...given, runId, message };
 }
 
-function reporterFor({ self, emit, stopChild }: AnyActorScope, runId: string): Reporter {
+function bridgeTo({ self, emit }: AnyActorScope, runId: string): ActorBridge {
   const isActive = (): boolean => self.getSnapshot().status === "active";
   const send = (event: Event): void => void (isActive() && self.send(event));
   return {
     actor: self,
     emit,
-    stopChild,
     moved: (value) => send({ type: "troupe.moved", value }),
     ended: (outcome) => send({ type: "troupe.ended", outcome }),
     waiting(waiting): void {
       send({ type: "troupe.moved", value: "waiting" });
-      if (isActive()) self._parent?.send({ type: "troupe.waiting", runId, waiting } satisfies WaitingEvent);
+      if (isActive()) parentOf(self)?.send({ type: "troupe.waiting", runId, waiting } satisfies WaitingEvent);
     },
   };
 }

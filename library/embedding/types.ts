@@ -31,6 +31,8 @@ export type RunnableSnapshot = Snapshot<State> & {
   readonly runId: string;
   /** The state that its machine is in, such as `thinking`. It is `waiting` while no process has the run. */
   readonly value: StateValue;
+  /** Whether it is in a state, as a machine's snapshot says. */
+  matches(value: StateValue): boolean;
 };
 
 /** An agent, a workflow or a machine, as XState actor logic. It is also a step for any workflow. */
@@ -43,6 +45,8 @@ export interface Runnable extends
   > {
   /** What it was built from. */
   readonly definition: Definition;
+  /** Its machine's states and transitions, for an inspector to draw. A function has none. */
+  readonly config?: unknown;
   /** A copy whose machine has some of its actors replaced. A workflow's actors have the names of its steps. */
   provide(
     implementations: { readonly actors: Readonly<Record<string, Runnable | AnyActorLogic>> },

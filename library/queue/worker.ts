@@ -1,12 +1,20 @@
 import type { RunQueue, RunRecord } from "../../core/contracts/store.ts";
-import { ConfigurationError, FrameworkEngineError, messageOf, StoreError } from "../../core/data/errors.ts";
-import type { Halt } from "../../core/engine/execution.ts";
+import {
+  ConfigurationError,
+  FrameworkEngineError,
+  messageOf,
+  ReplayDivergenceError,
+  StoreError,
+} from "../../core/data/errors.ts";
+import type { Execution, Halt } from "../../core/engine/execution.ts";
 import { LONGEST_DELAY_MS } from "../../core/util/time.ts";
-import { NOBODY } from "../runs/handle.ts";
+import { acquire } from "../runs/acquire.ts";
+import { type Ending, type Held, NOBODY } from "../runs/handle.ts";
 import type { Runner } from "../runs/runner.ts";
-import { isOwned, Takeover } from "../runs/takeover.ts";
-import type { LeasedRun } from "../runs/leased_run.ts";
+import { isInterrupted } from "../runs/status.ts";
+import { fireTimers } from "./due_timers.ts";
 import { Quarantine } from "./quarantine.ts";
+import type { Submit } from "./schedules.ts";
 
 /** How a worker works. */
 export interface WorkOptions {
@@ -22,10 +30,21 @@ export interface WorkOptions {
 const SUSPECT_DEATHS = 2;
 /** After this many, the run itself is the likely cause. */
 const MOST_DEATHS = 5;
-/** Long enough for a rolling deploy to bring a worker that has a new agent. */
+/** Long enough for a rolling deploy to bring a worker whose config fits. */
 const PATIENCE_MINUTES = 10;
 
-export async function work(runner: Runner, queue: RunQueue, options: WorkOptions): Promise<void> {
+/** Where a worker's runs come from, and where it puts those that its timers and schedules make due. */
+export interface WorkSource {
+  readonly queue: RunQueue;
+  readonly submit: Submit;
+  announce(runId: string): void;
+}
+
+export async function work(
+  runner: Runner,
+  { queue, submit, announce }: WorkSource,
+  options: WorkOptions,
+): Promise<void> {
   const { concurrency = 10, graceMs = 10_000, signal } = options;
   if (!Number.isInteger(concurrency) || concurrency < 1) {
     throw new ConfigurationError(
@@ -35,7 +54,7 @@ export async function work(runner: Runner, queue: RunQueue, options: WorkOptions
   if (!(graceMs >= 0)) throw new ConfigurationError(`A worker's graceMs must be 0 or more, not ${graceMs}.`);
   const stopped = AbortSignal.any([runner.closing, ...signal ? [signal] : []]);
   const quarantine = new Quarantine();
-  const held = new Set<LeasedRun>();
+  const held = new Set<Held>();
   const lackedSince = new Map<string, number>();
   let grace: ReturnType<typeof setTimeout> | undefined;
 
@@ -43,42 +62,63 @@ export async function work(runner: Runner, queue: RunQueue, options: WorkOptions
   async function handle(runId: string): Promise<void> {
     const record = await runner.store.get(runId);
     if (!record || !isDue(record)) return;
-    if (!runner.team.find(record.name)) leaveToOthers(record.name);
+    const { name } = record;
+    if (!runner.team.find(name)) leaveToOthers(name, `This worker lacks "${name}".`);
     await quarantine.admit(record.attempts >= SUSPECT_DEATHS, () => take(record));
   }
 
   /** Throws, which has the run delivered again, until it seems that no other worker will come. */
-  function leaveToOthers(name: string): void {
-    const since = lackedSince.get(name) ?? Date.now();
-    lackedSince.set(name, since);
+  function leaveToOthers(subject: string, why: string): void {
+    const since = lackedSince.get(subject) ?? Date.now();
+    lackedSince.set(subject, since);
     if (Date.now() - since >= PATIENCE_MINUTES * 60_000) return;
-    throw new StoreError(
-      `This worker lacks "${name}". It leaves those runs to others for ${PATIENCE_MINUTES} minutes, then fails them.`,
-      { code: "not_found" },
-    );
+    const message = `${why} It leaves those runs to others for ${PATIENCE_MINUTES} minutes, then fails them.`;
+    throw new StoreError(message, { code: "not_found" });
   }
 
-  async function take(record: RunRecord): Promise<void> {
-    stopped.throwIfAborted();
-    let tenure: LeasedRun | undefined;
-    const takeover = new Takeover(runner, record, {}, {
-      ...NOBODY,
-      accept(): void {
-        held.add(tenure = runner.tenures.get(record.id)!);
-        if (stopped.aborted) tenure.handBack();
-      },
+  /** A run that cannot go on for any other reason is claimed all the same, and fails with that reason. */
+  function replayIfItFits(record: RunRecord): Promise<Execution | undefined> | undefined {
+    // Replaying it may be what has killed the others, and only a claim counts that.
+    if (record.attempts >= SUSPECT_DEATHS) return undefined;
+    return runner.executions.restore(record, {}).catch((error) => {
+      if (!(error instanceof ReplayDivergenceError)) return undefined;
+      leaveToOthers(
+        `run ${record.id}`,
+        `This worker's "${record.name}" does not fit the record of some runs.`,
+      );
+      return void lackedSince.delete(`run ${record.id}`);
     });
-    const lease = await takeover.claim();
-    if (!lease) return;
-    const halt = takeover.record.attempts > MOST_DEATHS ? lost(record.id) : undefined;
-    await takeover.carryOn(lease, halt).finally(() => held.delete(tenure!));
+  }
+
+  async function take(first: RunRecord): Promise<void> {
+    stopped.throwIfAborted();
+    let run: Held | undefined;
+    const accept = (claimed?: Held): void => {
+      held.add(run = claimed!);
+      if (stopped.aborted) run.handBack("when idle");
+    };
+    await acquire(runner, first, {
+      options: {},
+      client: { ...NOBODY, accept },
+      execution: await replayIfItFits(first),
+      // Where the claim fails, another process has done something with the run.
+      look: (record) => record === first ? undefined : { result: record.result } as Ending,
+      halt: ({ id, attempts }) => attempts > MOST_DEATHS ? lost(id) : undefined,
+    }).finally(() => held.delete(run!));
   }
 
   function stop(): void {
-    for (const tenure of held) tenure.handBack();
+    for (const run of held) run.handBack("when idle");
     grace = setTimeout(() => {
-      for (const { execution } of held) execution.halt({ status: "pending" });
+      for (const run of held) run.handBack("now");
     }, Math.min(graceMs, LONGEST_DELAY_MS));
+  }
+
+  async function runSchedules(): Promise<void> {
+    const { schedules = [] } = runner.team.settings;
+    if (!schedules.length) return;
+    const { runSchedule } = await import("./schedules.ts");
+    await Promise.all(schedules.map((schedule) => runSchedule(runner, schedule, submit, stopped, report)));
   }
 
   function report(error: unknown): void {
@@ -87,7 +127,11 @@ export async function work(runner: Runner, queue: RunQueue, options: WorkOptions
 
   stopped.addEventListener("abort", stop);
   try {
-    await queue.work(handle, concurrency, stopped, report);
+    await Promise.all([
+      queue.work(handle, concurrency, stopped, report),
+      fireTimers(runner, announce, stopped, report),
+      runSchedules(),
+    ]);
   } finally {
     stopped.removeEventListener("abort", stop);
     clearTimeout(grace);
@@ -95,8 +139,7 @@ export async function work(runner: Runner, queue: RunQueue, options: WorkOptions
 }
 
 function isDue(record: RunRecord): boolean {
-  const { status, background } = record;
-  return status === "pending" || (status === "running" && background && !isOwned(record));
+  return record.status === "pending" || (record.background && isInterrupted(record));
 }
 
 function lost(runId: string): Halt {

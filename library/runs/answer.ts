@@ -1,96 +1,134 @@
-import type { Entry, Letter, RunRecord } from "../../core/contracts/store.ts";
-import { ConfigurationError, StoreError } from "../../core/data/errors.ts";
-import type { Answer } from "../../core/data/result.ts";
+import type { Letter, RunRecord } from "../../core/contracts/store.ts";
+import { ConfigurationError, conflict, StoreError } from "../../core/data/errors.ts";
+import type { Answer, AnswerInit, Wait } from "../../core/data/result.ts";
 import type { Recorded } from "../../core/engine/entries.ts";
-import { JournalSummary } from "../../core/engine/summary.ts";
-import { type Client, type Ending, NOBODY } from "./handle.ts";
-import type { Carry, Runner } from "./runner.ts";
-import { conflict, Takeover } from "./takeover.ts";
+import type { Execution } from "../../core/engine/execution.ts";
+import { isForAPerson } from "../../core/engine/inbox.ts";
+import { callsInDoubt } from "../../core/engine/waits.ts";
+import { nestsTooDeep, TOO_DEEP } from "../../core/team/arguments.ts";
+import { isRecord, type JsonObject, toJson } from "../../core/util/json.ts";
+import type { ExecuteOptions } from "./executions.ts";
+import type { Client, Ending } from "./handle.ts";
+import { deliver, deliverInBackground, type Delivery } from "./deliver.ts";
+import type { Runner } from "./runner.ts";
+import { isOwned } from "./status.ts";
 
 /** Answers a wait and carries the run on, or follows the process that does. */
-export async function answer(
+export function answer(
   runner: Runner,
   runId: string,
-  given: Answer,
-  carry: Carry,
+  given: AnswerInit,
+  options: ExecuteOptions,
   client: Client,
 ): Promise<Ending> {
-  const takeover = new Takeover(runner, await runner.find(runId), carry, client);
-  try {
-    const { id, seq } = await deliver(runner, takeover, given, false);
-    client.accept();
-    for (;; await takeover.wait()) {
-      const { status, result } = takeover.record;
-      const left = result !== null && status !== "pending";
-      const since = left ? await runner.store.entries(runId, seq) : [];
-      const overtaken = since.some((entry) => resolves(entry, id) || entry.type === "run.cancelled");
-      if (overtaken) return await takeover.stored(seq);
-      const lease = await takeover.claim();
-      if (lease) return await takeover.carryOn(lease);
-    }
-  } finally {
-    takeover.discard();
-  }
+  return deliver(runner, runId, deliveryOf(runId, given), options, client);
 }
 
 /** Answers a wait, and leaves the run to the workers. */
-export async function answerInBackground(runner: Runner, runId: string, given: Answer): Promise<void> {
-  const takeover = new Takeover(runner, await runner.find(runId), {}, NOBODY);
-  await deliver(runner, takeover, given, true).finally(() => takeover.discard());
-  if (takeover.record.status === "failed") await runner.store.enqueue(runId);
+export function answerInBackground(runner: Runner, runId: string, given: AnswerInit): Promise<void> {
+  return deliverInBackground(runner, runId, deliveryOf(runId, given));
+}
+
+/** The question that a session's run waits on, which the user's next message answers. */
+export async function questionIn(
+  { store }: Runner,
+  session: string,
+  user: string | undefined,
+): Promise<{ runId: string; id: string } | undefined> {
+  const { lastRunId } = await store.session({ id: session, userId: user ?? null }) ?? {};
+  const record = lastRunId === undefined ? undefined : await store.get(lastRunId);
+  const question = record?.status === "waiting"
+    ? record.result?.waiting.find(({ kind }) => kind === "question")
+    : undefined;
+  return question && { runId: lastRunId!, id: question.id };
 }
 
 /** The store takes one letter for each wait, which is what makes an answer count once. */
-async function deliver(
-  { store, team, tenures }: Runner,
-  takeover: Takeover,
-  given: Answer,
-  background: boolean,
-): Promise<{ id: string; seq: number }> {
-  const { record } = takeover;
-  const entries = await store.entries(record.id);
-  const letter = team.secrets.redactJson(letterOf(given, waitIn(record, entries, given.id)));
-  const held = tenures.get(record.id);
-  if (!held) await takeover.replayToHead();
-  if (!await store.post(record.id, letter, background)) throw answeredBefore(record.id, letter.id);
-  await held?.readLetters();
-  return { id: letter.id, seq: entries.length };
-}
-
-function letterOf({ approved, reason, by }: Answer, id: string): Letter {
-  if (typeof approved !== "boolean") {
-    throw new ConfigurationError(
-      `An answer's "approved" must be true or false, not ${JSON.stringify(approved)}.`,
-    );
-  }
+function deliveryOf(runId: string, given: AnswerInit): Delivery {
   return {
-    type: "answer",
-    id,
-    approved,
-    ...(reason && { reason: String(reason) }),
-    ...(by && { by: String(by) }),
+    admits({ status }): void {
+      if (status === "completed" || status === "cancelled") {
+        throw conflict(`The run "${runId}" is ${status}, and waits for no answer.`);
+      }
+    },
+    async write(record, execution): Promise<{ letter: Letter; awaited: true }> {
+      const wait = waitIn(record, execution, given.id);
+      const answer = checkAnswer(given, wait, execution);
+      await execution.check(wait, answer);
+      return { letter: { type: "answer", ...answer, id: wait.id }, awaited: true };
+    },
+    onTaken(id): never {
+      throw answeredBefore(runId, id);
+    },
   };
 }
 
-function waitIn({ id: runId, status }: RunRecord, entries: readonly Entry[], id: string | undefined): string {
-  const open = [...new JournalSummary(entries).waits.keys()];
-  if (id !== undefined && !open.includes(id)) {
-    if (entries.some((entry) => resolves(entry, id))) throw answeredBefore(runId, id);
-    const known = open.length ? ` Its waits are: ${open.join(", ")}.` : "";
-    throw new StoreError(`The run "${runId}" has no wait "${id}".${known}`, { code: "not_found" });
+function waitIn(record: RunRecord, { journal }: Execution, id: string | undefined): Wait {
+  const { id: runId, status } = record;
+  const all = [
+    ...journal.summary.openWaits(),
+    ...isOwned(record) ? [] : callsInDoubt(runId, journal.summary),
+  ];
+  const open = all.filter(isForAPerson);
+  const ids = open.map((wait) => wait.id).join(", ");
+  const wait = id === undefined ? open[0] ?? all[0] : all.find((each) => each.id === id);
+  if (!wait && id !== undefined) {
+    const resolves = ({ type, data }: Recorded): boolean => type === "approval.resolved" && data.id === id;
+    if ((journal.entries as Recorded[]).some(resolves)) throw answeredBefore(runId, id);
+    throw new StoreError(`The run "${runId}" has no wait "${id}".${ids && ` Its waits are: ${ids}.`}`, {
+      code: "not_found",
+    });
   }
-  if (!open.length || status === "completed" || status === "cancelled") {
-    throw conflict(`The run "${runId}" is ${status}, and waits for no answer.`);
+  if (!wait) throw conflict(`The run "${runId}" is ${status}, and waits for no answer.`);
+  if (!isForAPerson(wait)) {
+    const what = wait.signal === undefined ? `until ${wait.expiresAt}` : `for the signal "${wait.signal}"`;
+    throw conflict(`The run "${runId}" waits ${what}, and that takes no answer.`);
   }
-  if (id !== undefined || open.length === 1) return id ?? open[0];
-  throw new ConfigurationError(
-    `The run "${runId}" has ${open.length} waits. Name one of: ${open.join(", ")}.`,
-  );
+  if (id === undefined && open.length > 1) {
+    throw new ConfigurationError(`The run "${runId}" has ${open.length} waits. Name one of: ${ids}.`);
+  }
+  if (wait.expiresAt && Date.parse(wait.expiresAt) <= Date.now()) {
+    throw conflict(
+      `The wait "${wait.id}" expired at ${wait.expiresAt}. If the run "${runId}" stands still, resume it.`,
+    );
+  }
+  return wait;
 }
 
-function resolves(entry: Entry, waitId: string): boolean {
-  const { type, data } = entry as Recorded;
-  return type === "approval.resolved" && data.id === waitId;
+function checkAnswer(given: AnswerInit, { kind }: Wait, { secrets }: Execution): Answer {
+  const { value, arguments: args, reason, by } = given;
+  const { approved = value !== undefined || args !== undefined || undefined } = given;
+  const mistake = typeof approved !== "boolean"
+    ? `An answer's "approved" must be true or false, not ${JSON.stringify(approved)}.`
+    : mistakeIn({ approved, value, arguments: args }, kind);
+  if (mistake) throw new ConfigurationError(mistake);
+  if (secrets.redactJson(args) !== args) {
+    throw new ConfigurationError("The arguments hold a credential, which cannot be recorded.");
+  }
+  return secrets.redactJson({
+    approved: approved!,
+    ...(reason && { reason: String(reason) }),
+    ...(by && { by: String(by) }),
+    ...(args && { arguments: toJson(args, "the arguments") as JsonObject }),
+    ...(value !== undefined && { value: toJson(value, "the value") }),
+  });
+}
+
+function mistakeIn({ approved, value, arguments: args }: Answer, kind: Wait["kind"]): string | undefined {
+  if (!approved && (value !== undefined || args !== undefined)) {
+    return "A denial takes no value and no arguments.";
+  }
+  if (args !== undefined && kind !== "approval") {
+    return `Only an approval takes arguments, and this wait is of the kind ${kind}.`;
+  }
+  if (args !== undefined && !isRecord(args)) return "The arguments must be a JSON object.";
+  if (nestsTooDeep([value, args])) return `The answer cannot be kept. ${TOO_DEEP}`;
+  if (value !== undefined && kind === "approval") {
+    return "An approval takes no value. To change the call, give its arguments.";
+  }
+  if (value === undefined && approved && kind === "question") {
+    return "A question needs a value as its answer.";
+  }
 }
 
 function answeredBefore(runId: string, waitId: string): StoreError {

@@ -7,7 +7,10 @@ import { fromWire, toWire } from "../../core/util/wire.ts";
 import { inputOf, type StoredRun } from "./create_run.ts";
 
 const FORMAT = "troupe.run";
-const VERSION = 1;
+/** Version 2 only added kinds of entry. An export that has none of them says 1, so the first release reads it too. */
+const VERSION = 2;
+/** An export is read whole, and a longer one would not fit in a string on every runtime. */
+const LONGEST = 2 ** 28;
 
 /** The first line of an export. The count is what tells a file that was cut between two lines. */
 interface Header {
@@ -21,11 +24,36 @@ export function writeArchive(
   { run: { id, name, userId, sessionId, createdAt }, entries }: StoredRun,
 ): string {
   const run = { id, name, userId, sessionId, createdAt };
-  const header: Header = { format: FORMAT, version: VERSION, run, entries: entries.length };
+  const header: Header = {
+    format: FORMAT,
+    version: (entries as Recorded[]).every(isOfVersion1) ? 1 : VERSION,
+    run,
+    entries: entries.length,
+  };
   return [header, ...entries].map((line) => `${JSON.stringify(toWire(line))}\n`).join("");
 }
 
+function isOfVersion1({ type, data }: Recorded): boolean {
+  if (/^(effect\.(started|retrying|withdrawn|spent)|undo\.|message\.)/.test(type)) return false;
+  if (type === "approval.requested") return data.kind === "approval" || data.kind === "in_doubt";
+  if (type === "approval.resolved") return data.arguments === undefined && data.value === undefined;
+  const { detail, result } = Object(data);
+  const added = [
+    detail?.patches,
+    detail?.retried,
+    detail?.fork,
+    detail?.undo,
+    detail?.steered,
+    result?.patches,
+  ];
+  return added.every((member) => member === undefined);
+}
+
 export function readArchive(text: string): StoredRun {
+  if (text.length > LONGEST) {
+    throw new StoreError(`Cannot read the export: it is over ${LONGEST / 2 ** 20} MiB.`);
+  }
+  readHeader(/^\s*([^\r\n]*)/.exec(text)![1].trim());
   const lines = text.split(/\r\n?|\n/).map((line, index) => ({ number: index + 1, text: line.trim() }));
   const [first, ...rest] = lines.filter(({ text }) => text);
   const { run, entries: count } = readHeader(first?.text ?? "");
@@ -58,7 +86,7 @@ function readHeader(line: string): Header {
   }
   const { id, name, userId, createdAt } = Object(header.run);
   const named = [id, name, userId ?? "", createdAt].every((field) => typeof field === "string");
-  if (header.version === VERSION && named && Number.isInteger(header.entries)) return header;
+  if ([1, VERSION].includes(header.version) && named && Number.isInteger(header.entries)) return header;
   throw unreadable("its header is damaged");
 }
 

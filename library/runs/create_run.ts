@@ -4,8 +4,7 @@ import type { Limits } from "../../core/team/definition.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
 import { deepFreeze, toJson } from "../../core/util/json.ts";
 import { type Content, isPart, type Message, type MessageInit, partsOf } from "../../core/data/message.ts";
-import type { Recorded, RunInput } from "../../core/engine/entries.ts";
-import { ROOT } from "../../core/engine/journal.ts";
+import { type Recorded, ROOT, type RunInput } from "../../core/engine/entries.ts";
 import type { Secrets } from "../../core/team/secrets.ts";
 import { State, toVariables } from "../../core/data/state.ts";
 import { now } from "../../core/util/time.ts";
@@ -20,7 +19,14 @@ export interface StoredRun {
 const LONGEST_ID = 256;
 
 /** A new run, whose one entry holds all that it was asked. */
-export function createRun(id: string, name: string, request: RunRequest, secrets: Secrets): StoredRun {
+export function createRun(
+  id: string,
+  name: string,
+  request: RunRequest,
+  parts: { readonly provided: readonly string[]; readonly functions: readonly string[] },
+  secrets: Secrets,
+): StoredRun {
+  const orNothing = (names: readonly string[] | undefined): typeof names => names?.length ? names : undefined;
   const { session, user, variables = {}, limits, model, tools, messages, oneReply, summaryOnly } = request;
   const run: NewRun = {
     id: checkId(id, "run id"),
@@ -36,6 +42,9 @@ export function createRun(id: string, name: string, request: RunRequest, secrets
     limits,
     model: withoutKey(model),
     tools: tools?.filter((tool) => typeof tool === "string"),
+    ownTools: orNothing(tools?.flatMap((tool) => typeof tool === "string" ? [] : [tool.name])),
+    provided: orNothing(parts.provided),
+    functions: orNothing(parts.functions),
     oneReply,
     summaryOnly,
   }, "the run's input");

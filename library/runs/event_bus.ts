@@ -18,28 +18,25 @@ export class EventBus {
     this.#store = store;
   }
 
-  /** A listener that throws is only reported, as the run is not at fault. */
-  publish(event: RunEvent, client: { publish(event: RunEvent): void }): void {
+  /** A listener that throws or rejects is only reported, as the run is not at fault. */
+  publish(event: RunEvent, client: { publish(event: RunEvent): unknown }): void {
     for (const plugin of this.#team.observers) {
-      try {
-        plugin.onEvent!(event);
-      } catch (error) {
-        this.#team.warn(`The plugin "${plugin.name}" failed on an event: ${messageOf(error)}`);
-      }
+      this.#safely(() => plugin.onEvent!(event), `The plugin "${plugin.name}" failed on an event`);
     }
-    try {
-      client.publish(event);
-    } catch (error) {
-      this.#team.warn(`A run's onEvent failed: ${messageOf(error)}`);
-    }
-    if (this.#listeners.size) this.#tell(event.runId, event);
+    this.tell(client, event);
+    if (this.#listeners.size) this.#tellListeners(event.runId, event);
+  }
+
+  /** Gives a client an event, which may be from the store. */
+  tell(client: { publish(event: RunEvent): unknown }, event: RunEvent): void {
+    this.#safely(() => client.publish(event), "A run's onEvent failed");
   }
 
   /** Listens to one run, until the returned function is called. */
   listen(runId: string, listener: Listener): () => void {
     const listeners = this.#listeners.get(runId) ?? new Set();
     this.#listeners.set(runId, listeners.add(listener));
-    this.#unwatch ??= this.#store.watch?.((id) => this.#tell(id));
+    this.#unwatch ??= this.#store.watch?.((id) => this.#tellListeners(id));
     return () => {
       if (listeners.delete(listener) && !listeners.size) this.#listeners.delete(runId);
       if (this.#listeners.size) return;
@@ -48,7 +45,18 @@ export class EventBus {
     };
   }
 
-  #tell(runId: string, event?: RunEvent): void {
+  #safely(listen: () => unknown, preface: string): void {
+    try {
+      const returned = listen();
+      if (returned instanceof Promise) {
+        returned.catch((error) => this.#team.warn(`${preface}: ${messageOf(error)}`));
+      }
+    } catch (error) {
+      this.#team.warn(`${preface}: ${messageOf(error)}`);
+    }
+  }
+
+  #tellListeners(runId: string, event?: RunEvent): void {
     for (const listener of this.#listeners.get(runId) ?? []) listener(event);
   }
 }

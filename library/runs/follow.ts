@@ -1,8 +1,10 @@
 import type { RunEvent } from "../../core/data/events.ts";
-import type { RunStatus } from "../../core/data/result.ts";
+import type { Entry, Store } from "../../core/contracts/store.ts";
+import { JournalSummary } from "../../core/engine/summary.ts";
 import { ENDINGS, toEvent } from "../../core/engine/entries.ts";
 import { Notifier } from "../../core/util/notifier.ts";
 import type { Runner } from "./runner.ts";
+import { hasEnded } from "./status.ts";
 
 /** How to read a run's events. */
 export interface FollowOptions {
@@ -17,15 +19,14 @@ export interface FollowOptions {
 const POLL_MS = 500;
 /** A reader this far behind loses its deltas. What is recorded comes from the store, so it misses nothing else. */
 const MOST_UNREAD = 10_000;
-const OVER: readonly RunStatus[] = ["completed", "failed", "cancelled"];
 
 /** A run's events from the store and then live, in order and with no gap or repeat, whichever process makes them. */
 export async function* follow(
   runner: Runner,
   runId: string,
-  options: FollowOptions,
+  options: FollowOptions & { readonly unref?: boolean },
 ): AsyncGenerator<RunEvent> {
-  const { store, events, tenures } = runner;
+  const { store, events, leases } = runner;
   const stopped = AbortSignal.any([runner.closing, ...options.signal ? [options.signal] : []]);
   const notifier = new Notifier();
   let cursor = options.after ?? 0;
@@ -33,11 +34,13 @@ export async function* follow(
   let behind = true;
   let background = false;
 
+  const results = new ResultReader(store, runId);
+
   async function* read(upTo = Infinity): AsyncGenerator<RunEvent> {
-    for (const entry of await store.entries(runId, cursor)) {
+    for await (const entry of entriesAfter(store, runId, cursor)) {
       if (entry.seq > upTo) return;
       cursor = entry.seq;
-      const event = toEvent(runId, entry);
+      const event = toEvent(runId, "patch" in entry.data ? await results.whole(entry) : entry);
       if (event) yield event;
     }
   }
@@ -51,13 +54,13 @@ export async function* follow(
   stopped.addEventListener("abort", notifier.notify);
   try {
     while (!stopped.aborted) {
-      if (behind || !heard.length && !tenures.get(runId)) {
+      if (behind || !heard.length && !leases.get(runId)) {
         behind = false;
         // Read first, so that an end that it shows is among the entries.
         const record = await store.get(runId);
         background = record?.background ?? false;
         yield* read();
-        if (!record || OVER.includes(record.status)) return;
+        if (!record || hasEnded(record)) return;
         heard = heard.slice(heard.findLastIndex(({ seq }) => seq !== undefined && seq <= cursor) + 1);
       }
       for (const event of heard.splice(0)) {
@@ -70,10 +73,42 @@ export async function* follow(
         } else if (event.seq > cursor) yield* read(event.seq);
         behind ||= ENDINGS.includes(event.type);
       }
-      if (!behind) await notifier.sleep(POLL_MS);
+      if (!behind) await notifier.sleep(POLL_MS, options);
     }
   } finally {
     unlisten();
     stopped.removeEventListener("abort", notifier.notify);
+  }
+}
+
+/** A page at a time, so that a reader who has stalled holds no more than that. */
+async function* entriesAfter(store: Store, runId: string, seq: number): AsyncGenerator<Entry> {
+  if (!store.page) return yield* await store.entries(runId, seq);
+  for (
+    let page = await store.page(runId, seq);
+    page.length;
+    page = await store.page(runId, page.at(-1)!.seq)
+  ) yield* page;
+}
+
+/** Writes out the results that are recorded as changes, for which it reads the journal from its start, once. */
+class ResultReader {
+  readonly #store: Store;
+  readonly #runId: string;
+  readonly #summary = new JournalSummary();
+  #seq = 0;
+
+  constructor(store: Store, runId: string) {
+    this.#store = store;
+    this.#runId = runId;
+  }
+
+  async whole(ending: Entry): Promise<Entry> {
+    for await (const entry of entriesAfter(this.#store, this.#runId, this.#seq)) {
+      this.#summary.add(entry);
+      this.#seq = entry.seq;
+      if (entry.seq === ending.seq) break;
+    }
+    return { ...ending, data: { result: this.#summary.result } };
   }
 }

@@ -1,65 +1,116 @@
 import type { Entry } from "../../core/contracts/store.ts";
-import { ConfigurationError } from "../../core/data/errors.ts";
-import { ENDINGS, type Recorded } from "../../core/engine/entries.ts";
+import { ConfigurationError, conflict } from "../../core/data/errors.ts";
+import { UNDO_SUFFIX } from "../../core/engine/acts.ts";
+import { ENDINGS, type Recorded, ROOT } from "../../core/engine/entries.ts";
 import { SESSION_KEY } from "../../core/engine/initial_state.ts";
 import { now } from "../../core/util/time.ts";
-import { checkId, type StoredRun } from "./create_run.ts";
+import { checkId, definedLimits, type StoredRun } from "./create_run.ts";
+import type { ExecuteOptions } from "./executions.ts";
 import type { Client, Ending } from "./handle.ts";
-import type { Carry, Runner } from "./runner.ts";
+import type { Runner } from "./runner.ts";
+import { toEvent } from "../../core/engine/entries.ts";
 
 /** A run that starts from another's record. */
 export interface Fork extends StoredRun {
-  /** The tools that are not idempotent, and that ran after the cut. */
+  /** The tools and declared steps that are not read-only, and that ran after the cut. */
   readonly mayRepeat: string[];
 }
 
 /** A fork reads the session that its source read, and joins none: a conversation has one future. */
-export async function createFork(runner: Runner, sourceId: string, at: number, id: string): Promise<Fork> {
-  const { name, userId } = await runner.find(sourceId);
+export async function createFork(
+  runner: Runner,
+  sourceId: string,
+  at: number,
+  id: string,
+  options: ExecuteOptions = {},
+): Promise<Fork> {
+  const { name, userId, labels, message } = await runner.find(sourceId);
   const all = await runner.store.entries(sourceId) as Recorded[];
   if (!Number.isInteger(at) || at < 1 || at > all.length) {
     throw new ConfigurationError(`Cannot fork "${sourceId}" at ${at}: give a seq from 1 to ${all.length}.`);
   }
-  const entries: Entry[] = all.slice(0, Math.max(at, all.findIndex(({ key }) => key === SESSION_KEY) + 1));
-  while (ENDINGS.includes(entries.at(-1)!.type)) entries.pop();
-  const unsafe = all.slice(entries.length).flatMap(({ type, data }) =>
-    type === "tool.started" && data.detail?.unsafe ? [data.tool] : []
+  const kept = all.slice(0, Math.max(at, all.findIndex(({ key }) => key === SESSION_KEY) + 1));
+  while (ENDINGS.includes(kept.at(-1)!.type)) kept.pop();
+  refuseUndone(sourceId, kept, all);
+  // An idempotent call that is cut off at its start is made again too, and under the fork's own key.
+  const ended = new Set(
+    kept.filter(({ hash, type }) => hash !== undefined || type === "tool.completed").map(({ key }) => key),
   );
-  const run = { id: checkId(id, "run id"), name, userId, sessionId: null, createdAt: now() };
-  return { run, entries, mayRepeat: [...new Set(unsafe)] };
+  const acted = all.flatMap(({ type, data, key, seq }) => {
+    if (seq <= kept.length && ended.has(key)) return [];
+    if (type === "effect.started") return UNDO_SUFFIX.test(key) ? [] : [data.name];
+    return type === "tool.started" && !data.detail?.readOnly ? [data.tool] : [];
+  });
+  const parent = { runId: sourceId, seq: kept.length };
+  const run = {
+    id: checkId(id, "run id"),
+    name,
+    userId,
+    sessionId: null,
+    createdAt: now(),
+    labels,
+    message,
+    parent,
+  };
+  const detail = { fork: true, ...options.limits && { limits: definedLimits(options.limits) } };
+  const start: Entry = {
+    seq: kept.length + 1,
+    time: run.createdAt,
+    type: "run.resumed",
+    key: ROOT.key,
+    data: { name, detail },
+  };
+  return { run, entries: [...kept, start], mayRepeat: [...new Set(acted)] };
+}
+
+/** A fork would go on as if something were done that has been taken back. */
+function refuseUndone(sourceId: string, kept: readonly Recorded[], all: readonly Recorded[]): void {
+  const done = new Set(
+    kept.filter(({ type }) => type === "tool.completed" || type === "effect.completed").map(({ key }) => key),
+  );
+  for (const { type, data, seq } of all) {
+    const undone = type === "undo.started" && data.detail!.acts.find(({ key }) => done.has(key));
+    const isUndoing = type === "run.resumed" && data.detail?.undo && seq <= kept.length;
+    if (!undone && !isUndoing) continue;
+    const what = undone ? `"${undone.name}"` : "its work";
+    throw conflict(
+      `The run "${sourceId}" has undone ${what}, which this fork would keep. Fork it from an earlier point.`,
+    );
+  }
+}
+
+export async function fork(
+  runner: Runner,
+  sourceId: string,
+  options: ExecuteOptions & { at: number; runId: string },
+  client: Client,
+): Promise<Ending> {
+  const draft = await createFork(runner, sourceId, options.at, options.runId, options);
+  if (draft.mayRepeat.length) {
+    runner.team.warn(
+      `The fork ${draft.run.id} may run these again under new keys, and they are not read-only: ${
+        draft.mayRepeat.join(", ")
+      }.`,
+    );
+  }
+  return await adopt(runner, draft, options, client, true);
 }
 
 /** Adds a run that has a record already, and carries it on. */
 export async function adopt(
   runner: Runner,
   stored: StoredRun,
-  carry: Carry,
+  options: ExecuteOptions,
   client: Client,
+  isFork = false,
 ): Promise<Ending> {
-  const { run, entries } = stored;
-  const execution = await runner.replayToHead(stored, carry, client);
-  const lease = runner.newLease(run.id);
-  try {
-    await runner.store.create(run, entries, { owner: lease.owner, ttlMs: runner.leaseMs });
-  } catch (error) {
+  const execution = await runner.executions.replayToHead(stored, options);
+  const lease = await runner.create(stored).catch((error) => {
     execution.discard();
     throw error;
-  }
-  return await runner.hold(execution, lease, { resumed: true }, client);
-}
-
-export async function fork(
-  runner: Runner,
-  sourceId: string,
-  options: Carry & { at: number; runId: string },
-  client: Client,
-): Promise<Ending> {
-  const draft = await createFork(runner, sourceId, options.at, options.runId);
-  if (draft.mayRepeat.length) {
-    const tools = draft.mayRepeat.join(", ");
-    runner.team.warn(
-      `The fork ${draft.run.id} may run these tools again, and they are not idempotent: ${tools}.`,
-    );
-  }
-  return await adopt(runner, draft, options, client);
+  });
+  if (isFork) runner.events.publish(toEvent(lease.runId, stored.entries.at(-1)!)!, client);
+  // A fork's last entry has marked its start already.
+  const resumption = isFork && !execution.retried.length ? undefined : {};
+  return await runner.hold(execution, lease, { resumption, budget: options.budget }, client);
 }

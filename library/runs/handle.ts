@@ -6,7 +6,9 @@ import {
 } from "../../core/data/errors.ts";
 import type { RunEvent } from "../../core/data/events.ts";
 import type { RunResult } from "../../core/data/result.ts";
-import type { Embedding, Execution, Halt } from "../../core/engine/execution.ts";
+import type { Embedding } from "../../actors/xstate/step_logic.ts";
+import type { AppendOptions } from "../../core/contracts/store.ts";
+import type { Halt } from "../../core/engine/execution.ts";
 import type { State } from "../../core/data/state.ts";
 import type { CarryOptions } from "../api/options.ts";
 
@@ -34,17 +36,26 @@ export interface Ending {
   readonly result: RunResult;
   readonly state?: State;
   readonly error?: TroupeError;
+  /** The timers that it set. */
+  readonly timers?: AppendOptions["timers"];
+}
+
+/** What a client can do with a run that this process has. */
+export interface Held {
+  readonly isHandedBack: boolean;
+  cancel(): void;
+  handBack(when: "when idle" | "now"): void;
 }
 
 /** Whoever asked for a run, as the runner sees them. */
 export interface Client {
   /** Set once they no longer want it. */
-  readonly halted: Halt | undefined;
+  readonly cancelled: boolean;
   /** Set where an actor in the user's own statechart asks. */
   readonly embedding?: Embedding;
   publish(event: RunEvent): void;
-  /** The store has taken their request. With an execution, this process now has the run. */
-  accept(execution?: Execution): void;
+  /** The store has taken their request. With `held`, this process now has the run. */
+  accept(held?: Held): void;
 }
 
 /** Something done to a run on a client's behalf. */
@@ -55,9 +66,14 @@ export interface HandleOptions extends Pick<CarryOptions, "signal" | "onEvent"> 
 }
 
 /** The client of work that nobody watches. */
-export const NOBODY: Client = { halted: undefined, publish(): void {}, accept(): void {} };
+export const NOBODY: Client = { cancelled: false, publish(): void {}, accept(): void {} };
 
-export function cancellation(): Halt & { error: TroupeError } {
+/** The client of a run that is claimed only so that the workers get it. */
+export function handsBack(client: Client): Client {
+  return { ...client, accept: (held) => held?.handBack("when idle") };
+}
+
+export function cancellation(): Halt {
   return {
     status: "cancelled",
     error: new FrameworkEngineError("The run was cancelled.", { code: "cancelled" }),
@@ -65,13 +81,14 @@ export function cancellation(): Halt & { error: TroupeError } {
 }
 
 export class RunHandle implements Run, Client {
-  readonly id: string;
+  /** A message that answers a question joins that question's run, and the id changes to that run's. */
+  id: string;
   readonly accepted: Promise<void>;
   readonly ending: Promise<Ending>;
   readonly result: Promise<RunResult>;
   readonly embedding: Embedding | undefined;
-  halted: Halt | undefined;
-  execution: Execution | undefined;
+  cancelled = false;
+  #held: Held | undefined;
   readonly #accept: () => void;
   readonly #onEvent: CarryOptions["onEvent"];
   #unread: RunEvent[] | undefined;
@@ -92,6 +109,7 @@ export class RunHandle implements Run, Client {
     this.ending = (async () => await work(this))().finally(() => {
       signal?.removeEventListener("abort", cancel);
       this.#ended = true;
+      this.#held = undefined;
       this.#wake?.();
     });
     this.result = this.ending.then(({ result }) => result);
@@ -100,22 +118,22 @@ export class RunHandle implements Run, Client {
     this.accepted.catch(() => {});
   }
 
-  publish(event: RunEvent): void {
+  publish(event: RunEvent): unknown {
     this.#unread?.push(event);
     this.#wake?.();
-    this.#onEvent?.(event);
+    return this.#onEvent?.(event);
   }
 
-  accept(execution?: Execution): void {
-    this.execution = execution;
+  accept(held?: Held): void {
+    this.#held = held;
     this.#accept();
-    if (this.halted) execution?.halt(this.halted);
+    if (this.cancelled) this.cancel();
   }
 
   cancel(): void {
     if (this.#ended) return;
-    this.halted ??= cancellation();
-    this.execution?.halt(this.halted);
+    this.cancelled = true;
+    if (!this.#held?.isHandedBack) this.#held?.cancel();
   }
 
   async text(): Promise<string> {

@@ -20,8 +20,7 @@ export interface Leased {
  * The runs that this process owns. One heartbeat renews all their leases, and brings word of their letters.
  * While this thread is blocked, the store's lease keeper renews them from another.
  */
-// deno-lint-ignore no-explicit-any -- for an owner that names no type.
-export class LeaseRenewer<Held extends Leased = any> {
+export class LeaseRenewer<Held extends Leased> {
   readonly #held = new Map<string, Held>();
   readonly #store: Store;
   readonly #leaseMs: number;
@@ -34,8 +33,8 @@ export class LeaseRenewer<Held extends Leased = any> {
     this.#leaseMs = leaseMs;
   }
 
-  get<Run extends Held = Held>(runId: string): Run | undefined {
-    return this.#held.get(runId) as Run | undefined;
+  get(runId: string): Held | undefined {
+    return this.#held.get(runId);
   }
 
   list(): Held[] {

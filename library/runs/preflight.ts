@@ -1,39 +1,56 @@
-import { adapterOf } from "../../actors/agent/adapter.ts";
 import { modelsOf } from "../../actors/agent/model_call.ts";
 import { unpriced } from "../../actors/agent/reservation.ts";
-import { findErrors, reachable } from "../../actors/analysis/errors.ts";
+import { findErrors } from "../../actors/analysis/errors.ts";
+import { reachable } from "../../actors/analysis/links.ts";
 import { findOptionErrors } from "../../actors/analysis/option_errors.ts";
 import type { AgentDefinition, Definition } from "../../core/team/definition.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
 import type { Team } from "../../core/team/team.ts";
 import type { CarryOptions } from "../api/options.ts";
 
-const checked = new WeakMap<Definition, { team: Team; version: number; agents: AgentDefinition[] }>();
+/** What a definition can reach. */
+interface Reach {
+  readonly agents: readonly AgentDefinition[];
+  /** The names of its bare functions. */
+  readonly functions: readonly string[];
+}
+
+const checked = new WeakMap<Definition, { team: Team; version: number; reach: Reach }>();
 
 /** Refuses a run that is bound to fail on its definition or its options, before anything is recorded or spent. */
-export async function preflight(team: Team, definition: Definition, options: CarryOptions): Promise<void> {
+export async function preflight(team: Team, definition: Definition, options: CarryOptions): Promise<Reach> {
   const problems = findOptionErrors(team, definition, options);
   if (problems.length) throw new ConfigurationError(problems);
   const priced =
     (options.limits?.costUsd ?? team.settings.limits?.costUsd ?? options.budget?.limit.costUsd) !== undefined;
-  for (const agent of await agentsOf(team, definition)) {
-    if (adapterOf(agent, team)) continue;
+  const reach = await reachOf(team, definition);
+  for (const agent of reach.agents) {
+    if (team.adapterOf(agent)) continue;
     for (const model of modelsOf(agent, { team, model: options.model })) {
       // This also makes its key known, and so hidden, before the run's message is recorded.
       model.provider.missingSetup?.();
       if (priced && !(await model.provider.describe?.(model.name))?.cost) throw unpriced(model.id);
     }
   }
+  return reach;
 }
 
-/** The agents that a definition can reach. It throws where anything on the way is wrong. */
-export async function agentsOf(team: Team, definition: Definition): Promise<AgentDefinition[]> {
+/** It throws where anything on the way is wrong. */
+export async function reachOf(team: Team, definition: Definition): Promise<Reach> {
   const known = checked.get(definition);
-  if (known?.team === team && known.version === team.version) return known.agents;
+  if (known?.team === team && known.version === team.version) return known.reach;
   const { version } = team;
   const problems = await findErrors(team, [definition]);
   if (problems.length) throw new ConfigurationError(problems);
   const agents = reachable(team, definition).filter((each) => each.type === "agent");
-  checked.set(definition, { team, version, agents });
-  return agents;
+  const reach = { agents, functions: bareFunctionsIn(team, definition).map(({ name }) => name) };
+  checked.set(definition, { team, version, reach });
+  return reach;
+}
+
+/** The bare functions that a definition can reach and that no plugin has named, in a fixed order. */
+export function bareFunctionsIn(team: Team, definition: Definition): Definition[] {
+  return reachable(team, definition).filter((each) =>
+    each.type === "function" && !each.declared && team.find(each.name) !== each
+  );
 }

@@ -2,10 +2,11 @@ import type { NewRun, RunQuery, RunRecord } from "../../core/contracts/store.ts"
 import { ConfigurationError } from "../../core/data/errors.ts";
 import type { RunEvent } from "../../core/data/events.ts";
 import type { RunResult } from "../../core/data/result.ts";
-import type { Recorded } from "../../core/engine/entries.ts";
-import { JournalSummary } from "../../core/engine/summary.ts";
+import { withWholeResults } from "../../core/engine/summary.ts";
 import { endingIn, readArchive, writeArchive } from "./archive.ts";
-import { inputOf } from "./create_run.ts";
+import { resultSoFar } from "./result_so_far.ts";
+import { isInterrupted } from "./status.ts";
+import { expiriesOf } from "./timers.ts";
 import { follow, type FollowOptions } from "./follow.ts";
 import type { Runner } from "./runner.ts";
 
@@ -15,6 +16,8 @@ export interface RunInfo extends RunResult, Pick<NewRun, "name" | "userId" | "cr
   readonly updatedAt: string;
   /** Whether workers see it through. */
   readonly background: boolean;
+  /** Set where it is `running`, and its process has died. `waiting` then has any call in doubt. */
+  readonly interrupted?: boolean;
 }
 
 /** The runs in the store. An unknown id is the error `not_found`. */
@@ -41,31 +44,15 @@ export function runsOf(runner: Runner): Runs {
   async function infoOf(record: RunRecord): Promise<RunInfo> {
     const { name, userId, status, createdAt, updatedAt, background } = record;
     const settled = status !== "pending" && record.result;
-    return { ...settled || await resultSoFar(record), name, userId, createdAt, updatedAt, background };
-  }
-
-  async function resultSoFar(run: RunRecord): Promise<RunResult> {
-    const entries = await store.entries(run.id) as Recorded[];
-    const { usage, toolsUsed, waits } = new JournalSummary(entries);
-    const replies = entries.flatMap(({ type, data }) =>
-      type === "model.completed" && data.purpose === "reply" ? [data.text] : []
-    );
-    // An answer is in the store before the run's owner has recorded it.
-    for (const { id } of waits.size ? await store.letters(run.id) : []) waits.delete(id);
+    const result = settled || await resultSoFar(store, record);
     return {
-      runId: run.id,
-      sessionId: run.sessionId,
-      status: run.status,
-      content: replies.at(-1) ?? "",
-      output: null,
-      stopReason: null,
-      stepCount: replies.length,
-      messageCount: replies.length,
-      variables: inputOf({ run, entries }).variables,
-      toolsUsed: [...toolsUsed],
-      usage,
-      waiting: [...waits.values()],
-      error: null,
+      ...result,
+      name,
+      userId,
+      createdAt,
+      updatedAt,
+      background,
+      ...isInterrupted(record) && { interrupted: true },
     };
   }
 
@@ -74,7 +61,7 @@ export function runsOf(runner: Runner): Runs {
     list: async (query) => Promise.all((await store.list(query)).map(infoOf)),
     events: (runId, options = {}) => follow(runner, runId, options),
     export: async (runId) =>
-      writeArchive({ run: await runner.find(runId), entries: await store.entries(runId) }),
+      writeArchive({ run: await runner.find(runId), entries: withWholeResults(await store.entries(runId)) }),
     async import(exported): Promise<string> {
       const { run, entries } = readArchive(exported);
       const ending = endingIn(entries);
@@ -88,6 +75,7 @@ export function runsOf(runner: Runner): Runs {
         const { result } = ending.data;
         await store.append(lease, [ending], {
           release: { status: result.status as "completed", result, lettersRead: 0 },
+          timers: result.status === "waiting" ? expiriesOf(result.waiting) : [],
         });
       }
       return run.id;

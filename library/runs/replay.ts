@@ -1,24 +1,25 @@
 import { errorFrom, ReplayDivergenceError } from "../../core/data/errors.ts";
 import type { RunResult } from "../../core/data/result.ts";
-import type { Execution, Halt } from "../../core/engine/execution.ts";
 import { toEvent } from "../../core/engine/entries.ts";
-import { sleep } from "../../core/util/time.ts";
+import type { Execution } from "../../core/engine/execution.ts";
+import { divergence, endUnrecorded } from "../../core/engine/replay.ts";
 import { endingIn, readArchive } from "./archive.ts";
 import type { StoredRun } from "./create_run.ts";
+import type { ExecuteOptions } from "./executions.ts";
 import type { Client, Ending, Run } from "./handle.ts";
-import { agentsOf } from "./preflight.ts";
-import type { Carry, Runner } from "./runner.ts";
+import { reachOf } from "./preflight.ts";
+import type { Runner } from "./runner.ts";
 
 /** What stops a run from outside its machines, and so leaves no outcome to replay. */
 const FROM_OUTSIDE = ["cancelled", "timeout", "worker_lost", "store_failed", "conflict"];
 
 /** An export that cannot be read rejects the run's result, as any other reason not to run does. */
-export function openReplay(runner: Runner, exported: string, carry: Carry): Run {
+export function openReplay(runner: Runner, exported: string, options: ExecuteOptions): Run {
   try {
     const stored = readArchive(exported);
-    return runner.open(stored.run.id, carry, (client) => replay(runner, stored, carry, client));
+    return runner.open(stored.run.id, options, (client) => replay(runner, stored, options, client));
   } catch (error) {
-    return runner.open("", carry, () => Promise.reject(error));
+    return runner.open("", options, () => Promise.reject(error));
   }
 }
 
@@ -26,23 +27,25 @@ export function openReplay(runner: Runner, exported: string, carry: Carry): Run 
 async function replay(
   runner: Runner,
   stored: StoredRun,
-  carry: Carry,
+  options: ExecuteOptions,
   client: Client,
 ): Promise<Ending> {
   const { run, entries } = stored;
   const recorded = endingIn(entries)?.data.result;
-  await agentsOf(runner.team, runner.team.resolve(run.name));
-  const execution = runner.execute(stored, { tools: carry.tools, strict: true }, client);
+  await reachOf(runner.team, runner.team.resolve(options.step ?? run.name));
+  const execution = await runner.executions.replay(
+    stored,
+    { tools: options.tools, step: options.step },
+    "strictly",
+  );
   try {
-    await execution.replay.play(entries);
-    execution.replay.failAgain();
-    if (await asksForMore(execution)) execution.halt(haltAsRecorded(execution, recorded));
-    const state = await execution.ended;
-    const result = execution.resultOf(state);
+    const pause = await endAsRecorded(execution, recorded);
+    const state = execution.reached();
+    const result = execution.resultOf(state, pause);
     if (recorded) compare(result, recorded);
     for (const entry of entries) {
       const event = toEvent(run.id, entry);
-      if (event) client.publish(event);
+      if (event) runner.events.tell(client, event);
     }
     return { result, state };
   } finally {
@@ -50,20 +53,25 @@ async function replay(
   }
 }
 
-/** A user's machine may take a while to reach either its end or its next effect. */
-async function asksForMore({ dispatcher, ended }: Execution): Promise<boolean> {
-  while (!dispatcher.open.size) if (await Promise.race([ended, sleep(1)])) return false;
-  return true;
-}
-
-function haltAsRecorded(execution: Execution, recorded: RunResult | undefined): Halt {
-  if (!recorded) return { status: "pending" };
-  const { status, error } = recorded;
-  if (status === "waiting" && execution.onlyWaits) return { status };
-  if (error && FROM_OUTSIDE.includes(error.code)) {
-    return { status: status === "cancelled" ? status : "failed", error: errorFrom(error) };
+/** Ends the machines as the run was ended from outside, or gives the status with which it was left. */
+async function endAsRecorded(
+  execution: Execution,
+  recorded: RunResult | undefined,
+): Promise<"waiting" | "pending" | undefined> {
+  const { dispatcher, changed, journal } = execution;
+  const { status, error } = recorded ?? {};
+  const isFromOutside = error && FROM_OUTSIDE.includes(error.code);
+  while (!execution.end) {
+    // A user's machine may take a while to reach either its end or its next effect.
+    if (!dispatcher.open.size || execution.halted) await changed.sleep(1);
+    else if (!status) return "pending";
+    else if (status === "waiting" && execution.onlyWaits) return status;
+    else if (isFromOutside) {
+      execution.halt({ status: status === "cancelled" ? status : "failed", error: errorFrom(error) });
+    } else if (!endUnrecorded(dispatcher, journal.summary.effects)) {
+      throw divergence(dispatcher, status === "waiting" ? "was waiting here" : `had ${status} here`);
+    }
   }
-  throw execution.replay.divergence(status === "waiting" ? "was waiting here" : `had ${status} here`);
 }
 
 function compare(now: RunResult, then: RunResult): void {

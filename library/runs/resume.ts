@@ -1,9 +1,14 @@
+import type { RunRecord } from "../../core/contracts/store.ts";
+import { conflict } from "../../core/data/errors.ts";
 import type { Execution } from "../../core/engine/execution.ts";
+import { Inbox } from "../../core/engine/inbox.ts";
+import { acquire, storedEnding } from "./acquire.ts";
+import type { ExecuteOptions } from "./executions.ts";
 import type { Client, Ending } from "./handle.ts";
-import type { Carry, Runner } from "./runner.ts";
-import { conflict, isOwned, Takeover } from "./takeover.ts";
+import type { Runner } from "./runner.ts";
+import { isOwned } from "./status.ts";
 
-export interface Resumption extends Carry {
+export interface ResumeOptions extends ExecuteOptions {
   /** Waits for a live owner to let go, instead of giving up. */
   readonly patient?: boolean;
 }
@@ -12,34 +17,36 @@ export interface Resumption extends Carry {
 export async function resume(
   runner: Runner,
   runId: string,
-  options: Resumption,
+  options: ResumeOptions,
   client: Client,
 ): Promise<Ending> {
-  const takeover = new Takeover(runner, await runner.find(runId), options, client);
-  const first = takeover.record.lease;
-  const lastEvent = async (): Promise<Ending> =>
-    takeover.stored((await runner.store.entries(runId)).length - 1);
-  if (takeover.record.status === "completed") return await lastEvent();
-  try {
-    const rehearsal = await takeover.replayToHead();
-    if (takeover.record.status === "waiting" && !options.limits && await isUnanswered(rehearsal)) {
-      return await lastEvent();
+  const first = await runner.find(runId);
+  if (first.status === "completed") return await storedEnding(runner, first, client);
+  const execution = await runner.executions.restore(first, options);
+
+  async function look(record: RunRecord): Promise<Ending | undefined> {
+    const standsStill = record === first && record.status === "waiting" && !options.limits &&
+      await isUnanswered(execution);
+    if (record.status === "completed" || standsStill) return await storedEnding(runner, record, client);
+    // A cancel that came since has the last word.
+    if (record.status === "cancelled" && first.status !== "cancelled") {
+      return await storedEnding(runner, record, client);
     }
-    for (;; await takeover.wait()) {
-      const { record } = takeover;
-      if (record.status === "completed") return await lastEvent();
-      const alive = runner.tenures.get(runId) || record.lease?.expiresAt !== first?.expiresAt;
-      if (isOwned(record) && alive && !options.patient) {
-        throw conflict(`The run "${runId}" is running in a live process. Let it end, or cancel it.`);
-      }
-      const lease = await takeover.claim();
-      if (lease) return await takeover.carryOn(lease);
+    const isAlive = runner.leases.get(runId) || record.lease?.expiresAt !== first.lease?.expiresAt;
+    if (isOwned(record) && isAlive && !options.patient) {
+      throw conflict(`The run "${runId}" is running in a live process. Let it end, or cancel it.`);
     }
-  } finally {
-    takeover.discard();
   }
+
+  return await acquire(runner, first, { options, client, execution, look });
 }
 
-async function isUnanswered({ id, store, journal, onlyWaits }: Execution): Promise<boolean> {
-  return onlyWaits && !(await store.letters(id)).some((letter) => journal.summary.waits.has(letter.id));
+async function isUnanswered(execution: Execution): Promise<boolean> {
+  const { id, store, journal } = execution;
+  const inbox = new Inbox(journal);
+  inbox.receive(await store.letters(id), Date.now());
+  const isDue = ({ expiresAt }: { expiresAt?: string | null }): boolean =>
+    Boolean(expiresAt) && Date.parse(expiresAt!) <= Date.now();
+  return execution.onlyWaits &&
+    !journal.summary.openWaits().some((wait) => isDue(wait) || inbox.resolutionOf(wait));
 }

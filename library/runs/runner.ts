@@ -1,32 +1,26 @@
-import { summariserMachine } from "../../actors/agent/summariser.ts";
-import { type Compile, compilerFor } from "../../actors/compile.ts";
+import { providedIn } from "../../actors/compile.ts";
 import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { Lease, RunRecord, Store } from "../../core/contracts/store.ts";
-import type { Definition, Step } from "../../core/team/definition.ts";
-import { ConfigurationError, FrameworkEngineError, StoreError } from "../../core/data/errors.ts";
-import { Execution } from "../../core/engine/execution.ts";
+import { FrameworkEngineError, StoreError } from "../../core/data/errors.ts";
 import { toEvent } from "../../core/engine/entries.ts";
-import { asStep, type StepLogic } from "../../core/engine/step.ts";
+import type { Execution } from "../../core/engine/execution.ts";
+import type { Step } from "../../core/team/definition.ts";
 import type { Team } from "../../core/team/team.ts";
-import type { CarryOptions, RunRequest } from "../api/options.ts";
-import { createRun, definedLimits, inputOf, type StoredRun } from "./create_run.ts";
+import type { RunRequest } from "../api/options.ts";
+import { createRun, type StoredRun } from "./create_run.ts";
 import { EventBus } from "./event_bus.ts";
+import { Executions } from "./executions.ts";
 import { type Client, type Ending, type HandleOptions, RunHandle, type Work } from "./handle.ts";
-import { preflight } from "./preflight.ts";
-import { LeasedRun, type Terms } from "./leased_run.ts";
 import { LeaseRenewer } from "./lease_renewer.ts";
+import { LeasedRun, type LeaseOptions } from "./leased_run.ts";
+import { Notices } from "./notices.ts";
+import { preflight } from "./preflight.ts";
+import { NOTICE } from "./timers.ts";
 
 export interface RunnerSettings {
   /** Replaces every agent's model. */
   readonly model?: ModelSpec;
   readonly leaseMs?: number;
-}
-
-/** How this process takes a run up. */
-export interface Carry extends CarryOptions {
-  /** Default: whatever has the run's name. */
-  readonly step?: Step;
-  readonly strict?: boolean;
 }
 
 const LEASE_MS = 6000;
@@ -37,9 +31,10 @@ export class Runner {
   readonly store: Store;
   readonly model: ModelSpec | undefined;
   readonly leaseMs: number;
-  readonly compile: Compile;
+  readonly executions: Executions;
   readonly events: EventBus;
-  readonly tenures: LeaseRenewer;
+  readonly leases: LeaseRenewer<LeasedRun>;
+  readonly notices: Notices;
   readonly #handles = new Set<RunHandle>();
   readonly #closing = new AbortController();
 
@@ -48,9 +43,10 @@ export class Runner {
     this.store = store;
     this.model = model;
     this.leaseMs = leaseMs;
-    this.compile = compilerFor(team);
+    this.executions = new Executions(team, store, model);
     this.events = new EventBus(team, store);
-    this.tenures = new LeaseRenewer(store, leaseMs);
+    this.leases = new LeaseRenewer(store, leaseMs);
+    this.notices = new Notices(team, store, this.closing);
   }
 
   /** Aborts when the Troupe closes. */
@@ -71,16 +67,29 @@ export class Runner {
   async draft(runId: string, step: Step, request: RunRequest): Promise<StoredRun> {
     const definition = this.team.resolve(step);
     const asked = { ...request, model: request.model ?? this.model };
-    await preflight(this.team, definition, asked);
-    return createRun(runId, definition.name, asked, this.team.secrets);
+    const { functions } = await preflight(this.team, definition, asked);
+    return createRun(
+      runId,
+      definition.name,
+      asked,
+      { provided: providedIn(definition), functions },
+      this.team.secrets,
+    );
   }
 
   async start(runId: string, step: Step, request: RunRequest, client: Client): Promise<Ending> {
     const stored = await this.draft(runId, step, request);
-    const lease = this.newLease(runId);
-    await this.store.create(stored.run, stored.entries, { owner: lease.owner, ttlMs: this.leaseMs });
+    const lease = await this.create(stored);
     this.events.publish(toEvent(runId, stored.entries[0])!, client);
-    return await this.hold(this.execute(stored, { ...request, step }, client), lease, {}, client);
+    const execution = this.executions.create(stored, { ...request, step, embedding: client.embedding });
+    return await this.hold(execution, lease, { budget: request.budget }, client);
+  }
+
+  /** Adds a run to the store, leased to this process. */
+  async create({ run, entries }: StoredRun): Promise<Lease> {
+    const lease = this.newLease(run.id);
+    await this.store.create(run, entries, { owner: lease.owner, ttlMs: this.leaseMs });
+    return lease;
   }
 
   async find(runId: string): Promise<RunRecord> {
@@ -89,66 +98,47 @@ export class Runner {
     throw new StoreError(`There is no run "${runId}" in ${this.store.location}.`, { code: "not_found" });
   }
 
-  /** Checks the team as a start would, and takes its machines through a record. It writes nothing. */
-  async replayToHead(stored: StoredRun, carry: Carry, client: Client): Promise<Execution> {
-    const model = carry.model ?? this.model ?? inputOf(stored).model;
-    await preflight(this.team, this.team.resolve(carry.step ?? stored.run.name), { ...carry, model });
-    const execution = this.execute(stored, carry, client);
-    try {
-      await execution.replay.play(stored.entries);
-      return execution;
-    } catch (error) {
-      execution.discard();
-      throw error;
-    }
-  }
-
-  execute(stored: StoredRun, carry: Carry, client: Client): Execution {
-    const { step = stored.run.name, model = this.model, tools, budget, strict } = carry;
-    return new Execution(stored.run, stored.entries, {
-      team: this.team,
-      store: this.store,
-      logic: () => inputOf(stored).summaryOnly ? summariser(this.team.resolve(step)) : this.compile(step),
-      publish: (event) => this.events.publish(event, client),
-      limits: definedLimits(carry.limits),
-      model,
-      tools,
-      budget,
-      strict,
-      parent: client.embedding,
-    });
-  }
-
   newLease(runId: string): Lease {
     return { runId, owner: crypto.randomUUID() };
   }
 
   /** Carries a run that this process has claimed, until it ends, waits or is handed back. */
-  async hold(execution: Execution, lease: Lease, terms: Terms, client: Client): Promise<Ending> {
-    const tenure = new LeasedRun(execution, lease, terms);
-    this.tenures.add(tenure);
-    client.accept(execution);
+  async hold(
+    execution: Execution,
+    lease: Lease,
+    options: Partial<LeaseOptions>,
+    client: Client,
+  ): Promise<Ending> {
+    const run = new LeasedRun(execution, lease, {
+      background: false,
+      ...options,
+      publish: (event) => this.events.publish(event, client),
+      expectBlocking: () => this.leases.expectBlocking(),
+    });
+    this.leases.add(run);
+    client.accept(run);
     try {
-      return await tenure.ending;
+      const ending = await run.run();
+      const notice = ending.timers?.find(({ name }) => name.startsWith(NOTICE));
+      if (notice) this.notices.send({ runId: lease.runId, name: notice.name, attempts: 0 });
+      return ending;
     } finally {
-      this.tenures.remove(tenure);
+      this.leases.remove(run);
+      this.executions.release(execution);
     }
   }
 
   /** Cancels the runs in the foreground, and hands back those in the background. */
   async close(): Promise<void> {
     this.#closing.abort();
-    for (const tenure of this.tenures.list()) {
-      if (tenure.background) tenure.execution.halt({ status: "pending" });
-    }
+    for (const run of this.leases.list()) if (run.background) run.handBack("now");
     for (const handle of this.#handles) handle.cancel();
-    await Promise.allSettled([...this.#handles, ...this.tenures.list()].map(({ ending }) => ending));
+    await Promise.allSettled([
+      ...Array.from(this.#handles, ({ ending }) => ending),
+      ...this.leases.list().map((run) => run.run()),
+    ]);
+    await this.notices.close();
   }
-}
-
-function summariser(agent: Definition): StepLogic {
-  if (agent.type === "agent") return asStep(agent, summariserMachine(agent));
-  throw new ConfigurationError(`Only an agent can write a summary, and "${agent.name}" is none.`);
 }
 
 function refuseClosed(): Promise<never> {

@@ -3,7 +3,6 @@ import type { CheckReport } from "../../actors/analysis/mod.ts";
 import { ConfigurationError, formatProblem, type Problem } from "../../core/data/errors.ts";
 import { assemble } from "../api/assemble.ts";
 import type { TroupeOptions } from "../api/options.ts";
-import { readSettings } from "./settings.ts";
 import { setUp } from "./setup.ts";
 import type { Troupe } from "../api/troupe.ts";
 
@@ -19,11 +18,14 @@ import type { Troupe } from "../api/troupe.ts";
  * ```
  */
 export async function createTroupe(options: TroupeOptions = {}): Promise<Troupe> {
-  const settings = await readSettings(options);
-  const setup = await setUp(settings, options);
+  const setup = await setUp(options);
+  const { settings } = setup;
   // A policy given in code may be about what code has yet to declare, so it is checked with each run instead.
-  const isDue = ({ path: [section, index] }: Problem): boolean =>
-    section !== "policies" || Number(index) < settings.configPolicies;
+  // What a schedule runs is likewise looked up when it fires.
+  const isDue = ({ path: [section, index, key] }: Problem): boolean => {
+    if (section === "policies") return Number(index) < settings.configPolicies;
+    return section !== "schedules" || key !== "run" || Number(index) < settings.configSchedules;
+  };
   const problems = [...setup.problems, ...(await findErrors(setup.team)).filter(isDue)];
   if (problems.length) {
     await setup.dispose();
@@ -36,7 +38,7 @@ export async function createTroupe(options: TroupeOptions = {}): Promise<Troupe>
 /** Checks a config as `troupe.check()` does, and reports a config that would not load instead of throwing. */
 export async function checkConfig(options: TroupeOptions): Promise<CheckReport> {
   try {
-    const setup = await setUp(await readSettings(options), { ...options, store: "memory" });
+    const setup = await setUp({ ...options, store: "memory" });
     return await setup.check().finally(setup.dispose);
   } catch (error) {
     if (error instanceof ConfigurationError) return { errors: [...error.problems], warnings: [], bounds: {} };

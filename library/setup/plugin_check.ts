@@ -10,9 +10,11 @@ const LISTS = {
   capabilities: "appliesTo",
   providers: "stream",
   adapters: "run",
+  steps: "run",
+  patterns: "machine",
   workflows: undefined,
 };
-const HOOKS = ["onEvent", "dispose"];
+const HOOKS = ["onEvent", "onWaiting", "dispose"];
 const KEYS = ["name", ...Object.keys(LISTS), "functions", "stores", "middleware", ...HOOKS];
 
 /** Plugins are often plain JavaScript, where nothing else would catch a slip before a run meets it. */

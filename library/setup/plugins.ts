@@ -1,3 +1,4 @@
+import { BUILTIN_PATTERNS } from "../../actors/patterns/mod.ts";
 import type { PluginHost, PluginSource } from "../../core/contracts/plugin.ts";
 import type { TeamDefinition } from "../../core/config/declared.ts";
 import { ConfigurationError, messageOf, type Problem } from "../../core/data/errors.ts";
@@ -30,6 +31,7 @@ export async function installPlugins(
     }
   }
 
+  team.use({ name: "patterns", patterns: BUILTIN_PATTERNS });
   team.use({ name: "providers", providers: builtinProviders(providers, host) });
   for (const source of [builtinTools, skills, memory, knowledge, webSearch]) {
     await install(source, "the built-in tools", ["tool_settings"]);

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import process from "node:process";
+import { BUILTIN_PATTERNS } from "../../actors/patterns/mod.ts";
 import type { LoadedConfig } from "../../core/config/mod.ts";
 import { findSecrets } from "../../core/config/secrets.ts";
 import type { Env } from "../../core/config/variables.ts";
@@ -12,6 +13,7 @@ export interface Settings extends Omit<LoadedConfig, "dotenv"> {
   readonly env: Env;
   /** How many of the policies are the config's. They come first. */
   readonly configPolicies: number;
+  readonly configSchedules: number;
 }
 
 const NO_TEAM: TeamDefinition = {
@@ -26,7 +28,7 @@ const NO_TEAM: TeamDefinition = {
 };
 
 /** A team that is built in code never loads the config's parsers. */
-export async function readSettings(options: TroupeOptions): Promise<Settings> {
+export async function readSettings(options: TroupeOptions, patterns = BUILTIN_PATTERNS): Promise<Settings> {
   const dir = resolve(options.dir ?? ".");
   const outer: Env = (name) => (options.env ?? process.env)[name];
   const { dotenv, ...config }: LoadedConfig = options.config === undefined
@@ -39,7 +41,11 @@ export async function readSettings(options: TroupeOptions): Promise<Settings> {
       warnings: [],
       locate: (each) => each,
     }
-    : await (await import("../../core/config/mod.ts")).loadConfig(options.config, { dir, env: outer });
+    : await (await import("../../core/config/mod.ts")).loadConfig(options.config, {
+      dir,
+      env: outer,
+      patterns,
+    });
   const definition = merge(config.definition, options);
   return {
     ...config,
@@ -47,6 +53,7 @@ export async function readSettings(options: TroupeOptions): Promise<Settings> {
     secrets: [...config.secrets, ...findSecrets([], definition)],
     env: (name) => outer(name) ?? (Object.hasOwn(dotenv, name) ? dotenv[name] : undefined),
     configPolicies: config.definition.policies.length,
+    configSchedules: config.definition.schedules?.length ?? 0,
   };
 }
 
@@ -64,5 +71,6 @@ function merge(config: TeamDefinition, options: TroupeOptions): TeamDefinition {
     toolSettings: { ...config.toolSettings, ...options.toolSettings },
     limits: { ...config.limits, ...definedLimits(options.limits) },
     policies: [...config.policies, ...options.policies ?? []],
+    schedules: [...config.schedules ?? [], ...options.schedules ?? []],
   };
 }

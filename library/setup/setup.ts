@@ -8,12 +8,14 @@ import { withPolicy } from "../../providers/policy/mod.ts";
 import type { TroupeOptions } from "../api/options.ts";
 import { needsPlugin, PluginStore } from "./plugin_store.ts";
 import { installPlugins } from "./plugins.ts";
-import type { Settings } from "./settings.ts";
+import { BUILTIN_PATTERNS } from "../../actors/patterns/mod.ts";
+import { readSettings, type Settings } from "./settings.ts";
 import type { ConfigInfo } from "../api/troupe.ts";
 
 /** A team with its plugins installed and its store open, and what went wrong on the way. */
 export interface Setup {
   readonly team: Team;
+  readonly settings: Settings;
   readonly store: Store;
   readonly config: ConfigInfo;
   readonly problems: readonly Problem[];
@@ -23,11 +25,14 @@ export interface Setup {
   dispose(): Promise<void>;
 }
 
-export async function setUp(settings: Settings, options: TroupeOptions): Promise<Setup> {
+export async function setUp(options: TroupeOptions): Promise<Setup> {
+  let settings = await readSettings(options);
   const { definition, file, dir, env } = settings;
   const { providers, modelTimeoutMs: timeoutMs, toolSettings, defaultAgent, defaultSession } = definition;
   // A config that will not load must leave no new file behind.
-  const given = settings.problems.length ? "memory" : options.store ?? "memory";
+  const hasPlugins = definition.plugins.length > 0 || Boolean(options.plugins?.length);
+  const mayBeAPattern = ({ path }: Problem): boolean => hasPlugins && path[0] === "workflows";
+  const given = !settings.problems.every(mayBeAPattern) ? "memory" : options.store ?? "memory";
   const wanted = typeof given === "function" ? given({ dir, env }) : given;
   const fromPlugin = typeof wanted === "string" && needsPlugin(wanted) ? new PluginStore(wanted) : undefined;
   let store = fromPlugin?.proxy ?? (typeof wanted === "string" ? await openStore(wanted) : wanted);
@@ -39,6 +44,7 @@ export async function setUp(settings: Settings, options: TroupeOptions): Promise
   });
   const host: PluginHost = {
     dir,
+    setupFiles: [...file ? [file] : [], ...definition.plugins],
     toolSettings,
     store,
     env,
@@ -46,11 +52,11 @@ export async function setUp(settings: Settings, options: TroupeOptions): Promise
     warn: (message) => team.warn(message),
   };
   for (const secret of settings.secrets) team.secrets.add(secret);
-  const problems = [
-    ...settings.problems,
-    ...await installPlugins(team, host, definition, options.plugins ?? []),
-    ...declareAll(team, settings),
-  ];
+  const pluginProblems = await installPlugins(team, host, definition, options.plugins ?? []);
+  // The config names the plugins, and only they know the keys of their patterns.
+  const patterns = team.patterns.list();
+  if (patterns.length > BUILTIN_PATTERNS.length) settings = await readSettings(options, patterns);
+  const problems = [...settings.problems, ...pluginProblems, ...declareAll(team, settings)];
   if (fromPlugin) store = await (problems.length ? openStore("memory") : openFromPlugin(fromPlugin, team));
 
   function locate(found: readonly Problem[]): Problem[] {
@@ -64,6 +70,7 @@ export async function setUp(settings: Settings, options: TroupeOptions): Promise
 
   return {
     team,
+    settings,
     store,
     config: { file, dir, defaultAgent, defaultModel: team.settings.defaultModel, defaultSession },
     problems,

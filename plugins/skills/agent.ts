@@ -1,5 +1,5 @@
 import { realpath } from "node:fs/promises";
-import { dirname, resolve } from "node:path";
+import { dirname, relative, resolve } from "node:path";
 import type { PluginHost } from "../../core/contracts/plugin.ts";
 import type { AgentDefinition } from "../../core/team/definition.ts";
 import { Fence, storeFile } from "../tools/files/fence.ts";
@@ -33,9 +33,10 @@ export async function loadSkill(
   }
   if (file) return await readBeside(host, skill, file);
   if (isForPeopleOnly(skill)) throw forPeopleOnly(skill);
-  return `${skill.body || skill.description}\n\nThe skill's folder, where its paths start: ${
-    dirname(skill.path)
-  }`;
+  // From the config's folder where it is inside that, so that a recording is the same on every machine.
+  const inside = relative(host.dir, dirname(skill.path));
+  const folder = inside.startsWith("..") ? dirname(skill.path) : inside || ".";
+  return `${skill.body || skill.description}\n\nThe skill's folder, where its paths start: ${folder}`;
 }
 
 /** A skill that a person has started may need its other files, so only its instructions are kept back. */

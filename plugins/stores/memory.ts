@@ -125,7 +125,7 @@ class MemoryStore implements Store {
 
   async claim({ runId, owner }: Lease, ttlMs: number, expected?: RunStatus): Promise<RunRecord | undefined> {
     const run = this.#runs.get(runId);
-    if (!run || run.status === "completed" || isLive(run)) return undefined;
+    if (!run || (run.status === "completed" && !expected) || isLive(run)) return undefined;
     if (expected && run.status !== expected) return undefined;
     this.#move(run, "running");
     run.lease = { owner, expiresAt: Date.now() + ttlMs };

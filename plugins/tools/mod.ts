@@ -1,3 +1,4 @@
+import { askUser } from "./ask_user.ts";
 import type { Plugin, PluginHost } from "../../core/contracts/plugin.ts";
 import type { Safety, Tool } from "../../core/contracts/tool.ts";
 import type { JsonObject } from "../../core/util/json.ts";
@@ -16,7 +17,7 @@ export function builtinTools(host: PluginHost): Plugin {
   return {
     name: "tools",
     tools: [...pure, ...outsideTools(host, settings)],
-    defaultTools: [...writingTools(host), runCode(host)],
+    defaultTools: [...writingTools(host), runCode(host), askUser],
   };
 }
 
@@ -113,10 +114,21 @@ function outsideTools(host: PluginHost, settings: Settings): Tool[] {
   });
   return [weather("weather"), weather("get_weather"), {
     name: "file_reader",
-    description: "Read a text file in the working directory.",
-    parameters: takes({ path: text("Relative to the working directory") }),
+    description: "Read a text file in the working directory, or a range of its lines.",
+    parameters: takes({ path: text("Relative to the working directory") }, {
+      start_line: { type: "integer", minimum: 1, description: "The first line to read. Default: 1" },
+      end_line: {
+        type: "integer",
+        minimum: 1,
+        description: "The last line to read. Default: the file's last",
+      },
+    }),
+    formerly: [{
+      description: "Read a text file in the working directory.",
+      parameters: takes({ path: text("Relative to the working directory") }),
+    }],
     ...READER,
-    run: async ({ path }) => (await import("./files/read.ts")).readFile(path, settings.file_reader, host),
+    run: async (args) => (await import("./files/read.ts")).readFile(args, settings.file_reader, host),
   }, {
     name: "list_files",
     description: "List a folder in the working directory. The names of folders end in a slash.",

@@ -1,8 +1,9 @@
-import { createRequire } from "node:module";
+import type { GoogleAuth } from "google-auth-library";
 import type { Endpoint, GcpAccount } from "../endpoint.ts";
 import type { Send } from "../wire/protocol.ts";
 import { bearer, fixedSender } from "../wire/sdk.ts";
 
+const SCOPE = "https://www.googleapis.com/auth/cloud-platform";
 const VERSION_AT_END = /\/v\d+((alpha|beta)\d*)?$/;
 
 /**
@@ -16,11 +17,11 @@ export function geminiSender(endpoint: Endpoint): Send {
   const url = urlOf(endpoint);
   if (!gcp || apiKey || getToken) return fixedSender(endpoint, url, headers);
 
-  const { GoogleAuth } = createRequire(import.meta.resolve("@google/genai"))("google-auth-library");
   // Application Default Credentials, which refresh their own token.
-  const auth = new GoogleAuth({ scopes: "https://www.googleapis.com/auth/cloud-platform" });
+  let auth: Promise<GoogleAuth> | undefined;
   return async (body, signal) => {
-    const signed = Object.fromEntries(await auth.getRequestHeaders(url));
+    auth ??= import("google-auth-library").then(({ GoogleAuth }) => new GoogleAuth({ scopes: SCOPE }));
+    const signed = Object.fromEntries(await (await auth).getRequestHeaders(url));
     return await fixedSender(endpoint, url, { ...signed, ...headers })(body, signal);
   };
 }

@@ -60,7 +60,7 @@ export async function attempt(
     text: (piece) => void (heard() && outer.text(piece)),
     thinking: (piece) => void (heard() && outer.thinking(piece)),
     alive: () => void (heard() && outer.alive()),
-    retrying: (error, delayMs) => void (heard() && outer.retrying(error, delayMs)),
+    retrying: (error, delayMs) => heard() && outer.retrying(error, delayMs),
     warn,
   };
   // Being async, this also catches a provider that throws before it has a promise to reject.

@@ -67,7 +67,7 @@ export function withPolicy(
         const delayMs = failure.retryAfterMs ?? backoff(retries);
         leftMs -= performance.now() - started + delayMs;
         if (leftMs <= 0) throw failure;
-        stream.retrying({ code: failure.code, message: failure.message }, delayMs);
+        await stream.retrying({ code: failure.code, message: failure.message }, delayMs);
         await sleep(delayMs, stream.signal);
         stream.signal.throwIfAborted();
       }

@@ -91,7 +91,7 @@ export function withRepairs(
           previous = said;
         }
         if (!guesses.length) throw error;
-        stream.retrying({ code: error.code, message: error.message }, 0);
+        await stream.retrying({ code: error.code, message: error.message }, 0);
       }
     }
   }

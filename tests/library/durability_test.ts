@@ -43,7 +43,11 @@ Deno.test("a call waits for a person while its siblings run, and any process can
   await using first = await shop(folder, { calls });
   const { runId, status, waiting } = await first.run("desk", "go").result;
   assert.deepEqual([status, first.refund.calls.length, first.lookUp.calls.length], ["waiting", 0, 1]);
+  assert.ok(Date.parse(waiting[0].requestedAt) <= Date.now() && waiting[0].callId);
   assert.deepEqual(waiting, [{
+    callId: waiting[0].callId,
+    requestedAt: waiting[0].requestedAt,
+    expiresAt: null,
     id: waiting[0].id,
     kind: "approval",
     tool: "refund",

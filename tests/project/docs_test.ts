@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { BUILTIN_PATTERNS as patterns } from "../../actors/patterns/mod.ts";
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { join, posix } from "node:path";
@@ -53,7 +54,7 @@ Deno.test("every YAML snippet is a valid config", async () => {
     await writeFile(config, code);
     // The plugin files that a snippet names are not here, so only its form can be checked.
     const problems = /^plugins:/m.test(code)
-      ? (await loadConfig(config, { dir: folder.path, env: () => undefined }))
+      ? (await loadConfig(config, { dir: folder.path, env: () => undefined, patterns }))
         .problems
       : (await checkConfig({ config, env: {}, defaultModel: "local/rules" }))
         .errors;

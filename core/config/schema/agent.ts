@@ -32,6 +32,7 @@ export const agentSettings = z.object({
   ),
   tools: texts("Names of tools. An MCP server's name means all its tools."),
   approval: texts("Those of its tools, servers or hand-offs that wait for a person."),
+  approval_timeout: text("After this long, such as 48h, an approval or a question with no answer is denied."),
   max_iterations: number(RANGES.iterations, "Model replies in one execution. Default: 10."),
   can_call: texts("Agents and workflows, offered as the tools handoff_to_<name>."),
   output_schema: data("JSON Schema that the answer must fit."),

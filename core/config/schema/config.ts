@@ -3,8 +3,9 @@ import { RANGES } from "../ranges.ts";
 import { agent } from "./agent.ts";
 import { model, provider } from "./model.ts";
 import { servers } from "./server.ts";
-import { data, flag, number, text, texts, traits } from "./values.ts";
-import { workflow } from "./workflow.ts";
+import { data, flag, name, number, text, texts, traits } from "./values.ts";
+import type { Pattern } from "../../contracts/pattern.ts";
+import { type WorkflowEntry, workflowSchema } from "./workflow.ts";
 
 export const limits = z.object({
   max_steps: number(RANGES.count, "Agent replies plus functions. Default: 100."),
@@ -29,6 +30,18 @@ const policy = z.union([
   }),
 ]);
 
+const schedule = z.object({
+  name: name("Unique among the schedules."),
+  cron: text("Five fields, or six with seconds first."),
+  timezone: text("An IANA name, such as Europe/Berlin. Default: UTC.").optional(),
+  run: text("The agent or workflow."),
+  message: text("Each run's message.").optional(),
+  variables: data("Each run's variables.").optional(),
+});
+
+const WORKFLOWS = "Ways to combine agents, functions and other workflows.";
+
+/** Without its patterns, which say what a workflow holds. */
 export const config = z.object({
   $schema: text("Tells an editor where this schema is."),
   defaults: z.object({ model: model("The model of each agent that names none.").optional() })
@@ -40,8 +53,18 @@ export const config = z.object({
   tool_settings: z.record(z.string(), data("One tool's settings.")).describe("Settings, by tool."),
   limits: limits.describe("Limits on a whole run, at every depth."),
   agents: z.array(agent).describe("Models with a prompt and tools."),
-  workflows: z.array(workflow).describe("Ways to combine agents, functions and other workflows."),
+  workflows: z.array(z.custom<WorkflowEntry>()).describe(WORKFLOWS),
   policies: z.array(policy).describe("Rules for the whole team."),
+  schedules: z.array(schedule).describe("Runs that start by the clock."),
 }).partial();
+
+export function withPatterns<Schema extends z.ZodObject>(
+  schema: Schema,
+  patterns: readonly Pattern[],
+): Schema {
+  return schema.extend({
+    workflows: z.array(workflowSchema(patterns)).describe(WORKFLOWS).optional(),
+  }) as z.ZodObject as Schema;
+}
 
 export type ConfigEntries = z.infer<typeof config>;

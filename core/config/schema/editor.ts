@@ -1,11 +1,12 @@
 import { z } from "zod";
-import { config } from "./config.ts";
+import type { Pattern } from "../../contracts/pattern.ts";
+import { config, withPatterns } from "./config.ts";
 
 type Node = z.core.JSONSchema.BaseSchema;
 
 /** The JSON Schema that editors check a config against. It allows the short forms that the reader takes. */
-export function editorSchema(): Node {
-  const { $schema, ...schema } = z.toJSONSchema(config.required({ agents: true }), {
+export function editorSchema(patterns: readonly Pattern[]): Node {
+  const { $schema, ...schema } = z.toJSONSchema(withPatterns(config, patterns).required({ agents: true }), {
     target: "draft-7",
     override: ({ jsonSchema }) => loosen(jsonSchema),
   });

@@ -76,7 +76,7 @@ export function* claim(
   expected?: RunStatus,
 ): Script<RunRecord | undefined> {
   const run = yield* lock(runId);
-  if (!run || run.status === "completed" || isLive(run)) return undefined;
+  if (!run || (run.status === "completed" && !expected) || isLive(run)) return undefined;
   if (expected && run.status !== expected) return undefined;
   if (!rules.isActive(run.status)) yield* requireIdle(run.session);
   const claimed = yield* one<RunRow>(join([

@@ -5,7 +5,7 @@ import type { RecordedEvents } from "../../../core/data/events.ts";
 import { type Message, partsOf, textOf } from "../../../core/data/message.ts";
 import type { RunResult } from "../../../core/data/result.ts";
 
-export type Reply = RecordedEvents["model.completed"] & { responseModel?: string; responseId?: string };
+export type Reply = RecordedEvents["model.completed"];
 
 /** What a span starts with. */
 export interface Shape {

@@ -3,19 +3,48 @@ import { join } from "node:path";
 import type { PluginHost } from "../../../core/contracts/plugin.ts";
 import type { Settings } from "../settings.ts";
 import { workingDirectory } from "./fence.ts";
-import { readTextFile, reasonOf, withCutNote } from "./text_file.ts";
+import { readTextFile, reasonOf, type TextFile, withCutNote } from "./text_file.ts";
+
+/** How far into a file a range of lines can lie. */
+const FURTHEST_BYTE = 50_000_000;
 
 export async function readFile(
-  path: string,
-  settings: Settings["file_reader"],
+  { path, start_line, end_line }: {
+    readonly path: string;
+    readonly start_line?: number;
+    readonly end_line?: number;
+  },
+  { root, max_bytes }: Settings["file_reader"],
   host: PluginHost,
 ): Promise<string> {
-  const fence = await workingDirectory(settings, host);
-  const file = await readTextFile(await fence.enter(path), settings.max_bytes)
-    .catch((cause) => {
-      throw new Error(`Cannot read "${path}": ${reasonOf(cause)}.`, { cause });
-    });
-  return file.size ? withCutNote(file) : "[The file is empty.]";
+  const real = await (await workingDirectory({ root }, host)).enter(path);
+  const whole = start_line === undefined && end_line === undefined;
+  try {
+    const file = await readTextFile(real, whole ? max_bytes : Math.max(max_bytes, FURTHEST_BYTE));
+    if (!file.size) return "[The file is empty.]";
+    return whole ? withCutNote(file) : linesOf(file, start_line ?? 1, end_line ?? Infinity, max_bytes);
+  } catch (cause) {
+    throw new Error(`Cannot read "${path}": ${reasonOf(cause)}.`, { cause });
+  }
+}
+
+/** The lines as they are, so that they can be copied into an edit, and then a note of where they lie. */
+function linesOf({ text, cut }: TextFile, first: number, last: number, maxBytes: number): string {
+  if (last < first) throw new Error("end_line is before start_line");
+  const lines = text.replace(/\n$/, "").split("\n");
+  if (first > lines.length) {
+    throw new Error(
+      cut ? `only its first ${lines.length} lines can be reached` : `it ends at line ${lines.length}`,
+    );
+  }
+  const range = lines.slice(first - 1, last).join("\n");
+  const { read } = new TextEncoder().encodeInto(range, new Uint8Array(Math.min(maxBytes, range.length * 3)));
+  const shown = range.slice(0, read);
+  const reached = first + shown.split("\n").length - 1;
+  const note = read < range.length
+    ? `Cut at ${maxBytes} bytes, in line ${reached}`
+    : `Lines ${first} to ${reached} of ${lines.length}${cut ? " or more" : ""}`;
+  return `${shown}\n[${note}.]`;
 }
 
 export async function listFiles(

@@ -8,7 +8,7 @@ const DEFAULT_CONFIGS = ["agents.yaml", "agents.yml", "agents.json", "agents.tom
 
 /** The files and folders that decide what agents may do, so that no agent may change them. Links are resolved. */
 export async function setupFilesOf(
-  host: PluginHost & { readonly setupFiles?: readonly string[] },
+  host: PluginHost,
 ): Promise<string[]> {
   const paths = [
     ...host.setupFiles ?? await possibleConfigs(host.dir),

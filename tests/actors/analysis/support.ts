@@ -1,3 +1,4 @@
+import { BUILTIN_PATTERNS } from "../../../actors/patterns/mod.ts";
 import { Team } from "../../../core/team/team.ts";
 
 export const tool = (name) => ({ name, description: "", run() {} });
@@ -36,6 +37,7 @@ export function teamOf(definitions, settings = {}) {
   const team = new Team({ defaultModel: "lab/m", ...settings });
   team.use({
     name: "test",
+    patterns: BUILTIN_PATTERNS,
     tools: ["pay", "ping", "remember"].map(tool),
     toolsets: [{ name: "files", list: () => Promise.resolve([]) }],
     capabilities: [{

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { BUILTIN_PATTERNS as patterns } from "../../../actors/patterns/mod.ts";
 import { readFileSync } from "node:fs";
 import { editorSchema } from "../../../core/config/schema/editor.ts";
 import { validate } from "../../../core/team/schema.ts";
@@ -6,7 +7,7 @@ import { validate } from "../../../core/team/schema.ts";
 const shipped = JSON.parse(readFileSync(new URL("../../../agents.schema.json", import.meta.url), "utf8"));
 
 Deno.test("agents.schema.json is what scripts/write_schema.ts writes today", () => {
-  assert.deepEqual(shipped, JSON.parse(JSON.stringify(editorSchema())));
+  assert.deepEqual(shipped, JSON.parse(JSON.stringify(editorSchema(patterns))));
 });
 
 Deno.test("every key in the schema has a description", () => {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { BUILTIN_PATTERNS as patterns } from "../../../actors/patterns/mod.ts";
 import { loadConfig } from "../../../core/config/mod.ts";
 import { formatProblem } from "../../../core/data/errors.ts";
 
@@ -14,14 +15,14 @@ export async function load(files, env = {}) {
       mkdirSync(dirname(join(dir, name)), { recursive: true });
       writeFileSync(join(dir, name), content);
     }
-    return await loadConfig(Object.keys(files)[0], { dir, env: lookUpIn(env) });
+    return await loadConfig(Object.keys(files)[0], { dir, env: lookUpIn(env), patterns });
   } finally {
     rmSync(dir, { recursive: true });
   }
 }
 
 export function loadObject(data, env = {}) {
-  return loadConfig(data, { dir: join(tmpdir(), "troupe-no-such-folder"), env: lookUpIn(env) });
+  return loadConfig(data, { dir: join(tmpdir(), "troupe-no-such-folder"), env: lookUpIn(env), patterns });
 }
 
 function lookUpIn(env) {

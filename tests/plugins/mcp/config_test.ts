@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { BUILTIN_PATTERNS as patterns } from "../../../actors/patterns/mod.ts";
 import { writeFileSync } from "node:fs";
 import { loadConfig } from "../../../core/config/mod.ts";
 import { teamWith, tempFolder } from "../../support/team.ts";
@@ -18,7 +19,7 @@ async function load(servers: object) {
   await using folder = await tempFolder();
   writeFileSync(folder.file("mcp.json"), JSON.stringify(servers));
   writeFileSync(folder.file("agents.yaml"), "mcp_servers: mcp.json\nagents: []");
-  return await loadConfig("agents.yaml", { dir: folder.path, env: () => undefined });
+  return await loadConfig("agents.yaml", { dir: folder.path, env: () => undefined, patterns });
 }
 
 Deno.test("a key that is no server is left out, with a warning unless it is a comment", async () => {

@@ -32,6 +32,22 @@ Deno.test("files read the same however they were saved", async () => {
   );
 });
 
+Deno.test("a range of lines can lie past what a whole read gives", async () => {
+  using files = folder({ "log.txt": Array.from({ length: 30_000 }, (_, n) => `line ${n + 1}\r\n`).join("") });
+  const { call } = toolsIn(files);
+  const read = (range) => call("file_reader", { path: "log.txt", ...range });
+  assert.equal(await read({ end_line: 2 }), "line 1\nline 2\n[Lines 1 to 2 of 30000.]");
+  for (const end of [{}, { end_line: 40_000 }]) {
+    assert.equal(await read({ start_line: 30_000, ...end }), "line 30000\n[Lines 30000 to 30000 of 30000.]");
+  }
+  assert.match(
+    await read({ start_line: 10_000 }),
+    /\nline 18180\nline 1818\n\[Cut at 90000 bytes, in line 18181.\]$/,
+  );
+  await assert.rejects(read({ start_line: 30_001 }), /it ends at line 30000/);
+  await assert.rejects(read({ start_line: 3, end_line: 2 }), /end_line is before start_line/);
+});
+
 Deno.test("no path or link leads out of the working directory", async () => {
   using files = folder({ "work/..notes": "plain", "work-other/secret.txt": "hunter2" });
   symlinkSync(files.path("work-other"), files.path("work/out"));

@@ -1,0 +1,214 @@
+import { failureOf, STOPS_THE_RUN, TroupeError } from "../../core/data/errors.ts";
+import type { Content, Message, ToolCall } from "../../core/data/message.ts";
+import { changedVariables, failed, type State } from "../../core/data/state.ts";
+import { actsIn } from "../../core/engine/acts.ts";
+import type { EntryData, Recorded } from "../../core/engine/entries.ts";
+import { startOver } from "../../core/engine/initial_state.ts";
+import { unpackVariables } from "../../core/engine/variable_changes.ts";
+import type { JsonObject } from "../../core/util/json.ts";
+import { type Children, scheduler } from "../xstate/scheduler.ts";
+import { within } from "../xstate/step_logic.ts";
+import { callEffect } from "./call.ts";
+import type { AgentContext, Reply } from "./context.ts";
+import { TRANSFER_KEY } from "./conversation.ts";
+import { type PreparedAgent, preparedAgent } from "./prepare.ts";
+import { type Call, resultOf, type ToolOutcome } from "./run_tool.ts";
+import { isSteerable } from "./think.ts";
+
+type Handoff = Recorded<EntryData<"handoff.started">>;
+
+/** What a call leaves for its agent. There is always a message, so the conversation stays usable. */
+interface CallResult {
+  readonly message: Message;
+  readonly variables?: JsonObject;
+  /** The steps that a hand-off took. */
+  readonly steps?: number;
+  /** Set where the agent cannot go on. */
+  readonly error?: TroupeError;
+}
+
+const FAILED = { isError: true };
+const MOST_ACTS_TOLD = 50;
+
+const NOT_RUN = {
+  max_tokens: "Your reply was cut off by its token limit, so this call did not run. Make a shorter one.",
+  refusal: "The reply was a refusal, so this call did not run.",
+  redacted: "The arguments held a credential, so this call did not run. Make it without the credential.",
+  secondTransfer: "Only a reply's first transfer counts.",
+} as const;
+
+const STOPPED_SHORT = {
+  max_iterations: "it ran out of iterations",
+  max_tokens: "it was cut off by its token limit",
+  refusal: "its model refused",
+} as const;
+
+/** Runs the calls of an agent's latest reply at the same time, and ends with the State that has their results. */
+export const runCalls: ReturnType<typeof scheduler<AgentContext>> = scheduler(
+  ({ state, reply }: AgentContext, children, step) => {
+    const prepared = preparedAgent(step);
+    const calls = reply!.data.toolCalls.map((call): Call => (
+      { prepared, state, call, scope: step.next("call"), refusal: refusalOf(call, reply!, prepared) }
+    ));
+    const results: CallResult[] = [];
+    let waits = 0;
+    let onlyWaits = false;
+
+    function tellOfWaits(): void {
+      if (onlyWaits === (waits > 0 && waits === children.running)) return;
+      onlyWaits = !onlyWaits;
+      children.tellParent(onlyWaits ? "calls.waiting" : "calls.resumed");
+    }
+
+    function onWait(waiting: boolean): void {
+      waits += waiting ? 1 : -1;
+      tellOfWaits();
+    }
+
+    for (const [position, call] of calls.entries()) {
+      const finish = (result: CallResult): void => {
+        results[position] = result;
+        if (waits) tellOfWaits();
+      };
+      children.ask(call.scope, { ...callEffect(call), onWait, steerable: isSteerable(step) }, (outcome) => {
+        if (outcome instanceof TroupeError) finish(stopped(call, outcome));
+        else if (outcome.type !== "handoff.started") finish(ran(call, outcome));
+        else if (outcome.data.transfer) finish(transferred(call, outcome));
+        else handOff(call, outcome, children, finish);
+      });
+    }
+    // Results join the conversation in the order of the calls, however they came.
+    return () => withResults(state, results.filter(Boolean), calls[0]);
+  },
+);
+
+/** Why a call may not run, where the reply that it came in rules that out. */
+function refusalOf(call: ToolCall, { data }: Reply, { bindings }: PreparedAgent): string | undefined {
+  const { toolCalls, stopReason, detail } = data;
+  const isTransfer = ({ name }: ToolCall): boolean | undefined => bindings.get(name)?.handoff?.transfer;
+  if (stopReason !== "end_turn") return NOT_RUN[stopReason];
+  if (detail?.invalid !== undefined) return detail.invalid;
+  if (detail?.redacted?.includes(call.id)) return NOT_RUN.redacted;
+  if (isTransfer(call) && call !== toolCalls.find(isTransfer)) return NOT_RUN.secondTransfer;
+}
+
+function withResults(state: State, results: readonly CallResult[], { scope }: Call): State {
+  const error = results.find((result) => result.error)?.error;
+  const next = state.with({
+    messages: [...state.messages, ...results.map(({ message }) => message)],
+    variables: results.reduce(
+      (all, { variables }) => variables ? { ...all, ...variables } : all,
+      state.variables,
+    ),
+    stepCount: results.reduce((count, { steps = 0 }) => count + steps, state.stepCount),
+  });
+  return error ? failed(next, error, scope) : next;
+}
+
+function ran(call: Call, outcome: Recorded<ToolOutcome>): CallResult {
+  const message = answer(
+    call,
+    resultOf(outcome),
+    outcome.time,
+    outcome.type === "tool.failed" ? FAILED : undefined,
+  );
+  const { detail } = outcome.data;
+  return { message, variables: detail && unpackVariables(call.state.variables, detail) };
+}
+
+function stopped(call: Call, error: TroupeError): CallResult {
+  const { call: { name: tool, id: callId }, scope, state } = call;
+  const { started, waiting } = scope.run.journal.summary.effects.get(scope.key) ?? {};
+  const inDoubt = (started && !started.readOnly) || waiting?.wait.kind === "in_doubt";
+  const told = started || inDoubt
+    ? "The run was stopped during this call, so its outcome is unknown."
+    : "The run was stopped before this call ran.";
+  const failure = inDoubt
+    ? { code: error.code, message: `${told} It may have taken effect.` }
+    : failureOf(error);
+  scope.note({
+    type: "tool.failed",
+    data: { tool, callId, error: failure, durationMs: 0, ...inDoubt && { inDoubt } },
+  });
+  return { message: answer(call, `Error: ${told}`, state.updatedAt, FAILED), error };
+}
+
+function transferred(call: Call, { data: { from, to }, time }: Handoff): CallResult {
+  call.scope.note({ type: "handoff.completed", data: { from, to, content: "", error: null } });
+  return {
+    message: answer(call, `${to} now has the conversation.`, time, { metadata: { [TRANSFER_KEY]: to } }),
+  };
+}
+
+function handOff(
+  call: Call,
+  handoff: Handoff,
+  children: Children,
+  finish: (result: CallResult) => void,
+): void {
+  const { prepared, scope, state } = call;
+  const { to, query } = handoff.data;
+  const definition = prepared.bindings.get(call.call.name)?.handoff?.to;
+  const opening = startOver(state, scope.next("query"), query, handoff.time);
+  children.spawn({
+    id: to,
+    logic: scope.run.compile(definition ? { definition } : to),
+    input: within(scope, opening, { depth: scope.inherited.depth + 1, tools: [], peers: [] }),
+    onDone: (callee: State) => finish(returned(call, handoff, callee)),
+  });
+}
+
+function returned(call: Call, { data: { from, to, detail } }: Handoff, callee: State): CallResult {
+  const { scope, state } = call;
+  const { content, error, updatedAt, stepCount } = callee;
+  scope.note({ type: "handoff.completed", data: { from, to, content, error: error && failureOf(error) } });
+  const said = error ? `Error: ${to} failed. ${scope.run.secrets.redact(error.message)}` : content;
+  const told = [detail?.edited && `[A person changed your query to: ${JSON.stringify(detail.edited)}]`, said];
+  if (detail?.reports) told.push(shortfallOf(to, callee, call));
+  return {
+    message: answer(call, told.filter(Boolean).join("\n\n"), updatedAt, error ? FAILED : undefined),
+    variables: changedVariables(state, callee),
+    steps: stepCount,
+    // Any other failure is for the caller's model to deal with.
+    error: error && STOPS_THE_RUN.includes(error.code) ? error : undefined,
+  };
+}
+
+/** Where a callee gave no whole answer, says so, and what it did, so that its caller does not have that done again. */
+function shortfallOf(
+  name: string,
+  { content, error, stopReason }: State,
+  { scope }: Call,
+): string | undefined {
+  if (!error && stopReason === "end_turn" && content.trim()) return undefined;
+  const why = stopReason === "end_turn"
+    ? `${name} gave an empty answer.`
+    : `${name} did not finish: ${STOPPED_SHORT[stopReason]}.`;
+  const acts = actsIn(scope.run.journal.entries, scope.key);
+  const listed = acts.slice(-MOST_ACTS_TOLD).map(({ name, arguments: args, outcome }) =>
+    `- ${name} ${JSON.stringify(args).slice(0, 300).toWellFormed()}${
+      outcome ? "" : " (its outcome is unknown)"
+    }`
+  );
+  const done = acts.length ? [`It had already acted, so do not have these done again:`, ...listed] : [];
+  const lines = [...error ? [] : [why], ...done];
+  return lines.length ? `[${lines.join("\n")}]` : undefined;
+}
+
+function answer(
+  { prepared, call, scope }: Call,
+  content: Content,
+  timestamp: string,
+  rest?: Partial<Message>,
+): Message {
+  const agent = prepared.agent.name;
+  return scope.message({
+    role: "tool",
+    content,
+    timestamp,
+    agent,
+    toolCallId: call.id,
+    toolName: call.name,
+    ...rest,
+  });
+}

@@ -1,0 +1,104 @@
+import type { Safety, Tool } from "../../core/contracts/tool.ts";
+import { messageOf } from "../../core/data/errors.ts";
+import { earlierAttempt, fingerprintOf } from "../../core/engine/outcome.ts";
+import type { Live } from "../../core/engine/request.ts";
+import { checkArguments } from "../../core/team/arguments.ts";
+import type { Definition } from "../../core/team/definition.ts";
+import { parseExpression, POLICY_NAMES } from "../../core/team/expression.ts";
+import { suggest } from "../../core/util/suggest.ts";
+import { forbiddenBy } from "../analysis/reach.ts";
+import type { Allowed, Call, CallWait } from "./run_tool.ts";
+import type { ToolBinding } from "./toolbox.ts";
+
+/** What may become of a call. */
+export type Verdict =
+  | { readonly is: "refused"; readonly why: string }
+  | { readonly is: "held"; readonly wait: CallWait }
+  | Allowed & { readonly is: "allowed"; readonly binding: ToolBinding };
+
+/** Decides whether a call runs, waits for a person, or goes back to the model as an error. */
+export async function judge(asked: Call, approved: boolean, live: Live): Promise<Verdict> {
+  const { call, scope, prepared: { bindings } } = asked;
+  const fingerprint = (): string => fingerprintOf(call.name, call.arguments);
+  /** An interrupted call may have acted before the config changed, and a refusal would tell the model that it has not. */
+  const refused = (why: string): Verdict => {
+    const { started, answered = [] } = scope.run.journal.summary.effects.get(scope.key) ?? {};
+    const { doubt } = started && !started.readOnly ? earlierAttempt(scope, {}, fingerprint) : {};
+    if (doubt) return { is: "held", wait: { kind: "in_doubt", ...doubt } };
+    const wasInDoubt = answered.some(({ wait }) => wait.kind === "in_doubt");
+    return { is: "refused", why: wasInDoubt ? `${why} The outcome of its first attempt is unknown.` : why };
+  };
+
+  const binding = bindings.get(call.name);
+  if (!binding) {
+    const known = bindings.size ? `The tools are: ${[...bindings.keys()].join(", ")}.` : "You have no tools.";
+    return refused(`There is no tool "${call.name}".${suggest(call.name, bindings.keys())} ${known}`);
+  }
+  if (call.malformed !== undefined) {
+    return refused(`The arguments are not a JSON object: ${call.malformed.slice(0, 200)}`);
+  }
+  const obstacle = forbiddenBy(scope, call.name, binding.toolset) ??
+    (binding.handoff?.transfer === false && handoffObstacle(asked, binding.handoff.to));
+  if (obstacle) return refused(obstacle);
+  try {
+    const tool = await binding.load(() => live.signal);
+    // A copy, as the record's own is frozen and tools do change their arguments.
+    const checked = await checkArguments(
+      tool.parameters ?? binding.spec.parameters,
+      JSON.parse(JSON.stringify(call.arguments)),
+    );
+    if (checked.problem !== undefined) {
+      return refused(`The arguments of ${call.name} are wrong. ${checked.problem}`);
+    }
+    const args = checked.value;
+    // What such a tool does, the calls that it makes answer for.
+    const safety: Safety = tool.callsTools ? { readOnly: true } : tool;
+    const earlier = earlierAttempt(scope, safety, fingerprint);
+    if (earlier.doubt) return { is: "held", wait: { kind: "in_doubt", ...earlier.doubt } };
+    if (!approved && await needsApproval(asked, binding, tool, args)) {
+      return {
+        is: "held",
+        wait: { kind: "approval", ...tool.preview && { preview: await tool.preview(args) } },
+      };
+    }
+    return { is: "allowed", binding, tool, args, safety, earlier };
+  } catch (error) {
+    return refused(messageOf(error));
+  }
+}
+
+function handoffObstacle(
+  { scope: { run: { limits }, inherited } }: Call,
+  to: Definition,
+): string | undefined {
+  if (limits.cycleDetection && inherited.callers.includes(to.name)) {
+    const cycle = [...inherited.callers, to.name].join(" > ");
+    return `The hand-off is refused, as it would make a cycle: ${cycle}.`;
+  }
+  if (inherited.depth >= limits.maxDepth) {
+    return `The hand-off is refused, as it would pass the max_depth of ${limits.maxDepth}. Do the work yourself.`;
+  }
+}
+
+/** Whatever cannot be decided counts as a yes: asking once too often does less harm than once too seldom. */
+async function needsApproval(
+  { prepared, call, scope, state }: Call,
+  binding: ToolBinding,
+  tool: Tool,
+  args: unknown,
+): Promise<boolean> {
+  const means = (name: string): boolean => name === call.name || name === binding.toolset;
+  if (prepared.agent.approval?.some(means)) return true;
+  try {
+    for (const policy of scope.run.team.settings.policies ?? []) {
+      if (!("tool" in policy) || !means(policy.tool)) continue;
+      const bindings = { args: call.arguments, vars: state.variables };
+      if (policy.when === undefined || parseExpression(policy.when, POLICY_NAMES)(bindings) !== false) {
+        return true;
+      }
+    }
+    return Boolean(typeof tool.approval === "function" ? await tool.approval(args) : tool.approval);
+  } catch {
+    return true;
+  }
+}

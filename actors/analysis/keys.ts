@@ -1,0 +1,111 @@
+import { z } from "zod";
+import { describeRange, inRange, nameMistake } from "../../core/config/ranges.ts";
+import type { Key, KeyBuilder, Pattern } from "../../core/contracts/pattern.ts";
+import type { Schema, Tool } from "../../core/contracts/tool.ts";
+import type { WorkflowDefinition } from "../../core/team/definition.ts";
+import { toJsonSchema } from "../../core/team/schema.ts";
+import { isStep } from "../../core/team/steps.ts";
+import { parseDuration } from "../../core/util/duration.ts";
+import { camelCase, snakeCase } from "../../core/util/wire.ts";
+import type { Inspector } from "./inspector.ts";
+import type { Path } from "./links.ts";
+
+/** Checks a value of the right shape, and reports what is wrong with it. */
+type ValueCheck<Value> = (inspector: Inspector, path: Path, value: Value) => void;
+
+const LIST = "Expected a list.";
+const STEP = "Expected a step: a name, a function, or something that the Troupe built.";
+
+const isComputed = (value: unknown): boolean => typeof value === "string" || typeof value === "function";
+
+/** zod knows where a value stands only once it has an issue, so each value to check leaves one that holds its check. */
+function checked<Value>(schema: z.ZodType<Value>, check: ValueCheck<Value>): z.ZodType {
+  return schema.superRefine((value, context) => {
+    context.addIssue({
+      code: "custom",
+      continue: true,
+      params: { check: (inspector: Inspector, path: Path) => check(inspector, path, value) },
+    });
+  });
+}
+
+function objectOf(keys: Readonly<Record<string, Key>>): z.ZodType {
+  const shape = Object.fromEntries(
+    Object.entries(keys).map(([key, schema]) => [camelCase(key), schema as z.ZodType]),
+  );
+  return z.looseObject(shape, `Expected an object with keys such as ${Object.keys(shape).join(", ")}.`);
+}
+
+/** A pattern's keys as code gives them, where a step or an expression can be a function, and a router has several ends. */
+const KEYS: KeyBuilder = {
+  step: () => z.custom((value) => isStep(value) || (Array.isArray(value) && value.every(isStep)), STEP),
+  steps: () => z.array(z.custom(isStep, STEP), LIST),
+  expression: () =>
+    checked(
+      z.custom(isComputed, "Expected a CEL expression or a function."),
+      (inspector, path, value) => inspector.expression(path, value),
+    ),
+  template: () =>
+    checked(
+      z.custom(isComputed, "Expected a template or a function."),
+      (inspector, path, value) => inspector.template(path, value),
+    ),
+  text: () => z.string("Expected text."),
+  texts: () => z.array(z.string("Expected a name."), LIST),
+  name: () =>
+    checked(
+      z.string("Expected a name."),
+      (inspector, path, value) => inspector.report(path, nameMistake(value)),
+    ),
+  tools: () =>
+    checked(
+      z.array(z.custom<string | Tool>(), LIST),
+      (inspector, path, value) => inspector.tools(path, value),
+    ),
+  number: (range) =>
+    checked(
+      z.custom((value) => value !== undefined, `Expected ${describeRange(range)}.`),
+      (inspector, path, value) => {
+        if (value !== null && !inRange(value, range)) inspector.outOfRange(path, value, range);
+      },
+    ),
+  flag: () => z.boolean("Expected true or false."),
+  choice: (words) => z.enum(words, `Expected one of ${words.join(", ")}.`),
+  duration: () =>
+    checked(
+      z.custom((value) => value !== undefined, "Expected a duration."),
+      (inspector, path, value) => inspector.attempt(path, () => parseDuration(value)),
+    ),
+  data: () =>
+    checked(
+      z.custom<Schema>((value) => Object(value) === value, "Expected an object."),
+      (inspector, path, value) => inspector.attempt(path, () => toJsonSchema(value)),
+    ),
+  list: (keys) => z.array(objectOf(keys), LIST),
+};
+
+const schemas = new WeakMap<Pattern, z.ZodType>();
+
+/** Checks a workflow against its pattern's schema, and says whether it has the shape that other checks need. */
+export function inspectKeys(
+  inspector: Inspector,
+  workflow: WorkflowDefinition,
+  pattern: Pattern,
+  at: Path,
+): boolean {
+  if (!schemas.has(pattern)) {
+    schemas.set(
+      pattern,
+      objectOf({ ...pattern.schema(KEYS), tools: KEYS.tools("").optional(), undo: KEYS.flag("").optional() }),
+    );
+  }
+  const issues = (schemas.get(pattern)!.safeParse(workflow).error?.issues ?? []).map((issue) => ({
+    path: [...at, ...issue.path.map((key) => typeof key === "number" ? key : snakeCase(String(key)))],
+    message: issue.message,
+    check: issue.code === "custom" ? issue.params?.check : undefined,
+  }));
+  const misshapen = issues.find(({ check }) => !check);
+  if (misshapen) inspector.report(misshapen.path, misshapen.message);
+  else for (const { check, path } of issues) check(inspector, path);
+  return !misshapen;
+}

@@ -1,0 +1,85 @@
+import type { Entry } from "../contracts/store.ts";
+import type { JsonObject } from "../util/json.ts";
+import { isInside, type Recorded } from "./entries.ts";
+
+/** A call or a step that changed something outside, or may have. */
+export interface Act {
+  readonly key: string;
+  readonly name: string;
+  readonly arguments: JsonObject;
+  /** Missing where its outcome is unknown. */
+  readonly outcome?: Recorded;
+}
+
+/** An undo's key is that of its act, and then this. */
+export const UNDO_SUFFIX = /:undo#\d+$/;
+
+/** What was done under a key and has not been undone, in the order in which it ended. */
+export function actsIn(entries: readonly Entry[], outer = ""): Act[] {
+  const acts = new Map<string, Act>();
+  /** The keys of the calls that gave no result, by their fingerprint. */
+  const doubted = new Map<string, string[]>();
+  const doubt = (fingerprint: string, key: string): unknown =>
+    doubted.set(fingerprint, [...doubted.get(fingerprint) ?? [], key]);
+  const settle = (fingerprint = ""): void => {
+    for (const key of doubted.get(fingerprint) ?? []) acts.delete(key);
+    doubted.delete(fingerprint);
+  };
+  const finish = (act: Act): void => {
+    acts.delete(act.key);
+    acts.set(act.key, act);
+  };
+  const readOnly = new Set<string>();
+  const waits = new Map<string, Act & { kind: string }>();
+  const denied = new Set<string>();
+
+  for (const entry of entries as readonly Recorded[]) {
+    const { type, data, key } = entry;
+    if (!isInside(key, outer)) continue;
+    if (type === "undo.completed") acts.delete(key.replace(UNDO_SUFFIX, ""));
+    if (UNDO_SUFFIX.test(key) && type !== "effect.completed") continue;
+    switch (type) {
+      case "tool.started":
+        if (data.detail?.readOnly) readOnly.add(key);
+        else acts.set(key, { key, name: data.tool, arguments: data.arguments });
+        break;
+      case "effect.started":
+        acts.set(key, { key, name: data.name, arguments: {} });
+        break;
+      case "tool.completed": {
+        const act = acts.get(key) ?? waits.get(key);
+        settle(data.detail?.doubt);
+        if (act && !readOnly.has(key)) {
+          finish({ key, name: act.name, arguments: act.arguments, outcome: entry });
+        }
+        break;
+      }
+      case "effect.completed":
+        settle(data.doubt);
+        if (data.act) finish({ key, name: data.act, arguments: {}, outcome: entry });
+        break;
+      case "tool.failed":
+        if (denied.has(key)) settle(data.detail?.doubt);
+        else if (data.inDoubt && data.detail?.doubt) doubt(data.detail.doubt, key);
+        else if (!data.inDoubt && data.error.code === "tool_failed") acts.delete(key);
+        break;
+      case "effect.withdrawn":
+        if (data.doubt && !acts.get(key)?.outcome) doubt(data.doubt, key);
+        break;
+      case "effect.failed":
+      case "effect.retrying":
+        if (!data.inDoubt) acts.delete(key);
+        break;
+      case "approval.requested":
+        waits.set(key, { key, name: data.tool, arguments: data.arguments, kind: data.kind });
+        // A tool asks its question before it acts.
+        if (data.kind === "question") acts.delete(key);
+        break;
+      case "approval.resolved":
+        if (waits.get(key)?.kind !== "in_doubt" || data.approved) break;
+        denied.add(key);
+        acts.delete(key);
+    }
+  }
+  return [...acts.values()];
+}

@@ -1,0 +1,82 @@
+import type { Cursors } from "../../core/contracts/store.ts";
+import { ConfigurationError, StoreError } from "../../core/data/errors.ts";
+import { cronOf } from "../../core/team/cron.ts";
+import type { Schedule } from "../../core/team/definition.ts";
+import { sleep } from "../../core/util/time.ts";
+import type { Runner } from "../runs/runner.ts";
+import { hasEnded } from "../runs/status.ts";
+
+/** How far a schedule has come. All workers share it, and whichever moves it on decides that instant. */
+interface Cursor {
+  /** The instants up to this time, in epoch milliseconds, have been fired or skipped. */
+  readonly at: number;
+  /** Its latest run. */
+  readonly runId?: string;
+  /** That run may not be in the store yet. */
+  readonly unsent?: boolean;
+}
+
+/** Adds a run to the queue. An id that is taken is a `conflict`. */
+export type Submit = (schedule: Schedule, runId: string) => Promise<unknown>;
+
+/** The clock may jump, as where a machine sleeps. */
+const LONGEST_SLEEP_MS = 30_000;
+const RETRY_MS = 1000;
+
+export async function runSchedule(
+  runner: Runner,
+  schedule: Schedule,
+  submit: Submit,
+  signal: AbortSignal,
+  onError: (error: unknown) => void,
+): Promise<void> {
+  while (!signal.aborted) {
+    let next = Date.now() + RETRY_MS;
+    try {
+      next = await fireIfDue(runner, schedule, submit, Date.now());
+    } catch (error) {
+      onError(error);
+    }
+    await sleep(Math.min(next - Date.now(), LONGEST_SLEEP_MS), signal);
+  }
+}
+
+/** Fires once for all the instants that have come since the cursor, and gives the time of the next. */
+export async function fireIfDue(
+  { store }: Pick<Runner, "store">,
+  schedule: Schedule,
+  submit: Submit,
+  now: number,
+): Promise<number> {
+  const cursors = requireCursors(store);
+  const name = `schedule:${schedule.name}`;
+  const times = cronOf(schedule);
+  for (;;) {
+    const stored = await cursors.get(name);
+    const move = (cursor: Cursor): Promise<boolean> => cursors.swap(name, stored, JSON.stringify(cursor));
+    if (stored === undefined) {
+      await move({ at: now });
+      continue;
+    }
+    const { at, runId, unsent }: Cursor = JSON.parse(stored);
+    if (unsent) {
+      await submit(schedule, runId!).catch(ignoreConflict);
+      await move({ at, runId });
+      continue;
+    }
+    const instant = times.nextRun(new Date(at));
+    if (!instant || instant.getTime() > now) return instant?.getTime() ?? Infinity;
+    const last = runId === undefined ? undefined : await store.get(runId);
+    const id = `${schedule.name}-${instant.toISOString().replace(/[-:]|\.\d+/g, "")}`;
+    await move(last && !hasEnded(last) ? { at: now, runId } : { at: now, runId: id, unsent: true });
+  }
+}
+
+export function requireCursors({ cursors, location }: Runner["store"]): Cursors {
+  if (cursors) return cursors;
+  throw new ConfigurationError(`Schedules need a store with cursors, and ${location} has none.`);
+}
+
+function ignoreConflict(error: unknown): void {
+  if (!(error instanceof StoreError && error.code === "conflict")) throw error;
+}

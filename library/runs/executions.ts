@@ -1,0 +1,206 @@
+import { summariserMachine } from "../../actors/agent/summariser.ts";
+import { type Compile, compilerFor, providedIn } from "../../actors/compile.ts";
+import { undo } from "../../actors/steps/undo.ts";
+import { asStep, type Embedding, startAtRoot, type StepLogic } from "../../actors/xstate/step_logic.ts";
+import type { ModelSpec } from "../../core/contracts/provider.ts";
+import type { RunRecord, Store } from "../../core/contracts/store.ts";
+import { ConfigurationError, ReplayDivergenceError, StoreError } from "../../core/data/errors.ts";
+import { Execution } from "../../core/engine/execution.ts";
+import type { Definition, Step } from "../../core/team/definition.ts";
+import { loadCel } from "../../core/team/expression.ts";
+import type { Team } from "../../core/team/team.ts";
+import type { CarryOptions } from "../api/options.ts";
+import { definedLimits, inputOf, type StoredRun } from "./create_run.ts";
+import { bareFunctionsIn, preflight } from "./preflight.ts";
+
+/** How this process takes a run up. */
+export interface ExecuteOptions extends CarryOptions {
+  readonly embedding?: Embedding;
+  /** The run is taken up in order to undo it. */
+  readonly undo?: boolean;
+}
+
+/** How many waiting runs keep their machines, so that an answer need not replay the record from its start. */
+const MOST_KEPT = 32;
+/** A shorter record is replayed in less time than a write takes. */
+const FEWEST_ENTRIES_KEPT = 32;
+
+/** Makes a stored run's machines, and brings them to the end of its record. It writes nothing. */
+export class Executions {
+  readonly compile: Compile;
+  readonly #team: Team;
+  readonly #store: Store;
+  readonly #model: ModelSpec | undefined;
+  readonly #madeWith = new WeakMap<
+    Execution,
+    { readonly options: ExecuteOptions; readonly version: number }
+  >();
+  readonly #kept = new Map<string, Execution>();
+  /** The runs that began here with `provide`, until they complete. */
+  readonly #provided = new Map<string, Step>();
+
+  /** `model` replaces every agent's. */
+  constructor(team: Team, store: Store, model: ModelSpec | undefined) {
+    this.#team = team;
+    this.#store = store;
+    this.#model = model;
+    this.compile = compilerFor(team);
+  }
+
+  /** The machines at their start. */
+  create(stored: StoredRun, options: ExecuteOptions): Execution {
+    const { run, entries } = stored;
+    const { model = this.#model, tools, embedding } = options;
+    const step = this.#stepOf(stored, options);
+    const { summaryOnly, provided, functions } = inputOf(stored);
+    const definition = this.#team.find(step);
+    if (provided && definition && providedIn(definition).length) this.#provided.set(run.id, step);
+    const execution = new Execution(run, entries, {
+      team: this.#team,
+      store: this.#store,
+      compile: this.compile,
+      start: startAtRoot(
+        () => summaryOnly ? summariser(this.#team.resolve(step)) : this.compile(step),
+        embedding,
+      ),
+      startUndo: startAtRoot(() => undo),
+      formerNames: functions && definition && entries.length > 1
+        ? formerNames(this.#team, definition, functions)
+        : undefined,
+      limits: definedLimits(options.limits),
+      model,
+      tools,
+      undo: options.undo,
+    });
+    this.#madeWith.set(execution, { options, version: this.#team.version });
+    return execution;
+  }
+
+  /** Checks the team as a start would, and replays. It throws where the team no longer fits the record. */
+  async replayToHead(stored: StoredRun, options: ExecuteOptions): Promise<Execution> {
+    const definition = this.#team.resolve(this.#stepOf(stored, options));
+    await preflight(this.#team, definition, {
+      ...options,
+      model: options.model ?? this.#model ?? inputOf(stored).model,
+    });
+    requireSameParts(stored, definition, options);
+    return await this.replay(stored, options, options.undo ? "as it was" : "to go on");
+  }
+
+  /**
+   * A run that is to go on retries the failures that ended it. Which those are shows only once the machines have
+   * heard them all, so it is then replayed again without them.
+   */
+  async replay(
+    stored: StoredRun,
+    options: ExecuteOptions,
+    purpose: "to go on" | "as it was" | "strictly",
+  ): Promise<Execution> {
+    let retry: ReadonlySet<string> | undefined;
+    for (;;) {
+      const execution = this.create(stored, options);
+      retry ??= new Set(execution.journal.summary.retried);
+      const error = await execution.replay(retry, purpose === "strictly").catch((error) => error);
+      // The first release did not record its retries, which then show as a record that cannot go on.
+      const mayRetry = error ? error instanceof ReplayDivergenceError : purpose === "to go on";
+      const more: string[] = mayRetry ? execution.unhandledFailures().filter((key) => !retry!.has(key)) : [];
+      if (!error && !more.length) return execution;
+      execution.discard();
+      if (!more.length) throw error;
+      retry = new Set([...retry, ...more]);
+    }
+  }
+
+  /** As `replayToHead`, for a run in the store. */
+  async restore(record: RunRecord, options: ExecuteOptions): Promise<Execution> {
+    const kept = this.#kept.get(record.id);
+    this.#kept.delete(record.id);
+    if (kept && this.#fits(kept, options) && await this.isAtHead(kept)) return kept;
+    kept?.discard();
+    return await this.replayToHead(await this.read(record), options);
+  }
+
+  /** The machines as far as they still fit the record, for a run that is only to be ended. */
+  async salvage(record: RunRecord, options: ExecuteOptions): Promise<Execution> {
+    await loadCel();
+    const stored = await this.read(record);
+    const execution = this.create(stored, options);
+    await execution.replay(execution.journal.summary.retried).catch(() => {});
+    return execution;
+  }
+
+  /** Whether the store has nothing that the execution lacks. */
+  async isAtHead({ id, journal: { entries } }: Execution): Promise<boolean> {
+    const tail = await this.#store.entries(id, entries.length - 1);
+    return tail.length === 1 && tail[0].time === entries.at(-1)!.time;
+  }
+
+  async read(run: RunRecord): Promise<StoredRun> {
+    const entries = await this.#store.entries(run.id);
+    if (entries[0]?.type === "run.started") return { run, entries };
+    throw new StoreError(`The journal of the run "${run.id}" is damaged: it lacks its first entry.`);
+  }
+
+  /** Lets go of an execution that no process is carrying on. One that only waits may be kept for its answer. */
+  release(execution: Execution): void {
+    const { id, journal, dispatcher, halted, haltListeners } = execution;
+    if (journal.summary.result?.status === "completed") this.#provided.delete(id);
+    const onlyWaits = dispatcher.open.size > 0 && dispatcher.open.size === dispatcher.waiting.size;
+    // A user's machine may hold timers and connections, which a waiting run must not.
+    const isInert = !halted && !haltListeners.size && !this.#madeWith.get(execution)!.options.embedding;
+    if (!onlyWaits || !isInert || journal.entries.length < FEWEST_ENTRIES_KEPT) return execution.discard();
+    this.#kept.get(id)?.discard();
+    this.#kept.set(id, execution);
+    if (this.#kept.size <= MOST_KEPT) return;
+    const [oldest] = this.#kept.values();
+    this.#kept.delete(oldest.id);
+    oldest.discard();
+  }
+
+  #stepOf({ run }: StoredRun, { step }: ExecuteOptions): Step {
+    return step ?? this.#provided.get(run.id) ?? run.name;
+  }
+
+  #fits(kept: Execution, options: ExecuteOptions): boolean {
+    const { options: before, version } = this.#madeWith.get(kept)!;
+    const { tools = [], step = this.#provided.get(kept.id) ?? kept.name } = options;
+    const ownTools = (before.tools ?? []).filter((tool) =>
+      typeof tool !== "string" || !kept.input.tools?.includes(tool)
+    );
+    return version === this.#team.version && !options.limits && !options.embedding && !options.undo &&
+      options.model === before.model && this.#team.find(step) === this.#team.find(before.step ?? step) &&
+      tools.length === ownTools.length && tools.every((tool, index) => tool === ownTools[index]);
+  }
+}
+
+/** A bundler renames functions, so one whose recorded name is gone is known by its position. */
+function formerNames(
+  team: Team,
+  definition: Definition,
+  recorded: readonly string[],
+): Map<Definition, string> {
+  const functions = bareFunctionsIn(team, definition);
+  const names = new Set(functions.map(({ name }) => name));
+  if (functions.length !== recorded.length || recorded.every((name) => names.has(name))) return new Map();
+  return new Map(functions.map((each, index) => [each, recorded[index]]));
+}
+
+/** What a store cannot keep must be given again, or the run would go on as another. */
+function requireSameParts(stored: StoredRun, definition: Definition, { tools = [] }: ExecuteOptions): void {
+  const { ownTools = [], provided = [] } = inputOf(stored);
+  const given = tools.map((tool) => typeof tool === "string" ? tool : tool.name);
+  const tool = ownTools.find((name) => !given.includes(name));
+  const step = provided.find((name) => !providedIn(definition).includes(name));
+  if (tool === undefined && step === undefined) return;
+  const [part, option] = tool === undefined
+    ? [`a replacement for "${step}"`, "step"]
+    : [`the tool "${tool}"`, "tools"];
+  throw new ConfigurationError(
+    `The run "${stored.run.id}" was started with ${part}. Give that again, in the option "${option}".`,
+  );
+}
+
+function summariser(agent: Definition): StepLogic {
+  if (agent.type === "agent") return asStep(agent, summariserMachine(agent));
+  throw new ConfigurationError(`Only an agent can write a summary, and "${agent.name}" is none.`);
+}
