@@ -42,8 +42,8 @@ export {
 } from "./core/data/errors.ts";
 
 export type * from "./library/batch/types.ts";
+export type * from "./library/api/inference.ts";
 export type { Builders, WorkflowOptions } from "./library/api/builders.ts";
-export type { AgentOptions } from "./library/api/language_models.ts";
 export type { BareModel, CompleteOptions } from "./library/api/model.ts";
 export type {
   CarryOptions,
@@ -59,7 +59,7 @@ export type { Queue } from "./library/queue/mod.ts";
 export type { WorkOptions } from "./library/queue/worker.ts";
 export type * from "./library/embedding/types.ts";
 export type { FollowOptions } from "./library/runs/follow.ts";
-export type { Run } from "./library/runs/handle.ts";
+export type { DeepPartial, Run } from "./library/runs/handle.ts";
 export type { RunInfo, Runs } from "./library/runs/records.ts";
 export type { Session, SessionAction, SessionOptions, Sessions } from "./library/api/sessions.ts";
 export type { LanguageModel } from "./core/contracts/language_model.ts";
@@ -75,8 +75,10 @@ export type * from "./core/contracts/plugin.ts";
 export type * from "./core/contracts/provider.ts";
 export type * from "./core/contracts/store.ts";
 export type {
+  Embed,
   HostedTool,
   Question,
+  RunSubject,
   Safety,
   Schema,
   StandardResult,
@@ -86,6 +88,8 @@ export type {
   Toolset,
   ToolSpec,
   UndoContext,
+  Untyped,
+  WithDeps,
 } from "./core/contracts/tool.ts";
 export type * from "./core/team/definition.ts";
 export type {
@@ -96,7 +100,7 @@ export type {
   TroupeErrorOptions,
 } from "./core/data/errors.ts";
 export type * from "./core/data/events.ts";
-export type { Json, JsonObject } from "./core/util/json.ts";
+export type { Json, JsonInput, JsonObject } from "./core/util/json.ts";
 export type { Duration } from "./core/util/duration.ts";
 export type {
   Content,
@@ -113,4 +117,4 @@ export type { ProviderRegistry } from "./core/team/models.ts";
 export type { Registry, RegistryOptions } from "./core/team/registry.ts";
 export type * from "./core/data/result.ts";
 export type { Settlement, Spend } from "./core/engine/budget.ts";
-export type { Compaction, StateFields } from "./core/data/state.ts";
+export type { Compaction, Labels, StateFields } from "./core/data/state.ts";

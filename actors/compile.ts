@@ -98,11 +98,10 @@ function requireSteps(definition: Definition, names: readonly string[]): void {
 function stepOf(name: string, logic: AnyActorLogic): Step {
   // XState's own machines have a `definition` too.
   if (!isMachine(logic) && "definition" in logic) return logic as Step;
-  return {
-    definition: isUnrecorded(logic)
-      ? { type: "function", name, run: toWork(logic) }
-      : { type: "machine", name, logic },
-  };
+  const definition: Definition = isUnrecorded(logic)
+    ? { type: "function", name, run: toWork(logic) }
+    : { type: "machine", name, logic };
+  return { definition };
 }
 
 /** The work of a promise's logic, as a function whose result can be recorded. */

@@ -1,6 +1,6 @@
 import {
   type Json,
-  type JsonObject,
+  type JsonInput,
   LLMProviderError,
   type ModelReply,
   type ModelRequest,
@@ -14,11 +14,11 @@ export interface ScriptedTurn {
   /** The answer. */
   readonly text?: string;
   /** An answer to write as JSON, in place of `text`. */
-  readonly json?: Json;
+  readonly json?: Json | JsonInput;
   /** The model's thinking. */
   readonly thinking?: string;
   /** The tools to call, each as its name and its arguments. */
-  readonly calls?: readonly (readonly [name: string, args?: JsonObject])[];
+  readonly calls?: readonly (readonly [name: string, args?: JsonInput])[];
   /** Default: `end_turn`. */
   readonly stopReason?: ModelReply["stopReason"];
   /** Default: 10 tokens in and 5 out. */

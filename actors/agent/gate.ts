@@ -8,7 +8,7 @@ import { parseExpression, POLICY_NAMES } from "../../core/team/expression.ts";
 import { suggest } from "../../core/util/suggest.ts";
 import { forbiddenBy } from "../analysis/reach.ts";
 import type { Allowed, Call, CallWait } from "./run_tool.ts";
-import type { ToolBinding } from "./toolbox.ts";
+import { isEnabled, type ToolBinding } from "./toolbox.ts";
 
 /** What may become of a call. */
 export type Verdict =
@@ -42,6 +42,9 @@ export async function judge(asked: Call, approved: boolean, live: Live): Promise
   if (obstacle) return refused(obstacle);
   try {
     const tool = await binding.load(() => live.signal);
+    if (tool.enabled && !await isEnabled(tool, scope)) {
+      return refused(`The tool "${call.name}" is not available in this run.`);
+    }
     // A copy, as the record's own is frozen and tools do change their arguments.
     const checked = await checkArguments(
       tool.parameters ?? binding.spec.parameters,
@@ -92,7 +95,7 @@ async function needsApproval(
   try {
     for (const policy of scope.run.team.settings.policies ?? []) {
       if (!("tool" in policy) || !means(policy.tool)) continue;
-      const bindings = { args: call.arguments, vars: state.variables };
+      const bindings = { args: call.arguments, vars: state.variables, labels: state.labels };
       if (policy.when === undefined || parseExpression(policy.when, POLICY_NAMES)(bindings) !== false) {
         return true;
       }

@@ -147,7 +147,15 @@ async function askOne(model: Model, query: ModelQuery, live: Live): Promise<Repl
       return used.length ? reservation.renew(used) : undefined;
     },
   };
-  const call: ModelCall = { runId: run.id, key, path, provider: provider.name, request, stream };
+  const call: ModelCall = {
+    runId: run.id,
+    key,
+    path,
+    provider: provider.name,
+    request,
+    stream,
+    context: run.subject,
+  };
   const layers = run.team.middleware.map((each) => each.model?.bind(each));
   let reply: ModelReply;
   try {

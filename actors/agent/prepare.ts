@@ -15,12 +15,23 @@ import type { JsonObject } from "../../core/util/json.ts";
 import { type EffectLogic, fromEffect } from "../xstate/effect_logic.ts";
 import type { AgentContext, Update } from "./context.ts";
 import { type Conversation, conversationOf, leaveConversation } from "./conversation.ts";
-import { type Listing, listToolsets, type ToolBinding, toolboxOf, toolsetsOf } from "./toolbox.ts";
+import { embedderFor } from "./embed.ts";
+import {
+  conditionalTools,
+  disabledOf,
+  type Listing,
+  listToolsets,
+  type ToolBinding,
+  toolboxOf,
+  toolsetsOf,
+} from "./toolbox.ts";
 
 /** What an agent reads from outside as it starts. It is recorded, so that a replay needs none of the sources. */
 interface Reading {
   readonly instructions?: readonly string[];
   readonly listings?: readonly Listing[];
+  /** The names of the tools that this run is not offered. */
+  readonly disabled?: readonly string[];
 }
 
 const preparedAgents = new WeakMap<Scope, PreparedAgent>();
@@ -43,16 +54,16 @@ export class PreparedAgent {
   readonly tools: readonly ToolSpec[];
   readonly outputSchema: JsonObject | undefined;
   readonly #step: Scope;
-  readonly #instructions: readonly string[];
+  readonly #reading: Reading;
   #conversation: Conversation | undefined;
   #fixed: { hash: string; tokens: number } | undefined;
 
-  constructor(step: Scope, { instructions = [], listings = [] }: Reading) {
+  constructor(step: Scope, reading: Reading) {
+    const { instructions = [], listings = [], disabled = [] } = this.#reading = reading;
     const agent = this.agent = agentOf(step);
     this.#step = step;
-    this.#instructions = instructions;
     this.listings = listings;
-    this.bindings = toolboxOf(agent, step, listings);
+    this.bindings = toolboxOf(agent, step, listings, disabled);
     this.tools = Array.from(this.bindings.values(), ({ spec }) => spec);
     this.outputSchema = agent.outputSchema && toJsonSchema(agent.outputSchema);
     // Some hosts ignore the schema in a request, so the prompt has it too.
@@ -68,7 +79,7 @@ export class PreparedAgent {
 
   /** Takes what the toolsets hold now in place of what they held. */
   relist(listings: readonly Listing[]): void {
-    const relisted = new PreparedAgent(this.#step, { instructions: this.#instructions, listings });
+    const relisted = new PreparedAgent(this.#step, { ...this.#reading, listings });
     relisted.#conversation = this.#conversation;
     preparedAgents.set(this.#step, relisted);
   }
@@ -136,12 +147,19 @@ export function paragraphs(...texts: (string | false | undefined)[]): string {
 }
 
 async function read(step: Scope, state: State, live: Live): Promise<Completed<Reading>> {
-  const { team, userId } = step.run;
+  const { team, subject } = step.run;
   const agent = agentOf(step);
   const capabilities = team.capabilities.filter((each) => each.instructions && each.appliesTo(agent));
   const toolsets = toolsetsOf(agent, step);
-  if (!capabilities.length && !toolsets.length) return completed({});
-  const context = { agent, message: state.input, userId, signal: live.signal };
+  const conditional = conditionalTools(agent, step);
+  if (!capabilities.length && !toolsets.length && !conditional.length) return completed({});
+  const context = {
+    agent,
+    message: state.input,
+    ...subject,
+    signal: live.signal,
+    embed: embedderFor(step, live),
+  };
   const [instructions, listings] = await Promise.all([
     Promise.all(capabilities.map((capability) => capability.instructions!(context))),
     listToolsets(toolsets, agent, step, live),
@@ -151,7 +169,12 @@ async function read(step: Scope, state: State, live: Live): Promise<Completed<Re
       void team.warn(`Going on without the instructions of "${toolset.name}": ${messageOf(error)}`);
     instructions.push(await toolset.instructions?.(live.signal).catch(warn));
   }
-  return completed({ instructions: instructions.flatMap((text) => text ?? []), listings });
+  const disabled = await disabledOf(conditional, step);
+  return completed({
+    instructions: instructions.flatMap((text) => text ?? []),
+    listings,
+    ...disabled.length > 0 && { disabled },
+  });
 }
 
 function identityOf(step: Scope): string {

@@ -69,7 +69,11 @@ export async function reserve(
         const expected = estimate + (underestimates.get(budget) ?? 0);
         const input = Math.max(estimate * WORST_CASE, expected);
         const most = atMost(input, maxTokens);
-        const settle = await budget.reserve(most, live.signal, likely(expected, least));
+        const settle = await budget.reserve(
+          most,
+          live.signal,
+          budget.strict ? atMost(input, least) : likely(expected, least),
+        );
         held.set(budget, settle);
         maxTokens = Math.max(least, outputWithin(settle.held ?? most, atMost(input, 0), most, maxTokens));
       }

@@ -21,6 +21,7 @@ import { through } from "../../core/team/middleware.ts";
 import { timeAfter } from "../../core/util/duration.ts";
 import { type Json, type JsonObject, toJson } from "../../core/util/json.ts";
 import { yieldToEventLoop } from "../../core/util/time.ts";
+import { embedderFor } from "./embed.ts";
 import type { PreparedAgent } from "./prepare.ts";
 import { cut, toContent, toValue } from "./tool_result.ts";
 
@@ -95,7 +96,8 @@ export async function runTool(
     },
     idempotencyKey: idempotencyKeyOf(run.id, earlier.key),
     runId: run.id,
-    userId: run.userId,
+    ...run.subject,
+    embed: embedderFor(scope, live),
     agent: prepared.agent,
     variables: state.variables,
     setVariable: (name, value) =>

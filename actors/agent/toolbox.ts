@@ -26,6 +26,8 @@ export interface ToolBinding {
 export interface Listing {
   readonly name: string;
   readonly tools: readonly ToolSpec[];
+  /** The names of those that this run is not offered. */
+  readonly disabled?: readonly string[];
 }
 
 const NO_ARGUMENTS: JsonObject = { type: "object", properties: {} };
@@ -53,6 +55,32 @@ export function toolsetsOf(agent: AgentDefinition, scope: Scope): Toolset[] {
   return [...new Set(toolsets)].filter((toolset) => typeof toolset === "object");
 }
 
+export async function isEnabled(tool: Tool, { run }: Scope): Promise<boolean> {
+  try {
+    return !tool.enabled || Boolean(await tool.enabled(run.subject));
+  } catch (error) {
+    run.team.warn(
+      run.secrets.redact(`The tool "${tool.name}" is left out, as its enabled failed: ${messageOf(error)}`),
+    );
+    return false;
+  }
+}
+
+/** Those of the agent's tools that decide for each run whether it is offered them. */
+export function conditionalTools(agent: AgentDefinition, scope: Scope): Tool[] {
+  const { tools } = scope.run.team;
+  return wantedTools(agent, scope).flatMap((wanted) => {
+    const tool = typeof wanted !== "string" ? wanted : tools.has(wanted) ? tools.get(wanted) : undefined;
+    return tool?.enabled ? [tool] : [];
+  });
+}
+
+/** The names of the tools that this run is not offered. */
+export async function disabledOf(tools: readonly Tool[], scope: Scope): Promise<string[]> {
+  const enabled = await Promise.all(tools.map((tool) => isEnabled(tool, scope)));
+  return tools.filter((_tool, index) => !enabled[index]).map(({ name }) => name);
+}
+
 /** What the toolsets hold. One that cannot be asked is left out, with a warning. */
 export async function listToolsets(
   toolsets: readonly Toolset[],
@@ -63,7 +91,9 @@ export async function listToolsets(
   const listings = await Promise.all(toolsets.map(async (toolset): Promise<Listing[]> => {
     const { name } = toolset;
     try {
-      const listing = listingOf(await toolset.list(live.signal), name);
+      const tools = await toolset.list(live.signal);
+      const disabled = await disabledOf(tools.filter(({ enabled }) => enabled), scope);
+      const listing = { name, tools: tools.map(specOf), ...disabled.length > 0 && { disabled } };
       warnOfStrays(listing, agent, scope);
       return [listing];
     } catch (error) {
@@ -86,15 +116,13 @@ export async function changedListings(
       ? await toolsets.get(listing.name).list(live.signal).catch(() => [])
       : [];
     const known = new Set(listing.tools.map(({ name }) => name));
-    const added = tools.filter(({ name }) => !known.has(name));
+    const fresh = tools.filter(({ name }) => !known.has(name));
+    const disabled = await disabledOf(fresh, scope);
+    const added = fresh.filter(({ name }) => !disabled.includes(name));
     // A tool that is gone stays listed, so that the calls in the history keep their tool.
     return added.length ? { ...listing, tools: [...listing.tools, ...added.map(specOf)] } : listing;
   }));
   return fresh.some((listing, index) => listing !== listings[index]) ? fresh : undefined;
-}
-
-function listingOf(tools: readonly Tool[], name: string): Listing {
-  return { name, tools: tools.map(specOf) };
 }
 
 /** Only a toolset's listing shows that a rule about one of its tools is misspelt. */
@@ -117,14 +145,16 @@ export function toolboxOf(
   agent: AgentDefinition,
   scope: Scope,
   listings: readonly Listing[],
+  disabled: readonly string[],
 ): Map<string, ToolBinding> {
   const { team } = scope.run;
   const peers = scope.inherited.peers.filter(({ name }) => name !== agent.name);
+  const hidden = new Set([...disabled, ...listings.flatMap((listing) => listing.disabled ?? [])]);
   const all = [
     ...wantedTools(agent, scope).flatMap((tool) => bindingsOf(tool, scope, listings)),
     ...(agent.canCall ?? []).map((step) => handoffBinding(team.resolve(step), false)),
     ...peers.map((peer) => handoffBinding(peer, true)),
-  ];
+  ].filter(({ spec }) => !hidden.has(spec.name));
   const bindings = new Map(all.map((binding) => [binding.spec.name, binding]));
   for (const { spec, describeWith, ...rest } of all.filter((binding) => binding.describeWith)) {
     const others = [...bindings.values()].filter(({ direct }) => direct).map((other) => other.spec);

@@ -13,13 +13,7 @@ import { overlaps, toolName } from "./policies.ts";
 
 const { count, countOrZero, iterations, maxTokens, planning, temperature, topP } = RANGES;
 
-/** Says whether the agent has the shape that the other checks need. */
-export function inspectAgent(inspector: Inspector, agent: AgentDefinition, at: Path): boolean {
-  const misshapen = shapeMistake(agent);
-  if (misshapen) {
-    inspector.report([...at, ...misshapen.path], misshapen.message);
-    return false;
-  }
+export function inspectAgent(inspector: Inspector, agent: AgentDefinition, at: Path): void {
   checkNamesakes(inspector.team.linksOf(agent), inspector.checkerAt(at));
   if (agent.approvalTimeout !== undefined) {
     inspector.attempt([...at, "approval_timeout"], () => parseDuration(agent.approvalTimeout));
@@ -38,6 +32,7 @@ export function inspectAgent(inspector: Inspector, agent: AgentDefinition, at: P
   });
   inspector.numbers([...at, "planning"], agent.planning, { breadth: planning, depth: planning });
   if (typeof memory === "object") inspector.numbers([...at, "memory"], memory, { maxResults: count });
+  if (agent.inputSchema) inspector.attempt([...at, "input_schema"], () => toJsonSchema(agent.inputSchema!));
   if (outputSchema) inspector.attempt([...at, "output_schema"], () => toJsonSchema(outputSchema));
   if (adapter !== undefined && !adapters.has(adapter)) {
     inspector.unknown(
@@ -48,11 +43,10 @@ export function inspectAgent(inspector: Inspector, agent: AgentDefinition, at: P
       "Load the plugin that has it.",
     );
   }
-  return true;
 }
 
 /** What untyped code has got wrong in an agent's lists. */
-function shapeMistake(agent: AgentDefinition): Problem | undefined {
+export function shapeMistake(agent: AgentDefinition): Problem | undefined {
   const key = (["tools", "fallback", "approval", "canCall"] as const).find((key) =>
     !Array.isArray(agent[key] ?? [])
   );

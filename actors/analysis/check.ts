@@ -36,7 +36,7 @@ export async function check(team: Team, options: { readonly model?: ModelSpec } 
       "This agent has no model. Give it one, set defaults.model, or pass --model.",
     );
   }
-  if (team.settings.limits?.costUsd !== undefined) inspectPrices(inspector, uses);
+  if (team.limitsDollars) inspectPrices(inspector, uses);
 
   const bounds = boundsOf(team, definitions, models);
   const declared = [...team.agents.list(), ...team.workflows.list()];

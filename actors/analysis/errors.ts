@@ -7,10 +7,10 @@ import { isWorkflow, nameOf } from "../../core/team/steps.ts";
 import type { Team } from "../../core/team/team.ts";
 import { isRecord } from "../../core/util/json.ts";
 import { trail, walk } from "../../core/util/walk.ts";
-import { inspectAgent, inspectModel } from "./agent_errors.ts";
+import { inspectAgent, inspectModel, shapeMistake } from "./agent_errors.ts";
 import { Inspector } from "./inspector.ts";
 import { type Path, pathOf, reachable, targetsOf } from "./links.ts";
-import { inspectLimits } from "./option_errors.ts";
+import { inspectBudgets, inspectEmbeddings, inspectLimits } from "./option_errors.ts";
 import { inspectPolicies } from "./policies.ts";
 
 /** Workflows start one another in one call stack, which must not overflow on any runtime. */
@@ -29,11 +29,12 @@ export async function inspect(team: Team, roots?: readonly Definition[]): Promis
   for (const definition of definitions) {
     const at = pathOf(definition);
     inspector.report([...at, "name"], nameMistake(definition.name));
-    const isWhole = isWorkflow(definition)
-      ? await inspectWorkflow(inspector, definition, at)
-      : inspectLeaf(inspector, definition, at);
-    if (isWhole) inspectLinks(inspector, definition, at);
+    const inspectRest = isWorkflow(definition)
+      ? await readWorkflow(inspector, definition, at)
+      : readLeaf(inspector, definition, at);
+    if (inspectRest) inspectLinks(inspector, definition, at);
     else inspector.misshapen.add(definition);
+    inspectRest?.();
   }
   inspectNesting(inspector, definitions);
   inspectPolicies(
@@ -51,43 +52,51 @@ function mayUseCel(definition: Definition): boolean {
 }
 
 function inspectSettings(inspector: Inspector): void {
-  const { defaultModel, limits } = inspector.team.settings;
+  const { defaultModel, limits, embeddings } = inspector.team.settings;
+  if (embeddings) inspectEmbeddings(inspector, embeddings.model);
+  inspectBudgets(inspector);
   if (defaultModel !== undefined) inspectModel(inspector, defaultModel, ["defaults", "model"]);
   inspectLimits(inspector, limits);
 }
 
-/** This and the next say whether a definition has the shape that the other checks need. */
-async function inspectWorkflow(
+/** This and the next check a definition's shape. Where that is right, they give the function that checks the rest. */
+async function readWorkflow(
   inspector: Inspector,
   workflow: WorkflowDefinition,
   at: Path,
-): Promise<boolean> {
+): Promise<(() => void) | void> {
   const { patterns } = inspector.team;
   if (!patterns.has(workflow.type)) {
     const types = ["agent", ...patterns.list().map(({ name }) => name), "function", "machine"];
-    inspector.report([...at, "type"], `Expected one of ${types.join(", ")}.`);
-    return false;
+    return inspector.report([...at, "type"], `Expected one of ${types.join(", ")}.`);
   }
   const pattern = patterns.get(workflow.type);
   // A lone agent is spared the time that zod takes to load.
-  const { inspectKeys } = await import("./keys.ts");
-  if (!inspectKeys(inspector, workflow, pattern, at)) return false;
+  const { readKeys } = await import("./keys.ts");
+  const inspectValues = readKeys(inspector, workflow, pattern, at);
   const count = inspector.problems.length;
-  inspector.attempt(at, () => pattern.links(workflow), "Its steps cannot be read: ");
-  if (inspector.problems.length > count) return false;
-  pattern.check?.(workflow, inspector.checkerAt(at));
-  return true;
+  if (inspectValues) inspector.attempt(at, () => pattern.links(workflow), "Its steps cannot be read: ");
+  if (!inspectValues || inspector.problems.length > count) return;
+  return () => {
+    pattern.check?.(workflow, inspector.checkerAt(at));
+    inspectValues();
+  };
 }
 
-function inspectLeaf(
+function readLeaf(
   inspector: Inspector,
   definition: Exclude<Definition, WorkflowDefinition>,
   at: Path,
-): boolean {
-  if (definition.type === "agent") return inspectAgent(inspector, definition, at);
-  if (definition.type === "function") inspectFunction(inspector, definition, at);
-  else if (!isRecord(definition.logic)) inspector.report([...at, "logic"], "Expected XState actor logic.");
-  return true;
+): (() => void) | void {
+  if (definition.type === "function") return () => inspectFunction(inspector, definition, at);
+  if (definition.type === "machine") {
+    return () =>
+      isRecord(definition.logic) || inspector.report([...at, "logic"], "Expected XState actor logic.");
+  }
+  const mistake = shapeMistake(definition);
+  return mistake
+    ? inspector.report([...at, ...mistake.path], mistake.message)
+    : () => inspectAgent(inspector, definition, at);
 }
 
 function inspectFunction(inspector: Inspector, { run, declared }: FunctionDefinition, at: Path): void {

@@ -86,26 +86,27 @@ const KEYS: KeyBuilder = {
 
 const schemas = new WeakMap<Pattern, z.ZodType>();
 
-/** Checks a workflow against its pattern's schema, and says whether it has the shape that other checks need. */
-export function inspectKeys(
+const COMMON = {
+  tools: KEYS.tools("").optional(),
+  undo: KEYS.flag("").optional(),
+  input_schema: KEYS.data("").optional(),
+  output_schema: KEYS.data("").optional(),
+};
+
+/** Checks a workflow's shape against its pattern's schema. Where that fits, it gives the function that checks the values. */
+export function readKeys(
   inspector: Inspector,
   workflow: WorkflowDefinition,
   pattern: Pattern,
   at: Path,
-): boolean {
-  if (!schemas.has(pattern)) {
-    schemas.set(
-      pattern,
-      objectOf({ ...pattern.schema(KEYS), tools: KEYS.tools("").optional(), undo: KEYS.flag("").optional() }),
-    );
-  }
+): (() => void) | void {
+  if (!schemas.has(pattern)) schemas.set(pattern, objectOf({ ...pattern.schema(KEYS), ...COMMON }));
   const issues = (schemas.get(pattern)!.safeParse(workflow).error?.issues ?? []).map((issue) => ({
     path: [...at, ...issue.path.map((key) => typeof key === "number" ? key : snakeCase(String(key)))],
     message: issue.message,
     check: issue.code === "custom" ? issue.params?.check : undefined,
   }));
   const misshapen = issues.find(({ check }) => !check);
-  if (misshapen) inspector.report(misshapen.path, misshapen.message);
-  else for (const { check, path } of issues) check(inspector, path);
-  return !misshapen;
+  if (misshapen) return inspector.report(misshapen.path, misshapen.message);
+  return () => issues.forEach(({ check, path }) => check(inspector, path));
 }

@@ -1,4 +1,4 @@
-import { type Range, RANGES } from "../../core/config/ranges.ts";
+import { nameMistake, type Range, RANGES } from "../../core/config/ranges.ts";
 import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { Tool } from "../../core/contracts/tool.ts";
 import type { Definition, Limits } from "../../core/team/definition.ts";
@@ -46,6 +46,37 @@ export function inspectLimits(inspector: Inspector, limits: Limits | undefined):
   for (const key of Object.keys(limits).filter((key) => !LIMIT_KEYS.includes(key))) {
     inspector.unknown(["limits"], "limit", key, () => LIMIT_KEYS, `The limits are ${LIMIT_KEYS.join(", ")}.`);
   }
+}
+
+export function inspectBudgets(inspector: Inspector): void {
+  const names = new Set<string>();
+  for (const [index, budget] of (inspector.team.settings.budgets ?? []).entries()) {
+    const { name, per, period, costUsd, tokens } = budget;
+    const at = ["budgets", index];
+    inspector.report(
+      [...at, "name"],
+      names.has(name) ? `Two budgets are named "${name}". Rename one.` : nameMistake(name),
+    );
+    names.add(name);
+    inspector.numbers(at, budget, { costUsd: RANGES.dollars, tokens: RANGES.count });
+    if ((costUsd === undefined) === (tokens === undefined)) {
+      inspector.report(at, 'Give a budget one of "cost_usd" and "tokens".');
+    }
+    if (per !== undefined && !/^(user|labels\..+)$/.test(per)) {
+      inspector.report([...at, "per"], "Expected user or labels.KEY.");
+    }
+    if (![undefined, "day", "month"].includes(period)) {
+      inspector.report([...at, "period"], "Expected day or month.");
+    }
+  }
+}
+
+export function inspectEmbeddings(inspector: Inspector, model: ModelSpec): void {
+  const at = ["embeddings", "model"];
+  inspector.attempt(at, () => {
+    const { provider } = inspector.team.model(model);
+    if (!provider.embed) inspector.report(at, `The provider "${provider.name}" makes no embeddings.`);
+  });
 }
 
 /** A run's own tools go to every agent, so they could undo what was proved at load. */

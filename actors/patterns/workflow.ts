@@ -22,6 +22,7 @@ import { undo } from "../steps/undo.ts";
 import type { StepLogic } from "../xstate/step_logic.ts";
 import { decisionLogic } from "./decide.ts";
 import { jobsLogic, type LinkedStep } from "./jobs.ts";
+import { outputLogic } from "./output_logic.ts";
 import { waitLogic } from "./wait_logic.ts";
 
 /** A workflow's context. A pattern may add plain data of its own. */
@@ -71,10 +72,12 @@ export function workflowMachine(
 ): AnyStateMachine {
   const unused = (name: string): string => steps.has(name) ? `:${name}` : name;
   const [FAILED, UNDOING] = [unused("failed"), unused("undoing")];
-  const chart = pattern.machine(
-    workflow,
-    builderOf(workflow.name, steps, workflow.undo ? ":failing" : FAILED),
-  );
+  const failure = workflow.undo ? ":failing" : FAILED;
+  const chart = pattern.machine(workflow, builderOf(workflow.name, steps, failure));
+  const checking = workflow.outputSchema && {
+    [END]: invoking(outputLogic(workflow.name, workflow.outputSchema), ":checked", failure),
+    ":checked": { type: "final" },
+  };
   const undoing = workflow.undo && {
     ":failing": { always: [{ guard: "mustUndo", target: UNDOING }, { target: FAILED }] },
     [UNDOING]: {
@@ -87,7 +90,12 @@ export function workflowMachine(
     },
   };
   const actors = Object.fromEntries(Array.from(steps, ([name, { logic }]) => [name, logic]));
-  return machineOf(workflow.name, { ...chart, states: { ...chart.states, ...undoing } }, FAILED, actors);
+  return machineOf(
+    workflow.name,
+    { ...chart, states: { ...chart.states, ...checking, ...undoing } },
+    FAILED,
+    actors,
+  );
 }
 
 /** The machine of a step that only runs `logic`. */
@@ -110,7 +118,7 @@ function machineOf(
     id,
     context: ({ input }) => ({ ...context, state: (input as WorkflowContext).state }),
     initial,
-    states: { ...states, [END]: { type: "final" }, [failure]: { type: "final" } },
+    states: { ...states, [END]: states[END] ?? { type: "final" }, [failure]: { type: "final" } },
     output: ({ context }: { context: WorkflowContext }) => context.state,
   };
   return workflowSetup.createMachine(config as never).provide({ actors }) as unknown as AnyStateMachine;

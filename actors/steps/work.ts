@@ -165,7 +165,7 @@ function keyOf(scope: Scope, work: Work<EntryData>, key: string): string {
 }
 
 function run(scope: Scope, work: Work<EntryData>, key: string, live: Live): unknown {
-  const { id: runId, userId, owner } = scope.run;
+  const { id: runId, subject, owner } = scope.run;
   const forbidden = forbiddenBy(scope);
   if (forbidden) throw new WorkflowExecutionError(forbidden);
   const deadline = work.timeoutMs === undefined ? undefined : new Deadline("step", work.timeoutMs, live);
@@ -177,7 +177,7 @@ function run(scope: Scope, work: Work<EntryData>, key: string, live: Live): unkn
       return keyOf(scope, work, key);
     },
     runId,
-    userId,
+    ...subject,
   };
   owner.expectBlocking();
   return deadline ? deadline.race((async () => await work.run(context))()) : work.run(context);

@@ -1,5 +1,11 @@
 import type { ModelSpec, ProviderSettings } from "../contracts/provider.ts";
-import type { AgentDefinition, Limits, Policy, WorkflowDefinition } from "../team/definition.ts";
+import type {
+  AgentDefinition,
+  Limits,
+  Policy,
+  StoredBudget,
+  WorkflowDefinition,
+} from "../team/definition.ts";
 import type { TeamDefinition } from "./declared.ts";
 import { isRecord } from "../util/json.ts";
 import { splitModelId } from "../team/models.ts";
@@ -54,6 +60,8 @@ export class Converter {
       agents: [...agents, ...this.#standIns()],
       workflows,
       policies: (entries.policies ?? []).map((policy) => camelKeys<Policy>(policy)),
+      ...entries.budgets && { budgets: entries.budgets.map((budget) => camelKeys<StoredBudget>(budget)) },
+      ...entries.embeddings && { embeddings: entries.embeddings },
       ...entries.schedules && { schedules: entries.schedules },
     };
   }

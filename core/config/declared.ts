@@ -1,6 +1,13 @@
 import type { McpServerSettings } from "../contracts/mcp.ts";
 import type { ModelSpec, ProviderSettings } from "../contracts/provider.ts";
-import type { AgentDefinition, Limits, Policy, Schedule, WorkflowDefinition } from "../team/definition.ts";
+import type {
+  AgentDefinition,
+  Limits,
+  Policy,
+  Schedule,
+  StoredBudget,
+  WorkflowDefinition,
+} from "../team/definition.ts";
 import type { JsonObject } from "../util/json.ts";
 
 /** Everything that a config file declares. Its paths are absolute. */
@@ -22,4 +29,6 @@ export interface TeamDefinition {
   readonly workflows: readonly WorkflowDefinition[];
   readonly policies: readonly Policy[];
   readonly schedules?: readonly Schedule[];
+  readonly budgets?: readonly StoredBudget[];
+  readonly embeddings?: { readonly model: ModelSpec };
 }

@@ -2,8 +2,8 @@ import type { RunResult } from "../data/result.ts";
 import type { Pattern } from "./pattern.ts";
 import type {
   AgentDefinition,
+  AnyStep,
   CustomWorkflow,
-  DeclaredStep,
   StepFunction,
   WorkflowDefinition,
 } from "../team/definition.ts";
@@ -12,7 +12,8 @@ import type { JsonObject } from "../util/json.ts";
 import type { Adapter } from "./adapter.ts";
 import type { ModelReply, ModelRequest, Provider, ReplyStream } from "./provider.ts";
 import type { Store } from "./store.ts";
-import type { Tool, ToolContext, Toolset } from "./tool.ts";
+import type { Labels } from "../data/state.ts";
+import type { Embed, RunSubject, Tool, ToolContext, Toolset } from "./tool.ts";
 
 /** Where in a run a call is made. */
 export interface CallSite {
@@ -26,6 +27,8 @@ export interface CallSite {
 
 /** A model call, as middleware sees it. */
 export interface ModelCall extends CallSite {
+  /** The run's user, labels and deps. */
+  readonly context?: RunSubject;
   /** The provider's name. */
   readonly provider: string;
   /** What is asked. */
@@ -53,13 +56,13 @@ export interface Middleware {
 }
 
 /** What a capability knows as an agent starts. */
-export interface CapabilityContext {
+export interface CapabilityContext extends RunSubject {
+  /** Set where the team has `embeddings`. */
+  readonly embed?: Embed;
   /** The agent. */
   readonly agent: AgentDefinition;
   /** The latest user message. */
   readonly message: string;
-  /** The run's user. */
-  readonly userId: string | null;
   /** Aborts when the run is cancelled. */
   readonly signal: AbortSignal;
 }
@@ -74,6 +77,35 @@ export interface Capability {
   instructions?(context: CapabilityContext): string | undefined | Promise<string | undefined>;
 }
 
+/** The run that `deps` is asked about. */
+export interface DepsRequest {
+  /** The run's id. */
+  readonly runId: string;
+  /** The run's user. */
+  readonly userId: string | null;
+  /** The run's labels. */
+  readonly labels: Labels;
+  /** Returns a credential as it is, and keeps it out of this run's record, events and prompts. */
+  secret(value: string): string;
+}
+
+/** Who has made a request to the server. */
+export interface Identity {
+  /** Unique across all tenants, as sessions and memories are kept by it. */
+  readonly userId: string;
+  /** What each of their runs is labelled with. */
+  readonly labels?: Labels;
+  /** They may read and approve in the runs that have all of their labels. */
+  readonly canApprove?: boolean;
+  /** They may do anything. */
+  readonly operator?: boolean;
+}
+
+/** Says who has made a request. Nothing means that it is refused. */
+export type Authenticate = (
+  request: Request,
+) => Identity | null | undefined | false | "" | Promise<Identity | null | undefined | false | "">;
+
 /** Plain data and functions that extend a team. The built-in plugins use this same contract. */
 export interface Plugin {
   /** Names it in errors. */
@@ -87,7 +119,7 @@ export interface Plugin {
   /** What agents get without listing it. */
   readonly capabilities?: readonly Capability[];
   /** Workflow steps that say whether they are safe to repeat. */
-  readonly steps?: readonly DeclaredStep[];
+  readonly steps?: readonly AnyStep[];
   /** Workflow steps as bare functions, by name. One that is interrupted runs again. */
   readonly functions?: Readonly<Record<string, StepFunction>>;
   /** Sources of model replies. */
@@ -106,6 +138,10 @@ export interface Plugin {
   onEvent?(event: RunEvent): void;
   /** Told at least once of each new wait. Where it throws, it is called again for as long as the wait is open. */
   onWaiting?(run: RunResult & { readonly name: string; readonly userId: string | null }): unknown;
+  /** Makes what tools need and the record must not hold, wherever a run starts or goes on. */
+  deps?(run: DepsRequest): unknown;
+  /** Tells the server who has made a request. */
+  readonly authenticate?: Authenticate;
   /** Frees what it holds, when the Troupe closes. */
   dispose?(): void | Promise<void>;
 }
@@ -116,6 +152,8 @@ export interface PluginHost {
   readonly dir: string;
   /** The config, and the plugins' files and folders, which no tool may change. */
   readonly setupFiles?: readonly string[];
+  /** The model that `embeddings` names, where the team has one. */
+  readonly embeddingModel?: string;
   /** The config's `tool_settings`, by tool. */
   readonly toolSettings: Readonly<Record<string, JsonObject>>;
   /** Where runs are recorded. One from a plugin's `stores` can be used only once every plugin has loaded. */

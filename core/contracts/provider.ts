@@ -2,7 +2,7 @@ import type { Failure } from "../data/errors.ts";
 import type { Json, JsonObject } from "../util/json.ts";
 import type { Message, ToolCall } from "../data/message.ts";
 import type { Citation, TokenUsage } from "../data/result.ts";
-import type { ToolSpec } from "./tool.ts";
+import type { ToolSpec } from "./tool_spec.ts";
 
 /** How to call a model. A sampling key goes on the wire only where it is given. */
 export interface ModelSettings {
@@ -110,6 +110,16 @@ export interface Provider {
   readonly defaultModel?: string;
   /** Makes one attempt. It rejects, with an `LLMProviderError`, unless the reply arrived whole. */
   stream(request: ModelRequest, stream: ReplyStream): Promise<ModelReply>;
+  /** Turns texts into vectors, in their order. It makes one attempt. */
+  embed?(
+    request: {
+      model: string;
+      texts: readonly string[];
+      purpose: "query" | "document";
+      settings: ModelSettings;
+    },
+    signal: AbortSignal,
+  ): Promise<{ vectors: readonly (readonly number[] | Float32Array)[]; inputTokens: number }>;
   /** Looks up a model's window and prices. */
   describe?(model: string): ModelInfo | Promise<ModelInfo>;
   /** Says which variable to set, where the provider lacks a key or an address. */

@@ -1,46 +1,18 @@
-import type { AgentDefinition } from "../team/definition.ts";
+import type { Labels } from "../data/state.ts";
 import type { Json, JsonObject } from "../util/json.ts";
+import type { Embed, RunSubject, Safety, StepContext, UndoContext, Untyped, WithDeps } from "./action.ts";
+import type { AgentSettings } from "./agent.ts";
+import type { Schema } from "./schema.ts";
+import type { HostedTool, ToolSpec } from "./tool_spec.ts";
 
-/** The part of Standard Schema (standardschema.dev) that Troupe uses. zod 4 has it. */
-export interface StandardSchema<Output = unknown> {
-  /** The standard's entry point. */
-  readonly "~standard": {
-    readonly validate: (value: unknown) => StandardResult<Output> | Promise<StandardResult<Output>>;
-    readonly jsonSchema?: { readonly input: (options: { target: string }) => Record<string, unknown> };
-  };
-}
+export type * from "./action.ts";
+export type * from "./schema.ts";
+export type * from "./tool_spec.ts";
 
-/** What a Standard Schema makes of a value. */
-export type StandardResult<Output> =
-  | { readonly value: Output; readonly issues?: undefined }
-  | {
-    readonly issues: readonly {
-      readonly message: string;
-      readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[];
-    }[];
-  };
-
-/** JSON Schema, or a Standard Schema that can write itself as JSON Schema. */
-export type Schema<Output = unknown> = JsonObject | StandardSchema<Output>;
-
-/** A tool as a model is told of it. */
-export interface ToolSpec {
-  /** Any text: providers map it to a name that their API takes, and back. */
-  readonly name: string;
-  /** What it does, and when to use it. */
-  readonly description: string;
-  /** JSON Schema for its arguments. */
-  readonly parameters: JsonObject;
-  /** Set where the model's vendor runs the tool itself. */
-  readonly hosted?: HostedTool;
-}
-
-/** A tool that the model's vendor runs inside a reply. Troupe never sees a call to it. */
-export interface HostedTool {
-  /** Which one. */
-  readonly type: "web_search";
-  /** Its entry under `tool_settings`. */
-  readonly settings?: JsonObject;
+/** A model with a prompt and tools. */
+export interface AgentDefinition extends AgentSettings {
+  /** Tools, or their names. An MCP server's name means all its tools. */
+  readonly tools?: readonly (string | Tool)[];
 }
 
 /** What a tool needs to know from a person before it can go on. */
@@ -55,30 +27,16 @@ export interface Question {
   readonly state?: Json;
 }
 
-/** How tools and steps say what they do to the world. Without either key, one is unsafe to repeat. */
-export interface Safety {
-  /** A second call with the same `idempotencyKey` does no harm, so it runs again unasked after a crash. */
-  readonly idempotent?: boolean;
-  /** It changes nothing outside. This implies `idempotent`. */
-  readonly readOnly?: boolean;
-}
-
 /** What a tool gets besides its arguments. */
-export interface ToolContext {
-  /** Aborts on a cancel or a timeout. */
-  readonly signal: AbortSignal;
-  /** The same each time this call is tried. Pass it to any API that takes one. */
-  readonly idempotencyKey: string;
-  /** The run's id. */
-  readonly runId: string;
-  /** The run's user. */
-  readonly userId: string | null;
+export interface ToolContext extends StepContext {
   /** The agent that calls it. */
   readonly agent: AgentDefinition;
   /** The variables as they were when the model asked for the call. */
   readonly variables: JsonObject;
   /** Sets a variable, which is recorded with the result. */
   setVariable(name: string, value: unknown): void;
+  /** Set where the team has `embeddings`. */
+  readonly embed?: Embed;
   /** Records JSON for the tool's `undo`, which the model does not see. */
   saveForUndo?(value: unknown): void;
   /** Set where the tool threw `InputRequired`, and is now called again with the person's answer. */
@@ -97,26 +55,8 @@ export interface ToolContext {
   };
 }
 
-/** What an `undo` gets besides the arguments or the State that `run` got. */
-export interface UndoContext {
-  /** Aborts on a cancel or a timeout. */
-  readonly signal: AbortSignal;
-  /** The undo's own key, which is the same each time it is tried. */
-  readonly idempotencyKey: string;
-  /** The run's id. */
-  readonly runId: string;
-  /** The run's user. */
-  readonly userId: string | null;
-  /** What `run` returned, as it was recorded. */
-  // deno-lint-ignore no-explicit-any -- the record keeps no type
-  readonly result: any;
-  /** What a tool gave to `saveForUndo`. */
-  readonly saved?: Json;
-}
-
 /** Something that a model can do. */
-// deno-lint-ignore no-explicit-any -- JSON Schema gives arguments no static type
-export interface Tool<Args = any> extends Safety {
+export interface Tool<Args = Untyped, Deps = Untyped> extends Safety {
   /** Unique among the team's tools. */
   readonly name: string;
   /** Tells the model what it does, and when to use it. */
@@ -131,9 +71,11 @@ export interface Tool<Args = any> extends Safety {
    * Sync, async or a generator, whose yields are progress events. A string goes to the model as it is, a
    * list of parts with an image or a PDF as those parts, and anything else as JSON.
    */
-  run(args: Args, context: ToolContext): unknown;
+  run(args: Args, context: WithDeps<ToolContext, Deps>): unknown;
+  /** Whether a run is offered it. It is asked again before each call, and a throw counts as false. */
+  enabled?(run: WithDeps<RunSubject, Deps> & { readonly labels: Labels }): boolean | Promise<boolean>;
   /** Takes back what a finished call did. */
-  undo?(args: Args, context: UndoContext): unknown;
+  undo?(args: Args, context: WithDeps<UndoContext, Deps>): unknown;
   /** Text for whoever is asked to approve a call, such as a diff. A throw refuses the call. */
   preview?(args: Args): string | Promise<string>;
   /** Set where the model's vendor runs the tool, in place of `run`. */
@@ -160,7 +102,6 @@ export interface Toolset {
 }
 
 /** Returns the tool as it is. It is there so that TypeScript infers `args` from a Standard Schema. */
-// deno-lint-ignore no-explicit-any -- JSON Schema gives arguments no static type
-export function tool<Args = any>(definition: Tool<Args>): Tool<Args> {
+export function tool<Args = Untyped, Deps = Untyped>(definition: Tool<Args, Deps>): Tool<Args, Deps> {
   return definition;
 }

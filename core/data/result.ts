@@ -1,5 +1,5 @@
 import type { Failure } from "./errors.ts";
-import type { Json, JsonObject } from "../util/json.ts";
+import type { Json, JsonInput, JsonObject } from "../util/json.ts";
 
 /** Where a run stands. */
 export type RunStatus = "pending" | "running" | "waiting" | "completed" | "failed" | "cancelled";
@@ -92,9 +92,12 @@ export interface Answer {
 }
 
 /** An answer as you give it. One with a `value` or `arguments` need not say `approved`. */
-export type AnswerInit =
-  | Answer
-  | (Partial<Answer> & ({ readonly value: Json } | { readonly arguments: JsonObject }));
+export interface AnswerInit extends Partial<Omit<Answer, "arguments" | "value">> {
+  /** For an approval: the arguments to run the tool with, in place of the model's. */
+  readonly arguments?: JsonInput;
+  /** The answer to a question, or the result of a call in doubt that did happen. */
+  readonly value?: Json | JsonInput;
+}
 
 /** How one step of a DAG ended. */
 export interface StepResult {
@@ -109,7 +112,7 @@ export interface StepResult {
 }
 
 /** How a run ended, or how far it has come. */
-export interface RunResult {
+export interface RunResult<Output = Json> {
   /** The run's id. */
   readonly runId: string;
   /** The session that it continues. */
@@ -118,8 +121,8 @@ export interface RunResult {
   readonly status: RunStatus;
   /** The last answer. */
   readonly content: string;
-  /** The last answer, parsed, where its agent has an output schema. */
-  readonly output: Json;
+  /** The last answer, parsed, where its agent has an output schema. Only a run that completed has one. */
+  readonly output: Output;
   /** Null unless the run completed. */
   readonly stopReason: StopReason | null;
   /** Agent replies plus functions. */

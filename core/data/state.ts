@@ -1,6 +1,6 @@
 import { DEFAULTS } from "../team/defaults.ts";
 import { blame, StateValidationError, type TroupeError } from "./errors.ts";
-import { isRecord, type Json, type JsonObject, toJson } from "../util/json.ts";
+import { isRecord, type Json, type JsonInput, type JsonObject, toJson } from "../util/json.ts";
 import { createMessage, isPart, type Message, type MessageInit } from "./message.ts";
 import type { RunStatus, StepResult, StopReason } from "./result.ts";
 
@@ -14,8 +14,13 @@ export interface Compaction {
   readonly stubbedBefore: number;
 }
 
+/** Pairs of text that say whom a run is for, such as its tenant. */
+export type Labels = Readonly<Record<string, string>>;
+
 /** The data of a State. */
-export type StateFields = Omit<State, "with" | "addMessage" | "setVariable" | "setVariables" | "countStep">;
+export type StateFields =
+  & Omit<State, "labels" | "with" | "addMessage" | "setVariable" | "setVariables" | "countStep">
+  & Partial<Pick<State, "labels">>;
 
 const ROLES: readonly string[] = ["system", "user", "assistant", "tool"];
 const NOTHING = Object.freeze({});
@@ -32,6 +37,8 @@ export class State {
   readonly messages: readonly Message[];
   /** Values by name. */
   readonly variables: JsonObject;
+  /** The run's labels. */
+  readonly labels: Labels;
   /** Agent replies plus functions, so far. */
   readonly stepCount: number;
   /** The most that `stepCount` may reach. */
@@ -63,6 +70,7 @@ export class State {
     this.status = fields.status ?? "running";
     this.messages = Object.freeze(fields.messages ?? NO_MESSAGES);
     this.variables = Object.freeze(fields.variables ?? NOTHING);
+    this.labels = fields.labels ?? NOTHING;
     this.stepCount = fields.stepCount ?? 0;
     this.maxSteps = fields.maxSteps ?? DEFAULTS.limits.maxSteps;
     this.currentNode = fields.currentNode ?? null;
@@ -107,7 +115,7 @@ export class State {
   }
 
   /** Sets several variables. */
-  setVariables(values: Readonly<Record<string, unknown>>): State {
+  setVariables(values: JsonInput): State {
     return this.with({ variables: { ...this.variables, ...toVariables(values) } });
   }
 

@@ -4,6 +4,7 @@ import type { Failure } from "../data/errors.ts";
 import type { RecordedEvent, RecordedEvents } from "../data/events.ts";
 import type { Content, Message, Native } from "../data/message.ts";
 import type { TokenUsage } from "../data/result.ts";
+import type { Labels } from "../data/state.ts";
 import type { Limits } from "../team/definition.ts";
 import type { Json, JsonObject } from "../util/json.ts";
 import type { VariableChanges } from "./variable_changes.ts";
@@ -23,6 +24,7 @@ export interface RunInput {
   /** The conversation before the message. */
   readonly messages?: readonly Message[];
   readonly variables: JsonObject;
+  readonly labels?: Labels;
   readonly limits?: Limits;
   readonly model?: ModelSpec;
   readonly tools?: readonly string[];

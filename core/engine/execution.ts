@@ -45,6 +45,9 @@ export interface ExecutionOptions {
   readonly limits?: Limits;
   readonly model?: ModelSpec;
   readonly tools?: readonly (string | Tool)[];
+  /** Default: the team's. */
+  readonly secrets?: Secrets;
+  readonly deps?: unknown;
   /** The run is about to be undone. */
   readonly undo?: boolean;
 }
@@ -81,6 +84,7 @@ export class Execution implements RunContext {
   retried: readonly string[] = [];
   /** The result that the run had before it began to take back what it did. */
   beforeUndo: RunResult | undefined;
+  subject: RunContext["subject"];
   silent = false;
   owner!: Owner;
   readonly #options: ExecutionOptions;
@@ -96,7 +100,8 @@ export class Execution implements RunContext {
     this.model = options.model ?? this.input.model;
     this.tools = [...this.input.tools ?? [], ...options.tools ?? []];
     this.formerNames = options.formerNames ?? new Map();
-    this.secrets = this.team.secrets;
+    this.secrets = options.secrets ?? this.team.secrets;
+    this.subject = { userId: run.userId, labels: this.input.labels ?? {}, deps: options.deps };
     this.journal = new Journal(run.id, this.secrets, entries);
     const { summary } = this.journal;
     this.limits = { ...DEFAULTS.limits, ...this.team.settings.limits, ...summary.limits, ...options.limits };

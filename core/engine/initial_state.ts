@@ -23,7 +23,7 @@ export function readSession({ run }: Scope, id: string): Effect<Completed<Histor
 }
 
 export function initialState(scope: Scope, history: History): State {
-  const { id, input: { message, messages = [], variables }, limits, startedAt } = scope.run;
+  const { id, input: { message, messages = [], variables, labels }, limits, startedAt } = scope.run;
   const asked = message.length
     ? [scope.message({ role: "user", content: message, timestamp: startedAt })]
     : [];
@@ -32,6 +32,7 @@ export function initialState(scope: Scope, history: History): State {
     id,
     messages: [...history.messages, ...messages, ...asked],
     variables,
+    labels,
     maxSteps: limits.maxSteps,
     createdAt: startedAt,
     input: textOf(latest),
@@ -46,7 +47,7 @@ export function startOver(
   content: Content,
   timestamp: string = state.updatedAt,
 ): State {
-  const { id, variables, maxSteps, createdAt } = state;
+  const { id, variables, labels, maxSteps, createdAt } = state;
   const messages = content.length ? [scope.message({ role: "user", content, timestamp })] : [];
-  return new State({ id, variables, maxSteps, createdAt, messages, input: textOf(content) });
+  return new State({ id, variables, labels, maxSteps, createdAt, messages, input: textOf(content) });
 }

@@ -1,6 +1,6 @@
 import type { ModelSpec } from "../contracts/provider.ts";
 import type { Store } from "../contracts/store.ts";
-import type { Tool } from "../contracts/tool.ts";
+import type { RunSubject, Tool } from "../contracts/tool.ts";
 import { TroupeError, WorkflowExecutionError } from "../data/errors.ts";
 import { createMessage, type Message, type MessageInit } from "../data/message.ts";
 import type { State } from "../data/state.ts";
@@ -30,6 +30,8 @@ export interface RunContext {
   readonly tools: readonly (string | Tool)[];
   readonly team: Team;
   readonly secrets: Secrets;
+  /** The run's user, labels and deps, as tools get them. A replay has no deps. */
+  readonly subject: Required<RunSubject>;
   readonly store: Store;
   readonly journal: Journal;
   readonly inbox: Inbox;
@@ -56,7 +58,10 @@ export interface Halt {
   readonly error: TroupeError;
 }
 
-export type RunBudget = Pick<Budget, "limit" | "reserve">;
+export interface RunBudget extends Pick<Budget, "limit" | "reserve"> {
+  /** It lets no call go whose upper bound does not fit. */
+  readonly strict?: boolean;
+}
 
 export interface Owner {
   readonly budgets: readonly RunBudget[];

@@ -9,11 +9,11 @@ export type Bindings = Readonly<Record<string, unknown>>;
 /** A parsed expression. It throws where it reads something that is missing. */
 export type Expression = (bindings: Bindings) => Json;
 
-export const STATE_NAMES: readonly string[] = ["vars", "input", "last", "steps"];
-export const POLICY_NAMES: readonly string[] = ["args", "vars"];
+export const STATE_NAMES: readonly string[] = ["vars", "input", "last", "steps", "labels"];
+export const POLICY_NAMES: readonly string[] = ["args", "vars", "labels"];
 
 export function bindingsOf(state: State, steps: State["steps"] = state.steps): Bindings {
-  return { vars: state.variables, input: state.input, last: state.content, steps };
+  return { vars: state.variables, input: state.input, last: state.content, steps, labels: state.labels };
 }
 
 let cel: typeof import("@marcbachmann/cel-js") | undefined;

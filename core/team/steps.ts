@@ -1,5 +1,13 @@
 import { cached } from "../util/cached.ts";
-import type { DeclaredStep, Definition, Step, StepFunction, WorkflowDefinition } from "./definition.ts";
+import type { Untyped } from "../contracts/action.ts";
+import type {
+  AnyStep,
+  DeclaredStep,
+  Definition,
+  Step,
+  StepFunction,
+  WorkflowDefinition,
+} from "./definition.ts";
 
 export const HANDOFF_PREFIX = "handoff_to_";
 export const TRANSFER_PREFIX = "transfer_to_";
@@ -10,7 +18,7 @@ const functionDefinition = cached((run: StepFunction): Definition => (
   { type: "function", name: run.name.replace(/[^\w-]/g, "_") || "function", run }
 ));
 
-const declaredDefinition = cached((declared: DeclaredStep): Definition => ({
+const declaredDefinition = cached((declared: AnyStep): Definition => ({
   type: "function",
   name: declared.name,
   description: declared.description,
@@ -33,17 +41,16 @@ const declaredDefinition = cached((declared: DeclaredStep): Definition => ({
  * });
  * ```
  */
-// deno-lint-ignore no-explicit-any -- without a schema, variables have no static type
-export function step<Input = any, Output = any>(
-  declared: DeclaredStep<Input, Output>,
-): DeclaredStep<Input, Output> {
+export function step<Input = Untyped, Output = Untyped, Deps = Untyped>(
+  declared: DeclaredStep<Input, Output, Deps>,
+): DeclaredStep<Input, Output, Deps> {
   return declared;
 }
 
 /** The definition of a step that is given itself, and not by name. */
 export function definitionOf(step: Exclude<Step, string>): Definition {
   if (typeof step === "function") return functionDefinition(step);
-  return "definition" in step ? step.definition : declaredDefinition(step);
+  return "definition" in step ? step.definition as Definition : declaredDefinition(step);
 }
 
 export function nameOf(step: Step): string {

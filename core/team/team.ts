@@ -12,6 +12,7 @@ import type {
   Policy,
   Schedule,
   Step,
+  StoredBudget,
   WorkflowDefinition,
 } from "./definition.ts";
 import { ConfigurationError } from "../data/errors.ts";
@@ -26,6 +27,8 @@ export interface TeamSettings {
   readonly limits?: Limits;
   readonly policies?: readonly Policy[];
   readonly schedules?: readonly Schedule[];
+  readonly budgets?: readonly StoredBudget[];
+  readonly embeddings?: { readonly model: ModelSpec };
   /** Wraps each provider as it is registered. */
   readonly admitProvider?: (provider: Provider) => Provider;
   readonly onWarning?: (message: string) => void;
@@ -63,6 +66,12 @@ export class Team {
     this.settings = settings;
     const admit = settings.admitProvider;
     this.providers = new ProviderRegistry("provider", { ...this.#watched, ignoreCase: true, admit });
+  }
+
+  /** Whether every model needs a known price. */
+  get limitsDollars(): boolean {
+    const { limits, budgets = [] } = this.settings;
+    return [limits, ...budgets].some((each) => each?.costUsd !== undefined);
   }
 
   use(plugin: Plugin): void {

@@ -9,9 +9,8 @@ import type { Json } from "../util/json.ts";
  */
 export type Template = (bindings: Bindings, onMissing?: (name: string) => void) => string;
 
-const NAMES = [...new Set([...STATE_NAMES, "labels"])];
 /** Only braces that start with one of our names are ours, so JSON and other template languages stay as typed. */
-const OPENING = new RegExp(`\\{\\{\\s*(?=(${NAMES.join("|")})(?![\\w-]))`, "g");
+const OPENING = new RegExp(`\\{\\{\\s*(?=(${STATE_NAMES.join("|")})(?![\\w-]))`, "g");
 const STRING_OR_BRACE = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[{}]/g;
 const MISSING = /^No such key: (.*)/;
 
@@ -65,7 +64,7 @@ function parsePlaceholder(source: string): Template {
   const explain = (cause: unknown): Error => new Error(`{{ ${source} }}: ${messageOf(cause)}`, { cause });
   let expression: Expression;
   try {
-    expression = parseExpression(source, NAMES);
+    expression = parseExpression(source);
   } catch (cause) {
     throw explain(cause);
   }

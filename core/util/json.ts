@@ -9,6 +9,10 @@ export interface JsonObject {
   readonly [key: string]: Json;
 }
 
+/** Values by name that will be kept as JSON. Unlike `JsonObject`, it takes a value of an `interface` type. */
+// deno-lint-ignore no-explicit-any -- only this index signature takes an interface
+export type JsonInput = Readonly<Record<string, any>>;
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -1,3 +1,5 @@
+import type { Untyped } from "../../core/contracts/tool.ts";
+import type { Authenticate, Plugin } from "../../core/contracts/plugin.ts";
 import type { Step } from "../../core/team/definition.ts";
 import { textOf } from "../../core/data/message.ts";
 import { send } from "../runs/send.ts";
@@ -14,8 +16,8 @@ import { runnable } from "../embedding/mod.ts";
 import { answer, questionIn } from "../runs/answer.ts";
 import { cancel } from "../runs/cancel.ts";
 import { fork } from "../runs/fork.ts";
-import type { RunHandle } from "../runs/handle.ts";
-import { runsOf } from "../runs/records.ts";
+import type { Run, RunHandle } from "../runs/handle.ts";
+import { isoTime, runsOf } from "../runs/records.ts";
 import { openReplay } from "../runs/replay.ts";
 import { resume } from "../runs/resume.ts";
 import { Runner } from "../runs/runner.ts";
@@ -65,7 +67,7 @@ export function assemble(setup: Setup, options: TroupeOptions): Troupe {
   }
 
   const troupe: Troupe = {
-    run: (step, message = "", options = {}) => start(step, { ...options, message }),
+    run: (step, message = "", options = {}) => start(step, { ...options, message }) as Run<Untyped>,
     resume: (runId, options = {}) =>
       runner.open(runId, options, (client) => resume(runner, runId, options, client)),
     answer: (runId, given, options = {}) =>
@@ -116,6 +118,16 @@ export function assemble(setup: Setup, options: TroupeOptions): Troupe {
     check: () => setup.check(),
     chart: async (step) => (await analysis()).chartOf(team, step),
     diagram: async (step) => (await analysis()).toMermaid(await troupe.chart(step)),
+    async usage(query) {
+      if (!store.usage) throw new ConfigurationError(`The store ${store.location} keeps no usage.`);
+      if (!/^(user|name|model|day|labels\..+)$/.test(query?.by)) {
+        throw new ConfigurationError(
+          `Usage goes by user, name, model, day or labels.KEY, not ${JSON.stringify(query?.by)}.`,
+        );
+      }
+      return { rows: await store.usage({ ...query, since: isoTime(query.since) }) };
+    },
+    authenticate: authenticatorOf(team.plugins),
     redact: (text) => team.secrets.redact(text),
 
     runs: runsOf(runner),
@@ -127,4 +139,15 @@ export function assemble(setup: Setup, options: TroupeOptions): Troupe {
     [Symbol.asyncDispose]: () => troupe.close(),
   };
   return troupe;
+}
+
+function authenticatorOf(plugins: readonly Plugin[]): Authenticate | undefined {
+  const able = plugins.filter(({ authenticate }) => authenticate);
+  if (!able.length) return undefined;
+  return async (request) => {
+    for (const plugin of able) {
+      const identity = await plugin.authenticate!(request);
+      if (identity) return identity;
+    }
+  };
 }

@@ -13,33 +13,66 @@ import type {
   WaitDefinition,
 } from "../../core/team/definition.ts";
 import type { AnyActorLogic } from "../../core/util/xstate_types.ts";
-import type { AgentOptions } from "./language_models.ts";
+import type { Schema, Untyped } from "../../core/contracts/tool.ts";
+import type { AgentOptions, CheckedEdges, GraphEdge, OutputOfLast, OutputOfSchema } from "./inference.ts";
 import type { Runnable } from "../embedding/types.ts";
 
 /** A workflow's keys, but for those that its builder takes by position. */
-export type WorkflowOptions<Workflow> = Omit<Workflow, "type" | "name" | "steps">;
+export type WorkflowOptions<Workflow, Output = Schema | undefined> =
+  & Omit<Workflow, "type" | "name" | "steps" | "outputSchema">
+  & { readonly outputSchema?: Output };
 
 /**
  * Declares agents and workflows in code. Each takes its name, as if the config declared it. A step may name what
  * is declared later, so mistakes are reported by `check` or at the first run.
  */
-export interface Builders {
+export interface Builders<Deps = Untyped> {
   /** A model with a prompt and tools. */
-  agent(definition: AgentOptions): Runnable;
+  agent<Output extends Schema | undefined = undefined, Args extends readonly unknown[] = readonly unknown[]>(
+    definition: AgentOptions<Output, Args, Deps>,
+  ): Runnable<OutputOfSchema<Output>>;
   /** One State through each step. */
-  sequential(name: string, steps: readonly Step[], options?: WorkflowOptions<SequentialDefinition>): Runnable;
+  sequential<const Steps extends readonly Step[], Output extends Schema | undefined = undefined>(
+    name: string,
+    steps: Steps,
+    options?: WorkflowOptions<SequentialDefinition, Output>,
+  ): Runnable<OutputOfSchema<Output, OutputOfLast<Steps>>>;
   /** Every step at once, on the same State. */
-  parallel(name: string, steps: readonly Step[], options?: WorkflowOptions<ParallelDefinition>): Runnable;
+  parallel<Output extends Schema | undefined = undefined>(
+    name: string,
+    steps: readonly Step[],
+    options?: WorkflowOptions<ParallelDefinition, Output>,
+  ): Runnable<OutputOfSchema<Output>>;
   /** The steps, again and again. */
-  loop(name: string, steps: readonly Step[], options?: WorkflowOptions<LoopDefinition>): Runnable;
+  loop<const Steps extends readonly Step[], Output extends Schema | undefined = undefined>(
+    name: string,
+    steps: Steps,
+    options?: WorkflowOptions<LoopDefinition, Output>,
+  ): Runnable<OutputOfSchema<Output, OutputOfLast<Steps>>>;
   /** Nodes, and conditions or routers that lead from one to the next. */
-  graph(name: string, options: WorkflowOptions<GraphDefinition>): Runnable;
+  graph<const Edges extends readonly GraphEdge[], Output extends Schema | undefined = undefined>(
+    name: string,
+    options: WorkflowOptions<Omit<GraphDefinition, "edges">, Output> & {
+      readonly edges: Edges & CheckedEdges<Edges>;
+    },
+  ): Runnable<OutputOfSchema<Output>>;
   /** Steps that start as soon as those they need are done. */
-  dag(name: string, steps: DagDefinition["steps"], options?: WorkflowOptions<DagDefinition>): Runnable;
+  dag<Output extends Schema | undefined = undefined>(
+    name: string,
+    steps: DagDefinition["steps"],
+    options?: WorkflowOptions<DagDefinition, Output>,
+  ): Runnable<OutputOfSchema<Output>>;
   /** Agents that pass one conversation among themselves. */
-  swarm(name: string, members: readonly Step[], options?: WorkflowOptions<SwarmDefinition>): Runnable;
+  swarm<Output extends Schema | undefined = undefined>(
+    name: string,
+    members: readonly Step[],
+    options?: WorkflowOptions<SwarmDefinition, Output>,
+  ): Runnable<OutputOfSchema<Output>>;
   /** One step for each element of a list. */
-  map(name: string, options: WorkflowOptions<MapDefinition>): Runnable;
+  map<Output extends Schema | undefined = undefined>(
+    name: string,
+    options: WorkflowOptions<MapDefinition, Output>,
+  ): Runnable<OutputOfSchema<Output>>;
   /** A pause, for a time or until a signal comes. */
   wait(name: string, options: WorkflowOptions<WaitDefinition>): Runnable;
   /** A workflow whose pattern comes from a plugin. */

@@ -3,14 +3,7 @@ import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { AgentDefinition } from "../../core/team/definition.ts";
 import type { Team } from "../../core/team/team.ts";
 import { aiSdkProvider } from "../../providers/mod.ts";
-
-/** An agent as code gives it, where a model may be one of the AI SDK's. */
-export interface AgentOptions extends Omit<AgentDefinition, "type" | "model" | "fallback"> {
-  /** Default: the team's model. */
-  readonly model?: ModelSpec | LanguageModel;
-  /** Tried in order, once the model before has failed for good. */
-  readonly fallback?: readonly (ModelSpec | LanguageModel)[];
-}
+import type { AgentOptions } from "./inference.ts";
 
 const providerNames = new WeakMap<Team, Map<LanguageModel, string>>();
 

@@ -1,16 +1,17 @@
-import type { PluginHost, PluginSource } from "../../core/contracts/plugin.ts";
+import type { Labels } from "../../core/data/state.ts";
+import type { DepsRequest, PluginHost, PluginSource } from "../../core/contracts/plugin.ts";
 import type { ModelSpec, ProviderSettings } from "../../core/contracts/provider.ts";
 import type { Store } from "../../core/contracts/store.ts";
-import type { Tool } from "../../core/contracts/tool.ts";
+import type { Tool, Untyped } from "../../core/contracts/tool.ts";
 import type { McpServerSettings } from "../../core/contracts/mcp.ts";
-import type { Limits, Policy, Schedule, Step } from "../../core/team/definition.ts";
+import type { Limits, Policy, Schedule, Step, StoredBudget } from "../../core/team/definition.ts";
 import type { RunEvent } from "../../core/data/events.ts";
-import type { JsonObject } from "../../core/util/json.ts";
+import type { JsonInput, JsonObject } from "../../core/util/json.ts";
 import type { Content, MessageInit, Part } from "../../core/data/message.ts";
 import type { Budget } from "../../core/engine/budget.ts";
 
 /** How to make a Troupe. What is given here is added to the config, and wins where both have a key. */
-export interface TroupeOptions {
+export interface TroupeOptions<Deps = Untyped> {
   /** The path of a config file, or its data. Without it, the team is built in code. */
   readonly config?: string | Readonly<Record<string, unknown>>;
   /** Plugins, beside those that the config names. */
@@ -36,6 +37,12 @@ export interface TroupeOptions {
   readonly policies?: readonly Policy[];
   /** Runs that the workers start by the clock. */
   readonly schedules?: readonly Schedule[];
+  /** Limits that hold across runs, restarts and machines. */
+  readonly budgets?: readonly StoredBudget[];
+  /** Adds search by meaning to knowledge and memory. */
+  readonly embeddings?: { readonly model: ModelSpec };
+  /** Makes what tools get as `context.deps`. It is called wherever a run starts or goes on, and never recorded. */
+  readonly deps?: (run: DepsRequest) => Deps | Promise<Deps>;
   /** The folder that relative paths start from. Default: the working directory. */
   readonly dir?: string;
   /** Stands in for the process's environment. */
@@ -72,8 +79,10 @@ export interface StartOptions {
   readonly session?: string;
   /** Whose run it is. Sessions and memories are kept apart by user. */
   readonly user?: string;
+  /** Pairs of text that say whom it is for, such as its tenant. Lists, usage, budgets and CEL go by them. */
+  readonly labels?: Labels;
   /** The variables to start with. */
-  readonly variables?: Readonly<Record<string, unknown>>;
+  readonly variables?: JsonInput;
   /** Images, PDFs and texts that go with the message. */
   readonly attachments?: readonly Part[];
   /** The conversation before the message, where you keep it yourself. */
@@ -108,4 +117,8 @@ export interface RunRequest extends RunOptions {
   readonly message: Content;
   readonly oneReply?: boolean;
   readonly summaryOnly?: boolean;
+  /** For an actor: the types of event that its parent is sent. */
+  readonly forward?: readonly string[];
+  /** It only tries out the options of runs that will each have variables of their own. */
+  readonly variablesUnknown?: boolean;
 }

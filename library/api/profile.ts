@@ -5,6 +5,7 @@ import type { AgentDefinition, WorkflowDefinition } from "../../core/team/defini
 import type { JsonObject } from "../../core/util/json.ts";
 import { splitModelId } from "../../core/team/models.ts";
 import { nameOf } from "../../core/team/steps.ts";
+import { toJsonSchema } from "../../core/team/schema.ts";
 import type { Team } from "../../core/team/team.ts";
 
 /** An agent's model, with the defaults filled in. Only the settings that were written go on the wire. */
@@ -43,6 +44,8 @@ export interface AgentProfile {
   readonly canCall: readonly string[];
   /** Model replies in one execution. */
   readonly maxIterations: number;
+  /** JSON Schema for a run's variables, where it has one. */
+  readonly inputSchema?: JsonObject;
 }
 
 /** A workflow as plain data. */
@@ -55,6 +58,8 @@ export interface WorkflowProfile {
   readonly description: string;
   /** The names of what it runs. */
   readonly steps: readonly string[];
+  /** JSON Schema for a run's variables, where it has one. */
+  readonly inputSchema?: JsonObject;
 }
 
 /** What a listing shows. */
@@ -65,7 +70,13 @@ export function profilesOf(team: Team, override: ModelSpec | undefined): Profile
     ...team.agents.list().map((agent) => agentProfile(team, agent, override)),
     ...team.workflows.list().map((workflow): WorkflowProfile => {
       const { type, name, description = "" } = workflow;
-      return { type, name, description, steps: team.linksOf(workflow).map(({ step }) => nameOf(step)) };
+      return {
+        type,
+        name,
+        description,
+        steps: team.linksOf(workflow).map(({ step }) => nameOf(step)),
+        ...inputOf(workflow),
+      };
     }),
   ];
 }
@@ -81,7 +92,12 @@ function agentProfile(team: Team, agent: AgentDefinition, override: ModelSpec | 
     tools: [...new Set(team.toolsOf(agent).map(toolName))],
     canCall: (agent.canCall ?? []).map(nameOf),
     maxIterations: agent.maxIterations ?? DEFAULTS.maxIterations,
+    ...inputOf(agent),
   };
+}
+
+function inputOf({ inputSchema }: AgentDefinition | WorkflowDefinition): { inputSchema?: JsonObject } {
+  return inputSchema ? { inputSchema: toJsonSchema(inputSchema) } : {};
 }
 
 /** The prefix may be an adapter's, so it is not looked up. */

@@ -1,6 +1,6 @@
-import type { SessionKey, SessionRecord } from "../../core/contracts/store.ts";
+import type { SessionKey, SessionPage, SessionQuery, SessionRecord } from "../../core/contracts/store.ts";
 import type { Step } from "../../core/team/definition.ts";
-import { StoreError } from "../../core/data/errors.ts";
+import { ConfigurationError, StoreError } from "../../core/data/errors.ts";
 import type { JsonObject } from "../../core/util/json.ts";
 import { type Message, textOf } from "../../core/data/message.ts";
 import { estimateMessageTokens, estimateTextTokens } from "../../core/team/models.ts";
@@ -42,6 +42,8 @@ export interface SessionOptions {
 export interface Sessions {
   /** One session. */
   get(id: string, options?: SessionOptions): Promise<Session>;
+  /** A page of sessions, the last updated first. */
+  list(query?: SessionQuery): Promise<SessionPage>;
   /** Removes a session. One that has a run under way is a `conflict`. */
   delete(id: string, options?: SessionOptions): Promise<void>;
   /** Has an agent summarise all but the latest turn now. That is a run like any other. */
@@ -63,6 +65,12 @@ export function sessionsOf(runner: Runner): Sessions {
       );
       const actions = transcript.flatMap(actionsIn);
       return { ...record, contextTokens, transcript, actions, hypothesis: hypothesisIn(transcript) };
+    },
+    async list(query): Promise<SessionPage> {
+      if (store.listSessions) return await store.listSessions(query);
+      throw new ConfigurationError(
+        `The store ${store.location} cannot list sessions: it lacks listSessions.`,
+      );
     },
     async delete(id, { user } = {}): Promise<void> {
       if (!await store.deleteSession({ id, userId: user ?? null })) throw missing(id);

@@ -1,9 +1,17 @@
 import type { Chart, CheckReport } from "../../actors/analysis/mod.ts";
 import type { Adapter } from "../../core/contracts/adapter.ts";
 import type { ModelSpec } from "../../core/contracts/provider.ts";
-import type { Store } from "../../core/contracts/store.ts";
-import type { Tool } from "../../core/contracts/tool.ts";
-import type { AgentDefinition, Schedule, Step, WorkflowDefinition } from "../../core/team/definition.ts";
+import type { Authenticate } from "../../core/contracts/plugin.ts";
+import type { OutputOf } from "./inference.ts";
+import type { Store, UsageQuery, UsageTotal } from "../../core/contracts/store.ts";
+import type { Tool, Untyped } from "../../core/contracts/tool.ts";
+import type {
+  AgentDefinition,
+  Limits,
+  Schedule,
+  Step,
+  WorkflowDefinition,
+} from "../../core/team/definition.ts";
 import type { Content, Message } from "../../core/data/message.ts";
 import type { ProviderRegistry } from "../../core/team/models.ts";
 import type { Registry } from "../../core/team/registry.ts";
@@ -31,6 +39,8 @@ export interface ConfigInfo {
   readonly defaultModel?: ModelSpec;
   /** The session to continue where none is named. */
   readonly defaultSession?: string;
+  /** The limits on every run, with the defaults filled in. */
+  readonly limits?: Limits;
 }
 
 /** A schedule, and when it fires next. */
@@ -40,9 +50,9 @@ export interface ScheduleInfo extends Schedule {
 }
 
 /** A team with its providers, tools and store. Two of them share nothing. */
-export interface Troupe extends Builders, AsyncDisposable {
+export interface Troupe<Deps = Untyped> extends Builders<Deps>, AsyncDisposable {
   /** Runs an agent, a workflow or a function. In a session that waits on a question, the message answers it. */
-  run(step: Step, message?: Content, options?: RunOptions): Run;
+  run<Given extends Step>(step: Given, message?: Content, options?: RunOptions): Run<OutputOf<Given>>;
   /** Carries on a run that was interrupted, failed or was cancelled. A completed one gives its result again. */
   resume(runId: string, options?: CarryOptions): Run;
   /** Answers a wait, and carries the run on. An answer counts once: a second is a `conflict`. */
@@ -78,6 +88,10 @@ export interface Troupe extends Builders, AsyncDisposable {
   chart(step: Step): Promise<Chart>;
   /** The same as a Mermaid diagram. */
   diagram(step: Step): Promise<string>;
+  /** What model calls have used and cost, by user, name, model, day or a label. Pruning runs does not erase it. */
+  usage(query: UsageQuery): Promise<{ rows: UsageTotal[] }>;
+  /** The plugins' way to tell who has made a request, where one has any. The first that knows the caller counts. */
+  readonly authenticate: Authenticate | undefined;
   /** Hides the credentials that this team uses. */
   redact(text: string): string;
 

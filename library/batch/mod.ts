@@ -60,7 +60,7 @@ export async function runBatch(
 
 /** Refuses now what would fail every item alike. */
 async function planOf(runner: Runner, step: Step, given: BatchOptions): Promise<Omit<Job, "budget">> {
-  const { queue, concurrency = queue ? 100 : 8, budgetUsd, limits, model, tools, user } = given;
+  const { queue, concurrency = queue ? 100 : 8, budgetUsd, limits, model, tools, user, labels } = given;
   if (!Number.isInteger(concurrency) || concurrency < 1) {
     throw new ConfigurationError(
       `A batch's concurrency must be a whole number from 1 up, not ${concurrency}.`,
@@ -69,9 +69,14 @@ async function planOf(runner: Runner, step: Step, given: BatchOptions): Promise<
   if (budgetUsd !== undefined && !(Number.isFinite(budgetUsd) && budgetUsd > 0)) {
     throw new ConfigurationError(`A batch's budget must be a number of dollars above 0, not ${budgetUsd}.`);
   }
-  const options = { limits, model, tools, user };
+  const options = { limits, model, tools, user, labels };
   const budget = budgetUsd === undefined ? undefined : new BatchBudget(budgetUsd, 0);
-  await runner.draft("batch", queue ? nameOf(step) : step, { ...options, message: "", budget });
+  await runner.draft("batch", queue ? nameOf(step) : step, {
+    ...options,
+    message: "",
+    budget,
+    variablesUnknown: true,
+  });
   const signal = AbortSignal.any([runner.closing, ...given.signal ? [given.signal] : []]);
   setMaxListeners(0, signal);
   return { runner, step, options, concurrency, signal };

@@ -6,6 +6,7 @@ import { nameOf } from "../../core/team/steps.ts";
 import type { Team } from "../../core/team/team.ts";
 import { yieldToEventLoop } from "../../core/util/time.ts";
 import { cancellation } from "../runs/handle.ts";
+import { checkInput } from "../runs/preflight.ts";
 import { contentOf } from "./input/files.ts";
 import { readRows } from "./input/mod.ts";
 import { type Item, toItem } from "./input/row.ts";
@@ -36,6 +37,7 @@ export async function stage(ledger: Ledger, source: Source): Promise<void> {
   async function add(line: number, value: unknown): Promise<void> {
     const item = toItem(value);
     checkSpelling(item);
+    await checkInput(source.team.resolve(source.step), item.variables);
     const key = keyOf(ledger, source, item, await contentOf(item, source.dir));
     const id = item.id ?? String(place);
     const taken = ledger.add({ place, key, item: { ...item, id } }, line);

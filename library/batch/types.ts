@@ -1,4 +1,5 @@
 import type { RunResult } from "../../core/data/result.ts";
+import type { JsonInput } from "../../core/util/json.ts";
 import type { SubmitOptions } from "../api/options.ts";
 
 /** One run's input. */
@@ -8,7 +9,7 @@ export interface BatchItem {
   /** The message. It may be left out where there are files. */
   readonly message?: string;
   /** The variables to start with. */
-  readonly variables?: Readonly<Record<string, unknown>>;
+  readonly variables?: JsonInput;
   /** The paths of images, PDFs and text files, from the input file's folder. */
   readonly files?: readonly string[];
 }
@@ -32,8 +33,8 @@ export interface BatchProgress {
   readonly costUsd: number | null;
 }
 
-/** How to run a batch. `limits`, `model`, `tools` and `user` apply to each item's run. */
-export interface BatchOptions extends Pick<SubmitOptions, "limits" | "model" | "tools" | "user"> {
+/** How to run a batch. `limits`, `model`, `tools`, `user` and `labels` apply to each item's run. */
+export interface BatchOptions extends Pick<SubmitOptions, "limits" | "model" | "tools" | "user" | "labels"> {
   /** The JSON Lines file for the results. It names the batch: the same `out` again does only what is left. */
   readonly out: string;
   /** Items under way at once. Default: 8, or 100 with `queue`. */

@@ -11,7 +11,14 @@ import type { Runner } from "../runs/runner.ts";
 import type { ActorBridge, Bookmark, RunDriver } from "./driver.ts";
 import { Embedded } from "./embedded.ts";
 import { nested } from "./nested.ts";
-import type { AnswerEvent, Runnable, RunnableInput, RunnableSnapshot, WaitingEvent } from "./types.ts";
+import type {
+  AnswerEvent,
+  ForwardedEvent,
+  Runnable,
+  RunnableInput,
+  RunnableSnapshot,
+  WaitingEvent,
+} from "./types.ts";
 
 type Event =
   | AnswerEvent
@@ -64,7 +71,9 @@ export function runnable(runner: Runner, definition: Definition): Runnable {
     },
 
     start(snapshot: Live, scope: AnyActorScope): void {
-      if (snapshot.status === "active") snapshot[INNER].driver.start(bridgeTo(scope, snapshot.runId));
+      if (snapshot.status === "active") {
+        snapshot[INNER].driver.start(bridgeTo(scope, snapshot.runId, snapshot[INNER].input.forward));
+      }
     },
 
     // What it does to the run is deferred, which XState carries out only for an actor that is really running.
@@ -128,17 +137,28 @@ function ended(snapshot: Live, outcome: State | TroupeError): Live {
 }
 
 function requestOf(input: RunnableInput): RunRequest {
-  const given = input instanceof State ? { messages: input.messages, variables: input.variables } : input;
+  const given = input instanceof State
+    ? { messages: input.messages, variables: input.variables, labels: input.labels }
+    : input;
   const { runId = crypto.randomUUID(), message = "" } = given as Partial<RunRequest>;
   return { ...given, runId, message };
 }
 
-function bridgeTo({ self, emit }: AnyActorScope, runId: string): ActorBridge {
+function bridgeTo(
+  { self, emit }: AnyActorScope,
+  runId: string,
+  forward: readonly string[] = [],
+): ActorBridge {
   const isActive = (): boolean => self.getSnapshot().status === "active";
   const send = (event: Event): void => void (isActive() && self.send(event));
   return {
     actor: self,
-    emit,
+    emit(event): void {
+      emit(event);
+      if (forward.includes(event.type) && isActive()) {
+        parentOf(self)?.send({ type: "troupe.event", event } satisfies ForwardedEvent);
+      }
+    },
     moved: (value) => send({ type: "troupe.moved", value }),
     ended: (outcome) => send({ type: "troupe.ended", outcome }),
     waiting(waiting): void {

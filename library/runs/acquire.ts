@@ -1,5 +1,5 @@
 import type { RunRecord } from "../../core/contracts/store.ts";
-import { blame } from "../../core/data/errors.ts";
+import { blame, StoreError } from "../../core/data/errors.ts";
 import { toEvent } from "../../core/engine/entries.ts";
 import type { Execution, Halt } from "../../core/engine/execution.ts";
 import { withWholeResults } from "../../core/engine/summary.ts";
@@ -48,6 +48,10 @@ export async function acquire(runner: Runner, first: RunRecord, intent: Intent):
     if (execution && !await executions.isAtHead(execution)) execution = void execution.discard();
     if (!halt) execution ??= await executions.restore(claimed, options);
   } catch (cause) {
+    // Once its lease has run out, a worker whose store is well again takes it.
+    if (claimed.background && cause instanceof StoreError && cause.code === "store_failed" && cause.cause) {
+      throw cause;
+    }
     halt = { status: "failed", error: blame(`Resuming "${claimed.name}"`, cause) };
   }
   execution ??= await executions.salvage(claimed, options);

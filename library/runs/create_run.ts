@@ -2,11 +2,18 @@ import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { Entry, NewRun } from "../../core/contracts/store.ts";
 import type { Limits } from "../../core/team/definition.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
-import { deepFreeze, toJson } from "../../core/util/json.ts";
-import { type Content, isPart, type Message, type MessageInit, partsOf } from "../../core/data/message.ts";
+import { deepFreeze, isRecord, toJson } from "../../core/util/json.ts";
+import {
+  type Content,
+  isPart,
+  type Message,
+  type MessageInit,
+  partsOf,
+  textOf,
+} from "../../core/data/message.ts";
 import { type Recorded, ROOT, type RunInput } from "../../core/engine/entries.ts";
 import type { Secrets } from "../../core/team/secrets.ts";
-import { State, toVariables } from "../../core/data/state.ts";
+import { type Labels, State, toVariables } from "../../core/data/state.ts";
 import { now } from "../../core/util/time.ts";
 import type { RunRequest } from "../api/options.ts";
 
@@ -18,27 +25,51 @@ export interface StoredRun {
 
 const LONGEST_ID = 256;
 
-/** A new run, whose one entry holds all that it was asked. */
-export function createRun(
-  id: string,
-  name: string,
-  request: RunRequest,
-  parts: { readonly provided: readonly string[]; readonly functions: readonly string[] },
-  secrets: Secrets,
-): StoredRun {
-  const orNothing = (names: readonly string[] | undefined): typeof names => names?.length ? names : undefined;
-  const { session, user, variables = {}, limits, model, tools, messages, oneReply, summaryOnly } = request;
-  const run: NewRun = {
+const LONGEST_PREVIEW = 200;
+const MOST_LABELS = 32;
+
+export function newRun(id: string, name: string, { session, user, labels }: RunRequest): NewRun {
+  return {
     id: checkId(id, "run id"),
     name,
     userId: user === undefined ? null : checkId(user, "user id"),
     sessionId: session === undefined ? null : checkId(session, "session id"),
     createdAt: now(),
+    ...labels !== undefined && checkLabels(labels),
   };
+}
+
+function checkLabels(given: unknown): { labels?: Labels } {
+  if (!isRecord(given) || Object.keys(given).length > MOST_LABELS) {
+    throw new ConfigurationError(
+      `A run's labels must be an object of at most ${MOST_LABELS} texts, by name.`,
+    );
+  }
+  const pairs = Object.entries(given).map(([key, value]) => {
+    if (/^[A-Za-z][\w.-]{0,63}$/.test(key)) return [key, checkId(value, `label "${key}"`)];
+    throw new ConfigurationError(
+      `A label's name is a letter and up to 63 more letters, digits, "-", "_" or ".", not ${
+        JSON.stringify(key.slice(0, 80))
+      }.`,
+    );
+  });
+  return pairs.length ? { labels: Object.freeze(Object.fromEntries(pairs)) } : {};
+}
+
+/** A new run, whose one entry holds all that it was asked. */
+export function createRun(
+  run: NewRun,
+  request: RunRequest,
+  parts: { readonly provided: readonly string[]; readonly functions: readonly string[] },
+  secrets: Secrets,
+): StoredRun {
+  const orNothing = (names: readonly string[] | undefined): typeof names => names?.length ? names : undefined;
+  const { variables = {}, limits, model, tools, messages, oneReply, summaryOnly } = request;
   const detail = toJson({
     message: contentOf(request),
     messages: messages && checkMessages(messages),
     variables: toVariables(variables),
+    labels: run.labels,
     limits,
     model: withoutKey(model),
     tools: tools?.filter((tool) => typeof tool === "string"),
@@ -49,12 +80,17 @@ export function createRun(
     summaryOnly,
   }, "the run's input");
   const data = deepFreeze({
-    name,
+    name: run.name,
     sessionId: run.sessionId,
     userId: run.userId,
     detail: secrets.redactJson(detail),
   });
-  return { run, entries: [{ seq: 1, time: run.createdAt, type: "run.started", key: ROOT.key, data }] };
+  const message = textOf((data.detail as unknown as RunInput).message).slice(0, LONGEST_PREVIEW)
+    .toWellFormed();
+  return {
+    run: { ...run, message },
+    entries: [{ seq: 1, time: run.createdAt, type: "run.started", key: ROOT.key, data }],
+  };
 }
 
 export function inputOf({ entries }: StoredRun): RunInput {

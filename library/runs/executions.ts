@@ -11,10 +11,11 @@ import { loadCel } from "../../core/team/expression.ts";
 import type { Team } from "../../core/team/team.ts";
 import type { CarryOptions } from "../api/options.ts";
 import { definedLimits, inputOf, type StoredRun } from "./create_run.ts";
+import { loadDeps, type RunDeps } from "./deps.ts";
 import { bareFunctionsIn, preflight } from "./preflight.ts";
 
 /** How this process takes a run up. */
-export interface ExecuteOptions extends CarryOptions {
+export interface ExecuteOptions extends CarryOptions, Partial<RunDeps> {
   readonly embedding?: Embedding;
   /** The run is taken up in order to undo it. */
   readonly undo?: boolean;
@@ -71,6 +72,8 @@ export class Executions {
       model,
       tools,
       undo: options.undo,
+      deps: options.deps,
+      secrets: options.secrets,
     });
     this.#madeWith.set(execution, { options, version: this.#team.version });
     return execution;
@@ -84,7 +87,8 @@ export class Executions {
       model: options.model ?? this.#model ?? inputOf(stored).model,
     });
     requireSameParts(stored, definition, options);
-    return await this.replay(stored, options, options.undo ? "as it was" : "to go on");
+    const deps = await loadDeps(this.#team, stored.run, inputOf(stored).labels);
+    return await this.replay(stored, { ...options, ...deps }, options.undo ? "as it was" : "to go on");
   }
 
   /**
@@ -115,7 +119,11 @@ export class Executions {
   async restore(record: RunRecord, options: ExecuteOptions): Promise<Execution> {
     const kept = this.#kept.get(record.id);
     this.#kept.delete(record.id);
-    if (kept && this.#fits(kept, options) && await this.isAtHead(kept)) return kept;
+    if (kept && this.#fits(kept, options) && await this.isAtHead(kept)) {
+      const { deps } = await loadDeps(this.#team, record, kept.input.labels, kept.secrets);
+      kept.subject = { ...kept.subject, deps };
+      return kept;
+    }
     kept?.discard();
     return await this.replayToHead(await this.read(record), options);
   }

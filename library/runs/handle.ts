@@ -9,11 +9,19 @@ import type { RunResult } from "../../core/data/result.ts";
 import type { Embedding } from "../../actors/xstate/step_logic.ts";
 import type { AppendOptions } from "../../core/contracts/store.ts";
 import type { Halt } from "../../core/engine/execution.ts";
+import type { Json } from "../../core/util/json.ts";
 import type { State } from "../../core/data/state.ts";
 import type { CarryOptions } from "../api/options.ts";
 
+/** A value of which any part may still be missing. */
+export type DeepPartial<Value> = Json extends Value ? Json
+  : Value extends readonly (infer Item)[] ? DeepPartial<Item>[]
+  : Value extends object ? { [Key in keyof Value]?: DeepPartial<Value[Key]> }
+  : Value extends string ? string
+  : Value;
+
 /** A run that is under way. Iterate it for its events, which one reader can do once. */
-export interface Run extends AsyncIterable<RunEvent> {
+export interface Run<Output = Json> extends AsyncIterable<RunEvent> {
   /** The run's id. */
   readonly id: string;
   /** Resolves once the store has taken the run or the answer, and rejects as `result` does. */
@@ -22,7 +30,11 @@ export interface Run extends AsyncIterable<RunEvent> {
    * Resolves when the run completes, fails, is cancelled or waits. It rejects only where nothing was run: on a
    * wrong config, an unknown run, a `conflict` or a divergence.
    */
-  readonly result: Promise<RunResult>;
+  readonly result: Promise<RunResult<Output>>;
+  /** The structured answer. It rejects unless the run completes. */
+  output(): Promise<Output>;
+  /** The structured answer as it streams, each time whole as far as it has come. The last is the checked one. */
+  partials(): AsyncIterable<DeepPartial<Output>>;
   /** The answer. It rejects unless the run completes. */
   text(): Promise<string>;
   /** The text of every agent as it streams. It throws where text that it has given turns out to be void. */
@@ -141,6 +153,16 @@ export class RunHandle implements Run, Client {
     if (result.status === "completed") return result.content;
     const message = `The run ${this.id} has no answer yet: it is ${result.status}.`;
     throw error ?? errorFrom(result.error ?? { code: "conflict", message });
+  }
+
+  async output(): Promise<Json> {
+    await this.text();
+    return (await this.result).output;
+  }
+
+  async *partials(): AsyncGenerator<Json> {
+    const { partialsOf } = await import("./partials.ts");
+    yield* partialsOf(this, () => this.output());
   }
 
   async *chunks(): AsyncGenerator<string> {

@@ -14,11 +14,12 @@ import { Budget } from "../../core/engine/budget.ts";
 import { type EntryData, type Resumption, ROOT } from "../../core/engine/entries.ts";
 import type { Execution, Halt } from "../../core/engine/execution.ts";
 import { isForAPerson } from "../../core/engine/inbox.ts";
-import type { Owner } from "../../core/engine/scope.ts";
+import type { Owner, RunBudget } from "../../core/engine/scope.ts";
 import { now } from "../../core/util/time.ts";
 import { Timeout } from "../../core/util/timeout.ts";
 import { cancellation, type Ending } from "./handle.ts";
 import { sessionAfter } from "./session_record.ts";
+import { Spending } from "./spending.ts";
 import { timersFor } from "./timers.ts";
 
 /** On what terms this process has a run. */
@@ -49,6 +50,7 @@ export class LeasedRun {
   readonly lease: Lease;
   readonly background: boolean;
   readonly #options: LeaseOptions;
+  readonly #spending: Spending;
   #handingBack: "when idle" | "now" | undefined;
   #ending: Promise<Ending> | undefined;
 
@@ -57,6 +59,7 @@ export class LeasedRun {
     this.lease = lease;
     this.background = options.background;
     this.#options = options;
+    this.#spending = new Spending(execution, lease);
   }
 
   get lettersRead(): number {
@@ -189,13 +192,15 @@ export class LeasedRun {
     return { type: "run.resumed", data: Object.keys(detail).length ? { name, detail } : { name } };
   }
 
-  #budgets(): Budget[] {
+  #budgets(): RunBudget[] {
     const { limits: { tokens, costUsd }, journal: { summary: { usage } } } = this.execution;
     const spent = { tokens: usage.inputTokens + usage.outputTokens, costUsd: usage.costUsd ?? 0 };
     const own = tokens === undefined && costUsd === undefined
       ? undefined
       : new Budget({ tokens, costUsd }, spent);
-    return [own, this.#options.budget].filter((budget) => budget !== undefined);
+    return [own, this.#options.budget, this.#spending.hasBudgets ? this.#spending : undefined].filter((
+      budget,
+    ) => budget !== undefined);
   }
 
   #limitTime(): Timeout | undefined {
@@ -215,7 +220,7 @@ export class LeasedRun {
   async #write(entries: readonly Entry[], options: AppendOptions): Promise<void> {
     const { store } = this.execution;
     const sentAt = Date.now();
-    await store.append(this.lease, entries, options);
+    await store.append(this.lease, entries, this.#spending.addTo(options, entries));
     if (options.sync && !options.release && Date.now() - sentAt > SLOW_WRITE_MS) {
       await store.append(this.lease, []);
     }

@@ -5,6 +5,8 @@ import { reachable } from "../../actors/analysis/links.ts";
 import { findOptionErrors } from "../../actors/analysis/option_errors.ts";
 import type { AgentDefinition, Definition } from "../../core/team/definition.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
+import { toVariables } from "../../core/data/state.ts";
+import { validate } from "../../core/team/schema.ts";
 import type { Team } from "../../core/team/team.ts";
 import type { CarryOptions } from "../api/options.ts";
 
@@ -21,8 +23,8 @@ const checked = new WeakMap<Definition, { team: Team; version: number; reach: Re
 export async function preflight(team: Team, definition: Definition, options: CarryOptions): Promise<Reach> {
   const problems = findOptionErrors(team, definition, options);
   if (problems.length) throw new ConfigurationError(problems);
-  const priced =
-    (options.limits?.costUsd ?? team.settings.limits?.costUsd ?? options.budget?.limit.costUsd) !== undefined;
+  const priced = team.limitsDollars ||
+    (options.limits?.costUsd ?? options.budget?.limit.costUsd) !== undefined;
   const reach = await reachOf(team, definition);
   for (const agent of reach.agents) {
     if (team.adapterOf(agent)) continue;
@@ -33,6 +35,14 @@ export async function preflight(team: Team, definition: Definition, options: Car
     }
   }
   return reach;
+}
+
+export async function checkInput(definition: Definition, variables: unknown = {}): Promise<void> {
+  const schema = "inputSchema" in definition && definition.inputSchema;
+  const problem = schema ? (await validate(schema, toVariables(variables))).problem : undefined;
+  if (problem === undefined) return;
+  const message = `They do not fit the input schema of "${definition.name}". ${problem}`;
+  throw new ConfigurationError([{ path: ["variables"], message }]);
 }
 
 /** It throws where anything on the way is wrong. */

@@ -4,6 +4,7 @@ import type { RunEvent } from "../../core/data/events.ts";
 import type { RunResult } from "../../core/data/result.ts";
 import { withWholeResults } from "../../core/engine/summary.ts";
 import { endingIn, readArchive, writeArchive } from "./archive.ts";
+import { inputOf } from "./create_run.ts";
 import { resultSoFar } from "./result_so_far.ts";
 import { isInterrupted } from "./status.ts";
 import { expiriesOf } from "./timers.ts";
@@ -11,7 +12,8 @@ import { follow, type FollowOptions } from "./follow.ts";
 import type { Runner } from "./runner.ts";
 
 /** A stored run: its result so far, and what it is a run of. */
-export interface RunInfo extends RunResult, Pick<NewRun, "name" | "userId" | "createdAt"> {
+export interface RunInfo
+  extends RunResult, Pick<NewRun, "name" | "userId" | "createdAt" | "labels" | "message" | "parent"> {
   /** When its status last changed, in ISO 8601. */
   readonly updatedAt: string;
   /** Whether workers see it through. */
@@ -42,7 +44,7 @@ export function runsOf(runner: Runner): Runs {
   const { store } = runner;
 
   async function infoOf(record: RunRecord): Promise<RunInfo> {
-    const { name, userId, status, createdAt, updatedAt, background } = record;
+    const { name, userId, status, createdAt, updatedAt, background, labels = {}, message, parent } = record;
     const settled = status !== "pending" && record.result;
     const result = settled || await resultSoFar(store, record);
     return {
@@ -52,13 +54,27 @@ export function runsOf(runner: Runner): Runs {
       createdAt,
       updatedAt,
       background,
+      labels,
+      ...message !== undefined && { message },
+      ...parent && { parent },
       ...isInterrupted(record) && { interrupted: true },
     };
   }
 
   return {
     get: async (runId) => infoOf(await runner.find(runId)),
-    list: async (query) => Promise.all((await store.list(query)).map(infoOf)),
+    async list(query = {}): Promise<RunInfo[]> {
+      const { userId, labels, since, until } = query;
+      // A store that ignored a filter would show one user another's runs.
+      if (!store.filtersRuns && [userId, labels, since, until].some((filter) => filter !== undefined)) {
+        throw new ConfigurationError(
+          `The store ${store.location} cannot list runs by user, label or time: it lacks filtersRuns.`,
+        );
+      }
+      return Promise.all(
+        (await store.list({ ...query, since: isoTime(since), until: isoTime(until) })).map(infoOf),
+      );
+    },
     events: (runId, options = {}) => follow(runner, runId, options),
     export: async (runId) =>
       writeArchive({ run: await runner.find(runId), entries: withWholeResults(await store.entries(runId)) }),
@@ -67,10 +83,14 @@ export function runsOf(runner: Runner): Runs {
       const ending = endingIn(entries);
       const lease = runner.newLease(run.id);
       // A run that was under way arrives as one whose owner has died.
-      await store.create({ ...run, sessionId: null }, ending ? entries.slice(0, -1) : entries, {
-        ...lease,
-        ttlMs: 0,
-      });
+      await store.create(
+        { ...run, sessionId: null, labels: inputOf({ run, entries }).labels },
+        ending ? entries.slice(0, -1) : entries,
+        {
+          ...lease,
+          ttlMs: 0,
+        },
+      );
       if (ending) {
         const { result } = ending.data;
         await store.append(lease, [ending], {
@@ -88,4 +108,13 @@ export function runsOf(runner: Runner): Runs {
       return await store.prune(before.toISOString());
     },
   };
+}
+
+/** A time as stores compare it. */
+export function isoTime(time: string | undefined): string | undefined {
+  if (time === undefined) return undefined;
+  if (!Number.isNaN(Date.parse(time))) return new Date(time).toISOString();
+  throw new ConfigurationError(
+    `Expected a time in ISO 8601, such as 2030-01-31, but found ${JSON.stringify(time)}.`,
+  );
 }

@@ -7,14 +7,15 @@ import type { Execution } from "../../core/engine/execution.ts";
 import type { Step } from "../../core/team/definition.ts";
 import type { Team } from "../../core/team/team.ts";
 import type { RunRequest } from "../api/options.ts";
-import { createRun, type StoredRun } from "./create_run.ts";
+import { createRun, newRun, type StoredRun } from "./create_run.ts";
+import { loadDeps, type RunDeps } from "./deps.ts";
 import { EventBus } from "./event_bus.ts";
 import { Executions } from "./executions.ts";
 import { type Client, type Ending, type HandleOptions, RunHandle, type Work } from "./handle.ts";
 import { LeaseRenewer } from "./lease_renewer.ts";
 import { LeasedRun, type LeaseOptions } from "./leased_run.ts";
 import { Notices } from "./notices.ts";
-import { preflight } from "./preflight.ts";
+import { checkInput, preflight } from "./preflight.ts";
 import { NOTICE } from "./timers.ts";
 
 export interface RunnerSettings {
@@ -64,24 +65,41 @@ export class Runner {
   }
 
   /** Checks what is asked, and writes it down as a run that no store has yet. */
-  async draft(runId: string, step: Step, request: RunRequest): Promise<StoredRun> {
+  async draft(
+    runId: string,
+    step: Step,
+    request: RunRequest,
+    withDeps = false,
+  ): Promise<StoredRun & RunDeps> {
     const definition = this.team.resolve(step);
     const asked = { ...request, model: request.model ?? this.model };
     const { functions } = await preflight(this.team, definition, asked);
-    return createRun(
-      runId,
-      definition.name,
-      asked,
-      { provided: providedIn(definition), functions },
-      this.team.secrets,
-    );
+    const run = newRun(runId, definition.name, asked);
+    if (run.labels && !this.store.filtersRuns) {
+      this.team.warn(`The store ${this.store.location} keeps no labels, so lists do not show them.`);
+    }
+    if (!request.variablesUnknown && !request.summaryOnly) await checkInput(definition, request.variables);
+    const { deps, secrets } = withDeps
+      ? await loadDeps(this.team, run, run.labels)
+      : { deps: undefined, secrets: this.team.secrets };
+    return {
+      ...createRun(run, asked, { provided: providedIn(definition), functions }, secrets),
+      deps,
+      secrets,
+    };
   }
 
   async start(runId: string, step: Step, request: RunRequest, client: Client): Promise<Ending> {
-    const stored = await this.draft(runId, step, request);
+    const { deps, secrets, ...stored } = await this.draft(runId, step, request, true);
     const lease = await this.create(stored);
     this.events.publish(toEvent(runId, stored.entries[0])!, client);
-    const execution = this.executions.create(stored, { ...request, step, embedding: client.embedding });
+    const execution = this.executions.create(stored, {
+      ...request,
+      step,
+      deps,
+      secrets,
+      embedding: client.embedding,
+    });
     return await this.hold(execution, lease, { budget: request.budget }, client);
   }
 

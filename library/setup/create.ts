@@ -1,6 +1,7 @@
 import { findErrors } from "../../actors/analysis/errors.ts";
 import type { CheckReport } from "../../actors/analysis/mod.ts";
 import { ConfigurationError, formatProblem, type Problem } from "../../core/data/errors.ts";
+import type { Untyped } from "../../core/contracts/tool.ts";
 import { assemble } from "../api/assemble.ts";
 import type { TroupeOptions } from "../api/options.ts";
 import { setUp } from "./setup.ts";
@@ -17,7 +18,7 @@ import type { Troupe } from "../api/troupe.ts";
  * console.log(await troupe.run("assistant", "What is 6 * 7?").text());
  * ```
  */
-export async function createTroupe(options: TroupeOptions = {}): Promise<Troupe> {
+export async function createTroupe<Deps = Untyped>(options: TroupeOptions<Deps> = {}): Promise<Troupe<Deps>> {
   const setup = await setUp(options);
   const { settings } = setup;
   // A policy given in code may be about what code has yet to declare, so it is checked with each run instead.

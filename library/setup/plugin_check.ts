@@ -14,7 +14,7 @@ const LISTS = {
   patterns: "machine",
   workflows: undefined,
 };
-const HOOKS = ["onEvent", "onWaiting", "dispose"];
+const HOOKS = ["onEvent", "onWaiting", "deps", "authenticate", "dispose"];
 const KEYS = ["name", ...Object.keys(LISTS), "functions", "stores", "middleware", ...HOOKS];
 
 /** Plugins are often plain JavaScript, where nothing else would catch a slip before a run meets it. */

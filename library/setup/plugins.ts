@@ -3,7 +3,8 @@ import type { PluginHost, PluginSource } from "../../core/contracts/plugin.ts";
 import type { TeamDefinition } from "../../core/config/declared.ts";
 import { ConfigurationError, messageOf, type Problem } from "../../core/data/errors.ts";
 import type { Team } from "../../core/team/team.ts";
-import { googleAdk } from "../../plugins/adapters/mod.ts";
+import { googleAdk } from "../../plugins/adapters/google_adk.ts";
+import { askUser } from "../../plugins/ask_user.ts";
 import { knowledge } from "../../plugins/knowledge/mod.ts";
 import { memory } from "../../plugins/memory/mod.ts";
 import { skills } from "../../plugins/skills/mod.ts";
@@ -32,6 +33,7 @@ export async function installPlugins(
   }
 
   team.use({ name: "patterns", patterns: BUILTIN_PATTERNS });
+  team.use({ name: "questions", defaultTools: [askUser] });
   team.use({ name: "providers", providers: builtinProviders(providers, host) });
   for (const source of [builtinTools, skills, memory, knowledge, webSearch]) {
     await install(source, "the built-in tools", ["tool_settings"]);

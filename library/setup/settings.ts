@@ -71,6 +71,8 @@ function merge(config: TeamDefinition, options: TroupeOptions): TeamDefinition {
     toolSettings: { ...config.toolSettings, ...options.toolSettings },
     limits: { ...config.limits, ...definedLimits(options.limits) },
     policies: [...config.policies, ...options.policies ?? []],
+    budgets: [...config.budgets ?? [], ...options.budgets ?? []],
+    embeddings: options.embeddings ?? config.embeddings,
     schedules: [...config.schedules ?? [], ...options.schedules ?? []],
   };
 }

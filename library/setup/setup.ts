@@ -2,6 +2,7 @@ import type { CheckReport } from "../../actors/analysis/mod.ts";
 import type { PluginHost } from "../../core/contracts/plugin.ts";
 import type { Store } from "../../core/contracts/store.ts";
 import { formatProblem, messageOf, type Problem } from "../../core/data/errors.ts";
+import { DEFAULTS } from "../../core/team/defaults.ts";
 import { Team } from "../../core/team/team.ts";
 import { openStore } from "../../plugins/stores/open.ts";
 import { withPolicy } from "../../providers/policy/mod.ts";
@@ -42,9 +43,11 @@ export async function setUp(options: TroupeOptions): Promise<Setup> {
       withPolicy(provider, providers[provider.name.toLowerCase()] ?? { timeoutMs }, host),
     onWarning: options.onWarning ?? console.warn,
   });
+  const embedder = definition.embeddings?.model;
   const host: PluginHost = {
     dir,
     setupFiles: [...file ? [file] : [], ...definition.plugins],
+    embeddingModel: typeof embedder === "object" ? embedder.id : embedder,
     toolSettings,
     store,
     env,
@@ -52,12 +55,25 @@ export async function setUp(options: TroupeOptions): Promise<Setup> {
     warn: (message) => team.warn(message),
   };
   for (const secret of settings.secrets) team.secrets.add(secret);
-  const pluginProblems = await installPlugins(team, host, definition, options.plugins ?? []);
+  const { plugins = [], deps } = options;
+  const pluginProblems = await installPlugins(
+    team,
+    host,
+    definition,
+    deps ? [...plugins, { name: "deps", deps }] : plugins,
+  );
   // The config names the plugins, and only they know the keys of their patterns.
   const patterns = team.patterns.list();
   if (patterns.length > BUILTIN_PATTERNS.length) settings = await readSettings(options, patterns);
   const problems = [...settings.problems, ...pluginProblems, ...declareAll(team, settings)];
   if (fromPlugin) store = await (problems.length ? openStore("memory") : openFromPlugin(fromPlugin, team));
+
+  if (definition.budgets?.length && !problems.length && !store.reserve) {
+    problems.push({
+      path: ["budgets"],
+      message: `Budgets need a store with reserve, and ${store.location} has none.`,
+    });
+  }
 
   function locate(found: readonly Problem[]): Problem[] {
     const located = found.map(settings.locate).map((each) => ({
@@ -72,7 +88,14 @@ export async function setUp(options: TroupeOptions): Promise<Setup> {
     team,
     settings,
     store,
-    config: { file, dir, defaultAgent, defaultModel: team.settings.defaultModel, defaultSession },
+    config: {
+      file,
+      dir,
+      defaultAgent,
+      defaultModel: team.settings.defaultModel,
+      defaultSession,
+      limits: { ...DEFAULTS.limits, ...definition.limits },
+    },
     problems,
     locate,
     async check(): Promise<CheckReport> {

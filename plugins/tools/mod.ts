@@ -1,4 +1,3 @@
-import { askUser } from "./ask_user.ts";
 import type { Plugin, PluginHost } from "../../core/contracts/plugin.ts";
 import type { Safety, Tool } from "../../core/contracts/tool.ts";
 import type { JsonObject } from "../../core/util/json.ts";
@@ -17,7 +16,7 @@ export function builtinTools(host: PluginHost): Plugin {
   return {
     name: "tools",
     tools: [...pure, ...outsideTools(host, settings)],
-    defaultTools: [...writingTools(host), runCode(host), askUser],
+    defaultTools: [...writingTools(host), runCode(host)],
   };
 }
 

@@ -29,7 +29,8 @@ Deno.test("a plugin loads nothing but its description until a run uses it", asyn
   assert.deepEqual(bare, {
     packages: [],
     plugins: [
-      "adapters/mod",
+      "adapters/google_adk",
+      "ask_user",
       "code/declarations",
       "code/mod",
       "knowledge/mod",

@@ -35,6 +35,8 @@ export const agentSettings = z.object({
   approval_timeout: text("After this long, such as 48h, an approval or a question with no answer is denied."),
   max_iterations: number(RANGES.iterations, "Model replies in one execution. Default: 10."),
   can_call: texts("Agents and workflows, offered as the tools handoff_to_<name>."),
+  input_schema: data("JSON Schema that a run's variables must fit."),
+  tool_search: flag("Offers find_tools, and then only the tools that it has found. Default: false."),
   output_schema: data("JSON Schema that the answer must fit."),
   output_key: text("The variable that receives the answer."),
   context: context.describe("When older history is summarised."),

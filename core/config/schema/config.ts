@@ -39,6 +39,15 @@ const schedule = z.object({
   variables: data("Each run's variables.").optional(),
 });
 
+const budget = z.object({
+  name: name("Unique among the budgets. What is spent is kept under it."),
+  per: text("user or labels.KEY, which gives each an account of its own.").optional(),
+  period: z.enum(["day", "month"]).describe("Starts again each day or month, in UTC. Default: never.")
+    .optional(),
+  cost_usd: number(RANGES.dollars, "Dollars.").optional(),
+  tokens: number(RANGES.count, "Input plus output tokens.").optional(),
+});
+
 const WORKFLOWS = "Ways to combine agents, functions and other workflows.";
 
 /** Without its patterns, which say what a workflow holds. */
@@ -56,6 +65,11 @@ export const config = z.object({
   workflows: z.array(z.custom<WorkflowEntry>()).describe(WORKFLOWS),
   policies: z.array(policy).describe("Rules for the whole team."),
   schedules: z.array(schedule).describe("Runs that start by the clock."),
+  budgets: z.array(budget).describe("Limits that hold across runs, restarts and machines."),
+  embeddings: z.object({
+    model: text("The embedding model, as provider/name.").register(traits, { unset: "problem" }),
+  })
+    .describe("Adds search by meaning to knowledge and memory."),
 }).partial();
 
 export function withPatterns<Schema extends z.ZodObject>(

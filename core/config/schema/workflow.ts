@@ -31,6 +31,8 @@ const common = {
   description: text("Shown in listings, and to agents that may call it.").optional(),
   tools: texts("Tools that all its agents get.").optional(),
   undo: flag("When it fails, what was done inside it is undone, newest first.").optional(),
+  input_schema: data("JSON Schema that a run's variables must fit.").optional(),
+  output_schema: data("JSON Schema that its answer must fit.").optional(),
 };
 
 export function workflowSchema(patterns: readonly Pattern[]): z.ZodType<WorkflowEntry> {

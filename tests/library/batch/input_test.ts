@@ -184,7 +184,10 @@ Deno.test("each mistake is named with its line before any model call", async () 
 Deno.test("a column that misses a prompt's variable only by its spelling is warned of once", async () => {
   await using d = await desk(undefined, {}, { systemPrompt: "{{ vars.home_town }} {{ vars.shop }}" });
   await d.batch(d.file("in.csv", "message,Home Town,shop\na,Lund,x\nb,Oslo,y"));
-  assert.equal(d.troupe.warnings.length, 1);
+  assert.deepEqual(d.troupe.warnings.map((warning) => /Spell them alike|never given/.exec(warning)[0]), [
+    "Spell them alike",
+    "never given",
+  ]);
   assert.match(d.troupe.warnings[0], /vars.home_town, but the items have "Home Town"/);
 });
 

@@ -26,7 +26,7 @@ Deno.test("an agent with skills is told of them, and loads one without listing t
   assert.doesNotMatch(first.system, /twelfths/);
   assert.equal(
     second.messages.at(-1).content,
-    `The rule of twelfths.\n\nThe skill's folder, where its paths start: ${files.path("team/skills/tides")}`,
+    `The rule of twelfths.\n\nThe skill's folder, where its paths start: skills/tides`,
   );
   assert.doesNotMatch(other.system, /tides/);
   assert.deepEqual(other.tools, []);

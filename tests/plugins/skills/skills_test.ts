@@ -23,9 +23,7 @@ Deno.test("the prompt has names and descriptions, and load_skill brings the rest
   ]);
   assert.equal(
     await call("load_skill", { name: "tides" }, { agent }),
-    `The rule of twelfths.\n\n---\nMore.\n\nThe skill's folder, where its paths start: ${
-      files.path("skills/sea/tides")
-    }`,
+    `The rule of twelfths.\n\n---\nMore.\n\nThe skill's folder, where its paths start: skills/sea/tides`,
   );
   assert.equal(await call("load_skill", { name: "tides", file: "references/ports.md" }, { agent }), "Dover");
   assert.match(await call("load_skill", { name: "refund steps" }, { agent }), /receipt/);

@@ -1,5 +1,5 @@
-import { InputRequired } from "../../core/contracts/outcome.ts";
-import type { Tool } from "../../core/contracts/tool.ts";
+import { InputRequired } from "../core/contracts/outcome.ts";
+import type { Tool } from "../core/contracts/tool.ts";
 
 export const askUser: Tool<{ question: string; choices?: string[] }> = {
   name: "ask_user",

@@ -1,0 +1,78 @@
+import type { Duration } from "../util/duration.ts";
+import type { ModelSpec } from "./provider.ts";
+import type { Schema } from "./schema.ts";
+import type { Named, Step } from "./step.ts";
+
+/** When an agent's older history is summarised. */
+export interface ContextSettings {
+  /** User turns before a summary. Default: 20. */
+  readonly maxTurns?: number;
+  /** The latest turns, which stay as they are. Default: 5. */
+  readonly keepTurns?: number;
+  /** Default: three quarters of the model's window, or 100,000 where that is unknown. */
+  readonly maxTokens?: number;
+}
+
+/** An agent's long-term memory. */
+export interface MemorySettings {
+  /** Agents with the same namespace share memories. Default: the agent's name. */
+  readonly namespace?: string;
+  /** How many memories join the context. Default: 5. */
+  readonly maxResults?: number;
+}
+
+/** Planning before the first reply. */
+export interface PlanningSettings {
+  /** The method. */
+  readonly type: "tree_of_thought";
+  /** Branches proposed at each level. Default: 3. */
+  readonly breadth?: number;
+  /** Levels. Default: 2. */
+  readonly depth?: number;
+  /** Default: the agent's model. */
+  readonly model?: ModelSpec;
+}
+
+/** All of an agent but its tools. */
+export interface AgentSettings extends Named {
+  /** Marks an agent. */
+  readonly type: "agent";
+  /** Its job title, shown beside the description. */
+  readonly role?: string;
+  /** A template. Default: `You are a helpful AI assistant.` */
+  readonly systemPrompt?: string;
+  /** Puts its name, its role and the run's start time before the prompt. */
+  readonly identity?: boolean;
+  /** Default: the team's model. */
+  readonly model?: ModelSpec;
+  /** Tried in order, once the model before has failed for good. */
+  readonly fallback?: readonly ModelSpec[];
+  /** Those of its tools or servers that wait for a person. */
+  readonly approval?: readonly string[];
+  /** After this long, an approval or a question that nobody has answered is denied. */
+  readonly approvalTimeout?: Duration;
+  /** Model replies in one execution. Default: 10. */
+  readonly maxIterations?: number;
+  /** Agents and workflows, offered as the tools `handoff_to_<name>`. */
+  readonly canCall?: readonly Step[];
+  /** A run's variables must fit this before anything is spent. */
+  readonly inputSchema?: Schema;
+  /** Offers the model `find_tools`, and then only the tools that it has found. */
+  readonly toolSearch?: boolean;
+  /** The answer is parsed as JSON and checked against this. */
+  readonly outputSchema?: Schema;
+  /** The variable that receives the answer. */
+  readonly outputKey?: string;
+  /** When its history is summarised. */
+  readonly context?: ContextSettings;
+  /** Folders of skills. */
+  readonly skills?: readonly string[];
+  /** Gives it long-term memory. */
+  readonly memory?: boolean | MemorySettings;
+  /** Files and folders for `search_knowledge`. */
+  readonly knowledge?: readonly string[];
+  /** Makes it plan first. */
+  readonly planning?: PlanningSettings;
+  /** Runs it through another framework. */
+  readonly adapter?: string;
+}

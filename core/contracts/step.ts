@@ -1,0 +1,59 @@
+import type { State } from "../data/state.ts";
+import type { JsonInput } from "../util/json.ts";
+import type { Safety, StepContext, UndoContext, Untyped, WithDeps } from "./action.ts";
+import type { Schema } from "./schema.ts";
+
+/** What agents, workflows, functions and machines share. */
+export interface Named {
+  /** Letters, digits, `-` and `_`. */
+  readonly name: string;
+  /** Shown in listings, and to agents that may call it. */
+  readonly description?: string;
+}
+
+/** What a function gives back: the next State, the variables to set, or nothing. */
+export type StepReturn = State | JsonInput | void;
+
+/** A function as a workflow step. It is recorded once it ends, and runs again if it was interrupted. */
+export type StepFunction = (state: State, context: StepContext) => StepReturn | Promise<StepReturn>;
+
+/** A function that says what it does to the world. Without `idempotent` or `readOnly`, it never runs twice unasked. */
+export interface DeclaredStep<Input = Untyped, Output = Untyped, Deps = Untyped> extends Named, Safety {
+  /** The variables must fit this before it runs. */
+  readonly input?: Schema<Input>;
+  /** The variables that it returns must fit this. */
+  readonly output?: Schema<Output>;
+  /** The longest that one attempt may take. Default: no limit. */
+  readonly timeoutMs?: number;
+  /** Further attempts after a failure, with the same `idempotencyKey`. Default: 0. */
+  readonly retries?: number;
+  /** The work. */
+  run(
+    state: StateWith<Input>,
+    context: WithDeps<StepContext, Deps>,
+  ): NoInfer<StepOutput<Output> | Promise<StepOutput<Output>>>;
+  /** Takes back what `run` did. It gets the State that `run` got. */
+  undo?(state: StateWith<Input>, context: WithDeps<UndoContext, Deps>): unknown;
+}
+
+/** A State whose variables have a known type. */
+export type StateWith<Variables> = unknown extends Variables ? State
+  : Omit<State, "variables"> & { readonly variables: Variables };
+
+/** What a declared step returns: anything that a function may, or else what its schema says. */
+export type StepOutput<Output> = unknown extends Output ? StepReturn : Output;
+
+/** A step of a workflow: a name, a function, a declared step, or something that the Troupe built. */
+export type Step =
+  | string
+  | StepFunction
+  | AnyStep
+  | { readonly definition: Named & { readonly type: string } };
+
+/** A declared step, whatever its types. */
+export interface AnyStep extends Omit<DeclaredStep, "run" | "undo"> {
+  /** The work. */
+  run(state: Untyped, context: Untyped): unknown;
+  /** Takes back what `run` did. */
+  undo?(state: Untyped, context: Untyped): unknown;
+}

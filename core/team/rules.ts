@@ -1,0 +1,71 @@
+import type { JsonObject } from "../util/json.ts";
+
+/** Limits on a whole run, at every depth. */
+export interface Limits {
+  /** Agent replies plus functions. Default: 100. */
+  readonly maxSteps?: number;
+  /** Hand-offs inside one another. Default: 3. */
+  readonly maxDepth?: number;
+  /** Refuses a hand-off to one of the callers. Default: true. */
+  readonly cycleDetection?: boolean;
+  /** Default: 30,000. */
+  readonly toolTimeoutMs?: number;
+  /** Characters of a tool's result. Default: 100,000. */
+  readonly maxToolOutput?: number;
+  /** Active time, without waits for a person. */
+  readonly timeoutMs?: number;
+  /** Input plus output tokens. */
+  readonly tokens?: number;
+  /** Dollars. */
+  readonly costUsd?: number;
+}
+
+/** Makes a tool wait for a person, whoever calls it. */
+export interface ApprovalPolicy {
+  /** A tool's or an MCP server's name. */
+  readonly tool: string;
+  /** What it requires. */
+  readonly requires: "approval";
+  /** CEL over `args` and `vars`. One that cannot be evaluated counts as true. */
+  readonly when?: string;
+}
+
+/** A claim that is proved before anything runs. */
+export interface ReachPolicy {
+  /** An agent or workflow. */
+  readonly from: string;
+  /** A tool, server, agent or workflow that no step, hand-off or transfer leads it to. */
+  readonly neverReaches: string;
+}
+
+/** A rule for the whole team. */
+export type Policy = ApprovalPolicy | ReachPolicy;
+/** Starts a run at the times that a cron line gives. */
+export interface Schedule {
+  /** Unique among the schedules. */
+  readonly name: string;
+  /** Five fields, or six with seconds first. */
+  readonly cron: string;
+  /** An IANA name, such as `Europe/Berlin`. Default: UTC. */
+  readonly timezone?: string;
+  /** The agent or workflow. */
+  readonly run: string;
+  /** Each run's message. */
+  readonly message?: string;
+  /** Each run's variables. */
+  readonly variables?: JsonObject;
+}
+
+/** A limit that holds across runs, restarts and machines. It has `costUsd` or `tokens`. */
+export interface StoredBudget {
+  /** Unique among the budgets. What is spent is kept under it. */
+  readonly name: string;
+  /** Gives each user, or each value of a label, an account of its own. Runs that lack it share one. */
+  readonly per?: "user" | `labels.${string}`;
+  /** Starts again each day or month, in UTC. Default: never. */
+  readonly period?: "day" | "month";
+  /** Dollars. */
+  readonly costUsd?: number;
+  /** Input plus output tokens. */
+  readonly tokens?: number;
+}

@@ -1,0 +1,98 @@
+import type {
+  AppendOptions,
+  BudgetAccount,
+  BudgetCharge,
+  BudgetRefusal,
+  Entry,
+  Lease,
+  UsageRow,
+} from "../../core/contracts/store.ts";
+import { WorkflowExecutionError } from "../../core/data/errors.ts";
+import type { Settlement, Spend } from "../../core/engine/budget.ts";
+import type { Recorded } from "../../core/engine/entries.ts";
+import type { RunBudget, RunContext } from "../../core/engine/scope.ts";
+import type { StoredBudget } from "../../core/team/definition.ts";
+import { now, sleep } from "../../core/util/time.ts";
+
+const NOTHING: Spend = { tokens: 0, costUsd: 0 };
+const PERIOD_LENGTH = { day: "2030-01-31".length, month: "2030-01".length };
+/** How long to wait for calls elsewhere, which mostly use less than they hold. */
+const RETRY_MS = 100;
+
+/** What a run spends, as its store keeps it: usage for reports, and holds on the team's stored budgets. */
+export class Spending implements RunBudget {
+  readonly strict = true;
+  readonly limit: Partial<Spend>;
+  readonly #run: RunContext;
+  readonly #lease: Lease;
+  readonly #budgets: readonly StoredBudget[];
+  readonly #settled: BudgetCharge[] = [];
+  #calls = 0;
+
+  constructor(run: RunContext, lease: Lease) {
+    this.#run = run;
+    this.#lease = lease;
+    this.#budgets = run.team.settings.budgets ?? [];
+    this.limit = { costUsd: this.#budgets.find(({ costUsd }) => costUsd !== undefined)?.costUsd };
+  }
+
+  get hasBudgets(): boolean {
+    return this.#budgets.length > 0;
+  }
+
+  async reserve(most: Spend, signal: AbortSignal, least: Spend = most): Promise<Settlement> {
+    const id = String(this.#calls++);
+    const accounts = new Map(this.#budgets.map((budget) => [this.#accountIn(budget), budget]));
+    for (let held = most;;) {
+      const refusal = await this.#run.store.reserve!(this.#lease, { id, ...held }, [...accounts.keys()]);
+      if (!refusal) {
+        return Object.assign((used = NOTHING) => void this.#settled.push({ id, ...used }), { held });
+      }
+      const { unit, limit, key } = refusal.account;
+      // Dollars are kept in billionths, so the last of them is left alone.
+      const left = limit - refusal.spent - (unit === "costUsd" ? 2e-9 : 0);
+      if (left < least[unit]) {
+        throw exceeded([...accounts].find(([account]) => account.key === key)![1], refusal);
+      }
+      if (left < held[unit]) held = { ...held, [unit]: left };
+      else await sleep(RETRY_MS * (1 + Math.random()), signal);
+      signal.throwIfAborted();
+    }
+  }
+
+  /** The options of an append, with the usage in its entries and the holds that have been settled since the last. */
+  addTo(options: AppendOptions, entries: readonly Entry[]): AppendOptions {
+    const usage = this.#run.store.usage ? (entries as Recorded[]).flatMap(usageIn) : [];
+    return usage.length || this.#settled.length
+      ? { ...options, usage, settle: this.#settled.splice(0) }
+      : options;
+  }
+
+  #accountIn({ name, per, period, costUsd, tokens }: StoredBudget): BudgetAccount {
+    const { userId, labels } = this.#run.subject;
+    const label = per?.slice("labels.".length) ?? "";
+    const holder = per === "user" ? userId : per && Object.hasOwn(labels, label) ? labels[label] : null;
+    const key = JSON.stringify([name, holder, period ? now().slice(0, PERIOD_LENGTH[period]) : null]);
+    return costUsd === undefined
+      ? { key, unit: "tokens", limit: tokens! }
+      : { key, unit: "costUsd", limit: costUsd };
+  }
+}
+
+function usageIn({ type, data, time }: Recorded): UsageRow[] {
+  if (type !== "model.completed" && type !== "effect.spent") return [];
+  const { model, costUsd, usage: { inputTokens, outputTokens } } = data;
+  const modelCalls = type === "model.completed" ? 1 : 0;
+  return [{ model, day: time.slice(0, PERIOD_LENGTH.day), modelCalls, inputTokens, outputTokens, costUsd }];
+}
+
+function exceeded({ name, period }: StoredBudget, { account: { unit, limit }, spent }: BudgetRefusal): Error {
+  const show = (amount: number): string => unit === "tokens" ? `${amount} tokens` : `$${+amount.toFixed(6)}`;
+  const mend = `Raise it${
+    period ? ` or wait for the next ${period}` : ""
+  }, and resume the run. Or lower the model's max_tokens.`;
+  const message = `The budget "${name}" cannot cover the next model call: ${show(spent)} of ${
+    show(limit)
+  } spent. ${mend}`;
+  return new WorkflowExecutionError(message, { code: "budget_exceeded" });
+}
