@@ -13,6 +13,7 @@ import { callOptions } from "./request.ts";
 interface StreamPart {
   type: string;
   id: string;
+  modelId?: string;
   delta: string;
   toolCallId?: string;
   toolName: string;
@@ -106,6 +107,7 @@ class PartReader {
     if (part.type.startsWith("text-")) this.#takeText(part);
     else if (part.type.startsWith("reasoning-") && part.type !== "reasoning-file") this.#takeThought(part);
     else if (part.type.startsWith("tool-")) this.#takeCall(part);
+    else if (part.type === "response-metadata") draft.identify(part.modelId, part.id);
     else if (part.type === "source") draft.cite(part.url, part.title);
     else if (part.type === "file") draft.sayFile(part.mediaType);
     else if (part.type === "stream-start") this.#warn(part);

@@ -62,6 +62,7 @@ export class MessagesReader implements EventReader<RawMessageStreamEvent> {
       case "content_block_stop":
         return this.#stop(this.#open.get(event.index));
       case "message_start":
+        this.#draft.identify(event.message.model, event.message.id);
         return void this.#usages.push(event.message.usage ?? {});
       case "message_delta": {
         const counted = Object.entries(event.usage ?? {}).filter(([, count]) => count !== null);

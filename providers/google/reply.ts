@@ -23,8 +23,10 @@ export class GeminiReader implements ReplyReader<GenerateContentResponse> {
     this.#draft = new Draft(endpoint, request, stream);
   }
 
-  take({ candidates, promptFeedback, usageMetadata: usage }: GenerateContentResponse): void {
+  take(chunk: GenerateContentResponse): void {
+    const { candidates, promptFeedback, usageMetadata: usage } = chunk;
     const draft = this.#draft;
+    draft.identify(chunk.modelVersion, chunk.responseId);
     if (usage?.promptTokenCount !== undefined) {
       draft.usage = {
         inputTokens: usage.promptTokenCount + (usage.toolUsePromptTokenCount ?? 0),

@@ -10,6 +10,8 @@ import { ThinkTags } from "../wire/think_tags.ts";
 
 // The SDK's types describe OpenAI. These describe what the other hosts send as well.
 interface Chunk {
+  id?: string;
+  model?: string;
   choices?: { index?: number; delta?: Delta; finish_reason?: string | null; error?: unknown }[];
   usage?: Partial<CompletionUsage> & { prompt_cache_hit_tokens?: number };
 }
@@ -65,7 +67,8 @@ export class ChatReader implements ReplyReader<Chunk> {
     this.#content = new ThinkTags(this.#draft);
   }
 
-  take({ choices, usage }: Chunk): void {
+  take({ id, model, choices, usage }: Chunk): void {
+    this.#draft.identify(model, id);
     if (usage) {
       const inputTokens = usage.prompt_tokens ?? 0;
       this.#draft.usage = {

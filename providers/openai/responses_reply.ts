@@ -56,8 +56,9 @@ export class ResponsesReader implements ReplyReader<ResponseStreamEvent> {
     return this.#draft.finish();
   }
 
-  #end({ output, usage, incomplete_details }: Response, completed: boolean): void {
+  #end({ id, model, output, usage, incomplete_details }: Response, completed: boolean): void {
     const draft = this.#draft;
+    draft.identify(model, id);
     if (!completed && this.#open?.type === "function_call") this.#items.push(this.#open);
     // An item's own event comes first, as only there is its encrypted reasoning sure to be final.
     const items = this.#items.length < (output?.length ?? 0) ? output : this.#items;

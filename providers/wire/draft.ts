@@ -31,6 +31,7 @@ export class Draft {
   readonly #endpoint: Author;
   readonly #request: ModelRequest;
   readonly #stream: ReplyStream;
+  readonly #identity: { responseModel?: string; responseId?: string } = {};
   #text = "";
   #thinking = "";
 
@@ -38,6 +39,12 @@ export class Draft {
     this.#endpoint = endpoint;
     this.#request = request;
     this.#stream = stream;
+  }
+
+  /** Notes the model that answered and the vendor's id for the reply. Some chunks leave them empty. */
+  identify(model: string | undefined, id: string | undefined): void {
+    if (model) this.#identity.responseModel = model;
+    if (id) this.#identity.responseId = id;
   }
 
   /** Starts a text apart from the one before. */
@@ -101,6 +108,7 @@ export class Draft {
       toolCalls: stopReason === "refusal" ? [] : this.calls.map((call) => this.#parse(call)),
       stopReason,
       usage: this.usage ? withoutZeros(this.usage) : this.#estimateUsage(),
+      ...this.#identity,
       ...this.#citations.size && { citations: [...this.#citations.values()] },
       ...this.#thinking && { thinking: this.#thinking },
       ...layout && { native: layout as unknown as Json },
