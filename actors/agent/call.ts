@@ -137,8 +137,9 @@ function innerTools(outer: Call, context: ToolContext, live: Live): NonNullable<
     const variables = data.detail && unpackVariables(state.variables, data.detail);
     for (const [variable, value] of Object.entries(variables ?? {})) context.setVariable(variable, value);
     if (type === "tool.failed") throw new Error(data.error.message);
-    const { result = textOf(data.content) } = data.detail?.value ?? {};
-    return result;
+    const { value, rest } = data.detail ?? {};
+    const text = textOf(data.content);
+    return value?.result !== undefined ? value.result : rest ? text.slice(0, rest.offset) + rest.text : text;
   }
 
   return { specs, startedAt: Date.parse(state.updatedAt), call };

@@ -1,7 +1,7 @@
 import { failureOf, STOPS_THE_RUN, TroupeError } from "../../core/data/errors.ts";
 import type { Content, Message, ToolCall } from "../../core/data/message.ts";
 import { changedVariables, failed, type State } from "../../core/data/state.ts";
-import { actsIn } from "../../core/engine/acts.ts";
+import { actsIn, describeAct } from "../../core/engine/acts.ts";
 import type { EntryData, Recorded } from "../../core/engine/entries.ts";
 import { startOver } from "../../core/engine/initial_state.ts";
 import { unpackVariables } from "../../core/engine/variable_changes.ts";
@@ -13,6 +13,7 @@ import type { AgentContext, Reply } from "./context.ts";
 import { TRANSFER_KEY } from "./conversation.ts";
 import { type PreparedAgent, preparedAgent } from "./prepare.ts";
 import { type Call, resultOf, type ToolOutcome } from "./run_tool.ts";
+import { CUT_KEY, PINNED_KEY } from "./shorten.ts";
 import { isSteerable } from "./think.ts";
 
 type Handoff = Recorded<EntryData<"handoff.started">>;
@@ -106,14 +107,16 @@ function withResults(state: State, results: readonly CallResult[], { scope }: Ca
 }
 
 function ran(call: Call, outcome: Recorded<ToolOutcome>): CallResult {
-  const message = answer(
-    call,
-    resultOf(outcome),
-    outcome.time,
-    outcome.type === "tool.failed" ? FAILED : undefined,
-  );
   const { detail } = outcome.data;
-  return { message, variables: detail && unpackVariables(call.state.variables, detail) };
+  const marks = {
+    ...detail?.rest && { [CUT_KEY]: call.scope.run.id },
+    ...detail?.pinned && { [PINNED_KEY]: true },
+  };
+  const rest = outcome.type === "tool.failed" ? FAILED : detail && { metadata: marks };
+  return {
+    message: answer(call, resultOf(outcome), outcome.time, rest),
+    variables: detail && unpackVariables(call.state.variables, detail),
+  };
 }
 
 function stopped(call: Call, error: TroupeError): CallResult {
@@ -185,11 +188,7 @@ function shortfallOf(
     ? `${name} gave an empty answer.`
     : `${name} did not finish: ${STOPPED_SHORT[stopReason]}.`;
   const acts = actsIn(scope.run.journal.entries, scope.key);
-  const listed = acts.slice(-MOST_ACTS_TOLD).map(({ name, arguments: args, outcome }) =>
-    `- ${name} ${JSON.stringify(args).slice(0, 300).toWellFormed()}${
-      outcome ? "" : " (its outcome is unknown)"
-    }`
-  );
+  const listed = acts.slice(-MOST_ACTS_TOLD).map(describeAct);
   const done = acts.length ? [`It had already acted, so do not have these done again:`, ...listed] : [];
   const lines = [...error ? [] : [why], ...done];
   return lines.length ? `[${lines.join("\n")}]` : undefined;

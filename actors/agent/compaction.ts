@@ -1,119 +1,122 @@
 import { AgentExecutionError } from "../../core/data/errors.ts";
 import { type Message, textOf } from "../../core/data/message.ts";
-import type { State } from "../../core/data/state.ts";
+import type { Compaction, State } from "../../core/data/state.ts";
+import { actsIn, describeAct } from "../../core/engine/acts.ts";
 import type { Scope } from "../../core/engine/scope.ts";
 import { DEFAULTS } from "../../core/team/defaults.ts";
-import type { ContextSettings } from "../../core/team/definition.ts";
-import type { Model } from "../../core/team/models.ts";
+import { estimateTextTokens, type Model } from "../../core/team/models.ts";
 import { digest } from "../../core/util/digest.ts";
 import { type EffectLogic, fromEffect, type Plan } from "../xstate/effect_logic.ts";
 import type { AgentContext, Cut, Reply, Update } from "./context.ts";
-import { isTurn, measure, narrate, said, stubbed } from "./conversation.ts";
+import { narrate, said } from "./conversation.ts";
+import { planCut, SIDE_EFFECTS, SUMMARY } from "./cuts.ts";
 import { askModel, modelsOf } from "./model_call.ts";
 import { agentOf, type PreparedAgent } from "./prepare.ts";
+import { shown, startOf } from "./shorten.ts";
+import { tokenScale } from "./token_scale.ts";
 
 type Compacting = Pick<AgentContext, "state" | "cuts">;
 
-/** No model's window is so small that a shorter history needs it looked up. */
-const SMALLEST_LIMIT = 1500;
 const SHARE_OF_WINDOW = 0.75;
-/** Stubs free more room than is needed, so that the next few requests share a prefix that can be cached. */
-const ROOM_AFTER_STUBS = 0.75;
+/** Where the prompt and the tools leave less than this share, the limit cannot be kept. */
+const LEAST_SHARE_FOR_HISTORY = 0.25;
+/** Room for `read_result`, which a cut adds to the tools. */
+const READ_RESULT_TOKENS = 200;
+const MOST_CUTS = 3;
+const MOST_REFUSALS = 3;
 const CHARACTERS_PER_TOKEN = 3;
 const SHORTEST_TRANSCRIPT = 8000;
 const LONGEST_RESULT = 2000;
 
+const SYSTEM = "You write faithful, compact summaries.";
 const INSTRUCTION =
   "Summarise the conversation above for an assistant that will carry it on without seeing it. " +
   "Keep the user's goals, decisions, names, figures and open questions, and what the tools found. " +
   "Reply with the summary alone.";
+const NO_SUMMARY = "[Some earlier steps were removed to save room, and could not be summarised.]";
 
-/** The cut to make where the history has too many turns, or by our own estimate too many tokens. */
+/** The cut to make where the history has too many turns, or too many tokens. */
 export async function cutBeforeAsking(
   context: AgentContext,
   prepared: PreparedAgent,
   model: Model,
+  scope: Scope,
 ): Promise<Cut | undefined> {
-  if (context.cuts.length) return undefined;
-  const settings = prepared.agent.context ?? {};
-  const { maxTurns = DEFAULTS.context.maxTurns, maxTokens } = settings;
-  const { turns, tokens } = prepared.conversation(context.state);
-  if (turns <= maxTurns && tokens <= (maxTokens ?? SMALLEST_LIMIT)) return undefined;
-  const limit = maxTokens ?? await limitOf(model) - prepared.fixedTokens;
-  if (turns <= maxTurns && tokens <= limit) return undefined;
-  return planCut(context.state, settings, { limit, refused: false, maySummarise: !context.summarised });
+  const { state, cuts, summarised } = context;
+  if (cuts.length >= MOST_CUTS) return undefined;
+  const { maxTurns = DEFAULTS.context.maxTurns, keepTurns = DEFAULTS.context.keepTurns } =
+    prepared.agent.context ?? {};
+  const { turns, tokens } = prepared.conversation(state);
+  const limit = prepared.limit = await limitOf(prepared, state, model, scope);
+  const tooManyTurns = turns > maxTurns && !summarised;
+  const isLong = state.compaction.stubbedBefore > 0 || state.compaction.keptFrom > 0;
+  if (!tooManyTurns && tokens <= limit && (!isLong || cuts.length)) return undefined;
+  const cut = planCut(state, { limit, keepTurns, tooManyTurns, refused: false, maySummarise: !summarised });
+  return cut && await withSideEffects(cut, state, scope);
 }
 
-/** The cut to make where a provider has refused the history. There is one for each reply at most. */
+/** The cut to make where a provider has refused the history. */
 export function cutAfterRefusal(
   { state, cuts, summarised }: AgentContext,
   prepared: PreparedAgent,
 ): Cut | undefined {
-  if (cuts.some(({ refused }) => refused)) return undefined;
+  if (cuts.filter(({ refused }) => refused).length >= MOST_REFUSALS) return undefined;
+  const { keepTurns = DEFAULTS.context.keepTurns } = prepared.agent.context ?? {};
   const limit = Math.floor(prepared.conversation(state).tokens / 2);
-  return planCut(state, prepared.agent.context ?? {}, { limit, refused: true, maySummarise: !summarised });
+  return planCut(state, { limit, keepTurns, refused: true, maySummarise: !summarised });
 }
 
-async function limitOf({ provider, name }: Model): Promise<number> {
-  const { window } = await provider.describe?.(name) ?? {};
-  return window ? Math.floor(window * SHARE_OF_WINDOW) : DEFAULTS.context.maxTokens;
+/** The tokens that the history may take by our own estimate, which the host's counts so far correct. */
+async function limitOf(
+  prepared: PreparedAgent,
+  state: State,
+  model: Model,
+  { run: { team } }: Scope,
+): Promise<number> {
+  const { window } = await model.provider.describe?.(model.name) ?? {};
+  const ofWindow = window &&
+    Math.floor(
+      Math.min(window * SHARE_OF_WINDOW, Math.max(window - (model.settings.maxTokens ?? 0), window / 2)),
+    );
+  const { maxTokens = ofWindow || DEFAULTS.context.maxTokens } = prepared.agent.context ?? {};
+  const whole = Math.min(
+    maxTokens,
+    ofWindow
+      ? Math.max(ofWindow, window! - (model.settings.maxTokens ?? DEFAULTS.model.maxTokens))
+      : Infinity,
+  ) / tokenScale(team, model);
+  const left = whole - prepared.offer(state).tokens - READ_RESULT_TOKENS;
+  return Math.floor(Math.max(left, whole * LEAST_SHARE_FOR_HISTORY));
 }
 
-/** A cut that only makes stubs needs no summary, and is made at once. */
-export function afterCut({ state, cuts }: AgentContext, step: Scope, cut: Cut): Update {
+/** A summary may leave out that something was done, so Troupe lists that itself. */
+export async function withSideEffects(
+  cut: Cut,
+  { compaction }: State,
+  { run: { journal }, step }: Scope,
+): Promise<Cut> {
+  if (cut.keptFrom === compaction.keptFrom) return cut;
+  await journal.flush();
+  const acts = actsIn(journal.entries, step.inherited.depth ? step.key : "");
+  if (!acts.length) return cut;
+  const counts = Array.from(
+    Map.groupBy(acts, ({ name }) => name),
+    ([name, { length }]) => `${name} ${length}×`,
+  );
+  const lines = [
+    `Side effects so far, which must not be repeated: ${counts.join(", ")}. The latest first:`,
+    ...acts.reverse().map(describeAct),
+  ];
+  return { ...cut, sideEffects: startOf(lines.join("\n"), cut.limit * SIDE_EFFECTS) };
+}
+
+/** A cut that only shortens messages needs no summary, and is made at once. So is one that comes after the summary. */
+export function afterCut({ state, cuts, summarised }: AgentContext, step: Scope, cut: Cut): Update {
   const changes = { cuts: [...cuts, cut], stepTaken: true };
-  if (cut.keptFrom !== state.compaction.keptFrom) return { next: "summarise", changes };
+  if (cut.keptFrom !== state.compaction.keptFrom && !summarised) return { next: "summarise", changes };
   // Each cut takes a summary's key, whether or not it has one.
   step.next("summary");
   return { next: "askAgain", changes: { ...changes, state: compact(state, step, cut) } };
-}
-
-/** Plans a cut, unless nothing can go. A cut falls before a turn or a reply, so no call loses its results. */
-export function planCut(
-  { messages, compaction }: State,
-  { keepTurns = DEFAULTS.context.keepTurns }: ContextSettings,
-  { limit, refused, maySummarise }: Pick<Cut, "limit" | "refused"> & { maySummarise: boolean },
-): Cut | undefined {
-  const turns: number[] = [];
-  for (let index = compaction.keptFrom; index < messages.length; index++) {
-    if (isTurn(messages[index])) turns.push(index);
-  }
-  const keep = Math.max(keepTurns, 1);
-  let keptFrom = maySummarise && turns.length > keep ? turns.at(-keep)! : compaction.keptFrom;
-  const stubbedBefore = stubUntilItFits(messages, keptFrom, compaction.stubbedBefore, limit);
-  const gains = (): boolean => keptFrom > compaction.keptFrom || stubbedBefore > compaction.stubbedBefore;
-  if (!gains() && refused && maySummarise) {
-    // All that is left is what should stay, and the alternative is to fail: summarise its older half.
-    const middle = Math.ceil((keptFrom + messages.length - 1) / 2);
-    keptFrom = Math.max(
-      keptFrom,
-      messages.findLastIndex(({ role }, index) => index <= middle && role !== "tool"),
-    );
-  }
-  return gains() ? { keptFrom, stubbedBefore, limit, refused } : undefined;
-}
-
-function stubUntilItFits(
-  messages: readonly Message[],
-  from: number,
-  stubbedBefore: number,
-  limit: number,
-): number {
-  const size = (message: Message, index: number): number =>
-    index < from ? 0 : measure(index < stubbedBefore ? stubbed(message) : message).tokens;
-  let tokens = messages.reduce((total, message, index) => total + size(message, index), 0);
-  if (tokens <= limit) return stubbedBefore;
-  // The latest results have not been read yet.
-  const unread = messages.findLastIndex(({ role }) => role !== "tool");
-  for (
-    let index = Math.max(from, stubbedBefore);
-    index < unread && tokens > limit * ROOM_AFTER_STUBS;
-    index++
-  ) {
-    const saved = measure(messages[index]).tokens - measure(stubbed(messages[index])).tokens;
-    if (saved) [tokens, stubbedBefore] = [tokens - saved, index + 1];
-  }
-  return stubbedBefore;
 }
 
 export const summariseOrFail: EffectLogic<Compacting, Update> = fromEffect("summary", planSummary);
@@ -136,8 +139,11 @@ function planSummary({ state, cuts }: Compacting, step: Scope): Plan<Reply, Upda
     effect: {
       hash: () => `messages=${digest(transcriptOf(state, cut))}`,
       async perform(live): Promise<Reply> {
-        const messages = [said(`${transcriptOf(state, cut)}\n\n${INSTRUCTION}`)];
-        const prompt = { system: "You write faithful, compact summaries.", messages, tools: [] };
+        const prompt = {
+          system: SYSTEM,
+          messages: [said(`${transcriptOf(state, cut)}\n\n${INSTRUCTION}`)],
+          tools: [],
+        };
         const reply = await askModel({
           scope,
           models: modelsOf(agentOf(step), step.run),
@@ -153,32 +159,52 @@ function planSummary({ state, cuts }: Compacting, step: Scope): Plan<Reply, Upda
   };
 }
 
-/** Applies a cut. Without a summary, the older turns stay and only the stubs are made. */
-function compact(state: State, scope: Scope, cut: Cut, summary?: string): State {
+/** Applies a cut. Without a summary, the older messages stay unless the request would then not fit. */
+function compact(state: State, scope: Scope, cut: Cut, text?: string): State {
   const before = state.compaction;
-  const keptFrom = summary === undefined ? before.keptFrom : cut.keptFrom;
-  const compaction = { summary: summary ?? before.summary, keptFrom, stubbedBefore: cut.stubbedBefore };
-  const summarised = keptFrom - before.keptFrom;
-  const stubs = state.messages.slice(Math.max(keptFrom, before.stubbedBefore), cut.stubbedBefore)
-    .filter((message) => stubbed(message) !== message).length;
-  if (!summarised && !stubs) return state;
-  const data = { summary: compaction.summary, summarised, stubbed: stubs };
-  scope.next("compaction").note({ type: "context.compacted", data });
+  const { stubbedBefore, pinned, clipped, sideEffects = before.sideEffects, limit } = cut;
+  const drops = text !== undefined || (cut.mustDrop && cut.keptFrom > before.keptFrom);
+  const whole = text ??
+    [before.summary?.replace(NO_SUMMARY, "").trim(), NO_SUMMARY].filter(Boolean).join("\n\n");
+  const summary = drops ? pinned ? startOf(whole, Math.max(limit * SUMMARY, 100)) : whole : before.summary;
+  const keptFrom = drops ? cut.keptFrom : before.keptFrom;
+  const compaction: Compaction = {
+    summary,
+    keptFrom,
+    stubbedBefore,
+    ...pinned && { pinned, clipped, sideEffects: drops ? sideEffects : before.sideEffects },
+  };
+  const isShortened = (message: Message, index: number): boolean =>
+    index >= keptFrom && shown(message, index, compaction) !== message &&
+    (index >= before.stubbedBefore &&
+      (index < stubbedBefore || clipped?.[index] !== before.clipped?.[index]));
+  const [summarised, stubbed] = [keptFrom - before.keptFrom, state.messages.filter(isShortened).length];
+  if (!summarised && !stubbed) return state;
+  scope.next("compaction").note({ type: "context.compacted", data: { summary, summarised, stubbed } });
   return state.with({ compaction });
 }
 
-function transcriptOf({ messages, compaction }: State, { keptFrom, limit }: Cut): string {
-  const lines = messages.slice(compaction.keptFrom, keptFrom).map((message) => {
-    if (message.role === "tool") return clip(narrate(message), LONGEST_RESULT);
+function transcriptOf({ messages, compaction }: State, { keptFrom, limit, pinned }: Cut): string {
+  const older = messages.slice(compaction.keptFrom, keptFrom);
+  const earlier = compaction.summary ? `[A summary of what came before]\n${compaction.summary}\n\n` : "";
+  const lineOf = (message: Message, length: number): string => {
+    if (message.role === "tool" || (pinned && message.toolCalls)) return middleCut(narrate(message), length);
     return message.role === "assistant"
       ? narrate(message)
       : `[${message.role} said]\n${textOf(message.content)}`;
-  });
-  const earlier = compaction.summary ? `[A summary of what came before]\n${compaction.summary}\n\n` : "";
-  return earlier + clip(lines.join("\n\n"), Math.max(limit * CHARACTERS_PER_TOKEN, SHORTEST_TRANSCRIPT));
+  };
+  let room = Math.max(limit * CHARACTERS_PER_TOKEN, SHORTEST_TRANSCRIPT);
+  if (!pinned) {
+    return earlier + middleCut(older.map((message) => lineOf(message, LONGEST_RESULT)).join("\n\n"), room);
+  }
+  // Every step gets its share, and the request for the summary must fit too.
+  const length = Math.min(LONGEST_RESULT, Math.max(100, room / older.length));
+  const whole = earlier + older.map((message) => lineOf(message, length)).join("\n\n");
+  while (room > SHORTEST_TRANSCRIPT / 8 && estimateTextTokens(middleCut(whole, room)) > limit) room *= 0.8;
+  return middleCut(whole, room);
 }
 
-function clip(text: string, length: number): string {
+function middleCut(text: string, length: number): string {
   if (text.length <= length) return text;
   return `${text.slice(0, length / 2)}\n[…]\n${text.slice(-length / 2)}`.toWellFormed();
 }

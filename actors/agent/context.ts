@@ -1,5 +1,5 @@
 import { createMessage, type Message, type MessageInit } from "../../core/data/message.ts";
-import type { State } from "../../core/data/state.ts";
+import type { Compaction, State } from "../../core/data/state.ts";
 import type { EntryData, Recorded } from "../../core/engine/entries.ts";
 import { DEFAULTS } from "../../core/team/defaults.ts";
 import type { AgentDefinition } from "../../core/team/definition.ts";
@@ -9,9 +9,9 @@ import { transferIn } from "./conversation.ts";
 export type Reply = EntryData<"model.completed">;
 
 /** Where to cut a history that has grown too long. */
-export interface Cut {
-  readonly keptFrom: number;
-  readonly stubbedBefore: number;
+export interface Cut extends Omit<Compaction, "summary"> {
+  /** Whether the older messages must go even if they cannot be summarised. */
+  readonly mustDrop?: boolean;
   /** The tokens that a request may take. */
   readonly limit: number;
   /** Whether a provider refused the history, as opposed to our own estimate. */

@@ -7,14 +7,12 @@ import {
   textOf,
   type ToolCall,
 } from "../../core/data/message.ts";
-import { estimateMessageTokens } from "../../core/team/models.ts";
 import type { Compaction, State } from "../../core/data/state.ts";
+import { FIND_TOOLS, namesFound } from "./find_tools.ts";
+import { CUT_KEY, FORMER_STUB, PLAIN_STUB, shown, tokensOf } from "./shorten.ts";
 
 const BEGIN = said("Begin.");
 const CONTINUE = said("Continue.");
-const STUB = "[This result was removed to save room. The call was made, and still counts.]";
-/** The first release's stub. Hashes and sizes go by it, so that its runs still replay. */
-const FORMER_STUB = "[This result was removed to save room. Call the tool again if you need it.]";
 
 /** The metadata key that marks a transfer's result, and holds the receiver's name. */
 export const TRANSFER_KEY = "transfer_to";
@@ -37,6 +35,10 @@ export class Conversation {
   hash = "";
   tokens = 0;
   turns = 0;
+  /** Whether anything is out of view that `read_result` can bring back. */
+  hasCuts = false;
+  /** The tools that have been called or found, in that order. */
+  readonly knownTools: Set<string> = new Set();
   readonly #agent: string;
   readonly #callIds = new Set<string>();
   /** The calls that lack a result, each under the id that the State knows it by. */
@@ -50,9 +52,20 @@ export class Conversation {
     this.#agent = agent;
     this.compaction = compaction;
     this.#read = compaction.keptFrom;
-    for (const message of messages.slice(0, this.#read)) if (message.role === "system") this.#add(message);
-    if (compaction.summary) {
-      this.#push(said(`A summary of the conversation so far:\n\n${compaction.summary}`));
+    const { summary, sideEffects, pinned } = compaction;
+    for (const [index, message] of messages.slice(0, this.#read).entries()) {
+      if (message.role === "system") this.#add(message);
+      this.#noteTools(message);
+      if (pinned && message.role === "tool") this.hasCuts = true;
+      // Its call is gone, so a result that stays is told in words.
+      if (pinned?.includes(index)) {
+        this.#push(isTurn(message) ? message : attributed(shown(message, index, compaction)));
+      }
+    }
+    if (summary) {
+      this.#push(
+        said(`A summary of the conversation so far:\n\n${summary}${sideEffects ? `\n\n${sideEffects}` : ""}`),
+      );
     }
   }
 
@@ -70,7 +83,10 @@ export class Conversation {
     this.#seen = messages;
     for (; this.#read < messages.length; this.#read++) {
       const message = messages[this.#read];
-      this.#add(this.#read < this.compaction.stubbedBefore ? stubbed(message) : message);
+      const inView = shown(message, this.#read, this.compaction);
+      if (CUT_KEY in inView.metadata) this.hasCuts = true;
+      this.#noteTools(message);
+      this.#add(inView);
     }
     const length = this.messages.length;
     this.#answerAll();
@@ -90,6 +106,14 @@ export class Conversation {
       given.add(id);
       return id === call.id ? call : { ...call, id };
     });
+  }
+
+  #noteTools({ role, toolName, content }: Message): void {
+    if (role !== "tool" || toolName === undefined) return;
+    this.knownTools.add(toolName);
+    if (toolName === FIND_TOOLS.name) {
+      for (const name of namesFound(textOf(content))) this.knownTools.add(name);
+    }
   }
 
   #add(message: Message): void {
@@ -176,21 +200,17 @@ export function isTurn({ role, agent }: Message): boolean {
   return role === "user" && agent === undefined;
 }
 
-export function stubbed(message: Message): Message {
-  return message.role === "tool" && measure(message).tokens > FORMER_STUB.length
-    ? { ...message, content: STUB }
-    : message;
-}
-
-export function measure(message: Message): { hash: string; tokens: number } {
+function measure(message: Message): { hash: string; tokens: number } {
   let measured = measures.get(message);
   if (!measured) {
     const calls = message.toolCalls?.map((call) => [call.name, call.arguments]);
     const content = typeof message.content === "string" ? message.content : JSON.stringify(message.content);
     const hash = digest(
-      `${message.role} ${calls ? JSON.stringify(calls) : ""} ${content === STUB ? FORMER_STUB : content}`,
+      `${message.role} ${calls ? JSON.stringify(calls) : ""} ${
+        content === PLAIN_STUB ? FORMER_STUB : content
+      }`,
     );
-    measures.set(message, measured = { hash, tokens: estimateMessageTokens(message) });
+    measures.set(message, measured = { hash, tokens: tokensOf(message) });
   }
   return measured;
 }
@@ -213,11 +233,11 @@ export function narrate(
 }
 
 function attributed(message: Message): Message {
-  let shown = attributions.get(message);
-  if (!shown) {
+  let told = attributions.get(message);
+  if (!told) {
     const text = narrate(message);
     const media = partsOf(message.content).filter(({ type }) => type !== "text");
-    attributions.set(message, shown = said(media.length ? [{ type: "text", text }, ...media] : text));
+    attributions.set(message, told = said(media.length ? [{ type: "text", text }, ...media] : text));
   }
-  return shown;
+  return told;
 }

@@ -29,7 +29,7 @@ export async function judge(asked: Call, approved: boolean, live: Live): Promise
     return { is: "refused", why: wasInDoubt ? `${why} The outcome of its first attempt is unknown.` : why };
   };
 
-  const binding = bindings.get(call.name);
+  const binding = bindings.get(call.name) ?? asked.prepared.builtIn(call.name, asked.state);
   if (!binding) {
     const known = bindings.size ? `The tools are: ${[...bindings.keys()].join(", ")}.` : "You have no tools.";
     return refused(`There is no tool "${call.name}".${suggest(call.name, bindings.keys())} ${known}`);

@@ -17,6 +17,7 @@ import { RedactedStream } from "../../core/team/secrets.ts";
 import { now, sleep } from "../../core/util/time.ts";
 import type { Reply } from "./context.ts";
 import { reserve } from "./reservation.ts";
+import { learnTokenScale, tokenScale } from "./token_scale.ts";
 
 /** A question for an agent's models. */
 export interface ModelQuery {
@@ -93,7 +94,7 @@ async function askOne(model: Model, query: ModelQuery, live: Live): Promise<Repl
   const info = await provider.describe?.(name) ?? {};
   const inputTokens = query.inputTokens ?? estimateInputTokens(prompt);
   const allowance = {
-    most: outputAllowance(settings, info, inputTokens),
+    most: outputAllowance(settings, info, inputTokens * tokenScale(run.team, model)),
     least: leastOutputAllowance(settings),
   };
   const reservation = await reserve(scope, model.id, info.cost, inputTokens, allowance, live);
@@ -166,6 +167,8 @@ async function askOne(model: Model, query: ModelQuery, live: Live): Promise<Repl
     throw error;
   }
   reservation.settle([reply.usage]);
+  // What a hosted search found counts as input, and says nothing of how the host counts ours.
+  if (!reply.usage.webSearches) learnTokenScale(run.team, model, inputTokens, reply.usage.inputTokens);
   // A reply from a cache streams nothing, and readers of the deltas would miss it.
   if (!spoke) stream.text(reply.text);
   thoughts?.end();

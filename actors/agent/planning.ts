@@ -50,13 +50,14 @@ function planningCall(
     if (!context.stepTaken) step.inherited.steps.take();
     const scope = step.next("plan");
     const prepared = preparedAgent(step);
-    const { agent, system, tools } = prepared;
+    const { agent, system } = prepared;
     const breadth = agent.planning?.breadth ?? DEFAULTS.planning.breadth;
     const question = questionOf(context, breadth);
     const withQuestion = (hash: string): string => `${hash} question=${digest(question)}`;
 
     function perform(live: Live): Promise<Reply> {
       const models = modelsOf({ ...agent, model: agent.planning?.model ?? agent.model }, step.run);
+      const { tools } = prepared.offer(context.state);
       const messages = [...prepared.conversation(context.state).messages, said(question)];
       const prompt = { system, messages, tools, toolChoice: tools.length ? "none" as const : undefined };
       return askModel({ scope, models, purpose: "plan", prompt }, live);

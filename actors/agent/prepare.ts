@@ -16,6 +16,8 @@ import { type EffectLogic, fromEffect } from "../xstate/effect_logic.ts";
 import type { AgentContext, Update } from "./context.ts";
 import { type Conversation, conversationOf, leaveConversation } from "./conversation.ts";
 import { embedderFor } from "./embed.ts";
+import { FIND_TOOLS, findTools } from "./find_tools.ts";
+import { READ_RESULT, readResult } from "./read_result.ts";
 import {
   conditionalTools,
   disabledOf,
@@ -34,6 +36,16 @@ interface Reading {
   readonly disabled?: readonly string[];
 }
 
+/** The tools of a request, with a hash and an estimate of them and the prompt. */
+interface OfferedTools {
+  readonly tools: readonly ToolSpec[];
+  readonly hash: string;
+  readonly tokens: number;
+}
+
+/** A page of `read_result` takes less than any cut would leave of it. */
+const PAGES_IN_LIMIT = 12;
+
 const preparedAgents = new WeakMap<Scope, PreparedAgent>();
 
 /** The agent whose step has this scope. It holds functions and keys, so it is kept out of the machine's context. */
@@ -51,12 +63,13 @@ export class PreparedAgent {
   readonly system: string;
   readonly listings: readonly Listing[];
   readonly bindings: ReadonlyMap<string, ToolBinding>;
-  readonly tools: readonly ToolSpec[];
+  /** The tokens that the history may take, as last worked out. */
+  limit = Infinity;
   readonly outputSchema: JsonObject | undefined;
   readonly #step: Scope;
   readonly #reading: Reading;
   #conversation: Conversation | undefined;
-  #fixed: { hash: string; tokens: number } | undefined;
+  #offer: (OfferedTools & { readonly basis: string }) | undefined;
 
   constructor(step: Scope, reading: Reading) {
     const { instructions = [], listings = [], disabled = [] } = this.#reading = reading;
@@ -64,7 +77,6 @@ export class PreparedAgent {
     this.#step = step;
     this.listings = listings;
     this.bindings = toolboxOf(agent, step, listings, disabled);
-    this.tools = Array.from(this.bindings.values(), ({ spec }) => spec);
     this.outputSchema = agent.outputSchema && toJsonSchema(agent.outputSchema);
     // Some hosts ignore the schema in a request, so the prompt has it too.
     const format = this.outputSchema &&
@@ -72,9 +84,41 @@ export class PreparedAgent {
     this.system = paragraphs(agent.identity && identityOf(step), promptOf(step), ...instructions, format);
   }
 
-  /** An estimate of the prompt and the tools, which every request has. */
-  get fixedTokens(): number {
-    return this.#measure().tokens;
+  /** The tools that the model is shown. They stay the same array for as long as they can, which providers cache by. */
+  offer(state: State): OfferedTools {
+    const { hasCuts, knownTools } = this.conversation(state);
+    const searches = this.agent.toolSearch && !this.bindings.has(FIND_TOOLS.name);
+    const basis = `${hasCuts} ${searches && knownTools.size}`;
+    if (this.#offer?.basis === basis) return this.#offer;
+    const all = [...this.bindings.values()];
+    const found = [...knownTools].flatMap((name) => this.bindings.get(name) ?? []).filter(({ direct }) =>
+      direct
+    );
+    const specs = (searches ? [...all.filter(({ direct }) => !direct), ...found] : all).map(({ spec }) =>
+      spec
+    );
+    const tools = [
+      ...searches ? [FIND_TOOLS] : [],
+      ...specs,
+      ...hasCuts && !this.bindings.has(READ_RESULT.name) ? [READ_RESULT] : [],
+    ];
+    const json = JSON.stringify(tools);
+    const hash = `prompt=${digest(this.system)} tools=${digest(json)}`;
+    this.#offer = { basis, tools, hash, tokens: estimateTextTokens(this.system + json) };
+    return this.#offer;
+  }
+
+  /** One of the tools that Troupe itself gives an agent, where the agent has it. */
+  builtIn(name: string, state: State): ToolBinding | undefined {
+    if (name === READ_RESULT.name) {
+      return {
+        spec: READ_RESULT,
+        load: () => readResult(this.#step.run, state, this.limit / PAGES_IN_LIMIT),
+      };
+    }
+    if (name !== FIND_TOOLS.name || !this.agent.toolSearch) return undefined;
+    const specs = [...this.bindings.values()].filter(({ direct }) => direct).map(({ spec }) => spec);
+    return { spec: FIND_TOOLS, load: () => findTools(specs) };
   }
 
   /** Takes what the toolsets hold now in place of what they held. */
@@ -96,7 +140,7 @@ export class PreparedAgent {
 
   /** What a replay compares. The model is left out, so that a run replays wherever its keys are not. */
   hash(state: State): string {
-    return `${this.#measure().hash} ${this.#messagesHash(state)}`;
+    return `${this.offer(state).hash} ${this.#messagesHash(state)}`;
   }
 
   /** The hashes of the same request with its tools as earlier releases described them. */
@@ -114,13 +158,6 @@ export class PreparedAgent {
   #messagesHash(state: State): string {
     const { hash, notices } = this.conversation(state);
     return `messages=${notices.length ? digest(hash + notices.join()) : hash}`;
-  }
-
-  #measure(): { hash: string; tokens: number } {
-    if (this.#fixed) return this.#fixed;
-    const tools = JSON.stringify(this.tools);
-    const hash = `prompt=${digest(this.system)} tools=${digest(tools)}`;
-    return this.#fixed = { hash, tokens: estimateTextTokens(this.system + tools) };
   }
 }
 

@@ -23,7 +23,7 @@ import { type Json, type JsonObject, toJson } from "../../core/util/json.ts";
 import { yieldToEventLoop } from "../../core/util/time.ts";
 import { embedderFor } from "./embed.ts";
 import type { PreparedAgent } from "./prepare.ts";
-import { cut, toContent, toValue } from "./tool_result.ts";
+import { cut, toResult, toValue } from "./tool_result.ts";
 
 /** One call, in its own scope. */
 export interface Call {
@@ -60,6 +60,7 @@ interface Extras {
   /** Whether the value itself is needed again, and not only what the model is shown. */
   readonly keepsValue?: boolean;
   readonly saved?: Json;
+  readonly pinned?: boolean;
 }
 
 const MOST_PROGRESS_EVENTS = 1000;
@@ -120,6 +121,7 @@ export async function runTool(
       doubt: earlier.fingerprint,
       keepsValue,
       saved,
+      pinned: tool.pinned,
     });
   } catch (error) {
     if (error instanceof InputRequired) {
@@ -153,11 +155,16 @@ export function waitOn({ call, scope, prepared }: Call, wait: CallWait, kept?: J
 
 export function toolCompleted(asked: Call, value: unknown, extras: Extras): EntryData<"tool.completed"> {
   const { call: { name: tool, id: callId }, scope } = asked;
-  const { durationMs = 0, keepsValue, saved } = extras;
+  const { durationMs = 0, keepsValue, saved, pinned } = extras;
   const result = keepsValue && typeof value !== "string" ? toValue(value) : undefined;
+  const { content, rest } = toResult(value, callId, scope);
   const kept = result !== undefined || saved !== undefined ? { value: { result, saved } } : undefined;
-  const data = { tool, callId, content: toContent(value, scope), durationMs };
-  const detail = detailOf(asked, extras, kept);
+  const data = { tool, callId, content, durationMs };
+  const detail = detailOf(
+    asked,
+    extras,
+    kept || rest || pinned ? { ...kept, ...rest && { rest }, ...pinned && { pinned } } : undefined,
+  );
   return { type: "tool.completed", data: detail ? { ...data, detail } : data };
 }
 

@@ -3,10 +3,17 @@ import type { State } from "../../core/data/state.ts";
 import { DEFAULTS } from "../../core/team/defaults.ts";
 import type { AgentDefinition } from "../../core/team/definition.ts";
 import type { StepInput } from "../xstate/step_logic.ts";
-import { planCut, summariseOrFail } from "./compaction.ts";
+import { summariseOrFail } from "./compaction.ts";
+import { planCut } from "./cuts.ts";
 import type { AgentContext } from "./context.ts";
 
-const ALL_THAT_CAN_GO = { limit: DEFAULTS.context.maxTokens, refused: false, maySummarise: true };
+const ALL_THAT_CAN_GO = {
+  limit: DEFAULTS.context.maxTokens,
+  keepTurns: 1,
+  tooManyTurns: true,
+  refused: false,
+  maySummarise: true,
+};
 
 /** Summarises all of a conversation but its latest turn, with the agent's model, and says nothing. */
 export function summariserMachine(agent: AgentDefinition): AnyStateMachine {
@@ -17,7 +24,7 @@ export function summariserMachine(agent: AgentDefinition): AnyStateMachine {
   }).createMachine({
     id: agent.name,
     context({ input: { state } }) {
-      const cut = planCut(state, { keepTurns: 1 }, ALL_THAT_CAN_GO);
+      const cut = planCut(state, ALL_THAT_CAN_GO);
       return { state, cuts: cut ? [cut] : [] };
     },
     initial: "ready",

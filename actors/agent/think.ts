@@ -8,7 +8,7 @@ import { nestsTooDeep, TOO_DEEP } from "../../core/team/arguments.ts";
 import { DEFAULTS } from "../../core/team/defaults.ts";
 import { isWorkflow } from "../../core/team/steps.ts";
 import { type EffectLogic, fromEffect } from "../xstate/effect_logic.ts";
-import { afterCut, cutAfterRefusal, cutBeforeAsking } from "./compaction.ts";
+import { afterCut, cutAfterRefusal, cutBeforeAsking, withSideEffects } from "./compaction.ts";
 import { afterReply, type AgentContext, type Cut, messageAt, type Reply, type Update } from "./context.ts";
 import { askModel, type ModelQuery, modelsOf } from "./model_call.ts";
 import { outputInvalid, readOutput } from "./output.ts";
@@ -86,7 +86,7 @@ async function perform(context: AgentContext, scope: Scope, live: Live): Promise
   if (listings) return completed({ listings });
 
   const models = modelsOf(prepared.agent, run);
-  const cut = await cutBeforeAsking(context, prepared, models[0]);
+  const cut = await cutBeforeAsking(context, prepared, models[0], scope);
   if (cut) return completed(cut);
   const query = {
     ...queryOf(context, scope),
@@ -98,7 +98,7 @@ async function perform(context: AgentContext, scope: Scope, live: Live): Promise
     reply = await askUntilItSpeaks(query, live);
   } catch (error) {
     const cut = error instanceof LLMProviderError && error.overflow && cutAfterRefusal(context, prepared);
-    if (cut) return completed(cut);
+    if (cut) return completed(await withSideEffects(cut, context.state, scope));
     throw error;
   }
   reply = withCalls(reply, prepared.conversation(context.state).withUniqueIds(reply.data.toolCalls), scope);
@@ -117,7 +117,8 @@ function mustAnswer({ rules, replies }: AgentContext): boolean {
 
 function queryOf(context: AgentContext, scope: Scope): Omit<ModelQuery, "models"> {
   const prepared = preparedAgent(scope.step);
-  const { system, tools, outputSchema, fixedTokens } = prepared;
+  const { system, outputSchema } = prepared;
+  const { tools, tokens: fixedTokens } = prepared.offer(context.state);
   const { notices, messages, tokens } = prepared.conversation(context.state);
   const toolChoice: ModelRequest["toolChoice"] = mustAnswer(context) && tools.length ? "none" : undefined;
   const prompt = {

@@ -2,9 +2,34 @@ import { messageOf } from "../../core/data/errors.ts";
 import { type Content, isPart, type Part } from "../../core/data/message.ts";
 import type { Scope } from "../../core/engine/scope.ts";
 import { isRecord, type Json } from "../../core/util/json.ts";
+import { handleFor } from "./shorten.ts";
 
-/** What a tool returned, as a model is shown it. */
-export function toContent(value: unknown, scope: Scope): Content {
+/** Characters of one result that are stored. */
+const LONGEST_RESULT = 10_000_000;
+
+/** What a tool returned, as a model is shown it, and what is left of a long text. */
+export function toResult(
+  value: unknown,
+  callId: string,
+  scope: Scope,
+): { content: Content; rest?: { offset: number; text: string } } {
+  const { limits: { maxToolOutput }, secrets } = scope.run;
+  const content = toContent(value, scope);
+  if (typeof content !== "string" || content.length <= maxToolOutput) return { content };
+  // Hidden first, as half a credential would no longer be recognised.
+  const whole = secrets.redact(content);
+  const start = whole.slice(0, maxToolOutput).replace(/[\ud800-\udbff]$/, "");
+  const lost = whole.length > LONGEST_RESULT
+    ? `\n[${whole.length - LONGEST_RESULT} more characters were not kept.]`
+    : "";
+  const text = whole.slice(start.length, LONGEST_RESULT).toWellFormed() + lost;
+  const told = `[Cut: ${content.length - maxToolOutput} more characters were left out.]\n${
+    handleFor(callId, start.length)
+  }`;
+  return { content: `${start}\n${told}`, rest: { offset: start.length, text } };
+}
+
+function toContent(value: unknown, scope: Scope): Content {
   const parts = Array.isArray(value) ? value.map(toPart) : [];
   if (parts.every(isPart) && parts.some(({ type }) => type !== "text")) {
     return parts.map((part): Part =>
@@ -13,7 +38,7 @@ export function toContent(value: unknown, scope: Scope): Content {
   }
   if (isRecord(value) && value.type === "image" && isPart(toPart(value))) return toContent([value], scope);
   if (value === undefined) return "Done.";
-  return cut(typeof value === "string" ? value : asJson(value), scope);
+  return typeof value === "string" ? value : asJson(value);
 }
 
 /** What a tool returned, as JSON, where it is that. */

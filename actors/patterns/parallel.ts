@@ -39,7 +39,10 @@ function merge(base: State, branches: [string, State][], order: ParallelDefiniti
     states.reduce((total, state) => total + state[field] - base[field], base[field]);
   // A branch's summary serves the merged history only where it covers nothing but what the branches share.
   const shared = states.map(({ compaction }) => compaction)
-    .filter(({ keptFrom, stubbedBefore }) => Math.max(keptFrom, stubbedBefore) <= base.messages.length);
+    .filter(({ keptFrom, stubbedBefore, pinned = [], clipped = {} }) =>
+      Math.max(keptFrom, stubbedBefore) <= base.messages.length &&
+      [...pinned, ...Object.keys(clipped).map(Number)].every((index) => index < base.messages.length)
+    );
   const changes = states.flatMap((state) => Object.entries(changedVariables(base, state)));
   const answer = combine(branches);
   return base.with({

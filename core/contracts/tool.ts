@@ -78,6 +78,8 @@ export interface Tool<Args = Untyped, Deps = Untyped> extends Safety {
   undo?(args: Args, context: WithDeps<UndoContext, Deps>): unknown;
   /** Text for whoever is asked to approve a call, such as a diff. A throw refuses the call. */
   preview?(args: Args): string | Promise<string>;
+  /** Its results stay in the model's view for the whole task, as instructions must. */
+  readonly pinned?: boolean;
   /** Set where the model's vendor runs the tool, in place of `run`. */
   readonly hosted?: HostedTool;
   /** Its description and parameters in earlier releases, which a replay also accepts. */

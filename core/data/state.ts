@@ -12,6 +12,12 @@ export interface Compaction {
   readonly keptFrom: number;
   /** Tool results before this index are shown as stubs. */
   readonly stubbedBefore: number;
+  /** The indexes of the messages that stay in view all the same, such as the task. A cut of the first release has none. */
+  readonly pinned?: readonly number[];
+  /** The tokens that are shown of a long message, by its index. */
+  readonly clipped?: Readonly<Record<number, number>>;
+  /** What had been done by the time of the summary, which is shown beside it. */
+  readonly sideEffects?: string;
 }
 
 /** Pairs of text that say whom a run is for, such as its tenant. */

@@ -11,8 +11,17 @@ export interface Act {
   readonly outcome?: Recorded;
 }
 
+const LONGEST_ARGUMENTS = 300;
+
 /** An undo's key is that of its act, and then this. */
 export const UNDO_SUFFIX = /:undo#\d+$/;
+
+/** One line for a model to read. */
+export function describeAct({ name, arguments: args, outcome }: Act): string {
+  return `- ${name} ${JSON.stringify(args).slice(0, LONGEST_ARGUMENTS).toWellFormed()}${
+    outcome ? "" : " (its outcome is unknown)"
+  }`;
+}
 
 /** What was done under a key and has not been undone, in the order in which it ended. */
 export function actsIn(entries: readonly Entry[], outer = ""): Act[] {

@@ -64,6 +64,10 @@ interface ToolDetail extends VariableChanges {
   readonly doubt?: string;
   /** The arguments that a person put in place of the model's. */
   readonly arguments?: JsonObject;
+  /** What a long result has past `max_tool_output`, from `offset` on. */
+  readonly rest?: { readonly offset: number; readonly text: string };
+  /** The result stays in view for the whole task. */
+  readonly pinned?: true;
   /** What an undo needs: the tool's own result, and what it saved. */
   readonly value?: { readonly result?: Json; readonly saved?: Json };
 }

@@ -21,6 +21,7 @@ import type { Effect, Request, Settle } from "./request.ts";
 export interface RunContext {
   readonly id: string;
   readonly userId: string | null;
+  readonly sessionId: string | null;
   readonly startedAt: string;
   readonly input: RunInput;
   readonly limits: Limits & Required<Pick<Limits, keyof typeof DEFAULTS.limits>>;

@@ -45,6 +45,8 @@ function isOfVersion1({ type, data }: Recorded): boolean {
     detail?.undo,
     detail?.steered,
     result?.patches,
+    result?.pinned,
+    detail?.rest,
   ];
   return added.every((member) => member === undefined);
 }

@@ -1,4 +1,4 @@
-import { stubbed } from "../../actors/agent/conversation.ts";
+import { shown } from "../../actors/agent/shorten.ts";
 import type { Release } from "../../core/contracts/store.ts";
 import type { State } from "../../core/data/state.ts";
 import type { Execution } from "../../core/engine/execution.ts";
@@ -28,9 +28,10 @@ export async function sessionAfter(
   if (status === "waiting") {
     return { record: { ...record, summary: history.summary, messages: history.messages }, added };
   }
-  const { summary, keptFrom, stubbedBefore } = state.compaction;
+  const { keptFrom, sideEffects } = state.compaction;
+  const summary = sideEffects ? `${state.compaction.summary}\n\n${sideEffects}` : state.compaction.summary;
   const kept = messages
-    .map((message, index) => index < stubbedBefore ? stubbed(message) : message)
+    .map((message, index) => shown(message, index, state.compaction))
     .filter(({ role }, index) => index >= keptFrom || role === "system");
   return { record: { ...record, summary, messages: kept }, added };
 }

@@ -17,6 +17,7 @@ export function skills(host: PluginHost): Plugin {
       },
       idempotent: true,
       readOnly: true,
+      pinned: true,
       run: async ({ name, file }, { agent }) =>
         (await import("./agent.ts")).loadSkill(host, agent, name, file),
     }],

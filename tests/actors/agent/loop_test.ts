@@ -155,9 +155,9 @@ Deno.test("whatever a tool returns reaches the model, cut to the limit", async (
   await team.run(team.member("a", { tools }), "go").text();
   const [nothing, odd, long] = resultsIn(team.requests[1]);
   assert.deepEqual([nothing, odd], ["Done.", '{"n":"1","s":[1],"m":{"k":2}}']);
-  assert.equal(
+  assert.match(
     long,
-    `${"x".repeat(40)}\n[Cut: 20 more characters were left out.]`,
+    /^x{40}\n\[Cut: 20 more characters were left out\.\]\n\[Cut\. read_result with call_id "\w+" reads on from offset 40,/,
   );
   assert.deepEqual(team.requests[1].messages.at(-1).content[1], image);
 });

@@ -130,9 +130,9 @@ Deno.test("a graph's edges must make sense", async () => {
   ], [
     /edges.1.to: .*Did you mean "__END__"/,
     /edges.2.to: .*"ghost"/,
+    /edges.4.from: Nothing runs after/,
     /edges.1: "a" has two edges without a condition/,
     /edges.3: "b" has two/,
-    /edges.4.from: Nothing runs after/,
     /edges.4.when: .*CEL/,
     /h.entry: .*cannot start/,
   ]);
@@ -166,11 +166,11 @@ Deno.test("a DAG's needs must exist and form no cycle", async () => {
   await expect([a, flow("dag", "d", steps)], [
     /steps.4.name: There is no agent/,
     /steps.2.name: Two steps/,
-    /steps.1.input/,
-    /steps.1.tools.0/,
     /steps.1.needs.1: .*"first"\?/,
     /steps.0.needs: .*first → last → first/,
     /steps.3.needs: .*a → a/,
+    /steps.1.input/,
+    /steps.1.tools.0/,
   ]);
 });
 
