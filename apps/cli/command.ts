@@ -1,5 +1,5 @@
 import type { Troupe } from "../../mod.ts";
-import type { CommonFlags } from "./flags.ts";
+import type { CommonFlags, Flag } from "./flags.ts";
 import type { OpenOptions } from "./open.ts";
 import type { Terminal } from "./terminal/terminal.ts";
 
@@ -15,14 +15,6 @@ export interface Command<Flags = unknown> {
   readonly examples: readonly string[];
   /** Resolves to the exit code. Whatever it throws is reported, with the code that fits. */
   run(context: Context<Flags>): Promise<number>;
-}
-
-/** A flag that is more than optional text. */
-export interface Flag {
-  readonly help: string;
-  readonly required?: boolean;
-  /** Turns the text into the flag's value. `previous` is the value so far of a flag that is repeated. */
-  parse?(text: string, previous: never): unknown;
 }
 
 /** What a command is run with. */

@@ -1,8 +1,15 @@
 import { InvalidArgumentError } from "commander";
-import type { Flag } from "./command.ts";
 
 export const DEBUG_CATEGORIES = ["state", "context", "requests"] as const;
 export type DebugCategory = typeof DEBUG_CATEGORIES[number];
+
+/** A flag that is more than optional text. */
+export interface Flag {
+  readonly help: string;
+  readonly required?: boolean;
+  /** Turns the text into the flag's value. `previous` is the value so far of a flag that is repeated. */
+  parse?(text: string, previous: never): unknown;
+}
 
 /** The flags that every command takes. */
 export interface CommonFlags {

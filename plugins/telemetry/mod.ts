@@ -11,4 +11,5 @@
  * @module
  */
 export { logging, type LoggingOptions } from "./logging.ts";
-export { tracing, type TracingOptions } from "./tracing.ts";
+export type { TracingOptions } from "./spans/options.ts";
+export { tracing } from "./tracing.ts";

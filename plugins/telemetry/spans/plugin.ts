@@ -12,7 +12,7 @@ import type { Plugin } from "../../../core/contracts/plugin.ts";
 import { TroupeError } from "../../../core/data/errors.ts";
 import type { RecordedEvent } from "../../../core/data/events.ts";
 import { VERSION } from "../../../core/util/version.ts";
-import type { TracingOptions } from "../tracing.ts";
+import type { TracingOptions } from "./options.ts";
 import { modelRequest, modelRequestContent, toolCall } from "./conventions.ts";
 import { ModelMetrics } from "./metrics.ts";
 import { record } from "./record.ts";

@@ -1,9 +1,13 @@
 import type { ChartEdge } from "../../../../mod.ts";
-import type { Box } from "./layout.ts";
 
 export interface Point {
   readonly x: number;
   readonly y: number;
+}
+
+export interface Rectangle extends Point {
+  readonly width: number;
+  readonly height: number;
 }
 
 export interface Arrow {
@@ -24,7 +28,7 @@ export function loopUnder({ x, y, height }: Point & { height: number }, edge: Ch
 }
 
 /** A hand-off from inside a workflow to a callee, which is drawn above or below that workflow. */
-export function bridge(from: Box, to: Box): Point[] {
+export function bridge(from: Rectangle, to: Rectangle): Point[] {
   const isDown = to.y > from.y;
   const start = { x: from.x + from.width / 2, y: from.y + (isDown ? from.height : 0) };
   const end = { x: to.x + to.width / 2, y: to.y + (isDown ? 0 : to.height) };

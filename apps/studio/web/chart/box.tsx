@@ -5,7 +5,6 @@ import type { RunStatus } from "../../../../mod.ts";
 import { clip } from "../format.ts";
 import { Icon } from "../parts/icon.tsx";
 import { type Span, statusOf } from "../run/span.ts";
-import type { ChartProps } from "./chart.tsx";
 import { type Box, captionOf, SIZES } from "./layout.ts";
 
 /** Of a node's visits, the one that its colour shows: one that is open, or else the last. */
@@ -16,7 +15,7 @@ export function currentOf(visits: readonly Span[]): Span | undefined {
 }
 
 export function ChartBox(
-  props: { box: Box; visits: readonly Span[] } & Omit<ChartProps, "chart" | "trace">,
+  props: { box: Box; visits: readonly Span[]; selected?: string; onSelect(span: Span): void },
 ): VNode {
   const { box: { node, x, y, width, height, isGroup }, visits } = props;
   if (node.type === "start" || node.type === "end") {
