@@ -1,4 +1,15 @@
 import { InvalidArgumentError } from "commander";
+import type { Labels } from "../../mod.ts";
+
+const AGE = /^(\d+(?:\.\d+)?)([smhdw])$/;
+const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ]([\d:.]+)(Z|[+-][\d:]+)?)?$/;
+const UNIT_MS: Readonly<Record<string, number>> = {
+  s: 1000,
+  m: 60_000,
+  h: 3_600_000,
+  d: 86_400_000,
+  w: 604_800_000,
+};
 
 export const DEBUG_CATEGORIES = ["state", "context", "requests"] as const;
 export type DebugCategory = typeof DEBUG_CATEGORIES[number];
@@ -74,6 +85,23 @@ export function positiveNumber(text: string): number {
   throw new InvalidArgumentError("Give a number above 0.");
 }
 
+/** Parses a flag that is an age such as `12h`, into milliseconds. */
+export function ageInMs(text: string): number {
+  const [, count, unit] = text.match(AGE) ?? [];
+  if (unit) return Number(count) * UNIT_MS[unit];
+  throw new InvalidArgumentError("Give a number and one of s, m, h, d and w, as in 30d.");
+}
+
+/** Parses a flag that is a date, a time or an age, into ISO 8601. A time with no zone is in UTC, as a date is. */
+export function pointInTime(text: string): string {
+  if (AGE.test(text)) return new Date(Math.max(0, Date.now() - ageInMs(text))).toISOString();
+  const [, day, clock = "00:00", zone = "Z"] = text.match(ISO_TIME) ?? [];
+  const time = new Date(`${day}T${clock}${zone}`);
+  // Date would take February 30 for a day in March.
+  if (day && time.toJSON() && new Date(day).toJSON().startsWith(day)) return time.toISOString();
+  throw new InvalidArgumentError("Give a date such as 2030-01-31, a time in ISO 8601, or an age such as 7d.");
+}
+
 /** Parses a flag that may be given many times. */
 export function repeated(text: string, previous: readonly string[] = []): string[] {
   return [...previous, text];
@@ -89,6 +117,15 @@ export const VAR_FLAG: Readonly<Record<string, Flag>> = {
     },
   },
 };
+
+/** `--label K=V`, which arrives as `flags.label`. */
+export function labelFlag(help = "Label the run, as in tenant=acme"): Readonly<Record<string, Flag>> {
+  function parse(text: string, previous: Labels | undefined): Labels {
+    const [name, value] = splitPair(text);
+    return { ...previous, [name]: value };
+  }
+  return { "--label <name=value>": { help, parse } };
+}
 
 const LIMITS = [
   "max_steps",

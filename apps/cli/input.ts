@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { readFile } from "node:fs/promises";
 import process from "node:process";
-import { decodeText } from "../../mod.ts";
+import { decodeText, type Json } from "../../mod.ts";
 import { messageOf } from "../errors.ts";
 import { UsageError } from "./exit.ts";
 
@@ -24,5 +24,16 @@ export async function readText(path: string): Promise<string> {
   } catch (cause) {
     const why = (cause as { code?: string }).code === "ENOENT" ? "there is no such file" : messageOf(cause);
     throw new UsageError(`Cannot read ${path === "-" ? "standard input" : path}: ${why}.`, { cause });
+  }
+}
+
+/** The JSON in an argument, a flag or an answer, which `what` names. */
+export function readJson(text: string, what: string): Json {
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    throw new UsageError(`${what} is not JSON: ${messageOf(cause)}. Text needs double quotes around it.`, {
+      cause,
+    });
   }
 }

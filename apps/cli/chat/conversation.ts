@@ -1,4 +1,5 @@
 import {
+  type Labels,
   type ModelSpec,
   type RunResult,
   type Session,
@@ -13,6 +14,7 @@ import { type ChatTeam, providerOf } from "./team.ts";
 export interface ConversationOptions extends Pick<WatchOptions, "terminal" | "ask"> {
   readonly session?: string;
   readonly user?: string;
+  readonly labels?: Labels;
   readonly variables?: Readonly<Record<string, unknown>>;
   readonly limits?: WatchOptions["carry"]["limits"];
   /** Prints nothing, as the results go out as JSON. */
@@ -67,10 +69,10 @@ export class Conversation {
   }
 
   async send(text: string): Promise<RunResult> {
-    const { user, variables } = this.#options;
+    const { user, labels, variables } = this.#options;
     const message = [...this.preface, text].join("\n\n");
     const result = await this.#watch((carry) =>
-      this.troupe.run(this.name, message, { ...carry, session: this.sessionId, user, variables })
+      this.troupe.run(this.name, message, { ...carry, session: this.sessionId, user, labels, variables })
     );
     this.preface = [];
     return result;

@@ -1,8 +1,8 @@
-import type { BatchProgress, Limits } from "../../../mod.ts";
+import type { BatchProgress, Labels, Limits } from "../../../mod.ts";
 import { ProgressView } from "../batch/progress.ts";
 import type { Command } from "../command.ts";
 import { EXIT, UsageError } from "../exit.ts";
-import { LIMIT_FLAG, positiveNumber, wholeNumber } from "../flags.ts";
+import { labelFlag, LIMIT_FLAG, positiveNumber, wholeNumber } from "../flags.ts";
 import type { Terminal } from "../terminal/terminal.ts";
 import { wrap } from "../terminal/text.ts";
 import { dollars, grouped } from "../terminal/units.ts";
@@ -14,6 +14,7 @@ interface Flags {
   readonly budget?: number;
   readonly queue?: boolean;
   readonly user?: string;
+  readonly label?: Labels;
   readonly limit?: Limits;
 }
 
@@ -36,11 +37,12 @@ const command: Command<Flags> = {
     },
     "--queue": "Leave the items to the store's workers",
     "--user <id>": "Whose runs they are",
+    ...labelFlag("Label each run, as in tenant=acme"),
     ...LIMIT_FLAG,
   },
   examples: ["troupe batch assistant tickets.csv --out results.jsonl --budget 5"],
   async run({ args: [name, file], flags, terminal, open, interruption }): Promise<number> {
-    const { out, concurrency, budget: budgetUsd, queue, user, limit: limits } = flags;
+    const { out, concurrency, budget: budgetUsd, queue, user, label: labels, limit: limits } = flags;
     const troupe = await open();
     if (queue && troupe.store.location === "memory") {
       throw new UsageError(
@@ -52,7 +54,7 @@ const command: Command<Flags> = {
     const commandLine = commandLineFor(troupe, flags);
     let approval: string | undefined;
     const progress = await troupe.batch(name, file, {
-      ...{ out, concurrency, budgetUsd, queue, user, limits, signal },
+      ...{ out, concurrency, budgetUsd, queue, user, labels, limits, signal },
       onProgress(progress, item): void {
         if (queue && !item && progress.completed < progress.total) {
           terminal.note(

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { type Limits, textOf, VERSION } from "../../../mod.ts";
+import { type Labels, type Limits, textOf, VERSION } from "../../../mod.ts";
 import { Conversation } from "../chat/conversation.ts";
 import { History } from "../chat/history.ts";
 import { pipedLines, typedLines } from "../chat/input.ts";
@@ -7,7 +7,7 @@ import { converse } from "../chat/loop.ts";
 import { completionsFor, describeSpeaker } from "../chat/slash.ts";
 import { openTeam, type TeamFlags } from "../chat/team.ts";
 import type { Command } from "../command.ts";
-import { LIMIT_FLAG, VAR_FLAG } from "../flags.ts";
+import { labelFlag, LIMIT_FLAG, VAR_FLAG } from "../flags.ts";
 import { dataFolder } from "../open.ts";
 import { Keyboard } from "../terminal/keyboard.ts";
 import { clip } from "../terminal/text.ts";
@@ -19,6 +19,7 @@ import { commandLineFor } from "../watch/outcome.ts";
 interface Flags extends TeamFlags {
   readonly session?: string;
   readonly user?: string;
+  readonly label?: Labels;
   readonly var?: Record<string, unknown>;
   readonly limit?: Limits;
 }
@@ -32,13 +33,14 @@ const command: Command<Flags> = {
     "--api-key <key>": "That provider's key. Its environment variable is safer",
     "--session <id>": "Continue a stored conversation",
     "--user <id>": "Whose conversation it is",
+    ...labelFlag("Label each turn's run, as in tenant=acme"),
     ...VAR_FLAG,
     ...LIMIT_FLAG,
   },
   examples: ["troupe chat", "troupe chat assistant --provider anthropic --session notes"],
   async run(context) {
     const { flags, terminal } = context;
-    const { session, user, var: variables, limit: limits, json: quiet } = flags;
+    const { session, user, label: labels, var: variables, limit: limits, json: quiet } = flags;
     const team = await openTeam(context);
     const { config, store } = team.troupe;
     const signal = context.interruption(() => chat.cancel());
@@ -49,6 +51,7 @@ const command: Command<Flags> = {
       ask,
       session,
       user,
+      labels,
       variables,
       limits,
       quiet,

@@ -1,23 +1,36 @@
 import type { Command } from "../command.ts";
 import { EXIT } from "../exit.ts";
-import type { Profile } from "../../../mod.ts";
+import type { Profile, ScheduleInfo } from "../../../mod.ts";
 import { oneLine, pad, wrap } from "../terminal/text.ts";
+import { moment } from "../terminal/units.ts";
+
+/** One paragraph of the list. */
+interface Entry {
+  readonly name: string;
+  readonly kind: string;
+  readonly description?: string;
+  readonly parts: Readonly<Record<string, readonly string[]>>;
+}
 
 const command: Command = {
   examples: ["troupe list", "troupe list --json"],
   async run({ flags, terminal, open }) {
-    const profiles = (await open({ store: "memory" })).list();
+    const troupe = await open({ store: "memory" });
+    const profiles = troupe.list();
+    const schedules = await troupe.schedules();
     if (flags.json) {
       const agents = profiles.filter(({ type }) => type === "agent");
-      terminal.printJson({ agents, workflows: profiles.filter(({ type }) => type !== "agent") });
+      terminal.printJson({ agents, workflows: profiles.filter(({ type }) => type !== "agent"), schedules });
       return EXIT.ok;
     }
     const { bold, dim } = terminal.outStyle;
-    const entries = profiles.map((profile) =>
+    const entries = [...profiles.map(profileEntry), ...schedules.map(scheduleEntry)].map((
+      { name, kind, description = "", parts },
+    ) =>
       [
-        `${bold(oneLine(profile.name))} ${dim(`· ${oneLine(kindOf(profile))}`)}`,
-        ...wrap(oneLine(profile.description), terminal.outWidth - 2).map((line) => `  ${line}`),
-        ...Object.entries(partsOf(profile)).flatMap(([label, names]) =>
+        `${bold(oneLine(name))} ${dim(`· ${oneLine(kind)}`)}`,
+        ...wrap(oneLine(description), terminal.outWidth - 2).map((line) => `  ${line}`),
+        ...Object.entries(parts).flatMap(([label, names]) =>
           wrap(oneLine(names.join(", ")), terminal.outWidth - 9).map((line, at) =>
             `  ${dim(pad(at ? "" : label, 7))}${line}`
           )
@@ -31,13 +44,21 @@ const command: Command = {
 
 export default command;
 
-function kindOf(profile: Profile): string {
-  if (profile.type !== "agent") return `${profile.type} workflow`;
-  return profile.model ? `agent on ${profile.model.provider}/${profile.model.name}` : "agent with no model";
+function profileEntry(profile: Profile): Entry {
+  const { name, description } = profile;
+  if (profile.type !== "agent") {
+    return { name, description, kind: `${profile.type} workflow`, parts: { "steps:": profile.steps } };
+  }
+  const { model, tools, canCall } = profile;
+  const kind = model ? `agent on ${model.provider}/${model.name}` : "agent with no model";
+  return { name, description, kind, parts: { "tools:": tools, "calls:": canCall } };
 }
 
-function partsOf(profile: Profile): Record<string, readonly string[]> {
-  return profile.type === "agent"
-    ? { "tools:": profile.tools, "calls:": profile.canCall }
-    : { "steps:": profile.steps };
+function scheduleEntry({ name, cron, timezone, run, next }: ScheduleInfo): Entry {
+  const when = timezone ? `${cron} in ${timezone}` : cron;
+  return {
+    name,
+    kind: "schedule",
+    parts: { "runs:": [run], "cron:": [when], "next:": [next ? moment(next) : "never"] },
+  };
 }

@@ -1,8 +1,8 @@
 import { Buffer } from "node:buffer";
-import { type Content, decodeText, type Part, readAttachment } from "../../../mod.ts";
+import { type Content, decodeText, type Labels, type Part, readAttachment } from "../../../mod.ts";
 import type { Command } from "../command.ts";
 import { UsageError } from "../exit.ts";
-import { repeated, VAR_FLAG } from "../flags.ts";
+import { labelFlag, repeated, VAR_FLAG } from "../flags.ts";
 import { pipedMessages } from "../input.ts";
 import { CARRY_FLAGS, type CarryFlags, runInTerminal } from "../watch/run_in_terminal.ts";
 
@@ -11,6 +11,7 @@ interface Flags extends CarryFlags {
   readonly file?: readonly string[];
   readonly session?: string;
   readonly user?: string;
+  readonly label?: Labels;
   readonly runId?: string;
 }
 
@@ -25,6 +26,7 @@ const command: Command<Flags> = {
     "--file <path>": { help: "Attach an image, a PDF or a text file", parse: repeated },
     "--session <id>": "Continue a stored conversation",
     "--user <id>": "Whose run it is",
+    ...labelFlag(),
     "--run-id <id>": "The run's id (default: a random one)",
     ...CARRY_FLAGS,
   },
@@ -38,11 +40,11 @@ const command: Command<Flags> = {
     // A wrong name must not wait for the end of standard input.
     if (message === "-") troupe.get(name);
     const content = await withFiles(message === "-" ? await readMessage() : message, flags.file);
-    const { var: variables, session = troupe.config.defaultSession, user, runId } = flags;
+    const { var: variables, session = troupe.config.defaultSession, user, label: labels, runId } = flags;
     return runInTerminal(
       context,
       troupe,
-      (carry) => troupe.run(name, content, { ...carry, variables, session, user, runId }),
+      (carry) => troupe.run(name, content, { ...carry, variables, session, user, labels, runId }),
     );
   },
 };

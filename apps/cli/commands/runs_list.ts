@@ -1,8 +1,8 @@
 import { InvalidArgumentError } from "commander";
-import type { RunInfo, RunStatus } from "../../../mod.ts";
+import type { Labels, RunInfo, RunStatus } from "../../../mod.ts";
 import type { Command } from "../command.ts";
 import { EXIT } from "../exit.ts";
-import { wholeNumber } from "../flags.ts";
+import { labelFlag, pointInTime, wholeNumber } from "../flags.ts";
 import { printTable } from "../terminal/table.ts";
 import { age, dollars } from "../terminal/units.ts";
 import { paintStatus } from "../watch/describe.ts";
@@ -10,6 +10,10 @@ import { paintStatus } from "../watch/describe.ts";
 interface Flags {
   readonly status?: RunStatus;
   readonly name?: string;
+  readonly user?: string;
+  readonly label?: Labels;
+  readonly since?: string;
+  readonly until?: string;
   readonly limit?: number;
   readonly after?: string;
 }
@@ -21,22 +25,26 @@ const command: Command<Flags> = {
   options: {
     "--status <status>": { help: `Only those that are ${STATUSES.join(", ")}`, parse: statusOf },
     "--name <name>": "Only those of this agent or workflow",
+    "--user <id>": "Only those of this user",
+    ...labelFlag("Only those with this label. Repeat it for more"),
+    "--since <time>": {
+      help: "Only those started since a date, a time or an age such as 7d",
+      parse: pointInTime,
+    },
+    "--until <time>": { help: "Only those started before it", parse: pointInTime },
     "--limit <count>": { help: `How many (default: ${PAGE})`, parse: wholeNumber() },
     "--after <run>": "Only those older than this run",
   },
-  examples: ["troupe runs list --status waiting"],
-  async run({ flags: { status, name, limit = PAGE, after, json }, terminal, open }) {
+  examples: ["troupe runs list --status waiting", "troupe runs list --label tenant=acme --since 7d"],
+  async run({ flags, terminal, open }) {
+    const { status, name, user: userId, label: labels, since, until, after, limit = PAGE, json } = flags;
+    const filters = { status, name, userId, labels, since, until, after };
     const style = terminal.outStyle;
-    const found = await (await open({ recordsOnly: true })).runs.list({
-      status,
-      name,
-      limit: limit + 1,
-      after,
-    });
+    const found = await (await open({ recordsOnly: true })).runs.list({ ...filters, limit: limit + 1 });
     const runs = found.slice(0, limit);
     if (json) terminal.printJson({ runs });
     else if (!runs.length) {
-      terminal.note(status || name || after ? "No run matches." : "There are no runs yet.");
+      terminal.note(Object.values(filters).some(Boolean) ? "No run matches." : "There are no runs yet.");
     } else {
       printTable(terminal, [
         { title: "RUN" },

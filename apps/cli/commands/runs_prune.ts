@@ -1,15 +1,8 @@
-import { InvalidArgumentError } from "commander";
 import type { Command } from "../command.ts";
 import { EXIT } from "../exit.ts";
+import { ageInMs } from "../flags.ts";
 import { counted } from "../terminal/units.ts";
 
-const UNIT_MS: Readonly<Record<string, number>> = {
-  s: 1000,
-  m: 60_000,
-  h: 3_600_000,
-  d: 86_400_000,
-  w: 604_800_000,
-};
 const USUAL_AGE = "30d";
 
 const command: Command<{ readonly olderThan?: number }> = {
@@ -31,9 +24,3 @@ const command: Command<{ readonly olderThan?: number }> = {
 };
 
 export default command;
-
-function ageInMs(text: string): number {
-  const [, count, unit] = text.match(/^(\d+(?:\.\d+)?)([smhdw])$/) ?? [];
-  if (unit) return Number(count) * UNIT_MS[unit];
-  throw new InvalidArgumentError("Give a number and one of s, m, h, d and w, as in 30d.");
-}

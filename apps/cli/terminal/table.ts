@@ -6,6 +6,8 @@ export interface Column {
   readonly align?: "right";
   /** Its cells are cut where the table would be wider than the terminal. */
   readonly shrinks?: boolean;
+  /** It is left out where all its cells are empty. */
+  readonly optional?: boolean;
   paint?(cell: string): string;
 }
 
@@ -15,11 +17,13 @@ const NARROWEST = 8;
 /** Prints rows of text from outside under their titles. */
 export function printTable(
   terminal: Terminal,
-  columns: readonly Column[],
+  offered: readonly Column[],
   rows: readonly (readonly string[])[],
 ): void {
+  const isShown = (_: unknown, at: number): boolean => !offered[at].optional || rows.some((row) => row[at]);
+  const columns = offered.filter(isShown);
   const titles = columns.map(({ title }) => title);
-  const cells = rows.map((row) => row.map(oneLine));
+  const cells = rows.map((row) => row.filter(isShown).map(oneLine));
   const wanted = titles.map((title, at) =>
     cells.reduce((most, row) => Math.max(most, widthOf(row[at])), title.length)
   );

@@ -34,6 +34,17 @@ export function age(ms: number): string {
     : duration(Math.max(ms, 60_000)).split(" ")[0];
 }
 
+/** As in `2030-01-31 14:00:00 UTC`. */
+export function utc(time: string): string {
+  return `${time.slice(0, 19).replace("T", " ")} UTC`;
+}
+
+/** As in `2030-01-31 14:00:00 UTC (in 2h 10m)`. */
+export function moment(time: string): string {
+  const ahead = Date.parse(time) - Date.now();
+  return `${utc(time)} (${ahead > 0 ? `in ${duration(ahead)}` : `${duration(-ahead)} ago`})`;
+}
+
 /** Calls, tokens and cost on one line. */
 export function describeUsage(
   { modelCalls, inputTokens, outputTokens, cachedTokens, costUsd }: Usage,

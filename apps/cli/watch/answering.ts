@@ -1,31 +1,27 @@
-import type { Command } from "../command.ts";
+import type { AnswerInit, Troupe } from "../../../mod.ts";
+import type { Context } from "../command.ts";
 import { currentUser } from "./approval.ts";
 import { CARRY_FLAGS, type CarryFlags, runInTerminal } from "./run_in_terminal.ts";
 
-export interface Flags extends CarryFlags {
-  readonly reason?: string;
+/** The flags of `approve`, `deny` and `answer`. */
+export interface AnswerFlags extends CarryFlags {
   readonly by?: string;
 }
 
-/** `approve` and `deny`, which differ only in the answer. */
-export function answering(approved: boolean): Command<Flags> {
-  return {
-    details: "An answer counts once.",
-    arguments: { "<run>": "The run's id", "[id]": "Which call, where several wait" },
-    options: {
-      "--reason <text>": approved ? "Why, for the record" : "Why, for the model and the record",
-      "--by <name>": "Who answers (default: your account's name)",
-      ...CARRY_FLAGS,
-    },
-    examples: [approved ? "troupe approve order-42" : 'troupe deny order-42 --reason "Over the limit"'],
-    async run(context): Promise<number> {
-      const { args: [runId, id], flags: { reason, by = currentUser(), model } } = context;
-      const troupe = await context.open();
-      return runInTerminal(
-        context,
-        troupe,
-        (carry) => troupe.answer(runId, { id, approved, reason, by }, { ...carry, model }),
-      );
-    },
-  };
+export const ANSWER_FLAGS = { "--by <name>": "Who answers (default: your account's name)", ...CARRY_FLAGS };
+
+export const ANSWER_ARGUMENTS = { "<run>": "The run's id", "[id]": "Which wait, where there are several" };
+
+/** Answers the wait that the command line names, and carries its run on. */
+export function answerInTerminal(
+  context: Context<AnswerFlags>,
+  troupe: Troupe,
+  answer: AnswerInit,
+): Promise<number> {
+  const { args: [runId, id], flags: { by = currentUser(), model } } = context;
+  return runInTerminal(
+    context,
+    troupe,
+    (carry) => troupe.answer(runId, { id, by, ...answer }, { ...carry, model }),
+  );
 }

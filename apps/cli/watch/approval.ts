@@ -1,5 +1,6 @@
 import { userInfo } from "node:os";
-import type { Answer, Wait } from "../../../mod.ts";
+import type { Answer, Json, Wait } from "../../../mod.ts";
+import { readJson } from "../input.ts";
 import type { Keyboard } from "../terminal/keyboard.ts";
 import type { Terminal } from "../terminal/terminal.ts";
 import { oneLine, safeJson } from "../terminal/text.ts";
@@ -44,4 +45,9 @@ export function currentUser(): string | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** What typed text means as the answer to a question. */
+export function valueFor({ schema }: Wait, text: string): Json {
+  return schema && schema.type !== "string" ? readJson(text, "The answer") : text;
 }

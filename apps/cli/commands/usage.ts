@@ -1,0 +1,53 @@
+import type { Labels, UsageQuery, UsageTotal } from "../../../mod.ts";
+import type { Command } from "../command.ts";
+import { EXIT } from "../exit.ts";
+import { labelFlag, pointInTime } from "../flags.ts";
+import { printTable } from "../terminal/table.ts";
+import { dollars, grouped } from "../terminal/units.ts";
+
+interface Flags {
+  readonly by?: UsageQuery["by"];
+  readonly since?: string;
+  readonly user?: string;
+  readonly label?: Labels;
+}
+
+const command: Command<Flags> = {
+  details: "Runs that were pruned still count.",
+  options: {
+    "--by <key>": "user, name, model, day or labels.KEY (default: name)",
+    "--since <time>": {
+      help: "From the day, in UTC, of a date, a time or an age such as 7d",
+      parse: pointInTime,
+    },
+    "--user <id>": "Only the runs of this user",
+    ...labelFlag("Only the runs with this label. Repeat it for more"),
+  },
+  examples: ["troupe usage --by labels.tenant --since 30d"],
+  async run({ flags: { by = "name", since, user: userId, label: labels, json }, terminal, open }) {
+    const { rows } = await (await open({ recordsOnly: true })).usage({ by, since, userId, labels });
+    if (json) terminal.printJson({ rows });
+    else if (!rows.length) terminal.note("There are no model calls to count.");
+    else {
+      printTable(terminal, [
+        {
+          title: terminal.safe(by.replace(/^labels\./, "").toUpperCase()),
+          shrinks: true,
+          paint: terminal.outStyle.bold,
+        },
+        { title: "MODEL CALLS", align: "right" },
+        { title: "TOKENS IN", align: "right" },
+        { title: "TOKENS OUT", align: "right" },
+        { title: "COST", align: "right" },
+      ], rows.map(rowOf));
+    }
+    return EXIT.ok;
+  },
+};
+
+export default command;
+
+function rowOf({ key, modelCalls, inputTokens, outputTokens, costUsd }: UsageTotal): string[] {
+  const counts = [modelCalls, inputTokens, outputTokens].map(grouped);
+  return [key ?? "(none)", ...counts, costUsd === null ? "unknown" : dollars(costUsd)];
+}
