@@ -6,7 +6,8 @@ import { type Endpoint, findEndpoint, missingSetup, type Source } from "./endpoi
 import { ALIASES, type Api, HOSTS } from "./hosts.ts";
 import { localProvider } from "./local/mod.ts";
 import { bindSettings } from "./policy/mod.ts";
-import type { Ask, Connect } from "./wire/protocol.ts";
+import type { Embed } from "./wire/embeddings.ts";
+import type { Connect } from "./wire/protocol.ts";
 
 const PROTOCOLS: Record<Api, () => Promise<{ connect: Connect }>> = {
   chat: () => import("./openai/chat.ts"),
@@ -50,17 +51,38 @@ function canonical(prefix: string): string {
   return ALIASES.get(prefix) ?? prefix;
 }
 
-interface Connection {
-  readonly endpoint: Endpoint;
-  readonly ask: Ask;
+function remoteProvider(prefix: string, source: Source): Provider {
+  const makesEmbeddings = (source.settings.api ?? source.host.api) !== "anthropic";
+  return {
+    name: prefix,
+    defaultModel: source.host.defaultModel,
+    describe: describer(source.host.catalogue),
+    missingSetup: () => missingSetup(source),
+    stream: connected(source, async (endpoint) => (await PROTOCOLS[endpoint.api]()).connect(endpoint)),
+    ...makesEmbeddings && { embed: connected(source, connectEmbeddings) },
+  };
 }
 
-function remoteProvider(prefix: string, source: Source): Provider {
+async function connectEmbeddings(endpoint: Endpoint): Promise<Embed> {
+  const protocol = endpoint.api === "gemini"
+    ? import("./google/embeddings.ts")
+    : import("./openai/embeddings.ts");
+  return (await protocol).connect(endpoint);
+}
+
+type Method<Request, Watcher, Reply> = (request: Request, watcher: Watcher) => Promise<Reply>;
+
+/** A provider's method, which keeps a connection for each model, address and key. */
+function connected<Request extends Pick<ModelRequest, "model" | "settings">, Watcher, Reply>(
+  source: Source,
+  open: (endpoint: Endpoint) => Promise<Method<Request, Watcher, Reply>>,
+): Method<Request, Watcher, Reply> {
+  type Connection = { readonly endpoint: Endpoint; readonly ask: Method<Request, Watcher, Reply> };
   const connections = new Map<string, Connection>();
 
-  async function connect(key: string, { model, settings }: ModelRequest): Promise<Connection> {
+  async function connect(key: string, { model, settings }: Request): Promise<Connection> {
     const endpoint = findEndpoint(source, model, settings);
-    const ask = await (await PROTOCOLS[endpoint.api]()).connect(endpoint);
+    const ask = await open(endpoint);
     // Calls that started together all settle on the first connection.
     const connection = connections.get(key) ?? { endpoint, ask };
     connections.set(key, connection);
@@ -68,27 +90,21 @@ function remoteProvider(prefix: string, source: Source): Provider {
     return connection;
   }
 
-  return {
-    name: prefix,
-    defaultModel: source.host.defaultModel,
-    describe: describer(source.host.catalogue),
-    missingSetup: () => missingSetup(source),
-    async stream(request, stream) {
-      const { model, settings } = request;
-      const key = `${model}\n${settings.baseUrl}\n${settings.apiKey}`;
-      const { endpoint, ask } = connections.get(key) ?? await connect(key, request);
-      try {
-        return await ask(request, stream);
-      } catch (error) {
-        // A short-lived key may have been replaced in the environment since it was read.
-        const denied = error instanceof LLMProviderError && error.code === "provider_auth";
-        if (!denied || credentialsOf(findEndpoint(source, model, settings)) === credentialsOf(endpoint)) {
-          throw error;
-        }
-        connections.delete(key);
-        return await (await connect(key, request)).ask(request, stream);
+  return async (request, watcher) => {
+    const { model, settings } = request;
+    const key = `${model}\n${settings.baseUrl}\n${settings.apiKey}`;
+    const { endpoint, ask } = connections.get(key) ?? await connect(key, request);
+    try {
+      return await ask(request, watcher);
+    } catch (error) {
+      // A short-lived key may have been replaced in the environment since it was read.
+      const denied = error instanceof LLMProviderError && error.code === "provider_auth";
+      if (!denied || credentialsOf(findEndpoint(source, model, settings)) === credentialsOf(endpoint)) {
+        throw error;
       }
-    },
+      connections.delete(key);
+      return await (await connect(key, request)).ask(request, watcher);
+    }
   };
 }
 

@@ -10,11 +10,11 @@ const VERSION_AT_END = /\/v\d+((alpha|beta)\d*)?$/;
  * Google's SDK has no public way to send a ready body. Its `generateContentStream` converts the whole history on
  * every call, and takes a cut stream for a whole one.
  */
-export function geminiSender(endpoint: Endpoint): Send {
+export function geminiSender(endpoint: Endpoint, method: string): Send {
   const { apiKey, getToken, gcp } = endpoint;
   const key = apiKey && (gcp ? bearer(apiKey) : { "x-goog-api-key": apiKey });
   const headers = { "content-type": "application/json", ...key, ...endpoint.headers };
-  const url = urlOf(endpoint);
+  const url = `${rootOf(endpoint)}/${resourceOf(endpoint)}:${method}`;
   if (!gcp || apiKey || getToken) return fixedSender(endpoint, url, headers);
 
   // Application Default Credentials, which refresh their own token.
@@ -26,15 +26,19 @@ export function geminiSender(endpoint: Endpoint): Send {
   };
 }
 
-function urlOf({ model, baseUrl, gcp }: Endpoint): string {
+function rootOf({ baseUrl, gcp }: Endpoint): string {
   const host = baseUrl?.replace(/\/+$/, "") ?? vertexHost(gcp!);
-  const root = VERSION_AT_END.test(host) ? host : `${host}/${gcp ? "v1" : "v1beta"}`;
+  return VERSION_AT_END.test(host) ? host : `${host}/${gcp ? "v1" : "v1beta"}`;
+}
+
+/** The model's full name, such as `models/gemini-flash-latest`. */
+export function resourceOf({ model, gcp }: Endpoint): string {
   const name = model.split("/").map(encodeURIComponent).join("/");
   const account = gcp && !name.startsWith("projects/")
     ? `projects/${gcp.project}/locations/${gcp.location}/`
     : "";
   const collection = name.includes("/") ? "" : gcp ? "publishers/google/models/" : "models/";
-  return `${root}/${account}${collection}${name}:streamGenerateContent?alt=sse`;
+  return account + collection + name;
 }
 
 function vertexHost({ location }: GcpAccount): string {

@@ -6,7 +6,7 @@ import { geminiWriter } from "./request.ts";
 
 /** The Gemini API, at Google AI and on Vertex AI. */
 export function connect(endpoint: Endpoint): Ask {
-  const send = geminiSender(endpoint);
+  const send = geminiSender(endpoint, "streamGenerateContent?alt=sse");
   const write = geminiWriter(endpoint);
   return asker(endpoint, write, send, (request, stream) => new GeminiReader(endpoint, request, stream));
 }

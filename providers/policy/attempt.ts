@@ -1,5 +1,5 @@
 import { Timeout } from "../../core/util/timeout.ts";
-import type { ModelReply, ModelRequest, Provider, ReplyStream } from "../../core/contracts/provider.ts";
+import type { ReplyStream } from "../../core/contracts/provider.ts";
 import { LLMProviderError } from "../../core/data/errors.ts";
 
 interface Patience {
@@ -13,15 +13,15 @@ interface Patience {
  * Makes one attempt, and ends it on an abort, a silence or the deadline, whether or not the provider
  * notices. A delta only notes the time: a single alarm looks at the notes.
  */
-export async function attempt(
-  provider: Provider,
-  request: ModelRequest,
+export async function attempt<Reply>(
+  provider: string,
+  ask: (stream: ReplyStream) => Promise<Reply>,
   outer: ReplyStream,
   { leftMs, timeoutMs, idleTimeoutMs }: Patience,
   warn: (message: string) => void,
-): Promise<ModelReply> {
+): Promise<Reply> {
   outer.signal.throwIfAborted();
-  const outcome = Promise.withResolvers<ModelReply>();
+  const outcome = Promise.withResolvers<Reply>();
   const controller = new AbortController();
   let heardAt = performance.now();
   let open = true;
@@ -34,7 +34,7 @@ export async function attempt(
   }
 
   function timeOut(what: string, setting: string, retryable: boolean): void {
-    const message = `${provider.name} ${what}. To wait longer, raise providers.${provider.name}.${setting}.`;
+    const message = `${provider} ${what}. To wait longer, raise providers.${provider}.${setting}.`;
     stop(new LLMProviderError(message, { code: "provider_timeout", retryable }));
   }
 
@@ -64,7 +64,7 @@ export async function attempt(
     warn,
   };
   // Being async, this also catches a provider that throws before it has a promise to reject.
-  (async () => outcome.resolve(await provider.stream(request, inner)))().catch(outcome.reject);
+  (async () => outcome.resolve(await ask(inner)))().catch(outcome.reject);
   try {
     return await outcome.promise;
   } finally {

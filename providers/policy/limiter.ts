@@ -1,6 +1,5 @@
 import { Timeout } from "../../core/util/timeout.ts";
-import type { ModelRequest, ProviderSettings } from "../../core/contracts/provider.ts";
-import { estimateInputTokens, leastOutputAllowance } from "../../core/team/models.ts";
+import type { ProviderSettings } from "../../core/contracts/provider.ts";
 import type { TokenUsage } from "../../core/data/result.ts";
 
 /** Ends a call. Its usage, where it has any, replaces the guess that admitted it. */
@@ -20,11 +19,6 @@ export function limiterFor(settings: ProviderSettings): Limiter | undefined {
   return limiters.get(settings);
 }
 
-/** Few replies use the room that an unwritten `max_tokens` leaves, and holding it all would let few calls in. */
-function guessTokens(request: ModelRequest): number {
-  return estimateInputTokens(request) + Math.min(request.maxTokens, leastOutputAllowance(request.settings));
-}
-
 /** Admits calls in the order they came, within limits that hold over any minute. */
 export class Limiter {
   readonly #limits: ProviderSettings;
@@ -41,11 +35,11 @@ export class Limiter {
     this.#minuteMs = minuteMs;
   }
 
-  admit(request: ModelRequest, signal: AbortSignal): Promise<Release> {
+  admit(guessTokens: () => number, signal: AbortSignal): Promise<Release> {
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
       const waiter: Waiter = {
-        tokens: this.#limits.tokensPerMinute ? guessTokens(request) : 0,
+        tokens: this.#limits.tokensPerMinute ? guessTokens() : 0,
         start(release) {
           signal.removeEventListener("abort", leave);
           resolve(release);

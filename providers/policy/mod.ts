@@ -1,24 +1,20 @@
 import type { PluginHost } from "../../core/contracts/plugin.ts";
 import type {
   ModelInfo,
-  ModelReply,
+  ModelRequest,
   ModelSettings,
   Provider,
   ProviderSettings,
 } from "../../core/contracts/provider.ts";
-import { LLMProviderError } from "../../core/data/errors.ts";
-import { sleep } from "../../core/util/time.ts";
+import { estimateInputTokens, leastOutputAllowance } from "../../core/team/models.ts";
 import { type Describe, remembered } from "../catalogue.ts";
-import { asFailure } from "../failure.ts";
 import { costAt } from "../prices.ts";
 import { withRepairs } from "../repair/mod.ts";
 import { effortOf } from "../wire/settings.ts";
-import { attempt } from "./attempt.ts";
-import { limiterFor } from "./limiter.ts";
+import { inBatches } from "./embeddings.ts";
+import { retrier } from "./retries.ts";
 
 const IDLE_TIMEOUT_MS = 300_000;
-const FIRST_BACKOFF_MS = 500;
-const LONGEST_BACKOFF_MS = 30_000;
 
 const bound = new WeakMap<Provider, ProviderSettings>();
 
@@ -34,55 +30,35 @@ export function withPolicy(
   host: Pick<PluginHost, "secret" | "warn">,
 ): Provider {
   const settings = bound.get(provider) ?? given ?? {};
-  const { timeoutMs = 600_000, maxRetries = 2 } = settings;
-  const limiter = limiterFor(settings);
   const warn = (message: string): void => host.warn(message);
+  const call = retrier(provider.name, settings, warn);
+  const embed = provider.embed && inBatches(provider.name, provider.embed.bind(provider), call);
 
   return withRepairs(warn, {
     name: provider.name,
     defaultModel: provider.defaultModel,
     missingSetup: () => provider.missingSetup?.(),
     describe: withDeclared(provider, settings),
-    async stream(request, stream) {
+    stream(request, stream) {
       if (request.settings.apiKey) host.secret(request.settings.apiKey);
-      const idleTimeoutMs = settings.idleTimeoutMs ?? usualIdleTimeout(request.settings);
-      // Time in the limiter's queue is not taken from this.
-      let leftMs = timeoutMs;
-      for (let retries = 0;; retries++) {
-        const release = limiter && await limiter.admit(request, stream.signal);
-        const started = performance.now();
-        let reply: ModelReply | undefined;
-        let failure;
-        try {
-          return reply = await attempt(provider, request, stream, { leftMs, timeoutMs, idleTimeoutMs }, warn);
-        } catch (error) {
-          stream.signal.throwIfAborted();
-          failure = asFailure(provider.name, error);
-        } finally {
-          release?.(reply?.usage);
-        }
-        if (!(failure instanceof LLMProviderError && failure.retryable) || retries >= maxRetries) {
-          throw failure;
-        }
-        const delayMs = failure.retryAfterMs ?? backoff(retries);
-        leftMs -= performance.now() - started + delayMs;
-        if (leftMs <= 0) throw failure;
-        await stream.retrying({ code: failure.code, message: failure.message }, delayMs);
-        await sleep(delayMs, stream.signal);
-        stream.signal.throwIfAborted();
-      }
+      return call({
+        ask: (inner) => provider.stream(request, inner),
+        guessTokens: () => guessTokens(request),
+        idleTimeoutMs: settings.idleTimeoutMs ?? usualIdleTimeout(request.settings),
+      }, stream);
     },
+    ...embed && { embed },
   });
+}
+
+/** Few replies use the room that an unwritten `max_tokens` leaves, and holding it all would let few calls in. */
+function guessTokens(request: ModelRequest): number {
+  return estimateInputTokens(request) + Math.min(request.maxTokens, leastOutputAllowance(request.settings));
 }
 
 /** Some hosts send nothing while a model thinks, and a second attempt would pay for the same thinking again. */
 function usualIdleTimeout(settings: ModelSettings): number {
   return ["high", "xhigh", "max"].includes(effortOf(settings) ?? "") ? Infinity : IDLE_TIMEOUT_MS;
-}
-
-/** Doubles each time, less up to half at random, so that runs which failed together retry apart. */
-function backoff(retries: number): number {
-  return Math.round(Math.min(FIRST_BACKOFF_MS * 2 ** retries, LONGEST_BACKOFF_MS) * (1 - Math.random() / 2));
 }
 
 /** Lays the config's prices and windows over what the provider knows. */

@@ -119,7 +119,7 @@ Deno.test("a call over the requests in a minute waits for the oldest to age", as
   const limiter = new Limiter({ requestsPerMinute: 2 }, 50);
   const started = performance.now();
   for (let count = 0; count < 3; count++) {
-    (await limiter.admit(requestOf(), forever))();
+    (await limiter.admit(() => 4000, forever))();
   }
   assert.ok(performance.now() - started >= 50);
 });
@@ -128,9 +128,9 @@ Deno.test("tokens are reserved, then settled, and a waiting call can leave the q
   const limiter = new Limiter({ tokensPerMinute: 6000 });
   const controller = new AbortController();
   const order: string[] = [];
-  const release = await limiter.admit(requestOf({ maxTokens: 100_000 }), forever);
-  const leaving = limiter.admit(requestOf({ maxTokens: 100_000 }), controller.signal);
-  const waiting = limiter.admit(requestOf(), forever).then(() => order.push("admitted"));
+  const release = await limiter.admit(() => 4000, forever);
+  const leaving = limiter.admit(() => 4000, controller.signal);
+  const waiting = limiter.admit(() => 4000, forever).then(() => order.push("admitted"));
   controller.abort(new Error("Left"));
   await assert.rejects(leaving, /Left/);
   await delay(5);

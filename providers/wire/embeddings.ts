@@ -1,0 +1,35 @@
+import type { Provider } from "../../core/contracts/provider.ts";
+import { LLMProviderError } from "../../core/data/errors.ts";
+import { estimateTextTokens } from "../../core/team/models.ts";
+import { isRecord } from "../../core/util/json.ts";
+import type { Endpoint } from "../endpoint.ts";
+import { asFailure, interrupted, refusal } from "../failure.ts";
+import { type Fields, stringify } from "./json.ts";
+import type { Send } from "./protocol.ts";
+
+export type Embed = NonNullable<Provider["embed"]>;
+export type Vector = readonly number[] | Float32Array;
+
+export function estimateTokens(texts: readonly string[]): number {
+  return texts.reduce((tokens, text) => tokens + estimateTextTokens(text), 0);
+}
+
+/** Sends a body, and reads a reply that comes whole, as JSON. */
+export async function post<Reply>(
+  { provider }: Endpoint,
+  send: Send,
+  body: Fields,
+  signal: AbortSignal,
+): Promise<Reply> {
+  const response = await send(stringify(body), signal).catch((error) => {
+    throw asFailure(provider, error);
+  });
+  const reply = await response.json().catch((error) => {
+    if (!(error instanceof SyntaxError)) throw interrupted(provider);
+  });
+  if (!isRecord(reply)) {
+    throw new LLMProviderError(`${provider} did not answer with embeddings: check its base_url and its api.`);
+  }
+  if (reply.error) throw refusal(provider, reply);
+  return reply as Reply;
+}
