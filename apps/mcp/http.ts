@@ -6,7 +6,7 @@ import {
   WebStandardStreamableHTTPServerTransport as HttpTransport,
 } from "@modelcontextprotocol/server";
 import type { Troupe } from "../../mod.ts";
-import { serverFor } from "./server.ts";
+import { serverFor, type Subject } from "./server.ts";
 
 /**
  * A legacy cancel comes in a request of its own, and names the call by a number that every client uses. So each client
@@ -17,23 +17,26 @@ const SESSION = "mcp-session-id";
 /** The servers that are still answering, by client and call. */
 const answering = new WeakMap<Troupe, Map<string, Server>>();
 
-export async function handle(troupe: Troupe, request: Request): Promise<Response> {
+export async function handle(troupe: Troupe, request: Request, subject: Subject): Promise<Response> {
   if (request.method !== "POST") {
     const error = { code: -32000, message: "This server keeps no stream or session. Use POST." };
     return Response.json({ jsonrpc: "2.0", id: null, error }, { status: 405, headers: { allow: "POST" } });
   }
-  if (await isLegacyRequest(request)) return await handleLegacy(troupe, request);
+  if (await isLegacyRequest(request)) return await handleLegacy(troupe, request, subject);
   // A stream keeps a long run's connection alive, and shows when its client leaves.
-  const handler = createMcpHandler(() => serverFor(troupe), { legacy: "reject", responseMode: "sse" });
+  const handler = createMcpHandler(() => serverFor(troupe, subject), {
+    legacy: "reject",
+    responseMode: "sse",
+  });
   return await handler.fetch(request);
 }
 
 /** Serves the revisions before 2026-07-28. The SDK's handler does too, but there a cancel reaches no call. */
-async function handleLegacy(troupe: Troupe, request: Request): Promise<Response> {
+async function handleLegacy(troupe: Troupe, request: Request, subject: Subject): Promise<Response> {
   const session = request.headers.get(SESSION) ?? crypto.randomUUID();
-  const server = serverFor(troupe);
+  const server = serverFor(troupe, subject);
   const transport = new HttpTransport({ sessionIdGenerator: undefined });
-  routeCancels(troupe, session, server, transport);
+  routeCancels(troupe, [subject.user, session], server, transport);
   await server.connect(transport);
 
   const close = (): Promise<void> => server.close();
@@ -49,10 +52,10 @@ async function handleLegacy(troupe: Troupe, request: Request): Promise<Response>
   return new Response(readable, init);
 }
 
-function routeCancels(troupe: Troupe, session: string, server: Server, transport: HttpTransport): void {
+function routeCancels(troupe: Troupe, client: unknown[], server: Server, transport: HttpTransport): void {
   const calls = answering.get(troupe) ?? new Map<string, Server>();
   const own: string[] = [];
-  const keyOf = (id: unknown): string => JSON.stringify([session, id]);
+  const keyOf = (id: unknown): string => JSON.stringify([...client, id]);
   answering.set(troupe, calls);
   transport.onmessage = (message) => {
     if (!isJSONRPCRequest(message)) return;

@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { Troupe } from "../../mod.ts";
+import type { StartOptions, Troupe } from "../../mod.ts";
 
 /**
  * Serves one client on standard input and output, and resolves when it leaves, which cancels its runs. Meanwhile
@@ -16,8 +16,12 @@ export async function serveMcpOverStdio(troupe: Troupe): Promise<void> {
 
 /**
  * Answers one request of MCP's Streamable HTTP, and keeps nothing once it is answered. It checks no key, `Host` or
- * `Origin`: that is for the server that mounts it.
+ * `Origin`: that is for the server that mounts it. Its runs get the user and the labels of `subject`.
  */
-export async function handleMcpRequest(troupe: Troupe, request: Request): Promise<Response> {
-  return await (await import("./http.ts")).handle(troupe, request);
+export async function handleMcpRequest(
+  troupe: Troupe,
+  request: Request,
+  subject: Pick<StartOptions, "user" | "labels"> = {},
+): Promise<Response> {
+  return await (await import("./http.ts")).handle(troupe, request, subject);
 }

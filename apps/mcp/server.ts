@@ -1,12 +1,15 @@
 import { ProtocolError, ProtocolErrorCode, Server } from "@modelcontextprotocol/server";
 import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/server/validators/cf-worker";
-import { type Troupe, TroupeError, VERSION } from "../../mod.ts";
+import { type StartOptions, type Troupe, TroupeError, VERSION } from "../../mod.ts";
 import { progressReporter } from "./progress.ts";
 import { refusal, toToolResult } from "./result.ts";
 import { readArguments, toListedTool } from "./tools.ts";
 
+/** Whom a client's runs are for. No argument of a call can change it. */
+export type Subject = Pick<StartOptions, "user" | "labels">;
+
 /** An MCP server with a tool for each agent and workflow. A call is a run, which ends if the call is cancelled. */
-export function serverFor(troupe: Troupe): Server {
+export function serverFor(troupe: Troupe, { user, labels }: Subject = {}): Server {
   const server = new Server({ name: "troupe", version: VERSION }, {
     capabilities: { tools: {} },
     // The default validator takes milliseconds to build, and HTTP needs a server for each request.
@@ -37,7 +40,8 @@ export function serverFor(troupe: Troupe): Server {
       try {
         const { message, variables, session_id: session } = readArguments(profile, params.arguments);
         return toToolResult(
-          await troupe.run(profile.name, message, { variables, session, signal, onEvent }).result,
+          await troupe.run(profile.name, message, { variables, session, user, labels, signal, onEvent })
+            .result,
         );
       } catch (error) {
         if (error instanceof TroupeError) {

@@ -1,6 +1,7 @@
 import type { Tool as ListedTool } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { ConfigurationError, type Profile } from "../../mod.ts";
+import { embedded, hasRequired } from "../json_schema.ts";
 import { RESULT_SCHEMA } from "./result.ts";
 
 export interface Arguments {
@@ -23,7 +24,7 @@ export function toListedTool(profile: Profile): ListedTool {
     name,
     description: description ||
       (type === "agent" ? `Ask the agent ${name}.` : `Run the workflow ${name}.`),
-    inputSchema: z.toJSONSchema(schemaOf(profile), { io: "input" }) as ListedTool["inputSchema"],
+    inputSchema: inputSchemaOf(profile),
     outputSchema: RESULT_SCHEMA,
   };
 }
@@ -36,6 +37,18 @@ export function readArguments(profile: Profile, given: Record<string, unknown> =
   throw new ConfigurationError(
     error.issues.map(({ path, message }) => ({ path: path.map(String), message })),
   );
+}
+
+/** The run itself checks the variables, so their schema is only shown here. */
+function inputSchemaOf(profile: Profile): ListedTool["inputSchema"] {
+  const schema = z.toJSONSchema(schemaOf(profile), { io: "input" }) as ListedTool["inputSchema"];
+  if (!profile.inputSchema) return schema;
+  const variables = embedded(profile.inputSchema, "#/properties/variables");
+  return {
+    ...schema,
+    properties: { ...schema.properties, variables } as ListedTool["inputSchema"]["properties"],
+    required: [...schema.required ?? [], ...hasRequired(variables) ? ["variables"] : []],
+  };
 }
 
 function schemaOf({ type }: Profile): z.ZodType<Arguments> {

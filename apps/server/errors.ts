@@ -1,4 +1,4 @@
-import { type ErrorCode, type RunResult, TroupeError } from "../../mod.ts";
+import { type ErrorCode, type RunResult, TroupeError, type Wait } from "../../mod.ts";
 
 export interface Extras {
   readonly headers?: Readonly<Record<string, string>>;
@@ -44,8 +44,17 @@ export function unanswered({ runId, status, error, waiting }: RunResult): HttpEr
   const extras = { fields: { run_id: runId }, headers: { "x-should-retry": "false" } };
   if (status === "failed") return new HttpError(500, error!.code, error!.message, extras);
   if (status !== "waiting") return new HttpError(409, "cancelled", `The run ${runId} was cancelled.`, extras);
-  const tools = waiting.map(({ tool }) => tool).join(", ");
-  const detail = `The run ${runId} waits for a person to approve: ${tools}. Answer in the studio, ` +
-    `or with "troupe approve ${runId}".`;
+  const detail = `The run ${runId} waits ${waiting.map(needOf).join(", and ")}. See /runs/${runId}.`;
   return new HttpError(409, "waiting", detail, extras);
+}
+
+function needOf({ kind, tool, question, signal, expiresAt }: Wait): string {
+  const needs: Record<Wait["kind"], string> = {
+    approval: `for a person to approve: ${tool}`,
+    in_doubt: `for an operator to say whether ${tool} took effect`,
+    question: `for an answer to ${JSON.stringify(question)}`,
+    signal: `for the signal "${signal}"`,
+    timer: `until ${expiresAt}`,
+  };
+  return needs[kind];
 }

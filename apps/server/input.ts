@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import type { z } from "zod";
+import { z } from "zod";
 import { messageOf } from "../errors.ts";
 import { HttpError } from "./errors.ts";
 import { checkShape } from "./shape.ts";
@@ -18,8 +18,29 @@ export async function readJson(request: Request): Promise<unknown> {
     if (bytes.length) throw notJsonType();
     return {};
   }
-  checkShape(bytes);
   return parseJson(bytes);
+}
+
+/** The same for a route that needs no body, where one that is empty or of another type is no mistake. */
+export async function readOptionalJson(request: Request): Promise<unknown> {
+  if (!JSON_TYPE.test(request.headers.get("content-type") ?? "")) return {};
+  const bytes = await readBytes(request);
+  return bytes.length ? parseJson(bytes) : {};
+}
+
+/** Checks a query. A field that takes a list gets all of its values, and any other its first. */
+export function readQuery<T>(
+  schema: z.ZodType<T> & z.ZodObject,
+  query: Record<string, string[] | undefined>,
+): T {
+  const fields = Object.entries(query)
+    .map(([key, values]) => [key, takesList(schema.shape[key]) ? values : values?.[0]]);
+  return validate<T>(schema, Object.fromEntries(fields));
+}
+
+function takesList(field: unknown): boolean {
+  if (field instanceof z.ZodOptional) return takesList(field.unwrap());
+  return field instanceof z.ZodPipe ? takesList(field.in) : field instanceof z.ZodArray;
 }
 
 /** Checks a body, a query or headers, and names each field at fault. */
@@ -59,6 +80,7 @@ async function readUpToLimit({ body }: Request): Promise<Uint8Array> {
 }
 
 function parseJson(bytes: Uint8Array): unknown {
+  checkShape(bytes);
   try {
     return JSON.parse(utf8.decode(bytes));
   } catch (error) {

@@ -1,4 +1,4 @@
-import type { WorkOptions } from "../../mod.ts";
+import type { Authenticate, WorkOptions } from "../../mod.ts";
 
 /** One answered request. It holds no header, query or body, so no secret of the client's. */
 export interface RequestRecord {
@@ -14,11 +14,13 @@ export interface RequestRecord {
 
 /** How a handler guards and limits a team. */
 export interface HandlerOptions {
-  /** The bearer token that all but `/health` and the static pages need. */
+  /** The bearer token of operators. With no `authenticate`, all but `/health` and the static pages need it. */
   readonly apiKey?: string;
+  /** Says which user has made a request. It is asked before those of the plugins. A throw lets nobody in. */
+  readonly authenticate?: Authenticate;
   /** The origins whose pages may call the API, or `*`. */
   readonly corsOrigins?: readonly string[];
-  /** The names that a handler with no key answers to, beside `localhost` and IP addresses, or `*`. */
+  /** The names that a handler with no key or login answers to, beside `localhost` and IP addresses, or `*`. */
   readonly allowedHosts?: readonly string[];
   /** The path that the handler is mounted under, such as `/agents-api`. */
   readonly basePath?: string;
@@ -34,7 +36,7 @@ export interface HandlerOptions {
 
 /** Where a server listens, and how it reloads and stops. */
 export interface ServeOptions extends HandlerOptions {
-  /** Default: `127.0.0.1`. Any but a loopback address needs `apiKey`, or `auth: false`. */
+  /** Default: `127.0.0.1`. Any but a loopback address needs `apiKey`, `authenticate` or `auth: false`. */
   readonly host?: string;
   /** Default: 8000. With 0, the system chooses. */
   readonly port?: number;

@@ -1,11 +1,14 @@
 import type { z } from "zod";
 import { toWire } from "../../mod.ts";
+import type { Caller } from "./access/caller.ts";
+import type { Access } from "./access/rules.ts";
 import type { TeamHost } from "./team_host.ts";
 
 /** A request, once it has been checked. */
 export interface Call<Body, Query, Headers> {
   readonly host: TeamHost;
   readonly request: Request;
+  readonly caller: Caller;
   readonly params: Readonly<Record<string, string>>;
   readonly body: Body;
   readonly query: Query;
@@ -31,14 +34,16 @@ export interface Route<Body = unknown, Query = unknown, Headers = unknown> {
   /** With parameters in braces. */
   readonly path: string;
   readonly summary: string;
+  /** Who may use it. It is checked before the body is read. */
+  readonly access: Access;
   readonly body?: z.ZodType<Body>;
+  /** Whether a body that is empty, or is not JSON by its type, stands for an empty object. */
+  readonly optionalBody?: boolean;
   readonly query?: z.ZodType<Query> & z.ZodObject;
   readonly headers?: z.ZodType<Headers> & z.ZodObject;
   readonly reply: Reply;
   /** The statuses that it may refuse with, beside those that any route may. */
   readonly refusals?: readonly number[];
-  /** Whether it needs no key. */
-  readonly open?: boolean;
   handle(call: Call<Body, Query, Headers>): Response | Promise<Response>;
 }
 

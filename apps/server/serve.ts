@@ -2,7 +2,7 @@ import { ConfigurationError, type Troupe } from "../../mod.ts";
 import { handlerFor } from "./app.ts";
 import { TeamHost } from "./team_host.ts";
 import { messageOf } from "../errors.ts";
-import { isLoopback } from "./guards.ts";
+import { isLoopback } from "./access/browser.ts";
 import type { ServeOptions } from "./options.ts";
 import { changesOf, versionOf } from "./watch.ts";
 
@@ -20,7 +20,7 @@ export interface Server extends AsyncDisposable {
  */
 export async function serve(load: () => Promise<Troupe>, options: ServeOptions = {}): Promise<Server> {
   const { host = "127.0.0.1", port = 8000, graceMs = 20_000, watch = [], allowedHosts = [] } = options;
-  if (!isLoopback(host) && options.apiKey === undefined && options.auth !== false) {
+  if (!isLoopback(host) && options.apiKey === undefined && !options.authenticate && options.auth !== false) {
     throw new ConfigurationError(
       `On "${host}", other machines could run your agents. Set a key in TROUPE_API_KEY, or give --no-auth.`,
     );

@@ -43,6 +43,11 @@ export class TeamHost {
     return this.#current instanceof TeamGeneration;
   }
 
+  /** Throws what a client is told where there is no team to serve. */
+  requireTeam(): void {
+    if (this.#current instanceof HttpError) throw this.#current;
+  }
+
   /** Serves a team from now on. The one before is closed once its runs have ended. */
   serve(troupe: Troupe): void {
     const generation = new TeamGeneration(troupe, this.#options.worker, (error) => this.report(error));

@@ -10,6 +10,7 @@ import type {
   Limits,
   Schedule,
   Step,
+  StoredBudget,
   WorkflowDefinition,
 } from "../../core/team/definition.ts";
 import type { Content, Message } from "../../core/data/message.ts";
@@ -41,6 +42,8 @@ export interface ConfigInfo {
   readonly defaultSession?: string;
   /** The limits on every run, with the defaults filled in. */
   readonly limits?: Limits;
+  /** The limits that hold across runs. */
+  readonly budgets?: readonly StoredBudget[];
 }
 
 /** A schedule, and when it fires next. */

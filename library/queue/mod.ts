@@ -9,6 +9,7 @@ import type { ForkOptions, SignalOptions, SubmitOptions } from "../api/options.t
 import { answerInBackground, questionIn } from "../runs/answer.ts";
 import { createFork } from "../runs/fork.ts";
 import { handsBack, NOBODY } from "../runs/handle.ts";
+import { resume } from "../runs/resume.ts";
 import type { Runner } from "../runs/runner.ts";
 import { signalInBackground } from "../runs/signal.ts";
 import { isOwned } from "../runs/status.ts";
@@ -32,7 +33,7 @@ export interface Queue {
   /** Has what a run that has ended did taken back. */
   undo(runId: string): Promise<void>;
   /** Has a failed, cancelled or interrupted run carried on. A completed one is left as it is. */
-  resume(runId: string): Promise<void>;
+  resume(runId: string, options?: Pick<SubmitOptions, "limits">): Promise<void>;
   /** Adds a fork, and tells which tools and steps that are not read-only it may run again. */
   fork(
     runId: string,
@@ -86,12 +87,16 @@ export function queueOf(runner: Runner, workers: Set<Promise<void>>): Queue {
       await undoRun(runner, runId, {}, handsBack(NOBODY));
       poller.announce(runId);
     },
-    async resume(runId): Promise<void> {
+    async resume(runId, { limits } = {}): Promise<void> {
       const record = await runner.find(runId);
       if (record.status === "completed") return;
       if (isOwned(record)) throw conflict(`The run "${runId}" is running. Let it end, or cancel it.`);
-      runner.executions.release(await runner.executions.restore(record, {}));
-      await store.enqueue(runId);
+      // Only a run's owner can record new limits.
+      if (limits) await resume(runner, runId, { limits }, handsBack(NOBODY));
+      else {
+        runner.executions.release(await runner.executions.restore(record, {}));
+        await store.enqueue(runId);
+      }
       poller.announce(runId);
     },
     async fork(

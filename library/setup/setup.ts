@@ -95,6 +95,7 @@ export async function setUp(options: TroupeOptions): Promise<Setup> {
       defaultModel: team.settings.defaultModel,
       defaultSession,
       limits: { ...DEFAULTS.limits, ...definition.limits },
+      budgets: definition.budgets,
     },
     problems,
     locate,

@@ -1,12 +1,18 @@
 import type { Content, MessageInit, Part } from "../../../mod.ts";
+import type { Caller } from "../access/caller.ts";
 import type { ChatMessage, ChatPart } from "./schemas.ts";
 
 /** A chat as a run's message and the turns before it. Calls of the client's own tools are left out. */
-export function conversationOf(chat: readonly ChatMessage[]): { message: Content; messages: MessageInit[] } {
+export function conversationOf(
+  chat: readonly ChatMessage[],
+  caller: Caller,
+): { message: Content; messages: MessageInit[] } {
+  // Prompts are for operators, so a user's instructions count as that user's words.
+  const instructor = caller.operator ? "system" : "user";
   const messages = chat.flatMap(({ role, content }): MessageInit[] => {
     if (role === "tool" || role === "function" || !content?.length) return [];
     return [{
-      role: role === "developer" ? "system" : role,
+      role: role === "developer" || role === "system" ? instructor : role,
       content: typeof content === "string" ? content : content.map(toPart),
     }];
   });

@@ -1,3 +1,4 @@
+import { startAs } from "../access/caller.ts";
 import { requireName } from "../names.ts";
 import { type Call, type Route, route } from "../route.ts";
 import { conversationOf } from "./conversation.ts";
@@ -13,6 +14,7 @@ export const OPENAI_ROUTES: readonly Route[] = [
     method: "get",
     path: "/v1/models",
     summary: "List the agents and workflows as models",
+    access: "user",
     reply: { description: "The models.", json: ModelList },
     handle: ({ host }) =>
       Response.json({ object: "list", data: host.troupe.list().map(({ name }) => modelOf(name)) }),
@@ -22,6 +24,7 @@ export const OPENAI_ROUTES: readonly Route[] = [
     method: "get",
     path: "/v1/models/{name}",
     summary: "Get an agent or a workflow as a model",
+    access: "user",
     reply: { description: "The model.", json: Model },
     handle({ host, params: { name } }) {
       requireName(host.troupe, name, "agent", "workflow");
@@ -33,6 +36,7 @@ export const OPENAI_ROUTES: readonly Route[] = [
     method: "post",
     path: "/v1/chat/completions",
     summary: "Chat with an agent or a workflow",
+    access: "user",
     body: ChatRequest,
     reply: {
       description: "The answer, or with `stream` its chunks.",
@@ -51,9 +55,13 @@ function modelOf(id: string): object {
   return { id, object: "model", created: Math.floor(performance.timeOrigin / 1000), owned_by: "troupe" };
 }
 
-async function complete({ host, request: { signal }, body }: Chat): Promise<Response> {
-  const { message, messages } = conversationOf(body.messages);
-  const run = await host.start(body.model, message, { messages, user: body.user ?? undefined, signal });
+async function complete({ host, caller, request: { signal }, body }: Chat): Promise<Response> {
+  const { message, messages } = conversationOf(body.messages, caller);
+  const run = await host.start(body.model, message, {
+    messages,
+    ...startAs(caller, host.troupe, { user: body.user }),
+    signal,
+  });
   const result = await run.result;
   const answer = { role: "assistant", content: answerOf(result), refusal: null };
   return Response.json({
@@ -63,14 +71,14 @@ async function complete({ host, request: { signal }, body }: Chat): Promise<Resp
   });
 }
 
-async function streamCompletion({ host, request, body }: Chat): Promise<Response> {
-  const { message, messages } = conversationOf(body.messages);
+async function streamCompletion({ host, caller, request, body }: Chat): Promise<Response> {
+  const { message, messages } = conversationOf(body.messages, caller);
   const runId = crypto.randomUUID();
   const chunks = new ChunkStream(request, host.troupe, runId, body);
   const run = await host.start(body.model, message, {
     runId,
     messages,
-    user: body.user ?? undefined,
+    ...startAs(caller, host.troupe, { user: body.user }),
     signal: chunks.events.left,
     onEvent: (event) => chunks.hear(event),
   });

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Id } from "../schemas/requests.ts";
+import { Id } from "../schemas/common.ts";
 
 /** The server fetches nothing on a client's word, so a file comes inside the request. */
 function dataUrl(mediaType: string): z.ZodString {
@@ -34,11 +34,11 @@ export const ChatRequest = z.object({
   stream: z.boolean().nullish(),
   stream_options: z.object({ include_usage: z.boolean().nullish() }).nullish(),
   n: z.int().min(1).max(1).nullish(),
-  user: Id.nullish().describe("Whose run it is."),
+  user: Id.nullish().describe("Whose run it is, where an operator asks."),
 }).meta({
   id: "ChatRequest",
   description: "Other fields, such as temperature and tools, are ignored: an agent has its own.",
-  example: { model: "assistant", messages: [{ role: "user", content: "What is (17 + 4) * 3?" }] },
+  example: { model: "NAME", messages: [{ role: "user", content: "What is (17 + 4) * 3?" }] },
 });
 
 export type ChatRequest = z.infer<typeof ChatRequest>;

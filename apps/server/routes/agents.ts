@@ -6,6 +6,7 @@ import { AgentResult } from "../schemas/replies.ts";
 import { AgentRequest } from "../schemas/requests.ts";
 import { Agent, AgentSummary } from "../schemas/team.ts";
 import { chartRoute } from "./chart.ts";
+import { withInputSchema } from "./profile.ts";
 import { runAsStream, runToEnd, STREAM_REPLY } from "./foreground.ts";
 
 export const AGENT_ROUTES: readonly Route[] = [
@@ -14,6 +15,7 @@ export const AGENT_ROUTES: readonly Route[] = [
     method: "get",
     path: "/agents",
     summary: "List the agents",
+    access: "user",
     reply: { description: "The agents.", json: z.array(AgentSummary) },
     handle: ({ host }) => json(agentsOf(host.troupe).map(summaryOf)),
   }),
@@ -22,12 +24,20 @@ export const AGENT_ROUTES: readonly Route[] = [
     method: "get",
     path: "/agents/{name}",
     summary: "Get an agent",
+    access: "operator",
     reply: { description: "The agent.", json: Agent },
     handle({ host: { troupe }, params }) {
       requireName(troupe, params.name, "agent");
       const agent = agentsOf(troupe).find(({ name }) => name === params.name)!;
-      const { systemPrompt, tools, canCall, maxIterations } = agent;
-      return json({ ...summaryOf(agent), systemPrompt, tools, canCall, maxIterations });
+      const { systemPrompt, tools, canCall, maxIterations, inputSchema } = agent;
+      return withInputSchema({
+        ...summaryOf(agent),
+        systemPrompt,
+        tools,
+        canCall,
+        maxIterations,
+        inputSchema,
+      });
     },
   }),
   route({
@@ -35,6 +45,7 @@ export const AGENT_ROUTES: readonly Route[] = [
     method: "post",
     path: "/agents/{name}/execute",
     summary: "Ask an agent, and wait for its answer",
+    access: "user",
     body: AgentRequest,
     reply: { description: "The run has completed, or waits for a person.", json: AgentResult },
     refusals: [409, 429],
@@ -48,6 +59,7 @@ export const AGENT_ROUTES: readonly Route[] = [
     method: "post",
     path: "/agents/{name}/execute/stream",
     summary: "Ask an agent, and stream its run",
+    access: "user",
     body: AgentRequest,
     reply: STREAM_REPLY,
     refusals: [409, 429],

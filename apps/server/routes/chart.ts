@@ -8,6 +8,7 @@ export function chartRoute(kind: Kind): Route {
     method: "get",
     path: `/${kind}s/{name}/chart`,
     summary: `Get the ${kind}'s chart`,
+    access: "operator",
     reply: { description: "Its steps and hand-offs, ready to draw.", json: Chart },
     async handle({ host: { troupe }, params: { name } }) {
       requireName(troupe, name, kind);

@@ -1,6 +1,16 @@
+import type { Json } from "../../../mod.ts";
+import { userOf } from "../access/caller.ts";
+import { authorizeAnswer, forbidden } from "../access/rules.ts";
 import { json, type Route, route } from "../route.ts";
 import { Accepted, Forked, Result } from "../schemas/replies.ts";
-import { AnswerRequest, ForkRequest } from "../schemas/requests.ts";
+import {
+  AnswerRequest,
+  ForkRequest,
+  MessageRequest,
+  ResumeRequest,
+  SignalHeaders,
+  SignalRequest,
+} from "../schemas/requests.ts";
 
 /** Each of these goes through the store, so it works on a run that another process has. */
 export const CONTROL_ROUTES: readonly Route[] = [
@@ -8,18 +18,53 @@ export const CONTROL_ROUTES: readonly Route[] = [
     id: "answerWait",
     method: "post",
     path: "/runs/{id}/approvals/{wait_id}",
-    summary: "Approve or deny a tool call",
+    summary: "Approve, edit or deny a tool call, or answer a question",
+    access: "run:reader",
     body: AnswerRequest,
     reply: { status: 202, description: "The answer is recorded, and the run goes on.", json: Accepted },
     refusals: [409],
-    async handle({ host, params: { id: runId, wait_id: id }, body: { approved, reason, by } }) {
-      await host.troupe.queue.answer(runId, {
+    async handle({ host: { troupe }, caller, params: { id: runId, wait_id: id }, body }) {
+      await authorizeAnswer(caller, troupe, runId, id);
+      await troupe.queue.answer(runId, {
         id,
-        approved,
-        reason: reason ?? undefined,
-        by: by ?? undefined,
+        approved: body.approved ?? undefined,
+        arguments: body.arguments ?? undefined,
+        value: body.value as Json | undefined,
+        reason: body.reason ?? undefined,
+        by: userOf(caller, body.by),
       });
-      return json({ runId }, { status: 202 });
+      return accepted(runId);
+    },
+  }),
+  route({
+    id: "sendMessage",
+    method: "post",
+    path: "/runs/{id}/messages",
+    summary: "Give a message to a run that is under way",
+    access: "run:owner",
+    body: MessageRequest,
+    reply: { status: 202, description: "The message is recorded.", json: Accepted },
+    refusals: [409],
+    async handle({ host, params: { id: runId }, body }) {
+      await host.troupe.send(runId, body.message);
+      return accepted(runId);
+    },
+  }),
+  route({
+    id: "signalRun",
+    method: "post",
+    path: "/runs/{id}/signals/{name}",
+    summary: "Send a signal to a run",
+    access: "run:operator",
+    body: SignalRequest,
+    headers: SignalHeaders,
+    reply: { status: 202, description: "The signal is kept until a wait takes it.", json: Accepted },
+    refusals: [409],
+    async handle({ host, params: { id: runId, name }, body, headers }) {
+      await host.troupe.queue.signal(runId, name, body.payload, {
+        idempotencyKey: headers["idempotency-key"],
+      });
+      return accepted(runId);
     },
   }),
   route({
@@ -27,6 +72,7 @@ export const CONTROL_ROUTES: readonly Route[] = [
     method: "post",
     path: "/runs/{id}/cancel",
     summary: "Cancel a run",
+    access: "run:owner",
     reply: { description: "It has ended.", json: Result },
     refusals: [409],
     handle: async ({ host, params }) => json(await host.troupe.cancel(params.id)),
@@ -36,11 +82,38 @@ export const CONTROL_ROUTES: readonly Route[] = [
     method: "post",
     path: "/runs/{id}/resume",
     summary: "Carry on a run that failed, was cancelled or was interrupted",
+    access: "run:owner",
+    body: ResumeRequest,
+    optionalBody: true,
     reply: { status: 202, description: "It goes on in the background.", json: Accepted },
+    refusals: [409, 429],
+    async handle({ host, caller, params: { id: runId }, body: { limits: given } }) {
+      if (!caller.operator && (given || (await host.troupe.store.get(runId))?.status !== "failed")) {
+        throw forbidden("Only an operator may change a run's limits, or resume one that has not failed.");
+      }
+      const limits = given
+        ? {
+          maxSteps: given.max_steps,
+          tokens: given.tokens,
+          costUsd: given.cost_usd,
+          timeoutMs: given.timeout_ms,
+        }
+        : undefined;
+      await host.enqueue(({ queue }) => queue.resume(runId, { limits }).then(() => ({ runId })));
+      return accepted(runId);
+    },
+  }),
+  route({
+    id: "undoRun",
+    method: "post",
+    path: "/runs/{id}/undo",
+    summary: "Take back what a run that has ended did",
+    access: "run:operator",
+    reply: { status: 202, description: "It is undone in the background, newest first.", json: Accepted },
     refusals: [409, 422, 429],
     async handle({ host, params: { id: runId } }) {
-      const resumed = await host.enqueue(({ queue }) => queue.resume(runId).then(() => ({ runId })));
-      return json(resumed, { status: 202 });
+      await host.enqueue(({ queue }) => queue.undo(runId).then(() => ({ runId })));
+      return accepted(runId);
     },
   }),
   route({
@@ -48,6 +121,7 @@ export const CONTROL_ROUTES: readonly Route[] = [
     method: "post",
     path: "/runs/{id}/fork",
     summary: "Start a run that keeps another's outcomes up to a point",
+    access: "run:operator",
     body: ForkRequest,
     reply: { status: 202, description: "The new run goes on in the background.", json: Forked },
     refusals: [409, 429],
@@ -55,3 +129,7 @@ export const CONTROL_ROUTES: readonly Route[] = [
       json(await host.enqueue(({ queue }) => queue.fork(params.id, body)), { status: 202 }),
   }),
 ];
+
+function accepted(runId: string): Response {
+  return json({ runId }, { status: 202 });
+}

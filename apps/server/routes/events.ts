@@ -8,6 +8,7 @@ export const EVENTS_ROUTE: Route = route({
   method: "get",
   path: "/runs/{id}/events",
   summary: "Stream a run's events, recorded and then live",
+  access: "run:reader",
   query: EventQuery,
   headers: EventHeaders,
   reply: {

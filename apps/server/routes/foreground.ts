@@ -3,7 +3,8 @@ import { unanswered } from "../errors.ts";
 import { eventFrame, EventStream, frame } from "../event_stream.ts";
 import { type Kind, requireName } from "../names.ts";
 import type { Call, Reply } from "../route.ts";
-import { startOptionsOf, type StartRequest } from "../schemas/requests.ts";
+import type { StartRequest } from "../schemas/requests.ts";
+import { startOptionsOf } from "../start_options.ts";
 
 type Start = Call<StartRequest, unknown, unknown>;
 
@@ -15,30 +16,39 @@ export const STREAM_REPLY: Reply = {
 /** Runs until there is an answer or a wait. A client that leaves cancels the run. */
 export async function runToEnd(
   kind: Kind,
-  { host, request, params: { name }, body }: Start,
+  call: Start,
 ): Promise<RunResult> {
+  const { host, request, params: { name }, body } = call;
   requireName(host.troupe, name, kind);
-  const run = await host.start(name, body.message ?? "", { ...startOptionsOf(body), signal: request.signal });
+  const run = await host.start(name, body.message ?? "", { ...startOptionsOf(call), signal: request.signal });
   return answered(await run.result);
 }
 
 /** The same as a stream, which starts only once nothing can refuse the run. */
 export async function runAsStream(
   kind: Kind,
-  { host, request, params: { name }, body }: Start,
+  call: Start,
 ): Promise<Response> {
+  const { host, request, params: { name }, body } = call;
   requireName(host.troupe, name, kind);
-  const runId = crypto.randomUUID();
-  const head = { [kind]: name, run_id: runId };
+  const head = { [kind]: name, run_id: "" };
   const errorFrame = (detail: string, code: string): string => frame("error", { ...head, detail, code });
   const stream = new EventStream(request, (detail) => errorFrame(detail, "cancelled"));
-  stream.write(frame("started", head));
+  // A message that answers a question joins the run that asked, so the id is not known beforehand.
+  function begin(runId: string): void {
+    if (head.run_id) return;
+    head.run_id = runId;
+    stream.write(frame("started", head));
+  }
   const run = await host.start(name, body.message ?? "", {
-    ...startOptionsOf(body),
-    runId,
+    ...startOptionsOf(call),
     signal: stream.left,
-    onEvent: (event) => stream.write(eventFrame(event)),
+    onEvent(event): void {
+      begin(event.runId);
+      stream.write(eventFrame(event));
+    },
   });
+  begin(run.id);
   run.result
     .then((result) => stream.end(frame("completed", toWire({ ...head, ...answered(result) }))))
     .catch((error) => {

@@ -6,6 +6,7 @@ import { AGENT_ROUTES } from "./agents.ts";
 import { CONTROL_ROUTES } from "./control.ts";
 import { EVENTS_ROUTE } from "./events.ts";
 import { MCP_ROUTE } from "./mcp.ts";
+import { REPORT_ROUTES } from "./reports.ts";
 import { RUN_ROUTES } from "./runs.ts";
 import { SESSION_ROUTES } from "./sessions.ts";
 import { WORKFLOW_ROUTES } from "./workflows.ts";
@@ -15,7 +16,7 @@ const HEALTH_ROUTE: Route = route({
   method: "get",
   path: "/health",
   summary: "Tell that the server is up",
-  open: true,
+  access: "public",
   reply: { description: "It is up.", json: z.object({ status: z.literal("ok"), version: z.string() }) },
   handle: () => json({ status: "ok", version: VERSION }),
 });
@@ -26,6 +27,7 @@ export const ROUTES: Readonly<Record<string, readonly Route[]>> = {
   Workflows: WORKFLOW_ROUTES,
   Runs: [...RUN_ROUTES, EVENTS_ROUTE, ...CONTROL_ROUTES],
   Sessions: SESSION_ROUTES,
+  Reports: REPORT_ROUTES,
   OpenAI: OPENAI_ROUTES,
   MCP: [MCP_ROUTE],
   Health: [HEALTH_ROUTE],

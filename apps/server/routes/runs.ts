@@ -1,8 +1,10 @@
 import { createHash } from "node:crypto";
+import { readableBy } from "../access/rules.ts";
 import { requireName } from "../names.ts";
 import { json, type Route, route } from "../route.ts";
 import { Accepted, Run, RunPage } from "../schemas/replies.ts";
-import { RunQuery, RunRequest, startOptionsOf, SubmitHeaders } from "../schemas/requests.ts";
+import { RunQuery, RunRequest, SubmitHeaders } from "../schemas/requests.ts";
+import { startOptionsOf } from "../start_options.ts";
 
 export const RUN_ROUTES: readonly Route[] = [
   route({
@@ -10,6 +12,7 @@ export const RUN_ROUTES: readonly Route[] = [
     method: "post",
     path: "/runs",
     summary: "Start a run in the background",
+    access: "user",
     body: RunRequest,
     headers: SubmitHeaders,
     reply: {
@@ -18,19 +21,20 @@ export const RUN_ROUTES: readonly Route[] = [
       json: Accepted,
     },
     refusals: [404, 409, 429],
-    async handle({ host, body, headers: { "idempotency-key": key } }) {
-      const runId = key === undefined ? crypto.randomUUID() : runIdFor(key, body.user_id);
-      try {
-        await host.enqueue(async (troupe) => {
-          requireName(troupe, body.name, "agent", "workflow");
-          const options = { ...startOptionsOf(body), runId };
-          return { runId: await troupe.queue.submit(body.name, body.message ?? "", options) };
-        });
-      } catch (error) {
+    async handle(call) {
+      const { host, body, headers: { "idempotency-key": key } } = call;
+      const options = startOptionsOf(call);
+      const runId = key === undefined ? crypto.randomUUID() : runIdFor(key, options.user);
+      const accepted = await host.enqueue(async (troupe) => {
+        requireName(troupe, body.name, "agent", "workflow");
+        // Where the message answers a question, the id is that of the run that asked.
+        return { runId: await troupe.queue.submit(body.name, body.message ?? "", { ...options, runId }) };
+      }).catch(async (error) => {
         // Whatever refuses a repeat, be it the id, the session or the cap, its run is there already.
         if (key === undefined || !await host.troupe.store.get(runId)) throw error;
-      }
-      return json({ runId }, { status: 202 });
+        return { runId };
+      });
+      return json(accepted, { status: 202 });
     },
   }),
   route({
@@ -38,11 +42,13 @@ export const RUN_ROUTES: readonly Route[] = [
     method: "get",
     path: "/runs",
     summary: "List the runs, newest first",
+    access: "user",
     query: RunQuery,
-    reply: { description: "One page.", json: RunPage },
-    async handle({ host, query }) {
-      const found = await host.troupe.runs.list({ ...query, limit: query.limit + 1 });
-      const runs = found.slice(0, query.limit);
+    reply: { description: "One page of the runs that the caller may read.", json: RunPage },
+    async handle({ host, caller, query: { user_id: userId, label: labels, limit, ...query } }) {
+      const readable = readableBy(caller, { userId, labels });
+      const found = readable ? await host.troupe.runs.list({ ...query, ...readable, limit: limit + 1 }) : [];
+      const runs = found.slice(0, limit);
       return json({ runs, next: found.length > runs.length ? runs.at(-1)!.runId : null });
     },
   }),
@@ -51,6 +57,7 @@ export const RUN_ROUTES: readonly Route[] = [
     method: "get",
     path: "/runs/{id}",
     summary: "Get a run",
+    access: "run:reader",
     reply: { description: "Its result so far.", json: Run },
     handle: async ({ host, params }) => json(await host.troupe.runs.get(params.id)),
   }),
@@ -59,6 +66,7 @@ export const RUN_ROUTES: readonly Route[] = [
     method: "delete",
     path: "/runs/{id}",
     summary: "Delete a run",
+    access: "run:operator",
     reply: { status: 204, description: "It is gone." },
     refusals: [409],
     async handle({ host, params }) {
@@ -71,6 +79,7 @@ export const RUN_ROUTES: readonly Route[] = [
     method: "get",
     path: "/runs/{id}/export",
     summary: "Export a run, to replay or import it",
+    access: "run:operator",
     reply: { description: "Its whole record, as JSON Lines.", type: "application/x-ndjson" },
     async handle({ host, params }) {
       const headers = { "content-type": "application/x-ndjson", "x-content-type-options": "nosniff" };

@@ -5,6 +5,7 @@ import { WorkflowResult } from "../schemas/replies.ts";
 import { WorkflowRequest } from "../schemas/requests.ts";
 import { Workflow } from "../schemas/team.ts";
 import { chartRoute } from "./chart.ts";
+import { withInputSchema } from "./profile.ts";
 import { runAsStream, runToEnd, STREAM_REPLY } from "./foreground.ts";
 
 export const WORKFLOW_ROUTES: readonly Route[] = [
@@ -13,6 +14,7 @@ export const WORKFLOW_ROUTES: readonly Route[] = [
     method: "get",
     path: "/workflows",
     summary: "List the workflows",
+    access: "user",
     reply: { description: "The workflows.", json: z.array(z.object({ name: z.string() })) },
     handle: ({ host }) => json(host.troupe.workflows.list().map(({ name }) => ({ name }))),
   }),
@@ -21,10 +23,11 @@ export const WORKFLOW_ROUTES: readonly Route[] = [
     method: "get",
     path: "/workflows/{name}",
     summary: "Get a workflow",
+    access: "user",
     reply: { description: "The workflow.", json: Workflow },
     handle({ host: { troupe }, params }) {
       requireName(troupe, params.name, "workflow");
-      return json(troupe.list().find(({ name }) => name === params.name));
+      return withInputSchema(troupe.list().find(({ name }) => name === params.name)!);
     },
   }),
   route({
@@ -32,6 +35,7 @@ export const WORKFLOW_ROUTES: readonly Route[] = [
     method: "post",
     path: "/workflows/{name}/run",
     summary: "Run a workflow, and wait for its result",
+    access: "user",
     body: WorkflowRequest,
     reply: { description: "The run has completed, or waits for a person.", json: WorkflowResult },
     refusals: [409, 429],
@@ -42,6 +46,7 @@ export const WORKFLOW_ROUTES: readonly Route[] = [
     method: "post",
     path: "/workflows/{name}/run/stream",
     summary: "Run a workflow, and stream its run",
+    access: "user",
     body: WorkflowRequest,
     reply: STREAM_REPLY,
     refusals: [409, 429],

@@ -1,7 +1,5 @@
 import { z } from "zod";
-
-const AnyObject = z.record(z.string(), z.unknown());
-const Names = z.array(z.string());
+import { AnyObject, Labels, Names } from "./common.ts";
 
 export const Refusal = z.object({
   detail: z.string().describe("What is wrong, and what to do."),
@@ -14,14 +12,30 @@ export const Refusal = z.object({
 
 export const Status = z.enum(["pending", "running", "waiting", "completed", "failed", "cancelled"]);
 
-const Failure = z.object({ code: z.string(), message: z.string() });
+const Failure = z.object({
+  code: z.string(),
+  message: z.string(),
+  limit: z.enum(["tokens", "cost_usd"]).optional().describe(
+    "For budget_exceeded: the limit that was reached.",
+  ),
+}).meta({ id: "Failure" });
 
 const Wait = z.object({
   id: z.string(),
-  kind: z.enum(["approval", "in_doubt"]),
-  tool: z.string(),
+  kind: z.enum(["approval", "in_doubt", "question", "signal", "timer"]),
+  tool: z.string().describe("The tool or the step."),
   arguments: AnyObject,
   path: Names,
+  call_id: z.string().nullish().describe("The id of the model's call. A step has none."),
+  requested_at: z.string().optional(),
+  expires_at: z.string().nullish().describe("When it ends by itself."),
+  preview: z.string().optional().describe("More for a person to read, such as the diff of an edit."),
+  question: z.string().optional(),
+  choices: Names.optional().describe("Answers to offer for a question."),
+  schema: AnyObject.optional().describe("JSON Schema that the answer to a question must fit."),
+  signal: z.string().optional().describe("The name of the signal."),
+  idempotency_key: z.string().optional().describe("The key that a call in doubt was given."),
+  started_at: z.string().optional().describe("When a call in doubt started."),
 }).meta({ id: "Wait" });
 
 const Usage = z.object({
@@ -29,6 +43,9 @@ const Usage = z.object({
   input_tokens: z.int(),
   output_tokens: z.int(),
   cached_tokens: z.int(),
+  cache_write_tokens: z.int().optional(),
+  reasoning_tokens: z.int().optional(),
+  web_searches: z.int().optional(),
   cost_usd: z.number().nullable().describe("Null where a price is unknown."),
 }).meta({ id: "Usage" });
 
@@ -51,9 +68,15 @@ const RESULT = {
   variables: AnyObject,
   tools_used: Names,
   usage: Usage,
-  waiting: z.array(Wait).describe("The calls that need a person's answer."),
+  waiting: z.array(Wait).describe(
+    "What it waits for. A stopped run lists the calls that may have taken effect.",
+  ),
   error: Failure.nullable(),
   steps: z.record(z.string(), StepResult).optional().describe("The steps of a DAG."),
+  citations: z.array(z.object({ url: z.string(), title: z.string().optional(), text: z.string().optional() }))
+    .optional(),
+  undone: Names.optional().describe("The tools and steps that were undone, in that order."),
+  not_undone: Names.optional().describe("Those that changed something and have no undo."),
 };
 
 export const Result = z.object(RESULT).meta({ id: "Result" });
@@ -69,21 +92,27 @@ export const Run = z.object({
   ...RESULT,
   name: z.string(),
   user_id: z.string().nullable(),
+  labels: Labels,
+  message: z.string().optional().describe("The start of its first message."),
+  parent: z.object({ run_id: z.string(), seq: z.int() }).optional().describe("Where it was forked from."),
   background: z.boolean(),
+  interrupted: z.boolean().optional().describe("Set where it is running, and its process has died."),
   created_at: z.string(),
   updated_at: z.string(),
 }).meta({ id: "Run" });
 
+const Next = z.string().nullable().describe("Give it as `after` for the next page. Null on the last.");
+
 export const RunPage = z.object({
   runs: z.array(Run),
-  next: z.string().nullable().describe("Give it as `after` for the next page. Null on the last."),
+  next: Next,
 }).meta({ id: "RunPage" });
 
 export const Accepted = z.object({ run_id: z.string() }).meta({ id: "Accepted" });
 
 export const Forked = z.object({
   run_id: z.string(),
-  may_repeat: Names.describe("The tools that are not idempotent and may run again."),
+  may_repeat: Names.describe("The tools and steps that are not read-only and may run again."),
 }).meta({ id: "Forked" });
 
 const Message = z.looseObject({
@@ -94,9 +123,19 @@ const Message = z.looseObject({
   metadata: AnyObject,
 }).meta({ id: "Message" });
 
-export const Session = z.object({
+const SESSION = {
   id: z.string(),
   user_id: z.string().nullable(),
+  last_run_id: z.string(),
+  updated_at: z.string(),
+};
+
+export const SessionPage = z.object({ sessions: z.array(z.object(SESSION)), next: Next }).meta({
+  id: "SessionPage",
+});
+
+export const Session = z.object({
+  ...SESSION,
   summary: z.string().nullable().describe("Stands for the turns before `messages`."),
   messages: z.array(Message),
   transcript: z.array(Message).describe("Every message, summarised or not."),
@@ -105,6 +144,4 @@ export const Session = z.object({
   ),
   hypothesis: z.string().nullable(),
   context_tokens: z.number(),
-  last_run_id: z.string(),
-  updated_at: z.string(),
 }).meta({ id: "Session" });

@@ -1,21 +1,24 @@
 import { z } from "zod";
-import type { Limits, StartOptions } from "../../../mod.ts";
+import type { UsageQuery as Grouping } from "../../../mod.ts";
+import { AnyObject, Id, Labels } from "./common.ts";
 import { Status } from "./replies.ts";
-
-export const Id = z.string().min(1).max(256).refine(
-  (id) => !/\p{Cc}/u.test(id),
-  "Must hold no control character",
-);
 
 /** Clients in many languages write null for a field that they leave out. */
 const START = {
   message: z.string().nullish().describe("What to ask."),
-  variables: z.record(z.string(), z.unknown()).nullish().describe(
+  variables: AnyObject.nullish().describe(
     "The values that prompts and conditions read.",
   ),
   session_id: Id.nullish().describe("Continues the stored conversation with this id."),
-  user_id: Id.nullish().describe("Whose run it is. Sessions and memories are kept apart by user."),
-  max_steps: z.int().min(1).max(1000).nullish().describe("Replaces the team's limit on steps."),
+  user_id: Id.nullish().describe(
+    "Whose run it is, where an operator asks. A user's runs are always their own.",
+  ),
+  labels: Labels.nullish().describe(
+    "What an operator labels the run with. A user's runs have that user's labels.",
+  ),
+  max_steps: z.int().min(1).max(1000).nullish().describe(
+    "Replaces the team's limit on steps. Only an operator can raise it.",
+  ),
 };
 const EXAMPLE = { message: "What is (17 + 4) * 3?" };
 
@@ -27,23 +30,94 @@ export const AgentRequest = z.strictObject({
 }).meta({ id: "AgentRequest", example: EXAMPLE });
 
 export const RunRequest = z.strictObject({ name: z.string().describe("An agent or a workflow."), ...START })
-  .meta({ id: "RunRequest", example: { name: "assistant", ...EXAMPLE } });
+  .meta({ id: "RunRequest", example: { name: "NAME", ...EXAMPLE } });
 
 export const AnswerRequest = z.strictObject({
-  approved: z.boolean().describe("Whether the tool may run."),
+  approved: z.boolean().nullish().describe("Whether the tool may run. `arguments` or `value` imply true."),
+  arguments: AnyObject.nullish().describe(
+    "What to run an approved tool with, in place of the model's arguments.",
+  ),
+  value: z.unknown().optional().describe(
+    "The answer to a question, or the result of a call in doubt that did happen.",
+  ),
   reason: z.string().nullish().describe("What the model is told after a denial."),
-  by: z.string().nullish().describe("Who answered."),
-}).meta({ id: "AnswerRequest", example: { approved: true } });
+  by: z.string().nullish().describe(
+    "Who answered, where an operator does. A user's answer is signed with their id.",
+  ),
+}).refine(
+  (answer) => (answer.approved ?? answer.arguments ?? undefined) !== undefined || answer.value !== undefined,
+  { path: ["approved"], message: "Must be true or false, unless there are arguments or a value" },
+).meta({ id: "AnswerRequest", example: { approved: true } });
+
+export const MessageRequest = z.strictObject({
+  message: z.string().regex(/\S/, "Must not be empty").describe(
+    "What the agent reads before its next reply.",
+  ),
+}).meta({ id: "MessageRequest", example: { message: "Keep it short." } });
+
+export const SignalRequest = z.strictObject({
+  payload: z.unknown().optional().describe("Any JSON. It is the result of the step that waits."),
+}).meta({ id: "SignalRequest", example: { payload: { id: "P-1" } } });
+
+const Count = z.int().min(1).optional();
+
+export const ResumeRequest = z.object({
+  limits: z.strictObject({
+    max_steps: Count,
+    tokens: Count,
+    cost_usd: z.number().positive().optional(),
+    timeout_ms: Count,
+  }).nullish().describe("Limits that replace the run's from here on. Only an operator may give them."),
+}).meta({ id: "ResumeRequest", example: {} });
 
 export const ForkRequest = z.strictObject({
   at: z.int().min(1).describe("The seq of the last event whose outcome is kept."),
 }).meta({ id: "ForkRequest", example: { at: 1 } });
 
+const Time = z.string().refine((time) => !Number.isNaN(Date.parse(time)), "Must be a time in ISO 8601");
+
+const LabelFilter = z.array(z.string().regex(/^[A-Za-z][\w.-]*:\P{Cc}+$/u, "Must be KEY:VALUE"))
+  .refine(
+    (pairs) => new Set(pairs.map((pair) => pair.split(":")[0])).size === pairs.length,
+    "Must name each key once",
+  )
+  .transform((pairs): Record<string, string> =>
+    Object.fromEntries(pairs.map((pair) => pair.split(/:(.*)/s, 2)))
+  )
+  .optional().describe("Only the runs with this label, as KEY:VALUE. Repeat it for more.");
+
+const PAGE = {
+  limit: z.coerce.number().int().min(1).max(500).default(50),
+  after: z.string().min(1).max(2048).regex(/^\P{Cc}*$/u, "Must hold no control character").optional()
+    .describe("The `next` of the page before."),
+};
+
 export const RunQuery = z.object({
   status: Status.optional(),
   name: Id.optional().describe("Only the runs of this agent or workflow."),
-  limit: z.coerce.number().int().min(1).max(500).default(50),
-  after: Id.optional().describe("The `next` of the page before."),
+  user_id: Id.optional().describe("Only the runs of this user."),
+  label: LabelFilter,
+  since: Time.optional().describe("Only the runs made at or after this time."),
+  until: Time.optional().describe("Only the runs made before this time."),
+  ...PAGE,
+});
+
+export const SessionListQuery = z.object({
+  user_id: Id.optional().describe("Only the sessions of this user."),
+  ...PAGE,
+});
+
+export const UsageQuery = z.object({
+  by: z.string().regex(
+    /^(user|name|model|day|labels\.[\w.-]+)$/,
+    "Must be user, name, model, day or labels.KEY",
+  )
+    .transform((by) => by as Grouping["by"]).prefault("name").describe(
+      "user, name, model, day or labels.KEY.",
+    ),
+  since: Time.optional().describe("From the start of this day, in UTC."),
+  user_id: Id.optional().describe("Only the runs of this user."),
+  label: LabelFilter,
 });
 
 /** What stores take as a `seq`. */
@@ -64,15 +138,10 @@ export const SubmitHeaders = z.object({
   "idempotency-key": Id.optional().describe("The same key from the same user gives the same run."),
 });
 
+export const SignalHeaders = z.object({
+  "idempotency-key": Id.optional().describe("Signals of one name that have the same key count once."),
+});
+
 export const SessionQuery = z.object({ user_id: Id.optional().describe("Whose session it is.") });
 
 export type StartRequest = z.infer<typeof WorkflowRequest>;
-
-export function startOptionsOf(body: StartRequest): StartOptions & { limits?: Limits } {
-  return {
-    variables: body.variables ?? undefined,
-    session: body.session_id ?? undefined,
-    user: body.user_id ?? undefined,
-    limits: body.max_steps ? { maxSteps: body.max_steps } : undefined,
-  };
-}

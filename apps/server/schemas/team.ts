@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { AnyObject, Names } from "./common.ts";
 
-const Names = z.array(z.string());
+const InputSchema = AnyObject.optional().describe("JSON Schema that a run's variables must fit.");
 
 const SUMMARY = {
   name: z.string(),
@@ -17,6 +18,7 @@ export const Agent = z.object({
   tools: Names,
   can_call: Names,
   max_iterations: z.int(),
+  input_schema: InputSchema,
 }).meta({ id: "Agent" });
 
 export const Workflow = z.object({
@@ -24,6 +26,7 @@ export const Workflow = z.object({
   type: z.string(),
   description: z.string(),
   steps: Names,
+  input_schema: InputSchema,
 })
   .meta({ id: "Workflow" });
 

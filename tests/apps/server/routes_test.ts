@@ -32,7 +32,12 @@ Deno.test("every operation in the OpenAPI document gives a real reply that fits 
   await http("/mcp", { jsonrpc: "2.0", id: 1, method: "tools/list" }, {
     headers: { accept: "application/json, text/event-stream" },
   });
+  for (const path of ["/sessions", "/usage", "/budgets", "/schedules"]) await http(path);
   await http(`/runs/${paid}/fork`, { at: 1 });
+  await http(`/runs/${hung}/messages`, { message: "Hurry." });
+  await http(`/runs/${hung}/signals/bell`, {});
+  const { body: counted } = await http("/workflows/count/run", {});
+  await http(`/runs/${counted.run_id}/undo`, {});
   for (const action of ["cancel", "resume"]) {
     await http(`/runs/${hung}/${action}`, {});
   }

@@ -149,3 +149,13 @@ export function statusOf(url: string, headers: Record<string, string>): Promise<
       .on("error", reject).end();
   });
 }
+
+/** Trusts a header of the form "USER TENANT ROLE". A tenant of "-" stands for none. */
+export function login(request: Request) {
+  const [userId, tenant, role] = request.headers.get("x-login")?.split(" ") ?? [];
+  const labels = tenant === "-" ? undefined : { tenant };
+  return userId && { userId, labels, canApprove: role === "approver", operator: role === "operator" };
+}
+
+/** The options of a request by a user of `login`, without the key. */
+export const as = (who: string) => ({ headers: { "x-login": who, authorization: "" } });

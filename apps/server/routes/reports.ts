@@ -1,0 +1,56 @@
+import type { StoredBudget, Troupe, UsageTotal } from "../../../mod.ts";
+import { json, type Route, route } from "../route.ts";
+import { BudgetList, ScheduleList, UsageReport } from "../schemas/reports.ts";
+import { UsageQuery } from "../schemas/requests.ts";
+
+export const REPORT_ROUTES: readonly Route[] = [
+  route({
+    id: "getUsage",
+    method: "get",
+    path: "/usage",
+    summary: "Add up what model calls have used and cost",
+    access: "user",
+    query: UsageQuery,
+    reply: { description: "The totals. A user gets only their own.", json: UsageReport },
+    async handle({ host, caller, query: { by, since, user_id, label: labels } }) {
+      const userId = caller.operator ? user_id : caller.userId;
+      if (user_id !== undefined && user_id !== userId) return json({ rows: [] });
+      return json(await host.troupe.usage({ by, since, userId, labels }));
+    },
+  }),
+  route({
+    id: "listBudgets",
+    method: "get",
+    path: "/budgets",
+    summary: "List the stored budgets, with what is spent",
+    access: "operator",
+    reply: { description: "The budgets.", json: BudgetList },
+    async handle({ host: { troupe } }) {
+      const { budgets = [] } = troupe.config;
+      return json({ budgets: await Promise.all(budgets.map((budget) => withAccounts(troupe, budget))) });
+    },
+  }),
+  route({
+    id: "listSchedules",
+    method: "get",
+    path: "/schedules",
+    summary: "List the schedules, with their next times",
+    access: "operator",
+    reply: { description: "The schedules.", json: ScheduleList },
+    handle: async ({ host }) => json({ schedules: await host.troupe.schedules() }),
+  }),
+];
+
+async function withAccounts(troupe: Troupe, budget: StoredBudget): Promise<object> {
+  const { per, period, tokens } = budget;
+  const today = new Date().toISOString().slice(0, "2030-01-31".length);
+  const since = period && (period === "day" ? today : today.replace(/\d\d$/, "01"));
+  const { rows } = await troupe.usage({ by: per ?? "name", since });
+  const amountOf = (row: UsageTotal): number | null =>
+    tokens === undefined ? row.costUsd : row.inputTokens + row.outputTokens;
+  const accounts = Array.from(Map.groupBy(rows, ({ key }) => per ? key : null), ([key, own]) => ({
+    key,
+    spent: own.map(amountOf).reduce((sum, amount) => sum === null || amount === null ? null : sum + amount),
+  }));
+  return { ...budget, accounts };
+}

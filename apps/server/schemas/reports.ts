@@ -1,0 +1,38 @@
+import { z } from "zod";
+import { AnyObject } from "./common.ts";
+
+export const UsageReport = z.object({
+  rows: z.array(z.object({
+    key: z.string().nullable().describe("Null stands for the runs that have no user, or lack the label."),
+    model_calls: z.int(),
+    input_tokens: z.int(),
+    output_tokens: z.int(),
+    cost_usd: z.number().nullable().describe("Null where a price is unknown."),
+  })),
+}).meta({ id: "UsageReport" });
+
+export const BudgetList = z.object({
+  budgets: z.array(z.object({
+    name: z.string(),
+    per: z.string().optional().describe("`user` or `labels.KEY`."),
+    period: z.enum(["day", "month"]).optional(),
+    cost_usd: z.number().optional().describe("The limit of each account, where it counts dollars."),
+    tokens: z.number().optional().describe("The limit of each account, where it counts tokens."),
+    accounts: z.array(z.object({
+      key: z.string().nullable().describe("The user or the label's value. Null is the shared account."),
+      spent: z.number().nullable().describe("In the limit's unit. Null where a price is unknown."),
+    })).describe("Those that have had a model call in this period."),
+  })),
+}).meta({ id: "BudgetList" });
+
+export const ScheduleList = z.object({
+  schedules: z.array(z.object({
+    name: z.string(),
+    cron: z.string(),
+    timezone: z.string().optional(),
+    run: z.string().describe("The agent or workflow."),
+    message: z.string().optional(),
+    variables: AnyObject.optional(),
+    next: z.string().nullable().describe("When it fires next. Null where it never does."),
+  })),
+}).meta({ id: "ScheduleList" });
