@@ -1,8 +1,8 @@
+import { readFile } from "node:fs/promises";
+// What scripts/bundle_studio.ts makes of web/. As a JSON module, it goes wherever the code goes.
+import bundle from "./bundle.json" with { type: "json" };
 import { docsPage, ICON, studioPage } from "./html.ts";
-import { libraryFile } from "./libraries.ts";
 import { CLOSED_POLICY, digestOf } from "./policy.ts";
-import { script } from "./script.ts";
-import { STYLES } from "./styles/mod.ts";
 
 export interface Asset {
   readonly type: string;
@@ -34,12 +34,20 @@ async function make(
     case "/studio":
       return { type: "text/html", ...studioPage() };
     case "/studio/app.js":
-      return { type: "text/javascript", body: script() };
+      return { type: "text/javascript", body: bundle.script };
     case "/studio/app.css":
-      return { type: "text/css", body: STYLES };
+      return { type: "text/css", body: bundle.styles };
+    case "/studio/licenses.txt":
+      return { type: "text/plain", body: bundle.licenses };
     case "/studio/icon.svg":
       return { type: "image/svg+xml", body: ICON };
+    case "/studio/lib/rapidoc/rapidoc-min.js":
+      return { type: "text/javascript", body: await readRapiDoc() };
   }
-  const body = await libraryFile(path);
-  return body === undefined ? undefined : { type: "text/javascript", body };
+}
+
+/** Deno installs only the packages that are imported, and RapiDoc's code cannot load outside a browser. */
+async function readRapiDoc(): Promise<string> {
+  await import("rapidoc/integration.json", { with: { type: "json" } });
+  return await readFile(new URL("rapidoc-min.js", import.meta.resolve("rapidoc")), "utf8");
 }

@@ -1,5 +1,4 @@
-import { importMap } from "./libraries.ts";
-import { CLOSED_POLICY, digestOf } from "./policy.ts";
+import { CLOSED_POLICY } from "./policy.ts";
 
 interface Page {
   readonly body: string;
@@ -15,14 +14,12 @@ export const ICON = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32"
 
 /** With Trusted Types required and none allowed, the browser refuses to turn any string into markup. */
 export function studioPage(): Page {
-  const imports = importMap();
   return {
-    policy: `${CLOSED_POLICY}; script-src 'self' '${digestOf(imports)}'; style-src 'self'; img-src 'self'; ` +
+    policy: `${CLOSED_POLICY}; script-src 'self'; style-src 'self'; img-src 'self' data:; ` +
       "connect-src 'self'; require-trusted-types-for 'script'; trusted-types 'none'",
     body: pageOf(
       "Troupe Studio",
       `<link rel="stylesheet" href="studio/app.css">
-      <script type="importmap">${imports}</script>
       <script type="module" src="studio/app.js"></script>`,
       "",
     ),

@@ -77,7 +77,7 @@ Deno.test("every source file and every dependency is used", () => {
   const imported = new Set(EDGES.map(({ to }) => to));
   assert.deepEqual(
     SOURCES.filter((file) => !imported.has(file) && !PUBLIC.includes(file)),
-    ["core/config/schema/editor.ts"],
+    ["apps/studio/web/main.tsx", "core/config/schema/editor.ts"],
   );
   const isUsed = (name) =>
     [...imported].some((specifier) => specifier === name || specifier.startsWith(`${name}/`));

@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { drawChart, lightsOf, statusOf, Trace } from "../../../apps/studio/web/mod.ts";
+import { drawChart } from "../../../apps/studio/web/chart/layout.ts";
+import { lightsOf } from "../../../apps/studio/web/chart/lights.ts";
+import { statusOf } from "../../../apps/studio/web/run/span.ts";
+import { Trace } from "../../../apps/studio/web/run/trace.ts";
 import { toWire } from "../../../mod.ts";
 import { afterTool, says, teamWith, who } from "../../support/team.ts";
 

@@ -1,6 +1,4 @@
-// deno-lint-ignore-file verbatim-module-syntax -- it misses that JSX calls h
-/** @jsx h @jsxRuntime classic */
-import { Fragment, h, type VNode } from "preact";
+import { Fragment, type VNode } from "preact";
 import { ApiError, get, post, route } from "../api.ts";
 import { useLoaded, useStored } from "../hooks.ts";
 import { Icon } from "../parts/icon.tsx";

@@ -1,6 +1,4 @@
-// deno-lint-ignore-file verbatim-module-syntax -- it misses that JSX calls h
-/** @jsx h @jsxRuntime classic */
-import { h, type VNode } from "preact";
+import type { VNode } from "preact";
 import { route } from "../api.ts";
 import { formatTime } from "../format.ts";
 import type { Loaded } from "../hooks.ts";

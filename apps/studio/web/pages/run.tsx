@@ -1,6 +1,4 @@
-// deno-lint-ignore-file verbatim-module-syntax -- it misses that JSX calls h
-/** @jsx h @jsxRuntime classic */
-import { h, type VNode } from "preact";
+import type { VNode } from "preact";
 import { get, openingOf, route } from "../api.ts";
 import { formatTime, plainText } from "../format.ts";
 import { useLoaded } from "../hooks.ts";

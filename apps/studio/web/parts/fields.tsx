@@ -1,6 +1,4 @@
-// deno-lint-ignore-file verbatim-module-syntax -- it misses that JSX calls h
-/** @jsx h @jsxRuntime classic */
-import { Fragment, h, type VNode } from "preact";
+import { Fragment, type VNode } from "preact";
 import { reveal } from "../format.ts";
 
 /** Arguments or variables, one to a row, with nothing cut or hidden. */

@@ -1,6 +1,4 @@
-// deno-lint-ignore-file verbatim-module-syntax -- it misses that JSX calls h
-/** @jsx h @jsxRuntime classic */
-import { h, type VNode } from "preact";
+import type { VNode } from "preact";
 
 /** Strokes on a grid of 16. */
 export const ICONS: Readonly<Record<string, string>> = {

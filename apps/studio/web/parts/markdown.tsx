@@ -1,4 +1,3 @@
-/** @jsx h @jsxRuntime classic */
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { type ComponentChildren, Fragment, h, type VNode } from "preact";
 import { useMemo } from "preact/hooks";

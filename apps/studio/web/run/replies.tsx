@@ -1,6 +1,4 @@
-// deno-lint-ignore-file verbatim-module-syntax -- it misses that JSX calls h
-/** @jsx h @jsxRuntime classic */
-import { type ComponentChildren, Fragment, h, type VNode } from "preact";
+import { type ComponentChildren, Fragment, type VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { plural } from "../format.ts";
 import { Approval } from "../parts/approval.tsx";

@@ -1,6 +1,4 @@
-// deno-lint-ignore-file verbatim-module-syntax -- it misses that JSX calls h
-/** @jsx h @jsxRuntime classic */
-import { h, type VNode } from "preact";
+import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Chart } from "../../../../mod.ts";
 import { get } from "../api.ts";

@@ -1,6 +1,4 @@
-// deno-lint-ignore-file verbatim-module-syntax -- it misses that JSX calls h
-/** @jsx h @jsxRuntime classic */
-import { Fragment, h, type VNode } from "preact";
+import { Fragment, type VNode } from "preact";
 import { post, route, send } from "../api.ts";
 import { formatCost, plural } from "../format.ts";
 import { useAction } from "../hooks.ts";

@@ -1,6 +1,4 @@
-// deno-lint-ignore-file verbatim-module-syntax -- it misses that JSX calls h
-/** @jsx h @jsxRuntime classic */
-import { Fragment, h, render, type VNode } from "preact";
+import { Fragment, render, type VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { get, LOCKED, route } from "./api.ts";
 import { type Loaded, useAddress, useLoaded, useWindowEvent } from "./hooks.ts";
@@ -14,9 +12,7 @@ import { Sidebar } from "./sidebar.tsx";
 import { loadTeam, memberOf } from "./team.ts";
 import type { RunPage, Team } from "./wire.ts";
 
-export function start(): void {
-  render(<Gate />, document.body.appendChild(document.createElement("div")));
-}
+render(<Gate />, document.body.appendChild(document.createElement("div")));
 
 export function Gate(): VNode {
   const [isLocked, setLocked] = useState(false);
