@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
-import { BUILTIN_PATTERNS as patterns } from "../../actors/patterns/mod.ts";
+import { BUILTIN_PATTERNS } from "../../actors/patterns/mod.ts";
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { COMMANDS } from "../../apps/cli/commands.ts";
 import { loadConfig } from "../../core/config/mod.ts";
+import race from "../../examples/race/race.ts";
 import { checkConfig, formatProblem } from "../../mod.ts";
 import { CHECKOUT, deno, exec, filesMatching, read } from "../support/checkout.ts";
 import { tempFolder } from "../support/team.ts";
@@ -48,6 +49,7 @@ Deno.test("every TypeScript snippet type-checks", async () => {
 
 Deno.test("every YAML snippet is a valid config", async () => {
   await using folder = await tempFolder();
+  const patterns = [...BUILTIN_PATTERNS, ...race.patterns];
   const mistakes = [];
   for (const { name, code } of allBlocks("yaml")) {
     const config = folder.file(`${name}.yaml`);
