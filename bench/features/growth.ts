@@ -1,0 +1,166 @@
+import { createTroupe, type Troupe } from "../../mod.ts";
+import { scripted } from "../../testing/mod.ts";
+import { atMost, counted, type Figure } from "../figure.ts";
+import { verify } from "../harness/cost.ts";
+import { type Effort, FULL, scaled } from "../harness/effort.ts";
+import { median } from "../harness/statistics.ts";
+import { cpuMs, type Kind, kinds } from "./stores/places.ts";
+
+/** One way in which a run can be long. `prepare` declares it, and returns the work to measure. */
+interface Case {
+  readonly label: string;
+  /** The smaller size. The larger is ten times that. */
+  readonly size: number;
+  prepare(troupe: Troupe, size: number): () => Promise<void>;
+}
+
+const LIMITS = { maxSteps: 100_000 };
+
+const CASES: readonly Case[] = [
+  { label: "approvals in one run", size: 50, prepare: approvalsInOneRun },
+  { label: "approvals in a map, 8 open at once", size: 30, prepare: approvalsInAMap },
+  {
+    label: "approvals in a map, all open at once",
+    size: 30,
+    prepare: (troupe, size) => approvalsInAMap(troupe, size, size),
+  },
+  { label: "appends to a list variable", size: 100, prepare: appends },
+  { label: "variables", size: 300, prepare: variables },
+  { label: "loop passes", size: 300, prepare: passes },
+];
+
+/** How CPU time and stored bytes grow with ten times the work. Sessions have a file of their own. */
+export async function measure(effort: Effort = FULL): Promise<Figure[]> {
+  const figures: Figure[] = [];
+  for await (const kind of kinds()) {
+    for (const each of CASES) figures.push(...await growthOf(kind, each, effort));
+  }
+  return [...figures, ...await secrets(effort)];
+}
+
+async function growthOf(kind: Kind, each: Case, effort: Effort): Promise<Figure[]> {
+  const few = scaled(each.size, effort);
+  // Code that the JIT has not compiled yet would make the smaller size look dear, and so flatter the ratio.
+  await costOf(kind, each, 10 * few);
+  const [cpu, bytes]: number[][] = [[], []];
+  for (let round = 0; round < effort.rounds; round++) {
+    const [small, large] = [await costOf(kind, each, few), await costOf(kind, each, 10 * few)];
+    cpu.push(large.cpu / small.cpu);
+    bytes.push(large.bytes / small.bytes);
+  }
+  const name = `${kind.label}: ${counted(few)} to ${counted(10 * few)} ${each.label}`;
+  return [
+    atMost(12, { name: `${name}, CPU`, value: median(cpu), unit: "×" }),
+    atMost(12, { name: `${name}, bytes`, value: median(bytes), unit: "×" }),
+  ];
+}
+
+async function costOf(kind: Kind, { prepare }: Case, size: number): Promise<{ cpu: number; bytes: number }> {
+  const place = await kind.create();
+  await (await createTroupe({ store: place.location })).close();
+  const empty = await place.bytes();
+  const troupe = await createTroupe({ store: place.location, limits: LIMITS });
+  const cpu = await cpuMs(prepare(troupe, size));
+  await troupe.close();
+  return { cpu, bytes: await place.bytes() - empty };
+}
+
+function approvalsInOneRun(troupe: Troupe, size: number): () => Promise<void> {
+  const paid = declareClerk(troupe, size);
+  return async () => {
+    await approveEach(troupe, "clerk");
+    verify("The count of payments", paid.count, size);
+  };
+}
+
+function approvalsInAMap(troupe: Troupe, size: number, concurrency = 8): () => Promise<void> {
+  const paid = declareClerk(troupe, 1);
+  const items = Array.from({ length: size }, (_, index) => index);
+  troupe.map("each", { over: () => items, run: "clerk", concurrency });
+  return async () => {
+    await approveEach(troupe, "each");
+    verify("The count of payments", paid.count, size);
+  };
+}
+
+/** An agent that makes so many calls, one after another, each of which needs approval. */
+function declareClerk(troupe: Troupe, calls: number): { count: number } {
+  const paid = { count: 0 };
+  const script = scripted(({ messages }) =>
+    messages.length > 2 * calls ? "Paid." : { calls: [["pay", { order: messages.length }]] }
+  );
+  troupe.providers.register(script.providers![0]);
+  troupe.agent({
+    name: "clerk",
+    model: script.model,
+    maxIterations: calls + 1,
+    tools: [{ name: "pay", description: "Pays.", approval: true, run: () => ++paid.count }],
+  });
+  return paid;
+}
+
+async function approveEach(troupe: Troupe, name: string): Promise<void> {
+  let result = await troupe.run(name, "Pay.").result;
+  while (result.status === "waiting") {
+    result = await troupe.answer(result.runId, { id: result.waiting[0].id, approved: true }).result;
+  }
+  verify("The run's status", result.status, "completed");
+}
+
+function appends(troupe: Troupe, size: number): () => Promise<void> {
+  troupe.loop("appends", [({ variables: { list } }) => {
+    const before = list as string[];
+    return { list: [...before, `The line number ${before.length} of the list.`] };
+  }], { maxIterations: size });
+  return async () => {
+    const { variables } = await troupe.run("appends", "", { variables: { list: [] } }).result;
+    verify("The length of the list", (variables.list as string[]).length, size);
+  };
+}
+
+function variables(troupe: Troupe, size: number): () => Promise<void> {
+  troupe.loop("variables", [({ stepCount }) => ({ [`v${stepCount}`]: stepCount })], { maxIterations: size });
+  return async () => {
+    const { variables } = await troupe.run("variables").result;
+    verify("The count of variables", Object.keys(variables).length, size);
+  };
+}
+
+function passes(troupe: Troupe, size: number): () => Promise<void> {
+  troupe.loop("passes", [({ stepCount }) => ({ count: stepCount + 1 })], {
+    until: `vars.count >= ${size}`,
+    maxIterations: size,
+  });
+  return async () => verify("The count of passes", (await troupe.run("passes").result).variables.count, size);
+}
+
+/** Each secret is used as soon as it is registered, as a server does with its callers' tokens. None is stored. */
+async function secrets(effort: Effort): Promise<Figure[]> {
+  async function register(count: number): Promise<number> {
+    let secret!: (value: string) => void;
+    await using troupe = await createTroupe({
+      plugins: [(host) => (secret = host.secret, { name: "keys" })],
+    });
+    const keys = Array.from({ length: count }, () => `sk-${crypto.randomUUID()}`);
+    return await cpuMs(() => {
+      for (const key of keys) {
+        secret(key);
+        verify("Whether a key is shown", troupe.redact(`Bearer ${key}`).includes(key), false);
+      }
+      return Promise.resolve();
+    });
+  }
+
+  const few = scaled(1_000, effort);
+  await register(10 * few);
+  const [small, large]: number[][] = [[], []];
+  for (let round = 0; round < effort.rounds; round++) {
+    small.push(await register(few));
+    large.push(await register(10 * few));
+  }
+  const name = `${counted(few)} to ${counted(10 * few)} registered secrets, CPU`;
+  return [
+    { name: `Registering ${counted(10 * few)} secrets`, value: median(large), unit: "CPU ms" },
+    atMost(12, { name, value: median(large) / median(small), unit: "×" }),
+  ];
+}
