@@ -32,11 +32,11 @@ Deno.test("a cancel that has returned is final, at whatever point of an approval
       const store = memoryStore();
       await using canceller = await desk({ store });
       const { runId } = await canceller.run("clerk", "go").result;
-      async function cancel() {
+      const cancel = async () => {
         // Once the approver owns the run, a cancel waits for it, and so cannot have returned.
         isUnowned = (await store.get(runId)).lease === null;
         if (isUnowned) await canceller.cancel(runId);
-      }
+      };
       await using approver = await desk({ store: interrupted(store, position, side, cancel) });
       await approver.answer(runId, { approved: true }).result.catch(({ code }) =>
         assert.equal(code, "conflict")
