@@ -1,0 +1,170 @@
+// The promises, each checked against one run's lines in the ledger. A check yields what is wrong.
+import { type Line, nameIn, visitOf } from "./ledger.ts";
+import type { Plan } from "./plan.ts";
+
+type Check = (lines: Line[], plan: Plan, all: Line[]) => Iterable<string>;
+type Call = Line & { is: "call" | "undo" };
+
+const only = <Is extends Line["is"]>(lines: Line[], is: Is) =>
+  lines.filter((line) => line.is === is) as (Line & { is: Is })[];
+const acts = (lines: Line[], is: "call" | "undo") => (only(lines, is) as Call[]).filter(({ acted }) => acted);
+const actionOf = ({ actions }: Plan, job: string) => actions.get(nameIn(job))!;
+const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0);
+/** A process that stood still past its lease may start one more call that is safe to repeat, before it finds out. */
+const isLate = (line: Line, plan: Plan) =>
+  "stalled" in line && line.stalled && (line.is !== "call" || actionOf(plan, line.job).safety !== "unsafe") &&
+  line.is !== "undo";
+
+function* repeats<Item>(items: Item[], by: (item: Item) => unknown, differing?: (item: Item) => unknown) {
+  for (const [name, group] of Map.groupBy(items, by)) {
+    if ((differing ? new Set(group.map(differing)).size : group.length) > 1) yield String(name);
+  }
+}
+
+const CHECKS: Record<string, Check> = {
+  "no unsafe effect happens twice": (lines, plan) =>
+    repeats(
+      acts(lines, "call").filter(({ job }) => actionOf(plan, job).safety === "unsafe"),
+      ({ job }) => job,
+    ),
+
+  "no keyed effect happens under two keys": (lines, plan) =>
+    repeats(
+      acts(lines, "call").filter(({ job }) => ["keyed", "bare"].includes(actionOf(plan, job).safety)),
+      ({ job }) => job,
+      ({ key }) => key,
+    ),
+
+  "no two effects share a key": (lines) =>
+    repeats([...acts(lines, "call"), ...acts(lines, "undo")], ({ key }) => key, ({ is, job }) => is + job),
+
+  *"no branch is both taken and not taken"(lines, plan) {
+    const taken = new Map<string, string>();
+    for (const line of only(lines, "call").filter((line) => !isLate(line, plan))) {
+      for (const { choice, depth, arm } of actionOf(plan, line.job).place.arms) {
+        const visit = visitOf(line.job, choice, depth);
+        if (taken.has(visit) && taken.get(visit) !== arm) {
+          yield `${visit}: ${taken.get(visit)}, and then ${arm}`;
+        }
+        if (arm !== "try") taken.set(visit, arm);
+      }
+    }
+  },
+
+  *"nothing starts after a cancel has returned"(lines, plan) {
+    let cancelled = false;
+    for (const line of lines) {
+      if (line.is === "cancelled" || line.is === "reviving") cancelled = line.is === "cancelled";
+      if (!cancelled || isLate(line, plan)) continue;
+      if (line.is === "call" || line.is === "model call") yield `${line.is} at ${line.ms}`;
+      if (line.is === "ended" && line.result.status !== "cancelled") yield `it is ${line.result.status}`;
+    }
+  },
+
+  *"nothing that needs approval runs without it"(lines, plan) {
+    const approved = new Set<string>();
+    for (const line of lines) {
+      if (line.is === "approving") approved.add(line.job);
+      if (line.is === "call" && actionOf(plan, line.job).approval && !approved.has(line.job)) yield line.job;
+    }
+  },
+
+  "an answer counts once": (lines) => repeats(only(lines, "answer taken"), ({ wait }) => wait),
+
+  *"a signal is used once"(lines) {
+    yield* repeats(only(lines, "signal used"), ({ payload }) => payload, ({ job }) => job);
+    yield* repeats(only(lines, "signal used"), ({ job }) => job, ({ payload }) => payload);
+  },
+
+  *"no limit is passed"(lines, plan, all) {
+    const { limits: { tokens = Infinity, maxSteps }, budget = Infinity } = plan;
+    const replies = only(lines, "reply");
+    // One call may go alone where it fits by the estimate of its input, which can be too low.
+    const over = (spent: { tokens: number; input: number }[]) =>
+      sum(spent.map((each) => each.tokens)) - Math.max(0, ...spent.map(({ input }) => input));
+    if (over(replies) > tokens) yield `${over(replies)} tokens of ${tokens}`;
+    if (over(only(all, "charge")) > budget) {
+      yield `${over(only(all, "charge"))} tokens of a budget of ${budget}`;
+    }
+    // Each element of a map has steps of its own.
+    const isShared = ({ place }) => !place.counters.some((name) => name.startsWith("map"));
+    const steps = new Set(only(lines, "returned").map(({ job }) => job)).values()
+      .filter((job) => job.startsWith("step") && isShared(actionOf(plan, job))).toArray();
+    const count = steps.length + replies.filter(({ agent }) => isShared(plan.agents.get(agent)!)).length;
+    if (count > maxSteps) yield `${count} steps of ${maxSteps}`;
+  },
+
+  "nothing is undone twice": (lines) => repeats(acts(lines, "undo"), ({ job }) => job),
+
+  *"only what was done is undone"(lines) {
+    const done = new Set(acts(lines, "call").map(({ job }) => job));
+    for (const { job } of only(lines, "undo")) if (!done.has(job)) yield job;
+  },
+
+  *"nothing goes forward after an undo"(lines, plan) {
+    const undone = new Map<string, { name: string; depth: number } | undefined>();
+    for (const line of lines) {
+      if (line.is === "undo") undone.set(line.job, actionOf(plan, line.job).place.undoer);
+      if (line.is === "undoing") undone.set("the run", undefined);
+      if (line.is !== "call" || isLate(line, plan)) continue;
+      const { undoer } = actionOf(plan, line.job).place;
+      for (const [job, scope] of undone) {
+        const isSame = scope?.name === undoer?.name &&
+          (!scope || visitOf(job, "", scope.depth) === visitOf(line.job, "", scope.depth));
+        if (!scope || isSame) yield `${line.job} after the undo of ${job}`;
+      }
+    }
+  },
+
+  *"an undo leaves nothing out"(lines, plan) {
+    if (!only(lines, "ended")[0]?.undone || plan.change === "a tool is removed") return;
+    const undone = new Set(acts(lines, "undo").map(({ job }) => job));
+    for (const { job } of acts(lines, "call")) if (actionOf(plan, job).undo && !undone.has(job)) yield job;
+  },
+
+  *"a fork warns of what it repeats"(lines, plan, all) {
+    const [forking] = only(lines, "forking");
+    if (!forking) return;
+    const before = acts(all.slice(0, all.indexOf(forking)), "call").filter(({ run }) =>
+      run === forking.source
+    );
+    const warned = only(all, "warning").flatMap(({ message }) =>
+      message.includes(forking.run) ? message.split(/\W/) : []
+    );
+    for (const { job } of acts(lines, "call")) {
+      const { name, safety } = actionOf(plan, job);
+      const matters = safety === "unsafe" || safety === "keyed";
+      if (matters && before.some((each) => each.job === job) && !warned.includes(name)) yield job;
+    }
+  },
+
+  *"a run that completes has skipped no step"(lines, plan) {
+    if (only(lines, "ended")[0]?.result.status !== "completed" || only(lines, "forking").length) return;
+    const done = [...new Set(acts(lines, "call").map(({ job }) => job))];
+    for (const { name, place: { times } } of plan.actions.values()) {
+      if (done.filter((job) => nameIn(job) === name).length < times) yield name;
+    }
+  },
+
+  *"no error is Troupe's own"(lines) {
+    for (const { result: { error } } of only(lines, "ended")) {
+      if (["internal", "replay_divergence", "config_invalid", "state_invalid"].includes(error?.code ?? "")) {
+        yield error!.message;
+      }
+    }
+  },
+};
+
+/** The promises that a history broke, each with its first example. */
+export function brokenIn(all: Line[], plan: Plan) {
+  const broken = new Map(
+    only(all, "broken").reverse().map(({ check, run, why }) => [check, `${run}: ${why}`]),
+  );
+  for (const [run, lines] of Map.groupBy(all.filter(({ run }) => run), ({ run }) => run)) {
+    for (const [name, check] of Object.entries(CHECKS)) {
+      const [why] = check(lines, plan, all);
+      if (why && !broken.has(name)) broken.set(name, `${run}: ${why}`);
+    }
+  }
+  return broken;
+}

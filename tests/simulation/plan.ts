@@ -1,0 +1,240 @@
+// What a seed stands for, as plain data: a team, and how often each thing goes wrong.
+import { randomFrom } from "./random.ts";
+
+/** Where in a team something is. */
+export interface Place {
+  /** The loops and maps around it. Each keeps its pass or its element in a variable of its name. */
+  counters: string[];
+  /** The choices that lead to it. `depth` is how many of the counters are outside the choice. */
+  arms: { choice: string; depth: number; arm: "try" | "then" | "else" }[];
+  /** The nearest workflow around it that undoes. */
+  undoer?: { name: string; depth: number };
+  /** How often a run that completes must have come here. */
+  times: number;
+}
+
+/** A tool, a step or an effect. A bare one says nothing about itself, and passes on its key. */
+export interface Action {
+  name: string;
+  safety: "unsafe" | "keyed" | "readOnly" | "bare";
+  approval?: boolean;
+  undo?: boolean;
+  retries?: number;
+  place: Place;
+}
+
+export interface Agent {
+  kind: "agent";
+  name: string;
+  place: Place;
+  tools: Action[];
+  style: "one by one" | "at once" | "script" | "script at once";
+  /** It makes a call that failed once more. */
+  stubborn: boolean;
+  asks: boolean;
+  expires: boolean;
+  callee?: Node;
+  transfersTo?: string;
+}
+
+export type Node =
+  | Agent
+  | { kind: "step"; name: string; action: Action }
+  | { kind: "machine"; name: string; try?: Action; then: Action; else: Action; afterMs?: number }
+  | { kind: "timer"; name: string }
+  | { kind: "signal"; name: string; place: Place; expires: boolean }
+  | { kind: "swarm"; name: string; children: Agent[] }
+  | { kind: "sequential" | "parallel" | "dag"; name: string; children: Node[]; undo: boolean }
+  | { kind: "loop" | "map"; name: string; children: [Node]; undo: boolean }
+  | { kind: "router" | "rescue"; name: string; children: [first: Node, then: Node, otherwise: Node] };
+
+export type Meddling = "cancel" | "resume" | "fork" | "answer" | "signal" | "send";
+export type Change = "a step is added" | "a tool is removed" | "keyed becomes unsafe" | "all needs approval";
+
+export interface Plan {
+  seed: number;
+  /** Keeps to what Troupe 0.1.0 has. */
+  basic: boolean;
+  root: Node;
+  actions: Map<string, Action>;
+  agents: Map<string, Agent>;
+  background: boolean;
+  session: boolean;
+  limits: { maxSteps: number; tokens?: number };
+  /** The tokens of a stored budget. */
+  budget?: number;
+  /** What differs in the config of some processes. */
+  change?: Change;
+  /** Chances: of a write to the store, of a call, or of any use of the store. */
+  rates: Record<
+    "crash" | "stall" | "storeFails" | "actionFails" | "modelFails" | "meddling" | "slow",
+    number
+  >;
+  meddlings: Meddling[];
+  /** The one crash of the history: before the first write is 0, after it 1, before the second 2, and so on. */
+  crashAt?: number;
+  undoAtEnd: boolean;
+  replayAtEnd: boolean;
+}
+
+/** The passes of each loop, and the elements of each map. */
+export const ROUNDS = 2;
+
+export function planOf(seed: number, { basic = false, scripts = 0.03 } = {}): Plan {
+  const { chance, pick, int, list } = randomFrom(seed);
+  const actions = new Map<string, Action>();
+  const agents = new Map<string, Agent>();
+  let count = 0;
+  const nameFor = (kind: string) => `${kind}${++count}`;
+  const modern = (probability: number) => chance(probability) && !basic;
+  const optional = (place: Place): Place => ({ ...place, times: 0 });
+  const armOf = (place: Place, choice: string, arm: "try" | "then" | "else"): Place => (
+    { ...optional(place), arms: [...place.arms, { choice, depth: place.counters.length, arm }] }
+  );
+
+  function action(kind: "tool" | "step" | "effect", place: Place): Action {
+    const safety = kind === "tool"
+      ? pick("unsafe", "unsafe", "keyed", basic ? "keyed" : "readOnly")
+      : basic
+      ? "bare"
+      : pick("unsafe", "unsafe", "keyed", "keyed", "readOnly", "bare");
+    const made = {
+      name: nameFor(kind),
+      safety,
+      approval: kind === "tool" && chance(0.3),
+      undo: kind !== "effect" && (safety === "unsafe" || safety === "keyed") && modern(0.8),
+      retries: kind !== "tool" && safety !== "bare" ? pick(0, 0, 1, 2, 6) : 0,
+      place,
+    } as Action;
+    actions.set(made.name, made);
+    return made;
+  }
+
+  function agent(place: Place): Agent {
+    const made: Agent = {
+      kind: "agent",
+      name: nameFor("agent"),
+      place,
+      tools: list(1, 3, () => action("tool", optional(place))),
+      style: modern(scripts) ? pick("script", "script at once") : pick("one by one", "at once"),
+      stubborn: chance(0.6),
+      asks: modern(0.1),
+      expires: modern(0.15),
+    };
+    agents.set(made.name, made);
+    return made;
+  }
+
+  function leaf(place: Place): Node {
+    const kind = pick(
+      "agent",
+      "agent",
+      "agent",
+      "step",
+      "step",
+      "step",
+      "machine",
+      "machine",
+      "timer",
+      "signal",
+    );
+    if (kind === "step") {
+      const made = action("step", place);
+      return { kind, name: made.name, action: made };
+    }
+    if (kind === "machine") {
+      const name = nameFor(kind);
+      const onSignal = modern(0.25);
+      return {
+        kind,
+        name,
+        try: onSignal ? undefined : action("effect", armOf(place, name, "try")),
+        then: action("effect", armOf(place, name, "then")),
+        else: action("effect", armOf(place, name, "else")),
+        afterMs: onSignal || modern(0.3) ? pick(5, 2000) : undefined,
+      };
+    }
+    if (kind === "agent" || basic) return agent(place);
+    if (kind === "timer") return { kind, name: nameFor(kind) };
+    return { kind: "signal", name: nameFor(kind), place, expires: chance(0.5) };
+  }
+
+  function node(place: Place, depth: number): Node {
+    if (depth === 0) return leaf(place);
+    const inner = (at: Place) => node(at, chance(0.6) ? 0 : depth - 1);
+    const kind = pick(
+      ...["sequential", "sequential", "parallel", "dag", "loop", "map", "router", "swarm", "caller"] as const,
+      ...basic ? [] : ["rescue", "rescue"] as const,
+    );
+    if (kind === "caller") return Object.assign(agent(place), { callee: inner(optional(place)) });
+    const name = nameFor(kind);
+    if (kind === "swarm") {
+      const children = [agent(place), agent(place)];
+      children[0].transfersTo = children[1].name;
+      return { kind, name, children };
+    }
+    if (kind === "router" || kind === "rescue") {
+      const [first, then, otherwise] = (["try", "then", "else"] as const)
+        .map((arm) => inner(armOf(place, name, arm)));
+      return { kind, name, children: [first, then, otherwise] };
+    }
+    const undo = modern(0.4);
+    const within = undo ? { ...place, undoer: { name, depth: place.counters.length } } : place;
+    if (kind === "loop" || kind === "map") {
+      const each = { ...within, counters: [...place.counters, name], times: place.times * ROUNDS };
+      return { kind, name, undo, children: [inner(each)] };
+    }
+    return { kind, name, undo, children: list(2, 3, () => inner(within)) };
+  }
+
+  const root = node({ counters: [], arms: [], times: 1 }, pick(0, 1, 1, 1, 2, 2, 3));
+  // Each history has only some kinds of fault, as with all of them at once few runs would get far.
+  const rate = (share: number, most: number) => chance(share) ? most * pick(0.3, 1) : 0;
+  const meddlings: Meddling[] = [
+    "cancel",
+    "resume",
+    "fork",
+    "answer",
+    ...basic ? [] : ["signal", "send"] as const,
+  ];
+  return {
+    seed,
+    basic,
+    root,
+    actions,
+    agents,
+    background: chance(0.2),
+    session: chance(0.15),
+    limits: { maxSteps: chance(0.08) ? int(1, 8) : 1000, tokens: chance(0.1) ? int(500, 4000) : undefined },
+    budget: modern(0.08) ? int(1000, 6000) : undefined,
+    change: chance(0.15)
+      ? pick<Change>("a step is added", "a tool is removed", "keyed becomes unsafe", "all needs approval")
+      : undefined,
+    rates: {
+      crash: rate(0.7, 0.2),
+      stall: rate(0.1, 0.1),
+      storeFails: rate(0.15, 0.1),
+      actionFails: rate(0.7, 0.5),
+      modelFails: rate(0.3, 0.3),
+      meddling: rate(0.6, 0.2),
+      slow: rate(0.5, 0.5),
+    },
+    meddlings: list(1, 3, () => pick(...meddlings)),
+    undoAtEnd: modern(0.35),
+    replayAtEnd: chance(0.1),
+  };
+}
+
+/** A team as an outline, for the report of a failure. */
+export function outline(node: Node, indent = ""): string {
+  const words = (thing: object) =>
+    Object.entries(thing).filter(([key, value]) => value && typeof value !== "object" && key !== "kind")
+      .map(([key, value]) => value === true ? key : typeof value === "number" ? `${key}=${value}` : value)
+      .join(" ");
+  const { tools = [], children = [], callee, ...rest } = node as Partial<Agent> & { children?: Node[] };
+  const actions = [...tools, ...Object.values(rest).filter((each) => Object(each).safety)];
+  return [
+    indent + words(node) + actions.map((action) => ` (${words(action as Action)})`).join(""),
+    ...[...children, ...callee ? [callee] : []].map((child) => outline(child, `${indent}  `)),
+  ].join("\n");
+}

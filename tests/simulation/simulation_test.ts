@@ -1,0 +1,72 @@
+import { calm, report, simulate, warmUp } from "./simulate.ts";
+import assert from "node:assert/strict";
+import { brokenIn } from "./checks.ts";
+import { type Plan, planOf } from "./plan.ts";
+
+await warmUp();
+
+async function keepsPromises(plan: Plan) {
+  const history = await simulate(plan);
+  if (history.broken.size) assert.fail(report(history));
+  return history;
+}
+
+/** The first plans that fit. */
+function plans(count: number, fits: (plan: Plan) => boolean, options = {}) {
+  const found: Plan[] = [];
+  for (let seed = 1; found.length < count; seed++) {
+    const plan = planOf(seed, options);
+    if (fits(plan)) found.push(plan);
+  }
+  return found;
+}
+
+Deno.test("no generated history breaks a promise", async () => {
+  const seen = new Set<string>();
+  for (const plan of plans(300, () => true)) {
+    const { ledger, faults } = await keepsPromises(plan);
+    for (const { is } of ledger.lines) seen.add(is);
+    for (const [kind, count] of Object.entries(faults)) if (count) seen.add(kind);
+  }
+  const wanted = [
+    "crash",
+    "stall",
+    "storeFails",
+    "undo",
+    "cancelled",
+    "forking",
+    "signal used",
+    "answer taken",
+  ];
+  assert.deepEqual(wanted.filter((each) => !seen.has(each)), []);
+});
+
+Deno.test("a script that is crashed before and after each write makes each call once", async () => {
+  const isScript = ({ root, limits, budget }: Plan) =>
+    root.kind === "agent" && !root.callee && root.tools.length > 1 && limits.maxSteps > 10 &&
+    !limits.tokens && !budget;
+  for (const plan of plans(4, isScript, { scripts: 1 })) {
+    const { instants, ledger } = await keepsPromises(calm(plan));
+    assert.match(String(ledger), /tool\.completed \S+:call#\d+:call#\d+/);
+    for (let crashAt = 0; crashAt < instants; crashAt++) {
+      const { ledger } = await keepsPromises(calm(plan, crashAt));
+      assert.match(String(ledger), /CRASHES[^]*ended (undone )?completed/);
+    }
+  }
+});
+
+Deno.test("a seed gives the same history each time", async () => {
+  const some = plans(20, () => true, { scripts: 0.3 });
+  // Only the tokens of leases and letters are drawn outside the seed.
+  const tell = async (plan: Plan) => report(await simulate(plan)).replace(/[\da-f-]{36}/g, "");
+  const first: string[] = [];
+  for (const plan of some) first.push(await tell(plan));
+  for (const plan of some.reverse()) assert.equal(await tell(plan), first.pop());
+});
+
+Deno.test("the checks notice an effect that the ledger has twice", async () => {
+  const isUnsafeStep = ({ root }: Plan) => root.kind === "step" && root.action.safety === "unsafe";
+  const { plan, ledger: { lines } } = await keepsPromises(calm(plans(1, isUnsafeStep)[0]));
+  const twice = [lines.find(({ is }) => is === "call")!, ...lines];
+  assert.deepEqual([...brokenIn(twice, plan).keys()], ["no unsafe effect happens twice"]);
+});
