@@ -36,7 +36,7 @@ export class EventStream {
   #keepAlive: ReturnType<typeof setInterval> | undefined;
 
   /** A stream whose writer cannot wait has a `farewell`: the last frame for a reader that falls too far behind. */
-  constructor(request: Request, farewell?: (detail: string) => string) {
+  constructor(request: Pick<Request, "method" | "signal">, farewell?: (detail: string) => string) {
     this.#farewell = farewell;
     // A reply to HEAD loses its body without anyone cancelling it.
     if (request.signal.aborted || request.method === "HEAD") this.abandon();

@@ -1,0 +1,130 @@
+import { type Failure, type RunResult, textOf, type Wait } from "../../../mod.ts";
+import type { Call, Change, Reply } from "../entries.ts";
+import type { Turn } from "../turn.ts";
+import { resultOf, thinkingOf } from "./messages.ts";
+
+/** The client's own names for its request, which the first and last events repeat. */
+export interface Names {
+  readonly threadId: string;
+  readonly runId: string;
+}
+
+const REASONS: Readonly<Record<Wait["kind"], string>> = {
+  approval: "tool_call",
+  question: "input_required",
+  in_doubt: "troupe:in_doubt",
+  signal: "troupe:signal",
+  timer: "troupe:timer",
+};
+
+const APPROVAL: object = {
+  type: "object",
+  properties: { approved: { type: "boolean" }, reason: { type: "string" }, arguments: { type: "object" } },
+  required: ["approved"],
+};
+
+/** Writes changes as the events of AG-UI. */
+export class EventWriter {
+  readonly #turn: Turn;
+  readonly #names: Names;
+  #open: { readonly type: "thinking" | "text"; readonly messageId: string } | undefined;
+
+  constructor(turn: Turn, names: Names) {
+    this.#turn = turn;
+    this.#names = names;
+  }
+
+  *write(change: Change): Generator<object> {
+    switch (change.type) {
+      case "thinking":
+      case "text":
+        return yield* this.#delta(change.type, change.reply, change.piece);
+      case "reply.void":
+        return yield* this.#close();
+      case "reply.ended":
+        yield* this.#close();
+        for (const call of change.reply.calls) yield* callEvents(call);
+        return;
+      case "call.answered":
+        // A call that is sent again replaces the first.
+        if (change.asked.answer?.arguments) yield* callEvents(change.call);
+        return;
+      case "call.progress":
+        return yield {
+          type: "CUSTOM",
+          name: "tool.progress",
+          value: { toolCallId: change.call.id, value: change.call.progress },
+        };
+      case "call.ended": {
+        const { id: messageId, ...result } = resultOf(change.call);
+        return yield { type: "TOOL_CALL_RESULT", messageId, ...result };
+      }
+      case "steered": {
+        const { id: messageId, content } = change.said;
+        yield { type: "TEXT_MESSAGE_START", messageId, role: "user" };
+        yield { type: "TEXT_MESSAGE_CONTENT", messageId, delta: textOf(content) };
+        return yield { type: "TEXT_MESSAGE_END", messageId };
+      }
+      case "run.ended":
+        return yield this.#end(change.result);
+    }
+  }
+
+  *#delta(type: "thinking" | "text", reply: Reply, delta: string): Generator<object> {
+    const messageId = type === "text" ? reply.id : thinkingOf(reply).id;
+    if (this.#open?.type !== type) {
+      yield* this.#close();
+      this.#open = { type, messageId };
+      if (type === "text") {
+        yield { type: "TEXT_MESSAGE_START", messageId, role: "assistant", name: reply.agent || undefined };
+      } else {
+        yield { type: "REASONING_START", messageId };
+        yield { type: "REASONING_MESSAGE_START", messageId, role: "reasoning" };
+      }
+    }
+    yield { type: type === "text" ? "TEXT_MESSAGE_CONTENT" : "REASONING_MESSAGE_CONTENT", messageId, delta };
+  }
+
+  *#close(): Generator<object> {
+    const { type, messageId } = this.#open ?? {};
+    this.#open = undefined;
+    if (type === "text") yield { type: "TEXT_MESSAGE_END", messageId };
+    if (type !== "thinking") return;
+    yield { type: "REASONING_MESSAGE_END", messageId };
+    yield { type: "REASONING_END", messageId };
+  }
+
+  #end({ status, error, output, waiting }: RunResult): object {
+    if (status === "failed") return errorEvent(error!);
+    const outcome = status === "waiting"
+      ? { type: "interrupt", interrupts: waiting.map((wait) => this.#interrupt(wait)) }
+      : { type: status === "completed" ? "success" : "cancelled" };
+    return { type: "RUN_FINISHED", ...this.#names, outcome, result: output ?? undefined };
+  }
+
+  #interrupt({ id, kind, question, preview, choices, schema = {}, expiresAt }: Wait): object {
+    const call = this.#turn.calls.find((call) =>
+      [call.approval?.wait.id, call.question?.wait.id].includes(id)
+    );
+    const answer = { type: "object", properties: { value: schema }, required: ["value"] };
+    return {
+      id,
+      reason: REASONS[kind],
+      toolCallId: call?.id,
+      message: question ?? preview,
+      responseSchema: call && (kind === "question" ? answer : APPROVAL),
+      expiresAt: expiresAt ?? undefined,
+      metadata: choices && { choices },
+    };
+  }
+}
+
+export function errorEvent({ message, code }: Failure): object {
+  return { type: "RUN_ERROR", message, code };
+}
+
+function* callEvents({ id: toolCallId, replyId, tool, arguments: args }: Call): Generator<object> {
+  yield { type: "TOOL_CALL_START", toolCallId, toolCallName: tool, parentMessageId: replyId };
+  yield { type: "TOOL_CALL_ARGS", toolCallId, delta: JSON.stringify(args) };
+  yield { type: "TOOL_CALL_END", toolCallId };
+}
