@@ -42,6 +42,8 @@ export interface Route<Body = unknown, Query = unknown, Headers = unknown> {
   readonly query?: z.ZodType<Query> & z.ZodObject;
   readonly headers?: z.ZodType<Headers> & z.ZodObject;
   readonly reply: Reply;
+  /** What else it may answer when all is well. */
+  readonly otherReplies?: readonly Reply[];
   /** The statuses that it may refuse with, beside those that any route may. */
   readonly refusals?: readonly number[];
   handle(call: Call<Body, Query, Headers>): Response | Promise<Response>;

@@ -76,7 +76,7 @@ function operationOf(route: Route): RouteConfig {
       body: body && { required: !route.optionalBody, content: { "application/json": { schema: body } } },
     },
     responses: Object.fromEntries([
-      [reply.status ?? 200, responseOf(reply)],
+      ...[reply, ...route.otherReplies ?? []].map((each) => [each.status ?? 200, responseOf(each)]),
       ...refusals.map((status) => [status, responseOf({ description: REFUSALS[status], json: Refusal })]),
     ]),
   };

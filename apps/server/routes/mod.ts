@@ -5,6 +5,7 @@ import { json, type Route, route } from "../route.ts";
 import { AGENT_ROUTES } from "./agents.ts";
 import { CONTROL_ROUTES } from "./control.ts";
 import { EVENTS_ROUTE } from "./events.ts";
+import { FRONT_END_ROUTES } from "./front_ends.ts";
 import { MCP_ROUTE } from "./mcp.ts";
 import { REPORT_ROUTES } from "./reports.ts";
 import { RUN_ROUTES } from "./runs.ts";
@@ -28,6 +29,7 @@ export const ROUTES: Readonly<Record<string, readonly Route[]>> = {
   Runs: [...RUN_ROUTES, EVENTS_ROUTE, ...CONTROL_ROUTES],
   Sessions: SESSION_ROUTES,
   Reports: REPORT_ROUTES,
+  "Front ends": FRONT_END_ROUTES,
   OpenAI: OPENAI_ROUTES,
   MCP: [MCP_ROUTE],
   Health: [HEALTH_ROUTE],

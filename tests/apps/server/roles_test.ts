@@ -44,6 +44,11 @@ const TABLE = {
   "GET /usage": EVERY_USER,
   "GET /budgets": OPERATORS,
   "GET /schedules": OPERATORS,
+  // A chat is found by its caller, so the same id from someone else names another.
+  "POST /ui/{name}": EVERY_USER,
+  "GET /ui/{name}/{id}": ["yes", 404, 404, 404],
+  "GET /ui/{name}/{id}/stream": ["yes", 404, 404, 404],
+  "POST /ag-ui/{name}": EVERY_USER,
   "GET /v1/models": EVERY_USER,
   "GET /v1/models/{name}": EVERY_USER,
   "POST /v1/chat/completions": EVERY_USER,

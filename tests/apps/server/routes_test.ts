@@ -29,6 +29,12 @@ Deno.test("every operation in the OpenAPI document gives a real reply that fits 
   for (const stream of [true, false]) {
     await http("/v1/chat/completions", { ...chat, stream });
   }
+  await http("/ui/clerk", {
+    id: "c",
+    messages: [{ id: "m", role: "user", parts: [{ type: "text", text: "ping" }] }],
+  });
+  for (const path of ["/ui/clerk/c", "/ui/clerk/c/stream"]) await http(path);
+  await http("/ag-ui/clerk", { threadId: "c", runId: "r", messages: [] });
   await http("/mcp", { jsonrpc: "2.0", id: 1, method: "tools/list" }, {
     headers: { accept: "application/json, text/event-stream" },
   });
