@@ -87,7 +87,7 @@ export async function desk(options = {}) {
     },
   });
   troupe.member("desk", { tools: [troupe.pay, look, jam, sign, "ask_user"] });
-  troupe.member("boss", { handoffs: ["desk"] });
+  troupe.member("boss", { canCall: ["desk"] });
   troupe.parallel("pair", ["desk", "editor"]);
 
   const paid = () => troupe.pay.calls.map(({ args }) => args.amount);
