@@ -40,6 +40,7 @@ function tally({ plan, ledger: { lines }, faults, broken }: History) {
   }
 }
 
+if (!numbers.seed) Error.stackTraceLimit = 0;
 await warmUp(basic);
 for (let seed = from; seed < from + count; seed++) {
   const history = await simulate(planOf(seed, { basic }));

@@ -80,7 +80,7 @@ export class Process implements Link {
       return result;
     }
     const entries = name === "append" ? args[1].map(({ seq, type, key }) => `${seq} ${type} ${key}`) : [];
-    const what = entries.join(", ") || (name === "post" ? `post ${JSON.stringify(args[1])}` : name);
+    const what = entries.join(", ") || (name === "post" ? `a letter: ${args[1].type}` : name);
     await this.#travel();
     await this.#instant(`before ${what}`);
     const result = await use();

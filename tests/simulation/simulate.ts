@@ -18,6 +18,8 @@ export async function simulate(plan: Plan, patient = false) {
   const operator = new Operator(world);
   const broke = (check: string, why: string) => world.ledger.add("", { is: "broken", check, why });
   const onStray = (error) => broke("no error is Troupe's own", `Nothing caught ${error?.stack ?? error}`);
+  let ids = 0;
+  crypto.randomUUID = () => `0-0-0-0-${++ids}`;
   Math.random = randomFrom(-plan.seed).next;
   process.on("unhandledRejection", onStray);
   const ended = await drive(operator.work(), LONGEST_HISTORY_MS, patient);

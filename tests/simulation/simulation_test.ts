@@ -57,8 +57,7 @@ Deno.test("a script that is crashed before and after each write makes each call 
 
 Deno.test("a seed gives the same history each time", async () => {
   const some = plans(20, () => true, { scripts: 0.3 });
-  // Only the tokens of leases and letters are drawn outside the seed.
-  const tell = async (plan: Plan) => report(await simulate(plan)).replace(/[\da-f-]{36}/g, "");
+  const tell = async (plan: Plan) => report(await simulate(plan));
   const first: string[] = [];
   for (const plan of some) first.push(await tell(plan));
   for (const plan of some.reverse()) assert.equal(await tell(plan), first.pop());
