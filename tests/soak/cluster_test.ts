@@ -114,12 +114,13 @@ postgresTest(
     startWorker();
     const runs = await settle("approval", "in_doubt");
 
+    assert.deepEqual(runs.flatMap(({ id, result }) => result?.error ? [[id, result.error]] : []), []);
     assert.deepEqual(
       runs.map(({ id, status, result }) => [id, status, result?.content])
         .sort(),
       orders.map((id) => [id, "completed", `closer finished ${id}`]).sort(),
     );
-    assert.deepEqual([orders.length, ledger.faults(orders)], [200, []]);
+    assert.deepEqual([orders.length, orders.flatMap((order) => ledger.faults(order))], [200, []]);
     await until(
       "an empty queue",
       async () =>

@@ -34,7 +34,7 @@ function shopIn(project: Project) {
       result = await troupe.answer(id, ledger.decide(id, result.waiting[0]))
         .result;
     }
-    assert.deepEqual([result.content, ledger.faults([id])], [
+    assert.deepEqual([result.content, ledger.faults(id)], [
       `closer finished ${id}`,
       [],
     ]);

@@ -4,15 +4,20 @@ import { join } from "node:path";
 import process from "node:process";
 
 export interface Line {
+  /** For a `call`, the run's id. */
   order: string;
-  /** `accepted`, `call` (to a model or a tool), `approved`, or the name of a tool that has acted. */
+  /** `accepted`, `call` (to a model or a tool), `approved`, or the name of a tool, step or undo that has acted. */
   what: string;
-  /** A call's key in the journal, or a tool's idempotency key. */
+  /** A call's key in the journal, or an idempotency key. */
   key?: string;
   pid: number;
 }
 
 export const UNSAFE = ["charge", "refund", "notify", "pack", "ship"];
+const IF_DAMAGED = ["undo invoice", "undo reserve", "apologise"];
+export const ALL_UNSAFE = [...UNSAFE, ...IF_DAMAGED, "reserve", "carrier__insure"];
+
+export const isDamaged = (order: string) => /[02468]$/.test(order);
 
 export function ledgerIn(dir: string) {
   const file = join(dir, "ledger.jsonl");
@@ -21,41 +26,45 @@ export function ledgerIn(dir: string) {
       ? readFileSync(file, "utf8").split("\n").slice(0, -1).map((line) => JSON.parse(line))
       : [];
   const note = (order: string, what: string, key?: string) =>
-    appendFileSync(
-      file,
-      `${JSON.stringify({ order, what, key, pid: process.pid })}\n`,
-    );
+    appendFileSync(file, `${JSON.stringify({ order, what, key, pid: process.pid })}\n`);
+  const has = (order: string, what: string) =>
+    lines().some((line) => line.order === order && line.what === what);
 
   /** Answers as a careful person would: a call in doubt runs again only where it left no trace. */
-  function decide(
-    order: string,
-    { id, kind, tool }: { id: string; kind: string; tool: string },
-  ) {
+  function decide(order: string, { id, kind, tool }: { id: string; kind: string; tool: string }) {
     if (kind === "approval") note(order, "approved");
-    const acted = kind === "in_doubt" &&
-      lines().some((line) => line.order === order && line.what === tool);
-    return { id, approved: !acted };
+    return { id, approved: true, ...kind === "in_doubt" && has(order, tool) && { value: {} } };
   }
 
-  /** What is wrong with the effects of these finished orders. */
-  function faults(orders: string[]): string[] {
-    const byOrder = Map.groupBy(lines(), ({ order }) => order);
-    return orders.flatMap((order) => {
-      const seen = byOrder.get(order) ?? [];
-      const at = (name: string) => seen.findIndex(({ what }) => what === name);
-      const lookUps = new Set(
-        seen.filter(({ what }) => what === "look_up").map(({ key }) => key),
-      );
-      return [
-        ...UNSAFE.flatMap((tool) => {
-          const count = seen.filter(({ what }) => what === tool).length;
-          return count === 1 ? [] : [`${tool} acted ${count} times`];
-        }),
-        ...at("approved") >= 0 && at("approved") < at("refund") ? [] : ["refund did not follow an approval"],
-        ...lookUps.size === 3 ? [] : [`three look-ups had ${lookUps.size} idempotency keys`],
-      ].map((fault) => `${order}: ${fault}`);
-    });
+  /** What is wrong with the effects of a finished order. */
+  function faults(order: string, { delivered = false, insured = false } = {}): string[] {
+    const seen = lines().filter((line) => line.order === order);
+    const all = (name: string) => seen.filter(({ what }) => what === name);
+    const isUndone = delivered && isDamaged(order);
+    const once = [
+      ...UNSAFE,
+      delivered && "reserve",
+      insured && "carrier__insure",
+      ...isUndone ? IF_DAMAGED : [],
+    ];
+    const found: string[] = [];
+    for (const name of ALL_UNSAFE) {
+      const count = all(name).length;
+      if (count !== Number(once.includes(name))) found.push(`${name} acted ${count} times`);
+    }
+    for (const [name, wanted] of Object.entries({ look_up: 3, invoice: Number(delivered) })) {
+      const keys = new Set(all(name).map(({ key }) => key)).size;
+      if (keys !== wanted) found.push(`${name} had ${keys} idempotency keys, and not ${wanted}`);
+    }
+    const first = (name: string) => seen.findIndex(({ what }) => what === name);
+    if (first("approved") < 0 || first("approved") > first("refund")) found.push("refund had no approval");
+    const lastInvoice = seen.findLastIndex(({ what }) => what === "invoice");
+    const unwinding = [lastInvoice, ...IF_DAMAGED.map(first)];
+    if (isUndone && unwinding.some((at, index) => at < unwinding[index - 1])) {
+      found.push("it was undone out of order");
+    }
+    return found.map((fault) => `${order}: ${fault}`);
   }
 
-  return { lines, note, decide, faults };
+  return { lines, note, has, decide, faults };
 }

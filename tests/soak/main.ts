@@ -1,35 +1,52 @@
 // deno task soak [--kills 200] [--seed 1]
 import process from "node:process";
 import { parseArgs } from "node:util";
-import { soak } from "./soak.ts";
+import { hasPostgres, startPostgres } from "../support/postgres.ts";
+import { type Scene, soak } from "./soak.ts";
+
+/** Each store is read whole after each kill, so it is kept small. */
+const KILLS_A_STORE = 20;
 
 const { values } = parseArgs({
-  options: {
-    kills: { type: "string", default: "200" },
-    seed: { type: "string", default: "1" },
-  },
+  options: { kills: { type: "string", default: "200" }, seed: { type: "string", default: "1" } },
 });
 if (![values.kills, values.seed].every((text) => /^[1-9]\d*$/.test(text))) {
   console.error("--kills and --seed take whole numbers from 1 up.");
   process.exit(2);
 }
+const [kills, seed] = [Number(values.kills), Number(values.seed)];
 
-const { faults, figures = {}, dir } = await soak(
-  Number(values.kills),
-  Number(values.seed),
-  (count) => {
-    if (count % 20 === 0) console.error(`${count} of ${values.kills} kills`);
-  },
-);
-for (const [name, value] of Object.entries(figures)) {
-  console.log(`${name}: ${value}`);
+await using postgres = hasPostgres ? await startPostgres() : undefined;
+const scenes: Scene[] = [
+  { door: "library" },
+  { door: "server" },
+  { door: "batch" },
+  { door: "library", postgres },
+  { door: "library", mcp: true },
+  { door: "library" },
+  { door: "batch" },
+  { door: "library", postgres },
+  { door: "library" },
+  { door: "server", postgres },
+];
+const totals = new Map<string, number>();
+let faultCount = 0;
+
+for (let round = 0; round * KILLS_A_STORE < kills; round++) {
+  const scene = scenes[round % scenes.length];
+  const name = `${scene.door}${scene.mcp ? " with MCP" : ""} on ${scene.postgres ? "PostgreSQL" : "SQLite"}`;
+  const count = Math.min(KILLS_A_STORE, kills - round * KILLS_A_STORE);
+  const { faults, figures, dir } = await soak(scene, count, seed * 100_000 + round);
+  for (const [figure, value] of Object.entries({ ...figures, [`Kills, ${name}`]: count })) {
+    totals.set(figure, (totals.get(figure) ?? 0) + value);
+  }
+  faultCount += faults.length;
+  console.error(`${round * KILLS_A_STORE + count} of ${kills} kills (${name})`);
+  if (faults.length) console.log(`${faults.join("\n")}\nThe files of these faults are in ${dir}.`);
 }
+
+for (const [figure, value] of totals) console.log(`${figure}: ${value}`);
 console.log(
-  faults.length ? faults.join("\n") : "No run was lost, and no effect was repeated.",
+  faultCount ? `Seed ${seed} found ${faultCount} faults.` : "No run was lost, and no effect was repeated.",
 );
-if (faults.length) {
-  console.log(
-    `Seed ${values.seed} found ${faults.length} faults. The files are in ${dir}.`,
-  );
-}
-process.exitCode = faults.length ? 1 : 0;
+process.exitCode = faultCount ? 1 : 0;

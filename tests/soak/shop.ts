@@ -1,10 +1,10 @@
-// The shop's model and tools. They take a few milliseconds, so that a kill can land before or after they act.
+// The shop's model, tools and steps. They take a few milliseconds, so that a kill can land before or after they act.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Plugin, PluginHost, Tool } from "../../mod.ts";
+import type { AnyStep, Plugin, PluginHost, Tool } from "../../mod.ts";
 import { scripted } from "../../testing/mod.ts";
-import { ledgerIn, UNSAFE } from "./ledger.ts";
+import { isDamaged, ledgerIn, UNSAFE } from "./ledger.ts";
 
 const CALLS = {
   clerk: [["look_up"]],
@@ -25,21 +25,40 @@ export default function shop({ dir, env }: PluginHost): Plugin {
     name,
     description: name,
     idempotent: !UNSAFE.includes(name),
-    async run(_args, { runId, idempotencyKey }) {
+    async run(_args, { variables: { order }, idempotencyKey }) {
       await sleep(1);
-      note(runId, name, idempotencyKey);
+      note(`${order}`, name, idempotencyKey);
       // A file named after the order holds its charge in flight.
       do await sleep(1); while (
-        name === "charge" && existsSync(join(desk, `${runId}.hold`))
+        name === "charge" && existsSync(join(desk, `${order}.hold`))
       );
       return `${name} done`;
     },
   });
 
-  const { providers } = scripted(async ({ system = "", messages }) => {
+  const acting = (what: string) => async ({ variables: { order } }, { idempotencyKey }) => {
+    await sleep(1);
+    note(order, what, idempotencyKey);
+    await sleep(1);
+  };
+  const steps: AnyStep[] = [
+    { name: "reserve", run: acting("reserve"), undo: acting("undo reserve") },
+    { name: "invoice", idempotent: true, run: acting("invoice"), undo: acting("undo invoice") },
+    { name: "apologise", run: acting("apologise") },
+    {
+      name: "inspect",
+      readOnly: true,
+      run({ variables: { order, parcel } }) {
+        if (parcel !== order || isDamaged(order)) throw new Error("The parcel is damaged.");
+      },
+    },
+  ];
+
+  const { providers } = scripted(async ({ system = "", messages, tools }) => {
     await sleep(3);
     const [agent, order] = system.split(/\s/);
-    const calls = CALLS[agent];
+    const insures = agent === "courier" && tools.some(({ name }) => name === "carrier__insure");
+    const calls = insures ? [...CALLS.courier, ["carrier__insure", { order }]] : CALLS[agent];
     if (!calls) return "The earlier orders went well.";
     return calls.length && messages.at(-1)!.role !== "tool" ? { calls } : `${agent} finished ${order}`;
   });
@@ -47,6 +66,7 @@ export default function shop({ dir, env }: PluginHost): Plugin {
   return {
     name: "shop",
     providers,
+    steps,
     tools: [...UNSAFE, "look_up"].map(toolNamed),
     middleware: {
       model: (call, next) => (note(call.runId, "call", call.key), next(call)),

@@ -1,15 +1,26 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, existsSync, mkdtempSync, rmSync } from "node:fs";
+import { copyFileSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { isDeepStrictEqual } from "node:util";
 import * as fc from "fast-check";
-import { textOf } from "../../mod.ts";
-import { sqliteStore } from "../../plugins/stores/mod.ts";
-import { ledgerIn, UNSAFE } from "./ledger.ts";
+import { type RunRecord, textOf } from "../../mod.ts";
+import { openStore } from "../../plugins/stores/mod.ts";
+import type { Cluster } from "../support/postgres.ts";
+import { serveCarrier } from "./carrier.ts";
+import type { Life } from "./doors.ts";
+import { ALL_UNSAFE, ledgerIn, type Line } from "./ledger.ts";
+
+/** How orders come in, whether they use an MCP server, and where they are stored. */
+export interface Scene {
+  door: Life["door"];
+  mcp?: boolean;
+  /** Default: SQLite. */
+  postgres?: Cluster;
+}
 
 /** A kill comes `ms` after a process has heard this many events. With none, it is still opening the store. */
 interface Instant {
@@ -22,7 +33,7 @@ const INSTANT = fc.oneof(
   {
     weight: 9,
     arbitrary: fc.record({
-      events: fc.integer({ min: 1, max: 120 }),
+      events: fc.integer({ min: 1, max: 130 }),
       ms: fc.nat(8),
     }),
   },
@@ -32,13 +43,16 @@ const INSTANT = fc.oneof(
   },
 );
 
-/** Kills a process `kills` times, lets one more finish, and lists all that went wrong. */
-export async function soak(
-  kills: number,
-  seed: number,
-  onKill = (_count: number) => {},
-) {
+/** Kills a process `kills` times on a new store, lets one more finish, and lists all that went wrong. */
+export async function soak({ door, mcp, postgres }: Scene, kills: number, seed: number) {
   const dir = mkdtempSync(join(tmpdir(), "troupe-soak-"));
+  await using carrier = mcp ? serveCarrier(dir) : undefined;
+  const life = {
+    door,
+    dir,
+    store: await postgres?.database() ?? join(dir, "troupe.db"),
+    carrier: carrier?.url,
+  };
   const ledger = ledgerIn(dir);
   const faults: string[] = [];
   /** How long the ledger was when a call's outcome was first seen in the store. */
@@ -46,95 +60,80 @@ export async function soak(
   let before: Wreck = new Map();
   let insideRuns = 0;
 
-  const instants = await fc.sample(INSTANT, {
-    seed,
-    numRuns: kills,
-    unbiased: true,
-  });
-  for (const [index, instant] of [...instants, undefined].entries()) {
-    const { heard, fault } = await live(dir, instant);
-    const after = await inspect(dir);
+  const instants = await fc.sample(INSTANT, { seed, numRuns: kills, unbiased: true });
+  for (const instant of [...instants, undefined]) {
+    const { heard, fault } = await live(life, instant);
+    const after = await inspect(life);
     const noted = ledger.lines().length;
-    if (fault) return { faults: [...faults, fault], dir };
-    for (const [order, seq] of heard) {
-      if ((after.get(order)?.entries.length ?? 0) < seq) {
-        faults.push(`${order}: event ${seq} was heard, and lost`);
+    if (fault) return { faults: [...faults, fault], dir, figures: {} };
+    for (const [id, seq] of heard) {
+      if ((after.get(id)?.entries.length ?? 0) < seq) faults.push(`${id}: event ${seq} was heard, and lost`);
+    }
+    for (const [id, { entries }] of before) {
+      const kept = after.get(id)?.entries.slice(0, entries.length);
+      if (!isDeepStrictEqual(kept, entries)) faults.push(`${id}: its journal has changed`);
+    }
+    for (const [id, { entries }] of after) {
+      for (const { key } of entries.filter(({ type }) => /^(model|tool)\.completed/.test(type))) {
+        if (!recordedBy.has(id + key)) recordedBy.set(id + key, noted);
       }
     }
-    for (const [order, { entries }] of before) {
-      const kept = after.get(order)?.entries.slice(0, entries.length);
-      if (!isDeepStrictEqual(kept, entries)) {
-        faults.push(`${order}: its journal has changed`);
-      }
-    }
-    for (const [order, { entries }] of after) {
-      for (
-        const { key } of entries.filter(({ type }) => /^(model|tool)\.completed/.test(type))
-      ) {
-        if (!recordedBy.has(order + key)) recordedBy.set(order + key, noted);
-      }
-    }
-    if (
-      [...after].some(([order, { run }]) => run.status === "running" && heard.has(order))
-    ) insideRuns++;
+    if ([...after].some(([id, { run }]) => run.status === "running" && heard.has(id))) insideRuns++;
     before = after;
-    if (instant) onKill(index + 1);
   }
 
   const lines = ledger.lines();
   lines.forEach(({ order, what, key }, index) => {
-    if (what === "accepted" && !before.has(order)) {
-      faults.push(`${order}: it was accepted, and lost`);
-    }
+    if (what === "accepted" && !before.has(key!)) faults.push(`${order}: it was accepted, and lost`);
     if (what === "call" && index >= (recordedBy.get(order + key) ?? Infinity)) {
       faults.push(`${order}: ${key} was recorded, and called again`);
     }
   });
-  faults.push(
-    ...ledger.faults([...before.keys()]),
-    ...await endingFaults(dir, before),
-  );
+  for (const { run } of before.values()) {
+    faults.push(...ledger.faults(run.message!, { delivered: true, insured: mcp }));
+  }
+  faults.push(...await endingFaults(life, before));
   if (!faults.length) rmSync(dir, { recursive: true });
-  const entries = [...before.values()].flatMap(({ entries }) => entries);
-  const count = (
-    type: string,
-    fits = (_data: Record<string, unknown>) => true,
-  ) =>
-    entries.filter((entry) => entry.type === type && fits({ ...entry.data }))
-      .length;
-  const figures = {
-    "Kills": kills,
-    "Kills inside a run": insideRuns,
-    "Runs": before.size,
-    "Approvals": count("approval.requested", ({ kind }) => kind === "approval"),
+  return {
+    faults,
+    dir,
+    figures: { "Kills": kills, "Kills inside a run": insideRuns, ...figuresOf(before, lines) },
+  };
+}
+
+function figuresOf(wreck: Wreck, lines: Line[]) {
+  const entries = [...wreck.values()].flatMap(({ entries }) => entries);
+  const count = (type: string, fits = (_data) => true) =>
+    entries.filter((entry) => entry.type === type && fits(entry.data)).length;
+  const waits = (wanted: string) => count("approval.requested", ({ kind }) => kind === wanted);
+  return {
+    "Runs": wreck.size,
+    "Approvals": waits("approval"),
+    "Signals": waits("signal"),
+    "Timers": waits("timer"),
+    "Undos": count("undo.completed"),
     "Summaries": count("context.compacted"),
-    "Calls left in doubt": count(
-      "approval.requested",
-      ({ kind }) => kind === "in_doubt",
-    ),
+    "Calls left in doubt": waits("in_doubt"),
     "Calls in doubt that had acted": count(
       "approval.resolved",
-      ({ approved }) => !approved,
+      ({ tool, value }) => ALL_UNSAFE.includes(tool) && value,
     ),
-    "Unsafe effects": lines.filter(({ what }) => UNSAFE.includes(what)).length,
+    "Unsafe effects": lines.filter(({ what }) => ALL_UNSAFE.includes(what)).length,
   };
-  return { faults, dir, figures };
 }
 
 /** Runs one process until its instant, or to its end. Resolves to the last `seq` that it heard of each run. */
-async function live(dir: string, instant?: Instant) {
+async function live(life: Life, instant?: Instant) {
   const script = fileURLToPath(new URL("life.ts", import.meta.url));
-  const child = spawn(Deno.execPath(), [
-    "run",
-    "-q",
-    "-RWES",
-    script,
-    dir,
-    instant ? "" : "last",
-  ], {
-    stdio: ["ignore", "pipe", "pipe"],
-    timeout: 120_000,
-  });
+  const flags = ["-q", "-RWES", "--allow-net=127.0.0.1"];
+  const child = spawn(
+    Deno.execPath(),
+    ["run", ...flags, script, JSON.stringify({ ...life, last: !instant })],
+    {
+      stdio: ["ignore", "pipe", "pipe"],
+      timeout: 240_000,
+    },
+  );
   const heard = new Map<string, number>();
   let events = 0;
   let stderr = "";
@@ -156,44 +155,44 @@ async function live(dir: string, instant?: Instant) {
 
 type Wreck = Awaited<ReturnType<typeof inspect>>;
 
-/** Reads a copy of the store, so that the next process finds the files as the kill left them. */
-async function inspect(dir: string) {
+/** A SQLite store is read from a copy, so that the next process finds the files as the kill left them. */
+function locationToRead({ store, dir }: Life) {
+  if (!store.startsWith(dir)) return store;
+  const copy = join(dir, "copy.db");
   for (const suffix of ["", "-wal", "-journal", "-shm"]) {
-    const [from, to] = [
-      join(dir, `troupe.db${suffix}`),
-      join(dir, `copy.db${suffix}`),
-    ];
-    rmSync(to, { force: true });
-    if (existsSync(from)) copyFileSync(from, to);
+    rmSync(copy + suffix, { force: true });
+    if (existsSync(store + suffix)) copyFileSync(store + suffix, copy + suffix);
   }
-  const store = await sqliteStore(join(dir, "copy.db"));
-  const runs = (await store.list({ limit: Infinity })).reverse();
-  const found = await Promise.all(
-    runs.map(async (run) => ({ run, entries: await store.entries(run.id) })),
-  );
+  return copy;
+}
+
+async function inspect(life: Life) {
+  const store = await openStore(locationToRead(life));
+  const runs = (await store.list({ limit: 10_000 })).reverse();
+  const found = await Promise.all(runs.map(async (run) => ({ run, entries: await store.entries(run.id) })));
   await store.close();
   return new Map(found.map((each) => [each.run.id, each]));
 }
 
-async function endingFaults(dir: string, wreck: Wreck) {
+async function endingFaults(life: Life, wreck: Wreck) {
   const runs = [...wreck.values()].map(({ run }) => run);
-  const faults = runs.filter(({ id, status, result }) =>
-    status !== "completed" || result?.content !== `closer finished ${id}`
-  ).map(({ id, status }) => `${id}: it is ${status}, without its answer`);
-  const store = await sqliteStore(join(dir, "troupe.db"));
+  const answerTo = ({ message }: RunRecord) => `closer finished ${message}`;
+  const faults = runs.filter((run) => run.status !== "completed" || run.result?.content !== answerTo(run))
+    .map(({ message, status }) => `${message}: it is ${status}, without its answer`);
+  if (life.door === "batch") {
+    const written = readdirSync(life.dir).filter((name) => /^batch-\d+\.jsonl$/.test(name))
+      .flatMap((name) => readFileSync(join(life.dir, name), "utf8").trim().split("\n"))
+      .map((line) => JSON.parse(line).content);
+    if (!isDeepStrictEqual(written.sort(), runs.map(answerTo).sort())) {
+      faults.push("the output does not have each item once");
+    }
+    return faults;
+  }
+  const store = await openStore(life.store);
   for (const [id, turns] of Map.groupBy(runs, ({ sessionId }) => sessionId!)) {
-    const said = (await store.transcript({ id, userId: null })).map((
-      { content },
-    ) => textOf(content));
-    const expected = turns.flatMap((
-      run,
-    ) => [run.id, `closer finished ${run.id}`]);
-    if (
-      !isDeepStrictEqual(
-        said.filter((text) => expected.includes(text)),
-        expected,
-      )
-    ) {
+    const said = (await store.transcript({ id, userId: null })).map(({ content }) => textOf(content));
+    const expected = turns.flatMap((run) => [run.message, answerTo(run)]);
+    if (!isDeepStrictEqual(said.filter((text) => expected.includes(text)), expected)) {
       faults.push(`${id}: the session does not have each turn once, in order`);
     }
   }

@@ -1,8 +1,21 @@
 import assert from "node:assert/strict";
-import { soak } from "./soak.ts";
+import { postgresTest } from "../support/postgres.ts";
+import { type Scene, soak } from "./soak.ts";
 
-Deno.test("twelve kills at random instants lose no run, and repeat no effect", async () => {
-  const { faults, figures } = await soak(12, 7);
+async function survives(scene: Scene, seed: number) {
+  const { faults, figures } = await soak(scene, 4, seed);
   assert.deepEqual(faults, []);
-  assert.ok(figures!["Kills inside a run"] >= 6, JSON.stringify(figures));
-});
+  assert.ok(figures["Kills inside a run"] > 0 && figures["Signals"] > 0, JSON.stringify(figures));
+}
+
+Deno.test("kills of a program that uses an MCP server lose no run, and repeat no effect", () =>
+  survives({ door: "library", mcp: true }, 7));
+
+Deno.test("kills of a batch lose no item, and repeat no effect", () => survives({ door: "batch" }, 8));
+
+Deno.test("kills of a server lose no run, and repeat no effect", () => survives({ door: "server" }, 9));
+
+postgresTest(
+  "kills of a program on PostgreSQL lose no run, and repeat no effect",
+  (postgres) => survives({ door: "library", postgres }, 10),
+);
