@@ -5,8 +5,10 @@ import type { Live } from "../../core/engine/request.ts";
 import { checkArguments } from "../../core/team/arguments.ts";
 import type { Definition } from "../../core/team/definition.ts";
 import { parseExpression, POLICY_NAMES } from "../../core/team/expression.ts";
+import { isCallPolicy } from "../../core/team/rules.ts";
 import { suggest } from "../../core/util/suggest.ts";
 import { forbiddenBy } from "../analysis/reach.ts";
+import { breachOf, countCall } from "./call_policies.ts";
 import type { Allowed, Call, CallWait } from "./run_tool.ts";
 import { isEnabled, type ToolBinding } from "./toolbox.ts";
 
@@ -37,7 +39,7 @@ export async function judge(asked: Call, approved: boolean, live: Live): Promise
   if (call.malformed !== undefined) {
     return refused(`The arguments are not a JSON object: ${call.malformed.slice(0, 200)}`);
   }
-  const obstacle = forbiddenBy(scope, call.name, binding.toolset) ??
+  const obstacle = forbiddenBy(scope, call.name, binding.toolset) ?? breachOf(scope, call.name) ??
     (binding.handoff?.transfer === false && handoffObstacle(asked, binding.handoff.to));
   if (obstacle) return refused(obstacle);
   try {
@@ -64,6 +66,10 @@ export async function judge(asked: Call, approved: boolean, live: Live): Promise
         wait: { kind: "approval", ...tool.preview && { preview: await tool.preview(args) } },
       };
     }
+    // Another call may have started while this one was being checked.
+    const breach = breachOf(scope, call.name);
+    if (breach) return refused(breach);
+    countCall(scope, call.name);
     return { is: "allowed", binding, tool, args, safety, earlier };
   } catch (error) {
     return refused(messageOf(error));
@@ -94,7 +100,7 @@ async function needsApproval(
   if (prepared.agent.approval?.some(means)) return true;
   try {
     for (const policy of scope.run.team.settings.policies ?? []) {
-      if (!("tool" in policy) || !means(policy.tool)) continue;
+      if (!("tool" in policy) || isCallPolicy(policy) || !means(policy.tool)) continue;
       const bindings = { args: call.arguments, vars: state.variables, labels: state.labels };
       if (policy.when === undefined || parseExpression(policy.when, POLICY_NAMES)(bindings) !== false) {
         return true;

@@ -5,6 +5,7 @@ import type { JsonObject } from "../../core/util/json.ts";
 import type { Live } from "../../core/engine/request.ts";
 import { suggest } from "../../core/util/suggest.ts";
 import type { Scope } from "../../core/engine/scope.ts";
+import { isCallPolicy } from "../../core/team/rules.ts";
 import { toJsonSchema } from "../../core/team/schema.ts";
 import { HANDOFF_PREFIX, TRANSFER_PREFIX } from "../../core/team/steps.ts";
 
@@ -127,8 +128,10 @@ export async function changedListings(
 
 /** Only a toolset's listing shows that a rule about one of its tools is misspelt. */
 function warnOfStrays({ name, tools }: Listing, agent: AgentDefinition, { run: { team } }: Scope): void {
-  const guarded = (team.settings.policies ?? []).map((policy) =>
-    "tool" in policy ? policy.tool : policy.neverReaches
+  const guarded = (team.settings.policies ?? []).flatMap((policy) =>
+    "tool" in policy
+      ? [policy.tool, ...isCallPolicy(policy) ? [policy.after ?? []].flat() : []]
+      : policy.neverReaches
   );
   const names = tools.map((tool) => tool.name);
   for (const tool of [...guarded, ...agent.approval ?? []]) {

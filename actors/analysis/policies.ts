@@ -1,6 +1,8 @@
+import { RANGES } from "../../core/config/ranges.ts";
 import type { Tool } from "../../core/contracts/tool.ts";
 import type { Definition, ReachPolicy } from "../../core/team/definition.ts";
 import { POLICY_NAMES } from "../../core/team/expression.ts";
+import { isCallPolicy } from "../../core/team/rules.ts";
 import { HANDOFF_PREFIX, TOOLSET_SEPARATOR, TRANSFER_PREFIX } from "../../core/team/steps.ts";
 import type { Team } from "../../core/team/team.ts";
 import type { Inspector } from "./inspector.ts";
@@ -43,6 +45,17 @@ export function inspectPolicies(inspector: Inspector, definitions: Definition[],
     if ("tool" in policy) {
       requireName([...at, "tool"], "tool or MCP server", policy.tool, tools);
       inspector.expression([...at, "when"], policy.when, POLICY_NAMES);
+      if (!isCallPolicy(policy)) continue;
+      const { tool, after, atMost, requires } = policy;
+      inspector.numbers(at, policy, { atMost: RANGES.countOrZero });
+      if (after !== undefined) requireName([...at, "after"], "tool or MCP server", after, tools);
+      if (after === tool) {
+        inspector.report([...at, "after"], `"${tool}" could never run, as it would come after itself.`);
+      }
+      if (after === undefined && atMost === undefined) {
+        inspector.report(at, 'Give "after" or "at_most" a value.');
+      }
+      if (requires) inspector.report(at, 'Put "requires" in a policy of its own.');
       continue;
     }
     requireName([...at, "from"], "agent or workflow", policy.from, steps);

@@ -38,8 +38,27 @@ export interface ReachPolicy {
   readonly neverReaches: string;
 }
 
+/** Says when and how often a tool may run in one run. A call that would break it is refused. */
+export interface CallPolicy {
+  /** A tool's name, or an MCP server's for all its tools together. */
+  readonly tool: string;
+  /** It runs only once this tool has succeeded. */
+  readonly after?: string;
+  /** The most calls. One in doubt counts, and one that failed does not. */
+  readonly atMost?: number;
+  /** An approval is a policy of its own. */
+  readonly requires?: never;
+  /** As is its condition. */
+  readonly when?: never;
+}
+
 /** A rule for the whole team. */
-export type Policy = ApprovalPolicy | ReachPolicy;
+export type Policy = ApprovalPolicy | ReachPolicy | CallPolicy;
+
+export function isCallPolicy(policy: Policy): policy is CallPolicy {
+  return "after" in policy || "atMost" in policy;
+}
+
 /** Starts a run at the times that a cron line gives. */
 export interface Schedule {
   /** Unique among the schedules. */

@@ -28,6 +28,11 @@ const policy = z.union([
     from: text("An agent or a workflow."),
     never_reaches: text("A tool, server, agent or workflow that nothing may lead it to."),
   }),
+  z.object({
+    tool: text("A tool's name, or an MCP server's for all its tools together."),
+    after: text("It runs only once this tool has succeeded in the run.").optional(),
+    at_most: number(RANGES.countOrZero, "The most calls in one run. One in doubt counts.").optional(),
+  }),
 ]);
 
 const schedule = z.object({
