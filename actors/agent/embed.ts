@@ -11,7 +11,7 @@ export function embedderFor(scope: Scope, live: Live): Embed | undefined {
   const { team, secrets } = scope.run;
   const spec = team.settings.embeddings?.model;
   if (spec === undefined) return undefined;
-  return async (given, purpose) => {
+  return async (given, purpose, signal) => {
     const { id, provider, name, settings } = team.model(spec);
     const texts = given.map((text) => secrets.redact(text));
     const { cost } = await provider.describe?.(name) ?? {};
@@ -19,7 +19,7 @@ export function embedderFor(scope: Scope, live: Live): Embed | undefined {
     const { settle } = await reserve(scope, id, cost, estimate, NO_OUTPUT, live);
     const { vectors, inputTokens } = await provider.embed!(
       { model: name, texts, purpose, settings },
-      live.signal,
+      signal ? AbortSignal.any([live.signal, signal]) : live.signal,
     ).catch((error) => {
       settle();
       throw error;

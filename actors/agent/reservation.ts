@@ -63,20 +63,24 @@ export async function reserve(
     held.clear();
   }
 
+  async function holdIn(budget: RunBudget, least: number): Promise<void> {
+    const missed = underestimates.get(budget) ?? 0;
+    const input = Math.max(estimate * WORST_CASE, estimate + missed);
+    const most = atMost(input, maxTokens);
+    const smallest = budget.strict ? atMost(input, least) : likely(estimate + missed, least);
+    const settle = await budget.reserve(most, live.signal, smallest);
+    // The calls that it waited for may have shown that the estimate is too low.
+    if (!budget.strict && (underestimates.get(budget) ?? 0) > missed) {
+      settle();
+      return await holdIn(budget, least);
+    }
+    held.set(budget, settle);
+    maxTokens = Math.max(least, outputWithin(settle.held ?? most, atMost(input, 0), most, maxTokens));
+  }
+
   async function hold(least: number): Promise<void> {
     try {
-      for (const budget of budgets) {
-        const expected = estimate + (underestimates.get(budget) ?? 0);
-        const input = Math.max(estimate * WORST_CASE, expected);
-        const most = atMost(input, maxTokens);
-        const settle = await budget.reserve(
-          most,
-          live.signal,
-          budget.strict ? atMost(input, least) : likely(expected, least),
-        );
-        held.set(budget, settle);
-        maxTokens = Math.max(least, outputWithin(settle.held ?? most, atMost(input, 0), most, maxTokens));
-      }
+      for (const budget of budgets) await holdIn(budget, least);
     } catch (error) {
       release();
       throw error;

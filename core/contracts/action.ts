@@ -47,4 +47,8 @@ export interface UndoContext extends StepContext {
 }
 
 /** Turns texts into vectors with the team's embedding model, within the run's limits and counted in its usage. */
-export type Embed = (texts: readonly string[], purpose: "query" | "document") => Promise<Float32Array[]>;
+export type Embed = (
+  texts: readonly string[],
+  purpose: "query" | "document",
+  signal?: AbortSignal,
+) => Promise<Float32Array[]>;

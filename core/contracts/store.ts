@@ -226,6 +226,8 @@ export interface MemoryBackend {
   search(scope: MemoryScope, query: string, limit: number): Promise<Memory[]>;
   /** Resolves to whether there was such a memory. */
   remove(scope: MemoryScope, id: string): Promise<boolean>;
+  /** The newest memories, newest first. With it, a team that has `embeddings` finds memories by meaning too. */
+  list?(scope: MemoryScope, limit: number): Promise<Memory[]>;
 }
 
 /** Delivers each run that becomes `pending` to one worker, and again if that worker dies. */
