@@ -12,11 +12,12 @@ import type { Json, JsonObject } from "../../core/util/json.ts";
 import { type EffectLogic, fromEffect } from "../xstate/effect_logic.ts";
 import { outcomesUnder, performCall } from "./call.ts";
 import { type Adapted, afterAdapter, type AgentContext, type Update } from "./context.ts";
+import { resultOf } from "./held_messages.ts";
 import { deltasOf } from "./model_call.ts";
 import { outputInvalid, readOutput } from "./output.ts";
 import { agentOf, paragraphs, preparedAgent } from "./prepare.ts";
 import { reserve } from "./reservation.ts";
-import { resultOf, toolFailed, type ToolOutcome } from "./run_tool.ts";
+import { toolFailed, type ToolOutcome } from "./run_tool.ts";
 
 /** Of another framework's model calls, only the tokens are known. */
 const UNSEEN = { purpose: "reply", text: "", toolCalls: [], stopReason: "end_turn", durationMs: 0 } as const;

@@ -11,8 +11,9 @@ import { within } from "../xstate/step_logic.ts";
 import { callEffect } from "./call.ts";
 import type { AgentContext, Reply } from "./context.ts";
 import { TRANSFER_KEY } from "./conversation.ts";
+import { resultOf } from "./held_messages.ts";
 import { type PreparedAgent, preparedAgent } from "./prepare.ts";
-import { type Call, resultOf, type ToolOutcome } from "./run_tool.ts";
+import type { Call, ToolOutcome } from "./run_tool.ts";
 import { CUT_KEY, PINNED_KEY } from "./shorten.ts";
 import { isSteerable } from "./think.ts";
 

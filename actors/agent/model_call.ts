@@ -3,6 +3,7 @@ import type { ModelReply, ModelRequest, ReplyStream } from "../../core/contracts
 import { ConfigurationError, failureOf, LLMProviderError, OUTAGES } from "../../core/data/errors.ts";
 import type { DeltaEvent, RecordedEvents } from "../../core/data/events.ts";
 import type { TokenUsage } from "../../core/data/result.ts";
+import type { PackedRequest } from "../../core/engine/entries.ts";
 import type { Live } from "../../core/engine/request.ts";
 import type { RunContext, Scope } from "../../core/engine/scope.ts";
 import type { AgentDefinition } from "../../core/team/definition.ts";
@@ -16,6 +17,7 @@ import {
 import { RedactedStream } from "../../core/team/secrets.ts";
 import { now, sleep } from "../../core/util/time.ts";
 import type { Reply } from "./context.ts";
+import { packRequest } from "./request_log.ts";
 import { reserve } from "./reservation.ts";
 import { learnTokenScale, tokenScale } from "./token_scale.ts";
 
@@ -158,22 +160,26 @@ async function askOne(model: Model, query: ModelQuery, live: Live): Promise<Repl
     context: run.subject,
   };
   const layers = run.team.middleware.map((each) => each.model?.bind(each));
+  /** As middleware left it. */
+  let sent = request;
   let reply: ModelReply;
   try {
-    reply = await through(layers, call, (each) => provider.stream(each.request, each.stream));
+    reply = await through(layers, call, (each) => provider.stream(sent = each.request, each.stream));
     checkReply(reply, model);
   } catch (error) {
     reservation.settle(countBrokenStream());
+    if (!live.aborted) scope.note({ type: "effect.asked", data: { request: packRequest(scope, sent) } });
     throw error;
   }
   reservation.settle([reply.usage]);
+  if (live.aborted) throw live.signal.reason;
   // What a hosted search found counts as input, and says nothing of how the host counts ours.
   if (!reply.usage.webSearches) learnTokenScale(run.team, model, inputTokens, reply.usage.inputTokens);
   // A reply from a cache streams nothing, and readers of the deltas would miss it.
   if (!spoke) stream.text(reply.text);
   thoughts?.end();
   words?.end();
-  return entryOf(reply, model, {
+  return entryOf(reply, model, packRequest(scope, sent), {
     purpose,
     costUsd: info.cost?.(reply.usage) ?? null,
     durationMs: Date.now() - startedAt,
@@ -199,6 +205,7 @@ function toolChoiceOf(
 function entryOf(
   reply: ModelReply,
   model: Model,
+  request: PackedRequest,
   rest: Pick<Reply["data"], "purpose" | "costUsd" | "durationMs">,
 ): Reply {
   const { text, thinking, toolCalls, stopReason, native, citations, responseModel, responseId } = reply;
@@ -212,14 +219,22 @@ function entryOf(
   if (cacheWriteTokens) usage.cacheWriteTokens = cacheWriteTokens;
   if (reasoningTokens) usage.reasoningTokens = reasoningTokens;
   if (webSearches) usage.webSearches = webSearches;
-  const data: Reply["data"] = { model: model.id, text, toolCalls, stopReason, usage, ...rest };
+  const data: { -readonly [Key in keyof Reply["data"]]: Reply["data"][Key] } = {
+    model: model.id,
+    text,
+    toolCalls,
+    stopReason,
+    usage,
+    ...rest,
+  };
   if (thinking) data.thinking = thinking;
   if (citations?.length) data.citations = citations;
   if (responseModel) data.responseModel = responseModel;
   if (responseId) data.responseId = responseId;
-  if (native === undefined) return { type: "model.completed", data };
-  const detail = { native: { provider: model.provider.name, model: model.name, payload: native } };
-  return { type: "model.completed", data: { ...data, detail } };
+  data.detail = native === undefined
+    ? { request }
+    : { request, native: { provider: model.provider.name, model: model.name, payload: native } };
+  return { type: "model.completed", data };
 }
 
 /** A plugin's reply that is not whole would be recorded for good, and a count that is no number passes any budget. */

@@ -2,7 +2,7 @@ import { InputRequired } from "../../core/contracts/outcome.ts";
 import type { ToolInvocation } from "../../core/contracts/plugin.ts";
 import type { Safety, Tool, ToolContext } from "../../core/contracts/tool.ts";
 import { messageOf } from "../../core/data/errors.ts";
-import { type Content, partsOf, type ToolCall } from "../../core/data/message.ts";
+import type { ToolCall } from "../../core/data/message.ts";
 import type { State } from "../../core/data/state.ts";
 import { Deadline } from "../../core/engine/deadline.ts";
 import type { EntryData } from "../../core/engine/entries.ts";
@@ -192,16 +192,6 @@ function detailOf(
     ...edited && { arguments: edited },
     ...rest,
   };
-}
-
-/** What the model is told. */
-export function resultOf({ type, data }: ToolOutcome): Content {
-  const result = type === "tool.failed" ? `Error: ${data.error.message}` : data.content;
-  if (!data.detail?.arguments) return result;
-  const text = `[A person changed the arguments. It was called with: ${
-    JSON.stringify(data.detail.arguments)
-  }]`;
-  return typeof result === "string" ? `${result}\n\n${text}` : [...partsOf(result), { type: "text", text }];
 }
 
 /** A generator's yields are progress, and its result is what it returns, or else its yields joined. */

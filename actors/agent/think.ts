@@ -36,6 +36,7 @@ export const think: EffectLogic<AgentContext, Update> = fromEffect<AgentContext,
         perform: (live) => perform(context, scope, live),
         hash: () => prepared.hash(context.state),
         formerHashes: () => prepared.formerHashes(context.state),
+        prompt: () => queryOf(context, scope).prompt,
         steerable: isSteerable(scope),
       },
       conclude(outcome): Update {

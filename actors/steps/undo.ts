@@ -8,7 +8,7 @@ import {
 } from "../../core/data/errors.ts";
 import { failed } from "../../core/data/state.ts";
 import { type Act, actsIn } from "../../core/engine/acts.ts";
-import { type EntryData, pathOf } from "../../core/engine/entries.ts";
+import { type EntryData, pathOf, stepKeyOf } from "../../core/engine/entries.ts";
 import type { Effect, WaitEntry } from "../../core/engine/request.ts";
 import { idempotencyKeyOf, type Scope } from "../../core/engine/scope.ts";
 import { unpackVariables, type VariableChanges } from "../../core/engine/variable_changes.ts";
@@ -119,7 +119,7 @@ function undoEffect(scope: Scope, { key, name, value }: Planned): Effect<EntryDa
 
 /** Finds the undo of an act, through the step or the agent whose key is the start of the act's own. */
 async function undoOf({ run }: Scope, act: Act, signal: AbortSignal): Promise<Undo | undefined> {
-  const step = run.undoable.get(act.key.replace(/:[^/]*$/, ""));
+  const step = run.undoable.get(stepKeyOf(act.key));
   const { definition, state } = step?.visit ?? {};
   const { outcome } = act;
   if (definition?.type === "function" && definition.declared?.undo) {

@@ -135,6 +135,8 @@ export interface RunResult<Output = Json> {
   readonly toolsUsed: readonly string[];
   /** Tokens and cost. */
   readonly usage: Usage;
+  /** For a fork: the part of `usage` that its source had not paid for already. */
+  readonly ownUsage?: Usage;
   /** What it waits for. A run that was stopped lists here the calls that may have taken effect. */
   readonly waiting: readonly Wait[];
   /** The root cause of a failure. */

@@ -2,7 +2,7 @@ import type { ModelSpec } from "../contracts/provider.ts";
 import type { Entry } from "../contracts/store.ts";
 import type { Failure } from "../data/errors.ts";
 import type { RecordedEvent, RecordedEvents } from "../data/events.ts";
-import type { Content, Message, Native } from "../data/message.ts";
+import type { Content, Message, MessageInit, Native } from "../data/message.ts";
 import type { TokenUsage } from "../data/result.ts";
 import type { Labels } from "../data/state.ts";
 import type { Limits } from "../team/definition.ts";
@@ -72,11 +72,28 @@ interface ToolDetail extends VariableChanges {
   readonly value?: { readonly result?: Json; readonly saved?: Json };
 }
 
+/** A message in a request: the `seq` of the entry that holds it, that and its index there, or else itself. */
+export type MessageRef = number | readonly [seq: number, index: number] | MessageInit;
+
+/** What a model was asked, as a change to an earlier request. What is left out is as it was there. */
+export interface PackedRequest {
+  /** The `seq` of the earlier request's reply. */
+  readonly after?: number;
+  /** How many of its messages stay. Default: all. */
+  readonly keep?: number;
+  readonly add: readonly MessageRef[];
+  /** These are the ids of texts in `effect.prompt` entries. */
+  readonly system?: string;
+  readonly tools?: string;
+  readonly settings?: string;
+}
+
 /** What the engine records beside an event's own fields, and keeps out of the event. */
 interface Details {
   "run.started": RunInput;
   "run.resumed": Resumption;
   "model.completed": {
+    request?: PackedRequest;
     native?: Native;
     output?: Json;
     invalid?: string;
@@ -117,6 +134,10 @@ interface Internal {
   "effect.withdrawn": { readonly doubt?: string };
   /** What a model call used that gave no reply, as where its stream broke off. */
   "effect.spent": { readonly model: string; readonly usage: TokenUsage; readonly costUsd: number | null };
+  /** Prompts, and tools and settings as JSON, each with its id. A run records each once. */
+  "effect.prompt": { readonly texts: readonly (readonly [id: string, text: string])[] };
+  /** A request that got no reply. */
+  "effect.asked": { readonly request: PackedRequest };
   /** The owner handed the run back to the workers. */
   "effect.released": Record<never, never>;
 }
@@ -154,6 +175,11 @@ const STEP_NAME = /\/([^#]+)#/g;
 
 export function pathOf(key: string): string[] {
   return Array.from(key.matchAll(STEP_NAME), (match) => match[1]);
+}
+
+/** The key of the step that an effect belongs to. */
+export function stepKeyOf(key: string): string {
+  return key.replace(/:[^/]*$/, "");
 }
 
 export function isInside(key: string, outer: string): boolean {

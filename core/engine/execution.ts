@@ -203,7 +203,7 @@ export class Execution implements RunContext {
   /** The result of a run that has ended, or else of one that is left with the status `paused`. */
   resultOf(state: State, paused?: "waiting" | "pending"): RunResult {
     const { summary } = this.journal;
-    const { usage, toolsUsed, citations, undo } = summary;
+    const { usage, ownUsage, toolsUsed, citations, undo } = summary;
     const error = paused ? null : this.halted?.error ?? state.error;
     const status: RunStatus = paused ?? this.halted?.status ?? (error ? "failed" : "completed");
     const doubts = error ? [...summary.openWaits(), ...callsInDoubt(this.id, summary)] : [];
@@ -220,6 +220,7 @@ export class Execution implements RunContext {
       variables: state.variables,
       toolsUsed: [...toolsUsed],
       usage,
+      ...ownUsage && { ownUsage },
       waiting: paused ? summary.openWaits() : inDoubt,
       error: error &&
         { ...failureOf(error), message: error.message + warningOf(inDoubt.map(({ tool }) => tool)) },

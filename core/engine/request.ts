@@ -1,3 +1,4 @@
+import type { ModelRequest } from "../contracts/provider.ts";
 import type { TroupeError } from "../data/errors.ts";
 import type { Answer, Wait } from "../data/result.ts";
 import type { EntryData, Recorded, Site } from "./entries.ts";
@@ -22,6 +23,8 @@ export interface Effect<Outcome extends EntryData = EntryData> {
   hash?(): string;
   /** The hashes that earlier releases gave the same request. */
   formerHashes?(): readonly string[];
+  /** What it would ask a model. */
+  prompt?(): Pick<ModelRequest, "system" | "messages" | "tools">;
   /** The same for any two effects that would do the same thing. */
   fingerprint?(): string;
   /** Throws where an answer or a signal does not fit its wait, before that is used up. */

@@ -34,9 +34,19 @@ export interface OpenEffect {
   retries: number;
 }
 
+const NO_USAGE: Usage = Object.freeze({
+  modelCalls: 0,
+  inputTokens: 0,
+  outputTokens: 0,
+  cachedTokens: 0,
+  costUsd: 0,
+});
+
 /** What a journal adds up to. A live run and a reader of its record fold the same entries the same way. */
 export class JournalSummary {
-  usage: Usage = { modelCalls: 0, inputTokens: 0, outputTokens: 0, cachedTokens: 0, costUsd: 0 };
+  usage: Usage = NO_USAGE;
+  /** What a fork has used since it was made. */
+  ownUsage: Usage | undefined;
   /** The limits that the run's start and its resumes set. */
   limits: Limits = {};
   /** The result with which an owner last left the run. */
@@ -119,11 +129,11 @@ export class JournalSummary {
         this.#addResumption(data.detail ?? {}, seq);
         break;
       case "model.completed":
-        this.usage = addUsage(this.usage, data.usage, data.costUsd, 1);
+        this.#addUsage(data, 1);
         for (const citation of data.citations ?? []) this.citations.set(citation.url, citation);
         break;
       case "effect.spent":
-        this.usage = addUsage(this.usage, data.usage, data.costUsd, 0);
+        this.#addUsage(data, 0);
         break;
       case "effect.completed":
         for (const id of data.letters ?? []) this.usedLetters.add(id);
@@ -136,6 +146,11 @@ export class JournalSummary {
       case "undo.completed":
         this.undo = { ...this.undo!, undone: [...this.undo!.undone, data.tool] };
     }
+  }
+
+  #addUsage({ usage, costUsd }: EntryData<"effect.spent">["data"], replies: number): void {
+    this.usage = addUsage(this.usage, usage, costUsd, replies);
+    this.ownUsage &&= addUsage(this.ownUsage, usage, costUsd, replies);
   }
 
   #addResumption({ limits, retried = [], fork, undo }: Resumption, seq: number): void {
@@ -160,6 +175,7 @@ export class JournalSummary {
     this.usedLetters.clear();
     this.result = undefined;
     this.forkedAt = seq;
+    this.ownUsage = NO_USAGE;
   }
 
   #addToEffect({ type, data, key, time, hash }: Recorded): void {

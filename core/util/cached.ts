@@ -1,4 +1,4 @@
-/** Computes once for each object, which must never change. */
+/** Computes once for each object, and keeps the result for as long as the object lives. */
 export function cached<Key extends object, Value, Rest extends unknown[]>(
   compute: (key: Key, ...rest: Rest) => Value,
 ): (key: Key, ...rest: Rest) => Value {

@@ -1,6 +1,7 @@
 import type { Store } from "../../core/contracts/store.ts";
 import { messageOf } from "../../core/data/errors.ts";
-import type { RunEvent } from "../../core/data/events.ts";
+import type { DeltaEvent, RunEvent } from "../../core/data/events.ts";
+import { isInside } from "../../core/engine/entries.ts";
 import type { Team } from "../../core/team/team.ts";
 
 /** Hears an event that this process made, or with none, that the store may hold something new. */
@@ -11,6 +12,8 @@ export class EventBus {
   readonly #team: Team;
   readonly #store: Store;
   readonly #listeners = new Map<string, Set<Listener>>();
+  /** What has streamed of the open replies of runs in the background, for a follower who joins late. */
+  readonly #streamed = new Map<string, DeltaEvent[]>();
   #unwatch: (() => void) | undefined;
 
   constructor(team: Team, store: Store) {
@@ -24,12 +27,23 @@ export class EventBus {
       this.#safely(() => plugin.onEvent!(event), `The plugin "${plugin.name}" failed on an event`);
     }
     this.tell(client, event);
+    if (this.#streamed.size) this.#keep(event);
     if (this.#listeners.size) this.#tellListeners(event.runId, event);
   }
 
   /** Gives a client an event, which may be from the store. */
   tell(client: { publish(event: RunEvent): unknown }, event: RunEvent): void {
     this.#safely(() => client.publish(event), "A run's onEvent failed");
+  }
+
+  /** Keeps what streams in a run, until the returned function is called. */
+  keepStreamed(runId: string): () => void {
+    this.#streamed.set(runId, []);
+    return () => this.#streamed.delete(runId);
+  }
+
+  streamed(runId: string): RunEvent[] {
+    return this.#streamed.get(runId)?.slice() ?? [];
   }
 
   /** Listens to one run, until the returned function is called. */
@@ -43,6 +57,17 @@ export class EventBus {
       this.#unwatch?.();
       this.#unwatch = undefined;
     };
+  }
+
+  #keep(event: RunEvent): void {
+    const deltas = this.#streamed.get(event.runId);
+    if (!deltas) return;
+    if (event.seq !== undefined) {
+      return void this.#streamed.set(event.runId, deltas.filter((delta) => !ends(event, delta)));
+    }
+    const index = deltas.findIndex(({ type, key }) => type === event.type && key === event.key);
+    if (index < 0) deltas.push(event);
+    else deltas[index] = { ...event, text: deltas[index].text + event.text };
   }
 
   #safely(listen: () => unknown, preface: string): void {
@@ -59,4 +84,10 @@ export class EventBus {
   #tellListeners(runId: string, event?: RunEvent): void {
     for (const listener of this.#listeners.get(runId) ?? []) listener(event);
   }
+}
+
+/** Whether a recorded event leaves nothing more to stream of a delta's reply. */
+export function ends({ type, key }: RunEvent, delta: RunEvent): boolean {
+  return key === delta.key ||
+    (/^(step|run)\.(completed|failed|cancelled|waiting)$/.test(type) && isInside(delta.key, key));
 }

@@ -3,6 +3,7 @@ import type { Entry, Store } from "../../core/contracts/store.ts";
 import { JournalSummary } from "../../core/engine/summary.ts";
 import { ENDINGS, toEvent } from "../../core/engine/entries.ts";
 import { Notifier } from "../../core/util/notifier.ts";
+import { ends } from "./event_bus.ts";
 import type { Runner } from "./runner.ts";
 import { hasEnded } from "./status.ts";
 
@@ -47,6 +48,8 @@ export async function* follow(
 
   await runner.find(runId);
   if (!options.follow) return yield* read();
+  // A reader who comes back has had the start of an open reply already.
+  if (!cursor) heard = events.streamed(runId);
   const unlisten = events.listen(runId, (event) => {
     if (event && heard.push(event) > MOST_UNREAD) [heard, behind] = [[], true];
     notifier.notify();
@@ -61,7 +64,7 @@ export async function* follow(
         background = record?.background ?? false;
         yield* read();
         if (!record || hasEnded(record)) return;
-        heard = heard.slice(heard.findLastIndex(({ seq }) => seq !== undefined && seq <= cursor) + 1);
+        heard = stillUnread(heard, cursor);
       }
       for (const event of heard.splice(0)) {
         // A worker that loses its store or its lease tells of a failure that is not recorded, and the run goes on.
@@ -79,6 +82,16 @@ export async function* follow(
     unlisten();
     stopped.removeEventListener("abort", notifier.notify);
   }
+}
+
+/** Leaves out the events that have been read from the store, and the deltas of the replies that those ended. */
+function stillUnread(heard: readonly RunEvent[], cursor: number): RunEvent[] {
+  let unread: RunEvent[] = [];
+  for (const event of heard) {
+    if (event.seq === undefined || event.seq > cursor) unread.push(event);
+    else unread = unread.filter((delta) => !ends(event, delta));
+  }
+  return unread;
 }
 
 /** A page at a time, so that a reader who has stalled holds no more than that. */

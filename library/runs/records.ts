@@ -1,3 +1,4 @@
+import type { RecordedRequest } from "../../actors/agent/request_log.ts";
 import type { NewRun, RunQuery, RunRecord } from "../../core/contracts/store.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
 import type { RunEvent } from "../../core/data/events.ts";
@@ -5,6 +6,7 @@ import type { RunResult } from "../../core/data/result.ts";
 import { withWholeResults } from "../../core/engine/summary.ts";
 import { endingIn, readArchive, writeArchive } from "./archive.ts";
 import { inputOf } from "./create_run.ts";
+import { requestAt, type StepInputs, stepInputsAt } from "./inspect.ts";
 import { resultSoFar } from "./result_so_far.ts";
 import { isInterrupted } from "./status.ts";
 import { expiriesOf } from "./timers.ts";
@@ -30,6 +32,10 @@ export interface Runs {
   list(query?: Omit<RunQuery, "due">): Promise<RunInfo[]>;
   /** A run's recorded events, and with `follow` its live ones too. */
   events(runId: string, options?: FollowOptions): AsyncIterable<RunEvent>;
+  /** What a model was asked, by the `seq` of its `model.completed`, or of the failure that the request led to. */
+  request(runId: string, seq: number): Promise<RecordedRequest>;
+  /** What a step was given, by the `seq` of its `step.started`. The team must still fit the run. */
+  stepInputs(runId: string, seq: number): Promise<StepInputs>;
   /** A run's whole record as JSON Lines, for `replay` or `import`. */
   export(runId: string): Promise<string>;
   /** Adds an exported run to this store, outside any session, and resolves to its id. */
@@ -76,6 +82,8 @@ export function runsOf(runner: Runner): Runs {
       );
     },
     events: (runId, options = {}) => follow(runner, runId, options),
+    request: (runId, seq) => requestAt(runner, runId, seq),
+    stepInputs: (runId, seq) => stepInputsAt(runner, runId, seq),
     export: async (runId) =>
       writeArchive({ run: await runner.find(runId), entries: withWholeResults(await store.entries(runId)) }),
     async import(exported): Promise<string> {

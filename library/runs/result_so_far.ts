@@ -28,6 +28,7 @@ export async function resultSoFar(store: Store, run: RunRecord): Promise<RunResu
     variables: inputOf({ run, entries }).variables,
     toolsUsed: [...summary.toolsUsed],
     usage: summary.usage,
+    ...summary.ownUsage && { ownUsage: summary.ownUsage },
     waiting: waits.filter(({ id }) => !answered.has(id)),
     error: null,
     ...summary.undo,

@@ -134,6 +134,7 @@ export class Runner {
       expectBlocking: () => this.leases.expectBlocking(),
     });
     this.leases.add(run);
+    const forgetStreamed = run.background ? this.events.keepStreamed(lease.runId) : undefined;
     client.accept(run);
     try {
       const ending = await run.run();
@@ -141,6 +142,7 @@ export class Runner {
       if (notice) this.notices.send({ runId: lease.runId, name: notice.name, attempts: 0 });
       return ending;
     } finally {
+      forgetStreamed?.();
       this.leases.remove(run);
       this.executions.release(execution);
     }
