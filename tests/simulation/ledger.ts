@@ -50,9 +50,9 @@ export class Ledger {
   }
 
   /** Whether the job that was given this key has taken effect, under any key. */
-  hasActed(run: string, key: string) {
+  hasActed(key: string) {
     const calls = this.lines.filter((line) => line.is === "call" || line.is === "undo");
-    const { is, job } = calls.find((line) => line.key === key) ?? {};
+    const { run, is, job } = calls.find((line) => line.key === key) ?? {};
     return calls.some((line) => line.run === run && line.is === is && line.job === job && line.acted);
   }
 

@@ -38,15 +38,16 @@ export class Operator {
       });
     }
     for (const run of this.#runs) {
-      if (!await this.#attend(run)) return;
+      if (!await this.#attend(run, this.#world.random.pick(0, 1, 1, 2))) return;
       if (plan.undoAtEnd) await this.#undo(run);
       await this.#errandsDone();
     }
     this.#world.onInstant = () => {};
     for (const run of this.#runs) {
-      // Someone may have resumed it since.
-      const result = await this.#attend(run);
       const undone = ledger.lines.some((line) => line.run === run && line.is === "undoing");
+      // Someone may have resumed it since, or cancelled its undo.
+      if (undone && this.#world.faults.meddling) await this.#undo(run);
+      const result = await this.#attend(run);
       if (result) ledger.add(run, { is: "ended", result, undone });
     }
     if (plan.replayAtEnd && !plan.change) await this.#replay();
@@ -57,18 +58,15 @@ export class Operator {
     await Promise.all(this.#processes.map((process) => process.end()));
   }
 
-  /** Does what the run needs until it has ended. */
-  async #attend(run: string): Promise<RunResult | undefined> {
+  /** Does what the run needs until it has ended, and resumes it `retries` times after that. */
+  async #attend(run: string, retries = 0): Promise<RunResult | undefined> {
     const { store, random, plan, ledger } = this.#world;
-    let retries = random.int(0, 2);
     for (let looks = 0; looks < MOST_LOOKS; looks++) {
       const { status, result, lease, background } = (await store.get(run))!;
       if (status === "completed") return result!;
       if (status === "failed" || status === "cancelled") {
         const { code } = result!.error!;
-        const isUndoing = ledger.lines.some((line) => line.run === run && line.is === "undoing");
-        const passes = PASSING.includes(code) || (code === "replay_divergence" && plan.change) ||
-          (code === "cancelled" && isUndoing && await this.#isUndoCutShort(run));
+        const passes = PASSING.includes(code) || (code === "replay_divergence" && plan.change);
         if (!passes && retries-- <= 0) return result!;
         await this.#resume(run);
       } else if (status === "waiting") {
@@ -82,14 +80,6 @@ export class Operator {
     const { status, result } = (await store.get(run))!;
     const why = `It is ${status}. ${result?.error?.message ?? result?.waiting.map(({ kind }) => kind) ?? ""}`;
     ledger.add(run, { is: "broken", check: "every run ends", why });
-  }
-
-  /** A run that was cancelled and then undone is cancelled too. */
-  async #isUndoCutShort(run: string) {
-    const before = (await this.#world.store.entries(run)).length;
-    const isTaken = await this.#askToUndo(run);
-    const added = (await this.#world.store.entries(run)).slice(before);
-    return !isTaken || added.some(({ type }) => !["run.resumed", "run.cancelled"].includes(type));
   }
 
   async #settle(run: string, wait: Wait) {
@@ -131,7 +121,7 @@ export class Operator {
     const { ledger, random, plan } = this.#world;
     if (kind === "question") return { approved: true, value: "Yes" };
     if (kind === "approval") return { approved: random.chance(0.85) };
-    const acted = job ? ledger.hasDone(run, `${job}`) : ledger.hasActed(run, idempotencyKey!);
+    const acted = idempotencyKey ? ledger.hasActed(idempotencyKey) : ledger.hasDone(run, `${job}`);
     if (!acted) return { approved: random.chance(0.7) };
     return plan.basic ? { approved: false } : { approved: true, value: { found: true } };
   }

@@ -80,7 +80,7 @@ export interface Plan {
 /** The passes of each loop, and the elements of each map. */
 export const ROUNDS = 2;
 
-export function planOf(seed: number, { basic = false, scripts = 0.03 } = {}): Plan {
+export function planOf(seed: number, { basic = false, scripts = 0.006 } = {}): Plan {
   const { chance, pick, int, list } = randomFrom(seed);
   const actions = new Map<string, Action>();
   const agents = new Map<string, Agent>();
@@ -115,7 +115,7 @@ export function planOf(seed: number, { basic = false, scripts = 0.03 } = {}): Pl
       kind: "agent",
       name: nameFor("agent"),
       place,
-      tools: list(1, 3, () => action("tool", optional(place))),
+      tools: list(1, pick(1, 2, 3), () => action("tool", optional(place))),
       style: modern(scripts) ? pick("script", "script at once") : pick("one by one", "at once"),
       stubborn: chance(0.6),
       asks: modern(0.1),
@@ -184,10 +184,10 @@ export function planOf(seed: number, { basic = false, scripts = 0.03 } = {}): Pl
       const each = { ...within, counters: [...place.counters, name], times: place.times * ROUNDS };
       return { kind, name, undo, children: [inner(each)] };
     }
-    return { kind, name, undo, children: list(2, 3, () => inner(within)) };
+    return { kind, name, undo, children: list(2, pick(2, 3), () => inner(within)) };
   }
 
-  const root = node({ counters: [], arms: [], times: 1 }, pick(0, 1, 1, 1, 2, 2, 3));
+  const root = node({ counters: [], arms: [], times: 1 }, chance(0.03) ? 3 : pick(0, 0, 0, 1, 1, 1, 2));
   // Each history has only some kinds of fault, as with all of them at once few runs would get far.
   const rate = (share: number, most: number) => chance(share) ? most * pick(0.3, 1) : 0;
   const meddlings: Meddling[] = [

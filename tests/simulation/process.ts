@@ -85,6 +85,12 @@ export class Process implements Link {
     await this.#instant(`before ${what}`);
     const result = await use();
     ledger.note(args[0].runId ?? args[0].id ?? args[0], `${this.name} writes ${what}`);
+    const { error } = name === "append" && args[2]?.release?.result || {};
+    if (error) ledger.note(args[0].runId, `with ${error.code}: ${error.message}`);
+    // Had another process taken the run, this write would have been refused.
+    if (error?.code === "conflict") {
+      ledger.add(args[0].runId, { is: "broken", check: "a live process keeps its runs", why: error.message });
+    }
     await this.#instant("after that");
     await this.#travel();
     return result;
@@ -92,7 +98,7 @@ export class Process implements Link {
 
   async #travel() {
     const { random, plan } = this.world;
-    if (random.chance(plan.rates.slow / 2)) await sleep(random.int(1, 4));
+    if (random.chance(plan.rates.slow / 2)) await sleep(random.pick(1, 2, 3, 40));
     await this.#stall;
     this.requireAlive();
   }
