@@ -117,6 +117,15 @@ export const SESSIONS: Checks = {
     assert.deepEqual([await store.memories.remove(scope, "cat"), await recall(store, "dog")], [false, []]);
   },
 
+  async "where memories can be listed, a scope's own come newest first"(store): Promise<void> {
+    if (!store.memories.list) return;
+    for (const id of ["a", "b", "c", "d"]) await remember(store, id, id);
+    await store.memories.remove(scope, "c");
+    const listed = await store.memories.list(scope, 2);
+    assert.deepEqual(listed, ["d", "b"].map((id) => ({ id, text: id, createdAt: TIME })));
+    assert.deepEqual(await store.memories.list({ ...scope, userId: "bob" }, 9), []);
+  },
+
   async "a query is plain text in any script"(store): Promise<void> {
     const cases = {
       "Crème brûlée": "CREME",

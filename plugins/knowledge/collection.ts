@@ -2,9 +2,12 @@ import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../core/data/errors.ts";
 import { reasonOf } from "../tools/files/text_file.ts";
+import { CANDIDATES, fuse } from "../vectors/ranking.ts";
+import type { SearchContext, VectorIndex } from "../vectors/vector_index.ts";
 import { Changes } from "./changes.ts";
 import { readDocument } from "./document.ts";
 import { type Hit, PassageIndex, type Revision } from "./passage_index.ts";
+import { withHeading } from "./passages.ts";
 import { changedAt, scan } from "./scan.ts";
 
 const FILES_A_COMMIT = 200;
@@ -19,14 +22,21 @@ export class Collection {
   readonly #sources: readonly string[];
   readonly #warn: (message: string) => void;
   readonly #changes: Changes;
+  readonly #vectors: VectorIndex;
   #file: string | undefined;
   #opened: PassageIndex | undefined;
   #queue: Promise<unknown> = Promise.resolve();
 
   /** Without a file, the index is in memory. */
-  constructor(sources: readonly string[], file: string | undefined, warn: (message: string) => void) {
+  constructor(
+    sources: readonly string[],
+    file: string | undefined,
+    vectors: VectorIndex,
+    warn: (message: string) => void,
+  ) {
     this.#sources = sources;
     this.#file = file;
+    this.#vectors = vectors;
     this.#warn = warn;
     this.#changes = new Changes(sources);
   }
@@ -39,16 +49,14 @@ export class Collection {
     return this.#opened ??= new PassageIndex(this.#file);
   }
 
-  /** Searches take turns, so that those which arrive together index a file once. */
-  search(query: string, limit: number, signal: AbortSignal): Promise<Hit[]> {
-    const attempt = (): Promise<Hit[]> => this.#search(query, limit, signal);
-    const hits = this.#queue.then(attempt).catch((error) => {
-      this.#recoverFrom(error);
-      return attempt();
-    });
-    // An update that was cut short has left changes unread.
-    this.#queue = hits.catch(() => this.#changes.reset());
-    return hits;
+  async search(query: string, limit: number, context: SearchContext): Promise<Hit[]> {
+    const { embed, signal } = context;
+    if (!embed) return await this.#withIndex((index) => index.search(query, limit), signal);
+    const near = await this.#nearest(query, context);
+    return await this.#withIndex((index) => {
+      const byMeaning = near.flatMap((digest) => index.find(digest) ?? []);
+      return fuse(index.search(query, CANDIDATES), byMeaning).slice(0, limit);
+    }, signal);
   }
 
   async close(): Promise<void> {
@@ -56,20 +64,49 @@ export class Collection {
     this.#release();
   }
 
-  async #search(query: string, limit: number, signal: AbortSignal): Promise<Hit[]> {
+  /** The model is called out of turn, so that searches do not wait for each other's queries. */
+  async #nearest(query: string, context: SearchContext): Promise<string[]> {
+    await this.#inTurn(async () => {
+      await this.#update(context.signal);
+      this.#vectors.setKeys(this.#index.digests());
+    });
+    return await this.#vectors.search(query, (digest) => {
+      const passage = this.#opened?.find(digest);
+      return passage && withHeading(passage);
+    }, context);
+  }
+
+  /** Searches take turns, so that those which arrive together index a file once. */
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const done = this.#queue.then(work).catch((error) => {
+      this.#recoverFrom(error);
+      return work();
+    });
+    // An update that was cut short has left changes unread.
+    this.#queue = done.catch(() => this.#changes.reset());
+    return done;
+  }
+
+  #withIndex(find: (index: PassageIndex) => Hit[], signal: AbortSignal): Promise<Hit[]> {
+    return this.#inTurn(async () => {
+      const scannedAll = await this.#update(signal);
+      const hits = find(this.#index);
+      if (scannedAll) return hits;
+      // A watcher's report can come late, so what is about to be quoted is checked too.
+      const stale = await Promise.all(
+        [...new Set(hits.map(({ path }) => path))].map((path) => this.#refresh(path, signal)),
+      );
+      return stale.some(({ updated }) => updated) ? find(this.#index) : hits;
+    });
+  }
+
+  /** Reads what has changed, and returns whether it looked at every file. */
+  async #update(signal: AbortSignal): Promise<boolean> {
     signal.throwIfAborted();
     const changed = this.#changes.take();
-    if (!changed) {
-      await this.#refreshAll(signal);
-      return this.#index.search(query, limit);
-    }
-    for (const path of changed) await this.#refresh(path, signal);
-    // A watcher's report can come late, so what is about to be quoted is checked too.
-    const hits = this.#index.search(query, limit);
-    const stale = await Promise.all(
-      [...new Set(hits.map(({ path }) => path))].map((path) => this.#refresh(path, signal)),
-    );
-    return stale.some(({ updated }) => updated) ? this.#index.search(query, limit) : hits;
+    if (!changed) await this.#refreshAll(signal);
+    for (const path of changed ?? []) await this.#refresh(path, signal);
+    return !changed;
   }
 
   async #refreshAll(signal: AbortSignal): Promise<void> {

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { join, relative, resolve } from "node:path";
 import type { PluginHost } from "../../core/contracts/plugin.ts";
 import { isInside, storeFile } from "../tools/files/fence.ts";
+import { type SearchContext, VectorIndex } from "../vectors/vector_index.ts";
 import { Collection } from "./collection.ts";
 import type { Hit } from "./passage_index.ts";
 
@@ -21,10 +22,10 @@ export class Library {
     sources: readonly string[],
     query: string,
     limit: number,
-    signal: AbortSignal,
+    context: SearchContext,
   ): Promise<string> {
     const collection = this.#collectionOf(sources);
-    const hits = await collection.search(query, limit, signal);
+    const hits = await collection.search(query, limit, context);
     if (hits.length) {
       return hits.map((hit, index) => `[${index + 1}] ${this.#cite(hit)}\n${hit.text}`).join("\n\n");
     }
@@ -46,9 +47,10 @@ export class Library {
     let collection = this.#collections.get(key);
     if (!collection) {
       const store = storeFile(this.#host);
-      const name = `${createHash("sha256").update(key).digest("hex").slice(0, 24)}.db`;
-      const file = store && join(`${store}-knowledge`, name);
-      collection = new Collection(paths, file, (message) => this.#host.warn(message));
+      const name = createHash("sha256").update(key).digest("hex").slice(0, 24);
+      const file = store && join(`${store}-knowledge`, `${name}.db`);
+      const vectors = new VectorIndex(this.#host, "knowledge", name);
+      collection = new Collection(paths, file, vectors, (message) => this.#host.warn(message));
       this.#collections.set(key, collection);
     }
     return collection;

@@ -1,8 +1,9 @@
 import { mkdirSync } from "node:fs";
 import { dirname, sep } from "node:path";
 import type { DatabaseSync, SQLInputValue, StatementSync } from "node:sqlite";
+import { digest } from "../../core/util/digest.ts";
 import { loadSqlite } from "../../core/util/sqlite.ts";
-import type { Passage } from "./passages.ts";
+import { type Passage, withHeading } from "./passages.ts";
 import { MOST_RANKED, phrasesOf, plan, spaced } from "./query.ts";
 
 /** A passage that was found. */
@@ -44,6 +45,8 @@ const MIGRATIONS = [
   CREATE TABLE warnings (path TEXT PRIMARY KEY, message TEXT NOT NULL) WITHOUT ROWID;
   UPDATE files SET stamp = ''
   WHERE path LIKE '%.pdf' OR path LIKE '%.docx' OR path NOT IN (SELECT path FROM passages);`,
+  `ALTER TABLE passages ADD COLUMN digest TEXT;
+  CREATE INDEX passages_by_digest ON passages (digest);`,
 ];
 
 const RANK = `
@@ -58,6 +61,7 @@ export class PassageIndex {
   readonly #statements = new Map<string, StatementSync>();
   /** Only the large counts, which are slow to take and few. */
   readonly #counts = new Map<string, number>();
+  #digests: ReadonlySet<string> | undefined;
   #version: number | undefined;
 
   /** In memory without a file. */
@@ -91,7 +95,7 @@ export class PassageIndex {
   }
 
   update(revisions: readonly Revision[]): void {
-    this.#counts.clear();
+    this.#forget();
     this.#transaction("IMMEDIATE", () => {
       for (const revision of revisions) {
         this.#remove(revision.path);
@@ -102,10 +106,7 @@ export class PassageIndex {
 
   search(query: string, limit: number): Hit[] {
     return this.#transaction("DEFERRED", () => {
-      // The version moves when another process writes.
-      const [{ data_version }] = this.#query<{ data_version: number }>("PRAGMA data_version");
-      if (data_version !== this.#version) this.#counts.clear();
-      this.#version = data_version;
+      this.#noticeOtherWriters();
       const terms = phrasesOf(query).map((phrase) => ({ phrase, count: this.#count("words(?)", phrase) }));
       const hits = new Map<number, Hit>();
       for (const round of plan(terms, this.#count("passages"))) {
@@ -118,8 +119,37 @@ export class PassageIndex {
     });
   }
 
+  /** The digests of all passages. It is the same set until a passage changes. */
+  digests(): ReadonlySet<string> {
+    this.#noticeOtherWriters();
+    return this.#digests ??= this.#transaction("IMMEDIATE", () => {
+      // They are worked out here, so that a team with no embeddings never pays for them.
+      for (const passage of this.#query<Hit>("SELECT * FROM passages WHERE digest IS NULL")) {
+        this.#query("UPDATE passages SET digest = ? WHERE id = ?", digest(withHeading(passage)), passage.id);
+      }
+      return new Set(this.#query<{ digest: string }>("SELECT digest FROM passages").map((row) => row.digest));
+    });
+  }
+
+  /** The first passage that has a digest. */
+  find(digest: string): Hit | undefined {
+    const [row] = this.#query<Ranked>("SELECT * FROM passages WHERE digest = ? ORDER BY id LIMIT 1", digest);
+    return row && { ...row, page: row.page ?? undefined };
+  }
+
   close(): void {
     this.#db.close();
+  }
+
+  #noticeOtherWriters(): void {
+    const [{ data_version }] = this.#query<{ data_version: number }>("PRAGMA data_version");
+    if (data_version !== this.#version) this.#forget();
+    this.#version = data_version;
+  }
+
+  #forget(): void {
+    this.#counts.clear();
+    this.#digests = undefined;
   }
 
   #migrate(): void {

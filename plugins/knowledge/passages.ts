@@ -7,6 +7,11 @@ export interface Passage {
   readonly page?: number;
 }
 
+/** What is embedded of a passage. Its headings say what it is about. */
+export function withHeading({ heading, text }: Passage): string {
+  return heading ? `${heading}\n${text}` : text;
+}
+
 const LONGEST_PASSAGE = 1_500;
 const LONGEST_HEADING = 200;
 

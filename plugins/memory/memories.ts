@@ -1,56 +1,81 @@
-import type { CapabilityContext } from "../../core/contracts/plugin.ts";
+import type { CapabilityContext, PluginHost } from "../../core/contracts/plugin.ts";
 import type { Memory, MemoryBackend, MemoryScope } from "../../core/contracts/store.ts";
 import type { ToolContext } from "../../core/contracts/tool.ts";
 import type { AgentDefinition, MemorySettings } from "../../core/team/definition.ts";
 import { digest } from "../../core/util/digest.ts";
+import { CANDIDATES, fuse } from "../vectors/ranking.ts";
+import { MemoryVectors } from "./vectors.ts";
 
 const USUAL_RESULTS = 5;
 const LONGEST_MEMORY = 2_000;
-const MOST_CANDIDATES = 50;
 
-/** The part of the system prompt that holds the memories related to the user's message. */
-export async function recall(
-  backend: MemoryBackend,
-  context: CapabilityContext,
-): Promise<string | undefined> {
-  const { maxResults = USUAL_RESULTS } = settingsOf(context.agent);
-  const found = await backend.search(scopeOf(context), context.message, maxResults);
-  return found.length ? asData(found) : undefined;
-}
+/** The work of the memory tools, over the store's backend. */
+export class Memories {
+  readonly #host: PluginHost;
+  readonly #byMeaning: MemoryVectors;
 
-export async function remember(backend: MemoryBackend, text: string, context: ToolContext): Promise<string> {
-  const fact = text.trim();
-  if (!fact || fact.length > LONGEST_MEMORY) {
-    throw new Error(`A memory takes 1 to ${LONGEST_MEMORY} characters, and this has ${fact.length}.`);
+  constructor(host: PluginHost) {
+    this.#host = host;
+    this.#byMeaning = new MemoryVectors(host);
   }
-  const scope = scopeOf(context);
-  const [known] = withText(await backend.search(scope, fact, MOST_CANDIDATES), fact);
-  // A call that is tried again has the same key, so it replaces what it kept before.
-  const id = known?.id ?? digest(context.idempotencyKey);
-  if (!known) {
-    await backend.add(scope, { id, text: fact, createdAt: new Date().toISOString() });
-  }
-  return `Remembered, with the id ${id}.`;
-}
 
-export async function forget(
-  backend: MemoryBackend,
-  { id, text }: { readonly id?: string; readonly text?: string },
-  context: ToolContext,
-): Promise<string> {
-  const scope = scopeOf(context);
-  if (id) {
-    return await backend.remove(scope, id) ? "Forgotten." : `There is no memory with the id "${id}".`;
+  get #backend(): MemoryBackend {
+    return this.#host.store.memories;
   }
-  if (!text) {
-    throw new Error("Give the id or the text of the memory to forget.");
+
+  /** The part of the system prompt that holds the memories related to the user's message. */
+  async recall(context: CapabilityContext): Promise<string | undefined> {
+    const { maxResults = USUAL_RESULTS } = settingsOf(context.agent);
+    const found = await this.#search(context.message, maxResults, context);
+    return found.length ? asData(found) : undefined;
   }
-  const near = await backend.search(scope, text, MOST_CANDIDATES);
-  const exact = withText(near, text.trim());
-  for (const memory of exact) await backend.remove(scope, memory.id);
-  if (exact.length) return "Forgotten.";
-  if (!near.length) return "There is no such memory.";
-  return `Nothing was forgotten. Call again with one of these ids.\n${asData(near.slice(0, USUAL_RESULTS))}`;
+
+  async remember(text: string, context: ToolContext): Promise<string> {
+    const fact = text.trim();
+    if (!fact || fact.length > LONGEST_MEMORY) {
+      throw new Error(`A memory takes 1 to ${LONGEST_MEMORY} characters, and this has ${fact.length}.`);
+    }
+    const scope = scopeOf(context);
+    const [known] = await this.#withText(scope, fact);
+    // A call that is tried again has the same key, so it replaces what it kept before.
+    const id = known?.id ?? digest(context.idempotencyKey);
+    if (!known) await this.#backend.add(scope, { id, text: fact, createdAt: new Date().toISOString() });
+    return `Remembered, with the id ${id}.`;
+  }
+
+  async forget(
+    { id, text }: { readonly id?: string; readonly text?: string },
+    context: ToolContext,
+  ): Promise<string> {
+    const scope = scopeOf(context);
+    if (id) return await this.#remove(scope, id) ? "Forgotten." : `There is no memory with the id "${id}".`;
+    if (!text) throw new Error("Give the id or the text of the memory to forget.");
+    const exact = await this.#withText(scope, text.trim());
+    for (const memory of exact) await this.#remove(scope, memory.id);
+    if (exact.length) return "Forgotten.";
+    const near = await this.#search(text, USUAL_RESULTS, context);
+    if (!near.length) return "There is no such memory.";
+    return `Nothing was forgotten. Call again with one of these ids.\n${asData(near)}`;
+  }
+
+  async #search(query: string, limit: number, context: ToolContext | CapabilityContext): Promise<Memory[]> {
+    const scope = scopeOf(context);
+    if (!context.embed) return await this.#backend.search(scope, query, limit);
+    const byWords = await this.#backend.search(scope, query, Math.max(limit, CANDIDATES));
+    return fuse(byWords, await this.#byMeaning.search(scope, query, context)).slice(0, limit);
+  }
+
+  async #withText(scope: MemoryScope, text: string): Promise<Memory[]> {
+    const near = await this.#backend.search(scope, text, CANDIDATES);
+    return near.filter((memory) => memory.text.toLowerCase() === text.toLowerCase());
+  }
+
+  /** Its vector goes at once too, as a vector tells much of its text. */
+  async #remove(scope: MemoryScope, id: string): Promise<boolean> {
+    const removed = await this.#backend.remove(scope, id);
+    if (removed && this.#host.embeddingModel) await this.#byMeaning.update(scope);
+    return removed;
+  }
 }
 
 /** One line of JSON each, with no angle bracket or line break left that could end the block. */
@@ -65,10 +90,6 @@ function asData(memories: readonly Memory[]): string {
     ...lines,
     "</memories>",
   ].join("\n");
-}
-
-function withText(memories: readonly Memory[], text: string): Memory[] {
-  return memories.filter((memory) => memory.text.toLowerCase() === text.toLowerCase());
 }
 
 function scopeOf({ agent, userId }: ToolContext | CapabilityContext): MemoryScope {

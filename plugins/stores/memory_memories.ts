@@ -24,6 +24,11 @@ export function memoriesInMemory(): MemoryBackend {
       return [...scores].sort(([, a], [, b]) => b - a).slice(0, limit).map(([memory]) => memory);
     },
 
+    list(scope, limit): Promise<Memory[]> {
+      const kept = [...scopes.get(keyOf(scope))?.values() ?? []].reverse();
+      return Promise.resolve(kept.slice(0, limit).map(({ memory }) => memory));
+    },
+
     remove: (scope, id) => Promise.resolve(scopes.get(keyOf(scope))?.delete(id) ?? false),
   };
 }

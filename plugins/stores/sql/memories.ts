@@ -29,11 +29,14 @@ export function memoriesIn(db: Database): MemoryBackend {
       const rows = await db.read(() =>
         all<MemoryRow>(db.searchMemories(keyOf(userId, namespace), terms, limit))
       );
-      return rows.map((row) => ({
-        id: fromColumn(row.id),
-        text: fromColumn(row.text),
-        createdAt: row.created_at,
-      }));
+      return rows.map(memoryOf);
+    },
+
+    async list({ userId, namespace }, limit): Promise<Memory[]> {
+      const newest = sql`
+        SELECT id, text, created_at FROM troupe.memories WHERE scope = ${keyOf(userId, namespace)}
+        ORDER BY no DESC LIMIT ${limit}`;
+      return (await db.read(() => all<MemoryRow>(newest))).map(memoryOf);
     },
 
     async remove({ userId, namespace }, id): Promise<boolean> {
@@ -42,4 +45,8 @@ export function memoriesIn(db: Database): MemoryBackend {
       return await db.write(() => change(removal), { single: true }) > 0;
     },
   };
+}
+
+function memoryOf(row: MemoryRow): Memory {
+  return { id: fromColumn(row.id), text: fromColumn(row.text), createdAt: row.created_at };
 }

@@ -85,6 +85,8 @@ Deno.test("an index in the first release's tables keeps its passages, and reads 
   );
   db.exec(`
     ALTER TABLE passages DROP COLUMN page;
+    DROP INDEX passages_by_digest;
+    ALTER TABLE passages DROP COLUMN digest;
     DROP TABLE warnings;
     PRAGMA user_version = 0;
     UPDATE passages SET text = 'as indexed' WHERE path LIKE '%a.md';`);
