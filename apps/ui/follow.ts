@@ -38,7 +38,9 @@ export async function* changesIn(
     await standsStill(troupe, turn, result);
 
   if (turn.result && await isOver(turn.result)) return yield { type: "run.ended", result: turn.result };
-  for await (const event of troupe.runs.events(turn.runId, { after: turn.seq, follow: true, signal })) {
+  // From the start, as only then does it give what has streamed of a reply that is still open.
+  for await (const event of troupe.runs.events(turn.runId, { follow: true, signal })) {
+    if (event.seq !== undefined && event.seq <= turn.seq) continue;
     yield* turn.apply(event);
     if (turn.result && await isOver(turn.result)) return yield { type: "run.ended", result: turn.result };
   }

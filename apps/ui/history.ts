@@ -3,7 +3,6 @@ import {
   type Message,
   type RunRecord,
   type SessionOptions,
-  StoreError,
   textOf,
   type Troupe,
 } from "../../mod.ts";
@@ -20,10 +19,25 @@ export interface Exchange {
   readonly turn?: Turn;
 }
 
+interface Input {
+  readonly message: Content;
+  readonly summaryOnly?: boolean;
+}
+
 const PAGE = 500;
 
-/** The run that is under way in a session, or else its last. A session hears of a run only once that stops. */
+/** The run that is under way in a session, or else its last. One that only makes a summary is no part of the chat. */
 export async function latestRun(
+  troupe: Troupe,
+  sessionId: string,
+  options: SessionOptions,
+): Promise<RunRecord | undefined> {
+  const run = await findLatest(troupe, sessionId, options);
+  return run && !run.message && (await inputOf(troupe, run.id)).summaryOnly ? undefined : run;
+}
+
+/** A session hears of a run only once that stops. */
+async function findLatest(
   { store }: Troupe,
   sessionId: string,
   { user }: SessionOptions,
@@ -42,7 +56,7 @@ export async function latestRun(
   return session && await store.get(session.lastRunId);
 }
 
-/** A session from its start. A run that is still stored is read from its events, which know more than the transcript. */
+/** A session, which is empty where it is new. A run's events know more than the transcript, so they come first. */
 export async function historyOf(
   troupe: Troupe,
   sessionId: string,
@@ -51,9 +65,6 @@ export async function historyOf(
   const userId = options.user ?? null;
   const latest = await latestRun(troupe, sessionId, options);
   const transcript = await troupe.store.transcript({ id: sessionId, userId });
-  if (!latest && !transcript.length) {
-    throw new StoreError(`There is no session "${sessionId}" for this user.`, { code: "not_found" });
-  }
   const exchanges: Exchange[] = [];
   for (const messages of byRun(transcript)) {
     const [{ id }] = messages;
@@ -69,20 +80,28 @@ export async function historyOf(
   return exchanges;
 }
 
-export async function exchangeOf({ store }: Troupe, turn: Turn): Promise<Exchange> {
+export async function exchangeOf(troupe: Troupe, turn: Turn): Promise<Exchange> {
   const { runId: id, entries } = turn;
-  const [started] = await (store.page?.(id, 0) ?? store.entries(id));
-  const content = (started.data as { detail: { message: Content } }).detail.message;
+  const { message: content } = await inputOf(troupe, id);
   return { id, turn, entries: content.length ? [{ kind: "message", id, content }, ...entries] : entries };
 }
 
+/** What a run was started with, which its first entry holds and no event does. */
+async function inputOf({ store }: Troupe, runId: string): Promise<Input> {
+  const [started] = await (store.page?.(runId, 0) ?? store.entries(runId));
+  return (started.data as { detail: Input }).detail;
+}
+
 /** A run's first message has the run's id, and the ids of its others start with that. */
+export function isOfRun(messageId: string, runId: string): boolean {
+  return messageId === runId || messageId.startsWith(`${runId}:`) || messageId.startsWith(`${runId}/`);
+}
+
 function byRun(transcript: readonly Message[]): Message[][] {
   const groups: Message[][] = [];
   for (const message of transcript) {
     const group = groups.at(-1);
-    const isOwn = group && [":", "/"].some((mark) => message.id.startsWith(group[0].id + mark));
-    if (group && (isOwn || message.role !== "user")) group.push(message);
+    if (group && (isOfRun(message.id, group[0].id) || message.role !== "user")) group.push(message);
     else groups.push([message]);
   }
   return groups;
@@ -95,7 +114,9 @@ function entriesIn(messages: readonly Message[]): Entry[] {
     // A user's message with an agent's name is Troupe's own word to that agent.
     if (role === "user" && !agent) return [{ kind: index ? "steering" : "message", id, content }];
     const answered = role === "tool" && calls.get(message.toolCallId);
-    if (answered) answered.outcome = message.isError ? { error: textOf(content) } : { content };
+    if (answered) {
+      answered.outcome = message.isError ? { error: textOf(content).replace(/^Error: /, "") } : { content };
+    }
     if (role !== "assistant") return [];
     const reply = { ...newReply(id, agent ?? ""), text: textOf(content) };
     if (typeof thinking === "string") reply.thinking = thinking;

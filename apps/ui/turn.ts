@@ -28,6 +28,8 @@ export class Turn {
   result: RunResult | undefined;
   #streaming: { readonly key: string; readonly reply: Reply } | undefined;
   #held: RunEvent[] = [];
+  /** The keys of the replies that have been completed since the run last went on. */
+  readonly #whole = new Set<string>();
   readonly #replies = new Map<string, Reply>();
   readonly #calls = new Map<string, Call>();
   /** How many calls each visit of an agent has made, by the key of that visit. */
@@ -43,6 +45,10 @@ export class Turn {
 
   /** Takes in an event as its changes are read. */
   *apply(event: RunEvent): Generator<Change> {
+    // The store may give a whole reply just before its deltas are heard.
+    if (event.seq === undefined && this.#whole.has(event.key)) return;
+    if (event.type === "model.completed") this.#whole.add(event.key);
+    if (event.type === "run.resumed") this.#whole.clear();
     this.seq = event.seq ?? this.seq;
     yield* this.#takeInTurn(event);
   }

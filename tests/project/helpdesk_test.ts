@@ -73,7 +73,8 @@ browserTest("the helpdesk example", async (step) => {
     await open(page, "birch-customer");
     await say(page, "What is your <b>policy</b>?");
     await page.getByText("You can send").waitFor();
-    await Promise.all([page.waitForResponse(/\/stream/), page.reload()]);
+    await page.reload();
+    await page.getByText("You can send").waitFor();
     await get("/go-on");
     await page.getByText(/^You can send anything .* would like a refund\.$/).waitFor();
     const chat = await shown(page);

@@ -1,6 +1,6 @@
 import type { AnswerInit } from "../../../mod.ts";
-import { toAgUiResponse } from "../../ui/mod.ts";
-import { frame } from "../event_stream.ts";
+import { idleThread, toAgUiResponse } from "../../ui/ag_ui/stream.ts";
+import { isOfRun } from "../../ui/history.ts";
 import { validate } from "../input.ts";
 import type { Chat } from "./chat.ts";
 import { AgUiContent, type AgUiRequest } from "./schemas.ts";
@@ -16,14 +16,14 @@ export async function answerAgUi(chat: Chat, body: AgUiRequest, request: Request
 
   if (last?.role === "user" && !resume?.length) {
     const ownId = chat.runIdFor(last.id, last.content);
-    const isStored = latest && (last.id.startsWith(latest.id) || await chat.has(ownId));
+    const isStored = latest && (isOfRun(last.id, latest.id) || await chat.has(ownId));
     if (!isStored) {
       const started = await chat.submit(validate(AgUiContent, last).content, ownId);
       return await toAgUiResponse(chat.troupe, started, { ...options, snapshot: started !== ownId });
     }
   }
   if (!latest && resume?.length) throw chat.missing();
-  if (!latest) return emptyThread(threadId, runId);
+  if (!latest) return idleThread(chat.troupe, chat.user, options);
   if (resume?.length) await chat.answer(latest.id, answersIn(resume));
   // A client with no messages has only come to look.
   else if (last) await chat.retry(latest);
@@ -35,14 +35,4 @@ function answersIn(resume: NonNullable<AgUiRequest["resume"]>): Map<string, Answ
     interruptId,
     status === "cancelled" ? { approved: false } : (payload ?? {}) as AnswerInit,
   ]));
-}
-
-/** A page connects before anything has been said. */
-function emptyThread(threadId: string, runId: string): Response {
-  const events = [
-    { type: "RUN_STARTED", threadId, runId },
-    { type: "RUN_FINISHED", threadId, runId, outcome: { type: "success" } },
-  ];
-  const body = events.map((event) => frame(undefined, event)).join("");
-  return new Response(body, { headers: { "content-type": "text/event-stream" } });
 }

@@ -1,5 +1,6 @@
 import type { Content } from "../../../mod.ts";
 import type { Call, Entry, Reply } from "../entries.ts";
+import type { Exchange } from "../history.ts";
 
 /** A message of AG-UI. */
 export interface Message {
@@ -8,7 +9,18 @@ export interface Message {
   readonly [field: string]: unknown;
 }
 
-export function messagesOf(entry: Entry): Message[] {
+/** A client keeps the places of the messages that it knows by their ids, and puts any other last. */
+export function snapshotOf(
+  exchanges: readonly Exchange[],
+  clientIds: ReadonlyMap<string, string> | undefined,
+  ...last: Message[]
+): object {
+  const messages = exchanges.flatMap(({ entries }) => entries.flatMap(messagesOf))
+    .map((message) => ({ ...message, id: clientIds?.get(message.id) ?? message.id }));
+  return { type: "MESSAGES_SNAPSHOT", messages: [...messages, ...last] };
+}
+
+function messagesOf(entry: Entry): Message[] {
   // The result of the call that asked shows an answer.
   if (entry.kind === "answer") return [];
   if (entry.kind !== "reply") return [{ id: entry.id, role: "user", content: contentOf(entry.content) }];

@@ -4,7 +4,7 @@ import { exchangeOf, historyOf } from "../history.ts";
 import { respond } from "../respond.ts";
 import { Turn } from "../turn.ts";
 import { errorEvent, EventWriter } from "./events.ts";
-import { type Message, messagesOf, thinkingOf } from "./messages.ts";
+import { type Message, snapshotOf, thinkingOf } from "./messages.ts";
 
 /** The options of `toAgUiResponse`. */
 export interface AgUiStreamOptions extends StreamOptions {
@@ -29,15 +29,12 @@ export async function toAgUiResponse(
   const turn = snapshot ? await readTurn(troupe, id, await lastStop(troupe, id)) : new Turn(id);
   const writer = new EventWriter(turn, { threadId, runId });
 
-  /** A client keeps the places of the messages that it knows by their ids, and puts any other last. */
   async function snapshotWith(...last: Message[]): Promise<object> {
     const history = sessionId === null
       ? []
       : await historyOf(troupe, sessionId, { user: userId ?? undefined });
     const exchanges = [...history.filter((exchange) => exchange.id !== id), await exchangeOf(troupe, turn)];
-    const messages = exchanges.flatMap(({ entries }) => entries.flatMap(messagesOf))
-      .map((message) => ({ ...message, id: messageIds?.get(message.id) ?? message.id }));
-    return { type: "MESSAGES_SNAPSHOT", messages: [...messages, ...last] };
+    return snapshotOf(exchanges, messageIds, ...last);
   }
 
   return respond(troupe, request, { error: errorEvent }, async function* (left) {
@@ -50,6 +47,16 @@ export async function toAgUiResponse(
       const { reply } = change;
       yield await snapshotWith(...reply.thinking ? [thinkingOf({ ...reply, thinking: "" })] : []);
     }
+  });
+}
+
+/** A thread that has no stored run: a new one, or one whose runs have been pruned. */
+export function idleThread(troupe: Troupe, user: string | undefined, options: AgUiStreamOptions): Response {
+  const { threadId, runId, messageIds, request } = options;
+  return respond(troupe, request, { error: errorEvent }, async function* () {
+    yield { type: "RUN_STARTED", threadId, runId };
+    yield snapshotOf(await historyOf(troupe, threadId, { user }), messageIds);
+    yield { type: "RUN_FINISHED", threadId, runId, outcome: { type: "success" } };
   });
 }
 

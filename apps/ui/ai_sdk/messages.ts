@@ -1,4 +1,4 @@
-import type { SessionOptions, Troupe } from "../../../mod.ts";
+import { type SessionOptions, StoreError, type Troupe } from "../../../mod.ts";
 import type { Asked, Call, Reply } from "../entries.ts";
 import { type Exchange, historyOf } from "../history.ts";
 import {
@@ -19,7 +19,9 @@ export async function toUIMessages(
   sessionId: string,
   options: SessionOptions = {},
 ): Promise<UIMessage[]> {
-  return (await historyOf(troupe, sessionId, options)).flatMap(messagesOf);
+  const history = await historyOf(troupe, sessionId, options);
+  if (history.length) return history.flatMap(messagesOf);
+  throw new StoreError(`There is no session "${sessionId}" for this user.`, { code: "not_found" });
 }
 
 /** An assistant's message has the id of its run, and after a question that of the answer, as in a stream. */
@@ -29,7 +31,7 @@ function messagesOf({ id, entries, turn }: Exchange): UIMessage[] {
   let parts: UIPart[] = [];
   for (const entry of entries) {
     if (entry.kind === "message" || entry.kind === "answer") {
-      messages.push({ id: askedId(entry.id), role: "user", parts: partsOf(entry.content) });
+      messages.push({ id: `${entry.id}:user`, role: "user", parts: partsOf(entry.content) });
       messages.push({ id: entry.id, role: "assistant", metadata, parts: parts = [] });
       continue;
     }
@@ -38,11 +40,6 @@ function messagesOf({ id, entries, turn }: Exchange): UIMessage[] {
     else parts.push({ type: "steering-message", id: entry.id, parts: partsOf(entry.content) });
   }
   return messages;
-}
-
-/** The id of the user's message that an assistant's message answers. */
-export function askedId(messageId: string): string {
-  return `${messageId}:user`;
 }
 
 function stepOf(reply: Reply): UIPart[] {

@@ -28,6 +28,8 @@ Deno.test("an AG-UI client gets text, thinking and tool calls, and a new one get
   assert.equal(agent.events.at(-1).outcome.type, "success");
   assert.deepEqual((await reloaded(server, ANN)).shown(), agent.shown());
   assert.deepEqual((await reloaded(server, "bo acme")).shown(), []);
+  await server.troupe.runs.prune(new Date(Date.now() + 1000));
+  assert.deepEqual((await reloaded(server, ANN)).shown().sort(), shown, "the thread outlives its runs");
 });
 
 Deno.test("an AG-UI client approves with other arguments after a reload, and cancels an interrupt", async () => {
@@ -94,7 +96,7 @@ Deno.test("an AG-UI client that reloads in mid-stream gets the whole reply", asy
   const [fresh, kept] = [agUi(server, ANN), agUi(server, ANN)];
   kept.setMessages(body.messages as never);
   const runs = [fresh.again(), kept.again()];
-  await until(() => fresh.events.length > 1 && kept.events.length > 1);
+  await until(() => [fresh, kept].every((agent) => agent.shown().includes("assistant: desk starts, ")));
   server.model.goOn();
   await Promise.all(runs);
   for (const agent of [fresh, kept]) {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { textsOf, until } from "../../support/team.ts";
+import { tempFolder, textsOf, until } from "../../support/team.ts";
 import { as } from "../server/support.ts";
 import { ANN, brief, desk, MAX, useChat } from "./support.ts";
 
@@ -101,7 +101,7 @@ Deno.test("a reload in mid-stream loses nothing and repeats nothing", async () =
   const chat = await useChat(server, ANN);
   assert.deepEqual(chat.shown(), ["hi", "Heard hi (1)", "slow", ""]);
   const resumed = chat.resumeStream();
-  await until(() => chat.status !== "ready");
+  await until(() => chat.shown()[3] === "desk starts, ");
   server.model.goOn();
   await resumed;
   assert.deepEqual(chat.shown().slice(2), ["slow", "desk starts, and ends."]);
@@ -234,6 +234,50 @@ Deno.test("a message that steers the run is shown in its place", async () => {
   server.model.goOn();
   await sent;
   assert.match(chat.shown()[1], /\[steering-message\].* Heard shorter/);
+});
+
+Deno.test("a script's call that needs a person is shown, and its others are not", async () => {
+  await using server = await desk();
+  const chat = await useChat(server, MAX);
+  await chat.say("code");
+  await approve(chat, true);
+  assert.match(
+    chat.shown()[1],
+    /On it\. \[tool-run_code output-available\] \[tool-pay output-available\] Got /,
+  );
+  assert.deepEqual([server.look.calls.length, server.paid()], [1, [5]]);
+  await chat.assertAsStored();
+});
+
+Deno.test("a chat works with a separate worker, and takes back what a worker that stopped had said", async () => {
+  await using folder = await tempFolder();
+  const store = folder.file("runs.db");
+  await using server = await desk({ worker: false, store });
+  const stopping = new AbortController();
+  const ownWorker = server.troupe.queue.work({ signal: stopping.signal, graceMs: 0 });
+  const chat = await useChat(server, MAX);
+  const sent = chat.say("slow");
+  await until(() => chat.shown()[1] === "desk starts, ");
+  stopping.abort();
+  await ownWorker;
+
+  await using other = await desk({ store });
+  other.model.goOn();
+  await sent;
+  await chat.say("pay");
+  await approve(chat, true);
+  assert.deepEqual([chat.shown()[1], other.paid()], ["desk starts, and ends.", [80]]);
+  await chat.assertAsStored();
+});
+
+Deno.test("a summary of the session leaves its history as it was", async () => {
+  await using server = await desk();
+  const first = await useChat(server, ANN);
+  for (const text of ["one", "two"]) await first.say(text);
+  await server.troupe.sessions.compact("chat", "desk", { user: "ann" }).result;
+  const chat = await useChat(server, ANN, { follow: true });
+  await chat.resumeStream();
+  assert.deepEqual(chat.shown(), first.shown());
 });
 
 Deno.test("a client cannot forge earlier turns, a user, labels, arguments or a tool's result", async () => {

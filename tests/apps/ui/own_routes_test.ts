@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { EventSourceParserStream } from "eventsource-parser/stream";
 import { toAgUiResponse, toUIMessageResponse, toUIMessages } from "../../../apps/ui/mod.ts";
 import { callsThenDone, probe, teamWith, untilAborted } from "../../support/team.ts";
 import { brief } from "./support.ts";
@@ -61,6 +62,28 @@ Deno.test("a wait for a signal ends a stream, unless it is told to stay open", a
   const open = await toUIMessageResponse(troupe, run.id, { staysOpenFor: ({ kind }) => kind === "signal" });
   await troupe.signal(run.id, "paid").result;
   assert.equal((await framesOf(open)).find(({ type }) => type === "text-delta").delta, "shipped");
+});
+
+Deno.test("a reader who missed the start of a reply is given all of it once it is whole", async () => {
+  const gate = Promise.withResolvers<void>();
+  async function model(call, next) {
+    call.stream.text("One ");
+    await gate.promise;
+    return { ...await next(call), text: "One two" };
+  }
+  await using troupe = await teamWith(["two"], { plugins: [{ name: "gate", middleware: { model } }] });
+  const run = troupe.run(troupe.member("clerk"), "go");
+  for await (const { type } of run) if (type === "text.delta") break;
+  const frames: { type: string; delta?: string }[] = [];
+  const { body } = await toUIMessageResponse(troupe, run);
+  for await (
+    const { data } of body!.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream())
+  ) {
+    gate.resolve();
+    if (data !== "[DONE]") frames.push(JSON.parse(data));
+  }
+  const kept = frames.slice(typesIn(frames).lastIndexOf("reset-step") + 1);
+  assert.equal(kept.map(({ delta }) => delta).join(""), "One two");
 });
 
 Deno.test("an unknown run or session is not_found, and a stream whose team closes ends in an error", async () => {

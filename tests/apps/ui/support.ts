@@ -26,6 +26,7 @@ function actor() {
     look: [["look"], ["jam"]],
     outage: [["look"]],
     ask: [["ask_user", { question: "Which?", choices: ["red", "blue"] }]],
+    code: [["run_code", { code: "await tools.look({}); return await tools.pay({ amount: 5 });" }]],
     sign: [["sign"]],
   };
 
@@ -67,9 +68,9 @@ function actor() {
 }
 
 /** A server whose callers log in, with an agent `desk` that has a tool of each kind. */
-export async function desk(options = {}) {
+export async function desk({ store, ...options }: any = {}) {
   const model = actor();
-  const team = { plugins: [model.plugin], model: "actor/model" };
+  const team = { plugins: [model.plugin], model: "actor/model", store };
   const server = await served({ apiKey: "sesame", authenticate: login, team, ...options });
   const { troupe } = server;
   const look = probe("look", {
@@ -86,7 +87,7 @@ export async function desk(options = {}) {
       throw new InputRequired({ question: "Code?", schema: { type: "object", required: ["code"] } });
     },
   });
-  troupe.member("desk", { tools: [troupe.pay, look, jam, sign, "ask_user"] });
+  troupe.member("desk", { tools: [troupe.pay, look, jam, sign, "ask_user", "run_code"] });
   troupe.member("boss", { canCall: ["desk"] });
   troupe.parallel("pair", ["desk", "editor"]);
 
