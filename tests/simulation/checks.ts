@@ -57,7 +57,9 @@ const CHECKS: Record<string, Check> = {
       if (line.is === "cancelled" || line.is === "reviving") cancelled = line.is === "cancelled";
       if (!cancelled || isLate(line, plan)) continue;
       if (line.is === "call" || line.is === "model call") yield `${line.is} at ${line.ms}`;
-      if (line.is === "ended" && line.result.status !== "cancelled") yield `it is ${line.result.status}`;
+      if (line.is === "ended" && !line.undone && line.result.status !== "cancelled") {
+        yield `it is ${line.result.status}`;
+      }
     }
   },
 

@@ -42,7 +42,7 @@ export class Operator {
       if (plan.undoAtEnd) await this.#undo(run);
       await this.#errandsDone();
     }
-    this.#world.onInstant = () => {};
+    this.#world.isSettling = true;
     for (const run of this.#runs) {
       const undone = ledger.lines.some((line) => line.run === run && line.is === "undoing");
       // Someone may have resumed it since, or cancelled its undo.
@@ -54,7 +54,7 @@ export class Operator {
   }
 
   async close() {
-    this.#world.onInstant = () => {};
+    this.#world.isSettling = true;
     await Promise.all(this.#processes.map((process) => process.end()));
   }
 

@@ -17,6 +17,8 @@ export class World {
   instants = 0;
   /** Called at each of those, for people to get in the way. */
   onInstant = () => {};
+  /** Set near the end, when no more faults come. */
+  isSettling = false;
 
   constructor(plan: Plan) {
     this.plan = plan;
@@ -25,7 +27,7 @@ export class World {
 
   /** Whether a fault of this kind comes here. */
   strikes(kind: keyof typeof MOST_FAULTS, share = 1) {
-    const strikes = this.faults[kind] < MOST_FAULTS[kind] &&
+    const strikes = !this.isSettling && this.faults[kind] < MOST_FAULTS[kind] &&
       this.random.chance(this.plan.rates[kind] * share);
     if (strikes) this.faults[kind]++;
     return strikes;
