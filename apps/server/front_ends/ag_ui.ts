@@ -11,13 +11,15 @@ export async function answerAgUi(chat: Chat, body: AgUiRequest, request: Request
   const asked = messages.filter(({ role }) => role === "user");
   const messageIds = new Map(asked.map(({ id, content }) => [chat.runIdFor(id, content), id]));
   const options = { threadId, runId, messageIds, request };
-  const latest = await chat.latestRun();
+  let latest = await chat.latestRun();
   const last = messages.at(-1);
 
   if (last?.role === "user" && !resume?.length) {
     const ownId = chat.runIdFor(last.id, last.content);
-    const isStored = latest && (isOfRun(last.id, latest.id) || await chat.has(ownId));
-    if (!isStored) {
+    const own = await chat.find(ownId);
+    // A run that fails before it starts, as where `deps` throws, never reaches its session.
+    if (own && (!latest || own.createdAt > latest.createdAt)) latest = own;
+    if (!own && !(latest && isOfRun(last.id, latest.id))) {
       const started = await chat.submit(validate(AgUiContent, last).content, ownId);
       return await toAgUiResponse(chat.troupe, started, { ...options, snapshot: started !== ownId });
     }

@@ -47,7 +47,7 @@ async function tryAgain(chat: Chat, content: Content): Promise<string> {
 /** Only decisions are taken from the client's parts: never an input, nor the output of a call that asked nothing. */
 async function giveAnswers(chat: Chat, { parts, metadata }: UIMessage): Promise<string> {
   const { run_id: named, seq } = Object(metadata);
-  const runId = typeof named === "string" && await chat.has(named) ? named : (await chat.latestRun())?.id;
+  const runId = typeof named === "string" && await chat.find(named) ? named : (await chat.latestRun())?.id;
   if (runId === undefined) throw chat.missing();
   const turn = await readTurn(chat.troupe, runId);
   const questions = new Map<unknown, string | undefined>(

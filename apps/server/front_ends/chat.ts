@@ -57,14 +57,15 @@ export class Chat {
       }));
       return added.runId;
     } catch (error) {
-      if (runId !== undefined && await this.has(runId)) return runId;
+      if (runId !== undefined && await this.find(runId)) return runId;
       throw error;
     }
   }
 
-  async has(runId: string): Promise<boolean> {
+  /** A run of this chat, and no other's. */
+  async find(runId: string): Promise<RunRecord | undefined> {
     const run = await this.troupe.store.get(runId);
-    return run?.sessionId === this.id && run.userId === (this.user ?? null);
+    return run?.sessionId === this.id && run.userId === (this.user ?? null) ? run : undefined;
   }
 
   /** Carries a failed run on from where it failed, so that no tool runs twice. */

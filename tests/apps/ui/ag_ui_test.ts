@@ -159,3 +159,16 @@ Deno.test("an AG-UI client's image reaches the model, and a callee's approval is
   await agent.resume({ approved: true });
   assert.deepEqual([agent.shown().at(-1), server.paid()], ["assistant: Got Got pay ran", [80]]);
 });
+
+Deno.test("a message whose deps could not be made is carried on by running again", async () => {
+  let isDown = false;
+  await using server = await desk({ deps: () => isDown ? Promise.reject(new Error("No database.")) : {} });
+  const agent = agUi(server, ANN);
+  await agent.say("one");
+  isDown = true;
+  await agent.say("two");
+  assert.match(agent.events.at(-1).message, /No database/);
+  isDown = false;
+  await agent.again();
+  assert.deepEqual(agent.shown().slice(2), ["user: two", "assistant: Heard two (3)"]);
+});

@@ -68,9 +68,9 @@ function actor() {
 }
 
 /** A server whose callers log in, with an agent `desk` that has a tool of each kind. */
-export async function desk({ store, ...options }: any = {}) {
+export async function desk({ store, deps, ...options }: any = {}) {
   const model = actor();
-  const team = { plugins: [model.plugin], model: "actor/model", store };
+  const team = { plugins: [model.plugin], model: "actor/model", store, deps };
   const server = await served({ apiKey: "sesame", authenticate: login, team, ...options });
   const { troupe } = server;
   const look = probe("look", {
