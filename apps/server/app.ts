@@ -79,7 +79,7 @@ async function answer(route: Route, host: TeamHost, caller: Caller, { req }: Con
   if (Object.values(params).some((value) => /\p{Cc}/u.test(value))) {
     throw new HttpError(404, "not_found", "No name or id holds a control character.");
   }
-  if (!caller.operator && route.access !== "public") {
+  if (route.access !== "public") {
     await authorize(route.access, caller, host.troupe, { id: params.id, userId: req.query("user_id") });
   }
   const read = route.optionalBody ? readOptionalJson : readJson;

@@ -23,7 +23,7 @@ export type Access =
 export interface Target {
   readonly id: string;
   /** The user that its query names. */
-  readonly userId: string | undefined;
+  readonly userId?: string;
 }
 
 type Rule = (user: Caller, troupe: Troupe, target: Target) => boolean | Promise<boolean>;
@@ -39,9 +39,14 @@ const RULES: Readonly<Record<Access, Rule>> = {
   "session:operator": (user, troupe, target) => requireOwnSession(user, troupe, target).then(() => false),
 };
 
-/** Refuses a caller who is no operator, unless the rule lets them through. */
-export async function authorize(access: Access, user: Caller, troupe: Troupe, target: Target): Promise<void> {
-  if (await RULES[access](user, troupe, target)) return;
+/** Refuses a caller whom the rule does not let through. */
+export async function authorize(
+  access: Access,
+  caller: Caller,
+  troupe: Troupe,
+  target: Target,
+): Promise<void> {
+  if (caller.operator || await RULES[access](caller, troupe, target)) return;
   throw forbidden(
     access === "run:owner"
       ? "Only the run's user or an operator may do this."

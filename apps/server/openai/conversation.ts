@@ -1,37 +1,48 @@
-import type { Content, MessageInit, Part } from "../../../mod.ts";
-import type { Caller } from "../access/caller.ts";
-import type { ChatMessage, ChatPart } from "./schemas.ts";
+import type { Content, MessageInit } from "../../../mod.ts";
+import { type Caller, startAs } from "../access/caller.ts";
+import type { Call } from "../route.ts";
+import { AnswerStream, type Dialect } from "./answer_stream.ts";
 
-/** A chat as a run's message and the turns before it. Calls of the client's own tools are left out. */
-export function conversationOf(
-  chat: readonly ChatMessage[],
-  caller: Caller,
-): { message: Content; messages: MessageInit[] } {
-  // Prompts are for operators, so a user's instructions count as that user's words.
-  const instructor = caller.operator ? "system" : "user";
-  const messages = chat.flatMap(({ role, content }): MessageInit[] => {
-    if (role === "tool" || role === "function" || !content?.length) return [];
-    return [{
-      role: role === "developer" || role === "system" ? instructor : role,
-      content: typeof content === "string" ? content : content.map(toPart),
-    }];
-  });
-  return { message: messages.pop()!.content, messages };
+/** What the requests of both APIs have. */
+export interface Asked {
+  readonly model: string;
+  readonly stream?: boolean | null;
+  readonly user?: string | null;
 }
 
-function toPart(part: ChatPart): Part {
-  switch (part.type) {
-    case "text":
-      return { type: "text", text: part.text };
-    case "refusal":
-      return { type: "text", text: part.refusal };
-    case "image_url":
-      return { type: "image", ...splitDataUrl(part.image_url.url) };
-    case "file":
-      return { type: "pdf", ...splitDataUrl(part.file.file_data), name: part.file.filename };
+/** A message of the conversation that a client keeps. */
+export interface Turn {
+  readonly role: "system" | "developer" | "user" | "assistant";
+  readonly content: Content;
+}
+
+/** Runs a conversation, whose last turn is the run's message. A client that leaves cancels the run. */
+export async function converse(
+  { host, caller, request, body: { model, stream, user } }: Call<Asked, unknown, unknown>,
+  turns: readonly Turn[],
+  dialectFor: (runId: string) => Dialect,
+): Promise<Response> {
+  const runId = crypto.randomUUID();
+  const dialect = dialectFor(runId);
+  const messages = turns.filter(({ content }) => content.length).map((turn) => toMessage(turn, caller));
+  const { content } = messages.pop()!;
+  const options = { runId, messages, ...startAs(caller, host.troupe, { user }) };
+  if (!stream) {
+    const run = await host.start(model, content, { ...options, signal: request.signal });
+    return Response.json(dialect.whole(await run.result));
   }
+  const answer = new AnswerStream(request, host.troupe, model, dialect);
+  const run = await host.start(model, content, {
+    ...options,
+    signal: answer.events.left,
+    onEvent: (event) => answer.hear(event),
+  });
+  run.result.then((result) => answer.finish(result)).catch((error) => answer.fail(host.explain(error)));
+  return answer.events.toResponse();
 }
 
-function splitDataUrl(url: string): { mediaType: string; data: string } {
-  return { mediaType: url.slice("data:".length, url.indexOf(";")), data: url.slice(url.indexOf(",") + 1) };
+/** Prompts are for operators, so a user's instructions count as that user's own words. */
+function toMessage({ role, content }: Turn, { operator }: Caller): MessageInit {
+  if (role === "user" || role === "assistant") return { role, content };
+  return { role: operator ? "system" : "user", content };
 }

@@ -1,12 +1,20 @@
-import { startAs } from "../access/caller.ts";
+import { z } from "zod";
 import { requireName } from "../names.ts";
-import { type Call, type Route, route } from "../route.ts";
-import { conversationOf } from "./conversation.ts";
-import { answerOf, finishReasonOf, headOf, usageOf } from "./replies.ts";
-import { ChatCompletion, ChatRequest, Model, ModelList } from "./schemas.ts";
-import { ChunkStream } from "./stream.ts";
+import { type Route, route } from "../route.ts";
+import { CHAT_ROUTE } from "./chat/route.ts";
+import { RESPONSES_ROUTE } from "./responses/route.ts";
 
-type Chat = Call<ChatRequest, unknown, unknown>;
+const Model = z.object({
+  id: z.string(),
+  object: z.literal("model"),
+  created: z.int(),
+  owned_by: z.string(),
+})
+  .meta({ id: "Model" });
+
+const ModelList = z.object({ object: z.literal("list"), data: z.array(Model) }).meta({
+  id: "ModelList",
+});
 
 export const OPENAI_ROUTES: readonly Route[] = [
   route({
@@ -31,57 +39,10 @@ export const OPENAI_ROUTES: readonly Route[] = [
       return Response.json(modelOf(name));
     },
   }),
-  route({
-    id: "createChatCompletion",
-    method: "post",
-    path: "/v1/chat/completions",
-    summary: "Chat with an agent or a workflow",
-    access: "user",
-    body: ChatRequest,
-    reply: {
-      description: "The answer, or with `stream` its chunks.",
-      json: ChatCompletion,
-      type: "text/event-stream",
-    },
-    refusals: [404, 409, 429],
-    handle(chat) {
-      requireName(chat.host.troupe, chat.body.model, "agent", "workflow");
-      return chat.body.stream ? streamCompletion(chat) : complete(chat);
-    },
-  }),
+  CHAT_ROUTE,
+  RESPONSES_ROUTE,
 ];
 
 function modelOf(id: string): object {
   return { id, object: "model", created: Math.floor(performance.timeOrigin / 1000), owned_by: "troupe" };
-}
-
-async function complete({ host, caller, request: { signal }, body }: Chat): Promise<Response> {
-  const { message, messages } = conversationOf(body.messages, caller);
-  const run = await host.start(body.model, message, {
-    messages,
-    ...startAs(caller, host.troupe, { user: body.user }),
-    signal,
-  });
-  const result = await run.result;
-  const answer = { role: "assistant", content: answerOf(result), refusal: null };
-  return Response.json({
-    ...headOf("chat.completion", run.id, body.model),
-    choices: [{ index: 0, message: answer, logprobs: null, finish_reason: finishReasonOf(result) }],
-    usage: usageOf(result),
-  });
-}
-
-async function streamCompletion({ host, caller, request, body }: Chat): Promise<Response> {
-  const { message, messages } = conversationOf(body.messages, caller);
-  const runId = crypto.randomUUID();
-  const chunks = new ChunkStream(request, host.troupe, runId, body);
-  const run = await host.start(body.model, message, {
-    runId,
-    messages,
-    ...startAs(caller, host.troupe, { user: body.user }),
-    signal: chunks.events.left,
-    onEvent: (event) => chunks.hear(event),
-  });
-  run.result.then((result) => chunks.finish(result)).catch((error) => chunks.fail(host.explain(error)));
-  return chunks.events.toResponse();
 }

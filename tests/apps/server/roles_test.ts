@@ -52,6 +52,7 @@ const TABLE = {
   "GET /v1/models": EVERY_USER,
   "GET /v1/models/{name}": EVERY_USER,
   "POST /v1/chat/completions": EVERY_USER,
+  "POST /v1/responses": EVERY_USER,
   "POST /mcp": EVERY_USER,
 };
 

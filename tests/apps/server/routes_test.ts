@@ -28,6 +28,7 @@ Deno.test("every operation in the OpenAPI document gives a real reply that fits 
   }
   for (const stream of [true, false]) {
     await http("/v1/chat/completions", { ...chat, stream });
+    await http("/v1/responses", { model: "clerk", input: "hi", stream });
   }
   await http("/ui/clerk", {
     id: "c",

@@ -1,46 +1,52 @@
 import type { RunEvent, RunResult, Troupe } from "../../../mod.ts";
 import { HttpError } from "../errors.ts";
-import { EventStream, frame } from "../event_stream.ts";
-import { answerOf, finishReasonOf, headOf, openAiError, usageOf } from "./replies.ts";
-import type { ChatRequest } from "./schemas.ts";
+import { EventStream } from "../event_stream.ts";
+import { answerOf } from "./replies.ts";
 
-/** A run as the chunks of a chat completion. A chat has one voice, so only the agent that answers is heard. */
-export class ChunkStream {
+/** How one of OpenAI's APIs spells a run's answer. The methods of a stream give its frames. */
+export interface Dialect {
+  /** The reply where there is no stream. */
+  whole(result: RunResult): object;
+  start(): string;
+  text(piece: string): string;
+  end(result: RunResult): string;
+  error(error: HttpError): string;
+}
+
+/** A run as one streamed answer. That has one voice, so only the agent that answers is heard. */
+export class AnswerStream {
   readonly events: EventStream;
-  readonly #head: object;
+  readonly #dialect: Dialect;
   readonly #speaker: readonly string[];
-  readonly #withUsage: boolean;
   /** The reply that is being streamed, or was last. */
   #reply: { key: string; text: string } | undefined;
 
-  constructor(request: Request, troupe: Troupe, runId: string, { model, stream_options }: ChatRequest) {
-    this.events = new EventStream(request, (detail) => errorFrame(new HttpError(409, "cancelled", detail)));
-    this.#head = headOf("chat.completion.chunk", runId, model);
-    this.#speaker = speakerOf(troupe, model);
-    this.#withUsage = stream_options?.include_usage ?? false;
-    this.#send({ role: "assistant", content: "" });
+  constructor(request: Request, troupe: Troupe, name: string, dialect: Dialect) {
+    this.events = new EventStream(
+      request,
+      (detail) => dialect.error(new HttpError(409, "cancelled", detail)),
+    );
+    this.#dialect = dialect;
+    this.#speaker = speakerOf(troupe, name);
+    this.events.write(dialect.start());
   }
 
   hear(event: RunEvent): void {
     if (event.type === "text.delta" && this.#isSpeaker(event.path)) this.#say(event.key, event.text);
     if (event.type !== "model.retrying" || event.key !== this.#reply?.key) return;
-    // A chunk cannot be taken back.
+    // What has been sent cannot be taken back.
     const detail = `The model's reply broke off, so the text so far is void. ${event.error.message}`;
-    this.events.abandon(errorFrame(new HttpError(500, "stream_interrupted", detail)));
+    this.events.abandon(this.#dialect.error(new HttpError(500, "stream_interrupted", detail)));
   }
 
   finish(result: RunResult): void {
     const answer = answerOf(result);
     if (answer && answer !== this.#reply?.text) this.#say("", answer);
-    this.#send({}, finishReasonOf(result));
-    if (this.#withUsage) {
-      this.events.write(frame(undefined, { ...this.#head, choices: [], usage: usageOf(result) }));
-    }
-    this.events.end("data: [DONE]\n\n");
+    this.events.end(this.#dialect.end(result));
   }
 
   fail(error: HttpError): void {
-    this.events.end(errorFrame(error));
+    this.events.end(this.#dialect.error(error));
   }
 
   #isSpeaker(path: readonly string[]): boolean {
@@ -52,11 +58,7 @@ export class ChunkStream {
     const last = this.#reply;
     const continues = last?.key === key;
     this.#reply = { key, text: continues ? last.text + text : text };
-    this.#send({ content: last && !continues ? `\n\n${text}` : text });
-  }
-
-  #send(delta: object, finish_reason: string | null = null): void {
-    this.events.write(frame(undefined, { ...this.#head, choices: [{ index: 0, delta, finish_reason }] }));
+    this.events.write(this.#dialect.text(last && !continues ? `\n\n${text}` : text));
   }
 }
 
@@ -69,8 +71,4 @@ function speakerOf(troupe: Troupe, name: string): string[] {
   return last !== undefined && steps.indexOf(last) === steps.length - 1
     ? [name, ...speakerOf(troupe, last)]
     : [];
-}
-
-function errorFrame(error: HttpError): string {
-  return frame(undefined, openAiError(error));
 }

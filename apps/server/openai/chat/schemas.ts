@@ -1,18 +1,14 @@
 import { z } from "zod";
-import { Id } from "../schemas/common.ts";
-
-/** The server fetches nothing on a client's word, so a file comes inside the request. */
-function dataUrl(mediaType: string): z.ZodString {
-  return z.string().regex(new RegExp(`^data:${mediaType};base64,`), "Must be a data: URL in base64");
-}
+import { Id } from "../../schemas/common.ts";
+import { ImageUrl, PdfUrl } from "../files.ts";
 
 const Part = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), text: z.string() }),
   z.object({ type: z.literal("refusal"), refusal: z.string() }),
-  z.object({ type: z.literal("image_url"), image_url: z.object({ url: dataUrl("image/[\\w.+-]+") }) }),
+  z.object({ type: z.literal("image_url"), image_url: z.object({ url: ImageUrl }) }),
   z.object({
     type: z.literal("file"),
-    file: z.object({ file_data: dataUrl("application/pdf"), filename: z.string().optional() }),
+    file: z.object({ file_data: PdfUrl, filename: z.string().optional() }),
   }),
 ]);
 
@@ -44,18 +40,6 @@ export const ChatRequest = z.object({
 export type ChatRequest = z.infer<typeof ChatRequest>;
 export type ChatMessage = z.infer<typeof ChatMessage>;
 export type ChatPart = z.infer<typeof Part>;
-
-export const Model = z.object({
-  id: z.string(),
-  object: z.literal("model"),
-  created: z.int(),
-  owned_by: z.string(),
-})
-  .meta({ id: "Model" });
-
-export const ModelList = z.object({ object: z.literal("list"), data: z.array(Model) }).meta({
-  id: "ModelList",
-});
 
 export const ChatCompletion = z.object({
   id: z.string().describe("`chatcmpl-` and the run's id."),
