@@ -28,6 +28,9 @@ export function eventFrame(event: RunEvent): string {
 export class EventStream {
   readonly #left = new AbortController();
   readonly #farewell: ((detail: string) => string) | undefined;
+  /** What goes out before `#unread`, a piece at a time. */
+  #bytes: Uint8Array[] = [];
+  #sent = 0;
   #unread = "";
   #unreadSince = 0;
   #ended = false;
@@ -60,9 +63,22 @@ export class EventStream {
     this.#wakeReader?.();
   }
 
-  /** Resolves once the reader has caught up, or has gone. */
-  async ready(): Promise<void> {
-    if (this.#unread.length > COMFORTABLE) await new Promise<void>((resolve) => this.#wakeWriter = resolve);
+  /** Writes frames that many streams may share. They are not copied until they are read. */
+  writeBytes(bytes: Uint8Array): void {
+    if (this.#ended) return;
+    if (this.#unread) this.#bytes.push(encoder.encode(this.#unread));
+    this.#bytes.push(bytes);
+    this.#unread = "";
+    this.#wakeReader?.();
+  }
+
+  /** Resolves to true once the reader has caught up or has gone, and to false if that takes over `patienceMs`. */
+  async ready(patienceMs?: number): Promise<boolean> {
+    if (this.#unread.length <= COMFORTABLE && !this.#bytes.length) return true;
+    const { promise, resolve } = Promise.withResolvers<boolean>();
+    const timer = patienceMs === undefined ? undefined : setTimeout(resolve, patienceMs, false);
+    this.#wakeWriter = () => resolve(true);
+    return await promise.finally(() => clearTimeout(timer));
   }
 
   end(last = ""): void {
@@ -75,6 +91,7 @@ export class EventStream {
   /** Gives the reader up. What it has not read is dropped, and `last` takes its place. */
   abandon(last = ""): void {
     this.end();
+    this.#bytes = [];
     this.#unread = last;
     this.#wakeWriter?.();
     this.#left.abort();
@@ -90,12 +107,25 @@ export class EventStream {
   }
 
   async #pull(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
-    if (!this.#unread && !this.#ended) await new Promise<void>((resolve) => this.#wakeReader = resolve);
+    if (!this.#unread && !this.#bytes.length && !this.#ended) {
+      await new Promise<void>((resolve) => this.#wakeReader = resolve);
+    }
+    if (this.#bytes.length) return controller.enqueue(this.#nextPiece());
     const text = this.#unread;
     this.#unread = "";
     this.#wakeReader = undefined;
     this.#wakeWriter?.();
     if (text) controller.enqueue(encoder.encode(text));
     if (this.#ended) controller.close();
+  }
+
+  #nextPiece(): Uint8Array {
+    const [bytes] = this.#bytes;
+    const piece = bytes.slice(this.#sent, this.#sent += COMFORTABLE);
+    if (this.#sent < bytes.length) return piece;
+    this.#bytes.shift();
+    this.#sent = 0;
+    if (!this.#bytes.length) this.#wakeWriter?.();
+    return piece;
   }
 }

@@ -1,5 +1,6 @@
-import type { TeamHost } from "../team_host.ts";
-import { eventFrame, EventStream, frame } from "../event_stream.ts";
+import { HttpError } from "../errors.ts";
+import { EventStream, frame } from "../event_stream.ts";
+import { Relay } from "../relay.ts";
 import { type Route, route } from "../route.ts";
 import { EventHeaders, EventQuery } from "../schemas/requests.ts";
 
@@ -16,34 +17,14 @@ export const EVENTS_ROUTE: Route = route({
     type: "text/event-stream",
   },
   async handle({ host, request, params: { id }, query, headers }) {
-    await host.troupe.runs.get(id);
+    if (!await host.troupe.store.get(id)) throw new HttpError(404, "not_found", `There is no run "${id}".`);
     const stream = new EventStream(request);
-    const after = Number(headers["last-event-id"] || query.after || 0);
-    relay(host, id, after, query.follow === "true", stream).then(() => stream.end(), (error) => {
+    const after = Number(headers["last-event-id"] || query.after) || undefined;
+    const relay = new Relay(host, stream, id, { after, follow: query.follow === "true" });
+    relay.run().then(() => stream.end(), (error) => {
       const { message: detail, code } = host.explain(error);
       stream.end(frame("error", { run_id: id, detail, code }));
     });
     return stream.toResponse();
   },
 });
-
-/** After a reload, it carries on through the new team, which is the one that has the live text. */
-async function relay(
-  host: TeamHost,
-  runId: string,
-  after: number,
-  follow: boolean,
-  stream: EventStream,
-): Promise<void> {
-  for (let interrupted = true; interrupted && host.isServing;) {
-    const { troupe, ending } = host.generation;
-    const signal = AbortSignal.any([stream.left, ending]);
-    for await (const event of troupe.runs.events(runId, { after, follow, signal })) {
-      if (stream.left.aborted) return;
-      after = event.seq ?? after;
-      stream.write(eventFrame(event));
-      await stream.ready();
-    }
-    interrupted = ending.aborted && !stream.left.aborted;
-  }
-}

@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
+import { get, type IncomingMessage } from "node:http";
+import { fileURLToPath } from "node:url";
 import { createHandler } from "../../../apps/server/mod.ts";
 import type { Provider } from "../../../mod.ts";
+import { Project } from "../../support/cli.ts";
 import { pause, until } from "../../support/team.ts";
 import { eventsOf, served, shop, textIn } from "./support.ts";
 
@@ -145,3 +148,65 @@ Deno.test("a burst far over the backlog's limit reaches a reader whole", async (
   assert.ok(textIn(events) === answer);
   assert.equal(events.at(-1).event, "completed");
 });
+
+Deno.test("large events reach each of their readers whole and in order", async () => {
+  const answer = "é🎭\n".repeat(100_000);
+  await using server = await served({ script: () => answer });
+  const id = await server.submit("clerk", "go");
+  await server.reaches(id, "completed");
+  const recorded = await Array.fromAsync(server.troupe.runs.events(id));
+  for (const query of ["", "", "?follow=false"]) {
+    const events = await (await server.stream(`/runs/${id}/events${query}`)).read();
+    assert.deepEqual(events.map(({ data }) => data.seq), recorded.map(({ seq }) => seq));
+    assert.ok(events.at(-1).data.result.content === answer);
+  }
+});
+
+/** The count of readers, and then the arguments of the server. */
+const LONG_RUNS = { "many events": [20, 55, 100_000, 10], "two huge events": [150, 0, 0, 2_750_000] };
+
+for (const [shape, [count, ...sizes]] of Object.entries(LONG_RUNS)) {
+  Deno.test(`${count} stalled readers of 5.5 MB in ${shape} hold no copy each, and can go on`, async () => {
+    await using project = new Project();
+    const program = fileURLToPath(new URL("long_run_server.ts", import.meta.url));
+    const config = fileURLToPath(new URL("../../deno.json", import.meta.url));
+    const flags = [
+      "-q",
+      "-A",
+      "--no-check",
+      "--config",
+      config,
+      "--v8-flags=--expose-gc,--max-old-space-size=512",
+    ];
+    const { child, seen } = project.start(["runs.db", ...sizes.map(String)], {
+      command: [Deno.execPath(), "run", ...flags, program],
+      stdin: null,
+    });
+    async function line(index: number) {
+      await until(() => seen.stdout.split("\n").length > index + 1 || assert.equal(seen.stderr, ""));
+      return seen.stdout.split("\n")[index];
+    }
+    async function bytesHeld(index: number) {
+      child.stdin!.write("\n");
+      const { heapUsed, external } = JSON.parse(await line(index));
+      return heapUsed + external;
+    }
+    const url = `${await line(0)}/runs/long/events`;
+    const before = await bytesHeld(1);
+    const stall = () =>
+      new Promise<IncomingMessage>((resolve, reject) =>
+        get(url, { agent: false }, resolve).on("error", reject)
+      );
+    const readers = await Promise.all(Array.from({ length: count }, stall));
+    try {
+      // This one starts last, so the others have gone as far as they can once it has ended.
+      const whole = await (await fetch(url)).text();
+      const each = (await bytesHeld(2) - before) / count;
+      assert.ok(whole.length > 5_500_000 && each < whole.length / 3, `${each} bytes each`);
+      const ids = (text: string) => text.match(/^id: .*/gm);
+      assert.deepEqual(ids((await readers[0].setEncoding("utf8").toArray()).join("")), ids(whole));
+    } finally {
+      for (const reader of readers) reader.destroy();
+    }
+  });
+}

@@ -1,0 +1,81 @@
+import { setImmediate } from "node:timers/promises";
+import type { RunEvent } from "../../mod.ts";
+import { eventFrame, type EventStream } from "./event_stream.ts";
+import type { TeamHost } from "./team_host.ts";
+
+/** From this many characters, readers share one copy of an event. */
+const LARGE = 256 * 1024;
+/** A reader who takes nothing for this long has stalled. */
+const STALLED_MS = 1000;
+
+/** Sends a run's events to one reader, as fast as they read. One who stalls holds a place in the record, and no more. */
+export class Relay {
+  readonly #host: TeamHost;
+  readonly #stream: EventStream;
+  readonly #runId: string;
+  readonly #follow: boolean;
+  #after: number | undefined;
+
+  constructor(
+    host: TeamHost,
+    stream: EventStream,
+    runId: string,
+    options: { after?: number; follow: boolean },
+  ) {
+    this.#host = host;
+    this.#stream = stream;
+    this.#runId = runId;
+    this.#follow = options.follow;
+    this.#after = options.after;
+  }
+
+  async run(): Promise<void> {
+    for (await myTurn(); this.#host.isServing && !this.#stream.left.aborted; await myTurn()) {
+      if (await this.#sendSome() === "done") return;
+      await this.#stream.ready();
+    }
+  }
+
+  /** It stops where the reader falls behind, which lets go of what has been read from the store. */
+  async #sendSome(): Promise<"done" | "more"> {
+    const stream = this.#stream;
+    const { troupe, ending } = this.#host.generation;
+    const signal = AbortSignal.any([stream.left, ending]);
+    const options = { after: this.#after, follow: this.#follow, signal };
+    for await (const event of troupe.runs.events(this.#runId, options)) {
+      if (stream.left.aborted) return "done";
+      this.#after = event.seq ?? this.#after;
+      const text = eventFrame(event);
+      if (text.length >= LARGE && event.seq !== undefined) {
+        stream.writeBytes(sharedBytes(this.#host, event, text));
+        return "more";
+      }
+      stream.write(text);
+      if (!await stream.ready(STALLED_MS)) return "more";
+    }
+    // After a reload it carries on through the new team, which is the one that has the live text.
+    return ending.aborted ? "more" : "done";
+  }
+}
+
+let lastTurn: Promise<void> = Promise.resolve();
+
+/** Readers who arrive together would otherwise each have a page of the record in memory at the same moment. */
+function myTurn(): Promise<void> {
+  return lastTurn = lastTurn.then(() => setImmediate());
+}
+
+const largeFrames = new WeakMap<TeamHost, Map<string, WeakRef<Uint8Array>>>();
+const cleanUp = new FinalizationRegistry<() => void>((forget) => forget());
+
+/** One copy of a large frame, for as long as any reader still needs it. */
+function sharedBytes(host: TeamHost, { runId, seq, time }: RunEvent, text: string): Uint8Array {
+  const frames = largeFrames.get(host) ?? new Map<string, WeakRef<Uint8Array>>();
+  const key = JSON.stringify([runId, seq, time]);
+  const known = frames.get(key)?.deref();
+  if (known) return known;
+  const bytes = new TextEncoder().encode(text);
+  largeFrames.set(host, frames.set(key, new WeakRef(bytes)));
+  cleanUp.register(bytes, () => frames.get(key)?.deref() ?? frames.delete(key));
+  return bytes;
+}
