@@ -36,6 +36,7 @@ export async function serve(load: () => Promise<Troupe>, options: ServeOptions =
       const outcome = teamHost.isServing ? ", so the last good one stays" : "";
       const detail = `The config cannot be loaded${outcome}.\n${messageOf(error)}`;
       teamHost.report(detail);
+      teamHost.configError = detail;
       if (!teamHost.isServing) teamHost.refuse("config_invalid", detail);
       return false;
     }

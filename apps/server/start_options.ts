@@ -7,6 +7,11 @@ import type { StartRequest } from "./schemas/requests.ts";
 export function startOptionsOf({ host, caller, body }: Call<StartRequest, unknown, unknown>): SubmitOptions {
   return {
     variables: body.variables ?? undefined,
+    attachments: body.attachments?.map((part) =>
+      part.type === "text"
+        ? part
+        : { type: part.type, mediaType: part.media_type, data: part.data, name: part.name }
+    ),
     session: body.session_id ?? undefined,
     ...startAs(caller, host.troupe, { user: body.user_id, labels: body.labels, maxSteps: body.max_steps }),
   };

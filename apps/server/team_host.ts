@@ -15,6 +15,8 @@ export interface Place {
 
 /** What every route works through: the team that is being served just now, and the room for its runs. */
 export class TeamHost {
+  /** Why the latest config is not the one being served. */
+  configError: string | null = null;
   readonly #options: HandlerOptions;
   readonly #capacity: Capacity;
   /** The current generation, and the earlier ones that still have work. */
@@ -53,6 +55,7 @@ export class TeamHost {
     const generation = new TeamGeneration(troupe, this.#options.worker, (error) => this.report(error));
     this.#generations.add(generation);
     this.#replace(generation);
+    this.configError = null;
   }
 
   /** Answers 503 from now on. */

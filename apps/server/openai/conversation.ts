@@ -1,5 +1,6 @@
 import type { Content, MessageInit } from "../../../mod.ts";
 import { type Caller, startAs } from "../access/caller.ts";
+import { HttpError } from "../errors.ts";
 import type { Call } from "../route.ts";
 import { AnswerStream, type Dialect } from "./answer_stream.ts";
 
@@ -27,9 +28,14 @@ export async function converse(
   const messages = turns.filter(({ content }) => content.length).map((turn) => toMessage(turn, caller));
   const { content } = messages.pop()!;
   const options = { runId, messages, ...startAs(caller, host.troupe, { user }) };
+  const explain = (error: unknown): HttpError => asFinal(host.explain(error), request);
   if (!stream) {
     const run = await host.start(model, content, { ...options, signal: request.signal });
-    return Response.json(dialect.whole(await run.result));
+    return Response.json(
+      await run.result.then((result) => dialect.whole(result)).catch((error) =>
+        Promise.reject(explain(error))
+      ),
+    );
   }
   const answer = new AnswerStream(request, host.troupe, model, dialect);
   const run = await host.start(model, content, {
@@ -37,8 +43,17 @@ export async function converse(
     signal: answer.events.left,
     onEvent: (event) => answer.hear(event),
   });
-  run.result.then((result) => answer.finish(result)).catch((error) => answer.fail(host.explain(error)));
+  run.result.then((result) => answer.finish(result)).catch((error) => answer.fail(explain(error)));
   return answer.events.toResponse();
+}
+
+/**
+ * To ask again would start another run, and repeat what this one did. The AI SDK ignores `x-should-retry`: it asks
+ * again after a 409 or a 5xx, and where a stream's error has a code such as `provider_rate_limit`.
+ */
+function asFinal(error: HttpError, { headers }: Request): HttpError {
+  if (!/\bai-sdk\b/.test(headers.get("user-agent") ?? "")) return error;
+  return new HttpError(424, error.status === 409 ? error.code : "run_failed", error.message, error.extras);
 }
 
 /** Prompts are for operators, so a user's instructions count as that user's own words. */

@@ -15,6 +15,7 @@ const REFUSALS: Readonly<Record<number, string>> = {
   413: "The body is over 10 MB.",
   415: "The body is not application/json.",
   422: "A field is wrong.",
+  424: "The run failed or waits. The AI SDK gets this in place of 409 or 500, which it would retry.",
   429: "The server is at its cap on active runs. Retry-After says when to ask again.",
   500: "The run failed, or the server met a fault of its own.",
   503: "The config cannot be loaded, the store is away, or the server is shutting down.",

@@ -6,6 +6,7 @@ import { AGENT_ROUTES } from "./agents.ts";
 import { CONTROL_ROUTES } from "./control.ts";
 import { EVENTS_ROUTE } from "./events.ts";
 import { FRONT_END_ROUTES } from "./front_ends.ts";
+import { INSPECT_ROUTES } from "./inspect.ts";
 import { MCP_ROUTE } from "./mcp.ts";
 import { REPORT_ROUTES } from "./reports.ts";
 import { RUN_ROUTES } from "./runs.ts";
@@ -22,15 +23,28 @@ const HEALTH_ROUTE: Route = route({
   handle: () => json({ status: "ok", version: VERSION }),
 });
 
+const STATUS_ROUTE: Route = route({
+  id: "status",
+  method: "get",
+  path: "/status",
+  summary: "Tell whether the config on disk is the one in use",
+  access: "operator",
+  reply: {
+    description: "Why the last edit of the config could not be loaded, or null.",
+    json: z.object({ config_error: z.string().nullable() }),
+  },
+  handle: ({ host }) => json({ configError: host.configError && host.redact(host.configError) }),
+});
+
 /** Every route of the API, under its heading in the docs. */
 export const ROUTES: Readonly<Record<string, readonly Route[]>> = {
   Agents: AGENT_ROUTES,
   Workflows: WORKFLOW_ROUTES,
-  Runs: [...RUN_ROUTES, EVENTS_ROUTE, ...CONTROL_ROUTES],
+  Runs: [...RUN_ROUTES, EVENTS_ROUTE, ...INSPECT_ROUTES, ...CONTROL_ROUTES],
   Sessions: SESSION_ROUTES,
   Reports: REPORT_ROUTES,
   "Front ends": FRONT_END_ROUTES,
   OpenAI: OPENAI_ROUTES,
   MCP: [MCP_ROUTE],
-  Health: [HEALTH_ROUTE],
+  Health: [HEALTH_ROUTE, STATUS_ROUTE],
 };

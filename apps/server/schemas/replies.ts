@@ -68,6 +68,7 @@ const RESULT = {
   variables: AnyObject,
   tools_used: Names,
   usage: Usage,
+  own_usage: Usage.optional().describe("For a fork: the part of `usage` that its source had not paid for."),
   waiting: z.array(Wait).describe(
     "What it waits for. A stopped run lists the calls that may have taken effect.",
   ),
@@ -122,6 +123,21 @@ const Message = z.looseObject({
   content: z.union([z.string(), z.array(AnyObject)]),
   metadata: AnyObject,
 }).meta({ id: "Message" });
+
+export const ModelRequest = z.object({
+  system: z.string(),
+  messages: z.array(z.looseObject({ role: z.string() })),
+  tools: z.array(z.looseObject({ name: z.string() })),
+  settings: AnyObject.optional().describe("Such as the model and its temperature."),
+  rebuilt: z.boolean().optional().describe(
+    "Set where the run is too old to have a record, so today's config was used.",
+  ),
+}).meta({ id: "ModelRequest" });
+
+export const StepInputs = z.object({
+  message: z.string().describe("The text of the conversation's last message."),
+  variables: AnyObject,
+}).meta({ id: "StepInputs" });
 
 const SESSION = {
   id: z.string(),

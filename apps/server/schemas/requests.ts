@@ -3,12 +3,26 @@ import type { UsageQuery as Grouping } from "../../../mod.ts";
 import { AnyObject, Id, Labels } from "./common.ts";
 import { Status } from "./replies.ts";
 
+const Attachment = z.discriminatedUnion("type", [
+  z.strictObject({ type: z.literal("text"), text: z.string() }),
+  z.strictObject({
+    type: z.enum(["image", "pdf"]),
+    media_type: z.string().regex(
+      /^(image\/[\w.+-]+|application\/pdf)$/,
+      "Must be an image's type, or application/pdf",
+    ),
+    data: z.string().regex(/^[A-Za-z0-9+/]+={0,2}$/, "Must be base64"),
+    name: z.string().optional(),
+  }),
+]).meta({ id: "Attachment" });
+
 /** Clients in many languages write null for a field that they leave out. */
 const START = {
   message: z.string().nullish().describe("What to ask."),
   variables: AnyObject.nullish().describe(
     "The values that prompts and conditions read.",
   ),
+  attachments: z.array(Attachment).nullish().describe("Images, PDFs and texts that go with the message."),
   session_id: Id.nullish().describe("Continues the stored conversation with this id."),
   user_id: Id.nullish().describe(
     "Whose run it is, where an operator asks. A user's runs are always their own.",

@@ -49,6 +49,7 @@ Deno.test("a reload serves the new config, lets runs end on the old, and survive
   await until("both requests", () => model.requests.length === 2);
   project.write("agents.yaml", configFor(model, "a", "b"));
   await until("the second config", async () => await names() === "a,b");
+  assert.deepEqual((await http("/status")).body, { config_error: null });
   model.release("At last.");
   assert.equal((await foreground).body.response, "At last.");
   assert.equal((await events.read()).at(-1).data.result.content, "At last.");
@@ -56,6 +57,7 @@ Deno.test("a reload serves the new config, lets runs end on the old, and survive
 
   project.write("agents.yaml", { agents: [{ name: "c", tools: ["nothing"] }] });
   await until("the complaint", () => seen.stderr.includes("the last good one stays"));
+  assert.match((await http("/status")).body.config_error, /last good one stays[^]*nothing/);
   assert.equal(textIn(await (await stream("/agents/b/execute/stream", { message: "hi" })).read()), "Quick.");
   assert.equal((await http("/runs")).body.runs.length, 3);
 });

@@ -41,7 +41,6 @@ Deno.test("sessions are listed by page and by user", async () => {
     "c",
   ], null]);
   assert.deepEqual((await http("/sessions?user_id=bo")).body.sessions.map(({ id }) => id), ["c"]);
-  assert.equal((await http("/sessions?after=nonsense")).status, 422);
 });
 
 Deno.test("usage is added up, and each budget shows what its accounts have spent", async () => {

@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { createOpenAI } from "@ai-sdk/openai";
 import { generateText, streamText } from "ai";
 import OpenAI from "openai";
-import { textsOf } from "../../support/team.ts";
+import { LLMProviderError } from "../../../mod.ts";
+import { lastText, textsOf } from "../../support/team.ts";
 import { login, served } from "./support.ts";
 
 const settings = ({ url }) => ({ baseURL: `${url}/v1`, apiKey: "none" });
@@ -66,20 +67,27 @@ Deno.test("the AI SDK's openai() holds a conversation, streamed or not", async (
   assert.deepEqual(textsOf(server.troupe.requests[1]), ["one", "Heard one (1)", "two"]);
 });
 
-Deno.test("a run that fails or waits is an error for both clients, and neither repeats it", async () => {
-  await using server = await served();
+Deno.test("a run that fails or waits is an error for both clients, and neither starts another", async () => {
+  const busy = new LLMProviderError("Too busy.", { code: "provider_rate_limit" });
+  const script = (request) =>
+    ({ fail: new Error("It is down."), busy })[lastText(request)] ?? { calls: [["pay"]] };
+  await using server = await served({ script });
   const { responses } = new OpenAI(settings(server));
-  const model = createOpenAI(settings(server))("clerk");
-  for (const [input, message] of [["fail", /The model is down/], ["pay", /approve: pay/]] as const) {
+  const provider = createOpenAI(settings(server));
+  for (
+    const [input, message] of [["fail", /It is down/], ["busy", /Too busy/], ["pay", /approve: pay/]] as const
+  ) {
     await assert.rejects(responses.create({ model: "clerk", input }), message);
     await assert.rejects(responses.stream({ model: "clerk", input }).finalResponse(), message);
-    await assert.rejects(generateText({ model, prompt: input }), message);
-    const errors: unknown[] = [];
-    await streamText({ model, prompt: input, onError: ({ error }) => void errors.push(error) })
-      .consumeStream();
-    assert.match(JSON.stringify(errors, ["message", "error"]), message);
+    for (const model of [provider("clerk"), provider.chat("clerk")]) {
+      await assert.rejects(generateText({ model, prompt: input }), message);
+      const errors: unknown[] = [];
+      await streamText({ model, prompt: input, onError: ({ error }) => void errors.push(error) })
+        .consumeStream();
+      assert.match(JSON.stringify(errors, ["message", "error"]), message);
+    }
   }
-  assert.equal((await server.troupe.runs.list()).length, 8);
+  assert.equal((await server.troupe.runs.list()).length, 3 * 6);
 });
 
 Deno.test("a response that is cut short is incomplete", async () => {

@@ -14,6 +14,7 @@ const RUN_OPERATORS = [403, 404, 403, 404];
 /** What each of the callers gets from each route. */
 const TABLE = {
   "GET /health": EVERY_USER,
+  "GET /status": OPERATORS,
   "GET /agents": EVERY_USER,
   "GET /agents/{name}": OPERATORS,
   "GET /agents/{name}/chart": OPERATORS,
@@ -29,6 +30,8 @@ const TABLE = {
   "GET /runs/{id}": RUN_READERS,
   "GET /runs/{id}/events": RUN_READERS,
   "GET /runs/{id}/export": RUN_OPERATORS,
+  "GET /runs/{id}/requests/{seq}": RUN_OPERATORS,
+  "GET /runs/{id}/steps/{seq}": RUN_OPERATORS,
   "DELETE /runs/{id}": RUN_OPERATORS,
   "POST /runs/{id}/approvals/{wait_id}": [403, 404, "yes", 404],
   "POST /runs/{id}/messages": RUN_OWNER,
@@ -73,7 +76,9 @@ Deno.test("each route lets in those whom the table names, and operators, and nob
     const options = { runId: id, session: id, user: "ann", labels: { tenant: "acme" } };
     const { waiting } = await troupe.run("clerk", "pay", options).result;
     const name = template.startsWith("/workflows") ? "review" : "clerk";
-    const values = { id, name, wait_id: waiting[0].id, seq: 1 };
+    const type = template.includes("/steps/") ? "step.started" : "model.completed";
+    const { seq } = (await Array.fromAsync(troupe.runs.events(id))).find((event) => event.type === type)!;
+    const values = { id, name, wait_id: waiting[0].id, seq };
     const path = template.replace(/\{(\w+)\}/g, (_, key) => values[key]);
     const body = method === "POST" ? (template.includes("approvals") ? { approved: false } : {}) : undefined;
     const response = await raw(`${path}?user_id=ann&follow=false`, body, { method, ...init });

@@ -39,7 +39,11 @@ Deno.test("every operation in the OpenAPI document gives a real reply that fits 
   await http("/mcp", { jsonrpc: "2.0", id: 1, method: "tools/list" }, {
     headers: { accept: "application/json, text/event-stream" },
   });
-  for (const path of ["/sessions", "/usage", "/budgets", "/schedules"]) await http(path);
+  for (const path of ["/sessions", "/usage", "/budgets", "/schedules", "/status"]) await http(path);
+  const events = await Array.fromAsync(server.troupe.runs.events(paid));
+  const seqOf = (wanted) => events.find(({ type }) => type === wanted)!.seq;
+  await http(`/runs/${paid}/requests/${seqOf("model.completed")}`);
+  await http(`/runs/${paid}/steps/${seqOf("step.started")}`);
   await http(`/runs/${paid}/fork`, { at: 1 });
   await http(`/runs/${hung}/messages`, { message: "Hurry." });
   await http(`/runs/${hung}/signals/bell`, {});
@@ -98,6 +102,29 @@ Deno.test("a workflow takes variables and a step limit, and users' keys keep the
   const cut = await http("/workflows/review/run", { message: "hi", max_steps: 1 });
   assert.deepEqual([cut.status, cut.body.code], [500, "max_steps"]);
   assert.equal((await http(`/runs/${cut.body.run_id}`)).body.status, "failed");
+});
+
+Deno.test("attachments reach the model, and an operator can read back what it was asked", async () => {
+  await using server = await served();
+  const { http, troupe } = server;
+  const image = { type: "image", media_type: "image/png", data: "iVBO" };
+  const ask = (attachment) => http("/agents/clerk/execute", { message: "See", attachments: [attachment] });
+  for (const bad of [{ data: "no base64!" }, { media_type: "text/html" }]) {
+    assert.equal((await ask({ ...image, ...bad })).status, 422);
+  }
+  const { run_id } = (await ask(image)).body;
+  const { seq } = (await Array.fromAsync(troupe.runs.events(run_id))).find(({ type }) =>
+    type === "model.completed"
+  )!;
+  const { system, messages, tools } = (await http(`/runs/${run_id}/requests/${seq}`)).body;
+  assert.deepEqual([system, messages[0].content, tools.map(({ name }) => name)], [
+    "clerk",
+    [{ type: "text", text: "See" }, image],
+    ["pay", "ping"],
+  ]);
+  for (const [wrong, status] of [["1", 404], ["999", 404], ["x", 422]]) {
+    assert.equal((await http(`/runs/${run_id}/requests/${wrong}`)).status, status);
+  }
 });
 
 Deno.test("sessions go on, stay apart by user, and can be deleted", async () => {

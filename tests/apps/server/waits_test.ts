@@ -33,7 +33,7 @@ Deno.test("a denial or an approval may have null in the fields that it leaves ou
   await using server = await served();
   for (const approved of [true, false]) {
     const { run_id, waiting } = (await server.http("/agents/clerk/execute", { message: "pay" })).body;
-    const body = { approved, arguments: null, value: null, reason: null, by: null };
+    const body = { approved, arguments: null, reason: null, by: null };
     assert.equal((await server.http(`/runs/${run_id}/approvals/${waiting[0].id}`, body)).status, 202);
   }
 });

@@ -18,7 +18,7 @@ export const CHAT_ROUTE: Route = route({
     json: ChatCompletion,
     type: "text/event-stream",
   },
-  refusals: [404, 409, 429],
+  refusals: [404, 409, 424, 429],
   handle(call) {
     const { host, body } = call;
     requireName(host.troupe, body.model, "agent", "workflow");

@@ -22,7 +22,7 @@ export const RESPONSES_ROUTE: Route = route({
     json: ModelResponse,
     type: "text/event-stream",
   },
-  refusals: [404, 409, 429],
+  refusals: [404, 409, 424, 429],
   async handle(call) {
     const { host: { troupe }, caller, body: { model, instructions, input } } = call;
     requireName(troupe, model, "agent", "workflow");
