@@ -10,7 +10,8 @@ export const EXIT = { ok: 0, failed: 1, usage: 2, waiting: 3, cancelled: 130 } a
 export class UsageError extends ConfigurationError {}
 
 export function exitCodeOf(status: RunStatus): number {
-  if (status === "completed") return EXIT.ok;
+  // A run that another process has, or will take, has not failed.
+  if (status === "completed" || status === "running" || status === "pending") return EXIT.ok;
   return status === "waiting" || status === "cancelled" ? EXIT[status] : EXIT.failed;
 }
 

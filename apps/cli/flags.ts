@@ -1,5 +1,5 @@
 import { InvalidArgumentError } from "commander";
-import type { Labels } from "../../mod.ts";
+import type { Json, Labels } from "../../mod.ts";
 
 const AGE = /^(\d+(?:\.\d+)?)([smhdw])$/;
 const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ]([\d:.]+)(Z|[+-][\d:]+)?)?$/;
@@ -163,7 +163,7 @@ function splitPair(text: string): [string, string] {
 }
 
 /** A number that a double cannot hold, such as a long order id, stays text and so keeps its digits. */
-function jsonOrText(text: string): unknown {
+export function jsonOrText(text: string): Json {
   try {
     const value = JSON.parse(text);
     return typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER ? text : value;

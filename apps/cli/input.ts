@@ -1,11 +1,13 @@
 import { Buffer } from "node:buffer";
-import { readFile } from "node:fs/promises";
+import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
 import process from "node:process";
-import { decodeText, type Json } from "../../mod.ts";
+import { decodeText, type Json, StoreError } from "../../mod.ts";
 import { messageOf } from "../errors.ts";
 import { UsageError } from "./exit.ts";
 
 const LONGEST_MESSAGE = 32 * 1024 * 1024;
+const LONGEST_EXPORT = 256 * 1024 * 1024;
 
 /** Standard input, which fails where a message is too long: the whole of it, or else each line. */
 export async function* pipedMessages(unit: "whole" | "line"): AsyncGenerator<Buffer> {
@@ -17,14 +19,27 @@ export async function* pipedMessages(unit: "whole" | "line"): AsyncGenerator<Buf
   }
 }
 
-/** The text of a file, or of standard input where the path is `-`. */
-export async function readText(path: string): Promise<string> {
-  try {
-    return decodeText(path === "-" ? Buffer.concat(await process.stdin.toArray()) : await readFile(path));
-  } catch (cause) {
-    const why = (cause as { code?: string }).code === "ENOENT" ? "there is no such file" : messageOf(cause);
+/** The text of an exported run, from a file, or from standard input where the path is `-`. */
+export async function readExport(path: string): Promise<string> {
+  const bytes = await readUpTo(LONGEST_EXPORT, path).catch((cause) => {
+    const why = cause.code === "ENOENT" ? "there is no such file" : messageOf(cause);
     throw new UsageError(`Cannot read ${path === "-" ? "standard input" : path}: ${why}.`, { cause });
+  });
+  if (bytes) return decodeText(bytes);
+  throw new StoreError(`Cannot read the export: it is over ${LONGEST_EXPORT / 2 ** 20} MiB.`);
+}
+
+/** Gives nothing where there is more. A file's size tells at once, and a pipe is read only that far. */
+async function readUpTo(limit: number, path: string): Promise<Buffer | undefined> {
+  if (path !== "-" && (await stat(path)).size > limit) return undefined;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of path === "-" ? process.stdin : createReadStream(path)) {
+    size += chunk.length;
+    if (size > limit) return undefined;
+    chunks.push(chunk);
   }
+  return Buffer.concat(chunks);
 }
 
 /** The JSON in an argument, a flag or an answer, which `what` names. */
@@ -32,7 +47,7 @@ export function readJson(text: string, what: string): Json {
   try {
     return JSON.parse(text);
   } catch (cause) {
-    throw new UsageError(`${what} is not JSON: ${messageOf(cause)}. Text needs double quotes around it.`, {
+    throw new UsageError(`${what} is not JSON: ${messageOf(cause)}.`, {
       cause,
     });
   }

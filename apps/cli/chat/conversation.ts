@@ -1,17 +1,20 @@
 import {
   type Labels,
   type ModelSpec,
+  type RunInfo,
   type RunResult,
   type Session,
   type Troupe,
   TroupeError,
   type Usage,
+  type Wait,
 } from "../../../mod.ts";
 import type { Terminal } from "../terminal/terminal.ts";
+import { choiceFor, currentUser, valueFor } from "../watch/asking.ts";
 import { type Begin, watch, type WatchOptions } from "../watch/watch.ts";
 import { type ChatTeam, providerOf } from "./team.ts";
 
-export interface ConversationOptions extends Pick<WatchOptions, "terminal" | "ask"> {
+export interface ConversationOptions extends Pick<WatchOptions, "terminal" | "ask" | "alongside"> {
   readonly session?: string;
   readonly user?: string;
   readonly labels?: Labels;
@@ -22,6 +25,7 @@ export interface ConversationOptions extends Pick<WatchOptions, "terminal" | "as
   readonly signal: AbortSignal;
 }
 
+const RUNS_SEARCHED = 1000;
 const NO_USAGE: Usage = { modelCalls: 0, inputTokens: 0, outputTokens: 0, cachedTokens: 0, costUsd: 0 };
 
 /** A chat's turns, each of which is a run in one stored session. */
@@ -35,20 +39,29 @@ export class Conversation {
   sessionId: string;
   /** Text that goes before the next message. */
   preface: string[] = [];
-  /** Since the chat was opened. */
-  usage = NO_USAGE;
+  /** The turn that waits on a question, which the next message answers. */
+  asking: { readonly result: RunResult; readonly question: Wait } | undefined;
+  /** By run, as a turn that goes on after a question reports all of its usage again. */
+  readonly #usage = new Map<string, Usage>();
+  readonly #tools: ChatTeam["tools"];
   readonly #key: ChatTeam["key"];
   readonly #options: ConversationOptions;
   #request: AbortController | undefined;
 
-  constructor({ troupe, name, model, key }: ChatTeam, options: ConversationOptions) {
+  constructor({ troupe, name, model, key, tools }: ChatTeam, options: ConversationOptions) {
     this.troupe = troupe;
     this.terminal = options.terminal;
     this.name = name;
     this.model = model;
     this.sessionId = options.session ?? troupe.config.defaultSession ?? newSessionId();
     this.#key = key;
+    this.#tools = tools;
     this.#options = options;
+  }
+
+  /** Since the chat was opened. */
+  get usage(): Usage {
+    return [...this.#usage.values()].reduce(sumOf, NO_USAGE);
   }
 
   /** The model that answers, or else the workflow's pattern. */
@@ -70,37 +83,47 @@ export class Conversation {
 
   async send(text: string): Promise<RunResult> {
     const { user, labels, variables } = this.#options;
+    if (this.asking) return this.#answer(this.asking.result.runId, this.asking.question, text);
     const message = [...this.preface, text].join("\n\n");
-    const result = await this.#watch((carry) =>
-      this.troupe.run(this.name, message, { ...carry, session: this.sessionId, user, labels, variables })
-    );
+    const start = { session: this.sessionId, user, labels, variables, tools: this.#tools };
+    const result = await this.#turn((carry) => this.troupe.run(this.name, message, { ...carry, ...start }));
     this.preface = [];
     return result;
   }
 
   /** Takes up the turn that an earlier chat left waiting, or died in, as the session takes no other until it ends. */
   async takeUp(): Promise<RunResult | undefined> {
-    const { runs } = this.troupe;
-    const open = await Promise.all(
-      (["waiting", "running"] as const).map((status) => runs.list({ status, limit: 1000 })),
-    );
-    const left = open.flat().find(({ sessionId, userId }) =>
-      sessionId === this.sessionId && userId === (this.#options.user ?? null)
-    );
-    return left && await this.#watch((carry) => this.troupe.resume(left.runId, carry));
+    const [left] = [...await this.turns("waiting"), ...await this.turns("running")];
+    return left && await this.#turn((carry) => this.troupe.resume(left.runId, carry));
   }
 
-  compact(): Promise<RunResult> {
+  /** This session's runs among the store's latest, newest first. */
+  async turns(status?: RunInfo["status"]): Promise<RunInfo[]> {
+    const runs = await this.troupe.runs.list({ status, limit: RUNS_SEARCHED });
+    const user = this.#options.user ?? null;
+    return runs.filter(({ sessionId, userId }) => sessionId === this.sessionId && userId === user);
+  }
+
+  async compact(): Promise<RunResult> {
     const { agents, sessions } = this.troupe;
     const writer = agents.has(this.name) ? this.name : agents.list()[0].name;
-    return this.#watch(
+    const result = await this.#watch(
       (carry) => sessions.compact(this.sessionId, writer, { ...carry, user: this.#options.user }),
-      true,
+      { hides: "all" },
     );
+    this.#usage.set(result.runId, result.usage);
+    return result;
+  }
+
+  undo(runId: string): Promise<RunResult> {
+    return this.#watch(({ signal, onEvent }) => this.troupe.undo(runId, { signal, onEvent }), {
+      hides: "all",
+    });
   }
 
   /** Starts another session. The old one stays in the store. */
   clear(): void {
+    this.asking = undefined;
     this.sessionId = newSessionId();
     this.preface = [];
   }
@@ -119,7 +142,33 @@ export class Conversation {
     });
   }
 
-  async #watch(begin: Begin, quiet = this.#options.quiet): Promise<RunResult> {
+  async #answer(runId: string, question: Wait, text: string): Promise<RunResult> {
+    const answer = {
+      id: question.id,
+      value: valueFor(question, choiceFor(question, text)),
+      by: currentUser(),
+    };
+    try {
+      return await this.#turn((carry) => this.troupe.answer(runId, answer, carry));
+    } catch (error) {
+      if (!(error instanceof TroupeError && error.code === "conflict")) throw error;
+      // The question has expired or was answered elsewhere, so the text is a message like any other.
+      this.asking = undefined;
+      const left = await this.takeUp();
+      return left?.status === "waiting" ? left : this.send(text);
+    }
+  }
+
+  async #turn(begin: Begin): Promise<RunResult> {
+    const { alongside, quiet } = this.#options;
+    const result = await this.#watch(begin, { alongside, hides: quiet ? "all" : undefined });
+    const question = result.waiting.find(({ kind }) => kind === "question");
+    this.asking = question && { result, question };
+    this.#usage.set(result.runId, result.usage);
+    return result;
+  }
+
+  async #watch(begin: Begin, options: Pick<WatchOptions, "alongside" | "hides">): Promise<RunResult> {
     const { terminal, ask, limits, signal: closing } = this.#options;
     this.#request = new AbortController();
     const carry = {
@@ -128,9 +177,14 @@ export class Conversation {
       signal: AbortSignal.any([closing, this.#request.signal]),
     };
     try {
-      const result = await watch(begin, { terminal, troupe: this.troupe, carry, ask, quiet });
-      this.usage = sumOf(this.usage, result.usage);
-      return result;
+      return await watch(begin, {
+        ...options,
+        terminal,
+        troupe: this.troupe,
+        carry,
+        ask,
+        asksAbout: isACall,
+      });
     } finally {
       this.#request = undefined;
     }
@@ -140,6 +194,11 @@ export class Conversation {
     const { model: id } = this;
     return id && providerOf(id) === this.#key?.provider ? { id, apiKey: this.#key.apiKey } : id;
   }
+}
+
+/** A question is answered by the next message instead. */
+function isACall({ kind }: Wait): boolean {
+  return kind === "approval" || kind === "in_doubt";
 }
 
 function newSessionId(): string {

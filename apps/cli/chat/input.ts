@@ -55,6 +55,11 @@ export async function readEntry(readLine: ReadLine): Promise<Entry | "interrupt"
   }
 }
 
+/** Whether a line is a message by itself: no command, and not the start of a longer one. */
+export function isWholeMessage(line: string): boolean {
+  return "message" in entryOf(line) && !line.endsWith("\\");
+}
+
 function entryOf(text: string): Entry {
   const [, command, rest = ""] = text.trimEnd().match(COMMAND) ?? [];
   return command ? { command: command.toLowerCase(), rest } : { message: text };

@@ -1,7 +1,8 @@
 import type { RunResult } from "../../../mod.ts";
 import { EXIT, reportError } from "../exit.ts";
 import type { CommonFlags } from "../flags.ts";
-import { commandLineFor, explainWaits, showTotals, warnIfCutShort } from "../watch/outcome.ts";
+import { commandLineFor, showOutcome, warnIfCutShort } from "../watch/outcome.ts";
+import { explainWaits, showWait } from "../watch/waits.ts";
 import type { Conversation } from "./conversation.ts";
 import type { History } from "./history.ts";
 import { type Entry, readEntry, type ReadLine } from "./input.ts";
@@ -31,12 +32,17 @@ export async function converse(
     const result = await turn();
     if (!result) return;
     if (flags.json) terminal.printJson(result);
-    else if (result.status === "failed") terminal.error(result.error!.message);
+    else showOutcome(terminal, result, Date.now() - start);
     warnIfCutShort(terminal, result);
-    if (!flags.json) showTotals(terminal, result, Date.now() - start);
     if (result.status === "failed") code = EXIT.failed;
-    if (result.status !== "waiting") return;
-    explainWaits(terminal, result, commandLineFor(chat.troupe, flags));
+    if (chat.asking) showWait(terminal, chat.asking.question);
+    else if (result.status === "waiting") leaveWaiting(result);
+  }
+
+  function leaveWaiting(result: RunResult): void {
+    // Without a config, only a chat has the agent that can carry the run on.
+    if (chat.troupe.config.file) explainWaits(terminal, result, commandLineFor(chat.troupe, flags));
+    else if (!isInteractive) result.waiting.forEach((wait) => showWait(terminal, wait));
     code = EXIT.waiting;
   }
 
@@ -61,6 +67,7 @@ export async function converse(
     if (isInteractive) terminal.note();
   }
   if (signal.aborted) return EXIT.cancelled;
+  if (chat.asking) leaveWaiting(chat.asking.result);
   // A person has seen each failure and gone on. A script has only the code.
   return isInteractive && code !== EXIT.waiting ? EXIT.ok : code;
 }

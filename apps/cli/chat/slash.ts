@@ -29,6 +29,10 @@ const SLASHES: Readonly<Record<string, Slash>> = {
     help: "Show the tokens and cost so far",
     run: ({ terminal, usage }) => terminal.print(describeUsage(usage)),
   },
+  undo: {
+    help: "Take back the latest turn's changes",
+    run: async (chat) => (await import("./undo.ts")).undoTurn(chat),
+  },
   clear: { help: "Start a new conversation", run: clear },
   help: { help: "Show this", run: help },
 };
@@ -36,6 +40,7 @@ const SLASHES: Readonly<Record<string, Slash>> = {
 /** What the chat's own loop handles. */
 const KEYS: Readonly<Record<string, string>> = {
   "/paste … /submit": "Send many lines; or just paste, or end a line in \\",
+  "Typing during a reply": "Steer it: the agent reads the line before its next step",
   "Ctrl+C": "Cancel the request, and keep the conversation",
   "Ctrl+D, /exit": "Leave",
 };

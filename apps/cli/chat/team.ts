@@ -7,6 +7,7 @@ import { findConfig } from "../open.ts";
 export interface TeamFlags {
   readonly provider?: string;
   readonly apiKey?: string;
+  readonly edit?: boolean;
 }
 
 /** The team as a chat opens it. */
@@ -17,6 +18,8 @@ export interface ChatTeam {
   /** Replaces every agent's model. */
   readonly model?: string;
   readonly key?: Key;
+  /** Tools that every agent gets. */
+  readonly tools?: readonly string[];
 }
 
 /** The key from the command line, and the provider that alone may see it. */
@@ -42,6 +45,14 @@ Before you use a tool, say in one line what you suspect and why.
 You cannot edit files: show a change as a diff. A command needs the engineer's approval, so ask only for those that read.
 Keep your answers short. They are shown in a terminal.`;
 
+const EDITOR_PROMPT = `You help an engineer with the project in the working directory.
+Read a file before you make claims about it or change it, and cite it as path:line.
+Before you use a tool, say in one line what you suspect and why.
+Change files with edit_file and write_file, never with a command. The engineer approves each change and each command.
+Keep your answers short. They are shown in a terminal.`;
+
+const WRITING_TOOLS = ["write_file", "edit_file"];
+
 export async function openTeam({ args: [wanted], flags, open }: Context<TeamFlags>): Promise<ChatTeam> {
   const { apiKey } = flags;
   const model = modelOf(flags);
@@ -50,7 +61,7 @@ export async function openTeam({ args: [wanted], flags, open }: Context<TeamFlag
     return { name: "chat" };
   };
   const troupe = await open({
-    config: findConfig(flags) ?? helperConfig(),
+    config: findConfig(flags) ?? helperConfig(flags.edit),
     model: undefined,
     plugins: [hideKey],
   });
@@ -67,7 +78,7 @@ export async function openTeam({ args: [wanted], flags, open }: Context<TeamFlag
       context: { ...agent.context, maxTokens: agent.context?.maxTokens ?? CONTEXT_TOKENS },
     });
   }
-  return { troupe, name, model, key };
+  return { troupe, name, model, key, tools: flags.edit && troupe.config.file ? WRITING_TOOLS : undefined };
 }
 
 /** Gives the key to each of the agent's models that is from the key's provider. */
@@ -116,16 +127,22 @@ function keyedProvider(troupe: Troupe, name: string, model: string | undefined):
   throw new UsageError("Say whose key --api-key is, with --provider or --model.");
 }
 
-function helperConfig(): Record<string, unknown> {
-  return {
-    defaults: { model: "${TROUPE_MODEL:-local/rules}" },
-    agents: [{
-      name: "helper",
-      description: "Reads this folder, and runs a command only if you approve it.",
-      system_prompt: HELPER_PROMPT,
-      tools: ["file_reader", "list_files", "grep", "run_command"],
-      max_iterations: 30,
-      ...existsSync("skills") && { skills: ["skills"] },
-    }],
+/** The editor has a name of its own, so that a session's turns from before `--edit` still fit their agent. */
+function helperConfig(edits = false): Record<string, unknown> {
+  const helper = {
+    name: "helper",
+    description: "Reads this folder, and runs a command only if you approve it.",
+    system_prompt: HELPER_PROMPT,
+    tools: ["file_reader", "list_files", "grep", "run_command"],
+    max_iterations: 30,
+    ...existsSync("skills") && { skills: ["skills"] },
   };
+  const editor = {
+    ...helper,
+    name: "editor",
+    description: "Changes a file or runs a command in this folder, each time that you approve it.",
+    system_prompt: EDITOR_PROMPT,
+    tools: [...helper.tools, ...WRITING_TOOLS],
+  };
+  return { defaults: { model: "${TROUPE_MODEL:-local/rules}" }, agents: edits ? [editor, helper] : [helper] };
 }

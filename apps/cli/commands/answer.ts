@@ -1,7 +1,7 @@
 import type { Command } from "../command.ts";
 import { UsageError } from "../exit.ts";
 import { ANSWER_ARGUMENTS, ANSWER_FLAGS, type AnswerFlags, answerInTerminal } from "../watch/answering.ts";
-import { valueFor } from "../watch/approval.ts";
+import { valueFor } from "../watch/asking.ts";
 
 const command: Command<AnswerFlags & { readonly value: string }> = {
   details: 'An answer counts once. "deny" declines to answer.',

@@ -1,4 +1,4 @@
-import type { BatchProgress, Labels, Limits } from "../../../mod.ts";
+import type { BatchProgress, BatchResult, Labels, Limits } from "../../../mod.ts";
 import { ProgressView } from "../batch/progress.ts";
 import type { Command } from "../command.ts";
 import { EXIT, UsageError } from "../exit.ts";
@@ -6,7 +6,7 @@ import { labelFlag, LIMIT_FLAG, positiveNumber, wholeNumber } from "../flags.ts"
 import type { Terminal } from "../terminal/terminal.ts";
 import { wrap } from "../terminal/text.ts";
 import { dollars, grouped } from "../terminal/units.ts";
-import { commandLineFor } from "../watch/outcome.ts";
+import { type CommandLine, commandLineFor } from "../watch/outcome.ts";
 
 interface Flags {
   readonly out: string;
@@ -52,7 +52,7 @@ const command: Command<Flags> = {
     const signal = interruption();
     const view = new ProgressView(terminal);
     const commandLine = commandLineFor(troupe, flags);
-    let approval: string | undefined;
+    let hint: string | undefined;
     const progress = await troupe.batch(name, file, {
       ...{ out, concurrency, budgetUsd, queue, user, labels, limits, signal },
       onProgress(progress, item): void {
@@ -61,18 +61,24 @@ const command: Command<Flags> = {
             `The items go to workers. Where none is running, start one:\n  ${commandLine("worker")}`,
           );
         }
-        if (item?.status === "waiting") approval ??= commandLine("approve", item.runId!);
+        if (item?.status === "waiting") hint ??= hintFor(item, commandLine);
         view.update(progress, item);
       },
     }).finally(() => view.end());
     if (flags.json) terminal.printJson({ ...progress, out });
-    else summarise(terminal, progress, out, approval);
+    else summarise(terminal, progress, out, hint);
     if (progress.completed === progress.total) return EXIT.ok;
     return signal.aborted ? EXIT.cancelled : progress.failed ? EXIT.failed : EXIT.waiting;
   },
 };
 
-function summarise(terminal: Terminal, progress: BatchProgress, out: string, approval?: string): void {
+function hintFor({ runId, waiting: [wait] }: BatchResult, commandLine: CommandLine): string {
+  return wait?.kind === "approval"
+    ? `Approve or deny each waiting item by its run_id, as in:\n  ${commandLine("approve", runId!)}`
+    : `See what each waiting item needs by its run_id, as in:\n  ${commandLine("runs", "show", runId!)}`;
+}
+
+function summarise(terminal: Terminal, progress: BatchProgress, out: string, hint?: string): void {
   const { total, completed, kept, failed, waiting, costUsd } = progress;
   const { green, red, yellow } = terminal.style;
   const unfinished = total - completed - failed - waiting;
@@ -87,10 +93,7 @@ function summarise(terminal: Terminal, progress: BatchProgress, out: string, app
   ].filter(Boolean).join(" · ");
   for (const line of wrap(figures, terminal.width, " · ")) terminal.note(line);
   terminal.note(`The results are in ${terminal.safe(out)}.`);
-  if (approval) {
-    terminal.note("Approve or deny each waiting item by its run_id, as in:");
-    terminal.note(`  ${approval}`);
-  }
+  if (hint) terminal.note(hint);
   if (completed < total) terminal.note("Run this command again to do the rest.");
 }
 

@@ -5,6 +5,7 @@ import { History } from "../chat/history.ts";
 import { pipedLines, typedLines } from "../chat/input.ts";
 import { converse } from "../chat/loop.ts";
 import { completionsFor, describeSpeaker } from "../chat/slash.ts";
+import { steer } from "../chat/steering.ts";
 import { openTeam, type TeamFlags } from "../chat/team.ts";
 import type { Command } from "../command.ts";
 import { labelFlag, LIMIT_FLAG, VAR_FLAG } from "../flags.ts";
@@ -12,7 +13,7 @@ import { dataFolder } from "../open.ts";
 import { Keyboard } from "../terminal/keyboard.ts";
 import { clip } from "../terminal/text.ts";
 import { counted } from "../terminal/units.ts";
-import { askApproval } from "../watch/approval.ts";
+import { askPerson } from "../watch/asking.ts";
 import { excerpt } from "../watch/describe.ts";
 import { commandLineFor } from "../watch/outcome.ts";
 
@@ -31,13 +32,18 @@ const command: Command<Flags> = {
   options: {
     "--provider <name>": "local, openai, anthropic or google: its usual model, or the prefix of --model",
     "--api-key <key>": "That provider's key. Its environment variable is safer",
+    "--edit": "Let it change files. Each change waits for your yes, and /undo takes it back",
     "--session <id>": "Continue a stored conversation",
     "--user <id>": "Whose conversation it is",
     ...labelFlag("Label each turn's run, as in tenant=acme"),
     ...VAR_FLAG,
     ...LIMIT_FLAG,
   },
-  examples: ["troupe chat", "troupe chat assistant --provider anthropic --session notes"],
+  examples: [
+    "troupe chat",
+    "troupe chat --edit",
+    "troupe chat assistant --provider anthropic --session notes",
+  ],
   async run(context) {
     const { flags, terminal } = context;
     const { session, user, label: labels, var: variables, limit: limits, json: quiet } = flags;
@@ -45,10 +51,11 @@ const command: Command<Flags> = {
     const { config, store } = team.troupe;
     const signal = context.interruption(() => chat.cancel());
     const keyboard = terminal.isInteractive ? new Keyboard(signal, () => chat.cancel()) : undefined;
-    const ask = keyboard && askApproval.bind(undefined, terminal, keyboard);
+    const ask = keyboard && askPerson.bind(undefined, terminal, keyboard);
     const chat: Conversation = new Conversation(team, {
       terminal,
       ask,
+      alongside: keyboard && steer.bind(undefined, team.troupe, terminal, keyboard),
       session,
       user,
       labels,
@@ -74,6 +81,8 @@ const command: Command<Flags> = {
         "--session",
         chat.sessionId,
         ...user ? ["--user", user] : [],
+        ...Object.entries(labels ?? {}).flatMap((pair) => ["--label", pair.join("=")]),
+        ...flags.edit ? ["--edit"] : [],
       ];
       const again = commandLineFor(team.troupe, flags)(
         "chat",

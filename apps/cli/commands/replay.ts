@@ -1,6 +1,6 @@
 import type { Command } from "../command.ts";
 import { EXIT } from "../exit.ts";
-import { readText } from "../input.ts";
+import { readExport } from "../input.ts";
 import { CARRY_FLAGS, type CarryFlags, forProgram } from "../watch/run_in_terminal.ts";
 
 const command: Command<Pick<CarryFlags, "events">> = {
@@ -12,7 +12,7 @@ const command: Command<Pick<CarryFlags, "events">> = {
   async run(context) {
     const { args: [file], flags, terminal } = context;
     const troupe = await context.open({ store: "memory" });
-    const exported = await readText(file);
+    const exported = await readExport(file);
     const { status, content } = await forProgram(context, (carry) => troupe.replay(exported, carry));
     if (flags.json || flags.events) return EXIT.ok;
     if (status === "completed") terminal.print(terminal.safe(content));

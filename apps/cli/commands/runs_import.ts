@@ -1,6 +1,6 @@
 import type { Command } from "../command.ts";
 import { EXIT } from "../exit.ts";
-import { readText } from "../input.ts";
+import { readExport } from "../input.ts";
 import { findConfig } from "../open.ts";
 
 const command: Command = {
@@ -8,7 +8,7 @@ const command: Command = {
   arguments: { "<file>": 'What "runs export" wrote; - reads standard input' },
   examples: ["troupe runs import order-42.jsonl"],
   async run({ args: [file], flags, terminal, open }) {
-    const exported = await readText(file);
+    const exported = await readExport(file);
     const runId = await (await open({ config: findConfig(flags) ?? {} })).runs.import(exported);
     if (flags.json) terminal.printJson({ runId });
     else terminal.print(terminal.safe(runId));

@@ -5,7 +5,7 @@ import { EXIT } from "../exit.ts";
 import { labelFlag, pointInTime, wholeNumber } from "../flags.ts";
 import { printTable } from "../terminal/table.ts";
 import { age, dollars } from "../terminal/units.ts";
-import { paintStatus } from "../watch/describe.ts";
+import { describeOrigin, describeWait, excerpt, paintStatus, statusOf } from "../watch/describe.ts";
 
 interface Flags {
   readonly status?: RunStatus;
@@ -23,7 +23,7 @@ const PAGE = 50;
 
 const command: Command<Flags> = {
   options: {
-    "--status <status>": { help: `Only those that are ${STATUSES.join(", ")}`, parse: statusOf },
+    "--status <status>": { help: `Only those that are ${STATUSES.join(", ")}`, parse: toStatus },
     "--name <name>": "Only those of this agent or workflow",
     "--user <id>": "Only those of this user",
     ...labelFlag("Only those with this label. Repeat it for more"),
@@ -52,6 +52,7 @@ const command: Command<Flags> = {
         { title: "STATUS", paint: (cell) => paintStatus(style, cell) },
         { title: "AGE", align: "right" },
         { title: "COST", align: "right" },
+        { title: "ABOUT", shrinks: true, optional: true, folds: true, paint: style.dim },
       ], runs.map(rowOf));
       if (found.length > limit) {
         terminal.note(terminal.safe(`There are more: add --after ${runs.at(-1)!.runId}`));
@@ -63,17 +64,19 @@ const command: Command<Flags> = {
 
 export default command;
 
-function rowOf({ runId, name, status, createdAt, usage: { costUsd } }: RunInfo): string[] {
-  return [
-    runId,
-    name,
-    status,
-    age(Date.now() - Date.parse(createdAt)),
-    costUsd === null ? "-" : dollars(costUsd),
+function rowOf(run: RunInfo): string[] {
+  const { runId, name, createdAt, message, waiting, undone, usage: { costUsd } } = run;
+  const about = [
+    ...waiting.slice(0, 1).map(describeWait),
+    ...undone?.length ? ["undone"] : [],
+    ...describeOrigin(run),
+    ...message ? [`"${excerpt(message)}"`] : [],
   ];
+  const cost = costUsd === null ? "-" : dollars(costUsd);
+  return [runId, name, statusOf(run), age(Date.now() - Date.parse(createdAt)), cost, about.join(" · ")];
 }
 
-function statusOf(text: string): RunStatus {
+function toStatus(text: string): RunStatus {
   const status = STATUSES.find((each) => each === text);
   if (status) return status;
   throw new InvalidArgumentError(`Choose from ${STATUSES.join(", ")}.`);

@@ -2,13 +2,14 @@ import type { RunInfo } from "../../../mod.ts";
 import type { Command } from "../command.ts";
 import { EXIT } from "../exit.ts";
 import type { Terminal } from "../terminal/terminal.ts";
-import { oneLine } from "../terminal/text.ts";
-import { describeUsage } from "../terminal/units.ts";
+import { clip, oneLine, wrap } from "../terminal/text.ts";
+import { describeUsage, utc } from "../terminal/units.ts";
 import { printTrace } from "../trace/print.ts";
 import { traceOf } from "../trace/tree.ts";
 import { AnswerPrinter } from "../watch/answer_printer.ts";
-import { paintStatus } from "../watch/describe.ts";
-import { commandLineFor, explainWaits } from "../watch/outcome.ts";
+import { describeOrigin, excerpt, paintStatus, statusOf } from "../watch/describe.ts";
+import { commandLineFor, showCitations, showUndone, warnOfDoubts } from "../watch/outcome.ts";
+import { explainWaits } from "../watch/waits.ts";
 
 const command: Command = {
   details: 'SEQ is the event that ended each line, and is what "fork --at" takes.',
@@ -29,23 +30,36 @@ const command: Command = {
     }
     if (run.status === "completed" || run.waiting.length) terminal.print();
     new AnswerPrinter(terminal, troupe).finish(run);
-    explainWaits(terminal, run, commandLineFor(troupe, flags));
+    showCitations(terminal, run);
+    warnOfDoubts(terminal, run);
+    showUndone(terminal, run);
+    const commandLine = commandLineFor(troupe, flags);
+    if (run.status !== "cancelled") explainWaits(terminal, run, commandLine);
+    if (run.interrupted && !run.waiting.length) {
+      terminal.note(`Its process has died. To go on: ${commandLine("resume", runId)}`);
+    }
     return EXIT.ok;
   },
 };
 
 export default command;
 
-function printHeading(
-  terminal: Terminal,
-  { name, runId, status, createdAt, sessionId, userId, usage }: RunInfo,
-): void {
+function printHeading(terminal: Terminal, run: RunInfo): void {
+  const { name, runId, createdAt, sessionId, message, usage } = run;
   const style = terminal.outStyle;
-  const started = `started ${createdAt.slice(0, 19).replace("T", " ")} UTC`;
-  const origin = [started, sessionId && `session ${sessionId}`, userId && `user ${userId}`].filter(Boolean);
+  const origin = [
+    `started ${utc(createdAt)}`,
+    ...sessionId ? [`session ${sessionId}`] : [],
+    ...describeOrigin(run),
+  ];
   terminal.print(
-    `${style.bold(oneLine(name))} · ${paintStatus(style, status)} ${style.dim(`· run ${oneLine(runId)}`)}`,
+    `${style.bold(oneLine(name))} · ${paintStatus(style, statusOf(run))} ${
+      style.dim(`· run ${oneLine(runId)}`)
+    }`,
   );
-  terminal.print(style.dim(oneLine(origin.join(" · "))));
+  if (message) terminal.print(clip(`› ${excerpt(message)}`, terminal.outWidth));
+  for (const line of wrap(oneLine(origin.join(" · ")), terminal.outWidth, " · ")) {
+    terminal.print(style.dim(line));
+  }
   terminal.print(`${style.dim(describeUsage(usage))}\n`);
 }

@@ -42,7 +42,7 @@ const command: Command<Flags> = {
     "--api-key <key>": "The bearer token that clients must send (TROUPE_API_KEY)",
     "--no-auth": "Serve other machines with no key",
     "--max-runs <number>": { help: "The cap on active runs (default: 5000)", parse: wholeNumber() },
-    "--no-worker": "Leave background runs to other processes",
+    "--no-worker": "Leave background runs, timers and schedules to other processes",
     "--concurrency <number>": { help: "Background runs at once (default: 100)", parse: wholeNumber() },
     "--grace <seconds>": {
       help: "Time for runs to end at shutdown (default: 20)",

@@ -10,7 +10,8 @@ interface Flags {
 }
 
 const command: Command<Flags> = {
-  details: "Start any number on one store. On SIGTERM or Ctrl+C it hands its runs back to the others.",
+  details:
+    "It also fires timers and schedules. Start any number on one store. On SIGTERM or Ctrl+C it hands its runs back to the others.",
   options: {
     "--concurrency <n>": { help: "Runs at once (default: 10)", parse: wholeNumber() },
     "--grace <seconds>": {

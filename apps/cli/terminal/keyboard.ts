@@ -4,6 +4,9 @@ import { PassThrough } from "node:stream";
 import { Pastes } from "./pastes.ts";
 
 const CTRL_C = "\x03";
+const CTRL_D = "\x04";
+// deno-lint-ignore no-control-regex
+const ENDS_A_LINE = /[\r\n\x04]/;
 /** The keys up to one that may end a question: Enter, Ctrl+C or Ctrl+D. */
 // deno-lint-ignore no-control-regex
 const ONE_ANSWER = /^[^\r\n\x03\x04]*(\r\n|[^])?/;
@@ -13,12 +16,23 @@ export type Typed = { readonly line: string } | { readonly stop: "interrupt" | "
 
 export interface Question {
   readonly prompt: string;
+  /** What the line starts with, to be edited. */
+  readonly draft?: string;
   /** Earlier lines, the latest first. */
   readonly history?: readonly string[];
   /** What Tab can complete a line to. */
   readonly completions?: readonly string[];
   /** Takes no key that was pressed before the prompt showed. Those are kept for the next question. */
   readonly fresh?: boolean;
+}
+
+/** Hears what is typed while something else has the screen. */
+export interface Listener {
+  /** Ends the listening. */
+  readonly signal: AbortSignal;
+  onEdit(draft: string): void;
+  /** Returns false to leave the line, and all that follows, to the next question. */
+  takes(line: string): boolean;
 }
 
 /** Holds the terminal's input until it is closed, so that typing ahead never breaks into the output. */
@@ -41,13 +55,44 @@ export class Keyboard {
     hold(true);
   }
 
-  async ask({ prompt, history = [], completions = [], fresh }: Question): Promise<Typed> {
-    const early = fresh ? this.#unread : "";
+  async ask(question: Question): Promise<Typed> {
+    const early = question.fresh ? this.#unread : "";
     this.#unread = this.#unread.slice(early.length);
+    const typed = await this.#read(question);
+    this.#unread = early + this.#unread;
+    return typed;
+  }
+
+  /** Hands over lines as they are typed, without showing them. What is left is kept for the next question. */
+  async overhear(listener: Listener): Promise<void> {
+    // Lines keep their order, so none may pass one that waits already.
+    if (ENDS_A_LINE.test(this.#unread)) return;
+    while (!listener.signal.aborted) {
+      const typed = await this.#read({ prompt: "" }, listener);
+      if ("line" in typed) {
+        if (!listener.takes(typed.line)) return this.putBack([typed.line]);
+      } else if (typed.stop === "interrupt") this.#interrupt();
+      else {
+        // A Ctrl+D is meant for the next question.
+        if (!listener.signal.aborted) this.#unread = CTRL_D + this.#unread;
+        return;
+      }
+    }
+  }
+
+  /** Has the next questions read these lines. */
+  putBack(lines: readonly string[]): void {
+    this.#unread = lines.map((line) => `${this.#pastes.fold(line)}\r`).join("") + this.#unread;
+  }
+
+  async #read(
+    { prompt, draft, history = [], completions = [] }: Question,
+    listener?: Listener,
+  ): Promise<Typed> {
     const input = Object.assign(new PassThrough(), { setRawMode: (raw: boolean) => raw && hold(true) });
     const editor = createInterface({
       input,
-      output: process.stderr,
+      output: listener ? new PassThrough().resume() : process.stderr,
       terminal: true,
       prompt,
       history: history.map((line) => this.#pastes.fold(line)),
@@ -66,19 +111,26 @@ export class Keyboard {
       settle({ stop: "interrupt" });
     });
     editor.on("SIGTSTP", () => suspend(() => editor.prompt(true)));
+    const wake = (): void => this.#wake?.();
+    listener?.signal.addEventListener("abort", wake);
     editor.prompt();
+    if (draft) editor.write(draft);
     while (!typed) {
       // One line at a time, since what follows it belongs to the next question.
       const [keys] = this.#unread.match(ONE_ANSWER)!;
       this.#unread = this.#unread.slice(keys.length);
       if (keys) await new Promise((resolve) => input.write(keys, () => setTimeout(resolve)));
       else if (this.#hasEnded) settle({ stop: "end" });
-      else await new Promise<void>((resolve) => this.#wake = resolve);
+      else if (listener?.signal.aborted) {
+        this.#unread = editor.line;
+        settle({ stop: "end" });
+      } else await new Promise<void>((resolve) => this.#wake = resolve);
+      listener?.onEdit(typed ? "" : editor.line);
     }
-    if ("stop" in typed) process.stderr.write("\n");
+    listener?.signal.removeEventListener("abort", wake);
+    if ("stop" in typed && !listener) process.stderr.write("\n");
     editor.close();
     this.#wake = undefined;
-    this.#unread = early + this.#unread;
     return typed;
   }
 
@@ -92,12 +144,14 @@ export class Keyboard {
   readonly #hear = (text: string): void => {
     const keys = this.#pastes.read(text);
     if (this.#wake || !keys.includes(CTRL_C)) this.#unread += keys;
-    else {
-      this.#unread = "";
-      this.#onInterrupt?.();
-    }
+    else this.#interrupt();
     this.#wake?.();
   };
+
+  #interrupt(): void {
+    this.#unread = "";
+    this.#onInterrupt?.();
+  }
 
   readonly #end = (): void => {
     [this.#hasEnded, this.#unread] = [true, ""];

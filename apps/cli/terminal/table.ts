@@ -8,11 +8,14 @@ export interface Column {
   readonly shrinks?: boolean;
   /** It is left out where all its cells are empty. */
   readonly optional?: boolean;
+  /** For the last column: where little room is left for it, each cell gets a line of its own. */
+  readonly folds?: boolean;
   paint?(cell: string): string;
 }
 
 const GAP = "  ";
 const NARROWEST = 8;
+const NARROWEST_UNFOLDED = 40;
 
 /** Prints rows of text from outside under their titles. */
 export function printTable(
@@ -27,15 +30,21 @@ export function printTable(
   const wanted = titles.map((title, at) =>
     cells.reduce((most, row) => Math.max(most, widthOf(row[at])), title.length)
   );
-  const widths = fit(columns, wanted, terminal.outWidth - GAP.length * (columns.length - 1));
+  const room = terminal.outWidth - GAP.length * (columns.length - 1);
+  const last = columns.at(-1)!;
+  const isFolded = last.folds &&
+    fit(columns, wanted, room).at(-1)! < Math.min(wanted.at(-1)!, NARROWEST_UNFOLDED);
+  const inLine = isFolded ? columns.slice(0, -1) : columns;
+  const widths = fit(inLine, wanted.slice(0, inLine.length), isFolded ? room + GAP.length : room);
   const line = (row: readonly string[], isPainted: boolean): string =>
-    columns.map(({ align, paint }, at) => {
+    inLine.map(({ align, paint }, at) => {
       const cell = clip(row[at], widths[at]);
       return pad(isPainted && paint ? paint(cell) : cell, widths[at], align);
     }).join(GAP).trimEnd();
-  terminal.print(
-    [terminal.outStyle.dim(line(titles, false)), ...cells.map((row) => line(row, true))].join("\n"),
-  );
+  const below = (cell: string): string[] =>
+    isFolded && cell ? [GAP + (last.paint ?? String)(clip(cell, terminal.outWidth - GAP.length))] : [];
+  const lines = cells.flatMap((row) => [line(row, true), ...below(row.at(-1)!)]);
+  terminal.print([terminal.outStyle.dim(line(titles, false)), ...lines].join("\n"));
 }
 
 /** The columns furthest to the right give way first. */

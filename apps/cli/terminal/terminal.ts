@@ -6,6 +6,9 @@ import { clip, safe, safeJson } from "./text.ts";
 type Stream = typeof process.stdout | typeof process.stderr;
 
 const ERASE_LINE = "\r\x1b[2K";
+/** Makes sure of a row below the cursor, since a scroll would spoil the saved place, and goes there. */
+const STEP_BELOW = "\x1bD\x1bM\x1b7\x1bD";
+const STEP_BACK = "\x1b8";
 
 /**
  * Standard output for answers, and standard error for everything else. `write`, `print`, `note` and `status` take
@@ -26,6 +29,9 @@ export class Terminal {
   /** Hides credentials, once a team is open. */
   redact: (text: string) => string = (text) => text;
   #status = "";
+  #draft = "";
+  /** The status or the draft, as it is on the screen. */
+  #footer = "";
   #isMidLine = false;
 
   constructor({ color }: { color: boolean }) {
@@ -62,7 +68,8 @@ export class Terminal {
   write(text: string): void {
     if (this.isClosed || !text) return;
     if (this.showsOutput) {
-      this.status("");
+      this.#status = "";
+      this.#showFooter("");
       this.#isMidLine = !text.endsWith("\n");
     }
     try {
@@ -70,6 +77,7 @@ export class Terminal {
     } catch (error) {
       this.#lose(error as Error);
     }
+    this.#showFooter();
   }
 
   /** Writes a line to standard output. */
@@ -90,7 +98,9 @@ export class Terminal {
   /** Writes a line to standard error. */
   note(line = ""): void {
     this.endLine();
-    this.#writeError(this.#status ? `${ERASE_LINE}${line}\n${this.#status}` : `${line}\n`);
+    this.#showFooter("");
+    this.#writeError(`${line}\n`);
+    this.#showFooter();
   }
 
   warn(message: string): void {
@@ -104,9 +114,16 @@ export class Terminal {
   /** Shows a line, without colours, below all others until it is replaced. Only a live terminal gets it. */
   status(line: string): void {
     if (!this.isLive || this.#isMidLine) return;
-    const status = this.style.dim(clip(line, this.width - 1));
-    if (status !== this.#status) this.#writeError(ERASE_LINE + status);
-    this.#status = status;
+    this.#status = this.style.dim(clip(line, this.width - 1));
+    this.#showFooter();
+  }
+
+  /** Shows the end of what is being typed in the status's place, also below text that is streaming. */
+  draft(text: string): void {
+    if (!this.isLive) return;
+    const end = [...clip([...safe(text)].reverse().join(""), this.width - 3)].reverse().join("");
+    this.#draft = end && `${this.style.cyan("›")} ${end}`;
+    this.#showFooter();
   }
 
   /** Resolves once all that was written has left the process. */
@@ -115,6 +132,14 @@ export class Terminal {
     const drained = (stream: Stream): Promise<void> =>
       new Promise((resolve) => stream.writable ? stream.write("", () => resolve()) : resolve());
     await Promise.allSettled([!this.isClosed && drained(process.stdout), drained(process.stderr)]);
+  }
+
+  #showFooter(footer: string = this.#draft || this.#status): void {
+    if (footer === this.#footer) return;
+    const there = this.#isMidLine && !this.#footer ? STEP_BELOW : "";
+    const back = this.#isMidLine && !footer ? STEP_BACK : "";
+    this.#writeError(there + ERASE_LINE + footer + back);
+    this.#footer = footer;
   }
 
   #writeError(text: string): void {

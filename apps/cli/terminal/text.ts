@@ -17,10 +17,15 @@ export function oneLine(text: string): string {
   return safe(text).replace(DECEPTIVE, "").replace(/\s+/g, " ").trim();
 }
 
+/** Spells out what `safe` and `oneLine` would remove, for text that a person must see all of. */
+export function revealed(text: string): string {
+  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return text.replace(CONTROLS, escape).replace(DECEPTIVE, escape);
+}
+
 /** JSON that is safe in a terminal, and parses to exactly the value. */
 export function safeJson(value: unknown): string {
-  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return JSON.stringify(value).replace(CONTROLS, escape).replace(DECEPTIVE, escape);
+  return revealed(JSON.stringify(value));
 }
 
 /** The columns that a line takes. Colours take none. */

@@ -1,6 +1,6 @@
-import { type RunEvent, textOf } from "../../../mod.ts";
+import { type RunEvent, textOf, type Wait } from "../../../mod.ts";
 import { counted } from "../terminal/units.ts";
-import { describeCall } from "../watch/describe.ts";
+import { describeCall, describeWait } from "../watch/describe.ts";
 
 /** One line of a trace: a step, a call or a note. */
 export interface Span {
@@ -26,7 +26,8 @@ export interface Spend {
 export function traceOf(events: readonly RunEvent[]): Span[] {
   const roots: Span[] = [];
   const opened = new Map<string, { span: Span; time: string }>();
-  const requests = new Map<string, Span>();
+  const requests = new Map<string, { span: Span; kind: Wait["kind"] }>();
+  let undo: Span | undefined;
 
   function add({ key, seq = 0 }: RunEvent, fields: Pick<Span, "label" | "kind"> & Partial<Span>): Span {
     const span: Span = { seq, detail: "", state: "done", children: [], ...fields };
@@ -84,7 +85,7 @@ export function traceOf(events: readonly RunEvent[]): Span[] {
         break;
       case "tool.failed":
         close(event, event.tool, {
-          detail: event.error.message,
+          detail: event.inDoubt ? "may have taken effect" : event.error.message,
           state: "failed",
           durationMs: event.durationMs,
         });
@@ -96,20 +97,51 @@ export function traceOf(events: readonly RunEvent[]): Span[] {
         close(event, event.to, event.error ? { state: "failed", detail: event.error.message } : {});
         break;
       case "approval.requested": {
-        const label = `${event.kind === "approval" ? "approval" : "in doubt"}: ${event.tool}`;
-        requests.set(event.id, add(event, { kind: "note", label, state: "waiting" }));
+        const span = add(event, { kind: "note", label: describeWait(event), state: "waiting" });
+        requests.set(event.id, { span, kind: event.kind });
         break;
       }
       case "approval.resolved": {
-        const { approved, by, reason, seq } = event;
-        const verdict = `${approved ? "approved" : "denied"}${by ? ` by ${by}` : ""}`;
-        const detail = reason ? `${verdict}: ${reason}` : verdict;
-        Object.assign(requests.get(event.id) ?? {}, { seq, detail, state: "done" });
+        const { span, kind } = requests.get(event.id) ?? {};
+        if (span) Object.assign(span, { seq: event.seq, detail: verdictOf(kind!, event), state: "done" });
         break;
       }
+      case "message.received":
+        add(event, { kind: "note", label: "message", detail: event.message });
+        break;
+      case "undo.started": {
+        const detail = event.notUndone.length ? `not undone: ${event.notUndone.join(", ")}` : "";
+        undo = add(event, { kind: "step", label: "undo", detail });
+        break;
+      }
+      case "undo.completed":
+        undo?.children.push({
+          kind: "call",
+          label: event.tool,
+          seq: event.seq,
+          detail: "undone",
+          state: "done",
+          children: [],
+        });
+        break;
       case "context.compacted":
         add(event, { kind: "note", label: "history compacted" });
     }
   }
   return roots;
+}
+
+function verdictOf(kind: Wait["kind"], resolved: RunEvent & { type: "approval.resolved" }): string {
+  const { approved, expired, by, reason, value, arguments: args } = resolved;
+  if (expired) return kind === "timer" ? "fired" : "expired";
+  const verbs = {
+    approval: approved ? args ? "edited and approved" : "approved" : "denied",
+    in_doubt: approved ? value === undefined ? "run again" : "settled as done" : "settled as not done",
+    question: approved ? "answered" : "declined",
+    signal: "came",
+    timer: "fired",
+  };
+  const given = args ?? value ?? undefined;
+  const details = [given !== undefined && JSON.stringify(given), reason].filter(Boolean).join(", ");
+  return `${verbs[kind]}${by ? ` by ${by}` : ""}${details && `: ${details}`}`;
 }

@@ -1,6 +1,7 @@
-import type { JsonObject, RunStatus } from "../../../mod.ts";
+import type { JsonObject, RunInfo, Wait } from "../../../mod.ts";
 import type { Style } from "../terminal/style.ts";
 import { oneLine } from "../terminal/text.ts";
+import { utc } from "../terminal/units.ts";
 
 /** No line shows more of a text than this, so the rest need not be cleaned. */
 const LONGEST_EXCERPT = 400;
@@ -22,12 +23,33 @@ export function describePath(path: readonly string[]): string {
   return oneLine(path.join(" › "));
 }
 
+/** As in `approval: refund` and `signal: carrier`. */
+export function describeWait({ kind, tool, question, signal, expiresAt }: Omit<Wait, "path">): string {
+  const subject = kind === "timer" ? utc(expiresAt!) : question ?? signal ?? tool;
+  return excerpt(`${kind.replace("_", " ")}: ${subject}`);
+}
+
+/** Whom a run is for and where it comes from, as in `user ada`, `tenant=acme` and `fork of r1 at 9`. */
+export function describeOrigin({ userId, labels = {}, parent }: RunInfo): string[] {
+  return [
+    ...userId ? [`user ${userId}`] : [],
+    ...Object.entries(labels).map(([name, value]) => `${name}=${value}`),
+    ...parent ? [`fork of ${parent.runId} at ${parent.seq}`] : [],
+  ];
+}
+
+/** A run whose process has died is stored as `running`, which would mislead a person. */
+export function statusOf({ status, interrupted }: RunInfo): string {
+  return interrupted ? "interrupted" : status;
+}
+
 export function paintStatus(style: Style, status: string): string {
-  const colours: Partial<Record<RunStatus, keyof Style>> = {
+  const colours: Readonly<Record<string, keyof Style>> = {
     completed: "green",
     failed: "red",
+    interrupted: "red",
     waiting: "yellow",
     running: "cyan",
   };
-  return style[colours[status as RunStatus] ?? "dim"](status);
+  return style[colours[status] ?? "dim"](status);
 }

@@ -1,10 +1,9 @@
 import type { RunResult, StopReason, Troupe } from "../../../mod.ts";
 import type { CommonFlags } from "../flags.ts";
 import type { Terminal } from "../terminal/terminal.ts";
-import { shellWord, wrap } from "../terminal/text.ts";
+import { oneLine, shellWord, wrap } from "../terminal/text.ts";
 import { describeUsage, duration } from "../terminal/units.ts";
-import { showWait } from "./approval.ts";
-import { paintStatus } from "./describe.ts";
+import { describeCall, excerpt, paintStatus } from "./describe.ts";
 
 const CUT_SHORT: Readonly<Partial<Record<StopReason, string>>> = {
   max_iterations: "The run stopped at max_iterations, so the answer may be unfinished.",
@@ -25,7 +24,7 @@ export function commandLineFor({ store }: Troupe, flags: CommonFlags): CommandLi
 }
 
 /** How a run stands, how long it took and what it used. A narrow terminal breaks the line between two of them. */
-export function showTotals(terminal: Terminal, { status, usage }: RunResult, ms: number): void {
+function showTotals(terminal: Terminal, { status, usage }: RunResult, ms: number): void {
   const { style } = terminal;
   const [first, ...rest] = wrap(
     [status, duration(ms), describeUsage({ ...usage, cachedTokens: 0 })].join(" · "),
@@ -40,16 +39,37 @@ export function warnIfCutShort(terminal: Terminal, { stopReason }: RunResult): v
   if (warning) terminal.warn(warning);
 }
 
-/** Shows each call that a run waits on, and how to answer it. */
-export function explainWaits(
-  terminal: Terminal,
-  { runId, waiting }: RunResult,
-  commandLine: CommandLine,
-): void {
-  for (const wait of waiting) {
-    const ids = waiting.length > 1 ? [runId, wait.id] : [runId];
-    showWait(terminal, wait);
-    terminal.note(`  ${commandLine("approve", ...ids)}`);
-    terminal.note(`  ${commandLine("deny", ...ids)} ${terminal.style.dim("[--reason TEXT]")}`);
+/** A run that was stopped lists the calls whose outcome nobody knows. */
+export function warnOfDoubts(terminal: Terminal, { status, waiting }: RunResult): void {
+  if (status !== "cancelled") return;
+  for (const { tool, arguments: args } of waiting) {
+    const call = Object.keys(args).length ? describeCall(tool, args) : tool;
+    terminal.warn(`${call} was under way, and may have taken effect.`);
   }
+}
+
+export function showUndone(
+  terminal: Terminal,
+  { undone, notUndone }: Pick<RunResult, "undone" | "notUndone">,
+): void {
+  if (undone?.length) terminal.note(`Undone: ${oneLine(undone.join(", "))}`);
+  if (notUndone?.length) terminal.warn(`Not undone, for lack of an undo: ${oneLine(notUndone.join(", "))}`);
+}
+
+/** Shows the pages that an answer draws on. An address is never cut, so that it can be followed. */
+export function showCitations(terminal: Terminal, { citations = [] }: RunResult): void {
+  const { dim } = terminal.style;
+  if (citations.length) terminal.note(dim("Sources:"));
+  for (const { url, title } of citations) {
+    terminal.note(`  ${title ? `${excerpt(title)} ${dim("·")} ` : ""}${dim(oneLine(url))}`);
+  }
+}
+
+/** What a person should know of how a run ended, besides its answer. */
+export function showOutcome(terminal: Terminal, result: RunResult, ms: number): void {
+  if (result.status === "completed") showCitations(terminal, result);
+  if (result.status === "failed" && result.error) terminal.error(result.error.message);
+  warnOfDoubts(terminal, result);
+  showUndone(terminal, result);
+  showTotals(terminal, result, ms);
 }

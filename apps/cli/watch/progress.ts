@@ -74,6 +74,13 @@ export class Progress {
           `trying again in ${duration(event.delayMs)}`,
           event.error.message,
         );
+      case "approval.resolved":
+        if (event.expired && !event.approved) this.#line(path, "yellow", "✗", event.tool, "the wait expired");
+        return;
+      case "message.received":
+        return this.#line(path, "cyan", "›", event.message);
+      case "undo.completed":
+        return this.#line(path, "yellow", "↩", `undid ${event.tool}`);
       case "context.compacted": {
         const { summarised, stubbed } = event;
         const what = summarised
@@ -94,7 +101,7 @@ export class Progress {
   #head(path: readonly string[]): void {
     const heading = describePath(path);
     const isImplied = path.length < 2 && !this.#heading;
-    if (heading === this.#heading || isImplied) return;
+    if (!heading || heading === this.#heading || isImplied) return;
     const { style, width } = this.#terminal;
     this.#heading = heading;
     this.#terminal.note(`${style.cyan("●")} ${style.bold(clip(heading, width - 2))}`);

@@ -3,9 +3,10 @@ import type { Context } from "../command.ts";
 import { exitCodeOf } from "../exit.ts";
 import { LIMIT_FLAG } from "../flags.ts";
 import { oneLine } from "../terminal/text.ts";
-import { askApproval, type Decision } from "./approval.ts";
-import { commandLineFor, explainWaits, showTotals, warnIfCutShort } from "./outcome.ts";
-import { type Begin, watch } from "./watch.ts";
+import { askPerson, type Decision } from "./asking.ts";
+import { commandLineFor, showOutcome, warnIfCutShort } from "./outcome.ts";
+import { explainWaits } from "./waits.ts";
+import { type Begin, watch, type WatchOptions } from "./watch.ts";
 
 /** The flags of every command that carries a run on. */
 export interface CarryFlags {
@@ -43,9 +44,37 @@ export async function forProgram(
 
 async function forPerson(context: Context<CarryFlags>, troupe: Troupe, begin: Begin): Promise<RunResult> {
   const { flags, terminal } = context;
+  const start = Date.now();
+  const result = await watchInTerminal(context, troupe, begin);
+  const commandLine = commandLineFor(troupe, flags);
+  showOutcome(terminal, result, Date.now() - start);
+  if (troupe.store.location === "memory") {
+    if (result.status === "waiting") {
+      terminal.warn("The run has to wait, and a store in memory cannot keep it.");
+    }
+  } else if (result.status === "waiting") explainWaits(terminal, result, commandLine);
+  else if (result.status === "running") terminal.note("The run goes on in another process.");
+  else if (isResumable(result)) {
+    terminal.note(terminal.style.dim(`To go on: ${commandLine("resume", result.runId)}`));
+  }
+  return result;
+}
+
+/** What has been undone never goes forward again. */
+function isResumable({ status, error, undone }: RunResult): boolean {
+  return status === "cancelled" || status === "failed" && (!undone || error?.code === "undo_failed");
+}
+
+/** Shows a run as it goes, and at a terminal asks what it needs to know. */
+export function watchInTerminal(
+  context: Context<CarryFlags>,
+  troupe: Troupe,
+  begin: Begin,
+  hides?: WatchOptions["hides"],
+): Promise<RunResult> {
+  const { flags, terminal } = context;
   const { style } = terminal;
   const signal = context.interruption();
-  const start = Date.now();
   let isIntroduced = false;
 
   // The id comes first, so that it is on the screen after a crash.
@@ -62,28 +91,12 @@ async function forPerson(context: Context<CarryFlags>, troupe: Troupe, begin: Be
     try {
       // Keys that were pressed during the run arrive now, and must not pass for an answer.
       await new Promise((resolve) => setTimeout(resolve, TYPE_AHEAD_MS));
-      return await askApproval(terminal, keyboard, wait);
+      return await askPerson(terminal, keyboard, wait);
     } finally {
       keyboard.close();
     }
   }
 
   const carry = { limits: flags.limit, signal, onEvent };
-  const result = await watch(begin, {
-    terminal,
-    troupe,
-    carry,
-    ask: terminal.isInteractive ? ask : undefined,
-  });
-  const { status, error, runId } = result;
-  const commandLine = commandLineFor(troupe, flags);
-  if (error && status === "failed") terminal.error(error.message);
-  showTotals(terminal, result, Date.now() - start);
-  if (troupe.store.location === "memory") {
-    if (status === "waiting") {
-      terminal.warn("The run needs an approval, and a store in memory cannot keep it until then.");
-    }
-  } else if (status === "waiting") explainWaits(terminal, result, commandLine);
-  else if (status !== "completed") terminal.note(style.dim(`To go on: ${commandLine("resume", runId)}`));
-  return result;
+  return watch(begin, { terminal, troupe, carry, hides, ask: terminal.isInteractive ? ask : undefined });
 }

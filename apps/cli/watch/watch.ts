@@ -1,9 +1,19 @@
-import type { CarryOptions, Run, RunEvent, RunResult, Troupe, Wait } from "../../../mod.ts";
+import {
+  type CarryOptions,
+  ConfigurationError,
+  type Run,
+  type RunEvent,
+  type RunResult,
+  type Troupe,
+  TroupeError,
+  type Wait,
+} from "../../../mod.ts";
 import type { Terminal } from "../terminal/terminal.ts";
 import { AnswerPrinter } from "./answer_printer.ts";
-import type { Decision } from "./approval.ts";
+import { currentUser, type Decision } from "./asking.ts";
 import { Progress } from "./progress.ts";
 import { spin } from "./spinner.ts";
+import { isForAPerson, showWait } from "./waits.ts";
 
 /** Starts a run, or takes one up. */
 export type Begin = (options: CarryOptions) => Run;
@@ -15,46 +25,67 @@ export interface WatchOptions {
   readonly carry: CarryOptions;
   /** Without it, a run that needs an answer is left waiting. */
   readonly ask?: (wait: Wait) => Promise<Decision>;
-  /** Shows only that something is under way. */
-  readonly quiet?: boolean;
+  /** Which waits to ask about. Default: all that a person can answer. */
+  readonly asksAbout?: (wait: Wait) => boolean;
+  /** Goes on beside the run until that ends or waits, and is waited for. */
+  readonly alongside?: (run: Run) => Promise<void>;
+  /** What to leave out: the answer, or all but the sign that something is under way. */
+  readonly hides?: "answer" | "all";
 }
 
-/** Shows a run as it goes, and sees it through the approvals that are given on the spot. */
-export async function watch(
-  begin: Begin,
-  { terminal, troupe, carry, ask, quiet }: WatchOptions,
-): Promise<RunResult> {
-  const answer = new AnswerPrinter(terminal, troupe);
+/** Shows a run as it goes, and sees it through the waits that are answered on the spot. */
+export async function watch(begin: Begin, options: WatchOptions): Promise<RunResult> {
+  const { terminal, troupe, carry, ask, asksAbout = isForAPerson, alongside, hides } = options;
+  const answer = hides ? undefined : new AnswerPrinter(terminal, troupe);
   const progress = new Progress(terminal);
 
   function onEvent(event: RunEvent): void {
     carry.onEvent?.(event);
-    if (quiet) return;
-    answer.hear(event);
-    progress.hear(event);
+    answer?.hear(event);
+    if (hides !== "all") progress.hear(event);
   }
 
   async function follow(begin: Begin): Promise<RunResult> {
+    const run = begin({ ...carry, onEvent });
     const stop = spin(terminal, () => progress.doing);
-    try {
-      return await begin({ ...carry, onEvent }).result;
-    } finally {
-      stop();
-      terminal.endLine();
+    await Promise.allSettled([run.result, alongside?.(run)]);
+    stop();
+    terminal.endLine();
+    return run.result;
+  }
+
+  /** Gives nothing where the wait is left for later. */
+  async function settle(runId: string, wait: Wait): Promise<RunResult | undefined> {
+    showWait(terminal, wait);
+    for (;;) {
+      try {
+        const decision = await ask!(wait);
+        if (decision === "later") return undefined;
+        if (decision === "cancel") return await troupe.cancel(runId);
+        return await follow((given) =>
+          troupe.answer(runId, { id: wait.id, by: currentUser(), ...decision }, given)
+        );
+      } catch (error) {
+        if (error instanceof ConfigurationError) terminal.error(error.message);
+        else if (error instanceof TroupeError && error.code === "conflict") return await overtaken(runId);
+        else throw error;
+      }
     }
+  }
+
+  async function overtaken(runId: string): Promise<RunResult> {
+    terminal.warn("That answer does not count: the wait has expired, or was ended from elsewhere.");
+    const run = await troupe.runs.get(runId);
+    return run.status === "waiting" ? follow((given) => troupe.resume(runId, given)) : run;
   }
 
   let result = await follow(begin);
   while (ask && result.status === "waiting") {
-    const { runId, waiting: [wait] } = result;
-    const decision = await ask(wait);
-    if (decision === "later") break;
-    result = await (decision === "cancel"
-      ? troupe.cancel(runId)
-      : follow((options) =>
-        troupe.answer(runId, decision, options)
-      ));
+    const wait = result.waiting.find(asksAbout);
+    const next = wait && await settle(result.runId, wait);
+    if (!next) break;
+    result = next;
   }
-  if (!quiet) answer.finish(result);
+  answer?.finish(result);
   return result;
 }

@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Project, until } from "../../support/cli.ts";
 import { startModelServer } from "../../support/model_server.ts";
-import { asked, openDesk, refunding, stall } from "./desk.ts";
+import { asked, asking, openDesk, refunding, stall } from "./desk.ts";
 
 const chat = (project: Project, lines: string[], ...args: string[]) =>
   project.start(["chat", ...args], { stdin: lines.join("\n") }).ended;
@@ -149,4 +149,14 @@ Deno.test("a piped message that never ends is refused, by chat and by run", asyn
     const { code, stderr } = await desk.project.start(args, { stdin: "x".repeat(32 * 2 ** 20 + 1) }).ended;
     assert.deepEqual([code, stderr], [2, "error: The message on standard input is over 32 MiB.\n"]);
   }
+});
+
+Deno.test("the next line answers a question, and one that is left open is asked again", async () => {
+  await using desk = await openDesk(asking, { tools: ["ask_user"] });
+  const left = await chat(desk.project, ["Hello"], "--session", "s", "--label", "tenant=acme");
+  assert.deepEqual([left.code, left.stderr.includes("troupe answer")], [3, true]);
+  const { code, stdout, stderr } = await chat(desk.project, ["/state", "2", "/cost"], "--session", "s");
+  assert.deepEqual([code, stderr.includes("Which one?")], [0, true]);
+  assert.match(stdout, /Told: blue\n2 model calls/);
+  assert.equal((await desk.project.json("runs", "list", "--label", "tenant=acme")).runs.length, 1);
 });

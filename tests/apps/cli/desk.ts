@@ -29,6 +29,12 @@ export const stall = (text: string): Reply => ({ frames: [chatChunk({ content: t
 export const refunding = (...orders: string[]): Script => ({ results }) =>
   results.length ? `Told: ${results.join("; ")}` : { calls: orders.map((order) => ["refund", { order }]) };
 
+/** Asks which colour, and then answers with what it was told. */
+export const asking: Script = ({ results }) =>
+  results.length
+    ? `Told: ${results}`
+    : { calls: [["ask_user", { question: "Which one?", choices: ["red", "blue"] }]] };
+
 /** The text of a request's last message. */
 export const asked = ({ body }: Received) => body.messages.at(-1).content;
 

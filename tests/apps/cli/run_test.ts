@@ -23,7 +23,8 @@ Deno.test("a pipe gets the last answer alone, and standard error gets the progre
     stderr,
     /run r1[^]*clerk[^]*plugin chatter[^]*look_up\(order: "7"\) · found 7[^]*editor[^]*trying again/,
   );
-  assert.match(stderr, /completed · .* · 3 model calls · 300 tokens in, 30 out · \$0\.0600\n$/);
+  // Three whole replies, and an estimate of 53 tokens in and 2 out for the one that broke off.
+  assert.match(stderr, /completed · .* · 3 model calls · 353 tokens in, 32 out · \$0\.0673\n$/);
 });
 
 Deno.test("the message, variables and files reach the model as they were given", async () => {
@@ -125,4 +126,21 @@ Deno.test("what a plugin throws outside a call is reported without a stack trace
   const { code, stderr } = await project.run("run", "a", "Hello");
   assert.equal(code, 1);
   assert.match(stderr, /error: stray\n$/);
+});
+
+Deno.test("the pages that an answer cites are shown beside it, and in its trace", async () => {
+  const page = { url: "https://example.com/tides", title: "Tides\x07" };
+  await using project = new Project({
+    "agents.yaml": { plugins: ["./search.mjs"], agents: [{ name: "a", model: "searching/m" }] },
+    "search.mjs": `export default { name: "search", providers: [{ name: "searching",
+      stream: async () => ({ text: "At noon.", toolCalls: [], stopReason: "end_turn",
+        usage: { inputTokens: 1, outputTokens: 1, cachedTokens: 0 }, citations: [${
+      JSON.stringify(page)
+    }] }) }] };`,
+  });
+  const { stdout, stderr } = await project.run("run", "a", "When?", "--run-id", "r1");
+  assert.equal(stdout, "At noon.\n");
+  for (const shown of [stderr, (await project.run("runs", "show", "r1")).stderr]) {
+    assert.match(shown, /Sources:\n {2}Tides · https:\/\/example.com\/tides\n/);
+  }
 });

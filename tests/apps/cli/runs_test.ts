@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { readdirSync } from "node:fs";
+import { chmodSync, readdirSync, truncateSync } from "node:fs";
+import { join } from "node:path";
 import { Project, until } from "../../support/cli.ts";
 import { openDesk, refunding, stall } from "./desk.ts";
 
@@ -97,4 +98,77 @@ Deno.test("looking for a run where there is no store exits with 1, and writes no
   assert.deepEqual((await project.json("runs", "list", "--store", "typo.db")).runs, []);
   const { exit, error } = await project.json("runs", "show", "nope");
   assert.deepEqual([exit, error.code, readdirSync(project.dir)], [1, "not_found", []]);
+});
+
+Deno.test("runs, sessions and usage go by user, label and time", async () => {
+  await using desk = await openDesk(() => "Done.");
+  const { project } = desk;
+  const acme = ["--label", "tenant=acme", "--label", "planName=a=b"];
+  await project.run(
+    "run",
+    "clerk",
+    "First\x07",
+    "--run-id",
+    "r1",
+    "--user",
+    "ada",
+    "--session",
+    "s1",
+    ...acme,
+  );
+  await project.run("run", "pair", "Second", "--run-id", "r2", "--user", "bo", "--session", "s2");
+  project.write("in.jsonl", '{"message": "Third"}');
+  await project.run("batch", "clerk", "in.jsonl", "--out", "out.jsonl", "--label", "tenant=birch");
+  const messages = async (...flags: string[]) =>
+    (await project.json("runs", "list", ...flags)).runs.map(({ message }: { message: string }) => message[0])
+      .join("");
+  const filters = [["--user", "bo"], acme, ["--label", "tenant=birch"], ["--since", "1h"], [
+    "--until",
+    "2020-01-31",
+  ]];
+  assert.deepEqual(await Promise.all(filters.map((flags) => messages(...flags))), ["S", "F", "T", "TSF", ""]);
+  assert.match((await project.run("runs", "list")).stdout, /r1 .* user ada · .*tenant=acme.* · "First"/);
+
+  const page = await project.run("sessions", "list", "--limit", "1");
+  assert.match(page.stdout, /s2 +bo .* r2\n$/);
+  const after = page.stderr.match(/--after '?(.*?)'?\n/)![1];
+  assert.match((await project.run("sessions", "list", "--after", after)).stdout, /RUN\ns1 +ada .* r1\n$/);
+
+  assert.match(
+    (await project.run("usage", "--by", "labels.tenant")).stdout,
+    /acme +1 +100 +10 +\$0\.0200\nbirch .*\n\(none\) +2 /,
+  );
+  assert.deepEqual((await project.json("usage", "--since", "2999-01-01")).rows, []);
+  const wrong = [["usage", "--by", "colour"], ["runs", "list", "--since", "2030-02-30"], [
+    "usage",
+    "--since",
+    "7",
+  ]];
+  assert.deepEqual(await Promise.all(wrong.map(async (args) => (await project.run(...args)).code)), [
+    2,
+    2,
+    2,
+  ]);
+});
+
+Deno.test("a fork warns of what may act again, and shows its parent", async () => {
+  await using desk = await openDesk(({ results }) => results.length ? "Done." : { calls: [["look_up", {}]] });
+  await desk.project.run("run", "clerk", "Hello", "--run-id", "r1");
+  assert.match(
+    (await desk.project.run("fork", "r1", "--at", "1", "--run-id", "r2")).stderr,
+    /warning: .*look_up/,
+  );
+  assert.match((await desk.project.run("runs", "show", "r2")).stdout, /› Hello\n.* · fork of r1 at 1\n/);
+});
+
+Deno.test("an export that is too long is refused by its size, without being read", async () => {
+  await using desk = await openDesk(() => "Done.");
+  const path = join(desk.project.dir, "huge.jsonl");
+  desk.project.write("huge.jsonl", "");
+  truncateSync(path, 2 ** 30);
+  chmodSync(path, 0);
+  for (const command of [["replay"], ["runs", "import"]]) {
+    const { code, stderr } = await desk.project.run(...command, "huge.jsonl");
+    assert.deepEqual([code, stderr], [1, "error: Cannot read the export: it is over 256 MiB.\n"]);
+  }
 });

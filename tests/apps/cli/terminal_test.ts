@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { until } from "../../support/cli.ts";
 import { inTerminal, terminalTest } from "../../support/pty.ts";
 import { asked, openDesk, refunding, stall } from "./desk.ts";
+import { openOrders } from "./orders.ts";
 
 const [CTRL_C, CTRL_D, UP] = ["\x03", "\x04", "\x1b[A"];
 const PROMPT = "› ";
@@ -111,4 +114,46 @@ terminalTest("closing the terminal cancels the turn, so that its session is free
     "the cancel",
     async () => (await desk.project.json("runs", "list")).runs[0].status === "cancelled",
   );
+});
+
+terminalTest(
+  "a line typed during a reply steers it, and a command or half a line waits for the prompt",
+  async () => {
+    const release = Promise.withResolvers<string>();
+    await using desk = await openDesk(({ n }) => n ? `Reply-${n}` : release.promise);
+    const screen = inTerminal(desk.project, ["chat"]);
+    await screen.expect(PROMPT);
+    screen.type("one\r");
+    await until("the request", () => desk.model.requests.length);
+    screen.type("be briex\x7ff");
+    await screen.expect("be brief");
+    screen.type("\r");
+    await screen.expect("  › be brief");
+    screen.type("/cost\rtw");
+    release.resolve("Reply-0");
+    await screen.expect("2 model calls");
+    await screen.expect("/cost");
+    screen.type(`o\r${CTRL_D}`);
+    await screen.ended;
+    assert.deepEqual(desk.model.requests.map(asked), ["one", "be brief", "two"]);
+    assert.equal((await desk.project.json("runs", "list")).runs.length, 2);
+  },
+);
+
+terminalTest("a line that no agent of the run could read opens the next turn", async () => {
+  await using project = openOrders();
+  project.write("hang", "");
+  const screen = inTerminal(project, ["chat", "order"]);
+  await screen.expect(PROMPT);
+  screen.type("one\r");
+  await until("the charge", () => project.ledger().length);
+  screen.type("two\rthr");
+  await screen.expect("› thr");
+  rmSync(join(project.dir, "hang"));
+  await screen.expect("completed");
+  await screen.expect("completed");
+  screen.type(`ee\r${CTRL_D}`);
+  await screen.ended;
+  const { runs } = await project.json("runs", "list");
+  assert.deepEqual(runs.map(({ message }: { message: string }) => message), ["three", "two", "one"]);
 });

@@ -119,7 +119,8 @@ postgresTest("the commands on PostgreSQL", async (cluster, t) => {
       }
       assert.match((await project.run("store", "copy", "shop.db", url)).stdout, /^Copied runs: 2,/);
       const { runs, skipped, exit } = await project.json("store", "copy", "shop.db", url);
-      assert.deepEqual([runs, skipped, exit], [0, 2, 0]);
+      // The two runs, and the session that the waiting one is in.
+      assert.deepEqual([runs, skipped, exit], [0, 3, 0]);
       await using shop = await shopIn(project, url);
       shop.startWorker();
       for (const id of ["a", "b"]) {
@@ -130,7 +131,7 @@ postgresTest("the commands on PostgreSQL", async (cluster, t) => {
         await shop.queue.answer(id, ledgerIn(project.dir).decide(id, waiting[0]));
         await until("the end", async () => (await shop.runs.get(id)).status === "completed");
       }
-      assert.deepEqual(ledgerIn(project.dir).faults(["a", "b"]), []);
+      assert.deepEqual(["a", "b"].flatMap((id) => ledgerIn(project.dir).faults(id)), []);
     },
   );
 

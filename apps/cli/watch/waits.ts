@@ -1,0 +1,114 @@
+import type { RunResult, Wait } from "../../../mod.ts";
+import type { Style } from "../terminal/style.ts";
+import type { Terminal } from "../terminal/terminal.ts";
+import { oneLine, revealed, safeJson, wrap } from "../terminal/text.ts";
+import { moment, utc } from "../terminal/units.ts";
+import { describePath } from "./describe.ts";
+import type { CommandLine } from "./outcome.ts";
+
+const DIFF = /^--- .*\n\+\+\+ /;
+/** The arguments of the file tools that their diff stands for. */
+const IN_THE_DIFF = ["content", "old_text", "new_text"];
+
+export function isForAPerson({ kind }: Wait): boolean {
+  return kind !== "signal" && kind !== "timer";
+}
+
+/** Shows what a run waits for. A call is shown whole: nobody can approve what has been cut off. */
+export function showWait(terminal: Terminal, wait: Wait): void {
+  const { style } = terminal;
+  const mark = style.yellow(isForAPerson(wait) ? "?" : "…");
+  const body = wait.kind === "question" ? questionLines(terminal, wait) : callLines(style, wait);
+  const lines = [...body, ...factsOf(wait).map(style.dim)].map((line) => `    ${line}`);
+  terminal.note([`${mark} ${describePath(wait.path)} ${headlineOf(style, wait)}`, ...lines].join("\n"));
+}
+
+/** Shows each wait of a run, and the commands that end it. */
+export function explainWaits(
+  terminal: Terminal,
+  { runId, waiting }: RunResult,
+  commandLine: CommandLine,
+): void {
+  const { dim } = terminal.style;
+  const needsId = waiting.filter(isForAPerson).length > 1;
+  for (const wait of waiting) {
+    showWait(terminal, wait);
+    for (const [words, rest] of commandsFor(wait, needsId ? [runId, wait.id] : [runId])) {
+      terminal.note(`  ${commandLine(...words)} ${dim(rest)}`);
+    }
+  }
+  const [soonest] = waiting.flatMap(({ expiresAt }) => expiresAt ?? []).sort();
+  if (!soonest) return;
+  terminal.note(`The run goes on at ${utc(soonest)}, if a worker or a server is running:`);
+  terminal.note(`  ${commandLine("worker")}`);
+  terminal.note(`With neither, carry it on after that time:\n  ${commandLine("resume", runId)}`);
+}
+
+function headlineOf({ bold }: Style, { kind, tool, signal = "", expiresAt }: Wait): string {
+  switch (kind) {
+    case "approval":
+      return `wants to run ${bold(oneLine(tool))}`;
+    case "in_doubt":
+      return `started ${bold(oneLine(tool))}, and nobody knows how it ended`;
+    case "question":
+      return tool === "ask_user" ? "asks" : `asks, for ${bold(oneLine(tool))}`;
+    case "signal":
+      return `waits for the signal ${bold(oneLine(signal))}`;
+    case "timer":
+      return `waits until ${moment(expiresAt!)}`;
+  }
+}
+
+function callLines(style: Style, { arguments: args, preview = "" }: Wait): string[] {
+  const isDiff = DIFF.test(preview);
+  const pairs = Object.entries(args)
+    .filter(([key]) => !isDiff || !IN_THE_DIFF.includes(key))
+    .map(([key, value]) => `${style.dim(`${safeJson(key).slice(1, -1)}:`)} ${safeJson(value)}`);
+  const lines = preview ? revealed(preview).replace(/\n$/, "").split("\n") : [];
+  return [...pairs, ...isDiff ? paintDiff(style, lines) : lines];
+}
+
+function paintDiff(style: Style, lines: readonly string[]): string[] {
+  const colours: Readonly<Record<string, Style["red"]>> = {
+    "+": style.green,
+    "-": style.red,
+    "@": style.cyan,
+  };
+  return lines.map((line, at) => at < 2 ? style.bold(line) : colours[line[0]]?.(line) ?? line);
+}
+
+function questionLines({ style, width }: Terminal, { question = "", choices = [], schema }: Wait): string[] {
+  return [
+    ...question.split("\n").flatMap((line) => wrap(oneLine(line), width - 5)).map(style.bold),
+    ...choices.map((choice, at) => `${style.dim(`${at + 1}.`)} ${oneLine(choice)}`),
+    ...schema ? [style.dim(`The answer must fit this schema: ${safeJson(schema)}`)] : [],
+  ];
+}
+
+function factsOf({ kind, startedAt, idempotencyKey, expiresAt }: Wait): string[] {
+  return [
+    ...startedAt ? [`It started at ${moment(startedAt)}.`] : [],
+    ...idempotencyKey ? [`Its idempotency key is ${oneLine(idempotencyKey)}.`] : [],
+    ...expiresAt && kind !== "timer" ? [`The wait expires at ${moment(expiresAt)}.`] : [],
+  ];
+}
+
+/** Each command's words, and what the reader is to add to them. */
+function commandsFor({ kind, signal = "" }: Wait, ids: readonly string[]): [words: string[], rest: string][] {
+  const [approve, deny] = [["approve", ...ids], ["deny", ...ids]];
+  switch (kind) {
+    case "approval":
+      return [[approve, "[--arguments JSON]"], [deny, "[--reason TEXT]"]];
+    case "in_doubt":
+      return [[approve, "# run it again"], [approve, "--value JSON # it did happen"], [
+        deny,
+        "# it did not happen",
+      ]];
+    case "question":
+      return [[["answer", ...ids], "--value TEXT"], [deny, "[--reason TEXT]"]];
+    case "signal":
+      return [[["signal", ids[0], signal], "[JSON]"]];
+    case "timer":
+      return [];
+  }
+}
