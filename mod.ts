@@ -61,6 +61,7 @@ export type * from "./library/embedding/types.ts";
 export type { FollowOptions } from "./library/runs/follow.ts";
 export type { DeepPartial, Run } from "./library/runs/handle.ts";
 export type { RunInfo, Runs } from "./library/runs/records.ts";
+export type { RunFit } from "./library/runs/plan.ts";
 export type { StepInputs } from "./library/runs/inspect.ts";
 export type { RecordedRequest } from "./actors/agent/request_log.ts";
 export type { Session, SessionAction, SessionOptions, Sessions } from "./library/api/sessions.ts";

@@ -12,6 +12,7 @@ import { checkArguments } from "../../core/team/arguments.ts";
 import { validate } from "../../core/team/schema.ts";
 import type { Json, JsonObject } from "../../core/util/json.ts";
 import { judge } from "./gate.ts";
+import { reviewWait } from "./review.ts";
 import { type Call, runTool, toolCompleted, toolFailed, type ToolOutcome, waitOn } from "./run_tool.ts";
 
 type CallOutcome = ToolOutcome | EntryData<"handoff.started">;
@@ -22,6 +23,7 @@ export function callEffect(call: Call): Effect<CallOutcome> {
     perform: (live) => performCall(call, live),
     fingerprint: () => fingerprintOf(call.call.name, call.call.arguments),
     check: (wait, answer) => checkAnswer(call, wait, answer),
+    review: (wait, key) => reviewWait(call, wait, key),
   };
 }
 

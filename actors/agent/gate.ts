@@ -90,24 +90,29 @@ function handoffObstacle(
 }
 
 /** Whatever cannot be decided counts as a yes: asking once too often does less harm than once too seldom. */
-async function needsApproval(
-  { prepared, call, scope, state }: Call,
-  binding: ToolBinding,
-  tool: Tool,
-  args: unknown,
-): Promise<boolean> {
-  const means = (name: string): boolean => name === call.name || name === binding.toolset;
-  if (prepared.agent.approval?.some(means)) return true;
+async function needsApproval(call: Call, binding: ToolBinding, tool: Tool, args: unknown): Promise<boolean> {
+  if (isHeldByConfig(call, binding)) return true;
   try {
-    for (const policy of scope.run.team.settings.policies ?? []) {
-      if (!("tool" in policy) || isCallPolicy(policy) || !means(policy.tool)) continue;
-      const bindings = { args: call.arguments, vars: state.variables, labels: state.labels };
-      if (policy.when === undefined || parseExpression(policy.when, POLICY_NAMES)(bindings) !== false) {
-        return true;
-      }
-    }
     return Boolean(typeof tool.approval === "function" ? await tool.approval(args) : tool.approval);
   } catch {
     return true;
   }
+}
+
+/** Whether the agent or a policy has a call wait for approval. */
+export function isHeldByConfig({ prepared, call, scope, state }: Call, binding: ToolBinding): boolean {
+  const means = (name: string): boolean => name === call.name || name === binding.toolset;
+  const holds = (when: string): boolean => {
+    try {
+      const bindings = { args: call.arguments, vars: state.variables, labels: state.labels };
+      return parseExpression(when, POLICY_NAMES)(bindings) !== false;
+    } catch {
+      return true;
+    }
+  };
+  if (prepared.agent.approval?.some(means)) return true;
+  return (scope.run.team.settings.policies ?? []).some((policy) =>
+    "tool" in policy && !isCallPolicy(policy) && means(policy.tool) &&
+    (policy.when === undefined || holds(policy.when))
+  );
 }

@@ -162,16 +162,27 @@ async function askOne(model: Model, query: ModelQuery, live: Live): Promise<Repl
   const layers = run.team.middleware.map((each) => each.model?.bind(each));
   /** As middleware left it. */
   let sent = request;
+  let standIn: ModelReply | undefined;
+
+  async function send(each: ModelCall): Promise<ModelReply> {
+    sent = each.request;
+    const effect = run.trial && run.dispatcher.open.get(key)?.effect;
+    standIn = run.trial && await run.trial.reply({ key, model: model.id, request: sent, effect });
+    return standIn ?? await provider.stream(sent, each.stream);
+  }
+
   let reply: ModelReply;
   try {
-    reply = await through(layers, call, (each) => provider.stream(sent = each.request, each.stream));
+    reply = await through(layers, call, send);
+    // A recorded reply has been through the middleware already.
+    reply = standIn ?? reply;
     checkReply(reply, model);
   } catch (error) {
     reservation.settle(countBrokenStream());
     if (!live.aborted) scope.note({ type: "effect.asked", data: { request: packRequest(scope, sent) } });
     throw error;
   }
-  reservation.settle([reply.usage]);
+  reservation.settle(standIn ? [] : [reply.usage]);
   if (live.aborted) throw live.signal.reason;
   // What a hosted search found counts as input, and says nothing of how the host counts ours.
   if (!reply.usage.webSearches) learnTokenScale(run.team, model, inputTokens, reply.usage.inputTokens);

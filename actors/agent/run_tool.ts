@@ -15,7 +15,7 @@ import {
 } from "../../core/engine/outcome.ts";
 import type { Live, WaitEntry } from "../../core/engine/request.ts";
 import { idempotencyKeyOf, type Scope } from "../../core/engine/scope.ts";
-import { packVariables } from "../../core/engine/variable_changes.ts";
+import { packVariables, unpackVariables } from "../../core/engine/variable_changes.ts";
 import { answeredWaits, waitFor, type WaitInit } from "../../core/engine/waits.ts";
 import { through } from "../../core/team/middleware.ts";
 import { timeAfter } from "../../core/util/duration.ts";
@@ -113,7 +113,10 @@ export async function runTool(
     await drain(await each.tool.run(each.args, each.context), asked, deadline);
   const startedAt = Date.now();
   try {
-    const value = await deadline.race(through(layers, invocation, invoke));
+    const standIn = run.trial && !tool.callsTools &&
+      run.trial.standIn({ ...call, kind: "tool", key, safety, idempotencyKey: context.idempotencyKey });
+    if (standIn) variables = unpackVariables(state.variables, standIn);
+    const value = standIn ? standIn.value : await deadline.race(through(layers, invocation, invoke));
     const keepsValue = asked.inner || tool.undo !== undefined;
     return toolCompleted(asked, value, {
       durationMs: Date.now() - startedAt,

@@ -77,7 +77,7 @@ export function grantsOf(team: Team, definition: Definition): Tools {
   return [...own, ...team.linksOf(definition).flatMap(({ tools = [] }) => tools)];
 }
 
-function toolNames(team: Team, definitions: Definition[]): Set<string> {
+export function toolNames(team: Team, definitions: Definition[]): Set<string> {
   return new Set([
     ...[...team.tools.list(), ...team.toolsets.list()].map(({ name }) => name),
     ...definitions.flatMap((each) => grantsOf(team, each).map(toolName)),

@@ -18,6 +18,7 @@ import {
 } from "../../core/engine/outcome.ts";
 import type { Effect, Live, WaitEntry } from "../../core/engine/request.ts";
 import { idempotencyKeyOf, type Scope } from "../../core/engine/scope.ts";
+import type { StandIn, Trial } from "../../core/engine/trial.ts";
 import { answeredWaits, waitFor } from "../../core/engine/waits.ts";
 import type { StepContext } from "../../core/team/definition.ts";
 import { timeAfter } from "../../core/util/duration.ts";
@@ -44,7 +45,8 @@ const LONGEST_BACKOFF_MS = 300_000;
 /** A longer backoff is a timer, for which the run need hold no process. */
 const LONGEST_SLEEP_MS = 4000;
 
-export function workEffect<Outcome extends EntryData>(scope: Scope, work: Work<Outcome>): Effect<Outcome> {
+export function workEffect<Outcome extends EntryData>(scope: Scope, given: Work<Outcome>): Effect<Outcome> {
+  const work = scope.run.trial ? onTrial(given, scope.key, scope.run.trial) : given;
   const { safety } = work;
   if (!safety) return { perform: async (live) => work.outcomeOf(await run(scope, work, scope.key, live)) };
   return {
@@ -60,6 +62,20 @@ export function workEffect<Outcome extends EntryData>(scope: Scope, work: Work<O
         );
       }
     },
+  };
+}
+
+function onTrial<Outcome extends EntryData>(work: Work<Outcome>, key: string, trial: Trial): Work<Outcome> {
+  const { name, safety = {} } = work;
+  let standIn: StandIn | undefined;
+  return {
+    ...work,
+    run(context): unknown {
+      const { idempotencyKey } = context;
+      standIn = trial.standIn({ kind: "step", key, name, arguments: {}, safety, idempotencyKey });
+      return standIn ? standIn.value : work.run(context);
+    },
+    outcomeOf: (value, doubt) => standIn?.outcome as Outcome ?? work.outcomeOf(value, doubt),
   };
 }
 
@@ -83,7 +99,10 @@ async function performDeclared<Outcome extends EntryData>(
   const { name, retries = 0 } = work;
   const { journal } = scope.run;
   const earlier = earlierAttempt(scope, safety, work.fingerprint);
-  if (earlier.doubt) return waitFor(scope, { kind: "in_doubt", tool: name, ...earlier.doubt });
+  const idempotencyKey = keyOf(scope, work, earlier.key);
+  if (earlier.doubt) {
+    return waitFor(scope, { kind: "in_doubt", tool: name, ...earlier.doubt, idempotencyKey });
+  }
   const last = answeredWaits(scope).at(-1);
   if (last?.wait.kind === "in_doubt") {
     const { approved, value, reason } = last.answer;
@@ -111,7 +130,6 @@ async function performDeclared<Outcome extends EntryData>(
       const error = blame(`The step "${scope.path.join(" > ")}"`, cause);
       const inDoubt = !safety.readOnly && leavesOutcomeUnknown(cause);
       if (inDoubt && isUnsafe(safety)) {
-        const idempotencyKey = keyOf(scope, work, earlier.key);
         return waitFor(scope, {
           kind: "in_doubt",
           tool: name,
@@ -132,7 +150,7 @@ async function performDeclared<Outcome extends EntryData>(
       if (backoffMs > LONGEST_SLEEP_MS) {
         return waitFor(scope, { kind: "timer", tool: name, expiresAt: timeAfter(backoffMs) });
       }
-      await sleep(backoffMs, live.signal);
+      if (!scope.run.trial) await sleep(backoffMs, live.signal);
       live.signal.throwIfAborted();
       continue;
     }

@@ -8,7 +8,7 @@ import type {
   WorkflowDefinition,
 } from "../team/definition.ts";
 import type { RunEvent } from "../data/events.ts";
-import type { JsonObject } from "../util/json.ts";
+import type { Json, JsonObject } from "../util/json.ts";
 import type { Adapter } from "./adapter.ts";
 import type { ModelReply, ModelRequest, Provider, ReplyStream } from "./provider.ts";
 import type { Store } from "./store.ts";
@@ -106,6 +106,28 @@ export type Authenticate = (
   request: Request,
 ) => Identity | null | undefined | false | "" | Promise<Identity | null | undefined | false | "">;
 
+/** A run of an eval's case, as its expectations see it. */
+export interface ScoredRun {
+  /** The last answer. */
+  readonly last: string;
+  /** The last answer, parsed, where its agent has an output schema. */
+  readonly output: Json;
+  /** The variables as the run left them. */
+  readonly vars: JsonObject;
+  /** The calls that ran or were stood in for, in order. Those that were refused or denied are not among them. */
+  readonly calls: readonly { readonly tool: string; readonly args: JsonObject }[];
+  /** Tokens and cost, with those of the replies that were reused. */
+  readonly usage: RunResult["usage"];
+  /** How it ended. */
+  readonly status: RunResult["status"];
+}
+
+/** Says whether a run meets an expectation. `settings` are the expectation's `with`. A throw fails the case. */
+export type Scorer = (run: ScoredRun, settings: JsonObject) => Score | Promise<Score>;
+
+/** Whether a run has passed, and why. */
+export type Score = boolean | { readonly passed: boolean; readonly reason?: string };
+
 /** Plain data and functions that extend a team. The built-in plugins use this same contract. */
 export interface Plugin {
   /** Names it in errors. */
@@ -132,6 +154,8 @@ export interface Plugin {
   readonly patterns?: readonly Pattern[];
   /** Opens the store whose URL has a scheme, such as `redis`. The Troupe closes it. */
   readonly stores?: Readonly<Record<string, (location: string) => Store | Promise<Store>>>;
+  /** Expectations for evals, by name. */
+  readonly scorers?: Readonly<Record<string, Scorer>>;
   /** Wraps model calls and tool calls. */
   readonly middleware?: Middleware | readonly Middleware[];
   /** Hears every event that this process makes. A throw or a rejection is reported as a warning. */

@@ -16,8 +16,10 @@ import { Inbox } from "./inbox.ts";
 import { type History, initialState, NO_HISTORY, readSession, SESSION_KEY } from "./initial_state.ts";
 import { Journal } from "./journal.ts";
 import { replay } from "./replay.ts";
+import type { Effect } from "./request.ts";
 import { type Halt, type Owner, type RunContext, Scope, StepPool } from "./scope.ts";
 import type { OpenEffect } from "./summary.ts";
+import type { Trial } from "./trial.ts";
 import { callsInDoubt } from "./waits.ts";
 
 export type { Halt };
@@ -50,6 +52,7 @@ export interface ExecutionOptions {
   readonly deps?: unknown;
   /** The run is about to be undone. */
   readonly undo?: boolean;
+  readonly trial?: Trial;
 }
 
 /** A run's machines in one process: first they go through its record, and then they are live. */
@@ -70,6 +73,7 @@ export class Execution implements RunContext {
   readonly inbox: Inbox;
   readonly dispatcher: Dispatcher;
   readonly formerNames: ReadonlyMap<Definition, string>;
+  readonly trial: Trial | undefined;
   readonly haltListeners: Set<(reason: TroupeError) => void> = new Set();
   readonly failures: Map<string, Scope> = new Map();
   readonly undoable: Map<string, Scope> = new Map();
@@ -100,6 +104,7 @@ export class Execution implements RunContext {
     this.model = options.model ?? this.input.model;
     this.tools = [...this.input.tools ?? [], ...options.tools ?? []];
     this.formerNames = options.formerNames ?? new Map();
+    this.trial = options.trial;
     this.secrets = options.secrets ?? this.team.secrets;
     this.subject = { userId: run.userId, labels: this.input.labels ?? {}, deps: options.deps };
     this.journal = new Journal(run.id, this.secrets, entries);
@@ -148,10 +153,13 @@ export class Execution implements RunContext {
     const isInDoubt = ([, { started }]: [string, OpenEffect]): boolean =>
       started?.name === wait.tool && started.callId === wait.callId;
     const key = waits.get(wait.id)?.key ?? [...effects].find(isInDoubt)?.[0] ?? "";
-    // A call that another tool makes is open only while that tool is at work.
-    const request = this.dispatcher.open.get(key) ??
-      this.dispatcher.open.get(key.slice(0, key.lastIndexOf(":")));
-    await request?.effect.check?.(wait, answer);
+    await this.effectAt(key)?.check?.(wait, answer);
+  }
+
+  /** The open effect with this key. A call that another tool makes is open only as a part of that tool's. */
+  effectAt(key: string): Effect | undefined {
+    const { open } = this.dispatcher;
+    return (open.get(key) ?? open.get(key.slice(0, key.lastIndexOf(":"))))?.effect;
   }
 
   /** Lets the effects that the record does not answer be performed. */

@@ -16,6 +16,13 @@ export interface Live {
 /** What an effect gives in place of an outcome where it must wait. It is performed again once the wait has ended. */
 export type WaitEntry = EntryData<"approval.requested">;
 
+/** A change that concerns a run under way. */
+export interface Review {
+  /** Whether the run can still go on as it would have. */
+  readonly fits: boolean;
+  readonly reason: string;
+}
+
 /** Work in the outside world. Every choice that depends on the config is made in here, and so is recorded. */
 export interface Effect<Outcome extends EntryData = EntryData> {
   perform(live: Live): Outcome | WaitEntry | Promise<Outcome | WaitEntry>;
@@ -29,6 +36,8 @@ export interface Effect<Outcome extends EntryData = EntryData> {
   fingerprint?(): string;
   /** Throws where an answer or a signal does not fit its wait, before that is used up. */
   check?(wait: Wait, answer: Answer): unknown;
+  /** What today's team would do differently with a call that waits, found without calling anything. */
+  review?(wait: Wait, key: string): Promise<Review | undefined>;
   /** Hears when it begins and ceases to wait. */
   onWait?(waiting: boolean): void;
   /** Whether the run must stay in this process while the effect waits. */

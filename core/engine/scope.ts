@@ -16,6 +16,7 @@ import type { EntryData, RunInput, Site } from "./entries.ts";
 import type { Inbox } from "./inbox.ts";
 import type { Journal } from "./journal.ts";
 import type { Effect, Request, Settle } from "./request.ts";
+import type { Trial } from "./trial.ts";
 
 /** The run, as the actors inside it see it. */
 export interface RunContext {
@@ -50,6 +51,8 @@ export interface RunContext {
   readonly undoable: Map<string, Scope>;
   /** The names that bare functions had when the run began, where they have changed since. */
   readonly formerNames: ReadonlyMap<Definition, string>;
+  /** Set where the run is only a test. */
+  readonly trial: Trial | undefined;
   compile(step: Step): AnyActorLogic;
 }
 

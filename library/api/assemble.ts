@@ -28,6 +28,15 @@ import type { Troupe } from "./troupe.ts";
 const analysis = (): Promise<typeof import("../../actors/analysis/mod.ts")> =>
   import("../../actors/analysis/mod.ts");
 
+const runners = new WeakMap<Troupe, Runner>();
+
+/** What is behind a Troupe, for the tools that test it. */
+export function runnerOf(troupe: Troupe): Runner {
+  const runner = runners.get(troupe);
+  if (runner) return runner;
+  throw new ConfigurationError("Expected a Troupe, as createTroupe of this same package gives it.");
+}
+
 /** Puts the public face on a team. */
 export function assemble(setup: Setup, options: TroupeOptions): Troupe {
   const { team, store, config } = setup;
@@ -116,6 +125,7 @@ export function assemble(setup: Setup, options: TroupeOptions): Troupe {
       }));
     },
     check: () => setup.check(),
+    plan: async () => (await import("../runs/plan.ts")).plan(runner),
     chart: async (step) => (await analysis()).chartOf(team, step),
     diagram: async (step) => (await analysis()).toMermaid(await troupe.chart(step)),
     async usage(query) {
@@ -138,6 +148,7 @@ export function assemble(setup: Setup, options: TroupeOptions): Troupe {
     close: () => closed ??= shutDown(),
     [Symbol.asyncDispose]: () => troupe.close(),
   };
+  runners.set(troupe, runner);
   return troupe;
 }
 

@@ -25,6 +25,7 @@ import type { Profile } from "./profile.ts";
 import type { Queue } from "../queue/mod.ts";
 import type { Runnable } from "../embedding/types.ts";
 import type { Run } from "../runs/handle.ts";
+import type { RunFit } from "../runs/plan.ts";
 import type { Runs } from "../runs/records.ts";
 import type { Sessions } from "./sessions.ts";
 
@@ -87,6 +88,8 @@ export interface Troupe<Deps = Untyped> extends Builders<Deps>, AsyncDisposable 
   schedules(): Promise<ScheduleInfo[]>;
   /** Finds mistakes, and works out the most that each run can take. It needs no key and calls no model. */
   check(): Promise<CheckReport>;
+  /** Takes every unfinished run through this team, and tells which no longer fit. It calls and writes nothing. */
+  plan(): Promise<{ runs: RunFit[] }>;
   /** A step, the steps inside it and all that they hand off to, ready to draw. */
   chart(step: Step): Promise<Chart>;
   /** The same as a Mermaid diagram. */

@@ -1,5 +1,5 @@
 import { blame, type Failure, failureOf, StoreError } from "../../core/data/errors.ts";
-import { yieldToEventLoop } from "../../core/util/time.ts";
+import { inLanes } from "../../core/util/lanes.ts";
 import { toWire } from "../../core/util/wire.ts";
 import { runForItem } from "./item_run.ts";
 import { contentOf } from "./input/files.ts";
@@ -51,20 +51,16 @@ export class Pass {
     const { concurrency, signal } = this.#job;
     const { ledger, onProgress } = this.#settings;
     const { total, completed } = this.#progress;
-    const unfinished = ledger.items("unfinished");
-    const lane = async (): Promise<void> => {
-      for (const listed of unfinished) {
-        await yieldToEventLoop();
-        if (signal.aborted) return;
+    onProgress?.(this.progress);
+    await inLanes(
+      ledger.items("unfinished"),
+      Math.min(concurrency, total - completed),
+      signal,
+      async (listed) => {
         const outcome = await this.#do(listed);
         if (outcome) this.#count({ id: listed.item.id, ...outcome });
-      }
-    };
-    onProgress?.(this.progress);
-    const lanes = await Promise.allSettled(
-      Array.from({ length: Math.min(concurrency, total - completed) }, lane),
+      },
     );
-    for (const each of lanes) if (each.status === "rejected") throw each.reason;
   }
 
   /** An item's line in the output, without its id. */

@@ -51,10 +51,12 @@ function isOfVersion1({ type, data }: Recorded): boolean {
   return added.every((member) => member === undefined);
 }
 
+export function checkArchiveSize(size: number): void {
+  if (size > LONGEST) throw new StoreError(`Cannot read the export: it is over ${LONGEST / 2 ** 20} MiB.`);
+}
+
 export function readArchive(text: string): StoredRun {
-  if (text.length > LONGEST) {
-    throw new StoreError(`Cannot read the export: it is over ${LONGEST / 2 ** 20} MiB.`);
-  }
+  checkArchiveSize(text.length);
   readHeader(/^\s*([^\r\n]*)/.exec(text)![1].trim());
   const lines = text.split(/\r\n?|\n/).map((line, index) => ({ number: index + 1, text: line.trim() }));
   const [first, ...rest] = lines.filter(({ text }) => text);

@@ -6,9 +6,11 @@ import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { RunRecord, Store } from "../../core/contracts/store.ts";
 import { ConfigurationError, ReplayDivergenceError, StoreError } from "../../core/data/errors.ts";
 import { Execution } from "../../core/engine/execution.ts";
+import type { Trial } from "../../core/engine/trial.ts";
 import type { Definition, Step } from "../../core/team/definition.ts";
 import { loadCel } from "../../core/team/expression.ts";
 import type { Team } from "../../core/team/team.ts";
+import { cached } from "../../core/util/cached.ts";
 import type { CarryOptions } from "../api/options.ts";
 import { definedLimits, inputOf, type StoredRun } from "./create_run.ts";
 import { loadDeps, type RunDeps } from "./deps.ts";
@@ -19,12 +21,16 @@ export interface ExecuteOptions extends CarryOptions, Partial<RunDeps> {
   readonly embedding?: Embedding;
   /** The run is taken up in order to undo it. */
   readonly undo?: boolean;
+  /** The run is only a test. */
+  readonly trial?: Trial;
 }
 
 /** How many waiting runs keep their machines, so that an answer need not replay the record from its start. */
 const MOST_KEPT = 32;
 /** A shorter record is replayed in less time than a write takes. */
 const FEWEST_ENTRIES_KEPT = 32;
+
+const compilerOf = cached(compilerFor);
 
 /** Makes a stored run's machines, and brings them to the end of its record. It writes nothing. */
 export class Executions {
@@ -45,7 +51,7 @@ export class Executions {
     this.#team = team;
     this.#store = store;
     this.#model = model;
-    this.compile = compilerFor(team);
+    this.compile = compilerOf(team);
   }
 
   /** The machines at their start. */
@@ -72,6 +78,7 @@ export class Executions {
       model,
       tools,
       undo: options.undo,
+      trial: options.trial,
       deps: options.deps,
       secrets: options.secrets,
     });

@@ -114,8 +114,19 @@ export class LeasedRun {
       }
       if (!dispatcher.waiting.size) continue;
       await this.readLetters();
-      if (!execution.end && !execution.halted && this.#onlyWaits() && !this.#keepsProcess()) return "waiting";
+      if (execution.end || execution.halted || !this.#onlyWaits() || this.#keepsProcess()) continue;
+      if (!execution.trial || !await this.#endWaitOnTrial()) return "waiting";
     }
+  }
+
+  async #endWaitOnTrial(): Promise<boolean> {
+    const { id, store, trial, journal } = this.execution;
+    const check = this.execution.check.bind(this.execution);
+    const letter = await trial!.endWait([...journal.summary.waits.values()], check);
+    if (!letter) return false;
+    await store.post(id, letter);
+    await this.readLetters();
+    return true;
   }
 
   #onlyWaits(): boolean {

@@ -130,7 +130,7 @@ export class Runner {
     const run = new LeasedRun(execution, lease, {
       background: false,
       ...options,
-      publish: (event) => this.events.publish(event, client),
+      publish: (event) => execution.trial ? client.publish(event) : this.events.publish(event, client),
       expectBlocking: () => this.leases.expectBlocking(),
     });
     this.leases.add(run);
@@ -139,7 +139,9 @@ export class Runner {
     try {
       const ending = await run.run();
       const notice = ending.timers?.find(({ name }) => name.startsWith(NOTICE));
-      if (notice) this.notices.send({ runId: lease.runId, name: notice.name, attempts: 0 });
+      if (notice && !execution.trial) {
+        this.notices.send({ runId: lease.runId, name: notice.name, attempts: 0 });
+      }
       return ending;
     } finally {
       forgetStreamed?.();

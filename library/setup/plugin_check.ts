@@ -14,8 +14,10 @@ const LISTS = {
   patterns: "machine",
   workflows: undefined,
 };
+/** Each object of functions, with what its keys are. */
+const MAPS = { functions: "name", stores: "URL scheme", scorers: "name" };
 const HOOKS = ["onEvent", "onWaiting", "deps", "authenticate", "dispose"];
-const KEYS = ["name", ...Object.keys(LISTS), "functions", "stores", "middleware", ...HOOKS];
+const KEYS = ["name", ...Object.keys(LISTS), ...Object.keys(MAPS), "middleware", ...HOOKS];
 
 /** Plugins are often plain JavaScript, where nothing else would catch a slip before a run meets it. */
 export function checkPlugin(plugin: Plugin, host: PluginHost): Plugin {
@@ -23,14 +25,13 @@ export function checkPlugin(plugin: Plugin, host: PluginHost): Plugin {
     throw new TypeError("a plugin is an object with a name, or a function that returns one.");
   }
   for (const [key, method] of Object.entries(LISTS)) checkList(key, plugin[key] ?? [], method);
-  const { functions = {}, middleware = [] } = plugin;
-  if (!isRecord(functions)) throw new TypeError("its functions must be an object of functions, by name.");
-  for (const [name, run] of Object.entries(functions)) checkFunction(`functions.${name}`, run);
-  const { stores = {} } = plugin;
-  if (!isRecord(stores)) throw new TypeError("its stores must be an object of functions, by URL scheme.");
-  for (const [scheme, open] of Object.entries(stores)) checkFunction(`stores.${scheme}`, open);
+  for (const [key, by] of Object.entries(MAPS)) {
+    const { [key]: members = {} } = plugin;
+    if (!isRecord(members)) throw new TypeError(`its ${key} must be an object of functions, by ${by}.`);
+    for (const [name, member] of Object.entries(members)) checkFunction(`${key}.${name}`, member);
+  }
   for (const hook of HOOKS) if (plugin[hook] !== undefined) checkFunction(hook, plugin[hook]);
-  for (const layer of [middleware].flat()) {
+  for (const layer of [plugin.middleware ?? []].flat()) {
     const wrappers = [layer?.model, layer?.tool].filter((wrapper) => wrapper !== undefined);
     if (!wrappers.length || wrappers.some((wrapper) => typeof wrapper !== "function")) {
       throw new TypeError("its middleware must be an object with a model function, a tool function or both.");

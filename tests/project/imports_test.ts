@@ -16,7 +16,7 @@ const MAY_IMPORT = {
   "plugins": ["core"],
   "library": ENGINE,
   "mod.ts": ENGINE,
-  "testing": [],
+  "testing": ENGINE,
   "apps": [],
 };
 

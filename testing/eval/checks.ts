@@ -1,0 +1,83 @@
+import { reachable } from "../../actors/analysis/links.ts";
+import { toolNames } from "../../actors/analysis/policies.ts";
+import type { Path } from "../../core/config/document.ts";
+import type { Report } from "../../core/config/report.ts";
+import type { Scorer } from "../../core/contracts/plugin.ts";
+import { messageOf } from "../../core/data/errors.ts";
+import { parseExpression } from "../../core/team/expression.ts";
+import type { Team } from "../../core/team/team.ts";
+import { suggest } from "../../core/util/suggest.ts";
+import { EXPECTATION_NAMES } from "./expectations.ts";
+import type { CaseEntry, FileEntry } from "./schema.ts";
+
+/** The built-in tools that would write to the team's own memory. */
+const NEVER_ALLOWED = ["remember", "forget"];
+
+/** Finds what an eval names that the team does not have. A misspelt name would quietly test something else. */
+export class EvalChecks {
+  readonly #team: Team;
+  readonly #hasJudge: boolean;
+  readonly #scorers: Readonly<Record<string, Scorer>>;
+  readonly #names: Set<string>;
+  /** The effects inside users' machines show only as they run. */
+  readonly #hasMachines: boolean;
+
+  constructor(team: Team, hasJudge: boolean, scorers: Readonly<Record<string, Scorer>>) {
+    const definitions = [...new Set(team.definitions().flatMap((each) => reachable(team, each)))];
+    const steps = definitions.filter(({ type }) => type === "function").map(({ name }) => name);
+    this.#team = team;
+    this.#hasJudge = hasJudge;
+    this.#scorers = scorers;
+    this.#names = new Set([...toolNames(team, definitions), ...steps]);
+    this.#hasMachines = definitions.some(({ type }) => type === "machine");
+  }
+
+  /** Checks the keys that the file and its cases share, and those of either. */
+  check(entry: CaseEntry & Pick<FileEntry, "allow">, report: Report, at: Path): void {
+    const problem = (path: Path, message: string | undefined): void => {
+      if (message) report.problem(report.original([...at, ...path]), message);
+    };
+    if (entry.run !== undefined) problem(["run"], mistakeOf(() => this.#team.resolve(entry.run!)));
+    for (const name of Object.keys(entry.tools ?? {})) problem(["tools", name], this.#unknown(name));
+    for (const [index, name] of entry.deny?.entries() ?? []) {
+      problem(["deny", index], this.#unknown(name, false));
+    }
+    for (const [index, name] of entry.allow?.entries() ?? []) {
+      const writes = NEVER_ALLOWED.includes(name) &&
+        "An eval never changes the team's memory. Give a result under tools.";
+      problem(["allow", index], writes || this.#unknown(name));
+    }
+    for (const [index, expectation] of entry.expect?.entries() ?? []) {
+      problem(["expect", index], this.#mistakeIn(expectation));
+    }
+  }
+
+  #unknown(given: string, mayBeAnEffect = true): string | undefined {
+    const name = given.replace(/^undo /, "");
+    if (this.#names.has(name) || this.#team.toolsetOf(name) || (mayBeAnEffect && this.#hasMachines)) {
+      return undefined;
+    }
+    return `There is no tool or step "${name}".${suggest(name, this.#names)}`;
+  }
+
+  #mistakeIn(expectation: NonNullable<CaseEntry["expect"]>[number]): string | undefined {
+    if (typeof expectation === "string") {
+      return mistakeOf(() => parseExpression(expectation, EXPECTATION_NAMES));
+    }
+    if ("judge" in expectation) {
+      if (!expectation.judge.trim()) return "The rubric is empty.";
+      return this.#hasJudge ? undefined : 'A rubric needs a model. Add the key "judge" at the top.';
+    }
+    const { scorer } = expectation;
+    if (Object.hasOwn(this.#scorers, scorer)) return undefined;
+    return `No plugin has the scorer "${scorer}".${suggest(scorer, Object.keys(this.#scorers))}`;
+  }
+}
+
+function mistakeOf(attempt: () => unknown): string | undefined {
+  try {
+    attempt();
+  } catch (error) {
+    return messageOf(error);
+  }
+}

@@ -1,0 +1,122 @@
+import type { ModelReply } from "../../core/contracts/provider.ts";
+import type { Letter } from "../../core/contracts/store.ts";
+import { messageOf } from "../../core/data/errors.ts";
+import type { Answer, Wait } from "../../core/data/result.ts";
+import type { Recorded } from "../../core/engine/entries.ts";
+import type { OpenWait } from "../../core/engine/summary.ts";
+import type { StandIn, Trial, TrialRequest, TrialWork } from "../../core/engine/trial.ts";
+import type { Team } from "../../core/team/team.ts";
+import type { Json } from "../../core/util/json.ts";
+import { Clock } from "../trial.ts";
+import { Recording } from "./recording.ts";
+import type { Case } from "./suite.ts";
+
+/** A machine that sets timer after timer would never end. */
+const MOST_WAITS = 1000;
+
+/** Keeps one run of a case from the world. What may change something gets its result from the case or its recording. */
+export class Fence implements Trial {
+  /** What the run needed, and the case does not give. */
+  readonly lacks: string[] = [];
+  /** The keys of the replies that were reused. */
+  readonly reused: Set<string> = new Set();
+  readonly #team: Team;
+  readonly #case: Case;
+  readonly #recording: Recording | undefined;
+  readonly #reusesReplies: boolean;
+  readonly #answers: unknown[];
+  readonly #clock = new Clock();
+  readonly #stop = new AbortController();
+  #waits = 0;
+
+  constructor(team: Team, evalCase: Case, reusesReplies: boolean) {
+    this.#team = team;
+    this.#case = evalCase;
+    this.#recording = evalCase.recording && new Recording(team, evalCase.recording.entries as Recorded[]);
+    this.#reusesReplies = reusesReplies;
+    this.#answers = [...evalCase.answers ?? []];
+  }
+
+  /** Aborts once the case has failed for what it lacks, so that no more is spent on it. */
+  get stopped(): AbortSignal {
+    return this.#stop.signal;
+  }
+
+  standIn(work: TrialWork): StandIn | undefined {
+    const { kind, name, safety } = work;
+    const { tools = {}, allow } = this.#case;
+    if (Object.hasOwn(tools, name)) return { value: tools[name] };
+    if (safety.readOnly || isListed(this.#team, allow, name)) return undefined;
+    const recorded = this.#recording?.standIn(work);
+    if (recorded) return recorded;
+    const what = kind === "tool"
+      ? `The call of ${name} with ${JSON.stringify(work.arguments)}`
+      : `The step "${name}"`;
+    throw new Error(this.#lack(`${what} has no result. Give one under tools, or list it under allow.`));
+  }
+
+  reply(asked: TrialRequest): ModelReply | undefined {
+    const reply = this.#reusesReplies ? this.#recording?.reply(asked) : undefined;
+    if (reply) this.reused.add(asked.key);
+    return reply;
+  }
+
+  async endWait(
+    waits: readonly OpenWait[],
+    check: Parameters<Trial["endWait"]>[1],
+  ): Promise<Letter | undefined> {
+    if (++this.#waits > MOST_WAITS) return void this.#lack(`The run waited more than ${MOST_WAITS} times.`);
+    const next = this.#clock.next(waits.map(({ wait }) => wait));
+    for (const { wait, key } of waits) {
+      const answer = this.#answerTo(wait, key);
+      if (!answer) continue;
+      if (answer.expired && wait.expiresAt) return this.#clock.expire(wait);
+      try {
+        await check(wait, answer);
+        return { ...answer, type: "answer", id: wait.id };
+      } catch (error) {
+        return void this.#lack(messageOf(error));
+      }
+    }
+    const question = waits.find(({ wait }) => wait.kind === "question")?.wait;
+    if (question) {
+      return void this.#lack(`The question "${question.question}" has no answer. Give one under answers.`);
+    }
+    if (next) return this.#clock.expire(next);
+    const { signal, tool } = waits[0].wait;
+    this.#lack(
+      signal
+        ? `The signal "${signal}" never comes. Give it under signals.`
+        : `The outcome of ${tool} is in doubt.`,
+    );
+  }
+
+  #answerTo(wait: Wait, key: string): Answer & { readonly expired?: true } | undefined {
+    const { kind, tool, signal } = wait;
+    const { deny = [], tools = {}, signals = {} } = this.#case;
+    if (kind === "timer" || kind === "in_doubt") return undefined;
+    if (kind === "approval" && isListed(this.#team, deny, tool)) return { approved: false };
+    if (kind === "approval" && Object.hasOwn(tools, tool)) return { approved: true };
+    if (kind === "question" && this.#answers.length) {
+      return { approved: true, value: this.#answers.shift() as Json };
+    }
+    if (kind === "signal" && Object.hasOwn(signals, signal!)) {
+      return { approved: true, value: signals[signal!] };
+    }
+    const recorded = this.#recording?.answer(wait, key);
+    if (kind === "approval") return recorded ?? { approved: true };
+    // A signal that never came loses to whatever time comes first.
+    return kind === "signal" && recorded?.expired ? undefined : recorded;
+  }
+
+  #lack(message: string): string {
+    this.lacks.push(message);
+    this.#stop.abort();
+    return message;
+  }
+}
+
+/** A server's name means all its tools. */
+function isListed(team: Team, names: readonly string[], tool: string): boolean {
+  return names.some((name) => name === tool || name === team.toolsetOf(tool)?.name);
+}

@@ -1,0 +1,130 @@
+import { inRange, RANGES } from "../../core/config/ranges.ts";
+import type { Store } from "../../core/contracts/store.ts";
+import { ConfigurationError, messageOf } from "../../core/data/errors.ts";
+import type { RunStatus } from "../../core/data/result.ts";
+import { withWholeResults } from "../../core/engine/summary.ts";
+import type { Step } from "../../core/team/definition.ts";
+import type { Team } from "../../core/team/team.ts";
+import { suggest } from "../../core/util/suggest.ts";
+import { yieldToEventLoop } from "../../core/util/time.ts";
+import { runnerOf } from "../../library/api/assemble.ts";
+import type { Troupe } from "../../library/api/troupe.ts";
+import { writeArchive } from "../../library/runs/archive.ts";
+import type { StoredRun } from "../../library/runs/create_run.ts";
+import { reachOf } from "../../library/runs/preflight.ts";
+import { memoryStore } from "../../plugins/stores/memory.ts";
+import { runTrial, type TrialRun } from "../trial.ts";
+import { type Branch, Path } from "./path.ts";
+import type { Exploration, ExploreOptions } from "./types.ts";
+import { World } from "./world.ts";
+
+/** It needs no key and costs nothing. It is never asked, as the world gives every reply. */
+const MODEL = "local/rules";
+
+export async function explorePaths(troupe: Troupe, step: Step, given: ExploreOptions): Promise<Exploration> {
+  const runner = runnerOf(troupe);
+  const { team } = runner;
+  const { message = "", variables, user, labels, maxCalls = 3, maxFaults = 2, maxPaths = 10_000 } = given;
+  await checkOptions(team, step, { ...given, maxCalls, maxFaults, maxPaths });
+  // A question does nothing but wait, and the world answers waits.
+  const allow = [...given.allow ?? [], ...team.tools.isDefault("ask_user") ? ["ask_user"] : []];
+  const start = await runner.draft("explored", step, { message, variables, user, labels, model: MODEL });
+
+  const endings: Partial<Record<RunStatus, number>> = {};
+  const offered = new Set<string>();
+  // Breadth first, so that the simple paths are tried even where not all can be.
+  const branches: (Branch | undefined)[] = [undefined];
+  let shortest: { trace: string[]; run: TrialRun } | undefined;
+  let complete = true;
+  for (const branch of branches) {
+    await yieldToEventLoop();
+    const path = new Path(maxFaults, branch);
+    const world = new World(path, { ...given, allow, maxCalls });
+    const run = await runThroughCrashes(team, start, step, world);
+    if (world.lacksAnswerFor) {
+      throw new ConfigurationError(
+        `None of the answers fits the output schema of "${world.lacksAnswerFor}". Add one.`,
+      );
+    }
+    endings[run.result.status] = (endings[run.result.status] ?? 0) + 1;
+    for (const name of world.offered) offered.add(name);
+    const breach = await breachOf(given, world, run);
+    if (breach && path.trace.length + 1 < (shortest?.trace.length ?? Infinity)) {
+      shortest = { trace: [...path.trace, breach], run };
+    }
+    complete &&= !world.isEndless;
+    for (const next of path.branches()) {
+      if (branches.length < maxPaths) branches.push(next);
+      else complete = false;
+    }
+  }
+
+  const [stray] = given.calls?.find(([name]) => !offered.has(name)) ?? [];
+  if (stray && complete && maxCalls > 0 && !shortest) {
+    throw new ConfigurationError(
+      `No model was offered "${stray}", so that call was never tried.${suggest(stray, offered)}`,
+    );
+  }
+  const failure = shortest && {
+    trace: shortest.trace.map((line, index) => `${index + 1}. ${line}`).join("\n"),
+    export: writeArchive({ run: start.run, entries: withWholeResults(shortest.run.entries) }),
+  };
+  return { paths: branches.length, complete, endings, ...failure && { failure } };
+}
+
+async function checkOptions(team: Team, step: Step, options: ExploreOptions): Promise<void> {
+  const refuse = (why: string): never => {
+    throw new ConfigurationError(`Cannot explore: ${why}.`);
+  };
+  if (typeof options.invariant !== "function") refuse("the option invariant must be a function");
+  for (const key of ["maxCalls", "maxFaults", "maxPaths"] as const) {
+    const range = key === "maxPaths" ? RANGES.count : RANGES.countOrZero;
+    if (!inRange(options[key], range)) refuse(`${key} must be a whole number of ${range.min} or more`);
+  }
+  const lists = Object.entries({ answers: options.answers ?? [""], ...options.results });
+  const [empty] = lists.find(([, list]) => !Array.isArray(list) || !list.length) ?? [];
+  if (empty) refuse(`"${empty}" must be a list of one example or more`);
+  const adapted = (await reachOf(team, team.resolve(step))).agents.find((agent) => team.adapterOf(agent));
+  if (adapted) refuse(`"${adapted.name}" is behind an adapter, which asks its model itself`);
+}
+
+/** After each crash, another process takes the run over from what the first had stored. */
+async function runThroughCrashes(team: Team, start: StoredRun, step: Step, world: World): Promise<TrialRun> {
+  let { entries } = start;
+  for (;;) {
+    const run = await runTrial(team, { run: start.run, entries }, { trial: world, step }, mortalStore(world));
+    if (!world.crashed) return run;
+    world.crashed = false;
+    entries = run.entries;
+  }
+}
+
+function mortalStore(world: World): Store {
+  const store = memoryStore();
+  const append = store.append.bind(store);
+  store.append = async (lease, entries, options) => {
+    const { type, key } = entries.at(-1) ?? {};
+    if (type) world.mayCrash(`${type} ${key}`, `it has recorded ${type}${key && ` at ${key}`}`);
+    await append(lease, entries, options);
+  };
+  return store;
+}
+
+async function breachOf(
+  { invariant }: ExploreOptions,
+  world: World,
+  { result }: TrialRun,
+): Promise<string | undefined> {
+  const done = world.done.map(({ name }) => name);
+  const calls = world.done.flatMap(({ kind, name, arguments: args }) =>
+    kind === "tool" ? [{ tool: name, args }] : []
+  );
+  const ending = `The run is ${result.status}, and has done: ${done.join(", ") || "nothing"}.`;
+  try {
+    return await invariant({ done, calls, result }) === false
+      ? `${ending} The invariant is false.`
+      : undefined;
+  } catch (error) {
+    return `${ending} The invariant threw: ${messageOf(error)}`;
+  }
+}

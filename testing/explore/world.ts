@@ -1,0 +1,167 @@
+import { OutcomeUnknownError } from "../../core/contracts/outcome.ts";
+import type { ModelReply } from "../../core/contracts/provider.ts";
+import type { Letter } from "../../core/contracts/store.ts";
+import { pathOf } from "../../core/engine/entries.ts";
+import type { OpenWait } from "../../core/engine/summary.ts";
+import type { StandIn, Trial, TrialRequest, TrialWork } from "../../core/engine/trial.ts";
+import { validate } from "../../core/team/schema.ts";
+import { toText } from "../../core/team/template.ts";
+import type { Json } from "../../core/util/json.ts";
+import { Clock } from "../trial.ts";
+import type { Option, Path } from "./path.ts";
+import type { ExploreOptions } from "./types.ts";
+
+type Said = Pick<ModelReply, "text" | "toolCalls">;
+
+/** A machine that sets timer after timer would never end. */
+const MOST_WAITS = 100;
+const NO_USAGE = { inputTokens: 0, outputTokens: 0, cachedTokens: 0 };
+
+/** The models, tools, people and time of one path. It knows what took effect, whatever the run was told. */
+export class World implements Trial {
+  readonly done: (TrialWork & { readonly value: unknown })[] = [];
+  /** The tools that a model has been offered. */
+  readonly offered: Set<string> = new Set();
+  /** Whether the process is dead, until the next takes the run over. */
+  crashed = false;
+  /** Whether the path was cut short. */
+  isEndless = false;
+  /** An agent whose output schema fits none of the answers. */
+  lacksAnswerFor: string | undefined;
+  readonly #path: Path;
+  readonly #options: ExploreOptions;
+  readonly #answers: readonly Json[];
+  readonly #clock = new Clock();
+  #callsLeft: number;
+  #waits = 0;
+
+  constructor(path: Path, options: ExploreOptions & { readonly maxCalls: number }) {
+    this.#path = path;
+    this.#options = options;
+    this.#answers = options.answers ?? ["Done."];
+    this.#callsLeft = options.maxCalls;
+  }
+
+  /** Throws where the process dies here, or has died. */
+  mayCrash(place: string, before: string): void {
+    const crash = { label: `The process crashes before ${before}.`, value: true, isFault: true };
+    this.crashed ||= this.#path.choose(`crash ${place}`, [{ value: false }, crash]);
+    if (this.crashed) throw new Error("The process has crashed.");
+  }
+
+  standIn(work: TrialWork): StandIn | undefined {
+    const { key, name, safety, idempotencyKey } = work;
+    if (this.#options.allow?.includes(name)) return undefined;
+    if (!safety.readOnly || this.crashed) this.mayCrash(key, `${name} has done anything`);
+    const { [name]: values = [undefined] } = this.#options.results ?? {};
+    const isRepeat = safety.idempotent && this.done.some((act) => act.idempotencyKey === idempotencyKey);
+    const does = isRepeat ? "runs again under the same key, and changes nothing" : "is done";
+    const timeout = (): Error => new OutcomeUnknownError(`${name} timed out.`);
+    const options: Option<{ value?: unknown; acts?: boolean; error?: () => Error }>[] = values.map((
+      value,
+    ) => ({
+      label: `${name} ${does}${value === undefined ? "" : `, and returns ${JSON.stringify(value)}`}.`,
+      value: { value, acts: true },
+    }));
+    // To fail under a key that has taken effect would be to break the promise of being idempotent.
+    if (!isRepeat) {
+      options.push({
+        label: `${name} fails.`,
+        value: { error: () => new Error(`${name} failed.`) },
+        isFault: true,
+      });
+    }
+    if (!safety.readOnly) {
+      options.push({
+        label: `${name} times out, and has done nothing.`,
+        value: { error: timeout },
+        isFault: true,
+      });
+    }
+    if (!safety.readOnly && !isRepeat) {
+      const value = { value: values[0], acts: true, error: timeout };
+      options.push({ label: `${name} is done, but times out.`, value, isFault: true });
+    }
+    const { value, acts, error } = this.#path.choose(key, options);
+    if (acts && !safety.readOnly && !isRepeat) this.done.push({ ...work, value });
+    if (error) throw error();
+    return { value };
+  }
+
+  async reply({ key, request: { tools, toolChoice, outputSchema } }: TrialRequest): Promise<ModelReply> {
+    const whole = (said: Said): ModelReply => ({ ...said, stopReason: "end_turn", usage: NO_USAGE });
+    if (this.crashed || !/:model#\d+$/.test(key)) return whole({ text: "Nothing to add.", toolCalls: [] });
+    for (const { name } of tools) this.offered.add(name);
+    const agent = pathOf(key).at(-1);
+    const answers = (await this.#answersThatFit(outputSchema, agent)).map((answer): Option<Said> => ({
+      label: `${agent} answers ${JSON.stringify(answer)}.`,
+      value: { text: outputSchema ? JSON.stringify(answer) : toText(answer), toolCalls: [] },
+    }));
+    const mayCall = this.#callsLeft > 0 && toolChoice !== "none";
+    const calls = (mayCall ? this.#options.calls ?? [] : []).filter(([name]) =>
+      tools.some((tool) => tool.name === name)
+    )
+      .map(([name, args = {}]): Option<Said> => ({
+        label: `${agent} calls ${name} with ${JSON.stringify(args)}.`,
+        value: { text: "", toolCalls: [{ id: "", name, arguments: args }] },
+      }));
+    const said = this.#path.choose(key, [...answers, ...calls]);
+    if (said.toolCalls.length) this.#callsLeft--;
+    return whole(said);
+  }
+
+  endWait(waits: readonly OpenWait[]): Letter | undefined {
+    this.isEndless = ++this.#waits > MOST_WAITS;
+    const options = waits.flatMap((open) => this.#answersTo(open));
+    const next = this.#clock.next(waits.map(({ wait }) => wait));
+    if (next) {
+      const what = next.kind === "timer"
+        ? `The timer of ${next.tool} fires.`
+        : `The wait of ${next.tool} times out.`;
+      options.push({ label: what, value: { type: "expiry", id: next.id } });
+    }
+    if (!options.length || this.isEndless) return undefined;
+    const letter = this.#path.choose("wait", options);
+    return letter.type === "expiry" ? this.#clock.expire(next!) : letter;
+  }
+
+  async #answersThatFit(
+    schema: TrialRequest["request"]["outputSchema"],
+    agent?: string,
+  ): Promise<readonly Json[]> {
+    if (!schema) return this.#answers;
+    const checks = await Promise.all(this.#answers.map((answer) => validate(schema, answer)));
+    const fitting = this.#answers.filter((_answer, index) => checks[index].problem === undefined);
+    if (!fitting.length) this.lacksAnswerFor = agent;
+    return fitting.length ? fitting : [null];
+  }
+
+  #answersTo({ wait, kept }: OpenWait): Option<Letter>[] {
+    const { id, kind, tool, signal } = wait;
+    const answer = (label: string, approved: boolean, value?: Json): Option<Letter> => (
+      { label, value: { type: "answer", id, approved, value } }
+    );
+    if (kind === "approval") {
+      return [answer(`A person approves ${tool}.`, true), answer(`A person denies ${tool}.`, false)];
+    }
+    if (kind === "question") {
+      return (wait.choices ?? this.#answers).map((value) =>
+        answer(`A person answers ${JSON.stringify(value)}.`, true, value)
+      );
+    }
+    if (kind === "signal") {
+      return (this.#options.signals?.[signal!] ?? []).map((payload) =>
+        answer(`The signal ${signal} comes with ${JSON.stringify(payload)}.`, true, payload)
+      );
+    }
+    if (kind === "timer") return [];
+    // Whoever settles a doubt looks the key up on the other side, and tells the truth.
+    const act = this.done.find(({ idempotencyKey }) => idempotencyKey === wait.idempotencyKey);
+    if (act) return [answer(`A person finds that ${tool} did happen.`, true, act.value as Json ?? {})];
+    const denial = answer(`A person finds that ${tool} did not happen, and leaves it.`, false);
+    // What is about to be undone cannot run again.
+    return kept
+      ? [denial]
+      : [answer(`A person finds that ${tool} did not happen, and runs it again.`, true), denial];
+  }
+}
