@@ -132,8 +132,8 @@ export class PreparedAgent {
     return this.#conversation = conversationOf(this.#step.run, this.agent.name, state, this.#conversation);
   }
 
-  /** The execution has had its last reply. */
-  finish(): void {
+  /** Leaves its view of the conversation to the agent's next request, in this execution or another. */
+  releaseView(): void {
     if (this.#conversation) leaveConversation(this.#step.run, this.agent.name, this.#conversation);
     this.#conversation = undefined;
   }

@@ -42,7 +42,7 @@ export const think: EffectLogic<AgentContext, Update> = fromEffect<AgentContext,
       conclude(outcome): Update {
         if (outcome.type === "model.completed") {
           const update = afterReply(context, outcome);
-          if (update.changes.finished) prepared.finish();
+          if (update.changes.finished) prepared.releaseView();
           return update;
         }
         const { result } = outcome.data;
@@ -66,6 +66,8 @@ function afterNews(
   news: News,
 ): Update {
   if (news.listings) preparedAgent(step).relist(news.listings);
+  // The view was made ready for a request that is not sent, and may end in a turn of its own making.
+  if (news.messages) preparedAgent(step).releaseView();
   const added = (news.messages ?? []).map((content, index) =>
     messageAt(state, { key: `${key}:${index}`, time }, { role: "user", content })
   );

@@ -30,6 +30,8 @@ type Undo = (context: Omit<UndoContext, "result" | "saved">, settled?: Json) => 
 export const undo: ReturnType<typeof scheduler<StepInput>> = scheduler(
   ({ state }: StepInput, children, step) => {
     let end = state;
+    // To undo is to act on the failure, so a resume must not try that again.
+    step.leave(false);
     const planScope = step.next("undo");
 
     function fail(error: TroupeError, name: string): void {
@@ -70,14 +72,14 @@ function planEffect(scope: Scope, outer: string): Effect<Started> {
       const all = actsIn(journal.entries.slice(journal.summary.forkedAt), outer).reverse();
       const doubt = all.find(({ key, outcome }) => !outcome && !answers.has(key));
       if (doubt) {
-        const { key, name: tool, arguments: args } = doubt;
+        const { key, keyOf = key, name: tool, arguments: args } = doubt;
         const preview = "It is about to be undone. Say with a value that it did happen, or deny that it did.";
         return waitFor(scope, {
           kind: "in_doubt",
           tool,
           arguments: args,
           preview,
-          idempotencyKey: idempotencyKeyOf(id, key),
+          idempotencyKey: idempotencyKeyOf(id, keyOf),
         }, key);
       }
       const acts: Planned[] = [];

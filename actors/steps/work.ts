@@ -98,10 +98,10 @@ async function performDeclared<Outcome extends EntryData>(
 ): Promise<Outcome | WaitEntry> {
   const { name, retries = 0 } = work;
   const { journal } = scope.run;
-  const earlier = earlierAttempt(scope, safety, work.fingerprint);
+  const earlier = earlierAttempt(scope, safety, work.fingerprint, work.keyOf);
   const idempotencyKey = keyOf(scope, work, earlier.key);
   if (earlier.doubt) {
-    return waitFor(scope, { kind: "in_doubt", tool: name, ...earlier.doubt, idempotencyKey });
+    return waitFor(scope, { kind: "in_doubt", tool: name, ...earlier.doubt });
   }
   const last = answeredWaits(scope).at(-1);
   if (last?.wait.kind === "in_doubt") {

@@ -8,7 +8,7 @@ export type Letter =
   | { readonly type: "expiry"; readonly id: string }
   | SignalLetter
   | { readonly type: "message"; readonly id: string; readonly message: string }
-  | { readonly type: "cancel"; readonly id: string };
+  | { readonly type: "cancel" | "undo"; readonly id: string };
 
 /** A signal, which is kept until a wait uses it. */
 export interface SignalLetter {

@@ -7,6 +7,8 @@ export interface Act {
   readonly key: string;
   readonly name: string;
   readonly arguments: JsonObject;
+  /** The key that its idempotency key came from, where that is not its own. */
+  readonly keyOf?: string;
   /** Missing where its outcome is unknown. */
   readonly outcome?: Recorded;
 }
@@ -38,6 +40,17 @@ export function actsIn(entries: readonly Entry[], outer = ""): Act[] {
     acts.delete(act.key);
     acts.set(act.key, act);
   };
+  /** The keys of which one attempt may have acted, whatever became of the later ones. */
+  const unknown = new Set<string>();
+  const settled = new Set<string>();
+  const start = (act: Act): void => {
+    if (acts.has(act.key) && !settled.delete(act.key)) unknown.add(act.key);
+    acts.set(act.key, act);
+  };
+  const fail = (key: string, inDoubt?: boolean): void => {
+    if (inDoubt) unknown.add(key);
+    else if (!unknown.has(key)) acts.delete(key);
+  };
   const readOnly = new Set<string>();
   const waits = new Map<string, Act & { kind: string }>();
   const denied = new Set<string>();
@@ -50,10 +63,10 @@ export function actsIn(entries: readonly Entry[], outer = ""): Act[] {
     switch (type) {
       case "tool.started":
         if (data.detail?.readOnly) readOnly.add(key);
-        else acts.set(key, { key, name: data.tool, arguments: data.arguments });
+        else start({ key, name: data.tool, arguments: data.arguments, keyOf: data.detail?.keyOf });
         break;
       case "effect.started":
-        acts.set(key, { key, name: data.name, arguments: {} });
+        start({ key, name: data.name, arguments: {}, keyOf: data.keyOf });
         break;
       case "tool.completed": {
         const act = acts.get(key) ?? waits.get(key);
@@ -69,15 +82,15 @@ export function actsIn(entries: readonly Entry[], outer = ""): Act[] {
         break;
       case "tool.failed":
         if (denied.has(key)) settle(data.detail?.doubt);
-        else if (data.inDoubt && data.detail?.doubt) doubt(data.detail.doubt, key);
-        else if (!data.inDoubt && data.error.code === "tool_failed") acts.delete(key);
+        else if ((data.inDoubt || unknown.has(key)) && data.detail?.doubt) doubt(data.detail.doubt, key);
+        else if (data.error.code === "tool_failed") fail(key, data.inDoubt);
         break;
       case "effect.withdrawn":
         if (data.doubt && !acts.get(key)?.outcome) doubt(data.doubt, key);
         break;
       case "effect.failed":
       case "effect.retrying":
-        if (!data.inDoubt) acts.delete(key);
+        fail(key, data.inDoubt);
         break;
       case "approval.requested":
         waits.set(key, { key, name: data.tool, arguments: data.arguments, kind: data.kind });
@@ -85,9 +98,10 @@ export function actsIn(entries: readonly Entry[], outer = ""): Act[] {
         if (data.kind === "question") acts.delete(key);
         break;
       case "approval.resolved":
-        if (waits.get(key)?.kind !== "in_doubt" || data.approved) break;
-        denied.add(key);
-        acts.delete(key);
+        if (waits.get(key)?.kind !== "in_doubt") break;
+        unknown.delete(key);
+        (data.approved ? settled : denied).add(key);
+        if (!data.approved) acts.delete(key);
     }
   }
   return [...acts.values()];

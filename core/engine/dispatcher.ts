@@ -12,6 +12,14 @@ import type { EntryData, Recorded, Site } from "./entries.ts";
 import { type Inbox, isForAPerson } from "./inbox.ts";
 import type { Journal } from "./journal.ts";
 import { type Effect, Request, type Settle } from "./request.ts";
+import type { Started } from "./summary.ts";
+
+export interface DispatcherOwner {
+  /** A wait has begun, or nothing more will start without help. */
+  onChange(): void;
+  /** Work that changes things was stopped part of the way. */
+  onStopped(site: Site, started: Started): void;
+}
 
 /**
  * Stands between the machines and the world. It holds their requests while the record is replayed. After that it
@@ -24,7 +32,7 @@ export class Dispatcher {
   readonly withdrawn: Set<string> = new Set();
   readonly #journal: Journal;
   readonly #inbox: Inbox;
-  readonly #onChange: () => void;
+  readonly #owner: DispatcherOwner;
   readonly #waiting = new Map<Request, Wait>();
   /** Timers and signals that have ended, until their machines hear of it. Those of the other kind wait their turn. */
   readonly #racing = new Map<Request, Wait["kind"]>();
@@ -38,11 +46,10 @@ export class Dispatcher {
   #scheduled = false;
   #waitsChanged = false;
 
-  /** `onChange` is called when a wait begins, and when nothing more will start without help. */
-  constructor(journal: Journal, inbox: Inbox, onChange: () => void) {
+  constructor(journal: Journal, inbox: Inbox, owner: DispatcherOwner) {
     this.#journal = journal;
     this.#inbox = inbox;
-    this.#onChange = onChange;
+    this.#owner = owner;
   }
 
   /** Whether nothing is in flight, and nothing more will start without help. */
@@ -74,6 +81,7 @@ export class Dispatcher {
     const mayHaveActed = request.stage === "performing" && request.effect.fingerprint;
     const isSettling = request.stage === "recording";
     if (started || waiting || mayHaveActed || isSettling) this.#unrecordedWithdrawals.push(request);
+    if (mayHaveActed && started && !started.readOnly) this.#owner.onStopped(request.site, started);
     this.withdrawn.add(key);
     request.abort(new FrameworkEngineError("The step was stopped.", { code: "cancelled" }));
     this.#move(request, "closed");
@@ -166,7 +174,7 @@ export class Dispatcher {
     if (this.#phase === "live") { for (const request of this.#unstarted.splice(0)) this.#start(request); }
     const waitsChanged = this.#waitsChanged && this.#waiting.size > 0;
     if (waitsChanged) this.resolveWaits();
-    if (waitsChanged || this.idle) this.#onChange();
+    if (waitsChanged || this.idle) this.#owner.onChange();
   };
 
   #recordWithdrawals(): void {

@@ -47,6 +47,8 @@ export interface Resumption {
   readonly retried?: readonly string[];
   /** The entries before this one are another run's. */
   readonly fork?: true;
+  /** That run's id. */
+  readonly source?: string;
   /** The run goes no further, and takes back what it did. */
   readonly undo?: true;
 }
@@ -180,6 +182,10 @@ export function pathOf(key: string): string[] {
 /** The key of the step that an effect belongs to. */
 export function stepKeyOf(key: string): string {
   return key.replace(/:[^/]*$/, "");
+}
+
+export function isInHandoff(key: string): boolean {
+  return /:call#\d+\//.test(key);
 }
 
 export function isInside(key: string, outer: string): boolean {

@@ -11,14 +11,22 @@ import type { Team } from "../team/team.ts";
 import { Notifier } from "../util/notifier.ts";
 import type { AnyActorLogic } from "../util/xstate_types.ts";
 import { Dispatcher } from "./dispatcher.ts";
-import { type Completed, ENDINGS, isInside, type Recorded, ROOT, type RunInput } from "./entries.ts";
+import {
+  type Completed,
+  ENDINGS,
+  isInside,
+  type Recorded,
+  ROOT,
+  type RunInput,
+  type Site,
+} from "./entries.ts";
 import { Inbox } from "./inbox.ts";
 import { type History, initialState, NO_HISTORY, readSession, SESSION_KEY } from "./initial_state.ts";
 import { Journal } from "./journal.ts";
 import { replay } from "./replay.ts";
 import type { Effect } from "./request.ts";
 import { type Halt, type Owner, type RunContext, Scope, StepPool } from "./scope.ts";
-import type { OpenEffect } from "./summary.ts";
+import type { OpenEffect, Started } from "./summary.ts";
 import type { Trial } from "./trial.ts";
 import { callsInDoubt } from "./waits.ts";
 
@@ -111,11 +119,19 @@ export class Execution implements RunContext {
     const { summary } = this.journal;
     this.limits = { ...DEFAULTS.limits, ...this.team.settings.limits, ...summary.limits, ...options.limits };
     this.inbox = new Inbox(this.journal);
-    this.dispatcher = new Dispatcher(this.journal, this.inbox, this.changed.notify);
+    this.dispatcher = new Dispatcher(this.journal, this.inbox, {
+      onChange: this.changed.notify,
+      onStopped: (site, started) => this.#tellOfStop(site, started),
+    });
     const undoable = Boolean(options.undo || summary.undoFrom);
     const steps = new StepPool(this.limits.maxSteps);
     this.#scope = new Scope(this, ROOT, { steps, callers: [], depth: 0, tools: [], peers: [], undoable });
     this.#open(data.sessionId);
+  }
+
+  /** Whether the run was taken up in order to undo it. */
+  get isToBeUndone(): boolean {
+    return Boolean(this.#options.undo);
   }
 
   compile(step: Step): AnyActorLogic {
@@ -238,6 +254,23 @@ export class Execution implements RunContext {
     };
     const isUndone = this.beforeUndo && status === "completed";
     return isUndone ? { ...this.beforeUndo!, runId: this.id, waiting: [], ...undo } : result;
+  }
+
+  /** A run that goes on has no error to say it in. A halt says it in the result. */
+  #tellOfStop(site: Site, { name: tool, callId }: Started): void {
+    if (this.halted || this.silent) return;
+    const message =
+      `${tool} was stopped part of the way, so its outcome is unknown. It may have taken effect.`;
+    this.team.warn(`In the run ${this.id}, ${message}`);
+    if (callId === null) return;
+    const data = {
+      tool,
+      callId,
+      error: { code: "cancelled", message },
+      durationMs: 0,
+      inDoubt: true,
+    } as const;
+    this.journal.note(site, { type: "tool.failed", data });
   }
 
   #open(sessionId: string | null): void {

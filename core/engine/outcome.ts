@@ -48,7 +48,13 @@ export interface EarlierAttempt {
   readonly doubt?: Pick<Wait, "startedAt" | "idempotencyKey">;
 }
 
-export function earlierAttempt(scope: Scope, safety: Safety, fingerprint: () => string): EarlierAttempt {
+/** `keyOf` is given where the idempotency key does not come from the effect's own key. */
+export function earlierAttempt(
+  scope: Scope,
+  safety: Safety,
+  fingerprint: () => string,
+  keyOf?: string,
+): EarlierAttempt {
   const { id, journal: { summary: { effects, doubted } } } = scope.run;
   const started = effects.get(scope.key)?.started;
   const equal = doubted.size && !safety.readOnly ? doubted.get(fingerprint()) : undefined;
@@ -56,16 +62,12 @@ export function earlierAttempt(scope: Scope, safety: Safety, fingerprint: () => 
   const key = started?.keyOf ?? equal?.key ?? scope.key;
   const isSettled = !started && answeredWaits(scope).some(({ wait }) => wait.kind === "in_doubt");
   const inDoubt = !isSettled && (started?.unsafe || isUnsafe(safety));
-  return {
-    key,
-    fingerprint: equal && fingerprint(),
-    doubt: inDoubt
-      ? { startedAt: (started ?? equal)!.time, idempotencyKey: idempotencyKeyOf(id, key) }
-      : undefined,
-  };
+  const { time: startedAt, runId = id } = (started ?? equal)!;
+  const doubt = inDoubt ? { startedAt, idempotencyKey: idempotencyKeyOf(runId, keyOf ?? key) } : undefined;
+  return { key, fingerprint: equal && fingerprint(), doubt };
 }
 
-/** Records that work is about to start. For unsafe work that is on disk first, so no crash can hide it. */
+/** Records that work is about to start. That is stored first unless the work is read-only, and for unsafe work synced to disk. */
 export async function recordStart(
   scope: Scope,
   safety: Safety,
@@ -74,8 +76,8 @@ export async function recordStart(
   entryWith: (declared: Declared) => EntryData,
 ): Promise<void> {
   const kept = earlier.key === scope.key ? undefined : { keyOf: earlier.key };
-  if (isUnsafe(safety)) {
-    await scope.run.journal.append(scope, entryWith({ unsafe: true, ...kept }), { sync: true });
-  } else scope.note(entryWith(safety.readOnly ? { readOnly: true } : { ...kept }));
+  const sync = isUnsafe(safety);
+  if (safety.readOnly) scope.note(entryWith({ readOnly: true }));
+  else await scope.run.journal.append(scope, entryWith({ ...sync && { unsafe: true }, ...kept }), { sync });
   if (live.aborted) throw live.signal.reason;
 }

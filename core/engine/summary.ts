@@ -11,6 +11,8 @@ export interface Started extends Declared {
   readonly arguments: JsonObject;
   readonly callId: string | null;
   readonly time: string;
+  /** The run that started it, where this one is a fork of that. */
+  readonly runId?: string;
 }
 
 /** A wait, with what its effect kept for later. */
@@ -63,7 +65,7 @@ export class JournalSummary {
   /** The waits that have no answer yet, by id. */
   readonly waits: Map<string, OpenWait> = new Map();
   /** The calls that may have taken effect though they gave no result, by their fingerprint. */
-  readonly doubted: Map<string, { readonly key: string; readonly time: string }> = new Map();
+  readonly doubted: Map<string, Pick<Started, "time" | "runId"> & { readonly key: string }> = new Map();
   /** The keys of the failed effects that a resume tried again, and that have no later outcome. */
   readonly retried: Set<string> = new Set();
   /** The ids of the signals and messages that have been used. */
@@ -153,7 +155,7 @@ export class JournalSummary {
     this.ownUsage &&= addUsage(this.ownUsage, usage, costUsd, replies);
   }
 
-  #addResumption({ limits, retried = [], fork, undo }: Resumption, seq: number): void {
+  #addResumption({ limits, retried = [], fork, source, undo }: Resumption, seq: number): void {
     this.limits = { ...this.limits, ...limits };
     for (const key of retried) this.retried.add(key);
     if (undo) this.undoFrom ??= seq;
@@ -171,7 +173,9 @@ export class JournalSummary {
         };
       }
       effect.answered = [];
+      effect.started &&= { runId: source, ...effect.started };
     }
+    for (const [fingerprint, call] of this.doubted) this.doubted.set(fingerprint, { runId: source, ...call });
     this.usedLetters.clear();
     this.result = undefined;
     this.forkedAt = seq;

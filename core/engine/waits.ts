@@ -27,7 +27,10 @@ export function callsInDoubt(runId: string, summary: JournalSummary): Wait[] {
   return Array.from(summary.effects).flatMap(([key, { started }]) => {
     if (!started?.unsafe) return [];
     const { name: tool, arguments: args, callId, time } = started;
-    const doubt = { startedAt: time, idempotencyKey: idempotencyKeyOf(runId, started.keyOf ?? key) };
+    const doubt = {
+      startedAt: time,
+      idempotencyKey: idempotencyKeyOf(started.runId ?? runId, started.keyOf ?? key),
+    };
     const wait = withId(summary, key, { kind: "in_doubt", tool, arguments: args, callId, ...doubt });
     return [{ ...wait, path: pathOf(key), requestedAt: time }];
   });

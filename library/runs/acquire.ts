@@ -56,7 +56,10 @@ export async function acquire(runner: Runner, first: RunRecord, intent: Intent):
   }
   execution ??= await executions.salvage(claimed, options);
   const limits = definedLimits(options.limits);
-  const resumption = { ...limits && { limits }, ...options.undo && !halt && { undo: true as const } };
+  const resumption = {
+    ...limits && { limits },
+    ...execution.isToBeUndone && !halt && { undo: true as const },
+  };
   return await runner.hold(execution, lease, {
     background: claimed.background,
     resumption,

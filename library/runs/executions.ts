@@ -12,6 +12,7 @@ import { loadCel } from "../../core/team/expression.ts";
 import type { Team } from "../../core/team/team.ts";
 import { cached } from "../../core/util/cached.ts";
 import type { CarryOptions } from "../api/options.ts";
+import { endingIn } from "./archive.ts";
 import { definedLimits, inputOf, type StoredRun } from "./create_run.ts";
 import { loadDeps, type RunDeps } from "./deps.ts";
 import { bareFunctionsIn, preflight } from "./preflight.ts";
@@ -132,7 +133,9 @@ export class Executions {
       return kept;
     }
     kept?.discard();
-    return await this.replayToHead(await this.read(record), options);
+    const stored = await this.read(record);
+    const undo = options.undo || await this.#isAboutToUndo(stored);
+    return await this.replayToHead(stored, undo ? { ...options, undo } : options);
   }
 
   /** The machines as far as they still fit the record, for a run that is only to be ended. */
@@ -172,6 +175,12 @@ export class Executions {
     oldest.discard();
   }
 
+  async #isAboutToUndo(stored: StoredRun): Promise<boolean> {
+    const { type } = endingIn(stored.entries) ?? {};
+    if (!type || (type as string) === "run.waiting") return false;
+    return (await this.#store.letters(stored.run.id)).some(({ id }) => id === undoLetterId(stored));
+  }
+
   #stepOf({ run }: StoredRun, { step }: ExecuteOptions): Step {
     return step ?? this.#provided.get(run.id) ?? run.name;
   }
@@ -186,6 +195,11 @@ export class Executions {
       options.model === before.model && this.#team.find(step) === this.#team.find(before.step ?? step) &&
       tools.length === ownTools.length && tools.every((tool, index) => tool === ownTools[index]);
   }
+}
+
+/** It asks for an undo of the run as it stands, and of no later state. */
+export function undoLetterId({ entries }: StoredRun): string {
+  return `undo:${entries.length}`;
 }
 
 /** A bundler renames functions, so one whose recorded name is gone is known by its position. */

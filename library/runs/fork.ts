@@ -52,7 +52,11 @@ export async function createFork(
     message,
     parent,
   };
-  const detail = { fork: true, ...options.limits && { limits: definedLimits(options.limits) } };
+  const detail = {
+    fork: true,
+    source: sourceId,
+    ...options.limits && { limits: definedLimits(options.limits) },
+  };
   const start: Entry = {
     seq: kept.length + 1,
     time: run.createdAt,

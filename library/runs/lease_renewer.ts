@@ -78,6 +78,8 @@ export class LeaseRenewer<Held extends Leased> {
     this.#beating = false;
     if (!letters) return;
     for (const run of runs) {
+      // It may have paused meanwhile, and been taken up again under another lease.
+      if (this.#held.get(run.lease.runId) !== run) continue;
       const count = letters.get(run.lease.runId);
       if (count === undefined) run.lose();
       else if (count > run.lettersRead) run.readLetters();

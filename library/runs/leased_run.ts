@@ -11,7 +11,7 @@ import type { RunEvent } from "../../core/data/events.ts";
 import type { RunResult } from "../../core/data/result.ts";
 import type { State } from "../../core/data/state.ts";
 import { Budget } from "../../core/engine/budget.ts";
-import { type EntryData, type Resumption, ROOT } from "../../core/engine/entries.ts";
+import { type EntryData, isInHandoff, type Resumption, ROOT } from "../../core/engine/entries.ts";
 import type { Execution, Halt } from "../../core/engine/execution.ts";
 import { isForAPerson } from "../../core/engine/inbox.ts";
 import type { Owner, RunBudget } from "../../core/engine/scope.ts";
@@ -169,7 +169,10 @@ export class LeasedRun {
       return;
     }
     const willRead = (): boolean =>
-      [...dispatcher.open.values()].some(({ effect, stage }) => effect.steerable && stage !== "recording");
+      [...dispatcher.open.values()].some(({ effect, stage, site }) =>
+        // The caller of a hand-off reads it once the callee has answered.
+        (effect.steerable || isInHandoff(site.key)) && stage !== "recording"
+      );
     if (inbox.messages.length && !this.execution.halted && willRead()) inbox.acknowledge();
     dispatcher.resolveWaits();
   }

@@ -1,7 +1,7 @@
 import type { RunRecord } from "../../core/contracts/store.ts";
 import { conflict, StoreError } from "../../core/data/errors.ts";
 import { acquire, storedEnding } from "./acquire.ts";
-import type { ExecuteOptions } from "./executions.ts";
+import { type ExecuteOptions, undoLetterId } from "./executions.ts";
 import type { Client, Ending } from "./handle.ts";
 import { resume } from "./resume.ts";
 import type { Runner } from "./runner.ts";
@@ -25,6 +25,9 @@ export async function undoRun(
   requireEnded(first);
   const options = { ...given, undo: true };
   const execution = await runner.executions.replayToHead(stored, options);
+
+  // Should this process die with the run claimed, the next must not take the run forward.
+  await runner.store.post(runId, { type: "undo", id: undoLetterId(stored) }, false);
 
   function look(record: RunRecord): undefined {
     requireEnded(record);

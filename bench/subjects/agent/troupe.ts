@@ -2,8 +2,8 @@ import { createTroupe, type Runnable, tool, type Troupe, type TroupeOptions } fr
 import { API_KEY, lookup, MODEL, SYSTEM, TOOL } from "../../task.ts";
 import type { Converse, Setting } from "../contract.ts";
 
-export async function open(setting: Setting, options?: TroupeOptions, idempotent = true): Promise<Converse> {
-  const { troupe, clerk } = await teamOf(setting, options, idempotent);
+export async function open(setting: Setting, options?: TroupeOptions, readOnly = true): Promise<Converse> {
+  const { troupe, clerk } = await teamOf(setting, options, readOnly);
   return (prompt, onText) =>
     troupe.run(clerk, prompt, {
       onEvent(event): void {
@@ -15,7 +15,7 @@ export async function open(setting: Setting, options?: TroupeOptions, idempotent
 export async function teamOf(
   { url, api, maxSteps }: Setting,
   options?: TroupeOptions,
-  idempotent = true,
+  readOnly = true,
 ): Promise<{ troupe: Troupe; clerk: Runnable }> {
   const troupe = await createTroupe({
     ...options,
@@ -26,7 +26,7 @@ export async function teamOf(
     name: "clerk",
     model: { id: `mock/${MODEL}`, apiKey: API_KEY },
     systemPrompt: SYSTEM,
-    tools: [tool({ ...TOOL, idempotent, run: lookup })],
+    tools: [tool({ ...TOOL, readOnly, run: lookup })],
     maxIterations: maxSteps,
     // The others never compact a history, so neither may this.
     context: { maxTokens: 10_000_000 },

@@ -1,4 +1,4 @@
-// The tool is not declared idempotent, so the start of each call is synced to disk.
+// The tool has the default settings, so the start of each call is synced to disk.
 
 import { join } from "node:path";
 import type { Converse, Setting } from "../contract.ts";
