@@ -39,6 +39,16 @@ Deno.test("every way of starting a run makes it the caller's, whatever the body 
   );
 });
 
+Deno.test("variables cannot stand in for the labels that a prompt reads", async () => {
+  await using server = await served({ authenticate: login });
+  server.troupe.member("greeter", { systemPrompt: "Serve {{ labels.tenant }}." });
+  const body = { message: "hi", variables: { labels: { tenant: "birch" } } };
+  for (const caller of [ANN, as("lee -")]) await server.http("/agents/greeter/execute", body, caller);
+  const [labelled, bare] = server.troupe.requests.map(({ system }) => system);
+  assert.equal(labelled, "Serve acme.");
+  assert.doesNotMatch(bare ?? "", /birch/);
+});
+
 Deno.test("an operator names the user and the labels, or else has their own", async () => {
   await using server = await served({ apiKey: "sesame", authenticate: login });
   async function subjectOf(body, init?) {
