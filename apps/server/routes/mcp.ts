@@ -23,7 +23,7 @@ export const MCP_ROUTE: Route = route({
   refusals: [429],
   async handle({ host, caller, request: { url, method, headers, signal }, body }) {
     const request = new Request(url, { method, headers, signal, body: JSON.stringify(body) });
-    // The SDK wants both types named, though it answers with a stream. Tools such as curl and the API docs name less.
+    // The SDK wants both types named, though it answers with a stream. The API docs name only one.
     if (TAKES_A_STREAM.test(headers.get("accept") ?? "*/*")) {
       request.headers.set("accept", "application/json, text/event-stream");
     }
