@@ -6,6 +6,7 @@ import { join, posix } from "node:path";
 import { COMMANDS } from "../../apps/cli/commands.ts";
 import { loadConfig } from "../../core/config/mod.ts";
 import race from "../../examples/race/race.ts";
+import { editorSchema } from "../../core/config/schema/editor.ts";
 import { checkConfig, formatProblem } from "../../mod.ts";
 import { CHECKOUT, deno, exec, filesMatching, read } from "../support/checkout.ts";
 import { tempFolder } from "../support/team.ts";
@@ -63,6 +64,19 @@ Deno.test("every YAML snippet is a valid config", async () => {
     mistakes.push(...problems.map(formatProblem));
   }
   assert.deepEqual(mistakes, []);
+});
+
+Deno.test("the config's page names every key of the schema", () => {
+  const keys = new Set();
+  JSON.stringify(editorSchema(BUILTIN_PATTERNS), (name, value) => {
+    if (name === "properties") { for (const key of Object.keys(value)) keys.add(key); }
+    return value;
+  });
+  const named = read("docs/config.md").replace(/^```.*?^```$/gms, "").match(/`[^`]+`/g).join(" ").match(
+    /[\w$]+/g,
+  );
+  assert.ok(keys.size > 100);
+  assert.deepEqual([...keys].filter((key) => !named.includes(key)), []);
 });
 
 Deno.test("every troupe command in a shell snippet exists, with its flags", async () => {
