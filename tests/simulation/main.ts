@@ -1,5 +1,6 @@
 // deno task simulate [--from 1] [--count 10000] [--basic]
 // deno task simulate --seed 42 [--basic]      prints that one history
+// After a SIGTERM it reports what it has.
 import { type History, report, simulate, warmUp } from "./simulate.ts";
 import process from "node:process";
 import { parseArgs } from "node:util";
@@ -35,18 +36,21 @@ function tally({ plan, ledger: { lines }, faults, broken }: History) {
     if (["answer taken", "cancelled", "forking"].includes(line.is)) add(line.is);
   }
   for (const [check, why] of broken) {
+    if (!numbers.seed) console.error(`Seed ${plan.seed} breaks: ${check}`);
     if (!failures.has(check)) failures.set(check, []);
     failures.get(check)!.push({ seed: plan.seed, length: lines.length, why });
   }
 }
 
+let isStopped = false;
+process.once("SIGTERM", () => isStopped = true);
 if (!numbers.seed) Error.stackTraceLimit = 0;
 await warmUp(basic);
-for (let seed = from; seed < from + count; seed++) {
+for (let seed = from; seed < from + count && !isStopped; seed++) {
   const history = await simulate(planOf(seed, { basic }));
   tally(history);
   if (numbers.seed) console.log(report(history));
-  if ((seed - from + 1) % 5000 === 0) console.error(`${seed - from + 1} histories, ${failures.size} broken`);
+  if ((seed - from + 1) % 5000 === 0) console.error(`${seed - from + 1} of ${count} histories`);
 }
 
 if (!numbers.seed) {

@@ -1,4 +1,5 @@
 // deno task soak [--kills 200] [--seed 1]
+// After a SIGTERM it finishes the kills on one store, and reports.
 import process from "node:process";
 import { parseArgs } from "node:util";
 import { hasPostgres, startPostgres } from "../support/postgres.ts";
@@ -31,8 +32,10 @@ const scenes: Scene[] = [
 ];
 const totals = new Map<string, number>();
 let faultCount = 0;
+let isStopped = false;
+process.once("SIGTERM", () => isStopped = true);
 
-for (let round = 0; round * KILLS_A_STORE < kills; round++) {
+for (let round = 0; round * KILLS_A_STORE < kills && !isStopped; round++) {
   const scene = scenes[round % scenes.length];
   const name = `${scene.door}${scene.mcp ? " with MCP" : ""} on ${scene.postgres ? "PostgreSQL" : "SQLite"}`;
   const count = Math.min(KILLS_A_STORE, kills - round * KILLS_A_STORE);
