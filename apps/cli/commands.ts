@@ -20,6 +20,11 @@ export const COMMANDS: Readonly<Record<string, Entry>> = {
   "undo": ["Take back what a run did", () => import("./commands/undo.ts")],
   "fork": ["Start a new run from a point in another", () => import("./commands/fork.ts")],
   "replay": ["Test the team against an exported run", () => import("./commands/replay.ts")],
+  "eval": [
+    "Run test cases with no side effects, and compare with before",
+    () => import("./commands/eval.ts"),
+  ],
+  "plan": ["List the unfinished runs that this config would strand", () => import("./commands/plan.ts")],
   "runs list": ["List the runs, newest first", () => import("./commands/runs_list.ts")],
   "runs show": ["Show a run's trace, with times, tokens and cost", () => import("./commands/runs_show.ts")],
   "runs export": ["Print a run's record as JSON Lines", () => import("./commands/runs_export.ts")],

@@ -46,9 +46,22 @@ export default {
 };
 `;
 
+const EVALS = `# Run these with: troupe eval evals.yaml
+run: assistant
+# An eval changes nothing, so a tool that would gets its result from here.
+tools: { save_note: Saved. }
+cases:
+  - id: sum
+    message: What is (17 + 4) * 3?
+    expect:
+      - last.contains("63")
+      - calls.exists(c, c.tool == "calculator")
+`;
+
 /** The files of a new project, by path. */
 export const STARTER: Readonly<Record<string, string>> = {
   "agents.yaml": CONFIG,
+  "evals.yaml": EVALS,
   "plugins/notes.mjs": PLUGIN,
   ".env.example": ENV,
   ".gitignore": ".env\n",

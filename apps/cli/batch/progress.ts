@@ -23,8 +23,8 @@ export class ProgressView {
   }
 
   update(progress: BatchProgress, item?: BatchResult): void {
+    if (!this.#progress) this.#startedAt = performance.now();
     this.#progress = progress;
-    if (!item) this.#startedAt = performance.now();
     if (item?.error) this.#noteFailure(String(item.id), item.error.message);
   }
 

@@ -18,6 +18,8 @@ const command: Command = {
     const written: string[] = [];
     const kept: string[] = [];
     for (const [name, text] of Object.entries(STARTER)) {
+      // The cases are for the new config's agent.
+      if (name === "evals.yaml" && config) continue;
       const path = name === "agents.yaml" && config ? config : join(dir, name);
       (await create(path, text) ? written : kept).push(path);
     }
@@ -27,7 +29,9 @@ const command: Command = {
     }
     for (const path of written) terminal.print(`${green("wrote")} ${terminal.safe(path)}`);
     for (const path of kept) terminal.print(`${dim("kept ")} ${terminal.safe(path)}`);
-    const tries = config ? ["troupe check"] : ['troupe run assistant "What is (17 + 4) * 3?"', "troupe chat"];
+    const tries = config
+      ? ["troupe check"]
+      : ['troupe run assistant "What is (17 + 4) * 3?"', "troupe chat", "troupe eval evals.yaml"];
     const steps = dir === "." ? tries : [`cd ${shellWord(dir)}`, ...tries];
     terminal.note(["\nNext:", ...steps].join("\n  "));
     return EXIT.ok;
