@@ -1,8 +1,9 @@
+import type { Entry } from "../../core/contracts/store.ts";
 import { failureOf, STOPS_THE_RUN, TroupeError } from "../../core/data/errors.ts";
 import type { Content, Message, ToolCall } from "../../core/data/message.ts";
 import { changedVariables, failed, type State } from "../../core/data/state.ts";
 import { actsIn, describeAct } from "../../core/engine/acts.ts";
-import type { EntryData, Recorded } from "../../core/engine/entries.ts";
+import { type EntryData, isInside, type Recorded } from "../../core/engine/entries.ts";
 import { startOver } from "../../core/engine/initial_state.ts";
 import { unpackVariables } from "../../core/engine/variable_changes.ts";
 import type { JsonObject } from "../../core/util/json.ts";
@@ -188,7 +189,13 @@ function shortfallOf(
   const why = stopReason === "end_turn"
     ? `${name} gave an empty answer.`
     : `${name} did not finish: ${STOPPED_SHORT[stopReason]}.`;
-  const acts = actsIn(scope.run.journal.entries, scope.key);
+  // A replay has the whole journal, with the undos that came from outside once the callee had ended.
+  const { entries } = scope.run.journal;
+  const isLater = ({ key }: Entry): boolean => {
+    const plan = entries[Number(/:undo#(\d+)$/.exec(key)?.[1]) - 1];
+    return plan?.type === "undo.started" && !isInside(plan.key, scope.key);
+  };
+  const acts = actsIn(entries.filter((entry) => !isLater(entry)), scope.key);
   const listed = acts.slice(-MOST_ACTS_TOLD).map(describeAct);
   const done = acts.length ? [`It had already acted, so do not have these done again:`, ...listed] : [];
   const lines = [...error ? [] : [why], ...done];

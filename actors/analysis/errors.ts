@@ -42,7 +42,9 @@ export async function inspect(team: Team, roots?: readonly Definition[]): Promis
     definitions.filter((each) => !inspector.misshapen.has(each)),
     roots === undefined,
   );
-  if (!roots && team.settings.schedules?.length) (await import("./schedules.ts")).inspectSchedules(inspector);
+  if (!roots && team.settings.schedules?.length) {
+    await (await import("./schedules.ts")).inspectSchedules(inspector);
+  }
   return inspector;
 }
 

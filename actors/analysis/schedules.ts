@@ -1,11 +1,14 @@
 import { nameMistake } from "../../core/config/ranges.ts";
 import { cronOf, requireTimezone } from "../../core/team/cron.ts";
+import { validate } from "../../core/team/schema.ts";
 import type { Inspector } from "./inspector.ts";
 
-export function inspectSchedules(inspector: Inspector): void {
+export async function inspectSchedules(inspector: Inspector): Promise<void> {
   const { team } = inspector;
   const names = new Set<string>();
-  for (const [index, { name, cron, timezone, run }] of (team.settings.schedules ?? []).entries()) {
+  for (
+    const [index, { name, cron, timezone, run, variables = {} }] of (team.settings.schedules ?? []).entries()
+  ) {
     const at = ["schedules", index];
     inspector.report(
       [...at, "name"],
@@ -14,7 +17,18 @@ export function inspectSchedules(inspector: Inspector): void {
     names.add(name);
     inspector.attempt([...at, "cron"], () => cronOf({ cron }));
     inspector.attempt([...at, "timezone"], () => requireTimezone(timezone));
-    if (team.find(run)) continue;
-    inspector.unknown([...at, "run"], "agent or workflow", run, () => team.definitions(), "Declare it.");
+    const target = team.find(run);
+    if (!target) {
+      inspector.unknown([...at, "run"], "agent or workflow", run, () => team.definitions(), "Declare it.");
+    }
+    const schema = target && "inputSchema" in target && target.inputSchema;
+    // A schema that cannot be read is reported where it stands.
+    const checked = schema && await validate(schema, variables).catch(() => undefined);
+    if (checked && checked.problem !== undefined) {
+      inspector.report(
+        [...at, "variables"],
+        `They do not fit the input schema of "${run}". ${checked.problem}`,
+      );
+    }
   }
 }

@@ -70,7 +70,8 @@ export async function loadConfig(
 /** A key that is misspelt or holds the wrong thing has been reported already. */
 function lacksAgents({ entries }: Reading, report: Report): boolean {
   const isMisspelt = report.findings.problems.some(({ message }) => message.includes('"agents"'));
-  return !entries.agents && isRecord(report.source.data) && !report.blames(["agents"]) && !isMisspelt;
+  return !entries.agents && !entries.workflows && isRecord(report.source.data) &&
+    !report.blames(["agents"]) && !isMisspelt;
 }
 
 async function serversOf(

@@ -161,7 +161,9 @@ export interface Plugin {
   /** Hears every event that this process makes. A throw or a rejection is reported as a warning. */
   onEvent?(event: RunEvent): void;
   /** Told at least once of each new wait. Where it throws, it is called again for as long as the wait is open. */
-  onWaiting?(run: RunResult & { readonly name: string; readonly userId: string | null }): unknown;
+  onWaiting?(
+    run: RunResult & { readonly name: string; readonly userId: string | null; readonly labels: Labels },
+  ): unknown;
   /** Makes what tools need and the record must not hold, wherever a run starts or goes on. */
   deps?(run: DepsRequest): unknown;
   /** Tells the server who has made a request. */

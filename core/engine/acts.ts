@@ -44,7 +44,14 @@ export function actsIn(entries: readonly Entry[], outer = ""): Act[] {
   const unknown = new Set<string>();
   const settled = new Set<string>();
   const start = (act: Act): void => {
-    if (acts.has(act.key) && !settled.delete(act.key)) unknown.add(act.key);
+    // Attempts that share an idempotency key are one act.
+    const attempts = act.keyOf
+      ? [...acts.values()].filter(({ key, keyOf = key, outcome }) => !outcome && keyOf === act.keyOf)
+      : acts.has(act.key)
+      ? [act]
+      : [];
+    for (const { key } of attempts) acts.delete(key);
+    if (!settled.delete(act.key) && attempts.length) unknown.add(act.key);
     acts.set(act.key, act);
   };
   const fail = (key: string, inDoubt?: boolean): void => {

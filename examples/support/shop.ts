@@ -18,7 +18,7 @@ const findOrder = tool({
   name: "find_order",
   description: "Looks an order up by its id, such as A-100.",
   parameters: z.object({ id: z.string() }),
-  idempotent: true,
+  readOnly: true,
   run: ({ id }) => ({ id, ...orderOf(id) }),
 });
 

@@ -33,9 +33,10 @@ export async function createFork(
   while (ENDINGS.includes(kept.at(-1)!.type)) kept.pop();
   refuseUndone(sourceId, kept, all);
   // An idempotent call that is cut off at its start is made again too, and under the fork's own key.
-  const ended = new Set(
-    kept.filter(({ hash, type }) => hash !== undefined || type === "tool.completed").map(({ key }) => key),
-  );
+  const hasEnded = ({ type, hash }: Recorded): boolean =>
+    type === "tool.completed" || type === "effect.completed" ||
+    (type === "tool.failed" && hash !== undefined);
+  const ended = new Set(kept.filter(hasEnded).map(({ key }) => key));
   const acted = all.flatMap(({ type, data, key, seq }) => {
     if (seq <= kept.length && ended.has(key)) return [];
     if (type === "effect.started") return UNDO_SUFFIX.test(key) ? [] : [data.name];

@@ -9,6 +9,7 @@ import type { RunResult } from "../../core/data/result.ts";
 import type { Embedding } from "../../actors/xstate/step_logic.ts";
 import type { AppendOptions } from "../../core/contracts/store.ts";
 import type { Halt } from "../../core/engine/execution.ts";
+import type { Team } from "../../core/team/team.ts";
 import type { Json } from "../../core/util/json.ts";
 import type { State } from "../../core/data/state.ts";
 import type { CarryOptions } from "../api/options.ts";
@@ -101,16 +102,18 @@ export class RunHandle implements Run, Client {
   readonly embedding: Embedding | undefined;
   cancelled = false;
   #held: Held | undefined;
+  readonly #team: Team;
   readonly #accept: () => void;
   readonly #onEvent: CarryOptions["onEvent"];
   #unread: RunEvent[] | undefined;
   #wake: (() => void) | undefined;
   #ended = false;
 
-  constructor(id: string, { signal, onEvent, embedding }: HandleOptions, work: Work) {
+  constructor(id: string, { signal, onEvent, embedding }: HandleOptions, team: Team, work: Work) {
     const acceptance = Promise.withResolvers<void>();
     const cancel = (): void => this.cancel();
     this.id = id;
+    this.#team = team;
     this.embedding = embedding;
     this.accepted = acceptance.promise;
     this.#accept = acceptance.resolve;
@@ -162,7 +165,7 @@ export class RunHandle implements Run, Client {
 
   async *partials(): AsyncGenerator<Json> {
     const { partialsOf } = await import("./partials.ts");
-    yield* partialsOf(this, () => this.output());
+    yield* partialsOf(this.#team, this, () => this.output());
   }
 
   async *chunks(): AsyncGenerator<string> {

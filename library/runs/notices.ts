@@ -54,7 +54,7 @@ export class Notices {
     const record = await this.#store.get(runId);
     if (!record || hasEnded(record)) return true;
     if (record.status !== "waiting") return false;
-    const run = { ...record.result!, name: record.name, userId: record.userId };
+    const run = { ...record.result!, name: record.name, userId: record.userId, labels: record.labels ?? {} };
     await Promise.all(Array.from(untold, async (plugin) => {
       try {
         await plugin.onWaiting!(run);

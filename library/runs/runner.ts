@@ -57,7 +57,7 @@ export class Runner {
 
   /** Starts work, and gives the handle that watches and cancels it. */
   open(runId: string, options: HandleOptions, work: Work): RunHandle {
-    const handle = new RunHandle(runId, options, this.closing.aborted ? refuseClosed : work);
+    const handle = new RunHandle(runId, options, this.team, this.closing.aborted ? refuseClosed : work);
     const forget = (): void => void this.#handles.delete(handle);
     this.#handles.add(handle);
     handle.ending.then(forget, forget);

@@ -1,22 +1,33 @@
 import type { RunInfo } from "../../../mod.ts";
 import type { Command } from "../command.ts";
 import { EXIT } from "../exit.ts";
+import { wholeNumber } from "../flags.ts";
 import type { Terminal } from "../terminal/terminal.ts";
 import { clip, oneLine, wrap } from "../terminal/text.ts";
 import { describeUsage, utc } from "../terminal/units.ts";
 import { printTrace } from "../trace/print.ts";
+import { printRequest } from "../trace/request.ts";
 import { traceOf } from "../trace/tree.ts";
 import { AnswerPrinter } from "../watch/answer_printer.ts";
 import { describeOrigin, excerpt, paintStatus, statusOf } from "../watch/describe.ts";
 import { commandLineFor, showCitations, showUndone, warnOfDoubts } from "../watch/outcome.ts";
 import { explainWaits } from "../watch/waits.ts";
 
-const command: Command = {
+const command: Command<{ readonly request?: number }> = {
   details: 'SEQ is the event that ended each line, and is what "fork --at" takes.',
   arguments: { "<run>": "The run's id" },
-  examples: ["troupe runs show order-42"],
+  options: {
+    "--request <seq>": { help: "Show what the model was asked at that line", parse: wholeNumber() },
+  },
+  examples: ["troupe runs show order-42", "troupe runs show order-42 --request 5"],
   async run({ args: [runId], flags, terminal, open }) {
     const troupe = await open({ recordsOnly: true });
+    if (flags.request) {
+      const request = await troupe.runs.request(runId, flags.request);
+      if (flags.json) terminal.printJson(request);
+      else printRequest(terminal, request);
+      return EXIT.ok;
+    }
     const run = await troupe.runs.get(runId);
     const events = await Array.fromAsync(troupe.runs.events(runId));
     if (flags.json) {

@@ -6,7 +6,7 @@ type Node = z.core.JSONSchema.BaseSchema;
 
 /** The JSON Schema that editors check a config against. It allows the short forms that the reader takes. */
 export function editorSchema(patterns: readonly Pattern[]): Node {
-  const { $schema, ...schema } = z.toJSONSchema(withPatterns(config, patterns).required({ agents: true }), {
+  const { $schema, ...schema } = z.toJSONSchema(withPatterns(config, patterns), {
     target: "draft-7",
     override: ({ jsonSchema }) => loosen(jsonSchema),
   });
