@@ -1,6 +1,5 @@
 import { createParser } from "eventsource-parser";
-import type { Content } from "../../../mod.ts";
-import type { Wire, WireEvent } from "./wire.ts";
+import type { WireEvent } from "./wire.ts";
 
 /** The event on `window` that says that the server wants a key. */
 export const LOCKED = "troupe:locked";
@@ -17,6 +16,21 @@ export class ApiError extends Error {
     super(message);
     this.status = status;
   }
+}
+
+/** The HTTP status of a refusal. */
+export function statusIn(error: unknown): number | undefined {
+  return error instanceof ApiError ? error.status : undefined;
+}
+
+export function announceChange(): void {
+  dispatchEvent(new Event(CHANGED));
+}
+
+/** A path with those of the parameters that have a value. */
+export function withQuery(path: string, parameters: Record<string, string | null | undefined>): string {
+  const given = Object.entries(parameters).filter((pair): pair is [string, string] => Boolean(pair[1]));
+  return given.length ? `${path}?${new URLSearchParams(given)}` : path;
 }
 
 /** A path whose values are escaped. It is relative, as the server may be mounted under a prefix. */
@@ -41,12 +55,16 @@ export async function get<Reply>(path: string): Promise<Reply> {
   return await (await send(path)).json();
 }
 
-export async function post<Reply>(path: string, body: object = {}): Promise<Reply> {
-  const headers = { "Content-Type": "application/json" };
+export async function post<Reply>(
+  path: string,
+  body: object = {},
+  extra: Record<string, string> = {},
+): Promise<Reply> {
+  const headers = { "Content-Type": "application/json", ...extra };
   try {
     return await (await send(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
   } finally {
-    dispatchEvent(new Event(CHANGED));
+    announceChange();
   }
 }
 
@@ -60,21 +78,4 @@ export async function readEvents(response: Response, onEvent: (event: WireEvent)
   });
   const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
   for (let piece = await reader.read(); !piece.done; piece = await reader.read()) parser.feed(piece.value);
-}
-
-/** The lines of a run's export, which hold what no event does. Each entry is at the index of its `seq`. */
-export async function journalOf(runId: string): Promise<string[]> {
-  return (await (await send(route`runs/${runId}/export`)).text()).trimEnd().split("\n");
-}
-
-/** The message that a run began with. */
-export async function openingOf(runId: string): Promise<Wire<Content>> {
-  return JSON.parse((await journalOf(runId))[1]).data.detail.message;
-}
-
-/** The tools that are not idempotent, and that started after an event. */
-export async function unsafeToolsAfter(runId: string, seq: number): Promise<string[]> {
-  const entries = (await journalOf(runId)).slice(seq + 1).map((line) => JSON.parse(line));
-  const unsafe = entries.filter(({ type, data }) => type === "tool.started" && data.detail?.unsafe);
-  return [...new Set<string>(unsafe.map(({ data }) => data.tool))];
 }

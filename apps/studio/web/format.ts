@@ -8,13 +8,36 @@ export function formatDuration(ms: number): string {
 }
 
 export function formatCost(usd: number | null): string {
-  return usd === null
-    ? "price unknown"
-    : `$${usd >= 1 || usd === 0 ? usd.toFixed(2) : usd.toFixed(usd < 1e-4 ? 6 : 4)}`;
+  if (usd === null) return "price unknown";
+  const isWholeCents = usd >= 1 || usd === Number(usd.toFixed(2));
+  return `$${usd.toFixed(isWholeCents ? 2 : usd < 1e-4 ? 6 : 4)}`;
 }
 
 export function formatTime(time: string | number): string {
   return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
+}
+
+/** A time for a list: without the year where that is this one. */
+export function formatShortTime(time: string): string {
+  const date = new Date(time);
+  const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  return date.toLocaleString(undefined, {
+    year,
+    month: "short",
+    day: "numeric",
+    hour: "numeric",
+    minute: "2-digit",
+  });
+}
+
+export function formatSpend(
+  { calls, tokens, cost }: { calls: number; tokens: number; cost: number | null },
+): string {
+  return `${plural(calls, "model call")} · ${plural(tokens, "token")} · ${formatCost(cost)}`;
+}
+
+export function textOfJson(value: unknown, indent = 0): string {
+  return typeof value === "string" ? value : JSON.stringify(value, null, indent);
 }
 
 export function plural(count: number, noun: string): string {

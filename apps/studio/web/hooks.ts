@@ -1,5 +1,5 @@
-import { useEffect, useState } from "preact/hooks";
-import { CHANGED } from "./api.ts";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { CHANGED, statusIn } from "./api.ts";
 
 export const POLL_MS = 3000;
 
@@ -29,7 +29,9 @@ export function useLoaded<Value>(key: string, load: () => Promise<Value>, live =
       const outcome = await load().then((value) => ({ value, error: undefined }), (error) => ({ error }));
       if (turn !== latest) return;
       setState((before) => ({ ...before.key === key && before, key, ...outcome }));
-      if (live || outcome.error && outcome.error.status !== 404) timer = setTimeout(poll, POLL_MS);
+      const status = statusIn(outcome.error);
+      const mayPass = status !== undefined && (status === 0 || status >= 500);
+      if (live || mayPass) timer = setTimeout(poll, POLL_MS);
     }
     function poll(): void {
       if (document.hidden) timer = setTimeout(poll, POLL_MS);
@@ -56,10 +58,14 @@ export interface Action {
 
 export function useAction(): Action {
   const [state, setState] = useState<Omit<Action, "attempt">>({ busy: false });
+  const isBusy = useRef(false);
   async function attempt(work: () => Promise<unknown>): Promise<void> {
-    if (state.busy) return;
+    if (isBusy.current) return;
+    isBusy.current = true;
     setState({ busy: true });
-    setState({ busy: false, error: await work().then(() => undefined, (error) => error) });
+    const error = await Promise.resolve().then(work).then(() => undefined, (error) => error);
+    isBusy.current = false;
+    setState({ busy: false, error });
   }
   return { ...state, attempt };
 }
@@ -77,13 +83,35 @@ export function useStored<Value>(
   }];
 }
 
-/** The parts of the address after `#/`. */
-export function useAddress(): string[] {
-  const [hash, setHash] = useState(location.hash);
-  useWindowEvent("hashchange", () => setHash(location.hash));
-  try {
-    return hash.split("/").slice(1).map(decodeURIComponent);
-  } catch {
-    return ["unreadable"];
+/** A live value that stands still while the pointer is over the element that gets `holding`. */
+export function useHeld<Value>(value: Value, key: string): [Value, holding: object] {
+  const [isHeld, setHeld] = useState(false);
+  const shown = useRef({ value, key });
+  if (!isHeld || key !== shown.current.key || shown.current.value === undefined) {
+    shown.current = { value, key };
   }
+  const holding = { onPointerEnter: () => setHeld(true), onPointerLeave: () => setHeld(false) };
+  return [shown.current.value, holding];
+}
+
+export interface ListWindow {
+  readonly from: number;
+  readonly to: number;
+  widen(side: "before" | "after"): void;
+}
+
+/** The part of a long list to draw. It jumps to hold the item at `focus`, unless that is -1. */
+export function useWindowOf(focus: number, size: number): ListWindow {
+  const range = useRef({ from: 0, to: size }).current;
+  const [, setWidenings] = useState(0);
+  if (focus >= 0 && (focus < range.from || focus >= range.to)) {
+    range.from = Math.max(0, focus - size / 2);
+    range.to = range.from + size;
+  }
+  function widen(side: "before" | "after"): void {
+    if (side === "before") range.from = Math.max(0, range.from - size);
+    else range.to += size;
+    setWidenings((count) => count + 1);
+  }
+  return { ...range, widen };
 }

@@ -3,14 +3,13 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import { route } from "./api.ts";
 import { useStored } from "./hooks.ts";
 import { Icon } from "./parts/icon.tsx";
-import type { Member, RunPage, Team } from "./wire.ts";
+import type { Member, Team } from "./wire.ts";
 
-export const THEMES: readonly string[] = ["system", "light", "dark"];
+const THEMES: readonly string[] = ["system", "light", "dark"];
 
 /** `here` is the address of the link to mark. */
-export function Sidebar({ team, waiting, here }: { team?: Team; waiting?: RunPage; here: string }): VNode {
+export function Sidebar({ team, waiting, here }: { team?: Team; waiting: number; here: string }): VNode {
   const [isOpen, setOpen] = useState(false);
-  const count = waiting?.runs.flatMap((run) => run.waiting).length ?? 0;
 
   const link = (href: string, icon: string, label: string, extra?: ComponentChildren): VNode => (
     <a
@@ -20,7 +19,7 @@ export function Sidebar({ team, waiting, here }: { team?: Team; waiting?: RunPag
       onClick={() => setOpen(false)}
     >
       <Icon name={icon} />
-      <span class="grow">{label}</span>
+      <span class="grow" title={label}>{label}</span>
       {extra}
     </a>
   );
@@ -48,9 +47,12 @@ export function Sidebar({ team, waiting, here }: { team?: Team; waiting?: RunPag
           "#/inbox",
           "inbox",
           "Inbox",
-          count > 0 && <span class="badge">{count}{waiting?.next && "+"}</span>,
+          waiting > 0 && <span class="badge">{waiting}</span>,
         )}
         {link("#/runs", "runs", "Runs")}
+        {link("#/conversations", "message", "Conversations")}
+        {link("#/schedules", "schedule", "Schedules")}
+        {link("#/usage", "usage", "Usage")}
         {group("Workflows", "workflow", team?.workflows)}
         {group("Agents", "agent", team?.agents)}
       </nav>
@@ -62,7 +64,7 @@ export function Sidebar({ team, waiting, here }: { team?: Team; waiting?: RunPag
   );
 }
 
-export function ThemeSwitch(): VNode {
+function ThemeSwitch(): VNode {
   const [theme, setTheme] = useStored(localStorage, "troupe.theme", "system");
   useLayoutEffect(() => void (document.documentElement.dataset.theme = theme), [theme]);
   return (

@@ -61,7 +61,7 @@ for (const [name, expected] of Object.entries(LIT)) {
       `${nameOf(from)}>${nameOf(to)}`
     );
     assert.deepEqual([steps.join(" "), arrows.join(" ")], expected);
-    assert.deepEqual([...new Set([...trace.spans.values()].map(statusOf))], ["completed"]);
+    assert.deepEqual([...new Set(trace.spans.map(statusOf))], ["completed"]);
   });
 }
 
@@ -113,11 +113,11 @@ Deno.test("text streams into its model call, and a retry voids it", () => {
   const base = { run_id: "run", key: "/a#0:model#0", path: ["a"], time: new Date().toISOString() };
   const delta = (text: string) => ({ ...base, type: "text.delta" as const, text });
   const trace = new Trace([delta("Hel"), delta("lo")]);
-  assert.equal(trace.spans.get(base.key)!.text, "Hello");
+  assert.equal(trace.find(base.key)!.text, "Hello");
   const error = { code: "stream_interrupted" as const, message: "It broke." };
   trace.add({ ...base, type: "model.retrying", seq: 1, model: "m", error, delay_ms: 1 });
   trace.add(delta("Hi"));
-  assert.equal(trace.spans.get(base.key)!.text, "Hi");
+  assert.equal(trace.find(base.key)!.text, "Hi");
 });
 
 /** The area that two boxes share. */

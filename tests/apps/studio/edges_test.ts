@@ -73,7 +73,7 @@ browserTest("the studio meets odd text, keys and faults", async (step) => {
     await theatre.close();
     await press(page, "Send");
     await page.locator(".composer").getByText("The server does not answer").waitFor();
-    assert.equal(await page.getByLabel("Message").inputValue(), "Keep this");
+    assert.equal(await page.getByLabel("Message", { exact: true }).inputValue(), "Keep this");
   });
 
   await step("a chart that cannot be laid out leaves the chat working", async (page) => {

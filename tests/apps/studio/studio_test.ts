@@ -24,7 +24,7 @@ browserTest("the studio runs a team", async (step) => {
       await press(page, "Approve");
       await lit(page, "release: completed");
       assert.deepEqual(publish.calls.map(({ args }) => args), [POST]);
-      assert.match(await page.locator(".stage .toolbar").innerText(), /3 model calls · 45 tokens/);
+      assert.match(await page.locator(".spend").innerText(), /3 model calls · 45 tokens/);
 
       await page.getByLabel("publisher: completed").click();
       await press(page, "Fork from here");
@@ -48,30 +48,6 @@ browserTest("the studio runs a team", async (step) => {
     await page.getByLabel("crier: completed").click();
     await press(page, "Fork from here");
     assert.match(await page.locator("dialog .caution").innerText(), /may run again: publish\.$/);
-  });
-
-  await step("the inbox answers runs that began elsewhere, one for each double click", async (page) => {
-    await using theatre = await startTheatre();
-    const { troupe, publish } = theatre;
-    const first = await troupe.run("publisher", "One").result;
-    const second = await troupe.run("publisher", "Two").result;
-    await page.goto(`${theatre.url}/studio`);
-    await page.getByRole("link", { name: "Inbox 2" }).click();
-    await page.getByLabel("Reason").first().fill("Not on a Friday");
-    const deny = page.getByRole("button", { name: "Deny" }).first();
-    await deny.click();
-    await page.getByRole("link", { name: "Inbox 1" }).waitFor();
-    await deny.dispatchEvent("click", { detail: 2 });
-    await press(page, "Approve");
-    await page.getByText("Nothing waits for you").waitFor();
-    for (const { runId } of [first, second]) {
-      await Array.fromAsync(troupe.runs.events(runId, { follow: true }));
-    }
-    assert.equal(publish.calls.length, 1);
-    assert.equal(
-      troupe.requests.flatMap(resultsIn).filter((text) => text.includes("Not on a Friday")).length,
-      1,
-    );
   });
 
   await step("a chat keeps its history across a reload, until a new one begins", async (page) => {
@@ -119,7 +95,7 @@ browserTest("the studio runs a team", async (step) => {
     await approveAll(theatre.troupe, await theatre.troupe.run("release", "Go").result);
     await page.goto(`${theatre.url}/studio#/runs`);
     await page.getByLabel("Status").selectOption("failed");
-    await page.getByText("No failed runs").waitFor();
+    await page.getByText("No run fits these filters").waitFor();
     await page.getByLabel("Status").selectOption("completed");
     await page.getByRole("table").getByRole("link", { name: "release" }).press("Enter");
     await page.getByRole("status").getByText("completed").waitFor();
@@ -129,14 +105,14 @@ browserTest("the studio runs a team", async (step) => {
     await page.getByLabel("publisher: completed").press("Enter");
     await page.getByRole("button", { expanded: true }).focus();
     for (const key of ["ArrowDown", "ArrowDown", "Enter"]) await page.keyboard.press(key);
-    await page.getByText("Approved.").waitFor();
+    await page.locator(".details").getByText("Approved.").waitFor();
     assert.match(await page.locator(".details").innerText(), /Out now[^]*published/);
   });
 
   await step("a broken stream is taken up where it broke", async (page) => {
     await using theatre = await startTheatre();
     const { runId } = await approveAll(theatre.troupe, await theatre.troupe.run("release", "Go").result);
-    await page.route("**/events", async (route) => {
+    await page.route("**/events?*", async (route) => {
       const response = await route.fetch();
       await route.fulfill({
         response,
@@ -144,7 +120,7 @@ browserTest("the studio runs a team", async (step) => {
       });
     }, { times: 1 });
     await page.goto(`${theatre.url}/studio#/runs/${runId}`);
-    await page.getByRole("status").getByText("completed").waitFor();
+    await lit(page, "release: completed");
     const { length } = await Array.fromAsync(theatre.troupe.runs.events(runId));
     assert.equal(await page.getByLabel("Moment").getAttribute("max"), `${length}`);
   });

@@ -18,13 +18,17 @@ export interface Arrow {
 }
 
 /** From a node, given by its middle, back to itself. Dagre leaves room for this, but draws it astray. */
-export function loopUnder({ x, y, height }: Point & { height: number }, edge: ChartEdge): Arrow {
+export function loopUnder(
+  { x, y, height }: Point & { height: number },
+  edge: ChartEdge,
+  labelHeight: number,
+): Arrow {
   const [near, far] = [y + height / 2, y + height / 2 + 20];
   const points = [{ x: x + 16, y: near }, { x: x + 16, y: far }, { x: x - 16, y: far }, {
     x: x - 16,
     y: near,
   }];
-  return { edge, points, label: edge.label ? { x, y: far + 12 } : undefined };
+  return { edge, points, label: edge.label ? { x, y: far + 2 + labelHeight / 2 } : undefined };
 }
 
 /** A hand-off from inside a workflow to a callee, which is drawn above or below that workflow. */

@@ -1,20 +1,29 @@
 import type { VNode } from "preact";
-import type { RunStatus } from "../../../../mod.ts";
 import { clip } from "../format.ts";
 import { Icon } from "../parts/icon.tsx";
-import { type Span, statusOf } from "../run/span.ts";
+import { ancestorsOf, type Span, type SpanStatus, statusOf } from "../run/span.ts";
 import { type Box, captionOf, SIZES } from "./layout.ts";
 
-/** Of a node's visits, the one that its colour shows: one that is open, or else the last. */
+/** Of a node's visits, the one that its colour shows: one that is open, a failed item of a map, or else the last. */
 export function currentOf(visits: readonly Span[]): Span | undefined {
-  const withStatus = (status: RunStatus): Span | undefined =>
+  const withStatus = (status: SpanStatus): Span | undefined =>
     visits.find((span) => statusOf(span) === status);
-  return withStatus("running") ?? withStatus("waiting") ?? visits.at(-1);
+  const isFailedItem = (span: Span): boolean =>
+    ["failed", "in_doubt"].includes(span.status) && ancestorsOf(span).some(({ kind }) => kind === "map");
+  return withStatus("running") ?? withStatus("waiting") ?? visits.find(isFailedItem) ?? visits.at(-1);
 }
 
-export function ChartBox(
-  props: { box: Box; visits: readonly Span[]; selected?: string; onSelect(span: Span): void },
-): VNode {
+interface BoxProps {
+  box: Box;
+  visits: readonly Span[];
+  /** The search has found it. */
+  isFound: boolean;
+  /** The key of the open span. */
+  selected?: string;
+  onSelect(span: Span): void;
+}
+
+export function ChartBox(props: BoxProps): VNode {
   const { box: { node, x, y, width, height, isGroup }, visits } = props;
   if (node.type === "start" || node.type === "end") {
     return (
@@ -37,9 +46,10 @@ export function ChartBox(
       class={isGroup ? "group" : "step"}
       transform={`translate(${x} ${y})`}
       data-status={status}
+      data-found={props.isFound}
       role={current ? "button" : "img"}
       tabindex={current && 0}
-      aria-label={`${node.name}: ${status ?? "not reached"}`}
+      aria-label={`${node.name}: ${status?.replace("_", " ") ?? "not reached"}`}
       aria-current={visits.some(({ key }) => key === props.selected)}
       onClick={open}
       onKeyDown={(event) => [" ", "Enter"].includes(event.key) && (event.preventDefault(), open())}
@@ -66,7 +76,7 @@ export function ChartBox(
 }
 
 /** The state that an agent at work is in. */
-export function activityOf(span: Span): string | undefined {
+function activityOf(span: Span): string | undefined {
   const status = statusOf(span);
   if (status === "waiting") return "waiting";
   if (status !== "running" || span.kind !== "agent") return undefined;

@@ -1,18 +1,21 @@
 import type { VNode } from "preact";
-import { useEffect, useErrorBoundary, useMemo, useRef } from "preact/hooks";
+import { useErrorBoundary, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Chart } from "../../../../mod.ts";
-import { clip } from "../format.ts";
+import { Icon } from "../parts/icon.tsx";
+import { TextField } from "../parts/inputs.tsx";
 import { Problem } from "../parts/notices.tsx";
 import { type Span, statusOf } from "../run/span.ts";
-import type { Trace } from "../run/trace.ts";
 import { type Arrow, curveThrough } from "./arrows.ts";
-import { ChartBox } from "./box.tsx";
-import { type Box, drawChart, SIZES, widthOf } from "./layout.ts";
-import { lightsOf } from "./lights.ts";
+import { ChartBox, currentOf } from "./box.tsx";
+import { type Box, drawChart, measureLabel, SIZES } from "./layout.ts";
+import type { Lights } from "./lights.ts";
+
+const MARGIN = 12;
+const ZOOM_STEP = 1.4;
 
 export interface ChartProps {
   chart: Chart;
-  trace: Trace;
+  lights: Lights;
   /** The key of the open span. */
   selected?: string;
   onSelect(span: Span): void;
@@ -21,69 +24,124 @@ export interface ChartProps {
 /** A chart that cannot be laid out, such as one of thousands of steps, leaves the rest of the page working. */
 export function ChartView(props: ChartProps): VNode {
   const [failure] = useErrorBoundary();
-  return failure
-    ? (
-      <div class="chart">
-        <Problem error={{ message: `This chart cannot be drawn: ${failure.message}` }} />
-      </div>
-    )
-    : <Statechart {...props} />;
+  if (!failure) return <Statechart {...props} />;
+  return (
+    <div class="chart">
+      <Problem error={{ message: `This chart cannot be drawn: ${failure.message}` }} />
+    </div>
+  );
 }
 
-export function Statechart({ chart, trace, selected, onSelect }: ChartProps): VNode {
-  const { width, height, boxes, arrows } = useMemo(() => drawChart(chart), [chart]);
-  const { visits, taken } = lightsOf(chart, trace);
+function Statechart({ chart, lights: { visits, taken }, selected, onSelect }: ChartProps): VNode {
+  const drawing = useMemo(() => drawChart(chart), [chart]);
+  const { boxes, arrows } = drawing;
+  const [width, height] = [drawing.width + 2 * MARGIN, drawing.height + 2 * MARGIN];
   const frame = useRef<HTMLDivElement>(null);
+  /** A scale, or else the style sheet chooses: all of it with `fit`, and otherwise as much as stays legible. */
+  const [zoom, setZoom] = useState<number | "fit" | undefined>(undefined);
+  const [search, setSearch] = useState({ words: "", turn: 0 });
+  const words = search.words.trim().toLowerCase();
+  const matches = words ? boxes.filter(({ node }) => node.name.toLowerCase().includes(words)) : [];
+  const found = matches[search.turn % matches.length];
+  const withStatus = (...wanted: string[]): Box | undefined =>
+    boxes.find(({ node, isGroup }) => {
+      const current = !isGroup && currentOf(visits.get(node.id) ?? []);
+      return current && wanted.includes(statusOf(current));
+    });
+  const watched = found ?? withStatus("running", "waiting") ?? withStatus("failed", "in_doubt");
+
+  // A chart that is larger than its frame keeps the step that was found, or is at work, in view.
+  useLayoutEffect(() => {
+    const { current: view } = frame;
+    if (!watched || !found && view!.matches(":hover")) return;
+    const [picture, outer] = [
+      view!.firstElementChild!.getBoundingClientRect(),
+      view!.getBoundingClientRect(),
+    ];
+    const scale = picture.width / width;
+    const offset = (start: number, size: number, room: number): number =>
+      start < 0 || start + size > room ? start - Math.max(0, room - size) / 2 : 0;
+    view!.scrollBy(
+      offset(picture.left - outer.left + (watched.x + MARGIN) * scale, watched.width * scale, outer.width),
+      offset(picture.top - outer.top + (watched.y + MARGIN) * scale, watched.height * scale, outer.height),
+    );
+  }, [watched, zoom]);
+
+  function zoomBy(factor: number): void {
+    const scale = frame.current!.firstElementChild!.getBoundingClientRect().width / width;
+    setZoom(Math.min(3, Math.max(0.02, scale * factor)));
+  }
   const draw = (box: Box): VNode => (
     <ChartBox
       key={box.node.id}
       box={box}
       visits={visits.get(box.node.id) ?? []}
+      isFound={box === found}
       {...{ selected, onSelect }}
     />
   );
-
-  // A chart that is larger than its frame keeps the step at work in view.
-  useEffect(() => {
-    const step = frame.current!.querySelector(".step[data-status=running], .step[data-status=waiting]");
-    if (!step) return;
-    const [inner, outer] = [step.getBoundingClientRect(), frame.current!.getBoundingClientRect()];
-    const by = (before: number, after: number): number =>
-      before < 0 ? before - 40 : after > 0 ? after + 40 : 0;
-    frame.current!.scrollBy(
-      by(inner.left - outer.left, inner.right - outer.right),
-      by(inner.top - outer.top, inner.bottom - outer.bottom),
-    );
-  }, [trace.events.length]);
+  const tool = (icon: string, label: string, onClick: () => void): VNode => (
+    <button type="button" class="plain" aria-label={label} title={label} onClick={onClick}>
+      <Icon name={icon} />
+    </button>
+  );
 
   return (
-    <div class="chart" ref={frame} role="group" aria-label="Statechart" tabIndex={0}>
-      <svg
-        viewBox={`-12 -12 ${width + 24} ${height + 24}`}
-        style={{ "--width": `${width + 24}px`, "--ratio": (width + 24) / (height + 24) }}
-      >
-        <marker
-          id="tip"
-          viewBox="0 0 8 8"
-          refX="7"
-          refY="4"
-          markerWidth="8"
-          markerHeight="8"
-          markerUnits="userSpaceOnUse"
-          orient="auto"
+    <div class="canvas">
+      <div class="tools">
+        <span class="quiet" aria-live="polite">
+          {words && (found ? `${matches.indexOf(found) + 1} of ${matches.length}` : "No such step")}
+        </span>
+        <TextField
+          label="Find a step"
+          placeholder="Find a step"
+          value={search.words}
+          onChange={(words) => setSearch({ words, turn: 0 })}
+          onEnter={() => setSearch({ ...search, turn: search.turn + 1 })}
+        />
+        {tool("minus", "Zoom out", () => zoomBy(1 / ZOOM_STEP))}
+        {tool("plus", "Zoom in", () => zoomBy(ZOOM_STEP))}
+        {tool("fit", "Fit the chart", () => setZoom("fit"))}
+      </div>
+      <div class="chart" ref={frame} role="group" aria-label="Statechart" tabIndex={0}>
+        <svg
+          viewBox={`${-MARGIN} ${-MARGIN} ${width} ${height}`}
+          data-fit={zoom === "fit"}
+          style={{
+            "--width": `${width}px`,
+            "--ratio": width / height,
+            "width": typeof zoom === "number" ? `${width * zoom}px` : "",
+          }}
         >
-          <path d="M0 .5 8 4 0 7.5z" />
-        </marker>
-        {boxes.filter(({ isGroup }) => isGroup).map(draw)}
-        {arrows.map((arrow, index) => <ChartArrow key={index} arrow={arrow} ledTo={taken.get(arrow.edge)} />)}
-        {boxes.filter(({ isGroup }) => !isGroup).map(draw)}
-      </svg>
+          <marker
+            id="tip"
+            viewBox="0 0 8 8"
+            refX="7"
+            refY="4"
+            markerWidth="8"
+            markerHeight="8"
+            markerUnits="userSpaceOnUse"
+            orient="auto"
+          >
+            <path d="M0 .5 8 4 0 7.5z" />
+          </marker>
+          {boxes.filter(({ isGroup }) => isGroup).map(draw)}
+          {arrows.map((arrow, index) => (
+            <ChartArrow
+              key={index}
+              arrow={arrow}
+              ledTo={taken.get(arrow.edge)}
+            />
+          ))}
+          {boxes.filter(({ isGroup }) => !isGroup).map(draw)}
+        </svg>
+      </div>
     </div>
   );
 }
 
-export function ChartArrow({ arrow: { edge, points, label }, ledTo }: { arrow: Arrow; ledTo?: Span }): VNode {
-  const width = widthOf(edge.label ?? "") * 0.9;
+function ChartArrow({ arrow: { edge, points, label }, ledTo }: { arrow: Arrow; ledTo?: Span }): VNode {
+  const { lines, width, height } = measureLabel(edge.label ?? "");
   return (
     <g
       class={`arrow ${edge.type}`}
@@ -92,8 +150,13 @@ export function ChartArrow({ arrow: { edge, points, label }, ledTo }: { arrow: A
     >
       <title>{edge.label ?? edge.type}</title>
       <path d={curveThrough(points)} marker-end="url(#tip)" />
-      {label && <rect x={label.x - width / 2 - 3} y={label.y - 9} width={width + 6} height={18} rx={5} />}
-      {label && <text x={label.x} y={label.y + 3.5}>{clip(edge.label!, SIZES.longest)}</text>}
+      {label && (
+        <rect x={label.x - width / 2 - 3} y={label.y - height / 2} width={width + 6} height={height} rx={5} />
+      )}
+      {label &&
+        lines.map((line, index) => (
+          <text key={index} x={label.x} y={label.y - height / 2 + (index + 1) * SIZES.line}>{line}</text>
+        ))}
     </g>
   );
 }

@@ -2,6 +2,7 @@ import { Graph, layout } from "@dagrejs/dagre";
 import type { Chart, ChartEdge, ChartNode } from "../../../../mod.ts";
 import { clip } from "../format.ts";
 import { type Arrow, bridge, loopUnder, type Point } from "./arrows.ts";
+import { fitsGrid, layoutGrid } from "./grid.ts";
 
 export interface Box extends Point {
   readonly node: ChartNode;
@@ -19,7 +20,7 @@ export interface Drawing {
 }
 
 /** In pixels, but for `longest`, which is the most characters that a label shows. */
-export const SIZES = { letter: 7.4, step: 54, point: 16, padding: 18, heading: 36, longest: 30 };
+export const SIZES = { letter: 7.4, step: 54, point: 16, padding: 18, heading: 36, line: 14, longest: 30 };
 
 /** Dagre cannot join an arrow to a group, so each workflow is laid out alone, and is then one box in the next. */
 export function drawChart(chart: Chart): Drawing {
@@ -41,15 +42,18 @@ export function drawChart(chart: Chart): Drawing {
     });
     for (const node of nodes) graph.setNode(node.id, sizeOf(node, groups.get(node.id)));
     for (const [index, edge] of edges.entries()) {
-      const label = edge.label && { width: widthOf(edge.label) * 0.9, height: 20, labelpos: "c" };
+      const label = edge.label && { ...measureLabel(edge.label), labelpos: "c" };
       graph.setEdge(crosses(edge) ? outermost(edge.from) : edge.from, edge.to, { ...label }, `${index}`);
     }
-    layout(graph);
+    if (fitsGrid(nodes, edges)) layoutGrid(graph);
+    else layout(graph);
 
     const boxes: Box[] = [];
     const arrows = edges.flatMap((edge, index): Arrow[] => {
       if (crosses(edge)) return [];
-      if (edge.from === edge.to) return [loopUnder(graph.node(edge.to), edge)];
+      if (edge.from === edge.to) {
+        return [loopUnder(graph.node(edge.to), edge, measureLabel(edge.label ?? "").height)];
+      }
       const { points, x, y } = graph.edge(edge.from, edge.to, `${index}`);
       return [{ edge, points, label: edge.label ? { x, y } : undefined }];
     });
@@ -84,7 +88,14 @@ export function drawChart(chart: Chart): Drawing {
   return { ...drawing, arrows: [...drawing.arrows, ...crossing] };
 }
 
-export function widthOf(text: string): number {
+/** A condition on as many lines as it needs, so that two that start alike can be told apart. */
+export function measureLabel(label: string): { lines: string[]; width: number; height: number } {
+  const line = RegExp(`\\S.{0,${SIZES.longest - 1}}(?=\\s|$)|\\S{${SIZES.longest}}`, "g");
+  const lines = label.match(line) ?? [""];
+  return { lines, width: Math.max(...lines.map(widthOf)) * 0.9, height: lines.length * SIZES.line + 6 };
+}
+
+function widthOf(text: string): number {
   return clip(text, SIZES.longest).length * SIZES.letter;
 }
 
@@ -93,7 +104,7 @@ export function captionOf({ type, note, collapsed }: ChartNode): string {
   return [type, note, collapsed && "not unfolded"].filter(Boolean).join(" · ");
 }
 
-export function sizeOf(node: ChartNode, group: Drawing | undefined): { width: number; height: number } {
+function sizeOf(node: ChartNode, group: Drawing | undefined): { width: number; height: number } {
   if (node.type === "start" || node.type === "end") return { width: SIZES.point, height: SIZES.point };
   const [name, caption] = [widthOf(node.name), widthOf(captionOf(node)) * 0.85];
   if (!group) return { width: Math.max(name + 56, caption + 56, 124), height: SIZES.step };

@@ -8,11 +8,30 @@ export interface Lights {
   readonly visits: ReadonlyMap<string, readonly Span[]>;
   /** The arrows that were taken, each with the latest step that it led to. */
   readonly taken: ReadonlyMap<ChartEdge, Span>;
+  /** Which pass of a loop, or which item of a map, a step is. */
+  readonly ordinals: ReadonlyMap<Span, string>;
 }
+
+/** A run records where it went, and not by which condition. So edges with the same ends are drawn as one. */
+export function joinTwinEdges(chart: Chart): Chart {
+  const twins = Map.groupBy(chart.edges, ({ from, to, type }) => `${from} ${to} ${type}`);
+  const edges = Array.from(
+    twins.values(),
+    (all) =>
+      all.length === 1
+        ? all[0]
+        : { ...all[0], label: all.map(({ label }) => label ?? "otherwise").join("\nor ") },
+  );
+  return { ...chart, edges };
+}
+
+const ORDINALS: Readonly<Record<string, string>> = { loop: "pass", map: "item" };
 
 export function lightsOf(chart: Chart, trace: Trace): Lights {
   const visits = new Map<string, Span[]>();
   const taken = new Map<ChartEdge, Span>();
+  const ordinals = new Map<Span, string>();
+  const counts = new Map<string, number>();
   const nodeOf = new Map<Span | undefined, ChartNode>();
   /** The node that each step entered last. */
   const cursors = new Map<Span | undefined, string>();
@@ -26,7 +45,7 @@ export function lightsOf(chart: Chart, trace: Trace): Lights {
     if (!visits.get(to)?.push(span)) visits.set(to, [span]);
   }
 
-  for (const span of trace.spans.values()) {
+  for (const span of trace.spans) {
     if (!span.isStep) continue;
     const outer = stepAround(span);
     const around = nodeOf.get(outer);
@@ -42,21 +61,24 @@ export function lightsOf(chart: Chart, trace: Trace): Lights {
     const from = around && (isCallee ? around.id : cursors.get(outer) ?? point(around, "start"));
     arrive(node.id, from, span, around?.type === "dag");
     cursors.set(outer, node.id);
+    const place = `${outer?.key} ${node.id}`;
+    counts.set(place, (counts.get(place) ?? 0) + 1);
+    if (around && ORDINALS[around.type]) ordinals.set(span, `${ORDINALS[around.type]} ${counts.get(place)}`);
   }
   for (const [span, node] of nodeOf) {
     const [start, end] = [point(node, "start"), point(node, "end")];
     if (start) arrive(start, undefined, span!);
     if (end && span!.status === "completed") arrive(end, cursors.get(span), span!);
   }
-  return { visits, taken };
+  return { visits, taken, ordinals };
 }
 
-export function stepAround({ parent }: Span): Span | undefined {
+function stepAround({ parent }: Span): Span | undefined {
   return !parent || parent.isStep ? parent : stepAround(parent);
 }
 
 /** A workflow may list one step twice. The count in a key such as `/writer#1` tells which of them is meant. */
-export function choose(nodes: readonly ChartNode[], key: string): ChartNode | undefined {
+function choose(nodes: readonly ChartNode[], key: string): ChartNode | undefined {
   const [, name, visit] = /\/([^#]+)#(\d+)/.exec(key) ?? [];
   const namesakes = nodes.filter((node) => node.name === name && node.path.length > 0);
   return namesakes[Number(visit) % namesakes.length];

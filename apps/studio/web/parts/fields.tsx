@@ -1,5 +1,5 @@
 import { Fragment, type VNode } from "preact";
-import { reveal } from "../format.ts";
+import { reveal, textOfJson } from "../format.ts";
 
 /** Arguments or variables, one to a row, with nothing cut or hidden. */
 export function Fields({ values }: { values: object }): VNode {
@@ -7,7 +7,7 @@ export function Fields({ values }: { values: object }): VNode {
     <Fragment key={name}>
       <dt>{reveal(name)}</dt>
       <dd class={typeof value}>
-        {reveal(typeof value === "string" ? value : JSON.stringify(value, null, 2))}
+        {reveal(textOfJson(value, 2))}
       </dd>
     </Fragment>
   ));

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 
 /** Strokes on a grid of 16. */
-export const ICONS: Readonly<Record<string, string>> = {
+const ICONS: Readonly<Record<string, string>> = {
   agent:
     "M8 8a2.75 2.75 0 1 0 0-5.5A2.75 2.75 0 0 0 8 8M2.75 13.75c.5-2.25 2.5-3.5 5.25-3.5s4.75 1.25 5.25 3.5",
   workflow: "M2 2.5h5v4H2zM9 9.5h5v4H9zM4.5 6.5v3a2 2 0 0 0 2 2H9",
@@ -28,6 +28,21 @@ export const ICONS: Readonly<Record<string, string>> = {
   cancelled: "M4 8h8",
   waiting: "M6 4v8M10 4v8",
   running: "M13 8a5 5 0 1 1-5-5",
+  in_doubt: "M5.5 5.75a2.5 2.5 0 1 1 3.75 2.15C8.5 8.35 8 8.75 8 9.75M8 12.5v.01",
+  interrupted: "M8 3.5V9M8 12v.01",
+  deleted: "M3 4.5h10M6 4.5V3h4v1.5M4.5 4.5l.5 9h6l.5-9",
+  message: "M2.5 3h11v8H7l-3 2.5V11H2.5z",
+  undo: "M5.5 3 2.5 6l3 3M2.5 6H10a3.5 3.5 0 0 1 0 7H7",
+  timer: "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2M8 5v3l2 1.5",
+  wait: "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2M8 5v3l2 1.5",
+  signal:
+    "M8 8v.01M5.5 5.5a3.5 3.5 0 0 0 0 5M10.5 5.5a3.5 3.5 0 0 1 0 5M3.5 3.5a6.4 6.4 0 0 0 0 9M12.5 3.5a6.4 6.4 0 0 1 0 9",
+  usage: "M3.5 13V8M8 13V3M12.5 13V6",
+  schedule: "M2.5 4h11v9.5h-11zM2.5 7h11M5.5 2.5v3M10.5 2.5v3",
+  attach: "M12.5 7.5l-4.7 4.7a3 3 0 0 1-4.3-4.3l5-5a2 2 0 0 1 2.9 2.9l-5 5a1 1 0 0 1-1.4-1.4L9.4 5",
+  test: "M6 2.5h4M6.5 2.5V7L3 13.5h10L9.5 7V2.5",
+  minus: "M3 8h10",
+  fit: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
   pending: "M8 4v4l2.5 2",
 };
 

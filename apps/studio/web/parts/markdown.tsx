@@ -1,9 +1,10 @@
+import { decodeHTMLStrict } from "entities/decode";
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { type ComponentChildren, Fragment, h, type VNode } from "preact";
 import { useMemo } from "preact/hooks";
 
 /** Parsing can take more than linear time, so longer text is shown as it is. */
-export const LONGEST_MARKDOWN = 30_000;
+const LONGEST_MARKDOWN = 30_000;
 
 /** Builds elements from tokens, and never from HTML. Markup stays text, and an image is a link, so nothing loads. */
 export function Markdown({ text }: { text: string }): VNode {
@@ -11,7 +12,7 @@ export function Markdown({ text }: { text: string }): VNode {
   return <div class="markdown">{content}</div>;
 }
 
-export function formatted(text: string): ComponentChildren {
+function formatted(text: string): ComponentChildren {
   try {
     return text.length > LONGEST_MARKDOWN
       ? undefined
@@ -22,8 +23,8 @@ export function formatted(text: string): ComponentChildren {
   }
 }
 
-export function elementsOf(tokens: readonly Token[]): ComponentChildren {
-  return (tokens as MarkedToken[]).map((token) => {
+function elementsOf(tokens: readonly Token[]): ComponentChildren {
+  return (tokens as MarkedToken[]).map((token, index) => {
     switch (token.type) {
       case "space":
       case "def":
@@ -33,6 +34,9 @@ export function elementsOf(tokens: readonly Token[]): ComponentChildren {
         return h(token.type, null);
       case "strong":
       case "em":
+        // By Markdown's rules, 2*3*4 would lose its signs.
+        if (/[A-Za-z0-9)]$/.test(tokens[index - 1]?.raw ?? "")) return token.raw;
+        return h(token.type, null, elementsOf(token.tokens));
       case "del":
       case "blockquote":
         return h(token.type, null, elementsOf(token.tokens));
@@ -59,7 +63,7 @@ export function elementsOf(tokens: readonly Token[]): ComponentChildren {
           </a>
         );
       case "text":
-        return token.tokens ? <Fragment>{elementsOf(token.tokens)}</Fragment> : token.raw;
+        return token.tokens ? <Fragment>{elementsOf(token.tokens)}</Fragment> : decodeHTMLStrict(token.raw);
       case "escape":
         return token.text;
       case "html":
@@ -70,7 +74,7 @@ export function elementsOf(tokens: readonly Token[]): ComponentChildren {
   });
 }
 
-export function MarkdownTable({ table }: { table: Tokens.Table }): VNode {
+function MarkdownTable({ table }: { table: Tokens.Table }): VNode {
   const row = (cells: Tokens.TableCell[]): VNode => (
     <tr>{cells.map(({ header, tokens }) => h(header ? "th" : "td", null, elementsOf(tokens)))}</tr>
   );

@@ -1,39 +1,48 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
-import { post, route, unsafeToolsAfter } from "../api.ts";
-import { useAction, useLoaded } from "../hooks.ts";
+import { post, route } from "../api.ts";
+import { clip } from "../format.ts";
+import { useLoaded } from "../hooks.ts";
+import { Dialog } from "../parts/dialog.tsx";
 import { Problem } from "../parts/notices.tsx";
-import type { Span } from "./span.ts";
+import type { Feed } from "./feed.ts";
+import { cutBefore, journalOf, unsafeAfter } from "./journal.ts";
+import { ancestorsOf, type Span } from "./span.ts";
 
 /** Asks first, since a fork starts at once and may call tools again. */
-export function ForkDialog(props: { runId: string; span: Span; onClose(): void }): VNode {
-  const dialog = useRef<HTMLDialogElement>(null);
-  const { attempt, busy, error } = useAction();
-  const at = props.span.seq! - 1;
-  const tools = useLoaded(`${props.runId}@${at}`, () => unsafeToolsAfter(props.runId, at));
-  useLayoutEffect(() => dialog.current!.showModal(), []);
+export function ForkDialog({ feed, span, onClose }: { feed: Feed; span: Span; onClose(): void }): VNode {
+  const { runId, trace } = feed;
+  const { value: journal, error } = useLoaded(runId, () => journalOf(runId));
+  // A reply that was cut off has `@` and a number after its key.
+  const at = journal ? cutBefore(journal, span.key.replace(/@\d+$/, ""), span.seq!) : Infinity;
+  const unsafe = journal ? unsafeAfter(journal, at) : [];
+  const { rows } = trace;
+  const around = ancestorsOf(span);
+  const alongside = rows.slice(0, rows.findIndex(({ key }) => key === span.key)).filter((row) =>
+    !around.some(({ key }) => key === row.key) && row.lastSeq! > at && (!row.isStep || !row.children.length)
+  );
+  const names = new Set(
+    alongside.map(({ isStep, name, parent }) => isStep ? name : `${parent?.name} › ${name}`),
+  );
 
   async function fork(): Promise<void> {
-    const { run_id } = await post<{ run_id: string }>(route`runs/${props.runId}/fork`, { at });
+    const { run_id } = await post<{ run_id: string }>(route`runs/${runId}/fork`, { at });
     location.hash = route`#/runs/${run_id}`;
   }
 
   return (
-    <dialog ref={dialog} aria-labelledby="fork-title" onClose={props.onClose}>
-      <h2 id="fork-title">Fork from {props.span.name}</h2>
+    <Dialog title={`Fork from ${span.name}`} actions={{ Fork: fork }} isLoading={!journal} onClose={onClose}>
       <p>
-        A new run keeps all that came before this point, and does the rest afresh. This run stays as it is.
+        A new run keeps all that had ended by this point, and does the rest afresh. This run stays as it is.
       </p>
-      {!!tools.value?.length && (
-        <p class="caution">These tools are not idempotent, and may run again: {tools.value.join(", ")}.</p>
+      {names.size > 0 && (
+        <p>
+          These rows above it were still at work, so they are done again: {clip([...names].join(", "), 400)}.
+        </p>
       )}
-      <Problem error={error ?? tools.error} />
-      <footer>
-        <button type="button" onClick={() => dialog.current!.close()}>Back</button>
-        <button type="button" class="primary" disabled={busy || !tools.value} onClick={() => attempt(fork)}>
-          Fork
-        </button>
-      </footer>
-    </dialog>
+      {unsafe.length > 0 && (
+        <p class="caution">These are not idempotent, and may run again: {unsafe.join(", ")}.</p>
+      )}
+      <Problem error={error} />
+    </Dialog>
   );
 }

@@ -1,20 +1,24 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { Icon } from "../parts/icon.tsx";
+import { Select } from "../parts/inputs.tsx";
 import type { WireEvent } from "../wire.ts";
 
-export const PLAYBACK_MS = 320;
+const PLAYBACK_MS = 320;
+const SPEEDS: [string, string][] = ["0.5", "1", "4", "16"].map((speed) => [speed, `${speed}×`]);
 
 export interface ScrubberProps {
   events: readonly WireEvent[];
   /** How many of them are shown. Without it, the run is shown as it is now. */
   moment?: number;
   onMove(moment: number | undefined): void;
+  children: ComponentChildren;
 }
 
 /** Winds the chart and the timeline back to any recorded event. */
-export function Scrubber({ events, moment, onMove }: ScrubberProps): VNode {
+export function Scrubber({ events, moment, onMove, children }: ScrubberProps): VNode {
   const [wantsPlay, setWantsPlay] = useState(false);
+  const [speed, setSpeed] = useState("1");
   const isPlaying = wantsPlay && moment !== undefined;
   const shown = moment ?? events.length;
   const moveTo = (count: number): void => onMove(count < events.length ? count : undefined);
@@ -22,9 +26,9 @@ export function Scrubber({ events, moment, onMove }: ScrubberProps): VNode {
 
   useEffect(() => {
     if (!isPlaying) return;
-    const timer = setTimeout(() => moveTo(shown + 1), PLAYBACK_MS);
+    const timer = setTimeout(() => moveTo(shown + 1), PLAYBACK_MS / Number(speed));
     return () => clearTimeout(timer);
-  }, [isPlaying, shown]);
+  }, [isPlaying, shown, speed]);
 
   function toggle(): void {
     setWantsPlay(!isPlaying);
@@ -37,6 +41,7 @@ export function Scrubber({ events, moment, onMove }: ScrubberProps): VNode {
         <Icon name={isPlaying ? "pause" : "play"} />
         {isPlaying ? "Pause" : "Play back"}
       </button>
+      <Select label="Speed" value={speed} options={SPEEDS} onChange={setSpeed} />
       <input
         type="range"
         aria-label="Moment"
@@ -47,6 +52,7 @@ export function Scrubber({ events, moment, onMove }: ScrubberProps): VNode {
         onInput={(event) => (setWantsPlay(false), moveTo(event.currentTarget.valueAsNumber))}
       />
       <code>{words}</code>
+      {children}
     </div>
   );
 }

@@ -1,19 +1,23 @@
 import type { RunStatus, TokenUsage } from "../../../../mod.ts";
-import { formatDuration, plainText } from "../format.ts";
-import type { Wire, WireEvent } from "../wire.ts";
+import { formatDuration, formatTime, plainText, textOfJson } from "../format.ts";
+import type { Wire, WireAnswer, WireEvent, WireWait } from "../wire.ts";
+
+/** `in_doubt` is work that may have taken effect. `interrupted` is work whose process has gone. */
+export type SpanStatus = RunStatus | "in_doubt" | "interrupted";
 
 /** One thing that happened in a run: a step, or a call that a step made. */
 export interface Span {
-  readonly key: string;
+  key: string;
   readonly path: readonly string[];
   readonly parent?: Span;
   readonly children: Span[];
-  /** A step's kind, or `model`, `tool`, `handoff` or `summary`. */
+  /** A step's kind, a wait's, or `model`, `tool`, `handoff`, `summary`, `message` or `undo`. */
   kind: string;
   name: string;
-  status: RunStatus;
-  /** The `seq` of its first recorded event. */
+  status: SpanStatus;
+  /** The `seq` of its first recorded event, and of its last. */
   seq?: number;
+  lastSeq?: number;
   start: number;
   end: number;
   /** What it produced. */
@@ -25,6 +29,9 @@ export interface Span {
   notes: readonly string[];
   isStep?: boolean;
   isReply?: boolean;
+  /** A fork has it from its parent. */
+  isKept?: boolean;
+  isUndone?: boolean;
   usage?: Wire<TokenUsage>;
   cost?: number | null;
 }
@@ -34,20 +41,13 @@ export function changesBy(event: WireEvent, span: Span): Partial<Span> {
   const noting = (note: string): Partial<Span> => ({ notes: [...span.notes, note] });
   switch (event.type) {
     case "step.started":
-      return { kind: event.kind, name: event.path.at(-1), isStep: true, status: "running", error: undefined };
+      return { kind: event.kind, name: stepName(span), isStep: true, status: "running", error: undefined };
     case "step.completed":
       return { status: "completed", error: undefined };
     case "step.failed":
-      return {
-        status: event.error.code === "cancelled" ? "cancelled" : "failed",
-        error: event.error.message,
-      };
+      return { status: statusAfter(event.error), error: event.error.message };
     case "text.delta":
-      return {
-        status: "running",
-        isReply: true,
-        text: (span.status === "running" ? span.text : "") + event.text,
-      };
+      return { status: "running", isReply: true, text: span.text + event.text };
     case "thinking.delta":
       return { status: "running", thinking: (span.thinking ?? "") + event.text };
     case "model.retrying": {
@@ -58,66 +58,102 @@ export function changesBy(event: WireEvent, span: Span): Partial<Span> {
       const { model: name, text, thinking, usage, cost_usd: cost, tool_calls: calls } = event;
       const start = Date.parse(event.time) - event.duration_ms;
       const asked = calls.length > 0 && noting(`Asked for ${calls.map((call) => call.name).join(", ")}.`);
-      return {
-        name,
-        text,
-        thinking,
-        usage,
-        cost,
-        start,
-        status: "completed",
-        isReply: event.purpose === "reply",
-        ...asked,
-      };
+      const isReply = event.purpose === "reply";
+      return { name, text, thinking, usage, cost, start, status: "completed", isReply, ...asked };
     }
     case "tool.started":
-      return { kind: "tool", name: event.tool, input: event.arguments, status: "running" };
+      return { kind: "tool", name: event.tool, input: event.arguments, status: "running", error: undefined };
     case "tool.progress":
-      return { text: typeof event.value === "string" ? event.value : JSON.stringify(event.value) };
-    case "tool.completed":
-      return { kind: "tool", name: event.tool, text: plainText(event.content), status: "completed" };
-    case "tool.failed":
-      return { kind: "tool", name: event.tool, error: event.error.message, status: "failed" };
-    case "handoff.started":
-      return {
-        kind: "handoff",
-        name: `${event.transfer ? "transfer" : "hand off"} to ${event.to}`,
-        input: { query: event.query },
-      };
-    case "handoff.completed":
-      return {
-        text: event.content,
-        error: event.error?.message,
-        status: event.error ? "failed" : "completed",
-      };
-    case "approval.requested":
-      return { kind: "tool", name: event.tool, input: event.arguments, status: "waiting" };
-    case "approval.resolved": {
-      const { approved, by, reason } = event;
-      const verdict = `${approved ? "Approved" : "Denied"}${by ? ` by ${by}` : ""}`;
-      return { status: "running", ...noting(reason ? `${verdict}: ${reason}` : `${verdict}.`) };
+      return { text: textOfJson(event.value) };
+    case "tool.completed": {
+      const text = plainText(event.content);
+      return { kind: "tool", name: event.tool, text, status: "completed", error: undefined };
     }
-    case "context.compacted":
-      return span.isStep
-        ? noting(
-          `Shortened the history: ${event.summarised} messages summarised, ${event.stubbed} results cut.`,
-        )
-        : { kind: "summary", name: "history shortened", text: event.summary ?? "", status: "completed" };
+    case "tool.failed": {
+      const status = event.in_doubt ? "in_doubt" : statusAfter(event.error);
+      return { kind: "tool", name: event.tool, error: event.error.message, status };
+    }
+    case "handoff.started": {
+      const name = `${event.transfer ? "transfer" : "hand off"} to ${event.to}`;
+      return { kind: "handoff", name, input: { query: event.query } };
+    }
+    case "handoff.completed": {
+      const status = event.error ? statusAfter(event.error) : "completed";
+      return { text: event.content, error: event.error?.message, status };
+    }
+    case "approval.requested":
+      return { ...!span.isStep && changesByWait(event), status: "waiting", error: undefined };
+    case "approval.resolved": {
+      // No later event ends a timer or a signal.
+      const status = !["timer", "signal"].includes(span.kind) ? "running" : "completed";
+      return { status, ...noting(verdictOf(event, span.kind)) };
+    }
+    case "message.received":
+      return { kind: "message", name: "message", text: event.message, status: "completed" };
+    case "undo.started": {
+      const left = event.not_undone.length > 0 && noting(`Has no undo: ${event.not_undone.join(", ")}.`);
+      const text = event.undo.length ? `To take back: ${event.undo.join(", ")}.` : "Nothing to take back.";
+      return { kind: "undo", name: "undo", text, status: "completed", ...left };
+    }
+    case "undo.completed":
+      return { kind: "undo", name: `undo ${event.tool}`, status: "completed" };
+    case "context.compacted": {
+      const note = `Shortened the history: ${event.summarised} summarised, ${event.stubbed} results cut.`;
+      if (span.isStep) return noting(note);
+      return { kind: "summary", name: "history shortened", text: event.summary ?? "", status: "completed" };
+    }
     default:
       return {};
   }
 }
 
-/** A step is waiting when all that is open inside it waits for a person. */
-export function statusOf(span: Span): RunStatus {
+function statusAfter({ code }: { code: string }): SpanStatus {
+  return code === "cancelled" ? "cancelled" : "failed";
+}
+
+/** A DAG's step has its own name in the key, before that of what it runs. */
+function stepName({ path, parent }: Span): string {
+  return path[parent?.isStep ? parent.path.length : path.length - 1];
+}
+
+function changesByWait(wait: WireWait): Partial<Span> {
+  if (wait.kind === "signal") return { kind: "signal", name: `signal ${wait.signal}` };
+  if (wait.kind === "timer") {
+    return { kind: "timer", name: "timer", text: `Until ${formatTime(wait.expires_at!)}` };
+  }
+  return { kind: "tool", name: wait.tool, input: wait.arguments };
+}
+
+/** How a wait of some kind ended, as a sentence. */
+export function verdictOf(answer: WireAnswer, kind: string): string {
+  const by = answer.by ? ` by ${answer.by}` : "";
+  const value = answer.value === undefined ? undefined : textOfJson(answer.value);
+  if (kind === "timer") return "The time came.";
+  if (answer.expired) return "It expired.";
+  if (kind === "signal") return `The signal came${value === undefined ? "." : `: ${value}`}`;
+  if (value !== undefined) return `Answered${by}: ${value}`;
+  if (answer.arguments) return `Approved${by}, with ${JSON.stringify(answer.arguments)}`;
+  const verdict = `${answer.approved ? "Approved" : "Denied"}${by}`;
+  return answer.reason ? `${verdict}: ${answer.reason}` : `${verdict}.`;
+}
+
+/** A step is waiting when all that is open inside it waits. */
+export function statusOf(span: Span): SpanStatus {
   if (span.status !== "running") return span.status;
   const open = span.children.map(statusOf).filter((status) => status === "running" || status === "waiting");
   return open.length > 0 && !open.includes("running") ? "waiting" : "running";
 }
 
-/** The tokens and cost of some spans' own model calls. The cost is null where any price is unknown. */
-export function spendOf(spans: readonly Span[]): { calls: number; tokens: number; cost: number | null } {
-  const calls = spans.filter(({ usage }) => usage);
+export interface Spend {
+  readonly calls: number;
+  readonly tokens: number;
+  /** Null where any price is unknown. */
+  readonly cost: number | null;
+}
+
+/** The model calls among some spans. What a fork has kept is not its own. */
+export function spendOf(spans: readonly Span[]): Spend {
+  const calls = spans.filter(({ usage, isKept }) => usage && !isKept);
   return {
     calls: calls.length,
     tokens: calls.reduce((sum, { usage }) => sum + usage!.input_tokens + usage!.output_tokens, 0),
@@ -128,4 +164,14 @@ export function spendOf(spans: readonly Span[]): { calls: number; tokens: number
 /** A span, and then all that happened inside it. */
 export function flatten(span: Span): Span[] {
   return [span, ...span.children.flatMap(flatten)];
+}
+
+export function ancestorsOf({ parent }: Span): Span[] {
+  return parent ? [parent, ...ancestorsOf(parent)] : [];
+}
+
+/** What a row says beside its name. */
+export function gistOf({ isStep, kind, name, path, error, input, text, notes }: Span): string {
+  if (isStep) return name === path.at(-1) ? kind : `${kind} ${path.at(-1)}`;
+  return error ?? (input ? JSON.stringify(input) : text || (notes.at(-1) ?? ""));
 }

@@ -3,10 +3,12 @@ import { useMemo, useState } from "preact/hooks";
 import type { Chart } from "../../../../mod.ts";
 import { get } from "../api.ts";
 import { ChartView } from "../chart/chart.tsx";
+import { joinTwinEdges, lightsOf } from "../chart/lights.ts";
 import { useLoaded } from "../hooks.ts";
+import { Icon } from "../parts/icon.tsx";
 import { Empty, Problem } from "../parts/notices.tsx";
 import type { Member } from "../wire.ts";
-import type { Followed } from "./follow.ts";
+import type { Feed } from "./feed.ts";
 import { ForkDialog } from "./fork.tsx";
 import { Scrubber } from "./scrubber.tsx";
 import type { Span } from "./span.ts";
@@ -14,59 +16,72 @@ import { Timeline } from "./timeline.tsx";
 import { Toolbar } from "./toolbar.tsx";
 import { Trace } from "./trace.ts";
 
-export interface StageProps {
-  /** What it is a run of. A run of something that has left the team has no chart. */
-  member?: Member;
-  run: Followed;
-  mayBeOrphan?: boolean;
-}
+const NO_RUN: Trace = new Trace();
 
-/** A run on its chart and its timeline. Give it the run's id as its key. */
-export function Stage(
-  { member, run, mayBeOrphan }: StageProps,
-): VNode {
-  const { runId } = run;
-  const { events } = run.trace;
-  const chart = useLoaded(member?.path ?? "", async () => member && await get<Chart>(`${member.path}/chart`));
+/** A run on its chart and its timeline. Give it the run's id as its key. One that has left the team has no chart. */
+export function Stage({ member, feed }: { member?: Member; feed?: Feed }): VNode {
+  const live = feed?.trace ?? NO_RUN;
+  const { events, forkedAt } = live;
+  const { value: chart, error } = useLoaded(
+    member?.path ?? "",
+    async () => member && joinTwinEdges(await get<Chart>(`${member.path}/chart`)),
+  );
   const [selected, setSelected] = useState<string | undefined>(undefined);
   const [moment, setMoment] = useState<number | undefined>(undefined);
   const [forking, setForking] = useState<Span | undefined>(undefined);
-  const trace = useMemo(() => moment ? new Trace(events.slice(0, moment)) : run.trace, [moment, run.trace]);
+  const [showsChart, setShowsChart] = useState(true);
+  const trace = useMemo(() => moment ? new Trace(events.slice(0, moment), forkedAt) : live, [moment, live]);
+  const lights = chart && lightsOf(chart, trace);
 
   return (
-    <section class="stage" aria-label="Run">
-      {runId
-        ? <Toolbar run={run} mayBeOrphan={mayBeOrphan} />
-        : <header class="toolbar quiet">No run yet</header>}
-      {chart.value
+    <section class="stage" aria-label="Run" data-chart={showsChart}>
+      {feed ? <Toolbar feed={feed} /> : <header class="toolbar quiet">No run yet</header>}
+      {lights
         ? (
           <ChartView
-            chart={chart.value}
-            trace={trace}
+            chart={chart}
+            lights={lights}
             selected={selected}
             onSelect={({ key }) => setSelected(key)}
           />
         )
         : member && (
           <div class="chart">
-            <Problem error={chart.error} />
+            <Problem error={error} />
           </div>
         )}
-      {runId && <Scrubber events={events} moment={moment} onMove={setMoment} />}
-      {runId
-        ? <Timeline trace={trace} selected={selected} onSelect={setSelected} onFork={setForking} />
+      {feed && (
+        <Scrubber events={events} moment={moment} onMove={setMoment}>
+          <button
+            type="button"
+            class="plain"
+            aria-label="Chart"
+            title="Show or hide the chart"
+            aria-pressed={showsChart}
+            onClick={() => setShowsChart(!showsChart)}
+          >
+            <Icon name="workflow" />
+          </button>
+        </Scrubber>
+      )}
+      {feed
+        ? (
+          <Timeline
+            runId={feed.runId}
+            trace={trace}
+            ordinals={lights?.ordinals}
+            selected={selected}
+            played={moment ? events[moment - 1].key : undefined}
+            onSelect={setSelected}
+            onFork={setForking}
+          />
+        )
         : (
           <Empty icon="runs" title="Nothing has run yet">
             The chart lights up as the run goes, and each model and tool call appears here.
           </Empty>
         )}
-      {forking && (
-        <ForkDialog
-          runId={runId!}
-          span={forking}
-          onClose={() => setForking(undefined)}
-        />
-      )}
+      {forking && <ForkDialog feed={feed!} span={forking} onClose={() => setForking(undefined)} />}
     </section>
   );
 }

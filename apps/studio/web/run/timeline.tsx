@@ -1,47 +1,69 @@
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
-import { clip, formatCost, formatDuration, formatTime, plural } from "../format.ts";
-import { Fields } from "../parts/fields.tsx";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { clip, formatDuration, plural } from "../format.ts";
+import { useWindowOf } from "../hooks.ts";
 import { Icon } from "../parts/icon.tsx";
-import { Problem } from "../parts/notices.tsx";
-import { flatten, type Span, spendOf, statusOf } from "./span.ts";
+import { Details } from "./details.tsx";
+import { ancestorsOf, gistOf, type Span, spendOf, statusOf } from "./span.ts";
 import type { Trace } from "./trace.ts";
 
-export const ROWS_AT_A_TIME = 300;
+const ROWS_AT_A_TIME = 300;
+/** How much of an opened row is brought into view. */
+const DETAILS_PX = 220;
 
 export interface TimelineProps {
+  runId: string;
   trace: Trace;
+  /** Such as "pass 2", for the steps that have one. */
+  ordinals?: ReadonlyMap<Span, string>;
   /** The key of the open span. */
   selected?: string;
+  /** The key of the span that playback has come to. */
+  played?: string;
   onSelect(key: string | undefined): void;
   onFork(span: Span): void;
 }
 
 export function Timeline({ trace, ...props }: TimelineProps): VNode {
-  const [limit, setLimit] = useState(ROWS_AT_A_TIME);
-  const spans = [...trace.spans.values()].filter(({ parent }) => !parent).flatMap(flatten);
-  const start = spans.reduce((time, span) => Math.min(time, span.start), Infinity);
-  const length = spans.reduce((time, span) => Math.max(time, span.end - start), 1);
-  const shown = spans.filter(({ key }, index) => index < limit || key === props.selected);
+  const frame = useRef<HTMLDivElement>(null);
+  const { rows } = trace;
+  const own = rows.filter(({ isKept }) => !isKept);
+  const start = own.reduce((time, span) => Math.min(time, span.start), Infinity);
+  const length = own.reduce((time, span) => Math.max(time, span.end - start), 1);
+  const focus = props.played ?? props.selected;
+  const { from, to, widen } = useWindowOf(rows.findIndex(({ key }) => key === focus), ROWS_AT_A_TIME);
+
+  useLayoutEffect(() => {
+    const row = frame.current!.querySelector(props.played ? "[data-played=true]" : "[aria-expanded=true]");
+    if (!row) return;
+    const [inner, outer] = [row.getBoundingClientRect(), frame.current!.getBoundingClientRect()];
+    const room = props.played ? inner.height : Math.min(DETAILS_PX, outer.height);
+    if (inner.top < outer.top) frame.current!.scrollTop -= outer.top - inner.top;
+    else if (inner.top + room > outer.bottom) frame.current!.scrollTop += inner.top + room - outer.bottom;
+  }, [focus]);
+
   return (
-    <div class="timeline">
+    <div class="timeline" ref={frame}>
+      {from > 0 && (
+        <button type="button" class="more" onClick={() => widen("before")}>
+          Show earlier ({plural(from, "row")})
+        </button>
+      )}
       <ol aria-label="Timeline" onKeyDown={moveBetweenRows}>
-        {shown.map((span) => <Row key={span.key} span={span} start={start} length={length} {...props} />)}
+        {rows.slice(from, to).map((span) => (
+          <Row key={span.key} span={span} start={start} length={length} {...props} />
+        ))}
       </ol>
-      {spans.length > shown.length && (
-        <button
-          type="button"
-          class="more"
-          onClick={() => setLimit(limit + ROWS_AT_A_TIME)}
-        >
-          Show more ({plural(spans.length - shown.length, "row")} left)
+      {rows.length > to && (
+        <button type="button" class="more" onClick={() => widen("after")}>
+          Show more ({plural(rows.length - to, "row")} left)
         </button>
       )}
     </div>
   );
 }
 
-export function moveBetweenRows(event: KeyboardEvent): void {
+function moveBetweenRows(event: KeyboardEvent): void {
   const row = (event.target as Element).closest(".row")?.parentElement;
   const next = { ArrowUp: row?.previousElementSibling, ArrowDown: row?.nextElementSibling }[event.key];
   if (!next) return;
@@ -49,20 +71,21 @@ export function moveBetweenRows(event: KeyboardEvent): void {
   next.querySelector("button")!.focus();
 }
 
-export function Row(
-  props: { span: Span; start: number; length: number } & Omit<TimelineProps, "trace">,
-): VNode {
+function Row(props: { span: Span; start: number; length: number } & Omit<TimelineProps, "trace">): VNode {
   const { span, start, length } = props;
-  const item = useRef<HTMLLIElement>(null);
   const isOpen = span.key === props.selected;
   const status = statusOf(span);
-  const depth = Math.min(depthOf(span), 10);
   const share = (ms: number): string => `${100 * ms / length}%`;
   const { calls, tokens } = spendOf([span]);
-  useEffect(() => void (isOpen && item.current!.scrollIntoView({ block: "nearest" })), [isOpen]);
-
+  const isUsual = status === "completed" || status === "running";
+  const ordinal = props.ordinals?.get(span);
   return (
-    <li ref={item} data-status={status} style={{ "--depth": depth }}>
+    <li
+      data-status={status}
+      data-kept={span.isKept}
+      data-played={span.key === props.played}
+      style={{ "--depth": Math.min(ancestorsOf(span).length, 10) }}
+    >
       <button
         type="button"
         class="row"
@@ -71,73 +94,24 @@ export function Row(
       >
         <span class="what">
           <Icon name={status === "completed" ? span.kind : status} />
-          <span class={span.isStep ? "name strong" : "name"}>{span.name}</span>
-          <span class="unseen">{status}</span>
-          <span class="gist">{span.isStep ? span.kind : clip(gistOf(span), 120)}</span>
+          <span class={span.isStep ? "name strong" : "name"} title={span.name}>{span.name}</span>
+          <span class={isUsual ? "unseen" : "tag toned"}>{status.replace("_", " ")}</span>
+          {ordinal && <span class="tag">{ordinal}</span>}
+          {span.isUndone && <span class="tag">undone</span>}
+          <span class="gist">{clip(gistOf(span), 120)}</span>
         </span>
         <span class="figure tokens">{calls > 0 && plural(tokens, "token")}</span>
         <span class="track">
-          <span
-            class={`bar ${span.isStep ? "whole" : span.kind}`}
-            style={{ left: share(span.start - start), width: share(span.end - span.start) }}
-          />
+          {!span.isKept && (
+            <span
+              class={`bar ${span.isStep ? "whole" : span.kind}`}
+              style={{ left: share(span.start - start), width: share(span.end - span.start) }}
+            />
+          )}
         </span>
-        <span class="figure">{formatDuration(span.end - span.start)}</span>
+        <span class="figure">{span.isKept ? "kept" : formatDuration(span.end - span.start)}</span>
       </button>
-      {isOpen && <Details span={span} onFork={props.onFork} />}
+      {isOpen && <Details runId={props.runId} span={span} onFork={props.onFork} />}
     </li>
-  );
-}
-
-export function depthOf({ parent }: Span): number {
-  return parent ? depthOf(parent) + 1 : 0;
-}
-
-export function gistOf({ error, input, text, notes }: Span): string {
-  return error ?? (input ? JSON.stringify(input) : text || (notes.at(-1) ?? ""));
-}
-
-export function Details({ span, onFork }: { span: Span; onFork(span: Span): void }): VNode {
-  const inside = flatten(span);
-  const { calls, tokens, cost } = spendOf(inside);
-  const { usage } = span;
-  const text = span.isStep ? inside.findLast((each) => each.isReply && each.text)?.text : span.text;
-  const facts = [
-    formatTime(span.start),
-    usage && `${usage.input_tokens} tokens in (${usage.cached_tokens} cached), ${usage.output_tokens} out`,
-    !usage && calls && `${plural(calls, "model call")}, ${plural(tokens, "token")}`,
-    calls && formatCost(cost),
-  ];
-  return (
-    <div class="details">
-      {span.input && (
-        <section>
-          <h4>Arguments</h4>
-          <Fields values={span.input} />
-        </section>
-      )}
-      {span.thinking && (
-        <section>
-          <h4>Thinking</h4>
-          <pre tabIndex={0}>{span.thinking}</pre>
-        </section>
-      )}
-      {text && (
-        <section>
-          <h4>{span.isStep ? "Last reply" : span.kind === "model" ? "Reply" : "Result"}</h4>
-          <pre tabIndex={0}>{text}</pre>
-        </section>
-      )}
-      {span.notes.map((note, index) => <p key={index}>{note}</p>)}
-      <Problem error={span.error ? { message: span.error } : null} />
-      <footer>
-        <span class="quiet">{facts.filter(Boolean).join(" · ")}</span>
-        {span.seq && (
-          <button type="button" onClick={() => onFork(span)}>
-            <Icon name="fork" />Fork from here
-          </button>
-        )}
-      </footer>
-    </div>
   );
 }

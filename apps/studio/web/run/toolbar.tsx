@@ -1,50 +1,93 @@
-import { Fragment, type VNode } from "preact";
-import { post, route, send } from "../api.ts";
-import { formatCost, plural } from "../format.ts";
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { post, route } from "../api.ts";
+import { download } from "../download.ts";
+import { formatSpend } from "../format.ts";
 import { useAction } from "../hooks.ts";
-import { Icon } from "../parts/icon.tsx";
+import { Action } from "../parts/button.tsx";
+import { Dialog } from "../parts/dialog.tsx";
 import { Problem, Status } from "../parts/notices.tsx";
-import type { Followed } from "./follow.ts";
+import { type EvalCase, saveEvalCase } from "./eval_case.ts";
+import type { Feed } from "./feed.ts";
+import { exportOf } from "./journal.ts";
+import { LimitDialog, limitIn } from "./limit.tsx";
 import { spendOf } from "./span.ts";
+import { hasEnded } from "./trace.ts";
 
-/** `mayBeOrphan` is for a run that no worker would take over if its process died. */
-export function Toolbar({ run, mayBeOrphan }: { run: Followed; mayBeOrphan?: boolean }): VNode {
-  const { runId = "", trace } = run;
+/** Every button always has its place, so none comes under a pointer that was on another. */
+export function Toolbar({ feed }: { feed: Feed }): VNode {
+  const { runId, trace, info, state } = feed;
   const { attempt, busy, error } = useAction();
-  const { calls, tokens, cost } = spendOf([...trace.spans.values()]);
-  const canResume = trace.status === "running" ? mayBeOrphan : ["failed", "cancelled"].includes(trace.status);
+  const [dialog, setDialog] = useState<VNode | undefined>(undefined);
+  const close = (): void => setDialog(undefined);
+  const act = (verb: string, body?: object): Promise<unknown> => post(route`runs/${runId}/${verb}`, body);
+  const isThere = !busy && state !== undefined && state !== "deleted";
+  const isEnded = isThere && hasEnded(state);
+  const canResume = isThere && ["failed", "cancelled", "interrupted"].includes(state);
 
-  const button = (icon: string, label: string, work: () => Promise<unknown>): VNode => (
-    <button
-      type="button"
-      aria-disabled={busy}
-      onClick={() => attempt(work)}
-    >
-      <Icon name={icon} />
-      {label}
-    </button>
-  );
+  function resume(): void {
+    const failure = info!.error;
+    if (!limitIn(failure)) return void attempt(() => act("resume"));
+    setDialog(<LimitDialog error={failure!} onResume={(body) => act("resume", body)} onClose={close} />);
+  }
+  function undo(): void {
+    setDialog(
+      <Dialog title="Undo this run" actions={{ "Undo the run": () => act("undo") }} onClose={close}>
+        <p>
+          Each tool call and step that has an undo is taken back, newest first. The run cannot go forward
+          again.
+        </p>
+      </Dialog>,
+    );
+  }
+  async function save(): Promise<void> {
+    setDialog(<SavedCase saved={await saveEvalCase(info!)} onClose={close} />);
+  }
+  async function exportRun(): Promise<void> {
+    download(`${runId}.jsonl`, await exportOf(runId));
+  }
+
   return (
-    <Fragment>
-      <header class="toolbar">
-        <span role="status">
-          <Status status={trace.status} />
-        </span>
-        <span class="quiet grow">
-          {calls > 0 && `${plural(calls, "model call")} · ${plural(tokens, "token")} · ${formatCost(cost)}`}
-        </span>
-        {!trace.isOver && button("stop", "Cancel", () => post(route`runs/${runId}/cancel`))}
-        {canResume && button("play", "Resume", () => post(route`runs/${runId}/resume`).then(run.followAgain))}
-        {button("export", "Export", () => download(runId))}
+    <>
+      <header class="toolbar actions">
+        <span role="status" class="grow">{state && <Status status={state} />}</span>
+        <div class="buttons">
+          <Action icon="stop" isOff={!isThere || isEnded} onPress={() => attempt(() => act("cancel"))}>
+            Cancel
+          </Action>
+          <Action icon="play" isOff={!canResume} onPress={resume}>Resume</Action>
+          <Action icon="undo" isOff={!isEnded} onPress={undo}>Undo</Action>
+          <Action icon="test" isOff={!isEnded} onPress={() => attempt(save)}>Save as eval</Action>
+          <Action icon="export" isOff={!isThere} onPress={() => attempt(exportRun)}>Export</Action>
+        </div>
       </header>
-      <Problem error={error ?? run.error} />
-    </Fragment>
+      <p class="facts quiet">
+        <span class="spend">{feed.isLoaded ? formatSpend(spendOf(trace.spans)) : "Loading…"}</span>
+        {info?.parent && (
+          <span>
+            Fork of <a href={route`#/runs/${info.parent.run_id}`}>{info.parent.run_id.slice(0, 8)}</a> ·{" "}
+            <a href={route`#/compare/${info.parent.run_id}/${runId}`}>Compare</a>
+          </span>
+        )}
+      </p>
+      <Problem error={error} />
+      {dialog}
+    </>
   );
 }
 
-/** A plain link could not send the key. */
-export async function download(runId: string): Promise<void> {
-  const href = URL.createObjectURL(await (await send(route`runs/${runId}/export`)).blob());
-  Object.assign(document.createElement("a"), { href, download: `${runId}.jsonl` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+function SavedCase(
+  { saved: { file, recording, text }, onClose }: { saved: EvalCase; onClose(): void },
+): VNode {
+  return (
+    <Dialog title="Saved as an eval case" actions={{}} onClose={onClose}>
+      <p>
+        Your downloads have the case and its recording,{" "}
+        <code>{recording}</code>. Keep them in one folder, add what a good answer holds to{" "}
+        <code>expect</code>, and run:
+      </p>
+      <pre>troupe eval {file}</pre>
+      <pre tabIndex={0}>{text}</pre>
+    </Dialog>
+  );
 }

@@ -1,0 +1,46 @@
+import { type Span, statusOf } from "./span.ts";
+
+/** The rows of two runs that have the same key. */
+export interface Pair {
+  readonly key: string;
+  readonly before?: Span;
+  readonly after?: Span;
+  readonly verdict: "kept" | "same" | "changed" | "added" | "removed";
+}
+
+/** What a row did, without its times and tokens. */
+export function substanceOf(span: Span): string {
+  const { isStep, name, input, text, notes, error } = span;
+  const status = statusOf(span);
+  const heading = status === "completed" ? name : `${name} (${status.replace("_", " ")})`;
+  return [heading, input && JSON.stringify(input), text, ...notes, !isStep && error].filter(Boolean).join(
+    "\n",
+  );
+}
+
+/** In the second run's order, with each row that only the first has after the row that it followed there. */
+export function pairRows(first: readonly Span[], second: readonly Span[]): Pair[] {
+  const inSecond = new Set(second.map(({ key }) => key));
+  const inFirst = new Map(first.map((span) => [span.key, span]));
+  const removedAfter = new Map<string | undefined, Pair[]>();
+  let anchor: string | undefined;
+  for (const before of first) {
+    const { key } = before;
+    if (inSecond.has(key)) anchor = key;
+    else removedAfter.set(anchor, [...removedAfter.get(anchor) ?? [], { key, before, verdict: "removed" }]);
+  }
+  const pairs = second.flatMap((after): Pair[] => {
+    const before = inFirst.get(after.key);
+    return [
+      { key: after.key, before, after, verdict: verdictOn(before, after) },
+      ...removedAfter.get(after.key) ?? [],
+    ];
+  });
+  return [...removedAfter.get(undefined) ?? [], ...pairs];
+}
+
+function verdictOn(before: Span | undefined, after: Span): Pair["verdict"] {
+  if (!before) return "added";
+  if (substanceOf(before) !== substanceOf(after)) return "changed";
+  return after.isKept ? "kept" : "same";
+}

@@ -1,0 +1,32 @@
+import { download } from "../download.ts";
+import type { WireRun } from "../wire.ts";
+import { exportOf } from "./journal.ts";
+
+export interface EvalCase {
+  readonly file: string;
+  readonly recording: string;
+  readonly text: string;
+}
+
+/** Saves a file for `troupe eval`, and beside it the run as its one case's recording. */
+export async function saveEvalCase(run: WireRun): Promise<EvalCase> {
+  // A browser would change other characters in a file's name, and the case would not find it.
+  const id = `${run.name}-${run.run_id.slice(0, 8)}`.replace(/[^\w-]/g, "_");
+  const [file, recording] = [`${id}.eval.yaml`, `${id}.jsonl`];
+  const expectations = [
+    'status == "completed"',
+    ...run.tools_used.map((tool) => `calls.exists(c, c.tool == ${JSON.stringify(tool)})`),
+  ];
+  const text = [
+    `run: ${JSON.stringify(run.name)}`,
+    "cases:",
+    `  - id: ${id}`,
+    `    recording: ${recording}`,
+    "    expect:",
+    ...expectations.map((expression) => `      - '${expression.replaceAll("'", "''")}'`),
+    "",
+  ].join("\n");
+  download(recording, await exportOf(run.run_id));
+  download(file, text);
+  return { file, recording, text };
+}

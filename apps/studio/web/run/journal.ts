@@ -1,0 +1,56 @@
+// A run's export holds what no event does: its whole first message, and what each function returned.
+import { route, send } from "../api.ts";
+import type { WireContent } from "../wire.ts";
+
+export interface JournalEntry {
+  readonly seq: number;
+  readonly type: string;
+  readonly key: string;
+  readonly data: {
+    readonly tool?: string;
+    readonly name?: string;
+    readonly result?: {
+      readonly variables?: object;
+      readonly patches?: [string, unknown][];
+      readonly answer?: { content: string };
+    };
+    readonly detail?: { readonly unsafe?: boolean; readonly message?: WireContent };
+    readonly unsafe?: boolean;
+  };
+}
+
+export async function exportOf(runId: string): Promise<string> {
+  return await (await send(route`runs/${runId}/export`)).text();
+}
+
+export async function journalOf(runId: string): Promise<JournalEntry[]> {
+  return (await exportOf(runId)).trimEnd().split("\n").slice(1).map((line) => JSON.parse(line));
+}
+
+function isInside(key: string, outer: string): boolean {
+  return key === outer || key.startsWith(`${outer}/`) || key.startsWith(`${outer}:`);
+}
+
+/** Where to fork so that all under a key, from `seq` on, is done again, and as little as can be beside it. */
+export function cutBefore(journal: readonly JournalEntry[], key: string, seq: number): number {
+  let cut = seq - 1;
+  for (const entry of journal.slice(cut)) {
+    if (isInside(entry.key, key)) {
+      if (!isPreparation(entry)) break;
+    } else if (/\.completed$/.test(entry.type) && !isPreparation(entry)) cut = entry.seq;
+  }
+  return cut;
+}
+
+/** What is recorded as a step starts, before it does anything. */
+function isPreparation({ type, key }: JournalEntry): boolean {
+  return type === "step.started" || type === "effect.prompt" || /:prepare#\d+$/.test(key);
+}
+
+/** The tools and steps that are not idempotent, and that have no outcome by `seq`. */
+export function unsafeAfter(journal: readonly JournalEntry[], seq: number): string[] {
+  const isOutcome = ({ type }: JournalEntry): boolean => /^(tool|effect)\.(completed|failed)$/.test(type);
+  const ended = new Set(journal.slice(0, seq).filter(isOutcome).map(({ key }) => key));
+  const unsafe = journal.filter(({ key, data }) => (data.unsafe || data.detail?.unsafe) && !ended.has(key));
+  return [...new Set(unsafe.map(({ data }) => data.tool ?? data.name!))];
+}

@@ -1,0 +1,180 @@
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { readFile, writeFile } from "node:fs/promises";
+import type { Download } from "playwright-core";
+import { evaluate } from "../../../testing/mod.ts";
+import { browserTest } from "../../support/browser.ts";
+import {
+  afterTool,
+  approveAll,
+  callsThenDone,
+  lastText,
+  says,
+  tempFolder,
+  textsOf,
+  until,
+} from "../../support/team.ts";
+import { lit, press, rowsOf, say, startShop, startTeam, stateIs } from "./theatre.ts";
+
+const PIXEL =
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+
+browserTest("the studio serves every kind of wait and report", async (step) => {
+  await step("a question is answered by a choice, or by the next message", async (page) => {
+    await using team = await startTeam(
+      page,
+      (request) =>
+        afterTool(request)
+          ? `So ${lastText(request)}.`
+          : { calls: [["ask_user", { question: "Which colour?", choices: ["red", "blue"] }]] },
+    );
+    team.troupe.member("painter", { tools: ["ask_user"] });
+    await team.open("chat/painter");
+    await say(page, "Paint it");
+    await press(page, "blue");
+    await stateIs(page, "completed");
+    await say(page, "And the door");
+    await page.getByPlaceholder("Answer the question").waitFor();
+    await say(page, "green");
+    await page.locator(".reply", { hasText: "So green." }).waitFor();
+    await page.locator(".reply", { hasText: "So blue." }).waitFor();
+  });
+
+  await step("a call is edited before it is approved, and a bad edit leaves it open", async (page) => {
+    const parameters = { type: "object", properties: { order: { type: "string" } }, required: ["order"] };
+    await using shop = await startShop(page, { parameters });
+    await shop.ask("A");
+    await shop.open("inbox");
+    await press(page, "Edit");
+    for (const [text, complaint] of [["{", /must be JSON/], ["{}", /order/]] as const) {
+      await page.getByLabel("Arguments as JSON").fill(text);
+      await press(page, "Approve as edited");
+      await page.getByRole("alert").getByText(complaint).waitFor();
+    }
+    await page.getByLabel("Arguments as JSON").fill('{"order": "Z"}');
+    await press(page, "Approve as edited");
+    await page.getByText('with {"order":"Z"} pay returned “paid Z”').waitFor();
+  });
+
+  await step("an edit of a file is approved by its diff", async (page) => {
+    await using folder = await tempFolder();
+    await writeFile(folder.file("note.txt"), "one\ntwo\n");
+    const write = ["write_file", { path: "note.txt", content: "one\nthree\n" }];
+    await using team = await startTeam(page, callsThenDone(write), {
+      toolSettings: { write_file: { root: folder.path } },
+    });
+    await team.troupe.run(
+      team.troupe.member("editor", { tools: ["write_file"], approval: ["write_file"] }),
+      "Go",
+    ).result;
+    await team.open("inbox");
+    await page.locator(".patch").waitFor();
+    assert.deepEqual(await page.locator(".patch :is(.removed, .added)").allTextContents(), [
+      "-two\n",
+      "+three\n",
+    ]);
+  });
+
+  await step("a signal is sent, and a timer says when its run goes on", async (page) => {
+    await using team = await startTeam(page, says);
+    const { troupe } = team;
+    const steps = [
+      troupe.wait("picked_up", { signal: "carrier", outputKey: "parcel" }),
+      troupe.wait("rest", { for: "3d" }),
+    ];
+    const { runId } = await troupe.run(troupe.sequential("fulfil", steps)).result;
+    await team.open("inbox/other");
+    await page.getByLabel("Payload").fill('{"id": 7}');
+    await press(page, "Send the signal");
+    await page.getByText("rest waits until").waitFor();
+    assert.deepEqual((await troupe.runs.get(runId)).variables, { parcel: { id: 7 } });
+    await team.open(`runs/${runId}`);
+    await lit(page, "picked_up: completed");
+    await lit(page, "rest: waiting");
+  });
+
+  await step("a run is undone", async (page) => {
+    const refunded: string[] = [];
+    await using shop = await startShop(page, { undo: ({ order }) => refunded.push(order) });
+    await shop.open(`runs/${(await approveAll(shop.troupe, await shop.ask("A"))).runId}`);
+    await press(page, "Undo");
+    await press(page, "Undo the run");
+    await page.getByText("Undone: pay.").waitFor();
+    assert.deepEqual([refunded, (await rowsOf(page)).at(-1)], [["A"], "undo pay completed"]);
+  });
+
+  await step("a message typed during a run steers it", async (page) => {
+    const first = Promise.withResolvers<string>();
+    await using team = await startTeam(
+      page,
+      (request) => request.messages.length > 1 ? "Short." : first.promise,
+    );
+    team.troupe.member("writer");
+    await team.open("chat/writer");
+    await say(page, "Write");
+    await lit(page, "writer: running");
+    await until(() => team.troupe.requests.length);
+    await say(page, "Keep it short");
+    await page.locator(".asked", { hasText: "Keep it short" }).waitFor();
+    first.resolve("Long.");
+    await stateIs(page, "completed");
+    assert.equal(textsOf(team.troupe.requests[1]).at(-1), "Keep it short");
+  });
+
+  await step("a picture and a text go with a message, and other files are refused", async (page) => {
+    await using team = await startTeam(page, says);
+    team.troupe.member("writer");
+    await team.open("chat/writer");
+    await page.locator("input[type=file]").setInputFiles([
+      { name: "dot.png", mimeType: "image/png", buffer: Buffer.from(PIXEL, "base64") },
+      { name: "note.txt", mimeType: "text/plain", buffer: Buffer.from("Hello") },
+      { name: "app.exe", mimeType: "application/octet-stream", buffer: Buffer.from([77, 0]) },
+    ]);
+    await say(page, "Look");
+    await page.getByText("app.exe is not a PNG").waitFor();
+    await press(page, "Remove app.exe");
+    await press(page, "Send");
+    await page.getByAltText("dot.png").waitFor();
+    await stateIs(page, "completed");
+    assert.deepEqual(team.troupe.requests[0].messages[0].content, [
+      { type: "text", text: "Look" },
+      { type: "image", mediaType: "image/png", data: PIXEL, name: "dot.png" },
+      { type: "text", text: "note.txt:\n\nHello" },
+    ]);
+  });
+
+  await step("one click saves a run as a case that an eval passes", async (page) => {
+    await using folder = await tempFolder();
+    await using shop = await startShop(page);
+    await shop.open(`runs/${(await approveAll(shop.troupe, await shop.ask("A", { runId: "r1" }))).runId}`);
+    const downloads: Download[] = [];
+    page.on("download", (download) => downloads.push(download));
+    await press(page, "Save as eval");
+    await page.getByText("troupe eval clerk-r1.eval.yaml").waitFor();
+    await until(() => downloads.length === 2);
+    for (const download of downloads) await download.saveAs(folder.file(download.suggestedFilename()));
+    assert.match(await readFile(folder.file("clerk-r1.eval.yaml"), "utf8"), /c\.tool == "pay"/);
+    const { passed, failed } = await evaluate(shop.troupe, folder.file("clerk-r1.eval.yaml"));
+    assert.deepEqual([passed, failed, shop.paid()], [1, 0, ["A"]]);
+  });
+
+  await step("usage, budgets and schedules have their pages", async (page) => {
+    await using team = await startTeam(page, says, {
+      config: {
+        agents: [{ name: "writer" }],
+        budgets: [{ name: "daily", per: "user", tokens: 100_000 }],
+        schedules: [{ name: "new_year", cron: "0 0 1 1 *", run: "writer", message: "Go" }],
+      },
+    });
+    for (const user of ["ann", "bob", "bob"]) await team.troupe.run("writer", "Go", { user }).result;
+    await team.open("usage?by=user");
+    await page.getByRole("row", { name: /^bob.* 30 2$/ }).waitFor();
+    await page.getByLabel("Tokens by day").getByLabel(/: (45|30)$/).waitFor();
+    assert.match(
+      await page.getByLabel("Budget daily").innerText(),
+      /100,000 tokens for each user[^]*bob\s+30 tokens/,
+    );
+    await team.open("schedules");
+    await page.getByRole("row", { name: /new_year 0 0 1 1 \* writer Go .*20\d\d/ }).waitFor();
+  });
+});
