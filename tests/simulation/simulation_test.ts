@@ -55,6 +55,16 @@ Deno.test("a script that is crashed before and after each write makes each call 
   }
 });
 
+Deno.test("an undo that is crashed before and after each write takes each effect back once", async () => {
+  const canUndo = ({ root, actions, background }: Plan) =>
+    background && root.kind === "sequential" && actions.size === 2 &&
+    actions.values().every(({ undo }) => undo);
+  const plan = { ...plans(1, canUndo)[0], undoAtEnd: true };
+  const { instants, ledger } = await keepsPromises(calm(plan));
+  assert.ok(ledger.lines.some(({ is }) => is === "undo"));
+  for (let crashAt = 0; crashAt < instants; crashAt++) await keepsPromises(calm(plan, crashAt));
+});
+
 Deno.test("a seed gives the same history each time", async () => {
   const some = plans(20, () => true, { scripts: 0.3 });
   const tell = async (plan: Plan) => report(await simulate(plan));

@@ -1,0 +1,83 @@
+// Rare histories that the short form of the simulation may not meet, each cut down to its core.
+import assert from "node:assert/strict";
+import { OutcomeUnknownError, step } from "../../mod.ts";
+import { memoryStore } from "../../plugins/stores/mod.ts";
+import { callsThenDone, cutAfter, entriesIn, probe, teamWith, until } from "../support/team.ts";
+
+const noReply = () => Promise.reject(new OutcomeUnknownError("No reply came."));
+
+/** Says of each call in doubt that it did happen. */
+async function confirmAll(troupe, result) {
+  while (result.status === "waiting") {
+    result = await troupe.answer(result.runId, { id: result.waiting[0].id, value: {} }).result;
+  }
+  return result;
+}
+
+/** Leaves the run as a crash just after its first entry of this type would have. */
+async function crashAfter(troupe, runId: string, type: string) {
+  const exported = await troupe.runs.export(runId);
+  await troupe.runs.delete(runId);
+  await troupe.runs.import(
+    cutAfter(exported, entriesIn(exported).findIndex((entry) => entry.type === type) + 1),
+  );
+}
+
+Deno.test("an attempt with an unknown outcome is undone, though the next was refused", async () => {
+  await using troupe = await teamWith([]);
+  let [attempts, refunds] = [0, 0];
+  const run = () => attempts++ ? Promise.reject(new Error("Refused.")) : noReply();
+  const charge = step({ name: "charge", idempotent: true, retries: 1, run, undo: () => refunds++ });
+  await confirmAll(troupe, await troupe.run(troupe.sequential("order", [charge], { undo: true })).result);
+  assert.deepEqual([attempts, refunds], [2, 1]);
+});
+
+Deno.test("two calls under one key are undone once", async () => {
+  let refunds = 0;
+  const pay = probe("pay", { idempotent: true, run: noReply, undo: () => refunds++ });
+  await using troupe = await teamWith([{ calls: [["pay"]] }, { calls: [["pay"]] }, "I give up."]);
+  const { runId } = await troupe.run(troupe.member("clerk", { tools: [pay] }), "Pay").result;
+  await confirmAll(troupe, await troupe.undo(runId).result);
+  assert.deepEqual([pay.calls.length, refunds], [2, 1]);
+});
+
+Deno.test("a run replays after the undo of a step that an agent handed off to", async () => {
+  await using troupe = await teamWith(callsThenDone(["handoff_to_book", { query: "Book it." }]));
+  const book = step({ name: "book", run() {}, undo() {} });
+  const { runId } = await troupe.run(troupe.member("clerk", { canCall: [book] }), "Book").result;
+  assert.deepEqual((await troupe.undo(runId).result).undone, ["book"]);
+  assert.equal((await troupe.replay(await troupe.runs.export(runId)).result).content, "done");
+});
+
+Deno.test("a fork at a call in doubt warns of it, and leaves its undo to the source", async () => {
+  let refunds = 0;
+  const pay = probe("pay", { undo: () => refunds++ });
+  await using troupe = await teamWith(callsThenDone(["pay"]));
+  await troupe.run(troupe.member("clerk", { tools: [pay] }), "Pay", { runId: "source" }).result;
+  await crashAfter(troupe, "source", "tool.started");
+  const source = await troupe.resume("source").result;
+  const at = (await troupe.store.entries("source")).length;
+  for (const result of [await troupe.fork("source", { at }).result, source]) {
+    await confirmAll(troupe, result);
+    await confirmAll(troupe, await troupe.undo(result.runId).result);
+  }
+  assert.match(troupe.warnings.join(), /\bpay\b/);
+  assert.deepEqual([pay.calls.length, refunds], [1, 1]);
+});
+
+Deno.test("a renewal that comes back after its run has paused does not stop the run later", async () => {
+  const store = memoryStore();
+  const renew = store.renew.bind(store);
+  const paused = Promise.withResolvers<void>();
+  let renewal: Promise<Map<string, number>> | undefined;
+  store.renew = (leases, ttlMs) => renewal ??= paused.promise.then(() => renew(leases, ttlMs));
+  await using troupe = await teamWith([], { store, leaseMs: 60 });
+  // Only a run with a long record keeps its machines while it waits.
+  const busy = troupe.loop("busy", [() => until(() => renewal)], { maxIterations: 20 });
+  const order = troupe.sequential("order", [busy, troupe.wait("parcel", { signal: "carrier" })]);
+  const { runId } = await troupe.run(order).result;
+  store.renew = renew;
+  paused.resolve();
+  await renewal;
+  assert.equal((await troupe.signal(runId, "carrier").result).status, "completed");
+});
