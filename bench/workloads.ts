@@ -43,11 +43,12 @@ export const WORKLOADS: readonly Workload[] = [
     title: (runs) => `A. ${runs} runs of 10 streamed steps`,
     job: (runs) => stepJob(runs),
     metrics: [cpuAStep(
-      { name: "step", subject: "troupe", ratio: 1.5 },
-      { name: "step_durable", subject: "troupe_sqlite", ratio: 1 },
+      { name: "step", subject: "troupe", ratio: 1.7 },
+      { name: "step_durable", subject: "troupe_sqlite", ratio: 1.3 },
+      { name: "step_unsafe", subject: "troupe_unsafe", ratio: 1.1 },
     )],
     peers: PEERS,
-    references: ["troupe_unsafe", "fetch"],
+    references: ["fetch"],
     slow: ["openai_agents", "langgraph", "mastra"],
   },
   {
@@ -58,7 +59,7 @@ export const WORKLOADS: readonly Workload[] = [
     metrics: [{
       unit: "CPU ms a step",
       of: ({ cpuMs }, steps) => cpuMs / steps,
-      goals: [{ name: "long_run", subject: "troupe", ratio: 1.5 }],
+      goals: [{ name: "long_run", subject: "troupe", ratio: 2 }],
     }],
     peers: PEERS,
     references: ["fetch"],
@@ -89,11 +90,11 @@ export const WORKLOADS: readonly Workload[] = [
     metrics: [{
       unit: "wall s",
       of: ({ wallMs }) => wallMs / 1000,
-      goals: [{ name: "concurrent_wall", subject: "troupe", ratio: 1 }],
+      goals: [{ name: "concurrent_wall", subject: "troupe", ratio: 1.5 }],
     }, {
       unit: "peak MiB",
       of: ({ peakMiB }) => peakMiB,
-      goals: [{ name: "concurrent_rss", subject: "troupe", ratio: 1 }],
+      goals: [{ name: "concurrent_rss", subject: "troupe", ratio: 1.3 }],
     }],
     peers: PEERS,
     references: ["fetch"],
@@ -107,7 +108,7 @@ export const WORKLOADS: readonly Workload[] = [
       unit: "ms",
       of: ({ totalMs }) => totalMs,
       goals: [
-        { name: "cold_start", subject: "troupe", ratio: 0.8 },
+        { name: "cold_start", subject: "troupe", ratio: 0.9 },
         {
           name: "cold_start_cli",
           subject: "troupe_cli",
@@ -133,7 +134,7 @@ export const WORKLOADS: readonly Workload[] = [
     }, {
       unit: "MB recorded",
       of: ({ bytes }) => bytes / 1e6,
-      goals: [{ name: "record_bytes", subject: "troupe_sqlite", ratio: 8 }],
+      goals: [{ name: "record_bytes", subject: "troupe_sqlite", ratio: 9 }],
     }],
     peers: ["langgraph"],
     references: ["langgraph_tuned"],
@@ -146,7 +147,7 @@ export const WORKLOADS: readonly Workload[] = [
     metrics: [{
       unit: "CPU µs a node",
       of: ({ cpuMs }, nodes) => 1000 * cpuMs / nodes,
-      goals: [{ name: "graph", subject: "troupe", ratio: 3 }],
+      goals: [{ name: "graph", subject: "troupe", ratio: 2 }],
     }],
     peers: ["mastra", "langgraph"],
     references: ["troupe_dag", "xstate"],

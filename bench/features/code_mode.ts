@@ -65,7 +65,7 @@ async function sample(way: Way, calls: number): Promise<Sample> {
   let made = 0;
   const counting = tool({
     ...TOOL,
-    idempotent: true,
+    readOnly: true,
     run: (args: { item: number }) => (made++, lookup(args)),
   });
   await using troupe = await createTroupe({

@@ -12,7 +12,7 @@ export async function record(steps: number, dir: string): Promise<Recorded> {
     name: "clerk",
     model: `instant/${MODEL}`,
     systemPrompt: SYSTEM,
-    tools: [tool({ ...TOOL, idempotent: true, run: lookup })],
+    tools: [tool({ ...TOOL, readOnly: true, run: lookup })],
     maxIterations: steps,
     context: { maxTokens: 10_000_000 },
   });
