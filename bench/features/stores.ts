@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Lease, Store } from "../../mod.ts";
+import type { Lease, Store, StoredBudget } from "../../mod.ts";
 import { openStore } from "../../plugins/stores/mod.ts";
 import { atMost, counted, type Figure } from "../figure.ts";
 import { verify } from "../harness/cost.ts";
 import { type Effort, FULL, scaled } from "../harness/effort.ts";
-import { startMock } from "../harness/mock.ts";
-import { medians, sample } from "../harness/sample.ts";
+import { type Mock, startMock } from "../harness/mock.ts";
+import { medians } from "../harness/sample.ts";
 import { median } from "../harness/statistics.ts";
+import { teamOf } from "../subjects/agent/troupe.ts";
+import { answerPieces, promptFor } from "../task.ts";
 import { stepJob } from "../workloads.ts";
 import { entryOf, fill, USAGE } from "./stores/fill.ts";
 import { cpuMs, type Kind, kinds } from "./stores/places.ts";
@@ -30,15 +32,11 @@ const QUERIES: [name: string, share: number, query: (store: Store) => Promise<un
 /** Queries as a store grows, pruning beside a live run, and what usage and a budget add to a step. */
 export async function measure(effort: Effort = FULL): Promise<Figure[]> {
   using mock = await startMock();
-  const job = stepJob(scaled(200, effort));
-  const [step] = await medians(
-    [async () => (await sample(mock, "troupe", job)).cpuMs / (job.runs * job.script.steps)],
-    effort.rounds,
-  );
   const figures: Figure[] = [];
   for await (const kind of kinds()) {
     const found = [
-      ...await spending(kind, step, effort),
+      ...await spending(kind, effort),
+      ...await budgetedStep(kind, mock, effort),
       ...await growth(kind, effort),
       ...await pruning(kind, effort),
     ];
@@ -107,8 +105,8 @@ async function pruning(kind: Kind, effort: Effort): Promise<Figure[]> {
   ];
 }
 
-/** A step is taken as the CPU of one in memory, plus that of its two appends. */
-async function spending(kind: Kind, stepInMemory: number, effort: Effort): Promise<Figure[]> {
+/** The store's part of a step alone. */
+async function spending(kind: Kind, effort: Effort): Promise<Figure[]> {
   const store = await openStore((await kind.create()).location);
   const steps = scaled(1000, effort);
   const accounts = [{ key: "tenant", unit: "costUsd", limit: 1e6 }] as const;
@@ -136,11 +134,30 @@ async function spending(kind: Kind, stepInMemory: number, effort: Effort): Promi
     { name: "a step's two appends", value: bare, unit: "CPU ms" },
     { name: "what usage adds", value: counting - bare, unit: "CPU ms" },
     { name: "what a budget adds", value: budgeted - counting, unit: "CPU ms" },
-    atMost(1.3, {
-      name: "a step with a budget",
-      value: (stepInMemory + budgeted) / (stepInMemory + counting),
-      unit: "×",
-    }),
+  ];
+}
+
+/** An agent's whole streamed step against the mock, with and without a stored budget. */
+async function budgetedStep(kind: Kind, { url }: Mock, effort: Effort): Promise<Figure[]> {
+  const { runs, script, api } = stepJob(scaled(50, effort));
+  const trial = (budgets: StoredBudget[]) => async (): Promise<number> => {
+    const store = (await kind.create()).location;
+    const team = await teamOf({ url, api, maxSteps: script.steps }, { store, budgets });
+    await using troupe = team.troupe;
+    async function converse(): Promise<void> {
+      const run = troupe.run(team.clerk, promptFor(script), { labels: { tenant: "x" }, onEvent(): void {} });
+      verify("The answer", await run.text(), answerPieces(script.words).join(""));
+    }
+    await converse();
+    return await cpuMs(async () => {
+      for (let count = 0; count < runs; count++) await converse();
+    }) / (runs * script.steps);
+  };
+  const monthly: StoredBudget = { name: "monthly", per: "labels.tenant", period: "month", tokens: 1e9 };
+  const [plain, budgeted] = await medians([trial([]), trial([monthly])], effort.rounds);
+  return [
+    { name: "an agent's step", value: plain, unit: "CPU ms" },
+    atMost(1.3, { name: "an agent's step with a budget", value: budgeted / plain, unit: "×" }),
   ];
 }
 

@@ -135,3 +135,21 @@ Deno.test("an invoked actor forwards the events that are named to its parent, an
   ]);
   assert.deepEqual(await heard(undefined), []);
 });
+
+Deno.test("a schedule whose variables do not fit the input schema is an error at load", async () => {
+  const config = {
+    agents: [{ name: "clerk", input_schema: { type: "object", required: ["order"] } }],
+    schedules: [{ name: "nightly", cron: "0 2 * * *", run: "clerk" }],
+  };
+  await assert.rejects(teamWith([], { config }), /schedules\.0.*order/s);
+});
+
+Deno.test("a workflow's partials are those of its answer, and not of a step before it", async () => {
+  await using troupe = await teamWith([{ json: { plan: "a b" } }, { json: verdict }]);
+  const flow = troupe.sequential("flow", [
+    troupe.member("planner", { outputSchema: z.object({ plan: z.string() }) }),
+    troupe.member("judge", { outputSchema: Verdict }),
+  ]);
+  const partials = await Array.fromAsync(troupe.run(flow, "Go").partials());
+  assert.deepEqual([partials[0], partials.at(-1)], [{ title: "A" }, verdict]);
+});

@@ -13,7 +13,7 @@ export async function open(setting: Setting, options?: TroupeOptions, readOnly =
 }
 
 export async function teamOf(
-  { url, api, maxSteps }: Setting,
+  { url, api, maxSteps }: Omit<Setting, "dir">,
   options?: TroupeOptions,
   readOnly = true,
 ): Promise<{ troupe: Troupe; clerk: Runnable }> {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { LLMProviderError, OutcomeUnknownError } from "../../../mod.ts";
+import { LLMProviderError, OutcomeUnknownError, StoreError } from "../../../mod.ts";
+import { openStore } from "../../../plugins/stores/mod.ts";
 import { ago, DAY } from "../../support/clock.ts";
 import { untilAborted } from "../../support/team.ts";
 import { assertReplaysAlike, eventsOf, shop } from "./support.ts";
@@ -94,3 +95,27 @@ for (
     assert.deepEqual(troupe.log, ["charge", "look"]);
   });
 }
+
+Deno.test("a stored budget takes no error edge and undoes nothing", async () => {
+  await using troupe = await shop(desk("charge, clerk"), { budgets: [{ name: "cap", tokens: 1 }] });
+  assert.deepEqual([(await troupe.run("desk", "Go").result).error.code, troupe.log], ["budget_exceeded", [
+    "charge",
+  ]]);
+});
+
+Deno.test("a store's failure takes no error edge and undoes nothing, and the run can be resumed", async () => {
+  const store = await openStore("memory");
+  const append = store.append.bind(store);
+  const script = () => {
+    if (troupe.requests.length === 1) {
+      store.append = () => Promise.reject(new StoreError("The disk is full."));
+    }
+    return "fine";
+  };
+  await using troupe = await shop(desk("charge, clerk, book"), { store, script, leaseMs: 500 });
+  const { runId, error } = await troupe.run("desk", "Go").result;
+  assert.deepEqual([error.code, troupe.log], ["store_failed", ["charge"]]);
+  store.append = append;
+  await troupe.resume(runId).text();
+  assert.deepEqual(troupe.log, ["charge", "book", "look"]);
+});

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { Project } from "../../support/cli.ts";
+import { ago, MINUTE } from "../../support/clock.ts";
 import { sharedStoreTest, storeTest } from "../../support/stores.ts";
 import { teamWith, until } from "../../support/team.ts";
 import { shop } from "./support.ts";
@@ -38,6 +39,20 @@ Deno.test("an onWaiting that fails is called again, and the one beside it is not
   await until(() => broken.told.length === 2);
   assert.equal(sound.told.length, 1);
   assert.match(troupe.warnings[0], /"broken".*No signal/);
+});
+
+storeTest("a worker tells of a wait whose onWaiting failed until its team closed", async (store) => {
+  await ago(MINUTE, async () => {
+    const { plugin, told } = pager("pager", Infinity);
+    await using first = await shop(GATES, { store, plugins: [plugin] });
+    await first.run("all", "Go").result;
+    await until(() => told.length);
+  });
+  const { plugin, told } = pager("pager");
+  await using troupe = await shop(GATES, { store, plugins: [plugin] });
+  troupe.queue.work();
+  await until(() => told.length);
+  assert.deepEqual(told, [["all", null, "one"]]);
 });
 
 sharedStoreTest("a worker tells of a wait whose process was killed in its onWaiting", async (store) => {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { storeTest } from "../../support/stores.ts";
-import { probe, says, teamWith, textsOf, until } from "../../support/team.ts";
+import { probe, says, teamWith, textsOf, until, who } from "../../support/team.ts";
 import { assertReplaysAlike, eventsOf } from "./support.ts";
 
 storeTest("a message from another team keeps an agent going that was about to end", async (store) => {
@@ -26,6 +26,26 @@ storeTest("messages to a waiting run go after the tool's result, in order", asyn
   await assertReplaysAlike(troupe, runId);
 });
 
+Deno.test("a message goes to the agent that holds the conversation, and not to one that it called", async () => {
+  await using troupe = await teamWith(async (request) => {
+    if (who(request) === "helper") {
+      // The sender must not have to wait for the hand-off to end.
+      let isSent = false;
+      troupe.send("r", "Hurry").then(() => isSent = true);
+      await until(() => isSent);
+      return "helped";
+    }
+    return request.messages.length > 1 ? "done" : { calls: [["handoff_to_helper", { query: "Help" }]] };
+  });
+  troupe.member("helper");
+  await troupe.run(troupe.member("boss", { canCall: ["helper"] }), "Go", { runId: "r" }).text();
+  assert.deepEqual(troupe.requests.map((request) => [who(request), textsOf(request).at(-1)]), [
+    ["boss", "Go"],
+    ["helper", "Help"],
+    ["boss", "Hurry"],
+  ]);
+});
+
 Deno.test("a message that is sent between agents goes to the next", async () => {
   await using troupe = await teamWith(says);
   const flow = troupe.sequential("flow", [troupe.wait("gate", { signal: "go" }), troupe.member("clerk")]);
@@ -33,6 +53,14 @@ Deno.test("a message that is sent between agents goes to the next", async () => 
   await troupe.send(runId, "Be brief");
   await troupe.signal(runId, "go").text();
   assert.deepEqual(troupe.requests.map(textsOf), [["Go", "Be brief"]]);
+});
+
+Deno.test("a message that no agent is left to read is a warning", async () => {
+  await using troupe = await teamWith([]);
+  const { runId } = await troupe.run(troupe.wait("gate", { signal: "go" }), "Go").result;
+  await troupe.send(runId, "Hello?");
+  await troupe.signal(runId, "go").text();
+  assert.match(troupe.warnings.join(), /before any agent could read a message/);
 });
 
 storeTest("a message that races the run's end is either read or refused", async (store) => {

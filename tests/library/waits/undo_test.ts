@@ -72,6 +72,30 @@ Deno.test("only what is inside the workflow is undone, each pass of a loop inclu
   assert.deepEqual(troupe.log, ["charge", "book", "book", "unbook", "unbook", "refund"]);
 });
 
+for (
+  const keys of [
+    "type: parallel, steps: [charge, sale]",
+    "type: dag, steps: [{ name: charge }, { name: sale, needs: charge }]",
+    "type: graph, entry: charge, edges: [{ from: charge, to: sale }]",
+    "type: map, over: '[1]', run: both",
+  ]
+) {
+  Deno.test(`a workflow of the ${keys.split(",")[0]} is undone, through a failed undo and a resume`, async () => {
+    await using troupe = await shop(
+      `
+  - { name: sale, type: sequential, steps: [book, mail] }
+  - { name: both, type: sequential, steps: [charge, sale] }
+  - { name: all, undo: true, ${keys} }`,
+      { fails: { mail: 1, refund: 1 } },
+    );
+    const { runId, error } = await troupe.run("all", "Go").result;
+    assert.equal(error.code, "undo_failed");
+    assert.match((await troupe.resume(runId).result).error.message, /mail broke/);
+    assert.deepEqual(troupe.log.toSorted(), ["book", "charge", "refund", "unbook"]);
+    await assertReplaysAlike(troupe, runId);
+  });
+}
+
 Deno.test("a workflow does not undo again what one inside it has undone", async () => {
   await using troupe = await shop(
     `
