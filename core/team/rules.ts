@@ -55,6 +55,7 @@ export interface CallPolicy {
 /** A rule for the whole team. */
 export type Policy = ApprovalPolicy | ReachPolicy | CallPolicy;
 
+/** Whether a policy is about the order or the number of calls. */
 export function isCallPolicy(policy: Policy): policy is CallPolicy {
   return "after" in policy || "atMost" in policy;
 }
