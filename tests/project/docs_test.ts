@@ -2,12 +2,15 @@ import assert from "node:assert/strict";
 import { BUILTIN_PATTERNS } from "../../actors/patterns/mod.ts";
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { join, posix } from "node:path";
+import { dirname, join, posix } from "node:path";
 import { COMMANDS } from "../../apps/cli/commands.ts";
 import { loadConfig } from "../../core/config/mod.ts";
+import { fileSource } from "../../core/config/source.ts";
 import race from "../../examples/race/race.ts";
 import { editorSchema } from "../../core/config/schema/editor.ts";
-import { checkConfig, formatProblem } from "../../mod.ts";
+import { checkConfig, createTroupe, formatProblem } from "../../mod.ts";
+import { loadSuite } from "../../testing/eval/suite.ts";
+import { runnerOf } from "../../library/api/assemble.ts";
 import { CHECKOUT, deno, exec, filesMatching, read } from "../support/checkout.ts";
 import { tempFolder } from "../support/team.ts";
 
@@ -64,6 +67,37 @@ Deno.test("every YAML snippet is a valid config", async () => {
     mistakes.push(...problems.map(formatProblem));
   }
   assert.deepEqual(mistakes, []);
+});
+
+Deno.test("every eval snippet loads, given a team with the agents and tools that it names", async () => {
+  await using folder = await tempFolder();
+  const snippets = allBlocks("yaml eval");
+  assert.ok(snippets.length > 0);
+  for (const { name, code } of snippets) {
+    const path = folder.file(`${name}.yaml`);
+    await writeFile(path, code);
+    const { data } = await fileSource(path);
+    const parts = [data, ...data.cases];
+    const named = (namesIn) => [...new Set(parts.flatMap(namesIn))];
+    const tools = named(({ tools = {}, deny = [], allow = [] }) => [...Object.keys(tools), ...deny, ...allow])
+      .map((name) => ({ name, description: name, run: () => "" }));
+    await using troupe = await createTroupe({
+      defaultModel: "local/rules",
+      env: { ANTHROPIC_API_KEY: "for the judge, who is not asked" },
+    });
+    const agents = named(({ run }) => run ?? []).map((name) => troupe.agent({ name, tools }));
+    for (const recording of named(({ recording }) => recording ?? []).map((file) => folder.file(file))) {
+      const { runId } = await troupe.run(agents[0], "Hello").result;
+      await mkdir(dirname(recording), { recursive: true });
+      await writeFile(recording, await troupe.runs.export(runId));
+    }
+    assert.equal((await loadSuite(runnerOf(troupe), path)).cases.length, data.cases.length);
+  }
+});
+
+Deno.test("no YAML snippet has a label that keeps it from being checked", () => {
+  const labels = PAGES.flatMap((page) => read(page).match(/(?<=^ *```)ya?ml.*/gm) ?? []);
+  assert.deepEqual([...new Set(labels)].sort(), ["yaml", "yaml eval"]);
 });
 
 Deno.test("the config's page names every key of the schema", () => {
