@@ -114,7 +114,7 @@ export interface ScoredRun {
   readonly output: Json;
   /** The variables as the run left them. */
   readonly vars: JsonObject;
-  /** The calls that ran or were stood in for, in order. Those that were refused or denied are not among them. */
+  /** The calls, steps and undos that ran or were stood in for, in order. A refused or denied call is not one. */
   readonly calls: readonly { readonly tool: string; readonly args: JsonObject }[];
   /** Tokens and cost, with those of the replies that were reused. */
   readonly usage: RunResult["usage"];

@@ -20,6 +20,8 @@ export class Fence implements Trial {
   readonly lacks: string[] = [];
   /** The keys of the replies that were reused. */
   readonly reused: Set<string> = new Set();
+  /** The names of the steps and undos that ran or were stood in for, by their keys. */
+  readonly steps: Map<string, string> = new Map();
   readonly #team: Team;
   readonly #case: Case;
   readonly #recording: Recording | undefined;
@@ -45,6 +47,7 @@ export class Fence implements Trial {
   standIn(work: TrialWork): StandIn | undefined {
     const { kind, name, safety } = work;
     const { tools = {}, allow } = this.#case;
+    if (kind === "step") this.steps.set(work.key, name);
     if (Object.hasOwn(tools, name)) return { value: tools[name] };
     if (safety.readOnly || isListed(this.#team, allow, name)) return undefined;
     const recorded = this.#recording?.standIn(work);

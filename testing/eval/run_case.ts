@@ -45,7 +45,7 @@ export async function runCase(
     return { failures, errored: true, reusedCalls: 0, liveCalls: 0, sample: NO_SAMPLE, costs: [] };
   }
 
-  const scored = scoredRunOf(run);
+  const scored = scoredRunOf(run, fence.steps);
   const { last: answer, output, usage: { modelCalls, costUsd }, status } = scored;
   const costs = run.entries.flatMap(({ type, data, key }) =>
     (type === "model.completed" && !fence.reused.has(key)) || type === "effect.spent" ? [data.costUsd] : []
