@@ -24,9 +24,14 @@ export class SecretIndex {
     this.#longest = Math.max(this.#longest, value.length);
   }
 
-  /** The places where `text` has the opening of a credential. */
-  openingsIn(text: string): number[] {
-    if (this.#openings.size <= FEW && !this.#openings.values().some((each) => text.includes(each))) return [];
+  /** Whether `text` has the opening of a credential. Every delta is put to this. */
+  opensIn(text: string): boolean {
+    if (this.#openings.size > FEW) return this.#openingsIn(text).length > 0;
+    for (const opening of this.#openings) if (text.includes(opening)) return true;
+    return false;
+  }
+
+  #openingsIn(text: string): number[] {
     const places: number[] = [];
     let hash = 0;
     for (let end = 1; end <= text.length; end++) {
@@ -39,7 +44,8 @@ export class SecretIndex {
 
   /** The start and the end of each credential in `text`. Where one begins with another, the longer counts. */
   rangesIn(text: string): [number, number][] {
-    return this.openingsIn(text).flatMap((start) => {
+    if (!this.opensIn(text)) return [];
+    return this.#openingsIn(text).flatMap((start) => {
       const length = this.#longestAtStartOf(text.slice(start, start + this.#longest));
       return length ? [[start, start + length]] : [];
     });
@@ -48,7 +54,7 @@ export class SecretIndex {
   /** Where an end of `text` starts that may turn out to be a credential, or else its length. */
   unfinishedAt(text: string): number {
     const tail = text.slice(-this.#longest);
-    const start = this.openingsIn(tail).find((place) => {
+    const start = this.#openingsIn(tail).find((place) => {
       const rest = tail.slice(place);
       return this.#valuesAround(rest).after?.startsWith(rest);
     });

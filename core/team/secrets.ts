@@ -47,7 +47,8 @@ export class Secrets {
 
   /** Whether a credential, or the opening of one, is anywhere in `text`. */
   opensIn(text: string): boolean {
-    return this.#indexes.some((index) => index.openingsIn(text).length > 0);
+    for (const index of this.#indexes) if (index.opensIn(text)) return true;
+    return false;
   }
 
   /** The length of `text` without an end that may turn out to be a credential. */
@@ -56,9 +57,11 @@ export class Secrets {
   }
 
   #isIn(value: unknown): boolean {
-    if (typeof value === "string") return this.#indexes.some((index) => index.rangesIn(value).length > 0);
+    if (typeof value === "string") return this.opensIn(value) && this.redact(value) !== value;
+    if (typeof value !== "object" || value === null) return false;
     if (Array.isArray(value)) return value.some((each) => this.#isIn(each));
-    return isRecord(value) && Object.keys(value).some((key) => this.#isIn(key) || this.#isIn(value[key]));
+    for (const key in value) if (this.#isIn(key) || this.#isIn(Reflect.get(value, key))) return true;
+    return false;
   }
 }
 

@@ -1,7 +1,7 @@
 import type { GoogleAuth } from "google-auth-library";
 import type { Endpoint, GcpAccount } from "../endpoint.ts";
 import type { Send } from "../wire/protocol.ts";
-import { bearer, fixedSender } from "../wire/sdk.ts";
+import { bearer, fixedSender } from "../wire/send.ts";
 
 const SCOPE = "https://www.googleapis.com/auth/cloud-platform";
 const VERSION_AT_END = /\/v\d+((alpha|beta)\d*)?$/;
@@ -13,16 +13,15 @@ const VERSION_AT_END = /\/v\d+((alpha|beta)\d*)?$/;
 export function geminiSender(endpoint: Endpoint, method: string): Send {
   const { apiKey, getToken, gcp } = endpoint;
   const key = apiKey && (gcp ? bearer(apiKey) : { "x-goog-api-key": apiKey });
-  const headers = { "content-type": "application/json", ...key, ...endpoint.headers };
   const url = `${rootOf(endpoint)}/${resourceOf(endpoint)}:${method}`;
-  if (!gcp || apiKey || getToken) return fixedSender(endpoint, url, headers);
+  if (!gcp || apiKey || getToken) return fixedSender(endpoint, url, { ...key });
 
   // Application Default Credentials, which refresh their own token.
   let auth: Promise<GoogleAuth> | undefined;
   return async (body, signal) => {
     auth ??= import("google-auth-library").then(({ GoogleAuth }) => new GoogleAuth({ scopes: SCOPE }));
     const signed = Object.fromEntries(await (await auth).getRequestHeaders(url));
-    return await fixedSender(endpoint, url, { ...signed, ...headers })(body, signal);
+    return await fixedSender(endpoint, url, signed)(body, signal);
   };
 }
 

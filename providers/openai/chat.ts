@@ -5,8 +5,8 @@ import { chatWriter } from "./chat_request.ts";
 import { openaiSender } from "./client.ts";
 
 /** Chat Completions, which most hosts speak. */
-export async function connect(endpoint: Endpoint): Promise<Ask> {
-  const send = await openaiSender(endpoint, "/chat/completions");
+export function connect(endpoint: Endpoint): Ask {
+  const send = openaiSender(endpoint, "/chat/completions");
   return asker(
     endpoint,
     chatWriter(endpoint),

@@ -1,16 +1,17 @@
-import { OpenAI } from "openai/client";
 import { type Endpoint, lacks } from "../endpoint.ts";
 import type { Send } from "../wire/protocol.ts";
-import { CLIENT_OPTIONS, NO_KEY, sender } from "../wire/sdk.ts";
+import { bearer, fixedSender } from "../wire/send.ts";
 
-export async function openaiSender(endpoint: Endpoint, path: string): Promise<Send> {
+/** OpenAI's SDK would only join the address and the key, and loading it takes a fifth of a cold start. */
+export function openaiSender(endpoint: Endpoint, path: string): Send {
   const { provider, apiKey, getToken, baseUrl, aws } = endpoint;
   if (aws && !apiKey && !getToken) {
     throw lacks(provider, "a key for models other than Claude", ["AWS_BEARER_TOKEN_BEDROCK"]);
   }
-  // Each of these that is left undefined is read from the environment.
-  const options = { ...CLIENT_OPTIONS, apiKey: NO_KEY, organization: null, project: null, adminAPIKey: null };
-  return await sender(new OpenAI({ ...options, baseURL: baseUrl }), path, endpoint);
+  // An address may have a query, such as Azure's api-version.
+  const url = new URL(baseUrl!);
+  url.pathname = url.pathname.replace(/\/$/, "") + path;
+  return fixedSender(endpoint, url.href, { accept: "application/json", ...apiKey && bearer(apiKey) });
 }
 
 /** Whether it is one of OpenAI's models that reason, and so refuse sampling settings. */

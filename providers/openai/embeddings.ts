@@ -5,8 +5,8 @@ import { passedThrough } from "../wire/settings.ts";
 import { openaiSender } from "./client.ts";
 
 /** OpenAI's embeddings, which most hosts copy. Not all of them know base64, so the numbers come as JSON. */
-export async function connect(endpoint: Endpoint): Promise<Embed> {
-  const send = await openaiSender(endpoint, "/embeddings");
+export function connect(endpoint: Endpoint): Embed {
+  const send = openaiSender(endpoint, "/embeddings");
   return async ({ model, texts, settings }, signal) => {
     const body = { model, input: texts, encoding_format: "float", ...passedThrough(settings) };
     const { data = [], usage } = await post<Partial<CreateEmbeddingResponse>>(endpoint, send, body, signal);

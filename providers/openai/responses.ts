@@ -5,8 +5,8 @@ import { ResponsesReader } from "./responses_reply.ts";
 import { responsesWriter } from "./responses_request.ts";
 
 /** The Responses API, with nothing stored at the host. */
-export async function connect(endpoint: Endpoint): Promise<Ask> {
-  const send = await openaiSender(endpoint, "/responses");
+export function connect(endpoint: Endpoint): Ask {
+  const send = openaiSender(endpoint, "/responses");
   const write = responsesWriter(endpoint);
   return asker(endpoint, write, send, (request, stream) => new ResponsesReader(endpoint, request, stream));
 }

@@ -9,7 +9,7 @@ export type Ask = Provider["stream"];
 /** What each protocol's module exports. */
 export type Connect = (endpoint: Endpoint) => Ask | Promise<Ask>;
 
-/** Posts a ready body through an SDK, which signs it. It rejects unless the status is a success. */
+/** Posts a ready body, with its credentials. It rejects unless the status is a success. */
 export type Send = (body: string, signal: AbortSignal) => Promise<Response>;
 
 /** Builds one reply from a stream's events. */

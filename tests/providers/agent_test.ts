@@ -32,7 +32,7 @@ Deno.test("call ids that are missing or used again are made unique, and stay the
   assert.deepEqual(after.slice(0, before.length), before);
 });
 
-Deno.test("a prompt over the window is compacted once, and sent again", async () => {
+Deno.test("a prompt over the window is summarised once, and sent again", async () => {
   const error = {
     type: "exceed_context_size_error",
     message: "the request exceeds the available context size",
@@ -47,7 +47,8 @@ Deno.test("a prompt over the window is compacted once, and sent again", async ()
     );
     await using troupe = await open({ mock: { base_url: model.url } });
     const { status } = await troupe.run("clerk", "Go", { messages }).result;
-    assert.deepEqual([status, model.requests.length], [fits ? "completed" : "failed", 3]);
+    // After a second refusal, more is cut without another summary.
+    assert.deepEqual([status, model.requests.length], fits ? ["completed", 3] : ["failed", 4]);
     assert.match(model.requests[2].raw, /They counted turns/);
     assert.doesNotMatch(model.requests[2].raw, /turn 0/);
   }

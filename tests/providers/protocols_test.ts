@@ -1,5 +1,7 @@
-// What holds on all four protocols, through the real SDKs.
+// What holds on all four protocols.
 import assert from "node:assert/strict";
+import { Anthropic } from "@anthropic-ai/sdk";
+import { OpenAI } from "openai";
 import { framesOf, startModelServer } from "../support/model_server.ts";
 import { APIS, assistant, call, result, served, tool, turnOf, user } from "./support.ts";
 
@@ -188,4 +190,23 @@ Deno.test("a redirect is followed within its origin, and takes nothing to anothe
     await assert.rejects(host.ask(), { code: "provider_rejected", message: /redirects to http/ });
   }
   assert.equal(elsewhere.requests.length, 0);
+});
+
+Deno.test("a request has the address and the headers that the vendor's own SDK would give it", async () => {
+  for (
+    const [api, Client, path, base] of [
+      ["chat", OpenAI, "/chat/completions", "/gate/v1/?api-version=7"],
+      ["responses", OpenAI, "/responses", "/v1"],
+      ["anthropic", Anthropic, "/v1/messages", "/gate/"],
+    ]
+  ) {
+    const sent = [];
+    const fetch = (url, { headers }) => (sent.push({ url, headers: new Headers(headers) }), new Response());
+    const baseURL = `http://127.0.0.1:1${base}`;
+    await using model = await served(api, [], { baseUrl: baseURL, fetch });
+    await assert.rejects(model.ask());
+    const { url, req } = await new Client({ baseURL, apiKey: "none" }).buildRequest({ method: "post", path });
+    const named = (headers) => ["accept", "anthropic-version"].map((name) => headers.get(name));
+    assert.deepEqual([sent[0].url, named(sent[0].headers)], [url, named(req.headers)]);
+  }
 });
