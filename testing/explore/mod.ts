@@ -81,7 +81,7 @@ async function checkOptions(team: Team, step: Step, options: ExploreOptions): Pr
     const range = key === "maxPaths" ? RANGES.count : RANGES.countOrZero;
     if (!inRange(options[key], range)) refuse(`${key} must be a whole number of ${range.min} or more`);
   }
-  const lists = Object.entries({ answers: options.answers ?? [""], ...options.results });
+  const lists = Object.entries({ answers: options.answers ?? [""], ...options.tools });
   const [empty] = lists.find(([, list]) => !Array.isArray(list) || !list.length) ?? [];
   if (empty) refuse(`"${empty}" must be a list of one example or more`);
   const adapted = (await reachOf(team, team.resolve(step))).agents.find((agent) => team.adapterOf(agent));

@@ -23,7 +23,7 @@ export interface ExploreOptions extends Pick<StartOptions, "variables" | "user" 
   /** What a model may answer, and a person where a question offers no choices. Default: "Done." */
   readonly answers?: readonly (Json | JsonInput)[];
   /** What a tool or a step may return, by its name. Default: nothing. */
-  readonly results?: Readonly<Record<string, readonly unknown[]>>;
+  readonly tools?: Readonly<Record<string, readonly unknown[]>>;
   /** The payloads that a signal may come with, by its name. One that is not listed never comes. */
   readonly signals?: Readonly<Record<string, readonly (Json | JsonInput)[]>>;
   /** The tools and steps that really run, such as pure functions. They never fail, and are not in `done`. */

@@ -53,7 +53,7 @@ export class World implements Trial {
     const { key, name, safety, idempotencyKey } = work;
     if (this.#options.allow?.includes(name)) return undefined;
     if (!safety.readOnly || this.crashed) this.mayCrash(key, `${name} has done anything`);
-    const { [name]: values = [undefined] } = this.#options.results ?? {};
+    const { [name]: values = [undefined] } = this.#options.tools ?? {};
     const isRepeat = safety.idempotent && this.done.some((act) => act.idempotencyKey === idempotencyKey);
     const does = isRepeat ? "runs again under the same key, and changes nothing" : "is done";
     const timeout = (): Error => new OutcomeUnknownError(`${name} timed out.`);

@@ -101,7 +101,7 @@ Deno.test("results, signals, timeouts, questions and parallel branches are choic
   const seen = new Set();
   const { paths } = await explore(team, flow, {
     calls: [["ask_user", { question: "?", choices: ["a", "b"] }]],
-    results: { look: [{ n: 1 }, { n: 2 }] },
+    tools: { look: [{ n: 1 }, { n: 2 }] },
     signals: { carrier: ["P1"] },
     allow: ["double"],
     maxCalls: 1,
