@@ -65,6 +65,7 @@ export type { RunFit } from "./library/runs/plan.ts";
 export type { StepInputs } from "./library/runs/inspect.ts";
 export type { RecordedRequest } from "./actors/agent/request_log.ts";
 export type { Session, SessionAction, SessionOptions, Sessions } from "./library/api/sessions.ts";
+export type { UserFilter } from "./library/api/user_filter.ts";
 export type { LanguageModel } from "./core/contracts/language_model.ts";
 export type { ConfigInfo, ScheduleInfo, Troupe } from "./library/api/troupe.ts";
 

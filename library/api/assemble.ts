@@ -5,6 +5,7 @@ import { textOf } from "../../core/data/message.ts";
 import { send } from "../runs/send.ts";
 import { signalRun } from "../runs/signal.ts";
 import { undoRun } from "../runs/undo.ts";
+import { withUserId } from "./user_filter.ts";
 import { withLanguageModels } from "./language_models.ts";
 import { ConfigurationError, StoreError } from "../../core/data/errors.ts";
 import { buildersOf } from "./builders.ts";
@@ -135,7 +136,7 @@ export function assemble(setup: Setup, options: TroupeOptions): Troupe {
           `Usage goes by user, name, model, day or labels.KEY, not ${JSON.stringify(query?.by)}.`,
         );
       }
-      return { rows: await store.usage({ ...query, since: isoTime(query.since) }) };
+      return { rows: await store.usage({ ...withUserId(query), since: isoTime(query.since) }) };
     },
     authenticate: authenticatorOf(team.plugins),
     redact: (text) => team.secrets.redact(text),

@@ -5,6 +5,7 @@ import type { JsonObject } from "../../core/util/json.ts";
 import { type Message, textOf } from "../../core/data/message.ts";
 import { estimateMessageTokens, estimateTextTokens } from "../../core/team/models.ts";
 import type { CarryOptions } from "./options.ts";
+import { type UserFilter, withUserId } from "./user_filter.ts";
 import type { Run } from "../runs/handle.ts";
 import type { Runner } from "../runs/runner.ts";
 
@@ -43,7 +44,7 @@ export interface Sessions {
   /** One session. */
   get(id: string, options?: SessionOptions): Promise<Session>;
   /** A page of sessions, the last updated first. */
-  list(query?: SessionQuery): Promise<SessionPage>;
+  list(query?: Omit<SessionQuery, "userId"> & UserFilter): Promise<SessionPage>;
   /** Removes a session. One that has a run under way is a `conflict`. */
   delete(id: string, options?: SessionOptions): Promise<void>;
   /** Has an agent summarise all but the latest turn now. That is a run like any other. */
@@ -66,8 +67,8 @@ export function sessionsOf(runner: Runner): Sessions {
       const actions = transcript.flatMap(actionsIn);
       return { ...record, contextTokens, transcript, actions, hypothesis: hypothesisIn(transcript) };
     },
-    async list(query): Promise<SessionPage> {
-      if (store.listSessions) return await store.listSessions(query);
+    async list(query = {}): Promise<SessionPage> {
+      if (store.listSessions) return await store.listSessions(withUserId(query));
       throw new ConfigurationError(
         `The store ${store.location} cannot list sessions: it lacks listSessions.`,
       );

@@ -3,6 +3,7 @@ import type { Adapter } from "../../core/contracts/adapter.ts";
 import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { Authenticate } from "../../core/contracts/plugin.ts";
 import type { OutputOf } from "./inference.ts";
+import type { UserFilter } from "./user_filter.ts";
 import type { Store, UsageQuery, UsageTotal } from "../../core/contracts/store.ts";
 import type { Tool, Untyped } from "../../core/contracts/tool.ts";
 import type {
@@ -95,7 +96,7 @@ export interface Troupe<Deps = Untyped> extends Builders<Deps>, AsyncDisposable 
   /** The same as a Mermaid diagram. */
   diagram(step: Step): Promise<string>;
   /** What model calls have used and cost, by user, name, model, day or a label. Pruning runs does not erase it. */
-  usage(query: UsageQuery): Promise<{ rows: UsageTotal[] }>;
+  usage(query: Omit<UsageQuery, "userId"> & UserFilter): Promise<{ rows: UsageTotal[] }>;
   /** The plugins' way to tell who has made a request, where one has any. The first that knows the caller counts. */
   readonly authenticate: Authenticate | undefined;
   /** Hides the credentials that this team uses. */

@@ -4,6 +4,7 @@ import { ConfigurationError } from "../../core/data/errors.ts";
 import type { RunEvent } from "../../core/data/events.ts";
 import type { RunResult } from "../../core/data/result.ts";
 import { withWholeResults } from "../../core/engine/summary.ts";
+import { type UserFilter, withUserId } from "../api/user_filter.ts";
 import { endingIn, readArchive, writeArchive } from "./archive.ts";
 import { inputOf } from "./create_run.ts";
 import { requestAt, type StepInputs, stepInputsAt } from "./inspect.ts";
@@ -29,7 +30,7 @@ export interface Runs {
   /** One run. While it is under way, its variables are those that it started with. */
   get(runId: string): Promise<RunInfo>;
   /** A page of runs, newest first. */
-  list(query?: Omit<RunQuery, "due">): Promise<RunInfo[]>;
+  list(query?: Omit<RunQuery, "due" | "userId"> & UserFilter): Promise<RunInfo[]>;
   /** A run's recorded events, and with `follow` its live ones too. */
   events(runId: string, options?: FollowOptions): AsyncIterable<RunEvent>;
   /** What a model was asked, by the `seq` of its `model.completed`, or of the failure that the request led to. */
@@ -69,7 +70,8 @@ export function runsOf(runner: Runner): Runs {
 
   return {
     get: async (runId) => infoOf(await runner.find(runId)),
-    async list(query = {}): Promise<RunInfo[]> {
+    async list(filters = {}): Promise<RunInfo[]> {
+      const query = withUserId(filters);
       const { userId, labels, since, until } = query;
       // A store that ignored a filter would show one user another's runs.
       if (!store.filtersRuns && [userId, labels, since, until].some((filter) => filter !== undefined)) {

@@ -37,8 +37,8 @@ const command: Command<Flags> = {
   },
   examples: ["troupe runs list --status waiting", "troupe runs list --label tenant=acme --since 7d"],
   async run({ flags, terminal, open }) {
-    const { status, name, user: userId, label: labels, since, until, after, limit = PAGE, json } = flags;
-    const filters = { status, name, userId, labels, since, until, after };
+    const { status, name, user, label: labels, since, until, after, limit = PAGE, json } = flags;
+    const filters = { status, name, user, labels, since, until, after };
     const style = terminal.outStyle;
     const found = await (await open({ recordsOnly: true })).runs.list({ ...filters, limit: limit + 1 });
     const runs = found.slice(0, limit);

@@ -19,11 +19,11 @@ const command: Command<Flags> = {
     "--after <next>": "The next page, as the page before names it",
   },
   examples: ["troupe sessions list --user ada"],
-  async run({ flags: { user: userId, limit, after, json }, terminal, open }) {
-    const page = await (await open({ recordsOnly: true })).sessions.list({ userId, limit, after });
+  async run({ flags: { user, limit, after, json }, terminal, open }) {
+    const page = await (await open({ recordsOnly: true })).sessions.list({ user, limit, after });
     if (json) terminal.printJson(page);
     else if (!page.sessions.length) {
-      terminal.note(userId || after ? "No session matches." : "There are no sessions yet.");
+      terminal.note(user || after ? "No session matches." : "There are no sessions yet.");
     } else {
       printTable(terminal, [
         { title: "SESSION", paint: terminal.outStyle.bold },

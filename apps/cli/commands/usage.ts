@@ -24,8 +24,8 @@ const command: Command<Flags> = {
     ...labelFlag("Only the runs with this label. Repeat it for more"),
   },
   examples: ["troupe usage --by labels.tenant --since 30d"],
-  async run({ flags: { by = "name", since, user: userId, label: labels, json }, terminal, open }) {
-    const { rows } = await (await open({ recordsOnly: true })).usage({ by, since, userId, labels });
+  async run({ flags: { by = "name", since, user, label: labels, json }, terminal, open }) {
+    const { rows } = await (await open({ recordsOnly: true })).usage({ by, since, user, labels });
     if (json) terminal.printJson({ rows });
     else if (!rows.length) terminal.note("There are no model calls to count.");
     else {

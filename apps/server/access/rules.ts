@@ -1,4 +1,4 @@
-import type { Labels, RunQuery, RunRecord, Troupe, Wait } from "../../../mod.ts";
+import type { Labels, RunQuery, RunRecord, Troupe, UserFilter, Wait } from "../../../mod.ts";
 import { HttpError } from "../errors.ts";
 import type { Caller } from "./caller.ts";
 
@@ -72,11 +72,11 @@ export async function authorizeAnswer(
 /** Narrows a list's filters to the runs that the caller may read. Undefined means that none of those can match. */
 export function readableBy(
   caller: Caller,
-  asked: Pick<RunQuery, "userId" | "labels">,
-): Pick<RunQuery, "userId" | "labels"> | undefined {
-  if (caller.operator || asked.userId === caller.userId) return asked;
+  asked: UserFilter & Pick<RunQuery, "labels">,
+): UserFilter & Pick<RunQuery, "labels"> | undefined {
+  if (caller.operator || asked.user === caller.userId) return asked;
   if (!approvesByLabels(caller)) {
-    return asked.userId === undefined ? { ...asked, userId: caller.userId } : undefined;
+    return asked.user === undefined ? { ...asked, user: caller.userId } : undefined;
   }
   const labels = { ...asked.labels, ...caller.labels };
   return hasAll(labels, asked.labels) ? { ...asked, labels } : undefined;

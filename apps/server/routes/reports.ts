@@ -13,9 +13,9 @@ export const REPORT_ROUTES: readonly Route[] = [
     query: UsageQuery,
     reply: { description: "The totals. A user gets only their own.", json: UsageReport },
     async handle({ host, caller, query: { by, since, user_id, label: labels } }) {
-      const userId = caller.operator ? user_id : caller.userId;
-      if (user_id !== undefined && user_id !== userId) return json({ rows: [] });
-      return json(await host.troupe.usage({ by, since, userId, labels }));
+      const user = caller.operator ? user_id : caller.userId;
+      if (user_id !== undefined && user_id !== user) return json({ rows: [] });
+      return json(await host.troupe.usage({ by, since, user, labels }));
     },
   }),
   route({

@@ -45,8 +45,8 @@ export const RUN_ROUTES: readonly Route[] = [
     access: "user",
     query: RunQuery,
     reply: { description: "One page of the runs that the caller may read.", json: RunPage },
-    async handle({ host, caller, query: { user_id: userId, label: labels, limit, ...query } }) {
-      const readable = readableBy(caller, { userId, labels });
+    async handle({ host, caller, query: { user_id: user, label: labels, limit, ...query } }) {
+      const readable = readableBy(caller, { user, labels });
       const found = readable ? await host.troupe.runs.list({ ...query, ...readable, limit: limit + 1 }) : [];
       const runs = found.slice(0, limit);
       return json({ runs, next: found.length > runs.length ? runs.at(-1)!.runId : null });

@@ -13,9 +13,9 @@ export const SESSION_ROUTES: readonly Route[] = [
     query: SessionListQuery,
     reply: { description: "One page. A user gets only their own.", json: SessionPage },
     async handle({ host, caller, query: { user_id, ...page } }) {
-      const userId = caller.operator ? user_id : caller.userId;
-      if (user_id !== undefined && user_id !== userId) return json({ sessions: [], next: null });
-      return json(await host.troupe.sessions.list({ ...page, userId }));
+      const user = caller.operator ? user_id : caller.userId;
+      if (user_id !== undefined && user_id !== user) return json({ sessions: [], next: null });
+      return json(await host.troupe.sessions.list({ ...page, user }));
     },
   }),
   route({

@@ -36,14 +36,14 @@ storeTest("runs are listed by user, label, name and time, newest first", async (
   for (
     const [query, ids] of [
       [{}, "4321"],
-      [{ userId: "ann" }, "21"],
-      [{ userId: null }, "4"],
-      [{ userId: "" }, ""],
+      [{ user: "ann" }, "21"],
+      [{ user: null }, "4"],
+      [{ user: "" }, ""],
       [{ labels: { plan: "gold" } }, "31"],
       [{ labels: { plan: "gold", tenant: "acme" } }, "1"],
       [{ labels: { tenant: "o'globex%" } }, "3"],
       [{ labels: { tenant: "%" } }, ""],
-      [{ name: "clerk", userId: "ann" }, "1"],
+      [{ name: "clerk", user: "ann" }, "1"],
       [{ since: "2020-01-02", until: "2020-01-04T01:00+01:00" }, "32"],
       [{ labels: { tenant: "acme" }, limit: 1 }, "2"],
       [{ labels: { tenant: "acme" }, after: "2" }, "1"],
@@ -53,6 +53,13 @@ storeTest("runs are listed by user, label, name and time, newest first", async (
     assert.equal(runs.map(({ runId }) => runId).join(""), ids, JSON.stringify(query));
   }
   await assert.rejects(troupe.runs.list({ since: "yesterday" }), /ISO 8601/);
+});
+
+storeTest("a filter named userId is refused, and shows nobody's runs", async (store) => {
+  await using troupe = await busy(store);
+  for (const ask of [troupe.runs.list, troupe.sessions.list, troupe.usage]) {
+    await assert.rejects(ask({ by: "name", userId: "ann" }), /Did you mean "user"/);
+  }
 });
 
 storeTest("a listed run shows its user, labels, first message and parent", async (store) => {
@@ -66,14 +73,14 @@ storeTest("sessions are listed by user, a page at a time", async (store) => {
   await using troupe = await busy(store);
   const keysIn = ({ sessions }) => sessions.map(({ userId, id }) => `${userId}/${id}`);
   assert.deepEqual(keysIn(await troupe.sessions.list()), ["bob/a", "ann/b", "ann/a"]);
-  const first = await troupe.sessions.list({ userId: "ann", limit: 1 });
-  const second = await troupe.sessions.list({ userId: "ann", limit: 1, after: first.next });
+  const first = await troupe.sessions.list({ user: "ann", limit: 1 });
+  const second = await troupe.sessions.list({ user: "ann", limit: 1, after: first.next });
   assert.deepEqual([keysIn(first), keysIn(second), second.next], [["ann/b"], ["ann/a"], null]);
 });
 
 storeTest("usage adds up by user, name, model, day and label", async (store) => {
   await using troupe = await busy(store);
-  assert.deepEqual(await troupe.usage({ by: "user", userId: "ann" }), {
+  assert.deepEqual(await troupe.usage({ by: "user", user: "ann" }), {
     rows: [{ key: "ann", modelCalls: 3, inputTokens: 30, outputTokens: 15, costUsd: 1 }],
   });
   for (
