@@ -10,7 +10,7 @@ export interface StreamOptions {
   readonly staysOpenFor?: (wait: Wait) => boolean;
 }
 
-export async function idOf(run: Run<unknown> | string): Promise<string> {
+export async function idOf(run: Pick<Run, "id" | "accepted"> | string): Promise<string> {
   if (typeof run === "string") return run;
   await run.accepted;
   return run.id;

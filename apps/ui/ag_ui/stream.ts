@@ -21,7 +21,7 @@ export interface AgUiStreamOptions extends StreamOptions {
 /** A run as AG-UI's events, until it ends or waits. An unknown run is `not_found`. */
 export async function toAgUiResponse(
   troupe: Troupe,
-  run: Run<unknown> | string,
+  run: Pick<Run, "id" | "accepted"> | string,
   options: AgUiStreamOptions,
 ): Promise<Response> {
   const { threadId, runId, snapshot, messageIds, request, staysOpenFor } = options;

@@ -25,7 +25,7 @@ const FRAMING: Framing = {
 /** A run as the AI SDK's UI message stream, from its start until it ends or waits. An unknown run is `not_found`. */
 export async function toUIMessageResponse(
   troupe: Troupe,
-  run: Run<unknown> | string,
+  run: Pick<Run, "id" | "accepted"> | string,
   { request, staysOpenFor, continues }: UIStreamOptions = {},
 ): Promise<Response> {
   const runId = await idOf(run);
