@@ -3,10 +3,13 @@ import * as fc from "fast-check";
 import { stringify } from "yaml";
 import { check } from "../../../actors/analysis/mod.ts";
 import { parseYaml } from "../../../core/config/yaml.ts";
-import { ConfigurationError } from "../../../core/data/errors.ts";
+import { ConfigurationError, formatProblem } from "../../../core/data/errors.ts";
+import { cronOf } from "../../../core/team/cron.ts";
 import { loadCel } from "../../../core/team/expression.ts";
 import { parseTemplate } from "../../../core/team/template.ts";
+import { parseDuration } from "../../../core/util/duration.ts";
 import { teamOf } from "../../actors/analysis/support.ts";
+import { CRASH, damaged, mistyped } from "../../support/damage.ts";
 import { load, loadObject } from "./support.ts";
 
 await loadCel();
@@ -64,33 +67,39 @@ const agentIds = {
 };
 const crew = { a: { role: "{x}", goal: "g", llm: { model_name: "m" } }, b: { backstory: "b" } };
 
-function pathsIn(value, path = []) {
-  const members = typeof value === "object" ? Object.entries(value) : [];
-  return members.flatMap(([key, member]) => [[...path, key], ...pathsIn(member, [...path, key])]);
-}
+const waiting = {
+  defaults: { model: "lab/m" },
+  providers: { lab: { base_url: "http://h.test", windows: { m: 32000 } } },
+  agents: [{
+    name: "a",
+    tools: ["pay", "ping"],
+    approval: ["pay"],
+    approval_timeout: "48h",
+    tool_search: true,
+  }],
+  workflows: [
+    { name: "l", type: "wait", for: "1h" },
+    {
+      name: "m",
+      type: "wait",
+      signal: "carrier",
+      timeout: "3d",
+      schema: { type: "object", required: ["id"] },
+    },
+    { name: "g", type: "graph", entry: "m", undo: true, edges: [{ from: "m", to: "a", on_error: true }] },
+  ],
+  schedules: [{
+    name: "nightly",
+    cron: "30 2 * * *",
+    timezone: "Europe/Berlin",
+    run: "g",
+    variables: { a: 1 },
+  }],
+  budgets: [{ name: "monthly", per: "labels.tenant", period: "month", cost_usd: 50 }],
+  policies: [{ tool: "pay", after: "ping" }, { tool: "pay", at_most: 3 }],
+};
 
-const junk = fc.oneof(
-  fc.jsonValue({ maxDepth: 2 }),
-  fc.constantFrom(
-    "a",
-    "g",
-    "l",
-    "m",
-    "",
-    "__END__",
-    "__proto__",
-    "constructor",
-    "${X}",
-    "{{ vars. }}",
-    "/",
-    -1,
-    1e300,
-    [],
-    {},
-    [[]],
-    null,
-  ),
-);
+const LIKELY = ["a", "g", "l", "m", "__END__", "{{ vars. }}", "0s", "99999d", "0 0 31 2 *", "labels."];
 
 async function assertCheckable({ definition, locate }) {
   const { errors, bounds } = await check(teamOf([...definition.agents, ...definition.workflows], definition));
@@ -101,22 +110,14 @@ async function assertCheckable({ definition, locate }) {
 }
 
 Deno.test("a config with any values swapped in still loads and checks", async () => {
-  const damaged = (base) =>
-    fc.array(fc.tuple(fc.constantFrom(...pathsIn(base)), junk), { minLength: 1, maxLength: 3 }).map(
-      (edits) => {
-        const data = structuredClone(base);
-        for (const [path, value] of edits.sort(([a], [b]) => b.length - a.length)) {
-          path.slice(0, -1).reduce((each, key) => each[key], data)[path.at(-1)] = structuredClone(value);
-        }
-        return data;
-      },
-    );
+  const configs = [native, native, waiting, waiting, agentIds, crew].map((base) => damaged(base, LIKELY));
   await fc.assert(
-    fc.asyncProperty(fc.oneof(...[native, native, agentIds, crew].map(damaged)), async (data) => {
+    fc.asyncProperty(fc.oneof(...configs), async (data) => {
       const before = JSON.stringify(data);
       const { definition, problems, locate } = await loadObject(data);
       await assertCheckable({ definition, locate });
       assert.equal(JSON.stringify(data), before);
+      for (const { message } of problems) assert.doesNotMatch(message, CRASH);
       // What stands in for a mistake must never be run.
       if (JSON.stringify(definition).includes("local/rules")) assert.notDeepEqual(problems, []);
     }),
@@ -125,18 +126,8 @@ Deno.test("a config with any values swapped in still loads and checks", async ()
 });
 
 Deno.test("a file with any typing slips loads or is refused, and each mistake has a place in it", async () => {
-  const original = stringify(native);
-  const slip = fc.tuple(
-    fc.nat(original.length),
-    fc.nat(3),
-    fc.constantFrom("", ..."\n\t :-[]{}\"'#&*!|>?,\0é"),
-  );
   await fc.assert(
-    fc.asyncProperty(fc.array(slip, { minLength: 1, maxLength: 3 }), async (slips) => {
-      const text = slips.reduce(
-        (each, [at, cut, typed]) => each.slice(0, at) + typed + each.slice(at + cut),
-        original,
-      );
+    fc.asyncProperty(fc.oneof(mistyped(stringify(native)), mistyped(stringify(waiting))), async (text) => {
       const loaded = await load(text).catch((
         error,
       ) => (assert.ok(error instanceof ConfigurationError, error.stack), error));
@@ -201,5 +192,44 @@ Deno.test("any template parses, or is refused in one line", () => {
       }
     }),
     { seed: 7, numRuns: 500 },
+  );
+});
+
+Deno.test("any duration is a whole number of milliseconds, or is refused with the forms that work", () => {
+  const unit = fc.constantFrom(..."0019.-+e smhdw", "ms", "99999", "Infinity");
+  fc.assert(
+    fc.property(fc.oneof(fc.string({ unit, maxLength: 5 }), fc.double(), fc.jsonValue()), (duration) => {
+      try {
+        return Number.isSafeInteger(parseDuration(duration));
+      } catch (error) {
+        return /^Expected a duration such as/.test(error.message);
+      }
+    }),
+    { seed: 8, numRuns: 1000 },
+  );
+});
+
+Deno.test("any schedule that loads has times that move forward, and any other is refused by its key", async () => {
+  const lines = ["30 2 * * *", "*/5 0 1-5 L * MON#2", "0 0 29 2 *", "@daily"];
+  const cron = fc.oneof(...lines.map((line) => mistyped(line, "0123569 */-,?#LW+:")));
+  const timezone = fc.oneof(
+    fc.constantFrom("Australia/Lord_Howe", "+05:30", "utc"),
+    mistyped("Europe/Berlin"),
+  );
+  await fc.assert(
+    fc.asyncProperty(cron, timezone, async (cron, timezone) => {
+      const schedules = [{ name: "s", cron, timezone, run: "a" }];
+      const agents = [{ name: "a", model: "local/rules" }];
+      const { definition, problems, locate } = await loadObject({ agents, schedules });
+      const mistakes = [...problems, ...await assertCheckable({ definition, locate })];
+      for (const mistake of mistakes) {
+        assert.match(formatProblem(mistake), /schedules/);
+        assert.doesNotMatch(mistake.message, CRASH);
+      }
+      if (mistakes.length) return;
+      const times = cronOf(definition.schedules[0]).nextRuns(3, new Date("2027-03-27T12:00Z")).map(Number);
+      assert.ok(times.length > 0 && times.every((time, index) => time > (times[index - 1] ?? 0)));
+    }),
+    { seed: 9, numRuns: 300 },
   );
 });
