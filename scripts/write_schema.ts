@@ -1,6 +1,6 @@
-import { BUILTIN_PATTERNS } from "../actors/patterns/mod.ts";
 // Writes agents.schema.json. Run it after a change to core/config/schema/: deno run -RW scripts/write_schema.ts
 import { writeFileSync } from "node:fs";
+import { BUILTIN_PATTERNS } from "../actors/patterns/mod.ts";
 import { editorSchema } from "../core/config/schema/editor.ts";
 
 writeFileSync(

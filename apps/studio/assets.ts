@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-// What scripts/bundle_studio.ts makes of web/. As a JSON module, it goes wherever the code goes.
+// What `deno task bundle` makes of web/. As a JSON module, it goes wherever the code goes.
 import bundle from "./bundle.json" with { type: "json" };
 import { docsPage, ICON, studioPage } from "./html.ts";
 import { CLOSED_POLICY, digestOf } from "./policy.ts";

@@ -3,14 +3,22 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cp, mkdir, writeFile } from "node:fs/promises";
+import { cp, mkdir, readdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import process from "node:process";
 import { chromium } from "playwright-core";
+import { docx, pdf } from "../plugins/knowledge/documents.ts";
 import { CHECKOUT, exec, filesMatching } from "../support/checkout.ts";
 import { tempFolder } from "../support/team.ts";
 
-const PRINTED = "waiting Refunded. 200\n";
+const PRINTED = [
+  "waiting Refunded. 200",
+  "script: 42",
+  "documents: manual.pdf page.html terms.docx",
+  "chat: true true",
+  "eval: true, explore: true",
+  "",
+].join("\n");
 const NPM_INSTALL = ["npm", "install", "--no-audit", "--no-fund", "--prefer-offline"];
 
 async function cloneTo(path) {
@@ -22,7 +30,10 @@ async function cloneTo(path) {
 }
 
 async function projectAt(path, manifest, content) {
-  await mkdir(path);
+  await mkdir(join(path, "kb"), { recursive: true });
+  await writeFile(join(path, "kb/manual.pdf"), pdf(["The fuse is F-31."]));
+  await writeFile(join(path, "kb/terms.docx"), docx(["A blown fuse is not a fault."]));
+  await writeFile(join(path, "kb/page.html"), "<p>Each fuse costs a pound.</p>");
   await writeFile(join(path, manifest), JSON.stringify(content));
   await cp(new URL("program.ts", import.meta.url), join(path, "program.ts"));
   return path;
@@ -58,6 +69,15 @@ Deno.test("the package works once installed", async (t) => {
   const clone = folder.file("troupe");
   await cloneTo(clone);
 
+  await t.step("by the README's first command, with nothing cached and no build tools", async () => {
+    const fresh = folder.file("fresh");
+    await cp(clone, fresh, { recursive: true });
+    const command = [Deno.execPath(), "task", "troupe", "run", "assistant", "What is (17 + 4) * 3?"];
+    assert.match(await exec(command, fresh, { DENO_DIR: folder.file("cache") }), /= 63/);
+    const installed = await readdir(join(fresh, "node_modules/.deno"));
+    assert.deepEqual(installed.filter((name) => /^(typescript|esbuild)@/.test(name)), []);
+  });
+
   await t.step("in a Deno project that has a clone in its workspace", async () => {
     const project = await projectAt(folder.file("deno"), "deno.json", {
       workspace: ["./troupe"],
@@ -75,9 +95,9 @@ Deno.test("the package works once installed", async (t) => {
   for (const [name, source] of [["tarball", tarball], ["git", `git+file://${clone}`]]) {
     await t.step(`on Node, from ${name}`, async () => {
       const project = await projectAt(folder.file(name), "package.json", { type: "module" });
-      await exec([...NPM_INSTALL, source, "@types/node@22"], project);
+      await exec([...NPM_INSTALL, source, "@types/node@22", "typescript@7"], project);
       const options = ["--strict", "--skipLibCheck", "--module", "nodenext", "--types", "node"];
-      await exec([join(clone, "node_modules/.bin/tsc"), ...options, "program.ts"], project);
+      await exec([join(project, "node_modules/.bin/tsc"), ...options, "program.ts"], project);
       assert.equal(await exec(["node", "program.js"], project), PRINTED);
       await useCommand(project, [join(project, "node_modules/.bin/troupe")]);
     });

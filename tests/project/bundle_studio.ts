@@ -5,7 +5,7 @@ import { join } from "node:path";
 import process from "node:process";
 import { build, stop } from "esbuild";
 
-const STUDIO: string = join(import.meta.dirname!, "../apps/studio");
+const STUDIO: string = join(import.meta.dirname!, "../../apps/studio");
 const BUNDLE: string = join(STUDIO, "bundle.json");
 
 const { outputFiles: [script, styles], metafile } = await build({
