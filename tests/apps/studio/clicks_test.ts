@@ -1,7 +1,19 @@
 import assert from "node:assert/strict";
+import type { ScriptedReply } from "../../../testing/mod.ts";
 import { browserTest } from "../../support/browser.ts";
-import { resultsIn, says, until, untilAborted } from "../../support/team.ts";
-import { cardFor, lit, middleOf, press, say, startShop, startTeam, stateIs } from "./theatre.ts";
+import { probe, resultsIn, says, until, untilAborted } from "../../support/team.ts";
+import {
+  cardFor,
+  isWithin,
+  lit,
+  middleOf,
+  press,
+  say,
+  settle,
+  startShop,
+  startTeam,
+  stateIs,
+} from "./theatre.ts";
 
 browserTest("a click in the studio does what was meant", async (step) => {
   await step("an answered card keeps its place, so a second click pays nothing else", async (page) => {
@@ -48,6 +60,51 @@ browserTest("a click in the studio does what was meant", async (step) => {
     },
   );
 
+  await step("in a conversation, an answer moves neither its card nor the next", async (page) => {
+    await using shop = await startShop(page);
+    await shop.open(`runs/${(await shop.ask("A B C")).runId}`);
+    const buttons = ["A", "B"].map((order) => cardFor(page, order).getByRole("button", { name: "Approve" }));
+    await buttons[0].click({ trial: true });
+    const before = await Promise.all(buttons.map(middleOf));
+    await page.mouse.click(...before[0]);
+    await page.getByText("pay returned “paid A”").waitFor();
+    await settle(page);
+    assert.deepEqual(await Promise.all(buttons.map(middleOf)), before);
+  }, { viewport: { width: 1280, height: 600 } });
+
+  await step("a reply that grows above a card does not push it from under the pointer", async (page) => {
+    const writing = Promise.withResolvers<(text: string) => void>();
+    const provider = {
+      name: "slow",
+      stream: (
+        _request,
+        stream,
+      ) => (writing.resolve((text) => stream.text(text)), untilAborted(stream.signal)),
+    };
+    const asking = Promise.withResolvers<ScriptedReply>();
+    await using team = await startTeam(page, () => asking.promise, {
+      plugins: [{ name: "slow", providers: [provider] }],
+    });
+    const clerk = team.troupe.member("clerk", { tools: [probe("pay", { approval: true })] });
+    team.troupe.parallel("both", [team.troupe.member("writer", { model: "slow/model" }), clerk]);
+    await team.open("chat/both");
+    await say(page, "Go");
+    const write = await writing.promise;
+    write("Zero.");
+    await page.getByRole("log").getByText("Zero.").waitFor();
+    asking.resolve({ calls: [["pay"]] });
+    const approve = page.getByRole("button", { name: "Approve" });
+    await approve.hover();
+    const before = await middleOf(approve);
+    write("\n\nOne.\n\nTwo.\n\nThree.");
+    await page.getByRole("log").getByText("Three.").waitFor();
+    await settle(page);
+    assert.deepEqual(await middleOf(approve), before);
+
+    await page.mouse.move(0, 0);
+    await until(() => isWithin(page.locator(".asked"), page.getByRole("log")));
+  });
+
   await step("a second click where a dialog was does not reach the card under it", async (page) => {
     await using shop = await startShop(page);
     for (const order of ["A", "B"]) await shop.ask(order);
@@ -77,7 +134,7 @@ browserTest("a click in the studio does what was meant", async (step) => {
     await say(page, "Go");
     await lit(page, "writer: running");
     const spot = await middleOf(page.getByRole("button", { name: "Cancel" }));
-    await press(page, "Cancel");
+    await page.mouse.dblclick(...spot);
     await stateIs(page, "cancelled");
     assert.deepEqual(await middleOf(page.getByRole("button", { name: "Cancel", disabled: true })), spot);
   });

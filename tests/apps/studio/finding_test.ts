@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
 import { browserTest } from "../../support/browser.ts";
-import { afterTool, approveAll, callsThenDone, lastText, says, until } from "../../support/team.ts";
+import { afterTool, approveAll, callsThenDone, lastText, probe, says, until } from "../../support/team.ts";
 import { cardFor, isWithin, lit, openRow, press, say, startShop, startTeam, stateIs } from "./theatre.ts";
 
 browserTest("the studio lets things be found and seen", async (step) => {
@@ -24,6 +25,18 @@ browserTest("the studio lets things be found and seen", async (step) => {
       "Hej",
     ]);
     assert.deepEqual(await request.locator("summary").allTextContents(), ["echo"]);
+  });
+
+  await step("a request of the first release shows what is known, and claims nothing else", async (page) => {
+    await using team = await startTeam(page, says);
+    const old = await readFile(new URL("../../fixtures/v1/completed.jsonl", import.meta.url), "utf8");
+    await team.troupe.runs.import(old);
+    await team.open(`runs/${(await team.troupe.runs.list())[0].runId}`);
+    await openRow(page, /^scripted\/model/);
+    assert.match(
+      await page.getByLabel("What the model was asked").innerText(),
+      /did not record[^]*system\s+Not known[^]*Refund 42[^]*tools are not known/,
+    );
   });
 
   await step(
@@ -123,12 +136,15 @@ browserTest("the studio lets things be found and seen", async (step) => {
     },
   );
 
-  await step("a long chat keeps its newest reply in view", async (page) => {
+  await step("a long chat keeps its newest reply and card in view", async (page) => {
     await using team = await startTeam(
       page,
-      (request) => `${"Line.\n\n".repeat(8)}End of ${lastText(request)}`,
+      (request) =>
+        lastText(request) === "Pay"
+          ? { calls: [["pay"]] }
+          : `${"Line.\n\n".repeat(8)}End of ${lastText(request)}`,
     );
-    team.troupe.member("writer");
+    team.troupe.member("writer", { tools: [probe("pay", { approval: true })] });
     await team.open("chat/writer");
     for (let turn = 1; turn <= 7; turn++) {
       await page.getByPlaceholder("Message writer").waitFor();
@@ -136,6 +152,9 @@ browserTest("the studio lets things be found and seen", async (step) => {
       const end = page.getByRole("log").getByText(`End of ${turn}`);
       await until(() => isWithin(end, page.getByRole("log")));
     }
+    await page.getByPlaceholder("Message writer").waitFor();
+    await say(page, "Pay");
+    await until(() => isWithin(page.locator(".approval"), page.getByRole("log")));
   });
 
   await step(

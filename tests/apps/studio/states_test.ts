@@ -204,6 +204,31 @@ browserTest("the studio shows a run's real state", async (step) => {
     assert.deepEqual(await page.locator("td.cost small").allTextContents(), ["15 tokens", "30 tokens"]);
   });
 
+  await step("a fork does not count the time since its parent ran", async (page) => {
+    await using team = await startTeam(page, says);
+    const { troupe } = team;
+    const flow = troupe.sequential("flow", ["a", "b"].map((name) => troupe.member(name)));
+    const { runId } = await troupe.run(flow, "Go").result;
+    const exported = await troupe.runs.export(runId);
+    await troupe.runs.delete(runId);
+    await troupe.runs.import(exported.replace(/"\d{4}(-\d\d-\d\dT)/g, '"2020$1'));
+    await team.open(`runs/${runId}`);
+    await page.getByLabel("b: completed").click();
+    await page.locator(".details").getByText("2020").waitFor();
+    await press(page, "Fork from here");
+    await press(page, "Fork");
+    await page.getByText("Fork of").waitFor();
+    await lit(page, "flow: completed");
+    const times = await page.locator(".timeline .row > .figure:last-child").allTextContents();
+    assert.deepEqual(times.map((time) => time.replace(/^[\d.]+ m?s$/, "brief")), [
+      "brief",
+      "kept",
+      "kept",
+      "brief",
+      "brief",
+    ]);
+  });
+
   await step("a step past the first 300 rows opens among its neighbours", async (page) => {
     await using team = await startTeam(page, says, { limits: { maxSteps: 1000 } });
     const steps = Array.from({ length: 200 }, (_, index) => team.troupe.member(`step_${index}`));

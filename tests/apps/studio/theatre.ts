@@ -89,3 +89,7 @@ export async function isWithin(inner: Locator, outer: Locator) {
   return a.y >= b.y - 1 && a.y + a.height <= b.y + b.height + 1 && a.x >= b.x - 1 &&
     a.x + a.width <= b.x + b.width + 1;
 }
+
+/** Waits until the page has drawn what it holds, and reacted to the new sizes. */
+export const settle = (page: Page) =>
+  page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))");

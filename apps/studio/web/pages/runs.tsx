@@ -35,7 +35,7 @@ export function RunsPage({ query, team }: { query: URLSearchParams; team?: Team 
         <h1 class="grow">Runs</h1>
         <TextField
           label="Open a run by its id"
-          placeholder="Open a run by its id"
+          placeholder="Run id"
           value={id}
           onChange={setId}
           onEnter={() => location.hash = route`#/runs/${id.trim()}`}
@@ -93,7 +93,7 @@ function RunRow({ run }: { run: WireRun }): VNode {
         <small title={run.run_id}>
           {run.parent && (
             <>
-              <Icon name="fork" />fork ·
+              <Icon name="fork" />fork ·{" "}
             </>
           )}
           <code>{clip(run.run_id, 14)}</code>

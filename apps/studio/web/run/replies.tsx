@@ -61,7 +61,8 @@ export function Turn({ feed }: { feed: Feed }): VNode | null {
       {shown.map((span) => (
         <Fragment key={span.key}>
           {waits.get(span)?.map(drawWait)}
-          {isTold(span) && <Told span={span} />}
+          {/* A card tells how its call went, and a line below it would move the next card. */}
+          {isTold(span) && !hasCard(span) && <Told span={span} />}
         </Fragment>
       ))}
       {waits.get(undefined)?.map(drawWait)}

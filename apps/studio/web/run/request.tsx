@@ -13,7 +13,7 @@ export interface ModelRequest {
   readonly system: string;
   readonly messages: readonly WireMessage[];
   readonly tools: readonly { name: string; description?: string; parameters?: object }[];
-  /** The run did not record its prompts, so these come from today's config. */
+  /** The run did not record its prompts, so what cannot be rebuilt is empty. */
   readonly rebuilt?: boolean;
 }
 
@@ -52,12 +52,12 @@ export function RequestView({ runId, seq }: { runId: string; seq: number }): VNo
       <h4>What the model was asked</h4>
       {rebuilt && (
         <p class="caution">
-          This run did not record its prompts. The request is rebuilt from today's config, and may differ.
+          This run did not record its prompts. This is what can be rebuilt from its record and today's config.
         </p>
       )}
       <dl class="fields">
         <dt>system</dt>
-        <dd class="string">{system || <span class="quiet">None</span>}</dd>
+        <dd class="string">{system || <span class="quiet">{rebuilt ? "Not known" : "None"}</span>}</dd>
         {hidden > 0 && (
           <dd class="across">
             <button type="button" onClick={() => setShowsAll(true)}>
@@ -72,7 +72,9 @@ export function RequestView({ runId, seq }: { runId: string; seq: number }): VNo
           />
         ))}
       </dl>
-      <h4>{tools.length ? "Tools offered" : "No tools were offered"}</h4>
+      <h4>
+        {tools.length ? "Tools offered" : rebuilt ? "Its tools are not known" : "No tools were offered"}
+      </h4>
       {tools.map(({ name, description, parameters }) => (
         <details key={name}>
           <summary>

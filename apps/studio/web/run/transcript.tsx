@@ -4,36 +4,37 @@ import { ContentView } from "../parts/content.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Markdown } from "../parts/markdown.tsx";
 import type { WireContent } from "../wire.ts";
+import { Scrolling } from "./scrolling.ts";
 
-const NEAR_END_PX = 40;
-
-/** Keeps its end in view as it grows, unless the reader has scrolled up or points at an open card. */
+/** A conversation that scrolls. Each new `turn` brings its end into view. */
 export function Transcript({ turn, children }: { turn?: string; children: ComponentChildren }): VNode {
   const log = useRef<HTMLDivElement>(null);
-  const position = useRef({ isFollowing: true, top: 0 }).current;
+  const spacer = useRef<HTMLSpanElement>(null);
+  const scrolling = useRef<Scrolling | undefined>(undefined);
 
   useLayoutEffect(() => {
-    position.isFollowing = true;
     const frame = log.current!;
-    const growth = new ResizeObserver(() => {
-      const isPointedAt = matchMedia("(hover: hover)").matches &&
-        frame.querySelector(".approval[data-settled=false]:hover");
-      if (position.isFollowing && !isPointedAt) frame.scrollTop = frame.scrollHeight;
-    });
+    scrolling.current = new Scrolling(frame, spacer.current!);
+    const growth = new ResizeObserver(() => scrolling.current!.adjust());
     for (const box of [frame, frame.firstElementChild!]) growth.observe(box);
     return () => growth.disconnect();
   }, [turn]);
 
-  // Growth moves the end away too, so only a move upward stops the following.
-  function noteScroll(): void {
-    const { scrollHeight, scrollTop, clientHeight } = log.current!;
-    if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) position.isFollowing = true;
-    else if (scrollTop < position.top) position.isFollowing = false;
-    position.top = scrollTop;
-  }
   return (
-    <div class="transcript" role="log" aria-label="Conversation" tabIndex={0} ref={log} onScroll={noteScroll}>
+    <div
+      class="transcript"
+      role="log"
+      aria-label="Conversation"
+      tabIndex={0}
+      ref={log}
+      onScroll={() => scrolling.current!.noteScroll()}
+      onPointerMove={({ pointerType, target }) => {
+        if (pointerType === "mouse") scrolling.current!.pointAt(target as Element);
+      }}
+      onPointerLeave={() => scrolling.current!.pointAt(null)}
+    >
       <div>{children}</div>
+      <span class="spacer" ref={spacer} />
     </div>
   );
 }

@@ -36,7 +36,7 @@ function BudgetView(
   const terms = [
     format(limit),
     per && `for each ${per.replace("labels.", "")}`,
-    period ? `a ${period}` : "in all",
+    period ? `a ${period}` : "(never resets)",
   ];
   return (
     <section class="budget" aria-label={`Budget ${name}`}>

@@ -31,7 +31,8 @@ export function outcomeOf({ trace, info, state }: Feed, id: string): string | un
 
 function callOutcome({ wait, span, answer }: WaitRecord): string {
   if (span?.kind !== "tool" || !answer!.approved || answer!.value !== undefined) return "";
+  if (span.isUndone) return `${wait.tool} was undone.`;
   if (span.status === "completed") return `${wait.tool} returned “${clip(span.text, 100)}”.`;
-  if (span.status === "in_doubt") return `Nobody knows how ${wait.tool} ended.`;
+  if (span.status === "in_doubt") return `${wait.tool} may have taken effect.`;
   return span.status === "failed" ? `${wait.tool} failed: ${clip(span.error ?? "", 120)}` : "";
 }
