@@ -19,7 +19,8 @@ export class EvalChecks {
   readonly #hasJudge: boolean;
   readonly #scorers: Readonly<Record<string, Scorer>>;
   readonly #names: Set<string>;
-  /** The effects inside users' machines show only as they run. */
+  readonly #signals: Set<string>;
+  /** The effects and signals inside users' machines show only as they run. */
   readonly #hasMachines: boolean;
 
   constructor(team: Team, hasJudge: boolean, scorers: Readonly<Record<string, Scorer>>) {
@@ -29,6 +30,7 @@ export class EvalChecks {
     this.#hasJudge = hasJudge;
     this.#scorers = scorers;
     this.#names = new Set([...toolNames(team, definitions), ...steps]);
+    this.#signals = new Set(definitions.flatMap((each) => each.type === "wait" ? each.signal ?? [] : []));
     this.#hasMachines = definitions.some(({ type }) => type === "machine");
   }
 
@@ -39,6 +41,9 @@ export class EvalChecks {
     };
     if (entry.run !== undefined) problem(["run"], mistakeOf(() => this.#team.resolve(entry.run!)));
     for (const name of Object.keys(entry.tools ?? {})) problem(["tools", name], this.#unknown(name));
+    for (const name of Object.keys(entry.signals ?? {})) {
+      problem(["signals", name], this.#misspeltSignal(name));
+    }
     for (const [index, name] of entry.deny?.entries() ?? []) {
       problem(["deny", index], this.#unknown(name, false));
     }
@@ -58,6 +63,12 @@ export class EvalChecks {
       return undefined;
     }
     return `There is no tool or step "${name}".${suggest(name, this.#names)}`;
+  }
+
+  /** A plugin's workflow can wait for a signal that it does not declare, so only a near miss is a mistake. */
+  #misspeltSignal(name: string): string | undefined {
+    const hint = this.#signals.has(name) || this.#hasMachines ? "" : suggest(name, this.#signals);
+    return hint && `No wait has the signal "${name}".${hint}`;
   }
 
   #mistakeIn(expectation: NonNullable<CaseEntry["expect"]>[number]): string | undefined {

@@ -294,6 +294,13 @@ Deno.test("an expectation or a scorer that errors is no pass", async () => {
   ]);
 });
 
+Deno.test("a misspelt signal is a mistake in the file, and not a timeout", async () => {
+  await using team = await teamWith(says);
+  team.wait("filed", { signal: "receipt", timeout: "1h" });
+  const cases = [{ signals: { reciept: {} }, expect: ["true"] }];
+  await assert.rejects(evaluate(team, { run: "filed", cases }), /Did you mean "receipt"/);
+});
+
 Deno.test("a wrong file gets all its mistakes by line, before any model is asked", async () => {
   await using folder = await tempFolder();
   await using team = await teamWith(says);

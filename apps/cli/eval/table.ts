@@ -83,7 +83,9 @@ function withChange(
 
 function detailsOf({ failures, answer, calls, before }: CaseReport): string[] {
   const list = (names: readonly string[]): string => names.join(", ") || "none";
-  if (!before) return [...failures, `calls   ${list(calls)}`, `answer  ${clip(answer, LONGEST_ANSWER)}`];
+  if (!before) {
+    return [...failures, `calls   ${list(calls)}`, `answer  ${clip(answer, LONGEST_ANSWER) || "(none)"}`];
+  }
   const lines = [...failures];
   if (list(calls) !== list(before.calls)) lines.push(`calls   ${list(before.calls)} → ${list(calls)}`);
   if (answer === before.answer) return lines;
@@ -91,7 +93,7 @@ function detailsOf({ failures, answer, calls, before }: CaseReport): string[] {
   while (answer[shared] === before.answer[shared]) shared++;
   const from = Math.max(0, shared - LEAD_IN);
   const shown = (text: string): string =>
-    `${from ? "…" : ""}${clip(text.slice(from).toWellFormed(), LONGEST_ANSWER)}`;
+    `${from ? "…" : ""}${clip(text.slice(from).toWellFormed(), LONGEST_ANSWER) || "(none)"}`;
   return [...lines, `before  ${shown(before.answer)}`, `now     ${shown(answer)}`];
 }
 
