@@ -1,4 +1,5 @@
 import type { Command } from "../command.ts";
+import { EXIT } from "../exit.ts";
 import { readJson } from "../input.ts";
 import { CARRY_FLAGS, type CarryFlags, runInTerminal } from "../watch/run_in_terminal.ts";
 
@@ -11,11 +12,17 @@ const command: Command<CarryFlags & { readonly idempotencyKey?: string }> = {
     const { args: [runId, name, json = "null"], flags: { idempotencyKey, model } } = context;
     const payload = readJson(json, "The payload");
     const troupe = await context.open();
-    return runInTerminal(
+    const awaited = (await troupe.runs.get(runId)).waiting.flatMap(({ signal }) => signal ?? []);
+    const code = await runInTerminal(
       context,
       troupe,
       (carry) => troupe.signal(runId, name, payload, { ...carry, idempotencyKey, model }),
     );
+    // A misspelt name would otherwise pass without a word.
+    if (code === EXIT.waiting && awaited.length && !awaited.includes(name)) {
+      context.terminal.warn(`The run was not waiting for "${name}". That signal is kept until it does.`);
+    }
+    return code;
   },
 };
 

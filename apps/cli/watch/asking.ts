@@ -5,6 +5,7 @@ import { readJson } from "../input.ts";
 import type { Keyboard } from "../terminal/keyboard.ts";
 import type { Terminal } from "../terminal/terminal.ts";
 import { safeJson } from "../terminal/text.ts";
+import { isBeingUndone } from "./waits.ts";
 
 /** An answer, or the choice to leave the run waiting or to cancel it. */
 export type Decision = AnswerInit | "later" | "cancel";
@@ -45,14 +46,15 @@ async function approve(wait: Wait, prompt: Prompt): ReturnType<Dialogue> {
   return edited ? { arguments: readJson(edited, "That") as JsonObject } : undefined;
 }
 
-async function settle({ callId }: Wait, prompt: Prompt): ReturnType<Dialogue> {
-  const line = await prompt("Did it happen?", "[y]es, [n]o, [r]un it again, [l]ater:") ?? "";
-  if (/^r(un( it)?( again)?)?$/i.test(line)) return { approved: true };
+async function settle(wait: Wait, prompt: Prompt): ReturnType<Dialogue> {
+  const again = isBeingUndone(wait) ? "" : "[r]un it again, ";
+  const line = await prompt("Did it happen?", `[y]es, [n]o, ${again}[l]ater:`) ?? "";
+  if (again && /^r(un( it)?( again)?)?$/i.test(line)) return { approved: true };
   if (!/^y(es)?$/i.test(line)) return noOrLater(line);
   const result = await prompt("Its result?", "Text or JSON, or Enter for none:");
   if (result === undefined) return undefined;
   // A model needs words, while a step's result would become variables.
-  const none = callId ? "It was done. Its result is not known." : null;
+  const none = wait.callId ? "It was done. Its result is not known." : null;
   return { value: result ? jsonOrText(result) : none };
 }
 

@@ -5,6 +5,7 @@ import { LIMIT_FLAG } from "../flags.ts";
 import { oneLine } from "../terminal/text.ts";
 import { askPerson, type Decision } from "./asking.ts";
 import { commandLineFor, showOutcome, warnIfCutShort } from "./outcome.ts";
+import { undoingOf } from "./undoing.ts";
 import { explainWaits } from "./waits.ts";
 import { type Begin, watch, type WatchOptions } from "./watch.ts";
 
@@ -54,15 +55,18 @@ async function forPerson(context: Context<CarryFlags>, troupe: Troupe, begin: Be
     }
   } else if (result.status === "waiting") explainWaits(terminal, result, commandLine);
   else if (result.status === "running") terminal.note("The run goes on in another process.");
-  else if (isResumable(result)) {
+  else if (await isResumable(troupe, result)) {
     terminal.note(terminal.style.dim(`To go on: ${commandLine("resume", result.runId)}`));
   }
   return result;
 }
 
 /** What has been undone never goes forward again. */
-function isResumable({ status, error, undone }: RunResult): boolean {
-  return status === "cancelled" || status === "failed" && (!undone || error?.code === "undo_failed");
+async function isResumable(troupe: Troupe, { runId, status, error, undone }: RunResult): Promise<boolean> {
+  if (status !== "cancelled") return status === "failed" && (!undone || error?.code === "undo_failed");
+  if (!undone) return true;
+  const { isFinished, isOfWholeRun } = await undoingOf(troupe, runId);
+  return !(isFinished && isOfWholeRun);
 }
 
 /** Shows a run as it goes, and at a terminal asks what it needs to know. */

@@ -5,6 +5,8 @@ import { describeCall } from "./describe.ts";
 export interface Undoing {
   /** Whether all that has an undo is undone. The run's status does not tell, as an undo leaves it as it was. */
   readonly isFinished: boolean;
+  /** Whether it is of the whole run, and not of one workflow inside it. */
+  readonly isOfWholeRun: boolean;
   /** The calls and steps that it has undone, each on a line. */
   readonly calls: readonly string[];
 }
@@ -15,7 +17,11 @@ export async function undoingOf({ runs }: Troupe, runId: string): Promise<Undoin
   const done = events.filter((event) => event.type === "undo.completed").filter(({ seq }) =>
     seq > start!.seq
   );
-  return { isFinished: done.length === start?.undo.length, calls: done.map((undo) => callOf(undo, events)) };
+  return {
+    isFinished: done.length === start?.undo.length,
+    isOfWholeRun: start?.path.length === 0,
+    calls: done.map((undo) => callOf(undo, events)),
+  };
 }
 
 /** An undo's key starts with that of its call. */

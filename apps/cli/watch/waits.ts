@@ -14,13 +14,19 @@ export function isForAPerson({ kind }: Wait): boolean {
   return kind !== "signal" && kind !== "timer";
 }
 
+/** A doubt that an undo has met. The call cannot run again, so all that is asked is whether it happened. */
+export function isBeingUndone({ kind, preview, startedAt }: Wait): boolean {
+  return kind === "in_doubt" && preview !== undefined && startedAt === undefined;
+}
+
 /** Shows what a run waits for. A call is shown whole: nobody can approve what has been cut off. */
 export function showWait(terminal: Terminal, wait: Wait): void {
   const { style } = terminal;
   const mark = style.yellow(isForAPerson(wait) ? "?" : "…");
   const body = wait.kind === "question" ? questionLines(terminal, wait) : callLines(style, wait);
   const lines = [...body, ...factsOf(wait).map(style.dim)].map((line) => `    ${line}`);
-  terminal.note([`${mark} ${describePath(wait.path)} ${headlineOf(style, wait)}`, ...lines].join("\n"));
+  const who = describePath(wait.path) || "The run";
+  terminal.note([`${mark} ${who} ${headlineOf(style, wait)}`, ...lines].join("\n"));
 }
 
 /** Shows each wait of a run, and the commands that end it. */
@@ -37,8 +43,13 @@ export function explainWaits(
       terminal.note(`  ${commandLine(...words)} ${dim(rest)}`);
     }
   }
-  const [soonest] = waiting.flatMap(({ expiresAt }) => expiresAt ?? []).sort();
-  if (!soonest) return;
+  const [soonest] = waiting.flatMap(({ kind, expiresAt }) => kind === "timer" ? expiresAt! : []).sort();
+  if (!soonest) {
+    if (waiting.some(({ expiresAt }) => expiresAt)) {
+      terminal.note(dim(`Only a worker or a server ends a wait as it expires: ${commandLine("worker")}`));
+    }
+    return;
+  }
   terminal.note(`The run goes on at ${utc(soonest)}, if a worker or a server is running:`);
   terminal.note(`  ${commandLine("worker")}`);
   terminal.note(`With neither, carry it on after that time:\n  ${commandLine("resume", runId)}`);
@@ -94,16 +105,18 @@ function factsOf({ kind, startedAt, idempotencyKey, expiresAt }: Wait): string[]
 }
 
 /** Each command's words, and what the reader is to add to them. */
-function commandsFor({ kind, signal = "" }: Wait, ids: readonly string[]): [words: string[], rest: string][] {
+function commandsFor(wait: Wait, ids: readonly string[]): [words: string[], rest: string][] {
+  const { kind, signal = "" } = wait;
   const [approve, deny] = [["approve", ...ids], ["deny", ...ids]];
   switch (kind) {
     case "approval":
       return [[approve, "[--arguments JSON]"], [deny, "[--reason TEXT]"]];
     case "in_doubt":
-      return [[approve, "# run it again"], [approve, "--value JSON # it did happen"], [
-        deny,
-        "# it did not happen",
-      ]];
+      return [
+        ...isBeingUndone(wait) ? [] : [[approve, "# run it again"] satisfies [string[], string]],
+        [approve, "--value JSON # it did happen"],
+        [deny, "# it did not happen"],
+      ];
     case "question":
       return [[["answer", ...ids], "--value TEXT"], [deny, "[--reason TEXT]"]];
     case "signal":

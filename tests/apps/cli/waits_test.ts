@@ -57,6 +57,27 @@ Deno.test("a signal's wait names its command, and takes only a payload that fits
   assert.deepEqual([(await send()).variables.parcel, (await send()).exit], [{ id: "P-1" }, 0]);
 });
 
+Deno.test("a signal by another name than the awaited one draws a warning", async () => {
+  await using project = openOrders();
+  const started = await project.run("run", "ship", "--run-id", "r1");
+  assert.match(started.stderr, /as it expires: troupe worker\n$/);
+  const { code, stderr } = await project.run("signal", "r1", "carier", '{"id": "P-1"}');
+  assert.deepEqual([code, stderr.includes('not waiting for "carier"')], [3, true]);
+});
+
+Deno.test("an undo offers neither to repeat a step in doubt nor to resume what it has undone", async () => {
+  await using project = openOrders();
+  const { ended } = await charging(project, "order");
+  await project.run("cancel", "r1");
+  await ended;
+  const asked = await project.run("undo", "r1");
+  assert.match(asked.stderr, /The run started charge[^]*approve r1 --value JSON/);
+  assert.doesNotMatch(asked.stderr, /run it again/);
+  const { stderr } = await project.run("approve", "r1", "--value", '{"receipt": "c-1"}');
+  assert.deepEqual(project.ledger(), ["charge", "refund c-1"]);
+  assert.doesNotMatch(stderr, /troupe resume/);
+});
+
 Deno.test("a signal to a run that another process has is kept, and is no failure", async () => {
   await using project = openOrders();
   const { ended, release } = await charging(project, "ship");
