@@ -11,7 +11,7 @@ const UNIT_MS: Readonly<Record<string, number>> = {
   w: 604_800_000,
 };
 
-export const DEBUG_CATEGORIES = ["state", "context", "requests"] as const;
+const DEBUG_CATEGORIES = ["state", "context", "requests"] as const;
 export type DebugCategory = typeof DEBUG_CATEGORIES[number];
 
 /** A flag that is more than optional text. */

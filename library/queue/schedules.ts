@@ -72,7 +72,7 @@ export async function fireIfDue(
   }
 }
 
-export function requireCursors({ cursors, location }: Runner["store"]): Cursors {
+function requireCursors({ cursors, location }: Runner["store"]): Cursors {
   if (cursors) return cursors;
   throw new ConfigurationError(`Schedules need a store with cursors, and ${location} has none.`);
 }

@@ -28,7 +28,7 @@ interface Key {
   readonly apiKey: string;
 }
 
-export const USUAL_MODELS: Readonly<Record<string, string>> = {
+const USUAL_MODELS: Readonly<Record<string, string>> = {
   local: "rules",
   openai: "gpt-6-luna",
   anthropic: "claude-sonnet-5-6",
