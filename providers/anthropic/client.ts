@@ -41,7 +41,7 @@ async function cloudSender(endpoint: Endpoint): Promise<Send> {
   const { apiKey, getToken } = endpoint;
   const client = await cloudClient(endpoint);
   const { req } = await client.buildRequest({ method: "post", path: PATH, body: "{}", stream: true });
-  const unwanted = [...req.headers.keys()].filter((name) => !NEEDED_HEADERS.has(name));
+  const unwanted = [...new Headers(req.headers).keys()].filter((name) => !NEEDED_HEADERS.has(name));
   const fixed = {
     ...Object.fromEntries(unwanted.map((name) => [name, null])),
     ...headersFor(endpoint, { ...apiKey && bearer(apiKey) }),
