@@ -31,20 +31,28 @@ export async function readFile(
 /** The lines as they are, so that they can be copied into an edit, and then a note of where they lie. */
 function linesOf({ text, cut }: TextFile, first: number, last: number, maxBytes: number): string {
   if (last < first) throw new Error("end_line is before start_line");
-  const lines = text.replace(/\n$/, "").split("\n");
-  if (first > lines.length) {
-    throw new Error(
-      cut ? `only its first ${lines.length} lines can be reached` : `it ends at line ${lines.length}`,
-    );
+  const { range, count } = findLines(text.replace(/\n$/, ""), first, last);
+  if (first > count) {
+    throw new Error(cut ? `only its first ${count} lines can be reached` : `it ends at line ${count}`);
   }
-  const range = lines.slice(first - 1, last).join("\n");
   const { read } = new TextEncoder().encodeInto(range, new Uint8Array(Math.min(maxBytes, range.length * 3)));
   const shown = range.slice(0, read);
   const reached = first + shown.split("\n").length - 1;
   const note = read < range.length
     ? `Cut at ${maxBytes} bytes, in line ${reached}`
-    : `Lines ${first} to ${reached} of ${lines.length}${cut ? " or more" : ""}`;
+    : `Lines ${first} to ${reached} of ${count}${cut ? " or more" : ""}`;
   return `${shown}\n[${note}.]`;
+}
+
+/** It does not split the text, as a list of millions of short lines takes many times their size. */
+function findLines(text: string, first: number, last: number): { range: string; count: number } {
+  let [start, end, count] = [0, text.length, 1];
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) {
+    if (count === last) end = at;
+    count++;
+    if (count === first) start = at + 1;
+  }
+  return { range: text.slice(start, end), count };
 }
 
 export async function listFiles(
