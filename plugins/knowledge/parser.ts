@@ -10,6 +10,8 @@ type Parsed<Kind extends keyof Parsers> = Awaited<ReturnType<Parsers[Kind]>>;
 /** These formats cannot be read in part. */
 const LARGEST_FILE = 50_000_000;
 const TIMEOUT_MS = 120_000;
+/** A thread that has a limit ends alone when its memory runs out. One that has none ends the process. */
+const MEMORY = { maxOldGenerationSizeMb: 1_024 };
 const THREAD = new URL(`parser_thread${extname(new URL(import.meta.url).pathname)}`, import.meta.url);
 
 let worker: Worker | undefined;
@@ -34,6 +36,9 @@ async function takeTurn(kind: keyof Parsers, path: string): Promise<unknown> {
     void worker?.terminate();
     worker = undefined;
     if (signal.aborted) throw new Error(`reading it took over ${TIMEOUT_MS} ms`, { cause });
+    if (cause?.code === "ERR_WORKER_OUT_OF_MEMORY") {
+      throw new Error("reading it takes too much memory. Split it up", { cause });
+    }
     // With a code, the file counts as one to try again.
     throw Object.assign(new Error(`its parser failed (${messageOf(cause)})`, { cause }), { code: "PARSER" });
   });
@@ -44,7 +49,7 @@ async function takeTurn(kind: keyof Parsers, path: string): Promise<unknown> {
 async function ask(job: object, signal: AbortSignal): Promise<{ value?: unknown; failure?: string }> {
   if (!worker) {
     // A thread's entry must be a local file, but what it imports may come from a registry.
-    worker = new Worker(`import(${JSON.stringify(THREAD)})`, { eval: true });
+    worker = new Worker(`import(${JSON.stringify(THREAD)})`, { eval: true, resourceLimits: MEMORY });
     worker.on("error", () => worker = undefined);
     // Deno drops a message that arrives before the thread listens.
     await once(worker, "message", { signal });

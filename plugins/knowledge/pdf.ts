@@ -1,7 +1,7 @@
 import type { Buffer } from "node:buffer";
 import { extractText, getDocumentProxy } from "unpdf";
 import { messageOf } from "../../core/data/errors.ts";
-import { unpackedSize } from "./unpacked_size.ts";
+import { unpacked } from "./unpacked.ts";
 
 const MOST_PAGES = 5_000;
 const MOST_TEXT = 10_000_000;
@@ -13,8 +13,10 @@ const ZLIB_HEADER = 2;
 /** The text of each page, which is empty where it cannot be read. */
 export async function readPdf(bytes: Buffer): Promise<{ pages: string[]; cut: boolean }> {
   for (const stream of streamsOf(bytes)) {
-    if (await unpackedSize(stream.subarray(ZLIB_HEADER), LARGEST_STREAM) > LARGEST_STREAM) {
-      throw new Error(`a part of it unpacks to over ${LARGEST_STREAM} bytes`);
+    let size = 0;
+    for await (const piece of unpacked(stream.subarray(ZLIB_HEADER))) {
+      size += piece.length;
+      if (size > LARGEST_STREAM) throw new Error(`a part of it unpacks to over ${LARGEST_STREAM} bytes`);
     }
   }
   const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }).catch((cause) => {

@@ -3,7 +3,7 @@ import process from "node:process";
 import mammoth from "mammoth";
 // @ts-ignore: the file has no types
 import mammothPromises from "mammoth/lib/promises.js";
-import { unpackedSize } from "./unpacked_size.ts";
+import { unpacked } from "./unpacked.ts";
 
 // mammoth 1.13 wraps each result in a class that it builds with `__proto__`, which Deno lacks, so every call throws.
 if ("deno" in process.versions) {
@@ -12,17 +12,22 @@ if ("deno" in process.versions) {
 
 /** The library parses all of a document's XML at once, into a tree that is many times its size. */
 const MOST_XML = 10_000_000;
+const MOST_TAGS = 500_000;
 const ENTRY = "PK\x03\x04";
 /** The offsets in the header of a ZIP entry. */
-const HEADER = { method: 8, nameLength: 26, extraLength: 28, name: 30 };
+const HEADER = { method: 8, size: 18, nameLength: 26, extraLength: 28, name: 30 };
 const DEFLATED = 8;
 
 /** A .docx file as HTML, with its headings, lists and tables, and without its images. */
 export async function wordToHtml(buffer: Buffer): Promise<string> {
-  let left = MOST_XML;
-  for (const part of xmlPartsOf(buffer)) {
-    left -= await unpackedSize(part, left);
-    if (left < 0) throw new Error(`its text and formatting unpack to over ${MOST_XML} bytes. Split it up`);
+  let [size, tags] = [0, 0];
+  for await (const piece of xmlOf(buffer)) {
+    size += piece.length;
+    if (size > MOST_XML) {
+      throw new Error(`its text and formatting unpack to over ${MOST_XML} bytes. Split it up`);
+    }
+    for (let at = piece.indexOf("<"); at >= 0; at = piece.indexOf("<", at + 1)) tags++;
+    if (tags > MOST_TAGS) throw new Error(`its text and formatting have over ${MOST_TAGS} tags. Split it up`);
   }
   const convertImage = mammoth.images.imgElement(() => Promise.resolve({ src: "" }));
   try {
@@ -34,17 +39,17 @@ export async function wordToHtml(buffer: Buffer): Promise<string> {
   }
 }
 
-/** Where each deflated XML file starts in the archive. Deflate marks its own end. */
-function* xmlPartsOf(zip: Buffer): Generator<Buffer> {
+/** The content of the archive's XML files, in pieces. Deflate marks its own end. */
+async function* xmlOf(zip: Buffer): AsyncGenerator<Buffer> {
   for (
     let at = zip.indexOf(ENTRY);
     at >= 0 && at + HEADER.name < zip.length;
     at = zip.indexOf(ENTRY, at + 1)
   ) {
     const nameEnd = at + HEADER.name + zip.readUInt16LE(at + HEADER.nameLength);
-    const isXml = /\.(xml|rels)$/i.test(zip.toString("latin1", at + HEADER.name, nameEnd));
-    if (isXml && zip.readUInt16LE(at + HEADER.method) === DEFLATED) {
-      yield zip.subarray(nameEnd + zip.readUInt16LE(at + HEADER.extraLength));
-    }
+    if (!/\.(xml|rels)$/i.test(zip.toString("latin1", at + HEADER.name, nameEnd))) continue;
+    const data = zip.subarray(nameEnd + zip.readUInt16LE(at + HEADER.extraLength));
+    if (zip.readUInt16LE(at + HEADER.method) === DEFLATED) yield* unpacked(data);
+    else yield data.subarray(0, zip.readUInt32LE(at + HEADER.size));
   }
 }

@@ -31,7 +31,7 @@ export function pdf(pages, { padding = 0, trailer = "" } = {}) {
 }
 
 /** A Word file. A paragraph that starts with "# " is a heading. */
-export function docx(paragraphs) {
+export function docx(paragraphs, options = {}) {
   const body = paragraphs.map((text) => {
     const style = text.startsWith("# ") ? '<w:pPr><w:pStyle w:val="Heading1"/></w:pPr>' : "";
     return `<w:p>${style}<w:r><w:t>${text.replace(/^# /, "")}</w:t></w:r></w:p>`;
@@ -40,17 +40,18 @@ export function docx(paragraphs) {
   return zip(
     "word/document.xml",
     `<w:document xmlns:w="${namespace}"><w:body>${body.join("")}</w:body></w:document>`,
+    options,
   );
 }
 
 /** An archive of one file. */
-export function zip(name, text) {
+export function zip(name, text, { deflate = true } = {}) {
   const short = (...values) => Buffer.from(Uint16Array.from(values).buffer);
   const long = (...values) => Buffer.from(Uint32Array.from(values).buffer);
   const [content, path] = [Buffer.from(text), Buffer.from(name)];
-  const data = deflateRawSync(content);
+  const data = deflate ? deflateRawSync(content) : content;
   const header = [
-    short(20, 0, 8, 0, 33),
+    short(20, 0, deflate ? 8 : 0, 0, 33),
     long(crc32(content), data.length, content.length),
     short(path.length, 0),
   ];

@@ -16,10 +16,12 @@ Deno.test("a hit in a PDF names its page, and one in a Word file its heading", a
   using files = folder({
     "kb/Manual.PDF": pdf(["Unpack the kettle.", "# 31 is the fuse of the café."]),
     "kb/terms.docx": docx(["# Returns", "Refunds take &lt;14 days.", "# Post", "Parcels leave on Mondays."]),
+    "kb/stored.docx": docx(["Descale it monthly."], { deflate: false }),
   });
   await using kb = open(files);
   assert.equal(await kb.search("fuse"), "[1] kb/Manual.PDF (page 2)\n# 31 is the fuse of the café.");
   assert.equal(await kb.search("refund"), "[1] kb/terms.docx (Returns)\nRefunds take <14 days.");
+  assert.match(await kb.search("descale"), /stored.docx/);
   assert.match(await kb.search("page"), /^No passage/);
   assert.deepEqual(kb.warnings, []);
 });
@@ -38,6 +40,11 @@ Deno.test("each file that is skipped draws a warning, at every start, until it i
     "other.docx": [zip("sheet.xml", "<tea/>"), "it is damaged"],
     "blank.docx": [docx([]), "it holds no text"],
     "packed.docx": [docx(["tea ".repeat(3_000_000)]), "its text and formatting unpack to over"],
+    "stored.docx": [
+      docx(["tea ".repeat(3_000_000)], { deflate: false }),
+      "its text and formatting unpack to over",
+    ],
+    "dense.docx": [docx(Array(90_000).fill("tea")), "its text and formatting have over 500000 tags"],
   };
   using files = folder({
     "kb/half.pdf": pdf(["", "tea"]),
