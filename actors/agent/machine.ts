@@ -19,7 +19,7 @@ import { prepare } from "./prepare.ts";
 import { think } from "./think.ts";
 
 /** XState's event for the end of the child `calls`. */
-export const CALLS_FINISHED = "xstate.done.actor.calls";
+const CALLS_FINISHED = "xstate.done.actor.calls";
 
 type AgentEvent =
   | { type: "calls.waiting" | "calls.resumed" }
@@ -31,13 +31,13 @@ const agentSetup = setup({
   // Each of these asks for effects. It hears of an outcome only once the journal has it.
   actors: { prepare, think, runCalls, summarise, proposePlans, scorePlans, runAdapter },
   guards: {
-    callsFailed: ({ context }) => context.state.error !== null,
+    runMustStop: ({ context }) => context.state.error !== null,
     hasAnswered: ({ context }) => context.finished,
     outOfIterations: ({ context }) => isOutOfIterations(context),
     hasAdapter: ({ context }) => context.rules.adapted,
     mustPlan: ({ context }) => context.level < context.rules.planDepth,
     historyTooLong: ({ event }) => updateIn(event).next === "summarise",
-    requestChanged: ({ event }) => updateIn(event).next === "askAgain",
+    mustRebuildRequest: ({ event }) => updateIn(event).next === "askAgain",
     replyCallsTools: ({ event }) => updateIn(event).next === "runCalls",
   },
   actions: {
@@ -72,7 +72,7 @@ export function agentMachine(agent: AgentDefinition): AnyStateMachine {
 
       ready: {
         always: [
-          { guard: "callsFailed", target: "failed" },
+          { guard: "runMustStop", target: "failed" },
           { guard: "hasAnswered", target: "done" },
           { guard: "outOfIterations", target: "done", actions: "stopShort" },
           { guard: "hasAdapter", target: "adapting" },
@@ -93,20 +93,20 @@ export function agentMachine(agent: AgentDefinition): AnyStateMachine {
               actions: ["update", spawnChild("runCalls", { id: "calls", input })],
             },
             { guard: "historyTooLong", target: "compacting", actions: "update" },
-            { guard: "requestChanged", target: "thinking", reenter: true, actions: "update" },
+            { guard: "mustRebuildRequest", target: "thinking", reenter: true, actions: "update" },
             { target: "ready", actions: "update" },
           ],
           onError,
         },
       },
 
-      /** The reply's calls run at the same time. A tool that fails or is denied is a result for the model to read. */
+      /** The reply's calls pass gate.ts and run at the same time. A failure or a denial is a result for the model to read. */
       acting: { on: { "calls.waiting": "waiting", ...whenCallsEnd } },
 
       /** Every call that is left waits for a person. The calls are the machine's child, so they live on through both. */
       waiting: { on: { "calls.resumed": "acting", ...whenCallsEnd } },
 
-      /** A summary that fails loses nothing: the turns stay, and the model is asked all the same. */
+      /** Where a summary fails, the model is asked all the same, with as many turns as fit. */
       compacting: {
         invoke: { src: "summarise", input, onDone: { target: "thinking", actions: "update" }, onError },
       },

@@ -71,5 +71,10 @@ export function signalEffect(
       const problem = schema && (await validate(schema, value)).problem;
       if (problem !== undefined) throw new ConfigurationError(misfit(problem));
     },
+    review: ({ signal }) =>
+      signal === name ? undefined : {
+        fits: true,
+        reason: `"${tool}" now waits for the signal "${name}", but this run still needs "${signal}".`,
+      },
   };
 }

@@ -13,6 +13,8 @@ export interface JournalSink {
   publish(event: RunEvent): void;
   /** A write failed, and none follows. */
   onError(error: unknown): void;
+  /** The clock must not decide which entries share a write, as a trial crashes at each write in turn. */
+  readonly isTrial?: boolean;
 }
 
 interface Draft extends AppendOptions {
@@ -102,7 +104,7 @@ export class Journal {
   async #writeAll(): Promise<void> {
     do {
       // Waiting first lets all that one transition records share a write.
-      await yieldToEventLoop();
+      await (this.#sink!.isTrial ? undefined : yieldToEventLoop());
       const batch = this.#queue;
       this.#queue = [];
       const drafts = batch.filter(isDraft);

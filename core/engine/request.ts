@@ -37,7 +37,7 @@ export interface Effect<Outcome extends EntryData = EntryData> {
   /** Throws where an answer or a signal does not fit its wait, before that is used up. */
   check?(wait: Wait, answer: Answer): unknown;
   /** What today's team would do differently with a call that waits, found without calling anything. */
-  review?(wait: Wait, key: string): Promise<Review | undefined>;
+  review?(wait: Wait, key: string): Review | undefined | Promise<Review | undefined>;
   /** Hears when it begins and ceases to wait. */
   onWait?(waiting: boolean): void;
   /** Whether the run must stay in this process while the effect waits. */

@@ -8,7 +8,15 @@ import type { AnyActorLogic } from "../util/xstate_types.ts";
 export type * from "../contracts/agent.ts";
 export type * from "../contracts/step.ts";
 export type { AgentDefinition, StepContext } from "../contracts/tool.ts";
-export type * from "./rules.ts";
+export type {
+  ApprovalPolicy,
+  CallPolicy,
+  Limits,
+  Policy,
+  ReachPolicy,
+  Schedule,
+  StoredBudget,
+} from "./rules.ts";
 
 /** What every workflow has. */
 export interface WorkflowBase extends Named {

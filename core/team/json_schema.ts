@@ -29,7 +29,8 @@ export async function jsonSchemaIssues(schema: JsonObject, value: unknown): Prom
   const causes = errors.filter(({ keyword }) => !WRAPPERS.includes(keyword));
   return (causes.length ? causes : errors).map(({ instanceLocation, error }) => ({
     at: instanceLocation.slice(2).replaceAll("/", "."),
-    message: error,
+    // "Instance" is the validator's word for the value.
+    message: error.replace(/^Instance does/, "It does").replace(/^Instance type/, "The type"),
   }));
 }
 

@@ -1,6 +1,4 @@
 import type { ModelInfo, ModelRequest, ModelSettings, Provider } from "../contracts/provider.ts";
-import type { LanguageModel } from "../contracts/language_model.ts";
-import { cached } from "../util/cached.ts";
 import { DEFAULTS } from "./defaults.ts";
 import { type Message, partsOf } from "../data/message.ts";
 import { Registry } from "./registry.ts";
@@ -12,16 +10,6 @@ export interface Model {
   readonly provider: Provider;
   readonly name: string;
   readonly settings: ModelSettings;
-}
-
-/** Resolves AI SDK models that are given as objects. Each has a provider of its own, which is not registered. */
-export function languageModels(
-  providerOf: (model: LanguageModel) => Provider,
-): (model: LanguageModel) => Model {
-  return cached((model: LanguageModel): Model => {
-    const provider = providerOf(model);
-    return { id: `${provider.name}/${model.modelId}`, provider, name: model.modelId, settings: {} };
-  });
 }
 
 const USUAL_PROVIDER = "openai";

@@ -14,7 +14,7 @@ import type { RunRequest, TroupeOptions } from "./options.ts";
 import { profilesOf } from "./profile.ts";
 import { queueOf } from "../queue/mod.ts";
 import { runnable } from "../embedding/mod.ts";
-import { answer, questionIn } from "../runs/answer.ts";
+import { answer, hasExpired, questionIn } from "../runs/answer.ts";
 import { cancel } from "../runs/cancel.ts";
 import { fork } from "../runs/fork.ts";
 import type { Run, RunHandle } from "../runs/handle.ts";
@@ -58,13 +58,13 @@ export function assemble(setup: Setup, options: TroupeOptions): Troupe {
           const question = isBusy && !request.oneReply && await questionIn(runner, session, user);
           if (!question) throw error;
           handle.id = question.runId;
-          return await answer(
-            runner,
-            question.runId,
-            { id: question.id, value: textOf(message) },
-            request,
-            client,
-          );
+          const value = textOf(message);
+          if (!hasExpired(question.wait)) {
+            return await answer(runner, handle.id, { id: question.wait.id, value }, request, client);
+          }
+          // No worker has fired the expiry. The agent hears of it now, and then reads the message.
+          await send(runner, handle.id, value);
+          return await resume(runner, handle.id, request, client);
         }),
     );
     return handle;

@@ -68,7 +68,7 @@ export function queueOf(runner: Runner, workers: Set<Promise<void>>): Queue {
         const question = isBusy && !await store.get(run.id) &&
           await questionIn(runner, options.session!, options.user);
         if (!question) throw error;
-        await queue.answer(question.runId, { id: question.id, value: textOf(message) });
+        await queue.answer(question.runId, { id: question.wait.id, value: textOf(message) });
         return question.runId;
       }
       runner.events.publish(toEvent(run.id, entries[0])!, NOBODY);

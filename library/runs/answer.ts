@@ -34,13 +34,17 @@ export async function questionIn(
   { store }: Runner,
   session: string,
   user: string | undefined,
-): Promise<{ runId: string; id: string } | undefined> {
+): Promise<{ runId: string; wait: Wait } | undefined> {
   const { lastRunId } = await store.session({ id: session, userId: user ?? null }) ?? {};
   const record = lastRunId === undefined ? undefined : await store.get(lastRunId);
   const question = record?.status === "waiting"
     ? record.result?.waiting.find(({ kind }) => kind === "question")
     : undefined;
-  return question && { runId: lastRunId!, id: question.id };
+  return question && { runId: lastRunId!, wait: question };
+}
+
+export function hasExpired({ expiresAt }: Wait): boolean {
+  return Boolean(expiresAt) && Date.parse(expiresAt!) <= Date.now();
 }
 
 /** The store takes one letter for each wait, which is what makes an answer count once. */
@@ -87,7 +91,7 @@ function waitIn(record: RunRecord, { journal }: Execution, id: string | undefine
   if (id === undefined && open.length > 1) {
     throw new ConfigurationError(`The run "${runId}" has ${open.length} waits. Name one of: ${ids}.`);
   }
-  if (wait.expiresAt && Date.parse(wait.expiresAt) <= Date.now()) {
+  if (hasExpired(wait)) {
     throw conflict(
       `The wait "${wait.id}" expired at ${wait.expiresAt}. If the run "${runId}" stands still, resume it.`,
     );

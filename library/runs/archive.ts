@@ -1,3 +1,4 @@
+import { RequestLog } from "../../actors/agent/request_log.ts";
 import type { Entry, NewRun } from "../../core/contracts/store.ts";
 import { messageOf, StoreError } from "../../core/data/errors.ts";
 import { isRecord } from "../../core/util/json.ts";
@@ -106,6 +107,7 @@ function checkRecord(stored: StoredRun): StoredRun {
   }
   try {
     new JournalSummary(entries);
+    new RequestLog(entries).at(entries.length);
   } catch (cause) {
     throw unreadable(`an entry lacks a field (${messageOf(cause)})`);
   }

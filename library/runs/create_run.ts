@@ -85,12 +85,15 @@ export function createRun(
     userId: run.userId,
     detail: secrets.redactJson(detail),
   });
-  const message = textOf((data.detail as unknown as RunInput).message).slice(0, LONGEST_PREVIEW)
-    .toWellFormed();
   return {
-    run: { ...run, message },
+    run: { ...run, message: previewOf(data.detail as unknown as RunInput) },
     entries: [{ seq: 1, time: run.createdAt, type: "run.started", key: ROOT.key, data }],
   };
+}
+
+/** As much of a run's message as a list shows. */
+export function previewOf({ message }: RunInput): string {
+  return textOf(message).slice(0, LONGEST_PREVIEW).toWellFormed();
 }
 
 export function inputOf({ entries }: StoredRun): RunInput {

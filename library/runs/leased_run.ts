@@ -78,6 +78,7 @@ export class LeasedRun {
       write: (entries, options) => this.#write(entries, options),
       publish,
       onError: (error) => execution.halt({ status: "failed", error: blame("The store", error) }),
+      isTrial: execution.trial !== undefined,
     }, resumption && this.#resumed(resumption));
     if (resumption?.undo) execution.beginUndo();
     if (halt) execution.halt(halt);
@@ -254,7 +255,7 @@ export class LeasedRun {
       release: { status, result, session, lettersRead: inbox.count },
       timers,
     });
-    if (status === "completed" && inbox.messages.length) {
+    if ((status === "completed" || status === "cancelled") && inbox.messages.length) {
       team.warn(`The run ${execution.id} ended before any agent could read a message that it was sent.`);
     }
     return timers;

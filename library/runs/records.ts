@@ -6,7 +6,7 @@ import type { RunResult } from "../../core/data/result.ts";
 import { withWholeResults } from "../../core/engine/summary.ts";
 import { type UserFilter, withUserId } from "../api/user_filter.ts";
 import { endingIn, readArchive, writeArchive } from "./archive.ts";
-import { inputOf } from "./create_run.ts";
+import { inputOf, previewOf } from "./create_run.ts";
 import { requestAt, type StepInputs, stepInputsAt } from "./inspect.ts";
 import { resultSoFar } from "./result_so_far.ts";
 import { isInterrupted } from "./status.ts";
@@ -92,9 +92,10 @@ export function runsOf(runner: Runner): Runs {
       const { run, entries } = readArchive(exported);
       const ending = endingIn(entries);
       const lease = runner.newLease(run.id);
+      const input = inputOf({ run, entries });
       // A run that was under way arrives as one whose owner has died.
       await store.create(
-        { ...run, sessionId: null, labels: inputOf({ run, entries }).labels },
+        { ...run, sessionId: null, labels: input.labels, message: previewOf(input) },
         ending ? entries.slice(0, -1) : entries,
         {
           ...lease,

@@ -38,7 +38,7 @@ export function fixedSender(endpoint: Endpoint, url: string, own: Record<string,
  * Rejects unless the status is a success, with what the host said and when to retry. It follows no redirect to
  * another origin, where `fetch` would take the prompt and a key in any header but `authorization`.
  */
-export async function fetchOrRefuse(
+async function fetchOrRefuse(
   endpoint: Endpoint,
   url: string,
   init: RequestInit,

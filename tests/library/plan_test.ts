@@ -63,3 +63,14 @@ Deno.test("a plan covers queued and interrupted runs over many pages, and no run
   ]]);
   assert.match(runs.at(-1).reason, /has started \/flow#0\/ship#0/);
 });
+
+Deno.test("a plan names a signal that was renamed while a run waits for it", async () => {
+  const store = memoryStore();
+  const listeningFor = (signal) =>
+    teamWith(never, { store, config: { agents: [], workflows: [{ name: "paid", type: "wait", signal }] } });
+  await using first = await listeningFor("receipt");
+  await first.run("paid", "go").result;
+  await using second = await listeningFor("proof");
+  assert.equal((await first.plan()).runs[0].reason, null);
+  assert.match((await second.plan()).runs[0].reason, /"proof", but this run still needs "receipt"/);
+});

@@ -4,7 +4,6 @@ import { Buffer } from "node:buffer";
 import { createAmazonBedrock } from "@ai-sdk/amazon-bedrock";
 import { createOpenAI } from "@ai-sdk/openai";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
-import { languageModels } from "../../core/team/models.ts";
 import { createTroupe } from "../../mod.ts";
 import { aiSdkProvider } from "../../providers/mod.ts";
 import { withPolicy } from "../../providers/policy/mod.ts";
@@ -169,10 +168,7 @@ Deno.test("versions 2 and 3 get files as plain data, and their own forms of usag
   assert.throws(() => asking({ specificationVersion: "v1", doStream() {} }), /version 2, 3 or 4/);
 });
 
-Deno.test("a language model given as an object is resolved once, with its vendor's prices", async () => {
-  const resolve = languageModels((model) => aiSdkProvider(model.provider, model));
+Deno.test("a language model has its vendor's window", async () => {
   const given = createOpenAI({ apiKey: "dummy-key" })("gpt-6-luna");
-  const { id, provider, name } = resolve(given);
-  assert.deepEqual([id, resolve(given).provider === provider], ["openai.responses/gpt-6-luna", true]);
-  assert.equal((await provider.describe!(name)).window, 1_050_000);
+  assert.equal((await aiSdkProvider(given.provider, given).describe!(given.modelId)).window, 1_050_000);
 });

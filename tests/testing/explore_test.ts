@@ -65,6 +65,7 @@ Deno.test("a crash repeats a bare function, and never a step", async () => {
     ]);
     const found = await explore(team, flow, { invariant, maxFaults: 3 });
     assert.deepEqual([found.failure?.trace, found.complete, found.paths > 20], [undefined, true, true]);
+    assert.deepEqual(await explore(team, flow, { invariant, maxFaults: 3 }), found);
   }
 });
 

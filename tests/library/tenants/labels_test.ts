@@ -66,6 +66,7 @@ storeTest("labels stay with a run through a wait, a fork, an export and a replay
   const { runId } = await first.run("flow", "Go", { labels }).result;
   await using troupe = await team(store);
   await troupe.runs.import(await first.runs.export(runId));
+  assert.equal((await troupe.runs.get(runId)).message, (await first.runs.get(runId)).message);
   const fork = await troupe.fork(runId, { at: 1 }).result;
   for (const id of [runId, fork.runId]) {
     assert.equal(await troupe.signal(id, "go").text(), "For acme");

@@ -111,13 +111,12 @@ storeTest("an approval that was given in time holds, however late a worker comes
   assert.deepEqual(troupe.paid(), [900]);
 });
 
-Deno.test("a message to a session whose question has expired says to resume the run", async () => {
+Deno.test("a message to a session whose question has expired is read after the expiry", async () => {
   await using troupe = await desk((request) => request.messages.length > 1 ? "done" : asks(request));
   await ago(3 * DAY, () => troupe.run("clerk", "Go", { session: "s" }).result);
-  await assert.rejects(troupe.run("clerk", "L", { session: "s" }).result, {
-    code: "conflict",
-    message: /resume/,
-  });
+  assert.equal(await troupe.run("clerk", "L", { session: "s" }).text(), "done");
+  const [expiry, message] = troupe.requests.at(-1).messages.slice(-2);
+  assert.deepEqual([expiry.role, expiry.isError, message.role, message.content], ["tool", true, "user", "L"]);
 });
 
 storeTest("an MCP server's input_required is a question, which another team can answer", async (store) => {

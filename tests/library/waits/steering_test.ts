@@ -56,11 +56,13 @@ Deno.test("a message that is sent between agents goes to the next", async () => 
 });
 
 Deno.test("a message that no agent is left to read is a warning", async () => {
-  await using troupe = await teamWith([]);
-  const { runId } = await troupe.run(troupe.wait("gate", { signal: "go" }), "Go").result;
-  await troupe.send(runId, "Hello?");
-  await troupe.signal(runId, "go").text();
-  assert.match(troupe.warnings.join(), /before any agent could read a message/);
+  for (const end of [(troupe, id) => troupe.signal(id, "go").text(), (troupe, id) => troupe.cancel(id)]) {
+    await using troupe = await teamWith([]);
+    const { runId } = await troupe.run(troupe.wait("gate", { signal: "go" }), "Go").result;
+    await troupe.send(runId, "Hello?");
+    await end(troupe, runId);
+    assert.match(troupe.warnings.join(), /before any agent could read a message/);
+  }
 });
 
 storeTest("a message that races the run's end is either read or refused", async (store) => {
