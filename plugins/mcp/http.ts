@@ -40,18 +40,28 @@ export class HttpTransport extends StreamableHTTPClientTransport {
   }
 }
 
+const responses = new WeakMap<ReadableStream, Response>();
+
+/** On Deno, a signal no longer ends a body once its `Response` has been collected. So the body holds on to that. */
+function keepAbortable(response: Response): Response {
+  if (response.body) responses.set(response.body, response);
+  return response;
+}
+
 /**
  * Deno's `fetch` sends a request again when its connection breaks, even a POST that has arrived. It cannot do that
  * with a body that is a stream, so a tool's call gets one.
  */
 export const fetchOnce: FetchLike = (url, init) => {
   if (typeof init?.body !== "string" || JSON.parse(init.body).method !== "tools/call") {
-    return fetch(url, init);
+    return fetch(url, init).then(keepAbortable);
   }
   const body = new Blob([init.body]);
   const headers = new Headers(init.headers);
   headers.set("content-length", String(body.size));
-  return fetch(url, { ...init, headers, body: body.stream(), duplex: "half" } as RequestInit);
+  return fetch(url, { ...init, headers, body: body.stream(), duplex: "half" } as RequestInit).then(
+    keepAbortable,
+  );
 };
 
 /** For the SSE transport, whose own error for a refused POST has no status to tell the outcome by. */

@@ -3,16 +3,19 @@ const LARGEST_BUFFER = 262_144;
 
 /** Reads a response's body as text. Left to itself, Deno would allocate 64 KB for each read of each stream. */
 export class BodyReader {
+  /** On Deno, a signal no longer ends a body once its response has been collected. */
+  readonly response: Response;
   readonly #reader: Pick<ReadableStreamBYOBReader, "read" | "cancel">;
   readonly #decoder = new TextDecoder();
   #buffer = new ArrayBuffer(SMALLEST_BUFFER);
 
-  constructor(body: ReadableStream<Uint8Array>) {
+  constructor(response: Response) {
+    this.response = response;
     try {
-      this.#reader = body.getReader({ mode: "byob" });
+      this.#reader = response.body!.getReader({ mode: "byob" });
     } catch {
       // A body that an SDK has converted is no byte stream. Its reader ignores the buffer.
-      this.#reader = body.getReader() as ReadableStreamBYOBReader;
+      this.#reader = response.body!.getReader() as ReadableStreamBYOBReader;
     }
   }
 

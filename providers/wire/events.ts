@@ -29,7 +29,7 @@ export async function readEvents<Event>(
   stream: ReplyStream,
 ): Promise<void> {
   if (!response.body) throw interrupted(provider);
-  const body = new BodyReader(response.body);
+  const body = new BodyReader(response);
   let linger: Timeout | undefined;
   let ended = false;
   /** The body, for as long as it may turn out not to be events. */

@@ -90,7 +90,7 @@ Deno.test("with no time left, one round still gives every comparison", async () 
     JSON.parse(workloadsJson(contests)).map((
       { workload }: { workload: string },
     ) => workload).join(" "),
-    "step step_durable long_run delta concurrent_wall concurrent_rss cold_start record_cpu record_bytes graph",
+    "step step_durable step_unsafe long_run delta concurrent_wall concurrent_rss cold_start record_cpu record_bytes graph",
   );
 });
 

@@ -15,7 +15,7 @@ async function copyOfExample(folder, edit = (config) => config) {
 
 const ORDER = {
   variables: { order: "A-1", cents: 5900 },
-  results: { charge: [{ receipt: "R-1" }], book: [{ booking: "B-1" }] },
+  tools: { charge: [{ receipt: "R-1" }], book: [{ booking: "B-1" }] },
   signals: { carrier: [{ tracking: "P-7" }] },
   maxFaults: 1,
   invariant({ done }) {

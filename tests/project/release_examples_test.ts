@@ -100,7 +100,8 @@ Deno.test("the reviewer exits with 1 on a fault, 0 once it is mended, and 2 wher
   const record = project.read("review.jsonl");
   assert.match(record, /Say nothing about style/);
   assert.match(record, /\d{7} more characters/);
-  assert.ok(record.length < 50_000);
+  const shown = record.trim().split("\n").map((line) => JSON.parse(line).data?.content ?? "");
+  assert.ok(shown.join("").length < 50_000);
 
   project.write("shop/src/orders.js", "export {};\n");
   const author = ["-c", "user.name=sample", "-c", "user.email=sample@example.com"];

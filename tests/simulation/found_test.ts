@@ -73,7 +73,7 @@ Deno.test("a renewal that comes back after its run has paused does not stop the 
   store.renew = (leases, ttlMs) => renewal ??= paused.promise.then(() => renew(leases, ttlMs));
   await using troupe = await teamWith([], { store, leaseMs: 60 });
   // Only a run with a long record keeps its machines while it waits.
-  const busy = troupe.loop("busy", [() => until(() => renewal)], { maxIterations: 20 });
+  const busy = troupe.loop("busy", [() => until(() => renewal !== undefined)], { maxIterations: 20 });
   const order = troupe.sequential("order", [busy, troupe.wait("parcel", { signal: "carrier" })]);
   const { runId } = await troupe.run(order).result;
   store.renew = renew;

@@ -1,5 +1,7 @@
 // deno-lint-ignore-file no-explicit-any
 import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
 import { McpServer } from "@modelcontextprotocol/server";
 import { InputRequired, OutcomeUnknownError } from "../../../mod.ts";
 import { until } from "../../support/cli.ts";
@@ -174,4 +176,17 @@ Deno.test("a run that was recorded without resource tools replays where the serv
   const { runId } = await first.start("s__era").result;
   assert.ok((await second.offered()).includes("s__read_resource"));
   assert.equal(await second.troupe.replay(await first.troupe.runs.export(runId)).text(), "before");
+});
+
+Deno.test("a process ends after close, though the garbage was collected while it listened to a server", async () => {
+  await using server = serveShop();
+  const program = `
+    import { createTroupe } from "${import.meta.resolve("../../../mod.ts")}";
+    await using troupe = await createTroupe({ env: {}, mcpServers: { shop: { url: "${server.url}" } } });
+    const buyer = troupe.agent({ name: "buyer", model: "local/rules", tools: ["shop"] });
+    console.log((await troupe.run(buyer, "Hello").result).status);
+    for (const _ of [1, 2]) await new Promise((resolve) => setTimeout(resolve, 50)).then(gc);`;
+  const args = ["eval", "--v8-flags=--expose-gc", program];
+  const { stdout } = await promisify(execFile)(Deno.execPath(), args, { timeout: 60_000 });
+  assert.equal(stdout, "completed\n");
 });
