@@ -173,6 +173,8 @@ async function askOne(model: Model, query: ModelQuery, live: Live): Promise<Repl
 
   let reply: ModelReply;
   try {
+    // A cancel may have returned while the store was asked for the budget.
+    if (live.aborted) throw live.signal.reason;
     reply = await through(layers, call, send);
     // A recorded reply has been through the middleware already.
     reply = standIn ?? reply;

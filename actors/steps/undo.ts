@@ -51,7 +51,7 @@ export const undo: ReturnType<typeof scheduler<StepInput>> = scheduler(
         const act = acts[index];
         if (!act) return;
         const scope = step.at(`${act.key}:undo#${plan.seq}`, pathOf(act.key));
-        children.ask(scope, undoEffect(scope, act), (outcome) => {
+        children.ask(scope, undoEffect(scope, step.key, act), (outcome) => {
           if (outcome instanceof TroupeError) fail(outcome, act.name);
           else undoFrom(index + 1);
         });
@@ -62,6 +62,10 @@ export const undo: ReturnType<typeof scheduler<StepInput>> = scheduler(
   },
 );
 
+function ownActs({ run: { journal } }: Scope, outer: string): Act[] {
+  return actsIn(journal.entries, outer, journal.summary.forkedAt);
+}
+
 /** Has a person settle each call in doubt, and then lists what there is to undo. */
 function planEffect(scope: Scope, outer: string): Effect<Started> {
   const { journal, id } = scope.run;
@@ -69,7 +73,7 @@ function planEffect(scope: Scope, outer: string): Effect<Started> {
     async perform(live): Promise<Started | WaitEntry> {
       await journal.flush();
       const answers = new Map(answeredWaits(scope).map(({ kept, answer }) => [kept, answer]));
-      const all = actsIn(journal.entries.slice(journal.summary.forkedAt), outer).reverse();
+      const all = ownActs(scope, outer).reverse();
       const doubt = all.find(({ key, outcome }) => !outcome && !answers.has(key));
       if (doubt) {
         const { key, keyOf = key, name: tool, arguments: args } = doubt;
@@ -103,14 +107,18 @@ function planEffect(scope: Scope, outer: string): Effect<Started> {
   };
 }
 
-function undoEffect(scope: Scope, { key, name, value }: Planned): Effect<EntryData<"undo.completed">> {
+function undoEffect(
+  scope: Scope,
+  outer: string,
+  { key, name, value }: Planned,
+): Effect<EntryData<"undo.completed">> {
   return workEffect(scope, {
     name: `undo ${name}`,
     safety: {},
     keyOf: `${key}:undo`,
     fingerprint: () => `${key}:undo`,
     async run(context): Promise<unknown> {
-      const act = actsIn(scope.run.journal.entries, key).find((each) => each.key === key);
+      const act = ownActs(scope, outer).find((each) => each.key === key);
       const undo = act && await undoOf(scope, act, context.signal);
       if (!undo) throw new Error("it no longer has an undo.");
       return await undo(context, value);

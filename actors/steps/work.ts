@@ -106,7 +106,7 @@ async function performDeclared<Outcome extends EntryData>(
   const last = answeredWaits(scope).at(-1);
   if (last?.wait.kind === "in_doubt") {
     const { approved, value, reason } = last.answer;
-    if (value !== undefined) return await work.outcomeOf(value, earlier.fingerprint);
+    if (value !== undefined) return await work.outcomeOf(value, work.fingerprint());
     const why = reason ? ` Reason: ${reason}` : "";
     if (!approved) throw new WorkflowExecutionError(`A person said that "${name}" did not happen.${why}`);
   }

@@ -25,8 +25,8 @@ export function describeAct({ name, arguments: args, outcome }: Act): string {
   }`;
 }
 
-/** What was done under a key and has not been undone, in the order in which it ended. */
-export function actsIn(entries: readonly Entry[], outer = ""): Act[] {
+/** What was done under a key, after the cut of a fork, and has not been undone, in the order in which it ended. */
+export function actsIn(entries: readonly Entry[], outer = "", forkedAt = 0): Act[] {
   const acts = new Map<string, Act>();
   /** The keys of the calls that gave no result, by their fingerprint. */
   const doubted = new Map<string, string[]>();
@@ -58,11 +58,14 @@ export function actsIn(entries: readonly Entry[], outer = ""): Act[] {
     if (inDoubt) unknown.add(key);
     else if (!unknown.has(key)) acts.delete(key);
   };
+  /** A fork can settle a doubt about what its source tried, and that stays the source's act. */
+  const settlesForSource = (key: string, fingerprint?: string): boolean =>
+    forkedAt > 0 && fingerprint !== undefined && !acts.has(key) && !doubted.has(fingerprint);
   const readOnly = new Set<string>();
   const waits = new Map<string, Act & { kind: string }>();
   const denied = new Set<string>();
 
-  for (const entry of entries as readonly Recorded[]) {
+  for (const entry of entries.slice(forkedAt) as Recorded[]) {
     const { type, data, key } = entry;
     if (!isInside(key, outer)) continue;
     if (type === "undo.completed") acts.delete(key.replace(UNDO_SUFFIX, ""));
@@ -76,6 +79,7 @@ export function actsIn(entries: readonly Entry[], outer = ""): Act[] {
         start({ key, name: data.name, arguments: {}, keyOf: data.keyOf });
         break;
       case "tool.completed": {
+        if (settlesForSource(key, data.detail?.doubt)) break;
         const act = acts.get(key) ?? waits.get(key);
         settle(data.detail?.doubt);
         if (act && !readOnly.has(key)) {
@@ -84,6 +88,7 @@ export function actsIn(entries: readonly Entry[], outer = ""): Act[] {
         break;
       }
       case "effect.completed":
+        if (settlesForSource(key, data.doubt)) break;
         settle(data.doubt);
         if (data.act) finish({ key, name: data.act, arguments: {}, outcome: entry });
         break;

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { OutcomeUnknownError, step } from "../../mod.ts";
 import { memoryStore } from "../../plugins/stores/mod.ts";
-import { callsThenDone, cutAfter, entriesIn, probe, teamWith, until } from "../support/team.ts";
+import { callsThenDone, cutAfter, entriesIn, pause, probe, teamWith, until } from "../support/team.ts";
 
 const noReply = () => Promise.reject(new OutcomeUnknownError("No reply came."));
 
@@ -49,21 +49,31 @@ Deno.test("a run replays after the undo of a step that an agent handed off to", 
   assert.equal((await troupe.replay(await troupe.runs.export(runId)).result).content, "done");
 });
 
-Deno.test("a fork at a call in doubt warns of it, and leaves its undo to the source", async () => {
-  let refunds = 0;
-  const pay = probe("pay", { undo: () => refunds++ });
-  await using troupe = await teamWith(callsThenDone(["pay"]));
-  await troupe.run(troupe.member("clerk", { tools: [pay] }), "Pay", { runId: "source" }).result;
-  await crashAfter(troupe, "source", "tool.started");
-  const source = await troupe.resume("source").result;
-  const at = (await troupe.store.entries("source")).length;
-  for (const result of [await troupe.fork("source", { at }).result, source]) {
-    await confirmAll(troupe, result);
-    await confirmAll(troupe, await troupe.undo(result.runId).result);
-  }
-  assert.match(troupe.warnings.join(), /\bpay\b/);
-  assert.deepEqual([pay.calls.length, refunds], [1, 1]);
-});
+for (const kind of ["tool", "step"]) {
+  Deno.test(`a fork at a ${kind} in doubt warns of it, and leaves its undo to the source`, async () => {
+    let [payments, refunds] = [0, 0];
+    const work = { run: () => void payments++, undo: () => refunds++ };
+    await using troupe = await teamWith(callsThenDone(["pay"]));
+    const root = kind === "tool"
+      ? troupe.member("clerk", { tools: [probe("pay", work)] })
+      : troupe.sequential("flow", [step({ name: "pay", ...work })]);
+    await troupe.run(root, "Pay", { runId: "source" }).result;
+    const started = kind === "tool" ? "tool.started" : "effect.started";
+    await crashAfter(troupe, "source", started);
+    const source = await troupe.resume("source").result;
+    const entries = await troupe.store.entries("source");
+    const forks = [];
+    for (const at of [entries.find(({ type }) => type === started).seq, entries.length]) {
+      forks.push(await troupe.fork("source", { at }).result);
+    }
+    for (const result of [...forks, source]) {
+      await confirmAll(troupe, result);
+      await confirmAll(troupe, await troupe.undo(result.runId).result);
+    }
+    assert.match(troupe.warnings.join(), /\bpay\b/);
+    assert.deepEqual([payments, refunds], [1, 1]);
+  });
+}
 
 Deno.test("a renewal that comes back after its run has paused does not stop the run later", async () => {
   const store = memoryStore();
@@ -80,4 +90,34 @@ Deno.test("a renewal that comes back after its run has paused does not stop the 
   paused.resolve();
   await renewal;
   assert.equal((await troupe.signal(runId, "carrier").result).status, "completed");
+});
+
+Deno.test("a keyed call with an unknown outcome is undone, though the model's second try was refused", async () => {
+  let [tries, refunds] = [0, 0];
+  const run = () => tries++ ? Promise.reject(new Error("No.")) : noReply();
+  const pay = probe("pay", { idempotent: true, run, undo: () => refunds++ });
+  await using troupe = await teamWith([{ calls: [["pay"]] }, { calls: [["pay"]] }, "Done"]);
+  const { runId } = await troupe.run(troupe.member("clerk", { tools: [pay] }), "Pay").result;
+  await confirmAll(troupe, await troupe.undo(runId).result);
+  assert.deepEqual([tries, refunds], [2, 1]);
+});
+
+Deno.test("no model is asked after a cancel that came while its budget was reserved", async () => {
+  const store = memoryStore();
+  const reserve = store.reserve.bind(store);
+  const cancelled = Promise.withResolvers<void>();
+  let [reserving, asked] = [false, 0];
+  store.reserve = async (...args) => {
+    const refusal = await reserve(...args);
+    reserving = true;
+    return await cancelled.promise.then(() => refusal);
+  };
+  const plugins = [{ name: "count", middleware: [{ model: (call, next) => (asked++, next(call)) }] }];
+  await using troupe = await teamWith(["Hi"], { store, plugins, budgets: [{ name: "all", tokens: 1e6 }] });
+  const run = troupe.run(troupe.member("clerk"), "Hello");
+  await until(() => reserving);
+  await troupe.cancel(run.id);
+  cancelled.resolve();
+  await pause(5);
+  assert.deepEqual([(await run.result).status, asked], ["cancelled", 0]);
 });
