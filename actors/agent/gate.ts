@@ -2,6 +2,7 @@ import type { Safety, Tool } from "../../core/contracts/tool.ts";
 import { messageOf } from "../../core/data/errors.ts";
 import { earlierAttempt, fingerprintOf } from "../../core/engine/outcome.ts";
 import type { Live } from "../../core/engine/request.ts";
+import { answeredWaits } from "../../core/engine/waits.ts";
 import { checkArguments } from "../../core/team/arguments.ts";
 import type { Definition } from "../../core/team/definition.ts";
 import { parseExpression, POLICY_NAMES } from "../../core/team/expression.ts";
@@ -22,13 +23,16 @@ export type Verdict =
 export async function judge(asked: Call, approved: boolean, live: Live): Promise<Verdict> {
   const { call, scope, prepared: { bindings } } = asked;
   const fingerprint = (): string => fingerprintOf(call.name, call.arguments);
-  /** An interrupted call may have acted before the config changed, and a refusal would tell the model that it has not. */
-  const refused = (why: string): Verdict => {
-    const { started, answered = [] } = scope.run.journal.summary.effects.get(scope.key) ?? {};
+  /** An interrupted call may have acted before the config changed, so the model must not be told that it did not run. */
+  const inDoubt = (): Verdict | undefined => {
+    const { started } = scope.run.journal.summary.effects.get(scope.key) ?? {};
     const { doubt } = started && !started.readOnly ? earlierAttempt(scope, {}, fingerprint) : {};
-    if (doubt) return { is: "held", wait: { kind: "in_doubt", ...doubt } };
-    const wasInDoubt = answered.some(({ wait }) => wait.kind === "in_doubt");
-    return { is: "refused", why: wasInDoubt ? `${why} The outcome of its first attempt is unknown.` : why };
+    return doubt && { is: "held", wait: { kind: "in_doubt", ...doubt } };
+  };
+  const refused = (why: string): Verdict => {
+    const wasInDoubt = answeredWaits(scope).some(({ wait }) => wait.kind === "in_doubt");
+    return inDoubt() ??
+      { is: "refused", why: wasInDoubt ? `${why} The outcome of its first attempt is unknown.` : why };
   };
 
   const binding = bindings.get(call.name) ?? asked.prepared.builtIn(call.name, asked.state);
@@ -61,7 +65,7 @@ export async function judge(asked: Call, approved: boolean, live: Live): Promise
     const earlier = earlierAttempt(scope, safety, fingerprint);
     if (earlier.doubt) return { is: "held", wait: { kind: "in_doubt", ...earlier.doubt } };
     if (!approved && await needsApproval(asked, binding, tool, args)) {
-      return {
+      return inDoubt() ?? {
         is: "held",
         wait: { kind: "approval", ...tool.preview && { preview: await tool.preview(args) } },
       };

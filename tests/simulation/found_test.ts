@@ -121,3 +121,18 @@ Deno.test("no model is asked after a cancel that came while its budget was reser
   await pause(5);
   assert.deepEqual([(await run.result).status, asked], ["cancelled", 0]);
 });
+
+Deno.test("an interrupted keyed call that has come to need approval is in doubt, and keeps its key", async () => {
+  const store = memoryStore();
+  const script = ({ messages }) => messages.length < 5 ? { calls: [["pay"]] } : "Done";
+  const [before, after] = [false, true].map((approval) => probe("pay", { idempotent: true, approval }));
+  await using first = await teamWith(script, { store });
+  await first.run(first.member("clerk", { tools: [before] }), "Pay", { runId: "run" }).result;
+  await crashAfter(first, "run", "tool.started");
+  await using second = await teamWith(script, { store });
+  second.member("clerk", { tools: [after] });
+  assert.equal((await second.resume("run").result).waiting[0].kind, "in_doubt");
+  await second.answer("run", { approved: false }).result;
+  await second.answer("run", { approved: true }).result;
+  assert.deepEqual(after.calls.map(({ key }) => key), [before.calls[0].key]);
+});
