@@ -6,6 +6,7 @@ import {
   TroupeError,
   WorkflowExecutionError,
 } from "../../core/data/errors.ts";
+import type { Answer } from "../../core/data/result.ts";
 import { failed } from "../../core/data/state.ts";
 import { type Act, actsIn } from "../../core/engine/acts.ts";
 import { type EntryData, pathOf, stepKeyOf } from "../../core/engine/entries.ts";
@@ -72,7 +73,9 @@ function planEffect(scope: Scope, outer: string): Effect<Started> {
   return {
     async perform(live): Promise<Started | WaitEntry> {
       await journal.flush();
-      const answers = new Map(answeredWaits(scope).map(({ kept, answer }) => [kept, answer]));
+      // An answer that races a cancel can pass the check, so one that settles nothing is asked for again.
+      const settled = answeredWaits(scope).filter(({ answer }) => settles(answer));
+      const answers = new Map(settled.map(({ kept, answer }) => [kept, answer]));
       const all = ownActs(scope, outer).reverse();
       const doubt = all.find(({ key, outcome }) => !outcome && !answers.has(key));
       if (doubt) {
@@ -98,13 +101,18 @@ function planEffect(scope: Scope, outer: string): Effect<Started> {
         data: { undo: acts.map(({ name }) => name), notUndone, detail: { acts } },
       };
     },
-    check({ tool }, { approved, value }): void {
-      if (!approved || value !== undefined) return;
+    check({ tool }, answer): void {
+      if (settles(answer)) return;
       throw new ConfigurationError(
         `"${tool}" is being undone, so it cannot run again. Give its result as the value if it did happen, or deny it.`,
       );
     },
   };
+}
+
+/** A bare yes means "run it again", which says nothing of whether it happened. */
+function settles({ approved, value }: Answer): boolean {
+  return !approved || value !== undefined;
 }
 
 function undoEffect(

@@ -136,3 +136,14 @@ Deno.test("an interrupted keyed call that has come to need approval is in doubt,
   await second.answer("run", { approved: true }).result;
   assert.deepEqual(after.calls.map(({ key }) => key), [before.calls[0].key]);
 });
+
+Deno.test("a bare yes that slips past the check undoes nothing, and the doubt is asked about again", async () => {
+  let refunds = 0;
+  const pay = probe("pay", { run: noReply, undo: () => refunds++ });
+  await using troupe = await teamWith(callsThenDone(["pay"]));
+  const { runId } = await troupe.run(troupe.member("clerk", { tools: [pay] }), "Pay").result;
+  const { waiting: [{ id }] } = await troupe.undo(runId).result;
+  await troupe.store.post(runId, { type: "answer", id, approved: true });
+  const { waiting } = await troupe.resume(runId).result;
+  assert.deepEqual([waiting.map(({ kind }) => kind), refunds], [["in_doubt"], 0]);
+});
