@@ -111,7 +111,7 @@ function planEffect(scope: Scope, outer: string): Effect<Started> {
 }
 
 /** A bare yes means "run it again", which says nothing of whether it happened. */
-function settles({ approved, value }: Answer): boolean {
+function settles({ approved, value }: Pick<Answer, "approved" | "value">): boolean {
   return !approved || value !== undefined;
 }
 
