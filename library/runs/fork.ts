@@ -1,14 +1,14 @@
 import type { Entry } from "../../core/contracts/store.ts";
 import { ConfigurationError, conflict } from "../../core/data/errors.ts";
 import { UNDO_SUFFIX } from "../../core/engine/acts.ts";
-import { ENDINGS, type Recorded, ROOT } from "../../core/engine/entries.ts";
+import { ENDINGS, type Recorded, ROOT, toEvent } from "../../core/engine/entries.ts";
 import { SESSION_KEY } from "../../core/engine/initial_state.ts";
+import { JournalSummary } from "../../core/engine/summary.ts";
 import { now } from "../../core/util/time.ts";
 import { checkId, definedLimits, type StoredRun } from "./create_run.ts";
 import type { ExecuteOptions } from "./executions.ts";
 import type { Client, Ending } from "./handle.ts";
 import type { Runner } from "./runner.ts";
-import { toEvent } from "../../core/engine/entries.ts";
 
 /** A run that starts from another's record. */
 export interface Fork extends StoredRun {
@@ -32,10 +32,11 @@ export async function createFork(
   const kept = all.slice(0, Math.max(at, all.findIndex(({ key }) => key === SESSION_KEY) + 1));
   while (ENDINGS.includes(kept.at(-1)!.type)) kept.pop();
   refuseUndone(sourceId, kept, all);
-  // An idempotent call that is cut off at its start is made again too, and under the fork's own key.
-  const hasEnded = ({ type, hash }: Recorded): boolean =>
+  // An idempotent call that is cut off at its start, or that may have acted before it failed, is made again too.
+  const doubted = new Set(Array.from(new JournalSummary(kept).doubted.values(), ({ key }) => key));
+  const hasEnded = ({ type, hash, key }: Recorded): boolean =>
     type === "tool.completed" || type === "effect.completed" ||
-    (type === "tool.failed" && hash !== undefined);
+    (type === "tool.failed" && hash !== undefined && !doubted.has(key));
   const ended = new Set(kept.filter(hasEnded).map(({ key }) => key));
   const acted = all.flatMap(({ type, data, key, seq }) => {
     if (seq <= kept.length && ended.has(key)) return [];

@@ -147,3 +147,12 @@ Deno.test("a bare yes that slips past the check undoes nothing, and the doubt is
   const { waiting } = await troupe.resume(runId).result;
   assert.deepEqual([waiting.map(({ kind }) => kind), refunds], [["in_doubt"], 0]);
 });
+
+Deno.test("a fork warns of a keyed call whose outcome was unknown before its cut", async () => {
+  await using troupe = await teamWith(callsThenDone(["pay"]));
+  const clerk = troupe.member("clerk", { tools: [probe("pay", { idempotent: true, run: noReply })] });
+  const { runId } = await troupe.run(clerk, "Pay").result;
+  const failure = (await troupe.store.entries(runId)).find(({ type }) => type === "tool.failed");
+  await troupe.fork(runId, { at: failure.seq }).result;
+  assert.match(troupe.warnings.join(), /may run these again.*pay/);
+});
