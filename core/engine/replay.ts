@@ -26,17 +26,23 @@ export async function replay(
 ): Promise<void> {
   const { open, withdrawn } = dispatcher;
   const latest = new Map(entries.filter(({ hash }) => hash !== undefined).map((entry) => [entry.key, entry]));
+  /** A team that no longer reaches a failed step may go on, unless the run went on to act because of that failure. */
+  let hasSkippedFailure = false;
   for (const entry of entries as readonly Recorded[]) {
     const { key } = entry;
     if (entry.type === "run.resumed" && entry.data.detail?.undo) options.onUndo();
-    if (entry.hash === undefined) continue;
+    if (entry.hash === undefined && !(hasSkippedFailure && entry.type === "effect.started")) continue;
     const failed = entry.type === "effect.failed";
     if (failed && (latest.get(key) !== entry || options.retry.has(key))) continue;
     // A user's machine may need a turn of the event loop to reach its next effect.
     if (!open.has(key) && !withdrawn.has(key)) await sleep(0);
     while (!open.has(key) && !withdrawn.has(key) && !failed && endUnrecorded(dispatcher, latest)) continue;
     const request = open.get(key);
-    if (!request && !withdrawn.has(key) && !failed) throw divergence(dispatcher, `recorded ${key} next`);
+    if (!request && !withdrawn.has(key)) {
+      if (!failed) throw divergence(dispatcher, `recorded ${key} next`);
+      hasSkippedFailure = true;
+    }
+    if (entry.hash === undefined) continue;
     // A wait is no outcome. The journal's summary tells the effect of it, once it is performed.
     if (!request || entry.type === "approval.requested" || entry.type === "approval.resolved") continue;
     deliver(dispatcher, request, entry, options.strict);

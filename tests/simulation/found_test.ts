@@ -156,3 +156,21 @@ Deno.test("a fork warns of a keyed call whose outcome was unknown before its cut
   await troupe.fork(runId, { at: failure.seq }).result;
   assert.match(troupe.warnings.join(), /may run these again.*pay/);
 });
+
+Deno.test("a step that is inserted before a handled failure does not let that be tried again", async () => {
+  const store = memoryStore();
+  let shipments = 0;
+  async function teamOf(first) {
+    const troupe = await teamWith([], { store });
+    const ship = step({ name: "ship", run: () => Promise.reject(new Error(`Refused, ${++shipments}.`)) });
+    const refund = step({ name: "refund", idempotent: true, run: noReply });
+    const graph = troupe.graph("send", { entry: ship, edges: [{ from: ship, to: refund, onError: true }] });
+    troupe.sequential("order", [...first, graph]);
+    return troupe;
+  }
+  await using before = await teamOf([]);
+  const { runId } = await before.run("order").result;
+  await using after = await teamOf([function added() {}]);
+  await assert.rejects(after.resume(runId).result, { code: "replay_divergence" });
+  assert.equal(shipments, 1);
+});
