@@ -219,7 +219,10 @@ export class Operator {
     await this.#ask(MAIN, "replay", async (troupe) => {
       const before = ledger.lines.length;
       await troupe.replay(await troupe.runs.export(MAIN)).result;
-      const call = ledger.lines.slice(before).find(({ is }) => ["call", "undo", "model call"].includes(is));
+      // A process that stood still may wake and make its last call meanwhile.
+      const call = ledger.lines.slice(before).find((line) =>
+        ["call", "undo", "model call"].includes(line.is) && !("stalled" in line && line.stalled)
+      );
       if (call) {
         ledger.add(MAIN, { is: "broken", check: "a replay calls nothing", why: JSON.stringify(call) });
       }
