@@ -3,7 +3,7 @@ import { explore, scripted } from "../../testing/mod.ts";
 import { atMost, counted, type Figure } from "../figure.ts";
 import { timed, verify } from "../harness/cost.ts";
 import { type Effort, scaled } from "../harness/effort.ts";
-import { median } from "../harness/statistics.ts";
+import { medians } from "../harness/sample.ts";
 import { kinds } from "./stores/places.ts";
 
 /** `plan` over many waiting runs on SQLite, and the rate of `explore`. */
@@ -31,15 +31,14 @@ async function measurePlan(effort: Effort): Promise<Figure[]> {
       for (; waiting < count; waiting++) await troupe.run("order", "Pay.").result;
       // The first plan is not counted, as it would make the small one slow for loading and compiling.
       if (count === few) await troupe.plan();
-      const rounds: number[] = [];
-      for (let round = 0; round < effort.rounds; round++) {
+      const timePlan = async (): Promise<number> => {
         const { wallMs } = await timed(async () => {
           const { runs } = await troupe.plan();
           verify("The count of runs that fit", runs.filter(({ fits }) => fits).length, count);
         });
-        rounds.push(wallMs!);
-      }
-      times.push(median(rounds));
+        return wallMs!;
+      };
+      times.push(...await medians([timePlan], effort.rounds));
     }
     break;
   }

@@ -11,7 +11,7 @@ import type { ExecuteOptions } from "./executions.ts";
 import type { Client, Ending } from "./handle.ts";
 import { deliver, deliverInBackground, type Delivery } from "./deliver.ts";
 import type { Runner } from "./runner.ts";
-import { isOwned } from "./status.ts";
+import { hasExpired, isOwned } from "./status.ts";
 
 /** Answers a wait and carries the run on, or follows the process that does. */
 export function answer(
@@ -41,10 +41,6 @@ export async function questionIn(
     ? record.result?.waiting.find(({ kind }) => kind === "question")
     : undefined;
   return question && { runId: lastRunId!, wait: question };
-}
-
-export function hasExpired({ expiresAt }: Wait): boolean {
-  return Boolean(expiresAt) && Date.parse(expiresAt!) <= Date.now();
 }
 
 /** The store takes one letter for each wait, which is what makes an answer count once. */

@@ -6,7 +6,7 @@ import { acquire, storedEnding } from "./acquire.ts";
 import type { ExecuteOptions } from "./executions.ts";
 import type { Client, Ending } from "./handle.ts";
 import type { Runner } from "./runner.ts";
-import { isOwned } from "./status.ts";
+import { hasExpired, isOwned } from "./status.ts";
 
 export interface ResumeOptions extends ExecuteOptions {
   /** Waits for a live owner to let go, instead of giving up. */
@@ -45,8 +45,6 @@ async function isUnanswered(execution: Execution): Promise<boolean> {
   const { id, store, journal } = execution;
   const inbox = new Inbox(journal);
   inbox.receive(await store.letters(id), Date.now());
-  const isDue = ({ expiresAt }: { expiresAt?: string | null }): boolean =>
-    Boolean(expiresAt) && Date.parse(expiresAt!) <= Date.now();
   return execution.onlyWaits &&
-    !journal.summary.openWaits().some((wait) => isDue(wait) || inbox.resolutionOf(wait));
+    !journal.summary.openWaits().some((wait) => hasExpired(wait) || inbox.resolutionOf(wait));
 }

@@ -1,4 +1,5 @@
 import type { RunRecord } from "../../core/contracts/store.ts";
+import type { Wait } from "../../core/data/result.ts";
 
 /** Whether a process has the run, as far as its lease shows. */
 export function isOwned({ lease }: RunRecord): boolean {
@@ -12,4 +13,8 @@ export function isInterrupted(record: RunRecord): boolean {
 
 export function hasEnded({ status }: Pick<RunRecord, "status">): boolean {
   return status === "completed" || status === "failed" || status === "cancelled";
+}
+
+export function hasExpired({ expiresAt }: Wait): boolean {
+  return Boolean(expiresAt) && Date.parse(expiresAt!) <= Date.now();
 }
