@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { type Content, type MessageInit, partsOf } from "../../core/data/message.ts";
 import type { EntryData, Recorded } from "../../core/engine/entries.ts";
 
@@ -42,4 +43,11 @@ export function heldMessages(entry: Recorded): readonly MessageInit[] {
     default:
       return NONE;
   }
+}
+
+/** Whether a model would be shown the same. */
+export function isSame(a: MessageInit, b: MessageInit | undefined): boolean {
+  return a.role === b?.role && a.toolCallId === b.toolCallId && a.isError === b.isError &&
+    (a.content === b.content || isDeepStrictEqual(a.content, b.content)) &&
+    (a.toolCalls === b.toolCalls || isDeepStrictEqual(a.toolCalls, b.toolCalls));
 }

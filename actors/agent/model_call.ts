@@ -17,7 +17,7 @@ import {
 import { RedactedStream } from "../../core/team/secrets.ts";
 import { now, sleep } from "../../core/util/time.ts";
 import type { Reply } from "./context.ts";
-import { packRequest } from "./request_log.ts";
+import { packRequest } from "./pack_request.ts";
 import { reserve } from "./reservation.ts";
 import { learnTokenScale, tokenScale } from "./token_scale.ts";
 

@@ -1,6 +1,5 @@
 // A request repeats nearly all of the one before, and its messages are in the journal already. So each is recorded
 // as a change to an earlier one, and names its messages by their entries. That keeps a journal linear.
-import { isDeepStrictEqual } from "node:util";
 import type { ModelRequest } from "../../core/contracts/provider.ts";
 import type { Entry } from "../../core/contracts/store.ts";
 import type { ToolSpec } from "../../core/contracts/tool.ts";
@@ -12,12 +11,11 @@ import {
   type Recorded,
   stepKeyOf,
 } from "../../core/engine/entries.ts";
-import type { Journal } from "../../core/engine/journal.ts";
 import type { Scope } from "../../core/engine/scope.ts";
 import { cached } from "../../core/util/cached.ts";
 import { digest } from "../../core/util/digest.ts";
 import type { JsonObject } from "../../core/util/json.ts";
-import { heldMessages } from "./held_messages.ts";
+import { heldMessages, isSame } from "./held_messages.ts";
 
 /** What a model was asked. */
 export interface RecordedRequest {
@@ -52,12 +50,6 @@ interface Logged extends Readonly<Record<Part, string>> {
 const PARTS: readonly Part[] = ["system", "tools", "settings"];
 
 const jsonOf = cached((tools: readonly ToolSpec[]) => JSON.stringify(tools));
-const logOf = cached(({ entries }: Journal) => new RequestLog(entries));
-
-/** Gives a request as it is to be recorded, and records first the texts that are new in it. */
-export function packRequest(scope: Scope, request: ModelRequest): PackedRequest {
-  return logOf(scope.run.journal).pack(scope, request);
-}
 
 /** A request as it reads from the record. */
 export function plainRequest(request: Asked): RecordedRequest {
@@ -92,6 +84,7 @@ export class RequestLog {
     return { system, messages: messages.reverse(), tools: JSON.parse(tools), settings: JSON.parse(settings) };
   }
 
+  /** Gives a request as it is to be recorded, and records first the texts that are new in it. */
   pack(scope: Scope, request: ModelRequest): PackedRequest {
     this.#catchUp();
     const { messages } = request;
@@ -177,12 +170,6 @@ function sharedLength(last: Chain | undefined, messages: readonly MessageInit[])
     if (!isSame(link.message, messages[link.length - 1])) shared = link.length - 1;
   }
   return shared;
-}
-
-function isSame(a: MessageInit, b: MessageInit | undefined): boolean {
-  return a.role === b?.role && a.toolCallId === b.toolCallId && a.isError === b.isError &&
-    (a.content === b.content || isDeepStrictEqual(a.content, b.content)) &&
-    (a.toolCalls === b.toolCalls || isDeepStrictEqual(a.toolCalls, b.toolCalls));
 }
 
 function plainMessage({ role, content, toolCalls, toolCallId, toolName, isError }: MessageInit): MessageInit {

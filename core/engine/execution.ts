@@ -63,6 +63,11 @@ export interface ExecutionOptions {
   readonly trial?: Trial;
 }
 
+const PAUSED: Halt = {
+  status: "cancelled",
+  error: new FrameworkEngineError("The run paused.", { code: "cancelled" }),
+};
+
 /** A run's machines in one process: first they go through its record, and then they are live. */
 export class Execution implements RunContext {
   readonly id: string;
@@ -213,10 +218,7 @@ export class Execution implements RunContext {
   /** Lets go of the machines, and records nothing. */
   discard(): void {
     this.silent = true;
-    this.halt({
-      status: "cancelled",
-      error: new FrameworkEngineError("The run paused.", { code: "cancelled" }),
-    });
+    this.halt(PAUSED);
   }
 
   /** The State that the run has ended with, or has reached. */

@@ -15,6 +15,10 @@ export class SecretIndex {
     return this.#values.size === 0;
   }
 
+  has(value: string): boolean {
+    return this.#values.has(value);
+  }
+
   add(value: string): void {
     if (this.#values.has(value)) return;
     const opening = value.slice(0, OPENING);

@@ -17,7 +17,7 @@ export class Secrets {
   }
 
   add(value: string): void {
-    if (value.length < SHORTEST_SECRET) return;
+    if (value.length < SHORTEST_SECRET || this.#indexes[0].has(value)) return;
     this.#indexes[0].add(value);
     // A tool's result is often JSON as text, where a quote or a backslash is spelt differently.
     this.#indexes[0].add(escaped(value));
@@ -57,7 +57,9 @@ export class Secrets {
   }
 
   #isIn(value: unknown): boolean {
-    if (typeof value === "string") return this.opensIn(value) && this.redact(value) !== value;
+    if (typeof value === "string") {
+      return value.length >= SHORTEST_SECRET && this.opensIn(value) && this.redact(value) !== value;
+    }
     if (typeof value !== "object" || value === null) return false;
     if (Array.isArray(value)) return value.some((each) => this.#isIn(each));
     for (const key in value) if (this.#isIn(key) || this.#isIn(Reflect.get(value, key))) return true;

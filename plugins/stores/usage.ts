@@ -14,6 +14,8 @@ export interface Sums {
   cost: number;
 }
 
+const NOTHING: Sums = { calls: 0, unpriced: 0, input_tokens: 0, output_tokens: 0, cost: 0 };
+
 export function sumsOf({ modelCalls, inputTokens, outputTokens, costUsd }: UsageRow): Sums {
   const priced = Number.isFinite(costUsd);
   return {
@@ -25,10 +27,18 @@ export function sumsOf({ modelCalls, inputTokens, outputTokens, costUsd }: Usage
   };
 }
 
+export function plus(sums: Sums, more: Sums, sign = 1): Sums {
+  return {
+    calls: sums.calls + sign * more.calls,
+    unpriced: sums.unpriced + sign * more.unpriced,
+    input_tokens: sums.input_tokens + sign * more.input_tokens,
+    output_tokens: sums.output_tokens + sign * more.output_tokens,
+    cost: sums.cost + sign * more.cost,
+  };
+}
+
 export function addTo<Key>(totals: Map<Key, Sums>, key: Key, more: Sums, sign = 1): void {
-  const sums = totals.get(key) ?? { calls: 0, unpriced: 0, input_tokens: 0, output_tokens: 0, cost: 0 };
-  for (const field of Object.keys(sums) as (keyof Sums)[]) sums[field] += sign * more[field];
-  totals.set(key, sums);
+  totals.set(key, plus(totals.get(key) ?? NOTHING, more, sign));
 }
 
 /** The label that a query groups by, if it groups by one. */

@@ -1,9 +1,11 @@
 import type { ModelRequest } from "../../core/contracts/provider.ts";
+import type { Head } from "../../core/team/last_request.ts";
 import { digest } from "../../core/util/digest.ts";
 import type { Part } from "../../core/data/message.ts";
 import type { Endpoint } from "../endpoint.ts";
+import { envelopeOf, headWriter } from "../wire/head.ts";
 import { historyWriter, nonBlank } from "../wire/history.ts";
-import { type Fields, items, joinItems, merge, writeBody } from "../wire/json.ts";
+import { type Fields, items, joinItems, merge } from "../wire/json.ts";
 import { type Piece, piecesOf } from "../wire/layout.ts";
 import { budgetOf, effortOf, passedThrough, sampling } from "../wire/settings.ts";
 import { toolWriter, wireName } from "../wire/tools.ts";
@@ -36,9 +38,9 @@ export function messagesWriter(endpoint: Endpoint): (request: ModelRequest, paus
     aroundResults: ['{"role":"user","content":[', "]}"],
   });
 
-  return (request, paused) => {
-    const { system, tools, toolChoice, outputSchema, maxTokens, settings } = request;
-    const { thinking, effort } = thinkingFor(endpoint, request);
+  const writeHead = headWriter((head) => {
+    const { system, tools, toolChoice, outputSchema, maxTokens, settings } = head;
+    const { thinking, effort } = thinkingFor(endpoint, head);
     const format = outputSchema && formatFor(outputSchema) || undefined;
     // The mark on the system prompt is shared by all conversations. The outer one moves with this one.
     const cache_control = settings.extraParams?.prompt_caching ? { type: "ephemeral" } : undefined;
@@ -53,12 +55,15 @@ export function messagesWriter(endpoint: Endpoint): (request: ModelRequest, paus
       output_config: effort || format ? { effort, format } : undefined,
       tool_choice: toolChoice && tools.length ? choiceOf(toolChoice) : undefined,
     };
+    const allTools = joinItems(writeTools(tools), searchTool(head));
+    return envelopeOf(merge(fields, passedThrough(settings)), allTools, "messages");
+  });
+
+  return (request, paused) => {
     const history = writeHistory(withoutStaleThinking(request, endpoint));
     const begun = paused.filter(({ type, text }) => type !== "text" || String(text).trim());
-    return writeBody(merge(fields, passedThrough(settings)), {
-      tools: joinItems(writeTools(tools), searchTool(request)),
-      messages: joinItems(history, begun.length ? items([{ role: "assistant", content: begun }]) : ""),
-    });
+    const resumed = begun.length ? items([{ role: "assistant", content: begun }]) : "";
+    return writeHead(request)(joinItems(history, resumed));
   };
 }
 
@@ -67,14 +72,14 @@ function choiceOf(choice: NonNullable<ModelRequest["toolChoice"]>): Fields {
   return { type: choice === "required" ? "any" : "none" };
 }
 
-function searchTool({ tools }: ModelRequest): string {
+function searchTool({ tools }: Head): string {
   const search = searchOf(tools);
   return search ? items([{ type: "web_search_20250305", name: "web_search", ...search }]) : "";
 }
 
 function thinkingFor(
   endpoint: Endpoint,
-  { settings, maxTokens }: ModelRequest,
+  { settings, maxTokens }: Head,
 ): { thinking?: Fields; effort?: string } {
   const effort = effortOf(settings);
   if (!effort) return {};

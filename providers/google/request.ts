@@ -1,8 +1,9 @@
 import type { ModelRequest, ModelSettings } from "../../core/contracts/provider.ts";
 import { type Message, type Part, textOf } from "../../core/data/message.ts";
 import type { Endpoint } from "../endpoint.ts";
+import { envelopeOf, headWriter } from "../wire/head.ts";
 import { callIndex, historyWriter, nonBlank } from "../wire/history.ts";
-import { type Fields, joinItems, merge, writeBody } from "../wire/json.ts";
+import { type Fields, joinItems, merge } from "../wire/json.ts";
 import { piecesOf } from "../wire/layout.ts";
 import { budgetOf, effortOf, passedThrough, sampling } from "../wire/settings.ts";
 import { toolWriter, wireName } from "../wire/tools.ts";
@@ -39,7 +40,7 @@ export function geminiWriter(endpoint: Endpoint): (request: ModelRequest) => str
     textOnlyResults: true,
   });
 
-  return ({ system, messages, tools, toolChoice, outputSchema, maxTokens, settings }) => {
+  const writeHead = headWriter(({ system, tools, toolChoice, outputSchema, maxTokens, settings }) => {
     const { temperature, top_p, top_k, stop_sequences } = sampling(endpoint, settings, []);
     const functions = writeTools(tools);
     const searches = maySearch(endpoint, tools, toolChoice);
@@ -69,14 +70,13 @@ export function geminiWriter(endpoint: Endpoint): (request: ModelRequest) => str
       const key = written.replace(/_([a-z])/g, (_, letter) => letter.toUpperCase());
       fields = merge(fields, OUTER_KEYS.has(key) ? { [key]: value } : { generationConfig: { [key]: value } });
     }
-    return writeBody(fields, {
-      tools: joinItems(
-        functions && `{"functionDeclarations":[${functions}]}`,
-        searches ? '{"googleSearch":{}}' : "",
-      ),
-      contents: writeHistory(messages),
-    });
-  };
+    const allTools = joinItems(
+      functions && `{"functionDeclarations":[${functions}]}`,
+      searches ? '{"googleSearch":{}}' : "",
+    );
+    return envelopeOf(fields, allTools, "contents");
+  });
+  return (request) => writeHead(request)(writeHistory(request.messages));
 }
 
 function thinkingConfig(settings: ModelSettings, takesBudget: boolean): Fields | undefined {

@@ -2,8 +2,9 @@ import type { ModelRequest } from "../../core/contracts/provider.ts";
 import { digest } from "../../core/util/digest.ts";
 import { type Message, type Part, textOf } from "../../core/data/message.ts";
 import type { Endpoint } from "../endpoint.ts";
+import { envelopeOf, headWriter } from "../wire/head.ts";
 import { dataUrl, historyWriter } from "../wire/history.ts";
-import { type Fields, items, joinItems, merge, stringify, writeBody } from "../wire/json.ts";
+import { type Fields, items, merge, stringify } from "../wire/json.ts";
 import { piecesOf } from "../wire/layout.ts";
 import { type Effort, effortOf, passedThrough, sampling } from "../wire/settings.ts";
 import { toolWriter, wireName } from "../wire/tools.ts";
@@ -40,7 +41,7 @@ export function chatWriter(endpoint: Endpoint): (request: ModelRequest) => strin
     bridge: provider === "mistral" && { role: "assistant", content: "Noted." },
   });
 
-  return ({ system, messages, tools, toolChoice, outputSchema, maxTokens, settings }) => {
+  const writeHead = headWriter(({ system, tools, toolChoice, outputSchema, maxTokens, settings }) => {
     const { stop_sequences: stop, ...sampled } = sampling(endpoint, settings, refused);
     if (searchOf(tools)) throw cannotSearch(endpoint, "Chat Completions has no hosted search");
     // On other hosts, a schema for the answer keeps the model from calling its tools.
@@ -60,11 +61,9 @@ export function chatWriter(endpoint: Endpoint): (request: ModelRequest) => strin
         : undefined,
     };
     const opening = system && items([{ role: "system", content: system }]);
-    return writeBody(merge(fields, passedThrough(settings)), {
-      tools: writeTools(tools),
-      messages: joinItems(opening, writeHistory(messages)),
-    });
-  };
+    return envelopeOf(merge(fields, passedThrough(settings)), writeTools(tools), "messages", opening);
+  });
+  return (request) => writeHead(request)(writeHistory(request.messages));
 }
 
 function thinkingFields(provider: string, effort: Effort | undefined): Fields {

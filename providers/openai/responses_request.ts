@@ -2,8 +2,9 @@ import type { ModelRequest } from "../../core/contracts/provider.ts";
 import { digest } from "../../core/util/digest.ts";
 import type { Content, Part } from "../../core/data/message.ts";
 import type { Endpoint } from "../endpoint.ts";
+import { envelopeOf, headWriter } from "../wire/head.ts";
 import { dataUrl, historyWriter } from "../wire/history.ts";
-import { type Fields, items, joinItems, merge, stringify, writeBody } from "../wire/json.ts";
+import { type Fields, items, joinItems, merge, stringify } from "../wire/json.ts";
 import { type Piece, piecesOf } from "../wire/layout.ts";
 import { effortOf, passedThrough, sampling } from "../wire/settings.ts";
 import { toolWriter, wireName } from "../wire/tools.ts";
@@ -30,7 +31,7 @@ export function responsesWriter(endpoint: Endpoint): (request: ModelRequest) => 
     }),
   });
 
-  return ({ system, messages, tools, toolChoice, outputSchema, maxTokens, settings }) => {
+  const writeHead = headWriter(({ system, tools, toolChoice, outputSchema, maxTokens, settings }) => {
     const effort = effortOf(settings);
     const search = searchOf(tools);
     const fields = {
@@ -48,11 +49,10 @@ export function responsesWriter(endpoint: Endpoint): (request: ModelRequest) => 
         ? { format: { type: "json_schema", name: "answer", schema: outputSchema, strict: false } }
         : undefined,
     };
-    return writeBody(merge(fields, passedThrough(settings)), {
-      tools: joinItems(writeTools(tools), search ? searchTool(endpoint, search) : ""),
-      input: writeHistory(messages),
-    });
-  };
+    const allTools = joinItems(writeTools(tools), search ? searchTool(endpoint, search) : "");
+    return envelopeOf(merge(fields, passedThrough(settings)), allTools, "input");
+  });
+  return (request) => writeHead(request)(writeHistory(request.messages));
 }
 
 function choiceOf(choice: ModelRequest["toolChoice"], tools: ModelRequest["tools"]): unknown {

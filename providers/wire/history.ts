@@ -1,5 +1,5 @@
-import { cached } from "../../core/util/cached.ts";
 import { type MediaPart, type Message, type Part, partsOf } from "../../core/data/message.ts";
+import { startsWith } from "../../core/team/last_request.ts";
 import { items, joinItems } from "./json.ts";
 
 /** How a protocol spells a conversation. */
@@ -17,48 +17,72 @@ export interface Dialect {
   readonly bridge?: unknown;
 }
 
-/** Writes a conversation as list items. Each message is serialised once, however often it is sent. */
+/** A conversation, as far as it has been written. */
+interface History {
+  readonly messages: Message[];
+  text: string;
+  endsInResults: boolean;
+}
+
+/** Writes a conversation as list items. Where it goes on from one that was written before, only the rest is. */
 export function historyWriter(dialect: Dialect): (messages: readonly Message[]) => string {
   const [before, after] = dialect.aroundResults ?? ["", ""];
   const bridge = dialect.bridge ? items([dialect.bridge]) : "";
-  const write = cached((message: Message, asker?: Message): string => {
-    if (message.role === "assistant") return items(dialect.assistant(message));
-    return items([message.role === "tool" ? dialect.result(message, asker) : dialect.user(message.content)]);
-  });
-  const writeMedia = cached((result: Message): string => {
-    const media = mediaOf(result);
-    const label: Part = { type: "text", text: `Returned by the tool ${result.toolName}:` };
-    return media.length ? items([dialect.user([label, ...media])]) : "";
-  });
+  /** By their last message. */
+  const histories = new WeakMap<Message, History>();
+
+  function takeStartOf(messages: readonly Message[]): History {
+    for (let length = messages.length; length > 0; length--) {
+      const history = histories.get(messages[length - 1]);
+      // The results of one turn are written together.
+      if (history?.messages.length !== length || messages[length]?.role === "tool") continue;
+      if (!startsWith(messages, history.messages)) continue;
+      histories.delete(messages[length - 1]);
+      return history;
+    }
+    return { messages: [], text: "", endsInResults: false };
+  }
+
+  function add(history: History, turn: string, role: Message["role"]): void {
+    if (!turn) return;
+    if (history.endsInResults && role === "user") history.text = joinItems(history.text, bridge);
+    history.text = joinItems(history.text, turn);
+    history.endsInResults = role === "tool";
+  }
+
+  function addResults(history: History, given: Message[], asker: Message | undefined): void {
+    const results = inCallOrder(given, asker);
+    add(history, before + items(results.map((result) => dialect.result(result, asker))) + after, "tool");
+    if (!dialect.textOnlyResults) return;
+    for (const result of results) {
+      const media = mediaOf(result);
+      if (!media.length) continue;
+      const label: Part = { type: "text", text: `Returned by the tool ${result.toolName}:` };
+      add(history, items([dialect.user([label, ...media])]), "user");
+    }
+  }
 
   return (messages) => {
-    let written = "";
-    let afterResults = false;
-    const add = (turn: string, role: Message["role"]): void => {
-      if (!turn) return;
-      if (afterResults && role === "user") written = joinItems(written, bridge);
-      written = joinItems(written, turn);
-      afterResults = role === "tool";
-    };
-    for (let index = 0; index < messages.length;) {
-      if (messages[index].role !== "tool") {
-        add(write(messages[index]), messages[index++].role);
-        continue;
+    const history = takeStartOf(messages);
+    for (let start = history.messages.length, end; start < messages.length; start = end) {
+      const { role, content } = messages[start];
+      end = start + 1;
+      if (role === "tool") {
+        while (messages[end]?.role === "tool") end++;
+        addResults(history, messages.slice(start, end), messages[start - 1]);
+      } else {
+        const turn = role === "assistant" ? dialect.assistant(messages[start]) : [dialect.user(content)];
+        add(history, items(turn), role);
       }
-      const start = index;
-      const asker = messages[start - 1];
-      while (messages[index]?.role === "tool") index++;
-      const results = inCallOrder(messages.slice(start, index), asker);
-      add(before + results.map((result) => write(result, asker)).join(",") + after, "tool");
-      if (!dialect.textOnlyResults) continue;
-      for (const result of results) if (typeof result.content !== "string") add(writeMedia(result), "user");
+      history.messages.push(...messages.slice(start, end));
     }
-    return written;
+    if (messages.length) histories.set(messages.at(-1)!, history);
+    return history.text;
   };
 }
 
 export function mediaOf({ content }: Message): MediaPart[] {
-  return partsOf(content).filter((part) => part.type !== "text");
+  return typeof content === "string" ? [] : content.filter((part) => part.type !== "text");
 }
 
 export function dataUrl({ mediaType, data }: MediaPart): string {

@@ -35,18 +35,3 @@ export function merge(ours: Fields, theirs: Fields): Fields {
   }
   return merged;
 }
-
-/**
- * Writes a body from small fields and from long lists that are text already. An empty list is left out, and
- * a field with a list's name adds to it.
- */
-export function writeBody(fields: Fields, lists: Record<string, string>): string {
-  const small = { ...fields };
-  let long = "";
-  for (const [name, written] of Object.entries(lists)) {
-    const list = Array.isArray(small[name]) ? joinItems(written, items(small[name])) : written;
-    small[name] = undefined;
-    if (list) long += `,"${name}":[${list}]`;
-  }
-  return `${stringify(small).slice(0, -1)}${long}}`;
-}

@@ -4,7 +4,7 @@ import { damaged, toColumn } from "./columns.ts";
 import type { HistoryCache } from "./history_cache.ts";
 import { historyIn, type JournalRow, pack, unpack } from "./journal_rows.ts";
 import * as lists from "./message_lists.ts";
-import { all, change, one, type Script, sql, type Statement } from "./script.ts";
+import { all, one, type Script, sql, type Statement } from "./script.ts";
 
 const MOST_ROWS_A_PAGE = 512;
 
@@ -22,11 +22,12 @@ export function* begin(run: number, runId: string, entries: readonly Entry[]): S
 /** It is one statement, unless an entry has a history to share. */
 export function* append(lease: Lease, entries: readonly Entry[]): Script<void> {
   if (!entries[0]) return void (yield* requireHeld(lease));
-  if (!(yield* change(insertion(lease, entries)))) {
+  if (!(yield insertion(lease, entries)).changes) {
     yield* requireHeld(lease);
     throw outOfOrder(lease.runId, entries[0].seq);
   }
-  for (const history of entries.map(historyIn)) {
+  for (const entry of entries) {
+    const history = historyIn(entry);
     if (history) yield* lists.keep(history, { run: yield* requireHeld(lease) });
   }
 }

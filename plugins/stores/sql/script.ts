@@ -82,12 +82,14 @@ export function* change(statement: Statement): Script<number> {
 
 /** Resolves to whether a shortcut is known to have worked. Otherwise a script that is safe to repeat must follow. */
 export function tryShortcut(db: Database, statement: () => Statement, about?: string): Promise<boolean> {
-  function* attempt(): Script<boolean> {
-    return (yield* change(statement())) > 0;
-  }
-  // deno-lint-ignore require-yield -- after a lost reply, nothing is known.
-  function* again(): Script<boolean> {
-    return false;
-  }
-  return db.write(attempt, { single: true, about, again });
+  return db.write(() => changesAny(statement()), { single: true, about, again: knowsNothing });
+}
+
+function* changesAny(statement: Statement): Script<boolean> {
+  return (yield statement).changes > 0;
+}
+
+// deno-lint-ignore require-yield -- after a lost reply, nothing is known.
+function* knowsNothing(): Script<boolean> {
+  return false;
 }

@@ -1,26 +1,19 @@
-import type {
-  AppendOptions,
-  Entry,
-  Lease,
-  SessionPage,
-  Store,
-  UsageTotal,
-} from "../../../core/contracts/store.ts";
+import type { Entry, NewRun, SessionPage, Store, UsageTotal } from "../../../core/contracts/store.ts";
+import { append } from "./append.ts";
 import { inBatches } from "./batches.ts";
-import { reserve, settle } from "./budgets.ts";
+import { reserve } from "./budgets.ts";
 import { keyOf, toLimit } from "./columns.ts";
 import { HistoryCache } from "./history_cache.ts";
 import * as journal from "./journal.ts";
-import { historyIn } from "./journal_rows.ts";
 import { LeaseThread } from "./lease_thread.ts";
 import * as letters from "./letters.ts";
 import { memoriesIn } from "./memories.ts";
 import { prune, removeRun, sweepAll } from "./removal.ts";
 import { list } from "./run_list.ts";
 import * as runs from "./runs.ts";
-import { type Database, type Script, tryShortcut } from "./script.ts";
+import type { Database, Script } from "./script.ts";
 import * as sessions from "./sessions.ts";
-import { addTimers, cursorsIn, timersIn } from "./timers.ts";
+import { cursorsIn, timersIn } from "./timers.ts";
 import { totals } from "./usage.ts";
 import * as usageLog from "./usage_log.ts";
 
@@ -54,10 +47,7 @@ export function sqlStore(db: Database): Store {
   return {
     location: db.location,
     filtersRuns: true,
-    create: (run, entries, lease) =>
-      db.write(function* (): Script<void> {
-        yield* journal.begin(yield* runs.create(run, lease), run.id, entries);
-      }),
+    create: (run, entries, lease) => db.write(() => create(run, entries, lease)),
     get: (runId) => db.read(() => runs.get(runId)),
     list: (query = {}) => db.read(() => list(query)),
     entries: (runId, afterSeq = 0) => readShared(() => journal.read(runId, Math.max(0, afterSeq), cache)),
@@ -113,40 +103,10 @@ export function sqlStore(db: Database): Store {
   };
 }
 
-async function append(
-  db: Database,
-  lease: Lease,
+function* create(
+  run: NewRun,
   entries: readonly Entry[],
-  options: AppendOptions,
-): Promise<void> {
-  const { sync, release, timers = [], usage = [], settle: charges = [] } = options;
-
-  function* write(): Script<void> {
-    if (entries.length || !release) yield* journal.append(lease, entries);
-    if (release) yield* runs.release(lease, release);
-    yield* addTimers(lease.runId, timers);
-    if (usage.length) yield* usageLog.log(lease.runId, usage);
-    // Last, as other runs wait for an account's lock.
-    if (charges.length) yield* settle(lease, charges);
-  }
-
-  function* again(): Script<void> {
-    if (!(yield* journal.has(lease, entries))) yield* write();
-  }
-
-  const about = lease.runId;
-  const spends = usage.length > 0 || charges.length > 0;
-  const plain = !release && !timers.length && !entries.some(historyIn);
-  if (db.shortcuts && spends && plain && entries.length && charges.length <= 1) {
-    if (await tryShortcut(db, () => db.shortcuts!.append(lease, entries, usage, charges[0]), about)) return;
-    return await db.write(again, { sync, about, again });
-  }
-  // Usage with no entries leaves no sign of whether it was counted.
-  const repeatable = !release && (entries.length > 0 || !usage.length);
-  return await db.write(write, {
-    sync,
-    about,
-    single: plain && !spends,
-    again: repeatable ? again : undefined,
-  });
+  lease: Parameters<Store["create"]>[2],
+): Script<void> {
+  yield* journal.begin(yield* runs.create(run, lease), run.id, entries);
 }

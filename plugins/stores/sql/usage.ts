@@ -3,14 +3,15 @@
 
 import type { UsageQuery, UsageRow, UsageTotal } from "../../../core/contracts/store.ts";
 import { hasLabels } from "../rules.ts";
-import { addTo, firstDay, groupingLabel, labelOf, type Sums, sumsOf, totalsOf } from "../usage.ts";
+import { addTo, firstDay, groupingLabel, labelOf, plus, type Sums, sumsOf, totalsOf } from "../usage.ts";
 import { fromColumn, keyOf, parse, toColumn } from "./columns.ts";
 import { all, join, type Script, sql, type Statement, type Value } from "./script.ts";
 
 type Labels = Readonly<Record<string, string>>;
 
-/** Model calls, and the run that made them. */
-export interface Spent extends UsageRow {
+/** Model calls, and what the runs that made them have in common. */
+export interface Spent {
+  readonly calls: readonly UsageRow[];
   readonly userId: string | null;
   readonly name: string;
   readonly labels: Labels;
@@ -33,7 +34,10 @@ function rollupOf(byUser: boolean, label: string | undefined): string {
 export function* addUsage(spent: readonly Spent[]): Script<void> {
   const totals = new Map<string, Sums>();
   for (const each of spent) {
-    for (const row of rowsFor(each)) addTo(totals, JSON.stringify(row), sumsOf(each));
+    for (const calls of Map.groupBy(each.calls, ({ day, model }) => `${day} ${model}`).values()) {
+      const sums = calls.map(sumsOf).reduce((total, more) => plus(total, more));
+      for (const row of rowsFor(each, calls[0])) addTo(totals, JSON.stringify(row), sums);
+    }
   }
   for (const [row, sums] of totals) yield addition([keyOf(null, row), ...JSON.parse(row)], sums);
 }
@@ -50,7 +54,7 @@ export function addition(columns: readonly Value[], sums: Sums): Statement {
   };
 }
 
-function rowsFor({ userId, name, model, day, labels }: Spent): Value[][] {
+function rowsFor({ userId, name, labels }: Spent, { model, day }: UsageRow): Value[][] {
   const user = userId && toColumn(userId);
   const row = (rollup: string, subject: string, user: string | null, pairs: string[][]): Value[] => {
     const kept = JSON.stringify(Object.fromEntries(pairs));

@@ -4,7 +4,7 @@ import type { NewRun, UsageRow } from "../../../core/contracts/store.ts";
 import type { RecordedEvents } from "../../../core/data/events.ts";
 import { fromColumn, parse, toColumn } from "./columns.ts";
 import { isPacked } from "./journal_rows.ts";
-import { all, one, type Script, sql } from "./script.ts";
+import { all, one, type Script, sql, type Statement } from "./script.ts";
 import { ALL_COUNTED } from "./tables.ts";
 import { addUsage, type Spent } from "./usage.ts";
 
@@ -15,8 +15,8 @@ interface LogRow {
   readonly calls: string;
 }
 
-export function* log(runId: string, rows: readonly UsageRow[]): Script<void> {
-  yield sql`
+export function logging(runId: string, rows: readonly UsageRow[]): Statement {
+  return sql`
     INSERT INTO troupe.usage_log (user_id, name, details, calls)
     SELECT user_id, name, (SELECT details FROM troupe.run_details WHERE run = no), ${JSON.stringify(rows)}
     FROM troupe.runs WHERE id = ${toColumn(runId)}`;
@@ -35,8 +35,8 @@ export function* fold(count: number): Script<boolean> {
   yield* lockTotals();
   const rows = yield* all<LogRow>(sql`
     DELETE FROM troupe.usage_log WHERE no IN (SELECT no FROM troupe.usage_log ORDER BY no LIMIT ${count})
-    RETURNING *`);
-  yield* addUsage(rows.flatMap((row) => spentBy(row, parse<UsageRow[]>(row.calls, "usage"))));
+    RETURNING user_id, name, details, calls`);
+  yield* addUsage(spentIn(rows, (calls) => parse<UsageRow[]>(calls, "usage")));
   return rows.length === count;
 }
 
@@ -69,13 +69,21 @@ export function* countJournals(runs: readonly number[]): Script<void> {
     JSON.stringify(runs.map((no) => [no]))
   }))
       AND first_seq > 1 AND entries LIKE '[%"model.completed"%'`);
-  yield* addUsage(rows.flatMap((row) => spentBy(row, callsIn(row.calls))));
+  yield* addUsage(spentIn(rows, callsIn));
 }
 
-function spentBy({ user_id, name, details }: LogRow, rows: readonly UsageRow[]): Spent[] {
-  const labels = details ? parse<Partial<NewRun>>(details, "usage").labels : undefined;
-  const run = { userId: user_id && fromColumn(user_id), name: fromColumn(name), labels: labels ?? {} };
-  return rows.map((row) => ({ ...run, ...row }));
+function spentIn(rows: readonly LogRow[], read: (calls: string) => UsageRow[]): Spent[] {
+  // No column holds a line break.
+  const alike = Map.groupBy(
+    rows,
+    ({ user_id, name, details }) => `${user_id === null}\n${user_id}\n${name}\n${details}`,
+  );
+  return Array.from(alike.values(), (group) => {
+    const [{ user_id, name, details }] = group;
+    const labels = details ? parse<Partial<NewRun>>(details, "usage").labels : undefined;
+    const calls = group.flatMap((row) => read(row.calls));
+    return { userId: user_id && fromColumn(user_id), name: fromColumn(name), labels: labels ?? {}, calls };
+  });
 }
 
 /** A damaged row counts for nothing, so that its run can still be removed. */
