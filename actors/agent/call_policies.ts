@@ -61,7 +61,6 @@ export function countCall({ run, key }: Scope, tool: string): void {
 }
 
 function policiesOn({ team }: RunContext, tool: string): CallPolicy[] {
-  return (team.settings.policies ?? []).filter(isCallPolicy).filter((policy) =>
-    overlaps(team, policy.tool, tool)
-  );
+  return team.settings.policies?.filter(isCallPolicy).filter((policy) => overlaps(team, policy.tool, tool)) ??
+    [];
 }

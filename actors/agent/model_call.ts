@@ -99,13 +99,15 @@ async function askOne(model: Model, query: ModelQuery, live: Live): Promise<Repl
     most: outputAllowance(settings, info, inputTokens * tokenScale(run.team, model)),
     least: leastOutputAllowance(settings),
   };
-  const reservation = await reserve(scope, model.id, info.cost, inputTokens, allowance, live);
+  const reservation = run.owner.budgets.length
+    ? await reserve(scope, model.id, info.cost, inputTokens, allowance, live)
+    : undefined;
   const toolChoice = prompt.toolChoice ?? toolChoiceOf(model, query);
   const request: ModelRequest = {
     ...prompt,
     toolChoice,
     model: name,
-    maxTokens: reservation.maxTokens,
+    maxTokens: reservation?.maxTokens ?? allowance.most,
     settings,
   };
 
@@ -147,7 +149,7 @@ async function askOne(model: Model, query: ModelQuery, live: Live): Promise<Repl
       thoughts?.discard();
       scope.note({ type: "model.retrying", data: { model: model.id, error: failureOf(error), delayMs } });
       const used = countBrokenStream();
-      return used.length ? reservation.renew(used) : undefined;
+      return used.length ? reservation?.renew(used) : undefined;
     },
   };
   const call: ModelCall = {
@@ -180,11 +182,11 @@ async function askOne(model: Model, query: ModelQuery, live: Live): Promise<Repl
     reply = standIn ?? reply;
     checkReply(reply, model);
   } catch (error) {
-    reservation.settle(countBrokenStream());
+    reservation?.settle(countBrokenStream());
     if (!live.aborted) scope.note({ type: "effect.asked", data: { request: packRequest(scope, sent) } });
     throw error;
   }
-  reservation.settle(standIn ? [] : [reply.usage]);
+  reservation?.settle(standIn ? [] : [reply.usage]);
   if (live.aborted) throw live.signal.reason;
   // What a hosted search found counts as input, and says nothing of how the host counts ours.
   if (!reply.usage.webSearches) learnTokenScale(run.team, model, inputTokens, reply.usage.inputTokens);

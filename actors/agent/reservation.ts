@@ -88,7 +88,7 @@ export async function reserve(
     if (isOver) release();
   }
 
-  if (budgets.length) await hold(allowance.least);
+  await hold(allowance.least);
   return {
     maxTokens,
     settle(calls): void {

@@ -36,24 +36,6 @@ interface Ended<Output = State> {
   readonly event: { readonly output: Output; readonly error?: unknown };
 }
 
-const workflowSetup = setup({
-  types: {} as { context: WorkflowContext; events: { type: string; output: State; error: TroupeError } },
-  guards: {
-    succeeded: ({ event }) => event.output.error === null,
-    failedForGood: ({ event }) => event.output.error !== null && !isResumable(event.output.error),
-    mustUndo: ({ context }) => !isResumable(context.state.error!),
-  },
-  actions: {
-    keepState: assign({ state: ({ event }) => event.output }),
-    keepDecision: assign({ decided: ({ event }) => event.output as unknown as Json }),
-    keepError: assign({
-      state: ({ context: { state }, event }) =>
-        failed(state, event.error, { path: [state.currentNode ?? ""] }),
-    }),
-    catchError: assign({ state: ({ event }, step: string) => caught(event.output, step) }),
-  },
-});
-
 /** The name of each link. A step that is linked again gets a number. */
 export function namesOf(links: readonly Link[]): string[] {
   const counts = new Map<string, number>();
@@ -114,6 +96,24 @@ function machineOf(
   failure: string,
   actors: Record<string, StepLogic>,
 ): AnyStateMachine {
+  const workflowSetup = setup({
+    actors,
+    types: {} as { context: WorkflowContext; events: { type: string; output: State; error: TroupeError } },
+    guards: {
+      succeeded: ({ event }) => event.output.error === null,
+      failedForGood: ({ event }) => event.output.error !== null && !isResumable(event.output.error),
+      mustUndo: ({ context }) => !isResumable(context.state.error!),
+    },
+    actions: {
+      keepState: assign({ state: ({ event }) => event.output }),
+      keepDecision: assign({ decided: ({ event }) => event.output as unknown as Json }),
+      keepError: assign({
+        state: ({ context: { state }, event }) =>
+          failed(state, event.error, { path: [state.currentNode ?? ""] }),
+      }),
+      catchError: assign({ state: ({ event }, step: string) => caught(event.output, step) }),
+    },
+  });
   const config: UnknownMachineConfig = {
     id,
     context: ({ input }) => ({ ...context, state: (input as WorkflowContext).state }),
@@ -121,7 +121,7 @@ function machineOf(
     states: { ...states, [END]: states[END] ?? { type: "final" }, [failure]: { type: "final" } },
     output: ({ context }: { context: WorkflowContext }) => context.state,
   };
-  return workflowSetup.createMachine(config as never).provide({ actors }) as unknown as AnyStateMachine;
+  return workflowSetup.createMachine(config as never) as unknown as AnyStateMachine;
 }
 
 function builderOf(name: string, steps: ReadonlyMap<string, LinkedStep>, failure: string): MachineBuilder {

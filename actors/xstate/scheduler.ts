@@ -89,6 +89,7 @@ export class Children {
 
   /** Stops all that is running. Its callbacks are not called. */
   stop(): void {
+    if (!this.running) return;
     const [actors, requests] = [[...this.#actors], [...this.#requests]];
     this.#actors.clear();
     this.#requests.clear();

@@ -1,3 +1,4 @@
+import process from "node:process";
 import type { AppendOptions, Entry } from "../contracts/store.ts";
 import { FrameworkEngineError } from "../data/errors.ts";
 import type { RunEvent } from "../data/events.ts";
@@ -36,7 +37,7 @@ export class Journal {
   readonly #secrets: Secrets;
   #queue: (Draft | RunEvent)[] = [];
   #sink: JournalSink | undefined;
-  #turn: NodeJS.Immediate | undefined;
+  #isNoteDue = false;
   #flushing: Promise<void> | undefined;
   #closed: { readonly error: unknown } | undefined;
 
@@ -59,13 +60,14 @@ export class Journal {
     this.#schedule();
   }
 
-  /** Records something that nothing waits for. It shares the next write, if one comes in this turn of the event loop. */
+  /** Records something that nothing waits for. It shares the next write, if one comes before the thread is idle. */
   note(site: Site, entry: EntryData): void {
     if (this.#closed) return;
     this.#queue.push({ site, entry, time: now() });
-    if (!this.#sink) return;
-    this.#turn ??= setImmediate(() => {
-      this.#turn = undefined;
+    if (!this.#sink || this.#isNoteDue) return;
+    this.#isNoteDue = true;
+    process.nextTick(() => {
+      this.#isNoteDue = false;
       this.#schedule();
     });
   }

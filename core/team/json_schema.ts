@@ -26,6 +26,7 @@ export function ignoringFormats(schema: JsonObject): JsonObject {
 
 export async function jsonSchemaIssues(schema: JsonObject, value: unknown): Promise<Issue[]> {
   const { errors } = (validators.get(schema) ?? await compile(schema))(value);
+  if (!errors.length) return [];
   const causes = errors.filter(({ keyword }) => !WRAPPERS.includes(keyword));
   return (causes.length ? causes : errors).map(({ instanceLocation, error }) => ({
     at: instanceLocation.slice(2).replaceAll("/", "."),

@@ -6,6 +6,7 @@ export function through<Call, Result>(
   call: Call,
   handle: (call: Call) => Promise<Result>,
 ): Promise<Result> {
+  if (!layers.length) return handle(call);
   const chain = layers.reduceRight<typeof handle>(
     (next, layer) => layer ? (each) => layer(each, next) : next,
     handle,

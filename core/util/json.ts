@@ -37,7 +37,8 @@ function refuseLoss(key: string, value: unknown): unknown {
 
 export function deepFreeze<T>(value: T): T {
   if (typeof value !== "object" || value === null || Object.isFrozen(value)) return value;
-  for (const member of Object.values(value)) deepFreeze(member);
+  if (Array.isArray(value)) value.forEach(deepFreeze);
+  else for (const key in value) deepFreeze(value[key]);
   return Object.freeze(value);
 }
 

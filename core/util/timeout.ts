@@ -19,7 +19,7 @@ export class Timeout {
     pending.add(this);
     if (timerSource !== setTimeout) setTimer(0);
     else if (this.at < timerAt || !timer) setTimer(this.at);
-    else timer.ref();
+    else if (pending.size === 1) timer.ref();
   }
 
   cancel(): void {

@@ -52,15 +52,18 @@ export async function reachOf(team: Team, definition: Definition): Promise<Reach
   const { version } = team;
   const problems = await findErrors(team, [definition]);
   if (problems.length) throw new ConfigurationError(problems);
-  const agents = reachable(team, definition).filter((each) => each.type === "agent");
-  const reach = { agents, functions: bareFunctionsIn(team, definition).map(({ name }) => name) };
+  const all = reachable(team, definition);
+  const functions = all.filter((each) => isBare(team, each)).map(({ name }) => name);
+  const reach = { agents: all.filter((each) => each.type === "agent"), functions };
   checked.set(definition, { team, version, reach });
   return reach;
 }
 
 /** The bare functions that a definition can reach and that no plugin has named, in a fixed order. */
 export function bareFunctionsIn(team: Team, definition: Definition): Definition[] {
-  return reachable(team, definition).filter((each) =>
-    each.type === "function" && !each.declared && team.find(each.name) !== each
-  );
+  return reachable(team, definition).filter((each) => isBare(team, each));
+}
+
+function isBare(team: Team, definition: Definition): boolean {
+  return definition.type === "function" && !definition.declared && team.find(definition.name) !== definition;
 }

@@ -9,10 +9,12 @@ import type {
 } from "../../core/contracts/store.ts";
 import { WorkflowExecutionError } from "../../core/data/errors.ts";
 import type { Settlement, Spend } from "../../core/engine/budget.ts";
-import type { Recorded } from "../../core/engine/entries.ts";
+import type { EntryData, Recorded } from "../../core/engine/entries.ts";
 import type { RunBudget, RunContext } from "../../core/engine/scope.ts";
 import type { StoredBudget } from "../../core/team/definition.ts";
 import { now, sleep } from "../../core/util/time.ts";
+
+type Spent = Recorded<EntryData<"model.completed" | "effect.spent">>;
 
 const NOTHING: Spend = { tokens: 0, costUsd: 0 };
 const PERIOD_LENGTH = { day: "2030-01-31".length, month: "2030-01".length };
@@ -62,7 +64,7 @@ export class Spending implements RunBudget {
 
   /** The options of an append, with the usage in its entries and the holds that have been settled since the last. */
   addTo(options: AppendOptions, entries: readonly Entry[]): AppendOptions {
-    const usage = this.#run.store.usage ? (entries as Recorded[]).flatMap(usageIn) : [];
+    const usage = this.#run.store.usage ? (entries as Recorded[]).filter(isSpent).map(usageIn) : [];
     return usage.length || this.#settled.length
       ? { ...options, usage, settle: this.#settled.splice(0) }
       : options;
@@ -79,11 +81,14 @@ export class Spending implements RunBudget {
   }
 }
 
-function usageIn({ type, data, time }: Recorded): UsageRow[] {
-  if (type !== "model.completed" && type !== "effect.spent") return [];
+function isSpent(entry: Recorded): entry is Spent {
+  return entry.type === "model.completed" || entry.type === "effect.spent";
+}
+
+function usageIn({ type, data, time }: Spent): UsageRow {
   const { model, costUsd, usage: { inputTokens, outputTokens } } = data;
   const modelCalls = type === "model.completed" ? 1 : 0;
-  return [{ model, day: time.slice(0, PERIOD_LENGTH.day), modelCalls, inputTokens, outputTokens, costUsd }];
+  return { model, day: time.slice(0, PERIOD_LENGTH.day), modelCalls, inputTokens, outputTokens, costUsd };
 }
 
 function exceeded({ name, period }: StoredBudget, { account: { unit, limit }, spent }: BudgetRefusal): Error {
