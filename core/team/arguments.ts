@@ -1,5 +1,5 @@
 import type { Schema } from "../contracts/tool.ts";
-import { isRecord, type JsonObject, parseKeepingDigits } from "../util/json.ts";
+import { hasLongDigits, isRecord, type JsonObject, parseKeepingDigits } from "../util/json.ts";
 import type { Issue } from "./json_schema.ts";
 import { problemOf, toJsonSchema, validate, type Validation } from "./schema.ts";
 
@@ -18,7 +18,7 @@ export async function checkArguments(schema: Schema, args: unknown): Promise<Val
   if (nestsTooDeep(args)) return { problem: TOO_DEEP };
   const checked = await validate(schema, args);
   // A schema that coerces text to a number takes long digits, and rounds them.
-  if (checked.problem === undefined && !/\d{16}/.test(JSON.stringify(args))) return checked;
+  if (checked.problem === undefined && !hasLongDigits(JSON.stringify(args))) return checked;
   const root = toJsonSchema(schema);
   const mender = new Mender(root);
   const mended = mender.mend(args, [root], []);
