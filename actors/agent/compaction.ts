@@ -47,7 +47,8 @@ export async function cutBeforeAsking(
   const { maxTurns = DEFAULTS.context.maxTurns, keepTurns = DEFAULTS.context.keepTurns } =
     prepared.agent.context ?? {};
   const { turns, tokens } = prepared.conversation(state);
-  const limit = prepared.limit = await limitOf(prepared, state, model, scope);
+  const { window } = await model.provider.describe?.(model.name) ?? {};
+  const limit = prepared.limit = limitOf(prepared, state, model, window, scope);
   const tooManyTurns = turns > maxTurns && !summarised;
   const isLong = state.compaction.stubbedBefore > 0 || state.compaction.keptFrom > 0;
   if (!tooManyTurns && tokens <= limit && (!isLong || cuts.length)) return undefined;
@@ -67,13 +68,13 @@ export function cutAfterRefusal(
 }
 
 /** The tokens that the history may take by our own estimate, which the host's counts so far correct. */
-async function limitOf(
+function limitOf(
   prepared: PreparedAgent,
   state: State,
   model: Model,
+  window: number | undefined,
   { run: { team } }: Scope,
-): Promise<number> {
-  const { window } = await model.provider.describe?.(model.name) ?? {};
+): number {
   const ofWindow = window &&
     Math.floor(
       Math.min(window * SHARE_OF_WINDOW, Math.max(window - (model.settings.maxTokens ?? 0), window / 2)),

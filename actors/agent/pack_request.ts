@@ -31,7 +31,7 @@ export function packRequest(scope: Scope, request: ModelRequest): PackedRequest 
   const sequel = packer.last && packSequel(packer.last, request, journal.entries as Recorded[]);
   const packed = sequel ?? packer.log.pack(scope, request);
   const head = sequel ? packer.last!.head : headOf(request);
-  packer.last = { head, messages: request.messages.slice(), packed, entries: journal.entries.length };
+  packer.last = { head, messages: request.messages, packed, entries: journal.entries.length };
   return packed;
 }
 

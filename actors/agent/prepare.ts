@@ -69,7 +69,7 @@ export class PreparedAgent {
   readonly #step: Scope;
   readonly #reading: Reading;
   #conversation: Conversation | undefined;
-  #offer: (OfferedTools & { readonly basis: string }) | undefined;
+  #offer: (OfferedTools & { readonly hasCuts: boolean; readonly known: number }) | undefined;
 
   constructor(step: Scope, reading: Reading) {
     const { instructions = [], listings = [], disabled = [] } = this.#reading = reading;
@@ -88,8 +88,8 @@ export class PreparedAgent {
   offer(state: State): OfferedTools {
     const { hasCuts, knownTools } = this.conversation(state);
     const searches = this.agent.toolSearch && !this.bindings.has(FIND_TOOLS.name);
-    const basis = `${hasCuts} ${searches && knownTools.size}`;
-    if (this.#offer?.basis === basis) return this.#offer;
+    const known = searches ? knownTools.size : 0;
+    if (this.#offer?.hasCuts === hasCuts && this.#offer.known === known) return this.#offer;
     const all = [...this.bindings.values()];
     const found = [...knownTools].flatMap((name) => this.bindings.get(name) ?? []).filter(({ direct }) =>
       direct
@@ -104,7 +104,7 @@ export class PreparedAgent {
     ];
     const json = JSON.stringify(tools);
     const hash = `prompt=${digest(this.system)} tools=${digest(json)}`;
-    this.#offer = { basis, tools, hash, tokens: estimateTextTokens(this.system + json) };
+    this.#offer = { hasCuts, known, tools, hash, tokens: estimateTextTokens(this.system + json) };
     return this.#offer;
   }
 

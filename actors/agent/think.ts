@@ -1,4 +1,3 @@
-import type { ModelRequest } from "../../core/contracts/provider.ts";
 import { AgentExecutionError, LLMProviderError } from "../../core/data/errors.ts";
 import type { ToolCall } from "../../core/data/message.ts";
 import { type Completed, completed, type Recorded } from "../../core/engine/entries.ts";
@@ -12,7 +11,7 @@ import { afterCut, cutAfterRefusal, cutBeforeAsking, withSideEffects } from "./c
 import { afterReply, type AgentContext, type Cut, messageAt, type Reply, type Update } from "./context.ts";
 import { askModel, type ModelQuery, modelsOf } from "./model_call.ts";
 import { outputInvalid, readOutput } from "./output.ts";
-import { paragraphs, preparedAgent } from "./prepare.ts";
+import { paragraphs, type PreparedAgent, preparedAgent } from "./prepare.ts";
 import { changedListings, type Listing } from "./toolbox.ts";
 
 /** What has come since the last request, and belongs in the next. */
@@ -36,7 +35,7 @@ export const think: EffectLogic<AgentContext, Update> = fromEffect<AgentContext,
         perform: (live) => perform(context, scope, live),
         hash: () => prepared.hash(context.state),
         formerHashes: () => prepared.formerHashes(context.state),
-        prompt: () => queryOf(context, scope).prompt,
+        prompt: () => promptOf(context, prepared),
         steerable: isSteerable(scope),
       },
       conclude(outcome): Update {
@@ -91,14 +90,19 @@ async function perform(context: AgentContext, scope: Scope, live: Live): Promise
   const models = modelsOf(prepared.agent, run);
   const cut = await cutBeforeAsking(context, prepared, models[0], scope);
   if (cut) return completed(cut);
-  const query = {
-    ...queryOf(context, scope),
+  const query: ModelQuery = {
+    scope,
     models,
+    purpose: "reply",
+    prompt: promptOf(context, prepared),
+    inputTokens: prepared.offer(context.state).tokens + prepared.conversation(context.state).tokens,
+    hasCalled: context.reply !== undefined,
     canShorten: () => Boolean(cutAfterRefusal(context, prepared)),
   };
   let reply: Reply;
   try {
-    reply = await askUntilItSpeaks(query, live);
+    reply = await askModel(query, live);
+    if (isEmpty(reply) && reply.data.stopReason === "end_turn") reply = await askOnceMore(reply, query, live);
   } catch (error) {
     const cut = error instanceof LLMProviderError && error.overflow && cutAfterRefusal(context, prepared);
     if (cut) return completed(await withSideEffects(cut, context.state, scope));
@@ -118,32 +122,22 @@ function mustAnswer({ rules, replies }: AgentContext): boolean {
   return rules.structured && replies + 1 >= rules.maxIterations;
 }
 
-function queryOf(context: AgentContext, scope: Scope): Omit<ModelQuery, "models"> {
-  const prepared = preparedAgent(scope.step);
+function promptOf(context: AgentContext, prepared: PreparedAgent): ModelQuery["prompt"] {
   const { system, outputSchema } = prepared;
-  const { tools, tokens: fixedTokens } = prepared.offer(context.state);
-  const { notices, messages, tokens } = prepared.conversation(context.state);
-  const toolChoice: ModelRequest["toolChoice"] = mustAnswer(context) && tools.length ? "none" : undefined;
-  const prompt = {
-    system: paragraphs(system, ...notices, context.plan && `Follow this plan:\n${context.plan}`),
+  const { tools } = prepared.offer(context.state);
+  const { notices, messages } = prepared.conversation(context.state);
+  const added = context.plan ? [...notices, `Follow this plan:\n${context.plan}`] : notices;
+  return {
+    system: added.length ? paragraphs(system, ...added) : system,
     messages: messages.slice(),
     tools,
     outputSchema,
-    toolChoice,
-  };
-  return {
-    scope,
-    purpose: "reply",
-    prompt,
-    inputTokens: fixedTokens + tokens,
-    hasCalled: context.reply !== undefined,
+    toolChoice: mustAnswer(context) && tools.length ? "none" : undefined,
   };
 }
 
 /** A model that ends its turn with nothing mostly answers when it is asked once more. */
-async function askUntilItSpeaks(query: ModelQuery, live: Live): Promise<Reply> {
-  const first = await askModel(query, live);
-  if (!isEmpty(first) || first.data.stopReason !== "end_turn") return first;
+async function askOnceMore(first: Reply, query: ModelQuery, live: Live): Promise<Reply> {
   const { model, usage, costUsd } = first.data;
   const error = { code: "provider_rejected", message: "The reply was empty." } as const;
   query.scope.note({ type: "model.retrying", data: { model, error, delayMs: 0 } });

@@ -195,6 +195,7 @@ export function isInside(key: string, outer: string): boolean {
 export function toEvent(runId: string, entry: Entry, path?: readonly string[]): RecordedEvent | undefined {
   const { type, seq, time, key } = entry;
   if (type.startsWith("effect.")) return undefined;
-  const { detail: _detail, ...fields } = entry.data as { detail?: unknown };
-  return { type, runId, seq, time, key, path: path ?? pathOf(key), ...fields } as RecordedEvent;
+  const event: Record<string, unknown> = { type, runId, seq, time, key, path: path ?? pathOf(key) };
+  for (const field in entry.data) if (field !== "detail") event[field] = Reflect.get(entry.data, field);
+  return event as unknown as RecordedEvent;
 }
