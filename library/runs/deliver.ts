@@ -70,7 +70,10 @@ async function post(
   const first = await runner.find(runId);
   await delivery.admits(first);
   const held = runner.leases.get(runId);
-  const execution = held ? undefined : await runner.executions.restore(first, options);
+  // A halted run has let go of its waits, and so of their checks.
+  const execution = held && !held.execution.halted
+    ? undefined
+    : await runner.executions.restore(first, options);
   try {
     const current = execution ?? held!.execution;
     const seq = current.journal.entries.length;

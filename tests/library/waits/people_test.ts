@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { z } from "zod";
+import { openStore } from "../../../plugins/stores/mod.ts";
 import { serveShop } from "../../plugins/mcp/modern_server.ts";
 import { ago, DAY } from "../../support/clock.ts";
 import { storeTest } from "../../support/stores.ts";
-import { callsThenDone, probe, resultsIn, teamWith } from "../../support/team.ts";
+import { callsThenDone, probe, resultsIn, teamWith, until, untilAborted } from "../../support/team.ts";
 import { assertReplaysAlike, eventsOf, reaches } from "./support.ts";
 
 const asks = callsThenDone(["ask_user", { question: "Which size?", choices: ["S", "L"] }]);
@@ -141,4 +142,28 @@ storeTest("an MCP server's input_required is a question, which another team can 
     order: { action: "accept", content: { count: 3 } },
   });
   await assertReplaysAlike(troupe, runId);
+});
+
+Deno.test("a bad edit is refused while its run is being cancelled, and is not left for a resume", async () => {
+  const store = await openStore("memory");
+  const append = store.append.bind(store);
+  const [ending, mayEnd] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+  store.append = async (lease, entries, options) => {
+    if (options?.release) await (ending.resolve(), mayEnd.promise);
+    await append(lease, entries, options);
+  };
+  await using troupe = await teamWith(callsThenDone(["pay", { cents: 900 }], ["watch"]), { store });
+  const pay = probe("pay", { parameters: z.object({ cents: z.number() }), approval: true });
+  const watch = probe("watch", { readOnly: true, run: (_args, { signal }) => untilAborted(signal) });
+  const run = troupe.run(troupe.member("clerk", { tools: [pay, watch] }), "Go", { runId: "r" });
+  await until(async () => watch.calls.length && (await eventsOf(troupe, "r", "approval.requested")).length);
+  run.cancel();
+  await ending.promise;
+  let refusal;
+  troupe.answer("r", { arguments: { cents: "five" } }).result.catch((error) => refusal = error);
+  await until(async () => refusal || (await store.letters("r")).length);
+  mayEnd.resolve();
+  assert.equal(refusal?.code, "config_invalid");
+  assert.equal((await run.result).status, "cancelled");
+  assert.deepEqual(await store.letters("r"), []);
 });
