@@ -3,14 +3,14 @@ import type { Message } from "../../core/data/message.ts";
 import type { PackedRequest, Recorded } from "../../core/engine/entries.ts";
 import type { Journal } from "../../core/engine/journal.ts";
 import type { Scope } from "../../core/engine/scope.ts";
-import { type Head, headOf, isSameHead, startsWith } from "../../core/team/last_request.ts";
+import { type HeadSnapshot, isUnchanged, snapshotOf, startsWith } from "../../core/team/last_request.ts";
 import { cached } from "../../core/util/cached.ts";
 import { heldMessages, isSame } from "./held_messages.ts";
 import { RequestLog } from "./request_log.ts";
 
 /** The request that a run packed last. */
 interface Last {
-  readonly head: Head;
+  readonly head: HeadSnapshot;
   readonly messages: readonly Message[];
   readonly packed: PackedRequest;
   /** The length of the journal at that time. */
@@ -30,7 +30,7 @@ export function packRequest(scope: Scope, request: ModelRequest): PackedRequest 
   const packer = packerOf(journal);
   const sequel = packer.last && packSequel(packer.last, request, journal.entries as Recorded[]);
   const packed = sequel ?? packer.log.pack(scope, request);
-  const head = sequel ? packer.last!.head : headOf(request);
+  const head = sequel ? packer.last!.head : snapshotOf(request);
   packer.last = { head, messages: request.messages, packed, entries: journal.entries.length };
   return packed;
 }
@@ -42,7 +42,7 @@ function packSequel(
   entries: readonly Recorded[],
 ): PackedRequest | undefined {
   if (entries.length - last.entries > MOST_SEARCHED) return undefined;
-  if (!isSameHead(last.head, request) || !startsWith(request.messages, last.messages)) return undefined;
+  if (!isUnchanged(last.head, request) || !startsWith(request.messages, last.messages)) return undefined;
   const since = entries.slice(last.entries);
   const reply = since.find(({ type, data }) =>
     type === "model.completed" && data.detail?.request === last.packed

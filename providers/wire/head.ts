@@ -1,5 +1,5 @@
 import type { ToolSpec } from "../../core/contracts/tool.ts";
-import { type Head, headOf, isSameHead } from "../../core/team/last_request.ts";
+import { type Head, type HeadSnapshot, isUnchanged, snapshotOf } from "../../core/team/last_request.ts";
 import { type Fields, items, joinItems, stringify } from "./json.ts";
 
 /** Completes a body with its conversation. */
@@ -7,12 +7,12 @@ export type Envelope = (history: string) => string;
 
 /** Writes all of a body but its conversation, and writes it again only where that part of a request has changed. */
 export function headWriter(write: (head: Head) => Envelope): (head: Head) => Envelope {
-  const latest = new WeakMap<readonly ToolSpec[], { readonly head: Head; readonly envelope: Envelope }>();
+  const latest = new WeakMap<readonly ToolSpec[], { head: HeadSnapshot; envelope: Envelope }>();
   return (head) => {
     const last = latest.get(head.tools);
-    if (last && isSameHead(last.head, head)) return last.envelope;
+    if (last && isUnchanged(last.head, head)) return last.envelope;
     const envelope = write(head);
-    latest.set(head.tools, { head: headOf(head), envelope });
+    latest.set(head.tools, { head: snapshotOf(head), envelope });
     return envelope;
   };
 }
