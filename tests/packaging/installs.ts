@@ -8,7 +8,7 @@ import { join } from "node:path";
 import process from "node:process";
 import { chromium } from "playwright-core";
 import { docx, pdf } from "../plugins/knowledge/documents.ts";
-import { CHECKOUT, exec, filesMatching } from "../support/checkout.ts";
+import { cloneTo, exec } from "../support/checkout.ts";
 import { tempFolder } from "../support/team.ts";
 
 const PRINTED = [
@@ -20,14 +20,6 @@ const PRINTED = [
   "",
 ].join("\n");
 const NPM_INSTALL = ["npm", "install", "--no-audit", "--no-fund", "--prefer-offline"];
-
-async function cloneTo(path) {
-  for (const file of filesMatching(/./)) await cp(join(CHECKOUT, file), join(path, file));
-  const git = ["git", "-c", "user.name=Troupe", "-c", "user.email=troupe@example.invalid"];
-  for (const args of [["init"], ["add", "."], ["commit", "-m", "Release"]]) {
-    await exec([...git, ...args], path);
-  }
-}
 
 async function projectAt(path, manifest, content) {
   await mkdir(join(path, "kb"), { recursive: true });

@@ -3,12 +3,11 @@
 // 22.18 or later.
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { cp, mkdir, readFile, writeFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { createServer } from "node:net";
-import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { launchBrowser } from "../support/browser.ts";
-import { CHECKOUT, exec, filesMatching, read } from "../support/checkout.ts";
+import { cloneTo, exec, read } from "../support/checkout.ts";
 import { tempFolder } from "../support/team.ts";
 
 const PROMPT = "READY>";
@@ -114,14 +113,6 @@ async function chat(url, message, answer, ledger) {
   await page.getByText("Please refund C3.").first().waitFor();
 }
 
-/** A repository of the working tree, so that changes are tested before they are committed. */
-async function cloneTo(path) {
-  await mkdir(path);
-  for (const file of filesMatching(/^(?!tests\/)/)) await cp(join(CHECKOUT, file), join(path, file));
-  const commit = "git -c user.name=Troupe -c user.email=troupe@example.invalid commit -m Release";
-  await exec(["sh", "-c", `git init && git add . && ${commit}`], path);
-}
-
 async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
@@ -132,7 +123,7 @@ async function freePort() {
 
 Deno.test("the tutorial does what it shows", async (t) => {
   await using folder = await tempFolder();
-  await cloneTo(folder.file("troupe"));
+  await cloneTo(folder.file("troupe"), /^(?!tests\/)/);
   const port = await freePort();
   const tutorial = read("docs/tutorial.md")
     .replaceAll("/path/to/troupe", folder.file("troupe"))

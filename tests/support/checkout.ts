@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
+import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
@@ -45,3 +46,12 @@ export function exec(
 }
 
 export const deno = (...args: string[]) => exec([Deno.execPath(), ...args]);
+
+/** Makes a repository of the working tree, so that changes are tested before they are committed. */
+export async function cloneTo(path: string, pattern = /./) {
+  for (const file of filesMatching(pattern)) await cp(join(CHECKOUT, file), join(path, file));
+  const git = ["git", "-c", "user.name=Troupe", "-c", "user.email=troupe@example.invalid"];
+  for (const args of [["init"], ["add", "."], ["commit", "-m", "Release"]]) {
+    await exec([...git, ...args], path);
+  }
+}
