@@ -90,15 +90,13 @@ export const ForkRequest = z.strictObject({
 
 const Time = z.string().refine((time) => !Number.isNaN(Date.parse(time)), "Must be a time in ISO 8601");
 
-const LabelFilter = z.array(z.string().regex(/^[A-Za-z][\w.-]*:\P{Cc}+$/u, "Must be KEY:VALUE"))
-  .refine(
-    (pairs) => new Set(pairs.map((pair) => pair.split(":")[0])).size === pairs.length,
-    "Must name each key once",
-  )
-  .transform((pairs): Record<string, string> =>
-    Object.fromEntries(pairs.map((pair) => pair.split(/:(.*)/s, 2)))
-  )
-  .optional().describe("Only the runs with this label, as KEY:VALUE. Repeat it for more.");
+const LABEL = /^([A-Za-z][\w.-]*)[:=](\P{Cc}+)$/u;
+
+const LabelFilter = z.array(z.string().regex(LABEL, "Must be KEY:VALUE or KEY=VALUE"))
+  .transform((labels) => labels.map((label) => label.match(LABEL)!.slice(1)))
+  .refine((pairs) => new Set(pairs.map(([key]) => key)).size === pairs.length, "Must name each key once")
+  .transform((pairs): Record<string, string> => Object.fromEntries(pairs))
+  .optional().describe("Only the runs with this label, as KEY:VALUE or KEY=VALUE. Repeat it for more.");
 
 const PAGE = {
   limit: z.coerce.number().int().min(1).max(500).default(50),

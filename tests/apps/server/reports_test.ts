@@ -15,12 +15,13 @@ Deno.test("runs filter by user, label and time, and show their message and paren
     "user_id=bo": "cb",
     "label=tenant:acme": "ba",
     "label=tenant:acme&label=url:x:y": "a",
+    "label=tenant=acme&label=url=x:y": "a",
     "label=tenant:acme&user_id=bo": "b",
     "since=2000-01-01": "cba",
     "until=2000-01-01": "",
   };
   for (const [query, found] of Object.entries(expected)) assert.equal(await messages(query), found, query);
-  for (const query of ["label=tenant", "label=a:1&label=a:2", "label=a:%00", "since=lately", "user_id="]) {
+  for (const query of ["label=tenant", "label=a:1&label=a=2", "label=a:%00", "since=lately", "user_id="]) {
     assert.equal((await http(`/runs?${query}`)).status, 422, query);
   }
   const { run_id } = (await http(`/runs/${first}/fork`, { at: 1 })).body;
