@@ -87,6 +87,7 @@ function planEffect(scope: Scope, outer: string): Effect<Started> {
           arguments: args,
           preview,
           idempotencyKey: idempotencyKeyOf(id, keyOf),
+          undoing: true,
         }, key);
       }
       const acts: Planned[] = [];

@@ -73,6 +73,8 @@ export interface Wait {
   readonly idempotencyKey?: string;
   /** For a call in doubt: when it started, in ISO 8601. */
   readonly startedAt?: string;
+  /** For a call in doubt: it is about to be undone, so it cannot run again. */
+  readonly undoing?: true;
 }
 
 /** A person's answer to a wait. */

@@ -5,7 +5,6 @@ import { readJson } from "../input.ts";
 import type { Keyboard } from "../terminal/keyboard.ts";
 import type { Terminal } from "../terminal/terminal.ts";
 import { safeJson } from "../terminal/text.ts";
-import { isBeingUndone } from "./waits.ts";
 
 /** An answer, or the choice to leave the run waiting or to cancel it. */
 export type Decision = AnswerInit | "later" | "cancel";
@@ -47,7 +46,7 @@ async function approve(wait: Wait, prompt: Prompt): ReturnType<Dialogue> {
 }
 
 async function settle(wait: Wait, prompt: Prompt): ReturnType<Dialogue> {
-  const again = isBeingUndone(wait) ? "" : "[r]un it again, ";
+  const again = wait.undoing ? "" : "[r]un it again, ";
   const line = await prompt("Did it happen?", `[y]es, [n]o, ${again}[l]ater:`) ?? "";
   if (again && /^r(un( it)?( again)?)?$/i.test(line)) return { approved: true };
   if (!/^y(es)?$/i.test(line)) return noOrLater(line);

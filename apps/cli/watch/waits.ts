@@ -14,11 +14,6 @@ export function isForAPerson({ kind }: Wait): boolean {
   return kind !== "signal" && kind !== "timer";
 }
 
-/** A doubt that an undo has met. The call cannot run again, so all that is asked is whether it happened. */
-export function isBeingUndone({ kind, preview, startedAt }: Wait): boolean {
-  return kind === "in_doubt" && preview !== undefined && startedAt === undefined;
-}
-
 /** Shows what a run waits for. A call is shown whole: nobody can approve what has been cut off. */
 export function showWait(terminal: Terminal, wait: Wait): void {
   const { style } = terminal;
@@ -113,7 +108,7 @@ function commandsFor(wait: Wait, ids: readonly string[]): [words: string[], rest
       return [[approve, "[--arguments JSON]"], [deny, "[--reason TEXT]"]];
     case "in_doubt":
       return [
-        ...isBeingUndone(wait) ? [] : [[approve, "# run it again"] satisfies [string[], string]],
+        ...wait.undoing ? [] : [[approve, "# run it again"] satisfies [string[], string]],
         [approve, "--value JSON # it did happen"],
         [deny, "# it did not happen"],
       ];

@@ -36,6 +36,9 @@ const Wait = z.object({
   signal: z.string().optional().describe("The name of the signal."),
   idempotency_key: z.string().optional().describe("The key that a call in doubt was given."),
   started_at: z.string().optional().describe("When a call in doubt started."),
+  undoing: z.literal(true).optional().describe(
+    "A call in doubt is about to be undone, and cannot run again.",
+  ),
 }).meta({ id: "Wait" });
 
 const Usage = z.object({

@@ -147,6 +147,20 @@ browserTest("the studio shows a run's real state", async (step) => {
     assert.equal(await page.locator(".problem").count(), 0);
   });
 
+  await step("a call in doubt that is about to be undone is not offered to run again", async (page) => {
+    await using team = await startTeam(page, callsThenDone(["pay"]));
+    const pay = probe("pay", { run: (_args, { signal }) => untilAborted(signal), undo: () => {} });
+    const { id } = team.troupe.run(team.troupe.member("clerk", { tools: [pay] }), "Go");
+    await until(() => pay.calls.length);
+    await team.troupe.cancel(id);
+    await team.troupe.undo(id).result;
+    await team.open(`runs/${id}`);
+    await page.getByText("There is nothing to undo.").waitFor();
+    assert.equal(await page.getByRole("button", { name: "Run it again" }).count(), 0);
+    await press(page, "It did not happen");
+    await stateIs(page, "cancelled");
+  });
+
   await step("a map with a failed item is red, and opens that item", async (page) => {
     await using team = await startTeam(
       page,

@@ -147,6 +147,7 @@ for (const [answer, undos] of [[{ value: { receipt: 1 } }, [{ receipt: 1 }]], [{
     await troupe.cancel(runId);
     const { waiting } = await troupe.undo(runId).result;
     assert.deepEqual([waiting[0].kind, waiting[0].tool, results], ["in_doubt", "charge", []]);
+    assert.equal(waiting[0].undoing, true);
     await assert.rejects(troupe.answer(runId, { approved: true }).result, /cannot run again/);
     assert.equal((await troupe.answer(runId, answer).result).status, "cancelled");
     assert.deepEqual(results, undos);

@@ -59,18 +59,29 @@ function ApprovalControls({ wait, isOff, attempt, answer }: Responder): VNode {
 function DoubtControls({ wait, isOff, attempt, answer }: Responder): VNode {
   const [result, setResult] = useState<string | undefined>(undefined);
   const isCall = Boolean(wait.call_id);
+  const ifDenied = isCall ? "The model is told so, and may call it anew." : "The step fails.";
   const valueOf = (text: string): unknown =>
     isCall ? text.trim() || "Done." : parseObject(text, "The variables");
   return (
     <div class="choices">
       <Action isOff={isOff} onPress={() => setResult("")}>It did happen</Action>
-      <span>The run goes on with the result that you give.</span>
+      <span>
+        {wait.undoing
+          ? "It is undone, from the result that you give."
+          : "The run goes on with the result that you give."}
+      </span>
       <Action isOff={isOff} onPress={() => attempt(() => answer({ approved: false }))}>
         It did not happen
       </Action>
-      <span>{isCall ? "The model is told so, and may call it anew." : "The step fails."}</span>
-      <Action isOff={isOff} onPress={() => attempt(() => answer({ approved: true }))}>Run it again</Action>
-      <span>With the same key. If it did happen, it may happen twice.</span>
+      <span>{wait.undoing ? "There is nothing to undo." : ifDenied}</span>
+      {!wait.undoing && (
+        <>
+          <Action isOff={isOff} onPress={() => attempt(() => answer({ approved: true }))}>
+            Run it again
+          </Action>
+          <span>With the same key. If it did happen, it may happen twice.</span>
+        </>
+      )}
       {result !== undefined && (
         <Dialog
           title={`${wait.tool} did happen`}
