@@ -10,14 +10,19 @@ export type HeadSnapshot = Omit<Head, "settings"> & { readonly settings: string 
 
 export function snapshotOf(head: Head): HeadSnapshot {
   const { model, system, tools, toolChoice, outputSchema, maxTokens, settings } = head;
-  return { model, system, tools, toolChoice, outputSchema, maxTokens, settings: JSON.stringify(settings) };
+  return { model, system, tools, toolChoice, outputSchema, maxTokens, settings: asText(settings) };
 }
 
 /** Tools and schemas go by identity, so it may take equal heads for different. */
 export function isUnchanged(was: HeadSnapshot, head: Head): boolean {
   return was.model === head.model && was.system === head.system && was.tools === head.tools &&
     was.toolChoice === head.toolChoice && was.outputSchema === head.outputSchema &&
-    was.maxTokens === head.maxTokens && was.settings === JSON.stringify(head.settings);
+    was.maxTokens === head.maxTokens && was.settings === asText(head.settings);
+}
+
+/** An extra parameter that is undefined takes its key out of a body, so it is not the same as none. */
+function asText(settings: Head["settings"]): string {
+  return JSON.stringify(settings, (_key, value) => value === undefined ? "\0" : value);
 }
 
 export function startsWith(messages: readonly Message[], start: readonly Message[]): boolean {
