@@ -24,7 +24,7 @@ export class EventBus {
   /** A listener that throws or rejects is only reported, as the run is not at fault. */
   publish(event: RunEvent, client: { publish(event: RunEvent): unknown }): void {
     for (const plugin of this.#team.observers) {
-      this.#safely(() => plugin.onEvent!(event), `The plugin "${plugin.name}" failed on an event`);
+      this.#safely(plugin, plugin.onEvent!, event, `The plugin "${plugin.name}" failed on an event`);
     }
     this.tell(client, event);
     if (this.#streamed.size) this.#keep(event);
@@ -33,7 +33,7 @@ export class EventBus {
 
   /** Gives a client an event, which may be from the store. */
   tell(client: { publish(event: RunEvent): unknown }, event: RunEvent): void {
-    this.#safely(() => client.publish(event), "A run's onEvent failed");
+    this.#safely(client, client.publish, event, "A run's onEvent failed");
   }
 
   /** Keeps what streams in a run, until the returned function is called. */
@@ -70,9 +70,9 @@ export class EventBus {
     else deltas[index] = { ...event, text: deltas[index].text + event.text };
   }
 
-  #safely(listen: () => unknown, preface: string): void {
+  #safely(owner: object, listen: (event: RunEvent) => unknown, event: RunEvent, preface: string): void {
     try {
-      const returned = listen();
+      const returned = listen.call(owner, event);
       if (returned instanceof Promise) {
         returned.catch((error) => this.#team.warn(`${preface}: ${messageOf(error)}`));
       }
