@@ -8,8 +8,9 @@ import {
   type ToolCall,
 } from "../../core/data/message.ts";
 import type { Compaction, State } from "../../core/data/state.ts";
+import { estimateMessageTokens } from "../../core/team/models.ts";
 import { FIND_TOOLS, namesFound } from "./find_tools.ts";
-import { CUT_KEY, FORMER_STUB, PLAIN_STUB, shown, tokensOf } from "./shorten.ts";
+import { CUT_KEY, FORMER_STUB, PLAIN_STUB, shown } from "./shorten.ts";
 
 const BEGIN = said("Begin.");
 const CONTINUE = said("Continue.");
@@ -210,7 +211,7 @@ function measure(message: Message): { hash: string; tokens: number } {
         content === PLAIN_STUB ? FORMER_STUB : content
       }`,
     );
-    measures.set(message, measured = { hash, tokens: tokensOf(message) });
+    measures.set(message, measured = { hash, tokens: estimateMessageTokens(message) });
   }
   return measured;
 }

@@ -23,7 +23,6 @@ export interface Spawn {
 }
 
 const CHILDREN = Symbol("children");
-const ACTIVE = { status: "active", output: undefined, error: undefined } as const;
 
 type Scheduling = Snapshot<State> & {
   readonly [CHILDREN]: Children;
@@ -118,7 +117,15 @@ export function scheduler<Input>(
   const logic: ActorLogic<Scheduling & { readonly input: Input }, { type: string }, Input> = {
     getInitialSnapshot({ self }, input): Scheduling & { readonly input: Input } {
       const children = new Children(self);
-      return { ...ACTIVE, input, [CHILDREN]: children, [REACHED]: () => children.result?.() };
+      const reached = (): State | undefined => children.result?.();
+      return {
+        status: "active",
+        output: undefined,
+        error: undefined,
+        input,
+        [CHILDREN]: children,
+        [REACHED]: reached,
+      };
     },
     start({ input, [CHILDREN]: children }, { self }): void {
       children.inTurn(() => children.result = schedule(input, children, scopeAround(self)!));
@@ -128,7 +135,7 @@ export function scheduler<Input>(
       try {
         if (event.type === "xstate.stop") {
           children.close();
-          return { ...snapshot, ...ACTIVE, status: "stopped" };
+          return { ...snapshot, status: "stopped", output: undefined, error: undefined };
         }
         children.takeTurns();
         if (children.running || !children.result) return snapshot;

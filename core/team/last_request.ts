@@ -22,6 +22,7 @@ export function isUnchanged(was: HeadSnapshot, head: Head): boolean {
 
 /** An extra parameter that is undefined takes its key out of a body, so it is not the same as none. */
 function asText(settings: Head["settings"]): string {
+  if (!settings.extraParams) return JSON.stringify(settings);
   return JSON.stringify(settings, (_key, value) => value === undefined ? "\0" : value);
 }
 
