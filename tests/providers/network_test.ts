@@ -6,6 +6,7 @@ import { connect } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
 import { promisify } from "node:util";
 import { startModelServer } from "../support/model_server.ts";
+import { NODE, nodeTest } from "../support/node.ts";
 
 async function askOnNode(url: string, env: Record<string, string>, before = "") {
   const script = `
@@ -29,19 +30,12 @@ async function askOnNode(url: string, env: Record<string, string>, before = "") 
     "NO_PROXY",
   ];
   const set = Object.entries(env).map((pair) => pair.join("="));
-  const node = [
-    "node",
-    "--experimental-transform-types",
-    "--no-warnings",
-    "--input-type=module",
-    "-e",
-    script,
-  ];
+  const node = [...NODE, "--input-type=module", "-e", script];
   const cwd = new URL("../..", import.meta.url);
   return (await promisify(execFile)("env", [...unset, ...set, ...node], { cwd })).stdout;
 }
 
-Deno.test("on Node, HTTP_PROXY is used, but not for loopback unless NO_PROXY says otherwise", async () => {
+nodeTest("on Node, HTTP_PROXY is used, but not for loopback unless NO_PROXY says otherwise", async () => {
   await using model = await startModelServer(() => "Hi");
   const { host, port } = new URL(model.url);
   const tunnels: string[] = [];
@@ -62,7 +56,7 @@ Deno.test("on Node, HTTP_PROXY is used, but not for loopback unless NO_PROXY say
   }
 });
 
-Deno.test("on Node, a silence outlasts the timeouts of fetch itself", async () => {
+nodeTest("on Node, a silence outlasts the timeouts of fetch itself", async () => {
   await using model = await startModelServer(() => delay(2000, "Hi"));
   const impatient = `
     import { Agent, setGlobalDispatcher } from "undici";
