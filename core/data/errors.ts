@@ -11,7 +11,9 @@ export type ErrorCode =
   | "provider_unavailable"
   | "stream_interrupted"
   | "output_invalid"
+  | "incomplete"
   | "tool_failed"
+  | "tool_unavailable"
   | "step_failed"
   | "state_invalid"
   | "max_steps"
@@ -115,6 +117,18 @@ export class ToolInvocationError extends TroupeError {
   protected static override readonly usualCode: ErrorCode = "tool_failed";
 }
 
+/**
+ * Thrown by a tool or a step to say that nothing happened, so that the work may be tried again with nobody asked.
+ * Any error whose `name` is `NotDoneError` says the same.
+ */
+export class NotDoneError extends ToolInvocationError {
+  /** Set by hand, as a bundler may rename the class. */
+  override readonly name = "NotDoneError";
+}
+
+/** Thrown by a tool whose failure is the other side's own answer, such as a declined card. It leaves no doubt. */
+export class ToolError extends ToolInvocationError {}
+
 /** A workflow's step, condition or limit ended the run. */
 export class WorkflowExecutionError extends TroupeError {
   /** `step_failed` */
@@ -197,6 +211,7 @@ export const STOPS_THE_RUN: readonly ErrorCode[] = [
   "worker_lost",
   "replay_divergence",
   "undo_failed",
+  "tool_unavailable",
 ];
 
 /** A provider is down or busy, so the same request may well succeed later. */
@@ -231,7 +246,9 @@ const classes: Partial<Record<ErrorCode, new (message: string, options: TroupeEr
     provider_rejected: LLMProviderError,
     provider_unavailable: LLMProviderError,
     stream_interrupted: LLMProviderError,
+    incomplete: AgentExecutionError,
     tool_failed: ToolInvocationError,
+    tool_unavailable: ToolInvocationError,
     state_invalid: StateValidationError,
     replay_divergence: ReplayDivergenceError,
     store_failed: StoreError,
