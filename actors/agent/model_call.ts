@@ -18,7 +18,7 @@ import { RedactedStream } from "../../core/team/secrets.ts";
 import { now, sleep } from "../../core/util/time.ts";
 import type { Reply } from "./context.ts";
 import { packRequest } from "./pack_request.ts";
-import { reserve } from "./reservation.ts";
+import { reserve, searchAllowance } from "./reservation.ts";
 import { learnTokenScale, tokenScale } from "./token_scale.ts";
 
 /** A question for an agent's models. */
@@ -100,7 +100,7 @@ async function askOne(model: Model, query: ModelQuery, live: Live): Promise<Repl
     least: leastOutputAllowance(settings),
   };
   const reservation = run.owner.budgets.length
-    ? await reserve(scope, model.id, info.cost, inputTokens, allowance, live)
+    ? await reserve(scope, model.id, info.cost, inputTokens, allowance, live, searchAllowance(prompt))
     : undefined;
   const toolChoice = prompt.toolChoice ?? toolChoiceOf(model, query);
   const request: ModelRequest = {
@@ -108,6 +108,7 @@ async function askOne(model: Model, query: ModelQuery, live: Live): Promise<Repl
     toolChoice,
     model: name,
     maxTokens: reservation?.maxTokens ?? allowance.most,
+    ...reservation?.maxSearches && { maxSearches: reservation.maxSearches },
     settings,
   };
 

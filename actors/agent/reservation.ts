@@ -1,4 +1,4 @@
-import type { ModelInfo } from "../../core/contracts/provider.ts";
+import type { ModelInfo, ModelRequest } from "../../core/contracts/provider.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
 import type { TokenUsage } from "../../core/data/result.ts";
 import type { Settlement, Spend } from "../../core/engine/budget.ts";
@@ -9,11 +9,23 @@ import type { RunBudget, Scope } from "../../core/engine/scope.ts";
 export interface Reservation {
   /** The most output that the budgets leave room for. */
   readonly maxTokens: number;
+  /** The most hosted searches that a limit in dollars leaves room for. */
+  readonly maxSearches?: number;
   /** Frees what is held, and spends what each of the calls made under it used. */
   settle(calls?: readonly TokenUsage[]): void;
   /** Settles an attempt that failed, and holds as much again for the next. */
   renew(calls: readonly TokenUsage[]): Promise<void>;
 }
+
+/** How much of something a call may use. It shrinks towards `least` where less is left. */
+interface Allowance {
+  readonly most: number;
+  readonly least: number;
+}
+
+const NO_SEARCHES: Allowance = { most: 0, least: 0 };
+/** Where the search has no `max_uses`. */
+const USUAL_SEARCHES: Allowance = { most: 10, least: 1 };
 
 /** The estimate takes four bytes for a token, and no tokeniser makes more than one token of a byte. */
 const WORST_CASE = 4;
@@ -27,30 +39,47 @@ export function unpriced(modelId: string): ConfigurationError {
   );
 }
 
-/** Holds the most that a call may use. Its allowance of output shrinks towards `least` where less is left. */
+/** The searches that a vendor may make, and charge for, in a reply with these tools. */
+export function searchAllowance({ tools }: Pick<ModelRequest, "tools">): Allowance {
+  const search = tools.find(({ hosted }) => hosted)?.hosted;
+  if (!search) return NO_SEARCHES;
+  const uses = Number(search.settings?.max_uses);
+  return uses > 0 ? { most: uses, least: uses } : USUAL_SEARCHES;
+}
+
+/** Holds the most that a call may use: its input, its output and the fees of its searches. */
 export async function reserve(
   { run: { owner: { budgets } } }: Scope,
   modelId: string,
   cost: ModelInfo["cost"],
   estimate: number,
-  allowance: { readonly most: number; readonly least: number },
+  allowance: Allowance,
   live: Live,
+  searches: Allowance = NO_SEARCHES,
 ): Promise<Reservation> {
-  if (!cost && budgets.some(({ limit }) => limit.costUsd !== undefined)) throw unpriced(modelId);
+  const limitsDollars = budgets.some(({ limit }) => limit.costUsd !== undefined);
+  if (!cost && limitsDollars) throw unpriced(modelId);
   const held = new Map<RunBudget, Settlement>();
   let maxTokens = allowance.most;
+  let maxSearches = searches.most;
   let isOver = false;
 
   const spendOf = (calls: readonly TokenUsage[]): Spend => ({
     tokens: calls.reduce((total, used) => total + used.inputTokens + used.outputTokens, 0),
     costUsd: calls.reduce((total, used) => total + (cost?.(used) ?? 0), 0),
   });
-  const likely = (inputTokens: number, outputTokens: number): Spend =>
-    spendOf([{ inputTokens, outputTokens, cachedTokens: 0 }]);
+  const likely = (inputTokens: number, outputTokens: number, webSearches: number): Spend =>
+    spendOf([{ inputTokens, outputTokens, cachedTokens: 0, webSearches }]);
   /** Writing to a cache can cost more than plain input. */
-  const atMost = (inputTokens: number, outputTokens: number): Spend => {
-    const plain = likely(inputTokens, outputTokens);
-    const cached = spendOf([{ inputTokens, outputTokens, cachedTokens: 0, cacheWriteTokens: inputTokens }]);
+  const atMost = (inputTokens: number, outputTokens: number, webSearches: number): Spend => {
+    const plain = likely(inputTokens, outputTokens, webSearches);
+    const cached = spendOf([{
+      inputTokens,
+      outputTokens,
+      cachedTokens: 0,
+      cacheWriteTokens: inputTokens,
+      webSearches,
+    }]);
     return cached.costUsd > plain.costUsd ? cached : plain;
   };
 
@@ -63,24 +92,27 @@ export async function reserve(
     held.clear();
   }
 
-  async function holdIn(budget: RunBudget, least: number): Promise<void> {
+  async function holdIn(budget: RunBudget, least: number, fewest: number): Promise<void> {
     const missed = underestimates.get(budget) ?? 0;
     const input = Math.max(estimate * WORST_CASE, estimate + missed);
-    const most = atMost(input, maxTokens);
-    const smallest = budget.strict ? atMost(input, least) : likely(estimate + missed, least);
+    const most = atMost(input, maxTokens, maxSearches);
+    const smallest = budget.strict ? atMost(input, least, fewest) : likely(estimate + missed, least, fewest);
     const settle = await budget.reserve(most, live.signal, smallest);
     // The calls that it waited for may have shown that the estimate is too low.
     if (!budget.strict && (underestimates.get(budget) ?? 0) > missed) {
       settle();
-      return await holdIn(budget, least);
+      return await holdIn(budget, least, fewest);
     }
     held.set(budget, settle);
-    maxTokens = Math.max(least, outputWithin(settle.held ?? most, atMost(input, 0), most, maxTokens));
+    const room = settle.held ?? most;
+    while (maxSearches > fewest && atMost(input, least, maxSearches).costUsd > room.costUsd) maxSearches--;
+    const [fixed, whole] = [atMost(input, 0, maxSearches), atMost(input, maxTokens, maxSearches)];
+    maxTokens = Math.max(least, outputWithin(room, fixed, whole, maxTokens));
   }
 
-  async function hold(least: number): Promise<void> {
+  async function hold(least: number, fewest: number): Promise<void> {
     try {
-      for (const budget of budgets) await holdIn(budget, least);
+      for (const budget of budgets) await holdIn(budget, least, fewest);
     } catch (error) {
       release();
       throw error;
@@ -88,16 +120,17 @@ export async function reserve(
     if (isOver) release();
   }
 
-  await hold(allowance.least);
+  await hold(allowance.least, searches.least);
   return {
     maxTokens,
+    maxSearches: limitsDollars && maxSearches ? maxSearches : undefined,
     settle(calls): void {
       isOver = true;
       release(calls);
     },
     renew(calls): Promise<void> {
       release(calls);
-      const holding = hold(maxTokens);
+      const holding = hold(maxTokens, maxSearches);
       // A provider that retries by itself may not wait for this.
       holding.catch(() => {});
       return holding;
@@ -105,7 +138,7 @@ export async function reserve(
   };
 }
 
-/** The output that `held` covers, given what the input takes alone, and with `tokens` of output. */
+/** The output that `held` covers, given what the call takes with none, and with `tokens` of output. */
 function outputWithin(held: Spend, input: Spend, whole: Spend, tokens: number): number {
   const share = (unit: keyof Spend): number =>
     held[unit] >= whole[unit] ? 1 : (held[unit] - input[unit]) / (whole[unit] - input[unit]);

@@ -40,7 +40,7 @@ export interface ModelRequest {
   readonly system: string;
   /** User, assistant and tool turns. Each call has its result, and the last turn is not the assistant's. */
   readonly messages: readonly Message[];
-  /** An agent passes the same array on each call, so that its wire form can be cached. */
+  /** The tools that the model may call. */
   readonly tools: readonly ToolSpec[];
   /** Left out, the model chooses. With `none`, the tools stay declared for the sake of the history. */
   readonly toolChoice?: "none" | "required" | { readonly name: string };
@@ -48,6 +48,8 @@ export interface ModelRequest {
   readonly outputSchema?: JsonObject;
   /** The most tokens that the reply may take, thinking included. */
   readonly maxTokens: number;
+  /** The most hosted searches that the reply may make, where a limit in dollars bounds them. */
+  readonly maxSearches?: number;
   /** As the user wrote them. */
   readonly settings: ModelSettings;
 }

@@ -72,9 +72,11 @@ function choiceOf(choice: NonNullable<ModelRequest["toolChoice"]>): Fields {
   return { type: choice === "required" ? "any" : "none" };
 }
 
-function searchTool({ tools }: Head): string {
+function searchTool({ tools, maxSearches }: Head): string {
   const search = searchOf(tools);
-  return search ? items([{ type: "web_search_20250305", name: "web_search", ...search }]) : "";
+  return search
+    ? items([{ type: "web_search_20250305", name: "web_search", max_uses: maxSearches, ...search }])
+    : "";
 }
 
 function thinkingFor(

@@ -31,27 +31,29 @@ export function responsesWriter(endpoint: Endpoint): (request: ModelRequest) => 
     }),
   });
 
-  const writeHead = headWriter(({ system, tools, toolChoice, outputSchema, maxTokens, settings }) => {
-    const effort = effortOf(settings);
-    const search = searchOf(tools);
-    const fields = {
-      model,
-      stream: true,
-      store: false,
-      include,
-      instructions: system || undefined,
-      max_output_tokens: Math.max(maxTokens, FEWEST_OUTPUT_TOKENS),
-      ...sampling(endpoint, settings, refused),
-      reasoning: effort === "off" ? { effort: "none" } : effort && { effort, summary: "auto" },
-      tool_choice: tools.length ? choiceOf(toolChoice, tools) : undefined,
-      max_tool_calls: search?.max_uses,
-      text: outputSchema?.type === "object"
-        ? { format: { type: "json_schema", name: "answer", schema: outputSchema, strict: false } }
-        : undefined,
-    };
-    const allTools = joinItems(writeTools(tools), search ? searchTool(endpoint, search) : "");
-    return envelopeOf(merge(fields, passedThrough(settings)), allTools, "input");
-  });
+  const writeHead = headWriter(
+    ({ system, tools, toolChoice, outputSchema, maxTokens, maxSearches, settings }) => {
+      const effort = effortOf(settings);
+      const search = searchOf(tools);
+      const fields = {
+        model,
+        stream: true,
+        store: false,
+        include,
+        instructions: system || undefined,
+        max_output_tokens: Math.max(maxTokens, FEWEST_OUTPUT_TOKENS),
+        ...sampling(endpoint, settings, refused),
+        reasoning: effort === "off" ? { effort: "none" } : effort && { effort, summary: "auto" },
+        tool_choice: tools.length ? choiceOf(toolChoice, tools) : undefined,
+        max_tool_calls: search && (search.max_uses ?? maxSearches),
+        text: outputSchema?.type === "object"
+          ? { format: { type: "json_schema", name: "answer", schema: outputSchema, strict: false } }
+          : undefined,
+      };
+      const allTools = joinItems(writeTools(tools), search ? searchTool(endpoint, search) : "");
+      return envelopeOf(merge(fields, passedThrough(settings)), allTools, "input");
+    },
+  );
   return (request) => writeHead(request)(writeHistory(request.messages));
 }
 

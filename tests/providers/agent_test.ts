@@ -68,3 +68,28 @@ for (const api of APIS) {
     assert.doesNotMatch(spare.requests[0].raw, /Hm/);
   });
 }
+
+Deno.test("a limit in dollars reserves the fees of searches, and bounds their number", async () => {
+  await using model = await startModelServer(() => "Found.");
+  async function search(api, costUsd, web_search = {}) {
+    await using troupe = await createTroupe({
+      config: {
+        providers: { mock: { base_url: model.url, api, prices: { m: { input: 0.01, output: 0.01 } } } },
+        tool_settings: { web_search },
+        agents: [{ name: "clerk", model: "mock/m", tools: ["web_search"] }],
+      },
+      env: {},
+    });
+    const { error } = await troupe.run("clerk", "Go", { limits: { costUsd } }).result;
+    const body = model.requests.pop()?.body;
+    return error?.code ?? body.max_tool_calls ?? body.tools[0].max_uses;
+  }
+  for (const api of ["anthropic", "responses"]) {
+    assert.equal(await search(api, undefined), undefined);
+    assert.equal(await search(api, 1), 10);
+    assert.equal(await search(api, 0.035), 3);
+    assert.equal(await search(api, 0.005), "budget_exceeded");
+    assert.equal(await search(api, 1, { max_uses: 20 }), 20);
+    assert.equal(await search(api, 0.035, { max_uses: 4 }), "budget_exceeded");
+  }
+});
