@@ -17,6 +17,7 @@ export { readAttachment } from "./library/api/attachment.ts";
 export { effect, type EffectOptions } from "./actors/steps/effect.ts";
 export { signal } from "./actors/steps/signal.ts";
 export { step } from "./core/team/steps.ts";
+export { isExposed } from "./core/team/exposure.ts";
 export { decodeText } from "./core/util/text.ts";
 export { tool } from "./core/contracts/tool.ts";
 export { InputRequired, OutcomeUnknownError } from "./core/contracts/outcome.ts";

@@ -23,7 +23,8 @@ export function inspectAgent(inspector: Inspector, agent: AgentDefinition, at: P
   inspector.template([...at, "system_prompt"], agent.systemPrompt);
   for (const { spec, path } of modelsOf(agent)) inspectModel(inspector, spec, [...at, ...path]);
   inspector.tools([...at, "tools"], agent.tools);
-  inspectApproval(inspector, agent, at);
+  inspectOffered(inspector, agent, agent.approval, [...at, "approval"], "require approval in a policy");
+  inspectOffered(inspector, agent, agent.exposeTools, [...at, "expose_tools"], "give the tool expose: true");
   inspector.numbers(at, agent, { maxIterations: iterations });
   inspector.numbers([...at, "context"], agent.context, {
     maxTurns: count,
@@ -47,12 +48,14 @@ export function inspectAgent(inspector: Inspector, agent: AgentDefinition, at: P
 
 /** What untyped code has got wrong in an agent's lists. */
 export function shapeMistake(agent: AgentDefinition): Problem | undefined {
-  const key = (["tools", "fallback", "approval", "canCall"] as const).find((key) =>
+  const key = (["tools", "fallback", "approval", "exposeTools", "canCall"] as const).find((key) =>
     !Array.isArray(agent[key] ?? [])
   );
   if (key) return { message: "Expected a list.", path: [key] };
-  const approval = agent.approval?.findIndex((name) => typeof name !== "string") ?? -1;
-  if (approval >= 0) return { message: "Expected a name.", path: ["approval", approval] };
+  for (const key of ["approval", "exposeTools"] as const) {
+    const index = agent[key]?.findIndex((name) => typeof name !== "string") ?? -1;
+    if (index >= 0) return { message: "Expected a name.", path: [key, index] };
+  }
   const callee = agent.canCall?.findIndex((step) => !isStep(step)) ?? -1;
   if (callee >= 0) {
     return {
@@ -85,12 +88,19 @@ export function inspectModel(inspector: Inspector, spec: ModelSpec, path: Path):
   inspector.unknown(path, "provider", provider, known, "Declare it under providers, with its base_url.");
 }
 
-function inspectApproval(inspector: Inspector, agent: AgentDefinition, at: Path): void {
-  if (!agent.approval?.length) return;
+/** Each of `names` must be something that the agent can call. */
+function inspectOffered(
+  inspector: Inspector,
+  agent: AgentDefinition,
+  names: readonly string[] | undefined,
+  at: Path,
+  otherMend: string,
+): void {
+  if (!names?.length) return;
   const { team } = inspector;
   const handoffs = (agent.canCall ?? []).map((step) => HANDOFF_PREFIX + nameOf(step));
   const offered = [...team.toolsOf(agent).map(toolName), ...handoffs];
-  for (const [index, name] of agent.approval.entries()) {
+  for (const [index, name] of names.entries()) {
     const isTransfer = name.startsWith(TRANSFER_PREFIX) &&
       team.agents.has(name.slice(TRANSFER_PREFIX.length));
     if (isTransfer || offered.some((tool) => overlaps(team, tool, name))) continue;
@@ -99,9 +109,9 @@ function inspectApproval(inspector: Inspector, agent: AgentDefinition, at: Path)
       () => offered,
     );
     inspector.report(
-      [...at, "approval", index],
+      [...at, index],
       `${JSON.stringify(name)} is not among this agent's tools, servers or hand-offs.` +
-        (hint || " List it under tools, or require approval in a policy."),
+        (hint || ` List it under tools, or ${otherMend}.`),
     );
   }
 }

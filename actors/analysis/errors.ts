@@ -2,6 +2,7 @@ import { nameMistake, RANGES } from "../../core/config/ranges.ts";
 import type { Problem } from "../../core/data/errors.ts";
 import { END } from "../../core/team/defaults.ts";
 import type { Definition, FunctionDefinition, WorkflowDefinition } from "../../core/team/definition.ts";
+import { EXPOSE_NAMES } from "../../core/team/exposure.ts";
 import { loadCel } from "../../core/team/expression.ts";
 import { isWorkflow, nameOf } from "../../core/team/steps.ts";
 import type { Team } from "../../core/team/team.ts";
@@ -29,6 +30,7 @@ export async function inspect(team: Team, roots?: readonly Definition[]): Promis
   for (const definition of definitions) {
     const at = pathOf(definition);
     inspector.report([...at, "name"], nameMistake(definition.name));
+    if ("expose" in definition) inspectExposure(inspector, definition.expose, [...at, "expose"]);
     const inspectRest = isWorkflow(definition)
       ? await readWorkflow(inspector, definition, at)
       : readLeaf(inspector, definition, at);
@@ -50,7 +52,15 @@ export async function inspect(team: Team, roots?: readonly Definition[]): Promis
 
 /** CEL takes a twentieth of a start to load, which agents with plain prompts are spared. */
 function mayUseCel(definition: Definition): boolean {
-  return definition.type !== "agent" || String(definition.systemPrompt).includes("{{");
+  return definition.type !== "agent" || typeof definition.expose === "string" ||
+    String(definition.systemPrompt).includes("{{");
+}
+
+function inspectExposure(inspector: Inspector, expose: unknown, at: Path): void {
+  if (typeof expose === "string") inspector.expression(at, expose, EXPOSE_NAMES);
+  else if (typeof (expose ?? false) !== "boolean") {
+    inspector.report(at, "Expected true, false or a CEL condition over labels.");
+  }
 }
 
 function inspectSettings(inspector: Inspector): void {

@@ -39,6 +39,10 @@ export interface AgentSettings extends Named {
   readonly type: "agent";
   /** Its job title, shown beside the description. */
   readonly role?: string;
+  /** Lets the server's users run it: all of them, or those for whose `labels` this CEL condition holds. */
+  readonly expose?: boolean | string;
+  /** Those of its tools, servers or hand-offs whose arguments and results the server's users see. */
+  readonly exposeTools?: readonly string[];
   /** A template. Default: `You are a helpful AI assistant.` */
   readonly systemPrompt?: string;
   /** Puts its name, its role and the run's start time before the prompt. */

@@ -65,6 +65,8 @@ export interface Tool<Args = Untyped, Deps = Untyped> extends Safety {
   readonly parameters?: Schema<Args>;
   /** Whether a call waits for a person. A predicate that throws counts as true. */
   readonly approval?: boolean | ((args: Args) => boolean | Promise<boolean>);
+  /** The server's users see its arguments, progress and result. Otherwise they see only its name and status. */
+  readonly expose?: boolean;
   /** Replaces the run's `toolTimeoutMs`. */
   readonly timeoutMs?: number;
   /**

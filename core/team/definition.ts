@@ -20,6 +20,8 @@ export type {
 
 /** What every workflow has. */
 export interface WorkflowBase extends Named {
+  /** Lets the server's users run it: all of them, or those for whose `labels` this CEL condition holds. */
+  readonly expose?: boolean | string;
   /** Tools that all its agents get. */
   readonly tools?: readonly (string | Tool)[];
   /** When it fails, what was done inside it is undone, newest first. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { RANGES } from "../ranges.ts";
 import { model } from "./model.ts";
-import { data, flag, name, number, text, texts } from "./values.ts";
+import { data, expose, flag, name, number, text, texts } from "./values.ts";
 
 const context = z.object({
   max_turns: number(RANGES.count, "User turns before a summary. Default: 20."),
@@ -24,6 +24,8 @@ const planning = z.object({
 export const agentSettings = z.object({
   description: text("Shown in listings, and to agents that may call this one."),
   role: text("Its job title, shown beside the description."),
+  expose,
+  expose_tools: texts("Those of its tools, servers or hand-offs whose arguments and results users see."),
   system_prompt: text("Its instructions, with {{ vars.name }} for variables."),
   identity: flag("Puts its name, its role and the run's start time before the prompt. Default: false."),
   model: model("provider/name, or a map with settings. Default: defaults.model."),

@@ -47,3 +47,6 @@ export function url(description: string): z.ZodString {
   const isAddress = (value: string): boolean => /^https?:\/\//i.test(value) && URL.canParse(value);
   return text(description).refine(isAddress, "Expected an address that starts with http:// or https://.");
 }
+
+export const expose: z.ZodType<boolean | string> = z.union([z.boolean(), z.string()])
+  .describe("Lets the server's users run it: true, or a CEL condition over labels. Default: false.");

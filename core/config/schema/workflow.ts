@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Key, KeyBuilder, Pattern } from "../../contracts/pattern.ts";
-import { data, flag, name, number, text, texts } from "./values.ts";
+import { data, expose, flag, name, number, text, texts } from "./values.ts";
 
 /** A workflow as a file has it, with its pattern's keys. */
 export interface WorkflowEntry {
@@ -29,6 +29,7 @@ const KEYS: KeyBuilder = {
 const common = {
   name: name("Unique among agents and workflows."),
   description: text("Shown in listings, and to agents that may call it.").optional(),
+  expose: expose.optional(),
   tools: texts("Tools that all its agents get.").optional(),
   undo: flag("When it fails, what was done inside it is undone, newest first.").optional(),
   input_schema: data("JSON Schema that a run's variables must fit.").optional(),
