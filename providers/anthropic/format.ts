@@ -1,16 +1,15 @@
-import { cached } from "../../core/util/cached.ts";
 import { transformJSONSchema } from "@anthropic-ai/sdk/lib/transform-json-schema";
 import type { JsonObject } from "../../core/util/json.ts";
 import type { Fields } from "../wire/json.ts";
 
 /** The API takes a subset of JSON Schema. A schema that has no form in it is left to the agent's check. */
-export const formatFor: (schema: JsonObject) => Fields | null = cached((schema: JsonObject) => {
+export function formatFor(schema: JsonObject): Fields | undefined {
   try {
-    return fitsSubset(schema) ? { type: "json_schema", schema: transformJSONSchema(schema) } : null;
+    return fitsSubset(schema) ? { type: "json_schema", schema: transformJSONSchema(schema) } : undefined;
   } catch {
-    return null;
+    return undefined;
   }
-});
+}
 
 /** The SDK keeps no definitions but `$defs`, and the API takes none that refers to itself. */
 function fitsSubset(root: JsonObject): boolean {

@@ -1,14 +1,12 @@
 import type { ModelRequest } from "../../core/contracts/provider.ts";
-import type { Head } from "../../core/team/last_request.ts";
 import { digest } from "../../core/util/digest.ts";
 import type { Part } from "../../core/data/message.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { envelopeOf, headWriter } from "../wire/head.ts";
-import { historyWriter, nonBlank } from "../wire/history.ts";
-import { type Fields, items, joinItems, merge } from "../wire/json.ts";
+import { historyOf, nonBlank } from "../wire/history.ts";
+import { type Fields, merge, withLists } from "../wire/json.ts";
 import { type Piece, piecesOf } from "../wire/layout.ts";
 import { budgetOf, effortOf, passedThrough, sampling } from "../wire/settings.ts";
-import { toolWriter, wireName } from "../wire/tools.ts";
+import { functionsOf, wireName } from "../wire/tools.ts";
 import { searchOf } from "../web_search.ts";
 import { formatFor } from "./format.ts";
 import { withoutStaleThinking } from "./seal.ts";
@@ -16,11 +14,9 @@ import { withoutStaleThinking } from "./seal.ts";
 const SMALLEST_BUDGET = 1024;
 const REFUSED = ["temperature", "top_p", "top_k"];
 
-const writeTools = toolWriter(({ parameters, ...tool }) => ({ ...tool, input_schema: parameters }));
-
 /** `paused` holds the blocks of a reply that is to go on. */
-export function messagesWriter(endpoint: Endpoint): (request: ModelRequest, paused: Fields[]) => string {
-  const writeHistory = historyWriter({
+export function messagesBody(endpoint: Endpoint, request: ModelRequest, paused: Fields[]): Fields {
+  const history = historyOf(withoutStaleThinking(request, endpoint), {
     user: (content) => ({ role: "user", content: nonBlank(content).map(block) }),
     assistant(message) {
       const pieces = piecesOf(message, endpoint).filter((piece) =>
@@ -35,36 +31,35 @@ export function messagesWriter(endpoint: Endpoint): (request: ModelRequest, paus
       content: nonBlank(content).map(block),
       is_error: isError || undefined,
     }),
-    aroundResults: ['{"role":"user","content":[', "]}"],
+    allResults: (content) => ({ role: "user", content }),
   });
+  const begun = paused.filter(({ type, text }) => type !== "text" || String(text).trim());
+  if (begun.length) history.push({ role: "assistant", content: begun });
 
-  const writeHead = headWriter((head) => {
-    const { system, tools, toolChoice, outputSchema, maxTokens, settings } = head;
-    const { thinking, effort } = thinkingFor(endpoint, head);
-    const format = outputSchema && formatFor(outputSchema) || undefined;
-    // The mark on the system prompt is shared by all conversations. The outer one moves with this one.
-    const cache_control = settings.extraParams?.prompt_caching ? { type: "ephemeral" } : undefined;
-    const fields = {
-      model: endpoint.model,
-      stream: true,
-      max_tokens: maxTokens,
-      system: system.trim() ? [{ type: "text", text: system, cache_control }] : undefined,
-      cache_control,
-      ...sampling(endpoint, settings, REFUSED),
-      thinking,
-      output_config: effort || format ? { effort, format } : undefined,
-      tool_choice: toolChoice && tools.length ? choiceOf(toolChoice) : undefined,
-    };
-    const allTools = joinItems(writeTools(tools), searchTool(head));
-    return envelopeOf(merge(fields, passedThrough(settings)), allTools, "messages");
-  });
-
-  return (request, paused) => {
-    const history = writeHistory(withoutStaleThinking(request, endpoint));
-    const begun = paused.filter(({ type, text }) => type !== "text" || String(text).trim());
-    const resumed = begun.length ? items([{ role: "assistant", content: begun }]) : "";
-    return writeHead(request)(joinItems(history, resumed));
+  const { system, tools, toolChoice, outputSchema, maxTokens, settings } = request;
+  const { thinking, effort } = thinkingFor(endpoint, request);
+  const format = outputSchema && formatFor(outputSchema);
+  // The mark on the system prompt is shared by all conversations. The outer one moves with this one.
+  const cache_control = settings.extraParams?.prompt_caching ? { type: "ephemeral" } : undefined;
+  const fields = {
+    model: endpoint.model,
+    stream: true,
+    max_tokens: maxTokens,
+    system: system.trim() ? [{ type: "text", text: system, cache_control }] : undefined,
+    cache_control,
+    ...sampling(endpoint, settings, REFUSED),
+    thinking,
+    output_config: effort || format ? { effort, format } : undefined,
+    tool_choice: toolChoice && tools.length ? choiceOf(toolChoice) : undefined,
   };
+  const functions = functionsOf(tools).map(({ parameters, ...tool }) => ({
+    ...tool,
+    input_schema: parameters,
+  }));
+  return withLists(merge(fields, passedThrough(settings)), {
+    tools: [...functions, ...searchTool(request)],
+    messages: history,
+  });
 }
 
 function choiceOf(choice: NonNullable<ModelRequest["toolChoice"]>): Fields {
@@ -72,16 +67,16 @@ function choiceOf(choice: NonNullable<ModelRequest["toolChoice"]>): Fields {
   return { type: choice === "required" ? "any" : "none" };
 }
 
-function searchTool({ tools, maxSearches }: Head): string {
+function searchTool({ tools, maxSearches }: ModelRequest): Fields[] {
   const search = searchOf(tools);
   return search
-    ? items([{ type: "web_search_20250305", name: "web_search", max_uses: maxSearches, ...search }])
-    : "";
+    ? [{ type: "web_search_20250305", name: "web_search", max_uses: maxSearches, ...search }]
+    : [];
 }
 
 function thinkingFor(
   endpoint: Endpoint,
-  { settings, maxTokens }: Head,
+  { settings, maxTokens }: ModelRequest,
 ): { thinking?: Fields; effort?: string } {
   const effort = effortOf(settings);
   if (!effort) return {};

@@ -2,11 +2,10 @@ import type { Endpoint } from "../endpoint.ts";
 import { type Ask, asker } from "../wire/protocol.ts";
 import { geminiSender } from "./client.ts";
 import { GeminiReader } from "./reply.ts";
-import { geminiWriter } from "./request.ts";
+import { geminiBody } from "./request.ts";
 
 /** The Gemini API, at Google AI and on Vertex AI. */
 export function connect(endpoint: Endpoint): Ask {
   const send = geminiSender(endpoint, "streamGenerateContent?alt=sse");
-  const write = geminiWriter(endpoint);
-  return asker(endpoint, write, send, (request, stream) => new GeminiReader(endpoint, request, stream));
+  return asker(endpoint, geminiBody, send, (request, stream) => new GeminiReader(endpoint, request, stream));
 }

@@ -1,12 +1,11 @@
 import type { ModelRequest, ModelSettings } from "../../core/contracts/provider.ts";
 import { type Message, type Part, textOf } from "../../core/data/message.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { envelopeOf, headWriter } from "../wire/head.ts";
-import { callIndex, historyWriter, nonBlank } from "../wire/history.ts";
-import { type Fields, joinItems, merge } from "../wire/json.ts";
+import { callIndex, historyOf, nonBlank } from "../wire/history.ts";
+import { type Fields, merge, withLists } from "../wire/json.ts";
 import { piecesOf } from "../wire/layout.ts";
 import { budgetOf, effortOf, passedThrough, sampling } from "../wire/settings.ts";
-import { toolWriter, wireName } from "../wire/tools.ts";
+import { functionsOf, wireName } from "../wire/tools.ts";
 import { cannotSearch, searchOf } from "../web_search.ts";
 
 /** Stands in for the signature on a call that this model did not make. */
@@ -24,59 +23,57 @@ const OUTER_KEYS = new Set([
   "tools",
 ]);
 
-const writeTools = toolWriter(({ parameters, ...tool }) => ({ ...tool, parametersJsonSchema: parameters }));
-
 export function isBeforeThree(model: string): boolean {
   return /gemini-[12]\b/.test(model);
 }
 
-export function geminiWriter(endpoint: Endpoint): (request: ModelRequest) => string {
+export function geminiBody(endpoint: Endpoint, request: ModelRequest): Fields {
   const beforeThree = isBeforeThree(endpoint.model);
-  const writeHistory = historyWriter({
+  const history = historyOf(request.messages, {
     user: (content) => ({ role: "user", parts: nonBlank(content).map(part) }),
     assistant: (message) => modelTurn(message, endpoint),
     result: (message, asker) => functionResponse(message, asker, endpoint),
-    aroundResults: ['{"role":"user","parts":[', "]}"],
+    allResults: (parts) => ({ role: "user", parts }),
     textOnlyResults: true,
   });
 
-  const writeHead = headWriter(({ system, tools, toolChoice, outputSchema, maxTokens, settings }) => {
-    const { temperature, top_p, top_k, stop_sequences } = sampling(endpoint, settings, []);
-    const functions = writeTools(tools);
-    const searches = maySearch(endpoint, tools, toolChoice);
-    // The older models refuse a schema for the answer beside tools.
-    const takesSchema = outputSchema && !(beforeThree && tools.length);
-    let fields: Fields = {
-      systemInstruction: system ? { parts: [{ text: system }] } : undefined,
-      toolConfig: functions && (toolChoice || searches)
-        ? {
-          functionCallingConfig: toolChoice && choiceOf(toolChoice),
-          // Google AI takes its own tools beside functions only where it may show their calls.
-          includeServerSideToolInvocations: (searches && !endpoint.gcp) || undefined,
-        }
-        : undefined,
-      generationConfig: {
-        maxOutputTokens: maxTokens,
-        temperature,
-        topP: top_p,
-        topK: top_k,
-        stopSequences: stop_sequences,
-        thinkingConfig: thinkingConfig(settings, beforeThree),
-        ...takesSchema && { responseMimeType: "application/json", responseJsonSchema: outputSchema },
-      },
-    };
-    for (const [written, value] of Object.entries(passedThrough(settings))) {
-      // The API takes either spelling of a key, but not both in one request.
-      const key = written.replace(/_([a-z])/g, (_, letter) => letter.toUpperCase());
-      fields = merge(fields, OUTER_KEYS.has(key) ? { [key]: value } : { generationConfig: { [key]: value } });
-    }
-    const allTools = joinItems(
-      functions && `{"functionDeclarations":[${functions}]}`,
-      searches ? '{"googleSearch":{}}' : "",
-    );
-    return envelopeOf(fields, allTools, "contents");
+  const { system, tools, toolChoice, outputSchema, maxTokens, settings } = request;
+  const { temperature, top_p, top_k, stop_sequences } = sampling(endpoint, settings, []);
+  const functionDeclarations = functionsOf(tools).map(({ parameters, ...tool }) => (
+    { ...tool, parametersJsonSchema: parameters }
+  ));
+  const hasFunctions = functionDeclarations.length > 0;
+  const searches = maySearch(endpoint, tools, toolChoice);
+  // The older models refuse a schema for the answer beside tools.
+  const takesSchema = outputSchema && !(beforeThree && tools.length);
+  let fields: Fields = {
+    systemInstruction: system ? { parts: [{ text: system }] } : undefined,
+    toolConfig: hasFunctions && (toolChoice || searches)
+      ? {
+        functionCallingConfig: toolChoice && choiceOf(toolChoice),
+        // Google AI takes its own tools beside functions only where it may show their calls.
+        includeServerSideToolInvocations: (searches && !endpoint.gcp) || undefined,
+      }
+      : undefined,
+    generationConfig: {
+      maxOutputTokens: maxTokens,
+      temperature,
+      topP: top_p,
+      topK: top_k,
+      stopSequences: stop_sequences,
+      thinkingConfig: thinkingConfig(settings, beforeThree),
+      ...takesSchema && { responseMimeType: "application/json", responseJsonSchema: outputSchema },
+    },
+  };
+  for (const [written, value] of Object.entries(passedThrough(settings))) {
+    // The API takes either spelling of a key, but not both in one request.
+    const key = written.replace(/_([a-z])/g, (_, letter) => letter.toUpperCase());
+    fields = merge(fields, OUTER_KEYS.has(key) ? { [key]: value } : { generationConfig: { [key]: value } });
+  }
+  return withLists(fields, {
+    tools: [...hasFunctions ? [{ functionDeclarations }] : [], ...searches ? [{ googleSearch: {} }] : []],
+    contents: history,
   });
-  return (request) => writeHead(request)(writeHistory(request.messages));
 }
 
 function thinkingConfig(settings: ModelSettings, takesBudget: boolean): Fields | undefined {

@@ -2,12 +2,11 @@ import type { ModelRequest } from "../../core/contracts/provider.ts";
 import { digest } from "../../core/util/digest.ts";
 import { type Message, type Part, textOf } from "../../core/data/message.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { envelopeOf, headWriter } from "../wire/head.ts";
-import { dataUrl, historyWriter } from "../wire/history.ts";
-import { type Fields, items, merge, stringify } from "../wire/json.ts";
+import { dataUrl, historyOf } from "../wire/history.ts";
+import { type Fields, merge, stringify, withLists } from "../wire/json.ts";
 import { piecesOf } from "../wire/layout.ts";
 import { type Effort, effortOf, passedThrough, sampling } from "../wire/settings.ts";
-import { toolWriter, wireName } from "../wire/tools.ts";
+import { functionsOf, wireName } from "../wire/tools.ts";
 import { cannotSearch, searchOf } from "../web_search.ts";
 import { reasons } from "./client.ts";
 
@@ -19,9 +18,7 @@ const THINKING_OFF = new Map<string, Fields>([
   ["zai", { thinking: { type: "disabled" } }],
 ]);
 
-const writeTools = toolWriter((tool) => ({ type: "function", function: tool }));
-
-export function chatWriter(endpoint: Endpoint): (request: ModelRequest) => string {
+export function chatBody(endpoint: Endpoint, request: ModelRequest): Fields {
   const { provider, model } = endpoint;
   const openai = isOpenai(endpoint);
   const refused = openai && reasons(model)
@@ -29,7 +26,7 @@ export function chatWriter(endpoint: Endpoint): (request: ModelRequest) => strin
     : openai || provider === "groq"
     ? ["top_k"]
     : [];
-  const writeHistory = historyWriter({
+  const history = historyOf(request.messages, {
     user: (content) => ({ role: "user", content: typeof content === "string" ? content : content.map(part) }),
     assistant: (message) => assistant(message, endpoint),
     result: ({ toolCallId = "", content }) => ({
@@ -41,29 +38,29 @@ export function chatWriter(endpoint: Endpoint): (request: ModelRequest) => strin
     bridge: provider === "mistral" && { role: "assistant", content: "Noted." },
   });
 
-  const writeHead = headWriter(({ system, tools, toolChoice, outputSchema, maxTokens, settings }) => {
-    const { stop_sequences: stop, ...sampled } = sampling(endpoint, settings, refused);
-    if (searchOf(tools)) throw cannotSearch(endpoint, "Chat Completions has no hosted search");
-    // On other hosts, a schema for the answer keeps the model from calling its tools.
-    const takesSchema = outputSchema?.type === "object" && provider !== "deepseek" &&
-      (openai || !tools.length);
-    const fields = {
-      model,
-      stream: true,
-      stream_options: { include_usage: true },
-      [openai ? "max_completion_tokens" : "max_tokens"]: maxTokens,
-      ...sampled,
-      stop,
-      ...thinkingFields(provider, effortOf(settings)),
-      tool_choice: tools.length ? choiceOf(toolChoice) : undefined,
-      response_format: takesSchema
-        ? { type: "json_schema", json_schema: { name: "answer", schema: outputSchema, strict: false } }
-        : undefined,
-    };
-    const opening = system && items([{ role: "system", content: system }]);
-    return envelopeOf(merge(fields, passedThrough(settings)), writeTools(tools), "messages", opening);
+  const { system, tools, toolChoice, outputSchema, maxTokens, settings } = request;
+  const { stop_sequences: stop, ...sampled } = sampling(endpoint, settings, refused);
+  if (searchOf(tools)) throw cannotSearch(endpoint, "Chat Completions has no hosted search");
+  // On other hosts, a schema for the answer keeps the model from calling its tools.
+  const takesSchema = outputSchema?.type === "object" && provider !== "deepseek" &&
+    (openai || !tools.length);
+  const fields = {
+    model,
+    stream: true,
+    stream_options: { include_usage: true },
+    [openai ? "max_completion_tokens" : "max_tokens"]: maxTokens,
+    ...sampled,
+    stop,
+    ...thinkingFields(provider, effortOf(settings)),
+    tool_choice: tools.length ? choiceOf(toolChoice) : undefined,
+    response_format: takesSchema
+      ? { type: "json_schema", json_schema: { name: "answer", schema: outputSchema, strict: false } }
+      : undefined,
+  };
+  return withLists(merge(fields, passedThrough(settings)), {
+    tools: functionsOf(tools).map((tool) => ({ type: "function", function: tool })),
+    messages: system ? [{ role: "system", content: system }, ...history] : history,
   });
-  return (request) => writeHead(request)(writeHistory(request.messages));
 }
 
 function thinkingFields(provider: string, effort: Effort | undefined): Fields {

@@ -2,11 +2,15 @@ import type { Endpoint } from "../endpoint.ts";
 import { type Ask, asker } from "../wire/protocol.ts";
 import { openaiSender } from "./client.ts";
 import { ResponsesReader } from "./responses_reply.ts";
-import { responsesWriter } from "./responses_request.ts";
+import { responsesBody } from "./responses_request.ts";
 
 /** The Responses API, with nothing stored at the host. */
 export function connect(endpoint: Endpoint): Ask {
   const send = openaiSender(endpoint, "/responses");
-  const write = responsesWriter(endpoint);
-  return asker(endpoint, write, send, (request, stream) => new ResponsesReader(endpoint, request, stream));
+  return asker(
+    endpoint,
+    responsesBody,
+    send,
+    (request, stream) => new ResponsesReader(endpoint, request, stream),
+  );
 }

@@ -2,26 +2,22 @@ import type { ModelRequest } from "../../core/contracts/provider.ts";
 import { digest } from "../../core/util/digest.ts";
 import type { Content, Part } from "../../core/data/message.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { envelopeOf, headWriter } from "../wire/head.ts";
-import { dataUrl, historyWriter } from "../wire/history.ts";
-import { type Fields, items, joinItems, merge, stringify } from "../wire/json.ts";
+import { dataUrl, historyOf } from "../wire/history.ts";
+import { type Fields, merge, stringify, withLists } from "../wire/json.ts";
 import { type Piece, piecesOf } from "../wire/layout.ts";
 import { effortOf, passedThrough, sampling } from "../wire/settings.ts";
-import { toolWriter, wireName } from "../wire/tools.ts";
+import { functionsOf, wireName } from "../wire/tools.ts";
 import { cannotSearch, searchOf, type SearchSettings } from "../web_search.ts";
 import { reasons } from "./client.ts";
 
 const FEWEST_OUTPUT_TOKENS = 16;
 
-// Unless told otherwise the API is strict, and the model then invents every optional argument.
-const writeTools = toolWriter((tool) => ({ type: "function", ...tool, strict: false }));
-
-export function responsesWriter(endpoint: Endpoint): (request: ModelRequest) => string {
+export function responsesBody(endpoint: Endpoint, request: ModelRequest): Fields {
   const { model } = endpoint;
   const refused = ["top_k", "stop_sequences", ...reasons(model) ? ["temperature", "top_p"] : []];
   // A deployment's name does not say whether it reasons, so only the models known not to go without.
   const include = /^gpt-[34]/.test(model) ? undefined : ["reasoning.encrypted_content"];
-  const writeHistory = historyWriter({
+  const history = historyOf(request.messages, {
     user: (content) => ({ type: "message", role: "user", content: input(content) }),
     assistant: (message) => piecesOf(message, endpoint).map(item),
     result: ({ toolCallId = "", content }) => ({
@@ -31,30 +27,30 @@ export function responsesWriter(endpoint: Endpoint): (request: ModelRequest) => 
     }),
   });
 
-  const writeHead = headWriter(
-    ({ system, tools, toolChoice, outputSchema, maxTokens, maxSearches, settings }) => {
-      const effort = effortOf(settings);
-      const search = searchOf(tools);
-      const fields = {
-        model,
-        stream: true,
-        store: false,
-        include,
-        instructions: system || undefined,
-        max_output_tokens: Math.max(maxTokens, FEWEST_OUTPUT_TOKENS),
-        ...sampling(endpoint, settings, refused),
-        reasoning: effort === "off" ? { effort: "none" } : effort && { effort, summary: "auto" },
-        tool_choice: tools.length ? choiceOf(toolChoice, tools) : undefined,
-        max_tool_calls: search && (search.max_uses ?? maxSearches),
-        text: outputSchema?.type === "object"
-          ? { format: { type: "json_schema", name: "answer", schema: outputSchema, strict: false } }
-          : undefined,
-      };
-      const allTools = joinItems(writeTools(tools), search ? searchTool(endpoint, search) : "");
-      return envelopeOf(merge(fields, passedThrough(settings)), allTools, "input");
-    },
-  );
-  return (request) => writeHead(request)(writeHistory(request.messages));
+  const { system, tools, toolChoice, outputSchema, maxTokens, maxSearches, settings } = request;
+  const effort = effortOf(settings);
+  const search = searchOf(tools);
+  const fields = {
+    model,
+    stream: true,
+    store: false,
+    include,
+    instructions: system || undefined,
+    max_output_tokens: Math.max(maxTokens, FEWEST_OUTPUT_TOKENS),
+    ...sampling(endpoint, settings, refused),
+    reasoning: effort === "off" ? { effort: "none" } : effort && { effort, summary: "auto" },
+    tool_choice: tools.length ? choiceOf(toolChoice, tools) : undefined,
+    max_tool_calls: search && (search.max_uses ?? maxSearches),
+    text: outputSchema?.type === "object"
+      ? { format: { type: "json_schema", name: "answer", schema: outputSchema, strict: false } }
+      : undefined,
+  };
+  // Unless told otherwise the API is strict, and the model then invents every optional argument.
+  const functions = functionsOf(tools).map((tool) => ({ type: "function", ...tool, strict: false }));
+  return withLists(merge(fields, passedThrough(settings)), {
+    tools: search ? [...functions, searchTool(endpoint, search)] : functions,
+    input: history,
+  });
 }
 
 function choiceOf(choice: ModelRequest["toolChoice"], tools: ModelRequest["tools"]): unknown {
@@ -66,9 +62,9 @@ function choiceOf(choice: ModelRequest["toolChoice"], tools: ModelRequest["tools
 function searchTool(
   endpoint: Endpoint,
   { allowed_domains, blocked_domains, user_location }: SearchSettings,
-): string {
+): Fields {
   if (blocked_domains) throw cannotSearch(endpoint, "Responses does not take its setting blocked_domains");
-  return items([{ type: "web_search", filters: allowed_domains && { allowed_domains }, user_location }]);
+  return { type: "web_search", filters: allowed_domains && { allowed_domains }, user_location };
 }
 
 function input(content: Content): string | Fields[] {

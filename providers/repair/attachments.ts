@@ -1,6 +1,5 @@
 import type { ModelRequest } from "../../core/contracts/provider.ts";
 import type { MediaPart, Message, Part } from "../../core/data/message.ts";
-import { cached } from "../../core/util/cached.ts";
 import { digest } from "../../core/util/digest.ts";
 import type { Complaint } from "../failure.ts";
 import { mediaOf } from "../wire/history.ts";
@@ -24,7 +23,7 @@ interface Attachment {
   readonly message: Message;
 }
 
-const idOf = cached(({ data }: MediaPart) => `${data.length} ${digest(data)}`);
+const idOf = ({ data }: MediaPart): string => `${data.length} ${digest(data)}`;
 
 const RELABEL: Repair = {
   warning: "refuses an attachment whose media type does not fit its bytes, so the true type is sent.",
@@ -73,14 +72,14 @@ function leaveOut(group: readonly Attachment[]): Repair {
 }
 
 function replacing(replace: (part: MediaPart) => Part): Repair["apply"] {
-  const change = cached((message: Message): Message => {
+  const change = (message: Message): Message => {
     if (typeof message.content === "string") return message;
     const content = message.content.map((part) => part.type === "text" ? part : replace(part));
     // A model without vision may also refuse a list of parts.
     const texts = content.filter((part) => part.type === "text").map(({ text }) => text);
     return { ...message, content: texts.length === content.length ? texts.join("\n") : content };
-  });
-  return (request) => ({ ...request, messages: request.messages.map((message) => change(message)) });
+  };
+  return (request) => ({ ...request, messages: request.messages.map(change) });
 }
 
 function nameOf({ type, name, mediaType, data }: MediaPart): string {

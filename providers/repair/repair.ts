@@ -9,7 +9,7 @@ export interface Repair {
   readonly once?: boolean;
   /** The most that the model turned out to give. */
   readonly maxOutputTokens?: number;
-  /** Changes any request to the model. It gives the same messages and tools each time, so that caches hold. */
+  /** Changes any request to the model. */
   apply(request: ModelRequest): ModelRequest;
   /** Makes the reply an answer to the request as it was before `apply`. */
   restore?(reply: ModelReply, request: ModelRequest): ModelReply;

@@ -2,7 +2,6 @@ import type { ModelReply, ModelRequest } from "../../core/contracts/provider.ts"
 import type { ToolSpec } from "../../core/contracts/tool.ts";
 import { LLMProviderError } from "../../core/data/errors.ts";
 import { createMessage } from "../../core/data/message.ts";
-import { cached } from "../../core/util/cached.ts";
 import type { JsonObject } from "../../core/util/json.ts";
 import type { Complaint } from "../failure.ts";
 import { wireName } from "../wire/tools.ts";
@@ -14,7 +13,7 @@ const INDEX = [/function_?declarations[.[](\d+)/i, /\btools[.[](\d+)/];
 const MOST_SINGLE_GUESSES = 16;
 
 /** Two agents may have different tools of one name. */
-const idOf = cached(({ name, parameters }: ToolSpec) => JSON.stringify([name, parameters]));
+const idOf = ({ name, parameters }: ToolSpec): string => JSON.stringify([name, parameters]);
 
 /** Rewrites the schema that a host refuses, and failing that leaves its tool out. */
 export function toolSchemas(complaint: Complaint, { tools, toolChoice }: ModelRequest): Repair[] {
@@ -80,8 +79,7 @@ function leaveOut(refused: ToolSpec): Repair {
 }
 
 function replacing(replace: (tool: ToolSpec) => ToolSpec[]): Repair["apply"] {
-  const change = cached((tools: readonly ToolSpec[]) => tools.flatMap(replace));
-  return (request) => ({ ...request, tools: change(request.tools) });
+  return (request) => ({ ...request, tools: request.tools.flatMap(replace) });
 }
 
 /** Where a call cannot be forced, the model is told to make it, and a reply without it fails. */

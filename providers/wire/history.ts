@@ -1,6 +1,4 @@
 import { type MediaPart, type Message, type Part, partsOf } from "../../core/data/message.ts";
-import { startsWith } from "../../core/team/last_request.ts";
-import { items, joinItems } from "./json.ts";
 
 /** How a protocol spells a conversation. */
 export interface Dialect {
@@ -9,76 +7,48 @@ export interface Dialect {
   assistant(message: Message): unknown[];
   /** `asker` is the turn that made the call. */
   result(message: Message, asker: Message | undefined): unknown;
-  /** Where all of a turn's results travel in one message, the text around them. */
-  readonly aroundResults?: readonly [before: string, after: string];
+  /** Where all of a turn's results travel in one message, that message. */
+  allResults?(results: unknown[]): unknown;
   /** A result cannot hold images or PDFs, so they follow as a user's turn. */
   readonly textOnlyResults?: boolean;
   /** An assistant's turn to put between results and a user's turn, where those may not meet. */
   readonly bridge?: unknown;
 }
 
-/** A conversation, as far as it has been written. */
-interface History {
-  readonly messages: Message[];
-  text: string;
-  endsInResults: boolean;
-}
+/** A conversation, as the items of a request's list. */
+export function historyOf(messages: readonly Message[], dialect: Dialect): unknown[] {
+  const history: unknown[] = [];
+  let endsInResults = false;
 
-/** Writes a conversation as list items. Where it goes on from one that was written before, only the rest is. */
-export function historyWriter(dialect: Dialect): (messages: readonly Message[]) => string {
-  const [before, after] = dialect.aroundResults ?? ["", ""];
-  const bridge = dialect.bridge ? items([dialect.bridge]) : "";
-  /** By their last message. */
-  const histories = new WeakMap<Message, History>();
-
-  function takeStartOf(messages: readonly Message[]): History {
-    for (let length = messages.length; length > 0; length--) {
-      const history = histories.get(messages[length - 1]);
-      // The results of one turn are written together.
-      if (history?.messages.length !== length || messages[length]?.role === "tool") continue;
-      if (!startsWith(messages, history.messages)) continue;
-      histories.delete(messages[length - 1]);
-      return history;
-    }
-    return { messages: [], text: "", endsInResults: false };
+  function add(role: Message["role"], turn: unknown[]): void {
+    if (!turn.length) return;
+    if (endsInResults && role === "user" && dialect.bridge) history.push(dialect.bridge);
+    history.push(...turn);
+    endsInResults = role === "tool";
   }
 
-  function add(history: History, turn: string, role: Message["role"]): void {
-    if (!turn) return;
-    if (history.endsInResults && role === "user") history.text = joinItems(history.text, bridge);
-    history.text = joinItems(history.text, turn);
-    history.endsInResults = role === "tool";
-  }
-
-  function addResults(history: History, given: Message[], asker: Message | undefined): void {
+  function addResults(given: Message[], asker: Message | undefined): void {
     const results = inCallOrder(given, asker);
-    add(history, before + items(results.map((result) => dialect.result(result, asker))) + after, "tool");
+    const written = results.map((result) => dialect.result(result, asker));
+    add("tool", dialect.allResults ? [dialect.allResults(written)] : written);
     if (!dialect.textOnlyResults) return;
     for (const result of results) {
       const media = mediaOf(result);
       if (!media.length) continue;
       const label: Part = { type: "text", text: `Returned by the tool ${result.toolName}:` };
-      add(history, items([dialect.user([label, ...media])]), "user");
+      add("user", [dialect.user([label, ...media])]);
     }
   }
 
-  return (messages) => {
-    const history = takeStartOf(messages);
-    for (let start = history.messages.length, end; start < messages.length; start = end) {
-      const { role, content } = messages[start];
-      end = start + 1;
-      if (role === "tool") {
-        while (messages[end]?.role === "tool") end++;
-        addResults(history, messages.slice(start, end), messages[start - 1]);
-      } else {
-        const turn = role === "assistant" ? dialect.assistant(messages[start]) : [dialect.user(content)];
-        add(history, items(turn), role);
-      }
-      history.messages.push(...messages.slice(start, end));
-    }
-    if (messages.length) histories.set(messages.at(-1)!, history);
-    return history.text;
-  };
+  for (let start = 0, end; start < messages.length; start = end) {
+    const { role, content } = messages[start];
+    end = start + 1;
+    if (role === "tool") {
+      while (messages[end]?.role === "tool") end++;
+      addResults(messages.slice(start, end), messages[start - 1]);
+    } else add(role, role === "assistant" ? dialect.assistant(messages[start]) : [dialect.user(content)]);
+  }
+  return history;
 }
 
 export function mediaOf({ content }: Message): MediaPart[] {

@@ -17,13 +17,14 @@ export function stringify(value: unknown): string {
   return JSON.stringify(value, (_key, member) => typeof member === "string" ? member.toWellFormed() : member);
 }
 
-/** A list's items without its brackets, so that lists can be joined as text. */
-export function items(values: readonly unknown[]): string {
-  return stringify(values).slice(1, -1);
-}
-
-export function joinItems(first: string, second: string): string {
-  return first && second ? `${first},${second}` : first || second;
+/** Adds lists to a body. A field of the same name adds to its list, and an empty list is left out. */
+export function withLists(fields: Fields, lists: Record<string, readonly unknown[]>): Fields {
+  const body = { ...fields };
+  for (const [name, ours] of Object.entries(lists)) {
+    const list = ours.concat(Array.isArray(fields[name]) ? fields[name] : []);
+    body[name] = list.length ? list : undefined;
+  }
+  return body;
 }
 
 /** Lays the user's own keys over ours, merging objects so that `reasoning: {…}` adds to what is there. */

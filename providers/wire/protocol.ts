@@ -3,6 +3,7 @@ import { createMessage } from "../../core/data/message.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { asFailure, FumbledCallError } from "../failure.ts";
 import { type EventReader, readEvents } from "./events.ts";
+import { type Fields, stringify } from "./json.ts";
 
 export type Ask = Provider["stream"];
 
@@ -24,13 +25,13 @@ const CORRECTION = "Your last tool call could not be parsed. Call the tool again
 export async function exchange<Event>(
   { provider }: Endpoint,
   send: Send,
-  body: string,
+  body: Fields,
   reader: EventReader<Event>,
   stream: ReplyStream,
 ): Promise<void> {
   let response;
   try {
-    response = await send(body, stream.signal);
+    response = await send(stringify(body), stream.signal);
   } catch (error) {
     stream.signal.throwIfAborted();
     throw asFailure(provider, error);
@@ -41,7 +42,7 @@ export async function exchange<Event>(
 /** Joins a protocol's three parts: writing a request, sending it and reading the reply. */
 export function asker<Event>(
   endpoint: Endpoint,
-  write: (request: ModelRequest) => string,
+  write: (endpoint: Endpoint, request: ModelRequest) => Fields,
   send: Send,
   read: (request: ModelRequest, stream: ReplyStream) => ReplyReader<Event>,
 ): Ask {
@@ -50,13 +51,8 @@ export function asker<Event>(
   return async (request, stream) => {
     const reader = read(request, stream);
     try {
-      await exchange(
-        endpoint,
-        send,
-        write(fumbled.has(request) ? corrected(request) : request),
-        reader,
-        stream,
-      );
+      const body = write(endpoint, fumbled.has(request) ? corrected(request) : request);
+      await exchange(endpoint, send, body, reader, stream);
       return reader.finish();
     } catch (error) {
       if (error instanceof FumbledCallError) fumbled.add(request);

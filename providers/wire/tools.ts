@@ -1,8 +1,6 @@
-import { cached } from "../../core/util/cached.ts";
 import type { ToolSpec } from "../../core/contracts/tool.ts";
 import { digest } from "../../core/util/digest.ts";
 import { isRecord, type Json, type JsonObject } from "../../core/util/json.ts";
-import { items } from "./json.ts";
 
 const LEGAL_NAME = /^[A-Za-z_][\w-]{0,63}$/;
 
@@ -13,23 +11,15 @@ export function wireName(name: string): string {
   return `${legible.slice(0, 52)}_${digest(name)}`;
 }
 
-const namesByWireName = cached((tools: readonly ToolSpec[]) =>
-  new Map(tools.map(({ name }) => [wireName(name), name]))
-);
-
-export function realName(tools: readonly ToolSpec[], name: string): string {
-  return namesByWireName(tools).get(name) ?? name;
+export function realName(tools: readonly ToolSpec[], sent: string): string {
+  return tools.find(({ name }) => wireName(name) === sent)?.name ?? sent;
 }
 
-/** Writes an agent's tools once, each in the shape that a protocol gives it. Hosted ones are left out. */
-export function toolWriter(shape: (tool: ToolSpec) => unknown): (tools: readonly ToolSpec[]) => string {
-  return cached((tools: readonly ToolSpec[]) =>
-    items(
-      tools.filter(({ hosted }) => !hosted).map(({ name, description, parameters }) =>
-        shape({ name: wireName(name), description, parameters: objectSchema(parameters) })
-      ),
-    )
-  );
+/** The tools that are not hosted, each with a name and a schema that every API accepts. */
+export function functionsOf(tools: readonly ToolSpec[]): ToolSpec[] {
+  return tools.filter(({ hosted }) => !hosted).map(({ name, description, parameters }) => (
+    { name: wireName(name), description, parameters: objectSchema(parameters) }
+  ));
 }
 
 /**
