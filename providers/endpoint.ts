@@ -2,7 +2,7 @@ import type { PluginHost } from "../core/contracts/plugin.ts";
 import type { ModelSettings, ProviderSettings } from "../core/contracts/provider.ts";
 import { ConfigurationError, LLMProviderError, messageOf } from "../core/data/errors.ts";
 import type { Api, Host } from "./hosts.ts";
-import { type Fetch, runtimeFetch } from "./network.ts";
+import { type Fetch, runtimeFetch } from "../core/util/network.ts";
 import { routeOf } from "./routes.ts";
 
 export type Environment = Pick<PluginHost, "env" | "secret" | "warn">;

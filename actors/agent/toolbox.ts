@@ -82,7 +82,7 @@ export async function disabledOf(tools: readonly Tool[], scope: Scope): Promise<
   return tools.filter((_tool, index) => !enabled[index]).map(({ name }) => name);
 }
 
-/** What the toolsets hold. One that cannot be asked is left out, with a warning. */
+/** What the toolsets hold. One that cannot be asked fails the run, unless it is optional. */
 export async function listToolsets(
   toolsets: readonly Toolset[],
   agent: AgentDefinition,
@@ -94,14 +94,21 @@ export async function listToolsets(
     try {
       const tools = await toolset.list(live.signal);
       const disabled = await disabledOf(tools.filter(({ enabled }) => enabled), scope);
-      const listing = { name, tools: tools.map(specOf), ...disabled.length > 0 && { disabled } };
-      warnOfStrays(listing, agent, scope);
-      return [listing];
-    } catch (error) {
-      if (!live.aborted) scope.run.team.warn(`Going on without the tools of "${name}": ${messageOf(error)}`);
+      return [{ name, tools: tools.map(specOf), ...disabled.length > 0 && { disabled } }];
+    } catch (cause) {
+      if (live.aborted) return [];
+      const why = `the tools of "${name}": ${messageOf(cause)}`;
+      if (!toolset.optional) {
+        throw new ToolInvocationError(`"${agent.name}" cannot get ${why}`, {
+          code: "tool_unavailable",
+          cause,
+        });
+      }
+      scope.run.team.warn(`Going on without ${why}`);
       return [];
     }
   }));
+  for (const listing of listings.flat()) refuseStrays(listing, agent, scope);
   return listings.flat();
 }
 
@@ -127,7 +134,7 @@ export async function changedListings(
 }
 
 /** Only a toolset's listing shows that a rule about one of its tools is misspelt. */
-function warnOfStrays({ name, tools }: Listing, agent: AgentDefinition, { run: { team } }: Scope): void {
+function refuseStrays({ name, tools }: Listing, agent: AgentDefinition, { run: { team } }: Scope): void {
   const guarded = (team.settings.policies ?? []).flatMap((policy) =>
     "tool" in policy
       ? [policy.tool, ...isCallPolicy(policy) ? [policy.after ?? []].flat() : []]
@@ -136,7 +143,7 @@ function warnOfStrays({ name, tools }: Listing, agent: AgentDefinition, { run: {
   const names = tools.map((tool) => tool.name);
   for (const tool of [...guarded, ...agent.approval ?? []]) {
     if (tool === name || team.toolsetOf(tool)?.name !== name || names.includes(tool)) continue;
-    team.warn(
+    throw new ConfigurationError(
       `A policy or an approval names "${tool}", and guards nothing, as "${name}" has no such tool.${
         suggest(tool, names)
       }`,

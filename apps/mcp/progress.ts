@@ -1,21 +1,34 @@
 import type { RunEvent } from "../../mod.ts";
 
-/** Clients give up on a call that is silent for long, as one long reply would otherwise be. */
-const QUIET_MS = 5_000;
+/** Clients give up on a call that is silent for long, as it would be while a model thinks or a tool works. */
+const REPEAT_MS = 5_000;
 
 /** Turns a run's events into a rising count, each with a line that says what is happening. */
-export function progressReporter(
-  report: (progress: number, message: string) => void,
-): (event: RunEvent) => void {
-  let count = 0;
-  let reportedAt = Date.now();
-  return (event) => {
-    if (event.seq === undefined && Date.now() - reportedAt < QUIET_MS) return;
+export class ProgressReporter {
+  readonly #send: (progress: number, message: string) => void;
+  #count = 0;
+  #message = "The run has started";
+  readonly #timer: ReturnType<typeof setInterval> = setInterval(() => this.#report(), REPEAT_MS);
+
+  constructor(send: (progress: number, message: string) => void) {
+    this.#send = send;
+  }
+
+  /** A recorded event is reported at once. A delta only changes what the next report says. */
+  hear(event: RunEvent): void {
     const message = describe(event);
     if (!message) return;
-    reportedAt = Date.now();
-    report(++count, message);
-  };
+    this.#message = message;
+    if (event.seq !== undefined) this.#report();
+  }
+
+  stop(): void {
+    clearInterval(this.#timer);
+  }
+
+  #report(): void {
+    this.#send(++this.#count, this.#message);
+  }
 }
 
 function describe(event: RunEvent): string | undefined {

@@ -1,7 +1,7 @@
 import { ProtocolError, ProtocolErrorCode, Server } from "@modelcontextprotocol/server";
 import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/server/validators/cf-worker";
-import { type StartOptions, type Troupe, TroupeError, VERSION } from "../../mod.ts";
-import { progressReporter } from "./progress.ts";
+import { type RunEvent, type StartOptions, type Troupe, TroupeError, VERSION } from "../../mod.ts";
+import { ProgressReporter } from "./progress.ts";
 import { refusal, toToolResult } from "./result.ts";
 import { readArguments, toListedTool } from "./tools.ts";
 
@@ -29,7 +29,7 @@ export function serverFor(troupe: Troupe, { user, labels }: Subject = {}): Serve
         );
       }
       const progressToken = params._meta?.progressToken;
-      const onEvent = progressToken === undefined ? () => {} : progressReporter((progress, message) => {
+      const reporter = progressToken === undefined ? undefined : new ProgressReporter((progress, message) => {
         const notice = {
           method: "notifications/progress",
           params: { progressToken, progress, message },
@@ -37,6 +37,7 @@ export function serverFor(troupe: Troupe, { user, labels }: Subject = {}): Serve
         // A client that has left hears nothing, and its run is cancelled anyway.
         notify(notice).catch(() => {});
       });
+      const onEvent = (event: RunEvent): void => reporter?.hear(event);
       try {
         const { message, variables, session_id: session } = readArguments(profile, params.arguments);
         return toToolResult(
@@ -48,6 +49,8 @@ export function serverFor(troupe: Troupe, { user, labels }: Subject = {}): Serve
           return refusal(troupe.redact(error.message));
         }
         throw error;
+      } finally {
+        reporter?.stop();
       }
     },
   );

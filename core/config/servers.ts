@@ -7,6 +7,7 @@ import type { Path } from "./document.ts";
 import { Reader } from "./reader.ts";
 import { Report } from "./report.ts";
 import { server, type ServerEntries, servers } from "./schema/server.ts";
+import { serverMistake } from "./server_mistake.ts";
 import { fileSource } from "./source.ts";
 import type { Env } from "./variables.ts";
 
@@ -114,17 +115,4 @@ function toOAuth(written: NonNullable<ServerEntries[string]["oauth"]>): McpOAuth
     ...client_secret && { clientSecret: client_secret },
     ...callback_port && { callbackPort: callback_port },
   };
-}
-
-function serverMistake({ command, url, transport, oauth }: McpServerSettings): string | undefined {
-  if (!command === !url) return 'Give this server either a "command" or a "url".';
-  if (oauth?.clientSecret && !oauth.clientId) {
-    return 'Add the "client_id" that goes with its "client_secret".';
-  }
-  if (oauth?.grant === "client_credentials" && !oauth.clientSecret) {
-    return 'The grant client_credentials needs a "client_id" and a "client_secret".';
-  }
-  if (!transport || (transport === "stdio") === Boolean(command)) return undefined;
-  const missing = command ? "url" : "command";
-  return `A server on ${transport} needs a "${missing}". Add one, or remove the transport.`;
 }

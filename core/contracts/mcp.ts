@@ -20,6 +20,8 @@ export interface McpServerSettings {
   readonly protocol?: "auto" | "legacy" | "modern";
   /** Replaces the run's `toolTimeoutMs` for its tools. */
   readonly timeoutMs?: number;
+  /** Where it cannot be reached, agents go on without its tools. Otherwise their runs fail with `tool_unavailable`. */
+  readonly optional?: boolean;
 }
 
 /** Troupe's client at the authorization server of a remote MCP server. */
@@ -32,7 +34,7 @@ export interface McpOAuthSettings {
   readonly grant?: "client_credentials" | "authorization_code";
   /** Scopes to ask for, with spaces between, besides those that the server's refusal names. */
   readonly scope?: string;
-  /** The only authorization server that may get the client's id and secret. Default: the one that the server names. */
+  /** The only authorization server that may get the client's id and secret. A `clientSecret` needs it. */
   readonly issuer?: string;
   /** The port in a login's redirect address, `http://127.0.0.1:PORT/callback`. Default: any free one. */
   readonly callbackPort?: number;

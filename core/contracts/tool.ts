@@ -99,6 +99,8 @@ export interface Tool<Args = Untyped, Deps = Untyped> extends Safety {
 export interface Toolset {
   /** In an agent's `tools`, this means all of them. */
   readonly name: string;
+  /** Where `list` fails, an agent goes on without these tools. Otherwise its run fails with `tool_unavailable`. */
+  readonly optional?: boolean;
   /** Each is named `<toolset>__<tool>`. It is called before each reply, so it caches what is slow. */
   list(signal: AbortSignal): Promise<readonly Tool[]>;
   /** Text for the system prompt of each agent that has any of its tools. */

@@ -229,7 +229,12 @@ export function isResumable({ code }: Failure): boolean {
 
 export function messageOf(error: unknown): string {
   if (typeof error !== "object" || error === null) return String(error);
-  const { message } = error as { message?: unknown };
+  const { message, cause } = error as { message?: unknown; cause?: unknown };
+  // Node's `fetch` says only "fetch failed" or "terminated". Where it tried several addresses, each has an error.
+  if (error instanceof TypeError && cause instanceof Error && !String(message).includes(messageOf(cause))) {
+    return `${message} (${messageOf(cause)})`;
+  }
+  if (error instanceof AggregateError && !message) return error.errors.map(messageOf).join(", ");
   return typeof message === "string" && message ? message : String(error);
 }
 

@@ -7,7 +7,7 @@ export function loadSqlite(): typeof import("node:sqlite") {
   try {
     const sqlite = process.getBuiltinModule("node:sqlite");
     if (!sqlite) {
-      throw new Error("This runtime has no node:sqlite. Use Deno, Node 22.13 or later, or Bun 1.5.");
+      throw new Error("This runtime has no node:sqlite. Use Deno, Node 22.16 or later, or Bun 1.5.");
     }
     return sqlite;
   } finally {

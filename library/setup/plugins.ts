@@ -12,6 +12,7 @@ import { builtinTools } from "../../plugins/tools/mod.ts";
 import { builtinProviders } from "../../providers/mod.ts";
 import { webSearch } from "../../providers/web_search.ts";
 import { checkPlugin } from "./plugin_check.ts";
+import { toolSettingProblems } from "./tool_settings.ts";
 
 /** Installs the built-in plugins, the config's and those given, in that order. One that fails is a problem. */
 export async function installPlugins(
@@ -43,6 +44,7 @@ export async function installPlugins(
     const { mcpClient } = await import("../../plugins/mcp/mod.ts");
     await install(() => mcpClient(mcpServers, host), "the MCP servers", ["mcp_servers"]);
   }
+  const builtIn = [...team.plugins];
   for (const [index, path] of paths.entries()) {
     const { pluginsAt } = await import("./plugin_files.ts");
     for (const { file, source } of await pluginsAt(path)) {
@@ -52,5 +54,7 @@ export async function installPlugins(
   for (const source of given) {
     await install(source, source?.name ? `the plugin "${source.name}"` : "a plugin", []);
   }
-  return problems;
+  // The settings of a plugin that did not load would be blamed too.
+  if (problems.length) return problems;
+  return toolSettingProblems(host.toolSettings, builtIn, team.plugins.slice(builtIn.length));
 }

@@ -3,6 +3,7 @@ import process from "node:process";
 import { BUILTIN_PATTERNS } from "../../actors/patterns/mod.ts";
 import type { LoadedConfig } from "../../core/config/mod.ts";
 import { findSecrets } from "../../core/config/secrets.ts";
+import { serverMistake } from "../../core/config/server_mistake.ts";
 import type { Env } from "../../core/config/variables.ts";
 import type { TeamDefinition } from "../../core/config/declared.ts";
 import type { TroupeOptions } from "../api/options.ts";
@@ -47,9 +48,14 @@ export async function readSettings(options: TroupeOptions, patterns = BUILTIN_PA
       patterns,
     });
   const definition = merge(config.definition, options);
+  const serverProblems = Object.entries(options.mcpServers ?? {}).flatMap(([name, server]) => {
+    const message = serverMistake(server);
+    return message ? [{ path: ["mcpServers", name], message }] : [];
+  });
   return {
     ...config,
     definition,
+    problems: [...config.problems, ...serverProblems],
     secrets: [...config.secrets, ...findSecrets([], definition)],
     env: (name) => outer(name) ?? (Object.hasOwn(dotenv, name) ? dotenv[name] : undefined),
     configPolicies: config.definition.policies.length,

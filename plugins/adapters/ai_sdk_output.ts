@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { ToolInvocationError } from "../../core/data/errors.ts";
+import { ToolError } from "../../core/data/errors.ts";
 import { type Part, textOf } from "../../core/data/message.ts";
 
 /** What an AI SDK tool's `toModelOutput` gives. */
@@ -28,11 +28,11 @@ export function fromModelOutput(given: unknown): unknown {
   const output = given as ModelOutput;
   switch (output.type) {
     case "error-text":
-      throw new ToolInvocationError(output.value);
+      throw new ToolError(output.value);
     case "error-json":
-      throw new ToolInvocationError(JSON.stringify(output.value));
+      throw new ToolError(JSON.stringify(output.value));
     case "execution-denied":
-      throw new ToolInvocationError(output.reason ?? "The call was denied.");
+      throw new ToolError(output.reason ?? "The call was denied.");
     case "content": {
       const parts = output.value.map(toPart);
       return parts.every(({ type }) => type === "text") ? textOf(parts) : parts;

@@ -2,19 +2,12 @@ import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import type { PluginHost } from "../../core/contracts/plugin.ts";
 import type { ToolContext } from "../../core/contracts/tool.ts";
+import { NotDoneError, ToolError } from "../../core/data/errors.ts";
 import { settingsOf } from "../tools/settings.ts";
 import { Budget, type Limits } from "./budget.ts";
 import { Calls } from "./calls.ts";
 import { Guest, type Listener, SCRIPT_FILE } from "./guest.ts";
 
-const DEFAULTS: Limits = {
-  max_steps: 10_000_000,
-  cpu_ms: 2_000,
-  memory_mb: 64,
-  max_bytes: 40_000,
-  max_calls: 1_000,
-  max_concurrency: 8,
-};
 /** All of a script's arguments are held in memory and recorded. */
 const MOST_ARGUMENTS = 10_000_000;
 const LONGEST_CODE = 1_000_000;
@@ -22,9 +15,11 @@ const LONGEST_CODE = 1_000_000;
 /** Runs a script to its end. Given the same outcomes, it makes the same calls in the same order. */
 export async function runScript(code: string, context: ToolContext, host: PluginHost): Promise<string> {
   const { tools, signal, idempotencyKey } = context;
-  if (!tools) throw new Error("run_code can be called only by an agent, which gives it its other tools.");
-  if (code.length > LONGEST_CODE) throw new Error(`The code is over ${LONGEST_CODE} characters long.`);
-  const limits = settingsOf(host, "run_code", DEFAULTS);
+  if (!tools) {
+    throw new NotDoneError("run_code can be called only by an agent, which gives it its other tools.");
+  }
+  if (code.length > LONGEST_CODE) throw new NotDoneError(`The code is over ${LONGEST_CODE} characters long.`);
+  const limits = settingsOf(host, "run_code");
   const budget = new Budget(limits);
   const calls = new Calls(tools, limits.max_concurrency, signal);
   const script = new ScriptState(limits, budget, calls);
@@ -45,7 +40,7 @@ export async function runScript(code: string, context: ToolContext, host: Plugin
   const failure = stopped ? `The script was stopped: ${stopped}.` : script.failure;
   if (!failure && script.returned !== undefined) return script.withLog(script.returned);
   const made = calls.started ? `\nCalls made before that, which are not undone: ${calls.started}.` : "";
-  throw new Error(
+  throw new ToolError(
     script.withLog((failure ?? "The script waits for a promise that nothing can settle.") + made),
   );
 }

@@ -3,11 +3,6 @@ import type { Library } from "./library.ts";
 
 /** Lets an agent search the files and folders under its `knowledge`. */
 export function knowledge(host: PluginHost): Plugin {
-  for (const key of Object.keys(host.toolSettings.search_knowledge ?? {})) {
-    host.warn(
-      `tool_settings.search_knowledge.${key} is ignored: an agent's knowledge key names what to search.`,
-    );
-  }
   const [by, asked] = host.embeddingModel
     ? ["meaning and by keyword", "A question, or words that the passage would hold"]
     : ["keyword", "Words that the passage would hold"];

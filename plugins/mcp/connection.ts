@@ -14,8 +14,9 @@ import {
 } from "@modelcontextprotocol/client";
 import { z } from "zod";
 import { OutcomeUnknownError } from "../../core/contracts/outcome.ts";
+import { ToolError } from "../../core/data/errors.ts";
 import { LONGEST_DELAY_MS } from "../../core/util/time.ts";
-import { isOutcomeKnown, reasonOf, SessionLost, statusOf } from "./failures.ts";
+import { isAnswer, reasonOf, SessionLost, statusOf, wasNotTaken } from "./failures.ts";
 import { firstRoute, handshake, nextRoute, type Route } from "./handshake.ts";
 import { HttpTransport } from "./http.ts";
 import type { Tokens } from "./oauth/tokens.ts";
@@ -200,7 +201,8 @@ export class Connection {
       return fault(this.#server, "has ended the session", cause, SessionLost);
     }
     const reason = await this.#why(cause);
-    if (isOutcomeKnown(cause)) return fault(this.#server, "failed", reason);
+    if (isAnswer(cause)) return fault(this.#server, "failed", reason, ToolError);
+    if (wasNotTaken(cause)) return fault(this.#server, "failed", reason);
     return fault(
       this.#server,
       "was lost during the request, whose outcome is unknown",

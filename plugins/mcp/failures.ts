@@ -1,8 +1,8 @@
 import { InsufficientScopeError, ProtocolError, SdkError, SdkHttpError } from "@modelcontextprotocol/client";
-import { messageOf, ToolInvocationError } from "../../core/data/errors.ts";
+import { messageOf, NotDoneError } from "../../core/data/errors.ts";
 
 /** The server did not take the request, as it does not know the session. */
-export class SessionLost extends ToolInvocationError {}
+export class SessionLost extends NotDoneError {}
 
 /** The server did not take the request, as there is no token that it accepts. */
 export class NotAuthorized extends Error {}
@@ -28,10 +28,14 @@ export function reasonOf(error: unknown): unknown {
   return error instanceof SdkError && error.cause instanceof TypeError ? error.cause : error;
 }
 
-/** Whether the error shows that the request never arrived, or is the server's own answer to it. */
-export function isOutcomeKnown(error: unknown): boolean {
+/** Whether the error is the server's own answer to a request. */
+export function isAnswer(error: unknown): boolean {
+  return error instanceof ProtocolError && error.data !== NO_REPLY && error.code !== PROXY_TIMEOUT;
+}
+
+/** Whether the error shows that a request never arrived, or was turned away. */
+export function wasNotTaken(error: unknown): boolean {
   if (error instanceof NotAuthorized || error instanceof InsufficientScopeError) return true;
-  if (error instanceof ProtocolError) return error.data !== NO_REPLY && error.code !== PROXY_TIMEOUT;
   const status = statusOf(error);
   if (status) return status >= 400 && status < 500 && !TIMEOUT_STATUSES.includes(status);
   const cause = Object(error).cause ?? error;

@@ -10,6 +10,7 @@ import {
   StreamableHTTPClientTransport,
   type TransportSendOptions,
 } from "@modelcontextprotocol/client";
+import { runtimeFetch } from "../../core/util/network.ts";
 import { NO_REPLY } from "./failures.ts";
 
 /** Streamable HTTP, where a request fails once its stream has ended for good. The SDK's would wait on. */
@@ -52,14 +53,15 @@ function keepAbortable(response: Response): Response {
  * Deno's `fetch` sends a request again when its connection breaks, even a POST that has arrived. It cannot do that
  * with a body that is a stream, so a tool's call gets one.
  */
-export const fetchOnce: FetchLike = (url, init) => {
-  if (typeof init?.body !== "string" || JSON.parse(init.body).method !== "tools/call") {
-    return fetch(url, init).then(keepAbortable);
+export const fetchOnce: FetchLike = (address, init = {}) => {
+  const url = String(address);
+  if (typeof init.body !== "string" || JSON.parse(init.body).method !== "tools/call") {
+    return runtimeFetch(url, init).then(keepAbortable);
   }
   const body = new Blob([init.body]);
   const headers = new Headers(init.headers);
   headers.set("content-length", String(body.size));
-  return fetch(url, { ...init, headers, body: body.stream(), duplex: "half" } as RequestInit).then(
+  return runtimeFetch(url, { ...init, headers, body: body.stream(), duplex: "half" } as RequestInit).then(
     keepAbortable,
   );
 };

@@ -9,6 +9,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { InputRequired, OutcomeUnknownError } from "../../core/contracts/outcome.ts";
 import type { ToolContext } from "../../core/contracts/tool.ts";
+import { ToolError } from "../../core/data/errors.ts";
 import type { Json } from "../../core/util/json.ts";
 import type { Params } from "./connection.ts";
 import { questionOf, readAnswer } from "./form.ts";
@@ -54,7 +55,7 @@ function roundOf(server: Server, { inputRequests = {}, requestState }: InputRequ
     if (method === "elicitation/create" && (isLink || isSpecType.ElicitRequestFormParams(params))) {
       return [key, params as ElicitRequestParams] as const;
     }
-    throw fault(server, "needs input that Troupe cannot give", JSON.stringify(request));
+    throw fault(server, "needs input that Troupe cannot give", JSON.stringify(request), ToolError);
   });
   return { requests, ...requestState !== undefined && { requestState } };
 }

@@ -1,6 +1,6 @@
 import { dereference, type Schema } from "@cfworker/json-schema";
-import { specTypeSchemas, type Tool as ListedTool } from "@modelcontextprotocol/client";
-import { messageOf } from "../../core/data/errors.ts";
+import { type Result, specTypeSchemas, type Tool as ListedTool } from "@modelcontextprotocol/client";
+import { messageOf, NotDoneError, ToolError } from "../../core/data/errors.ts";
 import type { Connection } from "./connection.ts";
 import type { Server } from "./server.ts";
 
@@ -18,7 +18,14 @@ export async function listTools(
   const cursors = new Set<unknown>();
   let cursor: unknown;
   while (true) {
-    const page = await connection.request("tools/list", cursor ? { cursor } : {}, { signal });
+    const page = await connection.request("tools/list", cursor === undefined ? {} : { cursor }, { signal })
+      // An empty cursor is a cursor, but older servers mean the end by it. They refuse it, or start again.
+      .catch((error): Result => {
+        if (cursor === "" && (error instanceof ToolError || error instanceof NotDoneError)) {
+          return { tools: [] };
+        }
+        throw error;
+      });
     if (!Array.isArray(page.tools)) {
       throw new Error("its answer holds no list.");
     }
@@ -31,8 +38,8 @@ export async function listTools(
         host.warn(`Going on without the tool ${which} of the MCP server "${name}": ${messageOf(error)}`);
       }
     }
-    cursor = page.nextCursor;
-    if (!cursor) break;
+    cursor = page.nextCursor ?? undefined;
+    if (cursor === undefined || (cursors.has("") && cursors.has(cursor))) break;
     if (cursors.has(cursor) || cursors.add(cursor).size === MOST_PAGES) {
       host.warn(
         `The MCP server "${name}" never ends its list of tools. Going on with the first ${tools.size}.`,

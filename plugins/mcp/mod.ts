@@ -29,6 +29,7 @@ export function mcpClient(servers: Servers, host: PluginHost): Plugin {
     name: "mcp",
     toolsets: Object.keys(servers).map((name): Toolset => ({
       name,
+      optional: servers[name].optional,
       list: async (signal) => await (await open(name)).list(signal),
       instructions: async (signal) => await (await open(name)).instructions(signal),
     })),

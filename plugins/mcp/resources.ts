@@ -11,6 +11,8 @@ import type { Supervisor } from "./supervisor.ts";
 const RESOURCES = "resources/list";
 const TEMPLATES = "resources/templates/list";
 const LOOK_MS = 3_000;
+/** What a model is given for a server's empty cursor, as models write "" for an argument that they leave out. */
+const EMPTY_CURSOR = "(next)";
 
 /** Many servers declare resources and have none, and their agents should not pay for two idle tools. */
 export async function hasResources(connection: Connection): Promise<boolean> {
@@ -44,10 +46,11 @@ export function resourceTools(server: Server, supervisor: Supervisor): Tool[] {
       },
     },
     async run({ cursor, templates }, { signal }) {
-      const page = await supervisor.request(templates ? TEMPLATES : RESOURCES, cursor ? { cursor } : {}, {
-        signal,
-      });
-      return { resources: entriesOf(page), ...page.nextCursor ? { next_cursor: page.nextCursor } : {} };
+      const params = cursor ? { cursor: cursor === EMPTY_CURSOR ? "" : cursor } : {};
+      const page = await supervisor.request(templates ? TEMPLATES : RESOURCES, params, { signal });
+      // Older servers end their list with an empty cursor, and give it again if they are sent it.
+      const next = page.nextCursor === "" && cursor !== EMPTY_CURSOR ? EMPTY_CURSOR : page.nextCursor;
+      return { resources: entriesOf(page), ...next ? { next_cursor: next } : {} };
     },
   };
   const read: Tool<{ uri: string }> = {

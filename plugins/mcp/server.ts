@@ -1,6 +1,6 @@
 import type { PluginHost } from "../../core/contracts/plugin.ts";
 import type { McpServerSettings } from "../../core/contracts/mcp.ts";
-import { messageOf, ToolInvocationError } from "../../core/data/errors.ts";
+import { messageOf, NotDoneError, type ToolInvocationError } from "../../core/data/errors.ts";
 import { LONGEST_DELAY_MS } from "../../core/util/time.ts";
 
 /** A server as the config declares it. */
@@ -20,17 +20,14 @@ export function patienceOf({ settings: { timeoutMs = USUAL_PATIENCE_MS } }: Serv
   return Math.min(Math.max(timeoutMs, LEAST_PATIENCE_MS), LONGEST_DELAY_MS);
 }
 
-/** An error that names the server, and what it `did`. */
+/** An error that names the server, and what it `did`. Without a `Kind`, it says that no request was taken. */
 export function fault(
   { name }: Server,
   did: string,
   cause: unknown,
-  Kind: typeof ToolInvocationError = ToolInvocationError,
+  Kind: typeof ToolInvocationError = NotDoneError,
 ): ToolInvocationError {
-  // `fetch failed` keeps the useful part in its own cause.
-  const deeper = cause instanceof TypeError && cause.cause ? ` (${messageOf(cause.cause)})` : "";
-  const reason = (messageOf(cause) + deeper).slice(0, LONGEST_REASON);
-  return new Kind(`The MCP server "${name}" ${did}: ${reason}`, { cause });
+  return new Kind(`The MCP server "${name}" ${did}: ${messageOf(cause).slice(0, LONGEST_REASON)}`, { cause });
 }
 
 /** Stops waiting for `work` when `signal` aborts. The work goes on, as other runs may share it. */

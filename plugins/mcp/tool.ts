@@ -1,6 +1,6 @@
 import type { Progress, Result, Tool as ListedTool } from "@modelcontextprotocol/client";
 import type { Tool } from "../../core/contracts/tool.ts";
-import { ToolInvocationError } from "../../core/data/errors.ts";
+import { ToolError, ToolInvocationError } from "../../core/data/errors.ts";
 import { type Content, textOf } from "../../core/data/message.ts";
 import { ignoringFormats } from "../../core/team/json_schema.ts";
 import { validate } from "../../core/team/schema.ts";
@@ -46,12 +46,11 @@ export function toTool(server: Server, listed: ListedTool, supervisor: Superviso
 
 async function readResult(result: Result, outputSchema: JsonObject | undefined): Promise<Content> {
   const content = contentOf(result);
-  if (result.isError) {
-    throw new ToolInvocationError(textOf(content) || "The tool failed, and gave no reason.");
-  }
+  if (result.isError) throw new ToolError(textOf(content) || "The tool failed, and gave no reason.");
   if (!outputSchema || result.structuredContent === undefined) return content;
   const { problem } = await validate(outputSchema, result.structuredContent);
   if (!problem) return content;
+  // No ToolError, as the server has done the work.
   throw new ToolInvocationError(
     `The tool ran, but its result breaks its own output schema. ${problem}\n${textOf(content)}`,
   );

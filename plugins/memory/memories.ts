@@ -1,6 +1,7 @@
 import type { CapabilityContext, PluginHost } from "../../core/contracts/plugin.ts";
 import type { Memory, MemoryBackend, MemoryScope } from "../../core/contracts/store.ts";
 import type { ToolContext } from "../../core/contracts/tool.ts";
+import { NotDoneError } from "../../core/data/errors.ts";
 import type { AgentDefinition, MemorySettings } from "../../core/team/definition.ts";
 import { digest } from "../../core/util/digest.ts";
 import { CANDIDATES, fuse } from "../vectors/ranking.ts";
@@ -33,7 +34,9 @@ export class Memories {
   async remember(text: string, context: ToolContext): Promise<string> {
     const fact = text.trim();
     if (!fact || fact.length > LONGEST_MEMORY) {
-      throw new Error(`A memory takes 1 to ${LONGEST_MEMORY} characters, and this has ${fact.length}.`);
+      throw new NotDoneError(
+        `A memory takes 1 to ${LONGEST_MEMORY} characters, and this has ${fact.length}.`,
+      );
     }
     const scope = scopeOf(context);
     const [known] = await this.#withText(scope, fact);
@@ -49,7 +52,7 @@ export class Memories {
   ): Promise<string> {
     const scope = scopeOf(context);
     if (id) return await this.#remove(scope, id) ? "Forgotten." : `There is no memory with the id "${id}".`;
-    if (!text) throw new Error("Give the id or the text of the memory to forget.");
+    if (!text) throw new NotDoneError("Give the id or the text of the memory to forget.");
     const exact = await this.#withText(scope, text.trim());
     for (const memory of exact) await this.#remove(scope, memory.id);
     if (exact.length) return "Forgotten.";

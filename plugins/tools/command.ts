@@ -5,7 +5,7 @@ import process from "node:process";
 import type { Readable } from "node:stream";
 import { OutcomeUnknownError } from "../../core/contracts/outcome.ts";
 import type { PluginHost } from "../../core/contracts/plugin.ts";
-import { messageOf } from "../../core/data/errors.ts";
+import { messageOf, NotDoneError } from "../../core/data/errors.ts";
 import { rootOf } from "./files/fence.ts";
 import type { Settings } from "./settings.ts";
 
@@ -35,31 +35,23 @@ export async function runCommand(
   host: PluginHost,
   signal: AbortSignal,
 ): Promise<CommandResult> {
-  const cwd = await rootOf(settings, host);
-  const env = Object.fromEntries(
-    INHERITED.map((name) => [name, host.env(name)]).filter(([, value]) => value),
-  );
-  const [program, ...words] = settings.sandbox
-    ? await (await import("./sandbox.ts")).sandboxed([command, ...args], env, settings, host)
-    : [command, ...args];
-  signal.throwIfAborted();
-  // Detached, it leads a process group that one signal ends.
-  const child = spawn(program, words, { cwd, env, detached: !WINDOWS, stdio: ["ignore", "pipe", "pipe"] });
+  const child = await start([command, ...args], settings, host, signal).catch((cause) => {
+    throw cause instanceof NotDoneError ? cause : cannotStart(command, cause);
+  });
   const end = (): void => endTree(child);
   const [stdout, stderr] = [child.stdout, child.stderr].map((pipe) => collect(pipe, settings.max_bytes, end));
   const closed = new Promise((resolve) => child.once("close", resolve));
   signal.addEventListener("abort", end);
+  if (signal.aborted) end();
   process.on("exit", end);
   let timer;
   try {
-    const [code, killedBy] = await once(child, "exit").catch((cause) =>
-      Promise.reject(cannotStart(command, cause))
-    );
+    const [code, killedBy] = await once(child, "exit");
     end();
     await Promise.race([closed, new Promise((resolve) => timer = setTimeout(resolve, DRAIN_MS))]);
     if (signal.aborted) throw stoppedEarly(command, signal.reason);
     if (settings.sandbox && code === 1 && stderr().startsWith("bwrap: ")) {
-      throw new Error(`Cannot run "${command}" in the sandbox: ${stderr().trim()}`);
+      throw new NotDoneError(`Cannot run "${command}" in the sandbox: ${stderr().trim()}`);
     }
     return { exit_code: code, ...killedBy && { signal: killedBy }, stdout: stdout(), stderr: stderr() };
   } finally {
@@ -69,6 +61,26 @@ export async function runCommand(
     child.stdout?.destroy();
     child.stderr?.destroy();
   }
+}
+
+async function start(
+  command: readonly string[],
+  settings: Settings["run_command"],
+  host: PluginHost,
+  signal: AbortSignal,
+): Promise<ChildProcess> {
+  const cwd = await rootOf(settings, host);
+  const env = Object.fromEntries(
+    INHERITED.map((name) => [name, host.env(name)]).filter(([, value]) => value),
+  );
+  const [program, ...words] = settings.sandbox
+    ? await (await import("./sandbox.ts")).sandboxed(command, env, settings, host)
+    : command;
+  signal.throwIfAborted();
+  // Detached, it leads a process group that one signal ends.
+  const child = spawn(program, words, { cwd, env, detached: !WINDOWS, stdio: ["ignore", "pipe", "pipe"] });
+  if (child.pid === undefined) throw (await once(child, "error"))[0];
+  return child;
 }
 
 function endTree({ pid, exitCode }: ChildProcess): void {
@@ -113,5 +125,5 @@ function cannotStart(command: string, cause: NodeJS.ErrnoException): Error {
     ? " There is no shell: give the program as command, and the rest as args."
     : "";
   const reason = cause.code === "ENOENT" ? "there is no such program" : messageOf(cause);
-  return new Error(`Cannot run "${command}": ${reason}.${hint}`, { cause });
+  return new NotDoneError(`Cannot run "${command}": ${reason}.${hint}`, { cause });
 }

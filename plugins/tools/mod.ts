@@ -3,7 +3,7 @@ import type { Safety, Tool } from "../../core/contracts/tool.ts";
 import type { JsonObject } from "../../core/util/json.ts";
 import { runCode } from "../code/mod.ts";
 import type { FileWriter } from "./files/write.ts";
-import { readSettings, type Settings } from "./settings.ts";
+import { settingsOf } from "./settings.ts";
 
 // Every start loads this module, so it only describes the tools. Each loads its code when first called.
 
@@ -11,11 +11,9 @@ const READER: Safety = { readOnly: true, idempotent: true };
 
 /** The tools that every team has. */
 export function builtinTools(host: PluginHost): Plugin {
-  const pure = pureTools();
-  const settings = readSettings(host, pure.map((tool) => tool.name));
   return {
     name: "tools",
-    tools: [...pure, ...outsideTools(host, settings)],
+    tools: [...pureTools(), ...outsideTools(host)],
     defaultTools: [...writingTools(host), runCode(host)],
   };
 }
@@ -101,15 +99,15 @@ function pureTools(): Tool[] {
   return tools.map((tool) => ({ ...tool, ...READER }));
 }
 
-function outsideTools(host: PluginHost, settings: Settings): Tool[] {
+function outsideTools(host: PluginHost): Tool[] {
   const weather = (name: "weather" | "get_weather"): Tool => ({
     name,
     description: "Get the current weather and the forecast for a place.",
     parameters: takes({ location: text("A city, a landmark or an airport code") }),
     ...READER,
-    timeoutMs: settings[name].timeout_ms,
+    timeoutMs: settingsOf(host, name).timeout_ms,
     run: async ({ location }, { signal }) =>
-      (await import("./web/weather.ts")).weather(location, settings[name].base_url, signal),
+      (await import("./web/weather.ts")).weather(location, settingsOf(host, name).base_url, signal),
   });
   return [weather("weather"), weather("get_weather"), {
     name: "file_reader",
@@ -127,14 +125,15 @@ function outsideTools(host: PluginHost, settings: Settings): Tool[] {
       parameters: takes({ path: text("Relative to the working directory") }),
     }],
     ...READER,
-    run: async (args) => (await import("./files/read.ts")).readFile(args, settings.file_reader, host),
+    run: async (args) =>
+      (await import("./files/read.ts")).readFile(args, settingsOf(host, "file_reader"), host),
   }, {
     name: "list_files",
     description: "List a folder in the working directory. The names of folders end in a slash.",
     parameters: takes({}, { path: text("Default: the working directory") }),
     ...READER,
     run: async ({ path = "." }) =>
-      (await import("./files/read.ts")).listFiles(path, settings.list_files, host),
+      (await import("./files/read.ts")).listFiles(path, settingsOf(host, "list_files"), host),
   }, {
     name: "grep",
     description: "Find the lines that match a pattern, in the text files of the working directory.",
@@ -144,25 +143,26 @@ function outsideTools(host: PluginHost, settings: Settings): Tool[] {
     ),
     ...READER,
     run: async (args, { signal }) =>
-      (await import("./files/grep.ts")).grep(args, settings.grep, host, signal),
+      (await import("./files/grep.ts")).grep(args, settingsOf(host, "grep"), host, signal),
   }, {
     name: "run_command",
     description: "Run a program and get its output. There is no shell, so no pipes, globs or variables.",
     parameters: takes({ command: text("The program alone, such as git") }, {
       args: { type: "array", items: { type: "string" }, description: "Its arguments, one an item" },
     }),
-    approval: ({ command, args = [] }) => !isAllowed([command, ...args], settings.run_command.allow),
-    timeoutMs: settings.run_command.timeout_ms,
+    approval: ({ command, args = [] }) =>
+      !isAllowed([command, ...args], settingsOf(host, "run_command").allow),
+    timeoutMs: settingsOf(host, "run_command").timeout_ms,
     run: async (args, { signal }) =>
-      (await import("./command.ts")).runCommand(args, settings.run_command, host, signal),
+      (await import("./command.ts")).runCommand(args, settingsOf(host, "run_command"), host, signal),
   }, {
     name: "web_fetch",
     description: "Fetch a public web page as text.",
     parameters: takes({ url: text("An http or https address") }),
     ...READER,
-    timeoutMs: settings.web_fetch.timeout_ms,
+    timeoutMs: settingsOf(host, "web_fetch").timeout_ms,
     run: async ({ url }, { signal }) =>
-      (await import("./web/page.ts")).fetchPage(url, settings.web_fetch, signal),
+      (await import("./web/page.ts")).fetchPage(url, settingsOf(host, "web_fetch"), signal),
   }];
 }
 
@@ -180,13 +180,13 @@ function writingTools(host: PluginHost): Tool[] {
       old_text: text("The exact text to replace, with enough around it to match only once"),
       new_text: text("What takes its place"),
     }),
-  }];
+  }] as const;
   return specs.map((spec): Tool => {
     const writer = async (): Promise<FileWriter> =>
       new (await import("./files/write.ts")).FileWriter(spec.name, host);
     return {
       ...spec,
-      approval: host.toolSettings[spec.name]?.approval !== false,
+      approval: settingsOf(host, spec.name).approval,
       preview: async (args) => (await writer()).preview(args),
       run: async (args, context) => (await writer()).write(args, context),
       undo: async (_args, { saved }) => (await writer()).undo(saved),

@@ -2,6 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import type { PluginHost } from "../../core/contracts/plugin.ts";
+import { NotDoneError } from "../../core/data/errors.ts";
 import { type Fence, isInside, resolveLinks, workingDirectory } from "./files/fence.ts";
 import { setupFilesOf } from "./files/setup_files.ts";
 
@@ -51,7 +52,7 @@ async function findBubblewrap(searchPath: string, root: string): Promise<string>
     const program = join(folder, "bwrap");
     if (existsSync(program) && !isInside(root, await resolveLinks(folder))) return program;
   }
-  throw new Error(
+  throw new NotDoneError(
     "tool_settings.run_command.sandbox needs bubblewrap, and there is no bwrap on the PATH. " +
       'It runs only on Linux: install it with "apt install bubblewrap" or the like.',
   );

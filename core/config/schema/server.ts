@@ -8,7 +8,7 @@ const oauth = z.object({
   grant: z.enum(["client_credentials", "authorization_code"])
     .describe("Default: client_credentials where there is a secret, and otherwise a login."),
   scope: text("Scopes to ask for, with spaces between."),
-  issuer: url("The only authorization server that may get the client's id and secret."),
+  issuer: url("The only authorization server that may get the client's id and secret. A secret needs it."),
   callback_port: number({ min: 1, max: 65_535 }, "The port in a login's redirect address."),
 }).partial();
 
@@ -27,6 +27,7 @@ const keys = z.object({
       "modern is revision 2026-07-28, and legacy any before it. Default: auto, which asks the server.",
     ),
   timeout_ms: number(RANGES.milliseconds, "Replaces limits.tool_timeout_ms for its tools."),
+  optional: flag("Where it cannot be reached, agents go on without its tools. Default: their runs fail."),
   disabled: flag("Leaves the server out."),
 }).partial();
 

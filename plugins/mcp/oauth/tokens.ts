@@ -1,4 +1,5 @@
 import type { AuthProvider, FetchLike, OAuthTokens, SdkLogger } from "@modelcontextprotocol/client";
+import { runtimeFetch } from "../../../core/util/network.ts";
 import type { Server } from "../server.ts";
 
 /** The bearer tokens of one server. Where it can get none, it throws `NotAuthorized`. */
@@ -17,7 +18,7 @@ export const SILENT: SdkLogger = { debug() {}, warn() {} };
 
 /** For authorization servers, which must not get the MCP server's `headers`. */
 export const fetchInTime: FetchLike = (url, init) =>
-  fetch(url, { ...init, signal: AbortSignal.timeout(AUTH_TIMEOUT_MS) });
+  runtimeFetch(String(url), { ...init, signal: AbortSignal.timeout(AUTH_TIMEOUT_MS) });
 
 export function usesClientCredentials({ settings: { oauth } }: Server): boolean {
   return oauth?.grant ? oauth.grant === "client_credentials" : Boolean(oauth?.clientSecret);

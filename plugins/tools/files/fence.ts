@@ -2,6 +2,8 @@ import { realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import process from "node:process";
 import type { PluginHost } from "../../../core/contracts/plugin.ts";
+import { NotDoneError } from "../../../core/data/errors.ts";
+import { reasonOf } from "./text_file.ts";
 
 const PRIVATE_NAME = /^\.troupe$|^\.env(rc)?($|[._~-])|\.env$/i;
 
@@ -28,12 +30,14 @@ export class Fence {
   /** Where a path really leads. It throws unless that is inside, and says nothing of what exists outside. */
   async enter(path: string): Promise<string> {
     const written = resolve(this.root, path);
-    const real = await resolveLinks(written);
+    const real = await resolveLinks(written).catch((cause) => {
+      throw new NotDoneError(`Cannot follow "${path}": ${reasonOf(cause)}.`, { cause });
+    });
     if (!isInside(this.root, real)) {
-      throw new Error(`"${path}" leads outside ${this.#label}, and only what is inside can be used.`);
+      throw new NotDoneError(`"${path}" leads outside ${this.#label}, and only what is inside can be used.`);
     }
     if (this.hides(real) || PRIVATE_NAME.test(basename(path))) {
-      throw new Error(`"${path}" is refused, as environment files and the store are private.`);
+      throw new NotDoneError(`"${path}" is refused, as environment files and the store are private.`);
     }
     return real;
   }
@@ -57,7 +61,7 @@ export async function workingDirectory(
 export function rootOf({ root }: { readonly root?: string }, host: PluginHost): Promise<string> {
   return realpath(root ? resolve(host.dir, root) : process.cwd()).catch(
     (cause) => {
-      throw new Error(
+      throw new NotDoneError(
         `Cannot open the tool's folder "${root ?? "."}". Check its root in tool_settings.`,
         { cause },
       );

@@ -2,8 +2,9 @@ import { createHash } from "node:crypto";
 import { relative, sep } from "node:path";
 import type { PluginHost } from "../../../core/contracts/plugin.ts";
 import type { ToolContext } from "../../../core/contracts/tool.ts";
+import { NotDoneError } from "../../../core/data/errors.ts";
 import type { Json } from "../../../core/util/json.ts";
-import { settingsOf } from "../settings.ts";
+import { type Settings, settingsOf } from "../settings.ts";
 import { unifiedDiff } from "./diff.ts";
 import { readIfPresent, remove, writeAtomically } from "./disk.ts";
 import { changedLines, overwrite, plain, replaceOnce } from "./edit.ts";
@@ -41,13 +42,12 @@ let queue: Promise<unknown> = Promise.resolve();
 export class FileWriter {
   readonly #tool: string;
   readonly #host: PluginHost;
-  readonly #settings: { readonly root?: string; readonly max_bytes: number };
+  readonly #settings: Settings["write_file"];
 
-  constructor(tool: string, host: PluginHost) {
-    const root = host.toolSettings.file_reader?.root as string | undefined;
+  constructor(tool: "write_file" | "edit_file", host: PluginHost) {
     this.#tool = tool;
     this.#host = host;
-    this.#settings = settingsOf(host, tool, { root, approval: true, max_bytes: 1_000_000 });
+    this.#settings = settingsOf(host, tool);
   }
 
   /** The change as a unified diff. */
@@ -80,7 +80,7 @@ export class FileWriter {
   undo(recorded: Json | undefined): Promise<string> {
     const saved = recorded as Saved | undefined;
     if (!saved?.file) {
-      throw new Error("Cannot undo the change: the record does not hold the file's old text.");
+      throw new NotDoneError("Cannot undo the change: the record does not hold the file's old text.");
     }
     return this.#withFile("restore", saved.file, async (file, name) => {
       const bytes = await readIfPresent(file, this.#settings.max_bytes);
@@ -138,7 +138,8 @@ export class FileWriter {
         if (/[\\/]$/.test(path)) throw new Error("that is the name of a folder");
         return await work(file, name);
       } catch (cause) {
-        throw new Error(`Cannot ${verb} "${name || path}": ${reasonOf(cause)}.`, { cause });
+        // The file changes in one rename, which is the last thing that can fail.
+        throw new NotDoneError(`Cannot ${verb} "${name || path}": ${reasonOf(cause)}.`, { cause });
       }
     });
     queue = done.catch(() => {});

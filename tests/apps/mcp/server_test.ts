@@ -180,6 +180,15 @@ Deno.test("a modern client works with the HTTP server", async () => {
   await left;
 });
 
+Deno.test("progress keeps coming while a model is silent", async () => {
+  await using s = await served("http", true);
+  const stop = new AbortController();
+  const heard: string[] = [];
+  const onprogress = ({ message }: any) => heard.push(message) > 1 && stop.abort();
+  await assert.rejects(s.call("clerk", { message: "hang" }, { onprogress, signal: stop.signal }));
+  assert.deepEqual(heard, ["clerk started", "clerk started"]);
+});
+
 Deno.test("a request that is not MCP is refused", async () => {
   await using troupe = await team();
   const headers = { accept: "application/json, text/event-stream", "content-type": "application/json" };

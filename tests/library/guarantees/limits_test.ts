@@ -96,13 +96,13 @@ Deno.test("a run that began under an older config keeps to a never_reaches that 
   assert.match(lastText(after.requests[0]), /must never reach "pay"/);
 });
 
-Deno.test("an approval for an MCP tool that its server does not list is warned of", async () => {
+Deno.test("an approval for an MCP tool that its server does not list stops the run", async () => {
   using files = folder();
   const policies = [{ tool: "bank__cuont" }, { tool: "bank__pid" }];
   await using team = await teamWith(says, { dir: files.dir, mcpServers: { bank: rough() }, policies });
-  await team.run(team.member("clerk", { tools: ["bank"] }), "go").text();
-  assert.equal(team.warnings.length, 1);
-  assert.match(team.warnings[0], /"bank__cuont", and guards nothing.*"bank__count"/);
+  const { error } = await team.run(team.member("clerk", { tools: ["bank"] }), "go").result;
+  assert.deepEqual([error.code, team.requests], ["config_invalid", []]);
+  assert.match(error.message, /"bank__cuont", and guards nothing.*"bank__count"/);
 });
 
 Deno.test("an inspector is sent plain data, and never a model's key", async () => {

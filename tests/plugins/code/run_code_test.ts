@@ -242,7 +242,6 @@ Deno.test("long output is cut between characters", async () => {
     await run(code, { settings: { max_bytes: 5 } }),
     "éé\n[Cut at 5 bytes.]\n\n[Logged:]\nab\na\n[Cut at 5 bytes.]",
   );
-  await assert.rejects(run("", { settings: { max_calls: "many" } }), /run_code.max_calls.*whole number/s);
 });
 
 Deno.test("the description gives the other tools' types", () => {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { BUILTIN_PATTERNS as patterns } from "../../../actors/patterns/mod.ts";
 import { writeFileSync } from "node:fs";
 import { loadConfig } from "../../../core/config/mod.ts";
+import { createTroupe } from "../../../mod.ts";
 import { teamWith, tempFolder } from "../../support/team.ts";
 import { rough } from "./support.ts";
 
@@ -41,16 +42,31 @@ Deno.test("a key that is no server is left out, with a warning unless it is a co
 
 Deno.test("oauth is read, and half of a client is a mistake", async () => {
   const url = "https://shop.example/mcp";
+  const issuer = "https://login.example";
   const { definition, problems } = await load({
-    whole: { url, oauth: { client_id: "id", client_secret: "secret", scope: "a b", callback_port: 8123 } },
+    whole: {
+      url,
+      oauth: { client_id: "id", client_secret: "secret", issuer, scope: "a b", callback_port: 8123 },
+    },
     no_id: { url, oauth: { client_secret: "secret" } },
+    no_issuer: { url, oauth: { client_id: "id", client_secret: "secret" } },
     no_secret: { url, oauth: { client_id: "id", grant: "client_credentials" } },
   });
   assert.deepEqual(definition.mcpServers.whole.oauth, {
     clientId: "id",
     clientSecret: "secret",
+    issuer,
     scope: "a b",
     callbackPort: 8123,
   });
-  assert.deepEqual(problems.map(({ path }) => path.at(-1)), ["no_id", "no_secret"]);
+  assert.deepEqual(problems.map(({ path }) => path.at(-1)), ["no_id", "no_issuer", "no_secret"]);
+  assert.match(problems[1].message, /^Add "issuer"/);
+});
+
+Deno.test("a secret that is given in code needs its issuer too", async () => {
+  const s = { url: "https://shop.example/mcp", oauth: { clientId: "id", clientSecret: "secret" } };
+  await assert.rejects(createTroupe({ mcpServers: { s } }), {
+    code: "config_invalid",
+    message: /^mcpServers.s: Add "issuer"/,
+  });
 });

@@ -1,5 +1,6 @@
 // The client that the conformance suite starts. It calls each tool of the server at the given address, and logs in
 // when it is told to, as a person would.
+import { discoverOAuthServerInfo } from "@modelcontextprotocol/client";
 import { direct, folder } from "./support.ts";
 
 const scenario = Deno.env.get("MCP_CONFORMANCE_SCENARIO");
@@ -9,6 +10,8 @@ const oauth = {
     ? "https://conformance-test.local/client-metadata.json"
     : given.client_id,
   clientSecret: given.client_secret,
+  // The suite does not say who gave out the secret, as a person would know.
+  issuer: given.client_secret && (await discoverOAuthServerInfo(Deno.args.at(-1))).authorizationServerUrl,
   grant: scenario === "auth/pre-registration" ? "authorization_code" as const : undefined,
 };
 

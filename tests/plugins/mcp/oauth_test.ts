@@ -154,8 +154,8 @@ Deno.test("a login is not sent to another url, and a damaged one asks for anothe
 });
 
 Deno.test("client credentials get a token, and another when it is refused or old", async () => {
-  const oauth = { clientId: "robot", clientSecret: "right-secret-123" };
   await using server = guarded();
+  const oauth = { clientId: "robot", clientSecret: "right-secret-123", issuer: new URL(server.url).origin };
   await using s = direct({ url: server.url, oauth });
   assert.equal(await s.call("era"), "modern");
   server.access.clear();
@@ -165,7 +165,7 @@ Deno.test("client credentials get a token, and another when it is refused or old
   await assert.rejects(s.login(), /needs no login/);
 
   await using brief = guarded(0.001);
-  await using other = direct({ url: brief.url, oauth });
+  await using other = direct({ url: brief.url, oauth: { ...oauth, issuer: new URL(brief.url).origin } });
   await other.list();
   await until("a renewal", async () => await other.call("era") && brief.grants.length > 1);
   assert.equal(brief.refusals(), 1);
@@ -174,9 +174,10 @@ Deno.test("client credentials get a token, and another when it is refused or old
 Deno.test("a wrong secret is named, and a secret goes to no other issuer", async () => {
   await using server = guarded();
   const elsewhere = { clientId: "robot", clientSecret: "right-secret-123", issuer: `${server.url}/other` };
+  const wrong = { clientId: "robot", clientSecret: "wrong-secret-123", issuer: new URL(server.url).origin };
   await using t = await team({
-    wrong: { url: server.url, oauth: { clientId: "robot", clientSecret: "wrong-secret-123" } },
-    bound: { url: server.url, oauth: elsewhere },
+    wrong: { url: server.url, oauth: wrong, optional: true },
+    bound: { url: server.url, oauth: elsewhere, optional: true },
   });
   assert.deepEqual(await t.offered(), []);
   assert.match(t.warnings.join("\n"), /"wrong" cannot be reached: its client credentials got no token: No\./);

@@ -1,11 +1,15 @@
 // deno-lint-ignore-file no-explicit-any
 import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { createRequire } from "node:module";
+import { connect } from "node:net";
 import { json } from "node:stream/consumers";
-import { OutcomeUnknownError } from "../../../mod.ts";
+import { promisify } from "node:util";
+import { NotDoneError, OutcomeUnknownError } from "../../../mod.ts";
 import { until } from "../../support/cli.ts";
+import { NODE, nodeTest } from "../../support/node.ts";
 import { direct, team } from "./support.ts";
 
 const sdk = (path: string) => createRequire(import.meta.url)(`@modelcontextprotocol/sdk/server/${path}.js`);
@@ -124,9 +128,9 @@ Deno.test("an SSE stream that breaks is replaced by a new session", async () => 
 Deno.test("a refusal, a bad address and a bad header are each named, without the credential", async () => {
   using server = await remote("http");
   await using t = await team({
-    locked: { url: server.url, headers: { Authorization: "Bearer wrong-token-123" } },
-    bare: { url: server.url.replace("http://", "") },
-    pasted: { url: server.url, headers: { "X-Key": "one\ntwo" } },
+    locked: { url: server.url, headers: { Authorization: "Bearer wrong-token-123" }, optional: true },
+    bare: { url: server.url.replace("http://", ""), optional: true },
+    pasted: { url: server.url, headers: { "X-Key": "one\ntwo" }, optional: true },
   });
   assert.deepEqual(await t.offered(), []);
   const said = t.warnings.join("\n");
@@ -159,7 +163,54 @@ for (const kind of ["http", "sse"] as const) {
       server.gateway.answer = answer;
       const error = await s.call("hello").then(() => assert.fail(what), (error) => error);
       assert.equal(error instanceof OutcomeUnknownError, inDoubt, `${what}: ${error.message}`);
+      assert.equal(error instanceof NotDoneError, !inDoubt, what);
       assert.deepEqual(server.calls.splice(0), ["gateway"], what);
     }
   });
 }
+
+Deno.test("a call to a server that has gone says that nothing happened", async () => {
+  using server = await remote("http");
+  await using s = direct({ url: server.url });
+  await s.list();
+  server.stop();
+  await assert.rejects(s.call("hello"), NotDoneError);
+});
+
+nodeTest("on Node, a server is reached through HTTP_PROXY, and a refused connection is named", async () => {
+  using server = await remote("http");
+  using gone = await remote("http");
+  gone.stop();
+  const { host, port } = new URL(server.url);
+  const tunnels = new Set();
+  const proxy = createServer().on("connect", (request, client) => {
+    tunnels.add(request.url);
+    const upstream = connect(Number(port), "127.0.0.1", () => client.write("HTTP/1.1 200 OK\r\n\r\n"));
+    client.on("error", () => {}).on("close", () => upstream.destroy());
+    client.pipe(upstream).on("error", () => {}).pipe(client);
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  const script = `
+    import { createTroupe } from ${JSON.stringify(import.meta.resolve("../../../mod.ts"))};
+    import { scripted } from ${JSON.stringify(import.meta.resolve("../../../testing/mod.ts"))};
+    const script = scripted([{ calls: [["s__hello"], ["get"]] }, "done"]);
+    const troupe = await createTroupe({ mcpServers: { s: { url: "${server.url}" } }, plugins: [script] });
+    const get = { name: "get", description: "Gets", readOnly: true, run: () => fetch("${gone.url}") };
+    await troupe.run(troupe.agent({ name: "a", model: script.model, tools: ["s", get] }), "Go").text();
+    console.log(JSON.stringify(script.requests[1].messages));
+    await troupe.close();`;
+  const proxied = [`http_proxy=http://127.0.0.1:${(proxy.address() as any).port}`, "no_proxy="];
+  try {
+    const { stdout } = await promisify(execFile)("env", [
+      ...proxied,
+      ...NODE,
+      "--input-type=module",
+      "-e",
+      script,
+    ]);
+    assert.match(stdout, /Hello\..*fetch failed \(connect ECONNREFUSED/);
+    assert.deepEqual([...tunnels], [host]);
+  } finally {
+    await new Promise((resolve) => proxy.close(resolve));
+  }
+});

@@ -87,6 +87,9 @@ const methods = {
   "tools/list"({ cursor } = {}) {
     if (mode === "schemas") return { tools: [...broken, sound] };
     if (mode === "lenient") return { tools: lenient };
+    if (mode === "empty_cursor" && cursor === undefined) return { tools: pages.first, nextCursor: "" };
+    if (mode === "empty_cursor") return { tools: pages.second };
+    if (mode === "empty_end" && cursor) return { tools: pages.second, nextCursor: "" };
     if (!cursor) return { tools: pages.first, nextCursor: "2" };
     return { tools: [...pages.second, ...added], nextCursor: mode === "endless" ? "2" : undefined };
   },

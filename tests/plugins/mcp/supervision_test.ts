@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { OutcomeUnknownError } from "../../../mod.ts";
 import { until } from "../../support/cli.ts";
 import { alive, direct, folder, pathOf, rough, team } from "./support.ts";
@@ -37,12 +39,26 @@ Deno.test("a server that has stopped answering is replaced", async () => {
   await until("the first process to end", () => !alive(t.lines("pids")[0]));
 });
 
-Deno.test("a server that is missing, dies or hangs is named, and the others work", async () => {
+Deno.test("a server that does not start fails the run before the model is asked, and a resume goes on", async () => {
+  using later = folder();
+  const cwd = join(later.dir, "made-later");
+  await using t = await team({ s: { ...rough(), cwd }, fine: rough() });
+  assert.deepEqual((await t.troupe.check()).errors, []);
+  const { status, error, runId } = await t.start("s__look").result;
+  assert.deepEqual([status, error.code, t.script.requests], ["failed", "tool_unavailable", []]);
+  assert.match(error.message, /"s" did not start: its folder/);
+  mkdirSync(cwd);
+  await until("the server to be tried again", async () => {
+    return (await t.troupe.resume(runId).result).content === "look";
+  });
+});
+
+Deno.test("an optional server that is missing, dies or hangs is named, and the others work", async () => {
   await using t = await team({
-    missing: { command: "no-such-mcp-server --stdio" },
-    homeless: { ...rough(), cwd: "/no/such/folder" },
-    dies: rough("dies"),
-    mute: { ...rough("mute"), timeoutMs: 1 },
+    missing: { command: "no-such-mcp-server --stdio", optional: true },
+    homeless: { ...rough(), cwd: "/no/such/folder", optional: true },
+    dies: { ...rough("dies"), optional: true },
+    mute: { ...rough("mute"), timeoutMs: 1, optional: true },
     fine: rough(),
   });
   assert.equal(await t.call("fine__look"), "look");

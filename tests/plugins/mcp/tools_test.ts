@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { ToolError } from "../../../mod.ts";
 import { direct, rough, team } from "./support.ts";
 
 Deno.test("the tools of every page are offered under their server's name, and listed once", async () => {
@@ -15,6 +16,20 @@ Deno.test("a cursor that repeats ends the list with a warning", async () => {
   await using t = await team({ s: rough("endless") });
   assert.equal((await t.offered()).length, 12);
   assert.match(t.warnings.join(), /"s" never ends its list/);
+});
+
+Deno.test("an empty cursor leads to the next page, and is the end where the server starts again", async () => {
+  for (const mode of ["empty_cursor", "empty_end"]) {
+    await using t = await team({ s: rough(mode) });
+    assert.deepEqual([(await t.offered()).length, t.warnings], [12, []]);
+  }
+});
+
+Deno.test("isError is the server's answer, while a result that breaks its schema may have acted", async () => {
+  await using s = direct(rough());
+  await assert.rejects(s.call("fail"), ToolError);
+  const { name } = await s.call("count", { n: "two" }).catch((error) => error);
+  assert.equal(name, "ToolInvocationError");
 });
 
 Deno.test("an unusable schema costs only its tool", async () => {

@@ -42,6 +42,14 @@ Deno.test("arguments meet no shell, and the environment holds no keys", async ()
   await assert.rejects(call("run_command", { command: "echo hi" }), /no such program. There is no shell/);
 });
 
+Deno.test("a command that cannot start says that nothing happened", async () => {
+  const run = (args, run_command = {}) =>
+    load(builtinTools, { toolSettings: { run_command } }).call("run_command", args);
+  await assert.rejects(run({ command: "no-such-program" }), { name: "NotDoneError" });
+  await assert.rejects(run({ command: "echo", args: ["a\0b"] }), { name: "NotDoneError" });
+  await assert.rejects(run({ command: "echo" }, { root: "no/such/folder" }), { name: "NotDoneError" });
+});
+
 Deno.test("a failure gives its exit code, and long output is cut", async () => {
   const { call } = load(builtinTools, { toolSettings: { run_command: { max_bytes: 4 } } });
   const args = ["-c", "yes | head -c 1000000; echo no >&2; exit 3"];

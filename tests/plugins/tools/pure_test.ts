@@ -172,15 +172,3 @@ Deno.test("only run_command is neither read-only nor idempotent", () => {
   assert.deepEqual(plugin.tools.filter((tool) => !tool.readOnly).map((tool) => tool.name), ["run_command"]);
   assert.deepEqual(plugin.tools.filter((tool) => !tool.idempotent).map((tool) => tool.name), ["run_command"]);
 });
-
-Deno.test("settings of the wrong kind are errors, and unknown ones are warnings", () => {
-  assert.throws(
-    () => load(builtinTools, { toolSettings: { run_command: { allow: "ls" }, grep: { max_results: 0 } } }),
-    /tool_settings.grep.max_results: Expected a whole number.*\ntool_settings.run_command.allow: Expected a list/,
-  );
-  const toolSettings = { echo: { loud: true }, web_fetch: { allowHosts: [] }, someone_elses: { a: 1 } };
-  assert.deepEqual(load(builtinTools, { toolSettings }).warnings, [
-    "tool_settings.echo.loud is ignored: echo takes no settings.",
-    "tool_settings.web_fetch.allowHosts is ignored: web_fetch takes allow_hosts, max_bytes, timeout_ms.",
-  ]);
-});

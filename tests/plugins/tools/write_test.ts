@@ -123,7 +123,9 @@ Deno.test("a change that cannot be made says why, and leaves the file whole", as
       [() => write("a.txt/b", "a"), /lies under a file/],
       [() => write("dangling", "a"), /not a regular file/],
     ]
-  ) await assert.rejects(attempt, reason);
+  ) await assert.rejects(attempt, { name: "NotDoneError", message: reason });
+  await assert.rejects(write("../outside.txt", "a"), { name: "NotDoneError", message: /leads outside/ });
+  await assert.rejects(write("n".repeat(300), "a"), { name: "NotDoneError", message: /name is too long/ });
   for (const [name, bytes] of Object.entries(content)) {
     assert.deepEqual(readFileSync(files.path(name)), bytes);
   }
@@ -210,12 +212,9 @@ Deno.test("an undo saves only the changed lines, and never restores a redacted s
   }
 });
 
-Deno.test("the writers wait for approval unless it is switched off, and check their settings when called", async () => {
-  using files = folder();
-  const toolSettings = { write_file: { approval: false }, edit_file: { approval: "no" } };
-  const { tool, edit, plugin } = writersIn(files, { toolSettings });
+Deno.test("the writers wait for approval unless it is switched off", () => {
+  const { tool, plugin } = load(builtinTools, { toolSettings: { write_file: { approval: false } } });
   assert.deepEqual([tool("write_file").approval, tool("edit_file").approval], [false, true]);
-  assert.equal(writersIn(files).tool("write_file").approval, true);
-  await assert.rejects(edit("a.txt", "a", "b"), /edit_file.approval.*true or false/s);
+  assert.equal(load(builtinTools).tool("write_file").approval, true);
   assert.deepEqual(plugin.defaultTools.filter((tool) => tool.readOnly || tool.idempotent), []);
 });

@@ -1,8 +1,7 @@
 import process from "node:process";
 import type { Dispatcher } from "undici";
-import type { ProviderSettings } from "../core/contracts/provider.ts";
 
-export type Fetch = NonNullable<ProviderSettings["fetch"]>;
+export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
 let dispatcher: Promise<Dispatcher> | undefined;
 
@@ -19,7 +18,7 @@ async function nodeDispatcher(): Promise<Dispatcher> {
   const noProxy = env.no_proxy ?? env.NO_PROXY ?? "localhost,127.0.0.1,[::1]";
   // The program may have set a dispatcher of its own, such as for a private certificate authority.
   const base = proxied ? new EnvHttpProxyAgent({ noProxy }) : getGlobalDispatcher();
-  // The policy does the timing.
+  // The caller does the timing.
   return base.compose((dispatch) => (options, handler) =>
     dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler)
   );
