@@ -57,6 +57,8 @@ export interface AgentSettings extends Named {
   readonly approvalTimeout?: Duration;
   /** Model replies in one execution. Default: 10. */
   readonly maxIterations?: number;
+  /** An answer that is cut off, or an agent that runs out of iterations, still completes. */
+  readonly allowIncomplete?: boolean;
   /** Agents and workflows, offered as the tools `handoff_to_<name>`. */
   readonly canCall?: readonly Step[];
   /** A run's variables must fit this before anything is spent. */

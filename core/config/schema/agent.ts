@@ -36,6 +36,9 @@ export const agentSettings = z.object({
   approval: texts("Those of its tools, servers or hand-offs that wait for a person."),
   approval_timeout: text("After this long, such as 48h, an approval or a question with no answer is denied."),
   max_iterations: number(RANGES.iterations, "Model replies in one execution. Default: 10."),
+  allow_incomplete: flag(
+    "An answer that is cut off, or an agent that runs out of iterations, still completes. Default: false.",
+  ),
   can_call: texts("Agents and workflows, offered as the tools handoff_to_<name>."),
   input_schema: data("JSON Schema that a run's variables must fit."),
   tool_search: flag("Offers find_tools, and then only the tools that it has found. Default: false."),
