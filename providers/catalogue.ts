@@ -39,7 +39,9 @@ export function describer(catalogueId: string | undefined): Describe {
   return catalogueId ? remembered((model) => lookUp(catalogueId, model)) : () => NOTHING_KNOWN;
 }
 
-async function lookUp(providerId: string, model: string): Promise<ModelInfo> {
+async function lookUp(providerId: string, name: string): Promise<ModelInfo> {
+  // Google also takes a model by its path, such as `publishers/google/models/NAME`.
+  const model = providerId === "google" ? name.slice(name.lastIndexOf("/") + 1) : name;
   const { calcPrice } = await import("@pydantic/genai-prices");
   const found = calcPrice({}, model, { providerId });
   const retired = retirement(model, found?.model.deprecated);
@@ -49,19 +51,20 @@ async function lookUp(providerId: string, model: string): Promise<ModelInfo> {
   const known = { window: found.model.context_window, maxOutputTokens, retired };
   if (found.model_price.input_mtok === undefined && !model.endsWith(":free")) return known;
   // With only this model to choose from, pricing a reply searches nothing.
-  const options = { provider: { ...found.provider, models: [found.model] } };
+  const provider = { ...found.provider, models: [found.model] };
   const searchFee = Number(found.model_price.web_searches_kcount) || USUAL_SEARCH_FEE;
-  const cost: ModelInfo["cost"] = (
-    { inputTokens, outputTokens, cachedTokens, cacheWriteTokens = 0, webSearches = 0 },
-  ) => {
+  const cost: ModelInfo["cost"] = (used) => {
+    const { inputTokens, outputTokens, cachedTokens, cacheWriteTokens = 0, webSearches = 0 } = used;
     const usage = {
       // The catalogue throws where a host reports more cached tokens than tokens.
       input_tokens: Math.max(inputTokens, cachedTokens + cacheWriteTokens),
       output_tokens: outputTokens,
       cache_read_tokens: cachedTokens,
       cache_write_tokens: cacheWriteTokens,
+      cache_write_1h_tokens: Math.min(used.hourCacheWriteTokens ?? 0, cacheWriteTokens),
     };
-    return calcPrice(usage, model, options)!.total_price + webSearches * searchFee / 1000;
+    const priceContext = { service_tier: used.serviceTier ?? "default" };
+    return calcPrice(usage, model, { provider, priceContext })!.total_price + webSearches * searchFee / 1000;
   };
   return { ...known, cost };
 }

@@ -10,7 +10,7 @@ const RETRIED_STATUSES = new Set([408, 409, 429, 500, 502, 503, 504, 520, 521, 5
 const LONGEST_DETAIL = 600;
 
 const BILLING =
-  /insufficient_quota|credit.balance|billing_(error|hard_limit)|(spend|usage)\w*_limit_(exceeded|reached)/i;
+  /insufficient_quota|credit.balance|insufficient.balance|billing_(error|hard_limit)|(spend|usage)\w*_limit_(exceeded|reached)/i;
 const BAD_KEY = /API_KEY_INVALID|API key not valid/;
 const OVERFLOW = new RegExp(
   [
@@ -18,7 +18,9 @@ const OVERFLOW = new RegExp(
     "(?<!is less than the .)context.(length|window|size|limit)",
     "(prompt|input) (is )?too long",
     "maximum (prompt|input) length",
-    "input token count.*exceeds",
+    "(input|prompt) token count.*exceeds",
+    "range of input length should be",
+    "prompt exceeds max length",
     "reduce the length of the messages",
     "exceeded model token limit",
     "request_too_large",
@@ -154,10 +156,11 @@ function retryAfter(headers: unknown, body: string): number | undefined {
   const waits = [
     Number(header("retry-after-ms")),
     Number(header("retry-after")) * 1000,
-    Math.max(0, Date.parse(header("retry-after")) - Date.now()),
+    Date.parse(header("retry-after")) - Date.now(),
     Number(/"retryDelay":"([\d.]+)s"/.exec(body)?.[1]) * 1000,
   ];
-  return waits.find((wait) => wait >= 0);
+  // No wait at all would spend every retry at once, so the usual backoff applies.
+  return waits.find((wait) => wait > 0);
 }
 
 /** "Connection error." says little: the reason is a few causes down. */

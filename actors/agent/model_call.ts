@@ -18,7 +18,7 @@ import { RedactedStream } from "../../core/team/secrets.ts";
 import { now, sleep } from "../../core/util/time.ts";
 import type { Reply } from "./context.ts";
 import { packRequest } from "./pack_request.ts";
-import { reserve, searchAllowance } from "./reservation.ts";
+import { reserve } from "./reservation.ts";
 import { learnTokenScale, tokenScale } from "./token_scale.ts";
 
 /** A question for an agent's models. */
@@ -100,7 +100,7 @@ async function askOne(model: Model, query: ModelQuery, live: Live): Promise<Repl
     least: leastOutputAllowance(settings),
   };
   const reservation = run.owner.budgets.length
-    ? await reserve(scope, model.id, info.cost, inputTokens, allowance, live, searchAllowance(prompt))
+    ? await reserve(scope, model.id, info.cost, inputTokens, allowance, live, { ...prompt, settings })
     : undefined;
   const toolChoice = prompt.toolChoice ?? toolChoiceOf(model, query);
   const request: ModelRequest = {
@@ -197,7 +197,7 @@ async function askOne(model: Model, query: ModelQuery, live: Live): Promise<Repl
   words?.end();
   return entryOf(reply, model, packRequest(scope, sent), {
     purpose,
-    costUsd: info.cost?.(reply.usage) ?? null,
+    costUsd: reply.usage.costUsd ?? info.cost?.(reply.usage) ?? null,
     durationMs: Date.now() - startedAt,
   });
 }

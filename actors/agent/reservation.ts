@@ -1,6 +1,5 @@
-import type { ModelInfo, ModelRequest } from "../../core/contracts/provider.ts";
+import type { ModelInfo, ModelRequest, ReplyUsage } from "../../core/contracts/provider.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
-import type { TokenUsage } from "../../core/data/result.ts";
 import type { Settlement, Spend } from "../../core/engine/budget.ts";
 import type { Live } from "../../core/engine/request.ts";
 import type { RunBudget, Scope } from "../../core/engine/scope.ts";
@@ -12,9 +11,9 @@ export interface Reservation {
   /** The most hosted searches that a limit in dollars leaves room for. */
   readonly maxSearches?: number;
   /** Frees what is held, and spends what each of the calls made under it used. */
-  settle(calls?: readonly TokenUsage[]): void;
+  settle(calls?: readonly ReplyUsage[]): void;
   /** Settles an attempt that failed, and holds as much again for the next. */
-  renew(calls: readonly TokenUsage[]): Promise<void>;
+  renew(calls: readonly ReplyUsage[]): Promise<void>;
 }
 
 /** How much of something a call may use. It shrinks towards `least` where less is left. */
@@ -40,7 +39,7 @@ export function unpriced(modelId: string): ConfigurationError {
 }
 
 /** The searches that a vendor may make, and charge for, in a reply with these tools. */
-export function searchAllowance({ tools }: Pick<ModelRequest, "tools">): Allowance {
+function searchAllowance(tools: ModelRequest["tools"]): Allowance {
   const search = tools.find(({ hosted }) => hosted)?.hosted;
   if (!search) return NO_SEARCHES;
   const uses = Number(search.settings?.max_uses);
@@ -55,8 +54,11 @@ export async function reserve(
   estimate: number,
   allowance: Allowance,
   live: Live,
-  searches: Allowance = NO_SEARCHES,
+  { tools, settings }: Pick<ModelRequest, "tools" | "settings"> = { tools: [], settings: {} },
 ): Promise<Reservation> {
+  const searches = searchAllowance(tools);
+  const { service_tier, cache_control } = settings.extraParams ?? {};
+  const serviceTier = typeof service_tier === "string" ? service_tier : undefined;
   const limitsDollars = budgets.some(({ limit }) => limit.costUsd !== undefined);
   if (!cost && limitsDollars) throw unpriced(modelId);
   const held = new Map<RunBudget, Settlement>();
@@ -64,26 +66,27 @@ export async function reserve(
   let maxSearches = searches.most;
   let isOver = false;
 
-  const spendOf = (calls: readonly TokenUsage[]): Spend => ({
+  const spendOf = (calls: readonly ReplyUsage[]): Spend => ({
     tokens: calls.reduce((total, used) => total + used.inputTokens + used.outputTokens, 0),
-    costUsd: calls.reduce((total, used) => total + (cost?.(used) ?? 0), 0),
+    costUsd: calls.reduce((total, used) => total + (used.costUsd ?? cost?.(used) ?? 0), 0),
   });
-  const likely = (inputTokens: number, outputTokens: number, webSearches: number): Spend =>
-    spendOf([{ inputTokens, outputTokens, cachedTokens: 0, webSearches }]);
+  const likely = (
+    inputTokens: number,
+    outputTokens: number,
+    webSearches: number,
+    more?: Partial<ReplyUsage>,
+  ): Spend => spendOf([{ inputTokens, outputTokens, cachedTokens: 0, webSearches, serviceTier, ...more }]);
   /** Writing to a cache can cost more than plain input. */
   const atMost = (inputTokens: number, outputTokens: number, webSearches: number): Spend => {
     const plain = likely(inputTokens, outputTokens, webSearches);
-    const cached = spendOf([{
-      inputTokens,
-      outputTokens,
-      cachedTokens: 0,
+    const cached = likely(inputTokens, outputTokens, webSearches, {
       cacheWriteTokens: inputTokens,
-      webSearches,
-    }]);
+      hourCacheWriteTokens: Object(cache_control).ttl === "1h" ? inputTokens : 0,
+    });
     return cached.costUsd > plain.costUsd ? cached : plain;
   };
 
-  function release(calls: readonly TokenUsage[] = []): void {
+  function release(calls: readonly ReplyUsage[] = []): void {
     const missed = calls.length ? calls[0].inputTokens - estimate : 0;
     for (const [budget, settle] of held) {
       if (missed > (underestimates.get(budget) ?? 0)) underestimates.set(budget, missed);

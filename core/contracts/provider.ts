@@ -54,6 +54,16 @@ export interface ModelRequest {
   readonly settings: ModelSettings;
 }
 
+/** A reply's tokens, and what else decides its cost. */
+export interface ReplyUsage extends TokenUsage {
+  /** The part of `cacheWriteTokens` that is kept for an hour, at a higher price. */
+  readonly hourCacheWriteTokens?: number;
+  /** The tier that served it, such as `priority`. */
+  readonly serviceTier?: string;
+  /** The dollars that the host says it charged. They count in place of any prices. */
+  readonly costUsd?: number;
+}
+
 /** A model's whole reply. */
 export interface ModelReply {
   /** The answer. */
@@ -65,7 +75,7 @@ export interface ModelReply {
   /** Calls run only after `end_turn`. */
   readonly stopReason: "end_turn" | "max_tokens" | "refusal";
   /** What it is charged by. */
-  readonly usage: TokenUsage;
+  readonly usage: ReplyUsage;
   /** The pages that a hosted search led the answer to. */
   readonly citations?: readonly Citation[];
   /** The model that answered, as the host names it. */
@@ -99,7 +109,7 @@ export interface ModelInfo {
   /** The most tokens that it gives in one reply. */
   readonly maxOutputTokens?: number;
   /** The dollars that a reply costs, where its prices are known. */
-  readonly cost?: (usage: ModelReply["usage"]) => number;
+  readonly cost?: (usage: ReplyUsage) => number;
   /** Why not to use it, where it is retired. */
   readonly retired?: string;
 }

@@ -3,6 +3,7 @@ import type {
   RawContentBlockDelta,
   RawMessageStreamEvent,
   TextCitation,
+  Usage,
 } from "@anthropic-ai/sdk/resources/messages";
 import type { ModelReply, ModelRequest, ReplyStream } from "../../core/contracts/provider.ts";
 import { LLMProviderError } from "../../core/data/errors.ts";
@@ -23,6 +24,8 @@ type Block = {
   signature?: string;
   citations?: TextCitation[] | null;
 };
+
+type StreamUsage = Partial<MessageDeltaUsage & Pick<Usage, "cache_creation">>;
 
 interface OpenBlock {
   readonly block: Block;
@@ -45,7 +48,7 @@ export class MessagesReader implements EventReader<RawMessageStreamEvent> {
   readonly #draft: Draft;
   readonly #open = new Map<number, OpenBlock>();
   /** One for each stream. */
-  readonly #usages: Partial<MessageDeltaUsage>[] = [];
+  readonly #usages: StreamUsage[] = [];
   #reason: string | null = null;
 
   constructor(endpoint: Endpoint, request: ModelRequest, stream: ReplyStream) {
@@ -89,7 +92,7 @@ export class MessagesReader implements EventReader<RawMessageStreamEvent> {
       const message = `${this.#provider} could not keep the reply to its schema.`;
       throw new LLMProviderError(message, { code: "provider_rejected", retryable: true });
     }
-    const total = (count: (usage: Partial<MessageDeltaUsage>) => number | null | undefined): number =>
+    const total = (count: (usage: StreamUsage) => number | null | undefined): number =>
       this.#usages.reduce((sum, usage) => sum + (count(usage) ?? 0), 0);
     const cachedTokens = total((usage) => usage.cache_read_input_tokens);
     const cacheWriteTokens = total((usage) => usage.cache_creation_input_tokens);
@@ -101,6 +104,7 @@ export class MessagesReader implements EventReader<RawMessageStreamEvent> {
         outputTokens,
         cachedTokens,
         cacheWriteTokens,
+        hourCacheWriteTokens: total((usage) => usage.cache_creation?.ephemeral_1h_input_tokens),
         reasoningTokens: total((usage) => usage.output_tokens_details?.thinking_tokens),
         webSearches: total((usage) => usage.server_tool_use?.web_search_requests),
       };

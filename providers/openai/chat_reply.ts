@@ -7,11 +7,13 @@ import { Draft, type DraftCall } from "../wire/draft.ts";
 import { parseJson } from "../wire/json.ts";
 import type { ReplyReader } from "../wire/protocol.ts";
 import { ThinkTags } from "../wire/think_tags.ts";
+import { chargeOf } from "./charge.ts";
 
 // The SDK's types describe OpenAI. These describe what the other hosts send as well.
 interface Chunk {
   id?: string;
   model?: string;
+  service_tier?: string | null;
   choices?: { index?: number; delta?: Delta; finish_reason?: string | null; error?: unknown }[];
   usage?: Partial<CompletionUsage> & { prompt_cache_hit_tokens?: number };
 }
@@ -23,6 +25,7 @@ interface Delta {
   reasoning_content?: string | null;
   reasoning_details?: ReasoningDetail[] | null;
   tool_calls?: CallDelta[] | null;
+  annotations?: { url_citation?: { url?: string; title?: string } }[] | null;
   images?: unknown[] | null;
 }
 
@@ -48,26 +51,31 @@ interface CallDelta {
 const STOP_REASONS: Record<string, ModelReply["stopReason"]> = {
   length: "max_tokens",
   model_length: "max_tokens",
+  max_tokens: "max_tokens",
+  model_context_window_exceeded: "max_tokens",
   content_filter: "refusal",
+  sensitive: "refusal",
 };
 const FAILED = /error|abort|insufficient_system_resource/;
 
 export class ChatReader implements ReplyReader<Chunk> {
-  readonly #provider: string;
+  readonly #endpoint: Endpoint;
   readonly #draft: Draft;
   readonly #content: ThinkTags;
   readonly #indexes = new Map<DraftCall, CallDelta["index"]>();
   /** Under the names that this host used, which are the ones it accepts back. */
   readonly #reasoning: Pick<Delta, "reasoning" | "reasoning_content" | "reasoning_details"> = {};
   #refused = false;
+  #tier: string | undefined;
 
   constructor(endpoint: Endpoint, request: ModelRequest, stream: ReplyStream) {
-    this.#provider = endpoint.provider;
+    this.#endpoint = endpoint;
     this.#draft = new Draft(endpoint, request, stream);
     this.#content = new ThinkTags(this.#draft);
   }
 
-  take({ id, model, choices, usage }: Chunk): void {
+  take({ id, model, choices, usage, service_tier }: Chunk): void {
+    this.#tier = service_tier ?? this.#tier;
     this.#draft.identify(model, id);
     if (usage) {
       const inputTokens = usage.prompt_tokens ?? 0;
@@ -78,15 +86,19 @@ export class ChatReader implements ReplyReader<Chunk> {
         cachedTokens: usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? 0,
         cacheWriteTokens: usage.prompt_tokens_details?.cache_write_tokens,
         reasoningTokens: usage.completion_tokens_details?.reasoning_tokens,
+        ...chargeOf(this.#endpoint, usage, this.#tier),
       };
     }
     const choice = choices?.[0];
     if (!choice) return;
     if (choice.delta) this.#takeDelta(choice.delta);
     if (choice.delta?.images?.length) this.#draft.sayFile("image");
+    for (const { url_citation: page } of choice.delta?.annotations ?? []) {
+      this.#draft.cite(page?.url, page?.title);
+    }
     const reason = choice.finish_reason;
     if (choice.error || (reason && FAILED.test(reason))) {
-      throw refusal(this.#provider, choice.error ?? { message: `the reply ended with "${reason}"` });
+      throw refusal(this.#endpoint.provider, choice.error ?? { message: `the reply ended with "${reason}"` });
     }
     if (reason) this.#draft.stopReason = this.#refused ? "refusal" : STOP_REASONS[reason] ?? "end_turn";
   }

@@ -9,17 +9,24 @@ import type { Endpoint } from "../endpoint.ts";
 import { refusal } from "../failure.ts";
 import { Draft } from "../wire/draft.ts";
 import type { ReplyReader } from "../wire/protocol.ts";
+import { chargeOf } from "./charge.ts";
+
+/** Perplexity lists the pages that it found in an item of its own. */
+interface SearchResults {
+  readonly type: "search_results";
+  readonly results?: readonly { url?: string; title?: string }[];
+}
 
 /** Deltas are only shown. The reply is made of whole items, which need no index to be put together. */
 export class ResponsesReader implements ReplyReader<ResponseStreamEvent> {
-  readonly #provider: string;
+  readonly #endpoint: Endpoint;
   readonly #draft: Draft;
   readonly #items: ResponseOutputItem[] = [];
   /** The item that is arriving. */
   #open: ResponseOutputItem | undefined;
 
   constructor(endpoint: Endpoint, request: ModelRequest, stream: ReplyStream) {
-    this.#provider = endpoint.provider;
+    this.#endpoint = endpoint;
     this.#draft = new Draft(endpoint, request, stream);
   }
 
@@ -44,7 +51,7 @@ export class ResponsesReader implements ReplyReader<ResponseStreamEvent> {
         this.#open = undefined;
         return void this.#items.push(event.item);
       case "response.failed":
-        throw refusal(this.#provider, event.response.error ?? { message: "the response failed" });
+        throw refusal(this.#endpoint.provider, event.response.error ?? { message: "the response failed" });
       case "response.completed":
       case "response.incomplete":
         this.#end(event.response, event.type === "response.completed");
@@ -56,7 +63,7 @@ export class ResponsesReader implements ReplyReader<ResponseStreamEvent> {
     return this.#draft.finish();
   }
 
-  #end({ id, model, output, usage, incomplete_details }: Response, completed: boolean): void {
+  #end({ id, model, output, usage, incomplete_details, service_tier }: Response, completed: boolean): void {
     const draft = this.#draft;
     draft.identify(model, id);
     if (!completed && this.#open?.type === "function_call") this.#items.push(this.#open);
@@ -90,11 +97,15 @@ export class ResponsesReader implements ReplyReader<ResponseStreamEvent> {
         items.filter((item) =>
           item.type === "web_search_call" && (item.action?.type ?? "search") === "search"
         ).length,
+      ...chargeOf(this.#endpoint, usage, service_tier),
     };
   }
 
-  #place(item: ResponseOutputItem, answers: readonly ResponseOutputMessage[]): void {
+  #place(item: ResponseOutputItem | SearchResults, answers: readonly ResponseOutputMessage[]): void {
     const draft = this.#draft;
+    if (item.type === "search_results") {
+      return item.results?.forEach(({ url, title }) => draft.cite(url, title));
+    }
     // The API knows the item that followed some reasoning by its id.
     const link =
       item.id && draft.slots.some(({ kind, vendor }) => kind === "opaque" && vendor?.type !== "message")

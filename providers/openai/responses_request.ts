@@ -9,6 +9,7 @@ import { effortOf, passedThrough, sampling } from "../wire/settings.ts";
 import { functionsOf, wireName } from "../wire/tools.ts";
 import { cannotSearch, searchOf, type SearchSettings } from "../web_search.ts";
 import { reasons } from "./client.ts";
+import { perplexityFields, perplexitySearch } from "./perplexity.ts";
 
 const FEWEST_OUTPUT_TOKENS = 16;
 
@@ -47,8 +48,11 @@ export function responsesBody(endpoint: Endpoint, request: ModelRequest): Fields
   };
   // Unless told otherwise the API is strict, and the model then invents every optional argument.
   const functions = functionsOf(tools).map((tool) => ({ type: "function", ...tool, strict: false }));
+  const isPerplexity = endpoint.provider === "perplexity";
+  if (isPerplexity) Object.assign(fields, perplexityFields(endpoint, fields));
+  const hosted = isPerplexity ? perplexitySearch(endpoint, request) : searchTool(endpoint, search);
   return withLists(merge(fields, passedThrough(settings)), {
-    tools: search ? [...functions, searchTool(endpoint, search)] : functions,
+    tools: [...functions, ...hosted],
     input: history,
   });
 }
@@ -61,10 +65,12 @@ function choiceOf(choice: ModelRequest["toolChoice"], tools: ModelRequest["tools
 
 function searchTool(
   endpoint: Endpoint,
-  { allowed_domains, blocked_domains, user_location }: SearchSettings,
-): Fields {
+  search: SearchSettings | undefined,
+): Fields[] {
+  if (!search) return [];
+  const { allowed_domains, blocked_domains, user_location } = search;
   if (blocked_domains) throw cannotSearch(endpoint, "Responses does not take its setting blocked_domains");
-  return { type: "web_search", filters: allowed_domains && { allowed_domains }, user_location };
+  return [{ type: "web_search", filters: allowed_domains && { allowed_domains }, user_location }];
 }
 
 function input(content: Content): string | Fields[] {

@@ -49,7 +49,7 @@ export function retrier(
         release?.(reply?.usage);
       }
       if (!(failure instanceof LLMProviderError && failure.retryable) || retries >= maxRetries) throw failure;
-      const delayMs = failure.retryAfterMs ?? backoff(retries);
+      const delayMs = failure.retryAfterMs || backoff(retries);
       leftMs -= performance.now() - started + delayMs;
       if (leftMs <= 0) throw failure;
       await stream.retrying({ code: failure.code, message: failure.message }, delayMs);

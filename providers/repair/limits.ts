@@ -14,6 +14,7 @@ const SMALLEST_LIMIT = 1024;
 const WINDOWS = [
   /(?:context.(?:length|window|size)|(?:prompt|input) length|token limit|tokens allowed)(?: is| of| is only)?[ :(]+(\d{4,})(?! ?\+)/i,
   /\d(?: tokens)? > (\d{4,})/,
+  /input length should be \[1, ?(\d{4,})\]/,
 ];
 
 /** The context window, where a refusal for overflow states it. */

@@ -1,7 +1,7 @@
-import type { ModelReply, ModelRequest, ReplyStream } from "../../core/contracts/provider.ts";
+import type { ModelReply, ModelRequest, ReplyStream, ReplyUsage } from "../../core/contracts/provider.ts";
 import { isRecord, type Json, type JsonObject } from "../../core/util/json.ts";
 import type { ToolCall } from "../../core/data/message.ts";
-import type { Citation, TokenUsage } from "../../core/data/result.ts";
+import type { Citation } from "../../core/data/result.ts";
 import { estimateInputTokens, estimateTextTokens } from "../../core/team/models.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { interrupted } from "../failure.ts";
@@ -135,10 +135,12 @@ export class Draft {
   }
 }
 
-function withoutZeros({ cacheWriteTokens, reasoningTokens, webSearches, ...always }: TokenUsage): TokenUsage {
+function withoutZeros(usage: ReplyUsage): ReplyUsage {
+  const { cacheWriteTokens, hourCacheWriteTokens, reasoningTokens, webSearches, ...always } = usage;
   return {
     ...always,
     ...cacheWriteTokens && { cacheWriteTokens },
+    ...hourCacheWriteTokens && { hourCacheWriteTokens },
     ...reasoningTokens && { reasoningTokens },
     ...webSearches && { webSearches },
   };

@@ -67,6 +67,28 @@ Deno.test("only the batch that failed is sent again", async () => {
   assert.deepEqual([vectors.length, host.requests.map(({ texts }) => texts[0])], [40, ["0", "32", "32"]]);
 });
 
+Deno.test("a host that refuses a batch for its size gets smaller ones from then on", async () => {
+  for (
+    const [message, sizes] of [
+      ["<400> Value error, batch size is invalid, it should not be larger than 10.", [25, 10, 10, 5, 10, 1]],
+      ["Too many inputs.", [25, 12, 6, 6, 6, 6, 1, 6, 5]],
+    ]
+  ) {
+    const refused = { status: 400, body: { error: { message } } };
+    await using host = await startEmbeddingServer({
+      vectorOf,
+      answer: ({ texts }) => texts.length > 10 && refused,
+    });
+    const provider = providersWith({ lab: { baseUrl: host.url } }).get("lab");
+    assert.deepEqual(await embed(provider, numbers(25)), {
+      vectors: numbers(25).map(vectorOf),
+      inputTokens: 250,
+    });
+    await embed(provider, numbers(11));
+    assert.deepEqual(host.requests.map(({ texts }) => texts.length), sizes);
+  }
+});
+
 Deno.test("a reply with anything but a vector for each text is an error", async () => {
   const reply = (...embeddings) => ({ data: embeddings.map((embedding, index) => ({ index, embedding })) });
   const cases: [any, RegExp][] = [

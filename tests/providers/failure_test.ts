@@ -28,6 +28,10 @@ Deno.test("a 429 about money is not retried, and one about rate is", () => {
     const failure = refusal("p", { error: { code, message: "No" } }, 429);
     assert.deepEqual([failure.code, failure.retryable], ["provider_quota", false], code);
   }
+  assert.equal(
+    refusal("p", { error: { code: "1113", message: "Insufficient balance." } }, 429).code,
+    "provider_quota",
+  );
   assert.ok(refusal("p", { error: { code: "rate_limit_exceeded", message: "No" } }, 429).retryable);
 });
 
@@ -39,6 +43,9 @@ Deno.test("each vendor's way of saying that the prompt is too long is an overflo
       { message: "prompt is too long: 250000 tokens > 200000 maximum" },
       { message: "The input token count (2000000) exceeds the maximum number of tokens allowed" },
       { message: "Input is too long for requested model." },
+      { message: "<400> InternalError.Algo.InvalidParameter: Range of input length should be [1, 8000]" },
+      { code: "1261", message: "Prompt exceeds max length" },
+      { message: "prompt token count of 12000 exceeds the limit of 8000" },
     ]
   ) {
     const { code, overflow } = refusal("p", { error }, 400);
@@ -50,7 +57,10 @@ Deno.test("each vendor's way of saying that the prompt is too long is an overflo
 Deno.test("a wait is read in milliseconds, in seconds or as a date", () => {
   const wait = (headers: Record<string, string>) => refusal("p", {}, 503, new Headers(headers)).retryAfterMs;
   assert.equal(wait({ "retry-after-ms": "50", "retry-after": "9" }), 50);
-  assert.equal(wait({ "retry-after": "0" }), 0);
+  for (const now of ["0", "-1", new Date(0).toUTCString()]) {
+    assert.equal(wait({ "retry-after": now }), undefined, now);
+  }
+  assert.equal(wait({ "retry-after-ms": "0", "retry-after": "2" }), 2000);
   assert.ok(wait({ "retry-after": new Date(Date.now() + 3_600_000).toUTCString() })! > 3_000_000);
   assert.deepEqual([wait({ "retry-after": "soon" }), wait({})], [undefined, undefined]);
 });
