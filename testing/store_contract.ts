@@ -5,6 +5,7 @@ import { QUEUE } from "./store_contract_queue.ts";
 import { RUNS } from "./store_contract_runs.ts";
 import { SESSIONS } from "./store_contract_sessions.ts";
 import { SPENDING } from "./store_contract_spending.ts";
+import { UPDATES } from "./store_contract_updates.ts";
 
 /** One test of a store. */
 export interface StoreCase {
@@ -46,7 +47,7 @@ export function storeContract(open: () => Store | Promise<Store>): StoreCase[] {
 
   const optional = Object.entries({ ...OPTIONAL, ...SPENDING });
   return [
-    ...casesOf({ ...RUNS, ...QUEUE, ...SESSIONS }),
+    ...casesOf({ ...RUNS, ...UPDATES, ...QUEUE, ...SESSIONS }),
     ...optional.flatMap(([member, checks]) => casesOf(checks, member as keyof Store)),
   ];
 }

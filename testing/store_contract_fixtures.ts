@@ -6,7 +6,9 @@ import {
   type Message,
   type NewRun,
   type Release,
+  type RunChange,
   type RunQuery,
+  type RunRecord,
   type RunResult,
   type RunStatus,
   type Store,
@@ -41,7 +43,15 @@ export function release(status: Release["status"], rest: Partial<Release> = {}):
 /** What a run leaves in a session after adding these messages. */
 export function turn(id: string, userId: string | null, ...texts: string[]): Pick<Release, "session"> {
   const added = texts.map(message);
-  const record = { id, userId, summary: null, messages: added, lastRunId: "last", updatedAt: TIME };
+  const record = {
+    id,
+    userId,
+    tenant: null,
+    summary: null,
+    messages: added,
+    lastRunId: "last",
+    updatedAt: TIME,
+  };
   return { session: { record, added } };
 }
 
@@ -68,6 +78,15 @@ export function refused(call: Promise<unknown>, code: string, message: RegExp = 
 
 export function answer(id: string, approved = true): Letter {
   return { type: "answer", id, approved };
+}
+
+/** Updates a run at the version that it has now. */
+export async function update(
+  store: Store,
+  runId: string,
+  change: Partial<RunChange>,
+): Promise<RunRecord | "stale" | "repeated"> {
+  return await store.update(runId, { version: (await store.get(runId))!.version, ...change });
 }
 
 export async function ids(store: Store, query?: RunQuery): Promise<string[]> {
@@ -97,7 +116,7 @@ export async function converse(
   compact: (all: Message[]) => Message[] = (all) => all,
 ): Promise<readonly Message[]> {
   const lease = await start(store, runId, { sessionId: "s" });
-  const history = (await store.session({ id: "s", userId: null }))?.messages ?? [];
+  const history = (await store.session({ id: "s", userId: null, tenant: null }))?.messages ?? [];
   await store.append(lease, [historyEntry(history)]);
   const record = { ...turn("s", null).session!.record, messages: compact([...history, ...added]) };
   await store.append(lease, [], release("completed", { session: { record, added } }));

@@ -176,12 +176,13 @@ export const OPTIONAL: Partial<Record<keyof Store, Checks>> = {
       assert.deepEqual(latest, {
         id: "a",
         userId: "ann",
+        tenant: null,
         lastRunId: "last",
         updatedAt: TIME.replace("02T", "04T"),
       });
       assert.deepEqual([tied.map(({ id }) => id).sort(), second.next], [["b", "c"], null]);
       assert.equal((await store.listSessions!()).sessions.length, 4);
-      await store.deleteSession({ id: "a", userId: null });
+      await store.deleteSession({ id: "a", userId: null, tenant: null });
       assert.deepEqual(await store.listSessions!({ userId: null }), { sessions: [], next: null });
     },
   },

@@ -14,9 +14,17 @@ import {
 export const RUNS: Checks = {
   async "a run is running under a lease, and otherwise pending in the background"(store): Promise<void> {
     const { owner } = await start(store, "a", { userId: "ann", sessionId: "s" });
-    const { updatedAt, lease, ...run } = (await store.get("a"))!;
+    const { updatedAt, lease, version, ...run } = (await store.get("a"))!;
     const fixed = newRun("a", { userId: "ann", sessionId: "s" });
-    assert.deepEqual(run, { ...fixed, status: "running", background: false, result: null, attempts: 1 });
+    assert.deepEqual(run, {
+      ...fixed,
+      status: "running",
+      background: false,
+      result: null,
+      attempts: 1,
+      commands: 0,
+    });
+    assert.ok(Number.isSafeInteger(version));
     assert.deepEqual([lease!.owner, lease!.expired], [owner, false]);
     assert.ok(Math.abs(lease!.expiresAt - Date.parse(updatedAt) - HOUR) < 60_000);
     await store.create(newRun("b"), []);

@@ -20,7 +20,7 @@ import {
   turn,
 } from "./store_contract_fixtures.ts";
 
-const scope = { namespace: "notes", userId: "ann" };
+const scope = { namespace: "notes", userId: "ann", tenant: null };
 
 function remember(store: Store, id: string, text: string): Promise<void> {
   return store.memories.add(scope, { id, text, createdAt: TIME });
@@ -38,7 +38,7 @@ export const SESSIONS: Checks = {
     await refused(start(store, "new", ann), "conflict", /"holder"/);
     await refused(store.claim({ runId: "old", owner: "o" }, HOUR), "conflict", /"holder"/);
     await refused(store.enqueue("old"), "conflict", /"holder"/);
-    await refused(store.deleteSession({ id: "s", userId: "ann" }), "conflict", /"holder"/);
+    await refused(store.deleteSession({ id: "s", userId: "ann", tenant: null }), "conflict", /"holder"/);
     assert.deepEqual([await status(store, "old"), (await store.get("old"))!.background], ["failed", false]);
     for (const userId of ["bob", "null", "", null]) {
       await start(store, `of ${typeof userId} ${userId}`, { ...ann, userId });
@@ -46,8 +46,32 @@ export const SESSIONS: Checks = {
     assert.ok(await store.claim({ runId: "holder", owner: "o" }, HOUR));
   },
 
+  async "one user id in two tenants has two sessions, each with its doubts"(store): Promise<void> {
+    const tenants = ["x", AWKWARD, null];
+    const leases = await Promise.all(
+      tenants.map((tenant, i) =>
+        start(store, `${i}`, { userId: "7", sessionId: "s", labels: tenant === null ? {} : { tenant } })
+      ),
+    );
+    const again = { userId: "7", sessionId: "s", labels: { tenant: "x", tier: "gold" } };
+    await refused(start(store, "again", again), "conflict", /"0"/);
+    const sessions = tenants.map((tenant, i) => {
+      const { record, added } = turn("s", "7", `of ${i}`).session!;
+      return { record: { ...record, tenant, doubts: [{ call: i }] }, added };
+    });
+    for (const [i, session] of sessions.entries()) {
+      await store.append(leases[i], [], release("failed", { session }));
+    }
+    assert.equal(await store.deleteSession({ id: "s", userId: "7", tenant: "y" }), false);
+    for (const [i, tenant] of tenants.entries()) {
+      const key = { id: "s", userId: "7", tenant };
+      assert.deepEqual({ record: await store.session(key), added: await store.transcript(key) }, sessions[i]);
+      assert.equal(await store.deleteSession(key), true);
+    }
+  },
+
   async "a transcript has each run's latest part in place, and outlives the runs"(store): Promise<void> {
-    const [key, ann] = [{ id: "s", userId: "ann" }, { userId: "ann", sessionId: "s" }];
+    const [key, ann] = [{ id: "s", userId: "ann", tenant: null }, { userId: "ann", sessionId: "s" }];
     const first = await start(store, "z", ann);
     await store.append(first, [], release("failed", turn("s", "ann", "draft")));
     await store.append(await start(store, "a", ann), [], release("completed", turn("s", "ann", "three")));
@@ -56,13 +80,13 @@ export const SESSIONS: Checks = {
     await store.prune("2999-01-01T00:00:00Z");
     assert.deepEqual(await store.transcript(key), ["one", "two", "three"].map(message));
     assert.deepEqual(await store.session(key), turn("s", "ann", "one", "two").session!.record);
-    assert.equal(await store.session({ id: "s", userId: null }), undefined);
+    assert.equal(await store.session({ id: "s", userId: null, tenant: null }), undefined);
     assert.deepEqual([await store.deleteSession(key), await store.deleteSession(key)], [true, false]);
     assert.deepEqual([await store.session(key), await store.transcript(key)], [undefined, []]);
   },
 
   async "each run keeps the history that it read, whatever becomes of the session"(store): Promise<void> {
-    const key = { id: "s", userId: null };
+    const key = { id: "s", userId: null, tenant: null };
     const [a, b, c, d] = [..."abcd"].map(long);
     await converse(store, "1", [a, message(AWKWARD)]);
     await converse(store, "2", [b, b]);
@@ -96,7 +120,7 @@ export const SESSIONS: Checks = {
     assert.deepEqual([await store.entries(AWKWARD, 1), await store.letters(AWKWARD)], [[second], [
       answer(AWKWARD),
     ]]);
-    assert.deepEqual(await store.transcript({ id: AWKWARD, userId }), [message(AWKWARD)]);
+    assert.deepEqual(await store.transcript({ id: AWKWARD, userId, tenant: null }), [message(AWKWARD)]);
     await remember(store, AWKWARD, AWKWARD);
     assert.deepEqual(await store.memories.search(scope, AWKWARD, 1), [{
       id: AWKWARD,
@@ -150,7 +174,11 @@ export const SESSIONS: Checks = {
 
   async "no call touches another scope's memories"(store): Promise<void> {
     await remember(store, "m", "secret");
-    for (const change of [{ userId: "bob" }, { userId: "Ann" }, { userId: null }, { namespace: "other" }]) {
+    for (
+      const change of [{ userId: "bob" }, { userId: "Ann" }, { userId: null }, { tenant: "x" }, {
+        namespace: "other",
+      }]
+    ) {
       const other = { ...scope, ...change };
       assert.deepEqual(await store.memories.search(other, "secret", 9), []);
       assert.equal(await store.memories.remove(other, "m"), false);

@@ -1,6 +1,7 @@
 import type { Tool, ToolSpec } from "../../core/contracts/tool.ts";
 import { type Content, type Message, partsOf, textOf } from "../../core/data/message.ts";
 import type { State } from "../../core/data/state.ts";
+import { tenantOf } from "../../core/data/tenant.ts";
 import type { Recorded } from "../../core/engine/entries.ts";
 import type { RunContext } from "../../core/engine/scope.ts";
 import { CUT_KEY, startOf } from "./shorten.ts";
@@ -68,7 +69,7 @@ async function find(
   const found = messages.findLast(is);
   const isOwn = found?.id.startsWith(run.id) || (found && !found.metadata[CUT_KEY]);
   const earlier = !isOwn && run.sessionId !== null &&
-    await run.store.transcript({ id: run.sessionId, userId: run.userId });
+    await run.store.transcript({ id: run.sessionId, userId: run.userId, tenant: tenantOf(run.subject) });
   const message = (earlier && earlier.findLast((each) => found ? each.id === found.id : is(each))) || found;
   if (message) return message;
   const ids = messages.filter(({ role }) => role === "tool").slice(-MOST_IDS_LISTED).map((each) =>
@@ -97,7 +98,7 @@ async function resultOf(run: RunContext, state: State, id: string): Promise<Cont
   // A message that a caller gave could name anyone's run.
   const record = isOwn ? undefined : await run.store.get(runId);
   const isSameSession = record && record.sessionId !== null && record.sessionId === run.sessionId &&
-    record.userId === run.userId;
+    record.userId === run.userId && tenantOf(record) === tenantOf(run.subject);
   const entries =
     (isOwn ? run.journal.entries : isSameSession ? await run.store.entries(runId) : []) as Recorded[];
   const entry = entries.findLast(({ type, key }) => type === "tool.completed" && runId + key === messageId);

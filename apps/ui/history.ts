@@ -40,19 +40,22 @@ export async function latestRun(
 async function findLatest(
   { store }: Troupe,
   sessionId: string,
-  { user }: SessionOptions,
+  { user, labels }: SessionOptions,
 ): Promise<RunRecord | undefined> {
   const userId = user ?? null;
+  const tenant = labels?.tenant ?? null;
   // In the order in which a run passes through them, so that it cannot slip by.
   for (const status of ["pending", "running"] as const) {
     let page: RunRecord[] = [];
     do {
       page = await store.list({ status, userId, limit: PAGE, after: page.at(-1)?.id });
-      const active = page.find((run) => run.sessionId === sessionId && run.userId === userId);
+      const active = page.find((run) =>
+        run.sessionId === sessionId && (run.labels?.tenant ?? null) === tenant
+      );
       if (active) return active;
     } while (page.length === PAGE);
   }
-  const session = await store.session({ id: sessionId, userId });
+  const session = await store.session({ id: sessionId, userId, tenant });
   return session && await store.get(session.lastRunId);
 }
 
@@ -63,13 +66,15 @@ export async function historyOf(
   options: SessionOptions,
 ): Promise<Exchange[]> {
   const userId = options.user ?? null;
+  const tenant = options.labels?.tenant ?? null;
   const latest = await latestRun(troupe, sessionId, options);
-  const transcript = await troupe.store.transcript({ id: sessionId, userId });
+  const transcript = await troupe.store.transcript({ id: sessionId, userId, tenant });
   const exchanges: Exchange[] = [];
   for (const messages of byRun(transcript)) {
     const [{ id }] = messages;
     const run = await troupe.store.get(id);
-    const isStored = run?.sessionId === sessionId && run.userId === userId;
+    const isStored = run?.sessionId === sessionId && run.userId === userId &&
+      (run.labels?.tenant ?? null) === tenant;
     exchanges.push(
       isStored ? await exchangeOf(troupe, await readTurn(troupe, id)) : { id, entries: entriesIn(messages) },
     );

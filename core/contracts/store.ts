@@ -1,6 +1,7 @@
 import type { Message } from "../data/message.ts";
 import type { RunResult, RunStatus } from "../data/result.ts";
-import type { Letter } from "./letter.ts";
+import type { JsonObject } from "../util/json.ts";
+import type { Letter, Letter as Command } from "./letter.ts";
 import type {
   BudgetAccount,
   BudgetCharge,
@@ -10,7 +11,7 @@ import type {
   UsageTotal,
 } from "./spending.ts";
 
-export type { BudgetAccount, BudgetCharge, BudgetRefusal, Letter, UsageQuery, UsageRow, UsageTotal };
+export type { BudgetAccount, BudgetCharge, BudgetRefusal, Command, Letter, UsageQuery, UsageRow, UsageTotal };
 
 /** One line of a run's journal. A store keeps it as JSON, and gives it back equal. */
 export interface Entry {
@@ -70,6 +71,25 @@ export interface RunRecord extends NewRun {
   readonly lease: { readonly owner: string; readonly expiresAt: number; readonly expired: boolean } | null;
   /** Claims since an owner last released it. More than one means that an owner died. */
   readonly attempts: number;
+  /** Rises with each release and each `to` of an update: whenever its status or its owner changes. */
+  readonly version: number;
+  /** How many commands it has. */
+  readonly commands: number;
+}
+
+/** A change to a run that is made whole or not at all. */
+export interface RunChange {
+  /** The version that the run must still have. */
+  readonly version: number;
+  /** A command to add, which must survive a power cut. The store reads only its `id`. */
+  readonly command?: Command;
+  /** A second id for the run: `get` finds the run by it, and no other run can have it. It goes with the run. */
+  readonly alias?: string;
+  /**
+   * `pending` puts the run in the background and clears its lease. A lease makes it `running`, clears its
+   * result and counts an attempt. Either is allowed from any status.
+   */
+  readonly to?: "pending" | { readonly owner: string; readonly ttlMs: number };
 }
 
 /** Which runs to list, newest first. */
@@ -100,6 +120,8 @@ export interface SessionKey {
   readonly id: string;
   /** Whose it is. Runs with no user have sessions of their own. */
   readonly userId: string | null;
+  /** The label `tenant` of its runs. One user id in two tenants is two people. */
+  readonly tenant: string | null;
 }
 
 /** What the next run of a session starts from. */
@@ -112,10 +134,12 @@ export interface SessionRecord extends SessionKey {
   readonly lastRunId: string;
   /** In ISO 8601. */
   readonly updatedAt: string;
+  /** The calls of its runs that may have acted. The store keeps them as JSON. */
+  readonly doubts?: readonly JsonObject[];
 }
 
 /** A session, without its messages. */
-export type SessionSummary = Omit<SessionRecord, "summary" | "messages">;
+export type SessionSummary = Omit<SessionRecord, "summary" | "messages" | "doubts">;
 
 /** Which sessions to list. */
 export interface SessionQuery {
@@ -142,7 +166,9 @@ export interface Release {
   /** The result so far. */
   readonly result: RunResult;
   /** How many letters the owner read. A background run with more becomes `pending` instead of `waiting`. */
-  readonly lettersRead: number;
+  readonly lettersRead?: number;
+  /** How many commands the owner read. Where the run has more, the append writes nothing. */
+  readonly commandsRead?: number;
   /** The session as the run leaves it, and the run's own part of the transcript, which replaces any before. */
   readonly session?: { readonly record: SessionRecord; readonly added: readonly Message[] };
 }
@@ -206,6 +232,8 @@ export interface MemoryScope {
   readonly namespace: string;
   /** The run's user. Runs with none share a scope. */
   readonly userId: string | null;
+  /** The run's label `tenant`. One user id in two tenants is two people. */
+  readonly tenant: string | null;
 }
 
 /** Something that an agent remembers. */
@@ -253,7 +281,7 @@ export interface Store {
   readonly location: string;
   /** Adds a run: `running` under the lease, or else `pending`. An id that is taken is a `conflict`. */
   create(run: NewRun, entries: readonly Entry[], lease?: { owner: string; ttlMs: number }): Promise<void>;
-  /** Finds a run. */
+  /** Finds a run by its id or an alias. */
   get(runId: string): Promise<RunRecord | undefined>;
   /** Lists runs. */
   list(query?: RunQuery): Promise<RunRecord[]>;
@@ -264,10 +292,21 @@ export interface Store {
    * `expected` status. A completed run is claimed only where that is expected, which an undo does.
    */
   claim(lease: Lease, ttlMs: number, expected?: RunStatus): Promise<RunRecord | undefined>;
+  /**
+   * Changes a run, and resolves to it. It is `repeated` where the run has a command with that id, or the alias is
+   * taken. Otherwise it is `stale` where the version differs, or `to` is given while the lease is live. An
+   * unknown run is `not_found`.
+   */
+  update(runId: string, change: RunChange): Promise<RunRecord | "stale" | "repeated">;
+  /** A run's commands, oldest first, without the first `after`. */
+  commands(runId: string, after: number): Promise<Command[]>;
   /** Extends leases. Resolves to the count of letters by run id, for those that are still held. */
   renew(leases: readonly Lease[], ttlMs: number): Promise<Map<string, number>>;
-  /** A `conflict` unless the lease is held and the first entry follows the journal's last. */
-  append(lease: Lease, entries: readonly Entry[], options?: AppendOptions): Promise<void>;
+  /**
+   * A `conflict` unless the lease is held and the first entry follows the journal's last. Resolves to false,
+   * having written nothing, where it would release a run that has unread commands.
+   */
+  append(lease: Lease, entries: readonly Entry[], options?: AppendOptions): Promise<boolean>;
   /**
    * Leaves a letter, and resolves to false where its id is taken. With `background`, the run is in the
    * background from then on, and becomes `pending` if it was `waiting`.

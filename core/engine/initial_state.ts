@@ -1,6 +1,7 @@
 import type { SessionRecord } from "../contracts/store.ts";
 import { type Content, textOf } from "../data/message.ts";
 import { State } from "../data/state.ts";
+import { tenantOf } from "../data/tenant.ts";
 import { type Completed, completed } from "./entries.ts";
 import type { Effect } from "./request.ts";
 import type { Scope } from "./scope.ts";
@@ -15,8 +16,9 @@ export const NO_HISTORY: History = { summary: null, messages: [], lastRunId: nul
 export function readSession({ run }: Scope, id: string): Effect<Completed<History>> {
   return {
     async perform(): Promise<Completed<History>> {
-      const { summary, messages, lastRunId } = await run.store.session({ id, userId: run.userId }) ??
-        NO_HISTORY;
+      const { summary, messages, lastRunId } =
+        await run.store.session({ id, userId: run.userId, tenant: tenantOf(run.subject) }) ??
+          NO_HISTORY;
       return completed({ summary, messages, lastRunId });
     },
   };

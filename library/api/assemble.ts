@@ -56,7 +56,8 @@ export function assemble(setup: Setup, options: TroupeOptions): Troupe {
       (client) =>
         runner.start(runId, step, request, client).catch(async (error) => {
           const isBusy = error instanceof StoreError && error.code === "conflict" && session !== undefined;
-          const question = isBusy && !request.oneReply && await questionIn(runner, session, user);
+          const question = isBusy && !request.oneReply &&
+            await questionIn(runner, { sessionId: session, userId: user ?? null, labels: request.labels });
           if (!question) throw error;
           handle.id = question.runId;
           const value = textOf(message);

@@ -1,6 +1,7 @@
 import type { SessionKey, SessionPage, SessionQuery, SessionRecord } from "../../core/contracts/store.ts";
 import type { Step } from "../../core/team/definition.ts";
 import { ConfigurationError, StoreError } from "../../core/data/errors.ts";
+import { tenantOf } from "../../core/data/tenant.ts";
 import type { JsonObject } from "../../core/util/json.ts";
 import { type Message, textOf } from "../../core/data/message.ts";
 import { estimateMessageTokens, estimateTextTokens } from "../../core/team/models.ts";
@@ -37,6 +38,8 @@ export interface Session extends SessionRecord {
 export interface SessionOptions {
   /** Runs with no user have sessions of their own. */
   readonly user?: string;
+  /** The labels of its runs, of which `tenant` is part of who the user is. */
+  readonly labels?: Readonly<Record<string, string>>;
 }
 
 /** The sessions in the store. An unknown id is the error `not_found`. */
@@ -56,8 +59,8 @@ const LONGEST_HYPOTHESIS = 300;
 export function sessionsOf(runner: Runner): Sessions {
   const { store } = runner;
   return {
-    async get(id, { user } = {}): Promise<Session> {
-      const key: SessionKey = { id, userId: user ?? null };
+    async get(id, options = {}): Promise<Session> {
+      const key: SessionKey = keyOf(id, options);
       const [record, transcript] = await Promise.all([store.session(key), store.transcript(key)]);
       if (!record) throw missing(id);
       const contextTokens = record.messages.reduce(
@@ -73,8 +76,8 @@ export function sessionsOf(runner: Runner): Sessions {
         `The store ${store.location} cannot list sessions: it lacks listSessions.`,
       );
     },
-    async delete(id, { user } = {}): Promise<void> {
-      if (!await store.deleteSession({ id, userId: user ?? null })) throw missing(id);
+    async delete(id, options = {}): Promise<void> {
+      if (!await store.deleteSession(keyOf(id, options))) throw missing(id);
     },
     compact(session, agent, options = {}): Run {
       const runId = crypto.randomUUID();
@@ -82,6 +85,10 @@ export function sessionsOf(runner: Runner): Sessions {
       return runner.open(runId, options, (client) => runner.start(runId, agent, request, client));
     },
   };
+}
+
+function keyOf(id: string, options: SessionOptions): SessionKey {
+  return { id, userId: options.user ?? null, tenant: tenantOf(options) };
 }
 
 function missing(id: string): StoreError {

@@ -66,7 +66,7 @@ export function queueOf(runner: Runner, workers: Set<Promise<void>>): Queue {
         const isBusy = error instanceof StoreError && error.code === "conflict" &&
           options.session !== undefined;
         const question = isBusy && !await store.get(run.id) &&
-          await questionIn(runner, options.session!, options.user);
+          await questionIn(runner, run);
         if (!question) throw error;
         await queue.answer(question.runId, { id: question.wait.id, value: textOf(message) });
         return question.runId;

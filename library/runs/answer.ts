@@ -1,3 +1,5 @@
+import type { NewRun } from "../../core/contracts/store.ts";
+import { tenantOf } from "../../core/data/tenant.ts";
 import type { Letter, RunRecord } from "../../core/contracts/store.ts";
 import { ConfigurationError, conflict, StoreError } from "../../core/data/errors.ts";
 import type { Answer, AnswerInit, Wait } from "../../core/data/result.ts";
@@ -32,10 +34,9 @@ export function answerInBackground(runner: Runner, runId: string, given: AnswerI
 /** The question that a session's run waits on, which the user's next message answers. */
 export async function questionIn(
   { store }: Runner,
-  session: string,
-  user: string | undefined,
+  { sessionId, userId, labels }: Pick<NewRun, "sessionId" | "userId" | "labels">,
 ): Promise<{ runId: string; wait: Wait } | undefined> {
-  const { lastRunId } = await store.session({ id: session, userId: user ?? null }) ?? {};
+  const { lastRunId } = await store.session({ id: sessionId!, userId, tenant: tenantOf({ labels }) }) ?? {};
   const record = lastRunId === undefined ? undefined : await store.get(lastRunId);
   const question = record?.status === "waiting"
     ? record.result?.waiting.find(({ kind }) => kind === "question")

@@ -1,6 +1,7 @@
 import { shown } from "../../actors/agent/shorten.ts";
 import type { Release } from "../../core/contracts/store.ts";
 import type { State } from "../../core/data/state.ts";
+import { tenantOf } from "../../core/data/tenant.ts";
 import type { Execution } from "../../core/engine/execution.ts";
 import { now } from "../../core/util/time.ts";
 
@@ -21,10 +22,11 @@ export async function sessionAfter(
     known.has(message) ? message : secrets.redactJson(message)
   );
   const added = messages.filter((message) => !before.has(message.id));
-  const stored = resumed && await store.session({ id, userId });
+  const key = { id, userId, tenant: tenantOf(execution.subject) };
+  const stored = resumed && await store.session(key);
   // Where the session went on without this run, its late end joins the transcript and leaves the context alone.
   if (stored && ![lastRunId, history.lastRunId].includes(stored.lastRunId)) return { record: stored, added };
-  const record = { id, userId, lastRunId, updatedAt: now() };
+  const record = { ...key, lastRunId, updatedAt: now() };
   if (status === "waiting") {
     return { record: { ...record, summary: history.summary, messages: history.messages }, added };
   }

@@ -8,6 +8,7 @@ import type {
   UsageRow,
 } from "../../core/contracts/store.ts";
 import { WorkflowExecutionError } from "../../core/data/errors.ts";
+import { tenantOf } from "../../core/data/tenant.ts";
 import type { Settlement, Spend } from "../../core/engine/budget.ts";
 import type { EntryData, Recorded } from "../../core/engine/entries.ts";
 import type { RunBudget, RunContext } from "../../core/engine/scope.ts";
@@ -74,7 +75,9 @@ export class Spending implements RunBudget {
     const { userId, labels } = this.#run.subject;
     const label = per?.slice("labels.".length) ?? "";
     const holder = per === "user" ? userId : per && Object.hasOwn(labels, label) ? labels[label] : null;
-    const key = JSON.stringify([name, holder, period ? now().slice(0, PERIOD_LENGTH[period]) : null]);
+    const names = [name, holder, period ? now().slice(0, PERIOD_LENGTH[period]) : null];
+    const tenant = per === "user" ? tenantOf({ labels }) : null;
+    const key = JSON.stringify(tenant === null ? names : [...names, tenant]);
     return costUsd === undefined
       ? { key, unit: "tokens", limit: tokens! }
       : { key, unit: "costUsd", limit: costUsd };

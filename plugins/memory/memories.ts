@@ -2,6 +2,7 @@ import type { CapabilityContext, PluginHost } from "../../core/contracts/plugin.
 import type { Memory, MemoryBackend, MemoryScope } from "../../core/contracts/store.ts";
 import type { ToolContext } from "../../core/contracts/tool.ts";
 import { NotDoneError } from "../../core/data/errors.ts";
+import { tenantOf } from "../../core/data/tenant.ts";
 import type { AgentDefinition, MemorySettings } from "../../core/team/definition.ts";
 import { digest } from "../../core/util/digest.ts";
 import { CANDIDATES, fuse } from "../vectors/ranking.ts";
@@ -95,8 +96,8 @@ function asData(memories: readonly Memory[]): string {
   ].join("\n");
 }
 
-function scopeOf({ agent, userId }: ToolContext | CapabilityContext): MemoryScope {
-  return { namespace: settingsOf(agent).namespace ?? agent.name, userId };
+function scopeOf({ agent, userId, labels }: ToolContext | CapabilityContext): MemoryScope {
+  return { namespace: settingsOf(agent).namespace ?? agent.name, userId, tenant: tenantOf({ labels }) };
 }
 
 function settingsOf({ memory }: AgentDefinition): MemorySettings {

@@ -32,8 +32,8 @@ export class MemoryVectors {
     return memories;
   }
 
-  #indexOf({ namespace, userId }: MemoryScope): VectorIndex {
-    const corpus = JSON.stringify([namespace, userId]);
+  #indexOf({ namespace, userId, tenant }: MemoryScope): VectorIndex {
+    const corpus = JSON.stringify(tenant === null ? [namespace, userId] : [namespace, userId, tenant]);
     const index = this.#indexes.get(corpus) ?? new VectorIndex(this.#host, "memory", corpus);
     this.#indexes.delete(corpus);
     this.#indexes.set(corpus, index);

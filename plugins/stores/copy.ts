@@ -140,7 +140,7 @@ function* copyRun(row: Row, source: Source): ReturnType<Copier> {
     yield* insert("letters", { ...letter, run });
     counts.letters++;
   }
-  for (const table of ["run_details", "run_labels", "timers", "holds"]) {
+  for (const table of ["run_ids", "run_details", "run_labels", "timers", "holds"]) {
     for (const each of source.rows(table, "run", no)) yield* insert(table, { ...each, run });
   }
   for (const use of source.rows("list_uses", "run", no)) yield* copyList(use, source, { run });

@@ -4,6 +4,7 @@ import type {
   BudgetAccount,
   BudgetCharge,
   BudgetRefusal,
+  Command,
   Cursors,
   Entry,
   Lease,
@@ -11,6 +12,7 @@ import type {
   MemoryBackend,
   NewRun,
   Release,
+  RunChange,
   RunQuery,
   RunRecord,
   SessionKey,
@@ -24,6 +26,7 @@ import type {
 import { ConfigurationError } from "../../core/data/errors.ts";
 import type { Message } from "../../core/data/message.ts";
 import type { RunStatus } from "../../core/data/result.ts";
+import { tenantOf } from "../../core/data/tenant.ts";
 import { memoriesInMemory } from "./memory_memories.ts";
 import { filterOf, isLive, recordOf, type Run } from "./memory_run.ts";
 import { MemorySessions, sessionKeyOf } from "./memory_sessions.ts";
@@ -50,6 +53,7 @@ class MemoryStore implements Store {
   readonly cursors: Cursors = cursorsInMemory();
   readonly filtersRuns = true;
   readonly #runs = new Map<string, Run>();
+  readonly #aliases = new Map<string, Run>();
   /** The pending and running ones, among which workers look. */
   readonly #underWay = new Set<Run>();
   /** In the order in which they finished. */
@@ -75,17 +79,19 @@ class MemoryStore implements Store {
     entries: readonly Entry[],
     lease?: { owner: string; ttlMs: number },
   ): Promise<void> {
-    if (this.#runs.has(fixed.id)) throw rules.idTaken(fixed.id);
+    if (this.#named(fixed.id)) throw rules.idTaken(fixed.id);
     if (entries[0] && entries[0].seq !== 1) throw rules.outOfOrder(fixed.id, entries[0].seq);
     const run: Run = {
       no: ++this.#created,
       fixed,
       session: fixed.sessionId === null
         ? undefined
-        : sessionKeyOf({ id: fixed.sessionId, userId: fixed.userId }),
+        : sessionKeyOf({ id: fixed.sessionId, userId: fixed.userId, tenant: tenantOf(fixed) }),
       entries: [...entries],
       letters: [],
       letterIds: new Set(),
+      aliases: [],
+      version: 0,
       status: "pending",
       background: false,
       updatedAt: 0,
@@ -98,7 +104,7 @@ class MemoryStore implements Store {
   }
 
   async get(runId: string): Promise<RunRecord | undefined> {
-    const run = this.#runs.get(runId);
+    const run = this.#named(runId);
     return run && recordOf(run);
   }
 
@@ -134,6 +140,39 @@ class MemoryStore implements Store {
     return recordOf(run);
   }
 
+  async update(
+    runId: string,
+    { version, command, alias, to }: RunChange,
+  ): Promise<RunRecord | "stale" | "repeated"> {
+    const run = this.#find(runId);
+    if (command && run.letterIds.has(command.id)) return "repeated";
+    if (alias !== undefined && this.#named(alias)) return "repeated";
+    if (run.version !== version || (to && isLive(run))) return "stale";
+    if (to === "pending") {
+      this.#move(run, "pending");
+      run.lease = null;
+    } else if (to) {
+      this.#move(run, "running");
+      run.lease = { owner: to.owner, expiresAt: Date.now() + to.ttlMs };
+      run.result = null;
+      run.attempts++;
+    }
+    if (alias !== undefined) {
+      run.aliases.push(alias);
+      this.#aliases.set(alias, run);
+    }
+    if (command) {
+      run.letterIds.add(command.id);
+      run.letters.push(command);
+      for (const listener of this.#listeners) listener(runId);
+    }
+    return recordOf(run);
+  }
+
+  async commands(runId: string, after: number): Promise<Command[]> {
+    return this.#runs.get(runId)?.letters.slice(Math.max(0, after)) ?? [];
+  }
+
   async renew(leases: readonly Lease[], ttlMs: number): Promise<Map<string, number>> {
     const held = new Map<string, number>();
     for (const { runId, owner } of leases) {
@@ -145,9 +184,10 @@ class MemoryStore implements Store {
     return held;
   }
 
-  async append(lease: Lease, entries: readonly Entry[], options: AppendOptions = {}): Promise<void> {
+  async append(lease: Lease, entries: readonly Entry[], options: AppendOptions = {}): Promise<boolean> {
     const { runId } = lease;
     const run = this.#held(lease);
+    if (options.release && rules.hasUnread(options.release, run.letters.length)) return false;
     if (entries[0] && entries[0].seq !== run.entries.length + 1) {
       throw rules.outOfOrder(runId, entries[0].seq);
     }
@@ -160,6 +200,7 @@ class MemoryStore implements Store {
     for (const used of options.settle ?? []) this.#budgets.settle(lease, used);
     if (options.release) this.#release(run, options.release);
     for (const listener of this.#listeners) listener(runId);
+    return true;
   }
 
   async post(runId: string, letter: Letter, background = false): Promise<boolean> {
@@ -241,6 +282,10 @@ class MemoryStore implements Store {
     this.#listeners.clear();
   }
 
+  #named(id: string): Run | undefined {
+    return this.#runs.get(id) ?? this.#aliases.get(id);
+  }
+
   #find(runId: string): Run {
     const run = this.#runs.get(runId);
     if (!run) throw rules.runMissing(runId);
@@ -269,6 +314,7 @@ class MemoryStore implements Store {
     if (status === "pending" || status === "running") this.#underWay.add(run);
     else this.#underWay.delete(run);
     run.status = status;
+    run.version++;
     run.background ||= status === "pending";
     run.updatedAt = Date.now();
   }
@@ -291,6 +337,7 @@ class MemoryStore implements Store {
     this.#finished.delete(run);
     this.#underWay.delete(run);
     this.#runs.delete(run.fixed.id);
+    for (const alias of run.aliases) this.#aliases.delete(alias);
     this.timers.forget(run.fixed.id);
     this.#budgets.forget(run.fixed.id);
   }

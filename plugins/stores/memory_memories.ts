@@ -3,7 +3,8 @@ import type { Memory, MemoryBackend, MemoryScope } from "../../core/contracts/st
 /** Long-term memory for the store that lives in this process. */
 export function memoriesInMemory(): MemoryBackend {
   const scopes = new Map<string, Map<string, { memory: Memory; terms: Set<string> }>>();
-  const keyOf = ({ namespace, userId }: MemoryScope): string => JSON.stringify([namespace, userId]);
+  const keyOf = ({ namespace, userId, tenant }: MemoryScope): string =>
+    JSON.stringify([namespace, userId, tenant]);
 
   return {
     async add(scope, memory): Promise<void> {

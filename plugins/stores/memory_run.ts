@@ -11,6 +11,8 @@ export interface Run {
   readonly entries: Entry[];
   readonly letters: Letter[];
   readonly letterIds: Set<string>;
+  readonly aliases: string[];
+  version: number;
   status: RunStatus;
   background: boolean;
   updatedAt: number;
@@ -24,7 +26,7 @@ export function isLive({ lease }: Run): boolean {
 }
 
 export function recordOf(run: Run): RunRecord {
-  const { fixed, status, background, result, attempts } = run;
+  const { fixed, status, background, result, attempts, version } = run;
   const lease = run.lease && { ...run.lease, expired: !isLive(run) };
   return {
     ...fixed,
@@ -34,6 +36,8 @@ export function recordOf(run: Run): RunRecord {
     result,
     lease,
     attempts,
+    version,
+    commands: run.letters.length,
   };
 }
 

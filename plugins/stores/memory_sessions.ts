@@ -15,8 +15,8 @@ interface Session {
   readonly place: string;
 }
 
-export function sessionKeyOf({ userId, id }: SessionKey): string {
-  return JSON.stringify([userId, id]);
+export function sessionKeyOf({ tenant, userId, id }: SessionKey): string {
+  return JSON.stringify([tenant, userId, id]);
 }
 
 /** The sessions of the store that lives in this process. */
@@ -49,9 +49,10 @@ export class MemorySessions {
       .sort((a, b) => a.place < b.place ? 1 : -1);
     const page = found.slice(0, Math.max(0, limit));
     return {
-      sessions: page.map(({ record: { id, userId, lastRunId, updatedAt } }) => ({
+      sessions: page.map(({ record: { id, userId, tenant, lastRunId, updatedAt } }) => ({
         id,
         userId,
+        tenant,
         lastRunId,
         updatedAt,
       })),

@@ -80,8 +80,13 @@ export function limitOf({ key, limit, unit }: BudgetAccount): number {
 
 /** A letter that came while the owner was leaving must not wait for a reader that never comes. */
 export function statusAfter(release: Release, background: boolean, letters: number): RunStatus {
-  const unread = release.status === "waiting" && background && letters > release.lettersRead;
+  const unread = release.status === "waiting" && background && letters > (release.lettersRead ?? letters);
   return unread ? "pending" : release.status;
+}
+
+/** A command that came while the owner was leaving must not wait for a reader that never comes. */
+export function hasUnread({ commandsRead }: Release, commands: number): boolean {
+  return commandsRead !== undefined && commands > commandsRead;
 }
 
 export function runMissing(runId: string): StoreError {

@@ -105,7 +105,7 @@ function mortalStore(world: World): Store {
   store.append = async (lease, entries, options) => {
     const { type, key } = entries.at(-1) ?? {};
     if (type) world.mayCrash(`${type} ${key}`, `it has recorded ${type}${key && ` at ${key}`}`);
-    await append(lease, entries, options);
+    return await append(lease, entries, options);
   };
   return store;
 }

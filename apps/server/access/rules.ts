@@ -95,7 +95,7 @@ async function readableRun(user: Caller, { store }: Troupe, runId: string): Prom
 
 async function requireOwnSession(user: Caller, { store }: Troupe, { id, userId }: Target): Promise<void> {
   const isOwn = userId === undefined || userId === user.userId;
-  if (isOwn && await store.session({ id, userId: user.userId! })) return;
+  if (isOwn && await store.session({ id, userId: user.userId!, tenant: user.labels.tenant ?? null })) return;
   throw new HttpError(404, "not_found", `There is no session "${id}" for this user.`);
 }
 

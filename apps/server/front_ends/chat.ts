@@ -40,7 +40,7 @@ export class Chat {
   }
 
   latestRun(): Promise<RunRecord | undefined> {
-    return latestRun(this.troupe, this.id, { user: this.user });
+    return latestRun(this.troupe, this.id, this.#options);
   }
 
   /** The store takes an id once, so a message that is posted twice gives one run. */

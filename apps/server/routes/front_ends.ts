@@ -34,7 +34,7 @@ export const FRONT_END_ROUTES: readonly Route[] = [
     reply: { description: "Its messages, with the run that is under way.", json: z.array(UIMessage) },
     async handle(call) {
       const { troupe, id, user } = chatOf(call);
-      return Response.json(await toUIMessages(troupe, id, { user }), {
+      return Response.json(await toUIMessages(troupe, id, { user, labels: call.caller.labels }), {
         headers: { "cache-control": "no-store" },
       });
     },

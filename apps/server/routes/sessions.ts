@@ -27,7 +27,12 @@ export const SESSION_ROUTES: readonly Route[] = [
     query: SessionQuery,
     reply: { description: "The session.", json: Session },
     handle: async ({ host, caller, params, query }) =>
-      json(await host.troupe.sessions.get(params.id, { user: userOf(caller, query.user_id) })),
+      json(
+        await host.troupe.sessions.get(params.id, {
+          user: userOf(caller, query.user_id),
+          labels: caller.labels,
+        }),
+      ),
   }),
   route({
     id: "deleteSession",
@@ -39,7 +44,10 @@ export const SESSION_ROUTES: readonly Route[] = [
     reply: { status: 204, description: "It is gone." },
     refusals: [409],
     async handle({ host, caller, params, query }) {
-      await host.troupe.sessions.delete(params.id, { user: userOf(caller, query.user_id) });
+      await host.troupe.sessions.delete(params.id, {
+        user: userOf(caller, query.user_id),
+        labels: caller.labels,
+      });
       return new Response(null, { status: 204 });
     },
   }),

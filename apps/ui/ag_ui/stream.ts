@@ -25,14 +25,14 @@ export async function toAgUiResponse(
   options: AgUiStreamOptions,
 ): Promise<Response> {
   const { threadId, runId, snapshot, messageIds, request, staysOpenFor } = options;
-  const { runId: id, sessionId, userId } = await troupe.runs.get(await idOf(run));
+  const { runId: id, sessionId, userId, labels } = await troupe.runs.get(await idOf(run));
   const turn = snapshot ? await readTurn(troupe, id, await lastStop(troupe, id)) : new Turn(id);
   const writer = new EventWriter(turn, { threadId, runId });
 
   async function snapshotWith(...last: Message[]): Promise<object> {
     const history = sessionId === null
       ? []
-      : await historyOf(troupe, sessionId, { user: userId ?? undefined });
+      : await historyOf(troupe, sessionId, { user: userId ?? undefined, labels });
     const exchanges = [...history.filter((exchange) => exchange.id !== id), await exchangeOf(troupe, turn)];
     return snapshotOf(exchanges, messageIds, ...last);
   }

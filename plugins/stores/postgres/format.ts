@@ -2,7 +2,7 @@ import type { Pool, PoolClient } from "pg";
 import { StoreError } from "../../../core/data/errors.ts";
 import type { Jobs } from "../../queue/jobs.ts";
 import { tooNew } from "../rules.ts";
-import { firstTables, MARK_SESSION, secondTables } from "../sql/tables.ts";
+import { firstTables, MARK_SESSION, secondTables, THIRD_TABLES } from "../sql/tables.ts";
 
 /** "TRUP": the advisory lock that makes processes take turns to migrate. */
 const MIGRATION_LOCK = 0x54525550;
@@ -20,6 +20,7 @@ const MIGRATIONS: readonly string[] = [
       AS 'BEGIN ${MARK_SESSION}; RETURN NULL; END';
     CREATE TRIGGER session_written AFTER INSERT OR UPDATE ON troupe.sessions
       FOR EACH ROW EXECUTE FUNCTION troupe.mark_session()`,
+  THIRD_TABLES,
 ];
 
 /** Brings an empty or older schema up to this format, and refuses any other before writing to it. */

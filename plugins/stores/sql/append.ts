@@ -2,6 +2,7 @@
 // new closure each time.
 
 import type { AppendOptions, Entry, Lease } from "../../../core/contracts/store.ts";
+import { hasUnread } from "../rules.ts";
 import { settle } from "./budgets.ts";
 import * as journal from "./journal.ts";
 import { historyIn } from "./journal_rows.ts";
@@ -15,15 +16,15 @@ export function append(
   lease: Lease,
   entries: readonly Entry[],
   options: AppendOptions,
-): Promise<void> {
+): Promise<boolean> {
   const { sync, release, timers = [], usage = [], settle: charges = [] } = options;
   const about = lease.runId;
-  const again = (): Script<void> => writeUnlessWritten(lease, entries, options);
+  const again = (): Script<boolean> => writeUnlessWritten(lease, entries, options);
   const spends = usage.length > 0 || charges.length > 0;
   const plain = !release && !timers.length && !entries.some(historyIn);
   if (db.shortcuts && spends && plain && entries.length && charges.length <= 1) {
     return tryShortcut(db, () => db.shortcuts!.append(lease, entries, usage, charges[0]), about)
-      .then((worked) => worked ? undefined : db.write(again, { sync, about, again }));
+      .then((worked) => worked || db.write(again, { sync, about, again }));
   }
   // Usage with no entries leaves no sign of whether it was counted.
   const repeatable = !release && (entries.length > 0 || !usage.length);
@@ -35,16 +36,23 @@ export function append(
   });
 }
 
-function* write(lease: Lease, entries: readonly Entry[], options: AppendOptions): Script<void> {
+function* write(lease: Lease, entries: readonly Entry[], options: AppendOptions): Script<boolean> {
   const { release, timers, usage, settle: charges } = options;
+  const leaving = release && (yield* runs.lockHeld(lease));
+  if (leaving && hasUnread(release, leaving.letters)) return false;
   if (entries.length || !release) yield* journal.append(lease, entries);
-  if (release) yield* runs.release(lease, release);
+  if (leaving) yield* runs.release(leaving, release);
   if (timers) yield* addTimers(lease.runId, timers);
   if (usage?.length) yield usageLog.logging(lease.runId, usage);
   // Last, as other runs wait for an account's lock.
   if (charges?.length) yield* settle(lease, charges);
+  return true;
 }
 
-function* writeUnlessWritten(lease: Lease, entries: readonly Entry[], options: AppendOptions): Script<void> {
-  if (!(yield* journal.has(lease, entries))) yield* write(lease, entries, options);
+function* writeUnlessWritten(
+  lease: Lease,
+  entries: readonly Entry[],
+  options: AppendOptions,
+): Script<boolean> {
+  return (yield* journal.has(lease, entries)) || (yield* write(lease, entries, options));
 }

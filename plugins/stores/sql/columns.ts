@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { SessionKey } from "../../../core/contracts/store.ts";
 import { StoreError } from "../../../core/data/errors.ts";
 
 /** Escapes as JSON does, since a text column cannot hold NUL or half a surrogate pair. */
@@ -10,9 +11,14 @@ export function fromColumn(column: string): string {
   return column.includes("\\") ? JSON.parse(`"${column}"`) : column;
 }
 
-/** Names a user's session or memories by a key of one size, whatever the ids' length and characters. */
-export function keyOf(userId: string | null, name: string): string {
-  return createHash("sha256").update(JSON.stringify([userId, name])).digest("hex").slice(0, 32);
+/** Names some texts by a key of one size, whatever their length and characters. */
+export function keyOf(...texts: (string | null)[]): string {
+  return createHash("sha256").update(JSON.stringify(texts)).digest("hex").slice(0, 32);
+}
+
+/** Names a user's session or memories. */
+export function ownKey({ userId, tenant }: Pick<SessionKey, "userId" | "tenant">, name: string): string {
+  return tenant ? keyOf(userId, name, tenant) : keyOf(userId, name);
 }
 
 /** A count of rows as a `LIMIT` takes it. */

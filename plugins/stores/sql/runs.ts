@@ -1,8 +1,9 @@
 import type { Lease, NewRun, Release, RunRecord } from "../../../core/contracts/store.ts";
 import type { RunResult, RunStatus } from "../../../core/data/result.ts";
+import { tenantOf } from "../../../core/data/tenant.ts";
 import * as rules from "../rules.ts";
-import { fromColumn, keyOf, parse, toColumn } from "./columns.ts";
-import { all, join, one, type Script, sql } from "./script.ts";
+import { fromColumn, keyOf, ownKey, parse, toColumn } from "./columns.ts";
+import { all, change, join, one, type Script, sql } from "./script.ts";
 import { requireIdle, save } from "./sessions.ts";
 
 export interface RunRow {
@@ -20,6 +21,7 @@ export interface RunRow {
   readonly owner: string | null;
   readonly expires_at: number;
   readonly attempts: number;
+  readonly version: number;
   readonly letters: number;
   readonly result: string | null;
   /** The database's clock when the row was read. */
@@ -34,7 +36,9 @@ export const RECORD =
 
 /** Resolves to the new run's number. */
 export function* create(run: NewRun, lease?: { owner: string; ttlMs: number }): Script<number> {
-  const session = run.sessionId === null ? null : keyOf(run.userId, run.sessionId);
+  const session = run.sessionId === null
+    ? null
+    : ownKey({ userId: run.userId, tenant: tenantOf(run) }, run.sessionId);
   yield* requireIdle(session);
   const row = yield* one<Pick<RunRow, "no">>(sql`
     INSERT INTO troupe.runs (id, name, user_id, session_id, session, created_at, updated_at,
@@ -44,7 +48,12 @@ export function* create(run: NewRun, lease?: { owner: string; ttlMs: number }): 
       ${lease ? "running" : "pending"}, ${lease ? 0 : 1}, ${lease?.owner ?? null},
       troupe.now_ms() + ${Math.ceil(lease?.ttlMs ?? 0)}, ${lease ? 1 : 0}, 0)
     ON CONFLICT (id) DO NOTHING RETURNING no`);
-  if (!row) throw rules.idTaken(run.id);
+  // Ids and aliases are in one index, which settles a race between the two.
+  const named = row &&
+    (yield* change(
+      sql`INSERT INTO troupe.run_ids VALUES (${toColumn(run.id)}, ${row.no}) ON CONFLICT DO NOTHING`,
+    ));
+  if (!named) throw rules.idTaken(run.id);
   yield* describe(row.no, run);
   if (!lease) yield { due: run.id };
   return row.no;
@@ -60,7 +69,10 @@ function* describe(no: number, { labels, message, parent }: NewRun): Script<void
 
 export function* get(runId: string): Script<RunRecord | undefined> {
   const row = yield* one<RunRow>(
-    join([`SELECT ${RECORD}`, sql`FROM troupe.runs WHERE id = ${toColumn(runId)}`]),
+    join([
+      `SELECT ${RECORD}`,
+      sql`FROM troupe.runs WHERE no = (SELECT run FROM troupe.run_ids WHERE id = ${toColumn(runId)})`,
+    ]),
   );
   return row && recordOf(row);
 }
@@ -82,7 +94,7 @@ export function* claim(
   const claimed = yield* one<RunRow>(join([
     sql`
     UPDATE troupe.runs SET status = 'running', updated_at = troupe.now_ms(), result = NULL, owner = ${owner},
-      expires_at = troupe.now_ms() + ${Math.ceil(ttlMs)}, attempts = attempts + 1
+      expires_at = troupe.now_ms() + ${Math.ceil(ttlMs)}, attempts = attempts + 1, version = version + 1
     WHERE no = ${run.no}`,
     `RETURNING ${RECORD}`,
   ]));
@@ -103,13 +115,19 @@ export function* renew(leases: readonly Lease[], ttlMs: number): Script<Map<stri
   return new Map(held.map(({ id, letters }) => [fromColumn(id), letters]));
 }
 
-export function* release({ runId, owner }: Lease, release: Release): Script<void> {
+export function* lockHeld({ runId, owner }: Lease): Script<RunRow> {
   const run = yield* lock(runId);
   if (run?.owner !== owner) throw rules.leaseLost(runId);
+  return run;
+}
+
+export function* release(run: RunRow, release: Release): Script<void> {
+  const runId = fromColumn(run.id);
   const status = rules.statusAfter(release, run.background === 1, run.letters);
   yield sql`
     UPDATE troupe.runs SET status = ${status}, background = ${status === "pending" ? 1 : run.background},
-      updated_at = troupe.now_ms(), result = ${JSON.stringify(release.result)}, owner = NULL, attempts = 0
+      updated_at = troupe.now_ms(), result = ${JSON.stringify(release.result)}, owner = NULL, attempts = 0,
+      version = version + 1
     WHERE no = ${run.no}`;
   if (release.session) yield* save(runId, release.session);
   if (status === "pending") yield { due: runId };
@@ -125,7 +143,7 @@ export function* sendToBackground(run: RunRow, makePending: boolean): Script<voi
   if (!makePending) return void (yield sql`UPDATE troupe.runs SET background = 1 WHERE no = ${run.no}`);
   if (!rules.isActive(run.status)) yield* requireIdle(run.session);
   yield sql`
-    UPDATE troupe.runs SET background = 1, status = 'pending', updated_at = troupe.now_ms() WHERE no = ${run.no}`;
+    UPDATE troupe.runs SET background = 1, status = 'pending', version = version + 1, updated_at = troupe.now_ms() WHERE no = ${run.no}`;
   yield { due: fromColumn(run.id) };
 }
 
@@ -146,6 +164,8 @@ export function recordOf(row: RunRow): RunRecord {
     result: row.result === null ? null : parse<RunResult>(row.result, `result of run "${row.id}"`),
     lease: row.owner === null ? null : { owner: row.owner, expiresAt: row.expires_at, expired: !isLive(row) },
     attempts: row.attempts,
+    version: row.version,
+    commands: row.letters,
     ...row.details && parse<Partial<NewRun>>(row.details, `description of run "${row.id}"`),
   };
 }

@@ -9,7 +9,7 @@ import type {
 import type { Message } from "../../../core/data/message.ts";
 import type { RunStatus } from "../../../core/data/result.ts";
 import { DEFAULT_PAGE, placeOf, sessionBusy } from "../rules.ts";
-import { fromColumn, keyOf, parse, toColumn, toLimit } from "./columns.ts";
+import { fromColumn, keyOf, ownKey, parse, toColumn, toLimit } from "./columns.ts";
 import type { HistoryCache } from "./history_cache.ts";
 import * as lists from "./message_lists.ts";
 import { all, change, join, one, type Script, sql } from "./script.ts";
@@ -26,7 +26,7 @@ export function* requireIdle(session: string | null): Script<void> {
 }
 
 export function* save(runId: string, { record, added }: NonNullable<Release["session"]>): Script<void> {
-  const session = keyOf(record.userId, record.id);
+  const session = ownKey(record, record.id);
   const part = toColumn(runId);
   const [history, own] = [lists.share(record.messages), lists.share(added)];
   const context = history
@@ -48,8 +48,8 @@ export function* save(runId: string, { record, added }: NonNullable<Release["ses
   for (const { no } of replaced) yield* lists.endUse(no);
 }
 
-export function* get({ userId, id }: SessionKey, cache: HistoryCache): Script<SessionRecord | undefined> {
-  const [session, subject] = [keyOf(userId, id), `session "${id}"`];
+export function* get(key: SessionKey, cache: HistoryCache): Script<SessionRecord | undefined> {
+  const [session, subject] = [ownKey(key, key.id), `session "${key.id}"`];
   const row = yield* one<{ record: string }>(
     sql`SELECT record FROM troupe.sessions WHERE session = ${session}`,
   );
@@ -62,10 +62,10 @@ export function* get({ userId, id }: SessionKey, cache: HistoryCache): Script<Se
   return { ...record, messages: history.messages };
 }
 
-export function* transcript({ userId, id }: SessionKey): Script<Message[]> {
-  const subject = `transcript of session "${id}"`;
+export function* transcript(key: SessionKey): Script<Message[]> {
+  const subject = `transcript of session "${key.id}"`;
   const rows = yield* all<{ messages: string }>(sql`
-    SELECT messages FROM troupe.transcripts WHERE session = ${keyOf(userId, id)} ORDER BY no`);
+    SELECT messages FROM troupe.transcripts WHERE session = ${ownKey(key, key.id)} ORDER BY no`);
   const parts: (readonly Message[])[] = [];
   for (const { list, json } of rows.map(({ messages }) => split(messages))) {
     parts.push(list ? (yield* lists.read(list, subject)).messages : parse<Message[]>(json, subject));
@@ -73,8 +73,8 @@ export function* transcript({ userId, id }: SessionKey): Script<Message[]> {
   return parts.flat();
 }
 
-export function* remove({ userId, id }: SessionKey): Script<boolean> {
-  const session = keyOf(userId, id);
+export function* remove(key: SessionKey): Script<boolean> {
+  const session = ownKey(key, key.id);
   yield* requireIdle(session);
   return (yield* change(sql`DELETE FROM troupe.sessions WHERE session = ${session}`)) > 0;
 }
@@ -113,8 +113,8 @@ export function* list({ userId, after, limit = DEFAULT_PAGE }: SessionQuery): Sc
   };
 }
 
-function* index(session: string, { id, userId, lastRunId, updatedAt }: SessionRecord): Script<void> {
-  const summary = JSON.stringify({ id, userId, lastRunId, updatedAt });
+function* index(session: string, { id, userId, tenant, lastRunId, updatedAt }: SessionRecord): Script<void> {
+  const summary = JSON.stringify({ id, userId, tenant, lastRunId, updatedAt });
   yield sql`
     UPDATE troupe.session_index
     SET stale = 0, user_key = ${keyOf(userId, "")}, place = ${

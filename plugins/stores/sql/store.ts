@@ -2,7 +2,7 @@ import type { Entry, NewRun, SessionPage, Store, UsageTotal } from "../../../cor
 import { append } from "./append.ts";
 import { inBatches } from "./batches.ts";
 import { reserve } from "./budgets.ts";
-import { keyOf, toLimit } from "./columns.ts";
+import { ownKey, toLimit } from "./columns.ts";
 import { HistoryCache } from "./history_cache.ts";
 import * as journal from "./journal.ts";
 import { LeaseThread } from "./lease_thread.ts";
@@ -14,6 +14,7 @@ import * as runs from "./runs.ts";
 import type { Database, Script } from "./script.ts";
 import * as sessions from "./sessions.ts";
 import { cursorsIn, timersIn } from "./timers.ts";
+import { update } from "./update.ts";
 import { totals } from "./usage.ts";
 import * as usageLog from "./usage_log.ts";
 
@@ -53,6 +54,9 @@ export function sqlStore(db: Database): Store {
     entries: (runId, afterSeq = 0) => readShared(() => journal.read(runId, Math.max(0, afterSeq), cache)),
     page: (runId, afterSeq) => readShared(() => journal.page(runId, Math.max(0, afterSeq), cache)),
     claim: (lease, ttlMs, expected) => db.write(() => runs.claim(lease, ttlMs, expected)),
+    update: (runId, change) =>
+      db.write(() => update(runId, change), change.command && { sync: true, about: runId }),
+    commands: (runId, after) => db.read(() => letters.read(runId, toLimit(after))),
     async renew(leases, ttlMs): Promise<Map<string, number>> {
       const at = Date.now();
       const renew = (): Script<Map<string, number>> => runs.renew(leases, ttlMs);
@@ -60,7 +64,7 @@ export function sqlStore(db: Database): Store {
       leaseKeeper.renewed(at);
       return held;
     },
-    append(lease, entries, options = {}): Promise<void> {
+    append(lease, entries, options = {}): Promise<boolean> {
       if (options.usage?.length && ++logged % FOLD_EVERY === 0) {
         // What a failed fold leaves is folded by the next, or by a query.
         db.write(() => usageLog.fold(2 * FOLD_EVERY)).catch(() => {});
@@ -77,7 +81,7 @@ export function sqlStore(db: Database): Store {
     session: (key) => readShared(() => sessions.get(key, cache)),
     transcript: (key) => readShared(() => sessions.transcript(key)),
     deleteSession(key): Promise<boolean> {
-      cache.delete(keyOf(key.userId, key.id));
+      cache.delete(ownKey(key, key.id));
       return remove(() => sessions.remove(key));
     },
     async listSessions(query = {}): Promise<SessionPage> {

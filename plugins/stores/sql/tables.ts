@@ -161,3 +161,10 @@ export function secondTables(risingKey: string): string {
       PRIMARY KEY (run, id, account)
     );`;
 }
+
+/** What format 3 changes. */
+export const THIRD_TABLES = `
+  ALTER TABLE troupe.runs ADD COLUMN version bigint NOT NULL DEFAULT 1;
+  CREATE TABLE troupe.run_ids (id text PRIMARY KEY, run bigint NOT NULL REFERENCES troupe.runs ON DELETE CASCADE);
+  CREATE INDEX ids_by_run ON troupe.run_ids (run);
+  INSERT INTO troupe.run_ids SELECT id, no FROM troupe.runs`;

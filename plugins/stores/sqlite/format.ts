@@ -1,7 +1,7 @@
 import { StoreError } from "../../../core/data/errors.ts";
 import { tooNew } from "../rules.ts";
 import { one, sql } from "../sql/script.ts";
-import { firstTables, MARK_SESSION, secondTables } from "../sql/tables.ts";
+import { firstTables, MARK_SESSION, secondTables, THIRD_TABLES } from "../sql/tables.ts";
 import { type Connection, translate } from "./connection.ts";
 
 /** "TRUP", in the file's header. */
@@ -27,6 +27,7 @@ const MIGRATIONS: readonly string[] = [
   translate(`${secondTables("integer PRIMARY KEY")}
     CREATE TRIGGER session_added AFTER INSERT ON sessions BEGIN ${MARK_SESSION}; END;
     CREATE TRIGGER session_replaced AFTER UPDATE ON sessions BEGIN ${MARK_SESSION}; END;`),
+  translate(THIRD_TABLES),
 ];
 
 interface Header {

@@ -190,11 +190,12 @@ Deno.test("a worker that wakes up to find its run taken starts no tool, and its 
   const pay = probe("pay");
   const sleepy = altered(store, {
     async append(lease, entries, options) {
-      await store.append(lease, entries, options);
+      const appended = await store.append(lease, entries, options);
       asleep ||= Boolean(options?.sync);
       if (asleep) {
         await Promise.all([woken.promise, pause(600)]);
       }
+      return appended;
     },
     renew: (...args) => asleep ? Promise.reject(new StoreError("Asleep.")) : store.renew(...args),
   });

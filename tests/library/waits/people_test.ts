@@ -150,7 +150,7 @@ Deno.test("a bad edit is refused while its run is being cancelled, and is not le
   const [ending, mayEnd] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
   store.append = async (lease, entries, options) => {
     if (options?.release) await (ending.resolve(), mayEnd.promise);
-    await append(lease, entries, options);
+    return await append(lease, entries, options);
   };
   await using troupe = await teamWith(callsThenDone(["pay", { cents: 900 }], ["watch"]), { store });
   const pay = probe("pay", { parameters: z.object({ cents: z.number() }), approval: true });

@@ -39,5 +39,5 @@ Deno.test("a run that recalled and remembered replays without the memories", asy
   assert.deepEqual(touched, []);
 
   await elsewhere.run("host", "Tea?", { user: "ada" }).text();
-  assert.deepEqual(touched, [[{ namespace: "host", userId: "ada" }, "Tea?", 5]]);
+  assert.deepEqual(touched, [[{ namespace: "host", userId: "ada", tenant: null }, "Tea?", 5]]);
 });

@@ -18,8 +18,8 @@ import {
   until,
 } from "./fixtures.ts";
 
-const key = { id: "s", userId: "ann" };
-const scope = { namespace: "notes", userId: "ann" };
+const key = { id: "s", userId: "ann", tenant: null };
+const scope = { namespace: "notes", userId: "ann", tenant: null };
 
 async function contentOf(store: Store) {
   const runs = await store.list({ name: "clerk", limit: 99 });

@@ -24,7 +24,7 @@ import {
 } from "./fixtures.ts";
 
 const V1 = new URL("../../fixtures/v1/store.db", import.meta.url);
-const SESSION = { id: "s", userId: null };
+const SESSION = { id: "s", userId: null, tenant: null };
 const USAGE = [{
   model: "m/old",
   day: "2030-01-02",

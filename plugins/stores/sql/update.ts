@@ -1,0 +1,45 @@
+import type { RunChange, RunRecord } from "../../../core/contracts/store.ts";
+import { isActive, runMissing } from "../rules.ts";
+import { toColumn } from "./columns.ts";
+import { isLive, lock, RECORD, recordOf, type RunRow } from "./runs.ts";
+import { join, one, type Script, sql, type Statement } from "./script.ts";
+import { requireIdle } from "./sessions.ts";
+
+/** The count of commands is on the run's row, so that an owner who locks it to leave cannot miss one. */
+export function* update(runId: string, change: RunChange): Script<RunRecord | "stale" | "repeated"> {
+  const { version, command, alias, to } = change;
+  const run = yield* lock(runId);
+  if (!run) throw runMissing(runId);
+  if (yield* isRepeated(run, change)) return "repeated";
+  if (run.version !== version || (to && isLive(run))) return "stale";
+  if (to && !isActive(run.status)) yield* requireIdle(run.session);
+  if (alias !== undefined) yield sql`INSERT INTO troupe.run_ids VALUES (${toColumn(alias)}, ${run.no})`;
+  if (command) {
+    yield sql`
+      INSERT INTO troupe.letters
+      VALUES (${run.no}, ${toColumn(command.id)}, ${run.letters}, ${JSON.stringify(command)})`;
+  }
+  const updated = yield* one<RunRow>(join([
+    sql`UPDATE troupe.runs SET letters = letters + ${command ? 1 : 0}`,
+    to ? join([", version = version + 1, updated_at = troupe.now_ms(),", moveTo(to)]) : "",
+    sql`WHERE no = ${run.no}`,
+    `RETURNING ${RECORD}`,
+  ]));
+  if (to === "pending") yield { due: runId };
+  return recordOf(updated!);
+}
+
+function* isRepeated({ no }: RunRow, { command, alias }: RunChange): Script<boolean> {
+  const lookups = [
+    command && sql`SELECT 1 FROM troupe.letters WHERE run = ${no} AND id = ${toColumn(command.id)}`,
+    alias !== undefined && sql`SELECT 1 FROM troupe.run_ids WHERE id = ${toColumn(alias)}`,
+  ];
+  for (const lookup of lookups) if (lookup && (yield* one(lookup))) return true;
+  return false;
+}
+
+function moveTo(to: NonNullable<RunChange["to"]>): Statement {
+  return to === "pending" ? sql`status = 'pending', background = 1, owner = NULL` : sql`
+    status = 'running', result = NULL, attempts = attempts + 1,
+    owner = ${to.owner}, expires_at = troupe.now_ms() + ${Math.ceil(to.ttlMs)}`;
+}
