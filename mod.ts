@@ -13,7 +13,7 @@
  */
 
 export { checkConfig, createTroupe } from "./library/setup/create.ts";
-export { readAttachment } from "./library/api/attachment.ts";
+export { readAttachment } from "./core/rows/attachment.ts";
 export { effect, type EffectOptions } from "./actors/steps/effect.ts";
 export { signal } from "./actors/steps/signal.ts";
 export { step } from "./core/team/steps.ts";

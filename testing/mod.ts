@@ -24,7 +24,7 @@ export async function assertReplays(
   file: string | URL,
   options?: Pick<CarryOptions, "tools">,
 ): Promise<RunResult> {
-  return await troupe.replay(decodeText(await readFile(file)), options).result;
+  return await troupe.replay(await decodeText(await readFile(file)), options).result;
 }
 
 /**

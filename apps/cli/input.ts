@@ -21,11 +21,13 @@ export async function* pipedMessages(unit: "whole" | "line"): AsyncGenerator<Buf
 
 /** The text of an exported run, from a file, or from standard input where the path is `-`. */
 export async function readExport(path: string): Promise<string> {
-  const bytes = await readUpTo(LONGEST_EXPORT, path).catch((cause) => {
-    const why = cause.code === "ENOENT" ? "there is no such file" : messageOf(cause);
-    throw new UsageError(`Cannot read ${path === "-" ? "standard input" : path}: ${why}.`, { cause });
-  });
-  if (bytes) return decodeText(bytes);
+  const text = await readUpTo(LONGEST_EXPORT, path).then((bytes) => bytes && decodeText(bytes)).catch(
+    (cause) => {
+      const why = cause.code === "ENOENT" ? "there is no such file" : messageOf(cause);
+      throw new UsageError(`Cannot read ${path === "-" ? "standard input" : path}: ${why}.`, { cause });
+    },
+  );
+  if (text !== undefined) return text;
   throw new StoreError(`Cannot read the export: it is over ${LONGEST_EXPORT / 2 ** 20} MiB.`);
 }
 

@@ -69,10 +69,10 @@ export async function readText(file: string): Promise<string> {
   const explain = (cause: { code?: string }): never => {
     if (cause.code === "ENOENT") throw refusal("There is no such file. Check the path.", cause);
     if (cause.code === "EISDIR") throw refusal("This is a folder. Name a file.", cause);
-    throw refusal(`Cannot read this file: ${messageOf(cause)}`, cause);
+    throw refusal(`Cannot read this file: ${messageOf(cause)}.`, cause);
   };
   const entry = await stat(file).catch(explain);
   if (entry.isDirectory()) explain({ code: "EISDIR" });
   if (entry.size > MOST_BYTES) throw refusal(TOO_LARGE);
-  return decodeText(await readFile(file).catch(explain));
+  return await readFile(file).then(decodeText).catch(explain);
 }

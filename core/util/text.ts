@@ -1,34 +1,35 @@
+import { decode, encodingOf } from "./encoding.ts";
+
+/** A regular expression keeps a list of all its matches, which for millions of lines would fill the heap. */
+const PIECE = 2 ** 20;
+
 /**
- * The text of a file as people save it: UTF-8 or UTF-16, with or without a byte-order mark, or else
- * Windows-1252. Every line of the result ends in `\n`.
+ * The text of a file as people save it, with no byte-order mark, and with every line ending in `\n`. It rejects
+ * where the encoding cannot be told. Bytes that are `cut` from a longer text may end in half a character.
  */
-export function decodeText(bytes: Uint8Array): string {
-  return decode(bytes).replace(/^\uFEFF+/, "").replace(/\r\r?\n|\r/g, "\n");
+export async function decodeText(
+  bytes: Uint8Array,
+  { cut = false }: { cut?: boolean } = {},
+): Promise<string> {
+  const encoding = await encodingOf(cut ? withoutSplitCharacter(bytes) : bytes);
+  return withNewlines(decode(bytes, encoding, { cut }).replace(/^\uFEFF+/, ""));
 }
 
-function decode(bytes: Uint8Array): string {
-  const wide = utf16Order(bytes);
-  if (wide) return new TextDecoder(wide).decode(bytes);
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    const marked = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf;
-    // Streaming avoids a fast path in Node 22 that reads Windows-1252 as Latin-1.
-    return new TextDecoder(marked ? "utf-8" : "windows-1252").decode(bytes, { stream: true });
-  }
+/** Half a character at the end would hide that a text is UTF-8. */
+function withoutSplitCharacter(bytes: Uint8Array): Uint8Array {
+  const tail = bytes.subarray(-3);
+  const lead = tail.findLastIndex((byte) => (byte & 0xc0) !== 0x80);
+  return tail[lead] >= 0xc0 ? bytes.subarray(0, lead - tail.length) : bytes;
 }
 
-/** Without a mark, UTF-16 shows in the zero half of its ASCII characters. No other text holds zeros. */
-export function utf16Order(bytes: Uint8Array): "utf-16le" | "utf-16be" | undefined {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return "utf-16be";
-  const pairs = Math.min(bytes.length >> 1, 512);
-  let low = 0;
-  let high = 0;
-  for (let pair = 0; pair < pairs; pair++) {
-    if (bytes[2 * pair] === 0) low++;
-    if (bytes[2 * pair + 1] === 0) high++;
+function withNewlines(text: string): string {
+  if (!text.includes("\r")) return text;
+  const pieces: string[] = [];
+  for (let start = 0, end; start < text.length; start = end) {
+    end = start + PIECE;
+    // A line's end may straddle the cut.
+    end += /^\r{0,2}\n/.exec(text.slice(end, end + 3))?.[0].length ?? 0;
+    pieces.push(text.slice(start, end).split(/\r\r?\n|\r/).join("\n"));
   }
-  if (Math.abs(high - low) * 8 <= pairs) return undefined;
-  return high > low ? "utf-16le" : "utf-16be";
+  return pieces.join("");
 }

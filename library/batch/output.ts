@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { open, realpath, rename, rm, stat } from "node:fs/promises";
 import { ConfigurationError, messageOf, StoreError } from "../../core/data/errors.ts";
 import type { RunStatus } from "../../core/data/result.ts";
-import { readLines, Unreadable } from "./input/text.ts";
+import { type Line as TextLine, openText, Unreadable } from "../../core/rows/lines.ts";
 import type { Ledger, LedgerItem } from "./ledger.ts";
 import { keyIn } from "./run_ids.ts";
 
@@ -76,9 +76,9 @@ export async function writeOutput(
   ledger.markPublished();
 }
 
-async function* linesOf(out: string): ReturnType<typeof readLines> {
+async function* linesOf(out: string): AsyncGenerator<TextLine> {
   try {
-    yield* readLines(out, { longest: LONGEST_LINE });
+    yield* (await openText(out, LONGEST_LINE)).lines();
   } catch (error) {
     const why = error instanceof Unreadable ? "is not a batch's" : `cannot be read (${messageOf(error)})`;
     throw refusal(out, `exists, and ${why}`);

@@ -1,7 +1,7 @@
 import type { Step } from "../../core/team/definition.ts";
 import type { Team } from "../../core/team/team.ts";
 import { reachOf } from "../runs/preflight.ts";
-import type { Item } from "./input/row.ts";
+import type { Item } from "../../core/rows/row.ts";
 
 /** A prompt shows a missing variable as nothing, so a column `Town` would quietly leave `vars.town` empty. */
 export async function spellingChecker(team: Team, step: Step): Promise<(item: Item) => void> {
@@ -15,7 +15,7 @@ export async function spellingChecker(team: Team, step: Step): Promise<(item: It
     for (const name of used) {
       if (Object.hasOwn(variables, name)) continue;
       const near = Object.keys(variables).find((given) => loosely(given) === loosely(name));
-      if (near) team.warn(`A prompt uses vars.${name}, but the items have "${near}". Spell them alike.`);
+      if (near) throw new Error(`A prompt uses vars.${name}, but this item has "${near}". Spell them alike.`);
     }
   };
 }

@@ -33,13 +33,26 @@ export function readsStatus(expectation: Expectation): boolean {
   return /(?<![.\w])status\b/.test(withoutTexts);
 }
 
-/** What to report where CEL does not hold. It throws where it cannot be evaluated. */
-export function failureOfCel(source: string, run: ScoredRun): string | undefined {
+/** What to report where CEL does not hold. It throws where it cannot be evaluated. `given` are the case's variables. */
+export function failureOfCel(source: string, run: ScoredRun, given: JsonObject): string | undefined {
   const holds = parseExpression(source, EXPECTATION_NAMES)({ ...run, usage: toWire(run.usage) });
   if (typeof holds !== "boolean") {
     throw new Error(`It gives ${JSON.stringify(holds)}, and not true or false.`);
   }
-  return holds ? undefined : `Not true: ${source}`;
+  if (!holds) return `Not true: ${source}`;
+  const empty = emptyVariableIn(source, given, run.vars);
+  if (empty) throw new Error(`"${empty}" is empty in this case. Fill it in, or compare it with "" first.`);
+}
+
+/** Every answer contains an empty cell. An expectation that has "" or size() in it allows for one. */
+function emptyVariableIn(source: string, ...all: JsonObject[]): string | undefined {
+  if (/""|''|\bsize\(/.test(source)) return undefined;
+  const names = Array.from(
+    source.matchAll(/\bvars(?:\.(\w+)|\[(["'])(.+?)\2\])/g),
+    (match) => match[1] ?? match[3],
+  );
+  const isBlank = (value: unknown): boolean => typeof value === "string" && !value.trim();
+  return names.find((name) => all.every((variables) => isBlank(variables[name])));
 }
 
 export async function failureOfScorer(

@@ -37,7 +37,7 @@ export async function readBaseline(path: string, cases: readonly Case[]): Promis
   );
   let baseline: Baseline;
   try {
-    const { cases } = storedReport.parse(fromWire(JSON.parse(decodeText(bytes))));
+    const { cases } = storedReport.parse(fromWire(JSON.parse(await decodeText(bytes))));
     baseline = new Map(cases.map(({ id, ...before }) => [id, before]));
   } catch {
     return refuse("it is not the report of an eval");

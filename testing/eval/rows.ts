@@ -3,7 +3,7 @@ import type { Path } from "../../core/config/document.ts";
 import { Reader } from "../../core/config/reader.ts";
 import { Report } from "../../core/config/report.ts";
 import { messageOf } from "../../core/data/errors.ts";
-import { readRows } from "../../library/batch/input/mod.ts";
+import { readRows } from "../../core/rows/mod.ts";
 import { type CaseEntry, evalCase } from "./schema.ts";
 
 /** A case as it was written, and where. */
@@ -44,7 +44,15 @@ export async function readCases(
   } catch (error) {
     report.problem(["cases"], messageOf(error));
   }
+  refuseNotes(cases);
   return cases;
+}
+
+/** In a table whose other rows have messages, a row with none is a note, such as a row of units. */
+function refuseNotes(cases: readonly WrittenCase[]): void {
+  const blank = cases.filter(({ entry }) => entry.message?.trim() === "" && !entry.files);
+  if (blank.length === cases.length) return;
+  for (const { report } of blank) report.problem([], "The message is empty. Write one, or remove the row.");
 }
 
 function readCase(report: Report, path: Path, dir: string): WrittenCase[] {

@@ -58,7 +58,9 @@ export async function runCase(
   }
 
   async function failureOf(expectation: Expectation, run: ScoredRun): Promise<string | undefined> {
-    if (typeof expectation === "string") return failureOfCel(expectation, run);
+    if (typeof expectation === "string") {
+      return failureOfCel(expectation, run, inputOf(evalCase.start).variables ?? {});
+    }
     if ("scorer" in expectation) {
       const { scorer, with: settings = {} } = expectation;
       return await failureOfScorer(scorer, suite.scorers[scorer], settings, run);

@@ -10,7 +10,7 @@ import { SESSION_KEY } from "../../core/engine/initial_state.ts";
 import { loadCel } from "../../core/team/expression.ts";
 import { digest } from "../../core/util/digest.ts";
 import { decodeText } from "../../core/util/text.ts";
-import { contentOf } from "../../library/batch/input/files.ts";
+import { contentOf } from "../../core/rows/files.ts";
 import { checkArchiveSize, readArchive } from "../../library/runs/archive.ts";
 import { inputOf, type StoredRun } from "../../library/runs/create_run.ts";
 import type { Runner } from "../../library/runs/runner.ts";
@@ -138,7 +138,7 @@ async function readRecording(path: string): Promise<StoredRun> {
     );
   });
   checkArchiveSize(size);
-  return readArchive(decodeText(await readFile(path)));
+  return readArchive(await decodeText(await readFile(path)));
 }
 
 /** The recording's input, time and session. The model that it was started with gives way to the team's. */

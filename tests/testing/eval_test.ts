@@ -423,3 +423,22 @@ Deno.test("repeats give a pass rate with its interval, within the budget and the
   const limited = await evaluate(team, one({}), { repeat: 10, budgetUsd: 0.022 });
   assert.deepEqual([limited.spentUsd, limited.ok, limited.cases[0].errored], [0.02, false, true]);
 });
+
+Deno.test("a table's notes are refused, and an empty cell that an expectation reads passes nothing", async () => {
+  await using folder = await tempFolder();
+  await using team = await teamWith(() => "It is 42.");
+  team.member("a");
+  const run = async (table, expectation = "last.contains(vars.expected)") => {
+    await writeFile(folder.file("cases.csv"), `id,message,expected\n${table}`);
+    return await evaluate(team, { run: "a", cases: folder.file("cases.csv"), expect: [expectation] });
+  };
+  await assert.rejects(run(",,EUR\n1,Sum?,42"), /cases.csv:2: The message is empty/);
+  await assert.rejects(run("1,Sum?,42\nTotal,,42"), /cases.csv:3: This looks like a row of totals/);
+  const table = "1,Sum?,42\n2,Sum?,";
+  for (const expectation of [undefined, 'last.matches(vars["expected"])']) {
+    const { cases } = await run(table, expectation);
+    assert.deepEqual(cases.map(({ passed }) => passed), [true, false]);
+    assert.match(cases[1].failures[0], /"expected" is empty in this case/);
+  }
+  assert.ok((await run(table, 'vars.expected == "" || last.contains(vars.expected)')).ok);
+});

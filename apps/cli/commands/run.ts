@@ -52,7 +52,10 @@ const command: Command<Flags> = {
 export default command;
 
 async function readMessage(): Promise<string> {
-  const text = decodeText(Buffer.concat(await Array.fromAsync(pipedMessages("whole"))));
+  const bytes = Buffer.concat(await Array.fromAsync(pipedMessages("whole")));
+  const text = await decodeText(bytes).catch((cause) => {
+    throw new UsageError(`Cannot read standard input: ${cause.message}.`, { cause });
+  });
   if (text.includes("\0")) {
     throw new UsageError("Standard input is not text. Attach an image or a PDF with --file.");
   }

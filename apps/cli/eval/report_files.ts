@@ -17,7 +17,7 @@ export async function clearReports(paths: readonly string[], baseline: string | 
       const found = await stat(path).catch(() => undefined);
       // Such as /dev/stdout.
       if (found && !found.isFile() && !found.isDirectory()) continue;
-      if (found && !REPORT_START.test(decodeText(await readFile(path)))) {
+      if (found && !REPORT_START.test(await decodeText(await readFile(path)))) {
         throw new Error("it holds something else.");
       }
       // Where the report cannot be written, that should show before any money is spent.

@@ -2,12 +2,14 @@ import { readdir, stat } from "node:fs/promises";
 import { join, relative } from "node:path";
 import type { PluginHost } from "../../../core/contracts/plugin.ts";
 import { messageOf } from "../../../core/data/errors.ts";
+import { EncodingError } from "../../../core/util/encoding.ts";
 import type { Settings } from "../settings.ts";
 import { type Fence, workingDirectory } from "./fence.ts";
 import { matchLines } from "./matcher.ts";
 import { readTextFile, reasonOf } from "./text_file.ts";
 
 const MOST_FILES = 20_000;
+const MOST_NAMED = 10;
 const SKIPPED_FOLDERS = [".git", "node_modules", ".venv", "__pycache__"];
 
 /** The matching lines as `path:line: text`, then a note on anything that was not searched. */
@@ -26,6 +28,7 @@ export async function grep(
   const isFolder = (await stat(start).catch(fail(path))).isDirectory();
   const lines: string[] = [];
   const notes: string[] = [];
+  const unread: string[] = [];
   const search = { pattern: compile(pattern), timeout: settings.match_timeout_ms };
   let searched = 0;
   for await (const file of isFolder ? filesUnder(start, fence) : [start]) {
@@ -35,7 +38,11 @@ export async function grep(
       break;
     }
     const name = relative(fence.root, file);
-    const read = await readTextFile(file, settings.max_bytes).catch(isFolder ? () => undefined : fail(name));
+    const skip = (error: unknown): undefined => {
+      // A binary file holds no lines to miss, but one that could not be decoded or opened may.
+      if (error instanceof EncodingError || "code" in Object(error)) unread.push(name);
+    };
+    const read = await readTextFile(file, settings.max_bytes).catch(isFolder ? skip : fail(name));
     if (!read) continue;
     if (read.cut) {
       notes.push(`[Only the first ${settings.max_bytes} bytes of ${name} were searched.]`);
@@ -47,6 +54,10 @@ export async function grep(
       notes.push(`[Stopped at ${settings.max_results} matches. Give a narrower pattern or path.]`);
       break;
     }
+  }
+  if (unread.length) {
+    const names = unread.slice(0, MOST_NAMED).join(", ") + (unread.length > MOST_NAMED ? " and more" : "");
+    notes.push(`[Not searched, as their text could not be read: ${names}.]`);
   }
   return [lines.join("\n") || "No lines match.", ...notes].join("\n");
 }

@@ -30,7 +30,7 @@ export async function readTextFile(path: string, maxBytes: number): Promise<Text
   }
   const bytes = await readStart(path, Math.min(info.size, maxBytes));
   const cut = info.size > maxBytes;
-  const text = decodeText(cut ? withoutSplitCharacter(bytes) : bytes);
+  const text = await decodeText(bytes, { cut });
   if (looksBinary(text)) {
     throw new Error(`it is a binary file (${info.size} bytes)`);
   }
@@ -53,13 +53,6 @@ export function looksBinary(text: string): boolean {
   return sample.includes("\0") ||
     // deno-lint-ignore no-control-regex -- those that no text has many of
     (sample.match(/[\x01-\x06\x0e-\x19]/g)?.length ?? 0) > sample.length / 25;
-}
-
-/** Half a character at the end would make all of a UTF-8 text read as Windows-1252. */
-export function withoutSplitCharacter(bytes: Uint8Array): Uint8Array {
-  const tail = bytes.subarray(-3);
-  const lead = tail.findLastIndex((byte) => (byte & 0xc0) !== 0x80);
-  return tail[lead] >= 0xc0 ? bytes.subarray(0, lead - tail.length) : bytes;
 }
 
 async function readStart(path: string, length: number): Promise<Uint8Array> {

@@ -3,12 +3,13 @@ import { relative, sep } from "node:path";
 import type { PluginHost } from "../../../core/contracts/plugin.ts";
 import type { ToolContext } from "../../../core/contracts/tool.ts";
 import { NotDoneError } from "../../../core/data/errors.ts";
+import { decode, encodingOf } from "../../../core/util/encoding.ts";
 import type { Json } from "../../../core/util/json.ts";
 import { type Settings, settingsOf } from "../settings.ts";
 import { unifiedDiff } from "./diff.ts";
 import { readIfPresent, remove, writeAtomically } from "./disk.ts";
 import { changedLines, overwrite, plain, replaceOnce } from "./edit.ts";
-import { decode, encode, type Encoding, encodingOf } from "./encoding.ts";
+import { encode } from "./encoding.ts";
 import { isInside, workingDirectory } from "./fence.ts";
 import { setupFilesOf } from "./setup_files.ts";
 import { looksBinary, reasonOf } from "./text_file.ts";
@@ -17,7 +18,7 @@ import { looksBinary, reasonOf } from "./text_file.ts";
 type Edit = Readonly<Record<"path" | "content" | "old_text" | "new_text", string>>;
 
 interface Change {
-  readonly encoding: Encoding;
+  readonly encoding: string;
   /** Missing where the file is new. */
   readonly before?: string;
   readonly after: string;
@@ -27,7 +28,7 @@ interface Change {
 /** What an undo needs. The old lines are kept as text, and not as bytes, so that secrets in them are redacted. */
 interface Saved {
   readonly file: string;
-  readonly encoding: Encoding;
+  readonly encoding: string;
   readonly oldLines: ReturnType<typeof changedLines>;
   /** Missing where the file was new. */
   readonly hashBefore?: string;
@@ -106,14 +107,14 @@ export class FileWriter {
   async #plan(file: string, edit: Edit): Promise<Change> {
     const limit = this.#settings.max_bytes;
     const old = await readIfPresent(file, limit);
-    const encoding = old ? encodingOf(old) : "utf-8";
-    const before = old && decodeExactly(old, encoding);
+    const encoding = old ? await encodingOf(old) : "utf-8";
+    const before = old && textOf(old, encoding);
     const after = this.#apply(edit, before);
+    if (!after.isWellFormed()) throw new Error("the text would hold half of a character");
     const bytes = encode(after, encoding);
     if (bytes.length > limit) {
       throw new Error(`it would have ${bytes.length} bytes, and the limit is ${limit}`);
     }
-    if (decode(bytes, encoding) !== after) throw new Error("the text would hold half of a character");
     return { encoding, before, after, bytes };
   }
 
@@ -156,10 +157,9 @@ export class FileWriter {
   }
 }
 
-function decodeExactly(bytes: Uint8Array, encoding: Encoding): string {
+function textOf(bytes: Uint8Array, encoding: string): string {
   const text = decode(bytes, encoding);
   if (looksBinary(text)) throw new Error(`it is a binary file (${bytes.length} bytes)`);
-  if (!encode(text, encoding).equals(bytes)) throw new Error(`some of its bytes are not valid ${encoding}`);
   return text;
 }
 

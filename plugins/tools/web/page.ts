@@ -1,6 +1,6 @@
 import { decodeText } from "../../../core/util/text.ts";
 import { messageOf } from "../../../core/data/errors.ts";
-import { looksBinary, withoutSplitCharacter } from "../files/text_file.ts";
+import { looksBinary } from "../files/text_file.ts";
 import type { Settings } from "../settings.ts";
 import { type Download, download } from "./download.ts";
 
@@ -35,8 +35,8 @@ export async function fetchPage(
 }
 
 async function textOf(page: Download): Promise<string> {
-  const source = decode(page);
-  if (!TEXT_TYPE.test(page.contentType) || looksBinary(source)) {
+  const source = TEXT_TYPE.test(page.contentType) ? await decode(page) : undefined;
+  if (source === undefined || looksBinary(source)) {
     throw new Error(`it is not text (${page.contentType || "no content type"})`);
   }
   const isHtml = page.contentType ? /html/i.test(page.contentType) : /^\s*<(!doctype|html)/i.test(source);
@@ -46,7 +46,7 @@ async function textOf(page: Download): Promise<string> {
   return cut || page.cut ? `${text}\n[Cut: this is only the start of the page.]` : text;
 }
 
-function decode({ bytes, contentType, cut }: Download): string {
+async function decode({ bytes, contentType, cut }: Download): Promise<string> {
   const head = new TextDecoder().decode(bytes.subarray(0, 1024));
   const [, charset] = CHARSET.exec(contentType) ??
     CHARSET.exec(/<meta[^>]*charset[^>]*>/i.exec(head)?.[0] ?? "") ?? [];
@@ -57,5 +57,5 @@ function decode({ bytes, contentType, cut }: Download): string {
   } catch {
     // A label that no decoder knows is no better than none.
   }
-  return decodeText(cut ? withoutSplitCharacter(bytes) : bytes);
+  return await decodeText(bytes, { cut });
 }

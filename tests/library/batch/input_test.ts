@@ -2,9 +2,10 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { truncateSync } from "node:fs";
 import * as fc from "fast-check";
-import { readRows } from "../../../library/batch/input/mod.ts";
-import { toItem } from "../../../library/batch/input/row.ts";
+import { readRows } from "../../../core/rows/mod.ts";
+import { toItem } from "../../../core/rows/row.ts";
 import { ConfigurationError } from "../../../mod.ts";
+import { saveAs, SENTENCES } from "../../support/encodings.ts";
 import { desk } from "./support.ts";
 
 async function itemsIn(path: string) {
@@ -125,9 +126,36 @@ Deno.test("characters and line ends that straddle two reads arrive whole", async
 
 Deno.test("a line in Windows-1252 spoils no other, and is warned of", async () => {
   await using d = await desk();
-  await d.batch(d.file("in.csv", Buffer.concat([Buffer.from("message\nå, ä\n"), Buffer.from([0xe9, 0x80])])));
-  assert.deepEqual(d.column("content"), ["Å, Ä", "É€"]);
-  assert.match(d.troupe.warnings[0], /in.csv:3: .*Windows-1252/);
+  await d.batch(
+    d.file(
+      "in.csv",
+      Buffer.concat([Buffer.from("message\nå, ä\n"), saveAs("un café coûte 2 € à Paris", "windows-1252")]),
+    ),
+  );
+  assert.deepEqual(d.column("content"), ["Å, Ä", "UN CAFÉ COÛTE 2 € À PARIS"]);
+  assert.match(d.troupe.warnings[0], /in.csv .*windows-1252/);
+});
+
+Deno.test("a table in an older encoding is read rightly, however late that shows, or is refused", async () => {
+  await using d = await desk();
+  for (const [encoding, message] of Object.entries(SENTENCES)) {
+    const path = d.file(
+      "in.csv",
+      saveAs(`message\n${"Where is my order?\n".repeat(5_000)}${message}\n`, encoding),
+    );
+    assert.equal((await itemsIn(path)).at(-1).message, message);
+  }
+  const unclear = d.file("in.csv", saveAs("message\nПривет", "windows-1251"));
+  await assert.rejects(d.batch(unclear), /in.csv: it is not UTF-8.*Save it as UTF-8/);
+});
+
+Deno.test("a code fence is no item, and a message that starts with Total is one", async () => {
+  await using d = await desk();
+  const read = async (text) => (await itemsIn(d.file("in", text))).map(({ message }) => message);
+  const table = 'message,amount\nTotal my two orders,30\n"a\n```\nb",1\n';
+  assert.deepEqual(await read(`\`\`\`csv\n${table}\`\`\`\n`), ["Total my two orders", "a\n```\nb"]);
+  assert.deepEqual(await read('```json\n{"message":"a"}\n```'), ["a"]);
+  assert.deepEqual(await read("id,message,amount\n7,Total,30"), ["Total"]);
 });
 
 Deno.test("a table of files needs no message column, and a title that says file is no header", async () => {
@@ -153,6 +181,9 @@ const MISTAKES: [string, RegExp][] = [
   ['id,message\n1,ok\n2,"open\n3,b', /in:3: A quote is opened/],
   ['id,message\n1,"open\n2,"b"\n3,c', /in:2: A quote is opened/],
   ['id,message\n1,"open\n2,"b\n3,c', /in:2: A quote is opened/],
+  ["message,amount\na,10\nTotal,30", /in:3: This looks like a row of totals/],
+  ['id,message,amount\n1,a,10\n,Grand total:,"€1,030.50"', /in:3: This looks like a row of totals/],
+  ["message,amount\n(text),[EUR]\na,10", /in:2: This looks like a row of units/],
   ["id,text\n1,a", /in:1: No header has a column named "message"/],
   ["message,Message\na,b", /in:1: There are two columns/],
   ["message,a;message\nx", /in:1: The separator could be/],
@@ -181,14 +212,13 @@ Deno.test("each mistake is named with its line before any model call", async () 
   assert.equal(d.requests.length, 0);
 });
 
-Deno.test("a column that misses a prompt's variable only by its spelling is warned of once", async () => {
+Deno.test("a column that misses a prompt's variable only by its spelling is refused", async () => {
   await using d = await desk(undefined, {}, { systemPrompt: "{{ vars.home_town }} {{ vars.shop }}" });
-  await d.batch(d.file("in.csv", "message,Home Town,shop\na,Lund,x\nb,Oslo,y"));
-  assert.deepEqual(d.troupe.warnings.map((warning) => /Spell them alike|never given/.exec(warning)[0]), [
-    "Spell them alike",
-    "never given",
-  ]);
-  assert.match(d.troupe.warnings[0], /vars.home_town, but the items have "Home Town"/);
+  await assert.rejects(
+    d.batch(d.file("in.csv", "message,Home Town,shop\na,Lund,x")),
+    /in.csv:2: A prompt uses vars.home_town, but this item has "Home Town"/,
+  );
+  assert.equal(d.requests.length, 0);
 });
 
 Deno.test("a row of millions of values is refused, and the same characters as text are read", async () => {

@@ -5,6 +5,7 @@ import { symlinkSync, truncateSync } from "node:fs";
 import process from "node:process";
 import { promisify } from "node:util";
 import { builtinTools } from "../../../plugins/tools/mod.ts";
+import { saveAs } from "../../support/encodings.ts";
 import { folder, load } from "./fixture.ts";
 
 function toolsIn({ dir, path }, { root = ".", ...grep } = {}) {
@@ -30,6 +31,13 @@ Deno.test("files read the same however they were saved", async () => {
     await call("grep", { pattern: "(?i)^CAFÉ$" }),
     "bom.txt:1: café\nlatin.txt:1: café\nwide.txt:1: café",
   );
+});
+
+Deno.test("a file whose encoding cannot be told is refused, and a search says that it was left out", async () => {
+  using files = folder({ "short.txt": saveAs("Привет", "windows-1251") });
+  const { call } = toolsIn(files);
+  await assert.rejects(call("file_reader", { path: "short.txt" }), /"short.txt": it is not UTF-8/);
+  assert.match(await call("grep", { pattern: "Привет" }), /^No lines match.\n\[Not searched.*: short.txt/);
 });
 
 Deno.test("a range of lines can lie past what a whole read gives", async () => {

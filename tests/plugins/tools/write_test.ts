@@ -6,6 +6,7 @@ import { applyPatch } from "diff";
 import { Secrets } from "../../../core/team/secrets.ts";
 import { decodeText } from "../../../core/util/text.ts";
 import { builtinTools } from "../../../plugins/tools/mod.ts";
+import { saveAs, SENTENCES } from "../../support/encodings.ts";
 import { folder, load } from "./fixture.ts";
 
 function writersIn({ dir, path }, { toolSettings = {}, ...host } = {}) {
@@ -57,6 +58,16 @@ Deno.test("a change keeps the file's encoding and line ends, and its undo restor
   assert.deepEqual(readdirSync(files.dir), ["a.txt"]);
 });
 
+Deno.test("a file in Windows-1251 is edited in that encoding", async () => {
+  const text = SENTENCES["windows-1251"];
+  using files = folder({ "a.txt": saveAs(text, "windows-1251") });
+  await writersIn(files).edit("a.txt", "товара", "денег");
+  assert.deepEqual(
+    readFileSync(files.path("a.txt")),
+    saveAs(text.replace("товара", "денег"), "windows-1251"),
+  );
+});
+
 Deno.test("whatever the text, an edit does what its diff showed, and can be undone", async () => {
   using files = folder();
   const { edit, tool, read } = writersIn(files);
@@ -68,7 +79,10 @@ Deno.test("whatever the text, an edit does what its diff showed, and can be undo
       const diff = await tool("edit_file").preview({ path: "a.txt", old_text, new_text });
       const { undo } = await edit("a.txt", old_text, new_text);
       assert.ok(read("a.txt").startsWith(head) && read("a.txt").endsWith(tail));
-      assert.equal(applyPatch(decodeText(Buffer.from(before)), diff), decodeText(Buffer.from(read("a.txt"))));
+      assert.equal(
+        applyPatch(await decodeText(Buffer.from(before)), diff),
+        await decodeText(Buffer.from(read("a.txt"))),
+      );
       await undo();
       assert.equal(read("a.txt"), before);
     }),
@@ -99,6 +113,7 @@ Deno.test("a change that cannot be made says why, and leaves the file whole", as
   const content = {
     "a.txt": Buffer.from("aaa 👍"),
     "latin.txt": Buffer.from("café!", "latin1"),
+    "kanji.txt": saveAs(SENTENCES.shift_jis, "shift_jis"),
     "image.png": Buffer.from([0x89, 0, 0, 0, 1, 2]),
     "torn.txt": Buffer.from([0xef, 0xbb, 0xbf, 0x61, 0xff]),
     "large.txt": Buffer.alloc(101, "x"),
@@ -113,7 +128,8 @@ Deno.test("a change that cannot be made says why, and leaves the file whole", as
       [() => edit("a.txt", "", "c"), /is empty/],
       [() => edit("a.txt", "\ud83d", "c"), /half of a character/],
       [() => edit("lost.txt", "a", "b"), /does not exist/],
-      [() => edit("latin.txt", "!", "→"), /Windows-1252, which has no "→"/],
+      [() => edit("latin.txt", "!", "→"), /windows-1252, which has no "→"/],
+      [() => edit("kanji.txt", "返品", "交換"), /shift_jis, which can only be read/],
       [() => edit("torn.txt", "a", "b"), /not valid utf-8/],
       [() => write("image.png", "a"), /binary file/],
       [() => write("large.txt", "a"), /has 101 bytes, and the limit is 100/],
@@ -129,7 +145,7 @@ Deno.test("a change that cannot be made says why, and leaves the file whole", as
   for (const [name, bytes] of Object.entries(content)) {
     assert.deepEqual(readFileSync(files.path(name)), bytes);
   }
-  assert.equal(readdirSync(files.dir).length, 6);
+  assert.equal(readdirSync(files.dir).length, 7);
 });
 
 Deno.test("a file keeps its mode and its links, and edits made together all hold", async () => {
@@ -208,7 +224,7 @@ Deno.test("an undo saves only the changed lines, and never restores a redacted s
 
     const key = await edit("a.txt", "key:", "token:");
     await assert.rejects(key.undo(secrets.redactJson(key.saved)), /held a secret/);
-    assert.match(decodeText(readFileSync(files.path("a.txt"))), /^token: sk-0123456789\n/);
+    assert.match(await decodeText(readFileSync(files.path("a.txt"))), /^token: sk-0123456789\n/);
   }
 });
 

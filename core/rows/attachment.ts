@@ -1,7 +1,7 @@
 import { basename } from "node:path";
-import { decodeText } from "../../core/util/text.ts";
-import { ConfigurationError, messageOf } from "../../core/data/errors.ts";
-import type { Part } from "../../core/data/message.ts";
+import { decodeText } from "../util/text.ts";
+import { ConfigurationError, messageOf } from "../data/errors.ts";
+import type { Part } from "../data/message.ts";
 
 const MOST_BYTES = 32 * 2 ** 20;
 
@@ -38,7 +38,7 @@ async function readPart(path: string): Promise<Part> {
     const type = mediaType.startsWith("image/") ? "image" : "pdf";
     return { type, mediaType, data: bytes.toString("base64"), name };
   }
-  const text = decodeText(bytes);
+  const text = await decodeText(bytes);
   if (text.includes("\0")) throw new Error("it is not a PNG, JPEG, GIF or WebP image, a PDF or text");
   return { type: "text", text: `${name}:\n\n${text}` };
 }

@@ -1,5 +1,5 @@
 import { parse } from "csv-parse/sync";
-import { type Line, readLines } from "./text.ts";
+import type { Line, TextFile } from "./lines.ts";
 
 export interface Header {
   readonly line: number;
@@ -31,26 +31,26 @@ const LONGEST_HEADER = 100_000;
  * The header is the first line with a `message` cell or, where none has one, with a `file` cell.
  * That also tells the separator. What is above is a title.
  */
-export async function findHeader(path: string): Promise<Header | Mistake> {
-  const header = await headerWith("message", path) ?? await headerWith("file", path);
+export async function findHeader(file: TextFile): Promise<Header | Mistake> {
+  const header = await headerWith("message", file) ?? await headerWith("file", file);
   if (header) return header;
   const problem = 'No header has a column named "message" or "file".';
-  for await (const { line, text } of topOf(path)) {
+  for await (const { line, text } of topOf(file)) {
     return { line, problem: `${problem} The file starts with ${JSON.stringify(text.slice(0, 60))}.` };
   }
   return { line: 1, problem };
 }
 
-async function* topOf(path: string): AsyncGenerator<Line> {
-  for await (const line of readLines(path)) {
+async function* topOf(file: TextFile): AsyncGenerator<Line> {
+  for await (const line of file.lines()) {
     if (line.line > MOST_TITLE_LINES) return;
     if (line.text.trim()) yield line;
   }
 }
 
-async function headerWith(column: string, path: string): Promise<Header | Mistake | undefined> {
+async function headerWith(column: string, file: TextFile): Promise<Header | Mistake | undefined> {
   let lone: Header | undefined;
-  for await (const { line, text } of topOf(path)) {
+  for await (const { line, text } of topOf(file)) {
     const [header, rival] = text.length > LONGEST_HEADER ? [] : readingsOf(line, text, column);
     // The word alone is a title, where a whole header comes next.
     if (lone && !(header?.columns.length > 1)) break;

@@ -1,5 +1,5 @@
-import { isRecord, type JsonObject } from "../../../core/util/json.ts";
-import { toVariables } from "../../../core/data/state.ts";
+import { isRecord, type JsonObject } from "../util/json.ts";
+import { toVariables } from "../data/state.ts";
 
 /** What a reader finds at a line: something that should be an item, or why it cannot be read. */
 export type Row =
@@ -15,6 +15,11 @@ export interface Item {
 }
 
 const FIELDS = ["id", "message", "variables", "files"];
+
+/** The line that opens or closes a block of code, in text that was copied from a chat or a page. */
+export function isFence(line: string): boolean {
+  return /^\s*(```|~~~)[\w-]*\s*$/.test(line);
+}
 
 /** Throws an error that says what is wrong with the row. */
 export function toItem(value: unknown): Item {

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import type { Content, Part } from "../../../core/data/message.ts";
-import { readAttachment } from "../../api/attachment.ts";
+import type { Content, Part } from "../data/message.ts";
+import { readAttachment } from "./attachment.ts";
 import type { Item } from "./row.ts";
 
 /** An item's message with its files. */

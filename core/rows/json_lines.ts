@@ -1,7 +1,7 @@
-import { messageOf } from "../../../core/data/errors.ts";
-import { parseKeepingDigits } from "../../../core/util/json.ts";
-import type { Row } from "./row.ts";
-import type { Line } from "./text.ts";
+import { messageOf } from "../data/errors.ts";
+import { parseKeepingDigits } from "../util/json.ts";
+import { isFence, type Row } from "./row.ts";
+import type { Line } from "./lines.ts";
 
 /** A value of three bytes takes a hundred in memory, in each of the copies that a run keeps. */
 const MOST_VALUES = 250_000;
@@ -12,7 +12,7 @@ export async function* readJsonLines(lines: AsyncIterable<Line>): AsyncGenerator
   for await (const { line, text } of lines) {
     // DOS ends a file with this mark.
     const json = text.replace("\x1a", "").trim();
-    if (json) yield parse(line, json);
+    if (json && !isFence(json)) yield parse(line, json);
   }
 }
 
