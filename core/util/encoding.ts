@@ -21,6 +21,7 @@ const LABELS: Readonly<Record<string, string>> = {
   "big5": "big5",
   "koi8-r": "koi8-r",
 };
+const LATIN = ["utf-8", "windows-1250", "windows-1252", "windows-1254", "windows-1257"];
 const MARKS = { "efbbbf": "utf-8", "fffe": "utf-16le", "feff": "utf-16be" };
 const WESTERN = "windows-1252";
 /** The detector's own threshold. A few accents in Western text never reach it. */
@@ -43,7 +44,9 @@ export async function encodingOf(bytes: Uint8Array): Promise<string> {
 
   const sample = hasZeros ? buffer : linesBeyondAscii(buffer);
   const { detectAll } = await import("jschardet");
-  const guesses = detectAll(sample, { detectEncodings: Object.keys(LABELS) })
+  // A lone "à" is also a word of Russian, but only other scripts have three such bytes in a row.
+  const isLatin = !hasZeros && !/[\x80-\xff]{3}/.test(sample.toString("latin1"));
+  const guesses = detectAll(sample, { detectEncodings: isLatin ? LATIN : Object.keys(LABELS) })
     .map(({ encoding, confidence }) => ({ label: LABELS[encoding?.toLowerCase() ?? ""], confidence }));
   const [best] = guesses;
   if (best.label && best.confidence >= SURE) return best.label;

@@ -16,6 +16,12 @@ Deno.test("a line in an older encoding is read rightly, among any amount of Engl
   }
 });
 
+Deno.test("a few accents are Windows-1252, though one alone is also a Russian word", async () => {
+  for (const text of ["Il pacco è in ritardo\n", "un café à 2 €\n", "José\n", "KEY=pässword\n"]) {
+    assert.equal(await decodeText(saveAs(text, "windows-1252")), text);
+  }
+});
+
 Deno.test("text that is cut in the middle of a character loses only that character", async () => {
   const text = SENTENCES.shift_jis;
   for (
