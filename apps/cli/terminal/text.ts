@@ -1,11 +1,10 @@
 // deno-lint-ignore-file no-control-regex
+import stringWidth from "string-width";
+
 const COLOURS = /\x1b\[[\d;]*m/g;
 const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f]/g;
 /** These reorder or hide text, so that a line reads as something that it is not. */
 const DECEPTIVE = /[\u200b\u2028-\u202e\u2066-\u2069]/g;
-const WIDE =
-  /^[\p{Emoji_Presentation}\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6f\uff00-\uff60\u{20000}-\u{3fffd}]/u;
-const WITHOUT_WIDTH = /^[\p{Mark}\p{Format}]/u;
 
 /** Removes whatever a terminal would obey rather than show. Line breaks and tabs stay. */
 export function safe(text: string): string {
@@ -30,22 +29,21 @@ export function safeJson(value: unknown): string {
 
 /** The columns that a line takes. Colours take none. */
 export function widthOf(line: string): number {
-  let width = 0;
-  for (const character of line.replace(COLOURS, "")) width += columnsOf(character);
-  return width;
+  // string-width gives a tab none. Its true width depends on where it stands.
+  return stringWidth(line.replaceAll("\t", " "));
 }
 
 /** Cuts a line with no colours to a width, and marks the cut. */
 export function clip(line: string, width: number): string {
-  if (widthOf(line.slice(0, 4 * width + 4)) <= width) return line;
+  if (line.length <= width && widthOf(line) <= width) return line;
   let kept = "";
-  let room = width - 1;
-  for (const character of line) {
-    room -= columnsOf(character);
-    if (room < 0) break;
-    kept += character;
+  let used = 0;
+  for (const { segment } of new Intl.Segmenter().segment(line)) {
+    used += widthOf(segment);
+    if (used > width) return width > 0 ? `${kept}…` : "";
+    if (used < width) kept += segment;
   }
-  return width > 0 ? `${kept}…` : "";
+  return line;
 }
 
 /** Breaks a line between words, so that each part fits a width. An empty line has no parts. */
@@ -68,10 +66,4 @@ export function pad(line: string, width: number, align: "left" | "right" = "left
 /** A word as it must be typed in a shell. */
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${oneLine(word).replaceAll("'", "'\\''")}'`;
-}
-
-function columnsOf(character: string): number {
-  if (character < "\u0300") return 1;
-  if (WITHOUT_WIDTH.test(character)) return 0;
-  return WIDE.test(character) ? 2 : 1;
 }

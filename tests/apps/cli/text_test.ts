@@ -62,6 +62,16 @@ Deno.test("JSON for a terminal shows what would hide or reorder text, and still 
   assert.deepEqual(JSON.parse(safeJson(value)), value);
 });
 
+Deno.test("an emoji takes two columns, and is never cut apart", () => {
+  for (const emoji of ["👩‍👩‍👧‍👦", "🇳🇴", "👍🏽", "❤️", "1️⃣"]) {
+    assert.deepEqual([widthOf(emoji), clip(emoji.repeat(3), 6), clip(emoji.repeat(3), 5)], [
+      2,
+      emoji.repeat(3),
+      `${emoji}${emoji}…`,
+    ]);
+  }
+});
+
 Deno.test("a line is cut by the columns that its characters take", () => {
   assert.deepEqual([clip("日本語の文章", 7), clip("short", 5), widthOf("e\u0301🙂")], [
     "日本語…",
