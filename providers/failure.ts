@@ -79,6 +79,13 @@ export function refusal(
   status?: number,
   headers?: unknown,
 ): LLMProviderError {
+  const target = status && status < 400 && URL.parse(headerOf(headers, "location") ?? "");
+  if (target) {
+    return new LLMProviderError(
+      `${provider} redirects to ${target.origin}${target.pathname}. If you trust that address, make it the provider's.`,
+      { code: "provider_rejected", status },
+    );
+  }
   const outer = Object(Array.isArray(body) ? body[0] : body);
   const error = outer.error ?? outer;
   const whole = JSON.stringify(error);

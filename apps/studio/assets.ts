@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 // What `deno task bundle` makes of web/. As a JSON module, it goes wherever the code goes.
 import bundle from "./bundle.json" with { type: "json" };
-import { docsPage, ICON, studioPage } from "./html.ts";
+import { docsPage, ICON, noViewerPage, studioPage } from "./html.ts";
 import { CLOSED_POLICY, digestOf } from "./policy.ts";
 
 export interface Asset {
@@ -30,7 +30,7 @@ async function make(
 ): Promise<{ type: string; body: string; policy?: string } | undefined> {
   switch (path) {
     case "/docs":
-      return { type: "text/html", ...docsPage(hasKey) };
+      return { type: "text/html", ...await hasRapiDoc() ? docsPage(hasKey) : noViewerPage() };
     case "/studio":
       return { type: "text/html", ...studioPage() };
     case "/studio/app.js":
@@ -42,12 +42,15 @@ async function make(
     case "/studio/icon.svg":
       return { type: "image/svg+xml", body: ICON };
     case "/studio/lib/rapidoc/rapidoc-min.js":
-      return { type: "text/javascript", body: await readRapiDoc() };
+      return await hasRapiDoc() ? { type: "text/javascript", body: await readRapiDoc() } : undefined;
   }
 }
 
 /** Deno installs only the packages that are imported, and RapiDoc's code cannot load outside a browser. */
+function hasRapiDoc(): Promise<boolean> {
+  return import("rapidoc/integration.json", { with: { type: "json" } }).then(() => true, () => false);
+}
+
 async function readRapiDoc(): Promise<string> {
-  await import("rapidoc/integration.json", { with: { type: "json" } });
   return await readFile(new URL("rapidoc-min.js", import.meta.resolve("rapidoc")), "utf8");
 }

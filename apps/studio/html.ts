@@ -44,6 +44,18 @@ export function docsPage(hasKey: boolean): Page {
   };
 }
 
+export function noViewerPage(): Page {
+  return {
+    policy: `${CLOSED_POLICY}; img-src 'self'`,
+    body: pageOf(
+      "Troupe API",
+      "",
+      `<p>To browse the API here, run <code>npm install rapidoc</code> and restart the server.</p>
+    <p>You can also read <a href="openapi.json">the OpenAPI document</a>, or <a href="studio">open the studio</a>.</p>`,
+    ),
+  };
+}
+
 function pageOf(title: string, head: string, body: string): string {
   return `<!doctype html>
 <html lang="en">

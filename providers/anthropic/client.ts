@@ -1,62 +1,28 @@
 import type { BaseAnthropic } from "@anthropic-ai/sdk/client";
-import { LONGEST_DELAY_MS } from "../../core/util/time.ts";
+import { ConfigurationError } from "../../core/data/errors.ts";
 import type { Endpoint } from "../endpoint.ts";
 import type { Send } from "../wire/protocol.ts";
-import { bearer, fixedSender, headersFor } from "../wire/send.ts";
-
-const PATH = "/v1/messages";
-/** The one that the SDK's types describe. */
-const API_VERSION = "2026-10-21";
-
-/** The policy does the retrying and the timing. The SDK's log would show what is sent. */
-const OPTIONS = {
-  maxRetries: 0,
-  timeout: LONGEST_DELAY_MS,
-  streamIdleTimeout: null,
-  logLevel: "off",
-  openTelemetry: false,
-  fetchOptions: { redirect: "manual" },
-} as const;
-
-/** The SDK adds reports of the system, and any header in ANTHROPIC_CUSTOM_HEADERS. */
-const NEEDED_HEADERS = new Set(["accept", "anthropic-version"]);
-
-/** Given no key, Bedrock's SDK looks for one in the environment. This stands in, and is never sent. */
-const NO_KEY = "none";
+import { clientOptions, sdkSender } from "../wire/sdk.ts";
+import { bearer, NO_KEY } from "../wire/send.ts";
 
 /** Keeps Vertex's SDK from looking for credentials, where the request brings its own token. */
 const NO_CREDENTIALS = { getRequestHeaders: (): Promise<Headers> => Promise.resolve(new Headers()) };
 
-export function anthropicSender(endpoint: Endpoint): Send | Promise<Send> {
-  const { provider, apiKey, baseUrl, aws, gcp } = endpoint;
-  if (aws ?? gcp) return cloudSender(endpoint);
+export async function anthropicSender(endpoint: Endpoint): Promise<Send> {
+  const { provider, apiKey } = endpoint;
   // Azure takes only an Entra ID token as a bearer.
   const key = apiKey && (provider === "azure" ? { "x-api-key": apiKey } : bearer(apiKey));
-  const headers = { accept: "application/json", "anthropic-version": API_VERSION, ...key };
-  return fixedSender(endpoint, withoutVersion(baseUrl!) + PATH, headers);
+  return await sdkSender(endpoint, await createClient(endpoint), "/v1/messages", { ...key });
 }
 
-/** A cloud's SDK addresses and signs each request. */
-async function cloudSender(endpoint: Endpoint): Promise<Send> {
-  const { apiKey, getToken } = endpoint;
-  const client = await cloudClient(endpoint);
-  const { req } = await client.buildRequest({ method: "post", path: PATH, body: "{}", stream: true });
-  const unwanted = [...new Headers(req.headers).keys()].filter((name) => !NEEDED_HEADERS.has(name));
-  const fixed = {
-    ...Object.fromEntries(unwanted.map((name) => [name, null])),
-    ...headersFor(endpoint, { ...apiKey && bearer(apiKey) }),
-  };
-  return async (body, signal) => {
-    const headers = { ...fixed, ...getToken && bearer(await getToken()) };
-    return await client.post(PATH, { body, headers, signal, stream: true }).asResponse();
-  };
-}
-
-async function cloudClient({ apiKey, getToken, baseUrl, aws, gcp, fetch }: Endpoint): Promise<BaseAnthropic> {
+/** A cloud has an SDK of its own, which addresses and signs each request. */
+async function createClient(endpoint: Endpoint): Promise<BaseAnthropic> {
+  const { apiKey, getToken, baseUrl, aws, gcp } = endpoint;
   const hasToken = Boolean(apiKey ?? getToken);
-  const common = { ...OPTIONS, fetch: (url: unknown, init = {}) => fetch(String(url), init) };
+  const common = { ...clientOptions(endpoint), streamIdleTimeout: null, openTelemetry: false } as const;
   if (aws) {
-    const { AnthropicBedrock } = await import("@anthropic-ai/bedrock-sdk");
+    const { AnthropicBedrock } = await import("@anthropic-ai/bedrock-sdk")
+      .catch(notInstalled("Bedrock", "@anthropic-ai/bedrock-sdk"));
     const options = {
       ...common,
       apiKey: hasToken ? NO_KEY : null,
@@ -69,14 +35,28 @@ async function cloudClient({ apiKey, getToken, baseUrl, aws, gcp, fetch }: Endpo
       ? new AnthropicBedrock({ ...options, awsAccessKey, awsSecretKey, awsSessionToken })
       : new AnthropicBedrock(options);
   }
-  const { AnthropicVertex } = await import("@anthropic-ai/vertex-sdk");
-  return new AnthropicVertex({
-    ...common,
-    projectId: gcp!.project,
-    region: gcp!.location,
-    baseURL: baseUrl ? `${withoutVersion(baseUrl)}/v1` : null,
-    authClient: hasToken ? NO_CREDENTIALS as never : null,
-  });
+  if (gcp) {
+    const { AnthropicVertex } = await import("@anthropic-ai/vertex-sdk")
+      .catch(notInstalled("Vertex AI", "@anthropic-ai/vertex-sdk"));
+    return new AnthropicVertex({
+      ...common,
+      projectId: gcp.project,
+      region: gcp.location,
+      baseURL: baseUrl ? `${withoutVersion(baseUrl)}/v1` : null,
+      authClient: hasToken ? NO_CREDENTIALS as never : null,
+    });
+  }
+  const { Anthropic } = await import("@anthropic-ai/sdk/client");
+  return new Anthropic({ ...common, apiKey: NO_KEY, baseURL: withoutVersion(baseUrl!) });
+}
+
+function notInstalled(cloud: string, name: string): (cause: unknown) => never {
+  return (cause) => {
+    if (Object(cause).code !== "ERR_MODULE_NOT_FOUND") throw cause;
+    throw new ConfigurationError(
+      `Claude on ${cloud} needs a package that is not installed. Run: npm install ${name}`,
+    );
+  };
 }
 
 /** People write the address with `/v1`, as for other hosts, and the SDK adds its own. */

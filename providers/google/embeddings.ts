@@ -1,52 +1,46 @@
 import type { Endpoint } from "../endpoint.ts";
-import { type Embed, estimateTokens, post } from "../wire/embeddings.ts";
+import { type Embed, estimateTokens, readWhole } from "../wire/embeddings.ts";
 import { passedThrough } from "../wire/settings.ts";
-import { geminiSender, resourceOf } from "./client.ts";
+import { geminiCaller } from "./client.ts";
+import { camelCase } from "./request.ts";
 
-interface BatchReply {
-  readonly embeddings?: { values: number[] }[];
-  readonly usageMetadata?: { promptTokenCount?: number };
+interface Embedding {
+  readonly values: number[];
+  readonly statistics?: { token_count?: number };
 }
 
-interface PredictReply {
-  readonly predictions?: { embeddings: { values: number[]; statistics?: { token_count?: number } } }[];
+/** Of `embedContent`, `batchEmbedContents` or `predict`, between which the SDK chooses. */
+interface Reply {
+  readonly embedding?: Embedding;
+  readonly embeddings?: Embedding[];
+  readonly predictions?: { embeddings: Embedding }[];
+  readonly usageMetadata?: { promptTokenCount?: number };
 }
 
 const TASKS = { query: "RETRIEVAL_QUERY", document: "RETRIEVAL_DOCUMENT" } as const;
 
-/** Google's embeddings. On Vertex AI, the models from before Gemini have a method of their own. */
+/** Google's embeddings, at Google AI and on Vertex AI. */
 export function connect(endpoint: Endpoint): Embed {
-  return endpoint.gcp && !endpoint.model.includes("gemini")
-    ? predict(endpoint)
-    : batchEmbedContents(endpoint);
-}
-
-function batchEmbedContents(endpoint: Endpoint): Embed {
-  const send = geminiSender(endpoint, "batchEmbedContents");
-  const model = resourceOf(endpoint);
-  return async ({ texts, purpose, settings }, signal) => {
-    const config = { taskType: TASKS[purpose], ...passedThrough(settings) };
-    const requests = texts.map((text) => ({
-      model,
-      content: { parts: [{ text }] },
-      ...endpoint.gcp ? { embedContentConfig: config } : config,
-    }));
-    const { embeddings = [], usageMetadata } = await post<BatchReply>(endpoint, send, { requests }, signal);
+  const call = geminiCaller(endpoint);
+  return async ({ model, texts, purpose, settings }, signal) => {
+    const extras = Object.entries(passedThrough(settings)).map(([key, value]) => [camelCase(key), value]);
+    const config = { taskType: TASKS[purpose], ...Object.fromEntries(extras) };
+    const contents = texts.map((text) => ({ parts: [{ text: text.toWellFormed() }] }));
+    const reply = await readWhole<Reply>(
+      endpoint,
+      call(
+        signal,
+        (models, fetch) =>
+          models.embedContent({ model, contents, config: { ...config, httpOptions: { fetch } } }),
+      ),
+    );
+    const embeddings = reply.embedding
+      ? [reply.embedding]
+      : reply.embeddings ?? reply.predictions?.map(({ embeddings }) => embeddings) ?? [];
+    const counted = embeddings.reduce((tokens, { statistics }) => tokens + (statistics?.token_count ?? 0), 0);
     return {
       vectors: embeddings.map(({ values }) => values),
-      inputTokens: usageMetadata?.promptTokenCount || estimateTokens(texts),
+      inputTokens: reply.usageMetadata?.promptTokenCount || counted || estimateTokens(texts),
     };
-  };
-}
-
-function predict(endpoint: Endpoint): Embed {
-  const send = geminiSender(endpoint, "predict");
-  return async ({ texts, purpose, settings }, signal) => {
-    const instances = texts.map((content) => ({ content, task_type: TASKS[purpose] }));
-    const body = { instances, parameters: passedThrough(settings) };
-    const { predictions = [] } = await post<PredictReply>(endpoint, send, body, signal);
-    const embeddings = predictions.map(({ embeddings }) => embeddings);
-    const counted = embeddings.reduce((tokens, { statistics }) => tokens + (statistics?.token_count ?? 0), 0);
-    return { vectors: embeddings.map(({ values }) => values), inputTokens: counted || estimateTokens(texts) };
   };
 }

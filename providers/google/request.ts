@@ -27,6 +27,10 @@ export function isBeforeThree(model: string): boolean {
   return /gemini-[12]\b/.test(model);
 }
 
+export function camelCase(key: string): string {
+  return key.replace(/_([a-z])/g, (_, letter) => letter.toUpperCase());
+}
+
 export function geminiBody(endpoint: Endpoint, request: ModelRequest): Fields {
   const beforeThree = isBeforeThree(endpoint.model);
   const history = historyOf(request.messages, {
@@ -67,7 +71,7 @@ export function geminiBody(endpoint: Endpoint, request: ModelRequest): Fields {
   };
   for (const [written, value] of Object.entries(passedThrough(settings))) {
     // The API takes either spelling of a key, but not both in one request.
-    const key = written.replace(/_([a-z])/g, (_, letter) => letter.toUpperCase());
+    const key = camelCase(written);
     fields = merge(fields, OUTER_KEYS.has(key) ? { [key]: value } : { generationConfig: { [key]: value } });
   }
   return withLists(fields, {

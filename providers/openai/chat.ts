@@ -5,7 +5,7 @@ import { chatBody } from "./chat_request.ts";
 import { openaiSender } from "./client.ts";
 
 /** Chat Completions, which most hosts speak. */
-export function connect(endpoint: Endpoint): Ask {
-  const send = openaiSender(endpoint, "/chat/completions");
+export async function connect(endpoint: Endpoint): Promise<Ask> {
+  const send = await openaiSender(endpoint, "/chat/completions");
   return asker(endpoint, chatBody, send, (request, stream) => new ChatReader(endpoint, request, stream));
 }

@@ -5,8 +5,8 @@ import { ResponsesReader } from "./responses_reply.ts";
 import { responsesBody } from "./responses_request.ts";
 
 /** The Responses API, with nothing stored at the host. */
-export function connect(endpoint: Endpoint): Ask {
-  const send = openaiSender(endpoint, "/responses");
+export async function connect(endpoint: Endpoint): Promise<Ask> {
+  const send = await openaiSender(endpoint, "/responses");
   return asker(
     endpoint,
     responsesBody,

@@ -4,8 +4,6 @@ import { estimateTextTokens } from "../../core/team/models.ts";
 import { isRecord } from "../../core/util/json.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { asFailure, interrupted, refusal } from "../failure.ts";
-import { type Fields, stringify } from "./json.ts";
-import type { Send } from "./protocol.ts";
 
 export type Embed = NonNullable<Provider["embed"]>;
 export type Vector = readonly number[] | Float32Array;
@@ -14,14 +12,9 @@ export function estimateTokens(texts: readonly string[]): number {
   return texts.reduce((tokens, text) => tokens + estimateTextTokens(text), 0);
 }
 
-/** Sends a body, and reads a reply that comes whole, as JSON. */
-export async function post<Reply>(
-  { provider }: Endpoint,
-  send: Send,
-  body: Fields,
-  signal: AbortSignal,
-): Promise<Reply> {
-  const response = await send(stringify(body), signal).catch((error) => {
+/** Reads a reply that comes whole, as JSON. */
+export async function readWhole<Reply>({ provider }: Endpoint, sent: Promise<Response>): Promise<Reply> {
+  const response = await sent.catch((error) => {
     throw asFailure(provider, error);
   });
   const reply = await response.json().catch((error) => {

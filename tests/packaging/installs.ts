@@ -56,6 +56,16 @@ async function useCommand(project, troupe) {
   assert.deepEqual(await exited, [0, null]);
 }
 
+/** The optional peers are not installed, and what needs one gives the command. */
+async function askForPeers(project, runtime) {
+  await cp(new URL("peers.mjs", import.meta.url), join(project, "peers.mjs"));
+  assert.deepEqual((await exec([...runtime, "peers.mjs"], project)).match(/npm install [\w@/-]+/g), [
+    "npm install @anthropic-ai/bedrock-sdk",
+    "npm install @anthropic-ai/vertex-sdk",
+    "npm install rapidoc",
+  ]);
+}
+
 Deno.test("the package works once installed", async (t) => {
   await using folder = await tempFolder();
   const clone = folder.file("troupe");
@@ -91,6 +101,8 @@ Deno.test("the package works once installed", async (t) => {
       const options = ["--strict", "--skipLibCheck", "--module", "nodenext", "--types", "node"];
       await exec([join(project, "node_modules/.bin/tsc"), ...options, "program.ts"], project);
       assert.equal(await exec(["node", "program.js"], project), PRINTED);
+      await askForPeers(project, ["node"]);
+      await exec([...NPM_INSTALL, "rapidoc"], project);
       await useCommand(project, [join(project, "node_modules/.bin/troupe")]);
     });
   }

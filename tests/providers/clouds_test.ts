@@ -61,6 +61,18 @@ Deno.test("Vertex AI serves Gemini and Claude, under the project and location", 
   );
 });
 
+Deno.test("Vertex AI takes a model by its publisher or by its path, and knows its price", async () => {
+  await using model = await served(undefined, ["Hi"], { name: "vertex_ai", env: () => GCP });
+  const path = "projects/proj/locations/europe-west4/publishers/google/models/gemini-2.5-pro";
+  for (const name of ["google/gemini-2.5-pro", "publishers/google/models/gemini-2.5-pro", path]) {
+    await model.ask({ model: name });
+    assert.equal(model.requests.at(-1).path, `/v1/${path}:streamGenerateContent?alt=sse`);
+    assert.equal(model.requests.at(-1).headers["x-goog-api-key"], undefined);
+    const { cost } = await model.get("vertex_ai").describe(name);
+    assert.equal(cost({ inputTokens: 0, outputTokens: 1e5, cachedTokens: 0 }), 1);
+  }
+});
+
 Deno.test("Azure takes a deployment's name, and max_completion_tokens on Chat Completions", async () => {
   const env = (url: string) => ({ AZURE_OPENAI_ENDPOINT: url, AZURE_OPENAI_API_KEY: "dummy-key" });
   await using model = await served("chat", ["Hi"], { name: "azure", baseUrl: undefined, env });

@@ -38,26 +38,31 @@ Deno.test("Gemini is sent what Google's own SDK sends", async () => {
   const config = { taskType: "RETRIEVAL_QUERY", outputDimensionality: 2 };
   await sdk.models.embedContent({ model: "gemini-embedding-001", contents: ["1", "2"], config });
   const { get } = providersWith({ google: { baseUrl: host.url } }, { GOOGLE_API_KEY: "sesame" });
-  const settings = { extraParams: { outputDimensionality: 2 } };
+  const settings = { extraParams: { output_dimensionality: 2 } };
   await embed(get("google"), ["1", "2"], { model: "gemini-embedding-001", purpose: "query", settings });
   const [theirs, ours] = host.requests;
   for (const { content } of theirs.body.requests) delete content.role;
   assert.deepEqual([ours.path, ours.body], [theirs.path, theirs.body]);
 });
 
-Deno.test("Vertex AI has one method for Gemini's models, and another for older ones", async () => {
+Deno.test("Vertex AI has two methods for Gemini's models, and another for older ones", async () => {
   await using host = await startEmbeddingServer({ vectorOf });
   const env = { VERTEXAI_PROJECT: "shop", VERTEXAI_ACCESS_TOKEN: "sesame", VERTEXAI_API_BASE: host.url };
   for (const model of ["gemini-embedding-2", "text-embedding-005"]) {
     const reply = await embed(providersWith({}, env).get("vertex_ai"), ["7"], { model });
     assert.deepEqual(reply, { vectors: [[7, 1]], inputTokens: 10 });
   }
+  const batch = await embed(providersWith({}, env).get("vertex_ai"), ["7", "8"], {
+    model: "gemini-embedding-2",
+  });
+  assert.deepEqual(batch, { vectors: [[7, 1], [8, 1]], inputTokens: 20 });
   const models = "/v1/projects/shop/locations/global/publishers/google/models";
   assert.deepEqual(host.requests.map(({ path }) => path), [
-    `${models}/gemini-embedding-2:batchEmbedContents`,
+    `${models}/gemini-embedding-2:embedContent`,
     `${models}/text-embedding-005:predict`,
+    `${models}/gemini-embedding-2:batchEmbedContents`,
   ]);
-  assert.deepEqual(host.requests[0].body.requests[0].embedContentConfig, { taskType: "RETRIEVAL_DOCUMENT" });
+  assert.deepEqual(host.requests[2].body.requests[0].embedContentConfig, { taskType: "RETRIEVAL_DOCUMENT" });
 });
 
 Deno.test("only the batch that failed is sent again", async () => {

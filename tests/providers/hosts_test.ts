@@ -134,7 +134,9 @@ Deno.test("under named permissions, no SDK sends or prints what it finds in the 
     for (const api of ${JSON.stringify(APIS)}) {
       const mock = providersWith({ mock: { api, baseUrl: "${server.url}" } }).get("mock");
       console.log((await mock.stream(requestOf(), listener().stream)).text);
-    }`;
+    }
+    const openai = providersWith({ openai: { baseUrl: "${server.url}" } }, { OPENAI_API_KEY: "own" }).get("openai");
+    console.log((await openai.stream(requestOf(), listener().stream)).text);`;
   const names = "OPENAI_API_KEY OPENAI_ADMIN_KEY OPENAI_ORG_ID OPENAI_PROJECT_ID ANTHROPIC_API_KEY " +
     "ANTHROPIC_AUTH_TOKEN GOOGLE_API_KEY GEMINI_API_KEY OPENAI_CUSTOM_HEADERS ANTHROPIC_CUSTOM_HEADERS";
   const ambient = Object.fromEntries(names.split(" ").map((name) => [name, "x-ambient: ambient"]));
@@ -148,7 +150,7 @@ Deno.test("under named permissions, no SDK sends or prints what it finds in the 
   ], { env });
   child.child.stdin!.end(script);
   const { stdout, stderr } = await child;
-  assert.deepEqual([stdout, stderr], ["Hi\n".repeat(4), ""]);
+  assert.deepEqual([stdout, stderr], ["Hi\n".repeat(5), ""]);
   assert.doesNotMatch(JSON.stringify(server.requests), /ambient/);
 });
 

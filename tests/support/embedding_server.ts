@@ -20,7 +20,7 @@ export async function startEmbeddingServer({ vectorOf = topicsOf, answer }: any 
     const body: any = await json(incoming).catch(() => undefined);
     if (!body) return;
     const texts = body.input ?? body.instances?.map(({ content }) => content) ??
-      body.requests.map(({ content }) => content.parts[0].text);
+      (body.requests ?? [body]).map(({ content }) => content.parts[0].text);
     const request = { n: requests.length, path: incoming.url, headers: incoming.headers, body, texts };
     requests.push(request);
     const { status = 200, headers, body: reply = replyTo(request, status) } = await answer?.(request) || {};
@@ -36,6 +36,9 @@ export async function startEmbeddingServer({ vectorOf = topicsOf, answer }: any 
       return {
         predictions: vectors.map((values) => ({ embeddings: { values, statistics: { token_count: 10 } } })),
       };
+    }
+    if (body.content) {
+      return { embedding: { values: vectors[0] }, usageMetadata: { promptTokenCount: tokens } };
     }
     if (body.requests) {
       return {

@@ -1,0 +1,15 @@
+// Uses each part that needs an optional peer, and prints what it says.
+import { createTroupe } from "@troupe/agents";
+import { createHandler } from "@troupe/agents/server";
+
+const nowhere = { getToken: () => "dummy-token", fetch: () => Promise.reject(new Error("Nothing is sent.")) };
+const troupe = await createTroupe({
+  config: { agents: [] },
+  env: { AWS_REGION: "eu-west-1", VERTEXAI_PROJECT: "shop" },
+  providers: { bedrock: nowhere, vertex_ai: nowhere },
+});
+for (const cloud of ["bedrock", "vertex_ai"]) {
+  await troupe.model(`${cloud}/claude-haiku-4-5`).complete("Hello").catch(({ message }) => console.log(message));
+}
+console.log(await (await createHandler(troupe)(new Request("http://localhost/docs"))).text());
+await troupe.close();
