@@ -10,6 +10,8 @@ import { hasEnded } from "../runs/status.ts";
 interface Cursor {
   /** The instants up to this time, in epoch milliseconds, have been fired or skipped. */
   readonly at: number;
+  /** The cron line and the time zone that it goes by. Version 0.2 stored none. */
+  readonly times?: string;
   /** Its latest run. */
   readonly runId?: string;
   /** That run may not be in the store yet. */
@@ -30,10 +32,11 @@ export async function runSchedule(
   signal: AbortSignal,
   onError: (error: unknown) => void,
 ): Promise<void> {
+  const since = Date.now();
   while (!signal.aborted) {
     let next = Date.now() + RETRY_MS;
     try {
-      next = await fireIfDue(runner, schedule, submit, Date.now());
+      next = await fireIfDue(runner, schedule, submit, Date.now(), since);
     } catch (error) {
       onError(error);
     }
@@ -41,30 +44,41 @@ export async function runSchedule(
   }
 }
 
-/** Fires once for all the instants that have come since the cursor, and gives the time of the next. */
+/**
+ * Fires once for all the instants that have come since the cursor, and gives the time of the next. `since` is when
+ * this worker took up the schedule.
+ */
 export async function fireIfDue(
   { store }: Pick<Runner, "store">,
   schedule: Schedule,
   submit: Submit,
   now: number,
+  since = now,
 ): Promise<number> {
   const cursors = requireCursors(store);
   const name = `schedule:${schedule.name}`;
-  const times = cronOf(schedule);
+  const cron = cronOf(schedule);
+  const times = [...schedule.cron.trim().split(/\s+/), schedule.timezone ?? "UTC"].join(" ");
   for (;;) {
     const stored = await cursors.get(name);
-    const move = (cursor: Cursor): Promise<boolean> => cursors.swap(name, stored, JSON.stringify(cursor));
+    const move = (cursor: Cursor): Promise<boolean> =>
+      cursors.swap(name, stored, JSON.stringify({ ...cursor, times }));
     if (stored === undefined) {
       await move({ at: now });
       continue;
     }
-    const { at, runId, unsent }: Cursor = JSON.parse(stored);
+    const { at, runId, unsent, times: former }: Cursor = JSON.parse(stored);
+    if (former !== times) {
+      // An edit counts from this worker's start. From now, old and new workers would skip each other's times.
+      await move({ at: former === undefined ? at : Math.max(at, since), runId, unsent });
+      continue;
+    }
     if (unsent) {
       await submit(schedule, runId!).catch(ignoreConflict);
       await move({ at, runId });
       continue;
     }
-    const instant = times.nextRun(new Date(at));
+    const instant = cron.nextRun(new Date(at));
     if (!instant || instant.getTime() > now) return instant?.getTime() ?? Infinity;
     const last = runId === undefined ? undefined : await store.get(runId);
     const id = `${schedule.name}-${instant.toISOString().replace(/[-:]|\.\d+/g, "")}`;

@@ -53,6 +53,48 @@ for (const [season, day] of [["spring", "2027-03-27"], ["autumn", "2027-10-30"]]
   });
 }
 
+/** The runs that start, where a worker that began at `since` looks at a schedule at each time of one day. */
+async function firedOver(looks, cursor?) {
+  await using troupe = await teamWith([]);
+  const time = (clock) => Date.parse(`2027-01-01T${clock}Z`);
+  if (cursor) await troupe.store.cursors.swap("schedule:s", undefined, JSON.stringify({ at: time(cursor) }));
+  const ids = [];
+  const submit = (_schedule, runId) => Promise.resolve(ids.push(runId.slice(11, 15)));
+  for (const [now, when, since = now] of looks) {
+    await fireIfDue(troupe, { name: "s", run: "clerk", ...when }, submit, time(now), time(since));
+  }
+  return ids;
+}
+
+const [AT_NINE, AT_NOON] = [{ cron: "0 9 * * *" }, { cron: "0 12 * * *" }];
+
+Deno.test("an edited cron line or time zone starts with its next time", async () => {
+  assert.deepEqual(await firedOver([["08:00", AT_NOON], ["10:00", AT_NINE]]), []);
+  assert.deepEqual(
+    await firedOver([["07:00", AT_NOON], ["10:00", { ...AT_NOON, timezone: "Asia/Dubai" }]]),
+    [],
+  );
+  assert.deepEqual(await firedOver([["08:00", AT_NINE], ["10:00", AT_NOON], ["13:00", AT_NOON]]), ["1200"]);
+  assert.deepEqual(
+    await firedOver([["08:00", AT_NINE], ["10:00", { cron: " 0  9 * * *", timezone: "UTC" }]]),
+    ["0900"],
+  );
+});
+
+Deno.test("a worker that still has the old cron line does not make the new one miss its time", async () => {
+  const looks = [["07:00", AT_NOON], ["08:00", AT_NINE], ["08:59", AT_NOON, "07:00"], [
+    "09:01",
+    AT_NINE,
+    "08:00",
+  ]];
+  assert.deepEqual(await firedOver(looks), ["0900"]);
+});
+
+Deno.test("a cursor that version 0.2 stored goes on, and then notices an edit", async () => {
+  assert.deepEqual(await firedOver([["10:00", AT_NINE]], "08:00"), ["0900"]);
+  assert.deepEqual(await firedOver([["08:30", AT_NOON], ["10:00", AT_NINE]], "08:00"), []);
+});
+
 Deno.test("six fields mean seconds", async () => {
   const times = [0, 10, 20, 30].map((seconds) => Date.parse("2027-01-01") + seconds * 1000);
   assert.deepEqual(await fired("*/15 * * * * *", times), ["20270101T000015Z", "20270101T000030Z"]);
