@@ -26,6 +26,7 @@ export { textOf } from "./core/data/message.ts";
 export { Budget } from "./core/engine/budget.ts";
 export { State } from "./core/data/state.ts";
 export { VERSION } from "./core/util/version.ts";
+export { type KeysOf, type KnownKeys, requireKnownKeys } from "./core/util/keys.ts";
 export { toWire } from "./core/util/wire.ts";
 export {
   AdapterLoadError,
@@ -107,7 +108,7 @@ export type {
   TroupeErrorOptions,
 } from "./core/data/errors.ts";
 export type * from "./core/data/events.ts";
-export type { Json, JsonInput, JsonObject } from "./core/util/json.ts";
+export type { AsJson, Json, JsonInput, JsonObject } from "./core/util/json.ts";
 export type { Duration } from "./core/util/duration.ts";
 export type {
   Content,

@@ -6,7 +6,15 @@
  */
 
 import { readFile } from "node:fs/promises";
-import { type CarryOptions, decodeText, type RunResult, type Step, type Troupe } from "../mod.ts";
+import {
+  type CarryOptions,
+  decodeText,
+  type KeysOf,
+  requireKnownKeys,
+  type RunResult,
+  type Step,
+  type Troupe,
+} from "../mod.ts";
 import type { EvalOptions, EvalReport } from "./eval/types.ts";
 import type { Exploration, ExploreOptions } from "./explore/types.ts";
 
@@ -14,6 +22,31 @@ export type * from "./eval/types.ts";
 export type * from "./explore/types.ts";
 export { type Script, type Scripted, scripted, type ScriptedReply, type ScriptedTurn } from "./scripted.ts";
 export { type StoreCase, storeContract } from "./store_contract.ts";
+
+const EVAL_KEYS: KeysOf<EvalOptions> = {
+  baseline: true,
+  repeat: true,
+  budgetUsd: true,
+  concurrency: true,
+  signal: true,
+  onProgress: true,
+};
+
+const EXPLORE_KEYS: KeysOf<ExploreOptions> = {
+  invariant: true,
+  message: true,
+  variables: true,
+  user: true,
+  labels: true,
+  calls: true,
+  answers: true,
+  tools: true,
+  signals: true,
+  allow: true,
+  maxCalls: true,
+  maxFaults: true,
+  maxPaths: true,
+};
 
 /**
  * Replays the run that was exported to `file`, and resolves to its result. It rejects with a
@@ -47,6 +80,7 @@ export async function evaluate(
   evals: string | Readonly<Record<string, unknown>>,
   options: EvalOptions = {},
 ): Promise<EvalReport> {
+  requireKnownKeys(options, EVAL_KEYS, "evaluate");
   return await (await import("./eval/mod.ts")).runEval(troupe, evals, options);
 }
 
@@ -69,5 +103,6 @@ export async function evaluate(
  * ```
  */
 export async function explore(troupe: Troupe, step: Step, options: ExploreOptions): Promise<Exploration> {
+  requireKnownKeys(options, EXPLORE_KEYS, "explore");
   return await (await import("./explore/mod.ts")).explorePaths(troupe, step, options);
 }

@@ -68,7 +68,9 @@ export function scripted(script: Script, name = "scripted"): Scripted {
       });
     },
   };
-  return { name, providers: [provider], model: `${name}/model`, requests };
+  // These two are no keys of a plugin, so they are not listed among its keys.
+  const hidden = { model: { value: `${name}/model` }, requests: { value: requests } };
+  return Object.defineProperties<Plugin>({ name, providers: [provider] }, hidden) as Scripted;
 }
 
 function play(turn: ScriptedTurn, stream: ReplyStream): ModelReply {

@@ -10,10 +10,12 @@ import { HANDOFF_PREFIX, isStep, nameOf, TRANSFER_PREFIX } from "../../core/team
 import type { Inspector } from "./inspector.ts";
 import type { Path } from "./links.ts";
 import { overlaps, toolName } from "./policies.ts";
+import { AGENT_KEYS, MODEL_KEYS } from "../../core/team/keys.ts";
 
 const { count, countOrZero, iterations, maxTokens, planning, temperature, topP } = RANGES;
 
 export function inspectAgent(inspector: Inspector, agent: AgentDefinition, at: Path): void {
+  inspector.keys(at, agent, AGENT_KEYS);
   checkNamesakes(inspector.team.linksOf(agent), inspector.checkerAt(at));
   if (agent.approvalTimeout !== undefined) {
     inspector.attempt([...at, "approval_timeout"], () => parseDuration(agent.approvalTimeout));
@@ -78,6 +80,7 @@ export function inspectModel(inspector: Inspector, spec: ModelSpec, path: Path):
   const { team } = inspector;
   const id = typeof spec === "string" ? spec : spec?.id;
   if (typeof id !== "string") return inspector.report(path, 'Expected "provider/name", alone or as an id.');
+  inspector.keys(path, spec, MODEL_KEYS);
   if (typeof spec === "object") inspector.numbers(path, spec, { temperature, topP, topK: count, maxTokens });
   const { provider } = splitModelId(id);
   if (provider !== undefined && team.adapters.has(provider)) return;

@@ -13,6 +13,8 @@ import { Inspector } from "./inspector.ts";
 import { type Path, pathOf, reachable, targetsOf } from "./links.ts";
 import { inspectBudgets, inspectEmbeddings, inspectLimits } from "./option_errors.ts";
 import { inspectPolicies } from "./policies.ts";
+import { STEP_KEYS } from "../../core/team/keys.ts";
+import { inspectTargets } from "./policy_targets.ts";
 
 /** Workflows start one another in one call stack, which must not overflow on any runtime. */
 const DEEPEST_NESTING = 200;
@@ -39,11 +41,9 @@ export async function inspect(team: Team, roots?: readonly Definition[]): Promis
     inspectRest?.();
   }
   inspectNesting(inspector, definitions);
-  inspectPolicies(
-    inspector,
-    definitions.filter((each) => !inspector.misshapen.has(each)),
-    roots === undefined,
-  );
+  inspectPolicies(inspector, definitions.filter((each) => !inspector.misshapen.has(each)));
+  // A run may bring tools of its own, so what its policies are about is checked with its options.
+  if (!roots) inspectTargets(inspector);
   if (!roots && team.settings.schedules?.length) {
     await (await import("./schedules.ts")).inspectSchedules(inspector);
   }
@@ -113,6 +113,7 @@ function readLeaf(
 
 function inspectFunction(inspector: Inspector, { run, declared }: FunctionDefinition, at: Path): void {
   if (typeof run !== "function") inspector.report([...at, "run"], "Expected a function.");
+  inspector.keys(at, declared, STEP_KEYS);
   inspector.numbers(at, declared, { retries: RANGES.countOrZero, timeoutMs: RANGES.milliseconds });
 }
 

@@ -9,6 +9,8 @@ import type { PatternChecker } from "../../core/contracts/pattern.ts";
 import type { Definition } from "../../core/team/definition.ts";
 import { snakeCase } from "../../core/util/wire.ts";
 import type { Path } from "./links.ts";
+import { TOOL_KEYS } from "../../core/team/keys.ts";
+import { type KnownKeys, unknownKeys } from "../../core/util/keys.ts";
 
 /** A hint reads every known name, so only the first problems get one. */
 const MOST_HINTS = 100;
@@ -53,6 +55,10 @@ export class Inspector {
     this.report(path, `There is no ${kind} ${JSON.stringify(name)}.${this.hint(name, known) || ` ${mend}`}`);
   }
 
+  keys(path: Path, value: unknown, known: KnownKeys): void {
+    this.problems.push(...unknownKeys(value, known, path));
+  }
+
   /** Checks the numbers of `settings` that `ranges` lists, and reports them as a file spells their keys. */
   numbers<T extends object>(path: Path, settings: T | undefined, ranges: { [K in keyof T]?: Range }): void {
     for (const key in ranges) {
@@ -71,6 +77,7 @@ export class Inspector {
     const { team } = this;
     for (const [index, tool] of tools.entries()) {
       if (typeof tool !== "string") {
+        this.keys([...path, index], tool, TOOL_KEYS);
         if (typeof tool?.name === "string" && typeof tool.run === "function") continue;
         this.report([...path, index], "Expected a tool's name, or a tool with a name and a run function.");
       } else if (!team.tools.has(tool) && !team.toolsetOf(tool)) {

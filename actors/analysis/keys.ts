@@ -2,10 +2,11 @@ import { z } from "zod";
 import { describeRange, inRange, nameMistake } from "../../core/config/ranges.ts";
 import type { Key, KeyBuilder, Pattern } from "../../core/contracts/pattern.ts";
 import type { Schema, Tool } from "../../core/contracts/tool.ts";
-import type { WorkflowDefinition } from "../../core/team/definition.ts";
+import type { Router, WorkflowBase, WorkflowDefinition } from "../../core/team/definition.ts";
 import { toJsonSchema } from "../../core/team/schema.ts";
 import { isStep } from "../../core/team/steps.ts";
 import { parseDuration } from "../../core/util/duration.ts";
+import type { KeysOf } from "../../core/util/keys.ts";
 import { camelCase, snakeCase } from "../../core/util/wire.ts";
 import type { Inspector } from "./inspector.ts";
 import type { Path } from "./links.ts";
@@ -15,6 +16,8 @@ type ValueCheck<Value> = (inspector: Inspector, path: Path, value: Value) => voi
 
 const LIST = "Expected a list.";
 const STEP = "Expected a step: a name, a function, or something that the Troupe built.";
+
+const ROUTER_KEYS: KeysOf<Router> = { from: true, to: true, route: true };
 
 const isComputed = (value: unknown): boolean => typeof value === "string" || typeof value === "function";
 
@@ -33,7 +36,13 @@ function objectOf(keys: Readonly<Record<string, Key>>): z.ZodType {
   const shape = Object.fromEntries(
     Object.entries(keys).map(([key, schema]) => [camelCase(key), schema as z.ZodType]),
   );
-  return z.looseObject(shape, `Expected an object with keys such as ${Object.keys(shape).join(", ")}.`);
+  const expected = `Expected an object with keys such as ${Object.keys(shape).join(", ")}.`;
+  const known = Object.fromEntries(Object.keys(shape).map((key) => [key, true as const]));
+  return checked(z.looseObject(shape, expected), (inspector, path, value) => {
+    // In code, an edge may be a router, which has a function that no file can give.
+    const isRouter = "to" in known && typeof value.route === "function";
+    inspector.keys(path, value, isRouter ? ROUTER_KEYS : known);
+  });
 }
 
 /** A pattern's keys as code gives them, where a step or an expression can be a function, and a router has several ends. */
@@ -84,13 +93,20 @@ const KEYS: KeyBuilder = {
   list: (keys) => z.array(objectOf(keys), LIST),
 };
 
+/** Building a schema takes far longer than using it, and a team may have thousands of workflows. */
 const schemas = new WeakMap<Pattern, z.ZodType>();
 
-const COMMON = {
+const CHECKED_ELSEWHERE = z.unknown().optional();
+
+const COMMON: Record<keyof WorkflowBase | "type", Key> = {
+  type: CHECKED_ELSEWHERE,
+  name: CHECKED_ELSEWHERE,
+  description: CHECKED_ELSEWHERE,
+  expose: CHECKED_ELSEWHERE,
   tools: KEYS.tools("").optional(),
   undo: KEYS.flag("").optional(),
-  input_schema: KEYS.data("").optional(),
-  output_schema: KEYS.data("").optional(),
+  inputSchema: KEYS.data("").optional(),
+  outputSchema: KEYS.data("").optional(),
 };
 
 /** Checks a workflow's shape against its pattern's schema. Where that fits, it gives the function that checks the values. */

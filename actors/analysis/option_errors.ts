@@ -8,14 +8,20 @@ import { inspectModel } from "./agent_errors.ts";
 import { Inspector } from "./inspector.ts";
 import { reachable } from "./links.ts";
 import { overlaps, toolName } from "./policies.ts";
+import { inspectTargets } from "./policy_targets.ts";
+import { LIMIT_KEYS } from "../../core/team/keys.ts";
+import type { Budget, Spend } from "../../core/engine/budget.ts";
+import type { KeysOf } from "../../core/util/keys.ts";
 
 /** What a single run may add to its team. */
 export interface RunExtras {
   readonly limits?: Limits;
+  readonly budget?: Budget;
   readonly model?: ModelSpec;
   readonly tools?: readonly (string | Tool)[];
 }
 
+const SPEND_KEYS: KeysOf<Spend> = { tokens: true, costUsd: true };
 const LIMIT_RANGES: { [Key in keyof Limits]: Range } = {
   maxSteps: RANGES.count,
   maxDepth: RANGES.handoffDepth,
@@ -25,27 +31,26 @@ const LIMIT_RANGES: { [Key in keyof Limits]: Range } = {
   tokens: RANGES.count,
   costUsd: RANGES.dollars,
 };
-const LIMIT_KEYS = [...Object.keys(LIMIT_RANGES), "cycleDetection"];
 
 /** Every mistake in what one run of `definition` adds to the team. */
 export function findOptionErrors(team: Team, definition: Definition, extras: RunExtras): Problem[] {
-  const { limits, model, tools } = extras;
+  const { limits, budget, model, tools } = extras;
   const inspector = new Inspector(team);
   inspectLimits(inspector, limits);
+  inspector.keys(["budget"], budget?.limit, SPEND_KEYS);
   if (model !== undefined) inspectModel(inspector, model, ["model"]);
   if (tools?.length) {
     inspector.tools(["tools"], tools);
     inspectReach(inspector, definition, tools);
   }
+  inspectTargets(inspector, definition, tools);
   return inspector.problems;
 }
 
 export function inspectLimits(inspector: Inspector, limits: Limits | undefined): void {
   if (!limits) return;
   inspector.numbers(["limits"], limits, LIMIT_RANGES);
-  for (const key of Object.keys(limits).filter((key) => !LIMIT_KEYS.includes(key))) {
-    inspector.unknown(["limits"], "limit", key, () => LIMIT_KEYS, `The limits are ${LIMIT_KEYS.join(", ")}.`);
-  }
+  inspector.keys(["limits"], limits, LIMIT_KEYS);
 }
 
 export function inspectBudgets(inspector: Inspector): void {

@@ -1,6 +1,6 @@
 import { RANGES } from "../../core/config/ranges.ts";
 import type { Tool } from "../../core/contracts/tool.ts";
-import type { Definition, ReachPolicy } from "../../core/team/definition.ts";
+import type { ApprovalPolicy, CallPolicy, Definition, ReachPolicy } from "../../core/team/definition.ts";
 import { POLICY_NAMES } from "../../core/team/expression.ts";
 import { isCallPolicy } from "../../core/team/rules.ts";
 import { HANDOFF_PREFIX, TOOLSET_SEPARATOR, TRANSFER_PREFIX } from "../../core/team/steps.ts";
@@ -9,6 +9,7 @@ import type { Inspector } from "./inspector.ts";
 import type { Link } from "../../core/contracts/pattern.ts";
 import type { Path } from "./links.ts";
 import { append, trail } from "../../core/util/walk.ts";
+import { REACH_POLICY_KEYS, TOOL_POLICY_KEYS } from "../../core/team/keys.ts";
 
 type Tools = readonly (string | Tool)[];
 /** For each definition, the workflows that have it as a step. */
@@ -25,41 +26,20 @@ export function overlaps(team: Team, a: string, b: string): boolean {
   return a === b || serves(a, b) || serves(b, a);
 }
 
-/** Where `definitions` are not the `whole` team, a policy may well be about something outside them. */
-export function inspectPolicies(inspector: Inspector, definitions: Definition[], whole: boolean): void {
+export function inspectPolicies(inspector: Inspector, definitions: Definition[]): void {
   const { team } = inspector;
   const { policies = [] } = team.settings;
   if (!policies.length) return;
   const named = Map.groupBy(definitions, ({ name }) => name);
   const parents = parentsOf(team, definitions);
-  const tools = toolNames(team, definitions);
-  const requireName = (path: Path, kind: string, name: string, known: Set<string>): void => {
-    if (!whole || known.has(name) || (kind.includes("tool") && team.toolsetOf(name))) return;
-    inspector.unknown(path, kind, name, () => known, "A policy about it would guard nothing.");
-  };
-  const steps = new Set(named.keys());
-  const anything = new Set([...tools, ...steps]);
 
   for (const [index, policy] of policies.entries()) {
     const at = ["policies", index];
+    inspector.keys(at, policy, "tool" in policy ? TOOL_POLICY_KEYS : REACH_POLICY_KEYS);
     if ("tool" in policy) {
-      requireName([...at, "tool"], "tool or MCP server", policy.tool, tools);
-      inspector.expression([...at, "when"], policy.when, POLICY_NAMES);
-      if (!isCallPolicy(policy)) continue;
-      const { tool, after, atMost, requires } = policy;
-      inspector.numbers(at, policy, { atMost: RANGES.countOrZero });
-      if (after !== undefined) requireName([...at, "after"], "tool or MCP server", after, tools);
-      if (after === tool) {
-        inspector.report([...at, "after"], `"${tool}" could never run, as it would come after itself.`);
-      }
-      if (after === undefined && atMost === undefined) {
-        inspector.report(at, 'Give "after" or "at_most" a value.');
-      }
-      if (requires) inspector.report(at, 'Put "requires" in a policy of its own.');
+      inspectToolPolicy(inspector, policy, at);
       continue;
     }
-    requireName([...at, "from"], "agent or workflow", policy.from, steps);
-    requireName([...at, "never_reaches"], "tool, server, agent or workflow", policy.neverReaches, anything);
     for (const start of named.get(policy.from) ?? []) {
       const breach = inheritedBreach(team, policy, start, parents) ??
         onwardBreach(team, policy, start, parents);
@@ -68,6 +48,23 @@ export function inspectPolicies(inspector: Inspector, definitions: Definition[],
       }
     }
   }
+}
+
+function inspectToolPolicy(inspector: Inspector, policy: ApprovalPolicy | CallPolicy, at: Path): void {
+  inspector.expression([...at, "when"], policy.when, POLICY_NAMES);
+  if (typeof (policy.when ?? "") !== "string") inspector.report([...at, "when"], "Expected a CEL condition.");
+  if (!isCallPolicy(policy)) {
+    if (policy.requires !== "approval") inspector.report([...at, "requires"], 'Expected "approval".');
+    return;
+  }
+  const { tool, after, atMost, requires, when } = policy;
+  inspector.numbers(at, policy, { atMost: RANGES.countOrZero });
+  if (after === tool) {
+    inspector.report([...at, "after"], `"${tool}" could never run, as it would come after itself.`);
+  }
+  if (after === undefined && atMost === undefined) inspector.report(at, 'Give "after" or "at_most" a value.');
+  if (requires) inspector.report(at, 'Put "requires" in a policy of its own.');
+  else if (when) inspector.report([...at, "when"], 'Only a policy with "requires" takes a condition.');
 }
 
 export function grantsOf(team: Team, definition: Definition): Tools {

@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { StartOptions, Troupe } from "../../mod.ts";
+import { type KeysOf, requireKnownKeys, type StartOptions, type Troupe } from "../../mod.ts";
 
 /**
  * Serves one client on standard input and output, and resolves when it leaves, which cancels its runs. Meanwhile
@@ -23,5 +23,10 @@ export async function handleMcpRequest(
   request: Request,
   subject: Pick<StartOptions, "user" | "labels"> = {},
 ): Promise<Response> {
+  requireKnownKeys(
+    subject,
+    { user: true, labels: true } satisfies KeysOf<typeof subject>,
+    "handleMcpRequest",
+  );
   return await (await import("./http.ts")).handle(troupe, request, subject);
 }

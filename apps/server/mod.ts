@@ -12,10 +12,10 @@
  * @module
  */
 
-import type { Troupe } from "../../mod.ts";
+import { requireKnownKeys, type Troupe } from "../../mod.ts";
 import { type Handler, handlerFor } from "./app.ts";
 import { TeamHost } from "./team_host.ts";
-import type { HandlerOptions } from "./options.ts";
+import { HANDLER_KEYS, type HandlerOptions } from "./options.ts";
 
 export { serve, type Server } from "./serve.ts";
 export type { Handler };
@@ -23,6 +23,7 @@ export type { HandlerOptions, RequestRecord, ServeOptions } from "./options.ts";
 
 /** Serves a team from a server of your own. It also works the background runs, until you close the team. */
 export function createHandler(troupe: Troupe, options: HandlerOptions = {}): Handler {
+  requireKnownKeys(options, HANDLER_KEYS, "createHandler");
   const host = new TeamHost(options);
   const handler = handlerFor(host, options);
   host.serve(troupe);

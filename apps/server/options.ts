@@ -1,4 +1,4 @@
-import type { Authenticate, WorkOptions } from "../../mod.ts";
+import type { Authenticate, KeysOf, WorkOptions } from "../../mod.ts";
 
 /** One answered request. It holds no header, query or body, so no secret of the client's. */
 export interface RequestRecord {
@@ -49,3 +49,25 @@ export interface ServeOptions extends HandlerOptions {
   /** How long the runs under way get to end when the server closes. Default: 20,000. */
   readonly graceMs?: number;
 }
+
+export const HANDLER_KEYS: KeysOf<HandlerOptions> = {
+  apiKey: true,
+  authenticate: true,
+  corsOrigins: true,
+  allowedHosts: true,
+  basePath: true,
+  maxRuns: true,
+  worker: { concurrency: true },
+  onRequest: true,
+  onError: true,
+};
+
+export const SERVE_KEYS: KeysOf<ServeOptions> = {
+  ...HANDLER_KEYS,
+  host: true,
+  port: true,
+  auth: true,
+  watch: true,
+  onReload: true,
+  graceMs: true,
+};

@@ -1,9 +1,9 @@
-import { ConfigurationError, type Troupe } from "../../mod.ts";
+import { ConfigurationError, requireKnownKeys, type Troupe } from "../../mod.ts";
 import { handlerFor } from "./app.ts";
 import { TeamHost } from "./team_host.ts";
 import { messageOf } from "../errors.ts";
 import { isLoopback } from "./access/browser.ts";
-import type { ServeOptions } from "./options.ts";
+import { SERVE_KEYS, type ServeOptions } from "./options.ts";
 import { changesOf, versionOf } from "./watch.ts";
 
 /** A server that is listening. */
@@ -19,6 +19,7 @@ export interface Server extends AsyncDisposable {
  * all the same, and answers 503. It calls `load` again on each change to a file in `watch`.
  */
 export async function serve(load: () => Promise<Troupe>, options: ServeOptions = {}): Promise<Server> {
+  requireKnownKeys(options, SERVE_KEYS, "serve");
   const { host = "127.0.0.1", port = 8000, graceMs = 20_000, watch = [], allowedHosts = [] } = options;
   if (!isLoopback(host) && options.apiKey === undefined && !options.authenticate && options.auth !== false) {
     throw new ConfigurationError(

@@ -14,7 +14,8 @@ const WRAPPERS = ["properties", "items", "$ref", "false"];
 /** What means the same with and without the `u` flag, or else a character that only the flag refuses there. */
 const PATTERN_TOKEN =
   /(\\[pPu]\{[^}]*\}|\{\d+,?\d*\}|\\[A-Za-z\d])|\\([^])|([{}]|(?<=\\[wds])-|-(?=\\[wds]))/giu;
-const validators = new WeakMap<JsonObject, Validator>();
+/** Compiling takes ten times as long as validating. The text shows whether the schema has changed since. */
+const validators = new WeakMap<JsonObject, { readonly text: string; readonly validator: Validator }>();
 const formatsIgnored = new WeakSet<JsonObject>();
 
 /** Returns a copy in which `format` is a note and no rule, for a server that judges its own formats. */
@@ -25,7 +26,10 @@ export function ignoringFormats(schema: JsonObject): JsonObject {
 }
 
 export async function jsonSchemaIssues(schema: JsonObject, value: unknown): Promise<Issue[]> {
-  const { errors } = (validators.get(schema) ?? await compile(schema))(value);
+  const text = JSON.stringify(schema);
+  let known = validators.get(schema);
+  if (known?.text !== text) validators.set(schema, known = { text, validator: await compile(schema) });
+  const { errors } = known.validator(value);
   if (!errors.length) return [];
   const causes = errors.filter(({ keyword }) => !WRAPPERS.includes(keyword));
   return (causes.length ? causes : errors).map(({ instanceLocation, error }) => ({
@@ -46,9 +50,7 @@ async function compile(schema: JsonObject): Promise<Validator> {
     if (formatsIgnored.has(schema)) delete subschema.format;
     mendPatterns(subschema);
   }
-  const validator: Validator = (value) => validate(value, copy, draft, subschemas, false);
-  validators.set(schema, validator);
-  return validator;
+  return (value) => validate(value, copy, draft, subschemas, false);
 }
 
 /** A pattern that JavaScript cannot read at all, such as Python's `(?P<name>…)`, lets everything pass. */

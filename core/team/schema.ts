@@ -1,5 +1,6 @@
 import type { Schema, StandardSchema } from "../contracts/tool.ts";
 import { ConfigurationError, messageOf } from "../data/errors.ts";
+import { cached } from "../util/cached.ts";
 import type { JsonObject } from "../util/json.ts";
 import { type Issue, jsonSchemaIssues } from "./json_schema.ts";
 import { describeStandard, validateStandard } from "./standard_schema.ts";
@@ -17,7 +18,8 @@ interface AiSdkSchema {
 
 const MOST_ISSUES = 8;
 const AI_SDK_SCHEMA = Symbol.for("vercel.ai.schema");
-const jsonSchemas = new WeakMap<Schema, JsonObject>();
+/** A library's schema never changes, and is slow to describe. Each caller gets a copy, which it is free to change. */
+const describedAsText = cached((schema: StandardSchema) => JSON.stringify(describeStandard(schema)));
 
 function isStandard(schema: object): schema is StandardSchema {
   return typeof (schema as StandardSchema)["~standard"]?.validate === "function";
@@ -29,18 +31,14 @@ function isAiSdk(schema: unknown): schema is AiSdkSchema {
 
 export function toJsonSchema(schema: Schema): JsonObject {
   if (!isStandard(schema) && !isAiSdk(schema)) return schema;
-  let converted = jsonSchemas.get(schema);
-  if (converted) return converted;
   try {
     const { $schema: _dialect, ...rest } = isStandard(schema)
-      ? describeStandard(schema)
+      ? JSON.parse(describedAsText(schema))
       : describeAiSdk(schema);
-    converted = rest as JsonObject;
+    return rest;
   } catch (cause) {
     throw new ConfigurationError(`Cannot describe a schema to a model: ${messageOf(cause)}`, { cause });
   }
-  jsonSchemas.set(schema, converted);
-  return converted;
 }
 
 function describeAiSdk({ jsonSchema }: AiSdkSchema): JsonObject {

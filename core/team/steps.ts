@@ -8,12 +8,14 @@ import type {
   StepFunction,
   WorkflowDefinition,
 } from "./definition.ts";
+import { frozen } from "./frozen.ts";
 
 export const HANDOFF_PREFIX = "handoff_to_";
 export const TRANSFER_PREFIX = "transfer_to_";
 /** Parts a toolset's name from its tool's. */
 export const TOOLSET_SEPARATOR = "__";
 
+// Definitions are told apart by identity, so the same function or step must always give the same one.
 const functionDefinition = cached((run: StepFunction): Definition => (
   { type: "function", name: run.name.replace(/[^\w-]/g, "_") || "function", run }
 ));
@@ -23,7 +25,7 @@ const declaredDefinition = cached((declared: AnyStep): Definition => ({
   name: declared.name,
   description: declared.description,
   run: (state, context) => declared.run(state, context) as ReturnType<StepFunction>,
-  declared,
+  declared: frozen(declared),
 }));
 
 /**

@@ -21,6 +21,9 @@ import { Registry } from "./registry.ts";
 import { Secrets } from "./secrets.ts";
 import { definitionOf, isStep, isWorkflow, nameOf, TOOLSET_SEPARATOR } from "./steps.ts";
 import { suggest } from "../util/suggest.ts";
+import { type KnownKeys, requireKnownKeys } from "../util/keys.ts";
+import { frozen } from "./frozen.ts";
+import { ADAPTER_KEYS, PATTERN_KEYS, PROVIDER_KEYS, TOOL_KEYS, TOOLSET_KEYS } from "./keys.ts";
 
 export interface TeamSettings {
   readonly defaultModel?: ModelSpec;
@@ -40,19 +43,36 @@ export class Team {
   version = 0;
   readonly #watched = { onChange: (): void => void this.version++ };
   readonly #warned = new Set<string>();
-  readonly #links = new WeakMap<Definition, readonly Link[]>();
 
-  readonly agents: Registry<AgentDefinition> = new Registry("agent", this.#watched);
-  readonly workflows: Registry<WorkflowDefinition> = new Registry("workflow", this.#watched);
+  readonly agents: Registry<AgentDefinition> = new Registry<AgentDefinition>("agent", {
+    ...this.#watched,
+    admit: frozen,
+  });
+  readonly workflows: Registry<WorkflowDefinition> = new Registry<WorkflowDefinition>("workflow", {
+    ...this.#watched,
+    admit: frozen,
+  });
   /** Functions and users' machines. */
-  readonly functions: Registry<FunctionDefinition | MachineDefinition> = new Registry(
+  readonly functions: Registry<FunctionDefinition | MachineDefinition> = new Registry<
+    FunctionDefinition | MachineDefinition
+  >(
     "function",
-    this.#watched,
+    { ...this.#watched, admit: frozen },
   );
-  readonly tools: Registry<Tool> = new Registry("tool", this.#watched);
-  readonly toolsets: Registry<Toolset> = new Registry("toolset", this.#watched);
-  readonly adapters: Registry<Adapter> = new Registry("adapter", { ...this.#watched, ignoreCase: true });
-  readonly patterns: Registry<Pattern> = new Registry("pattern", this.#watched);
+  readonly tools: Registry<Tool> = new Registry("tool", { ...this.#watched, admit: withOnly(TOOL_KEYS) });
+  readonly toolsets: Registry<Toolset> = new Registry("toolset", {
+    ...this.#watched,
+    admit: withOnly(TOOLSET_KEYS),
+  });
+  readonly adapters: Registry<Adapter> = new Registry("adapter", {
+    ...this.#watched,
+    ignoreCase: true,
+    admit: withOnly(ADAPTER_KEYS),
+  });
+  readonly patterns: Registry<Pattern> = new Registry("pattern", {
+    ...this.#watched,
+    admit: withOnly(PATTERN_KEYS),
+  });
   readonly providers: ProviderRegistry;
   readonly capabilities: Capability[] = [];
   readonly middleware: Middleware[] = [];
@@ -64,7 +84,8 @@ export class Team {
 
   constructor(settings: TeamSettings = {}) {
     this.settings = settings;
-    const admit = settings.admitProvider;
+    const { admitProvider = (provider) => provider } = settings;
+    const admit = (provider: Provider): Provider => admitProvider(withOnly(PROVIDER_KEYS)(provider));
     this.providers = new ProviderRegistry("provider", { ...this.#watched, ignoreCase: true, admit });
   }
 
@@ -121,15 +142,11 @@ export class Team {
 
   /** A workflow's steps, or an agent's hand-offs. A definition too broken to read has none, and the checks say why. */
   linksOf(definition: Definition): readonly Link[] {
-    let links = this.#links.get(definition);
-    if (links) return links;
     try {
-      links = this.#readLinks(definition).filter(({ step }) => isStep(step));
+      return this.#readLinks(definition).filter(({ step }) => isStep(step));
     } catch {
       return [];
     }
-    this.#links.set(definition, links);
-    return links;
   }
 
   #readLinks(definition: Definition): readonly Link[] {
@@ -169,6 +186,8 @@ export class Team {
     const name = split.name || provider.defaultModel;
     if (!name) throw new ConfigurationError(`"${id}" names no model: write it as ${provider.name}/NAME.`);
     if (settings.apiKey) this.secrets.add(settings.apiKey);
+    // Middleware may change them in place, which must not reach another run.
+    if (settings.extraParams) settings.extraParams = structuredClone(settings.extraParams);
     return { id: `${provider.name}/${name}`, provider, name, settings };
   }
 
@@ -191,4 +210,12 @@ export class Team {
     this.#warned.add(message);
     this.settings.onWarning?.(this.secrets.redact(message));
   }
+}
+
+/** Lets into a registry what has no other keys than these. */
+function withOnly(keys: KnownKeys): <Item extends { readonly name: string }>(item: Item) => Item {
+  return (item) => {
+    requireKnownKeys(item, keys, item.name);
+    return item;
+  };
 }

@@ -13,8 +13,27 @@ export interface JsonObject {
 // deno-lint-ignore no-explicit-any -- only this index signature takes an interface
 export type JsonInput = Readonly<Record<string, any>>;
 
+/** What comes back from the record for a value of this type: a `Date`, for one, is text. */
+export type AsJson<Value> = 0 extends 1 & Value ? Value
+  : unknown extends Value ? Json
+  : [Value] extends [Json] ? Value
+  : Value extends { toJSON(): infer Written } ? AsJson<Written>
+  : Value extends void ? null
+  : Value extends bigint | ReadonlySet<unknown> | ReadonlyMap<unknown, unknown> ? never
+  : Value extends readonly unknown[] ? { [Index in keyof Value]: AsJson<Value[Index]> }
+  : Value extends object ? {
+      [Key in keyof Value]: unknown extends Value[Key] ? AsJson<Value[Key]>
+        : AsJson<Exclude<Value[Key], undefined>> | Extract<Value[Key], undefined>;
+    }
+  : Value;
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Whether it is an object as a literal makes it, and no instance of a class. */
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  return isRecord(value) && [Object.prototype, null].includes(Object.getPrototypeOf(value));
 }
 
 /** A frozen copy of `value` as a store would give it back, so that a live run and its replay see the same. */

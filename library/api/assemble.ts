@@ -25,6 +25,7 @@ import { Runner } from "../runs/runner.ts";
 import { hasExpired } from "../runs/status.ts";
 import { sessionsOf } from "./sessions.ts";
 import type { Setup } from "../setup/setup.ts";
+import { strict } from "./strict.ts";
 import type { Troupe } from "./troupe.ts";
 
 const analysis = (): Promise<typeof import("../../actors/analysis/mod.ts")> =>
@@ -151,8 +152,9 @@ export function assemble(setup: Setup, options: TroupeOptions): Troupe {
     close: () => closed ??= shutDown(),
     [Symbol.asyncDispose]: () => troupe.close(),
   };
-  runners.set(troupe, runner);
-  return troupe;
+  const checked = strict(troupe, (error) => runner.open("", {}, () => Promise.reject(error)));
+  runners.set(checked, runner);
+  return checked;
 }
 
 function authenticatorOf(plugins: readonly Plugin[]): Authenticate | undefined {

@@ -4,12 +4,12 @@ import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { AgentDefinition, Schema, StandardSchema, Tool, Untyped } from "../../core/contracts/tool.ts";
 import type { State } from "../../core/data/state.ts";
 import type { Edge, Router } from "../../core/team/definition.ts";
-import type { Json } from "../../core/util/json.ts";
+import type { AsJson, Json } from "../../core/util/json.ts";
 import type { Runnable } from "../embedding/types.ts";
 
 /** What a schema lets through, or `Otherwise` where it does not say. Outputs are kept as JSON. */
 export type OutputOfSchema<Given, Otherwise = Json> = Given extends StandardSchema<infer Output>
-  ? unknown extends Output ? Json : [Output] extends [Json] ? Output : Output & Json
+  ? unknown extends Output ? Json : AsJson<Output>
   : Otherwise;
 
 /** The output of a step, as far as its type says. */

@@ -15,6 +15,7 @@ import { estimateInputTokens, outputAllowance } from "../../core/team/models.ts"
 import { State } from "../../core/data/state.ts";
 import type { Team } from "../../core/team/team.ts";
 import { LONGEST_DELAY_MS } from "../../core/util/time.ts";
+import { type KeysOf, requireKnownKeys } from "../../core/util/keys.ts";
 
 /** What a model is asked with, besides the conversation. */
 export interface CompleteOptions {
@@ -25,6 +26,8 @@ export interface CompleteOptions {
   /** Aborts the request. */
   readonly signal?: AbortSignal;
 }
+
+const COMPLETE_KEYS: KeysOf<CompleteOptions> = { system: true, tools: true, signal: true };
 
 /** A model on its own, with the retries and rate limits of its provider. Nothing is recorded. */
 export interface BareModel {
@@ -49,9 +52,11 @@ export function bareModel(team: Team, spec: ModelSpec): BareModel {
 
   async function ask(
     prompt: string | readonly MessageInit[],
-    { system = "", tools = [], signal = new AbortController().signal }: CompleteOptions = {},
+    options: CompleteOptions = {},
     listeners?: Pick<ReplyStream, "text" | "retrying">,
   ): Promise<ModelReply> {
+    requireKnownKeys(options, COMPLETE_KEYS, "model");
+    const { system = "", tools = [], signal = new AbortController().signal } = options;
     const given = typeof prompt === "string" ? [{ role: "user", content: prompt } as const] : prompt;
     const state = given.reduce(
       (state, message) => state.addMessage({ ...message, agent: undefined }),

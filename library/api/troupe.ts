@@ -73,7 +73,7 @@ export interface Troupe<Deps = Untyped> extends Builders<Deps>, AsyncDisposable 
   /** Starts a run that keeps another's outcomes up to a `seq`. It warns of the tools that may act again. */
   fork(runId: string, options: ForkOptions): Run;
   /** Executes an exported run again with no model or tool call. It rejects where the team now differs. */
-  replay(exported: string, options?: Pick<CarryOptions, "tools" | "onEvent" | "step">): Run;
+  replay(exported: string, options?: Pick<CarryOptions, "tools" | "onEvent" | "step" | "signal">): Run;
   /** An agent's next message alone: its answer, or the calls that it would make, which are not run. */
   reply(agent: Step, message: Content, options?: RunOptions): Promise<Message>;
   /** Gives each item its own run, and writes their results to a file. Called again, it does only what is left. */

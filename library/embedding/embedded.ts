@@ -17,6 +17,8 @@ import { resume } from "../runs/resume.ts";
 import type { Runner } from "../runs/runner.ts";
 import { expiriesOf } from "../runs/timers.ts";
 import type { ActorBridge, Bookmark, RunDriver } from "./driver.ts";
+import { requireKnownKeys } from "../../core/util/keys.ts";
+import { ANSWER_KEYS } from "../api/option_keys.ts";
 
 /** The latest work on each embedded run. A restored actor waits for the stopped one to have let go. */
 const turns = new WeakMap<Runner, Map<string, Promise<void>>>();
@@ -50,7 +52,10 @@ export class Embedded implements RunDriver {
   }
 
   answer(given: AnswerInit): void {
-    const work: Work = (client) => answer(this.#runner, this.runId, given, this.#optionsFor(client), client);
+    const work: Work = (client) => {
+      requireKnownKeys(given, { ...ANSWER_KEYS, type: true }, "troupe.answer");
+      return answer(this.#runner, this.runId, given, this.#optionsFor(client), client);
+    };
     this.#inTurn(() => this.#carry(work, true));
   }
 

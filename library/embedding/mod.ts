@@ -19,6 +19,8 @@ import type {
   RunnableSnapshot,
   WaitingEvent,
 } from "./types.ts";
+import { type KeysOf, requireKnownKeys } from "../../core/util/keys.ts";
+import { SUBMIT_KEYS } from "../api/option_keys.ts";
 
 type Event =
   | AnswerEvent
@@ -34,6 +36,8 @@ interface Persisted extends Bookmark {
   readonly output?: StateFields;
   readonly error?: Failure;
 }
+
+const INPUT_KEYS: KeysOf<Exclude<RunnableInput, State>> = { ...SUBMIT_KEYS, message: true, forward: true };
 
 const VERSION = 1;
 const INNER = Symbol("inner");
@@ -63,6 +67,7 @@ export function runnable(runner: Runner, definition: Definition): Runnable {
 
     getInitialSnapshot({ self }: AnyActorScope, given: RunnableInput = {}): Live {
       const scope = scopeAround(self);
+      requireKnownKeys(given, INPUT_KEYS, "input");
       if (scope) {
         return snapshotOf(nested(runner.executions.compile({ definition }), scope, given), { message: "" });
       }

@@ -15,14 +15,14 @@ import type { State } from "../../core/data/state.ts";
 import type { CarryOptions } from "../api/options.ts";
 
 /** A value of which any part may still be missing. */
-export type DeepPartial<Value> = Json extends Value ? Json
+export type DeepPartial<Value> = Json extends Value ? Value
   : Value extends readonly (infer Item)[] ? DeepPartial<Item>[]
   : Value extends object ? { [Key in keyof Value]?: DeepPartial<Value[Key]> }
   : Value extends string ? string
   : Value;
 
 /** A run that is under way. Iterate it for its events, which one reader can do once. */
-export interface Run<Output = Json> extends AsyncIterable<RunEvent> {
+export interface Run<Output = Json, SoFar = DeepPartial<Output>> extends AsyncIterable<RunEvent> {
   /** The run's id. */
   readonly id: string;
   /** Resolves once the store has taken the run or the answer, and rejects as `result` does. */
@@ -35,7 +35,7 @@ export interface Run<Output = Json> extends AsyncIterable<RunEvent> {
   /** The structured answer. It rejects unless the run completes. */
   output(): Promise<Output>;
   /** The structured answer as it streams, each time whole as far as it has come. The last is the checked one. */
-  partials(): AsyncIterable<DeepPartial<Output>>;
+  partials(): AsyncIterable<SoFar>;
   /** The answer. It rejects unless the run completes. */
   text(): Promise<string>;
   /** The text of every agent as it streams. It throws where text that it has given turns out to be void. */

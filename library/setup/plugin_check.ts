@@ -1,6 +1,7 @@
-import type { Plugin, PluginHost } from "../../core/contracts/plugin.ts";
+import type { Plugin } from "../../core/contracts/plugin.ts";
+import { PLUGIN_KEYS } from "../../core/team/keys.ts";
 import { isRecord } from "../../core/util/json.ts";
-import { suggest } from "../../core/util/suggest.ts";
+import { requireKnownKeys } from "../../core/util/keys.ts";
 
 /** Each list of a plugin, with the method that its items need. */
 const LISTS = {
@@ -17,10 +18,9 @@ const LISTS = {
 /** Each object of functions, with what its keys are. */
 const MAPS = { functions: "name", stores: "URL scheme", scorers: "name" };
 const HOOKS = ["onEvent", "onWaiting", "deps", "authenticate", "dispose"];
-const KEYS = ["name", ...Object.keys(LISTS), ...Object.keys(MAPS), "middleware", ...HOOKS];
 
 /** Plugins are often plain JavaScript, where nothing else would catch a slip before a run meets it. */
-export function checkPlugin(plugin: Plugin, host: PluginHost): Plugin {
+export function checkPlugin(plugin: Plugin): Plugin {
   if (!isRecord(plugin) || typeof plugin.name !== "string") {
     throw new TypeError("a plugin is an object with a name, or a function that returns one.");
   }
@@ -37,10 +37,7 @@ export function checkPlugin(plugin: Plugin, host: PluginHost): Plugin {
       throw new TypeError("its middleware must be an object with a model function, a tool function or both.");
     }
   }
-  for (const key of Object.keys(plugin).filter((key) => !KEYS.includes(key))) {
-    const hint = suggest(key, KEYS);
-    if (hint) host.warn(`The plugin "${plugin.name}" has the key "${key}", which is ignored.${hint}`);
-  }
+  requireKnownKeys(plugin, PLUGIN_KEYS, plugin.name);
   return plugin;
 }
 

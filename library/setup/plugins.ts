@@ -25,7 +25,7 @@ export async function installPlugins(
 
   async function install(source: PluginSource, what: string, path: Problem["path"]): Promise<void> {
     try {
-      team.use(checkPlugin(typeof source === "function" ? await source(host) : source, host));
+      team.use(checkPlugin(typeof source === "function" ? await source(host) : source));
     } catch (cause) {
       const own = cause instanceof ConfigurationError ? cause.problems : [];
       if (own.some((problem) => problem.path.length)) problems.push(...own);

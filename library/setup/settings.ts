@@ -8,6 +8,7 @@ import type { Env } from "../../core/config/variables.ts";
 import type { TeamDefinition } from "../../core/config/declared.ts";
 import type { TroupeOptions } from "../api/options.ts";
 import { definedLimits } from "../runs/create_run.ts";
+import { deepFreeze } from "../../core/util/json.ts";
 
 /** The config and the options, as one. */
 export interface Settings extends Omit<LoadedConfig, "dotenv"> {
@@ -76,7 +77,8 @@ function merge(config: TeamDefinition, options: TroupeOptions): TeamDefinition {
     mcpServers: { ...config.mcpServers, ...options.mcpServers },
     toolSettings: { ...config.toolSettings, ...options.toolSettings },
     limits: { ...config.limits, ...definedLimits(options.limits) },
-    policies: [...config.policies, ...options.policies ?? []],
+    // What a policy claims is proved once, so it must not change.
+    policies: [...config.policies, ...deepFreeze(options.policies) ?? []],
     budgets: [...config.budgets ?? [], ...options.budgets ?? []],
     embeddings: options.embeddings ?? config.embeddings,
     schedules: [...config.schedules ?? [], ...options.schedules ?? []],

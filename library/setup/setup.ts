@@ -12,6 +12,8 @@ import { installPlugins } from "./plugins.ts";
 import { BUILTIN_PATTERNS } from "../../actors/patterns/mod.ts";
 import { readSettings, type Settings } from "./settings.ts";
 import type { ConfigInfo } from "../api/troupe.ts";
+import { requireKnownKeys } from "../../core/util/keys.ts";
+import { TROUPE_KEYS } from "../api/option_keys.ts";
 
 /** A team with its plugins installed and its store open, and what went wrong on the way. */
 export interface Setup {
@@ -27,6 +29,7 @@ export interface Setup {
 }
 
 export async function setUp(options: TroupeOptions): Promise<Setup> {
+  requireKnownKeys(options, TROUPE_KEYS, "options");
   let settings = await readSettings(options);
   const { definition, file, dir, env } = settings;
   const { providers, modelTimeoutMs: timeoutMs, toolSettings, defaultAgent, defaultSession } = definition;

@@ -18,7 +18,8 @@ async function project(files: Record<string, string>, plugins: string[], tools: 
     mkdirSync(dirname(folder.file(name)), { recursive: true });
     writeFileSync(folder.file(name), text);
   }
-  return { ...folder, config: folder.file("agents.json") };
+  // It also serves as the options of a Troupe, so it lists no other key.
+  return Object.assign(Object.create(folder), { config: folder.file("agents.json") });
 }
 
 const toolNamed = (name: string, run: string) => `{ name: "${name}", description: "A tool", ${run} }`;
@@ -126,7 +127,7 @@ Deno.test("a plugin that never finishes loading is given up", async () => {
   await assert.rejects((source as any)({}), /still loading after 20 ms/);
 });
 
-Deno.test("a part of the wrong shape is refused at once, and a misspelt key draws a warning", async () => {
+Deno.test("a part of the wrong shape is refused at once, as is a misspelt key", async () => {
   const slips = [
     [{ tools: {} }, /tools must be a list/],
     [{ tools: [null] }, /item 1 of its tools has no run/],
@@ -137,12 +138,11 @@ Deno.test("a part of the wrong shape is refused at once, and a misspelt key draw
     [{ middleware: () => {} }, /middleware must be an object/],
     [{ middleware: [{ tools() {} }] }, /middleware must be an object/],
     [{ dispose: true }, /dispose must be a function/],
+    [{ tool: [] }, /"tool"\. Did you mean "tools"/],
   ] as const;
   for (const [slip, message] of slips) {
     await assert.rejects(createTroupe({ plugins: [{ name: "shop", ...slip } as any] }), { message });
   }
-  await using troupe = await teamWith([], { plugins: [{ name: "shop", tool: [] } as any] });
-  assert.match(troupe.warnings.join(), /"shop" has the key "tool".*"tools"/);
 });
 
 Deno.test("a file that has changed is loaded again by the next Troupe", async () => {

@@ -91,11 +91,13 @@ Deno.test("a request is recorded as middleware left it, with its settings and wi
 });
 
 Deno.test("settings that middleware changes in place are recorded as each request had them", async () => {
-  const middleware = { model: (call, next) => (call.request.settings.extraParams.turn++, next(call)) };
+  let turn = 0;
+  const middleware = { model: (call, next) => (call.request.settings.extraParams.turn = ++turn, next(call)) };
   await using team = await teamWith(callsThenDone(["look"]), { plugins: [{ name: "counter", middleware }] });
   const model = { id: "scripted/model", extraParams: { turn: 0 } };
   const { runId } = await team.run(team.member("a", { model, tools: [probe("look")] }), "go").result;
   assert.deepEqual((await requestsOf(team, runId)).map(({ settings }) => settings.extraParams.turn), [1, 2]);
+  assert.equal(model.extraParams.turn, 0);
 });
 
 Deno.test("the request that a provider refused is found by the failure's seq", async () => {

@@ -39,16 +39,16 @@ export const callsThenDone = (...calls): Script => (request) => afterTool(reques
 export function probe(name: string, rest: any = {}) {
   const calls: any[] = [];
   const { run = () => `${name} ran`, ...settings } = rest;
-  return {
+  const tool = {
     name,
     description: name,
-    calls,
     run(args, context) {
       calls.push({ args, key: context.idempotencyKey });
       return run(args, context);
     },
     ...settings,
   };
+  return Object.defineProperty(tool, "calls", { value: calls });
 }
 
 export function untilAborted(signal: AbortSignal): Promise<never> {

@@ -3,8 +3,10 @@ import { setup } from "xstate";
 import { z } from "zod";
 import {
   createTroupe,
+  effect,
   END,
   type Json,
+  type Run,
   type Runnable,
   type RunResult,
   step,
@@ -133,3 +135,23 @@ troupe.graph("i", {
   // @ts-expect-error: "d" is not among the targets
   edges: [{ from: "a", to: ["b", "c"], route: ({ content }) => content ? "b" : "d" }],
 });
+
+// What has been through the record is JSON, and its type says so.
+const Invoice = z.object({
+  due: z.coerce.date(),
+  paid: z.date().optional(),
+  lines: z.array(z.object({ at: z.date().nullable(), kind: z.enum(["a", "b"]) })),
+});
+type Recorded = { due: string; paid?: string; lines: { at: string | null; kind: "a" | "b" }[] };
+const biller = troupe.agent({ name: "biller", outputSchema: Invoice });
+is<Recorded>()(await troupe.run(biller).output());
+is<Recorded>()(await troupe.run(troupe.sequential("j", [biller])).output());
+is<Recorded>()(await troupe.run(troupe.parallel("k", [plain], { outputSchema: Invoice })).output());
+is<string>()(await troupe.run(troupe.agent({ name: "when", outputSchema: z.coerce.date() })).output());
+for await (const partial of troupe.run(biller).partials()) is<string | undefined>()(partial.due);
+setup({ actors: { clock: effect("clock", () => ({ now: new Date() })) } }).createMachine({
+  invoke: { src: "clock", onDone: { actions: ({ event }) => is<string>()(event.output.now) } },
+});
+
+// Any run is a run of something unknown.
+export const runs: Run<unknown>[] = [troupe.run("plain"), troupe.resume("run"), troupe.run(triage)];

@@ -136,7 +136,7 @@ export class Conversation {
 
   /** The session, once it has had a turn. */
   session(): Promise<Session | undefined> {
-    return this.troupe.sessions.get(this.sessionId, this.#options).catch((error) => {
+    return this.troupe.sessions.get(this.sessionId, { user: this.#options.user }).catch((error) => {
       if (error instanceof TroupeError && error.code === "not_found") return undefined;
       throw error;
     });

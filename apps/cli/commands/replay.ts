@@ -13,7 +13,10 @@ const command: Command<Pick<CarryFlags, "events">> = {
     const { args: [file], flags, terminal } = context;
     const troupe = await context.open({ store: "memory" });
     const exported = await readExport(file);
-    const { status, content } = await forProgram(context, (carry) => troupe.replay(exported, carry));
+    const { status, content } = await forProgram(
+      context,
+      ({ signal, onEvent }) => troupe.replay(exported, { signal, onEvent }),
+    );
     if (flags.json || flags.events) return EXIT.ok;
     if (status === "completed") terminal.print(terminal.safe(content));
     terminal.note(`${terminal.style.green("✓")} The team still does what the record says (${status}).`);

@@ -98,8 +98,8 @@ Deno.test("a policy about an unknown name, or with a bad condition, is an error"
     { tool: "files__write", requires: "approval", when: "args.n > vars.n" },
   ];
   assertLines(await findErrors(teamOf([vault], { policies })), [
-    /0.tool: .*"pay"\?/,
     /0.when: .*last/,
+    /0.tool: .*"pay"\?/,
     /1.from: .*"vault"\?/,
     /1.never_reaches: .*guard nothing/,
   ]);

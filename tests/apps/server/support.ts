@@ -34,8 +34,10 @@ export async function shop(script: Script = obedient, options?: TroupeOptions) {
 }
 
 /** A server on a free port, and a client of it. */
-export async function served(options: ServeOptions & { script?: Script; team?: TroupeOptions } = {}) {
-  const troupe = await shop(options.script, options.team);
+export async function served(
+  { script, team, ...options }: ServeOptions & { script?: Script; team?: TroupeOptions } = {},
+) {
+  const troupe = await shop(script, team);
   const errors: string[] = [];
   const onError = (message) => errors.push(message);
   const server = await serve(() => Promise.resolve(troupe), { port: 0, graceMs: 0, onError, ...options });

@@ -98,7 +98,7 @@ Deno.test("a run that began under an older config keeps to a never_reaches that 
 
 Deno.test("an approval for an MCP tool that its server does not list stops the run", async () => {
   using files = folder();
-  const policies = [{ tool: "bank__cuont" }, { tool: "bank__pid" }];
+  const policies = ["bank__cuont", "bank__pid"].map((tool) => ({ tool, requires: "approval" }));
   await using team = await teamWith(says, { dir: files.dir, mcpServers: { bank: rough() }, policies });
   const { error } = await team.run(team.member("clerk", { tools: ["bank"] }), "go").result;
   assert.deepEqual([error.code, team.requests], ["config_invalid", []]);

@@ -1,0 +1,71 @@
+// An option that is misspelt must not be ignored: with `userId` for `user`, two users would share a session.
+import type { AnswerInit } from "../../core/data/result.ts";
+import {
+  BUDGET_KEYS,
+  LIMIT_KEYS,
+  MCP_SERVER_KEYS,
+  MODEL_KEYS,
+  PROVIDER_SETTING_KEYS,
+  REACH_POLICY_KEYS,
+  SCHEDULE_KEYS,
+  TOOL_POLICY_KEYS,
+} from "../../core/team/keys.ts";
+import type { KeysOf } from "../../core/util/keys.ts";
+import type { CarryOptions, RunOptions, StartOptions, SubmitOptions, TroupeOptions } from "./options.ts";
+import type { SessionOptions } from "./sessions.ts";
+
+export const TROUPE_KEYS: KeysOf<TroupeOptions> = {
+  config: true,
+  plugins: true,
+  store: true,
+  model: MODEL_KEYS,
+  defaultModel: true,
+  providers: { "*": PROVIDER_SETTING_KEYS },
+  mcpServers: { "*": MCP_SERVER_KEYS },
+  toolSettings: true,
+  limits: LIMIT_KEYS,
+  policies: { ...TOOL_POLICY_KEYS, ...REACH_POLICY_KEYS },
+  schedules: SCHEDULE_KEYS,
+  budgets: BUDGET_KEYS,
+  embeddings: { model: MODEL_KEYS },
+  deps: true,
+  dir: true,
+  env: true,
+  leaseMs: true,
+  onWarning: true,
+};
+
+const START_KEYS: KeysOf<StartOptions> = {
+  runId: true,
+  session: true,
+  user: true,
+  labels: true,
+  variables: true,
+  attachments: true,
+  messages: true,
+};
+
+export const SUBMIT_KEYS: KeysOf<SubmitOptions> = { ...START_KEYS, limits: true, model: true, tools: true };
+
+export const RUN_KEYS: KeysOf<RunOptions> = { ...SUBMIT_KEYS, budget: true, signal: true, onEvent: true };
+
+export const CARRY_KEYS: KeysOf<CarryOptions> = {
+  limits: true,
+  model: true,
+  tools: true,
+  step: true,
+  budget: true,
+  signal: true,
+  onEvent: true,
+};
+
+export const ANSWER_KEYS: KeysOf<AnswerInit> = {
+  id: true,
+  approved: true,
+  reason: true,
+  by: true,
+  arguments: true,
+  value: true,
+};
+
+export const SESSION_KEYS: KeysOf<SessionOptions> = { user: true, labels: true };
