@@ -5,13 +5,13 @@ const PIECE = 2 ** 20;
 
 /**
  * The text of a file as people save it, with no byte-order mark, and with every line ending in `\n`. It rejects
- * where the encoding cannot be told. Bytes that are `cut` from a longer text may end in half a character.
+ * where the `encoding` is not given and cannot be told. Bytes that are `cut` from a longer text may end in half a character.
  */
 export async function decodeText(
   bytes: Uint8Array,
-  { cut = false }: { cut?: boolean } = {},
+  { cut = false, encoding }: { cut?: boolean; encoding?: string } = {},
 ): Promise<string> {
-  const encoding = await encodingOf(cut ? withoutSplitCharacter(bytes) : bytes);
+  encoding ??= await encodingOf(cut ? withoutSplitCharacter(bytes) : bytes);
   return withNewlines(decode(bytes, encoding, { cut }).replace(/^\uFEFF+/, ""));
 }
 

@@ -1,8 +1,9 @@
 import { extname } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { readTextFile } from "../tools/files/text_file.ts";
+import { decodeHtml } from "../tools/web/charset.ts";
 import { parse } from "./parser.ts";
-import { type Passage, splitPage, splitPassages } from "./passages.ts";
+import { HEADING_MARK, type Passage, splitMarkdown, splitMarked, splitPage } from "./passages.ts";
 
 /** What can be searched of a file. */
 export interface Document {
@@ -17,15 +18,24 @@ const MOST_TEXT = 10_000_000;
 export async function readDocument(path: string): Promise<Document> {
   const kind = extname(path).toLowerCase();
   if (kind === ".pdf") return fromPdf(path);
-  const file = kind === ".docx"
-    ? { text: await parse("word", path), cut: false }
-    : await readTextFile(path, MOST_TEXT);
-  const isHtml = [".html", ".htm", ".docx"].includes(kind);
-  const page = isHtml ? (await import("../tools/web/html.ts")).htmlToText(file.text) : file;
+  if (kind === ".docx") return fromHtml(path, { text: await parse("word", path), cut: false });
+  if (kind === ".html" || kind === ".htm") {
+    return fromHtml(path, await readTextFile(path, MOST_TEXT, decodeHtml));
+  }
+  const { text, cut } = await readTextFile(path, MOST_TEXT);
   // In a saved log, a colour code would join the word after it.
-  const passages = splitPassages(stripVTControlCharacters(page.text));
-  if (isHtml && !passages.length) throw new Error("it holds no text");
-  return { passages, warning: file.cut || page.cut ? tooLarge(path) : undefined };
+  return {
+    passages: splitMarkdown(stripVTControlCharacters(text)),
+    warning: cut ? tooLarge(path) : undefined,
+  };
+}
+
+async function fromHtml(path: string, file: { text: string; cut: boolean }): Promise<Document> {
+  const { htmlToText } = await import("../tools/web/html.ts");
+  const { text, cut } = htmlToText(file.text, { headingMark: HEADING_MARK });
+  const passages = splitMarked(stripVTControlCharacters(text));
+  if (!passages.length) throw new Error("it holds no text");
+  return { passages, warning: file.cut || cut ? tooLarge(path) : undefined };
 }
 
 async function fromPdf(path: string): Promise<Document> {

@@ -3,11 +3,11 @@ import { Buffer } from "node:buffer";
 import process from "node:process";
 import { parentPort } from "node:worker_threads";
 import { messageOf } from "../../core/data/errors.ts";
+import type { PdfText } from "./pdf.ts";
 
 const PARSERS = {
-  pdf: async (bytes: Buffer): Promise<{ pages: string[]; cut: boolean }> =>
-    (await import("./pdf.ts")).readPdf(bytes),
-  word: async (bytes: Buffer): Promise<string> => (await import("./word.ts")).wordToHtml(bytes),
+  pdf: async (bytes: Buffer): Promise<PdfText> => (await import("./pdf.ts")).readPdf(bytes),
+  word: async (bytes: Buffer): Promise<string> => (await import("./word/mod.ts")).wordToHtml(bytes),
 };
 
 export type Parsers = typeof PARSERS;

@@ -4,7 +4,7 @@ import type { DatabaseSync, SQLInputValue, StatementSync } from "node:sqlite";
 import { digest } from "../../core/util/digest.ts";
 import { loadSqlite } from "../../core/util/sqlite.ts";
 import { type Passage, withHeading } from "./passages.ts";
-import { MOST_RANKED, phrasesOf, plan, spaced } from "./query.ts";
+import { indexed, MOST_RANKED, phrasesOf, plan } from "./query.ts";
 
 /** A passage that was found. */
 export interface Hit extends Passage {
@@ -39,14 +39,16 @@ const SCHEMA = `
     heading, text, content = '', tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'"
   );`;
 
-/** Each runs once, in order, and `user_version` counts them. A file whose stamp is cleared is read again. */
+/** Each runs once, in order, and `user_version` counts them. An index that is emptied reads its files again. */
 const MIGRATIONS = [
   `ALTER TABLE passages ADD COLUMN page INTEGER;
-  CREATE TABLE warnings (path TEXT PRIMARY KEY, message TEXT NOT NULL) WITHOUT ROWID;
-  UPDATE files SET stamp = ''
-  WHERE path LIKE '%.pdf' OR path LIKE '%.docx' OR path NOT IN (SELECT path FROM passages);`,
+  CREATE TABLE warnings (path TEXT PRIMARY KEY, message TEXT NOT NULL) WITHOUT ROWID;`,
   `ALTER TABLE passages ADD COLUMN digest TEXT;
   CREATE INDEX passages_by_digest ON passages (digest);`,
+  `INSERT INTO words (words) VALUES ('delete-all');
+  DELETE FROM passages;
+  DELETE FROM warnings;
+  DELETE FROM files;`,
 ];
 
 const RANK = `
@@ -171,8 +173,8 @@ export class PassageIndex {
       this.#query(insert, path, heading, text, page);
       this.#query(
         "INSERT INTO words (rowid, heading, text) VALUES (last_insert_rowid(), ?, ?)",
-        spaced(heading),
-        spaced(text),
+        indexed(heading),
+        indexed(text),
       );
     }
   }
@@ -183,7 +185,7 @@ export class PassageIndex {
     const unindex = "INSERT INTO words (words, rowid, heading, text) VALUES ('delete', ?, ?, ?)";
     const old = this.#query<Passage & { id: number }>("SELECT * FROM passages WHERE path = ?", path);
     for (const { id, heading, text } of old) {
-      this.#query(unindex, id, spaced(heading), spaced(text));
+      this.#query(unindex, id, indexed(heading), indexed(text));
     }
     for (const table of ["passages", "warnings", "files"]) {
       this.#query(`DELETE FROM ${table} WHERE path = ?`, path);

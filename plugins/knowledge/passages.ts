@@ -15,12 +15,30 @@ export function withHeading({ heading, text }: Passage): string {
 const LONGEST_PASSAGE = 1_500;
 const LONGEST_HEADING = 200;
 
-/** Splits at Markdown headings, and long sections again. */
-export function splitPassages(document: string): Passage[] {
+/** Stands for `#` before the headings of a converted document. Unicode keeps it out of all text. */
+export const HEADING_MARK = "\uFDD0";
+
+export function splitMarkdown(document: string): Passage[] {
+  let fence = "";
+  return splitAtHeadings(document, (line) => {
+    const [, marks, rest] = /^ {0,3}(`{3,}(?!.*`)|~{3,})(.*)/.exec(line) ?? [];
+    if (marks && !fence) fence = marks;
+    else if (marks?.startsWith(fence) && !rest.trim()) fence = "";
+    return fence ? 0 : /^#{1,6}(?=[ \t])/.exec(line)?.[0].length;
+  });
+}
+
+/** Splits a converted document, in which a `#` starts no heading. */
+export function splitMarked(document: string): Passage[] {
+  const marks = new RegExp(`^${HEADING_MARK}{1,6}`);
+  return splitAtHeadings(document, (line) => marks.exec(line)?.[0].length);
+}
+
+/** `levelOf` counts the marks that make a line a heading. Long sections are split again. */
+function splitAtHeadings(document: string, levelOf: (line: string) => number | undefined): Passage[] {
   const passages: Passage[] = [];
   const headings: string[] = [];
   let lines: string[] = [];
-  let fenced = false;
 
   /** A heading with nothing under it is a passage itself, unless the next section's path will hold it. */
   function endSection(nextLevel: number): void {
@@ -32,8 +50,7 @@ export function splitPassages(document: string): Passage[] {
   }
 
   for (const line of document.split("\n")) {
-    if (/^ {0,3}(```|~~~)/.test(line)) fenced = !fenced;
-    const level = fenced ? 0 : /^#{1,6}(?=[ \t])/.exec(line)?.[0].length;
+    const level = levelOf(line);
     if (!level) {
       lines.push(line);
       continue;

@@ -1,6 +1,7 @@
 import type { Buffer } from "node:buffer";
 import { extractText, getDocumentProxy } from "unpdf";
 import { messageOf } from "../../core/data/errors.ts";
+import { CMapFiles } from "./cmaps.ts";
 import { unpacked } from "./unpacked.ts";
 
 const MOST_PAGES = 5_000;
@@ -10,8 +11,25 @@ const LARGEST_STREAM = 30_000_000;
 const BEST_RATIO = 1_032;
 const ZLIB_HEADER = 2;
 
-/** The text of each page, which is empty where it cannot be read. */
-export async function readPdf(bytes: Buffer): Promise<{ pages: string[]; cut: boolean }> {
+export interface PdfText {
+  /** The text of each page, which is empty where it cannot be read. */
+  readonly pages: readonly string[];
+  readonly cut: boolean;
+}
+
+/** The part of PDF.js's annotations that is used. */
+interface Annotation {
+  readonly subtype: string;
+  readonly hidden?: boolean;
+  readonly password?: boolean;
+  readonly fieldName?: string;
+  readonly alternativeText?: string;
+  readonly fieldValue?: string | readonly string[] | null;
+  readonly options?: readonly { readonly exportValue: string; readonly displayValue: string }[];
+  readonly contentsObj?: { readonly str: string };
+}
+
+export async function readPdf(bytes: Buffer): Promise<PdfText> {
   for (const stream of streamsOf(bytes)) {
     let size = 0;
     for await (const piece of unpacked(stream.subarray(ZLIB_HEADER))) {
@@ -19,7 +37,8 @@ export async function readPdf(bytes: Buffer): Promise<{ pages: string[]; cut: bo
       if (size > LARGEST_STREAM) throw new Error(`a part of it unpacks to over ${LARGEST_STREAM} bytes`);
     }
   }
-  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }).catch((cause) => {
+  const options = { verbosity: 0, cMapPacked: true, BinaryDataFactory: CMapFiles };
+  const pdf = await getDocumentProxy(new Uint8Array(bytes), options).catch((cause) => {
     if (cause?.name === "PasswordException") throw new Error("it needs a password", { cause });
     throw new Error(`it is damaged, or is not a PDF (${messageOf(cause)})`, { cause });
   });
@@ -27,14 +46,29 @@ export async function readPdf(bytes: Buffer): Promise<{ pages: string[]; cut: bo
     const pages: string[] = [];
     let length = 0;
     while (pages.length < Math.min(pdf.numPages, MOST_PAGES) && length < MOST_TEXT) {
-      const { text } = await extractText(pdf, { pages: [pages.length + 1] }).catch(() => ({ text: [""] }));
-      pages.push(text[0]);
-      length += text[0].length;
+      const number = pages.length + 1;
+      const { text: [content] } = await extractText(pdf, { pages: [number] }).catch(() => ({ text: [""] }));
+      const annotations = await pdf.getPage(number).then((page) => page.getAnnotations()).catch(() => []);
+      const text = [content, ...new Set(annotations.map(typedInto))].filter(Boolean).join("\n");
+      pages.push(text);
+      length += text.length;
     }
     return { pages, cut: pages.length < pdf.numPages };
   } finally {
     await pdf.loadingTask.destroy();
   }
+}
+
+/** What a person filled into a form or typed onto a page, which is no part of the page's content. */
+function typedInto(annotation: Annotation): string | undefined {
+  const { subtype, hidden, password, fieldName, alternativeText, fieldValue, options } = annotation;
+  if (subtype === "FreeText") return annotation.contentsObj?.str;
+  if (subtype !== "Widget" || hidden || password) return undefined;
+  const shown = [fieldValue ?? []].flat()
+    .map((value) => options?.find(({ exportValue }) => exportValue === value)?.displayValue ?? value).join(
+      ", ",
+    );
+  return shown && `${alternativeText || fieldName}: ${shown}`;
 }
 
 /** The streams that could be too large. Images are left out, as reading text never unpacks them. */

@@ -5,6 +5,8 @@ const LONGEST_QUERY = 2_000;
 const MOST_WORDS = 64;
 const UNSPACED =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/gu;
+const SOFT_HYPHEN = "\u00AD";
+const SPLIT_WORD = /(?<!\p{L})(\p{L}+)[-\u00AD\u2010] *\n *(\p{L}+)/gu;
 
 /** A word of the query, quoted for FTS5, and how many passages hold it. */
 export interface Term {
@@ -15,6 +17,12 @@ export interface Term {
 /** FTS5 finds words by the spaces between them. In scripts with none, each character becomes a token. */
 export function spaced(text: string): string {
   return text.normalize("NFKC").replace(UNSPACED, " $& ");
+}
+
+/** A passage as it is indexed. "main-" and "tenance" on two lines may be one word or two, so both are found. */
+export function indexed(text: string): string {
+  const joined = Array.from(text.matchAll(SPLIT_WORD), ([, start, end]) => start + end);
+  return spaced([text.replaceAll(SOFT_HYPHEN, ""), ...joined].join(" "));
 }
 
 /** The query's words as FTS5 phrases. Only letters and digits get through, so nothing is read as syntax. */

@@ -22,7 +22,11 @@ const REASONS: Readonly<Record<string, string>> = {
 };
 
 /** Reads up to `maxBytes` of a text file, however it was saved. `reasonOf` words what it throws. */
-export async function readTextFile(path: string, maxBytes: number): Promise<TextFile> {
+export async function readTextFile(
+  path: string,
+  maxBytes: number,
+  decode: (bytes: Uint8Array, options: { cut: boolean }) => Promise<string> = decodeText,
+): Promise<TextFile> {
   const info = await stat(path);
   // Opening a pipe or a device could block for ever.
   if (!info.isFile()) {
@@ -30,7 +34,7 @@ export async function readTextFile(path: string, maxBytes: number): Promise<Text
   }
   const bytes = await readStart(path, Math.min(info.size, maxBytes));
   const cut = info.size > maxBytes;
-  const text = await decodeText(bytes, { cut });
+  const text = await decode(bytes, { cut });
   if (looksBinary(text)) {
     throw new Error(`it is a binary file (${info.size} bytes)`);
   }

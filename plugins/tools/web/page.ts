@@ -1,11 +1,10 @@
-import { decodeText } from "../../../core/util/text.ts";
 import { messageOf } from "../../../core/data/errors.ts";
 import { looksBinary } from "../files/text_file.ts";
 import type { Settings } from "../settings.ts";
+import { decodeHtml } from "./charset.ts";
 import { type Download, download } from "./download.ts";
 
 const TEXT_TYPE = /^$|^text\/|json|xml|javascript|yaml|toml|octet-stream/i;
-const CHARSET = /charset\s*=\s*["']?([\w-]+)/i;
 const ERROR_EXCERPT = 500;
 
 export async function fetchPage(
@@ -23,7 +22,8 @@ export async function fetchPage(
       maxBytes: settings.max_bytes,
       signal,
     });
-    if (page.status < 300) return await textOf(page);
+    const moved = page.url.href === url.href ? "" : `[Redirected to ${page.url}]\n`;
+    if (page.status < 300) return moved + await textOf(page);
     const said = (await textOf(page).catch(() => "")).slice(0, ERROR_EXCERPT)
       .trim();
     throw new Error(`the server answered ${page.status}${said && ` (${said})`}`);
@@ -35,27 +35,13 @@ export async function fetchPage(
 }
 
 async function textOf(page: Download): Promise<string> {
-  const source = TEXT_TYPE.test(page.contentType) ? await decode(page) : undefined;
+  const source = TEXT_TYPE.test(page.contentType) ? await decodeHtml(page.bytes, page) : undefined;
   if (source === undefined || looksBinary(source)) {
     throw new Error(`it is not text (${page.contentType || "no content type"})`);
   }
   const isHtml = page.contentType ? /html/i.test(page.contentType) : /^\s*<(!doctype|html)/i.test(source);
   const { text, cut } = isHtml
-    ? (await import("./html.ts")).htmlToText(source)
+    ? (await import("./html.ts")).htmlToText(source, { address: page.url })
     : { text: source, cut: false };
   return cut || page.cut ? `${text}\n[Cut: this is only the start of the page.]` : text;
-}
-
-async function decode({ bytes, contentType, cut }: Download): Promise<string> {
-  const head = new TextDecoder().decode(bytes.subarray(0, 1024));
-  const [, charset] = CHARSET.exec(contentType) ??
-    CHARSET.exec(/<meta[^>]*charset[^>]*>/i.exec(head)?.[0] ?? "") ?? [];
-  try {
-    if (charset) {
-      return new TextDecoder(charset).decode(bytes, { stream: true });
-    }
-  } catch {
-    // A label that no decoder knows is no better than none.
-  }
-  return await decodeText(bytes, { cut });
 }

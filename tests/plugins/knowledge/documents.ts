@@ -1,22 +1,28 @@
 import { Buffer } from "node:buffer";
 import { crc32, deflateRawSync, deflateSync } from "node:zlib";
+import JSZip from "jszip";
+
+const HELVETICA = "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>";
 
 /** A PDF with a line of text on each page. `padding` is white space that its compressed pages also hold. */
-export function pdf(pages, { padding = 0, trailer = "" } = {}) {
+export function pdf(pages, { padding = 0, trailer = "", font = HELVETICA, annotations = [] } = {}) {
   const kids = pages.map((_, index) => `${4 + 2 * index} 0 R`).join(" ");
+  const first = 4 + 2 * pages.length;
+  const annots = annotations.map((_, index) => `${first + index} 0 R`).join(" ");
   const objects = [
     "<< /Type /Catalog /Pages 2 0 R >>",
     `<< /Type /Pages /Kids [${kids}] /Count ${pages.length} >>`,
-    "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>",
+    font,
     ...pages.flatMap((text, index) => {
       const content = Buffer.from(`BT /F1 12 Tf 72 720 Td (${text}) Tj ET${" ".repeat(padding)}`, "latin1");
       const stream = deflateSync(content).toString("latin1");
       return [
         `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents ${5 + 2 * index} 0 R
-          /Resources << /Font << /F1 3 0 R >> >> >>`,
+          /Resources << /Font << /F1 3 0 R >> >> /Annots [${annots}] >>`,
         `<< /Length ${stream.length} /Filter /FlateDecode >>\nstream\n${stream}\nendstream`,
       ];
     }),
+    ...annotations.map((entries) => `<< /Type /Annot /Rect [0 0 99 20] ${entries} >>`),
   ];
   let body = "%PDF-1.4\n";
   let table = `xref\n0 ${objects.length + 1}\n0000000000 65535 f \n`;
@@ -66,3 +72,25 @@ export function zip(name, text, { deflate = true } = {}) {
     short(0),
   ]);
 }
+
+/** A Word file from the XML inside its body, and inside its numbering and its styles. */
+export function docxOf(body, { numbering = "", styles = "" } = {}) {
+  const namespaces = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main" ' +
+    'xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math"';
+  const archive = new JSZip();
+  for (const [name, inside] of Object.entries({ document: `<w:body>${body}</w:body>`, numbering, styles })) {
+    archive.file(`word/${name}.xml`, `<?xml version="1.0"?><w:${name} ${namespaces}>${inside}</w:${name}>`);
+  }
+  return archive.generateAsync({ type: "nodebuffer" });
+}
+
+const MINCHO =
+  `/BaseFont /HeiseiMin-W3 /CIDSystemInfo << /Registry (Adobe) /Ordering (Japan1) /Supplement 2 >>
+  /FontDescriptor << /Type /FontDescriptor /FontName /HeiseiMin-W3 /Flags 6 >>`;
+const inOctal = (bytes) => Array.from(bytes, (byte) => `\\${byte.toString(8).padStart(3, "0")}`).join("");
+
+/** Its font is not embedded, and names one of the standard's character maps. */
+export const JAPANESE_PDF = pdf([inOctal(Buffer.from("返品は十四日以内", "utf16le").swap16())], {
+  font: `<< /Type /Font /Subtype /Type0 /BaseFont /HeiseiMin-W3 /Encoding /UniJIS-UCS2-H
+    /DescendantFonts [<< /Type /Font /Subtype /CIDFontType0 ${MINCHO} >>] >>`,
+});

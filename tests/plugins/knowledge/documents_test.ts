@@ -80,7 +80,7 @@ Deno.test("a PDF with one damaged page gives its other pages, and the process li
   assert.match(kb.warnings.join(), /a.pdf/);
 });
 
-Deno.test("an index in the first release's tables keeps its passages, and reads what it had passed over", async () => {
+Deno.test("an index in the first release's tables reads its files again", async () => {
   using files = folder({ "kb/a.md": "tea", "kb/b.md": "\0\0\0\0", "manual.pdf": pdf(["kettle"]) });
   const sources = ["kb", "manual.pdf"];
   {
@@ -99,7 +99,7 @@ Deno.test("an index in the first release's tables keeps its passages, and reads 
     UPDATE passages SET text = 'as indexed' WHERE path LIKE '%a.md';`);
   db.close();
   await using kb = open(files, sources);
-  assert.equal(await kb.search("tea"), "[1] kb/a.md\nas indexed");
+  assert.equal(await kb.search("tea"), "[1] kb/a.md\ntea");
   assert.equal(await kb.search("kettle"), "[1] manual.pdf (page 1)\nkettle");
   assert.match(kb.warnings.join("\n"), /^[^\n]*b.md: it is a binary file[^\n]*$/);
 });

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import * as fc from "fast-check";
 import { knowledge } from "../../../plugins/knowledge/mod.ts";
-import { splitPassages } from "../../../plugins/knowledge/passages.ts";
+import { splitMarkdown } from "../../../plugins/knowledge/passages.ts";
 import { until } from "../../support/cli.ts";
 import { folder, load } from "../tools/fixture.ts";
 
@@ -179,14 +179,14 @@ Deno.test("splitting loses no text, and a comment in code is no heading", () => 
     fc.property(
       fc.array(fc.constantFrom("word ", "x".repeat(700), "👍", "\n\n", ". "), { size: "large" }),
       (parts) => {
-        const texts = splitPassages(parts.join("")).map(({ text }) => text);
+        const texts = splitMarkdown(parts.join("")).map(({ text }) => text);
         assert.ok(texts.every((text) => text.length <= 1500 && text.isWellFormed()));
         assert.equal(texts.join("").replace(/\s/g, ""), parts.join("").replace(/\s/g, ""));
       },
     ),
     { seed: 5 },
   );
-  assert.deepEqual(splitPassages("# A\n## B\n```\n# code\n```\n## C"), [
+  assert.deepEqual(splitMarkdown("# A\n## B\n```\n# code\n```\n## C"), [
     { heading: "A > B", text: "```\n# code\n```" },
     { heading: "A > C", text: "C" },
   ]);

@@ -60,7 +60,7 @@ Deno.test("a loopback server is not reached, by any spelling or by a redirect", 
     /not a public address/,
   );
   assert.deepEqual([outer.requests.length, inner.requests.length], [1, 0]);
-  assert.equal(await fetchFrom(outer), "private");
+  assert.equal(await fetchFrom(outer), `[Redirected to ${inner.url}/]\nprivate`);
 });
 
 Deno.test("the connection goes to the address that was checked", async () => {
@@ -87,7 +87,25 @@ Deno.test("a page comes as text, in its own character set", async () => {
       "content-encoding": "gzip",
     }).end(gzipSync(Buffer.from(html, "latin1")))
   );
-  assert.equal(await fetchFrom(server), "## Café\n\nTea & pots [/p]\n\nGreen | 4 |");
+  assert.equal(await fetchFrom(server), `## Café\n\nTea & pots [${server.url}/p]\n\nGreen | 4 |`);
+});
+
+Deno.test("a redirect is named, and links start from the final address or the page's base", async () => {
+  const pages = {
+    "/docs/v2/": '<a href="../fuses.html">Fuses</a> <a href="mailto:a@shop.test">Mail</a>',
+    "/based": '<head><base href="/shop/"></head><body><a href="pots?a=1">Pots</a>',
+  };
+  await using server = await serve(({ url }, response) =>
+    pages[url]
+      ? response.setHeader("content-type", "text/html").end(pages[url])
+      : response.writeHead(302, { location: "/docs/v2/" }).end()
+  );
+  const read = async (path) => (await fetchFrom(server, path)).replaceAll(server.url, "SITE");
+  assert.equal(
+    await read("/start"),
+    "[Redirected to SITE/docs/v2/]\nFuses [SITE/docs/fuses.html] Mail [a@shop.test]",
+  );
+  assert.equal(await read("/based"), "Pots [SITE/shop/pots?a=1]");
 });
 
 Deno.test("lists keep their marks, and nesting does not multiply a page's size", async () => {

@@ -3,9 +3,11 @@ import process from "node:process";
 import mammoth from "mammoth";
 // @ts-ignore: the file has no types
 import mammothPromises from "mammoth/lib/promises.js";
-import { unpacked } from "./unpacked.ts";
+import { unpacked } from "../unpacked.ts";
+import { spelledOut } from "./spell_out.ts";
 
 // mammoth 1.13 wraps each result in a class that it builds with `__proto__`, which Deno lacks, so every call throws.
+// This reaches into its files, so package.json pins its version.
 if ("deno" in process.versions) {
   mammothPromises.toExternalPromise = (promise: Promise<unknown>): Promise<unknown> => promise;
 }
@@ -31,7 +33,7 @@ export async function wordToHtml(buffer: Buffer): Promise<string> {
   }
   const convertImage = mammoth.images.imgElement(() => Promise.resolve({ src: "" }));
   try {
-    const { value } = await mammoth.convertToHtml({ buffer }, { convertImage });
+    const { value } = await mammoth.convertToHtml({ buffer: await spelledOut(buffer) }, { convertImage });
     // Word puts a paragraph in every cell, which would spread a row over many lines.
     return value.replace(/(<t[dh][^>]*>)<p>|<\/p>(?=<\/t[dh]>)/g, "$1");
   } catch (cause) {
