@@ -52,7 +52,10 @@ export type { BareModel, CompleteOptions } from "./library/api/model.ts";
 export type {
   CarryOptions,
   ForkOptions,
+  ResumeOptions,
   RunOptions,
+  SendOptions,
+  Sent,
   SignalOptions,
   StartOptions,
   SubmitOptions,
@@ -62,11 +65,11 @@ export type { AgentProfile, ModelProfile, Profile, WorkflowProfile } from "./lib
 export type { Queue } from "./library/queue/mod.ts";
 export type { WorkOptions } from "./library/queue/worker.ts";
 export type * from "./library/embedding/types.ts";
-export type { FollowOptions } from "./library/runs/follow.ts";
-export type { DeepPartial, Run } from "./library/runs/handle.ts";
-export type { RunInfo, Runs } from "./library/runs/records.ts";
-export type { RunFit } from "./library/runs/plan.ts";
-export type { StepInputs } from "./library/runs/inspect.ts";
+export type { FollowOptions } from "./library/records/follow.ts";
+export type { DeepPartial, Run } from "./library/driver/handle.ts";
+export type { RunInfo, Runs } from "./library/records/runs.ts";
+export type { RunFit } from "./library/records/plan.ts";
+export type { StepInputs } from "./library/records/inspect.ts";
 export type { RecordedRequest } from "./actors/agent/request_log.ts";
 export type { Session, SessionAction, SessionOptions, Sessions } from "./library/api/sessions.ts";
 export type { UserFilter } from "./library/api/user_filter.ts";
@@ -78,7 +81,7 @@ export type { Bound, Chart, ChartEdge, ChartNode, CheckReport } from "./actors/a
 export type * from "./core/contracts/adapter.ts";
 export type * from "./core/contracts/mcp.ts";
 export type * from "./core/contracts/pattern.ts";
-export type { SignalLetter } from "./core/contracts/letter.ts";
+export type * from "./core/contracts/command.ts";
 export type * from "./core/contracts/plugin.ts";
 export type * from "./core/contracts/provider.ts";
 export type * from "./core/contracts/store.ts";

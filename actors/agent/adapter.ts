@@ -1,54 +1,90 @@
 import type { Adapter, AdapterReply, AdapterTask, AdapterTool } from "../../core/contracts/adapter.ts";
-import { AgentExecutionError, messageOf, TroupeError } from "../../core/data/errors.ts";
+import {
+  AdapterLoadError,
+  AgentExecutionError,
+  blame,
+  ConfigurationError,
+  messageOf,
+  TroupeError,
+} from "../../core/data/errors.ts";
 import { textOf } from "../../core/data/message.ts";
+import type { WaitKind } from "../../core/data/result.ts";
 import type { State } from "../../core/data/state.ts";
-import { type Completed, completed } from "../../core/engine/entries.ts";
-import { fingerprintOf } from "../../core/engine/outcome.ts";
-import type { Live } from "../../core/engine/request.ts";
+import {
+  type Action,
+  type ActionCompleted,
+  type Attempt,
+  fingerprintOf,
+  outcomeOf,
+} from "../../core/engine/action.ts";
+import { actionEffect } from "../../core/engine/executor.ts";
+import type { Abort } from "../../core/engine/request.ts";
 import type { Scope } from "../../core/engine/scope.ts";
-import { unpackVariables } from "../../core/engine/variable_changes.ts";
+import { unpackVariables } from "../../core/journal/variable_changes.ts";
 import { leastOutputAllowance, type Model, splitModelId } from "../../core/team/models.ts";
+import { toText } from "../../core/team/template.ts";
 import type { Json, JsonObject } from "../../core/util/json.ts";
 import { type EffectLogic, fromEffect } from "../xstate/effect_logic.ts";
-import { outcomesUnder, performCall } from "./call.ts";
+import { callEffect } from "./call.ts";
 import { type Adapted, afterAdapter, type AgentContext, type Update } from "./context.ts";
-import { resultOf } from "./held_messages.ts";
+import { isToolOutcome, resultOf, type ToolOutcome } from "./held_messages.ts";
+import { entriesUnder } from "./inner_calls.ts";
 import { deltasOf } from "./model_call.ts";
 import { outputInvalid, readOutput } from "./output.ts";
 import { agentOf, paragraphs, preparedAgent } from "./prepare.ts";
 import { reserve } from "./reservation.ts";
-import { toolFailed, type ToolOutcome } from "./run_tool.ts";
 
 /** Of another framework's model calls, only the tokens are known. */
 const UNSEEN = { purpose: "reply", text: "", toolCalls: [], stopReason: "end_turn", durationMs: 0 } as const;
 
-const NEEDS_APPROVAL =
-  "This call needs a person's approval, which an agent behind an adapter cannot wait for.";
-const NEEDS_AN_ANSWER =
-  "This call needs a person's answer, which an agent behind an adapter cannot wait for.";
-const IN_DOUBT = "This call was interrupted before, and its outcome is unknown. It was not run again.";
+const CANNOT_WAIT: Partial<Record<WaitKind, string>> = {
+  approval: "This call needs a person's approval, which an agent behind an adapter cannot wait for.",
+  question: "This call needs a person's answer, which an agent behind an adapter cannot wait for.",
+  in_doubt: "This call was interrupted before, and its outcome is unknown. It was not run again.",
+};
 
 export const runAdapter: EffectLogic<AgentContext, Update> = fromEffect<
   AgentContext,
-  Completed<Adapted>,
+  ActionCompleted<Adapted>,
   Update
 >(
   "adapter",
   (context, step) => {
     step.inherited.steps.take();
     const scope = step.next("adapter");
-    const prepared = preparedAgent(step);
     return {
       scope,
       effect: {
-        perform: (live) => perform(context.state, scope, live),
-        hash: () => prepared.hash(context.state),
-        formerHashes: () => prepared.formerHashes(context.state),
+        ...actionEffect(scope, adapterAction(context.state, scope)),
+        hash: () => preparedAgent(step).hash(context.state),
       },
       conclude: (outcome) => afterAdapter(context, outcome, outcome.data.result),
     };
   },
 );
+
+/** Another framework's agent may have tools of its own, so it is unsafe to repeat unless its adapter says otherwise. */
+function adapterAction(state: State, scope: Scope): Action<Adapted> {
+  const agent = agentOf(scope.step);
+  const variables: Record<string, Json> = {};
+  return {
+    kind: "adapter",
+    name: agent.name,
+    fingerprint: () => fingerprintOf(agent.name, state.input),
+    prepare: (abort) => ({
+      // What it does through Troupe's tools, those calls answer for.
+      safety: { readOnly: scope.run.team.adapterOf(agent)!.idempotent },
+      run: (_context, attempt) => perform(state, scope, variables, attempt, abort),
+    }),
+    async resultOf(value): Promise<Adapted> {
+      const text = toText(value as Json);
+      const { output, invalid } = agent.outputSchema ? await readOutput(agent.outputSchema, text) : {};
+      if (invalid !== undefined) throw outputInvalid(agent.name, invalid);
+      return { text, output, variables };
+    },
+    failureOf: (cause) => ({ error: blame(`The agent "${agent.name}"`, cause) }),
+  };
+}
 
 /** The agent's model, without the adapter's name in front. */
 function modelBehind(adapter: Adapter, { run: { team, model }, step }: Scope): Model | undefined {
@@ -60,22 +96,28 @@ function modelBehind(adapter: Adapter, { run: { team, model }, step }: Scope): M
   return team.modelOf({ model: { ...typeof spec === "object" && spec, id: splitModelId(id).name } }, model);
 }
 
-async function perform(state: State, scope: Scope, live: Live): Promise<Completed<Adapted>> {
+async function perform(
+  state: State,
+  scope: Scope,
+  variables: Record<string, Json>,
+  attempt: Attempt,
+  abort: Abort,
+): Promise<string> {
+  attempt.hasBegun = false;
   const prepared = preparedAgent(scope.step);
   const { agent } = prepared;
   const adapter = scope.run.team.adapterOf(agent)!;
   const model = modelBehind(adapter, scope);
   const { messages, notices, tokens } = prepared.conversation(state);
-  const variables: Record<string, Json> = {};
-  const words = deltasOf(scope, "text.delta", live);
+  const words = deltasOf(scope, "text.delta", abort);
   let streamed = false;
   const task: AdapterTask = {
     agent,
     system: paragraphs(prepared.system, ...notices),
     messages: messages.slice(),
     model: model && { provider: model.provider.name, name: model.name, settings: model.settings },
-    tools: toolsFor(state, scope, variables, live),
-    signal: live.signal,
+    tools: toolsFor(state, scope, variables, abort),
+    signal: abort.signal,
     text(piece): void {
       streamed = true;
       words.write(piece);
@@ -87,8 +129,11 @@ async function perform(state: State, scope: Scope, live: Live): Promise<Complete
   const { settle } = await reserve(scope, model?.id ?? adapter.name, cost, tokens, {
     most: allowance,
     least: allowance,
-  }, live);
+  }, abort);
+  attempt.hasBegun = true;
   const { text, usage = [] } = await replyOf(adapter, task).catch((error) => {
+    attempt.hasBegun = !(error instanceof AdapterLoadError || error instanceof ConfigurationError) &&
+      outcomeOf(error.cause) !== "not_done";
     settle();
     throw error;
   });
@@ -99,9 +144,7 @@ async function perform(state: State, scope: Scope, live: Live): Promise<Complete
     const data = { ...UNSEEN, model: model?.id ?? adapter.name, usage: used, costUsd: cost?.(used) ?? null };
     scope.note({ type: "model.completed", data });
   }
-  const { output, invalid } = agent.outputSchema ? await readOutput(agent.outputSchema, text) : {};
-  if (invalid !== undefined) throw outputInvalid(agent.name, invalid);
-  return completed({ text, output, variables });
+  return text;
 }
 
 async function replyOf(adapter: Adapter, task: AdapterTask): Promise<AdapterReply> {
@@ -117,38 +160,42 @@ async function replyOf(adapter: Adapter, task: AdapterTask): Promise<AdapterRepl
 }
 
 /**
- * An interrupted adapter starts over, so its calls are keyed by what they ask: one that ran before gets its
+ * An adapter that runs again starts over, so its calls are keyed by what they ask: one that ran before gets its
  * recorded result. Another framework's loop cannot pause, so a call that needs a person is refused.
  */
-function toolsFor(state: State, outer: Scope, variables: Record<string, Json>, live: Live): AdapterTool[] {
+function toolsFor(state: State, outer: Scope, variables: Record<string, Json>, abort: Abort): AdapterTool[] {
   const prepared = preparedAgent(outer.step);
-  const recorded = outcomesUnder({ scope: outer });
+  const recorded = entriesUnder(outer);
   const counts = new Map<string, number>();
 
   async function callTool(name: string, args: JsonObject): Promise<ToolOutcome> {
-    const doubt = fingerprintOf(name, args);
-    const count = (counts.get(doubt) ?? 0) + 1;
-    counts.set(doubt, count);
-    const id = `${doubt}.${count}`;
+    const fingerprint = fingerprintOf(name, args);
+    const count = (counts.get(fingerprint) ?? 0) + 1;
+    counts.set(fingerprint, count);
+    const id = `${fingerprint}.${count}`;
     const scope = outer.at(`${outer.key}:call#${id}`);
-    const before = recorded.get(scope.key);
-    if (before?.type === "tool.completed") return before;
+    const before = recorded.get(scope.key)?.findLast(isToolOutcome);
+    if (before?.type === "action.completed") return before;
     const call = { prepared, state, scope, call: { id, name, arguments: structuredClone(args) } };
-    let outcome = await performCall(call, live);
-    if (outcome.type === "approval.requested") {
-      const { kind } = outcome.data;
-      outcome = kind === "in_doubt"
-        ? toolFailed(call, IN_DOUBT, { doubt, inDoubt: true })
-        : toolFailed(call, kind === "question" ? NEEDS_AN_ANSWER : NEEDS_APPROVAL);
-    }
-    return await outer.run.journal.append(scope, outcome as ToolOutcome);
+    const outcome = await callEffect(call).perform(abort);
+    if (outcome.type !== "wait.opened") return await outer.run.journal.append(scope, outcome as ToolOutcome);
+    const { kind } = outcome.data;
+    const error = { code: "tool_failed", message: CANNOT_WAIT[kind]! } as const;
+    const data = {
+      kind: "tool",
+      name,
+      callId: id,
+      error,
+      outcome: kind === "in_doubt" ? "unknown" : "not_done",
+    } as const;
+    return await outer.run.journal.append(scope, { type: "action.failed", data });
   }
 
   return [...prepared.bindings.values()].filter(({ direct }) => direct).map(({ spec }) => ({
     ...spec,
     async call(args): Promise<string> {
       const outcome = await callTool(spec.name, args);
-      Object.assign(variables, unpackVariables(state.variables, outcome.data.detail ?? {}));
+      Object.assign(variables, unpackVariables(state.variables, outcome.data.result ?? {}));
       return textOf(resultOf(outcome));
     },
   }));

@@ -1,158 +1,180 @@
-import type { ToolContext } from "../../core/contracts/tool.ts";
-import { ConfigurationError, TroupeError } from "../../core/data/errors.ts";
-import { textOf } from "../../core/data/message.ts";
+import type { StepContext } from "../../core/contracts/action.ts";
+import type { ToolInvocation } from "../../core/contracts/plugin.ts";
+import type { Tool, ToolContext } from "../../core/contracts/tool.ts";
+import {
+  ConfigurationError,
+  messageOf,
+  ToolInvocationError,
+  type TroupeError,
+} from "../../core/data/errors.ts";
+import { partsOf } from "../../core/data/message.ts";
 import type { Answer, Wait } from "../../core/data/result.ts";
-import type { EntryData, Recorded } from "../../core/engine/entries.ts";
-import { fingerprintOf } from "../../core/engine/outcome.ts";
-import type { Effect, Live, WaitEntry } from "../../core/engine/request.ts";
-import type { AnsweredWait } from "../../core/engine/summary.ts";
-import { unpackVariables } from "../../core/engine/variable_changes.ts";
-import { answeredWaits } from "../../core/engine/waits.ts";
-import { checkArguments } from "../../core/team/arguments.ts";
-import { validate } from "../../core/team/schema.ts";
-import type { Json, JsonObject } from "../../core/util/json.ts";
-import { judge } from "./gate.ts";
+import {
+  type Action,
+  type Attempt,
+  fingerprintOf,
+  resultNeeded,
+  type Work,
+} from "../../core/engine/action.ts";
+import { actionEffect } from "../../core/engine/executor.ts";
+import { toValue } from "../../core/engine/parsed_values.ts";
+import type { Abort, Effect } from "../../core/engine/request.ts";
+import { answeredWaits, enclosedWithAnswers } from "../../core/engine/waits.ts";
+import type { CallChanges, CallResult, EntryData, Outcome } from "../../core/journal/entries.ts";
+import { packVariables } from "../../core/journal/variable_changes.ts";
+import { through } from "../../core/team/middleware.ts";
+import type { Duration } from "../../core/util/duration.ts";
+import { type Json, type JsonObject, toJson } from "../../core/util/json.ts";
+import { admit } from "./call_policies.ts";
+import { embedderFor } from "./embed.ts";
+import { type Call, needsApproval, parseArguments, toolFor } from "./gate.ts";
+import type { ToolOutcome } from "./held_messages.ts";
+import { InnerCalls } from "./inner_calls.ts";
 import { reviewWait } from "./review.ts";
-import { type Call, runTool, toolCompleted, toolFailed, type ToolOutcome, waitOn } from "./run_tool.ts";
+import { cut, drain, toResult } from "./tool_result.ts";
+import type { ToolBinding } from "./toolbox.ts";
 
 type CallOutcome = ToolOutcome | EntryData<"handoff.started">;
 
-/** One call as an effect. It is performed again after each of its waits, under the same key. */
+/** One call as an effect. */
 export function callEffect(call: Call): Effect<CallOutcome> {
   return {
-    perform: (live) => performCall(call, live),
-    fingerprint: () => fingerprintOf(call.call.name, call.call.arguments),
-    check: (wait, answer) => checkAnswer(call, wait, answer),
+    ...actionEffect<CallResult, CallOutcome>(call.scope, new CallAction(call)),
     review: (wait, key) => reviewWait(call, wait, key),
   };
 }
 
-export async function performCall(asked: Call, live: Live): Promise<CallOutcome | WaitEntry> {
-  if (asked.refusal) return toolFailed(asked, asked.refusal);
-  const answers = answeredWaits(asked.scope);
-  const edited = answers.findLast(({ answer }) => answer.arguments)?.answer.arguments;
-  const call = edited ? { ...asked, call: { ...asked.call, arguments: edited }, edited } : asked;
-  const last = answers.at(-1);
-  if (last && !last.answer.approved) return denied(call, last);
-  if (last?.wait.kind === "in_doubt" && last.answer.value !== undefined) {
-    return toolCompleted(call, last.answer.value, {
-      doubt: fingerprintOf(call.call.name, call.call.arguments),
-      keepsValue: true,
-    });
+/** A model's call of a tool, or of another agent. Whatever becomes of it is a result for the model to read. */
+class CallAction implements Action<CallResult> {
+  readonly kind = "tool";
+  readonly name: string;
+  readonly callId: string;
+  readonly approvalTimeout: Duration | undefined;
+  readonly element: string | undefined;
+  readonly #call: Call;
+  #tool: Tool | undefined;
+  #inner: InnerCalls | undefined;
+  #variables: JsonObject | undefined;
+  #saved: Json | undefined;
+
+  constructor(call: Call) {
+    const { item } = call.state.variables;
+    ({ name: this.name, id: this.callId } = call.call);
+    this.approvalTimeout = call.prepared.agent.approvalTimeout;
+    this.element = item === undefined ? undefined : fingerprintOf("item", item);
+    this.#call = call;
   }
 
-  const verdict = await judge(call, answers.some(({ wait }) => wait.kind !== "question"), live);
-  if (verdict.is === "refused") return toolFailed(call, verdict.why);
-  if (verdict.is === "held") return waitOn(call, verdict.wait);
-  const { handoff } = verdict.binding;
-  if (!handoff) {
-    return await runTool(
-      call,
-      verdict,
-      live,
-      verdict.tool.callsTools && ((context) => innerTools(call, context, live)),
-    );
+  get asked(): JsonObject {
+    return this.#edited ?? this.#call.call.arguments;
   }
-  const { to, transfer } = handoff;
-  const query = transfer ? "" : String(call.call.arguments.query);
-  const detail = { reports: true, ...edited && { edited: query } } as const;
-  return {
-    type: "handoff.started",
-    data: { from: call.prepared.agent.name, to: to.name, query, transfer, detail },
-  };
-}
 
-/** A call in doubt stays so when it is denied, or the model could run it again just by asking. */
-function denied(call: Call, { wait, answer: { reason, expired } }: AnsweredWait): ToolOutcome {
-  const why = reason ? ` Reason: ${reason}` : "";
-  if (wait.kind === "question") return toolFailed(call, `The question was not answered.${why}`);
-  if (wait.kind === "approval") {
-    return toolFailed(
-      call,
-      `${expired ? "This call was denied" : "A person denied this call"}, and it did not run.${why}`,
-    );
+  async prepare(abort: Abort, bound?: JsonObject): Promise<Work> {
+    const [call, { scope }] = [this.#call, this.#call];
+    const { tool, binding } = await toolFor(call, abort);
+    const args = await parseArguments(scope, withSchema(tool, binding), this.asked, bound);
+    this.#tool = tool;
+    this.#inner = tool.callsTools && new InnerCalls(call, callEffect);
+    return {
+      // What such a tool does, the calls that it makes answer for.
+      safety: tool.callsTools ? { readOnly: true } : tool,
+      arguments: args.json,
+      timeoutMs: tool.callsTools ? undefined : tool.timeoutMs ?? scope.run.limits.toolTimeoutMs,
+      tools: this.#inner?.names,
+      instead: binding.handoff && this.#handoff(binding.handoff),
+      needsApproval: () => needsApproval(call, binding, tool, args),
+      preview: () => tool.preview?.(args.value),
+      admit: () => admit(scope, this.name),
+      run: (context, attempt) => this.#run(tool, args.value, context, attempt, abort),
+    };
   }
-  const told = "This call was interrupted, and its outcome is unknown. A person chose not to run it again.";
-  return toolFailed(call, told + why, { doubt: fingerprintOf(call.call.name, call.call.arguments) });
-}
 
-/** `wait` may be that of a call which this one makes in its turn. */
-async function checkAnswer(
-  { prepared }: Call,
-  wait: Wait,
-  { approved, value, arguments: args }: Answer,
-): Promise<void> {
-  if (!approved) return;
-  if (wait.kind === "question") {
-    const problem = wait.schema && (await validate(wait.schema, value)).problem;
-    if (problem !== undefined) {
-      throw new ConfigurationError(`The answer does not fit the question. ${problem}`);
+  /** `wait` may be that of a call which this one makes in its turn. */
+  async check({ tool: name }: Wait, { value, arguments: args }: Answer): Promise<void> {
+    const { prepared: { agent, bindings }, scope } = this.#call;
+    const binding = bindings.get(name);
+    if (!binding && value === undefined) {
+      throw new ConfigurationError(
+        `"${agent.name}" does not have the tool "${name}" here. Give it that tool, or deny the call.`,
+      );
     }
-    return;
+    if (!binding || (!args && value !== null)) return;
+    const tool = await binding.load(() => new AbortController().signal);
+    if (args) await parseArguments(scope, withSchema(tool, binding), args);
+    else if (tool.undo) throw resultNeeded(name);
   }
-  if (value !== undefined) return;
-  const binding = prepared.bindings.get(wait.tool);
-  if (!binding) {
-    throw new ConfigurationError(
-      `"${prepared.agent.name}" does not have the tool "${wait.tool}" here. Give it that tool, or deny the call.`,
-    );
-  }
-  if (!args) return;
-  const tool = await binding.load(() => new AbortController().signal);
-  const { problem } = await checkArguments(tool.parameters ?? binding.spec.parameters, structuredClone(args));
-  if (problem !== undefined) {
-    throw new ConfigurationError(`The arguments of ${wait.tool} are wrong. ${problem}`);
-  }
-}
 
-/**
- * The agent's other tools, for a tool that calls them. That tool starts over after a wait or a crash, so its calls
- * are keyed by their order, and one that ended before gets its recorded result.
- */
-function innerTools(outer: Call, context: ToolContext, live: Live): NonNullable<ToolContext["tools"]> {
-  const { prepared, scope: { run, key }, state } = outer;
-  const specs = [...prepared.bindings.values()].filter(({ direct }) => direct).map(({ spec }) => spec);
-  const recorded = outcomesUnder(outer);
-  let count = 0;
+  resultOf(value: unknown): CallResult {
+    const { scope, inner } = this.#call;
+    const keepsValue = (inner || !this.#tool || this.#tool.undo) && typeof value !== "string";
+    const [result, saved] = [keepsValue ? toValue(value) : undefined, this.#saved];
+    const { content, rest } = toResult(value, this.callId, scope);
+    const { attachments } = enclosedWithAnswers(scope);
+    return {
+      content: attachments ? [...partsOf(content), ...attachments] : content,
+      ...this.#changes(),
+      ...rest && { rest },
+      ...this.#tool?.pinned && { pinned: true },
+      ...(result !== undefined || saved !== undefined) && { value: { result, saved } },
+    };
+  }
 
-  function ask(call: Call): Promise<Recorded<ToolOutcome>> {
-    return new Promise((resolve, reject) => {
-      const request = call.scope.ask({ ...callEffect(call), outer: key }, (outcome) => {
-        if (outcome instanceof TroupeError) reject(outcome);
-        else resolve(outcome as Recorded<ToolOutcome>);
-      });
-      live.onAbort(() => run.dispatcher.withdraw(request));
+  failureOf(cause: unknown, outcome: Outcome): { error: TroupeError; result?: CallChanges } {
+    if (this.#inner?.divergence) throw this.#inner.divergence;
+    const warning = outcome === "not_done" ? "" : " Its outcome is unknown: it may have taken effect.";
+    const error = new ToolInvocationError(cut(messageOf(cause) + warning, this.#call.scope));
+    const changes = this.#changes();
+    return { error, result: Object.keys(changes).length ? changes : undefined };
+  }
+
+  /** The arguments that a person put in place of the model's. */
+  get #edited(): JsonObject | undefined {
+    return answeredWaits(this.#call.scope).findLast(({ answer }) => answer.arguments)?.answer.arguments;
+  }
+
+  #changes(): CallChanges {
+    const { scope, state } = this.#call;
+    const { variables: answered } = enclosedWithAnswers(scope);
+    const variables = answered ? { ...answered, ...this.#variables } : this.#variables;
+    const edits = [...this.#edited ? [{ arguments: this.#edited }] : [], ...this.#inner?.edits ?? []];
+    return { ...variables && packVariables(state.variables, variables), ...edits.length > 0 && { edits } };
+  }
+
+  #handoff({ to, transfer }: NonNullable<ToolBinding["handoff"]>): EntryData<"handoff.started"> {
+    const query = transfer ? "" : String(this.asked.query);
+    const detail = { reports: true, ...this.#edited && { edited: query } } as const;
+    return {
+      type: "handoff.started",
+      data: { from: this.#call.prepared.agent.name, to: to.name, query, transfer, detail },
+    };
+  }
+
+  #run(tool: Tool, args: unknown, shared: StepContext, attempt: Attempt, abort: Abort): Promise<unknown> {
+    const { scope, state, prepared, call } = this.#call;
+    const { run, key, path } = scope;
+    this.#variables = this.#saved = undefined;
+    const context: ToolContext = Object.assign(shared, {
+      embed: embedderFor(scope, abort),
+      agent: prepared.agent,
+      variables: state.variables,
+      setVariable: (name: string, value: unknown): void => {
+        this.#variables = { ...this.#variables, [name]: toJson(value, `the variable "${name}"`) };
+      },
+      saveForUndo: (value: unknown): void => void (this.#saved = toJson(value, "what the undo needs")),
     });
+    const invoke = async (each: ToolInvocation): Promise<unknown> => {
+      attempt.hasBegun = true;
+      return await drain(await each.tool.run(each.args, each.context), scope, call, attempt);
+    };
+    const layers = run.team.middleware.map((each) => each.tool?.bind(each));
+    const start = (): Promise<unknown> =>
+      through(layers, { runId: run.id, key, path, tool, args, context }, invoke);
+    // Middleware that refuses a call has not let it act.
+    attempt.hasBegun = false;
+    return this.#inner ? this.#inner.during(start, context, abort) : start();
   }
-
-  async function call(name: string, args: JsonObject): Promise<Json> {
-    const scope = outer.scope.at(`${key}:call#${count}`);
-    const asked = { id: `${outer.call.id}.${count++}`, name, arguments: args };
-    const refusal = !specs.some((spec) => spec.name === name)
-      ? `There is no tool "${name}" that can be called from here.`
-      : run.secrets.redactJson(args) !== args
-      ? "The arguments held a credential, so this call did not run."
-      : undefined;
-    const { type, data } = recorded.get(scope.key) ??
-      await ask({ prepared, state, scope, call: asked, refusal, inner: true });
-    if (data.tool !== name) throw new Error(`This call was to ${data.tool} before, and is now to ${name}.`);
-    const variables = data.detail && unpackVariables(state.variables, data.detail);
-    for (const [variable, value] of Object.entries(variables ?? {})) context.setVariable(variable, value);
-    if (type === "tool.failed") throw new Error(data.error.message);
-    const { value, rest } = data.detail ?? {};
-    const text = textOf(data.content);
-    return value?.result !== undefined ? value.result : rest ? text.slice(0, rest.offset) + rest.text : text;
-  }
-
-  return { specs, startedAt: Date.parse(state.updatedAt), call };
 }
 
-/** The recorded outcomes of the calls that were made inside an effect, by key. */
-export function outcomesUnder(
-  { scope: { run, key } }: Pick<Call, "scope">,
-): Map<string, Recorded<ToolOutcome>> {
-  const outcomes = (run.journal.entries as Recorded[]).filter((entry): entry is Recorded<ToolOutcome> =>
-    (entry.type === "tool.completed" || entry.type === "tool.failed") && entry.key.startsWith(`${key}:`)
-  );
-  return new Map(outcomes.map((entry) => [entry.key, entry]));
+function withSchema({ name, parameters }: Tool, { spec }: ToolBinding): Pick<Tool, "name" | "parameters"> {
+  return { name, parameters: parameters ?? spec.parameters };
 }

@@ -1,27 +1,27 @@
-import type { Entry } from "../../core/contracts/store.ts";
 import { failureOf, STOPS_THE_RUN, TroupeError } from "../../core/data/errors.ts";
 import type { Content, Message, ToolCall } from "../../core/data/message.ts";
 import { changedVariables, failed, type State } from "../../core/data/state.ts";
-import { actsIn, describeAct } from "../../core/engine/acts.ts";
-import { type EntryData, isInside, type Recorded } from "../../core/engine/entries.ts";
 import { startOver } from "../../core/engine/initial_state.ts";
-import { unpackVariables } from "../../core/engine/variable_changes.ts";
+import { describeAction } from "../../core/journal/actions.ts";
+import type { CallResult, EntryData, Recorded } from "../../core/journal/entries.ts";
+import { isInside } from "../../core/journal/keys.ts";
+import { unpackVariables } from "../../core/journal/variable_changes.ts";
 import type { JsonObject } from "../../core/util/json.ts";
 import { type Children, scheduler } from "../xstate/scheduler.ts";
 import { within } from "../xstate/step_logic.ts";
 import { callEffect } from "./call.ts";
 import type { AgentContext, Reply } from "./context.ts";
 import { TRANSFER_KEY } from "./conversation.ts";
-import { resultOf } from "./held_messages.ts";
+import type { Call } from "./gate.ts";
+import { resultOf, type ToolOutcome } from "./held_messages.ts";
 import { type PreparedAgent, preparedAgent } from "./prepare.ts";
-import type { Call, ToolOutcome } from "./run_tool.ts";
 import { CUT_KEY, PINNED_KEY } from "./shorten.ts";
 import { isSteerable } from "./think.ts";
 
 type Handoff = Recorded<EntryData<"handoff.started">>;
 
 /** What a call leaves for its agent. There is always a message, so the conversation stays usable. */
-interface CallResult {
+interface Answered {
   readonly message: Message;
   readonly variables?: JsonObject;
   /** The steps that a hand-off took. */
@@ -31,7 +31,7 @@ interface CallResult {
 }
 
 const FAILED = { isError: true };
-const MOST_ACTS_TOLD = 50;
+const MOST_ACTIONS_TOLD = 50;
 
 const NOT_RUN = {
   max_tokens: "Your reply was cut off by its token limit, so this call did not run. Make a shorter one.",
@@ -53,7 +53,7 @@ export const runCalls: ReturnType<typeof scheduler<AgentContext>> = scheduler(
     const calls = reply!.data.toolCalls.map((call): Call => (
       { prepared, state, call, scope: step.next("call"), refusal: refusalOf(call, reply!, prepared) }
     ));
-    const results: CallResult[] = [];
+    const results: Answered[] = [];
     let waits = 0;
     let onlyWaits = false;
 
@@ -69,7 +69,7 @@ export const runCalls: ReturnType<typeof scheduler<AgentContext>> = scheduler(
     }
 
     for (const [position, call] of calls.entries()) {
-      const finish = (result: CallResult): void => {
+      const finish = (result: Answered): void => {
         results[position] = result;
         if (waits) tellOfWaits();
       };
@@ -95,7 +95,7 @@ function refusalOf(call: ToolCall, { data }: Reply, { bindings }: PreparedAgent)
   if (isTransfer(call) && call !== toolCalls.find(isTransfer)) return NOT_RUN.secondTransfer;
 }
 
-function withResults(state: State, results: readonly CallResult[], { scope }: Call): State {
+function withResults(state: State, results: readonly Answered[], { scope }: Call): State {
   const error = results.find((result) => result.error)?.error;
   const next = state.with({
     messages: [...state.messages, ...results.map(({ message }) => message)],
@@ -108,37 +108,28 @@ function withResults(state: State, results: readonly CallResult[], { scope }: Ca
   return error ? failed(next, error, scope) : next;
 }
 
-function ran(call: Call, outcome: Recorded<ToolOutcome>): CallResult {
-  const { detail } = outcome.data;
-  const marks = {
-    ...detail?.rest && { [CUT_KEY]: call.scope.run.id },
-    ...detail?.pinned && { [PINNED_KEY]: true },
-  };
-  const rest = outcome.type === "tool.failed" ? FAILED : detail && { metadata: marks };
+function ran(call: Call, outcome: Recorded<ToolOutcome>): Answered {
+  const { type, data, time } = outcome;
+  const { rest, pinned } = type === "action.failed" ? {} as Partial<CallResult> : data.result;
+  const marks = (rest || pinned) &&
+    { metadata: { ...rest && { [CUT_KEY]: call.scope.run.id }, ...pinned && { [PINNED_KEY]: true } } };
   return {
-    message: answer(call, resultOf(outcome), outcome.time, rest),
-    variables: detail && unpackVariables(call.state.variables, detail),
+    message: answer(call, resultOf(outcome), time, type === "action.failed" ? FAILED : marks),
+    variables: data.result && unpackVariables(call.state.variables, data.result),
   };
 }
 
-function stopped(call: Call, error: TroupeError): CallResult {
-  const { call: { name: tool, id: callId }, scope, state } = call;
-  const { started, waiting } = scope.run.journal.summary.effects.get(scope.key) ?? {};
-  const inDoubt = (started && !started.readOnly) || waiting?.wait.kind === "in_doubt";
-  const told = started || inDoubt
-    ? "The run was stopped during this call, so its outcome is unknown."
+function stopped(call: Call, error: TroupeError): Answered {
+  const { scope: { run, key }, state } = call;
+  const { started, waiting } = run.journal.projection.effects.get(key) ?? {};
+  const told = started || waiting?.wait.kind === "in_doubt"
+    ? "The run was stopped during this call, so its outcome is unknown. " +
+      "If it may have taken effect, it cannot be repeated until a person has looked into it."
     : "The run was stopped before this call ran.";
-  const failure = inDoubt
-    ? { code: error.code, message: `${told} It may have taken effect.` }
-    : failureOf(error);
-  scope.note({
-    type: "tool.failed",
-    data: { tool, callId, error: failure, durationMs: 0, ...inDoubt && { inDoubt } },
-  });
   return { message: answer(call, `Error: ${told}`, state.updatedAt, FAILED), error };
 }
 
-function transferred(call: Call, { data: { from, to }, time }: Handoff): CallResult {
+function transferred(call: Call, { data: { from, to }, time }: Handoff): Answered {
   call.scope.note({ type: "handoff.completed", data: { from, to, content: "", error: null } });
   return {
     message: answer(call, `${to} now has the conversation.`, time, { metadata: { [TRANSFER_KEY]: to } }),
@@ -149,7 +140,7 @@ function handOff(
   call: Call,
   handoff: Handoff,
   children: Children,
-  finish: (result: CallResult) => void,
+  finish: (result: Answered) => void,
 ): void {
   const { prepared, scope, state } = call;
   const { to, query } = handoff.data;
@@ -163,11 +154,12 @@ function handOff(
   });
 }
 
-function returned(call: Call, { data: { from, to, detail } }: Handoff, callee: State): CallResult {
+function returned(call: Call, { data: { from, to, detail } }: Handoff, callee: State): Answered {
   const { scope, state } = call;
   const { content, error, updatedAt, stepCount } = callee;
   scope.note({ type: "handoff.completed", data: { from, to, content, error: error && failureOf(error) } });
-  const said = error ? `Error: ${to} failed. ${scope.run.secrets.redact(error.message)}` : content;
+  const sofar = error?.code === "incomplete" && content ? `\nIt had said: ${content}` : "";
+  const said = error ? `Error: ${to} failed. ${scope.run.secrets.redact(error.message)}${sofar}` : content;
   const told = [detail?.edited && `[A person changed your query to: ${JSON.stringify(detail.edited)}]`, said];
   if (detail?.reports) told.push(shortfallOf(to, callee, call));
   return {
@@ -189,15 +181,14 @@ function shortfallOf(
   const why = stopReason === "end_turn"
     ? `${name} gave an empty answer.`
     : `${name} did not finish: ${STOPPED_SHORT[stopReason]}.`;
-  // A replay has the whole journal, with the undos that came from outside once the callee had ended.
-  const { entries } = scope.run.journal;
-  const isLater = ({ key }: Entry): boolean => {
-    const plan = entries[Number(/:undo#(\d+)$/.exec(key)?.[1]) - 1];
-    return plan?.type === "undo.started" && !isInside(plan.key, scope.key);
-  };
-  const acts = actsIn(entries.filter((entry) => !isLater(entry)), scope.key);
-  const listed = acts.slice(-MOST_ACTS_TOLD).map(describeAct);
-  const done = acts.length ? [`It had already acted, so do not have these done again:`, ...listed] : [];
+  // A replay has the whole journal, with what was undone or repeated from outside once the callee had ended.
+  const { entries, projection } = scope.run.journal;
+  const planOf = (undo: string): string => entries[Number(/\d+$/.exec(undo)) - 1].key;
+  const actions = projection.actions.under(scope.key).filter(({ undoneBy, replacedBy }) =>
+    !isInside(undoneBy ? planOf(undoneBy) : replacedBy ?? "", scope.key)
+  );
+  const listed = actions.slice(-MOST_ACTIONS_TOLD).map(describeAction);
+  const done = listed.length ? [`It had already acted, so do not have these done again:`, ...listed] : [];
   const lines = [...error ? [] : [why], ...done];
   return lines.length ? `[${lines.join("\n")}]` : undefined;
 }

@@ -1,8 +1,8 @@
 import { AgentExecutionError } from "../../core/data/errors.ts";
 import { type Message, textOf } from "../../core/data/message.ts";
 import type { Compaction, State } from "../../core/data/state.ts";
-import { actsIn, describeAct } from "../../core/engine/acts.ts";
 import type { Scope } from "../../core/engine/scope.ts";
+import { describeAction } from "../../core/journal/actions.ts";
 import { DEFAULTS } from "../../core/team/defaults.ts";
 import { estimateTextTokens, type Model } from "../../core/team/models.ts";
 import { digest } from "../../core/util/digest.ts";
@@ -98,15 +98,15 @@ export async function withSideEffects(
 ): Promise<Cut> {
   if (cut.keptFrom === compaction.keptFrom) return cut;
   await journal.flush();
-  const acts = actsIn(journal.entries, step.inherited.depth ? step.key : "");
-  if (!acts.length) return cut;
+  const actions = journal.projection.actions.standingUnder(step.inherited.depth ? step.key : "");
+  if (!actions.length) return cut;
   const counts = Array.from(
-    Map.groupBy(acts, ({ name }) => name),
+    Map.groupBy(actions, ({ name }) => name),
     ([name, { length }]) => `${name} ${length}×`,
   );
   const lines = [
     `Side effects so far, which must not be repeated: ${counts.join(", ")}. The latest first:`,
-    ...acts.reverse().map(describeAct),
+    ...actions.reverse().map(describeAction),
   ];
   return { ...cut, sideEffects: startOf(lines.join("\n"), cut.limit * SIDE_EFFECTS) };
 }
@@ -139,7 +139,7 @@ function planSummary({ state, cuts }: Compacting, step: Scope): Plan<Reply, Upda
     scope,
     effect: {
       hash: () => `messages=${digest(transcriptOf(state, cut))}`,
-      async perform(live): Promise<Reply> {
+      async perform(abort): Promise<Reply> {
         const prompt = {
           system: SYSTEM,
           messages: [said(`${transcriptOf(state, cut)}\n\n${INSTRUCTION}`)],
@@ -150,7 +150,7 @@ function planSummary({ state, cuts }: Compacting, step: Scope): Plan<Reply, Upda
           models: modelsOf(agentOf(step), step.run),
           purpose: "summary",
           prompt,
-        }, live);
+        }, abort);
         if (reply.data.stopReason === "end_turn" && reply.data.text.trim()) return reply;
         scope.note(reply);
         throw new AgentExecutionError("The model's summary was empty or cut off.");
@@ -163,17 +163,19 @@ function planSummary({ state, cuts }: Compacting, step: Scope): Plan<Reply, Upda
 /** Applies a cut. Without a summary, the older messages stay unless the request would then not fit. */
 function compact(state: State, scope: Scope, cut: Cut, text?: string): State {
   const before = state.compaction;
-  const { stubbedBefore, pinned, clipped, sideEffects = before.sideEffects, limit } = cut;
+  const { stubbedBefore, pinned = [], clipped, sideEffects = before.sideEffects, limit } = cut;
   const drops = text !== undefined || (cut.mustDrop && cut.keptFrom > before.keptFrom);
   const whole = text ??
     [before.summary?.replace(NO_SUMMARY, "").trim(), NO_SUMMARY].filter(Boolean).join("\n\n");
-  const summary = drops ? pinned ? startOf(whole, Math.max(limit * SUMMARY, 100)) : whole : before.summary;
+  const summary = drops ? startOf(whole, Math.max(limit * SUMMARY, 100)) : before.summary;
   const keptFrom = drops ? cut.keptFrom : before.keptFrom;
   const compaction: Compaction = {
     summary,
     keptFrom,
     stubbedBefore,
-    ...pinned && { pinned, clipped, sideEffects: drops ? sideEffects : before.sideEffects },
+    pinned,
+    clipped,
+    sideEffects: drops ? sideEffects : before.sideEffects,
   };
   const isShortened = (message: Message, index: number): boolean =>
     index >= keptFrom && shown(message, index, compaction) !== message &&
@@ -185,19 +187,16 @@ function compact(state: State, scope: Scope, cut: Cut, text?: string): State {
   return state.with({ compaction });
 }
 
-function transcriptOf({ messages, compaction }: State, { keptFrom, limit, pinned }: Cut): string {
+function transcriptOf({ messages, compaction }: State, { keptFrom, limit }: Cut): string {
   const older = messages.slice(compaction.keptFrom, keptFrom);
   const earlier = compaction.summary ? `[A summary of what came before]\n${compaction.summary}\n\n` : "";
   const lineOf = (message: Message, length: number): string => {
-    if (message.role === "tool" || (pinned && message.toolCalls)) return middleCut(narrate(message), length);
+    if (message.role === "tool" || message.toolCalls) return middleCut(narrate(message), length);
     return message.role === "assistant"
       ? narrate(message)
       : `[${message.role} said]\n${textOf(message.content)}`;
   };
   let room = Math.max(limit * CHARACTERS_PER_TOKEN, SHORTEST_TRANSCRIPT);
-  if (!pinned) {
-    return earlier + middleCut(older.map((message) => lineOf(message, LONGEST_RESULT)).join("\n\n"), room);
-  }
   // Every step gets its share, and the request for the summary must fit too.
   const length = Math.min(LONGEST_RESULT, Math.max(100, room / older.length));
   const whole = earlier + older.map((message) => lineOf(message, length)).join("\n\n");

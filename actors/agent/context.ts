@@ -1,6 +1,6 @@
-import { createMessage, type Message, type MessageInit } from "../../core/data/message.ts";
+import { contentOf, createMessage, type Message, type MessageInit } from "../../core/data/message.ts";
 import type { Compaction, State } from "../../core/data/state.ts";
-import type { EntryData, Recorded } from "../../core/engine/entries.ts";
+import type { EntryData, Recorded, Steering } from "../../core/journal/entries.ts";
 import { DEFAULTS } from "../../core/team/defaults.ts";
 import type { AgentDefinition } from "../../core/team/definition.ts";
 import type { Json, JsonObject } from "../../core/util/json.ts";
@@ -27,6 +27,7 @@ interface Rules {
   readonly outputKey?: string;
   readonly planDepth: number;
   readonly adapted: boolean;
+  readonly allowIncomplete: boolean;
   /** It stops after one reply, and runs none of its calls. */
   readonly oneReply: boolean;
 }
@@ -73,6 +74,7 @@ export function initialContext(agent: AgentDefinition, state: State): AgentConte
       outputKey,
       planDepth,
       adapted: false,
+      allowIncomplete: false,
       oneReply: false,
     },
     replies: 0,
@@ -97,8 +99,13 @@ export function stoppedShort({ state }: AgentContext): Partial<AgentContext> {
 
 export function afterReply(context: AgentContext, reply: Recorded<Reply>): Update {
   const { state, rules } = context;
-  const { text, thinking, toolCalls, stopReason, detail: { native, output, invalid, steered } = {} } =
-    reply.data;
+  const {
+    text,
+    thinking,
+    toolCalls,
+    stopReason,
+    detail: { native, output, invalid, steered, messages: sent } = {},
+  } = reply.data;
   const message = messageAt(state, reply, {
     role: "assistant",
     content: text,
@@ -117,7 +124,7 @@ export function afterReply(context: AgentContext, reply: Recorded<Reply>): Updat
     stepCount: state.stepCount + 1,
   });
   const changes = {
-    state: answered ? withAnswer(context, next, output) : next,
+    state: withSteering(answered ? withAnswer(context, next, output) : next, reply, sent),
     reply,
     // A message from a person is a new turn, with iterations of its own.
     replies: steered ? 0 : context.replies + 1,
@@ -128,6 +135,16 @@ export function afterReply(context: AgentContext, reply: Recorded<Reply>): Updat
     finished: rules.oneReply || (!steered && (answered || stopReason === "refusal")),
   };
   return toolCalls.length && !rules.oneReply ? { changes, next: "runCalls" } : { changes };
+}
+
+/** Adds the messages that a run was sent, as an entry gives them to an agent. */
+export function withSteering(state: State, { key, time }: Recorded, sent: readonly Steering[] = []): State {
+  if (!sent.length) return state;
+  const added = sent.map((each, index) =>
+    messageAt(state, { key: `${key}:${index}`, time }, { role: "user", content: contentOf(each) })
+  );
+  const variables = Object.assign({}, state.variables, ...sent.map((each) => each.variables));
+  return state.with({ messages: [...state.messages, ...added], variables });
 }
 
 /** `state` has the calls' results. */

@@ -1,4 +1,3 @@
-import { digest } from "../../core/util/digest.ts";
 import {
   type Content,
   createMessage,
@@ -9,8 +8,9 @@ import {
 } from "../../core/data/message.ts";
 import type { Compaction, State } from "../../core/data/state.ts";
 import { estimateMessageTokens } from "../../core/team/models.ts";
+import { digest } from "../../core/util/digest.ts";
 import { FIND_TOOLS, namesFound } from "./find_tools.ts";
-import { CUT_KEY, FORMER_STUB, PLAIN_STUB, shown } from "./shorten.ts";
+import { CUT_KEY, shown } from "./shorten.ts";
 
 const BEGIN = said("Begin.");
 const CONTINUE = said("Continue.");
@@ -206,11 +206,7 @@ function measure(message: Message): { hash: string; tokens: number } {
   if (!measured) {
     const calls = message.toolCalls?.map((call) => [call.name, call.arguments]);
     const content = typeof message.content === "string" ? message.content : JSON.stringify(message.content);
-    const hash = digest(
-      `${message.role} ${calls ? JSON.stringify(calls) : ""} ${
-        content === PLAIN_STUB ? FORMER_STUB : content
-      }`,
-    );
+    const hash = digest(`${message.role} ${calls ? JSON.stringify(calls) : ""} ${content}`);
     measures.set(message, measured = { hash, tokens: estimateMessageTokens(message) });
   }
   return measured;

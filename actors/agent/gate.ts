@@ -1,89 +1,82 @@
-import type { Safety, Tool } from "../../core/contracts/tool.ts";
-import { messageOf } from "../../core/data/errors.ts";
-import { earlierAttempt, fingerprintOf } from "../../core/engine/outcome.ts";
-import type { Live } from "../../core/engine/request.ts";
-import { answeredWaits } from "../../core/engine/waits.ts";
+import { isDeepStrictEqual } from "node:util";
+import type { Tool } from "../../core/contracts/tool.ts";
+import { ConfigurationError } from "../../core/data/errors.ts";
+import type { ToolCall } from "../../core/data/message.ts";
+import type { State } from "../../core/data/state.ts";
+import { asRecorded, withRecorded } from "../../core/engine/parsed_values.ts";
+import type { Abort } from "../../core/engine/request.ts";
+import type { Scope } from "../../core/engine/scope.ts";
 import { checkArguments } from "../../core/team/arguments.ts";
 import type { Definition } from "../../core/team/definition.ts";
 import { parseExpression, POLICY_NAMES } from "../../core/team/expression.ts";
 import { isCallPolicy } from "../../core/team/rules.ts";
+import { isRecord, type JsonObject } from "../../core/util/json.ts";
 import { suggest } from "../../core/util/suggest.ts";
 import { forbiddenBy } from "../analysis/reach.ts";
-import { breachOf, countCall } from "./call_policies.ts";
-import type { Allowed, Call, CallWait } from "./run_tool.ts";
+import { breachOf } from "./call_policies.ts";
+import type { PreparedAgent } from "./prepare.ts";
 import { isEnabled, type ToolBinding } from "./toolbox.ts";
 
-/** What may become of a call. */
-export type Verdict =
-  | { readonly is: "refused"; readonly why: string }
-  | { readonly is: "held"; readonly wait: CallWait }
-  | Allowed & { readonly is: "allowed"; readonly binding: ToolBinding };
-
-/** Decides whether a call runs, waits for a person, or goes back to the model as an error. */
-export async function judge(asked: Call, approved: boolean, live: Live): Promise<Verdict> {
-  const { call, scope, prepared: { bindings } } = asked;
-  const fingerprint = (): string => fingerprintOf(call.name, call.arguments);
-  /** An interrupted call may have acted before the config changed, so the model must not be told that it did not run. */
-  const inDoubt = (): Verdict | undefined => {
-    const { started } = scope.run.journal.summary.effects.get(scope.key) ?? {};
-    const { doubt } = started && !started.readOnly ? earlierAttempt(scope, {}, fingerprint) : {};
-    return doubt && { is: "held", wait: { kind: "in_doubt", ...doubt } };
-  };
-  const refused = (why: string): Verdict => {
-    const wasInDoubt = answeredWaits(scope).some(({ wait }) => wait.kind === "in_doubt");
-    return inDoubt() ??
-      { is: "refused", why: wasInDoubt ? `${why} The outcome of its first attempt is unknown.` : why };
-  };
-
-  const binding = bindings.get(call.name) ?? asked.prepared.builtIn(call.name, asked.state);
-  if (!binding) {
-    const known = bindings.size ? `The tools are: ${[...bindings.keys()].join(", ")}.` : "You have no tools.";
-    return refused(`There is no tool "${call.name}".${suggest(call.name, bindings.keys())} ${known}`);
-  }
-  if (call.malformed !== undefined) {
-    return refused(`The arguments are not a JSON object: ${call.malformed.slice(0, 200)}`);
-  }
-  const obstacle = forbiddenBy(scope, call.name, binding.toolset) ?? breachOf(scope, call.name) ??
-    (binding.handoff?.transfer === false && handoffObstacle(asked, binding.handoff.to));
-  if (obstacle) return refused(obstacle);
-  try {
-    const tool = await binding.load(() => live.signal);
-    if (tool.enabled && !await isEnabled(tool, scope)) {
-      return refused(`The tool "${call.name}" is not available in this run.`);
-    }
-    // A copy, as the record's own is frozen and tools do change their arguments.
-    const checked = await checkArguments(
-      tool.parameters ?? binding.spec.parameters,
-      JSON.parse(JSON.stringify(call.arguments)),
-    );
-    if (checked.problem !== undefined) {
-      return refused(`The arguments of ${call.name} are wrong. ${checked.problem}`);
-    }
-    const args = checked.value;
-    // What such a tool does, the calls that it makes answer for.
-    const safety: Safety = tool.callsTools ? { readOnly: true } : tool;
-    const earlier = earlierAttempt(scope, safety, fingerprint);
-    if (earlier.doubt) return { is: "held", wait: { kind: "in_doubt", ...earlier.doubt } };
-    if (!approved && await needsApproval(asked, binding, tool, args)) {
-      return inDoubt() ?? {
-        is: "held",
-        wait: { kind: "approval", ...tool.preview && { preview: await tool.preview(args) } },
-      };
-    }
-    // Another call may have started while this one was being checked.
-    const breach = breachOf(scope, call.name);
-    if (breach) return refused(breach);
-    countCall(scope, call.name);
-    return { is: "allowed", binding, tool, args, safety, earlier };
-  } catch (error) {
-    return refused(messageOf(error));
-  }
+/** One call, in its own scope. */
+export interface Call {
+  readonly prepared: PreparedAgent;
+  readonly scope: Scope;
+  /** As it was when the model asked. */
+  readonly state: State;
+  readonly call: ToolCall;
+  /** Why it may not run, where that is known from the start. */
+  readonly refusal?: string;
+  /** Whether another tool makes it, and so gets its value. */
+  readonly inner?: boolean;
 }
 
-function handoffObstacle(
-  { scope: { run: { limits }, inherited } }: Call,
-  to: Definition,
-): string | undefined {
+/** A call's arguments, as its tool gets them and as JSON. */
+export interface Parsed {
+  readonly value: unknown;
+  readonly json: JsonObject;
+}
+
+/** Finds a call's tool, and throws where the call may not run. */
+export async function toolFor(asked: Call, abort: Abort): Promise<{ tool: Tool; binding: ToolBinding }> {
+  const { call, scope, prepared, state, refusal } = asked;
+  if (refusal) throw new Error(refusal);
+  const binding = prepared.bindings.get(call.name) ?? prepared.builtIn(call.name, state);
+  if (!binding) {
+    const names = [...prepared.bindings.keys()];
+    const known = names.length ? `The tools are: ${names.join(", ")}.` : "You have no tools.";
+    throw new Error(`There is no tool "${call.name}".${suggest(call.name, names)} ${known}`);
+  }
+  if (call.malformed !== undefined) {
+    throw new Error(`The arguments are not a JSON object: ${call.malformed.slice(0, 200)}`);
+  }
+  const obstacle = forbiddenBy(scope, call.name, binding.toolset) ?? breachOf(scope, call.name) ??
+    (binding.handoff?.transfer === false && handoffObstacle(scope, binding.handoff.to));
+  if (obstacle) throw new Error(obstacle);
+  const tool = await binding.load(() => abort.signal);
+  if (tool.enabled && !await isEnabled(tool, scope)) {
+    throw new Error(`The tool "${call.name}" is not available in this run.`);
+  }
+  return { tool, binding };
+}
+
+/** Parses a call's arguments. Where they were parsed before, as for a person to approve, `bound` stands. */
+export async function parseArguments(
+  { run: { secrets } }: Scope,
+  { name, parameters = {} }: Pick<Tool, "name" | "parameters">,
+  asked: JsonObject,
+  bound: JsonObject = asked,
+): Promise<Parsed> {
+  // A copy, as the record's own is frozen and tools do change their arguments.
+  const checked = await checkArguments(parameters, JSON.parse(JSON.stringify(asked)));
+  if (checked.problem !== undefined) {
+    throw new ConfigurationError(`The arguments of ${name} are wrong. ${checked.problem}`);
+  }
+  const value = isDeepStrictEqual(bound, asked) ? checked.value : withRecorded(checked.value, bound, secrets);
+  const json = isDeepStrictEqual(value, asked) ? asked : asRecorded(value, secrets);
+  return { value, json: isRecord(json) ? json as JsonObject : asked };
+}
+
+function handoffObstacle({ run: { limits }, inherited }: Scope, to: Definition): string | undefined {
   if (limits.cycleDetection && inherited.callers.includes(to.name)) {
     const cycle = [...inherited.callers, to.name].join(" > ");
     return `The hand-off is refused, as it would make a cycle: ${cycle}.`;
@@ -94,22 +87,31 @@ function handoffObstacle(
 }
 
 /** Whatever cannot be decided counts as a yes: asking once too often does less harm than once too seldom. */
-async function needsApproval(call: Call, binding: ToolBinding, tool: Tool, args: unknown): Promise<boolean> {
-  if (isHeldByConfig(call, binding)) return true;
+export async function needsApproval(
+  call: Call,
+  binding: ToolBinding,
+  tool: Tool,
+  args: Parsed,
+): Promise<boolean> {
+  if (isHeldByConfig(call, binding, args.json)) return true;
   try {
-    return Boolean(typeof tool.approval === "function" ? await tool.approval(args) : tool.approval);
+    return Boolean(typeof tool.approval === "function" ? await tool.approval(args.value) : tool.approval);
   } catch {
     return true;
   }
 }
 
 /** Whether the agent or a policy has a call wait for approval. */
-export function isHeldByConfig({ prepared, call, scope, state }: Call, binding: ToolBinding): boolean {
-  const means = (name: string): boolean => name === call.name || name === binding.toolset;
+export function isHeldByConfig(
+  { prepared, scope, state }: Call,
+  binding: ToolBinding,
+  args: JsonObject,
+): boolean {
+  const means = (name: string): boolean => name === binding.spec.name || name === binding.toolset;
   const holds = (when: string): boolean => {
     try {
-      const bindings = { args: call.arguments, vars: state.variables, labels: state.labels };
-      return parseExpression(when, POLICY_NAMES)(bindings) !== false;
+      return parseExpression(when, POLICY_NAMES)({ args, vars: state.variables, labels: state.labels }) !==
+        false;
     } catch {
       return true;
     }

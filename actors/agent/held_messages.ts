@@ -1,22 +1,37 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Content, type MessageInit, partsOf } from "../../core/data/message.ts";
-import type { EntryData, Recorded } from "../../core/engine/entries.ts";
+import type { ActionCompleted } from "../../core/engine/action.ts";
+import type { CallResult, EntryData, Recorded } from "../../core/journal/entries.ts";
 
 const NONE: readonly MessageInit[] = [];
 
+/** How a tool's call has ended. */
+export type ToolOutcome = ActionCompleted<CallResult> | EntryData<"action.failed">;
+
+export function isToolOutcome(entry: Recorded): entry is Recorded<ToolOutcome> {
+  return (entry.type === "action.completed" || entry.type === "action.failed") && entry.data.kind === "tool";
+}
+
 /** What the model is told of a call. */
-export function resultOf({ type, data }: EntryData<"tool.completed" | "tool.failed">): Content {
-  const result = type === "tool.failed" ? `Error: ${data.error.message}` : data.content;
-  if (!data.detail?.arguments) return result;
-  const text = `[A person changed the arguments. It was called with: ${
-    JSON.stringify(data.detail.arguments)
-  }]`;
+export function resultOf({ type, data }: ToolOutcome): Content {
+  const result = type === "action.failed" ? `Error: ${data.error.message}` : data.result.content;
+  if (!data.result?.edits) return result;
+  const text = data.result.edits.map(({ tool, arguments: args }) =>
+    `[A person changed the arguments${tool ? ` of a call of ${tool}` : ""}. It was called with: ${
+      JSON.stringify(args)
+    }]`
+  ).join("\n");
   return typeof result === "string" ? `${result}\n\n${text}` : [...partsOf(result), { type: "text", text }];
 }
 
 /** The messages that an entry holds. Recorded requests point at these, so what an old entry gives must never change. */
 export function heldMessages(entry: Recorded): readonly MessageInit[] {
-  const { type, data } = entry;
+  if (isToolOutcome(entry)) {
+    const { callId: toolCallId, name: toolName } = entry.data;
+    const isError = entry.type === "action.failed" || undefined;
+    return [{ role: "tool", content: resultOf(entry), toolCallId, toolName, isError }];
+  }
+  const { type, data } = entry as Recorded;
   switch (type) {
     case "run.started":
       return [...data.detail!.messages ?? [], { role: "user", content: data.detail!.message }];
@@ -24,21 +39,11 @@ export function heldMessages(entry: Recorded): readonly MessageInit[] {
       const toolCalls = data.toolCalls.length ? data.toolCalls : undefined;
       return [{ role: "assistant", content: data.text, toolCalls }];
     }
-    case "tool.completed":
-    case "tool.failed": {
-      const isError = type === "tool.failed" || undefined;
-      return [{
-        role: "tool",
-        content: resultOf(entry),
-        toolCallId: data.callId,
-        toolName: data.tool,
-        isError,
-      }];
-    }
+    case "action.completed":
     case "effect.completed": {
       // A session's history, or what a function added.
       const { messages } = Object(data.result);
-      return Array.isArray(messages) && typeof messages[0] === "object" ? messages : NONE;
+      return Array.isArray(messages) && messages[0]?.role ? messages : NONE;
     }
     default:
       return NONE;

@@ -33,7 +33,7 @@ const agentSetup = setup({
   guards: {
     runMustStop: ({ context }) => context.state.error !== null,
     hasAnswered: ({ context }) => context.finished,
-    outOfIterations: ({ context }) => isOutOfIterations(context),
+    mayStopShort: ({ context }) => context.rules.allowIncomplete && isOutOfIterations(context),
     hasAdapter: ({ context }) => context.rules.adapted,
     mustPlan: ({ context }) => context.level < context.rules.planDepth,
     historyTooLong: ({ event }) => updateIn(event).next === "summarise",
@@ -74,7 +74,7 @@ export function agentMachine(agent: AgentDefinition): AnyStateMachine {
         always: [
           { guard: "runMustStop", target: "failed" },
           { guard: "hasAnswered", target: "done" },
-          { guard: "outOfIterations", target: "done", actions: "stopShort" },
+          { guard: "mayStopShort", target: "done", actions: "stopShort" },
           { guard: "hasAdapter", target: "adapting" },
           { guard: "mustPlan", target: "proposing" },
           { target: "thinking" },

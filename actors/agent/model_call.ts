@@ -3,9 +3,9 @@ import type { ModelReply, ModelRequest, ReplyStream } from "../../core/contracts
 import { ConfigurationError, failureOf, LLMProviderError, OUTAGES } from "../../core/data/errors.ts";
 import type { DeltaEvent, RecordedEvents } from "../../core/data/events.ts";
 import type { TokenUsage } from "../../core/data/result.ts";
-import type { PackedRequest } from "../../core/engine/entries.ts";
-import type { Live } from "../../core/engine/request.ts";
+import type { Abort } from "../../core/engine/request.ts";
 import type { RunContext, Scope } from "../../core/engine/scope.ts";
+import type { PackedRequest } from "../../core/journal/entries.ts";
 import type { AgentDefinition } from "../../core/team/definition.ts";
 import { through } from "../../core/team/middleware.ts";
 import {
@@ -55,15 +55,15 @@ export function modelsOf(
   );
 }
 
-export async function askModel(query: ModelQuery, live: Live): Promise<Reply> {
+export async function askModel(query: ModelQuery, abort: Abort): Promise<Reply> {
   const { scope, models, canShorten, patient = true } = query;
   const startedAt = Date.now();
   for (let attempt = 0;; attempt++) {
     const model = models[attempt % models.length];
     try {
-      return await askOne(model, query, live);
+      return await askOne(model, query, abort);
     } catch (error) {
-      if (live.aborted || !(error instanceof LLMProviderError) || (error.overflow && canShorten?.())) {
+      if (abort.aborted || !(error instanceof LLMProviderError) || (error.overflow && canShorten?.())) {
         throw error;
       }
       const rounds = (attempt + 1) / models.length;
@@ -76,20 +76,20 @@ export async function askModel(query: ModelQuery, live: Live): Promise<Reply> {
         ? Math.round(Math.min(1000 * 2 ** rounds, LONGEST_BACKOFF_MS) * (0.5 + Math.random() / 2))
         : 0;
       scope.note({ type: "model.retrying", data: { model: model.id, error: failureOf(error), delayMs } });
-      if (delayMs) await sleep(delayMs, live.signal);
-      if (live.aborted) throw error;
+      if (delayMs) await sleep(delayMs, abort.signal);
+      if (abort.aborted) throw error;
     }
   }
 }
 
 /** Publishes what is written to it as deltas, until the effect is aborted. */
-export function deltasOf({ run, key, path }: Scope, type: DeltaEvent["type"], live: Live): RedactedStream {
+export function deltasOf({ run, key, path }: Scope, type: DeltaEvent["type"], abort: Abort): RedactedStream {
   return new RedactedStream(run.secrets, (text) => {
-    if (!live.aborted) run.journal.stream({ type, runId: run.id, time: now(), key, path, text });
+    if (!abort.aborted) run.journal.stream({ type, runId: run.id, time: now(), key, path, text });
   });
 }
 
-async function askOne(model: Model, query: ModelQuery, live: Live): Promise<Reply> {
+async function askOne(model: Model, query: ModelQuery, abort: Abort): Promise<Reply> {
   const { scope, purpose, prompt } = query;
   const { run, key, path } = scope;
   const { provider, name, settings } = model;
@@ -100,7 +100,7 @@ async function askOne(model: Model, query: ModelQuery, live: Live): Promise<Repl
     least: leastOutputAllowance(settings),
   };
   const reservation = run.owner.budgets.length
-    ? await reserve(scope, model.id, info.cost, inputTokens, allowance, live, { ...prompt, settings })
+    ? await reserve(scope, model.id, info.cost, inputTokens, allowance, abort, { ...prompt, settings })
     : undefined;
   const toolChoice = prompt.toolChoice ?? toolChoiceOf(model, query);
   const request: ModelRequest = {
@@ -113,8 +113,8 @@ async function askOne(model: Model, query: ModelQuery, live: Live): Promise<Repl
   };
 
   const startedAt = Date.now();
-  const words = purpose === "reply" ? deltasOf(scope, "text.delta", live) : undefined;
-  const thoughts = words && deltasOf(scope, "thinking.delta", live);
+  const words = purpose === "reply" ? deltasOf(scope, "text.delta", abort) : undefined;
+  const thoughts = words && deltasOf(scope, "thinking.delta", abort);
   let spoke = false;
   let streamed = 0;
 
@@ -130,8 +130,15 @@ async function askOne(model: Model, query: ModelQuery, live: Live): Promise<Repl
     return [usage];
   }
 
+  /** Where the run has limits, a call that its process does not outlive is charged all that it could use. */
+  async function recordReservation(): Promise<void> {
+    const usage = { inputTokens, outputTokens: request.maxTokens, cachedTokens: 0 };
+    const data = { model: model.id, usage, costUsd: info.cost?.(usage) ?? null };
+    await run.journal.append(scope, { type: "effect.reserved", data });
+  }
+
   const stream: ReplyStream = {
-    signal: live.signal,
+    signal: abort.signal,
     text(piece): void {
       if (!piece) return;
       spoke = true;
@@ -143,14 +150,14 @@ async function askOne(model: Model, query: ModelQuery, live: Live): Promise<Repl
       streamed += piece.length;
       thoughts?.write(piece);
     },
-    alive(): void {},
+    alive: (characters = 0) => void (streamed += characters),
     retrying(error, delayMs): Promise<void> | undefined {
       spoke = false;
       words?.discard();
       thoughts?.discard();
       scope.note({ type: "model.retrying", data: { model: model.id, error: failureOf(error), delayMs } });
       const used = countBrokenStream();
-      return used.length ? reservation?.renew(used) : undefined;
+      return used.length ? reservation?.renew(used).then(recordReservation) : undefined;
     },
   };
   const call: ModelCall = {
@@ -169,26 +176,34 @@ async function askOne(model: Model, query: ModelQuery, live: Live): Promise<Repl
 
   async function send(each: ModelCall): Promise<ModelReply> {
     sent = each.request;
-    const effect = run.trial && run.dispatcher.open.get(key)?.effect;
-    standIn = run.trial && await run.trial.reply({ key, model: model.id, request: sent, effect });
+    const effect = run.harness && run.dispatcher.open.get(key)?.effect;
+    standIn = run.harness && await run.harness.reply({ key, model: model.id, request: sent, effect });
     return standIn ?? await provider.stream(sent, each.stream);
   }
 
+  // It is counted at once, as the run may be released before the provider has heard of the abort.
+  abort.onAbort(() => {
+    const used = countBrokenStream();
+    reservation?.settle(used);
+  });
   let reply: ModelReply;
   try {
+    if (reservation && !run.harness) await recordReservation();
     // A cancel may have returned while the store was asked for the budget.
-    if (live.aborted) throw live.signal.reason;
+    if (abort.aborted) throw abort.signal.reason;
     reply = await through(layers, call, send);
     // A recorded reply has been through the middleware already.
     reply = standIn ?? reply;
     checkReply(reply, model);
   } catch (error) {
-    reservation?.settle(countBrokenStream());
-    if (!live.aborted) scope.note({ type: "effect.asked", data: { request: packRequest(scope, sent) } });
+    const used = countBrokenStream();
+    reservation?.settle(used);
+    if (!abort.aborted) scope.note({ type: "effect.asked", data: { request: packRequest(scope, sent) } });
     throw error;
   }
+  streamed = 0;
   reservation?.settle(standIn ? [] : [reply.usage]);
-  if (live.aborted) throw live.signal.reason;
+  if (abort.aborted) throw abort.signal.reason;
   // What a hosted search found counts as input, and says nothing of how the host counts ours.
   if (!reply.usage.webSearches) learnTokenScale(run.team, model, inputTokens, reply.usage.inputTokens);
   // A reply from a cache streams nothing, and readers of the deltas would miss it.

@@ -1,7 +1,7 @@
 import type { Schema } from "../../core/contracts/tool.ts";
 import { AgentExecutionError, messageOf } from "../../core/data/errors.ts";
-import { type Json, parseKeepingDigits, toJson } from "../../core/util/json.ts";
 import { validate } from "../../core/team/schema.ts";
+import { type Json, parseKeepingDigits, toJson } from "../../core/util/json.ts";
 
 const FENCE = "```";
 

@@ -1,8 +1,8 @@
 import type { ModelRequest } from "../../core/contracts/provider.ts";
 import type { Message } from "../../core/data/message.ts";
-import type { PackedRequest, Recorded } from "../../core/engine/entries.ts";
-import type { Journal } from "../../core/engine/journal.ts";
 import type { Scope } from "../../core/engine/scope.ts";
+import type { PackedRequest, Recorded } from "../../core/journal/entries.ts";
+import type { Journal } from "../../core/journal/journal.ts";
 import { type HeadSnapshot, isUnchanged, snapshotOf, startsWith } from "../../core/team/last_request.ts";
 import { cached } from "../../core/util/cached.ts";
 import { heldMessages, isSame } from "./held_messages.ts";

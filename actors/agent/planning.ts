@@ -1,4 +1,4 @@
-import type { Live } from "../../core/engine/request.ts";
+import type { Abort } from "../../core/engine/request.ts";
 import { DEFAULTS } from "../../core/team/defaults.ts";
 import { toText } from "../../core/team/template.ts";
 import { digest } from "../../core/util/digest.ts";
@@ -55,12 +55,12 @@ function planningCall(
     const question = questionOf(context, breadth);
     const withQuestion = (hash: string): string => `${hash} question=${digest(question)}`;
 
-    function perform(live: Live): Promise<Reply> {
+    function perform(abort: Abort): Promise<Reply> {
       const models = modelsOf({ ...agent, model: agent.planning?.model ?? agent.model }, step.run);
       const { tools } = prepared.offer(context.state);
       const messages = [...prepared.conversation(context.state).messages, said(question)];
       const prompt = { system, messages, tools, toolChoice: tools.length ? "none" as const : undefined };
-      return askModel({ scope, models, purpose: "plan", prompt }, live);
+      return askModel({ scope, models, purpose: "plan", prompt }, abort);
     }
 
     return {
@@ -68,7 +68,6 @@ function planningCall(
       effect: {
         perform,
         hash: () => withQuestion(prepared.hash(context.state)),
-        formerHashes: () => prepared.formerHashes(context.state).map(withQuestion),
       },
       conclude: ({ data }) => ({ changes: { ...read(data.text, context, breadth), stepTaken: true } }),
     };

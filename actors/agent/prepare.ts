@@ -1,9 +1,9 @@
 import type { ToolSpec } from "../../core/contracts/tool.ts";
 import { messageOf } from "../../core/data/errors.ts";
 import type { State } from "../../core/data/state.ts";
-import { type Completed, completed } from "../../core/engine/entries.ts";
-import type { Live } from "../../core/engine/request.ts";
+import type { Abort } from "../../core/engine/request.ts";
 import type { Scope } from "../../core/engine/scope.ts";
+import { type Completed, completed } from "../../core/journal/entries.ts";
 import { DEFAULTS } from "../../core/team/defaults.ts";
 import type { AgentDefinition } from "../../core/team/definition.ts";
 import { bindingsOf } from "../../core/team/expression.ts";
@@ -34,6 +34,8 @@ interface Reading {
   readonly listings?: readonly Listing[];
   /** The names of the tools that this run is not offered. */
   readonly disabled?: readonly string[];
+  /** It completes even where it does not finish. A later change to that must not change the past. */
+  readonly allowIncomplete?: true;
 }
 
 /** The tools of a request, with a hash and an estimate of them and the prompt. */
@@ -143,18 +145,6 @@ export class PreparedAgent {
     return `${this.offer(state).hash} ${this.#messagesHash(state)}`;
   }
 
-  /** The hashes of the same request with its tools as earlier releases described them. */
-  formerHashes(state: State): string[] {
-    const bindings = [...this.bindings.values()];
-    const releases = Math.max(0, ...bindings.map(({ formerly = [] }) => formerly.length));
-    return Array.from({ length: releases }, (_each, index) => {
-      const tools = bindings.map(({ spec, formerly }) => ({ ...spec, ...formerly?.[index] }));
-      return `prompt=${digest(this.system)} tools=${digest(JSON.stringify(tools))} ${
-        this.#messagesHash(state)
-      }`;
-    });
-  }
-
   #messagesHash(state: State): string {
     const { hash, notices } = this.conversation(state);
     return `messages=${notices.length ? digest(hash + notices.join()) : hash}`;
@@ -169,12 +159,15 @@ export const prepare: EffectLogic<AgentContext, Update> = fromEffect<
   "prepare",
   ({ rules, state }, step) => ({
     scope: step.next("prepare"),
-    effect: { perform: (live) => read(step, state, live) },
+    effect: { perform: (abort) => read(step, state, abort) },
     conclude({ data }): Update {
       preparedAgents.set(step, new PreparedAgent(step, data.result));
       const { team, input } = step.run;
       const adapted = team.adapterOf(agentOf(step)) !== undefined;
-      return { changes: { rules: { ...rules, adapted, oneReply: Boolean(input.oneReply) } } };
+      const { allowIncomplete = false } = data.result;
+      return {
+        changes: { rules: { ...rules, adapted, allowIncomplete, oneReply: Boolean(input.oneReply) } },
+      };
     },
   }),
 );
@@ -183,33 +176,35 @@ export function paragraphs(...texts: (string | false | undefined)[]): string {
   return texts.filter(Boolean).join("\n\n");
 }
 
-async function read(step: Scope, state: State, live: Live): Promise<Completed<Reading>> {
+async function read(step: Scope, state: State, abort: Abort): Promise<Completed<Reading>> {
   const { team, subject } = step.run;
   const agent = agentOf(step);
   const capabilities = team.capabilities.filter((each) => each.instructions && each.appliesTo(agent));
   const toolsets = toolsetsOf(agent, step);
   const conditional = conditionalTools(agent, step);
-  if (!capabilities.length && !toolsets.length && !conditional.length) return completed({});
+  const rules = agent.allowIncomplete ? { allowIncomplete: true } as const : {};
+  if (!capabilities.length && !toolsets.length && !conditional.length) return completed(rules);
   const context = {
     agent,
     message: state.input,
     ...subject,
-    signal: live.signal,
-    embed: embedderFor(step, live),
+    signal: abort.signal,
+    embed: embedderFor(step, abort),
   };
   const [instructions, listings] = await Promise.all([
     Promise.all(capabilities.map((capability) => capability.instructions!(context))),
-    listToolsets(toolsets, agent, step, live),
+    listToolsets(toolsets, agent, step, abort),
   ]);
   for (const toolset of toolsets.filter(({ name }) => listings.some((listing) => listing.name === name))) {
     const warn = (error: unknown): undefined =>
       void team.warn(`Going on without the instructions of "${toolset.name}": ${messageOf(error)}`);
-    instructions.push(await toolset.instructions?.(live.signal).catch(warn));
+    instructions.push(await toolset.instructions?.(abort.signal).catch(warn));
   }
   const disabled = await disabledOf(conditional, step);
   return completed({
     instructions: instructions.flatMap((text) => text ?? []),
     listings,
+    ...rules,
     ...disabled.length > 0 && { disabled },
   });
 }

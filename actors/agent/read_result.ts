@@ -2,8 +2,8 @@ import type { Tool, ToolSpec } from "../../core/contracts/tool.ts";
 import { type Content, type Message, partsOf, textOf } from "../../core/data/message.ts";
 import type { State } from "../../core/data/state.ts";
 import { tenantOf } from "../../core/data/tenant.ts";
-import type { Recorded } from "../../core/engine/entries.ts";
 import type { RunContext } from "../../core/engine/scope.ts";
+import type { CallResult, Recorded } from "../../core/journal/entries.ts";
 import { CUT_KEY, startOf } from "./shorten.ts";
 
 export const READ_RESULT: ToolSpec = {
@@ -101,8 +101,8 @@ async function resultOf(run: RunContext, state: State, id: string): Promise<Cont
     record.userId === run.userId && tenantOf(record) === tenantOf(run.subject);
   const entries =
     (isOwn ? run.journal.entries : isSameSession ? await run.store.entries(runId) : []) as Recorded[];
-  const entry = entries.findLast(({ type, key }) => type === "tool.completed" && runId + key === messageId);
-  const rest = entry?.type === "tool.completed" ? entry.data.detail?.rest : undefined;
+  const entry = entries.findLast(({ type, key }) => type === "action.completed" && runId + key === messageId);
+  const rest = entry?.type === "action.completed" ? (entry.data.result as CallResult).rest : undefined;
   return rest ? content.slice(0, rest.offset) + rest.text : content;
 }
 

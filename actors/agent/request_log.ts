@@ -4,14 +4,9 @@ import type { ModelRequest } from "../../core/contracts/provider.ts";
 import type { Entry } from "../../core/contracts/store.ts";
 import type { ToolSpec } from "../../core/contracts/tool.ts";
 import type { MessageInit } from "../../core/data/message.ts";
-import {
-  type MessageRef,
-  type PackedRequest,
-  pathOf,
-  type Recorded,
-  stepKeyOf,
-} from "../../core/engine/entries.ts";
 import type { Scope } from "../../core/engine/scope.ts";
+import type { MessageRef, PackedRequest, Recorded } from "../../core/journal/entries.ts";
+import { pathOf, stepKeyOf } from "../../core/journal/keys.ts";
 import { cached } from "../../core/util/cached.ts";
 import { digest } from "../../core/util/digest.ts";
 import type { JsonObject } from "../../core/util/json.ts";
@@ -27,8 +22,6 @@ export interface RecordedRequest {
   readonly tools: readonly ToolSpec[];
   /** The model's settings, such as `temperature`. */
   readonly settings: JsonObject;
-  /** Set where the run did not record its requests. What could not be rebuilt is empty. */
-  readonly rebuilt?: true;
 }
 
 type Asked = Omit<ModelRequest, "model" | "maxTokens" | "messages"> & Pick<RecordedRequest, "messages">;

@@ -1,7 +1,7 @@
 import type { ModelInfo, ModelRequest, ReplyUsage } from "../../core/contracts/provider.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
 import type { Settlement, Spend } from "../../core/engine/budget.ts";
-import type { Live } from "../../core/engine/request.ts";
+import type { Abort } from "../../core/engine/request.ts";
 import type { RunBudget, Scope } from "../../core/engine/scope.ts";
 
 /** What one model call holds in every budget of its run. */
@@ -53,7 +53,7 @@ export async function reserve(
   cost: ModelInfo["cost"],
   estimate: number,
   allowance: Allowance,
-  live: Live,
+  abort: Abort,
   { tools, settings }: Pick<ModelRequest, "tools" | "settings"> = { tools: [], settings: {} },
 ): Promise<Reservation> {
   const searches = searchAllowance(tools);
@@ -100,7 +100,7 @@ export async function reserve(
     const input = Math.max(estimate * WORST_CASE, estimate + missed);
     const most = atMost(input, maxTokens, maxSearches);
     const smallest = budget.strict ? atMost(input, least, fewest) : likely(estimate + missed, least, fewest);
-    const settle = await budget.reserve(most, live.signal, smallest);
+    const settle = await budget.reserve(most, abort.signal, smallest);
     // The calls that it waited for may have shown that the estimate is too low.
     if (!budget.strict && (underestimates.get(budget) ?? 0) > missed) {
       settle();

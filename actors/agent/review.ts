@@ -1,14 +1,13 @@
 import type { ToolSpec } from "../../core/contracts/tool.ts";
 import type { Wait } from "../../core/data/result.ts";
-import { stepKeyOf } from "../../core/engine/entries.ts";
 import type { Review } from "../../core/engine/request.ts";
 import type { Scope } from "../../core/engine/scope.ts";
+import { stepKeyOf } from "../../core/journal/keys.ts";
 import { checkArguments } from "../../core/team/arguments.ts";
 import { forbiddenBy } from "../analysis/reach.ts";
 import { breachOf } from "./call_policies.ts";
-import { isHeldByConfig } from "./gate.ts";
+import { type Call, isHeldByConfig } from "./gate.ts";
 import { RequestLog } from "./request_log.ts";
-import type { Call } from "./run_tool.ts";
 
 /** What has changed about a waiting call's tool, schema or policies. `key` may be that of a call inside `call`. */
 export async function reviewWait(call: Call, wait: Wait, key: string): Promise<Review | undefined> {
@@ -25,7 +24,12 @@ export async function reviewWait(call: Call, wait: Wait, key: string): Promise<R
   // To load a toolset's tool would start its server.
   if (binding.toolset) return undefined;
   const tool = await binding.load(() => AbortSignal.abort());
-  const { problem } = await checkArguments(tool.parameters ?? binding.spec.parameters, structuredClone(args));
+  const asked = scope.run.journal.projection.actions.at(key)?.asked?.arguments ??
+    (wait.kind !== "question" && scope.run.journal.projection.waits.get(wait.id)?.kept || args);
+  const { problem } = await checkArguments(
+    tool.parameters ?? binding.spec.parameters,
+    structuredClone(asked),
+  );
   if (problem !== undefined) return misfit(`its arguments no longer fit. ${problem}`);
 
   const then = specThen(scope, name);
@@ -33,8 +37,10 @@ export async function reviewWait(call: Call, wait: Wait, key: string): Promise<R
     return change("the tool's schema has changed. Its arguments still fit.");
   }
   const isHeld = tool.approval ||
-    isHeldByConfig({ ...call, call: { id: "", name, arguments: args } }, binding);
-  if (wait.kind === "approval" && !isHeld) return change("such a call no longer needs approval.");
+    isHeldByConfig(call, binding, args);
+  if (wait.kind === "approval" && wait.earlier === undefined && !isHeld) {
+    return change("such a call no longer needs approval.");
+  }
 }
 
 /** The tool as the model was last shown it. */

@@ -10,13 +10,8 @@ export const CUT_KEY = "cut";
 /** The metadata key that marks a result which stays in view for the whole task. */
 export const PINNED_KEY = "pinned";
 
-/** The first release's stub, which its runs' hashes go by. */
-export const FORMER_STUB = "[This result was removed to save room. Call the tool again if you need it.]";
-/** What a model is shown in its place, as a call must never be made again for its result. */
-export const PLAIN_STUB = "[This result was removed to save room. The call was made, and still counts.]";
-
 /** A shorter result, or shorter arguments, would save next to nothing as a stub. */
-const FEWEST_TOKENS_STUBBED = FORMER_STUB.length;
+const FEWEST_TOKENS_STUBBED = 75;
 const LONGEST_KEPT_ARGUMENT = 80;
 
 export const tokensOf: (message: Message) => number = cached(estimateMessageTokens);
@@ -27,17 +22,9 @@ export function shown(
   index: number,
   { stubbedBefore, pinned, clipped }: Compaction,
 ): Message {
-  if (index < stubbedBefore && !pinned) return plainStub(message);
-  if (index < stubbedBefore && !pinned!.includes(index)) return stub(message);
+  if (index < stubbedBefore && !pinned?.includes(index)) return stub(message);
   const tokens = clipped?.[index];
   return tokens === undefined ? message : clip(message, tokens);
-}
-
-/** A cut that the first release made left no way to read a result back. */
-function plainStub(message: Message): Message {
-  return message.role === "tool" && tokensOf(message) > FEWEST_TOKENS_STUBBED
-    ? { ...message, content: PLAIN_STUB }
-    : message;
 }
 
 export const stub: (message: Message) => Message = cached((message: Message) => clip(message, 0));

@@ -4,8 +4,8 @@ import { DEFAULTS } from "../../core/team/defaults.ts";
 import type { AgentDefinition } from "../../core/team/definition.ts";
 import type { StepInput } from "../xstate/step_logic.ts";
 import { summariseOrFail } from "./compaction.ts";
-import { planCut } from "./cuts.ts";
 import type { AgentContext } from "./context.ts";
+import { planCut } from "./cuts.ts";
 
 const ALL_THAT_CAN_GO = {
   limit: DEFAULTS.context.maxTokens,

@@ -1,14 +1,25 @@
+import type { MessageCommand } from "../../core/contracts/command.ts";
 import { AgentExecutionError, LLMProviderError } from "../../core/data/errors.ts";
 import type { ToolCall } from "../../core/data/message.ts";
-import { type Completed, completed, type Recorded } from "../../core/engine/entries.ts";
-import type { Live } from "../../core/engine/request.ts";
+import { failed, type State } from "../../core/data/state.ts";
+import type { Abort } from "../../core/engine/request.ts";
 import type { Scope } from "../../core/engine/scope.ts";
+import { type Completed, completed, type Recorded, type Steering } from "../../core/journal/entries.ts";
+import { isInside } from "../../core/journal/keys.ts";
 import { nestsTooDeep, TOO_DEEP } from "../../core/team/arguments.ts";
 import { DEFAULTS } from "../../core/team/defaults.ts";
 import { isWorkflow } from "../../core/team/steps.ts";
 import { type EffectLogic, fromEffect } from "../xstate/effect_logic.ts";
 import { afterCut, cutAfterRefusal, cutBeforeAsking, withSideEffects } from "./compaction.ts";
-import { afterReply, type AgentContext, type Cut, messageAt, type Reply, type Update } from "./context.ts";
+import {
+  afterReply,
+  type AgentContext,
+  type Cut,
+  isOutOfIterations,
+  type Reply,
+  type Update,
+  withSteering,
+} from "./context.ts";
 import { askModel, type ModelQuery, modelsOf } from "./model_call.ts";
 import { outputInvalid, readOutput } from "./output.ts";
 import { paragraphs, type PreparedAgent, preparedAgent } from "./prepare.ts";
@@ -16,7 +27,7 @@ import { changedListings, type Listing } from "./toolbox.ts";
 
 /** What has come since the last request, and belongs in the next. */
 interface News {
-  readonly messages?: readonly string[];
+  readonly messages?: readonly Steering[];
   readonly listings?: readonly Listing[];
 }
 
@@ -26,16 +37,14 @@ type Thought = Reply | Completed<Cut | News>;
 export const think: EffectLogic<AgentContext, Update> = fromEffect<AgentContext, Thought, Update>(
   "think",
   (context, step) => {
-    if (!context.stepTaken) step.inherited.steps.take();
+    if (!context.stepTaken && !isOutOfIterations(context)) step.inherited.steps.take();
     const scope = step.next("model");
     const prepared = preparedAgent(step);
     return {
       scope,
       effect: {
-        perform: (live) => perform(context, scope, live),
+        perform: (abort) => perform(context, scope, abort),
         hash: () => prepared.hash(context.state),
-        formerHashes: () => prepared.formerHashes(context.state),
-        prompt: () => promptOf(context, prepared),
         steerable: isSteerable(scope),
       },
       conclude(outcome): Update {
@@ -49,6 +58,10 @@ export const think: EffectLogic<AgentContext, Update> = fromEffect<AgentContext,
           ? afterCut(context, step, result)
           : afterNews(context, step, outcome, result);
       },
+      recover: (error) =>
+        error.code === "incomplete"
+          ? { changes: { state: failed(stateAtStop(context, scope), error, scope) } }
+          : undefined,
     };
   },
 );
@@ -61,30 +74,48 @@ export function isSteerable({ inherited, run }: Scope): boolean {
 function afterNews(
   { state, replies }: AgentContext,
   step: Scope,
-  { key, time }: Recorded,
+  entry: Recorded,
   news: News,
 ): Update {
   if (news.listings) preparedAgent(step).relist(news.listings);
   // The view was made ready for a request that is not sent, and may end in a turn of its own making.
   if (news.messages) preparedAgent(step).releaseView();
-  const added = (news.messages ?? []).map((content, index) =>
-    messageAt(state, { key: `${key}:${index}`, time }, { role: "user", content })
-  );
-  const next = state.with({ messages: [...state.messages, ...added] });
-  return { next: "askAgain", changes: { state: next, stepTaken: true, replies: added.length ? 0 : replies } };
+  const changes = { state: withSteering(state, entry, news.messages), stepTaken: true };
+  return { next: "askAgain", changes: { ...changes, replies: news.messages ? 0 : replies } };
 }
 
-async function perform(context: AgentContext, scope: Scope, live: Live): Promise<Thought> {
+/** An agent that did not finish keeps what it said, and why it stopped. */
+function stateAtStop(context: AgentContext, { run, key }: Scope): State {
+  const reply = (run.journal.entries as Recorded[]).findLast((entry): entry is Recorded<Reply> =>
+    entry.type === "model.completed" && entry.key === key
+  );
+  if (!reply) return context.state.with({ stopReason: "max_iterations" });
+  return afterReply({ ...context, rules: { ...context.rules, outputKey: undefined } }, reply).changes.state!;
+}
+
+function messagesFor(scope: Scope): MessageCommand[] {
+  const { inbox, dispatcher } = scope.run;
+  if (!inbox.messages.length || !isSteerable(scope)) return [];
+  return inbox.messagesFor(
+    scope.step,
+    (step) => [...dispatcher.open.keys()].some((key) => isInside(key, step)),
+  );
+}
+
+async function perform(context: AgentContext, scope: Scope, abort: Abort): Promise<Thought> {
   const { run, step } = scope;
   const prepared = preparedAgent(step);
-  const hasMessages = (): boolean => isSteerable(scope) && run.inbox.messages.length > 0;
-  if (hasMessages()) {
-    const letters = run.inbox.takeMessages();
-    const result = { messages: letters.map(({ message }) => message) };
-    return { type: "effect.completed", data: { result, letters: letters.map(({ id }) => id) } };
+  const sent = messagesFor(scope);
+  if (sent.length) {
+    const messages = run.inbox.takeMessages(step, sent);
+    return { type: "effect.completed", data: { result: { messages }, commands: sent.map(({ id }) => id) } };
+  }
+  if (isOutOfIterations(context)) {
+    const { name, maxIterations } = context.rules;
+    throw incomplete(`"${name}" has used all ${maxIterations} of its iterations. Raise max_iterations`);
   }
   const listings = context.reply && !context.stepTaken && prepared.listings.length > 0 &&
-    await changedListings(prepared.listings, step, live);
+    await changedListings(prepared.listings, step, abort);
   if (listings) return completed({ listings });
 
   const models = modelsOf(prepared.agent, run);
@@ -101,8 +132,10 @@ async function perform(context: AgentContext, scope: Scope, live: Live): Promise
   };
   let reply: Reply;
   try {
-    reply = await askModel(query, live);
-    if (isEmpty(reply) && reply.data.stopReason === "end_turn") reply = await askOnceMore(reply, query, live);
+    reply = await askModel(query, abort);
+    if (isEmpty(reply) && reply.data.stopReason === "end_turn") {
+      reply = await askOnceMore(reply, query, abort);
+    }
   } catch (error) {
     const cut = error instanceof LLMProviderError && error.overflow && cutAfterRefusal(context, prepared);
     if (cut) return completed(await withSideEffects(cut, context.state, scope));
@@ -115,7 +148,18 @@ async function perform(context: AgentContext, scope: Scope, live: Live): Promise
       ? await withOutput(reply, context, scope)
       : checkWhole(reply, context, scope);
   }
-  return hasMessages() ? withDetail(reply, { steered: true }) : reply;
+  const late = messagesFor(scope);
+  if (!late.length) return reply;
+  // An answer takes them with it, or another branch might, and leave this one to go on with nothing to read.
+  const isAnswer = !reply.data.toolCalls.length;
+  return withDetail(reply, {
+    steered: true,
+    ...isAnswer && { messages: run.inbox.takeMessages(step, late) },
+  });
+}
+
+function incomplete(why: string): AgentExecutionError {
+  return new AgentExecutionError(`${why}, and resume the run.`, { code: "incomplete" });
 }
 
 function mustAnswer({ rules, replies }: AgentContext): boolean {
@@ -137,11 +181,11 @@ function promptOf(context: AgentContext, prepared: PreparedAgent): ModelQuery["p
 }
 
 /** A model that ends its turn with nothing mostly answers when it is asked once more. */
-async function askOnceMore(first: Reply, query: ModelQuery, live: Live): Promise<Reply> {
+async function askOnceMore(first: Reply, query: ModelQuery, abort: Abort): Promise<Reply> {
   const { model, usage, costUsd } = first.data;
   const error = { code: "provider_rejected", message: "The reply was empty." } as const;
   query.scope.note({ type: "model.retrying", data: { model, error, delayMs: 0 } });
-  const second = await askModel({ ...query, patient: false }, live).catch(() => undefined);
+  const second = await askModel({ ...query, patient: false }, abort).catch(() => undefined);
   if (second) query.scope.note({ type: "effect.spent", data: { model, usage, costUsd } });
   return second ?? first;
 }
@@ -150,16 +194,19 @@ function isEmpty({ data: { text, toolCalls } }: Reply): boolean {
   return !toolCalls.length && !text.trim();
 }
 
-/** An answer that is not whole goes on with a warning, unless a workflow would hand on nothing at all. */
-function checkWhole(reply: Reply, { rules: { name }, reply: before }: AgentContext, scope: Scope): Reply {
+/** An answer that is cut off fails, unless the agent allows that. Even then a workflow must not hand on nothing. */
+function checkWhole(reply: Reply, { rules, reply: before }: AgentContext, scope: Scope): Reply {
   const { run, step } = scope;
+  const { name, allowIncomplete } = rules;
   const isCutOff = reply.data.stopReason === "max_tokens";
   const around = step.outer?.visit?.definition;
-  if (isCutOff && isEmpty(reply) && !before && around && isWorkflow(around)) {
+  if (isCutOff && (!allowIncomplete || (isEmpty(reply) && !before && around && isWorkflow(around)))) {
     // The reply was paid for, but as it is not the outcome, a resume asks again.
     scope.note(reply);
-    throw new AgentExecutionError(
-      `"${name}" used up its max_tokens before it said anything. Raise that, or lower reasoning_effort.`,
+    throw incomplete(
+      isEmpty(reply)
+        ? `"${name}" used up its max_tokens before it said anything. Raise that or lower reasoning_effort`
+        : `The answer of "${name}" is cut off. Raise its max_tokens`,
     );
   }
   if (isCutOff) {

@@ -1,11 +1,16 @@
 import { messageOf } from "../../core/data/errors.ts";
-import { type Content, isPart, type Part } from "../../core/data/message.ts";
+import { type Content, isPart, type Part, textOf, type ToolCall } from "../../core/data/message.ts";
+import type { Attempt } from "../../core/engine/action.ts";
+import { plainly } from "../../core/engine/parsed_values.ts";
 import type { Scope } from "../../core/engine/scope.ts";
-import { isRecord, type Json } from "../../core/util/json.ts";
+import type { CallResult } from "../../core/journal/entries.ts";
+import { isRecord, type Json, toJson } from "../../core/util/json.ts";
+import { yieldToEventLoop } from "../../core/util/time.ts";
 import { handleFor } from "./shorten.ts";
 
 /** Characters of one result that are stored. */
 const LONGEST_RESULT = 10_000_000;
+const MOST_PROGRESS_EVENTS = 1000;
 
 /** What a tool returned, as a model is shown it, and what is left of a long text. */
 export function toResult(
@@ -41,15 +46,6 @@ function toContent(value: unknown, scope: Scope): Content {
   return typeof value === "string" ? value : asJson(value);
 }
 
-/** What a tool returned, as JSON, where it is that. */
-export function toValue(value: unknown): Json | undefined {
-  try {
-    return JSON.parse(JSON.stringify(value ?? null, plainly));
-  } catch {
-    return undefined;
-  }
-}
-
 /** MCP spells an image's `mediaType` as `mimeType`. */
 function toPart(value: unknown): unknown {
   if (!isRecord(value) || value.type !== "image" || "mediaType" in value) return value;
@@ -65,14 +61,43 @@ function asJson(value: unknown): string {
   }
 }
 
-function plainly(_key: string, value: unknown): unknown {
-  if (typeof value === "bigint") return String(value);
-  return value instanceof Map ? Object.fromEntries(value) : value instanceof Set ? [...value] : value;
-}
-
 export function cut(whole: string, { run: { limits: { maxToolOutput }, secrets } }: Scope): string {
   if (whole.length <= maxToolOutput) return whole;
   // Hidden first, as half a credential would no longer be recognised.
   const kept = secrets.redact(whole).slice(0, maxToolOutput).toWellFormed();
   return `${kept}\n[Cut: ${whole.length - maxToolOutput} more characters were left out.]`;
+}
+
+/** A generator's yields are progress, and its result is what it returns, or else its yields joined. */
+export async function drain(
+  value: unknown,
+  scope: Scope,
+  call: ToolCall,
+  attempt: Attempt,
+): Promise<unknown> {
+  if (typeof Object(value).next !== "function" || typeof Object(value).throw !== "function") return value;
+  const generator = value as AsyncGenerator<unknown, unknown>;
+  let joined = "";
+  for (let count = 0; !attempt.over; count++) {
+    const step = await generator.next();
+    if (step.done) return step.value === undefined ? joined : step.value;
+    const piece = toJson(step.value, "the tool's progress");
+    if (joined.length <= scope.run.limits.maxToolOutput) {
+      joined += typeof piece === "string" ? piece : `${JSON.stringify(piece)}\n`;
+      const data = {
+        tool: call.name,
+        callId: call.id,
+        value: typeof piece === "string" ? cut(piece, scope) : piece,
+      };
+      if (count < MOST_PROGRESS_EVENTS && !attempt.over) scope.note({ type: "tool.progress", data });
+    }
+    await yieldToEventLoop();
+  }
+  await generator.return(undefined);
+}
+
+/** What a call gave, whole, as a script gets it. */
+export function valueIn({ content, value, rest }: CallResult): Json {
+  if (value?.result !== undefined) return value.result;
+  return rest ? textOf(content).slice(0, rest.offset) + rest.text : textOf(content);
 }

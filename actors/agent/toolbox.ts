@@ -1,13 +1,13 @@
 import type { Tool, Toolset, ToolSpec } from "../../core/contracts/tool.ts";
-import type { AgentDefinition, Definition } from "../../core/team/definition.ts";
 import { ConfigurationError, messageOf, ToolInvocationError } from "../../core/data/errors.ts";
-import type { JsonObject } from "../../core/util/json.ts";
-import type { Live } from "../../core/engine/request.ts";
-import { suggest } from "../../core/util/suggest.ts";
+import type { Abort } from "../../core/engine/request.ts";
 import type { Scope } from "../../core/engine/scope.ts";
+import type { AgentDefinition, Definition } from "../../core/team/definition.ts";
 import { isCallPolicy } from "../../core/team/rules.ts";
 import { toJsonSchema } from "../../core/team/schema.ts";
 import { HANDOFF_PREFIX, TRANSFER_PREFIX } from "../../core/team/steps.ts";
+import type { JsonObject } from "../../core/util/json.ts";
+import { suggest } from "../../core/util/suggest.ts";
 
 /** Something that an agent's model is offered as a tool. */
 export interface ToolBinding {
@@ -18,7 +18,6 @@ export interface ToolBinding {
   readonly handoff?: { readonly to: Definition; readonly transfer: boolean };
   /** Whether code can call it, as it cannot a hand-off, a hosted tool, or a tool that calls others. */
   readonly direct?: boolean;
-  readonly formerly?: Tool["formerly"];
   readonly describeWith?: Tool["describeWith"];
   load(signal: () => AbortSignal): Tool | Promise<Tool>;
 }
@@ -87,16 +86,16 @@ export async function listToolsets(
   toolsets: readonly Toolset[],
   agent: AgentDefinition,
   scope: Scope,
-  live: Live,
+  abort: Abort,
 ): Promise<Listing[]> {
   const listings = await Promise.all(toolsets.map(async (toolset): Promise<Listing[]> => {
     const { name } = toolset;
     try {
-      const tools = await toolset.list(live.signal);
+      const tools = await toolset.list(abort.signal);
       const disabled = await disabledOf(tools.filter(({ enabled }) => enabled), scope);
       return [{ name, tools: tools.map(specOf), ...disabled.length > 0 && { disabled } }];
     } catch (cause) {
-      if (live.aborted) return [];
+      if (abort.aborted) return [];
       const why = `the tools of "${name}": ${messageOf(cause)}`;
       if (!toolset.optional) {
         throw new ToolInvocationError(`"${agent.name}" cannot get ${why}`, {
@@ -116,12 +115,12 @@ export async function listToolsets(
 export async function changedListings(
   listings: readonly Listing[],
   scope: Scope,
-  live: Live,
+  abort: Abort,
 ): Promise<Listing[] | undefined> {
   const fresh = await Promise.all(listings.map(async (listing) => {
     const { toolsets } = scope.run.team;
     const tools = toolsets.has(listing.name)
-      ? await toolsets.get(listing.name).list(live.signal).catch(() => [])
+      ? await toolsets.get(listing.name).list(abort.signal).catch(() => [])
       : [];
     const known = new Set(listing.tools.map(({ name }) => name));
     const fresh = tools.filter(({ name }) => !known.has(name));
@@ -181,9 +180,9 @@ function bindingsOf(
   const toolset = typeof wanted === "string" && team.toolsetOf(wanted);
   if (!toolset) {
     const tool = typeof wanted === "string" ? team.tools.get(wanted) : wanted;
-    const { hosted, callsTools, formerly } = tool;
+    const { hosted, callsTools } = tool;
     const describeWith = tool.describeWith?.bind(tool);
-    return [{ spec: specOf(tool), direct: !hosted && !callsTools, formerly, describeWith, load: () => tool }];
+    return [{ spec: specOf(tool), direct: !hosted && !callsTools, describeWith, load: () => tool }];
   }
   const listing = listings.find(({ name }) => name === toolset.name);
   const specs = listing?.tools.filter(({ name }) => wanted === toolset.name || wanted === name) ?? [];

@@ -1,16 +1,16 @@
 import { RANGES } from "../../core/config/ranges.ts";
 import type { ModelSpec } from "../../core/contracts/provider.ts";
+import type { Problem } from "../../core/data/errors.ts";
 import type { AgentDefinition } from "../../core/team/definition.ts";
+import { AGENT_KEYS, MODEL_KEYS } from "../../core/team/keys.ts";
 import { splitModelId } from "../../core/team/models.ts";
 import { toJsonSchema } from "../../core/team/schema.ts";
-import type { Problem } from "../../core/data/errors.ts";
+import { HANDOFF_PREFIX, isStep, nameOf, TRANSFER_PREFIX } from "../../core/team/steps.ts";
 import { parseDuration } from "../../core/util/duration.ts";
 import { checkNamesakes } from "../patterns/common.ts";
-import { HANDOFF_PREFIX, isStep, nameOf, TRANSFER_PREFIX } from "../../core/team/steps.ts";
 import type { Inspector } from "./inspector.ts";
 import type { Path } from "./links.ts";
 import { overlaps, toolName } from "./policies.ts";
-import { AGENT_KEYS, MODEL_KEYS } from "../../core/team/keys.ts";
 
 const { count, countOrZero, iterations, maxTokens, planning, temperature, topP } = RANGES;
 

@@ -1,6 +1,6 @@
+import type { PatternChart } from "../../core/contracts/pattern.ts";
 import type { AgentDefinition, Definition, Step, WorkflowDefinition } from "../../core/team/definition.ts";
 import { isWorkflow } from "../../core/team/steps.ts";
-import type { PatternChart } from "../../core/contracts/pattern.ts";
 import type { Team } from "../../core/team/team.ts";
 
 /** A step in a chart, or the point where a graph starts or ends. */

@@ -1,16 +1,16 @@
 import { describeRange, inRange, type Range } from "../../core/config/ranges.ts";
+import type { PatternChecker } from "../../core/contracts/pattern.ts";
 import type { Tool } from "../../core/contracts/tool.ts";
 import { messageOf, type Problem } from "../../core/data/errors.ts";
+import type { Definition } from "../../core/team/definition.ts";
 import { parseExpression } from "../../core/team/expression.ts";
-import { suggest } from "../../core/util/suggest.ts";
+import { TOOL_KEYS } from "../../core/team/keys.ts";
 import type { Team } from "../../core/team/team.ts";
 import { parseTemplate } from "../../core/team/template.ts";
-import type { PatternChecker } from "../../core/contracts/pattern.ts";
-import type { Definition } from "../../core/team/definition.ts";
+import { type KnownKeys, unknownKeys } from "../../core/util/keys.ts";
+import { suggest } from "../../core/util/suggest.ts";
 import { snakeCase } from "../../core/util/wire.ts";
 import type { Path } from "./links.ts";
-import { TOOL_KEYS } from "../../core/team/keys.ts";
-import { type KnownKeys, unknownKeys } from "../../core/util/keys.ts";
 
 /** A hint reads every known name, so only the first problems get one. */
 const MOST_HINTS = 100;

@@ -1,5 +1,5 @@
-import type { Chart, ChartEdge, ChartNode } from "./chart.ts";
 import { append } from "../../core/util/walk.ts";
+import type { Chart, ChartEdge, ChartNode } from "./chart.ts";
 
 const SHAPES: Partial<Record<ChartNode["type"], readonly [string, string]>> = {
   agent: ["(", ")"],

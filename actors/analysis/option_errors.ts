@@ -1,17 +1,17 @@
 import { nameMistake, type Range, RANGES } from "../../core/config/ranges.ts";
 import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { Tool } from "../../core/contracts/tool.ts";
-import type { Definition, Limits } from "../../core/team/definition.ts";
 import type { Problem } from "../../core/data/errors.ts";
+import type { Budget, Spend } from "../../core/engine/budget.ts";
+import type { Definition, Limits } from "../../core/team/definition.ts";
+import { LIMIT_KEYS } from "../../core/team/keys.ts";
 import type { Team } from "../../core/team/team.ts";
+import type { KeysOf } from "../../core/util/keys.ts";
 import { inspectModel } from "./agent_errors.ts";
 import { Inspector } from "./inspector.ts";
 import { reachable } from "./links.ts";
 import { overlaps, toolName } from "./policies.ts";
 import { inspectTargets } from "./policy_targets.ts";
-import { LIMIT_KEYS } from "../../core/team/keys.ts";
-import type { Budget, Spend } from "../../core/engine/budget.ts";
-import type { KeysOf } from "../../core/util/keys.ts";
 
 /** What a single run may add to its team. */
 export interface RunExtras {

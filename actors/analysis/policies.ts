@@ -1,15 +1,15 @@
 import { RANGES } from "../../core/config/ranges.ts";
+import type { Link } from "../../core/contracts/pattern.ts";
 import type { Tool } from "../../core/contracts/tool.ts";
 import type { ApprovalPolicy, CallPolicy, Definition, ReachPolicy } from "../../core/team/definition.ts";
 import { POLICY_NAMES } from "../../core/team/expression.ts";
+import { REACH_POLICY_KEYS, TOOL_POLICY_KEYS } from "../../core/team/keys.ts";
 import { isCallPolicy } from "../../core/team/rules.ts";
 import { HANDOFF_PREFIX, TOOLSET_SEPARATOR, TRANSFER_PREFIX } from "../../core/team/steps.ts";
 import type { Team } from "../../core/team/team.ts";
-import type { Inspector } from "./inspector.ts";
-import type { Link } from "../../core/contracts/pattern.ts";
-import type { Path } from "./links.ts";
 import { append, trail } from "../../core/util/walk.ts";
-import { REACH_POLICY_KEYS, TOOL_POLICY_KEYS } from "../../core/team/keys.ts";
+import type { Inspector } from "./inspector.ts";
+import type { Path } from "./links.ts";
 
 type Tools = readonly (string | Tool)[];
 /** For each definition, the workflows that have it as a step. */

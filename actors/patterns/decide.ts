@@ -1,10 +1,10 @@
-import type { Computed } from "../../core/team/definition.ts";
-import { digest } from "../../core/util/digest.ts";
 import { messageOf, WorkflowExecutionError } from "../../core/data/errors.ts";
-import { bindingsOf, parseExpression } from "../../core/team/expression.ts";
-import { type Json, toJson } from "../../core/util/json.ts";
-import { type Completed, completed } from "../../core/engine/entries.ts";
 import type { State } from "../../core/data/state.ts";
+import { type Completed, completed } from "../../core/journal/entries.ts";
+import type { Computed } from "../../core/team/definition.ts";
+import { bindingsOf, parseExpression } from "../../core/team/expression.ts";
+import { digest } from "../../core/util/digest.ts";
+import { type Json, toJson } from "../../core/util/json.ts";
 import { type EffectLogic, fromEffect } from "../xstate/effect_logic.ts";
 import type { StepInput } from "../xstate/step_logic.ts";
 

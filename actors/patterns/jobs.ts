@@ -2,9 +2,9 @@ import type { AnyActorLogic } from "xstate";
 import type { Job, Jobs, Link } from "../../core/contracts/pattern.ts";
 import { ConfigurationError, TroupeError } from "../../core/data/errors.ts";
 import type { State } from "../../core/data/state.ts";
-import { type Completed, completed } from "../../core/engine/entries.ts";
 import { startOver } from "../../core/engine/initial_state.ts";
 import { type Inheritance, type Scope, StepPool } from "../../core/engine/scope.ts";
+import { type Completed, completed } from "../../core/journal/entries.ts";
 import { nameOf } from "../../core/team/steps.ts";
 import { missingVariable } from "../../core/team/template.ts";
 import { type Json, toJson } from "../../core/util/json.ts";
@@ -28,11 +28,15 @@ export function jobsLogic(
   return scheduler(({ state, decided = null }: { state: State; decided?: Json }, children, scope) => {
     // Where each job has steps of its own, a cycle through the workflow would otherwise never end.
     if (takesStep) scope.inherited.steps.take();
-    return plan(state, {
+    let isPlanning = true;
+    const result = plan(state, {
       decided,
       start(name, given, onEnd): Job {
         const link = steps.get(name);
-        if (link) return start(name, link, given, scope, children, onEnd);
+        if (!children.isInTurn) throw outOfTurn(scope, workflow, name);
+        // One that starts later may follow from another's failure, and so repeat its work.
+        const branchOf = isPlanning || link?.ownSteps ? [...scope.inherited.branchOf, scope.key] : undefined;
+        if (link) return start(name, link, given, scope, children, branchOf, onEnd);
         throw new ConfigurationError(
           `The pattern of "${workflow}" starts "${name}", which is not among its links.`,
         );
@@ -54,7 +58,19 @@ export function jobsLogic(
       onMissing: (name) => scope.run.team.warn(missingVariable(workflow, name)),
       independent: () => void (scope.independent = true),
     });
+    isPlanning = false;
+    return result;
   });
+}
+
+/** The workflow may have ended by then, so only a halt keeps the run from going on without the step. */
+function outOfTurn({ run }: Scope, workflow: string, step: string): ConfigurationError {
+  const error = new ConfigurationError(
+    `The pattern of "${workflow}" starts "${step}" after an await, which a replay cannot follow. ` +
+      "Start each step in the plan itself, or in the onEnd of another.",
+  );
+  run.halt({ status: "failed", error });
+  return error;
 }
 
 function start(
@@ -63,6 +79,7 @@ function start(
   state: State,
   outer: Scope,
   children: Children,
+  branchOf: readonly string[] | undefined,
   onEnd?: (end: State) => void,
 ): Job {
   const { step, name = nameOf(step), tools = [], ownSteps, logic } = link;
@@ -70,6 +87,7 @@ function start(
   const scope = name === nameOf(step) ? outer : outer.child(name);
   const inherits: Partial<Inheritance> = {
     ...tools.length > 0 && { tools: [...outer.inherited.tools, ...tools] },
+    ...branchOf && { branchOf },
     ...ownSteps && { steps: new StepPool(outer.run.limits.maxSteps) },
   };
   let end: State | undefined;

@@ -1,7 +1,7 @@
 import type { TroupeError } from "../../core/data/errors.ts";
-import type { Json } from "../../core/util/json.ts";
 import type { StopReason } from "../../core/data/result.ts";
 import type { State } from "../../core/data/state.ts";
+import type { Json } from "../../core/util/json.ts";
 
 /** What several concurrent steps answered, as one answer. */
 export function combine(answers: readonly (readonly [string, State])[]): { content: string; output: Json } {

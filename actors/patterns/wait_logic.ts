@@ -1,5 +1,5 @@
 import type { State } from "../../core/data/state.ts";
-import type { Completed } from "../../core/engine/entries.ts";
+import type { Completed } from "../../core/journal/entries.ts";
 import type { WaitDefinition } from "../../core/team/definition.ts";
 import type { Json } from "../../core/util/json.ts";
 import { signalEffect } from "../steps/signal.ts";

@@ -1,12 +1,12 @@
 import type { Safety } from "../../core/contracts/tool.ts";
-import type { Completed } from "../../core/engine/entries.ts";
-import { fingerprintOf } from "../../core/engine/outcome.ts";
+import { type Action, type ActionCompleted, fingerprintOf } from "../../core/engine/action.ts";
+import { actionEffect } from "../../core/engine/executor.ts";
 import type { DeclaredStep, StepContext } from "../../core/team/definition.ts";
-import { type AsJson, toJson } from "../../core/util/json.ts";
+import { type AsJson, type Json, toJson } from "../../core/util/json.ts";
+import { type KeysOf, requireKnownKeys } from "../../core/util/keys.ts";
 import type { ActorLogic, AnyEventObject, Snapshot } from "../../core/util/xstate_types.ts";
 import { fromEffect } from "../xstate/effect_logic.ts";
-import { didWork, workEffect } from "./work.ts";
-import { type KeysOf, requireKnownKeys } from "../../core/util/keys.ts";
+import { checkValue, userFailure, userWork } from "./user_code.ts";
 
 /** What an effect says about itself, as a declared step does. */
 export interface EffectOptions extends Safety, Pick<DeclaredStep, "timeoutMs" | "retries"> {}
@@ -20,14 +20,14 @@ const EFFECT_KEYS: KeysOf<EffectOptions> = {
 
 /**
  * Actor logic for outside work in a machine that is a workflow's step. Use it in place of `fromPromise`: its result,
- * which must be JSON, is recorded, so a resumed run does not do the work again. Interrupted work is done again,
- * unless `options` say that it is not idempotent: the run then waits for a person.
+ * which must be JSON, is recorded, so a resumed run does not do the work again. Work that began and did not succeed
+ * waits for a person, unless `options` say that it is `idempotent` or `readOnly`.
  *
  * @example
  * ```ts
  * import { effect } from "@troupe/agents";
  *
- * export const ship = effect("ship", (order: string) => ({ parcel: `P-${order}` }), { idempotent: false });
+ * export const ship = effect("ship", (order: string) => ({ parcel: `P-${order}` }));
  * ```
  */
 export function effect<Input, Output>(
@@ -37,20 +37,24 @@ export function effect<Input, Output>(
 ): ActorLogic<Snapshot<AsJson<Output>>, AnyEventObject, Input> {
   requireKnownKeys(options, EFFECT_KEYS, name);
   const what = `the result of the effect "${name}"`;
-  const logic = fromEffect<Input, Completed<{ value: unknown }>, AsJson<Output>>(
+  const logic = fromEffect<Input, ActionCompleted<{ value: Json }>, AsJson<Output>>(
     name,
     (input: Input, step) => {
       const scope = step.next(name.replace(/[^\w-]/g, "_"));
-      const effect = workEffect<Completed<{ value: unknown }>>(scope, {
+      const action: Action<{ value: Json }> = {
+        kind: "step",
         name,
-        safety: options,
-        timeoutMs: options?.timeoutMs,
-        retries: options?.retries,
         fingerprint: () => fingerprintOrName(name, input),
-        run: (context) => perform(input, context),
-        outcomeOf: (value, doubt) => didWork(name, options, { value: toJson(value, what) }, doubt),
-      });
-      return { scope, effect, conclude: ({ data }) => data.result.value as AsJson<Output> };
+        prepare: () => userWork(scope, options, (context) => perform(input, context)),
+        check: (_wait, answer) => checkValue(action, answer),
+        resultOf: (value) => ({ value: toJson(value, what) }),
+        failureOf: (cause) => userFailure(scope, cause, !options),
+      };
+      return {
+        scope,
+        effect: actionEffect(scope, action),
+        conclude: ({ data }) => data.result.value as AsJson<Output>,
+      };
     },
   );
   return logic as ActorLogic<Snapshot<AsJson<Output>>, AnyEventObject, Input>;

@@ -1,16 +1,27 @@
+import { isDeepStrictEqual } from "node:util";
+import type { AnyStep } from "../../core/contracts/step.ts";
 import type { Schema } from "../../core/contracts/tool.ts";
-import { StateValidationError } from "../../core/data/errors.ts";
+import { StateValidationError, WorkflowExecutionError } from "../../core/data/errors.ts";
 import type { Message } from "../../core/data/message.ts";
 import { changedVariables, State } from "../../core/data/state.ts";
-import type { Completed } from "../../core/engine/entries.ts";
-import { fingerprintOf } from "../../core/engine/outcome.ts";
-import { packVariables, unpackVariables, type VariableChanges } from "../../core/engine/variable_changes.ts";
-import type { FunctionDefinition, StepContext } from "../../core/team/definition.ts";
+import {
+  type Action,
+  type ActionCompleted,
+  fingerprintOf,
+  resultNeeded,
+  type Work,
+} from "../../core/engine/action.ts";
+import { actionEffect } from "../../core/engine/executor.ts";
+import { asRecorded, withRecorded } from "../../core/engine/parsed_values.ts";
+import type { Scope } from "../../core/engine/scope.ts";
+import { enclosedWithAnswers } from "../../core/engine/waits.ts";
+import { packVariables, unpackVariables, type VariableChanges } from "../../core/journal/variable_changes.ts";
+import type { FunctionDefinition } from "../../core/team/definition.ts";
 import { validate } from "../../core/team/schema.ts";
 import { type Json, type JsonObject, toJson } from "../../core/util/json.ts";
 import { type EffectLogic, fromEffect } from "../xstate/effect_logic.ts";
 import type { StepInput } from "../xstate/step_logic.ts";
-import { didWork, workEffect } from "./work.ts";
+import { checkValue, userFailure, userWork } from "./user_code.ts";
 
 /** What a function changed. Recording whole States would make a journal quadratic. */
 export interface Changes extends VariableChanges {
@@ -22,39 +33,76 @@ export interface Changes extends VariableChanges {
 }
 
 export function functionLogic(definition: FunctionDefinition): EffectLogic<StepInput, State> {
-  const { name, declared } = definition;
-
-  async function runChecked(state: State, context: StepContext): Promise<unknown> {
-    const input = await check(
-      declared!.input!,
-      state.variables,
-      `The variables do not fit the input of "${name}".`,
-    );
-    return await definition.run(state.with({ variables: { ...state.variables, ...input } }), context);
-  }
-
-  async function changesChecked(state: State, returned: unknown): Promise<Changes> {
-    const given = returned instanceof State ? changedVariables(state, returned) : returned ?? {};
-    const output = await check(declared!.output!, given, `The result of "${name}" does not fit its output.`);
-    return changesOf(state, returned instanceof State ? returned : output);
-  }
-
-  return fromEffect<StepInput, Completed<Changes>, State>(name, ({ state }, scope) => {
+  return fromEffect<StepInput, ActionCompleted<Changes>, State>(definition.name, ({ state }, scope) => {
     scope.inherited.steps.take();
-    const effect = workEffect<Completed<Changes>>(scope, {
-      name,
-      safety: declared,
-      timeoutMs: declared?.timeoutMs,
-      retries: declared?.retries,
-      fingerprint: () => fingerprintOf(name, state.variables),
-      run: (context) => declared?.input ? runChecked(state, context) : definition.run(state, context),
-      outcomeOf: (returned, doubt) =>
-        declared?.output
-          ? changesChecked(state, returned).then((changes) => didWork(name, declared, changes, doubt))
-          : didWork(name, declared, changesOf(state, returned), doubt),
-    });
+    const effect = actionEffect(scope, functionAction(definition, state, scope));
     return { scope, effect, conclude: ({ data }) => apply(state, data.result) };
   });
+}
+
+function functionAction(
+  { name, declared, run }: FunctionDefinition,
+  state: State,
+  scope: Scope,
+): Action<Changes> {
+  async function prepareChecked(bound: JsonObject | undefined): Promise<Work> {
+    const { given, added } = await inputFor(scope, declared!, state, bound);
+    return { ...userWork(scope, declared, (context) => run(given, context)), arguments: added };
+  }
+
+  async function changesChecked(returned: unknown): Promise<Changes> {
+    const given = returned instanceof State ? changedVariables(state, returned) : returned ?? {};
+    const output = await check(declared!.output!, given, `The result of "${name}" does not fit its output.`);
+    return changesOf(state, withEnclosures(scope, state, returned instanceof State ? returned : output));
+  }
+
+  const action: Action<Changes> = {
+    kind: "step",
+    name,
+    // A way back to a step from its error edge sets `error`, and it is the same work all the same.
+    fingerprint: () => fingerprintOf(name, [state.input, { ...state.variables, error: undefined }]),
+    prepare: (_abort, bound) =>
+      declared?.input ? prepareChecked(bound) : userWork(scope, declared, (context) => run(state, context)),
+    check(_wait, answer): Promise<void> {
+      if (answer.value === null && declared?.undo) throw resultNeeded(name);
+      return checkValue(action, answer);
+    },
+    resultOf: (returned) =>
+      declared?.output ? changesChecked(returned) : changesOf(state, withEnclosures(scope, state, returned)),
+    failureOf: (cause) => userFailure(scope, cause, !declared),
+  };
+  return action;
+}
+
+/** The State that a step and its undo are given, and the values in it that its schema has added or changed. */
+export async function inputFor(
+  { run: { secrets } }: Scope,
+  { name, input }: AnyStep,
+  state: State,
+  bound: JsonObject = {},
+): Promise<{ given: State; added?: JsonObject }> {
+  if (!input) return { given: state };
+  const checked = await validate(input, state.variables);
+  if (checked.problem !== undefined) {
+    throw new WorkflowExecutionError(`The variables do not fit the input of "${name}". ${checked.problem}`);
+  }
+  const parsed = withRecorded(checked.value, bound, secrets) as JsonObject;
+  const added = Object.entries(parsed).filter(([key, value]) =>
+    !isDeepStrictEqual(value, state.variables[key])
+  );
+  return {
+    given: state.with({ variables: { ...state.variables, ...parsed } }),
+    added: added.length ? asRecorded(Object.fromEntries(added), secrets) as JsonObject : undefined,
+  };
+}
+
+/** What came with the answer to a step's question joins the State, before the step's own changes. */
+function withEnclosures(scope: Scope, state: State, returned: unknown): unknown {
+  const { attachments, variables } = enclosedWithAnswers(scope);
+  if (!attachments && !variables) return returned;
+  const after = returned instanceof State ? returned : state.setVariables(returned ?? {});
+  const joined = after.setVariables({ ...variables, ...changedVariables(state, after) });
+  return attachments ? joined.addMessage({ role: "user", content: attachments }) : joined;
 }
 
 async function check(schema: Schema, value: unknown, preface: string): Promise<JsonObject> {

@@ -1,9 +1,9 @@
 import type { Schema } from "../../core/contracts/tool.ts";
 import { ConfigurationError, WorkflowExecutionError } from "../../core/data/errors.ts";
-import { type Completed, completed } from "../../core/engine/entries.ts";
 import type { Effect, WaitEntry } from "../../core/engine/request.ts";
 import type { Scope } from "../../core/engine/scope.ts";
 import { answeredWaits, waitFor } from "../../core/engine/waits.ts";
+import { type Completed, completed } from "../../core/journal/entries.ts";
 import { validate } from "../../core/team/schema.ts";
 import { type Duration, timeAfter } from "../../core/util/duration.ts";
 import { type Json, toJson } from "../../core/util/json.ts";

@@ -1,9 +1,9 @@
 import type { AnyActorRef } from "xstate";
 import { TroupeError } from "../../core/data/errors.ts";
-import { type Completed, completed } from "../../core/engine/entries.ts";
 import type { Effect, Request } from "../../core/engine/request.ts";
 import type { Scope } from "../../core/engine/scope.ts";
 import { answeredWaits, waitFor } from "../../core/engine/waits.ts";
+import { type Completed, completed } from "../../core/journal/entries.ts";
 import { type Duration, timeAfter } from "../../core/util/duration.ts";
 import { sleep } from "../../core/util/time.ts";
 import type { TimerService } from "../xstate/internals.ts";
@@ -35,10 +35,10 @@ export function durableTimers(step: Scope, keepsProcess: () => boolean): TimerSe
       const scope = step.next("xstate.after");
       const { perform }: Effect<Elapsed> = delay >= SHORTEST_WAIT_MS
         ? timerEffect(scope, delay)
-        : { perform: (live) => sleep(delay, live.signal).then(() => completed({})) };
+        : { perform: (abort) => sleep(delay, abort.signal).then(() => completed({})) };
       const timers = pending.get(source) ?? new Map();
       const name = id ?? scope.key;
-      const request = scope.ask({ perform, keepsProcess, formerlyUnrecorded: true }, (outcome) => {
+      const request = scope.ask({ perform, keepsProcess, skippable: true }, (outcome) => {
         timers.delete(name);
         if (!(outcome instanceof TroupeError)) target.send(event);
       });

@@ -1,31 +1,25 @@
-import type { UndoContext } from "../../core/contracts/tool.ts";
-import {
-  ConfigurationError,
-  messageOf,
-  STOPS_THE_RUN,
-  TroupeError,
-  WorkflowExecutionError,
-} from "../../core/data/errors.ts";
-import type { Answer } from "../../core/data/result.ts";
+import { STOPS_THE_RUN, TroupeError, WorkflowExecutionError } from "../../core/data/errors.ts";
 import { failed } from "../../core/data/state.ts";
-import { type Act, actsIn } from "../../core/engine/acts.ts";
-import { type EntryData, pathOf, stepKeyOf } from "../../core/engine/entries.ts";
-import type { Effect, WaitEntry } from "../../core/engine/request.ts";
-import { idempotencyKeyOf, type Scope } from "../../core/engine/scope.ts";
-import { unpackVariables, type VariableChanges } from "../../core/engine/variable_changes.ts";
-import { answeredWaits, waitFor } from "../../core/engine/waits.ts";
-import { checkArguments } from "../../core/team/arguments.ts";
-import type { Json } from "../../core/util/json.ts";
+import type { Action, Work } from "../../core/engine/action.ts";
+import { actionEffect } from "../../core/engine/executor.ts";
+import type { Abort, Effect, WaitEntry } from "../../core/engine/request.ts";
+import type { Scope } from "../../core/engine/scope.ts";
+import { doubtAbout, waitFor } from "../../core/engine/waits.ts";
+import type { ActionRecord } from "../../core/journal/actions.ts";
+import type { CallResult, EntryData } from "../../core/journal/entries.ts";
+import { pathOf, stepKeyOf } from "../../core/journal/keys.ts";
+import { unpackVariables } from "../../core/journal/variable_changes.ts";
+import { parseArguments } from "../agent/gate.ts";
 import { preparedAgent } from "../agent/prepare.ts";
 import { scheduler } from "../xstate/scheduler.ts";
 import type { StepInput } from "../xstate/step_logic.ts";
-import { workEffect } from "./work.ts";
+import { inputFor } from "./function.ts";
+import { userFailure, userWork } from "./user_code.ts";
 
 type Started = EntryData<"undo.started">;
-type Planned = NonNullable<Started["data"]["detail"]>["acts"][number];
 
-/** A tool's or a step's `undo`, with what `run` got. */
-type Undo = (context: Omit<UndoContext, "result" | "saved">, settled?: Json) => unknown;
+/** Gives a tool's or a step's `undo` what `run` got. It throws where that no longer fits its schema. */
+type Undo = () => Promise<Work["run"]>;
 
 /** Takes back what was done inside the step around it, newest first. The first undo that fails stops the rest. */
 export const undo: ReturnType<typeof scheduler<StepInput>> = scheduler(
@@ -47,13 +41,13 @@ export const undo: ReturnType<typeof scheduler<StepInput>> = scheduler(
 
     children.ask(planScope, planEffect(planScope, step.key), (plan) => {
       if (plan instanceof TroupeError) return fail(plan, step.path.at(-1) ?? step.run.id);
-      const { acts } = plan.data.detail!;
+      const { actions } = plan.data.detail!;
       const undoFrom = (index: number): void => {
-        const act = acts[index];
-        if (!act) return;
-        const scope = step.at(`${act.key}:undo#${plan.seq}`, pathOf(act.key));
-        children.ask(scope, undoEffect(scope, step.key, act), (outcome) => {
-          if (outcome instanceof TroupeError) fail(outcome, act.name);
+        if (index === actions.length) return;
+        const { key, name } = actions[index];
+        const scope = step.at(`${key}:undo#${plan.seq}`, pathOf(key));
+        children.ask(scope, actionEffect(scope, undoAction(scope, key, name)), (outcome) => {
+          if (outcome instanceof TroupeError) fail(outcome, name);
           else undoFrom(index + 1);
         });
       };
@@ -63,102 +57,77 @@ export const undo: ReturnType<typeof scheduler<StepInput>> = scheduler(
   },
 );
 
-function ownActs({ run: { journal } }: Scope, outer: string): Act[] {
-  return actsIn(journal.entries, outer, journal.summary.forkedAt);
-}
-
-/** Has a person settle each call in doubt, and then lists what there is to undo. */
+/** Has a person settle each action whose outcome is unknown, and then lists what there is to undo. */
 function planEffect(scope: Scope, outer: string): Effect<Started> {
-  const { journal, id } = scope.run;
+  const { journal } = scope.run;
   return {
-    async perform(live): Promise<Started | WaitEntry> {
+    async perform(abort): Promise<Started | WaitEntry> {
       await journal.flush();
-      // An answer that races a cancel can pass the check, so one that settles nothing is asked for again.
-      const settled = answeredWaits(scope).filter(({ answer }) => settles(answer));
-      const answers = new Map(settled.map(({ kept, answer }) => [kept, answer]));
-      const all = ownActs(scope, outer).reverse();
-      const doubt = all.find(({ key, outcome }) => !outcome && !answers.has(key));
+      const own = journal.projection.actions.standingUnder(outer).filter(({ runId }) => !runId).reverse();
+      const doubt = own.find(({ status }) => status !== "done");
       if (doubt) {
-        const { key, keyOf = key, name: tool, arguments: args } = doubt;
         const preview = "It is about to be undone. Say with a value that it did happen, or deny that it did.";
-        return waitFor(scope, {
-          kind: "in_doubt",
-          tool,
-          arguments: args,
+        const wait = {
+          ...doubtAbout(journal.projection, doubt),
+          callId: null,
           preview,
-          idempotencyKey: idempotencyKeyOf(id, keyOf),
           undoing: true,
-        }, key);
+        } as const;
+        return waitFor(scope, wait, doubt.key);
       }
-      const acts: Planned[] = [];
+      const actions: { key: string; name: string }[] = [];
       const notUndone: string[] = [];
-      for (const act of all.filter(({ key, outcome }) => outcome || answers.get(key)!.approved)) {
-        const { key, name } = act;
-        if (await undoOf(scope, act, live.signal)) acts.push({ key, name, value: answers.get(key)?.value });
-        else notUndone.push(name);
+      for (const record of own) {
+        if (await undoOf(scope, record, abort)) actions.push({ key: record.key, name: record.name });
+        else notUndone.push(record.name);
       }
       return {
         type: "undo.started",
-        data: { undo: acts.map(({ name }) => name), notUndone, detail: { acts } },
+        data: { undo: actions.map(({ name }) => name), notUndone, detail: { actions } },
       };
-    },
-    check({ tool }, answer): void {
-      if (settles(answer)) return;
-      throw new ConfigurationError(
-        `"${tool}" is being undone, so it cannot run again. Give its result as the value if it did happen, or deny it.`,
-      );
     },
   };
 }
 
-/** A bare yes means "run it again", which says nothing of whether it happened. */
-function settles({ approved, value }: Pick<Answer, "approved" | "value">): boolean {
-  return !approved || value !== undefined;
-}
-
-function undoEffect(
-  scope: Scope,
-  outer: string,
-  { key, name, value }: Planned,
-): Effect<EntryData<"undo.completed">> {
-  return workEffect(scope, {
-    name: `undo ${name}`,
-    safety: {},
+function undoAction(scope: Scope, key: string, name: string): Action<null> {
+  return {
+    kind: "undo",
+    name,
     keyOf: `${key}:undo`,
-    fingerprint: () => `${key}:undo`,
-    async run(context): Promise<unknown> {
-      const act = ownActs(scope, outer).find((each) => each.key === key);
-      const undo = act && await undoOf(scope, act, context.signal);
-      if (!undo) throw new Error("it no longer has an undo.");
-      return await undo(context, value);
+    async prepare(abort): Promise<Work> {
+      const prepareUndo = await undoOf(scope, scope.run.journal.projection.actions.at(key)!, abort);
+      if (!prepareUndo) throw new Error("it no longer has an undo.");
+      return userWork(scope, undefined, await prepareUndo());
     },
-    outcomeOf: () => ({ type: "undo.completed", data: { tool: name } }),
-  });
+    resultOf: () => null,
+    failureOf: (cause) => userFailure(scope, cause),
+  };
 }
 
-/** Finds the undo of an act, through the step or the agent whose key is the start of the act's own. */
-async function undoOf({ run }: Scope, act: Act, signal: AbortSignal): Promise<Undo | undefined> {
-  const step = run.undoable.get(stepKeyOf(act.key));
+/** Finds the undo of an action, through the step or the agent whose key is the start of the action's own. */
+async function undoOf(scope: Scope, record: ActionRecord, abort: Abort): Promise<Undo | undefined> {
+  const step = scope.run.undoable.get(stepKeyOf(record.key));
   const { definition, state } = step?.visit ?? {};
-  const { outcome } = act;
   if (definition?.type === "function" && definition.declared?.undo) {
-    const changes = outcome?.type === "effect.completed" ? outcome.data.result as VariableChanges : undefined;
-    const recorded = changes && (unpackVariables(state!.variables, changes) ?? {});
-    return (context, settled) =>
-      definition.declared!.undo!(state!, { ...context, result: recorded ?? settled });
+    const { declared } = definition;
+    const result = record.value ?? unpackVariables(state!.variables, record.result ?? {}) ?? {};
+    return async () => {
+      const { given } = await inputFor(scope, declared, state!, record.arguments);
+      return (context) => declared.undo!(given, { ...context, result });
+    };
   }
-  if (definition?.type !== "agent") return undefined;
-  const tool = await preparedAgent(step!).bindings.get(act.name)?.load(() => signal);
+  if (definition?.type !== "agent" || record.kind !== "tool") return undefined;
+  const tool = await preparedAgent(step!).bindings.get(record.name)?.load(() => abort.signal);
   if (!tool?.undo) return undefined;
-  const { content, detail } = outcome?.type === "tool.completed"
-    ? outcome.data
-    : { content: undefined, detail: undefined };
-  return async (context, settled) => {
-    const checked = await checkArguments(tool.parameters ?? {}, structuredClone(act.arguments));
-    if (checked.problem !== undefined) {
-      throw new Error(`its arguments no longer fit. ${messageOf(checked.problem)}`);
-    }
-    const { result = content ?? settled, saved } = detail?.value ?? {};
-    return await tool.undo!(checked.value, { ...context, result, saved });
+  const { content, value } = record.result as CallResult | undefined ?? {};
+  const { result = content ?? record.value, saved } = value ?? {};
+  return async () => {
+    const args = await parseArguments(
+      scope,
+      tool,
+      (record.asked ?? record).arguments ?? {},
+      record.arguments,
+    );
+    return (context) => tool.undo!(args.value, { ...context, result, saved });
   };
 }

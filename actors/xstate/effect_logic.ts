@@ -1,8 +1,8 @@
 import type { ActorLogic, Snapshot } from "xstate";
 import { ConfigurationError, TroupeError } from "../../core/data/errors.ts";
-import type { EntryData, Recorded } from "../../core/engine/entries.ts";
 import type { Effect, Request } from "../../core/engine/request.ts";
 import type { Scope } from "../../core/engine/scope.ts";
+import type { EntryData, Recorded } from "../../core/journal/entries.ts";
 import { scopeAround } from "./actor_tree.ts";
 import { parentOf } from "./internals.ts";
 
@@ -11,8 +11,8 @@ export interface Plan<Outcome extends EntryData, Output> {
   readonly scope: Scope;
   readonly effect: Effect<Outcome>;
   conclude(outcome: Recorded<Outcome>): Output;
-  /** Makes a failure an output too. */
-  recover?(error: TroupeError): Output;
+  /** Makes a failure an output too, unless it gives nothing. */
+  recover?(error: TroupeError): Output | undefined;
 }
 
 type EffectEvent = { type: "troupe.settled"; outcome: Recorded | TroupeError } | { type: "xstate.stop" };
@@ -57,7 +57,8 @@ export function fromEffect<Input, Outcome extends EntryData, Output>(
       if (!(outcome instanceof TroupeError)) {
         return { status: "done", output: plan.conclude(outcome), error: undefined };
       }
-      if (plan.recover) return { status: "done", output: plan.recover(outcome), error: undefined };
+      const output = plan.recover?.(outcome);
+      if (output !== undefined) return { status: "done", output, error: undefined };
       return { status: "error", output: undefined, error: outcome };
     },
     getPersistedSnapshot: ({ status, output, error }) => ({ status, output, error }) as Snapshot<unknown>,

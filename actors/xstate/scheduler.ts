@@ -1,8 +1,8 @@
 import type { ActorLogic, AnyActorLogic, AnyActorRef, Snapshot } from "xstate";
 import type { State } from "../../core/data/state.ts";
-import type { EntryData } from "../../core/engine/entries.ts";
 import type { Effect, Request, Settle } from "../../core/engine/request.ts";
 import type { Scope } from "../../core/engine/scope.ts";
+import type { EntryData } from "../../core/journal/entries.ts";
 import { REACHED, scopeAround } from "./actor_tree.ts";
 import { createChild, parentOf, stopActor, type TimerService, withTimers } from "./internals.ts";
 
@@ -33,6 +33,8 @@ type Scheduling = Snapshot<State> & {
 export class Children {
   /** Gives the State so far. */
   result: (() => State) | undefined;
+  /** Whether one of its callbacks is running. */
+  isInTurn = false;
   readonly #self: AnyActorRef;
   readonly #actors = new Set<AnyActorRef>();
   readonly #requests = new Map<Request, Scope>();
@@ -97,7 +99,12 @@ export class Children {
   }
 
   takeTurns(): void {
-    for (const turn of this.#turns.splice(0)) turn();
+    this.isInTurn = true;
+    try {
+      for (const turn of this.#turns.splice(0)) turn();
+    } finally {
+      this.isInTurn = false;
+    }
   }
 
   close(): void {

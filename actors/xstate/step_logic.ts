@@ -44,10 +44,11 @@ export function asStep(
       depth: given.depth,
       tools: tools ? [...given.tools, ...tools] : given.tools,
       peers: peers ?? given.peers,
+      branchOf: given.branchOf,
       undoable: undoable || given.undoable,
     };
     const { run } = outer;
-    const scope = outer.child(run.formerNames.get(definition) ?? name, inherited, { definition, state });
+    const scope = outer.child(run.recordedNames.get(definition) ?? name, inherited, { definition, state });
     if (inherited.undoable) run.undoable.set(scope.key, scope);
     setScope(self, scope);
     scope.note({ type: "step.started", data: { kind } });

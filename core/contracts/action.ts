@@ -36,6 +36,8 @@ export interface StepContext extends RunSubject {
   readonly idempotencyKey: string;
   /** The run's id. */
   readonly runId: string;
+  /** Set where it threw `InputRequired`, and now runs again with the person's answer. */
+  readonly answer?: { readonly value: Json; readonly state?: Json };
 }
 
 /** What an `undo` gets besides the arguments or the State that `run` got. Its idempotency key is its own. */

@@ -1,7 +1,7 @@
-import type { AgentDefinition } from "../team/definition.ts";
-import type { JsonObject } from "../util/json.ts";
 import type { Message } from "../data/message.ts";
 import type { TokenUsage } from "../data/result.ts";
+import type { AgentDefinition } from "../team/definition.ts";
+import type { JsonObject } from "../util/json.ts";
 import type { ModelSettings } from "./provider.ts";
 import type { ToolSpec } from "./tool.ts";
 
@@ -41,6 +41,8 @@ export interface AdapterReply {
 export interface Adapter {
   /** What an agent's `adapter` names, in any case. */
   readonly name: string;
+  /** Its agents act only through the task's `tools`, or do no harm twice. One that is interrupted then starts over. */
+  readonly idempotent?: boolean;
   /** Builds the other framework's agent, and runs it to its answer. */
   run(task: AdapterTask): Promise<AdapterReply>;
 }

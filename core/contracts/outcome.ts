@@ -22,7 +22,7 @@ import type { Question } from "./tool.ts";
  */
 export class OutcomeUnknownError extends ToolInvocationError {}
 
-/** Thrown by a tool that has done nothing yet, to ask a person. It is called again with `context.answer`. */
+/** Thrown by a tool or a step that has done nothing yet, to ask a person. It runs again with `context.answer`. */
 export class InputRequired extends ToolInvocationError {
   /** What is asked. */
   readonly question: Question;

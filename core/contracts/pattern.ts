@@ -157,7 +157,7 @@ export interface MachineBuilder {
 export interface Jobs {
   /** What the latest `decide` worked out. */
   readonly decided: Json;
-  /** Starts a step. `onEnd` gets the State that it ends with, which has an `error` if it failed. */
+  /** Starts a step. `onEnd` gets the State that it ends with, which has an `error` if it failed. Call it in `plan` or in an `onEnd`, with nothing awaited. */
   start(step: string, state: State, onEnd?: (end: State) => void): Job;
   /** Stops the steps that are running. */
   stop(): void;

@@ -1,5 +1,6 @@
+import type { RunEvent } from "../data/events.ts";
 import type { RunResult } from "../data/result.ts";
-import type { Pattern } from "./pattern.ts";
+import type { Labels } from "../data/state.ts";
 import type {
   AgentDefinition,
   AnyStep,
@@ -7,12 +8,11 @@ import type {
   StepFunction,
   WorkflowDefinition,
 } from "../team/definition.ts";
-import type { RunEvent } from "../data/events.ts";
 import type { Json, JsonObject } from "../util/json.ts";
 import type { Adapter } from "./adapter.ts";
+import type { Pattern } from "./pattern.ts";
 import type { ModelReply, ModelRequest, Provider, ReplyStream } from "./provider.ts";
 import type { Store } from "./store.ts";
-import type { Labels } from "../data/state.ts";
 import type { Embed, RunSubject, Tool, ToolContext, Toolset } from "./tool.ts";
 
 /** Where in a run a call is made. */
@@ -142,7 +142,7 @@ export interface Plugin {
   readonly capabilities?: readonly Capability[];
   /** Workflow steps that say whether they are safe to repeat. */
   readonly steps?: readonly AnyStep[];
-  /** Workflow steps as bare functions, by name. One that is interrupted runs again. */
+  /** Workflow steps as bare functions, by name. None of them runs twice unasked. */
   readonly functions?: Readonly<Record<string, StepFunction>>;
   /** Sources of model replies. */
   readonly providers?: readonly Provider[];

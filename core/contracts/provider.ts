@@ -1,7 +1,7 @@
 import type { Failure } from "../data/errors.ts";
-import type { Json, JsonObject } from "../util/json.ts";
 import type { Message, ToolCall } from "../data/message.ts";
 import type { Citation, TokenUsage } from "../data/result.ts";
+import type { Json, JsonObject } from "../util/json.ts";
 import type { ToolSpec } from "./tool_spec.ts";
 
 /** How to call a model. A sampling key goes on the wire only where it is given. */
@@ -94,8 +94,8 @@ export interface ReplyStream {
   text(piece: string): void;
   /** A piece of the thinking arrived. */
   thinking(piece: string): void;
-  /** Something else arrived, so the stream has not stalled. */
-  alive(): void;
+  /** Something else arrived, so the stream has not stalled. Give the `characters` of a call's arguments, which cost tokens. */
+  alive(characters?: number): void;
   /** The pieces so far are void. Wait for it before another attempt: it rejects where a budget cannot cover one. */
   retrying(error: Failure, delayMs: number): unknown;
   /** Tells the user something that does not stop the reply. Troupe gives this to every provider. */

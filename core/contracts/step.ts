@@ -14,7 +14,7 @@ export interface Named {
 /** What a function gives back: the next State, the variables to set, or nothing. */
 export type StepReturn = State | JsonInput | void;
 
-/** A function as a workflow step. It is recorded once it ends, and runs again if it was interrupted. */
+/** A function as a workflow step. It says nothing about itself, so it never runs twice unasked. */
 export type StepFunction = (state: State, context: StepContext) => StepReturn | Promise<StepReturn>;
 
 /** A function that says what it does to the world. Without `idempotent` or `readOnly`, it never runs twice unasked. */

@@ -1,7 +1,7 @@
 import type { Message } from "../data/message.ts";
 import type { RunResult, RunStatus } from "../data/result.ts";
 import type { JsonObject } from "../util/json.ts";
-import type { Letter, Letter as Command } from "./letter.ts";
+import type { Command, Command as Letter } from "./command.ts";
 import type {
   BudgetAccount,
   BudgetCharge,

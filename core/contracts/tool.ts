@@ -39,8 +39,6 @@ export interface ToolContext extends StepContext {
   readonly embed?: Embed;
   /** Records JSON for the tool's `undo`, which the model does not see. */
   saveForUndo?(value: unknown): void;
-  /** Set where the tool threw `InputRequired`, and is now called again with the person's answer. */
-  readonly answer?: { readonly value: Json; readonly state?: Json };
   /** The agent's other tools. Only a tool with `callsTools` gets them. */
   readonly tools?: {
     /** What each is called, does and takes. */
@@ -84,8 +82,6 @@ export interface Tool<Args = Untyped, Deps = Untyped> extends Safety {
   readonly pinned?: boolean;
   /** Set where the model's vendor runs the tool, in place of `run`. */
   readonly hosted?: HostedTool;
-  /** Its description and parameters in earlier releases, which a replay also accepts. */
-  readonly formerly?: readonly Omit<ToolSpec, "name">[];
   /**
    * It does nothing outside but call the agent's other tools, through `context.tools`. It is run again from its start
    * after a wait or a crash, and has no timeout.

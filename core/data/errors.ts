@@ -199,6 +199,10 @@ export function conflict(message: string): StoreError {
   return new StoreError(message, { code: "conflict" });
 }
 
+export function isConflict(error: unknown): boolean {
+  return error instanceof StoreError && error.code === "conflict";
+}
+
 /** What stops a whole run until someone resumes it. Nothing inside the run can work around it. */
 export const STOPS_THE_RUN: readonly ErrorCode[] = [
   "cancelled",
@@ -264,9 +268,13 @@ const classes: Partial<Record<ErrorCode, new (message: string, options: TroupeEr
     internal: FrameworkEngineError,
   };
 
-/** Turns a recorded failure back into an error of its class. */
-export function errorFrom(failure: Failure): TroupeError {
+/**
+ * Turns a recorded failure back into an error of its class. The error that was `thrown` has its cause too, but only
+ * the recorded one is sure to hold no credential.
+ */
+export function errorFrom(failure: Failure, thrown?: TroupeError | null): TroupeError {
   if (failure instanceof TroupeError) return failure;
+  if (thrown?.message === failure.message) return thrown;
   return new (classes[failure.code] ?? WorkflowExecutionError)(failure.message, failure);
 }
 

@@ -1,7 +1,7 @@
-import type { Failure } from "./errors.ts";
 import type { Json, JsonObject } from "../util/json.ts";
+import type { Failure } from "./errors.ts";
 import type { Content, ToolCall } from "./message.ts";
-import type { Citation, RunResult, TokenUsage, Wait } from "./result.ts";
+import type { Citation, OpenedWait, RunResult, TokenUsage } from "./result.ts";
 
 /** The fields of each event that is recorded, by its type. */
 export interface RecordedEvents {
@@ -47,7 +47,7 @@ export interface RecordedEvents {
   /** The other answered, failed, or took the conversation. */
   "handoff.completed": { from: string; to: string; content: string; error: Failure | null };
   /** A wait began, of any kind. */
-  "approval.requested": Omit<Wait, "path" | "requestedAt">;
+  "approval.requested": OpenedWait;
   /** It was answered, its signal came, or its time ran out. */
   "approval.resolved": {
     id: string;
@@ -59,8 +59,8 @@ export interface RecordedEvents {
     value?: Json;
     expired?: true;
   };
-  /** A message reached the run while it worked. It goes before an agent's next reply. */
-  "message.received": { message: string };
+  /** A message reached the run while it worked. `readBy` is the path of the agent that reads it, if that is known. */
+  "message.received": { message: string; readBy?: readonly string[] };
   /** A workflow or a run began to take back what it had done. */
   "undo.started": { undo: readonly string[]; notUndone: readonly string[] };
   /** A tool's call or a step was taken back. */

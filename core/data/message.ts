@@ -106,3 +106,10 @@ export function isPart(value: unknown): value is Part {
   if (type === "text") return typeof text === "string";
   return (type === "image" || type === "pdf") && typeof data === "string" && typeof mediaType === "string";
 }
+
+/** A message with its attachments. */
+export function contentOf(
+  { message, attachments = [] }: { message: Content; attachments?: readonly Part[] },
+): Content {
+  return attachments.length ? [...message.length ? partsOf(message) : [], ...attachments] : message;
+}

@@ -1,5 +1,5 @@
-import type { Failure } from "./errors.ts";
 import type { Json, JsonInput, JsonObject } from "../util/json.ts";
+import type { Failure } from "./errors.ts";
 
 /** Where a run stands. */
 export type RunStatus = "pending" | "running" | "waiting" | "completed" | "failed" | "cancelled";
@@ -41,15 +41,13 @@ export interface Usage extends TokenUsage {
   readonly costUsd: number | null;
 }
 
-/** Something that a run cannot go on without: a person's answer, a signal, or a time. */
-export interface Wait {
+/** What every wait has. */
+export interface WaitBase {
   /** Names this wait and no other. */
   readonly id: string;
-  /** `in_doubt` means that the call or step started and nobody knows how it ended. */
-  readonly kind: "approval" | "in_doubt" | "question" | "signal" | "timer";
   /** The tool's or the step's name. */
   readonly tool: string;
-  /** What the tool is called with. A step has none. */
+  /** What the tool gets, once its schema has parsed them. A step has none. */
   readonly arguments: JsonObject;
   /** The agent or step that waits, after the workflows and callers around it. */
   readonly path: readonly string[];
@@ -59,23 +57,68 @@ export interface Wait {
   readonly requestedAt?: string;
   /** When it ends by itself, in ISO 8601. */
   readonly expiresAt?: string | null;
-  /** More for a person to read, such as the diff of an edit, or why a step is in doubt. */
-  readonly preview?: string;
-  /** For a question: its words. */
-  readonly question?: string;
-  /** For a question: answers to offer. */
-  readonly choices?: readonly string[];
-  /** For a question: JSON Schema that the answer must fit. */
-  readonly schema?: JsonObject;
-  /** For a signal: its name. */
-  readonly signal?: string;
-  /** For a call in doubt: the key that it was given, to look it up by on the other side. */
-  readonly idempotencyKey?: string;
-  /** For a call in doubt: when it started, in ISO 8601. */
-  readonly startedAt?: string;
-  /** For a call in doubt: it is about to be undone, so it cannot run again. */
-  readonly undoing?: true;
 }
+
+/** The fields of each kind of wait. */
+export interface WaitFields {
+  /** A person must say whether a call may run. */
+  approval: {
+    /** More for them to read, such as the diff of an edit. */
+    readonly preview?: string;
+    /** In a fork: what the same call gave in its source, or null where that gave nothing. */
+    readonly earlier?: Json;
+  };
+  /** A call or a step began, and a person must say whether it took effect. */
+  in_doubt: {
+    /** More for them to read. */
+    readonly preview?: string;
+    /** How the attempt failed, unless it was interrupted. */
+    readonly error?: Failure;
+    /** The key that it was given, to look it up by on the other side. */
+    readonly idempotencyKey?: string;
+    /** When it started, in ISO 8601. */
+    readonly startedAt?: string;
+    /** It is about to be undone, so it cannot run again. */
+    readonly undoing?: true;
+  };
+  /** A person must answer a question. */
+  question: {
+    /** Its words. */
+    readonly question: string;
+    /** Answers to offer. */
+    readonly choices?: readonly string[];
+    /** JSON Schema that the answer must fit. */
+    readonly schema?: JsonObject;
+  };
+  /** A signal must come. */
+  signal: {
+    /** Its name. */
+    readonly signal: string;
+  };
+  /** The time in `expiresAt` must come. */
+  timer: Record<never, never>;
+}
+
+/** What a run can wait for. */
+export type WaitKind = keyof WaitFields;
+
+/** A wait of one kind. The other kinds' fields can be read, and are undefined. */
+export type WaitOf<Kind extends WaitKind> =
+  & WaitBase
+  & { readonly kind: Kind }
+  & WaitFields[Kind]
+  & Partial<
+    Record<
+      Exclude<{ [Each in WaitKind]: keyof WaitFields[Each] }[WaitKind], keyof WaitFields[Kind]>,
+      undefined
+    >
+  >;
+
+/** Something that a run cannot go on without: a person's answer, a signal, or a time. */
+export type Wait = { [Kind in WaitKind]: WaitOf<Kind> }[WaitKind];
+
+/** A wait as its event has it. The event has the path and the time itself. */
+export type OpenedWait = { [Kind in WaitKind]: Omit<WaitOf<Kind>, "path" | "requestedAt"> }[WaitKind];
 
 /** A person's answer to a wait. */
 export interface Answer {
@@ -89,7 +132,7 @@ export interface Answer {
   readonly by?: string;
   /** For an approval: the arguments to run the tool with, in place of the model's. */
   readonly arguments?: JsonObject;
-  /** The answer to a question, or the result of a call in doubt that did happen. */
+  /** The answer to a question, or the result to take for a call in doubt or a call that a fork would repeat. */
   readonly value?: Json;
 }
 
@@ -125,7 +168,7 @@ export interface RunResult<Output = Json> {
   readonly content: string;
   /** The last answer, parsed, where its agent has an output schema. Only a run that completed has one. */
   readonly output: Output;
-  /** Null unless the run completed. */
+  /** Null unless the run completed, or failed as `incomplete`. */
   readonly stopReason: StopReason | null;
   /** Agent replies plus functions. */
   readonly stepCount: number;
@@ -141,6 +184,8 @@ export interface RunResult<Output = Json> {
   readonly ownUsage?: Usage;
   /** What it waits for. A run that was stopped lists here the calls that may have taken effect. */
   readonly waiting: readonly Wait[];
+  /** The tools and steps that began, did not succeed, and may have taken effect all the same. */
+  readonly mayHaveActed?: readonly string[];
   /** The root cause of a failure. */
   readonly error: Failure | null;
   /** The steps of a DAG, by name. */

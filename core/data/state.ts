@@ -1,6 +1,6 @@
 import { DEFAULTS } from "../team/defaults.ts";
-import { blame, StateValidationError, type TroupeError } from "./errors.ts";
 import { isRecord, type Json, type JsonInput, type JsonObject, toJson } from "../util/json.ts";
+import { blame, StateValidationError, type TroupeError } from "./errors.ts";
 import { createMessage, isPart, type Message, type MessageInit } from "./message.ts";
 import type { RunStatus, StepResult, StopReason } from "./result.ts";
 
@@ -12,7 +12,7 @@ export interface Compaction {
   readonly keptFrom: number;
   /** Tool results before this index are shown as stubs. */
   readonly stubbedBefore: number;
-  /** The indexes of the messages that stay in view all the same, such as the task. A cut of the first release has none. */
+  /** The indexes of the messages that stay in view all the same, such as the task. */
   readonly pinned?: readonly number[];
   /** The tokens that are shown of a long message, by its index. */
   readonly clipped?: Readonly<Record<number, number>>;

@@ -1,45 +1,49 @@
-import { Timeout } from "../util/timeout.ts";
 import { OutcomeUnknownError } from "../contracts/outcome.ts";
-import type { Live } from "./request.ts";
+import { Timeout } from "../util/timeout.ts";
+import type { Attempt } from "./action.ts";
+import type { Abort } from "./request.ts";
 
 /** A tool's or a step's time limit, and the signal that tells it of a timeout or a halt. */
-export class Deadline {
+export class Deadline implements Attempt {
   passed = false;
+  hasBegun = true;
   readonly #what: string;
-  readonly #ms: number;
-  readonly #live: Live;
+  readonly #ms: number | undefined;
+  readonly #abort: Abort;
   #controller: AbortController | undefined;
   #signal: AbortSignal | undefined;
 
-  constructor(what: "tool" | "step", ms: number, live: Live) {
+  constructor(what: "tool" | "step", ms: number | undefined, abort: Abort) {
     this.#what = what;
     this.#ms = ms;
-    this.#live = live;
+    this.#abort = abort;
   }
 
   get over(): boolean {
-    return this.passed || this.#live.aborted;
+    return this.passed || this.#abort.aborted;
   }
 
   get signal(): AbortSignal {
     return this.#signal ??= AbortSignal.any([
-      this.#live.signal,
+      this.#abort.signal,
       (this.#controller ??= new AbortController()).signal,
     ]);
   }
 
   /** Rejects at the limit, whether or not the tool heeds its signal. */
-  race<T>(work: Promise<T>): Promise<T> {
+  race(work: () => unknown): unknown {
+    const ms = this.#ms;
+    if (ms === undefined) return work();
     let timeout: Timeout;
-    return new Promise<T>((resolve, reject) => {
-      timeout = new Timeout(this.#ms, () => {
-        const error = new OutcomeUnknownError(`The ${this.#what} timed out after ${this.#ms} ms.`);
+    return new Promise((resolve, reject) => {
+      timeout = new Timeout(ms, () => {
+        const error = new OutcomeUnknownError(`The ${this.#what} timed out after ${ms} ms.`);
         this.passed = true;
         reject(error);
         (this.#controller ??= new AbortController()).abort(error);
       });
-      this.#live.onAbort(reject);
-      work.then(resolve, reject);
+      this.#abort.onAbort(reject);
+      Promise.resolve(work()).then(resolve, reject);
     }).finally(() => timeout.cancel());
   }
 }

@@ -1,25 +1,10 @@
-import { OutcomeUnknownError } from "../contracts/outcome.ts";
-import {
-  blame,
-  errorFrom,
-  type Failure,
-  failureOf,
-  FrameworkEngineError,
-  type TroupeError,
-} from "../data/errors.ts";
+import { blame, errorFrom, failureOf, FrameworkEngineError, type TroupeError } from "../data/errors.ts";
 import type { Wait } from "../data/result.ts";
-import type { EntryData, Recorded, Site } from "./entries.ts";
-import { type Inbox, isForAPerson } from "./inbox.ts";
-import type { Journal } from "./journal.ts";
+import { type EntryData, failureIn, type Recorded, type Site } from "../journal/entries.ts";
+import type { Journal } from "../journal/journal.ts";
+import type { Inbox } from "./inbox.ts";
 import { type Effect, Request, type Settle } from "./request.ts";
-import type { Started } from "./summary.ts";
-
-export interface DispatcherOwner {
-  /** A wait has begun, or nothing more will start without help. */
-  onChange(): void;
-  /** Work that changes things was stopped part of the way. */
-  onStopped(site: Site, started: Started): void;
-}
+import { isForAPerson } from "./waits.ts";
 
 /**
  * Stands between the machines and the world. It holds their requests while the record is replayed. After that it
@@ -32,7 +17,7 @@ export class Dispatcher {
   readonly withdrawn: Set<string> = new Set();
   readonly #journal: Journal;
   readonly #inbox: Inbox;
-  readonly #owner: DispatcherOwner;
+  readonly #onChange: () => void;
   readonly #waiting = new Map<Request, Wait>();
   /** Timers and signals that have ended, until their machines hear of it. Those of the other kind wait their turn. */
   readonly #racing = new Map<Request, Wait["kind"]>();
@@ -46,10 +31,11 @@ export class Dispatcher {
   #scheduled = false;
   #waitsChanged = false;
 
-  constructor(journal: Journal, inbox: Inbox, owner: DispatcherOwner) {
+  /** `onChange` hears that a wait has begun, or that nothing more will start without help. */
+  constructor(journal: Journal, inbox: Inbox, onChange: () => void) {
     this.#journal = journal;
     this.#inbox = inbox;
-    this.#owner = owner;
+    this.#onChange = onChange;
   }
 
   /** Whether nothing is in flight, and nothing more will start without help. */
@@ -59,6 +45,11 @@ export class Dispatcher {
     if (this.#performing > this.#waiting.size) return false;
     return new Set(Array.from(this.#waiting.keys(), ({ effect }) => effect.outer).filter(Boolean)).size ===
       this.#performing;
+  }
+
+  /** Whether the run is on its way back to the workers. */
+  get isDraining(): boolean {
+    return this.#phase === "draining";
   }
 
   /** The requests that wait, each with its wait. */
@@ -77,13 +68,14 @@ export class Dispatcher {
   withdraw(request: Request): void {
     if (request.stage === "closed") return;
     const { key } = request.site;
-    const { started, waiting } = this.#journal.summary.effects.get(key) ?? {};
-    const mayHaveActed = request.stage === "performing" && request.effect.fingerprint;
+    const { started, waiting } = this.#journal.projection.effects.get(key) ?? {};
+    const mayHaveActed = request.stage === "performing" && request.effect.onStop;
     const isSettling = request.stage === "recording";
+    const reason = new FrameworkEngineError("The step was stopped.", { code: "cancelled" });
+    if (!isSettling) request.effect.onStop?.(reason);
     if (started || waiting || mayHaveActed || isSettling) this.#unrecordedWithdrawals.push(request);
-    if (mayHaveActed && started && !started.readOnly) this.#owner.onStopped(request.site, started);
     this.withdrawn.add(key);
-    request.abort(new FrameworkEngineError("The step was stopped.", { code: "cancelled" }));
+    request.abort(reason);
     this.#move(request, "closed");
   }
 
@@ -102,6 +94,14 @@ export class Dispatcher {
   /** Starts nothing more until it goes live again. */
   hold(): void {
     this.#phase = "held";
+  }
+
+  /** Forgets what each request waits for, as another process has taken the run further. */
+  forgetWaits(): void {
+    for (const request of this.#waiting.keys()) {
+      request.effect.onWait?.(false);
+      this.#askAgain(request);
+    }
   }
 
   /** Lets what is in flight finish, and starts nothing more. */
@@ -164,7 +164,10 @@ export class Dispatcher {
     if (this.#halt) {
       // An outcome on its way to the store is delivered first: the work was done.
       if (this.#recording) return;
-      for (const request of this.open.values()) this.deliver(request, this.#halt);
+      for (const request of this.open.values()) {
+        request.effect.onStop?.(this.#halt);
+        this.deliver(request, this.#halt);
+      }
       return;
     }
     if (this.#phase === "held") return;
@@ -174,15 +177,14 @@ export class Dispatcher {
     if (this.#phase === "live") { for (const request of this.#unstarted.splice(0)) this.#start(request); }
     const waitsChanged = this.#waitsChanged && this.#waiting.size > 0;
     if (waitsChanged) this.resolveWaits();
-    if (waitsChanged || this.idle) this.#owner.onChange();
+    if (waitsChanged || this.idle) this.#onChange();
   };
 
   #recordWithdrawals(): void {
-    for (const { site, effect } of this.#unrecordedWithdrawals.splice(0)) {
+    for (const { site } of this.#unrecordedWithdrawals.splice(0)) {
       this.#withdrawing++;
-      const entry = { type: "effect.withdrawn", data: { doubt: effect.fingerprint?.() } } as const;
       // The journal has halted the run where this fails.
-      this.#journal.append(site, entry).catch(() => {}).then(() => {
+      this.#journal.append(site, { type: "effect.withdrawn", data: {} }).catch(() => {}).then(() => {
         this.#withdrawing--;
         this.#schedule();
       });
@@ -191,7 +193,7 @@ export class Dispatcher {
 
   #start(request: Request): void {
     if (request.stage !== "asked" || this.#halt) return;
-    const wait = this.#journal.summary.effects.get(request.site.key)?.waiting?.wait;
+    const wait = this.#journal.projection.effects.get(request.site.key)?.waiting?.wait;
     if (!wait) return void this.#perform(request);
     this.#move(request, "waiting");
     this.#waiting.set(request, wait);
@@ -209,22 +211,18 @@ export class Dispatcher {
       if (!request.aborted) this.#record(request, outcome, hash);
     } catch (cause) {
       if (request.aborted) return;
-      const error = blame(`The step "${site.path.join(" > ")}"`, cause);
-      const data = {
-        error: failureOf(error),
-        ...error instanceof OutcomeUnknownError && { inDoubt: true as const },
-      };
-      this.#record(request, { type: "effect.failed", data }, hash, error);
+      const thrown = blame(`The step "${site.path.join(" > ")}"`, cause);
+      this.#record(request, { type: "effect.failed", data: { error: failureOf(thrown) }, thrown }, hash);
     }
   }
 
-  #record(request: Request, entry: EntryData, hash: string, error?: TroupeError): void {
-    const goesOn = entry.type === "approval.requested" || entry.type === "approval.resolved";
+  #record(request: Request, entry: EntryData & { readonly thrown?: TroupeError }, hash: string): void {
+    const goesOn = entry.type === "wait.opened" || entry.type === "wait.ended";
     this.#move(request, "recording");
     // A replay skips what has no hash, and the calls that an effect makes are answered when it is performed again.
     this.#journal.append(request.site, entry, { hash: request.effect.outer ? undefined : hash }).then(
       (recorded) =>
-        goesOn ? this.#askAgain(request) : this.deliver(request, error ? safely(error, recorded) : recorded),
+        goesOn ? this.#askAgain(request) : this.deliver(request, outcomeIn(recorded, entry.thrown)),
       (cause) => this.deliver(request, blame("The store", cause)),
     );
   }
@@ -236,8 +234,8 @@ export class Dispatcher {
   }
 }
 
-/** The live error has its class and its cause, but only the recorded one is sure to hold no credential. */
-function safely(live: TroupeError, { data }: Recorded): TroupeError {
-  const recorded = (data as { error: Failure }).error;
-  return live.message === recorded.message ? live : errorFrom(recorded);
+/** What a machine hears of an entry. */
+export function outcomeIn(entry: Recorded, thrown?: TroupeError): Recorded | TroupeError {
+  const failure = failureIn(entry);
+  return failure ? errorFrom(failure, thrown) : entry;
 }

@@ -1,9 +1,12 @@
 import type { ModelSpec } from "../contracts/provider.ts";
 import type { Entry, NewRun, Store } from "../contracts/store.ts";
 import type { Tool } from "../contracts/tool.ts";
-import { failureOf, FrameworkEngineError, TroupeError } from "../data/errors.ts";
+import { ConfigurationError, failureOf, FrameworkEngineError, TroupeError } from "../data/errors.ts";
 import type { Answer, RunResult, RunStatus, Wait } from "../data/result.ts";
 import { failed, type State } from "../data/state.ts";
+import { type Completed, type Recorded, type Resumption, ROOT, type RunInput } from "../journal/entries.ts";
+import { Journal } from "../journal/journal.ts";
+import { isInside, SESSION_KEY } from "../journal/keys.ts";
 import { DEFAULTS } from "../team/defaults.ts";
 import type { Definition, Limits, Step } from "../team/definition.ts";
 import type { Secrets } from "../team/secrets.ts";
@@ -11,24 +14,13 @@ import type { Team } from "../team/team.ts";
 import { Notifier } from "../util/notifier.ts";
 import type { AnyActorLogic } from "../util/xstate_types.ts";
 import { Dispatcher } from "./dispatcher.ts";
-import {
-  type Completed,
-  ENDINGS,
-  isInside,
-  type Recorded,
-  ROOT,
-  type RunInput,
-  type Site,
-} from "./entries.ts";
+import type { Harness } from "./harness.ts";
 import { Inbox } from "./inbox.ts";
-import { type History, initialState, NO_HISTORY, readSession, SESSION_KEY } from "./initial_state.ts";
-import { Journal } from "./journal.ts";
+import { type History, initialState, NO_HISTORY, readSession } from "./initial_state.ts";
 import { replay } from "./replay.ts";
 import type { Effect } from "./request.ts";
 import { type Halt, type Owner, type RunContext, Scope, StepPool } from "./scope.ts";
-import type { OpenEffect, Started } from "./summary.ts";
-import type { Trial } from "./trial.ts";
-import { callsInDoubt } from "./waits.ts";
+import { interruptedActions, WAITS } from "./waits.ts";
 
 export type { Halt };
 
@@ -51,7 +43,7 @@ export interface ExecutionOptions {
   readonly start: StartActor;
   /** Starts the actor that takes back all that the run did. */
   readonly startUndo: StartActor;
-  readonly formerNames?: RunContext["formerNames"];
+  readonly recordedNames?: RunContext["recordedNames"];
   readonly limits?: Limits;
   readonly model?: ModelSpec;
   readonly tools?: readonly (string | Tool)[];
@@ -60,7 +52,7 @@ export interface ExecutionOptions {
   readonly deps?: unknown;
   /** The run is about to be undone. */
   readonly undo?: boolean;
-  readonly trial?: Trial;
+  readonly harness?: Harness;
 }
 
 const PAUSED: Halt = {
@@ -85,11 +77,12 @@ export class Execution implements RunContext {
   readonly journal: Journal;
   readonly inbox: Inbox;
   readonly dispatcher: Dispatcher;
-  readonly formerNames: ReadonlyMap<Definition, string>;
-  readonly trial: Trial | undefined;
+  readonly recordedNames: ReadonlyMap<Definition, string>;
+  readonly harness: Harness | undefined;
   readonly haltListeners: Set<(reason: TroupeError) => void> = new Set();
   readonly failures: Map<string, Scope> = new Map();
   readonly undoable: Map<string, Scope> = new Map();
+  readonly admitted: RunContext["admitted"] = new Map();
   /** Told when the machines end, a wait begins, or nothing more will start without help. */
   readonly changed: Notifier = new Notifier();
   /** The State that the root step handed up, once it has. */
@@ -97,8 +90,6 @@ export class Execution implements RunContext {
   /** The session as the run found it, once that has been read. */
   history: History | undefined;
   halted: Halt | undefined;
-  /** The keys of the failed effects that the replay left open. */
-  retried: readonly string[] = [];
   /** The result that the run had before it began to take back what it did. */
   beforeUndo: RunResult | undefined;
   subject: RunContext["subject"];
@@ -107,36 +98,48 @@ export class Execution implements RunContext {
   readonly #options: ExecutionOptions;
   readonly #scope: Scope;
   #root: RootActor | undefined;
+  #resumption: Resumption;
 
   constructor(run: NewRun, entries: readonly Entry[], options: ExecutionOptions) {
     const { data, time } = entries[0] as Recorded & { type: "run.started" };
     ({ id: this.id, userId: this.userId, sessionId: this.sessionId, name: this.name } = run);
     ({ team: this.team, store: this.store } = this.#options = options);
+    this.#resumption = { ...options.limits && { limits: options.limits }, ...options.undo && { undo: true } };
     this.startedAt = time;
     this.input = data.detail!;
     this.model = options.model ?? this.input.model;
     this.tools = [...this.input.tools ?? [], ...options.tools ?? []];
-    this.formerNames = options.formerNames ?? new Map();
-    this.trial = options.trial;
+    this.recordedNames = options.recordedNames ?? new Map();
+    this.harness = options.harness;
     this.secrets = options.secrets ?? this.team.secrets;
     this.subject = { userId: run.userId, labels: this.input.labels ?? {}, deps: options.deps };
     this.journal = new Journal(run.id, this.secrets, entries);
-    const { summary } = this.journal;
-    this.limits = { ...DEFAULTS.limits, ...this.team.settings.limits, ...summary.limits, ...options.limits };
+    const { limits, beforeUndo } = this.journal.projection;
+    this.limits = { ...DEFAULTS.limits, ...this.team.settings.limits, ...limits, ...options.limits };
     this.inbox = new Inbox(this.journal);
-    this.dispatcher = new Dispatcher(this.journal, this.inbox, {
-      onChange: this.changed.notify,
-      onStopped: (site, started) => this.#tellOfStop(site, started),
-    });
-    const undoable = Boolean(options.undo || summary.undoFrom);
+    this.dispatcher = new Dispatcher(this.journal, this.inbox, this.changed.notify);
+    const undoable = Boolean(options.undo || beforeUndo);
     const steps = new StepPool(this.limits.maxSteps);
-    this.#scope = new Scope(this, ROOT, { steps, callers: [], depth: 0, tools: [], peers: [], undoable });
+    const inherited = { steps, callers: [], depth: 0, tools: [], peers: [], branchOf: [], undoable };
+    this.#scope = new Scope(this, ROOT, inherited);
     this.#open(data.sessionId);
   }
 
-  /** Whether the run was taken up in order to undo it. */
+  /** Whether the run is about to be undone, which is not on record yet. */
   get isToBeUndone(): boolean {
-    return Boolean(this.#options.undo);
+    return Boolean(this.#resumption.undo);
+  }
+
+  /** Whether it was made for a resume with limits, retries or an undo, which is not on record yet. */
+  get hasResumption(): boolean {
+    return Object.keys(this.#resumption).length > 0;
+  }
+
+  /** What the next owner records as it takes the run up. It is given once. */
+  takeResumption(): Resumption {
+    const resumption = this.#resumption;
+    this.#resumption = {};
+    return resumption;
   }
 
   compile(step: Step): AnyActorLogic {
@@ -145,9 +148,18 @@ export class Execution implements RunContext {
 
   /** Takes the machines through the record, without the failures whose keys are in `retry`. */
   async replay(retry: ReadonlySet<string>, strict?: boolean): Promise<void> {
-    const { entries, summary } = this.journal;
-    this.retried = [...retry].filter((key) => !summary.retried.has(key));
+    const { entries, projection } = this.journal;
+    const retried = [...retry].filter((key) => !projection.retried.has(key));
+    if (retried.length) this.#resumption = { ...this.#resumption, retried };
     await replay(this.dispatcher, entries, { retry, strict, onUndo: () => this.beginUndo() });
+  }
+
+  /** Takes machines that wait through what another process has recorded since, in which nothing has failed. */
+  async catchUp(entries: readonly Entry[]): Promise<void> {
+    this.dispatcher.forgetWaits();
+    this.journal.catchUp(entries);
+    this.inbox.dropUsed();
+    await replay(this.dispatcher, entries, { retry: new Set(), onUndo: () => this.beginUndo() });
   }
 
   /** The failures that ended the run, or are bound to. A user's machine that is still running has handled its own. */
@@ -159,21 +171,22 @@ export class Execution implements RunContext {
 
   /** Whether all that the machines ask for is on record as waiting. */
   get onlyWaits(): boolean {
-    const { effects, waits } = this.journal.summary;
+    const { effects, waits } = this.journal.projection;
     const waitsInside = (outer: string): boolean =>
       [...waits.values()].some(({ key }) => isInside(key, outer));
     return waits.size > 0 &&
       [...this.dispatcher.open.values()].every(({ site: { key }, effect }) =>
-        effects.get(key)?.waiting || effect.formerlyUnrecorded || waitsInside(key)
+        effects.get(key)?.waiting || effect.skippable || waitsInside(key)
       );
   }
 
   /** Throws where an answer or a signal does not fit its wait. */
   async check(wait: Wait, answer: Answer): Promise<void> {
-    const { waits, effects } = this.journal.summary;
-    const isInDoubt = ([, { started }]: [string, OpenEffect]): boolean =>
-      started?.name === wait.tool && started.callId === wait.callId;
-    const key = waits.get(wait.id)?.key ?? [...effects].find(isInDoubt)?.[0] ?? "";
+    const mistake = answer.approved && await WAITS[wait.kind].mistakeIn?.(answer, wait);
+    if (mistake) throw new ConfigurationError(mistake);
+    const { projection } = this.journal;
+    const { key = "" } = projection.waits.get(wait.id) ??
+      interruptedActions(projection).find((open) => open.wait.id === wait.id) ?? {};
     await this.effectAt(key)?.check?.(wait, answer);
   }
 
@@ -192,12 +205,9 @@ export class Execution implements RunContext {
   /** Stops the machines for good, and starts to take back what they did. */
   beginUndo(): void {
     if (this.beforeUndo) return;
-    const { entries, summary } = this.journal;
-    const ending = entries.slice(0, summary.undoFrom).findLast(({ type }) =>
-      type !== "run.waiting" && ENDINGS.includes(type)
-    );
+    const { beforeUndo, result } = this.journal.projection;
     const state = this.reached().with({ status: "running", error: null });
-    this.beforeUndo = (ending!.data as { result: RunResult }).result;
+    this.beforeUndo = beforeUndo ?? result;
     this.silent = true;
     this.#root?.stop();
     for (const request of this.dispatcher.open.values()) this.dispatcher.withdraw(request);
@@ -228,51 +238,32 @@ export class Execution implements RunContext {
 
   /** The result of a run that has ended, or else of one that is left with the status `paused`. */
   resultOf(state: State, paused?: "waiting" | "pending"): RunResult {
-    const { summary } = this.journal;
-    const { usage, ownUsage, toolsUsed, citations, undo } = summary;
+    const { projection } = this.journal;
     const error = paused ? null : this.halted?.error ?? state.error;
     const status: RunStatus = paused ?? this.halted?.status ?? (error ? "failed" : "completed");
-    const doubts = error ? [...summary.openWaits(), ...callsInDoubt(this.id, summary)] : [];
-    const inDoubt = doubts.filter(({ kind }) => kind === "in_doubt");
-    const result: RunResult = {
+    const open = error ? [...projection.waits.values(), ...interruptedActions(projection)] : [];
+    const doubts = open.map(({ wait }) => wait).filter(({ kind }) => kind === "in_doubt");
+    const totals = projection.totals();
+    if (this.beforeUndo && status === "completed") {
+      const { mayHaveActed: _settled, ...before } = this.beforeUndo;
+      return { ...before, runId: this.id, waiting: [], ...totals };
+    }
+    return {
       runId: this.id,
       sessionId: this.sessionId,
       status,
       content: state.content,
       output: state.output,
-      stopReason: status === "completed" ? state.stopReason : null,
+      stopReason: status === "completed" || error?.code === "incomplete" ? state.stopReason : null,
       stepCount: state.stepCount,
       messageCount: state.messages.length,
       variables: state.variables,
-      toolsUsed: [...toolsUsed],
-      usage,
-      ...ownUsage && { ownUsage },
-      waiting: paused ? summary.openWaits() : inDoubt,
+      waiting: paused ? projection.openWaits() : doubts,
       error: error &&
-        { ...failureOf(error), message: error.message + warningOf(inDoubt.map(({ tool }) => tool)) },
+        { ...failureOf(error), message: error.message + warningOf(doubts.map(({ tool }) => tool)) },
       ...(Object.keys(state.steps).length > 0 && { steps: state.steps }),
-      ...(citations.size > 0 && { citations: [...citations.values()] }),
-      ...undo,
+      ...totals,
     };
-    const isUndone = this.beforeUndo && status === "completed";
-    return isUndone ? { ...this.beforeUndo!, runId: this.id, waiting: [], ...undo } : result;
-  }
-
-  /** A run that goes on has no error to say it in. A halt says it in the result. */
-  #tellOfStop(site: Site, { name: tool, callId }: Started): void {
-    if (this.halted || this.silent) return;
-    const message =
-      `${tool} was stopped part of the way, so its outcome is unknown. It may have taken effect.`;
-    this.team.warn(`In the run ${this.id}, ${message}`);
-    if (callId === null) return;
-    const data = {
-      tool,
-      callId,
-      error: { code: "cancelled", message },
-      durationMs: 0,
-      inDoubt: true,
-    } as const;
-    this.journal.note(site, { type: "tool.failed", data });
   }
 
   #open(sessionId: string | null): void {

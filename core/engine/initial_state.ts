@@ -2,24 +2,24 @@ import type { SessionRecord } from "../contracts/store.ts";
 import { type Content, textOf } from "../data/message.ts";
 import { State } from "../data/state.ts";
 import { tenantOf } from "../data/tenant.ts";
-import { type Completed, completed } from "./entries.ts";
+import { type Completed, completed } from "../journal/entries.ts";
 import type { Effect } from "./request.ts";
 import type { Scope } from "./scope.ts";
 
 /** What a run takes from its session. */
-export type History = Pick<SessionRecord, "summary" | "messages"> & { readonly lastRunId: string | null };
+export type History = Pick<SessionRecord, "summary" | "messages" | "doubts"> & {
+  readonly lastRunId: string | null;
+};
 
-export const SESSION_KEY = ":session#0";
 export const NO_HISTORY: History = { summary: null, messages: [], lastRunId: null };
 
 /** Reading the session is an effect, so that the record holds all that the run saw. */
 export function readSession({ run }: Scope, id: string): Effect<Completed<History>> {
   return {
     async perform(): Promise<Completed<History>> {
-      const { summary, messages, lastRunId } =
-        await run.store.session({ id, userId: run.userId, tenant: tenantOf(run.subject) }) ??
-          NO_HISTORY;
-      return completed({ summary, messages, lastRunId });
+      const key = { id, userId: run.userId, tenant: tenantOf(run.subject) };
+      const { summary, messages, lastRunId, doubts } = await run.store.session(key) ?? NO_HISTORY;
+      return completed({ summary, messages, lastRunId, ...doubts?.length && { doubts } });
     },
   };
 }

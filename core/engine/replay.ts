@@ -1,13 +1,13 @@
 import type { Entry } from "../contracts/store.ts";
-import { errorFrom, messageOf, ReplayDivergenceError, StoreError, TroupeError } from "../data/errors.ts";
+import { messageOf, ReplayDivergenceError, StoreError, TroupeError } from "../data/errors.ts";
+import { completed, failureIn, type Recorded } from "../journal/entries.ts";
 import { deepFreeze } from "../util/json.ts";
 import { sleep } from "../util/time.ts";
-import type { Dispatcher } from "./dispatcher.ts";
-import { completed, type Recorded } from "./entries.ts";
+import { type Dispatcher, outcomeIn } from "./dispatcher.ts";
 import type { Request } from "./request.ts";
 
 /** A machine that sets timer after timer would never reach the record. */
-const MOST_UNRECORDED = 1000;
+const MOST_SKIPPED = 1000;
 
 export interface ReplayOptions {
   /** The keys of the failures to leave out, so that their effects are still open at the end and are tried again. */
@@ -26,35 +26,33 @@ export async function replay(
 ): Promise<void> {
   const { open, withdrawn } = dispatcher;
   const latest = new Map(entries.filter(({ hash }) => hash !== undefined).map((entry) => [entry.key, entry]));
+  const isReached = (key: string): boolean => open.has(key) || withdrawn.has(key);
   /** A team that no longer reaches a failed step may go on, unless the run went on to act because of that failure. */
   let hasSkippedFailure = false;
   for (const entry of entries as readonly Recorded[]) {
-    const { key } = entry;
-    if (entry.type === "run.resumed" && entry.data.detail?.undo) options.onUndo();
-    if (entry.hash === undefined && !(hasSkippedFailure && entry.type === "effect.started")) continue;
-    const failed = entry.type === "effect.failed";
+    const { type, data, key } = entry;
+    if (type === "run.resumed" && data.detail?.undo) options.onUndo();
+    const mustBeReached = hasSkippedFailure && type === "action.started" && data.kind !== "tool";
+    if (entry.hash === undefined && !mustBeReached) continue;
+    const failed = failureIn(entry) !== undefined;
     if (failed && (latest.get(key) !== entry || options.retry.has(key))) continue;
     // A user's machine may need a turn of the event loop to reach its next effect.
-    if (!open.has(key) && !withdrawn.has(key)) await sleep(0);
-    while (!open.has(key) && !withdrawn.has(key) && !failed && endUnrecorded(dispatcher, latest)) continue;
-    const request = open.get(key);
-    if (!request && !withdrawn.has(key)) {
-      if (!failed) throw divergence(dispatcher, `recorded ${key} next`);
-      hasSkippedFailure = true;
-    }
-    if (entry.hash === undefined) continue;
-    // A wait is no outcome. The journal's summary tells the effect of it, once it is performed.
-    if (!request || entry.type === "approval.requested" || entry.type === "approval.resolved") continue;
-    deliver(dispatcher, request, entry, options.strict);
+    if (!isReached(key)) await sleep(0);
+    while (!isReached(key) && !failed && skipDelay(dispatcher, latest)) continue;
+    if (!isReached(key) && !failed) throw divergence(dispatcher, `recorded ${key} next`);
+    hasSkippedFailure ||= !isReached(key);
+    // A wait is no outcome. The projection tells the effect of it, once it is performed.
+    const request = entry.hash !== undefined && !type.startsWith("wait.") && open.get(key);
+    if (request) deliver(dispatcher, request, entry, options.strict);
   }
 }
 
-/** Ends one open effect of a kind that the record's release left out, and says whether there was one. */
-export function endUnrecorded(dispatcher: Dispatcher, recorded: { has(key: string): boolean }): boolean {
+/** Ends one open delay that the record knows nothing of, and says whether there was one. */
+export function skipDelay(dispatcher: Dispatcher, recorded: { has(key: string): boolean }): boolean {
   const request = [...dispatcher.open.values()].find(({ site, effect }) =>
-    effect.formerlyUnrecorded && !recorded.has(site.key)
+    effect.skippable && !recorded.has(site.key)
   );
-  if (!request || Number(/\d+$/.exec(request.site.key)) > MOST_UNRECORDED) return false;
+  if (!request || Number(/\d+$/.exec(request.site.key)) > MOST_SKIPPED) return false;
   dispatcher.deliver(request, { ...completed({}), key: request.site.key, seq: 0, time: "" });
   return true;
 }
@@ -69,13 +67,18 @@ export function divergence({ open }: Dispatcher, did: string): ReplayDivergenceE
   );
 }
 
+/** The labels of the parts of a recorded hash that differ in the hash of what is asked now. */
+export function changedParts(recorded: string, asked: string): string[] {
+  const parts = asked.split(" ");
+  return recorded.split(" ").filter((part) => part && !parts.includes(part)).map((part) =>
+    part.split("=")[0]
+  );
+}
+
 function deliver(dispatcher: Dispatcher, request: Request, outcome: Recorded, strict?: boolean): void {
   try {
     if (strict) compare(request, outcome);
-    dispatcher.deliver(
-      request,
-      outcome.type === "effect.failed" ? errorFrom(outcome.data.error) : deepFreeze(outcome),
-    );
+    dispatcher.deliver(request, outcomeIn(deepFreeze(outcome)));
   } catch (cause) {
     if (cause instanceof TroupeError) throw cause;
     const message = `The run's record is damaged at or before entry ${outcome.seq}: ${messageOf(cause)}`;
@@ -84,13 +87,11 @@ function deliver(dispatcher: Dispatcher, request: Request, outcome: Recorded, st
 }
 
 function compare({ effect }: Request, { key, hash = "" }: Recorded): void {
-  const asked = effect.hash?.() ?? "";
-  if (asked === hash || effect.formerHashes?.().includes(hash)) return;
-  const before = hash.split(" ");
-  const parts = asked.split(" ").filter((part) => part && !before.includes(part));
-  const changed = parts.map((part) => part.split("=")[0]);
+  const changed = changedParts(hash, effect.hash?.() ?? "");
+  if (!changed.length) return;
   throw new ReplayDivergenceError(
-    `${key} differs from the record in its ${changed.join(" and ") || "request"}. ` +
-      "If the change is meant, record the run again.",
+    `${key} differs from the record in its ${
+      changed.join(" and ")
+    }. If the change is meant, record the run again.`,
   );
 }

@@ -1,10 +1,9 @@
-import type { ModelRequest } from "../contracts/provider.ts";
-import type { TroupeError } from "../data/errors.ts";
+import type { Failure, TroupeError } from "../data/errors.ts";
 import type { Answer, Wait } from "../data/result.ts";
-import type { EntryData, Recorded, Site } from "./entries.ts";
+import type { EntryData, Recorded, Site } from "../journal/entries.ts";
 
 /** What an effect has while it is performed. */
-export interface Live {
+export interface Abort {
   /** Aborts when the run halts or the effect's actor is stopped. */
   readonly signal: AbortSignal;
   /** Whether that has happened. Unlike the signal, it costs nothing to ask. */
@@ -14,7 +13,7 @@ export interface Live {
 }
 
 /** What an effect gives in place of an outcome where it must wait. It is performed again once the wait has ended. */
-export type WaitEntry = EntryData<"approval.requested">;
+export type WaitEntry = EntryData<"wait.opened">;
 
 /** A change that concerns a run under way. */
 export interface Review {
@@ -25,25 +24,21 @@ export interface Review {
 
 /** Work in the outside world. Every choice that depends on the config is made in here, and so is recorded. */
 export interface Effect<Outcome extends EntryData = EntryData> {
-  perform(live: Live): Outcome | WaitEntry | Promise<Outcome | WaitEntry>;
+  perform(abort: Abort): Outcome | WaitEntry | Promise<Outcome | WaitEntry>;
   /** A hash of what is asked, which a replay compares: labelled parts, as in `prompt=1k3 tools=9zz`. */
   hash?(): string;
-  /** The hashes that earlier releases gave the same request. */
-  formerHashes?(): readonly string[];
-  /** What it would ask a model. */
-  prompt?(): Pick<ModelRequest, "system" | "messages" | "tools">;
-  /** The same for any two effects that would do the same thing. */
-  fingerprint?(): string;
   /** Throws where an answer or a signal does not fit its wait, before that is used up. */
   check?(wait: Wait, answer: Answer): unknown;
   /** What today's team would do differently with a call that waits, found without calling anything. */
   review?(wait: Wait, key: string): Review | undefined | Promise<Review | undefined>;
+  /** Hears that it is given up, as the run has halted or its actor was stopped. */
+  onStop?(reason: Failure): void;
   /** Hears when it begins and ceases to wait. */
   onWait?(waiting: boolean): void;
   /** Whether the run must stay in this process while the effect waits. */
   keepsProcess?(): boolean;
-  /** The first release did not record it, so a replay lets it end where the record cannot go on without. */
-  readonly formerlyUnrecorded?: boolean;
+  /** It only lets time pass, so a replay lets it end where the record has gone on without it. */
+  readonly skippable?: boolean;
   /** Whether an agent will read a message that comes while this effect is open. */
   readonly steerable?: boolean;
   /** The effect that made this one while it was performed. That counts as waiting while this one does. */
@@ -56,7 +51,7 @@ export type Settle<Outcome extends EntryData = EntryData> = (
 ) => void;
 
 /** An effect that a machine has asked for. */
-export class Request implements Live {
+export class Request implements Abort {
   stage: "asked" | "performing" | "recording" | "waiting" | "closed" = "asked";
   readonly site: Site;
   readonly effect: Effect;

@@ -4,19 +4,19 @@ import type { RunSubject, Tool } from "../contracts/tool.ts";
 import { TroupeError, WorkflowExecutionError } from "../data/errors.ts";
 import { createMessage, type Message, type MessageInit } from "../data/message.ts";
 import type { State } from "../data/state.ts";
+import type { EntryData, RunInput, Site } from "../journal/entries.ts";
+import type { Journal } from "../journal/journal.ts";
+import { isInside } from "../journal/keys.ts";
 import type { DEFAULTS } from "../team/defaults.ts";
 import type { AgentDefinition, Definition, Limits, Step } from "../team/definition.ts";
 import type { Secrets } from "../team/secrets.ts";
 import type { Team } from "../team/team.ts";
-import { digest } from "../util/digest.ts";
 import type { AnyActorLogic } from "../util/xstate_types.ts";
 import type { Budget } from "./budget.ts";
 import type { Dispatcher } from "./dispatcher.ts";
-import type { EntryData, RunInput, Site } from "./entries.ts";
+import type { Harness } from "./harness.ts";
 import type { Inbox } from "./inbox.ts";
-import type { Journal } from "./journal.ts";
 import type { Effect, Request, Settle } from "./request.ts";
-import type { Trial } from "./trial.ts";
 
 /** The run, as the actors inside it see it. */
 export interface RunContext {
@@ -49,11 +49,14 @@ export interface RunContext {
   readonly failures: Map<string, Scope>;
   /** The steps and agents whose work may have to be undone, by key. */
   readonly undoable: Map<string, Scope>;
+  /** The tools of the calls that a policy has let through, with the length of the journal at that time, by key. */
+  readonly admitted: Map<string, { readonly tool: string; readonly seq: number }>;
   /** The names that bare functions had when the run began, where they have changed since. */
-  readonly formerNames: ReadonlyMap<Definition, string>;
+  readonly recordedNames: ReadonlyMap<Definition, string>;
   /** Set where the run is only a test. */
-  readonly trial: Trial | undefined;
+  readonly harness: Harness | undefined;
   compile(step: Step): AnyActorLogic;
+  halt(halt: Halt): void;
 }
 
 /** Why the machines are stopped before their end. */
@@ -104,6 +107,8 @@ export interface Inheritance {
   readonly tools: readonly (string | Tool)[];
   /** The agents that it can transfer the conversation to. */
   readonly peers: readonly AgentDefinition[];
+  /** The keys of the workflows around it whose other branches do work of their own. */
+  readonly branchOf: readonly string[];
   /** Whether what it does may be undone. */
   readonly undoable: boolean;
 }
@@ -159,6 +164,13 @@ export class Scope implements Site {
     return new Scope(this.run, { key, path }, this.inherited, this.step);
   }
 
+  /** Whether a key is in another branch than this scope, or another element of a map. */
+  isApartFrom(key: string): boolean {
+    let step: Scope | undefined = this.step;
+    while (step && !isInside(key, step.key)) step = step.outer;
+    return step !== undefined && this.inherited.branchOf.includes(step.key);
+  }
+
   /** Asks for the effect that has this scope's key. */
   ask<Outcome extends EntryData>(effect: Effect<Outcome>, settle: Settle<Outcome>): Request {
     return this.run.dispatcher.ask(this, effect, (outcome) => {
@@ -193,9 +205,4 @@ export class Scope implements Site {
     this.#counts.set(segment, count + 1);
     return `${this.key}${segment}#${count}`;
   }
-}
-
-/** Short and of plain characters, as payment APIs want it. */
-export function idempotencyKeyOf(runId: string, key: string): string {
-  return `${runId}-${digest(key)}`;
 }

@@ -1,44 +1,129 @@
-import type { Wait } from "../data/result.ts";
+import type { Enclosures } from "../contracts/command.ts";
+import type { Answer, OpenedWait, Wait, WaitFields, WaitKind } from "../data/result.ts";
+import type { ActionRecord } from "../journal/actions.ts";
+import type { ActionInput, ActionName } from "../journal/entries.ts";
+import { pathOf } from "../journal/keys.ts";
+import { type AnsweredWait, labelOf, type OpenWait, type Projection } from "../journal/projection.ts";
+import { validate } from "../team/schema.ts";
 import { digest } from "../util/digest.ts";
-import type { Json } from "../util/json.ts";
-import { pathOf } from "./entries.ts";
+import type { Json, JsonObject } from "../util/json.ts";
 import type { WaitEntry } from "./request.ts";
-import { idempotencyKeyOf, type Scope } from "./scope.ts";
-import type { AnsweredWait, JournalSummary } from "./summary.ts";
+import type { Scope } from "./scope.ts";
 
-export type WaitInit = Pick<Wait, "kind" | "tool"> & Partial<Omit<Wait, "id" | "path" | "requestedAt">>;
+/** How one kind of wait behaves. */
+interface WaitRules {
+  /** What ends it: someone who may approve, the run's own user as well, a signal, or only its time. */
+  readonly endedBy: "approver" | "user" | "signal" | "time";
+  /** What it is taken to have been told once its time is up. Without this it never expires. */
+  readonly onExpiry?: Answer;
+  /** What is wrong with a yes, if anything. The effect that waits may check it further. */
+  mistakeIn?(answer: Answer, wait: Wait): string | undefined | Promise<string | undefined>;
+}
+
+const NOBODY_ANSWERED = { approved: false, reason: "Nobody answered in time." };
+
+/** Every kind of wait. A new kind is a row here, its fields in `WaitFields`, and the effect that opens it. */
+export const WAITS: Readonly<Record<WaitKind, WaitRules>> = {
+  approval: {
+    endedBy: "approver",
+    onExpiry: NOBODY_ANSWERED,
+    mistakeIn: ({ value }, { earlier }) =>
+      value !== undefined && earlier === undefined
+        ? "An approval takes no value. To change the call, give its arguments."
+        : undefined,
+  },
+  in_doubt: {
+    endedBy: "approver",
+    mistakeIn: ({ value }, { tool, undoing }) =>
+      undoing && (value ?? undefined) === undefined
+        ? `"${tool}" is being undone, so it cannot run again. Give its result as the value if it did happen, or deny it.`
+        : undefined,
+  },
+  question: {
+    endedBy: "user",
+    onExpiry: NOBODY_ANSWERED,
+    async mistakeIn({ value }, { schema }): Promise<string | undefined> {
+      if (value === undefined) return "A question needs a value as its answer.";
+      const problem = schema && (await validate(schema, value)).problem;
+      return problem && `The answer does not fit the question. ${problem}`;
+    },
+  },
+  signal: { endedBy: "signal", onExpiry: { approved: false } },
+  timer: { endedBy: "time", onExpiry: { approved: true } },
+};
+
+/** A wait to open, without what its place in the run decides. */
+export type WaitInit =
+  & {
+    [Kind in WaitKind]: { readonly kind: Kind; readonly tool: string } & WaitFields[Kind];
+  }[WaitKind]
+  & Partial<Pick<Wait, "arguments" | "callId" | "expiresAt">>;
+
+export function isForAPerson({ kind }: Pick<Wait, "kind">): boolean {
+  const { endedBy } = WAITS[kind];
+  return endedBy === "approver" || endedBy === "user";
+}
+
+export function hasExpired({ expiresAt }: Wait, at: number = Date.now()): boolean {
+  return Boolean(expiresAt) && Date.parse(expiresAt!) <= at;
+}
 
 /** What an effect returns in order to wait. `kept` comes back with the answer. */
 export function waitFor({ run, key }: Scope, init: WaitInit, kept?: Json): WaitEntry {
-  const data = withId(run.journal.summary, key, init);
-  return {
-    type: "approval.requested",
-    data: kept === undefined ? data : { ...data, detail: { value: kept } },
-  };
+  const data = withId(run.journal.projection, key, init);
+  return { type: "wait.opened", data: kept === undefined ? data : { ...data, detail: { value: kept } } };
 }
 
 /** The waits that the effect with this scope's key has been through, oldest first. */
 export function answeredWaits({ run, key }: Scope): readonly AnsweredWait[] {
-  return run.journal.summary.effects.get(key)?.answered ?? [];
+  return run.journal.projection.effects.get(key)?.answered ?? [];
 }
 
-/** The unsafe calls and steps that started and have no outcome, as the waits that a resume would make of them. */
-export function callsInDoubt(runId: string, summary: JournalSummary): Wait[] {
-  return Array.from(summary.effects).flatMap(([key, { started }]) => {
-    if (!started?.unsafe) return [];
-    const { name: tool, arguments: args, callId, time } = started;
-    const doubt = {
-      startedAt: time,
-      idempotencyKey: idempotencyKeyOf(started.runId ?? runId, started.keyOf ?? key),
-    };
-    const wait = withId(summary, key, { kind: "in_doubt", tool, arguments: args, callId, ...doubt });
-    return [{ ...wait, path: pathOf(key), requestedAt: time }];
+/** Only a tool's call has arguments for a person to read. */
+export function argumentsShown({ kind }: ActionName, { arguments: args = {} }: ActionInput): JsonObject {
+  return kind === "tool" ? args : {};
+}
+
+/** The wait in which a person is asked what became of an attempt. */
+export function doubtAbout({ actions }: Projection, record: ActionRecord): WaitInit & { kind: "in_doubt" } {
+  const { callId, startedAt, error } = record;
+  const idempotencyKey = actions.idempotencyKeyOf(record);
+  return {
+    kind: "in_doubt",
+    tool: labelOf(record),
+    arguments: argumentsShown(record, record),
+    callId,
+    startedAt,
+    idempotencyKey,
+    ...error && { error, preview: error.message },
+  };
+}
+
+/** The unsafe actions that were interrupted, as the waits that a resume would make of them. */
+export function interruptedActions(projection: Projection): OpenWait[] {
+  return projection.actions.unsettled().flatMap((record) => {
+    const { key, seq, safety, startedAt: requestedAt } = record;
+    if (safety !== "unsafe" || !projection.effects.get(key)?.started) return [];
+    const wait = withId(projection, key, doubtAbout(projection, record));
+    return [{ key, seq, wait: { ...wait, path: pathOf(key), requestedAt } as Wait }];
   });
 }
 
-/** The id covers the arguments and the wait before, so an answer fits this wait and no other. */
-function withId(summary: JournalSummary, key: string, init: WaitInit): WaitEntry["data"] {
-  const { arguments: args = {}, callId = null, expiresAt = null } = init;
-  const id = digest(JSON.stringify([key, init.tool, args, summary.effects.get(key)?.lastWaitId]));
-  return { id, ...init, arguments: args, callId, expiresAt };
+/** The id covers the tool, the arguments and the wait before, so an answer fits this wait and no other. */
+function withId({ effects }: Projection, key: string, init: WaitInit): OpenedWait {
+  const { kind, tool, arguments: args = {}, callId = null } = init;
+  const expiresAt = WAITS[kind].onExpiry && init.expiresAt || null;
+  const id = digest(JSON.stringify([key, tool, args, effects.get(key)?.lastWaitId]));
+  return { id, ...init, arguments: args, callId, expiresAt } as OpenedWait;
+}
+
+/** What came with the answers to an effect's questions. */
+export function enclosedWithAnswers(scope: Scope): Enclosures {
+  const all = answeredWaits(scope).flatMap(({ answer }) => answer.detail ?? []);
+  const attachments = all.flatMap((each) => each.attachments ?? []);
+  const variables = all.flatMap((each) => Object.entries(each.variables ?? {}));
+  return {
+    ...attachments.length > 0 && { attachments },
+    ...variables.length > 0 && { variables: Object.fromEntries(variables) },
+  };
 }

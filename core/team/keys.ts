@@ -47,7 +47,6 @@ export const TOOL_KEYS: KeysOf<Tool> = {
   preview: true,
   pinned: true,
   hosted: true,
-  formerly: true,
   callsTools: true,
   describeWith: true,
 };
@@ -198,7 +197,7 @@ export const PROVIDER_KEYS: KeysOf<Provider> = {
   missingSetup: true,
 };
 
-export const ADAPTER_KEYS: KeysOf<Adapter> = { name: true, run: true };
+export const ADAPTER_KEYS: KeysOf<Adapter> = { name: true, idempotent: true, run: true };
 
 export const PATTERN_KEYS: KeysOf<Pattern> = {
   name: true,

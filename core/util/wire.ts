@@ -7,6 +7,7 @@ const VERBATIM = new Set([
   "metadata",
   "output",
   "value",
+  "earlier",
   "payload",
   "labels",
   "schema",

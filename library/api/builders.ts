@@ -1,3 +1,4 @@
+import type { Schema, Untyped } from "../../core/contracts/tool.ts";
 import type {
   AgentDefinition,
   CustomWorkflow,
@@ -13,9 +14,8 @@ import type {
   WaitDefinition,
 } from "../../core/team/definition.ts";
 import type { AnyActorLogic } from "../../core/util/xstate_types.ts";
-import type { Schema, Untyped } from "../../core/contracts/tool.ts";
-import type { AgentOptions, CheckedEdges, GraphEdge, OutputOfLast, OutputOfSchema } from "./inference.ts";
 import type { Runnable } from "../embedding/types.ts";
+import type { AgentOptions, CheckedEdges, GraphEdge, OutputOfLast, OutputOfSchema } from "./inference.ts";
 
 /** A workflow's keys, but for those that its builder takes by position. */
 export type WorkflowOptions<Workflow, Output = Schema | undefined> =

@@ -1,6 +1,5 @@
 import { Conversation } from "../../actors/agent/conversation.ts";
 import { specOf } from "../../actors/agent/toolbox.ts";
-import { Notifier } from "../../core/util/notifier.ts";
 import type {
   ModelReply,
   ModelRequest,
@@ -11,11 +10,12 @@ import type {
 import type { Tool } from "../../core/contracts/tool.ts";
 import { LLMProviderError, messageOf } from "../../core/data/errors.ts";
 import type { Message, MessageInit } from "../../core/data/message.ts";
-import { estimateInputTokens, outputAllowance } from "../../core/team/models.ts";
 import { State } from "../../core/data/state.ts";
+import { estimateInputTokens, outputAllowance } from "../../core/team/models.ts";
 import type { Team } from "../../core/team/team.ts";
-import { LONGEST_DELAY_MS } from "../../core/util/time.ts";
 import { type KeysOf, requireKnownKeys } from "../../core/util/keys.ts";
+import { Notifier } from "../../core/util/notifier.ts";
+import { LONGEST_DELAY_MS } from "../../core/util/time.ts";
 
 /** What a model is asked with, besides the conversation. */
 export interface CompleteOptions {

@@ -1,14 +1,15 @@
-import type { Labels } from "../../core/data/state.ts";
+import type { McpServerSettings } from "../../core/contracts/mcp.ts";
 import type { DepsRequest, PluginHost, PluginSource } from "../../core/contracts/plugin.ts";
 import type { ModelSpec, ProviderSettings } from "../../core/contracts/provider.ts";
 import type { Store } from "../../core/contracts/store.ts";
 import type { Tool, Untyped } from "../../core/contracts/tool.ts";
-import type { McpServerSettings } from "../../core/contracts/mcp.ts";
-import type { Limits, Policy, Schedule, Step, StoredBudget } from "../../core/team/definition.ts";
 import type { RunEvent } from "../../core/data/events.ts";
-import type { JsonInput, JsonObject } from "../../core/util/json.ts";
 import type { Content, MessageInit, Part } from "../../core/data/message.ts";
+import type { RunStatus } from "../../core/data/result.ts";
+import type { Labels } from "../../core/data/state.ts";
 import type { Budget } from "../../core/engine/budget.ts";
+import type { Limits, Policy, Schedule, Step, StoredBudget } from "../../core/team/definition.ts";
+import type { JsonInput, JsonObject } from "../../core/util/json.ts";
 
 /** How to make a Troupe. What is given here is added to the config, and wins where both have a key. */
 export interface TroupeOptions<Deps = Untyped> {
@@ -96,6 +97,26 @@ export interface RunOptions extends StartOptions, Omit<CarryOptions, "step"> {}
 export interface SignalOptions extends CarryOptions {
   /** Signals of one name that have the same key count once. */
   readonly idempotencyKey?: string;
+  /** The wait that it is for, where several wait for that name. */
+  readonly id?: string;
+}
+
+/** The options of `troupe.resume`. */
+export interface ResumeOptions extends CarryOptions {
+  /** It is a `conflict` unless the run has this status. */
+  readonly status?: RunStatus;
+}
+
+/** The options of `troupe.send`. */
+export interface SendOptions {
+  /** Messages that have the same key count once. */
+  readonly idempotencyKey?: string;
+}
+
+/** What has become of a message to a run. */
+export interface Sent {
+  /** The path of the agent that reads it, or null where that is not known until the run goes on. */
+  readonly readBy: readonly string[] | null;
 }
 
 /** The options of a run in the background, which can take only what a store can keep. */

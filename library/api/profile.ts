@@ -2,11 +2,11 @@ import { toolName } from "../../actors/analysis/policies.ts";
 import type { ModelSpec } from "../../core/contracts/provider.ts";
 import { DEFAULTS } from "../../core/team/defaults.ts";
 import type { AgentDefinition, WorkflowDefinition } from "../../core/team/definition.ts";
-import type { JsonObject } from "../../core/util/json.ts";
 import { splitModelId } from "../../core/team/models.ts";
-import { nameOf } from "../../core/team/steps.ts";
 import { toJsonSchema } from "../../core/team/schema.ts";
+import { nameOf } from "../../core/team/steps.ts";
 import type { Team } from "../../core/team/team.ts";
+import type { JsonObject } from "../../core/util/json.ts";
 
 /** An agent's model, with the defaults filled in. Only the settings that were written go on the wire. */
 export interface ModelProfile {

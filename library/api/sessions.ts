@@ -1,14 +1,16 @@
 import type { SessionKey, SessionPage, SessionQuery, SessionRecord } from "../../core/contracts/store.ts";
-import type { Step } from "../../core/team/definition.ts";
 import { ConfigurationError, StoreError } from "../../core/data/errors.ts";
-import { tenantOf } from "../../core/data/tenant.ts";
-import type { JsonObject } from "../../core/util/json.ts";
 import { type Message, textOf } from "../../core/data/message.ts";
+import { tenantOf } from "../../core/data/tenant.ts";
+import type { Step } from "../../core/team/definition.ts";
 import { estimateMessageTokens, estimateTextTokens } from "../../core/team/models.ts";
+import type { JsonObject } from "../../core/util/json.ts";
+import { start } from "../commands/start.ts";
+import { direct } from "../commands/submit.ts";
+import type { Run } from "../driver/handle.ts";
+import type { Runner } from "../driver/runner.ts";
 import type { CarryOptions } from "./options.ts";
 import { type UserFilter, withUserId } from "./user_filter.ts";
-import type { Run } from "../runs/handle.ts";
-import type { Runner } from "../runs/runner.ts";
 
 /** A tool call that an agent made in a session. */
 export interface SessionAction {
@@ -82,7 +84,7 @@ export function sessionsOf(runner: Runner): Sessions {
     compact(session, agent, options = {}): Run {
       const runId = crypto.randomUUID();
       const request = { ...options, session, message: "", summaryOnly: true };
-      return runner.open(runId, options, (client) => runner.start(runId, agent, request, client));
+      return direct(runner, runId, options, ({ client }) => start(runner, runId, agent, request, client));
     },
   };
 }

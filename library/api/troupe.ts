@@ -1,11 +1,11 @@
 import type { Chart, CheckReport } from "../../actors/analysis/mod.ts";
 import type { Adapter } from "../../core/contracts/adapter.ts";
-import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { Authenticate } from "../../core/contracts/plugin.ts";
-import type { OutputOf } from "./inference.ts";
-import type { UserFilter } from "./user_filter.ts";
+import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { Store, UsageQuery, UsageTotal } from "../../core/contracts/store.ts";
 import type { Tool, Untyped } from "../../core/contracts/tool.ts";
+import type { Content, Message } from "../../core/data/message.ts";
+import type { AnswerInit, RunResult } from "../../core/data/result.ts";
 import type {
   AgentDefinition,
   Limits,
@@ -14,21 +14,29 @@ import type {
   StoredBudget,
   WorkflowDefinition,
 } from "../../core/team/definition.ts";
-import type { Content, Message } from "../../core/data/message.ts";
 import type { ProviderRegistry } from "../../core/team/models.ts";
 import type { Registry } from "../../core/team/registry.ts";
-import type { AnswerInit, RunResult } from "../../core/data/result.ts";
 import type { BatchInput, BatchOptions, BatchProgress } from "../batch/types.ts";
-import type { Builders } from "./builders.ts";
-import type { BareModel } from "./model.ts";
-import type { CarryOptions, ForkOptions, RunOptions, SignalOptions } from "./options.ts";
-import type { Profile } from "./profile.ts";
-import type { Queue } from "../queue/mod.ts";
+import type { Run } from "../driver/handle.ts";
 import type { Runnable } from "../embedding/types.ts";
-import type { Run } from "../runs/handle.ts";
-import type { RunFit } from "../runs/plan.ts";
-import type { Runs } from "../runs/records.ts";
+import type { Queue } from "../queue/mod.ts";
+import type { RunFit } from "../records/plan.ts";
+import type { Runs } from "../records/runs.ts";
+import type { Builders } from "./builders.ts";
+import type { OutputOf } from "./inference.ts";
+import type { BareModel } from "./model.ts";
+import type {
+  CarryOptions,
+  ForkOptions,
+  ResumeOptions,
+  RunOptions,
+  SendOptions,
+  Sent,
+  SignalOptions,
+} from "./options.ts";
+import type { Profile } from "./profile.ts";
 import type { Sessions } from "./sessions.ts";
+import type { UserFilter } from "./user_filter.ts";
 
 /** Where a team's config is, and what it says to a front end. */
 export interface ConfigInfo {
@@ -59,18 +67,18 @@ export interface Troupe<Deps = Untyped> extends Builders<Deps>, AsyncDisposable 
   /** Runs an agent, a workflow or a function. In a session that waits on a question, the message answers it. */
   run<Given extends Step>(step: Given, message?: Content, options?: RunOptions): Run<OutputOf<Given>>;
   /** Carries on a run that was interrupted, failed or was cancelled. A completed one gives its result again. */
-  resume(runId: string, options?: CarryOptions): Run;
+  resume(runId: string, options?: ResumeOptions): Run;
   /** Answers a wait, and carries the run on. An answer counts once: a second is a `conflict`. */
   answer(runId: string, answer: AnswerInit, options?: CarryOptions): Run;
   /** Sends a signal, and carries the run on. One that comes before its wait is kept. */
   signal(runId: string, name: string, payload?: unknown, options?: SignalOptions): Run;
   /** Gives a run a message, which goes before its agent's next reply. A run that has ended is a `conflict`. */
-  send(runId: string, message: string): Promise<void>;
+  send(runId: string, message: string, options?: SendOptions): Promise<Sent>;
   /** Takes back what a run that has ended did, newest first. The run keeps its status. */
   undo(runId: string, options?: CarryOptions): Run;
   /** Cancels a run, whichever process has it, and resolves once it has ended. */
   cancel(runId: string): Promise<RunResult>;
-  /** Starts a run that keeps another's outcomes up to a `seq`. It warns of the tools that may act again. */
+  /** Starts a run that keeps another's outcomes up to a `seq`. It asks before it does again what that one did later. */
   fork(runId: string, options: ForkOptions): Run;
   /** Executes an exported run again with no model or tool call. It rejects where the team now differs. */
   replay(exported: string, options?: Pick<CarryOptions, "tools" | "onEvent" | "step" | "signal">): Run;

@@ -1,12 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import type { RunRecord } from "../../core/contracts/store.ts";
-import type { Limits } from "../../core/team/definition.ts";
 import { type ErrorCode, ReplayDivergenceError, StoreError } from "../../core/data/errors.ts";
+import { Projection } from "../../core/journal/projection.ts";
+import type { Limits } from "../../core/team/definition.ts";
 import { toJson } from "../../core/util/json.ts";
-import type { Recorded } from "../../core/engine/entries.ts";
-import { JournalSummary } from "../../core/engine/summary.ts";
-import { inputOf, type StoredRun, withoutKey } from "../runs/create_run.ts";
-import { hasActed, toolsThatAct } from "./acts.ts";
+import { inputOf, type StoredRun, withoutKey } from "../driver/create_run.ts";
+import { toolsThatAct } from "./acts.ts";
 import type { ItemRun, Job } from "./job.ts";
 import type { LedgerItem } from "./ledger.ts";
 import { toolsUsedBy } from "./results.ts";
@@ -23,9 +22,13 @@ export async function runForItem(job: Job, runId: string, listed: LedgerItem): P
   const { store } = job.runner;
   const record = await store.get(runId);
   if (record) {
-    const entries = await store.entries(runId) as Recorded[];
-    if (await hasActed(job, entries) || !await isDeadEnd(job, record, { run: record, entries })) {
-      const { usage, limits } = new JournalSummary(entries);
+    const entries = await store.entries(runId);
+    const { usage, limits, actions } = new Projection(runId, entries);
+    // Idempotent work counts too, as a new run would give it a new key.
+    const hasActed = actions.all().some(({ safety, status }) =>
+      safety !== "readOnly" && status !== "not_done"
+    );
+    if (hasActed || !await isDeadEnd(job, record, { run: record, entries })) {
       return { runId, record, spentUsd: usage.costUsd, limits: limitsAfter(job, limits) };
     }
   } else if (runId !== listed.runId) {

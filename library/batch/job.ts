@@ -1,9 +1,9 @@
 import type { RunRecord } from "../../core/contracts/store.ts";
-import type { Limits, Step } from "../../core/team/definition.ts";
 import type { Content } from "../../core/data/message.ts";
 import type { RunResult } from "../../core/data/result.ts";
+import type { Limits, Step } from "../../core/team/definition.ts";
 import type { SubmitOptions } from "../api/options.ts";
-import type { Runner } from "../runs/runner.ts";
+import type { Runner } from "../driver/runner.ts";
 import type { BatchBudget } from "./budget.ts";
 
 /** What is the same for every run of a batch. */

@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
 import type { RunStatus } from "../../core/data/result.ts";
+import type { Item } from "../../core/rows/row.ts";
 import { all, sql, type Statement } from "../../plugins/stores/sql/script.ts";
 import type { Connection } from "../../plugins/stores/sqlite/connection.ts";
-import type { Item } from "../../core/rows/row.ts";
 import { explain, openLedgerFile } from "./ledger_file.ts";
 
 /** An item of the input, with what is known of its latest run. */

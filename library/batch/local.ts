@@ -1,5 +1,7 @@
 import type { RunEvent } from "../../core/data/events.ts";
-import { resume } from "../runs/resume.ts";
+import { resume } from "../commands/resume.ts";
+import { start } from "../commands/start.ts";
+import { direct } from "../commands/submit.ts";
 import type { ItemExecutor, Job } from "./job.ts";
 
 /** Runs the items in this process, where each model call reserves its part of the budget. */
@@ -8,13 +10,15 @@ export function localExecutor({ runner, step, options, budget, signal }: Job): I
     const onEvent = (event: RunEvent): void => {
       if (event.type === "model.completed") onCost(event.costUsd);
     };
-    return runner.open(
+    const carried = { step, model: options.model, limits, budget, signal, onEvent };
+    return direct(
+      runner,
       runId,
-      { signal, onEvent },
-      (client) =>
+      carried,
+      (sender) =>
         record
-          ? resume(runner, runId, { step, model: options.model, limits, budget, patient: true }, client)
-          : runner.start(runId, step, { ...options, message, variables, budget }, client),
+          ? resume(runner, runId, sender, true)
+          : start(runner, runId, step, { ...options, message, variables, budget }, sender.client),
     ).result;
   };
 }

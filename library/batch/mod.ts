@@ -1,11 +1,11 @@
 import { setMaxListeners } from "node:events";
 import { dirname } from "node:path";
-import type { Step } from "../../core/team/definition.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
-import { JournalSummary } from "../../core/engine/summary.ts";
+import { Projection } from "../../core/journal/projection.ts";
+import type { Step } from "../../core/team/definition.ts";
 import { nameOf } from "../../core/team/steps.ts";
+import type { Runner } from "../driver/runner.ts";
 import type { Queue } from "../queue/mod.ts";
-import type { Runner } from "../runs/runner.ts";
 import { BatchBudget } from "./budget.ts";
 import type { Job } from "./job.ts";
 import { Ledger } from "./ledger.ts";
@@ -92,6 +92,6 @@ async function recount(ledger: Ledger, job: Pick<Job, "runner" | "signal">, sett
     const record = await store.get(runId);
     if (!record) continue;
     if (settled && isQueued(record)) await outcomeOf(job, runId);
-    ledger.recount(key, new JournalSummary(await store.entries(runId)).usage.costUsd);
+    ledger.recount(key, new Projection(runId, await store.entries(runId)).usage.costUsd);
   }
 }

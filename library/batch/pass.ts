@@ -1,8 +1,8 @@
 import { blame, type Failure, failureOf, StoreError } from "../../core/data/errors.ts";
+import { contentOf } from "../../core/rows/files.ts";
 import { inLanes } from "../../core/util/lanes.ts";
 import { toWire } from "../../core/util/wire.ts";
 import { runForItem } from "./item_run.ts";
-import { contentOf } from "../../core/rows/files.ts";
 import type { ItemExecutor, Job } from "./job.ts";
 import type { Ledger, LedgerItem } from "./ledger.ts";
 import { blankResult } from "./results.ts";

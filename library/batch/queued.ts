@@ -1,14 +1,13 @@
-import { Notifier } from "../../core/util/notifier.ts";
 import type { RunRecord } from "../../core/contracts/store.ts";
-import type { Limits } from "../../core/team/definition.ts";
-import type { RunResult } from "../../core/data/result.ts";
 import { failureOf } from "../../core/data/errors.ts";
-import { ENDINGS } from "../../core/engine/entries.ts";
+import type { RunResult } from "../../core/data/result.ts";
+import { ENDINGS } from "../../core/journal/entries.ts";
+import { Notifier } from "../../core/util/notifier.ts";
+import { outlastOwner } from "../driver/drive.ts";
+import { UNWATCHED } from "../driver/handle.ts";
 import type { Queue } from "../queue/mod.ts";
-import { acquire } from "../runs/acquire.ts";
-import { type Ending, handsBack, NOBODY } from "../runs/handle.ts";
-import { ceilingOf } from "./item_run.ts";
 import type { BatchBudget } from "./budget.ts";
+import { ceilingOf } from "./item_run.ts";
 import type { ItemExecutor, Job, Task } from "./job.ts";
 
 const POLL_MS = 250;
@@ -26,8 +25,15 @@ export function queueExecutor(job: Job, queue: Queue): ItemExecutor {
 
   async function send(task: Task, limits = task.limits): Promise<RunResult | undefined> {
     const { runId, record, message, variables } = task;
-    if (record) await handOver(job, record, limits);
-    else await queue.submit(step, message, { ...options, runId, variables, limits });
+    if (record) {
+      await outlastOwner(runner, record, {
+        ...UNWATCHED,
+        get cancelled(): boolean {
+          return signal.aborted;
+        },
+      }, true).catch(() => {});
+      if (!signal.aborted) await queue.resume(runId, { limits });
+    } else await queue.submit(step, message, { ...options, runId, variables, limits });
     return await outcomeOf(job, runId);
   }
 
@@ -84,17 +90,4 @@ export async function outcomeOf(
     unlisten();
     signal.removeEventListener("abort", notifier.notify);
   }
-}
-
-/** Only a run's owner can record new limits, so this takes the run and at once hands it to the workers. */
-async function handOver(
-  { runner, signal }: Job,
-  record: RunRecord,
-  limits: Limits | undefined,
-): Promise<void> {
-  const options = { limits };
-  const execution = await runner.executions.restore(record, options);
-  const look = ({ status, result }: RunRecord): Ending | undefined =>
-    status === "completed" || signal.aborted ? { result: result! } : undefined;
-  await acquire(runner, record, { options, client: handsBack(NOBODY), execution, look });
 }

@@ -1,7 +1,7 @@
+import type { Item } from "../../core/rows/row.ts";
 import type { Step } from "../../core/team/definition.ts";
 import type { Team } from "../../core/team/team.ts";
-import { reachOf } from "../runs/preflight.ts";
-import type { Item } from "../../core/rows/row.ts";
+import { reachOf } from "../driver/preflight.ts";
 
 /** A prompt shows a missing variable as nothing, so a column `Town` would quietly leave `vars.town` empty. */
 export async function spellingChecker(team: Team, step: Step): Promise<(item: Item) => void> {

@@ -5,20 +5,22 @@ import type { AnswerInit, RunResult } from "../../core/data/result.ts";
 import { State } from "../../core/data/state.ts";
 import type { RunContext, Scope } from "../../core/engine/scope.ts";
 import type { Definition } from "../../core/team/definition.ts";
-import { Timeout } from "../../core/util/timeout.ts";
-import type { RunRequest } from "../api/options.ts";
-import { answer } from "../runs/answer.ts";
-import { cancel } from "../runs/cancel.ts";
-import type { ExecuteOptions } from "../runs/executions.ts";
-import { follow } from "../runs/follow.ts";
-import { adopt } from "../runs/fork.ts";
-import type { Client, Ending, RunHandle, Work } from "../runs/handle.ts";
-import { resume } from "../runs/resume.ts";
-import type { Runner } from "../runs/runner.ts";
-import { expiriesOf } from "../runs/timers.ts";
-import type { ActorBridge, Bookmark, RunDriver } from "./driver.ts";
 import { requireKnownKeys } from "../../core/util/keys.ts";
+import { Timeout } from "../../core/util/timeout.ts";
 import { ANSWER_KEYS } from "../api/option_keys.ts";
+import type { RunRequest } from "../api/options.ts";
+import { answer } from "../commands/answer.ts";
+import { cancel } from "../commands/cancel.ts";
+import { resume } from "../commands/resume.ts";
+import { add, start } from "../commands/start.ts";
+import { direct, type Sender } from "../commands/submit.ts";
+import type { Submission } from "../driver/drive.ts";
+import type { ExecuteOptions } from "../driver/executions.ts";
+import type { Ending, RunHandle } from "../driver/handle.ts";
+import type { Runner } from "../driver/runner.ts";
+import { expiriesOf } from "../driver/timers.ts";
+import { follow } from "../records/follow.ts";
+import type { ActorBridge, Bookmark, RunDriver } from "./driver.ts";
 
 /** The latest work on each embedded run. A restored actor waits for the stopped one to have let go. */
 const turns = new WeakMap<Runner, Map<string, Promise<void>>>();
@@ -48,15 +50,15 @@ export class Embedded implements RunDriver {
 
   start(bridge: ActorBridge): void {
     this.#bridge = bridge;
-    this.#inTurn(() => this.#carry((client) => this.#open(client)));
+    this.#inTurn(() => this.#carry((sender) => this.#open(sender)));
   }
 
   answer(given: AnswerInit): void {
-    const work: Work = (client) => {
+    const send = (sender: Sender): Promise<Submission> => {
       requireKnownKeys(given, { ...ANSWER_KEYS, type: true }, "troupe.answer");
-      return answer(this.#runner, this.runId, given, this.#optionsFor(client), client);
+      return answer(this.#runner, this.runId, given, sender);
     };
-    this.#inTurn(() => this.#carry(work, true));
+    this.#inTurn(() => this.#carry(send, true));
   }
 
   /** A run that its parent has left is cancelled. One whose whole system stops waits on, to be restored. */
@@ -83,28 +85,28 @@ export class Embedded implements RunDriver {
     };
   }
 
-  #optionsFor({ embedding }: Pick<Client, "embedding">): ExecuteOptions {
+  get #options(): ExecuteOptions {
     return {
       step: this.#step,
       model: this.#request.model,
       tools: this.#request.tools?.filter((tool) => typeof tool !== "string"),
-      embedding,
+      budget: this.#request.budget,
     };
   }
 
   /** The store outranks a snapshot, which may be older. */
-  async #open(client: Client): Promise<Ending> {
+  async #open(sender: Sender): Promise<Submission> {
     const [runner, restored] = [this.#runner, this.#restored];
-    if (restored && await runner.store.get(this.runId)) return await this.#resume(client);
-    if (!restored?.seq) return await runner.start(this.runId, this.#step, this.#request, client);
+    if (restored && await runner.store.get(this.runId)) return await this.#resume(sender);
+    if (!restored?.seq) return await start(runner, this.runId, this.#step, this.#request, sender.client);
     // Starting a lost run again would repeat its side effects, so this fails with `not_found`.
-    if (!restored.journal) return await this.#resume(client);
+    if (!restored.journal) return await this.#resume(sender);
     const { run } = await runner.draft(this.runId, this.#step, this.#request);
-    return await adopt(runner, { run, entries: restored.journal }, this.#optionsFor(client), client);
+    return await add(runner, { run, entries: restored.journal }, sender);
   }
 
-  #resume(client: Client): Promise<Ending> {
-    return resume(this.#runner, this.runId, { ...this.#optionsFor(client), patient: true }, client);
+  #resume(sender: Sender): Promise<Submission> {
+    return resume(this.#runner, this.runId, sender, true);
   }
 
   #inTurn(work: () => Promise<void>): void {
@@ -114,19 +116,20 @@ export class Embedded implements RunDriver {
     turns.set(this.#runner, queue.set(this.runId, turn));
   }
 
-  async #carry(work: Work, isAnswer = false): Promise<void> {
+  async #carry(send: (sender: Sender) => Promise<Submission>, isAnswer = false): Promise<void> {
     if (this.#stopped) return;
     const { actor, emit, ended } = this.#bridge;
     const embedding = { actor, onRoot: (root: AnyActorRef, scope: Scope) => this.#mirror(root, scope.run) };
     this.#stopWatching();
     try {
-      this.#handle = this.#runner.open(this.runId, {
+      this.#handle = direct(this.#runner, this.runId, {
+        ...this.#options,
         embedding,
         onEvent: (event) => {
           this.#lastSeq = event.seq ?? this.#lastSeq;
           emit(event);
         },
-      }, work);
+      }, send);
       await this.#report(await this.#handle.ending);
     } catch (cause) {
       const error = blame(`The run "${this.runId}"`, cause);
@@ -135,7 +138,7 @@ export class Embedded implements RunDriver {
       this.#runner.team.warn(`An answer was ignored. ${error.message}`);
       const record = await this.#runner.store.get(this.runId).catch(() => undefined);
       if (record?.status === "cancelled") await this.#report({ result: record.result! });
-      else await this.#carry((client) => this.#resume(client));
+      else await this.#carry((sender) => this.#resume(sender));
     }
   }
 
@@ -157,7 +160,7 @@ export class Embedded implements RunDriver {
     const { signal } = this.#watching = new AbortController();
     const soonest = Math.min(...expiriesOf(waiting).map(({ at }) => at));
     const resume = (): void =>
-      this.#inTurn(() => signal.aborted ? Promise.resolve() : this.#carry((client) => this.#resume(client)));
+      this.#inTurn(() => signal.aborted ? Promise.resolve() : this.#carry((sender) => this.#resume(sender)));
     const timeout = soonest === Infinity ? undefined : new Timeout(soonest - Date.now() + 1, resume);
     this.#follow(signal).catch((cause) => this.#bridge.ended(blame(`The run "${this.runId}"`, cause)))
       .finally(() => timeout?.cancel());
@@ -196,7 +199,7 @@ export class Embedded implements RunDriver {
   async #finalState(): Promise<State> {
     const { executions } = this.#runner;
     const run = await this.#runner.find(this.runId);
-    const execution = await executions.replayToHead(await executions.read(run), this.#optionsFor({})).catch(
+    const execution = await executions.replayToHead(await executions.read(run), this.#options).catch(
       () => undefined,
     );
     const state = execution?.end;

@@ -5,9 +5,12 @@ import { parentOf } from "../../actors/xstate/internals.ts";
 import { errorFrom, type Failure, failureOf, StoreError, TroupeError } from "../../core/data/errors.ts";
 import { State, type StateFields } from "../../core/data/state.ts";
 import type { Definition } from "../../core/team/definition.ts";
+import { entriesIn, FORMAT } from "../../core/upgrade/mod.ts";
+import { type KeysOf, requireKnownKeys } from "../../core/util/keys.ts";
+import { SUBMIT_KEYS } from "../api/option_keys.ts";
 import type { RunRequest } from "../api/options.ts";
-import { withoutKey } from "../runs/create_run.ts";
-import type { Runner } from "../runs/runner.ts";
+import { withoutKey } from "../driver/create_run.ts";
+import type { Runner } from "../driver/runner.ts";
 import type { ActorBridge, Bookmark, RunDriver } from "./driver.ts";
 import { Embedded } from "./embedded.ts";
 import { nested } from "./nested.ts";
@@ -19,8 +22,6 @@ import type {
   RunnableSnapshot,
   WaitingEvent,
 } from "./types.ts";
-import { type KeysOf, requireKnownKeys } from "../../core/util/keys.ts";
-import { SUBMIT_KEYS } from "../api/option_keys.ts";
 
 type Event =
   | AnswerEvent
@@ -39,7 +40,6 @@ interface Persisted extends Bookmark {
 
 const INPUT_KEYS: KeysOf<Exclude<RunnableInput, State>> = { ...SUBMIT_KEYS, message: true, forward: true };
 
-const VERSION = 1;
 const INNER = Symbol("inner");
 /** Its methods are on its prototype, so that a snapshot's own members are plain data. */
 const SNAPSHOT = {
@@ -49,13 +49,13 @@ const SNAPSHOT = {
 };
 const ACTIVE = { status: "active", output: undefined, error: undefined, value: "starting" } as const;
 
-type Live = RunnableSnapshot & {
+type Driven = RunnableSnapshot & {
   readonly [INNER]: { readonly driver: RunDriver; readonly input: RunRequest };
 };
 
 export function runnable(runner: Runner, definition: Definition): Runnable {
-  const snapshotOf = (driver: RunDriver, input: RunRequest): Live =>
-    changed({} as Live, { ...ACTIVE, runId: driver.runId, [INNER]: { driver, input } });
+  const snapshotOf = (driver: RunDriver, input: RunRequest): Driven =>
+    changed({} as Driven, { ...ACTIVE, runId: driver.runId, [INNER]: { driver, input } });
 
   const logic = {
     definition,
@@ -65,7 +65,7 @@ export function runnable(runner: Runner, definition: Definition): Runnable {
     provide: ({ actors }: Parameters<Runnable["provide"]>[0]): Runnable =>
       runnable(runner, provide(definition, actors)),
 
-    getInitialSnapshot({ self }: AnyActorScope, given: RunnableInput = {}): Live {
+    getInitialSnapshot({ self }: AnyActorScope, given: RunnableInput = {}): Driven {
       const scope = scopeAround(self);
       requireKnownKeys(given, INPUT_KEYS, "input");
       if (scope) {
@@ -75,14 +75,14 @@ export function runnable(runner: Runner, definition: Definition): Runnable {
       return snapshotOf(new Embedded(runner, definition, input), input);
     },
 
-    start(snapshot: Live, scope: AnyActorScope): void {
+    start(snapshot: Driven, scope: AnyActorScope): void {
       if (snapshot.status === "active") {
         snapshot[INNER].driver.start(bridgeTo(scope, snapshot.runId, snapshot[INNER].input.forward));
       }
     },
 
     // What it does to the run is deferred, which XState carries out only for an actor that is really running.
-    transition(snapshot: Live, event: Event, { defer }: AnyActorScope): Live {
+    transition(snapshot: Driven, event: Event, { defer }: AnyActorScope): Driven {
       if (snapshot.status !== "active") return snapshot;
       const { driver } = snapshot[INNER];
       switch (event.type) {
@@ -102,9 +102,9 @@ export function runnable(runner: Runner, definition: Definition): Runnable {
       }
     },
 
-    getPersistedSnapshot({ status, output, error, [INNER]: { driver, input } }: Live): Snapshot<unknown> {
+    getPersistedSnapshot({ status, output, error, [INNER]: { driver, input } }: Driven): Snapshot<unknown> {
       const persisted: Persisted = {
-        version: VERSION,
+        version: FORMAT,
         status: status === "stopped" ? "active" : status,
         input: { ...input, model: withoutKey(input.model) },
         ...driver.bookmark(),
@@ -114,12 +114,13 @@ export function runnable(runner: Runner, definition: Definition): Runnable {
       return runner.team.secrets.redactJson(JSON.parse(JSON.stringify(persisted)));
     },
 
-    restoreSnapshot({ version, input, seq, journal, output, error }: Persisted): Live {
-      if (version !== VERSION) {
+    restoreSnapshot({ version, input, seq, journal: stored, output, error }: Persisted): Driven {
+      if (!(version <= FORMAT)) {
         throw new StoreError(
-          `The snapshot of "${definition.name}" has format ${version}, and this version reads ${VERSION}.`,
+          `The snapshot of "${definition.name}" has format ${version}, and this version reads ${FORMAT}.`,
         );
       }
+      const journal = stored && entriesIn(version, input.runId!, stored);
       const snapshot = snapshotOf(new Embedded(runner, definition, input, { seq, journal }), input);
       if (output) return ended(snapshot, new State(output));
       return error ? ended(snapshot, errorFrom(error)) : snapshot;
@@ -128,11 +129,11 @@ export function runnable(runner: Runner, definition: Definition): Runnable {
   return logic as unknown as Runnable;
 }
 
-function changed(snapshot: Live, changes: object): Live {
+function changed(snapshot: Driven, changes: object): Driven {
   return Object.assign(Object.create(SNAPSHOT), snapshot, changes);
 }
 
-function ended(snapshot: Live, outcome: State | TroupeError): Live {
+function ended(snapshot: Driven, outcome: State | TroupeError): Driven {
   return changed(
     snapshot,
     outcome instanceof TroupeError

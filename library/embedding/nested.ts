@@ -2,7 +2,7 @@ import type { AnyActorRef } from "xstate";
 import { createChild, stopActor } from "../../actors/xstate/internals.ts";
 import { type StepLogic, within } from "../../actors/xstate/step_logic.ts";
 import { blame } from "../../core/data/errors.ts";
-import { partsOf } from "../../core/data/message.ts";
+import { contentOf } from "../../core/data/message.ts";
 import { State } from "../../core/data/state.ts";
 import { startOver } from "../../core/engine/initial_state.ts";
 import type { Scope } from "../../core/engine/scope.ts";
@@ -35,7 +35,7 @@ export function nested(logic: StepLogic, scope: Scope, input: RunnableInput): Ru
 
 function stateOf(input: RunnableInput, scope: Scope): State {
   if (input instanceof State) return input;
-  const { message = "", attachments = [], variables = {} } = input;
-  const content = attachments.length ? [...partsOf(message), ...attachments] : message;
+  const { message = "", attachments, variables = {} } = input;
+  const content = contentOf({ message, attachments });
   return startOver(scope.visit!.state, scope.next("message"), content).setVariables(variables);
 }

@@ -1,10 +1,10 @@
 import type { Untyped } from "../../core/contracts/tool.ts";
-import type { Definition } from "../../core/team/definition.ts";
 import type { RunEvent } from "../../core/data/events.ts";
 import type { Content } from "../../core/data/message.ts";
-import type { Json } from "../../core/util/json.ts";
 import type { AnswerInit, Wait } from "../../core/data/result.ts";
 import type { State } from "../../core/data/state.ts";
+import type { Definition } from "../../core/team/definition.ts";
+import type { Json } from "../../core/util/json.ts";
 import type { ActorLogic, AnyActorLogic, Snapshot, StateValue } from "../../core/util/xstate_types.ts";
 import type { SubmitOptions } from "../api/options.ts";
 

@@ -1,16 +1,15 @@
-import type { Timer, Timers } from "../../core/contracts/store.ts";
+import type { Timer } from "../../core/contracts/store.ts";
 import { sleep } from "../../core/util/time.ts";
-import type { Runner } from "../runs/runner.ts";
-import { hasEnded } from "../runs/status.ts";
-import { EXPIRY, NOTICE_DELAY_MS } from "../runs/timers.ts";
+import type { Runner } from "../driver/runner.ts";
+import { hasEnded } from "../driver/status.ts";
+import { EXPIRY, NOTICE_DELAY_MS } from "../driver/timers.ts";
 
 const POLL_MS = 500;
 const MOST_AT_A_POLL = 100;
 
-/** Fires the store's timers as they fall due, until `signal` aborts. `announce` hears of each run that is then due. */
+/** Fires the store's timers as they fall due, until `signal` aborts. */
 export async function fireTimers(
   runner: Runner,
-  announce: (runId: string) => void,
   signal: AbortSignal,
   onError: (error: unknown) => void,
 ): Promise<void> {
@@ -21,7 +20,7 @@ export async function fireTimers(
       due = await timers.take(MOST_AT_A_POLL, NOTICE_DELAY_MS);
       for (const timer of due) {
         if (!timer.name.startsWith(EXPIRY)) runner.notices.send(timer);
-        else if (await expire(runner, timers, timer)) announce(timer.runId);
+        else if (await expire(runner, timer)) await timers.set(timer, null);
       }
     } catch (error) {
       onError(error);
@@ -30,17 +29,19 @@ export async function fireTimers(
   }
 }
 
-/** Says whether it has made the run due. A run's owner ends its waits itself, so its timers are only looked at again later. */
-async function expire({ store }: Runner, timers: Timers, timer: Timer): Promise<boolean> {
-  const { runId, name } = timer;
+/** Says whether the timer is done with. A run's owner ends its waits itself, so its timers come again later. */
+async function expire(runner: Runner, { runId, name }: Timer): Promise<boolean> {
+  const { store, executions } = runner;
   const record = await store.get(runId);
-  if (record && record.status !== "waiting" && !hasEnded(record)) return false;
+  if (!record || hasEnded(record)) return true;
+  if (record.status !== "waiting") return false;
   const id = name.slice(EXPIRY.length);
-  const isOpen = record?.status === "waiting" && record.result!.waiting.some((wait) => wait.id === id);
-  // Where an answer got in first, and its sender died, any other letter has a worker take the run.
-  if (isOpen && !await store.post(runId, { type: "expiry", id }, true)) {
-    await store.post(runId, { type: "expiry", id: crypto.randomUUID() }, true);
-  }
-  await timers.set(timer, null);
-  return isOpen;
+  if (!record.result!.waiting.some((wait) => wait.id === id)) return true;
+  // A run that has its own tools or key waits on, for a process that has them.
+  const to = record.background || await executions.canCarry(record) ? "pending" : undefined;
+  const change = { version: record.version, to } as const;
+  let outcome = await store.update(runId, { ...change, command: { type: "expiry", id } });
+  if (outcome === "repeated") outcome = await store.update(runId, change);
+  if (outcome !== "stale" && to) runner.onQueued?.(runId);
+  return outcome !== "stale";
 }

@@ -1,19 +1,17 @@
 import { providedIn } from "../../actors/compile.ts";
-import type { Step } from "../../core/team/definition.ts";
-import { ConfigurationError, conflict, StoreError } from "../../core/data/errors.ts";
-import { type Content, textOf } from "../../core/data/message.ts";
+import { ConfigurationError } from "../../core/data/errors.ts";
+import type { Content } from "../../core/data/message.ts";
 import type { AnswerInit } from "../../core/data/result.ts";
-import { toEvent } from "../../core/engine/entries.ts";
+import type { Step } from "../../core/team/definition.ts";
 import { nameOf } from "../../core/team/steps.ts";
-import type { ForkOptions, SignalOptions, SubmitOptions } from "../api/options.ts";
-import { answerInBackground, questionIn } from "../runs/answer.ts";
-import { createFork } from "../runs/fork.ts";
-import { handsBack, NOBODY } from "../runs/handle.ts";
-import { resume } from "../runs/resume.ts";
-import type { Runner } from "../runs/runner.ts";
-import { signalInBackground } from "../runs/signal.ts";
-import { isOwned } from "../runs/status.ts";
-import { undoRun } from "../runs/undo.ts";
+import type { ForkOptions, ResumeOptions, SignalOptions, SubmitOptions } from "../api/options.ts";
+import { answer } from "../commands/answer.ts";
+import { fork } from "../commands/fork.ts";
+import { resume } from "../commands/resume.ts";
+import { signal } from "../commands/signal.ts";
+import { start } from "../commands/start.ts";
+import { undo } from "../commands/undo.ts";
+import type { Runner } from "../driver/runner.ts";
 import { Poller } from "./poller.ts";
 import { work, type WorkOptions } from "./worker.ts";
 
@@ -28,13 +26,13 @@ export interface Queue {
     runId: string,
     name: string,
     payload?: unknown,
-    options?: Pick<SignalOptions, "idempotencyKey">,
+    options?: Pick<SignalOptions, "idempotencyKey" | "id">,
   ): Promise<void>;
   /** Has what a run that has ended did taken back. */
   undo(runId: string): Promise<void>;
   /** Has a failed, cancelled or interrupted run carried on. A completed one is left as it is. */
-  resume(runId: string, options?: Pick<SubmitOptions, "limits">): Promise<void>;
-  /** Adds a fork, and tells which tools and steps that are not read-only it may run again. */
+  resume(runId: string, options?: Pick<ResumeOptions, "limits" | "status">): Promise<void>;
+  /** Adds a fork, and tells which tools and steps it will ask about before it runs them again. */
   fork(
     runId: string,
     options: Pick<ForkOptions, "at" | "runId">,
@@ -48,6 +46,9 @@ export function queueOf(runner: Runner, workers: Set<Promise<void>>): Queue {
   const { store } = runner;
   const poller = new Poller(store);
 
+  const byWorkers = { options: {} };
+  runner.onQueued = (runId) => poller.announce(runId);
+
   const queue: Queue = {
     async submit(step, message = "", options = {}): Promise<string> {
       requireStorable(options);
@@ -56,64 +57,26 @@ export function queueOf(runner: Runner, workers: Set<Promise<void>>): Queue {
           "A run in the background cannot have provided steps, as workers find steps by name.",
         );
       }
-      const { run, entries } = await runner.draft(options.runId ?? crypto.randomUUID(), nameOf(step), {
+      return (await start(runner, options.runId ?? crypto.randomUUID(), nameOf(step), {
         ...options,
         message,
-      });
-      try {
-        await store.create(run, entries);
-      } catch (error) {
-        const isBusy = error instanceof StoreError && error.code === "conflict" &&
-          options.session !== undefined;
-        const question = isBusy && !await store.get(run.id) &&
-          await questionIn(runner, run);
-        if (!question) throw error;
-        await queue.answer(question.runId, { id: question.wait.id, value: textOf(message) });
-        return question.runId;
-      }
-      runner.events.publish(toEvent(run.id, entries[0])!, NOBODY);
-      poller.announce(run.id);
-      return run.id;
+      })).runId;
     },
-    async answer(runId, answer): Promise<void> {
-      await answerInBackground(runner, runId, answer);
-      poller.announce(runId);
-    },
-    async signal(runId, name, payload = null, { idempotencyKey } = {}): Promise<void> {
-      await signalInBackground(runner, runId, name, payload, idempotencyKey);
-      poller.announce(runId);
-    },
-    async undo(runId): Promise<void> {
-      await undoRun(runner, runId, {}, handsBack(NOBODY));
-      poller.announce(runId);
-    },
-    async resume(runId, { limits } = {}): Promise<void> {
-      const record = await runner.find(runId);
-      if (record.status === "completed") return;
-      if (isOwned(record)) throw conflict(`The run "${runId}" is running. Let it end, or cancel it.`);
-      // Only a run's owner can record new limits.
-      if (limits) await resume(runner, runId, { limits }, handsBack(NOBODY));
-      else {
-        runner.executions.release(await runner.executions.restore(record, {}));
-        await store.enqueue(runId);
-      }
-      poller.announce(runId);
-    },
+    answer: async (runId, given) => void await answer(runner, runId, given, byWorkers),
+    signal: async (runId, name, payload = null, options = {}) =>
+      void await signal(runner, runId, name, payload, { options }),
+    undo: async (runId) => void await undo(runner, runId, byWorkers),
+    resume: async (runId, options = {}) => void await resume(runner, runId, { options }),
     async fork(
       sourceId,
       { at, runId = crypto.randomUUID() },
     ): Promise<{ runId: string; mayRepeat: string[] }> {
-      const fork = await createFork(runner, sourceId, at, runId);
-      (await runner.executions.replayToHead(fork, {})).discard();
-      await store.create(fork.run, fork.entries);
-      poller.announce(runId);
-      return { runId, mayRepeat: fork.mayRepeat };
+      return { runId, mayRepeat: (await fork(runner, sourceId, at, runId, byWorkers)).mayRepeat };
     },
     work(options = {}): Promise<void> {
       const worker = work(runner, {
         queue: store.queue ?? poller,
         submit: ({ run, message, variables }, runId) => queue.submit(run, message, { runId, variables }),
-        announce: (runId) => poller.announce(runId),
       }, options).finally(() => workers.delete(worker));
       workers.add(worker);
       return worker;

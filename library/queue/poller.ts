@@ -1,5 +1,5 @@
-import { Notifier } from "../../core/util/notifier.ts";
 import type { RunQueue, Store } from "../../core/contracts/store.ts";
+import { Notifier } from "../../core/util/notifier.ts";
 
 const POLL_MS = 500;
 const MOST_AT_A_POLL = 10_000;

@@ -3,8 +3,8 @@ import { ConfigurationError, StoreError } from "../../core/data/errors.ts";
 import { cronOf } from "../../core/team/cron.ts";
 import type { Schedule } from "../../core/team/definition.ts";
 import { sleep } from "../../core/util/time.ts";
-import type { Runner } from "../runs/runner.ts";
-import { hasEnded } from "../runs/status.ts";
+import type { Runner } from "../driver/runner.ts";
+import { hasEnded } from "../driver/status.ts";
 
 /** How far a schedule has come. All workers share it, and whichever moves it on decides that instant. */
 interface Cursor {

@@ -8,10 +8,10 @@ import {
 } from "../../core/data/errors.ts";
 import type { Execution, Halt } from "../../core/engine/execution.ts";
 import { LONGEST_DELAY_MS } from "../../core/util/time.ts";
-import { acquire } from "../runs/acquire.ts";
-import { type Ending, type Held, NOBODY } from "../runs/handle.ts";
-import type { Runner } from "../runs/runner.ts";
-import { isInterrupted } from "../runs/status.ts";
+import { claimRun } from "../driver/drive.ts";
+import { type Held, UNWATCHED } from "../driver/handle.ts";
+import type { Runner } from "../driver/runner.ts";
+import { isInterrupted } from "../driver/status.ts";
 import { fireTimers } from "./due_timers.ts";
 import { Quarantine } from "./quarantine.ts";
 import type { Submit } from "./schedules.ts";
@@ -33,16 +33,15 @@ const MOST_DEATHS = 5;
 /** Long enough for a rolling deploy to bring a worker whose config fits. */
 const PATIENCE_MINUTES = 10;
 
-/** Where a worker's runs come from, and where it puts those that its timers and schedules make due. */
+/** Where a worker's runs come from, and where it puts those that its schedules start. */
 export interface WorkSource {
   readonly queue: RunQueue;
   readonly submit: Submit;
-  announce(runId: string): void;
 }
 
 export async function work(
   runner: Runner,
-  { queue, submit, announce }: WorkSource,
+  { queue, submit }: WorkSource,
   options: WorkOptions,
 ): Promise<void> {
   const { concurrency = 10, graceMs = 10_000, signal } = options;
@@ -90,21 +89,21 @@ export async function work(
     });
   }
 
-  async function take(first: RunRecord): Promise<void> {
+  async function take(record: RunRecord): Promise<void> {
     stopped.throwIfAborted();
+    const claim = await claimRun(runner, record, {
+      options: {},
+      execution: await replayIfItFits(record),
+      halt: ({ id, attempts }) => attempts > MOST_DEATHS ? lost(id) : undefined,
+    });
+    // Another process has done something with the run.
+    if (typeof claim === "string") return;
     let run: Held | undefined;
-    const accept = (claimed?: Held): void => {
+    const accept = (_runId: string, claimed?: Held): void => {
       held.add(run = claimed!);
       if (stopped.aborted) run.handBack("when idle");
     };
-    await acquire(runner, first, {
-      options: {},
-      client: { ...NOBODY, accept },
-      execution: await replayIfItFits(first),
-      // Where the claim fails, another process has done something with the run.
-      look: (record) => record === first ? undefined : { result: record.result } as Ending,
-      halt: ({ id, attempts }) => attempts > MOST_DEATHS ? lost(id) : undefined,
-    }).finally(() => held.delete(run!));
+    await runner.hold(claim, {}, { ...UNWATCHED, accept }).finally(() => held.delete(run!));
   }
 
   function stop(): void {
@@ -129,7 +128,7 @@ export async function work(
   try {
     await Promise.all([
       queue.work(handle, concurrency, stopped, report),
-      fireTimers(runner, announce, stopped, report),
+      fireTimers(runner, stopped, report),
       runSchedules(),
     ]);
   } finally {

@@ -1,11 +1,11 @@
 import { findErrors } from "../../actors/analysis/errors.ts";
 import type { CheckReport } from "../../actors/analysis/mod.ts";
-import { ConfigurationError, formatProblem, type Problem } from "../../core/data/errors.ts";
 import type { Untyped } from "../../core/contracts/tool.ts";
-import { assemble } from "../api/assemble.ts";
+import { ConfigurationError, formatProblem, type Problem } from "../../core/data/errors.ts";
 import type { TroupeOptions } from "../api/options.ts";
-import { setUp } from "./setup.ts";
 import type { Troupe } from "../api/troupe.ts";
+import { assemble } from "./assemble.ts";
+import { setUp } from "./setup.ts";
 
 /**
  * Loads a team. A wrong config is one `ConfigurationError` that lists every mistake.

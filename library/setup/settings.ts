@@ -1,14 +1,14 @@
 import { resolve } from "node:path";
 import process from "node:process";
 import { BUILTIN_PATTERNS } from "../../actors/patterns/mod.ts";
+import type { TeamDefinition } from "../../core/config/declared.ts";
 import type { LoadedConfig } from "../../core/config/mod.ts";
 import { findSecrets } from "../../core/config/secrets.ts";
 import { serverMistake } from "../../core/config/server_mistake.ts";
 import type { Env } from "../../core/config/variables.ts";
-import type { TeamDefinition } from "../../core/config/declared.ts";
-import type { TroupeOptions } from "../api/options.ts";
-import { definedLimits } from "../runs/create_run.ts";
 import { deepFreeze } from "../../core/util/json.ts";
+import type { TroupeOptions } from "../api/options.ts";
+import { definedLimits } from "../driver/create_run.ts";
 
 /** The config and the options, as one. */
 export interface Settings extends Omit<LoadedConfig, "dotenv"> {

@@ -10,6 +10,7 @@ export function googleAdk(
     name: "google-adk",
     adapters: [{
       name: "google-adk",
+      idempotent: true,
       async run(task) {
         const { runWithAdk } = await import("./adk/run.ts");
         return await runWithAdk(task, host, providers);

@@ -120,10 +120,6 @@ function outsideTools(host: PluginHost): Tool[] {
         description: "The last line to read. Default: the file's last",
       },
     }),
-    formerly: [{
-      description: "Read a text file in the working directory.",
-      parameters: takes({ path: text("Relative to the working directory") }),
-    }],
     ...READER,
     run: async (args) =>
       (await import("./files/read.ts")).readFile(args, settingsOf(host, "file_reader"), host),

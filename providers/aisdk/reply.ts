@@ -155,7 +155,7 @@ class PartReader {
     const call = this.#calls.get(toolCallId) ?? (starts ? this.#draft.call(toolCallId, toolName) : undefined);
     if (!call) return;
     this.#calls.set(toolCallId, call);
-    if (type === "tool-input-delta") call.json += delta;
+    if (type === "tool-input-delta") call.json += this.#draft.count(delta ?? "");
     if (type !== "tool-call") return;
     call.json = input;
     if (providerMetadata) call.slot.vendor = { providerOptions: providerMetadata };

@@ -133,7 +133,7 @@ export class MessagesReader implements EventReader<RawMessageStreamEvent> {
     else if (delta.type === "signature_delta") block.signature = delta.signature;
     else if (delta.type === "citations_delta") (block.citations ??= []).push(delta.citation);
     else if (delta.type === "input_json_delta") {
-      open.json += delta.partial_json;
+      open.json += this.#draft.count(delta.partial_json);
       if (call) call.json = open.json;
     }
   }

@@ -144,7 +144,7 @@ export class ChatReader implements ReplyReader<Chunk> {
     if (id) call.id = id;
     if (part?.name) call.name = part.name;
     if (extra_content) call.slot.vendor = { extra_content };
-    call.json += json;
+    call.json += this.#draft.count(json);
   }
 }
 

@@ -37,7 +37,7 @@ export class ResponsesReader implements ReplyReader<ResponseStreamEvent> {
         return isCommentary(this.#open) ? this.#draft.think(event.delta) : this.#draft.say(event.delta);
       case "response.function_call_arguments.delta":
         if (this.#open?.type === "function_call") {
-          this.#open.arguments = (this.#open.arguments ?? "") + event.delta;
+          this.#open.arguments = (this.#open.arguments ?? "") + this.#draft.count(event.delta);
         }
         return;
       case "response.output_item.added":

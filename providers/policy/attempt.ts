@@ -59,7 +59,7 @@ export async function attempt<Reply>(
     signal: controller.signal,
     text: (piece) => void (heard() && outer.text(piece)),
     thinking: (piece) => void (heard() && outer.thinking(piece)),
-    alive: () => void (heard() && outer.alive()),
+    alive: (characters) => void (heard() && outer.alive(characters)),
     retrying: (error, delayMs) => heard() && outer.retrying(error, delayMs),
     warn,
   };

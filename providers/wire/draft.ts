@@ -92,6 +92,12 @@ export class Draft {
     return call;
   }
 
+  /** Notes a piece of a call's arguments, which costs tokens even if the stream then breaks off. */
+  count(piece: string): string {
+    this.#stream.alive(piece.length);
+    return piece;
+  }
+
   /** Keeps something that only the vendor can read, to send it back in the same place. */
   keep(vendor: object): void {
     this.slots.push({ kind: "opaque", vendor: vendor as JsonObject });

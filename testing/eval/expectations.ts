@@ -3,18 +3,20 @@ import { parseExpression } from "../../core/team/expression.ts";
 import { HANDOFF_PREFIX, TRANSFER_PREFIX } from "../../core/team/steps.ts";
 import type { JsonObject } from "../../core/util/json.ts";
 import { toWire } from "../../core/util/wire.ts";
-import type { TrialRun } from "../trial.ts";
+import type { TestRun } from "../harness.ts";
 import type { Expectation } from "./schema.ts";
 
 export const EXPECTATION_NAMES: readonly string[] = ["last", "output", "vars", "calls", "usage", "status"];
 
-export function scoredRunOf({ result, entries }: TrialRun, steps: ReadonlyMap<string, string>): ScoredRun {
+export function scoredRunOf({ result, entries }: TestRun, steps: ReadonlyMap<string, string>): ScoredRun {
   const { content: last, output, variables: vars, usage, status } = result;
   // A tool that asks a question starts again under the same key.
   const calls = new Map<string, ScoredRun["calls"][number]>();
   for (const { type, data, key } of entries) {
     if (steps.has(key)) calls.set(key, { tool: steps.get(key)!, args: {} });
-    if (type === "tool.started") calls.set(key, { tool: data.tool, args: data.arguments });
+    if (type === "action.started" && data.kind === "tool") {
+      calls.set(key, { tool: data.name, args: data.arguments! });
+    }
     if (type !== "handoff.started") continue;
     const { to, transfer, query } = data;
     calls.set(

@@ -1,13 +1,13 @@
 import type { ModelReply } from "../../core/contracts/provider.ts";
-import type { Letter } from "../../core/contracts/store.ts";
-import { messageOf } from "../../core/data/errors.ts";
+import type { Command } from "../../core/contracts/store.ts";
+import { messageOf, NotDoneError } from "../../core/data/errors.ts";
 import type { Answer, Wait } from "../../core/data/result.ts";
-import type { Recorded } from "../../core/engine/entries.ts";
-import type { OpenWait } from "../../core/engine/summary.ts";
-import type { StandIn, Trial, TrialRequest, TrialWork } from "../../core/engine/trial.ts";
+import type { Harness, StagedAction, StagedRequest, StandIn } from "../../core/engine/harness.ts";
+import type { Recorded } from "../../core/journal/entries.ts";
+import type { OpenWait } from "../../core/journal/projection.ts";
 import type { Team } from "../../core/team/team.ts";
 import type { Json } from "../../core/util/json.ts";
-import { Clock } from "../trial.ts";
+import { Clock } from "../harness.ts";
 import { Recording } from "./recording.ts";
 import type { Case } from "./suite.ts";
 
@@ -15,7 +15,7 @@ import type { Case } from "./suite.ts";
 const MOST_WAITS = 1000;
 
 /** Keeps one run of a case from the world. What may change something gets its result from the case or its recording. */
-export class Fence implements Trial {
+export class Fence implements Harness {
   /** What the run needed, and the case does not give. */
   readonly lacks: string[] = [];
   /** The keys of the replies that were reused. */
@@ -44,10 +44,10 @@ export class Fence implements Trial {
     return this.#stop.signal;
   }
 
-  standIn(work: TrialWork): StandIn | undefined {
+  standIn(work: StagedAction): StandIn | undefined {
     const { kind, name, safety } = work;
     const { tools = {}, allow } = this.#case;
-    if (kind === "step") this.steps.set(work.key, name);
+    if (kind !== "tool") this.steps.set(work.key, name);
     if (Object.hasOwn(tools, name)) return { value: tools[name] };
     if (safety.readOnly || isListed(this.#team, allow, name)) return undefined;
     const recorded = this.#recording?.standIn(work);
@@ -55,10 +55,12 @@ export class Fence implements Trial {
     const what = kind === "tool"
       ? `The call of ${name} with ${JSON.stringify(work.arguments)}`
       : `The step "${name}"`;
-    throw new Error(this.#lack(`${what} has no result. Give one under tools, or list it under allow.`));
+    throw new NotDoneError(
+      this.#lack(`${what} has no result. Give one under tools, or list it under allow.`),
+    );
   }
 
-  reply(asked: TrialRequest): ModelReply | undefined {
+  reply(asked: StagedRequest): ModelReply | undefined {
     const reply = this.#reusesReplies ? this.#recording?.reply(asked) : undefined;
     if (reply) this.reused.add(asked.key);
     return reply;
@@ -66,8 +68,8 @@ export class Fence implements Trial {
 
   async endWait(
     waits: readonly OpenWait[],
-    check: Parameters<Trial["endWait"]>[1],
-  ): Promise<Letter | undefined> {
+    check: Parameters<Harness["endWait"]>[1],
+  ): Promise<Command | undefined> {
     if (++this.#waits > MOST_WAITS) return void this.#lack(`The run waited more than ${MOST_WAITS} times.`);
     const next = this.#clock.next(waits.map(({ wait }) => wait));
     for (const { wait, key } of waits) {

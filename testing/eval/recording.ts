@@ -1,29 +1,30 @@
 import { isDeepStrictEqual } from "node:util";
 import { plainRequest, RequestLog } from "../../actors/agent/request_log.ts";
+import { valueIn } from "../../actors/agent/tool_result.ts";
 import type { ModelReply } from "../../core/contracts/provider.ts";
-import { textOf } from "../../core/data/message.ts";
+import { NotDoneError } from "../../core/data/errors.ts";
 import type { Answer, Wait } from "../../core/data/result.ts";
-import { UNDO_SUFFIX } from "../../core/engine/acts.ts";
-import type { EntryData, Recorded } from "../../core/engine/entries.ts";
-import { fingerprintOf } from "../../core/engine/outcome.ts";
-import type { StandIn, TrialRequest, TrialWork } from "../../core/engine/trial.ts";
+import { fingerprintOf } from "../../core/engine/action.ts";
+import type { StagedAction, StagedRequest, StandIn } from "../../core/engine/harness.ts";
+import { changedParts } from "../../core/engine/replay.ts";
+import type { CallResult, EntryData, Recorded } from "../../core/journal/entries.ts";
+import { UNDO_SUFFIX } from "../../core/journal/keys.ts";
 import type { Team } from "../../core/team/team.ts";
 import { append } from "../../core/util/walk.ts";
 
 type Reply = Recorded<EntryData<"model.completed">>;
-type Result = Recorded<EntryData<"tool.completed" | "tool.failed">>;
-type Resolved = Recorded<EntryData<"approval.resolved">>;
+type Ended = Recorded<EntryData<"action.completed" | "action.failed">>;
+type Resolved = Recorded<EntryData<"wait.ended">>;
 
 /** What a recorded run got from models, tools, steps and people. Each is given out once. */
 export class Recording {
   readonly #team: Team;
   readonly #requests: RequestLog;
-  /** By the hash of their request. */
-  readonly #replies = new Map<string, Reply[]>();
+  readonly #replies: Reply[] = [];
   /** By their call's name and arguments. */
-  readonly #results = new Map<string, Result[]>();
+  readonly #results = new Map<string, Ended[]>();
   /** By their place in the run. */
-  readonly #outcomes = new Map<string, Recorded>();
+  readonly #outcomes = new Map<string, Ended>();
   readonly #answers = new Map<string, Resolved[]>();
 
   constructor(team: Team, entries: readonly Recorded[]) {
@@ -33,23 +34,24 @@ export class Recording {
     const waits = new Map<string, string>();
     for (const entry of entries) {
       const { type, data, key, hash } = entry;
-      if (type === "model.completed" && hash) append(this.#replies, hash, entry);
-      if (type === "tool.started") calls.set(key, fingerprintOf(data.tool, data.arguments));
-      const isResult = type === "tool.completed" ||
-        (type === "tool.failed" && data.error.code === "tool_failed");
-      if (isResult && calls.has(key)) append(this.#results, calls.get(key)!, entry);
-      if (type === "effect.completed" || type === "effect.failed" || type === "undo.completed") {
-        this.#outcomes.set(placeOf(key), entry);
+      if (type === "model.completed" && hash) this.#replies.push(entry);
+      if (type === "action.started" && data.kind === "tool") {
+        calls.set(key, fingerprintOf(data.name, (data.asked ?? data).arguments));
       }
-      if (type === "approval.requested") waits.set(data.id, subjectOf(data, key));
-      if (type === "approval.resolved") append(this.#answers, waits.get(data.id)!, entry);
+      if (type === "action.completed" || type === "action.failed") {
+        if (calls.has(key)) append(this.#results, calls.get(key)!, entry);
+        else this.#outcomes.set(placeOf(key), entry);
+      }
+      if (type === "wait.opened") waits.set(data.id, subjectOf(data, key));
+      if (type === "wait.ended") append(this.#answers, waits.get(data.id)!, entry);
     }
   }
 
   /** The reply that the same model gave to the same request. */
-  reply({ key, model, request, effect }: TrialRequest): ModelReply | undefined {
-    const isTheSame = ({ seq, data }: Reply): boolean => {
-      if (data.model !== model) return false;
+  reply({ key, model, request, effect }: StagedRequest): ModelReply | undefined {
+    const asked = effect?.hash?.() ?? "";
+    const isTheSame = ({ seq, data, hash }: Reply): boolean => {
+      if (data.model !== model || changedParts(hash!, asked).length) return false;
       const then = this.#requests.at(seq);
       if (!then) {
         this.#team.warn(
@@ -62,25 +64,24 @@ export class Recording {
         JSON.parse(JSON.stringify(this.#team.secrets.redactJson(plainRequest(request)))),
       );
     };
-    for (const hash of [effect?.hash?.() ?? "", ...effect?.formerHashes?.() ?? []]) {
-      const { data } = take(this.#replies.get(hash), key, isTheSame) ?? {};
-      if (data) return { ...data, native: data.detail?.native?.payload };
-    }
+    const { data } = take(this.#replies, key, isTheSame) ?? {};
+    return data && { ...data, native: data.detail?.native?.payload };
   }
 
   /** It throws what the recorded work threw. */
-  standIn({ kind, key, name, arguments: args }: TrialWork): StandIn | undefined {
-    if (kind === "step") {
-      const outcome = this.#outcomes.get(placeOf(key));
-      if (outcome?.type === "effect.failed") throw new Error(outcome.data.error.message);
-      return outcome && { outcome };
-    }
-    const result = take(this.#results.get(fingerprintOf(name, args)), key);
-    if (result?.type === "tool.failed") throw new Error(result.data.error.message);
-    if (!result) return undefined;
-    const { content, detail: { value, rest, variables, patches } = {} } = result.data;
-    const whole = rest ? textOf(content).slice(0, rest.offset) + rest.text : content;
-    return { value: value?.result === undefined ? whole : value.result, variables, patches };
+  standIn({ kind, key, name, arguments: args }: StagedAction): StandIn | undefined {
+    const ended = kind === "tool"
+      ? take(this.#results.get(fingerprintOf(name, args)), key)
+      : this.#outcomes.get(placeOf(key));
+    if (!ended) return undefined;
+    // The recording has the retry too, and nobody is there to be asked about it.
+    if (ended.type === "action.failed") throw new NotDoneError(ended.data.error.message);
+    if (kind !== "tool") return { result: ended.data.result as object };
+    const { content, value, rest, variables, patches } = ended.data.result as CallResult;
+    return {
+      value: value?.result === undefined && !rest ? content : valueIn({ content, value, rest }),
+      result: { variables, patches },
+    };
   }
 
   /** How the same wait ended. `expired` says that nothing came in time. */

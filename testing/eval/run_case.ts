@@ -2,9 +2,9 @@ import type { ScoredRun } from "../../core/contracts/plugin.ts";
 import { messageOf, OUTAGES } from "../../core/data/errors.ts";
 import { textOf } from "../../core/data/message.ts";
 import type { Budget } from "../../core/engine/budget.ts";
-import { inputOf } from "../../library/runs/create_run.ts";
-import type { Runner } from "../../library/runs/runner.ts";
-import { runTrial, type TrialRun } from "../trial.ts";
+import { inputOf } from "../../library/driver/create_run.ts";
+import type { Runner } from "../../library/driver/runner.ts";
+import { runInHarness, type TestRun } from "../harness.ts";
 import { failureOfCel, failureOfScorer, readsStatus, scoredRunOf } from "./expectations.ts";
 import { Fence } from "./fence.ts";
 import type { Expectation } from "./schema.ts";
@@ -36,10 +36,10 @@ export async function runCase(
 ): Promise<Attempt> {
   const { suite, budget, signal } = options;
   const fence = new Fence(team, evalCase, options.reusesReplies);
-  let run: TrialRun;
+  let run: TestRun;
   try {
     const stopped = AbortSignal.any([signal, fence.stopped]);
-    run = await runTrial(team, evalCase.start, { trial: fence, model, budget, signal: stopped });
+    run = await runInHarness(team, evalCase.start, { harness: fence, model, budget, signal: stopped });
   } catch (error) {
     const failures = [team.secrets.redact(messageOf(error))];
     return { failures, errored: true, reusedCalls: 0, liveCalls: 0, sample: NO_SAMPLE, costs: [] };

@@ -2,18 +2,18 @@ import { inRange, RANGES } from "../../core/config/ranges.ts";
 import type { Store } from "../../core/contracts/store.ts";
 import { ConfigurationError, messageOf } from "../../core/data/errors.ts";
 import type { RunStatus } from "../../core/data/result.ts";
-import { withWholeResults } from "../../core/engine/summary.ts";
+import { withWholeResults } from "../../core/journal/projection.ts";
 import type { Step } from "../../core/team/definition.ts";
 import type { Team } from "../../core/team/team.ts";
 import { suggest } from "../../core/util/suggest.ts";
 import { yieldToEventLoop } from "../../core/util/time.ts";
-import { runnerOf } from "../../library/api/assemble.ts";
 import type { Troupe } from "../../library/api/troupe.ts";
-import { writeArchive } from "../../library/runs/archive.ts";
-import type { StoredRun } from "../../library/runs/create_run.ts";
-import { reachOf } from "../../library/runs/preflight.ts";
+import type { StoredRun } from "../../library/driver/create_run.ts";
+import { reachOf } from "../../library/driver/preflight.ts";
+import { writeArchive } from "../../library/records/archive.ts";
+import { runnerOf } from "../../library/setup/assemble.ts";
 import { memoryStore } from "../../plugins/stores/memory.ts";
-import { runTrial, type TrialRun } from "../trial.ts";
+import { runInHarness, type TestRun } from "../harness.ts";
 import { type Branch, Path } from "./path.ts";
 import type { Exploration, ExploreOptions } from "./types.ts";
 import { World } from "./world.ts";
@@ -34,7 +34,7 @@ export async function explorePaths(troupe: Troupe, step: Step, given: ExploreOpt
   const offered = new Set<string>();
   // Breadth first, so that the simple paths are tried even where not all can be.
   const branches: (Branch | undefined)[] = [undefined];
-  let shortest: { trace: string[]; run: TrialRun } | undefined;
+  let shortest: { trace: string[]; run: TestRun } | undefined;
   let complete = true;
   for (const branch of branches) {
     await yieldToEventLoop();
@@ -67,7 +67,7 @@ export async function explorePaths(troupe: Troupe, step: Step, given: ExploreOpt
   }
   const failure = shortest && {
     trace: shortest.trace.map((line, index) => `${index + 1}. ${line}`).join("\n"),
-    export: writeArchive({ run: start.run, entries: withWholeResults(shortest.run.entries) }),
+    export: writeArchive({ run: start.run, entries: withWholeResults(start.run.id, shortest.run.entries) }),
   };
   return { paths: branches.length, complete, endings, ...failure && { failure } };
 }
@@ -89,10 +89,15 @@ async function checkOptions(team: Team, step: Step, options: ExploreOptions): Pr
 }
 
 /** After each crash, another process takes the run over from what the first had stored. */
-async function runThroughCrashes(team: Team, start: StoredRun, step: Step, world: World): Promise<TrialRun> {
+async function runThroughCrashes(team: Team, start: StoredRun, step: Step, world: World): Promise<TestRun> {
   let { entries } = start;
   for (;;) {
-    const run = await runTrial(team, { run: start.run, entries }, { trial: world, step }, mortalStore(world));
+    const run = await runInHarness(
+      team,
+      { run: start.run, entries },
+      { harness: world, step },
+      mortalStore(world),
+    );
     if (!world.crashed) return run;
     world.crashed = false;
     entries = run.entries;
@@ -113,7 +118,7 @@ function mortalStore(world: World): Store {
 async function breachOf(
   { invariant }: ExploreOptions,
   world: World,
-  { result }: TrialRun,
+  { result }: TestRun,
 ): Promise<string | undefined> {
   const done = world.done.map(({ name }) => name);
   const calls = world.done.flatMap(({ kind, name, arguments: args }) =>

@@ -1,13 +1,14 @@
 import { OutcomeUnknownError } from "../../core/contracts/outcome.ts";
 import type { ModelReply } from "../../core/contracts/provider.ts";
-import type { Letter } from "../../core/contracts/store.ts";
-import { pathOf } from "../../core/engine/entries.ts";
-import type { OpenWait } from "../../core/engine/summary.ts";
-import type { StandIn, Trial, TrialRequest, TrialWork } from "../../core/engine/trial.ts";
+import type { Command } from "../../core/contracts/store.ts";
+import { NotDoneError } from "../../core/data/errors.ts";
+import type { Harness, StagedAction, StagedRequest, StandIn } from "../../core/engine/harness.ts";
+import { pathOf } from "../../core/journal/keys.ts";
+import type { OpenWait } from "../../core/journal/projection.ts";
 import { validate } from "../../core/team/schema.ts";
 import { toText } from "../../core/team/template.ts";
 import type { Json } from "../../core/util/json.ts";
-import { Clock } from "../trial.ts";
+import { Clock } from "../harness.ts";
 import type { Option, Path } from "./path.ts";
 import type { ExploreOptions } from "./types.ts";
 
@@ -18,8 +19,8 @@ const MOST_WAITS = 100;
 const NO_USAGE = { inputTokens: 0, outputTokens: 0, cachedTokens: 0 };
 
 /** The models, tools, people and time of one path. It knows what took effect, whatever the run was told. */
-export class World implements Trial {
-  readonly done: (TrialWork & { readonly value: unknown })[] = [];
+export class World implements Harness {
+  readonly done: (StagedAction & { readonly value: unknown })[] = [];
   /** The tools that a model has been offered. */
   readonly offered: Set<string> = new Set();
   /** Whether the process is dead, until the next takes the run over. */
@@ -49,7 +50,7 @@ export class World implements Trial {
     if (this.crashed) throw new Error("The process has crashed.");
   }
 
-  standIn(work: TrialWork): StandIn | undefined {
+  standIn(work: StagedAction): StandIn | undefined {
     const { key, name, safety, idempotencyKey } = work;
     if (this.#options.allow?.includes(name)) return undefined;
     if (!safety.readOnly || this.crashed) this.mayCrash(key, `${name} has done anything`);
@@ -67,7 +68,7 @@ export class World implements Trial {
     if (!isRepeat) {
       options.push({
         label: `${name} fails.`,
-        value: { error: () => new Error(`${name} failed.`) },
+        value: { error: () => new NotDoneError(`${name} failed.`) },
         isFault: true,
       });
     }
@@ -88,7 +89,7 @@ export class World implements Trial {
     return { value };
   }
 
-  async reply({ key, request: { tools, toolChoice, outputSchema } }: TrialRequest): Promise<ModelReply> {
+  async reply({ key, request: { tools, toolChoice, outputSchema } }: StagedRequest): Promise<ModelReply> {
     const whole = (said: Said): ModelReply => ({ ...said, stopReason: "end_turn", usage: NO_USAGE });
     if (this.crashed || !/:model#\d+$/.test(key)) return whole({ text: "Nothing to add.", toolCalls: [] });
     for (const { name } of tools) this.offered.add(name);
@@ -110,7 +111,7 @@ export class World implements Trial {
     return whole(said);
   }
 
-  endWait(waits: readonly OpenWait[]): Letter | undefined {
+  endWait(waits: readonly OpenWait[]): Command | undefined {
     this.isEndless = ++this.#waits > MOST_WAITS;
     const options = waits.flatMap((open) => this.#answersTo(open));
     const next = this.#clock.next(waits.map(({ wait }) => wait));
@@ -121,12 +122,12 @@ export class World implements Trial {
       options.push({ label: what, value: { type: "expiry", id: next.id } });
     }
     if (!options.length || this.isEndless) return undefined;
-    const letter = this.#path.choose("wait", options);
-    return letter.type === "expiry" ? this.#clock.expire(next!) : letter;
+    const command = this.#path.choose("wait", options);
+    return command.type === "expiry" ? this.#clock.expire(next!) : command;
   }
 
   async #answersThatFit(
-    schema: TrialRequest["request"]["outputSchema"],
+    schema: StagedRequest["request"]["outputSchema"],
     agent?: string,
   ): Promise<readonly Json[]> {
     if (!schema) return this.#answers;
@@ -136,9 +137,9 @@ export class World implements Trial {
     return fitting.length ? fitting : [null];
   }
 
-  #answersTo({ wait, kept }: OpenWait): Option<Letter>[] {
+  #answersTo({ wait }: OpenWait): Option<Command>[] {
     const { id, kind, tool, signal } = wait;
-    const answer = (label: string, approved: boolean, value?: Json): Option<Letter> => (
+    const answer = (label: string, approved: boolean, value?: Json): Option<Command> => (
       { label, value: { type: "answer", id, approved, value } }
     );
     if (kind === "approval") {
@@ -160,7 +161,7 @@ export class World implements Trial {
     if (act) return [answer(`A person finds that ${tool} did happen.`, true, act.value as Json ?? {})];
     const denial = answer(`A person finds that ${tool} did not happen, and leaves it.`, false);
     // What is about to be undone cannot run again.
-    return kept
+    return wait.undoing
       ? [denial]
       : [answer(`A person finds that ${tool} did not happen, and runs it again.`, true), denial];
   }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { idempotencyKeyOf } from "../../core/engine/scope.ts";
+import { idempotencyKeyOf } from "../../core/journal/keys.ts";
 import { approveAll, cutAfter, entriesIn } from "../support/team.ts";
 import { build, shapes } from "./generated_teams.ts";
 
@@ -44,7 +44,7 @@ Deno.test("a crash at any prefix of any team's journal resumes to the same resul
         const resumed = await approveAll(
           team,
           await team.resume("r").result,
-          ({ kind }) => doubts += +(kind === "in_doubt"),
+          ({ kind, callId }) => doubts += +(kind === "in_doubt" && callId !== null),
         );
 
         assert.deepEqual(
@@ -59,15 +59,15 @@ Deno.test("a crash at any prefix of any team's journal resumes to the same resul
         const ran = team.unsafe.slice(before.unsafe);
         assert.deepEqual(
           ran.toSorted(),
-          unsafe.filter((key) => !keysOf("tool.completed").includes(key))
+          unsafe.filter((key) => !keysOf("action.completed").includes(key))
             .sort(),
         );
         assert.equal(
-          ran.filter((key) => keysOf("tool.started").includes(key)).length,
+          ran.filter((key) => keysOf("action.started").includes(key)).length,
           doubts,
         );
         assert.ok(
-          team.effects.slice(before.effects).every((key) => !keysOf("effect.completed").includes(key)),
+          team.effects.slice(before.effects).every((key) => !keysOf("action.completed").includes(key)),
         );
         const record = entriesIn(await team.runs.export("r"));
         assert.equal(

@@ -104,6 +104,7 @@ export async function build(shape, options = {}) {
     if (habit === "never stops") {
       return agent(name, () => ({ calls: [["read"]] }), {
         maxIterations: rounds,
+        allowIncomplete: true,
       });
     }
     if (habit === "plans") {

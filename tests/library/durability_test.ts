@@ -155,7 +155,7 @@ Deno.test("an interrupted call runs again by itself only where it is idempotent"
     const exported = await team.runs.export("r");
     await team.runs.delete("r");
     await team.runs.import(
-      cutAfter(exported, entriesIn(exported).find(({ type }) => type === "tool.started").seq),
+      cutAfter(exported, entriesIn(exported).find(({ type }) => type === "action.started").seq),
     );
 
     const { waiting } = await team.resume("r").result;
@@ -171,9 +171,9 @@ Deno.test("an unsafe tool starts only once its start is on disk", async () => {
   const synced = [];
   const append = store.append.bind(store);
   store.append = (lease, entries, options) =>
-    append(lease, entries, options).then(() => options.sync && synced.push(...entries));
+    append(lease, entries, options).finally(() => options.sync && synced.push(...entries));
   const pay = probe("pay", {
-    run: () => synced.some(({ type, data }) => type === "tool.started" && data.tool === "pay"),
+    run: () => synced.some(({ type, data }) => type === "action.started" && data.name === "pay"),
   });
   await using team = await teamWith(callsThenDone(["pay"]), { store });
   await team.run(team.member("a", { tools: [pay] }), "go").text();
@@ -185,7 +185,7 @@ Deno.test("a store that fails in mid-run fails the run, runs no unrecorded tool,
   let full = true;
   const append = store.append.bind(store);
   store.append = (lease, entries, options) =>
-    full && entries.some(({ type }) => type === "tool.started")
+    full && entries.some(({ type }) => type === "action.started")
       ? Promise.reject(new StoreError("The disk is full."))
       : append(lease, entries, options);
   const pay = probe("pay");
@@ -239,7 +239,7 @@ Deno.test("a completed run gives its result again, and a failed one retries only
   assert.deepEqual([team.requests.length, pay.calls.length], [3, 1]);
 });
 
-Deno.test("a fork keeps the outcomes up to a seq, and warns of the unsafe tools after it", async () => {
+Deno.test("a fork keeps the outcomes up to a seq, and asks before it repeats a call after it", async () => {
   const pay = probe("pay");
   await using team = await teamWith(callsThenDone(["pay"]));
   const run = team.run(team.member("a", { tools: [pay] }), "go");
@@ -248,10 +248,11 @@ Deno.test("a fork keeps the outcomes up to a seq, and warns of the unsafe tools 
 
   await team.fork(run.id, { at: at("tool.completed") }).text();
   assert.deepEqual([team.requests.length, pay.calls.length, team.warnings], [3, 1, []]);
-  await team.fork(run.id, { at: at("model.completed"), runId: "again" }).text();
+  const { waiting } = await team.fork(run.id, { at: at("model.completed"), runId: "again" }).result;
+  assert.deepEqual(waiting.map(({ kind, earlier }) => [kind, earlier]), [["approval", "pay ran"]]);
+  await team.answer("again", { approved: true }).text();
   assert.deepEqual([team.requests.length, pay.calls.length], [4, 2]);
   assert.notEqual(pay.calls[1].key, pay.calls[0].key);
-  assert.match(team.warnings[0], /again.*pay/);
   await assert.rejects(team.fork(run.id, { at: 999 }).result, /seq from 1 to/);
 });
 

@@ -158,7 +158,7 @@ Deno.test("a snapshot of an ended actor keeps its end, and a newer one is refuse
   await toPromise(actor);
   const restore = (snapshot) => createActor(team.get("a"), { snapshot }).getSnapshot();
   assert.equal(restore(save(actor)).output.content, "a spoke");
-  assert.match(restore({ ...save(actor), version: 2 }).error.message, /format 2/);
+  assert.match(restore({ ...save(actor), version: 4 }).error.message, /format 4/);
 });
 
 Deno.test("provide replaces a step, which is recorded like any other", async () => {

@@ -51,7 +51,7 @@ Deno.test("a plan covers queued and interrupted runs over many pages, and no run
   await using first = await open(store, { steps: [ship] });
   const { runId } = await first.run("flow", "go").result;
   const exported = await first.runs.export(runId);
-  const started = entriesIn(exported).findIndex(({ type }) => type === "effect.started") + 1;
+  const started = entriesIn(exported).findIndex(({ type }) => type === "action.started") + 1;
   await first.runs.import(cutAfter(exported, started).replace(runId, "interrupted"));
   for (let count = 0; count < 520; count++) await first.queue.submit("flow", "go");
 

@@ -100,7 +100,7 @@ Deno.test("an export that is cut anywhere, foreign or newer is refused", async (
   }
   await assert.rejects(team.runs.import(exported.slice(0, exported.lastIndexOf("\n{"))), /cut off after/);
   await assert.rejects(team.runs.import('{"id": 1}'), /not the header/);
-  await assert.rejects(team.runs.import(exported.replace('"version":1', '"version":3')), /newer.*Upgrade/);
+  await assert.rejects(team.runs.import(exported.replace('"version":3', '"version":4')), /newer.*Upgrade/);
   await assert.rejects(team.replay("").result, /Cannot read the export/);
   assert.deepEqual(await team.runs.list(), []);
 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { LLMProviderError, step, textOf } from "../../mod.ts";
-import { approveAll, callsThenDone, entriesIn, probe, says, teamWith } from "../support/team.ts";
+import { approveAll, callsThenDone, probe, says, teamWith } from "../support/team.ts";
 
 const plain = ({ system, messages, tools }) =>
   JSON.parse(JSON.stringify({
@@ -107,22 +107,6 @@ Deno.test("the request that a provider refused is found by the failure's seq", a
   assert.equal(textOf((await team.runs.request(runId, seq)).messages[0].content), "The question.");
   for (const other of [1, 0, 999, NaN]) {
     await assert.rejects(team.runs.request(runId, other), { code: "not_found" });
-  }
-});
-
-Deno.test("a run that recorded no requests shows what can be rebuilt, and says so", async () => {
-  const declare = (team, systemPrompt) => team.member("a", { systemPrompt, tools: [probe("look")] });
-  await using first = await teamWith(callsThenDone(["look"]));
-  const { runId } = await first.run(declare(first, "Then."), "go").result;
-  const old = (await first.runs.export(runId)).replace(/,"detail":\{"request":\{[^}]*\}\}/g, "");
-  assert.ok(entriesIn(old).every(({ data }) => !data.detail?.request));
-  for (const [prompt, system, tools] of [["Then.", "Then.", 1], ["Now.", "", 1], [undefined, "", 0]]) {
-    await using team = await teamWith([]);
-    if (prompt) declare(team, prompt);
-    await team.runs.import(old);
-    const request = (await requestsOf(team, runId))[1];
-    assert.deepEqual([request.rebuilt, request.system, request.tools.length], [true, system, tools]);
-    assert.deepEqual(plain(request).messages, plain(first.requests[1]).messages);
   }
 });
 

@@ -134,6 +134,6 @@ Deno.test("a failed run that is resumed after its session went on does not turn 
   await converse(team, "a", "2");
   await team.resume(runId).text();
   const session = await team.sessions.get("s");
-  assert.deepEqual(textsOf(session), ["1", "2", "re 2"]);
+  assert.deepEqual(textsOf(session), ["1", "re 1", "2", "re 2"]);
   assert.deepEqual(textsOf({ messages: session.transcript }), ["1", "re 1", "2", "re 2"]);
 });

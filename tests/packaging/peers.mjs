@@ -9,7 +9,9 @@ const troupe = await createTroupe({
   providers: { bedrock: nowhere, vertex_ai: nowhere },
 });
 for (const cloud of ["bedrock", "vertex_ai"]) {
-  await troupe.model(`${cloud}/claude-haiku-4-5`).complete("Hello").catch(({ message }) => console.log(message));
+  await troupe.model(`${cloud}/claude-haiku-4-5`).complete("Hello").catch(({ message }) =>
+    console.log(message)
+  );
 }
 console.log(await (await createHandler(troupe)(new Request("http://localhost/docs"))).text());
 await troupe.close();

@@ -10,7 +10,7 @@ import race from "../../examples/race/race.ts";
 import { editorSchema } from "../../core/config/schema/editor.ts";
 import { checkConfig, createTroupe, formatProblem } from "../../mod.ts";
 import { loadSuite } from "../../testing/eval/suite.ts";
-import { runnerOf } from "../../library/api/assemble.ts";
+import { runnerOf } from "../../library/setup/assemble.ts";
 import { CHECKOUT, deno, exec, filesMatching, read } from "../support/checkout.ts";
 import { tempFolder } from "../support/team.ts";
 

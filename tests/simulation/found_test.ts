@@ -128,7 +128,7 @@ Deno.test("an interrupted keyed call that has come to need approval is in doubt,
   const [before, after] = [false, true].map((approval) => probe("pay", { idempotent: true, approval }));
   await using first = await teamWith(script, { store });
   await first.run(first.member("clerk", { tools: [before] }), "Pay", { runId: "run" }).result;
-  await crashAfter(first, "run", "tool.started");
+  await crashAfter(first, "run", "action.started");
   await using second = await teamWith(script, { store });
   second.member("clerk", { tools: [after] });
   assert.equal((await second.resume("run").result).waiting[0].kind, "in_doubt");
@@ -152,7 +152,7 @@ Deno.test("a fork warns of a keyed call whose outcome was unknown before its cut
   await using troupe = await teamWith(callsThenDone(["pay"]));
   const clerk = troupe.member("clerk", { tools: [probe("pay", { idempotent: true, run: noReply })] });
   const { runId } = await troupe.run(clerk, "Pay").result;
-  const failure = (await troupe.store.entries(runId)).find(({ type }) => type === "tool.failed");
+  const failure = (await troupe.store.entries(runId)).find(({ type }) => type === "action.failed");
   await troupe.fork(runId, { at: failure.seq }).result;
   assert.match(troupe.warnings.join(), /may run these again.*pay/);
 });

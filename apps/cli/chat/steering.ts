@@ -17,7 +17,7 @@ export async function steer(troupe: Troupe, terminal: Terminal, keyboard: Keyboa
     takes(line): boolean {
       if (!line.trim()) return true;
       if (!isWholeMessage(line)) return false;
-      sent = sent.then(() => troupe.send(run.id, line)).catch(() => void late.push(line));
+      sent = sent.then(async () => void await troupe.send(run.id, line)).catch(() => void late.push(line));
       return true;
     },
   });

@@ -4,7 +4,7 @@ import { oneLine } from "../terminal/text.ts";
 
 export function printRequest(
   terminal: Terminal,
-  { system, messages, tools, settings, rebuilt }: RecordedRequest,
+  { system, messages, tools, settings }: RecordedRequest,
 ): void {
   function section(title: string, lines: readonly string[]): void {
     terminal.print(terminal.outStyle.bold(oneLine(title)));
@@ -12,11 +12,6 @@ export function printRequest(
     terminal.print(`${terminal.safe(lines.filter(Boolean).join("\n")).replace(/^/gm, "  ")}\n`);
   }
 
-  if (rebuilt) {
-    terminal.warn(
-      "This run did not record its requests. This is what can be rebuilt, and the rest is empty.",
-    );
-  }
   section("system", [system]);
   for (const { role, content, toolCalls = [], toolName } of messages) {
     const calls = toolCalls.map((call) =>

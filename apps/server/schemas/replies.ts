@@ -132,9 +132,6 @@ export const ModelRequest = z.object({
   messages: z.array(z.looseObject({ role: z.string() })),
   tools: z.array(z.looseObject({ name: z.string() })),
   settings: AnyObject.optional().describe("Such as the model and its temperature."),
-  rebuilt: z.boolean().optional().describe(
-    "Set where the run is too old to have a record, so today's config was used.",
-  ),
 }).meta({ id: "ModelRequest" });
 
 export const StepInputs = z.object({

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { checkConfig, OutcomeUnknownError } from "../../../mod.ts";
+import { checkConfig, OutcomeUnknownError, ToolError } from "../../../mod.ts";
 import {
   afterTool,
   approveAll,
@@ -27,7 +27,7 @@ Deno.test("a tool runs only after another has succeeded, and the model is told w
   ];
   await using team = await teamWith(script, { policies: [{ tool: "pay", after: "verify" }] });
   const verify = probe("verify", {
-    run: () => verify.calls.length > 1 || Promise.reject(new Error("Wrong.")),
+    run: () => verify.calls.length > 1 || Promise.reject(new ToolError("Wrong.")),
   });
   const tool = payTool({ approval: true });
   const asked = [];
@@ -63,7 +63,7 @@ Deno.test("a call in doubt counts, and one that failed does not", async () => {
   );
   const tool = payTool({
     run: ({ order }) =>
-      Promise.reject(order === 1 ? new Error("Declined.") : new OutcomeUnknownError("Lost.")),
+      Promise.reject(order === 1 ? new ToolError("Declined.") : new OutcomeUnknownError("Lost.")),
   });
   await team.run(team.member("a", { tools: [tool] }), "go").text();
   assert.deepEqual(tool.calls.map(({ args }) => args.order), [1, 2]);
@@ -82,8 +82,8 @@ Deno.test("a count holds through a crash at any point", async () => {
     team.member("a", { tools: [tool] });
     await team.runs.import(cutAfter(exported, count));
     let result = await team.resume(runId).result;
-    if (result.status === "waiting") result = await team.answer(runId, { approved: false }).result;
-    const before = entriesIn(exported).slice(0, count).filter(({ type }) => type === "tool.started").length;
+    if (result.status === "waiting") result = await team.answer(runId, { value: "Paid." }).result;
+    const before = entriesIn(exported).slice(0, count).filter(({ type }) => type === "action.started").length;
     assert.deepEqual([result.status, before + tool.calls.length], ["completed", 1], `after ${count} entries`);
   }
 });

@@ -28,7 +28,7 @@ const relay = (request) => {
 Deno.test("max_steps fails a run, and a higher limit lets it go on from there", async () => {
   await using team = await teamWith(forever);
   const failed = await team.run(
-    team.member("a", { tools: ["echo"], maxIterations: 5 }),
+    team.member("a", { tools: ["echo"], maxIterations: 5, allowIncomplete: true }),
     "go",
     { limits: { maxSteps: 2 } },
   ).result;

@@ -215,13 +215,13 @@ Deno.test("the calls of a reply that was cut off do not run", async () => {
   assert.match(resultsIn(team.requests[1])[0], /cut off/);
 });
 
-Deno.test("an answer that is not whole says why", async () => {
+Deno.test("an answer that is allowed not to be whole says why", async () => {
   await using team = await teamWith((request) =>
     lastText(request) === "max_tokens" || lastText(request) === "refusal"
       ? { text: "part", stopReason: lastText(request) }
       : { calls: [["echo", { text: "again" }]] }
   );
-  const agent = team.member("a", { tools: ["echo"], maxIterations: 3 });
+  const agent = team.member("a", { tools: ["echo"], maxIterations: 3, allowIncomplete: true });
   for (const why of ["max_tokens", "refusal", "max_iterations"]) {
     const { status, stopReason, usage } = await team.run(agent, why).result;
     assert.deepEqual([status, stopReason, usage.modelCalls], [

@@ -19,7 +19,7 @@ async function crashInCall(team) {
   await team.run("a", "go", { runId: "r" }).text();
   const exported = await team.runs.export("r");
   await team.runs.delete("r");
-  const { seq } = entriesIn(exported).find(({ type }) => type === "tool.started");
+  const { seq } = entriesIn(exported).find(({ type }) => type === "action.started");
   await team.runs.import(cutAfter(exported, seq));
 }
 
@@ -57,7 +57,7 @@ Deno.test("a tool whose result is not JSON has not failed", async () => {
   assert.match(resultsIn(team.requests[1])[0], /^The tool ran, but/);
 });
 
-Deno.test("a call in doubt that a person has denied does not run when the model makes it again", async () => {
+Deno.test("a call in doubt that a person has denied did not happen, so the model may make it anew", async () => {
   const pay = probe("pay");
   await using team = await teamWith((request) =>
     resultsIn(request).at(-1) === "pay ran" ? "done" : { calls: [["pay"]] }
@@ -65,11 +65,13 @@ Deno.test("a call in doubt that a person has denied does not run when the model 
   team.member("a", { tools: [pay] });
   await crashInCall(team);
   await team.resume("r").result;
-  const { waiting } = await team.answer("r", { approved: false }).result;
-  assert.deepEqual([waiting.map(({ kind }) => kind), pay.calls.length], [["in_doubt"], 1]);
-
-  await team.answer("r", { approved: true }).text();
-  assert.deepEqual(pay.calls.map(({ key }) => key), [pay.calls[0].key, pay.calls[0].key]);
+  const { status, mayHaveActed } = await team.answer("r", { approved: false }).result;
+  assert.match(resultsIn(team.requests.at(-1))[0], /did not happen/);
+  assert.deepEqual([status, mayHaveActed, new Set(pay.calls.map(({ key }) => key)).size], [
+    "completed",
+    undefined,
+    2,
+  ]);
 });
 
 Deno.test("an interrupted call is in doubt even where the config has since lost its tool", async () => {
@@ -115,7 +117,7 @@ Deno.test("an adapter that starts over gets the results of its finished calls, w
   }
   const pay = probe("pay");
   await using team = await teamWith(says, {
-    plugins: [{ name: "other", adapters: [{ name: "other", run }] }],
+    plugins: [{ name: "other", adapters: [{ name: "other", idempotent: true, run }] }],
   });
   const { runId } = await team.run(team.member("a", { adapter: "other", tools: [pay] }), "go").result;
   assert.deepEqual([await team.resume(runId).text(), pay.calls.length], ["pay ran", 1]);

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { NotDoneError } from "../../../core/data/errors.ts";
 import { END } from "../../../mod.ts";
 import {
   afterTool,
@@ -49,7 +50,7 @@ Deno.test("sequential: a failure stops the line, keeps the State so far, and is 
   let broken = true;
   await using team = await teamWith(says);
   function flaky() {
-    if (broken) throw new Error("no network");
+    if (broken) throw new NotDoneError("no network");
   }
   const line = team.sequential("line", [
     team.member("a", { outputKey: "first" }),

@@ -169,7 +169,7 @@ Deno.test("a question is its user's to answer, an approval an approver's, and a 
   await troupe.runs.import(
     cutAfter(
       lines,
-      entriesIn(lines).findIndex(({ type, data }) => type === "tool.started" && data.tool === "wire") + 1,
+      entriesIn(lines).findIndex(({ type, data }) => type === "action.started" && data.name === "wire") + 1,
     ),
   );
   const { interrupted, waiting } = (await http("/runs/cut", undefined, ANN)).body;

@@ -52,7 +52,7 @@ Deno.test("a run whose process has died shows as interrupted, with its call in d
   await using team = await teamWith(callsThenDone(["pay"]));
   await team.run(team.member("clerk", { tools: [probe("pay")] }), "go", { runId: "r" }).text();
   assert.equal((await team.runs.get("r")).interrupted, undefined);
-  await crashAfter(team, "r", ({ type }) => type === "tool.started");
+  await crashAfter(team, "r", ({ type }) => type === "action.started");
   for (const run of [await team.runs.get("r"), ...await team.runs.list()]) {
     assert.deepEqual([run.status, run.interrupted, waitsOf(run)], ["running", true, ["in_doubt pay"]]);
   }

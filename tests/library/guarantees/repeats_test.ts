@@ -5,6 +5,7 @@ import { memoryStore } from "../../../plugins/stores/mod.ts";
 import { folder, rough } from "../../plugins/mcp/support.ts";
 import {
   afterTool,
+  approveAll,
   callsThenDone,
   entriesIn,
   lastText,
@@ -80,8 +81,12 @@ for (
     ["an effect that is not idempotent", asEffect({ idempotent: false }), false],
     ["an idempotent step", asStep({ idempotent: true }), true],
     ["a read-only step", asStep({ readOnly: true }), true],
-    ["an effect with no options", asEffect(undefined), true],
-    ["a bare function", (_team, run) => (_state, given) => run(given), true],
+    ["an effect with no options", asEffect(undefined), false],
+    [
+      "a bare function",
+      (_team, run) => Object.defineProperty((_state, given) => run(given), "name", { value: "ship" }),
+      false,
+    ],
   ]
 ) {
   Deno.test(`${what}, once interrupted, ${isRepeated ? "runs again with its key" : "waits in doubt"}`, async () => {
@@ -89,7 +94,7 @@ for (
     await using team = await teamWith(says);
     team.sequential("order", [declare(team, ({ idempotencyKey }) => void keys.push(idempotencyKey))]);
     await team.run("order", "go", { runId: "r" }).text();
-    const outcome = entriesIn(await team.runs.export("r")).find(({ type }) => type === "effect.completed");
+    const outcome = entriesIn(await team.runs.export("r")).find(({ type }) => type === "action.completed");
     await crashAfter(team, "r", ({ seq }) => seq === outcome.seq - 1);
     const result = await team.resume("r").result;
     assert.deepEqual(
@@ -127,7 +132,7 @@ Deno.test("an idempotent tool that timed out keeps its key for the same call, an
   assert.deepEqual(keys.map((key) => keys.indexOf(key)), [0, 1, 0, 3]);
 });
 
-Deno.test("a fork warns of every tool and step that is not read-only, keyed or not", async () => {
+Deno.test("a fork asks about every tool and step that is not read-only, keyed or not", async () => {
   const tools = [probe("pay", { idempotent: true }), probe("look", { readOnly: true })];
   await using team = await teamWith(callsThenDone(["pay"], ["look"]));
   const steps = [
@@ -136,8 +141,9 @@ Deno.test("a fork warns of every tool and step that is not read-only, keyed or n
   ];
   const { runId } = await team.run(team.sequential("order", [team.member("clerk", { tools }), ...steps]))
     .result;
-  await team.fork(runId, { at: 1 }).text();
-  assert.match(team.warnings.join(), /not read-only: pay, ship\.$/);
+  const asked = [];
+  await approveAll(team, await team.fork(runId, { at: 1 }).result, ({ tool }) => asked.push(tool));
+  assert.deepEqual(asked, ["pay", "ship"]);
 });
 
 Deno.test("where an MCP server dies in a call, the model is told, and the same call again waits in doubt", async () => {

@@ -65,7 +65,8 @@ storeTest("a sender that repeats its key after the run has ended gets the result
   const { runId } = await troupe.run("fulfil", "Go").result;
   const send = (id) => troupe.signal(runId, "carrier", { id }, { idempotencyKey: "delivery-1" }).result;
   assert.deepEqual((await send(1)).variables.parcel, { id: 1 });
-  assert.deepEqual((await send(2)).variables.parcel, { id: 1 });
+  assert.deepEqual((await send(1)).variables.parcel, { id: 1 });
+  await assert.rejects(send(2), { code: "conflict", message: /another payload/ });
 });
 
 storeTest("a signal sent before a queued run starts is waiting for it", async (store) => {
@@ -115,12 +116,19 @@ Deno.test("a signal with no name, no run or no JSON is refused, and the wait sta
   assert.deepEqual((await troupe.resume(runId).result).waiting, waiting);
 });
 
-storeTest("a signal that comes after the timeout loses, although nothing has fired it", async (store) => {
-  await using troupe = await shop(FULFIL, { store });
-  const { runId } = await ago(4 * DAY, () => troupe.run("fulfil", "Go").result);
-  const { error, variables } = await troupe.signal(runId, "carrier", { id: 7 }).result;
-  assert.deepEqual([error.code, variables.parcel], ["wait_timeout", undefined]);
-});
+storeTest(
+  "a signal that comes after the timeout is refused, although nothing has fired it",
+  async (store) => {
+    await using troupe = await shop(FULFIL, { store });
+    const { runId } = await ago(4 * DAY, () => troupe.run("fulfil", "Go").result);
+    await assert.rejects(troupe.signal(runId, "carrier", { id: 7 }).result, {
+      code: "conflict",
+      message: /timed out/,
+    });
+    const { error, variables } = await troupe.resume(runId).result;
+    assert.deepEqual([error.code, variables.parcel], ["wait_timeout", undefined]);
+  },
+);
 
 storeTest(
   "a signal that came in time wins, although no worker ran until after the timeout",

@@ -1,6 +1,7 @@
 // deno-lint-ignore-file no-explicit-any
 import assert from "node:assert/strict";
 import { writeFile } from "node:fs/promises";
+import { NotDoneError } from "../../../core/data/errors.ts";
 import { step } from "../../../mod.ts";
 import { teamWith, tempFolder, until } from "../../support/team.ts";
 
@@ -15,7 +16,7 @@ export async function shop(workflows: string, options: any = {}) {
   const attempts: any[] = [];
   const act = (name) => (state, context) => {
     attempts.push({ name, variables: state.variables, result: context.result, key: context.idempotencyKey });
-    if (fails[name]-- > 0) throw error ?? new Error(`${name} broke`);
+    if (fails[name]-- > 0) throw error ?? new NotDoneError(`${name} broke`);
     log.push(name);
     return { [name]: true };
   };

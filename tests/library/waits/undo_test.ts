@@ -11,6 +11,13 @@ async function timedOut(troupe) {
   return await troupe.resume(runId).result;
 }
 
+async function approveRepeats(troupe, result) {
+  while (result.waiting[0].kind === "approval") {
+    result = await troupe.answer(result.runId, { approved: true }).result;
+  }
+  return result;
+}
+
 function sink() {
   throw new Error("No carrier.");
 }
@@ -123,7 +130,7 @@ storeTest(
 Deno.test("an undo that a crash interrupts is in doubt, and is not done again unasked", async () => {
   await using first = await shop(FULFIL);
   const exported = await first.runs.export((await timedOut(first)).runId);
-  const { seq } = entriesIn(exported).findLast(({ type }) => type === "effect.started");
+  const { seq } = entriesIn(exported).findLast(({ type }) => type === "action.started");
   await using troupe = await shop(FULFIL);
   const runId = await troupe.runs.import(cutAfter(exported, seq));
   const { waiting } = await troupe.resume(runId).result;
@@ -203,7 +210,10 @@ Deno.test("a fork undoes only its own effects", async () => {
   await using troupe = await shop(FULFIL);
   const { runId } = await troupe.run("fulfil", "Go").result;
   const [{ seq }] = await eventsOf(troupe, runId, "step.completed");
-  const fork = await ago(4 * DAY, () => troupe.fork(runId, { at: seq }).result);
+  const fork = await ago(
+    4 * DAY,
+    async () => await approveRepeats(troupe, await troupe.fork(runId, { at: seq }).result),
+  );
   assert.deepEqual((await troupe.resume(fork.runId).result).undone, ["book"]);
   assert.deepEqual(troupe.log, [...FORWARD, "mail", "look", "book", "unbook"]);
 });
@@ -214,6 +224,9 @@ Deno.test("a fork that would keep an undone effect is a conflict, and an earlier
   const [{ seq }] = await eventsOf(troupe, runId, "step.completed");
   await assert.rejects(troupe.fork(runId, { at: seq }).result, { code: "conflict", message: /"charge"/ });
   await assert.rejects(troupe.queue.fork(runId, { at: seq }), { code: "conflict" });
-  assert.equal((await troupe.fork(runId, { at: 1 }).result).status, "waiting");
+  assert.equal(
+    (await approveRepeats(troupe, await troupe.fork(runId, { at: 1 }).result)).waiting[0].kind,
+    "signal",
+  );
   assert.deepEqual(troupe.log, [...FORWARD, "unbook", "refund", ...FORWARD]);
 });

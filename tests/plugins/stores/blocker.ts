@@ -1,6 +1,6 @@
 // Holds a run under a short lease, and blocks its thread. Arguments: a store's location, and how the run is held.
 import process from "node:process";
-import { LeaseRenewer } from "../../../library/runs/lease_renewer.ts";
+import { LeaseRenewer } from "../../../library/driver/lease_renewer.ts";
 import { openStore } from "../../../plugins/stores/mod.ts";
 
 const LEASE_MS = 3000;

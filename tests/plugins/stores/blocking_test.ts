@@ -4,7 +4,7 @@ import { once } from "node:events";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import { LeaseRenewer } from "../../../library/runs/lease_renewer.ts";
+import { LeaseRenewer } from "../../../library/driver/lease_renewer.ts";
 import { memoryStore, openStore } from "../../../plugins/stores/mod.ts";
 import { LeaseThread } from "../../../plugins/stores/sql/lease_thread.ts";
 import { postgresTest } from "../../support/postgres.ts";

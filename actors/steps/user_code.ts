@@ -1,0 +1,48 @@
+import type { Safety } from "../../core/contracts/action.ts";
+import {
+  blame,
+  ConfigurationError,
+  messageOf,
+  type TroupeError,
+  WorkflowExecutionError,
+} from "../../core/data/errors.ts";
+import type { Answer } from "../../core/data/result.ts";
+import type { Action, Work } from "../../core/engine/action.ts";
+import type { Scope } from "../../core/engine/scope.ts";
+import { forbiddenBy } from "../analysis/reach.ts";
+
+/** What a step, an `effect` or an undo says about itself. With nothing, it is unsafe to repeat. */
+type Declared = Safety & Pick<Work, "timeoutMs" | "retries">;
+
+/** Code of the user's as the executor's work. It throws where a policy forbids it here. */
+export function userWork(scope: Scope, declared: Declared | undefined, run: Work["run"]): Work {
+  const forbidden = forbiddenBy(scope);
+  if (forbidden) throw new WorkflowExecutionError(forbidden);
+  return {
+    safety: declared ?? {},
+    timeoutMs: declared?.timeoutMs,
+    retries: declared?.retries,
+    run(context, attempt): unknown {
+      scope.run.owner.expectBlocking();
+      return run(context, attempt);
+    },
+  };
+}
+
+/** What such code throws fails its own step, whatever the error's code, unless `keepsCode`. */
+export function userFailure(scope: Scope, cause: unknown, keepsCode = false): { error: TroupeError } {
+  const error = blame(`The step "${scope.path.join(" > ")}"`, cause);
+  const stays = error.code === "state_invalid" || (keepsCode && error.code !== "tool_failed");
+  return { error: stays ? error : new WorkflowExecutionError(error.message, { cause }) };
+}
+
+/** Throws where what a person gives as an action's result cannot be one. */
+export async function checkValue(action: Action<unknown>, { value }: Answer): Promise<void> {
+  try {
+    if (value !== undefined) await action.resultOf(value);
+  } catch (cause) {
+    throw new ConfigurationError(`The value cannot be the result of "${action.name}". ${messageOf(cause)}`, {
+      cause,
+    });
+  }
+}

@@ -1,0 +1,100 @@
+import type { Safety, StepContext } from "../contracts/action.ts";
+import { OutcomeUnknownError } from "../contracts/outcome.ts";
+import { ConfigurationError, ToolError, type TroupeError } from "../data/errors.ts";
+import type { Answer, Wait } from "../data/result.ts";
+import type { ActionName, CallChanges, EntryData, Outcome, SafetyLevel } from "../journal/entries.ts";
+import { digest } from "../util/digest.ts";
+import type { Duration } from "../util/duration.ts";
+import { isRecord, type JsonObject } from "../util/json.ts";
+import type { Abort } from "./request.ts";
+
+/** Work that touches the world. Tools, steps, undos and adapters each describe theirs so, for the one executor. */
+export interface Action<Result> extends ActionName {
+  /** What its idempotency key comes from. Default: its own key. */
+  readonly keyOf?: string;
+  /** How long its approvals and questions stay open. */
+  readonly approvalTimeout?: Duration;
+  /** The arguments as they were asked for, where it has any. */
+  readonly asked?: JsonObject;
+  /** A digest of the map's element that it is for. */
+  readonly element?: string;
+  /** A digest of the input of an action that has no arguments. */
+  fingerprint?(): string;
+  /** Checks it against today's team, and throws to refuse it. `bound` are the arguments that it had before. */
+  prepare(abort: Abort, bound?: JsonObject): Work | Promise<Work>;
+  /** Throws where a yes to an approval or a doubt does not fit it. */
+  check?(wait: Wait, answer: Answer): unknown;
+  /** What to record, given what it returned, or what a person says that it did. */
+  resultOf(value: unknown): Result | Promise<Result>;
+  /** The error to record for what was thrown, and what it had changed by then. */
+  failureOf(cause: unknown, outcome: Outcome): { readonly error: TroupeError; readonly result?: CallChanges };
+}
+
+/** An action that has been checked. */
+export interface Work {
+  readonly safety: Safety;
+  /** What policies, the approver, the call and its undo all see. A step has only what its schema has added. */
+  readonly arguments?: JsonObject;
+  readonly timeoutMs?: number;
+  /** Further attempts after a throw. */
+  readonly retries?: number;
+  /** Set where all that it does is to call these tools. */
+  readonly tools?: readonly string[];
+  /** What to record in place of running anything. */
+  readonly instead?: EntryData<"handoff.started">;
+  needsApproval?(): Promise<boolean>;
+  preview?(): string | undefined | Promise<string | undefined>;
+  /** Called with nothing awaited between it and the start. It throws to refuse. */
+  admit?(): void;
+  run(context: StepContext, attempt: Attempt): unknown;
+}
+
+/** One attempt, as the work sees it. */
+export interface Attempt {
+  /** Whether it has timed out or been stopped. */
+  readonly over: boolean;
+  /** Work that begins later than `run`, as behind middleware, says here whether it has. Default: true. */
+  hasBegun: boolean;
+}
+
+/** An action that has succeeded. */
+export interface ActionCompleted<Result> {
+  readonly type: "action.completed";
+  readonly data: EntryData<"action.completed">["data"] & { readonly result: Result };
+}
+
+/** What a connection that broke or stalled after a request was sent is called, on Node and by `fetch`. */
+const NO_REPLY: readonly unknown[] = [
+  "ECONNRESET",
+  "EPIPE",
+  "UND_ERR_SOCKET",
+  "UND_ERR_HEADERS_TIMEOUT",
+  "UND_ERR_BODY_TIMEOUT",
+  "TimeoutError",
+];
+
+export function levelOf({ idempotent, readOnly }: Safety): SafetyLevel {
+  return readOnly ? "readOnly" : idempotent ? "idempotent" : "unsafe";
+}
+
+/** What an error says of work that had begun. Only the work's own word shows that nothing happened. */
+export function outcomeOf(error: unknown): Outcome {
+  const { name, code, cause } = Object(error);
+  if (name === "NotDoneError" || error instanceof ToolError) return "not_done";
+  const gotNoReply = [name, code, cause?.code].some((each) => NO_REPLY.includes(each));
+  return error instanceof OutcomeUnknownError || gotNoReply ? "unknown" : "threw";
+}
+
+/** The same for any two equal inputs, whatever the order of their keys. */
+export function fingerprintOf(name: string, input: unknown): string {
+  const sorted = (_key: string, value: unknown): unknown =>
+    isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => a < b ? -1 : 1)) : value;
+  return digest(name + JSON.stringify(input, sorted));
+}
+
+/** An undo that got no result would take back nothing, or the wrong thing. */
+export function resultNeeded(name: string): ConfigurationError {
+  return new ConfigurationError(
+    `"${name}" has an undo, which needs its result. Give that as the value, and not null.`,
+  );
+}

@@ -1,0 +1,168 @@
+// Tools, steps and undos each had entries of their own, and doubts went by a fingerprint.
+
+import type { Untyped } from "../contracts/action.ts";
+import type { Entry } from "../contracts/store.ts";
+import type { ActionName, EntryData, SafetyLevel } from "../journal/entries.ts";
+import { idempotencyKeyOf, pathOf, UNDO_SUFFIX } from "../journal/keys.ts";
+import type { OldEntry } from "./old_entry.ts";
+
+/** The keys of Troupe's own effects. Any other outcome is that of a user's code. */
+const OWN_EFFECT =
+  /:(session|prepare|model|summary|plan|decision|output|wait|xstate\.after|signal\.[\w-]+)#\d+$/;
+
+/** An attempt that has started. */
+interface Attempt {
+  readonly name: ActionName;
+  readonly safety: SafetyLevel;
+  /** A person has answered its doubt since. */
+  answer?: "approved" | "denied";
+}
+
+/** Turns the entries of one journal's actions into those of format 3. It must be given every entry, in order. */
+export class ActionUpgrade {
+  readonly #attempts = new Map<string, Attempt>();
+  /** The key of the latest attempt under each idempotency key, by the key that it came from. */
+  readonly #latest = new Map<string, string>();
+  /** The keys of the attempts in doubt, by their fingerprint. */
+  readonly #doubts = new Map<string, string>();
+  readonly #doubtWaits = new Set<string>();
+  /** The fingerprints of the effects that were stopped, by key. */
+  readonly #stopped = new Map<string, string>();
+  /** The entries that begin a fork, which has idempotency keys of its own. */
+  readonly #forks: readonly OldEntry[];
+  readonly #runId: string;
+
+  constructor(runId: string, entries: readonly OldEntry[]) {
+    this.#runId = runId;
+    this.#forks = entries.filter(({ type, data }) => type === "run.resumed" && data.detail?.fork);
+    for (const { type, key, data } of entries) {
+      if (type === "effect.withdrawn") this.#stopped.set(key, data.doubt);
+    }
+  }
+
+  /** Gives nothing for an entry that is no action's. */
+  upgrade(entry: OldEntry, isFormat1: boolean): Entry | undefined {
+    const upgraded = this.#convert(entry, isFormat1);
+    return upgraded && { ...entry, type: upgraded.type, data: JSON.parse(JSON.stringify(upgraded.data)) };
+  }
+
+  #convert(entry: OldEntry, isFormat1: boolean): EntryData | undefined {
+    const { type, key, data } = entry;
+    const attempt = this.#attempts.get(key);
+    switch (type) {
+      case "tool.started":
+        return this.#start(entry, toolIn(data), data.detail ?? {});
+      case "effect.started": {
+        const isUndo = UNDO_SUFFIX.test(key);
+        const name = isUndo
+          ? { kind: "undo", name: data.name.slice("undo ".length) } as const
+          : stepIn(data.name);
+        return this.#start(
+          entry,
+          name,
+          isUndo ? { ...data, keyOf: key.replace(UNDO_SUFFIX, ":undo") } : data,
+        );
+      }
+      case "tool.completed": {
+        const { doubt, ...rest } = changesIn(data);
+        const result = { content: data.content, ...rest };
+        return this.#complete(entry, { ...toolIn(data), result, durationMs: data.durationMs }, doubt);
+      }
+      case "undo.completed":
+        return this.#complete(entry, { kind: "undo", name: data.tool, result: null });
+      case "effect.completed":
+        if (data.act) return this.#complete(entry, { ...stepIn(data.act), result: data.result }, data.doubt);
+        return OWN_EFFECT.test(key) ? undefined : unnamedCompletion(entry, isFormat1);
+      case "tool.failed":
+        return this.#failTool(entry, attempt);
+      case "effect.failed":
+      case "effect.retrying": {
+        if (!attempt) return undefined;
+        const isDenied = attempt.answer === "denied";
+        const outcome = isDenied ? "not_done" : data.inDoubt ? "unknown" : "threw";
+        const more = {
+          ...isDenied && { settled: true as const },
+          ...type === "effect.retrying" && { goesOn: true as const },
+        };
+        return { type: "action.failed", data: { ...attempt.name, error: data.error, outcome, ...more } };
+      }
+      case "effect.withdrawn":
+        if (data.doubt) this.#doubts.set(data.doubt, key);
+        return undefined;
+      case "approval.requested":
+        if (data.kind === "in_doubt") this.#doubtWaits.add(data.id);
+        return undefined;
+      case "approval.resolved":
+        if (attempt && this.#doubtWaits.has(data.id)) attempt.answer = data.approved ? "approved" : "denied";
+    }
+  }
+
+  #start({ key, seq, data }: OldEntry, name: ActionName, { unsafe, readOnly, keyOf }: Untyped): EntryData {
+    const safety = unsafe ? "unsafe" : readOnly ? "readOnly" : "idempotent";
+    const earlier = this.#latest.get(keyOf ?? key);
+    const runId = this.#forks.find((fork) => fork.seq > seq)?.data.detail.source ?? this.#runId;
+    this.#latest.set(keyOf ?? key, key);
+    this.#attempts.set(key, { name, safety });
+    return {
+      type: "action.started",
+      data: {
+        ...name,
+        safety,
+        arguments: data.arguments,
+        idempotencyKey: keyOf && idempotencyKeyOf(runId, keyOf),
+        repeats: earlier === key ? undefined : earlier,
+        // Unsafe work ran again only once a person had said so, or after a throw, which then meant "not done".
+        settled: earlier !== undefined && unsafe || undefined,
+        fingerprint: name.kind === "step" ? this.#stopped.get(key) : undefined,
+      },
+    };
+  }
+
+  #complete({ key }: OldEntry, data: EntryData<"action.completed">["data"], doubt?: string): EntryData {
+    const attempt = this.#attempts.get(key);
+    // One that never started has the result that a person gave for an equal call.
+    const repeats = attempt || !doubt ? undefined : this.#doubts.get(doubt);
+    return {
+      type: "action.completed",
+      data: { ...data, repeats, passive: attempt?.safety === "readOnly" || undefined },
+    };
+  }
+
+  /** A denial left a tool's call in doubt, so it does not settle it here. */
+  #failTool({ key, data }: OldEntry, attempt: Attempt | undefined): EntryData {
+    const { error, inDoubt, durationMs } = data;
+    if (error.code !== "tool_failed") {
+      return { type: "action.stopped", data: { ...toolIn(data), error, outcome: inDoubt && "unknown" } };
+    }
+    const { doubt, ...result } = changesIn(data);
+    const hasRun = attempt && attempt.safety !== "readOnly" && attempt.answer !== "denied";
+    if (doubt && attempt) this.#doubts.set(doubt, key);
+    const outcome = inDoubt || (hasRun && doubt && attempt.safety === "unsafe")
+      ? "unknown"
+      : hasRun
+      ? "threw"
+      : "not_done";
+    return { type: "action.failed", data: { ...toolIn(data), error, outcome, result, durationMs } };
+  }
+}
+
+function toolIn({ tool, callId }: Untyped): ActionName {
+  return { kind: "tool", name: tool, callId };
+}
+
+function stepIn(name: string): ActionName {
+  return { kind: "step", name };
+}
+
+function changesIn({ detail: { arguments: edited, ...rest } = {} }: Untyped): Untyped {
+  return { ...rest, edits: edited && [{ arguments: edited }] };
+}
+
+/** Format 2 named all but read-only work and adapters, and format 1 named none. */
+function unnamedCompletion({ key, data: { result } }: OldEntry, isFormat1: boolean): EntryData {
+  const effect = /:([^:/]+)#\d+$/.exec(key)?.[1];
+  const isAdapter = effect === "adapter";
+  const name = isAdapter ? pathOf(key).at(-1)! : effect ?? pathOf(key).at(-1)!;
+  const passive = !isFormat1 && !isAdapter || undefined;
+  return { type: "action.completed", data: { kind: isAdapter ? "adapter" : "step", name, result, passive } };
+}

@@ -1,0 +1,105 @@
+import { valueIn } from "../../actors/agent/tool_result.ts";
+import type { Entry } from "../../core/contracts/store.ts";
+import { ConfigurationError, conflict } from "../../core/data/errors.ts";
+import { type ActionRecord, isFromSession } from "../../core/journal/actions.ts";
+import {
+  type CallResult,
+  ENDINGS,
+  type LaterAction,
+  type Recorded,
+  ROOT,
+} from "../../core/journal/entries.ts";
+import { SESSION_KEY } from "../../core/journal/keys.ts";
+import { Projection } from "../../core/journal/projection.ts";
+import { type Json, toJson } from "../../core/util/json.ts";
+import { now } from "../../core/util/time.ts";
+import { checkId, definedLimits } from "../driver/create_run.ts";
+import type { Submission } from "../driver/drive.ts";
+import type { Runner } from "../driver/runner.ts";
+import { add } from "./start.ts";
+import type { Sender } from "./submit.ts";
+
+/** Starts a run from another's record. It also gives the tools and steps that it will ask about before it repeats them. */
+export async function fork(
+  runner: Runner,
+  sourceId: string,
+  at: number,
+  id: string,
+  sender: Sender,
+): Promise<Submission & { readonly mayRepeat: string[] }> {
+  const { name, userId, labels, message } = await runner.find(sourceId);
+  const all = await runner.store.entries(sourceId) as Recorded[];
+  if (!Number.isInteger(at) || at < 1 || at > all.length) {
+    throw new ConfigurationError(`Cannot fork "${sourceId}" at ${at}: give a seq from 1 to ${all.length}.`);
+  }
+  const kept = all.slice(0, Math.max(at, all.findIndex(({ key }) => key === SESSION_KEY) + 1));
+  while (ENDINGS.includes(kept.at(-1)!.type)) kept.pop();
+  const source = new Projection(sourceId, all);
+  refuseUndone(sourceId, kept, all);
+  const later = laterActions(new Projection(sourceId, kept), source);
+  const parent = { runId: sourceId, seq: kept.length };
+  // A fork reads the session that its source read, and joins none: a conversation has one future.
+  const run = {
+    id: checkId(id, "run id"),
+    name,
+    userId,
+    sessionId: null,
+    createdAt: now(),
+    labels,
+    message,
+    parent,
+  };
+  const limits = definedLimits(sender.options.limits);
+  const detail = { source: sourceId, ...later.length > 0 && { later }, ...limits && { limits } };
+  const start: Entry = {
+    seq: kept.length + 1,
+    time: run.createdAt,
+    type: "run.resumed",
+    key: ROOT.key,
+    data: { name, detail },
+  };
+  const options = { ...sender.options, limits: undefined };
+  const submission = await add(runner, { run, entries: [...kept, start] }, { ...sender, options });
+  return { ...submission, mayRepeat: [...new Set(later.map(({ name }) => name))] };
+}
+
+/** What the source did, or may have done, that the fork does not take over as done. */
+function laterActions(kept: Projection, source: Projection): LaterAction[] {
+  const own = source.actions.all().filter(({ key, kind, safety, status, undoneBy, replacedBy }) =>
+    kind !== "undo" && safety !== "readOnly" && status !== "not_done" && !undoneBy && !replacedBy &&
+    kept.actions.at(key)?.status !== "done"
+  );
+  const later = own.filter((record) => !isFromSession(record)).map((record) => {
+    const { key, kind, name, arguments: args, asked } = record;
+    return { key, kind, name, arguments: args, asked, value: resultIn(record) };
+  });
+  return toJson([...source.later, ...later], "what the source did") as unknown as LaterAction[];
+}
+
+/** What an action gave, in the form in which a person would give it as a value. */
+function resultIn({ kind, status, result, value = null }: ActionRecord): Json {
+  if (status !== "done" || result === undefined) return value;
+  if (kind === "tool") return valueIn(result as CallResult);
+  const { value: ofEffect, text, variables = {} } = result as {
+    value?: Json;
+    text?: string;
+    variables?: Json;
+  };
+  return ofEffect !== undefined ? ofEffect : text ?? variables;
+}
+
+/** A fork would go on as if something were done that has been taken back. */
+function refuseUndone(sourceId: string, kept: readonly Recorded[], all: readonly Recorded[]): void {
+  const done = new Set(
+    kept.filter(({ type }) => type === "action.completed").map(({ key }) => key),
+  );
+  for (const { type, data, seq } of all) {
+    const undone = type === "undo.started" && data.detail!.actions.find(({ key }) => done.has(key));
+    const isUndoing = type === "run.resumed" && data.detail?.undo && seq <= kept.length;
+    if (!undone && !isUndoing) continue;
+    const what = undone ? `"${undone.name}"` : "its work";
+    throw conflict(
+      `The run "${sourceId}" has undone ${what}, which this fork would keep. Fork it from an earlier point.`,
+    );
+  }
+}

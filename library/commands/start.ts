@@ -1,0 +1,167 @@
+import type { Step } from "../../core/contracts/step.ts";
+import type { Lease, NewRun, RunRecord } from "../../core/contracts/store.ts";
+import { conflict, isConflict } from "../../core/data/errors.ts";
+import { partsOf, textOf } from "../../core/data/message.ts";
+import type { Wait } from "../../core/data/result.ts";
+import { tenantOf } from "../../core/data/tenant.ts";
+import { hasExpired, isForAPerson } from "../../core/engine/waits.ts";
+import { toEvent } from "../../core/journal/event_view.ts";
+import type { RunRequest } from "../api/options.ts";
+import { inputOf, type StoredRun } from "../driver/create_run.ts";
+import { outlastOwner, type Submission } from "../driver/drive.ts";
+import type { ExecuteOptions } from "../driver/executions.ts";
+import { type Client, UNWATCHED } from "../driver/handle.ts";
+import type { Runner } from "../driver/runner.ts";
+import { hasEnded, isOwned } from "../driver/status.ts";
+import { answer } from "./answer.ts";
+import { cancelAt } from "./cancel.ts";
+import { type Sender, submit } from "./submit.ts";
+
+/** The most runs of one user to search for the one that holds a session. */
+const MOST_SEARCHED = 10_000;
+
+/** Starts a run. In a session that another run holds, its message may go to that one instead. */
+export async function start(
+  runner: Runner,
+  runId: string,
+  step: Step,
+  request: RunRequest,
+  client?: Client,
+): Promise<Submission> {
+  const { deps, secrets, ...stored } = await runner.draft(runId, step, request, client !== undefined);
+  for (;;) {
+    try {
+      const options = { ...request, step, deps, secrets, embedding: client?.embedding };
+      return await add(runner, stored, { options, client });
+    } catch (error) {
+      if (!isConflict(error)) throw error;
+      const joined = await joinSession(runner, stored, request, client).catch(async (refusal) => {
+        // The same message may have got in from another process meanwhile.
+        if (isConflict(refusal) && await runner.store.get(runId)) return undefined;
+        throw refusal;
+      });
+      if (joined === "free") continue;
+      if (joined) return joined;
+      const { id = runId } = await runner.store.get(runId) ?? {};
+      if (id === runId) throw error;
+      return { runId: id };
+    }
+  }
+}
+
+/** Adds a run to the store: claimed by this process, or for the workers. */
+export async function add(
+  runner: Runner,
+  stored: StoredRun,
+  { options, client }: Sender,
+): Promise<Submission> {
+  const { store, executions, events } = runner;
+  const { run, entries } = stored;
+  const replayed = entries.length > 1 || options.harness
+    ? await executions.replayToHead(stored, options)
+    : undefined;
+  let lease: Lease | undefined;
+  try {
+    if (client) lease = await runner.create(stored);
+    else await store.create(run, entries);
+  } finally {
+    if (!lease) replayed?.discard();
+  }
+  // A new run and a fork both have their start as their last entry.
+  const isNew = !options.harness && (entries.length === 1 || run.parent !== undefined);
+  if (isNew) events.publish(toEvent(run.id, entries.at(-1)!)!, client ?? UNWATCHED);
+  if (!lease) {
+    runner.onQueued?.(run.id);
+    return { runId: run.id };
+  }
+  const execution = replayed ?? executions.create(stored, options);
+  return {
+    runId: run.id,
+    claim: { lease, execution, background: false, isNew: !replayed || (isNew && !execution.hasResumption) },
+  };
+}
+
+/** Gives the message to the run that holds its session, or frees the session of a run that would lock it for good. */
+async function joinSession(
+  runner: Runner,
+  stored: StoredRun,
+  request: RunRequest,
+  client: Client | undefined,
+): Promise<Submission | "free" | undefined> {
+  const holder = stored.run.sessionId !== null && !await runner.store.get(stored.run.id) &&
+    await holderOf(runner, stored.run);
+  if (!holder) return undefined;
+  if (holder.status === "running") {
+    // Workers take over a run in the background, and nobody does one whose process has died.
+    const record = holder.background
+      ? holder
+      : await outlastOwner(runner, holder, client ?? UNWATCHED).catch(() => holder);
+    if (record.version !== holder.version) return "free";
+    if (record === holder && (holder.background || isOwned(holder))) return undefined;
+    await cancelAt(runner, record);
+    return "free";
+  }
+  if (holder.status !== "waiting" || request.oneReply || request.summaryOnly) return undefined;
+  const waits = holder.result!.waiting.filter(isForAPerson);
+  const question = waits.find(({ kind }) => kind === "question");
+  if (question) {
+    return await deliver(
+      runner,
+      holder,
+      question,
+      stored,
+      { options: carried(request), client },
+      request.runId,
+    );
+  }
+  if (!waits.length || waits.some(({ kind }) => kind !== "in_doubt")) return undefined;
+  // A doubt must not lock a chat. It stays listed, and follows the session.
+  await cancelAt(runner, holder);
+  return "free";
+}
+
+/** The message answers the question. Where that has expired, the agent hears so, and then reads the message. */
+function deliver(
+  runner: Runner,
+  holder: RunRecord,
+  question: Wait,
+  stored: StoredRun,
+  sender: Sender,
+  alias: string | undefined,
+): Promise<Submission> {
+  const { message: content, variables } = inputOf(stored);
+  const attachments = partsOf(content).filter(({ type }) => type !== "text");
+  const enclosures = {
+    ...attachments.length > 0 && { attachments },
+    ...Object.keys(variables).length > 0 && { variables },
+  };
+  const message = textOf(content);
+  if (!hasExpired(question)) {
+    return answer(runner, holder.id, { id: question.id, value: message }, sender, { ...enclosures, alias });
+  }
+  return submit(runner, holder, {
+    alias,
+    admits(record): true {
+      if (!hasEnded(record)) return true;
+      throw conflict(`The run "${holder.id}" is ${record.status}. Send the message again.`);
+    },
+    commandFor: () => ({ type: "message", id: stored.run.id, message, ...enclosures }),
+  }, sender);
+}
+
+function carried({ model, tools, limits, budget }: RunRequest): ExecuteOptions {
+  return { model, tools, limits, budget };
+}
+
+/** A session knows of a run only once that has paused or ended. */
+async function holderOf({ store }: Runner, run: NewRun): Promise<RunRecord | undefined> {
+  const { sessionId, userId } = run;
+  const { lastRunId } = await store.session({ id: sessionId!, userId, tenant: tenantOf(run) }) ?? {};
+  const last = lastRunId === undefined ? undefined : await store.get(lastRunId);
+  if (last && !hasEnded(last)) return last;
+  for (const status of ["running", "waiting"] as const) {
+    const runs = await store.list({ status, userId, limit: MOST_SEARCHED });
+    const holder = runs.find((each) => each.sessionId === sessionId && tenantOf(each) === tenantOf(run));
+    if (holder) return holder;
+  }
+}

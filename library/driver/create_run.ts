@@ -1,0 +1,140 @@
+import type { ModelSpec } from "../../core/contracts/provider.ts";
+import type { Entry, NewRun } from "../../core/contracts/store.ts";
+import { ConfigurationError } from "../../core/data/errors.ts";
+import {
+  type Content,
+  contentOf,
+  isPart,
+  type Message,
+  type MessageInit,
+  textOf,
+} from "../../core/data/message.ts";
+import { type Labels, State, toVariables } from "../../core/data/state.ts";
+import { type Recorded, ROOT, type RunInput } from "../../core/journal/entries.ts";
+import type { Limits } from "../../core/team/definition.ts";
+import type { Secrets } from "../../core/team/secrets.ts";
+import { deepFreeze, isRecord, toJson } from "../../core/util/json.ts";
+import { now } from "../../core/util/time.ts";
+import type { RunRequest } from "../api/options.ts";
+
+/** A run and its journal. */
+export interface StoredRun {
+  readonly run: NewRun;
+  readonly entries: readonly Entry[];
+}
+
+const LONGEST_ID = 256;
+
+const LONGEST_PREVIEW = 200;
+const MOST_LABELS = 32;
+
+export function newRun(id: string, name: string, { session, user, labels }: RunRequest): NewRun {
+  return {
+    id: checkId(id, "run id"),
+    name,
+    userId: user === undefined ? null : checkId(user, "user id"),
+    sessionId: session === undefined ? null : checkId(session, "session id"),
+    createdAt: now(),
+    ...labels !== undefined && checkLabels(labels),
+  };
+}
+
+function checkLabels(given: unknown): { labels?: Labels } {
+  if (!isRecord(given) || Object.keys(given).length > MOST_LABELS) {
+    throw new ConfigurationError(
+      `A run's labels must be an object of at most ${MOST_LABELS} texts, by name.`,
+    );
+  }
+  const pairs = Object.entries(given).map(([key, value]) => {
+    if (/^[A-Za-z][\w.-]{0,63}$/.test(key)) return [key, checkId(value, `label "${key}"`)];
+    throw new ConfigurationError(
+      `A label's name is a letter and up to 63 more letters, digits, "-", "_" or ".", not ${
+        JSON.stringify(key.slice(0, 80))
+      }.`,
+    );
+  });
+  return pairs.length ? { labels: Object.freeze(Object.fromEntries(pairs)) } : {};
+}
+
+/** A new run, whose one entry holds all that it was asked. */
+export function createRun(
+  run: NewRun,
+  request: RunRequest,
+  parts: {
+    readonly provided: readonly string[];
+    readonly functions: readonly string[];
+    readonly ownKey: boolean;
+  },
+  secrets: Secrets,
+): StoredRun {
+  const orNothing = (names: readonly string[] | undefined): typeof names => names?.length ? names : undefined;
+  const { variables = {}, limits, model, tools, messages, oneReply, summaryOnly } = request;
+  const detail = toJson({
+    message: checkContent(request),
+    messages: messages && checkMessages(messages),
+    variables: toVariables(variables),
+    labels: run.labels,
+    limits,
+    model: withoutKey(model),
+    tools: tools?.filter((tool) => typeof tool === "string"),
+    ownTools: orNothing(tools?.flatMap((tool) => typeof tool === "string" ? [] : [tool.name])),
+    ownKey: parts.ownKey || undefined,
+    provided: orNothing(parts.provided),
+    functions: orNothing(parts.functions),
+    oneReply,
+    summaryOnly,
+  }, "the run's input");
+  const data = deepFreeze({
+    name: run.name,
+    sessionId: run.sessionId,
+    userId: run.userId,
+    detail: secrets.redactJson(detail),
+  });
+  return {
+    run: { ...run, message: previewOf(data.detail as unknown as RunInput) },
+    entries: [{ seq: 1, time: run.createdAt, type: "run.started", key: ROOT.key, data }],
+  };
+}
+
+/** As much of a run's message as a list shows. */
+export function previewOf({ message }: RunInput): string {
+  return textOf(message).slice(0, LONGEST_PREVIEW).toWellFormed();
+}
+
+export function inputOf({ entries }: StoredRun): RunInput {
+  return (entries[0] as Recorded & { type: "run.started" }).data.detail!;
+}
+
+export function withoutKey(model: ModelSpec | undefined): ModelSpec | undefined {
+  return typeof model === "object" ? { ...model, apiKey: undefined } : model;
+}
+
+/** A key whose value is undefined would hide the team's own limit. */
+export function definedLimits(limits: Limits | undefined): Limits | undefined {
+  return limits && Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined));
+}
+
+export function checkId(id: unknown, what: string): string {
+  if (typeof id === "string" && id && id.length <= LONGEST_ID && !/\p{Cc}/u.test(id)) return id;
+  throw new ConfigurationError(
+    `The ${what} must be text of 1 to ${LONGEST_ID} characters with no control character, ` +
+      `not ${JSON.stringify(id)?.slice(0, 80)}.`,
+  );
+}
+
+function checkContent({ message, attachments = [] }: RunRequest): Content {
+  if (typeof message !== "string" && !(Array.isArray(message) && message.every(isPart))) {
+    throw new ConfigurationError("A run's message must be text, or a list of text, image and PDF parts.");
+  }
+  if (!attachments.every(isPart)) {
+    throw new ConfigurationError(
+      'An attachment needs a type ("image" or "pdf"), a mediaType and base64 data.',
+    );
+  }
+  return contentOf({ message, attachments });
+}
+
+function checkMessages(messages: readonly MessageInit[]): Message[] {
+  const empty = new State();
+  return messages.map((message) => empty.addMessage(message).messages[0]);
+}

@@ -1,0 +1,255 @@
+import { summariserMachine } from "../../actors/agent/summariser.ts";
+import { type Compile, compilerFor, providedIn } from "../../actors/compile.ts";
+import { undo } from "../../actors/steps/undo.ts";
+import { asStep, type Embedding, startAtRoot, type StepLogic } from "../../actors/xstate/step_logic.ts";
+import type { ResumeCommand } from "../../core/contracts/command.ts";
+import type { ModelSpec } from "../../core/contracts/provider.ts";
+import type { RunRecord, Store } from "../../core/contracts/store.ts";
+import { ConfigurationError, StoreError } from "../../core/data/errors.ts";
+import { Execution } from "../../core/engine/execution.ts";
+import type { Harness } from "../../core/engine/harness.ts";
+import { failureIn, type Recorded, type RunInput } from "../../core/journal/entries.ts";
+import type { Definition, Step } from "../../core/team/definition.ts";
+import { loadCel } from "../../core/team/expression.ts";
+import type { Team } from "../../core/team/team.ts";
+import { cached } from "../../core/util/cached.ts";
+import type { CarryOptions } from "../api/options.ts";
+import { definedLimits, inputOf, type StoredRun } from "./create_run.ts";
+import { loadDeps, type RunDeps } from "./deps.ts";
+import { bareFunctionsIn, preflight } from "./preflight.ts";
+
+/** How this process takes a run up. */
+export interface ExecuteOptions extends CarryOptions, Partial<RunDeps> {
+  readonly embedding?: Embedding;
+  /** The run is taken up in order to undo it. */
+  readonly undo?: boolean;
+  /** The run is only a test. */
+  readonly harness?: Harness;
+}
+
+/** How many waiting runs keep their machines, so that an answer need not replay the record from its start. */
+const MOST_KEPT = 32;
+/** A shorter record is replayed in less time than a write takes. */
+const FEWEST_ENTRIES_KEPT = 32;
+
+const compilerOf = cached(compilerFor);
+
+/** Makes a stored run's machines, and brings them to the end of its record. It writes nothing. */
+export class Executions {
+  readonly compile: Compile;
+  readonly #team: Team;
+  readonly #store: Store;
+  readonly #model: ModelSpec | undefined;
+  readonly #madeWith = new WeakMap<
+    Execution,
+    { readonly options: ExecuteOptions; readonly version: number }
+  >();
+  readonly #kept = new Map<string, Execution>();
+  /** The runs that began here with `provide`, until they complete. */
+  readonly #provided = new Map<string, Step>();
+
+  /** `model` replaces every agent's. */
+  constructor(team: Team, store: Store, model: ModelSpec | undefined) {
+    this.#team = team;
+    this.#store = store;
+    this.#model = model;
+    this.compile = compilerOf(team);
+  }
+
+  /** The machines at their start. */
+  create(stored: StoredRun, options: ExecuteOptions): Execution {
+    const { run, entries } = stored;
+    const { model = this.#model, tools, embedding } = options;
+    const step = this.#stepOf(stored, options);
+    const { summaryOnly, provided, functions } = inputOf(stored);
+    const definition = this.#team.find(step);
+    if (provided && definition && providedIn(definition).length) this.#provided.set(run.id, step);
+    const execution = new Execution(run, entries, {
+      team: this.#team,
+      store: this.#store,
+      compile: this.compile,
+      start: startAtRoot(
+        () => summaryOnly ? summariser(this.#team.resolve(step)) : this.compile(step),
+        embedding,
+      ),
+      startUndo: startAtRoot(() => undo),
+      recordedNames: functions && definition && entries.length > 1
+        ? recordedNames(this.#team, definition, functions)
+        : undefined,
+      limits: definedLimits(options.limits),
+      model,
+      tools,
+      undo: options.undo,
+      harness: options.harness,
+      deps: options.deps,
+      secrets: options.secrets,
+    });
+    this.#madeWith.set(execution, { options, version: this.#team.version });
+    return execution;
+  }
+
+  /** Checks the team as a start would, and replays. It throws where the team no longer fits the record. */
+  async replayToHead(stored: StoredRun, options: ExecuteOptions): Promise<Execution> {
+    const definition = this.#team.resolve(this.#stepOf(stored, options));
+    await preflight(this.#team, definition, {
+      ...options,
+      model: options.model ?? this.#model ?? inputOf(stored).model,
+    });
+    const lacked = lackedPart(inputOf(stored), definition, options);
+    if (lacked) throw new ConfigurationError(`The run "${stored.run.id}" was started with ${lacked}.`);
+    const deps = await loadDeps(this.#team, stored.run, inputOf(stored).labels);
+    return await this.replay(stored, { ...options, ...deps }, options.undo ? "as it was" : "to go on");
+  }
+
+  /**
+   * A run that is to go on retries the failures that ended it. Which those are shows only once the machines have
+   * heard them all, so it is then replayed again without them.
+   */
+  async replay(
+    stored: StoredRun,
+    options: ExecuteOptions,
+    purpose: "to go on" | "as it was" | "strictly",
+  ): Promise<Execution> {
+    let retry: ReadonlySet<string> | undefined;
+    for (;;) {
+      const execution = this.create(stored, options);
+      retry ??= new Set(execution.journal.projection.retried);
+      const error = await execution.replay(retry, purpose === "strictly").catch((error) => error);
+      const mayRetry = !error && purpose === "to go on";
+      const more: string[] = mayRetry ? execution.unhandledFailures().filter((key) => !retry!.has(key)) : [];
+      if (!error && !more.length) return execution;
+      execution.discard();
+      if (error) throw error;
+      retry = new Set([...retry, ...more]);
+    }
+  }
+
+  /** As `replayToHead`, for a run in the store. A resume or an undo that awaits it is part of the options. */
+  async restore(record: RunRecord, given: ExecuteOptions): Promise<Execution> {
+    const kept = this.#kept.get(record.id);
+    this.#kept.delete(record.id);
+    const from = kept?.inbox.count ?? 0;
+    const isAsked = record.commands > from && (record.status === "pending" || record.status === "running");
+    const commands = isAsked ? await this.#store.commands(record.id, from) : [];
+    const resume = commands.findLast((command): command is ResumeCommand =>
+      command.type === "resume" || command.type === "undo"
+    );
+    if (kept && !resume && this.#fits(kept, given) && await this.#catchUp(kept)) {
+      const { deps } = await loadDeps(this.#team, record, kept.input.labels, kept.secrets);
+      kept.subject = { ...kept.subject, deps };
+      return kept;
+    }
+    kept?.discard();
+    const stored = await this.read(record);
+    const isOpen = resume && !stored.entries.slice(resume.seq).some(({ type }) => type === "run.resumed");
+    const asked = isOpen &&
+      { undo: given.undo || resume.type === "undo", limits: given.limits ?? resume.limits };
+    return await this.replayToHead(stored, { ...given, ...asked });
+  }
+
+  /** The machines as far as they still fit the record, for a run that is only to be ended. */
+  async salvage(record: RunRecord, options: ExecuteOptions): Promise<Execution> {
+    await loadCel();
+    const stored = await this.read(record);
+    const execution = this.create(stored, options);
+    await execution.replay(execution.journal.projection.retried).catch(() => {});
+    return execution;
+  }
+
+  /** Whether the store has nothing that the execution lacks. */
+  async isAtHead({ id, journal: { entries } }: Execution): Promise<boolean> {
+    const tail = await this.#store.entries(id, entries.length - 1);
+    return tail.length === 1 && tail[0].time === entries.at(-1)!.time;
+  }
+
+  async read(run: RunRecord): Promise<StoredRun> {
+    const entries = await this.#store.entries(run.id);
+    if (entries[0]?.type === "run.started") return { run, entries };
+    throw new StoreError(`The journal of the run "${run.id}" is damaged: it lacks its first entry.`);
+  }
+
+  /** Lets go of an execution that no process is carrying on. One that only waits may be kept for its answer. */
+  release(execution: Execution): void {
+    const { id, journal, dispatcher, halted, haltListeners } = execution;
+    if (journal.projection.result?.status === "completed") this.#provided.delete(id);
+    const onlyWaits = dispatcher.idle && journal.entries.at(-1)!.type === "run.waiting" &&
+      execution.onlyWaits;
+    // A user's machine may hold timers and connections, which a waiting run must not.
+    const isInert = !halted && !haltListeners.size && !this.#madeWith.get(execution)!.options.embedding &&
+      !execution.hasResumption;
+    if (!onlyWaits || !isInert || journal.entries.length < FEWEST_ENTRIES_KEPT) return execution.discard();
+    this.#kept.get(id)?.discard();
+    this.#kept.set(id, execution);
+    if (this.#kept.size <= MOST_KEPT) return;
+    const [oldest] = this.#kept.values();
+    this.#kept.delete(oldest.id);
+    oldest.discard();
+  }
+
+  /** Brings kept machines to the end of the record, unless it has anything that only a whole replay can tell. */
+  async #catchUp(kept: Execution): Promise<boolean> {
+    const { id, journal: { entries }, dispatcher } = kept;
+    const [last, ...tail] = await this.#store.entries(id, entries.length - 1) as Recorded[];
+    if (last?.time !== entries.at(-1)!.time) return false;
+    if (!tail.length) return true;
+    const isInScript = [...dispatcher.open.values()].some(({ stage }) => stage === "performing");
+    const isPlain = (entry: Recorded): boolean =>
+      !failureIn(entry) && (entry.type !== "run.resumed" || !entry.data.detail);
+    if (isInScript || !tail.every(isPlain)) return false;
+    return await kept.catchUp(tail).then(() => !kept.unhandledFailures().length, () => false);
+  }
+
+  /** Whether this process has all that a run was started with. */
+  async canCarry(record: RunRecord): Promise<boolean> {
+    const stored = await this.read(record);
+    return !lackedPart(inputOf(stored), this.#team.find(this.#stepOf(stored, {})), {});
+  }
+
+  #stepOf({ run }: StoredRun, { step }: ExecuteOptions): Step {
+    return step ?? this.#provided.get(run.id) ?? run.name;
+  }
+
+  #fits(kept: Execution, options: ExecuteOptions): boolean {
+    const { options: before, version } = this.#madeWith.get(kept)!;
+    const { tools = [], step = this.#provided.get(kept.id) ?? kept.name } = options;
+    const ownTools = (before.tools ?? []).filter((tool) =>
+      typeof tool !== "string" || !kept.input.tools?.includes(tool)
+    );
+    return version === this.#team.version && !options.limits && !options.embedding && !options.undo &&
+      options.model === before.model && this.#team.find(step) === this.#team.find(before.step ?? step) &&
+      tools.length === ownTools.length && tools.every((tool, index) => tool === ownTools[index]);
+  }
+}
+
+/** A bundler renames functions, so one whose recorded name is gone is known by its position. */
+function recordedNames(
+  team: Team,
+  definition: Definition,
+  recorded: readonly string[],
+): Map<Definition, string> {
+  const functions = bareFunctionsIn(team, definition);
+  const names = new Set(functions.map(({ name }) => name));
+  if (functions.length !== recorded.length || recorded.every((name) => names.has(name))) return new Map();
+  return new Map(functions.map((each, index) => [each, recorded[index]]));
+}
+
+/** What a run was started with and these options lack. A store cannot keep it, and without it the run would be another. */
+function lackedPart(
+  { ownTools = [], ownKey, provided = [] }: RunInput,
+  definition: Definition | undefined,
+  { tools = [], model }: ExecuteOptions,
+): string | undefined {
+  const given = tools.map((tool) => typeof tool === "string" ? tool : tool.name);
+  const tool = ownTools.find((name) => !given.includes(name));
+  const step = provided.find((name) => !definition || !providedIn(definition).includes(name));
+  const lack = (part: string, option: string): string =>
+    `${part}. Give that again, in the option "${option}"`;
+  if (tool !== undefined) return lack(`the tool "${tool}"`, "tools");
+  if (step !== undefined) return lack(`a replacement for "${step}"`, "step");
+  return ownKey && !model ? lack("a model that has its own apiKey", "model") : undefined;
+}
+
+function summariser(agent: Definition): StepLogic {
+  if (agent.type === "agent") return asStep(agent, summariserMachine(agent));
+  throw new ConfigurationError(`Only an agent can write a summary, and "${agent.name}" is none.`);
+}

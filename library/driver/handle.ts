@@ -1,0 +1,200 @@
+import type { Embedding } from "../../actors/xstate/step_logic.ts";
+import {
+  errorFrom,
+  FrameworkEngineError,
+  LLMProviderError,
+  type TroupeError,
+} from "../../core/data/errors.ts";
+import type { RunEvent } from "../../core/data/events.ts";
+import type { RunResult } from "../../core/data/result.ts";
+import type { State } from "../../core/data/state.ts";
+import type { Halt } from "../../core/engine/execution.ts";
+import type { Team } from "../../core/team/team.ts";
+import type { Json } from "../../core/util/json.ts";
+import type { CarryOptions } from "../api/options.ts";
+
+/** A value of which any part may still be missing. */
+export type DeepPartial<Value> = Json extends Value ? Value
+  : Value extends readonly (infer Item)[] ? DeepPartial<Item>[]
+  : Value extends object ? { [Key in keyof Value]?: DeepPartial<Value[Key]> }
+  : Value extends string ? string
+  : Value;
+
+/** A run that is under way. Iterate it for its events, which one reader can do once. */
+export interface Run<Output = Json, SoFar = DeepPartial<Output>> extends AsyncIterable<RunEvent> {
+  /** The run's id. */
+  readonly id: string;
+  /** Resolves once the store has taken the run or the answer, and rejects as `result` does. */
+  readonly accepted: Promise<void>;
+  /**
+   * Resolves when the run completes, fails, is cancelled or waits. It rejects only where nothing was run: on a
+   * wrong config, an unknown run, a `conflict` or a divergence.
+   */
+  readonly result: Promise<RunResult<Output>>;
+  /** The structured answer. It rejects unless the run completes. */
+  output(): Promise<Output>;
+  /** The structured answer as it streams, each time whole as far as it has come. The last is the checked one. */
+  partials(): AsyncIterable<SoFar>;
+  /** The answer. It rejects unless the run completes. */
+  text(): Promise<string>;
+  /** The text of every agent as it streams. It throws where text that it has given turns out to be void. */
+  chunks(): AsyncIterable<string>;
+  /** Aborts what is in flight, and ends the run as `cancelled`. */
+  cancel(): void;
+}
+
+/** How a process left a run. There is no State where another process did the work. */
+export interface Ending {
+  readonly result: RunResult;
+  readonly state?: State;
+  readonly error?: TroupeError;
+}
+
+/** What a client can do with a run that this process has. */
+export interface Held {
+  readonly isHandedBack: boolean;
+  cancel(): void;
+  handBack(when: "when idle" | "now"): void;
+}
+
+/** Whoever asked for a run, as the runner sees them. */
+export interface Client {
+  /** Set once they no longer want it. */
+  readonly cancelled: boolean;
+  /** Set where an actor in the user's own statechart asks. */
+  readonly embedding?: Embedding;
+  publish(event: RunEvent): void;
+  /** The store has taken their request, for the run with this id. With `held`, this process now has that run. */
+  accept(runId: string, held?: Held): void;
+}
+
+/** Something done to a run on a client's behalf. */
+export type Work = (client: Client) => Promise<Ending>;
+
+export interface HandleOptions extends Pick<CarryOptions, "signal" | "onEvent"> {
+  readonly embedding?: Embedding;
+}
+
+/** The client of work that nobody watches. */
+export const UNWATCHED: Client = { cancelled: false, publish(): void {}, accept(): void {} };
+
+export function cancellation(): Halt {
+  return {
+    status: "cancelled",
+    error: new FrameworkEngineError("The run was cancelled.", { code: "cancelled" }),
+  };
+}
+
+export class RunHandle implements Run, Client {
+  /** A message that answers a question joins that question's run, and the id changes to that run's. */
+  id: string;
+  readonly accepted: Promise<void>;
+  readonly ending: Promise<Ending>;
+  readonly result: Promise<RunResult>;
+  readonly embedding: Embedding | undefined;
+  cancelled = false;
+  #held: Held | undefined;
+  readonly #team: Team;
+  readonly #accept: () => void;
+  readonly #onEvent: CarryOptions["onEvent"];
+  #unread: RunEvent[] | undefined;
+  #wake: (() => void) | undefined;
+  #ended = false;
+
+  constructor(id: string, { signal, onEvent, embedding }: HandleOptions, team: Team, work: Work) {
+    const acceptance = Promise.withResolvers<void>();
+    const cancel = (): void => this.cancel();
+    this.id = id;
+    this.#team = team;
+    this.embedding = embedding;
+    this.accepted = acceptance.promise;
+    this.#accept = acceptance.resolve;
+    this.#onEvent = onEvent;
+    this.#unread = onEvent ? undefined : [];
+    if (signal?.aborted) cancel();
+    signal?.addEventListener("abort", cancel);
+    this.ending = (async () => await work(this))().finally(() => {
+      signal?.removeEventListener("abort", cancel);
+      this.#ended = true;
+      this.#held = undefined;
+      this.#wake?.();
+    });
+    this.result = this.ending.then(({ result }) => result);
+    // A caller reads one of the ways in, and the others must not count as unhandled.
+    this.result.then(this.#accept, acceptance.reject);
+    this.accepted.catch(() => {});
+  }
+
+  publish(event: RunEvent): unknown {
+    this.#unread?.push(event);
+    this.#wake?.();
+    return this.#onEvent?.(event);
+  }
+
+  accept(runId: string, held?: Held): void {
+    this.id = runId;
+    this.#held = held;
+    this.#accept();
+    if (this.cancelled) this.cancel();
+  }
+
+  cancel(): void {
+    if (this.#ended) return;
+    this.cancelled = true;
+    if (!this.#held?.isHandedBack) this.#held?.cancel();
+  }
+
+  async text(): Promise<string> {
+    const { result, error } = await this.ending;
+    if (result.status === "completed") return result.content;
+    const message = `The run ${this.id} has no answer yet: it is ${result.status}.`;
+    throw error ?? errorFrom(result.error ?? { code: "conflict", message });
+  }
+
+  async output(): Promise<Json> {
+    await this.text();
+    return (await this.result).output;
+  }
+
+  async *partials(): AsyncGenerator<Json> {
+    const { partialsOf } = await import("./partials.ts");
+    yield* partialsOf(this.#team, this, () => this.output());
+  }
+
+  async *chunks(): AsyncGenerator<string> {
+    const given = new Set<string>();
+    for await (const event of this) {
+      if (event.type === "text.delta") {
+        given.add(event.key);
+        yield event.text;
+      } else if (event.type === "model.retrying" && given.has(event.key)) {
+        const message = `The text so far is void, and the model is being asked again. ${event.error.message}`;
+        throw new LLMProviderError(message, { code: "stream_interrupted" });
+      }
+    }
+    await this.text();
+  }
+
+  // By hand, as a generator costs several promises for each delta.
+  [Symbol.asyncIterator](): AsyncIterator<RunEvent> {
+    let batch: RunEvent[] = [];
+    let index = 0;
+    this.#unread ??= [];
+    const next = (): Promise<IteratorResult<RunEvent>> => {
+      if (index === batch.length) [batch, index] = [this.#unread?.splice(0) ?? [], 0];
+      if (index < batch.length) return Promise.resolve({ done: false, value: batch[index++] });
+      if (this.#ended) return this.ending.then(() => ({ done: true, value: undefined }));
+      return new Promise<void>((resolve) => {
+        this.#wake = () => {
+          this.#wake = undefined;
+          resolve();
+        };
+      }).then(next);
+    };
+    const leave = (): Promise<IteratorResult<RunEvent>> => {
+      this.#unread = undefined;
+      return Promise.resolve({ done: true, value: undefined });
+    };
+    return { next, return: leave };
+  }
+}

@@ -1,0 +1,143 @@
+import { providedIn } from "../../actors/compile.ts";
+import type { ModelSpec } from "../../core/contracts/provider.ts";
+import type { Lease, RunRecord, Store } from "../../core/contracts/store.ts";
+import { FrameworkEngineError, StoreError } from "../../core/data/errors.ts";
+import type { Step } from "../../core/team/definition.ts";
+import type { Team } from "../../core/team/team.ts";
+import type { RunRequest } from "../api/options.ts";
+import { createRun, newRun, type StoredRun } from "./create_run.ts";
+import { loadDeps, type RunDeps } from "./deps.ts";
+import type { Claim } from "./drive.ts";
+import { EventBus } from "./event_bus.ts";
+import { type ExecuteOptions, Executions } from "./executions.ts";
+import { type Client, type Ending, type HandleOptions, RunHandle, type Work } from "./handle.ts";
+import { LeaseRenewer } from "./lease_renewer.ts";
+import { LeasedRun } from "./leased_run.ts";
+import { Notices } from "./notices.ts";
+import { checkInput, preflight } from "./preflight.ts";
+
+export interface RunnerSettings {
+  /** Replaces every agent's model. */
+  readonly model?: ModelSpec;
+  readonly leaseMs?: number;
+}
+
+const LEASE_MS = 6000;
+
+/** The one path by which the library, the command line, the server and the workers run anything. */
+export class Runner {
+  readonly team: Team;
+  readonly store: Store;
+  readonly model: ModelSpec | undefined;
+  readonly leaseMs: number;
+  readonly executions: Executions;
+  readonly events: EventBus;
+  readonly leases: LeaseRenewer<LeasedRun>;
+  readonly notices: Notices;
+  /** Hears of each run that this process leaves to the workers. */
+  onQueued: ((runId: string) => void) | undefined;
+  readonly #handles = new Set<RunHandle>();
+  readonly #closing = new AbortController();
+
+  constructor(team: Team, store: Store, { model, leaseMs = LEASE_MS }: RunnerSettings) {
+    this.team = team;
+    this.store = store;
+    this.model = model;
+    this.leaseMs = leaseMs;
+    this.executions = new Executions(team, store, model);
+    this.events = new EventBus(team, store);
+    this.leases = new LeaseRenewer(store, leaseMs);
+    this.notices = new Notices(team, store, this.closing);
+  }
+
+  /** Aborts when the Troupe closes. */
+  get closing(): AbortSignal {
+    return this.#closing.signal;
+  }
+
+  /** Starts work, and gives the handle that watches and cancels it. */
+  open(runId: string, options: HandleOptions, work: Work): RunHandle {
+    const handle = new RunHandle(runId, options, this.team, this.closing.aborted ? refuseClosed : work);
+    const forget = (): void => void this.#handles.delete(handle);
+    this.#handles.add(handle);
+    handle.ending.then(forget, forget);
+    return handle;
+  }
+
+  /** Checks what is asked, and writes it down as a run that no store has yet. */
+  async draft(
+    runId: string,
+    step: Step,
+    request: RunRequest,
+    withDeps = false,
+  ): Promise<StoredRun & RunDeps> {
+    const definition = this.team.resolve(step);
+    const asked = { ...request, model: request.model ?? this.model };
+    const { functions } = await preflight(this.team, definition, asked);
+    const ownKey = typeof request.model === "object" && request.model.apiKey !== undefined;
+    const run = newRun(runId, definition.name, asked);
+    if (!request.variablesUnknown && !request.summaryOnly) await checkInput(definition, request.variables);
+    const { deps, secrets } = withDeps
+      ? await loadDeps(this.team, run, run.labels)
+      : { deps: undefined, secrets: this.team.secrets };
+    return {
+      ...createRun(run, asked, { provided: providedIn(definition), functions, ownKey }, secrets),
+      deps,
+      secrets,
+    };
+  }
+
+  /** Adds a run to the store, leased to this process. */
+  async create({ run, entries }: StoredRun): Promise<Lease> {
+    const lease = this.newLease(run.id);
+    await this.store.create(run, entries, { owner: lease.owner, ttlMs: this.leaseMs });
+    return lease;
+  }
+
+  async find(runId: string): Promise<RunRecord> {
+    const record = await this.store.get(runId);
+    if (record) return record;
+    throw new StoreError(`There is no run "${runId}" in ${this.store.location}.`, { code: "not_found" });
+  }
+
+  newLease(runId: string): Lease {
+    return { runId, owner: crypto.randomUUID() };
+  }
+
+  /** Carries a run that this process has claimed, until it ends, waits or is handed back. */
+  async hold(claim: Claim, { budget }: ExecuteOptions, client: Client): Promise<Ending> {
+    const { execution, lease: { runId } } = claim;
+    const run = new LeasedRun(claim, {
+      budget,
+      publish: (event) => execution.harness ? client.publish(event) : this.events.publish(event, client),
+      expectBlocking: () => this.leases.expectBlocking(),
+      notify: (name) => this.notices.send({ runId, name, attempts: 0 }),
+    });
+    this.leases.add(run);
+    const forgetStreamed = run.background ? this.events.keepStreamed(runId) : undefined;
+    client.accept(runId, run);
+    try {
+      return await run.run();
+    } finally {
+      forgetStreamed?.();
+      this.leases.remove(run);
+      this.executions.release(execution);
+    }
+  }
+
+  /** Cancels the runs in the foreground, and hands back those in the background. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    for (const run of this.leases.list()) if (run.background) run.handBack("now");
+    for (const handle of this.#handles) handle.cancel();
+    await Promise.allSettled([
+      ...Array.from(this.#handles, ({ ending }) => ending),
+      ...this.leases.list().map((run) => run.run()),
+    ]);
+    await this.notices.close();
+  }
+}
+
+function refuseClosed(): Promise<never> {
+  return Promise.reject(new FrameworkEngineError("The Troupe is closed.", { code: "cancelled" }));
+}

@@ -1,0 +1,15 @@
+import type { RunRecord } from "../../core/contracts/store.ts";
+
+/** Whether a process has the run, as far as its lease shows. */
+export function isOwned({ lease }: RunRecord): boolean {
+  return lease !== null && !lease.expired;
+}
+
+/** Whether the process that had the run has died. */
+export function isInterrupted(record: RunRecord): boolean {
+  return record.status === "running" && !isOwned(record);
+}
+
+export function hasEnded({ status }: Pick<RunRecord, "status">): boolean {
+  return status === "completed" || status === "failed" || status === "cancelled";
+}

@@ -1,0 +1,128 @@
+import type { RecordedRequest } from "../../actors/agent/request_log.ts";
+import type { NewRun, RunQuery, RunRecord } from "../../core/contracts/store.ts";
+import { ConfigurationError } from "../../core/data/errors.ts";
+import type { RunEvent } from "../../core/data/events.ts";
+import type { RunResult } from "../../core/data/result.ts";
+import { withWholeResults } from "../../core/journal/projection.ts";
+import { type UserFilter, withUserId } from "../api/user_filter.ts";
+import { inputOf, previewOf } from "../driver/create_run.ts";
+import { resultSoFar } from "../driver/result_so_far.ts";
+import type { Runner } from "../driver/runner.ts";
+import { isInterrupted } from "../driver/status.ts";
+import { expiriesOf } from "../driver/timers.ts";
+import { endingIn, readArchive, writeArchive } from "./archive.ts";
+import { follow, type FollowOptions } from "./follow.ts";
+import { requestAt, type StepInputs, stepInputsAt } from "./inspect.ts";
+
+/** A stored run: its result so far, and what it is a run of. */
+export interface RunInfo
+  extends RunResult, Pick<NewRun, "name" | "userId" | "createdAt" | "labels" | "message" | "parent"> {
+  /** When its status last changed, in ISO 8601. */
+  readonly updatedAt: string;
+  /** Whether workers see it through. */
+  readonly background: boolean;
+  /** Set where it is `running`, and its process has died. `waiting` then has any call in doubt. */
+  readonly interrupted?: boolean;
+}
+
+/** The runs in the store. An unknown id is the error `not_found`. */
+export interface Runs {
+  /** One run. While it is under way, its variables are those that it started with. */
+  get(runId: string): Promise<RunInfo>;
+  /** A page of runs, newest first. */
+  list(query?: Omit<RunQuery, "due" | "userId"> & UserFilter): Promise<RunInfo[]>;
+  /** A run's recorded events, and with `follow` its live ones too. */
+  events(runId: string, options?: FollowOptions): AsyncIterable<RunEvent>;
+  /** What a model was asked, by the `seq` of its `model.completed`, or of the failure that the request led to. */
+  request(runId: string, seq: number): Promise<RecordedRequest>;
+  /** What a step was given, by the `seq` of its `step.started`. The team must still fit the run. */
+  stepInputs(runId: string, seq: number): Promise<StepInputs>;
+  /** A run's whole record as JSON Lines, for `replay` or `import`. */
+  export(runId: string): Promise<string>;
+  /** Adds an exported run to this store, outside any session, and resolves to its id. */
+  import(exported: string): Promise<string>;
+  /** Removes a run. One that a live process has is a `conflict`. */
+  delete(runId: string): Promise<void>;
+  /** Removes the runs that completed, failed or were cancelled before a time, and counts them. */
+  prune(before: Date): Promise<number>;
+}
+
+export function runsOf(runner: Runner): Runs {
+  const { store } = runner;
+
+  async function infoOf(record: RunRecord): Promise<RunInfo> {
+    const { name, userId, status, createdAt, updatedAt, background, labels = {}, message, parent } = record;
+    const settled = status !== "pending" && record.result;
+    const result = settled || await resultSoFar(store, record);
+    return {
+      ...result,
+      name,
+      userId,
+      createdAt,
+      updatedAt,
+      background,
+      labels,
+      ...message !== undefined && { message },
+      ...parent && { parent },
+      ...isInterrupted(record) && { interrupted: true },
+    };
+  }
+
+  return {
+    get: async (runId) => infoOf(await runner.find(runId)),
+    async list(filters = {}): Promise<RunInfo[]> {
+      const query = withUserId(filters);
+      const { since, until } = query;
+      return Promise.all(
+        (await store.list({ ...query, since: isoTime(since), until: isoTime(until) })).map(infoOf),
+      );
+    },
+    events: (runId, options = {}) => follow(runner, runId, options),
+    request: (runId, seq) => requestAt(runner, runId, seq),
+    stepInputs: (runId, seq) => stepInputsAt(runner, runId, seq),
+    export: async (runId) =>
+      writeArchive({
+        run: await runner.find(runId),
+        entries: withWholeResults(runId, await store.entries(runId)),
+      }),
+    async import(exported): Promise<string> {
+      const { run, entries } = readArchive(exported);
+      const ending = endingIn(entries);
+      const lease = runner.newLease(run.id);
+      const input = inputOf({ run, entries });
+      // A run that was under way arrives as one whose owner has died.
+      await store.create(
+        { ...run, sessionId: null, labels: input.labels, message: previewOf(input) },
+        ending ? entries.slice(0, -1) : entries,
+        {
+          ...lease,
+          ttlMs: 0,
+        },
+      );
+      if (ending) {
+        const { result } = ending.data;
+        await store.append(lease, [ending], {
+          release: { status: result.status as "completed", result },
+          timers: result.status === "waiting" ? expiriesOf(result.waiting) : [],
+        });
+      }
+      return run.id;
+    },
+    delete: async (runId) => void await store.delete((await runner.find(runId)).id),
+    async prune(before): Promise<number> {
+      if (!(before instanceof Date) || Number.isNaN(before.getTime())) {
+        throw new ConfigurationError(`Cannot prune the runs before "${before}", which is not a date.`);
+      }
+      return await store.prune(before.toISOString());
+    },
+  };
+}
+
+/** A time as stores compare it. */
+export function isoTime(time: string | undefined): string | undefined {
+  if (time === undefined) return undefined;
+  if (!Number.isNaN(Date.parse(time))) return new Date(time).toISOString();
+  throw new ConfigurationError(
+    `Expected a time in ISO 8601, such as 2030-01-31, but found ${JSON.stringify(time)}.`,
+  );
+}

@@ -1,0 +1,53 @@
+// What evals and `explore` share: a run that has a store of its own, and time that passes at once.
+import type { Command, Store } from "../core/contracts/store.ts";
+import type { RunResult, Wait } from "../core/data/result.ts";
+import type { Harness } from "../core/engine/harness.ts";
+import type { Recorded } from "../core/journal/entries.ts";
+import type { Team } from "../core/team/team.ts";
+import { add } from "../library/commands/start.ts";
+import { direct } from "../library/commands/submit.ts";
+import type { StoredRun } from "../library/driver/create_run.ts";
+import type { ExecuteOptions } from "../library/driver/executions.ts";
+import { Runner } from "../library/driver/runner.ts";
+import { memoryStore } from "../plugins/stores/memory.ts";
+
+/** How a test ended, and its record. */
+export interface TestRun {
+  readonly result: RunResult;
+  readonly entries: readonly Recorded[];
+}
+
+export async function runInHarness(
+  team: Team,
+  stored: StoredRun,
+  options: ExecuteOptions & { readonly harness: Harness },
+  store: Store = memoryStore(),
+): Promise<TestRun> {
+  const runner = new Runner(team, store, {});
+  const { id } = stored.run;
+  const unwatched = { ...options, onEvent(): void {} };
+  const result = await direct(runner, id, unwatched, (sender) => add(runner, stored, sender)).result;
+  return { result, entries: await store.entries(id) as Recorded[] };
+}
+
+/** Jumps to the next time at which a wait ends. */
+export class Clock {
+  #now = 0;
+  readonly #due = new Map<string, number>();
+
+  /** The wait that ends first by itself, if any does. */
+  next(waits: readonly Wait[]): Wait | undefined {
+    const timed = waits.filter(({ expiresAt }) => expiresAt);
+    for (const { id, expiresAt, requestedAt } of timed) {
+      if (!this.#due.has(id)) {
+        this.#due.set(id, this.#now + Date.parse(expiresAt!) - Date.parse(requestedAt!));
+      }
+    }
+    return timed.sort((a, b) => this.#due.get(a.id)! - this.#due.get(b.id)!)[0];
+  }
+
+  expire({ id }: Wait): Command {
+    this.#now = this.#due.get(id)!;
+    return { type: "expiry", id };
+  }
+}
