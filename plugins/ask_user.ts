@@ -17,6 +17,7 @@ export const askUser: Tool<{ question: string; choices?: string[] }> = {
     required: ["question"],
   },
   readOnly: true,
+  expose: true,
   run({ question, choices }, { answer }): unknown {
     if (answer) return answer.value;
     throw new InputRequired({ question, ...choices && { choices } });

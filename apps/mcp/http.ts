@@ -6,7 +6,8 @@ import {
   WebStandardStreamableHTTPServerTransport as HttpTransport,
 } from "@modelcontextprotocol/server";
 import type { Troupe } from "../../mod.ts";
-import { serverFor, type Subject } from "./server.ts";
+import { serverFor } from "./server.ts";
+import type { McpSubject } from "./subject.ts";
 
 /**
  * A legacy cancel comes in a request of its own, and names the call by a number that every client uses. So each client
@@ -17,7 +18,7 @@ const SESSION = "mcp-session-id";
 /** The servers that are still answering, by client and call. */
 const answering = new WeakMap<Troupe, Map<string, Server>>();
 
-export async function handle(troupe: Troupe, request: Request, subject: Subject): Promise<Response> {
+export async function handle(troupe: Troupe, request: Request, subject: McpSubject): Promise<Response> {
   if (request.method !== "POST") {
     const error = { code: -32000, message: "This server keeps no stream or session. Use POST." };
     return Response.json({ jsonrpc: "2.0", id: null, error }, { status: 405, headers: { allow: "POST" } });
@@ -32,11 +33,11 @@ export async function handle(troupe: Troupe, request: Request, subject: Subject)
 }
 
 /** Serves the revisions before 2026-07-28. The SDK's handler does too, but there a cancel reaches no call. */
-async function handleLegacy(troupe: Troupe, request: Request, subject: Subject): Promise<Response> {
+async function handleLegacy(troupe: Troupe, request: Request, subject: McpSubject): Promise<Response> {
   const session = request.headers.get(SESSION) ?? crypto.randomUUID();
   const server = serverFor(troupe, subject);
   const transport = new HttpTransport({ sessionIdGenerator: undefined });
-  routeCancels(troupe, [subject.user, session], server, transport);
+  routeCancels(troupe, [subject.user, subject.labels?.tenant, session], server, transport);
   await server.connect(transport);
 
   const close = (): Promise<void> => server.close();

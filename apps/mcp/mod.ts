@@ -4,7 +4,11 @@
  * @module
  */
 
-import { type KeysOf, requireKnownKeys, type StartOptions, type Troupe } from "../../mod.ts";
+import { type KeysOf, requireKnownKeys, type Troupe } from "../../mod.ts";
+import type { McpSubject } from "./subject.ts";
+
+export type { Audience } from "../view/mod.ts";
+export type { McpSubject };
 
 /**
  * Serves one client on standard input and output, and resolves when it leaves, which cancels its runs. Meanwhile
@@ -21,11 +25,11 @@ export async function serveMcpOverStdio(troupe: Troupe): Promise<void> {
 export async function handleMcpRequest(
   troupe: Troupe,
   request: Request,
-  subject: Pick<StartOptions, "user" | "labels"> = {},
+  subject: McpSubject = {},
 ): Promise<Response> {
   requireKnownKeys(
     subject,
-    { user: true, labels: true } satisfies KeysOf<typeof subject>,
+    { user: true, labels: true, audience: true, onError: true } satisfies KeysOf<typeof subject>,
     "handleMcpRequest",
   );
   return await (await import("./http.ts")).handle(troupe, request, subject);

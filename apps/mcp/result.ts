@@ -1,5 +1,6 @@
 import type { CallToolResult, Tool as ListedTool } from "@modelcontextprotocol/server";
 import { type RunResult, toWire, type Wait } from "../../mod.ts";
+import { answerIn } from "../answer.ts";
 
 /** The main fields of a run's result. The others are as in the HTTP API. */
 export const RESULT_SCHEMA: ListedTool["outputSchema"] = {
@@ -29,12 +30,9 @@ export function refusal(text: string): CallToolResult {
   return { content: [{ type: "text", text }], isError: true };
 }
 
-function textFor({ runId, status, content, variables, error, waiting }: RunResult): string {
-  // A workflow of functions says nothing, and leaves its work in the variables.
-  if (status === "completed") {
-    return content ||
-      (Object.keys(variables).length ? JSON.stringify(variables) : "");
-  }
+function textFor(result: RunResult): string {
+  const { runId, status, error, waiting } = result;
+  if (status === "completed") return answerIn(result);
   if (status === "cancelled") return `The run ${runId} was cancelled.`;
   if (status !== "waiting") {
     return `The run ${runId} failed (${error?.code}): ${error?.message}`;
@@ -46,12 +44,14 @@ function textFor({ runId, status, content, variables, error, waiting }: RunResul
   ].join("\n");
 }
 
-function needOf({ id, kind }: Wait, runId: string): string {
+function needOf({ id, kind, question }: Wait, runId: string): string {
   const decide = `A person can run "troupe approve ${runId}" or "troupe deny ${runId}".`;
   const needs: Record<string, string> = {
     approval: `needs approval. ${decide}`,
     in_doubt: `was interrupted, and may have taken effect. ${decide}`,
-    question: `asks a question. A person can run "troupe answer ${runId} --value TEXT".`,
+    question: `asks a question: ${
+      JSON.stringify(question)
+    }. A person can run "troupe answer ${runId} --value TEXT".`,
     signal: `waits for a signal, which "troupe signal ${runId} NAME" sends.`,
     timer: "waits for a set time.",
   };

@@ -1,6 +1,6 @@
 import type { Tool as ListedTool } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import { ConfigurationError, type Profile } from "../../mod.ts";
+import { formatProblem, type Profile } from "../../mod.ts";
 import { embedded, hasRequired } from "../json_schema.ts";
 import { RESULT_SCHEMA } from "./result.ts";
 
@@ -29,13 +29,14 @@ export function toListedTool(profile: Profile): ListedTool {
   };
 }
 
-export function readArguments(profile: Profile, given: Record<string, unknown> = {}): Arguments {
+/** The arguments, or what is wrong with them. */
+export function readArguments(profile: Profile, given: Record<string, unknown> = {}): Arguments | string {
   // Models write null for what they mean to leave out.
   const meant = Object.entries(given).filter(([, value]) => value !== null);
   const { data, error } = schemaOf(profile).safeParse(Object.fromEntries(meant));
   if (!error) return data;
-  throw new ConfigurationError(
-    error.issues.map(({ path, message }) => ({ path: path.map(String), message })),
+  return error.issues.map(({ path, message }) => formatProblem({ path: path.map(String), message })).join(
+    "\n",
   );
 }
 

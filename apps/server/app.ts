@@ -3,12 +3,13 @@ import { cors } from "hono/cors";
 import { getPath } from "hono/utils/url";
 import { PAGE_PATHS, servePage } from "../studio/mod.ts";
 import { toOrigin } from "./access/browser.ts";
-import { ANONYMOUS, type Caller } from "./access/caller.ts";
+import { ANONYMOUS, type Caller, OPERATOR } from "./access/caller.ts";
 import { Gate } from "./access/gate.ts";
 import { authorize } from "./access/rules.ts";
 import type { TeamHost } from "./team_host.ts";
 import { HttpError } from "./errors.ts";
-import { readJson, readOptionalJson, readQuery, validate } from "./input.ts";
+import { readJson, readOptionalJson, readQuery, validate, validateBody } from "./input.ts";
+import { teamOf } from "./names.ts";
 import { openAiError } from "./openai/replies.ts";
 import type { HandlerOptions } from "./options.ts";
 import type { Route } from "./route.ts";
@@ -43,7 +44,7 @@ export function handlerFor(host: TeamHost, options: HandlerOptions): Handler {
   );
   app.get("/openapi.json", async (c) => {
     // The routes are public, and the team is described only to a caller who gets in.
-    const team = await gate.identify(c.req.raw).then(() => host.troupe.list()).catch(() => []);
+    const team = await gate.identify(c.req.raw).then((caller) => teamOf({ host, caller })).catch(() => []);
     const { describe } = await import("./openapi/mod.ts");
     return Response.json(describe(basePath, gate.isLocked, team), {
       headers: { "cache-control": "no-store" },
@@ -53,16 +54,24 @@ export function handlerFor(host: TeamHost, options: HandlerOptions): Handler {
   for (const [path, routes] of Map.groupBy(Object.values(ROUTES).flat(), (route) => route.path)) {
     const pattern = path.replace(/\{(\w+)\}/g, ":$1");
     const isPublic = routes.every(({ access }) => access === "public");
+    const inText = routes.every(({ refusesInText }) => refusesInText);
     app.on("ALL", [pattern, `${pattern}/`], async (c) => {
-      const caller = isPublic ? ANONYMOUS : await gate.identify(c.req.raw);
-      return await answer(choose(routes, c.req.method), host, caller, c);
+      // Where nobody is asked for a name, even a request that fails before that is an operator's.
+      let caller = gate.isLocked ? ANONYMOUS : OPERATOR;
+      try {
+        if (!isPublic) caller = await gate.identify(c.req.raw);
+        return await answer(choose(routes, c.req.method), host, caller, c);
+      } catch (cause) {
+        const error = host.explain(cause, caller);
+        return inText ? refusalInText(error) : refusal(error, c.req.path);
+      }
     });
   }
   app.all("*", async (c) => {
     if (gate.isLocked) await gate.identify(c.req.raw);
     throw new HttpError(404, "not_found", `There is nothing at ${c.req.path}. See ${basePath}/docs.`);
   });
-  app.onError((error, c) => refusal(host.explain(error), c.req.path));
+  app.onError((error, c) => refusal(host.explain(error, ANONYMOUS), c.req.path));
 
   return async (request) => await app.fetch(request);
 }
@@ -80,9 +89,11 @@ async function answer(route: Route, host: TeamHost, caller: Caller, { req }: Con
     throw new HttpError(404, "not_found", "No name or id holds a control character.");
   }
   if (route.access !== "public") {
-    await authorize(route.access, caller, host.troupe, { id: params.id, userId: req.query("user_id") });
+    host.requireTeam();
+    const target = { id: params.id ?? params.name, query: req.query() };
+    await authorize(route.access, { host, caller }, target);
   }
-  const read = route.optionalBody ? readOptionalJson : readJson;
+  const read = route.readBody ?? (route.optionalBody ? readOptionalJson : readJson);
   return await route.handle({
     host,
     caller,
@@ -90,7 +101,7 @@ async function answer(route: Route, host: TeamHost, caller: Caller, { req }: Con
     params,
     query: route.query && readQuery(route.query, req.queries()),
     headers: route.headers && validate(route.headers, req.header()),
-    body: route.body && validate(route.body, await read(req.raw)),
+    body: route.body && await validateBody(route.body, await read(req.raw)),
   });
 }
 
@@ -98,6 +109,11 @@ function refusal(error: HttpError, path: string): Response {
   const { status, code, message: detail, extras: { fields, headers } } = error;
   const body = { detail, code, ...fields, ...path.startsWith("/v1/") && openAiError(error) };
   return Response.json(body, { status, headers });
+}
+
+function refusalInText({ status, message, extras: { headers } }: HttpError): Response {
+  const type = { "content-type": "text/plain; charset=utf-8", "x-content-type-options": "nosniff" };
+  return new Response(message, { status, headers: { ...headers, ...type } });
 }
 
 function recorder(host: TeamHost, onRequest: NonNullable<HandlerOptions["onRequest"]>): MiddlewareHandler {

@@ -1,9 +1,12 @@
 import { type ErrorCode, type RunResult, TroupeError, type Wait } from "../../mod.ts";
+import { FAULT } from "../errors.ts";
 
 export interface Extras {
   readonly headers?: Readonly<Record<string, string>>;
   /** More fields for the reply's body. */
   readonly fields?: object;
+  /** What an operator is told in place of the detail. */
+  readonly forOperators?: string;
 }
 
 /** A refusal that knows its status. */
@@ -36,7 +39,7 @@ export function toHttpError(error: unknown): HttpError {
   if (error instanceof TroupeError) {
     return new HttpError(STATUSES[error.code] ?? 500, error.code, error.message);
   }
-  return new HttpError(500, "internal", "The server met a fault of its own. Its log has the cause.");
+  return new HttpError(500, "internal", FAULT);
 }
 
 /** Why a run that was started gave no answer. A client that asked again would repeat its side effects. */
@@ -53,8 +56,8 @@ function needOf({ kind, tool, question, signal, expiresAt }: Wait): string {
     approval: `for a person to approve: ${tool}`,
     in_doubt: `for an operator to say whether ${tool} took effect`,
     question: `for an answer to ${JSON.stringify(question)}`,
-    signal: `for the signal "${signal}"`,
-    timer: `until ${expiresAt}`,
+    signal: signal ? `for the signal "${signal}"` : "for a signal",
+    timer: `until ${expiresAt ?? "a set time"}`,
   };
   return needs[kind];
 }

@@ -4,7 +4,7 @@ import { messageOf } from "../errors.ts";
 import { HttpError } from "./errors.ts";
 import { checkShape } from "./shape.ts";
 
-const MOST_BYTES = 10 * 1024 * 1024;
+export const MOST_BYTES = 10 * 1024 * 1024;
 const MOST_ISSUES = 10;
 const JSON_TYPE = /^application\/json\s*(;|$)/i;
 const utf8 = new TextDecoder("utf-8", { fatal: true });
@@ -23,9 +23,13 @@ export async function readJson(request: Request): Promise<unknown> {
 
 /** The same for a route that needs no body, where one that is empty or of another type is no mistake. */
 export async function readOptionalJson(request: Request): Promise<unknown> {
-  if (!JSON_TYPE.test(request.headers.get("content-type") ?? "")) return {};
+  if (!isJson(request)) return {};
   const bytes = await readBytes(request);
   return bytes.length ? parseJson(bytes) : {};
+}
+
+export function isJson({ headers }: Request): boolean {
+  return JSON_TYPE.test(headers.get("content-type") ?? "");
 }
 
 /** Checks a query. A field that takes a list gets all of its values, and any other its first. */
@@ -43,9 +47,17 @@ function takesList(field: unknown): boolean {
   return field instanceof z.ZodPipe ? takesList(field.in) : field instanceof z.ZodArray;
 }
 
-/** Checks a body, a query or headers, and names each field at fault. */
+/** Checks a query or headers, and names each field at fault. */
 export function validate<T>(schema: z.ZodType<T>, value: unknown): T {
-  const parsed = schema.safeParse(value);
+  return checked(schema.safeParse(value));
+}
+
+/** The same for a body, whose files take time to decode. */
+export async function validateBody<T>(schema: z.ZodType<T>, value: unknown): Promise<T> {
+  return checked(await schema.safeParseAsync(value));
+}
+
+function checked<T>(parsed: z.ZodSafeParseResult<T>): T {
   if (parsed.success) return parsed.data;
   const errors = parsed.error.issues.flatMap((issue) =>
     issue.code === "unrecognized_keys"
@@ -61,7 +73,7 @@ async function readBytes(request: Request): Promise<Uint8Array> {
   const declared = headers.has("transfer-encoding") ? null : headers.get("content-length");
   if (Number(declared) > MOST_BYTES) throw tooLarge();
   const bytes = await (declared === null ? readUpToLimit(request) : request.arrayBuffer()).catch((error) => {
-    throw new HttpError(400, "invalid_json", `The body did not arrive whole: ${messageOf(error)}`);
+    throw cutOff(error);
   });
   if (bytes.byteLength > MOST_BYTES) throw tooLarge();
   return bytes instanceof Uint8Array ? bytes : new Uint8Array(bytes);
@@ -79,7 +91,7 @@ async function readUpToLimit({ body }: Request): Promise<Uint8Array> {
   return Buffer.concat(chunks);
 }
 
-function parseJson(bytes: Uint8Array): unknown {
+export function parseJson(bytes: Uint8Array): unknown {
   checkShape(bytes);
   try {
     return JSON.parse(utf8.decode(bytes));
@@ -92,6 +104,10 @@ function notJsonType(): HttpError {
   return new HttpError(415, "unsupported_media_type", 'Send the body with "Content-Type: application/json".');
 }
 
-function tooLarge(): HttpError {
-  return new HttpError(413, "too_large", "The body is over the limit of 10 MB.");
+export function cutOff(error: unknown): HttpError {
+  return new HttpError(400, "invalid_json", `The body did not arrive whole: ${messageOf(error)}`);
+}
+
+export function tooLarge(): HttpError {
+  return new HttpError(413, "too_large", "The message is over the limit of 10 MB.");
 }

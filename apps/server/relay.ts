@@ -1,5 +1,6 @@
+import { createHash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
-import type { RunEvent } from "../../mod.ts";
+import type { View } from "../view/mod.ts";
 import { eventFrame, type EventStream } from "./event_stream.ts";
 import type { TeamHost } from "./team_host.ts";
 
@@ -13,6 +14,7 @@ export class Relay {
   readonly #host: TeamHost;
   readonly #stream: EventStream;
   readonly #runId: string;
+  readonly #view: View;
   readonly #follow: boolean;
   #after: number | undefined;
 
@@ -20,11 +22,12 @@ export class Relay {
     host: TeamHost,
     stream: EventStream,
     runId: string,
-    options: { after?: number; follow: boolean },
+    options: { view: View; after?: number; follow: boolean },
   ) {
     this.#host = host;
     this.#stream = stream;
     this.#runId = runId;
+    this.#view = options.view;
     this.#follow = options.follow;
     this.#after = options.after;
   }
@@ -45,9 +48,11 @@ export class Relay {
     for await (const event of troupe.runs.events(this.#runId, options)) {
       if (stream.left.aborted) return "done";
       this.#after = event.seq ?? this.#after;
-      const text = eventFrame(event);
+      const shown = this.#view.event(event);
+      if (!shown) continue;
+      const text = eventFrame(shown);
       if (text.length >= LARGE && event.seq !== undefined) {
-        stream.writeBytes(sharedBytes(this.#host, event, text));
+        stream.writeBytes(sharedBytes(this.#host, text));
         return "more";
       }
       stream.write(text);
@@ -69,9 +74,10 @@ const largeFrames = new WeakMap<TeamHost, Map<string, WeakRef<Uint8Array>>>();
 const cleanUp = new FinalizationRegistry<() => void>((forget) => forget());
 
 /** One copy of a large frame, for as long as any reader still needs it. */
-function sharedBytes(host: TeamHost, { runId, seq, time }: RunEvent, text: string): Uint8Array {
+function sharedBytes(host: TeamHost, text: string): Uint8Array {
   const frames = largeFrames.get(host) ?? new Map<string, WeakRef<Uint8Array>>();
-  const key = JSON.stringify([runId, seq, time]);
+  // Readers of one event may be shown different parts of it.
+  const key = createHash("sha256").update(text).digest("hex");
   const known = frames.get(key)?.deref();
   if (known) return known;
   const bytes = new TextEncoder().encode(text);

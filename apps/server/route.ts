@@ -1,14 +1,36 @@
 import type { z } from "zod";
 import { toWire } from "../../mod.ts";
 import type { Caller } from "./access/caller.ts";
-import type { Access } from "./access/rules.ts";
 import type { TeamHost } from "./team_host.ts";
 
-/** A request, once it has been checked. */
-export interface Call<Body, Query, Headers> {
+/**
+ * Who may use a route. An operator may use all of them. Those with a colon are about what the path names, and
+ * give 404 to a caller who may not know of it.
+ */
+export type Access =
+  /** No key or login is asked for. */
+  | "public"
+  /** Anyone who gets in. The route itself keeps to what is theirs. */
+  | "user"
+  | "operator"
+  | "agent:operator"
+  | "workflow:operator"
+  /** The run's user, and those who approve for its labels. */
+  | "run:reader"
+  | "run:owner"
+  | "run:operator"
+  | "session:owner"
+  | "session:operator";
+
+/** Who asks, and of which team. */
+export interface Visit {
   readonly host: TeamHost;
-  readonly request: Request;
   readonly caller: Caller;
+}
+
+/** A request, once it has been checked. */
+export interface Call<Body, Query, Headers> extends Visit {
+  readonly request: Request;
   readonly params: Readonly<Record<string, string>>;
   readonly body: Body;
   readonly query: Query;
@@ -39,6 +61,10 @@ export interface Route<Body = unknown, Query = unknown, Headers = unknown> {
   readonly body?: z.ZodType<Body>;
   /** Whether a body that is empty, or is not JSON by its type, stands for an empty object. */
   readonly optionalBody?: boolean;
+  /** Reads the body, where the usual limits do not fit it. */
+  readonly readBody?: (request: Request) => Promise<unknown>;
+  /** Whether it refuses in plain text, as a chat client shows a refusal's body to its user. */
+  readonly refusesInText?: boolean;
   readonly query?: z.ZodType<Query> & z.ZodObject;
   readonly headers?: z.ZodType<Headers> & z.ZodObject;
   readonly reply: Reply;

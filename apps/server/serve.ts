@@ -38,7 +38,7 @@ export async function serve(load: () => Promise<Troupe>, options: ServeOptions =
       const detail = `The config cannot be loaded${outcome}.\n${messageOf(error)}`;
       teamHost.report(detail);
       teamHost.configError = detail;
-      if (!teamHost.isServing) teamHost.refuse("config_invalid", detail);
+      if (!teamHost.isServing) teamHost.refuse("config_invalid", "The config cannot be loaded.", detail);
       return false;
     }
   }

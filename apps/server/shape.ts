@@ -3,12 +3,14 @@ import { HttpError } from "./errors.ts";
 /** Deeper JSON would overflow the stack of whatever copies or writes it. */
 const DEEPEST = 100;
 /** A body of tiny values takes a hundred times its size in memory, once it is parsed and checked. */
-const MOST_VALUES = 100_000;
+export const MOST_VALUES = 100_000;
 
-const [QUOTE, BACKSLASH, COMMA, LIST, LIST_END, OBJECT, OBJECT_END] = new TextEncoder().encode('"\\,[]{}');
+export const [QUOTE, BACKSLASH, COMMA, LIST, LIST_END, OBJECT, OBJECT_END] = new TextEncoder().encode(
+  '"\\,[]{}',
+);
 
-/** Refuses JSON that is too costly to parse, and so reads its bytes. */
-export function checkShape(json: Uint8Array): void {
+/** Refuses JSON that is too costly to parse, and so reads its bytes. It counts the values of any other. */
+export function checkShape(json: Uint8Array): number {
   let depth = 0;
   let values = 0;
   let isInText = false;
@@ -27,4 +29,5 @@ export function checkShape(json: Uint8Array): void {
       }
     }
   }
+  return values;
 }

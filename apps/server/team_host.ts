@@ -1,4 +1,13 @@
-import { ConfigurationError, type Content, type Run, type RunOptions, type Troupe } from "../../mod.ts";
+import {
+  ConfigurationError,
+  type Content,
+  type Run,
+  type RunOptions,
+  type Troupe,
+  TroupeError,
+} from "../../mod.ts";
+import { refusalFor } from "../view/mod.ts";
+import { audienceOf, type Caller } from "./access/caller.ts";
 import { Capacity } from "./capacity.ts";
 import { messageOf } from "../errors.ts";
 import { HttpError, toHttpError } from "./errors.ts";
@@ -59,8 +68,8 @@ export class TeamHost {
   }
 
   /** Answers 503 from now on. */
-  refuse(code: string, detail: string): void {
-    this.#replace(new HttpError(503, code, detail));
+  refuse(code: string, detail: string, forOperators?: string): void {
+    this.#replace(new HttpError(503, code, detail, { forOperators }));
   }
 
   /** Gives the runs under way time to end. Then it cancels those in the foreground, and hands the others back. */
@@ -110,11 +119,13 @@ export class TeamHost {
     }
   }
 
-  /** Turns an error into what a client may read, and reports one that nobody foresaw. */
-  explain(error: unknown): HttpError {
+  /** Turns an error into what a caller may read. The log gets what that leaves out. */
+  explain(error: unknown, caller: Caller): HttpError {
     const { status, code, message, extras } = toHttpError(error);
-    if (code === "internal") this.report(error);
-    return new HttpError(status, code, this.redact(message), extras);
+    const told = error instanceof TroupeError ? refusalFor(audienceOf(caller), error).message : message;
+    if (code === "internal" || told !== message) this.report(error);
+    const detail = caller.operator ? extras.forOperators ?? told : told;
+    return new HttpError(status, code, this.redact(detail), extras);
   }
 
   report(error: unknown): void {

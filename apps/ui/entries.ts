@@ -36,6 +36,8 @@ export interface Call {
 export interface Asked {
   readonly wait: Wait;
   answer?: RecordedEvents["approval.resolved"];
+  /** Its run was cancelled before anyone answered. */
+  isDropped?: boolean;
 }
 
 export type Entry = Said | Reply;
@@ -44,8 +46,12 @@ export type Entry = Said | Reply;
 export type Change =
   | { readonly type: "thinking" | "text"; readonly reply: Reply; readonly piece: string }
   | { readonly type: "reply.void" | "reply.ended"; readonly reply: Reply }
-  | { readonly type: "call.waits" | "call.answered"; readonly call: Call; readonly asked: Asked }
-  | { readonly type: "call.progress" | "call.ended"; readonly call: Call }
+  | {
+    readonly type: "call.waits" | "call.answered" | "question.dropped";
+    readonly call: Call;
+    readonly asked: Asked;
+  }
+  | { readonly type: "call.changed" | "call.progress" | "call.ended"; readonly call: Call }
   | { readonly type: "steered"; readonly said: Said }
   | { readonly type: "run.ended"; readonly result: RunResult };
 

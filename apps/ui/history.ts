@@ -3,12 +3,20 @@ import {
   type Message,
   type RunRecord,
   type SessionOptions,
+  StoreError,
   textOf,
   type Troupe,
 } from "../../mod.ts";
+import { type Audience, viewOf } from "../view/mod.ts";
 import { type Call, type Entry, newReply } from "./entries.ts";
 import { readTurn } from "./follow.ts";
 import type { Turn } from "./turn.ts";
+
+/** Whose chat is meant, and who is looking. */
+export interface ChatOptions extends SessionOptions {
+  /** Default: `user`. */
+  readonly audience?: Audience;
+}
 
 /** A message and all that came of it. */
 export interface Exchange {
@@ -25,6 +33,19 @@ interface Input {
 }
 
 const PAGE = 500;
+
+/** Trusted code that gives no labels means the session that the library finds for that user. */
+export async function withTenant(
+  { sessions }: Troupe,
+  sessionId: string,
+  { user, labels }: SessionOptions,
+): Promise<SessionOptions> {
+  if (labels) return { user, labels };
+  const session = await sessions.get(sessionId, { user }).catch((error) => {
+    if (!(error instanceof StoreError && error.code === "not_found")) throw error;
+  });
+  return { user, labels: session?.tenant ? { tenant: session.tenant } : {} };
+}
 
 /** The run that is under way in a session, or else its last. One that only makes a summary is no part of the chat. */
 export async function latestRun(
@@ -63,8 +84,9 @@ async function findLatest(
 export async function historyOf(
   troupe: Troupe,
   sessionId: string,
-  options: SessionOptions,
+  options: ChatOptions,
 ): Promise<Exchange[]> {
+  const { audience = "user" } = options;
   const userId = options.user ?? null;
   const tenant = options.labels?.tenant ?? null;
   const latest = await latestRun(troupe, sessionId, options);
@@ -76,11 +98,13 @@ export async function historyOf(
     const isStored = run?.sessionId === sessionId && run.userId === userId &&
       (run.labels?.tenant ?? null) === tenant;
     exchanges.push(
-      isStored ? await exchangeOf(troupe, await readTurn(troupe, id)) : { id, entries: entriesIn(messages) },
+      isStored
+        ? await exchangeOf(troupe, await readTurn(troupe, id, audience))
+        : { id, entries: entriesIn(viewOf(troupe, audience).messages(messages)) },
     );
   }
   if (latest && !exchanges.some(({ id }) => id === latest.id)) {
-    exchanges.push(await exchangeOf(troupe, await readTurn(troupe, latest.id)));
+    exchanges.push(await exchangeOf(troupe, await readTurn(troupe, latest.id, audience)));
   }
   return exchanges;
 }

@@ -13,8 +13,10 @@
  * @module
  */
 
+export type { Audience } from "../view/mod.ts";
 export { type AgUiStreamOptions, toAgUiResponse } from "./ag_ui/stream.ts";
 export { toUIMessages } from "./ai_sdk/messages.ts";
-export type { UIMessage, UIPart } from "./ai_sdk/parts.ts";
+export type * from "./ai_sdk/types.ts";
 export { toUIMessageResponse, type UIStreamOptions } from "./ai_sdk/stream.ts";
 export type { StreamOptions } from "./follow.ts";
+export type { ChatOptions } from "./history.ts";

@@ -1,5 +1,15 @@
-import { type Failure, type Troupe, TroupeError } from "../../mod.ts";
+import { type Troupe, TroupeError } from "../../mod.ts";
+import { FAULT } from "../errors.ts";
+import { HttpError } from "../server/errors.ts";
 import { EventStream, frame } from "../server/event_stream.ts";
+import { type Audience, refusalFor } from "../view/mod.ts";
+import type { StreamOptions } from "./follow.ts";
+
+/** Why a stream ends early. */
+export interface Failure {
+  readonly code: string;
+  readonly message: string;
+}
 
 /** How one protocol is sent. */
 export interface Framing {
@@ -13,7 +23,7 @@ export interface Framing {
 /** Sends frames as server-sent events, as fast as the client reads. `frames` is told when the client has left. */
 export function respond(
   troupe: Troupe,
-  request: Request | undefined,
+  { request, audience = "user" }: StreamOptions,
   { headers = {}, end, error }: Framing,
   frames: (left: AbortSignal) => AsyncIterable<object>,
 ): Response {
@@ -28,16 +38,19 @@ export function respond(
   }
 
   send()
-    .catch((cause) => stream.write(frame(undefined, error(failureOf(troupe, cause)))))
+    .catch((cause) => stream.write(frame(undefined, error(failureOf(troupe, audience, cause)))))
     .finally(() => stream.end(end));
   const response = stream.toResponse();
   for (const [name, value] of Object.entries(headers)) response.headers.set(name, value);
   return response;
 }
 
-/** Of an error that is not ours, a client learns nothing. */
-function failureOf(troupe: Troupe, cause: unknown): Failure {
-  if (cause instanceof TroupeError) return { code: cause.code, message: troupe.redact(cause.message) };
-  console.error(troupe.redact(cause instanceof Error && cause.stack || String(cause)));
-  return { code: "internal", message: "The server met a fault of its own. Its log has the cause." };
+/** The log gets what a client is not told. */
+function failureOf(troupe: Troupe, audience: Audience, cause: unknown): Failure {
+  if (cause instanceof HttpError) return cause;
+  const told = cause instanceof TroupeError
+    ? refusalFor(audience, cause)
+    : { code: "internal", message: FAULT };
+  if (told !== cause) console.error(troupe.redact(cause instanceof Error && cause.stack || String(cause)));
+  return { code: told.code, message: troupe.redact(told.message) };
 }

@@ -1,4 +1,6 @@
-import type { Json, RunEvent, RunResult } from "../../mod.ts";
+import { isDeepStrictEqual } from "node:util";
+import type { Json, RunEvent, RunResult, Wait } from "../../mod.ts";
+import { INSIDE_A_CALL, type View } from "../view/mod.ts";
 import {
   type Asked,
   type Call,
@@ -10,9 +12,6 @@ import {
 } from "./entries.ts";
 
 type EventOf<Type extends RunEvent["type"]> = RunEvent & { readonly type: Type };
-
-/** Matches the keys of what happens inside a call: a callee's own conversation, or the calls that code makes. */
-const INSIDE_A_CALL: RegExp = /:call#\d+[:/]/;
 
 /**
  * One run as a chat shows it, built from its events. Streams and histories both come from here, so they agree.
@@ -26,6 +25,9 @@ export class Turn {
   seq = 0;
   /** How the run ended or paused, until it goes on. */
   result: RunResult | undefined;
+  /** What it last waited for, in full. It is not for showing. */
+  waits: readonly Wait[] = [];
+  readonly #view: View;
   #streaming: { readonly key: string; readonly reply: Reply } | undefined;
   #held: RunEvent[] = [];
   /** The keys of the replies that have been completed since the run last went on. */
@@ -35,8 +37,9 @@ export class Turn {
   /** How many calls each visit of an agent has made, by the key of that visit. */
   readonly #callCounts = new Map<string, number>();
 
-  constructor(runId: string) {
+  constructor(runId: string, view: View) {
     this.runId = runId;
+    this.#view = view;
   }
 
   get calls(): Call[] {
@@ -50,7 +53,9 @@ export class Turn {
     if (event.type === "model.completed") this.#whole.add(event.key);
     if (event.type === "run.resumed") this.#whole.clear();
     this.seq = event.seq ?? this.seq;
-    yield* this.#takeInTurn(event);
+    if (event.type === "run.waiting") this.waits = event.result.waiting;
+    const shown = this.#view.event(event);
+    if (shown) yield* this.#takeInTurn(shown);
   }
 
   *#takeInTurn(event: RunEvent): Generator<Change> {
@@ -90,13 +95,14 @@ export class Turn {
       }
       case "run.resumed":
         this.result = undefined;
-        return;
+        return yield* this.#reopenWaits();
       case "run.completed":
       case "run.failed":
       case "run.cancelled":
       case "run.waiting":
         this.result = event.result;
         if (event.type === "run.completed") yield* this.#conclude(event.result);
+        if (event.type === "run.cancelled") yield* this.#dropWaits();
     }
   }
 
@@ -161,6 +167,11 @@ export class Turn {
       this.entries.push(reply);
       yield { type: "reply.ended", reply };
     }
+    if (kind === "approval" && !isDeepStrictEqual(call.arguments, event.arguments)) {
+      // An approver is shown a hidden call from here on.
+      call.arguments = event.arguments;
+      yield { type: "call.changed", call };
+    }
     const asked: Asked = { wait: event };
     call[kind === "question" ? "question" : "approval"] = asked;
     call.outcome = call.progress = undefined;
@@ -203,6 +214,32 @@ export class Turn {
     if (!asked.wait.callId) {
       yield end(call, answer.approved ? { content: "" } : { error: answer.reason ?? "" });
     }
+  }
+
+  /** A cancelled run takes no answer, so a page must not go on asking for one. */
+  *#dropWaits(): Generator<Change> {
+    for (const [call, asked] of this.#unanswered()) {
+      asked.isDropped = true;
+      if (asked === call.question) yield { type: "question.dropped", call, asked };
+      yield end(call, { error: "This was cancelled." });
+    }
+  }
+
+  *#reopenWaits(): Generator<Change> {
+    for (const [call, asked] of this.#unanswered().filter(([, { isDropped }]) => isDropped)) {
+      asked.isDropped = false;
+      call.outcome = undefined;
+      yield { type: "call.changed", call };
+      yield { type: "call.waits", call, asked };
+    }
+  }
+
+  #unanswered(): [Call, Asked][] {
+    return this.calls.flatMap((call) =>
+      [call.approval, call.question].flatMap((asked): [Call, Asked][] =>
+        asked && !asked.answer ? [[call, asked]] : []
+      )
+    );
   }
 
   /** An answer that no model gave, as a function's, comes last. */

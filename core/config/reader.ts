@@ -51,7 +51,11 @@ export class Reader {
       option instanceof z.ZodObject || option instanceof z.ZodRecord;
     const fitting = Array.isArray(value) ? [] : options.filter((option) => isMap(option) === isRecord(value));
     if (!fitting.length) return this.#report.problem(place.path, mismatch(schema, value));
-    if (fitting.length === 1 || !isRecord(value)) return this.#value(fitting[0], value, place);
+    if (fitting.length === 1 || !isRecord(value)) {
+      const takes = (option: z.ZodType): boolean =>
+        option.safeParse(coerce(option, value, () => undefined)).success;
+      return this.#value(fitting.length > 1 && fitting.find(takes) || fitting[0], value, place);
+    }
 
     const shapes = fitting.map((option) => (option as z.ZodObject<Shape>).shape);
     if (!(schema instanceof z.ZodDiscriminatedUnion)) {

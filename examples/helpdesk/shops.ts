@@ -13,7 +13,7 @@ export interface Account {
   readonly isManager: boolean;
 }
 
-/** By user id, which is unique across the tenants. */
+/** By user id. */
 export const accounts: Map<string, Account> = new Map([
   ["acme-customer", { tenant: "acme", isManager: false }],
   ["acme-manager", { tenant: "acme", isManager: true }],

@@ -20,6 +20,7 @@ export async function createTeam(
 
   troupe.agent({
     name: "support",
+    expose: true,
     systemPrompt: "You help the customers of the shop {{ labels.tenant }}. If the order is unclear, ask.",
     tools: [
       "ask_user",
@@ -33,6 +34,8 @@ export async function createTeam(
         name: "refund",
         description: "Pays money back for an order.",
         parameters: z.object({ id: z.string(), amount: z.number().positive() }),
+        // The chat shows the order and the amount. Of list_orders it is told only the name.
+        expose: true,
         approval: ({ amount }) => amount > 100,
         run({ id, amount }, { deps }) {
           const order = deps.orders.find((each) => each.id === id);

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import type { Identity, Labels, Limits, StartOptions, Troupe } from "../../../mod.ts";
+import type { Identity, Labels, Limits, RunRecord, StartOptions, Troupe } from "../../../mod.ts";
+import type { Audience } from "../../view/mod.ts";
 import { Id } from "../schemas/common.ts";
 
 /** Who a request is from. A user always has an id. */
@@ -31,9 +32,35 @@ export function callerOf(identity: Identity): Caller {
   return { userId, labels: labels ?? {}, canApprove: canApprove ?? false, operator: operator ?? false };
 }
 
+/** How much a caller sees of a run that they start. */
+export function audienceOf({ operator, canApprove }: Caller): Audience {
+  return operator ? "operator" : canApprove ? "approver" : "user";
+}
+
+/** Whose a run is. The label `tenant` is part of that: user 7 of one tenant is not user 7 of another, or of none. */
+export type Owner = Pick<StartOptions, "user" | "labels">;
+
+export function isOf({ user, labels }: Owner, run: Pick<RunRecord, "userId" | "labels">): boolean {
+  return run.userId === (user ?? null) && run.labels?.tenant === labels?.tenant;
+}
+
 /** Whom a request acts for. Only an operator may name someone else. */
 export function userOf(caller: Caller, named?: string | null): string | undefined {
   return caller.operator ? named ?? caller.userId : caller.userId;
+}
+
+/** Whose session a query means. An operator who names no tenant, and has none, means any that has the user. */
+export function sessionOwnerOf(caller: Caller, query: { user_id?: string; tenant?: string }): Owner {
+  const user = userOf(caller, query.user_id);
+  if (!caller.operator) return { user, labels: caller.labels };
+  const { tenant = caller.labels.tenant } = query;
+  return { user, labels: tenant === undefined ? undefined : { tenant } };
+}
+
+/** Whether a query asks for what is someone else's, which only an operator may. */
+export function namesAnother(caller: Caller, query: { user_id?: string; tenant?: string }): boolean {
+  const { user_id: user = caller.userId, tenant = caller.labels.tenant } = query;
+  return !caller.operator && (user !== caller.userId || tenant !== caller.labels.tenant);
 }
 
 /** What a client asks of a new run, beside its input. */
@@ -48,11 +75,12 @@ export function startAs(
   caller: Caller,
   troupe: Troupe,
   { user, labels, maxSteps }: Asked = {},
-): Pick<StartOptions, "user" | "labels"> & { limits?: Limits } {
+): Owner & { limits?: Limits } {
+  const { tenant } = caller.labels;
   const mostSteps = caller.operator ? Infinity : troupe.config.limits!.maxSteps!;
   return {
     user: userOf(caller, user),
-    labels: caller.operator ? labels ?? caller.labels : caller.labels,
+    labels: caller.operator && labels ? { ...tenant && { tenant }, ...labels } : caller.labels,
     limits: maxSteps ? { maxSteps: Math.min(maxSteps, mostSteps) } : undefined,
   };
 }

@@ -1,52 +1,39 @@
 import type { Labels, RunQuery, RunRecord, Troupe, UserFilter, Wait } from "../../../mod.ts";
+import { exposes } from "../../view/exposed.ts";
+import { type View, viewOf } from "../../view/mod.ts";
 import { HttpError } from "../errors.ts";
-import type { Caller } from "./caller.ts";
-
-/**
- * Who may use a route. An operator may use all of them. The last five are about the run or the session that is the
- * path's `{id}`, and give 404 to a caller who may not know of it.
- */
-export type Access =
-  /** No key or login is asked for. */
-  | "public"
-  /** Anyone who gets in. The route itself keeps to what is theirs. */
-  | "user"
-  | "operator"
-  /** The run's user, and those who approve for its labels. */
-  | "run:reader"
-  | "run:owner"
-  | "run:operator"
-  | "session:owner"
-  | "session:operator";
+import { reaches, requireName } from "../names.ts";
+import type { Access, Visit } from "../route.ts";
+import { type Caller, isOf, namesAnother } from "./caller.ts";
 
 /** What a request is about. */
 export interface Target {
+  /** The path's `{id}`, or else its `{name}`. */
   readonly id: string;
-  /** The user that its query names. */
-  readonly userId?: string;
+  /** Whom its query names. */
+  readonly query?: { readonly user_id?: string; readonly tenant?: string };
 }
 
-type Rule = (user: Caller, troupe: Troupe, target: Target) => boolean | Promise<boolean>;
+type Run = Pick<RunRecord, "name" | "userId" | "labels">;
+
+type Rule = (visit: Visit, target: Target) => boolean | Promise<boolean>;
 
 const RULES: Readonly<Record<Access, Rule>> = {
   "public": () => true,
   "user": () => true,
   "operator": () => false,
-  "run:reader": (user, troupe, { id }) => readableRun(user, troupe, id).then(() => true),
-  "run:owner": async (user, troupe, { id }) => owns(user, await readableRun(user, troupe, id)),
-  "run:operator": (user, troupe, { id }) => readableRun(user, troupe, id).then(() => false),
-  "session:owner": (user, troupe, target) => requireOwnSession(user, troupe, target).then(() => true),
-  "session:operator": (user, troupe, target) => requireOwnSession(user, troupe, target).then(() => false),
+  "agent:operator": (visit, { id }) => requireName(visit, id, "agent").then(() => false),
+  "workflow:operator": (visit, { id }) => requireName(visit, id, "workflow").then(() => false),
+  "run:reader": (visit, { id }) => readableRun(visit, id).then(() => true),
+  "run:owner": async (visit, { id }) => await isOwn(visit, await readableRun(visit, id)),
+  "run:operator": (visit, { id }) => readableRun(visit, id).then(() => false),
+  "session:owner": (visit, target) => requireOwnSession(visit, target).then(() => true),
+  "session:operator": (visit, target) => requireOwnSession(visit, target).then(() => false),
 };
 
 /** Refuses a caller whom the rule does not let through. */
-export async function authorize(
-  access: Access,
-  caller: Caller,
-  troupe: Troupe,
-  target: Target,
-): Promise<void> {
-  if (caller.operator || await RULES[access](caller, troupe, target)) return;
+export async function authorize(access: Access, visit: Visit, target: Target): Promise<void> {
+  if (visit.caller.operator || await RULES[access](visit, target)) return;
   throw forbidden(
     access === "run:owner"
       ? "Only the run's user or an operator may do this."
@@ -55,21 +42,28 @@ export async function authorize(
 }
 
 /** Refuses an answer that is not this caller's to give. Every route that answers a wait goes through it. */
-export async function authorizeAnswer(
-  caller: Caller,
-  troupe: Troupe,
-  runId: string,
-  waitId: string,
-): Promise<void> {
+export async function authorizeAnswer(visit: Visit, runId: string, waitId: string): Promise<void> {
+  const { host, caller } = visit;
   if (caller.operator) return;
-  const run = await readableRun(caller, troupe, runId);
-  const kind = await kindOfWait(troupe, runId, waitId);
-  if (kind === "question" ? owns(caller, run) : kind === "approval" && approves(caller, run)) return;
+  const run = await readableRun(visit, runId);
+  const kind = await kindOfWait(host.troupe, runId, waitId);
+  if (kind === "question" ? await isOwn(visit, run) : kind === "approval" && approves(caller, run)) return;
   const who = kind === "question" ? "the run's user" : kind === "approval" ? "an approver" : "an operator";
   throw forbidden(`Only ${who} may answer this wait.`);
 }
 
-/** Narrows a list's filters to the runs that the caller may read. Undefined means that none of those can match. */
+/** Whether a run may be in a caller's list. */
+export async function mayRead({ host, caller }: Visit, run: Run): Promise<boolean> {
+  return caller.operator || approves(caller, run) ||
+    owns(caller, run) && await exposes(host.troupe, run.name, caller.labels);
+}
+
+/** What a caller sees of a run that they may read. */
+export function viewOfRun({ host, caller }: Visit, run: Run): View {
+  return viewOf(host.troupe, caller.operator ? "operator" : approves(caller, run) ? "approver" : "user");
+}
+
+/** Narrows a list's filters toward the runs that the caller may read. Undefined means that none of those can match. */
 export function readableBy(
   caller: Caller,
   asked: UserFilter & Pick<RunQuery, "labels">,
@@ -87,15 +81,15 @@ export function forbidden(detail: string): HttpError {
 }
 
 /** Another's run and one that does not exist get the same refusal. */
-async function readableRun(user: Caller, { store }: Troupe, runId: string): Promise<RunRecord> {
-  const run = await store.get(runId);
-  if (run && (owns(user, run) || approves(user, run))) return run;
+async function readableRun(visit: Visit, runId: string): Promise<RunRecord> {
+  const run = await visit.host.troupe.store.get(runId);
+  if (run && (approves(visit.caller, run) || await isOwn(visit, run))) return run;
   throw new HttpError(404, "not_found", `There is no run "${runId}".`);
 }
 
-async function requireOwnSession(user: Caller, { store }: Troupe, { id, userId }: Target): Promise<void> {
-  const isOwn = userId === undefined || userId === user.userId;
-  if (isOwn && await store.session({ id, userId: user.userId!, tenant: user.labels.tenant ?? null })) return;
+async function requireOwnSession({ host, caller }: Visit, { id, query = {} }: Target): Promise<void> {
+  const key = { id, userId: caller.userId!, tenant: caller.labels.tenant ?? null };
+  if (!namesAnother(caller, query) && await host.troupe.store.session(key)) return;
   throw new HttpError(404, "not_found", `There is no session "${id}" for this user.`);
 }
 
@@ -109,11 +103,16 @@ async function kindOfWait({ runs }: Troupe, runId: string, waitId: string): Prom
   throw new HttpError(404, "not_found", `The run "${runId}" has no wait "${waitId}".`);
 }
 
-function owns(user: Caller, run: RunRecord): boolean {
-  return run.userId === user.userId;
+/** An operator may run a hidden agent in a user's name, and that run is not the user's to read or carry on. */
+async function isOwn(visit: Visit, run: Run): Promise<boolean> {
+  return owns(visit.caller, run) && await reaches(visit, run.name);
 }
 
-function approves(user: Caller, run: RunRecord): boolean {
+function owns({ userId: user, labels }: Caller, run: Run): boolean {
+  return isOf({ user, labels }, run);
+}
+
+function approves(user: Caller, run: Run): boolean {
   return approvesByLabels(user) ? hasAll(run.labels, user.labels) : user.canApprove && owns(user, run);
 }
 

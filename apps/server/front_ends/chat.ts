@@ -1,92 +1,118 @@
-import { createHash } from "node:crypto";
-import type { AnswerInit, Content, RunRecord, SubmitOptions, Troupe } from "../../../mod.ts";
-import { latestRun } from "../../ui/history.ts";
-import { type Caller, startAs } from "../access/caller.ts";
-import { authorizeAnswer } from "../access/rules.ts";
+import {
+  type AnswerInit,
+  type Content,
+  type RunRecord,
+  StoreError,
+  type SubmitOptions,
+  type Troupe,
+  type Wait,
+} from "../../../mod.ts";
+import { type ChatOptions, latestRun } from "../../ui/history.ts";
+import type { Audience } from "../../view/mod.ts";
+import { audienceOf, isOf, startAs } from "../access/caller.ts";
+import { authorize, authorizeAnswer } from "../access/rules.ts";
 import { HttpError } from "../errors.ts";
 import { requireName } from "../names.ts";
-import type { TeamHost } from "../team_host.ts";
+import type { Visit } from "../route.ts";
+import { chooseId, digest, type RunIds } from "../run_ids.ts";
+import { digestOf } from "./body.ts";
 import type { StartFields } from "./schemas.ts";
+
+/** A user's message as its client posted it. */
+type Posted = { readonly id: string; readonly [field: string]: unknown };
 
 /** A caller's session with an agent or a workflow, and what a front end can do in it. */
 export class Chat {
   readonly troupe: Troupe;
   readonly id: string;
-  readonly user: string | undefined;
-  readonly #host: TeamHost;
-  readonly #caller: Caller;
+  readonly audience: Audience;
+  /** Whose chat it is, and who is looking. */
+  readonly reading: ChatOptions;
+  readonly #visit: Visit;
   readonly #name: string;
   readonly #options: SubmitOptions;
 
-  constructor(
-    host: TeamHost,
-    caller: Caller,
-    name: string,
-    id: string,
-    { user_id, labels, variables }: StartFields,
-  ) {
-    requireName(host.troupe, name, "agent", "workflow");
-    this.troupe = host.troupe;
+  static async open(visit: Visit, name: string, id: string, fields: StartFields): Promise<Chat> {
+    await requireName(visit, name, "agent", "workflow");
+    return new Chat(visit, name, id, fields);
+  }
+
+  private constructor(visit: Visit, name: string, id: string, { user_id, labels, variables }: StartFields) {
+    this.troupe = visit.host.troupe;
     this.id = id;
-    this.#host = host;
-    this.#caller = caller;
+    this.audience = audienceOf(visit.caller);
+    this.#visit = visit;
     this.#name = name;
     this.#options = {
-      ...startAs(caller, host.troupe, { user: user_id, labels }),
+      ...startAs(visit.caller, this.troupe, { user: user_id, labels }),
       session: id,
       variables: variables ?? undefined,
     };
-    this.user = this.#options.user;
+    this.reading = { user: this.#options.user, labels: this.#options.labels, audience: this.audience };
   }
 
   latestRun(): Promise<RunRecord | undefined> {
-    return latestRun(this.troupe, this.id, this.#options);
+    return latestRun(this.troupe, this.id, this.reading);
   }
 
-  /** The store takes an id once, so a message that is posted twice gives one run. */
-  runIdFor(messageId: string, content: unknown): string {
-    const message = JSON.stringify([this.user, this.id, this.#name, messageId, content]);
-    return createHash("sha256").update(message).digest("hex").slice(0, 32);
+  /** A message's id and words name its run, so one that is posted twice acts once. */
+  idsOf(message: Posted, content: unknown): RunIds {
+    const { user, labels } = this.#options;
+    const named = [user, this.id, this.#name, message.id];
+    return { id: digest([...named, digestOf(message), labels?.tenant]), stored: digest([...named, content]) };
+  }
+
+  runIdFor(message: Posted, content: unknown): Promise<string> {
+    return chooseId(this.troupe.store, this.#options, this.idsOf(message, content));
   }
 
   /** Starts a run in the background, or answers the question that one waits on. It resolves to that run's id. */
   async submit(content: Content, runId?: string): Promise<string> {
     try {
-      const added = await this.#host.enqueue(async ({ queue }) => ({
+      const added = await this.#visit.host.enqueue(async ({ queue }) => ({
         runId: await queue.submit(this.#name, content, { ...this.#options, runId }),
       }));
       return added.runId;
     } catch (error) {
       if (runId !== undefined && await this.find(runId)) return runId;
-      throw error;
+      throw error instanceof StoreError && error.code === "conflict" ? await this.#busy() : error;
     }
   }
 
   /** A run of this chat, and no other's. */
   async find(runId: string): Promise<RunRecord | undefined> {
     const run = await this.troupe.store.get(runId);
-    return run?.sessionId === this.id && run.userId === (this.user ?? null) ? run : undefined;
+    return run?.sessionId === this.id && isOf(this.#options, run) ? run : undefined;
   }
 
   /** Carries a failed run on from where it failed, so that no tool runs twice. */
   async retry({ id: runId, status }: RunRecord): Promise<void> {
-    if (status === "failed") {
-      await this.#host.enqueue(({ queue }) => queue.resume(runId).then(() => ({ runId })));
-    }
+    if (status !== "failed") return;
+    await authorize("run:owner", this.#visit, { id: runId });
+    await this.#visit.host.enqueue(({ queue }) => queue.resume(runId).then(() => ({ runId })));
   }
 
   /** Gives the answers whose waits are still open, and counts them. With any that is not the caller's, it gives none. */
-  async answer(runId: string, answers: ReadonlyMap<string, AnswerInit>): Promise<number> {
+  async answer(runId: string, answerTo: (wait: Wait) => AnswerInit | undefined): Promise<number> {
     const { waiting } = await this.troupe.runs.get(runId);
-    const open = waiting.filter(({ id, kind }) => answers.has(id) && kind !== "signal" && kind !== "timer");
-    for (const { id } of open) await authorizeAnswer(this.#caller, this.troupe, runId, id);
-    for (const { id } of open) {
-      await this.troupe.queue.answer(runId, { ...answers.get(id), id, by: this.#caller.userId });
-    }
-    return open.length;
+    const answers = waiting.filter(({ kind }) => kind !== "signal" && kind !== "timer").flatMap((wait) => {
+      const answer = answerTo(wait);
+      return answer ? [{ ...answer, id: wait.id, by: this.#visit.caller.userId }] : [];
+    });
+    for (const { id } of answers) await authorizeAnswer(this.#visit, runId, id);
+    for (const answer of answers) await this.troupe.queue.answer(runId, answer);
+    return answers.length;
   }
 
   missing(): HttpError {
     return new HttpError(404, "not_found", `There is no session "${this.id}" for this user.`);
+  }
+
+  async #busy(): Promise<HttpError> {
+    const run = await this.latestRun();
+    const why = run?.result?.waiting.some(({ kind }) => kind === "approval")
+      ? "is waiting for approval"
+      : "is still being worked on";
+    return new HttpError(409, "conflict", `Your last message ${why}. Please send this one again after that.`);
   }
 }

@@ -1,6 +1,8 @@
 // Clients post their whole copy of a chat. Only the message that is taken from it is checked in full.
 import { z } from "zod";
-import type { Content, Part } from "../../../mod.ts";
+import type { Content } from "../../../mod.ts";
+import { HttpError } from "../errors.ts";
+import { DataUrl, filePart } from "../files.ts";
 import { AnyObject, Id, Labels } from "../schemas/common.ts";
 import { SessionQuery } from "../schemas/requests.ts";
 
@@ -10,7 +12,7 @@ const START = {
   labels: Labels.nullish().describe("What an operator labels the run with."),
 };
 
-export const UIMessage = z.object({
+export const UIMessage = z.looseObject({
   id: z.string(),
   role: z.enum(["system", "user", "assistant"]),
   parts: z.array(z.looseObject({ type: z.string() })),
@@ -44,19 +46,16 @@ export const UIApproval = z.object({ id: z.string(), approved: z.boolean(), reas
 export const AgUiRequest = z.object({
   threadId: Id.describe("Names the session."),
   runId: Id,
-  messages: z.array(z.object({ id: z.string(), role: z.string(), content: z.unknown().optional() }))
+  messages: z.array(z.looseObject({ id: z.string(), role: z.string(), content: z.unknown().optional() }))
     .describe("Only a last message of the user's is read."),
   resume: z.array(z.object({
     interruptId: z.string(),
     status: z.enum(["resolved", "cancelled"]),
-    payload: z.strictObject({
-      approved: z.boolean().optional(),
-      reason: z.string().optional(),
-      arguments: AnyObject.optional(),
-      value: z.unknown().optional(),
-    }).nullish(),
+    payload: z.unknown().optional().describe("As the interrupt's responseSchema says."),
   })).nullish(),
-  forwardedProps: z.object(START).nullish(),
+  // The protocol allows any JSON here.
+  forwardedProps: z.preprocess((props) => AnyObject.safeParse(props).data, z.object(START).optional())
+    .optional(),
 }).meta({
   id: "AgUiRequest",
   description: "The client's tools, state and context are ignored: an agent has its own.",
@@ -67,42 +66,58 @@ export const AgUiRequest = z.object({
   },
 });
 
-const MEDIA_TYPE = z.string().regex(/^(image\/[\w.+-]+|application\/pdf)$/, "Must be an image or a PDF");
+export const AgUiDecision = z.object({
+  approved: z.boolean().optional(),
+  reason: z.string().nullish(),
+  editedArgs: AnyObject.nullish(),
+  arguments: AnyObject.nullish(),
+  value: z.unknown().optional(),
+});
+
 const Text = z.object({ type: z.literal("text"), text: z.string() });
 
-/** The server fetches nothing on a client's word, so a file comes inside the request. */
 const UIFile = z.object({
   type: z.literal("file"),
-  mediaType: MEDIA_TYPE,
-  filename: z.string().optional(),
-  url: z.string().regex(/^data:[^,]*;base64,/, "Must be a data: URL in base64"),
-}).transform(({ mediaType, filename, url }) =>
-  mediaPart(mediaType, url.slice(url.indexOf(",") + 1), filename)
+  mediaType: z.string(),
+  filename: z.string().nullish(),
+  url: DataUrl,
+}).transform(({ mediaType, filename: name, url: { data } }, context) =>
+  filePart({ mediaType, data, name }, context)
 );
 
 const AgUiFile = z.object({
   type: z.enum(["image", "document"]),
-  source: z.object({ type: z.literal("data"), value: z.string(), mimeType: MEDIA_TYPE }),
-}).transform(({ source }) => mediaPart(source.mimeType, source.value));
+  source: z.object({
+    type: z.literal("data", "A file must come as data in base64"),
+    value: z.string(),
+    mimeType: z.string(),
+  }),
+}).transform(({ source }, context) => filePart({ mediaType: source.mimeType, data: source.value }, context));
 
-export const UIContent: z.ZodType<{ parts: Content }> = z.object({ parts: contentOf(UIFile) });
+const UIContent = contentOf(UIFile);
+const AgUiContent = contentOf(AgUiFile);
 
-export const AgUiContent: z.ZodType<{ content: Content }> = z.object({
-  content: z.preprocess(
-    (text) => typeof text === "string" ? [{ type: "text", text }] : text,
-    contentOf(AgUiFile),
-  ),
-});
+/** Other parts, such as `data-*`, are for the page. The AI SDK gives a model none of them either. */
+export function contentOfUIMessage(parts: readonly { readonly type: string }[]): Promise<Content> {
+  return read(UIContent, parts.filter(({ type }) => type === "text" || type === "file"));
+}
+
+export function contentOfAgUiMessage(content: unknown): Promise<Content> {
+  return read(AgUiContent, typeof content === "string" ? [{ type: "text", text: content }] : content);
+}
 
 function contentOf(file: typeof UIFile | typeof AgUiFile): z.ZodType<Content> {
-  return z.array(z.discriminatedUnion("type", [Text, file]))
+  return z.array(z.discriminatedUnion("type", [Text, file], "A file must be an image, a PDF or text"))
     .transform((parts) => parts.filter((part) => part.type !== "text" || part.text.trim()))
-    .refine((parts) => parts.length > 0, "Must not be empty")
+    .refine((parts) => parts.length > 0, "A message must not be empty")
     .transform((parts) => parts.length === 1 && parts[0].type === "text" ? parts[0].text : parts);
 }
 
-function mediaPart(mediaType: string, data: string, name?: string): Part {
-  return { type: mediaType.startsWith("image/") ? "image" : "pdf", mediaType, data, ...name && { name } };
+/** The person who wrote the message reads the refusal, so it names no field. */
+async function read(schema: z.ZodType<Content>, parts: unknown): Promise<Content> {
+  const { data, error } = await schema.safeParseAsync(parts);
+  if (error) throw new HttpError(422, "invalid_request", error.issues[0].message.replace(/\.?$/, "."));
+  return data;
 }
 
 export type StartFields = z.infer<z.ZodObject<typeof START>>;

@@ -31,7 +31,8 @@ export class AnswerStream {
     this.events.write(dialect.start());
   }
 
-  hear(event: RunEvent): void {
+  hear(event: RunEvent | undefined): void {
+    if (!event) return;
     if (event.type === "text.delta" && this.#isSpeaker(event.path)) this.#say(event.key, event.text);
     if (event.type !== "model.retrying" || event.key !== this.#reply?.key) return;
     // What has been sent cannot be taken back.

@@ -1,5 +1,6 @@
 import type { Content, MessageInit } from "../../../mod.ts";
-import { type Caller, startAs } from "../access/caller.ts";
+import { viewOf } from "../../view/mod.ts";
+import { audienceOf, type Caller, startAs } from "../access/caller.ts";
 import { HttpError } from "../errors.ts";
 import type { Call } from "../route.ts";
 import { AnswerStream, type Dialect } from "./answer_stream.ts";
@@ -17,7 +18,15 @@ export interface Turn {
   readonly content: Content;
 }
 
-/** Runs a conversation, whose last turn is the run's message. A client that leaves cancels the run. */
+/** Whether a conversation has a message to answer. Instructions may come after it. */
+export function endsWithUser(
+  items: readonly { role?: string; content?: { length: number } | null }[],
+): boolean {
+  const last = items.findLast(({ role }) => role !== "system" && role !== "developer");
+  return last?.role === "user" && Boolean(last.content?.length);
+}
+
+/** Runs a conversation, whose last turn of the user's is the run's message. A client that leaves cancels the run. */
 export async function converse(
   { host, caller, request, body: { model, stream, user } }: Call<Asked, unknown, unknown>,
   turns: readonly Turn[],
@@ -25,14 +34,18 @@ export async function converse(
 ): Promise<Response> {
   const runId = crypto.randomUUID();
   const dialect = dialectFor(runId);
-  const messages = turns.filter(({ content }) => content.length).map((turn) => toMessage(turn, caller));
-  const { content } = messages.pop()!;
-  const options = { runId, messages, ...startAs(caller, host.troupe, { user }) };
-  const explain = (error: unknown): HttpError => asFinal(host.explain(error), request);
+  const view = viewOf(host.troupe, audienceOf(caller));
+  const last = turns.findLast(({ role }) => role === "user")!;
+  const { content } = last;
+  const messages = turns.filter((turn) => turn !== last && turn.content.length).map((turn) =>
+    toMessage(turn, caller)
+  );
+  const options = { runId, messages, ...startAs(caller, host.troupe, { user: user || undefined }) };
+  const explain = (error: unknown): HttpError => asFinal(host.explain(error, caller), request);
   if (!stream) {
     const run = await host.start(model, content, { ...options, signal: request.signal });
     return Response.json(
-      await run.result.then((result) => dialect.whole(result)).catch((error) =>
+      await run.result.then((result) => dialect.whole(view.result(result))).catch((error) =>
         Promise.reject(explain(error))
       ),
     );
@@ -41,9 +54,11 @@ export async function converse(
   const run = await host.start(model, content, {
     ...options,
     signal: answer.events.left,
-    onEvent: (event) => answer.hear(event),
+    onEvent: (event) => answer.hear(view.event(event)),
   });
-  run.result.then((result) => answer.finish(result)).catch((error) => answer.fail(explain(error)));
+  run.result.then((result) => answer.finish(view.result(result))).catch((error) =>
+    answer.fail(explain(error))
+  );
   return answer.events.toResponse();
 }
 

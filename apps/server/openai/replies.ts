@@ -1,11 +1,14 @@
 import type { RunResult } from "../../../mod.ts";
+import { answerIn } from "../../answer.ts";
 import { type HttpError, unanswered } from "../errors.ts";
 
-/** The text of a run that completed. Anything less is an error, so that no client takes it for the answer. */
+/**
+ * The text of a run that completed, or whose answer was cut short, which these APIs have their own way to say.
+ * Anything less is an error, so that no client takes it for the answer.
+ */
 export function answerOf(result: RunResult): string {
-  if (result.status !== "completed") throw unanswered(result);
-  // A workflow of functions says nothing, and leaves its work in the variables.
-  return result.content || (Object.keys(result.variables).length ? JSON.stringify(result.variables) : "");
+  if (result.status !== "completed" && !result.stopReason) throw unanswered(result);
+  return answerIn(result);
 }
 
 /** An error where OpenAI's clients look for one. */

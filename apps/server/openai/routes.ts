@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { requireName } from "../names.ts";
+import { requireName, teamOf } from "../names.ts";
 import { type Route, route } from "../route.ts";
 import { CHAT_ROUTE } from "./chat/route.ts";
 import { RESPONSES_ROUTE } from "./responses/route.ts";
@@ -24,8 +24,8 @@ export const OPENAI_ROUTES: readonly Route[] = [
     summary: "List the agents and workflows as models",
     access: "user",
     reply: { description: "The models.", json: ModelList },
-    handle: ({ host }) =>
-      Response.json({ object: "list", data: host.troupe.list().map(({ name }) => modelOf(name)) }),
+    handle: async (call) =>
+      Response.json({ object: "list", data: (await teamOf(call)).map(({ name }) => modelOf(name)) }),
   }),
   route({
     id: "getModel",
@@ -34,9 +34,9 @@ export const OPENAI_ROUTES: readonly Route[] = [
     summary: "Get an agent or a workflow as a model",
     access: "user",
     reply: { description: "The model.", json: Model },
-    handle({ host, params: { name } }) {
-      requireName(host.troupe, name, "agent", "workflow");
-      return Response.json(modelOf(name));
+    async handle(call) {
+      await requireName(call, call.params.name, "agent", "workflow");
+      return Response.json(modelOf(call.params.name));
     },
   }),
   CHAT_ROUTE,

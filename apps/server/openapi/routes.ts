@@ -1,8 +1,7 @@
 import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
 import { z } from "zod";
 import { VERSION } from "../../../mod.ts";
-import type { Access } from "../access/rules.ts";
-import type { Reply, Route } from "../route.ts";
+import type { Access, Reply, Route } from "../route.ts";
 import { ROUTES } from "../routes/mod.ts";
 import { Refusal } from "../schemas/replies.ts";
 
@@ -25,6 +24,8 @@ const WHO: Readonly<Record<Access, string>> = {
   "public": "Open to everyone.",
   "user": "For every user, and for operators.",
   "operator": "For operators.",
+  "agent:operator": "For operators.",
+  "workflow:operator": "For operators.",
   "run:reader": "For the run's user, its approvers and operators.",
   "run:owner": "For the run's user and operators.",
   "run:operator": "For operators.",
@@ -64,6 +65,7 @@ function operationOf(route: Route): RouteConfig {
     ...body || query || headers ? [422] : [],
     ...route.refusals ?? [],
   ];
+  const refusal = route.refusesInText ? { type: "text/plain" } : { json: Refusal };
   return {
     operationId,
     method,
@@ -78,7 +80,7 @@ function operationOf(route: Route): RouteConfig {
     },
     responses: Object.fromEntries([
       ...[reply, ...route.otherReplies ?? []].map((each) => [each.status ?? 200, responseOf(each)]),
-      ...refusals.map((status) => [status, responseOf({ description: REFUSALS[status], json: Refusal })]),
+      ...refusals.map((status) => [status, responseOf({ description: REFUSALS[status], ...refusal })]),
     ]),
   };
 }

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import type { AgentProfile, Troupe } from "../../../mod.ts";
-import { requireName } from "../names.ts";
-import { json, type Route, route } from "../route.ts";
+import type { AgentProfile } from "../../../mod.ts";
+import { requireName, teamOf } from "../names.ts";
+import { json, type Route, route, type Visit } from "../route.ts";
 import { AgentResult } from "../schemas/replies.ts";
-import { AgentRequest } from "../schemas/requests.ts";
+import { AgentRequest, StartHeaders } from "../schemas/requests.ts";
 import { Agent, AgentSummary } from "../schemas/team.ts";
 import { chartRoute } from "./chart.ts";
 import { withInputSchema } from "./profile.ts";
@@ -17,18 +17,18 @@ export const AGENT_ROUTES: readonly Route[] = [
     summary: "List the agents",
     access: "user",
     reply: { description: "The agents.", json: z.array(AgentSummary) },
-    handle: ({ host }) => json(agentsOf(host.troupe).map(summaryOf)),
+    handle: async (call) => json((await agentsOf(call)).map(summaryOf)),
   }),
   route({
     id: "getAgent",
     method: "get",
     path: "/agents/{name}",
     summary: "Get an agent",
-    access: "operator",
+    access: "agent:operator",
     reply: { description: "The agent.", json: Agent },
-    handle({ host: { troupe }, params }) {
-      requireName(troupe, params.name, "agent");
-      const agent = agentsOf(troupe).find(({ name }) => name === params.name)!;
+    async handle(call) {
+      await requireName(call, call.params.name, "agent");
+      const agent = (await agentsOf(call)).find(({ name }) => name === call.params.name)!;
       const { systemPrompt, tools, canCall, maxIterations, inputSchema } = agent;
       return withInputSchema({
         ...summaryOf(agent),
@@ -47,6 +47,7 @@ export const AGENT_ROUTES: readonly Route[] = [
     summary: "Ask an agent, and wait for its answer",
     access: "user",
     body: AgentRequest,
+    headers: StartHeaders,
     reply: { description: "The run has completed, or waits for a person.", json: AgentResult },
     refusals: [409, 429],
     async handle(call) {
@@ -61,6 +62,7 @@ export const AGENT_ROUTES: readonly Route[] = [
     summary: "Ask an agent, and stream its run",
     access: "user",
     body: AgentRequest,
+    headers: StartHeaders,
     reply: STREAM_REPLY,
     refusals: [409, 429],
     handle: (call) => runAsStream("agent", call),
@@ -68,8 +70,8 @@ export const AGENT_ROUTES: readonly Route[] = [
   chartRoute("agent"),
 ];
 
-function agentsOf(troupe: Troupe): AgentProfile[] {
-  return troupe.list().filter((profile) => profile.type === "agent");
+async function agentsOf(visit: Visit): Promise<AgentProfile[]> {
+  return (await teamOf(visit)).filter((profile) => profile.type === "agent");
 }
 
 function summaryOf({ name, description, model }: AgentProfile): object {

@@ -8,11 +8,11 @@ export function chartRoute(kind: Kind): Route {
     method: "get",
     path: `/${kind}s/{name}/chart`,
     summary: `Get the ${kind}'s chart`,
-    access: "operator",
+    access: `${kind}:operator`,
     reply: { description: "Its steps and hand-offs, ready to draw.", json: Chart },
-    async handle({ host: { troupe }, params: { name } }) {
-      requireName(troupe, name, kind);
-      return json(await troupe.chart(name));
+    async handle(call) {
+      await requireName(call, call.params.name, kind);
+      return json(await call.host.troupe.chart(call.params.name));
     },
   });
 }

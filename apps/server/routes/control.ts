@@ -1,6 +1,6 @@
 import type { Json } from "../../../mod.ts";
 import { userOf } from "../access/caller.ts";
-import { authorizeAnswer, forbidden } from "../access/rules.ts";
+import { authorizeAnswer, forbidden, viewOfRun } from "../access/rules.ts";
 import { json, type Route, route } from "../route.ts";
 import { Accepted, Forked, Result } from "../schemas/replies.ts";
 import {
@@ -23,9 +23,9 @@ export const CONTROL_ROUTES: readonly Route[] = [
     body: AnswerRequest,
     reply: { status: 202, description: "The answer is recorded, and the run goes on.", json: Accepted },
     refusals: [409],
-    async handle({ host: { troupe }, caller, params: { id: runId, wait_id: id }, body }) {
-      await authorizeAnswer(caller, troupe, runId, id);
-      await troupe.queue.answer(runId, {
+    async handle({ host, caller, params: { id: runId, wait_id: id }, body }) {
+      await authorizeAnswer({ host, caller }, runId, id);
+      await host.troupe.queue.answer(runId, {
         id,
         approved: body.approved ?? undefined,
         arguments: body.arguments ?? undefined,
@@ -75,7 +75,11 @@ export const CONTROL_ROUTES: readonly Route[] = [
     access: "run:owner",
     reply: { description: "It has ended.", json: Result },
     refusals: [409],
-    handle: async ({ host, params }) => json(await host.troupe.cancel(params.id)),
+    async handle(call) {
+      const { host: { troupe }, params: { id } } = call;
+      const view = viewOfRun(call, await troupe.runs.get(id));
+      return json(view.result(await troupe.cancel(id)));
+    },
   }),
   route({
     id: "resumeRun",

@@ -1,3 +1,4 @@
+import { viewOfRun } from "../access/rules.ts";
 import { HttpError } from "../errors.ts";
 import { EventStream, frame } from "../event_stream.ts";
 import { Relay } from "../relay.ts";
@@ -16,13 +17,15 @@ export const EVENTS_ROUTE: Route = route({
     description: "Each event under its type, with its seq as the id. It stays open through a wait.",
     type: "text/event-stream",
   },
-  async handle({ host, request, params: { id }, query, headers }) {
-    if (!await host.troupe.store.get(id)) throw new HttpError(404, "not_found", `There is no run "${id}".`);
+  async handle({ host, caller, request, params: { id }, query, headers }) {
+    const run = await host.troupe.store.get(id);
+    if (!run) throw new HttpError(404, "not_found", `There is no run "${id}".`);
     const stream = new EventStream(request);
     const after = Number(headers["last-event-id"] || query.after) || undefined;
-    const relay = new Relay(host, stream, id, { after, follow: query.follow === "true" });
+    const view = viewOfRun({ host, caller }, run);
+    const relay = new Relay(host, stream, id, { view, after, follow: query.follow === "true" });
     relay.run().then(() => stream.end(), (error) => {
-      const { message: detail, code } = host.explain(error);
+      const { message: detail, code } = host.explain(error, caller);
       stream.end(frame("error", { run_id: id, detail, code }));
     });
     return stream.toResponse();

@@ -1,8 +1,11 @@
 import { z } from "zod";
 import type { Wait } from "../../../mod.ts";
+import { withTenant } from "../../ui/history.ts";
 import { toUIMessageResponse, toUIMessages } from "../../ui/mod.ts";
+import { namesAnother, sessionOwnerOf } from "../access/caller.ts";
 import { answerAgUi } from "../front_ends/ag_ui.ts";
 import { answerUseChat } from "../front_ends/ai_sdk.ts";
+import { readChat } from "../front_ends/body.ts";
 import { Chat } from "../front_ends/chat.ts";
 import { AgUiRequest, UIMessage, UIRequest, UIStreamQuery } from "../front_ends/schemas.ts";
 import { type Call, type Route, route } from "../route.ts";
@@ -19,10 +22,14 @@ export const FRONT_END_ROUTES: readonly Route[] = [
     summary: "Chat through the AI SDK's useChat",
     access: "user",
     body: UIRequest,
+    readBody: readChat,
+    refusesInText: true,
     reply: { description: "The AI SDK's UI message stream, until the run ends or waits.", type: EVENTS },
     refusals: [409, 429],
-    handle: ({ host, caller, params, body, request }) =>
-      answerUseChat(new Chat(host, caller, params.name, body.id, body), body, request),
+    async handle(call) {
+      const { params, body, request } = call;
+      return await answerUseChat(await Chat.open(call, params.name, body.id, body), body, request);
+    },
   }),
   route({
     id: "getUIMessages",
@@ -33,8 +40,8 @@ export const FRONT_END_ROUTES: readonly Route[] = [
     query: SessionQuery,
     reply: { description: "Its messages, with the run that is under way.", json: z.array(UIMessage) },
     async handle(call) {
-      const { troupe, id, user } = chatOf(call);
-      return Response.json(await toUIMessages(troupe, id, { user, labels: call.caller.labels }), {
+      const { troupe, id, reading } = await chatOf(call);
+      return Response.json(await toUIMessages(troupe, id, reading), {
         headers: { "cache-control": "no-store" },
       });
     },
@@ -46,11 +53,12 @@ export const FRONT_END_ROUTES: readonly Route[] = [
     summary: "Stream a chat's latest message again, as after a reload",
     access: "user",
     query: UIStreamQuery,
+    refusesInText: true,
     reply: { description: "The AI SDK's UI message stream, from the message's start.", type: EVENTS },
     otherReplies: [{ status: 204, description: "No run is under way." }],
     async handle(call) {
       const { request, caller: { operator, canApprove }, query } = call;
-      const chat = chatOf(call);
+      const chat = await chatOf(call);
       const run = await chat.latestRun();
       const follows = query.follow === "true";
       if (!run || !follows && ["completed", "failed", "cancelled"].includes(run.status)) {
@@ -64,7 +72,11 @@ export const FRONT_END_ROUTES: readonly Route[] = [
         timer: false,
       };
       const staysOpenFor = ({ kind }: Wait): boolean => follows && !mayAnswer[kind];
-      return await toUIMessageResponse(chat.troupe, run.id, { request, staysOpenFor });
+      return await toUIMessageResponse(chat.troupe, run.id, {
+        request,
+        staysOpenFor,
+        audience: chat.audience,
+      });
     },
   }),
   route({
@@ -74,19 +86,23 @@ export const FRONT_END_ROUTES: readonly Route[] = [
     summary: "Chat through AG-UI",
     access: "user",
     body: AgUiRequest,
+    readBody: readChat,
+    refusesInText: true,
     reply: { description: "AG-UI's events, until the run ends or waits.", type: EVENTS },
     refusals: [409, 429],
-    handle: ({ host, caller, params, body, request }) =>
-      answerAgUi(
-        new Chat(host, caller, params.name, body.threadId, body.forwardedProps ?? {}),
-        body,
-        request,
-      ),
+    async handle(call) {
+      const { params, body, request } = call;
+      const chat = await Chat.open(call, params.name, body.threadId, body.forwardedProps ?? {});
+      return await answerAgUi(chat, body, request);
+    },
   }),
 ];
 
-function chatOf({ host, caller, params, query }: Call<unknown, z.infer<typeof SessionQuery>, unknown>): Chat {
-  const chat = new Chat(host, caller, params.name, params.id, query);
-  if (query.user_id !== undefined && query.user_id !== chat.user) throw chat.missing();
+async function chatOf(call: Call<unknown, z.infer<typeof SessionQuery>, unknown>): Promise<Chat> {
+  const { host, caller, params: { name, id }, query } = call;
+  const owner = sessionOwnerOf(caller, query);
+  const { labels } = await withTenant(host.troupe, id, owner);
+  const chat = await Chat.open(call, name, id, { user_id: owner.user, labels });
+  if (namesAnother(caller, query)) throw chat.missing();
   return chat;
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { handleMcpRequest } from "../../mcp/mod.ts";
-import { startAs } from "../access/caller.ts";
+import { audienceOf, startAs } from "../access/caller.ts";
 import { type Route, route } from "../route.ts";
 
 const TAKES_A_STREAM = /text\/event-stream|\*\/\*/;
@@ -27,7 +27,13 @@ export const MCP_ROUTE: Route = route({
     if (TAKES_A_STREAM.test(headers.get("accept") ?? "*/*")) {
       request.headers.set("accept", "application/json, text/event-stream");
     }
-    const subject = startAs(caller, host.troupe);
+    const { user, labels } = startAs(caller, host.troupe);
+    const subject = {
+      user,
+      labels,
+      audience: audienceOf(caller),
+      onError: (why: string) => host.report(why),
+    };
     // Only a call is a run. A cancel must get through even at the cap.
     const isCall = [body].flat().some((message) => message.method === "tools/call");
     if (!isCall) return await handleMcpRequest(host.troupe, request, subject);

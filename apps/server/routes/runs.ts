@@ -1,10 +1,12 @@
-import { createHash } from "node:crypto";
-import { readableBy } from "../access/rules.ts";
+import type { RunInfo, Runs } from "../../../mod.ts";
+import { mayRead, readableBy, viewOfRun } from "../access/rules.ts";
 import { requireName } from "../names.ts";
-import { json, type Route, route } from "../route.ts";
+import { json, type Route, route, type Visit } from "../route.ts";
 import { Accepted, Run, RunPage } from "../schemas/replies.ts";
-import { RunQuery, RunRequest, SubmitHeaders } from "../schemas/requests.ts";
+import { RunQuery, RunRequest, StartHeaders } from "../schemas/requests.ts";
 import { startOptionsOf } from "../start_options.ts";
+
+const MOST_AT_ONCE = 200;
 
 export const RUN_ROUTES: readonly Route[] = [
   route({
@@ -14,7 +16,7 @@ export const RUN_ROUTES: readonly Route[] = [
     summary: "Start a run in the background",
     access: "user",
     body: RunRequest,
-    headers: SubmitHeaders,
+    headers: StartHeaders,
     reply: {
       status: 202,
       description: "The store has the run, and a worker will see it through.",
@@ -22,16 +24,16 @@ export const RUN_ROUTES: readonly Route[] = [
     },
     refusals: [404, 409, 429],
     async handle(call) {
-      const { host, body, headers: { "idempotency-key": key } } = call;
-      const options = startOptionsOf(call);
-      const runId = key === undefined ? crypto.randomUUID() : runIdFor(key, options.user);
+      const { host, body } = call;
+      const options = await startOptionsOf(call);
+      const { runId } = options;
       const accepted = await host.enqueue(async (troupe) => {
-        requireName(troupe, body.name, "agent", "workflow");
+        await requireName(call, body.name, "agent", "workflow");
         // Where the message answers a question, the id is that of the run that asked.
-        return { runId: await troupe.queue.submit(body.name, body.message ?? "", { ...options, runId }) };
+        return { runId: await troupe.queue.submit(body.name, body.message ?? "", options) };
       }).catch(async (error) => {
         // Whatever refuses a repeat, be it the id, the session or the cap, its run is there already.
-        if (key === undefined || !await host.troupe.store.get(runId)) throw error;
+        if (runId === undefined || !await host.troupe.store.get(runId)) throw error;
         return { runId };
       });
       return json(accepted, { status: 202 });
@@ -47,8 +49,8 @@ export const RUN_ROUTES: readonly Route[] = [
     reply: { description: "One page of the runs that the caller may read.", json: RunPage },
     async handle({ host, caller, query: { user_id: user, label: labels, limit, ...query } }) {
       const readable = readableBy(caller, { user, labels });
-      const found = readable ? await host.troupe.runs.list({ ...query, ...readable, limit: limit + 1 }) : [];
-      const runs = found.slice(0, limit);
+      const found = readable ? await listFor({ host, caller }, { ...query, ...readable }, limit + 1) : [];
+      const runs = found.slice(0, limit).map((run) => viewOfRun({ host, caller }, run).run(run));
       return json({ runs, next: found.length > runs.length ? runs.at(-1)!.runId : null });
     },
   }),
@@ -59,7 +61,10 @@ export const RUN_ROUTES: readonly Route[] = [
     summary: "Get a run",
     access: "run:reader",
     reply: { description: "Its result so far.", json: Run },
-    handle: async ({ host, params }) => json(await host.troupe.runs.get(params.id)),
+    async handle(call) {
+      const run = await call.host.troupe.runs.get(call.params.id);
+      return json(viewOfRun(call, run).run(run));
+    },
   }),
   route({
     id: "deleteRun",
@@ -88,7 +93,13 @@ export const RUN_ROUTES: readonly Route[] = [
   }),
 ];
 
-/** The store takes an id once, so a key holds across restarts and across servers. */
-function runIdFor(key: string, userId: string | null = null): string {
-  return createHash("sha256").update(JSON.stringify([userId, key])).digest("hex").slice(0, 32);
+/** The first `count` runs that the caller may read. No filter of a store says all of that. */
+async function listFor(visit: Visit, query: Parameters<Runs["list"]>[0], count: number): Promise<RunInfo[]> {
+  const found: RunInfo[] = [];
+  for (let after = query?.after, limit = count;; limit = MOST_AT_ONCE) {
+    const page = await visit.host.troupe.runs.list({ ...query, after, limit });
+    for (const run of page) if (await mayRead(visit, run)) found.push(run);
+    if (found.length >= count || page.length < limit) return found.slice(0, count);
+    after = page.at(-1)!.runId;
+  }
 }

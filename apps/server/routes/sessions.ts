@@ -1,4 +1,5 @@
-import { userOf } from "../access/caller.ts";
+import { viewOf } from "../../view/mod.ts";
+import { audienceOf, namesAnother, sessionOwnerOf } from "../access/caller.ts";
 import { json, type Route, route } from "../route.ts";
 import { Session, SessionPage } from "../schemas/replies.ts";
 import { SessionListQuery, SessionQuery } from "../schemas/requests.ts";
@@ -14,7 +15,7 @@ export const SESSION_ROUTES: readonly Route[] = [
     reply: { description: "One page. A user gets only their own.", json: SessionPage },
     async handle({ host, caller, query: { user_id, ...page } }) {
       const user = caller.operator ? user_id : caller.userId;
-      if (user_id !== undefined && user_id !== user) return json({ sessions: [], next: null });
+      if (namesAnother(caller, { user_id })) return json({ sessions: [], next: null });
       return json(await host.troupe.sessions.list({ ...page, user }));
     },
   }),
@@ -26,13 +27,10 @@ export const SESSION_ROUTES: readonly Route[] = [
     access: "session:owner",
     query: SessionQuery,
     reply: { description: "The session.", json: Session },
-    handle: async ({ host, caller, params, query }) =>
-      json(
-        await host.troupe.sessions.get(params.id, {
-          user: userOf(caller, query.user_id),
-          labels: caller.labels,
-        }),
-      ),
+    async handle({ host: { troupe }, caller, params, query }) {
+      const session = await troupe.sessions.get(params.id, sessionOwnerOf(caller, query));
+      return json(viewOf(troupe, audienceOf(caller)).session(session));
+    },
   }),
   route({
     id: "deleteSession",
@@ -44,10 +42,7 @@ export const SESSION_ROUTES: readonly Route[] = [
     reply: { status: 204, description: "It is gone." },
     refusals: [409],
     async handle({ host, caller, params, query }) {
-      await host.troupe.sessions.delete(params.id, {
-        user: userOf(caller, query.user_id),
-        labels: caller.labels,
-      });
+      await host.troupe.sessions.delete(params.id, sessionOwnerOf(caller, query));
       return new Response(null, { status: 204 });
     },
   }),

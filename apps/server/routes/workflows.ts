@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { requireName } from "../names.ts";
+import { kindOf, requireName, teamOf } from "../names.ts";
 import { json, type Route, route } from "../route.ts";
 import { WorkflowResult } from "../schemas/replies.ts";
-import { WorkflowRequest } from "../schemas/requests.ts";
+import { StartHeaders, WorkflowRequest } from "../schemas/requests.ts";
 import { Workflow } from "../schemas/team.ts";
 import { chartRoute } from "./chart.ts";
 import { withInputSchema } from "./profile.ts";
@@ -16,7 +16,8 @@ export const WORKFLOW_ROUTES: readonly Route[] = [
     summary: "List the workflows",
     access: "user",
     reply: { description: "The workflows.", json: z.array(z.object({ name: z.string() })) },
-    handle: ({ host }) => json(host.troupe.workflows.list().map(({ name }) => ({ name }))),
+    handle: async (call) =>
+      json((await teamOf(call)).filter((each) => kindOf(each) === "workflow").map(({ name }) => ({ name }))),
   }),
   route({
     id: "getWorkflow",
@@ -25,9 +26,9 @@ export const WORKFLOW_ROUTES: readonly Route[] = [
     summary: "Get a workflow",
     access: "user",
     reply: { description: "The workflow.", json: Workflow },
-    handle({ host: { troupe }, params }) {
-      requireName(troupe, params.name, "workflow");
-      return withInputSchema(troupe.list().find(({ name }) => name === params.name)!);
+    async handle(call) {
+      await requireName(call, call.params.name, "workflow");
+      return withInputSchema((await teamOf(call)).find(({ name }) => name === call.params.name)!);
     },
   }),
   route({
@@ -37,6 +38,7 @@ export const WORKFLOW_ROUTES: readonly Route[] = [
     summary: "Run a workflow, and wait for its result",
     access: "user",
     body: WorkflowRequest,
+    headers: StartHeaders,
     reply: { description: "The run has completed, or waits for a person.", json: WorkflowResult },
     refusals: [409, 429],
     handle: async (call) => json({ workflowName: call.params.name, ...await runToEnd("workflow", call) }),
@@ -48,6 +50,7 @@ export const WORKFLOW_ROUTES: readonly Route[] = [
     summary: "Run a workflow, and stream its run",
     access: "user",
     body: WorkflowRequest,
+    headers: StartHeaders,
     reply: STREAM_REPLY,
     refusals: [409, 429],
     handle: (call) => runAsStream("workflow", call),

@@ -39,6 +39,8 @@ const Wait = z.object({
   undoing: z.literal(true).optional().describe(
     "A call in doubt is about to be undone, and cannot run again.",
   ),
+  earlier: z.unknown().optional().describe("For a call that a fork would repeat: its result in the source."),
+  error: z.unknown().optional().describe("For a call in doubt: how its last attempt failed."),
 }).meta({ id: "Wait" });
 
 const Usage = z.object({
@@ -68,7 +70,7 @@ const RESULT = {
   stop_reason: z.string().nullable().describe("end_turn, max_iterations, max_tokens or refusal."),
   step_count: z.int(),
   message_count: z.int(),
-  variables: AnyObject,
+  variables: AnyObject.describe("Empty for all but operators."),
   tools_used: Names,
   usage: Usage,
   own_usage: Usage.optional().describe("For a fork: the part of `usage` that its source had not paid for."),
@@ -81,6 +83,7 @@ const RESULT = {
     .optional(),
   undone: Names.optional().describe("The tools and steps that were undone, in that order."),
   not_undone: Names.optional().describe("Those that changed something and have no undo."),
+  may_have_acted: Names.optional().describe("The tools and steps that began, and did not succeed."),
 };
 
 export const Result = z.object(RESULT).meta({ id: "Result" });
@@ -142,6 +145,7 @@ export const StepInputs = z.object({
 const SESSION = {
   id: z.string(),
   user_id: z.string().nullable(),
+  tenant: z.string().nullable(),
   last_run_id: z.string(),
   updated_at: z.string(),
 };
@@ -160,4 +164,5 @@ export const Session = z.object({
   ),
   hypothesis: z.string().nullable(),
   context_tokens: z.number(),
+  doubts: z.array(AnyObject).optional().describe("For operators: the calls of its runs that may have acted."),
 }).meta({ id: "Session" });

@@ -146,7 +146,7 @@ export const EventHeaders = z.object({
   "last-event-id": Seq.optional().describe("Starts after this event. It wins over `after`."),
 });
 
-export const SubmitHeaders = z.object({
+export const StartHeaders = z.object({
   "idempotency-key": Id.optional().describe("The same key from the same user gives the same run."),
 });
 
@@ -154,6 +154,10 @@ export const SignalHeaders = z.object({
   "idempotency-key": Id.optional().describe("Signals of one name that have the same key count once."),
 });
 
-export const SessionQuery = z.object({ user_id: Id.optional().describe("Whose session it is.") });
+export const SessionQuery = z.object({
+  user_id: Id.optional().describe("Whose session it is."),
+  tenant: Id.optional().describe("That user's tenant."),
+});
 
+export type StartHeaders = z.infer<typeof StartHeaders>;
 export type StartRequest = z.infer<typeof WorkflowRequest>;

@@ -1,5 +1,7 @@
-import { type Failure, type RunResult, textOf, type Wait } from "../../../mod.ts";
+import { type RunResult, textOf, type Wait } from "../../../mod.ts";
+import { embedded } from "../../json_schema.ts";
 import type { Call, Change, Reply } from "../entries.ts";
+import type { Failure } from "../respond.ts";
 import type { Turn } from "../turn.ts";
 import { resultOf, thinkingOf } from "./messages.ts";
 
@@ -17,9 +19,18 @@ const REASONS: Readonly<Record<Wait["kind"], string>> = {
   timer: "troupe:timer",
 };
 
+const DECISION = { approved: { type: "boolean" }, reason: { type: "string" } };
+
+/** A client offers to edit a call only where its schema has `editedArgs`. */
 const APPROVAL: object = {
   type: "object",
-  properties: { approved: { type: "boolean" }, reason: { type: "string" }, arguments: { type: "object" } },
+  properties: { ...DECISION, editedArgs: { type: "object", description: "Replaces all of the arguments." } },
+  required: ["approved"],
+};
+
+const DOUBT: object = {
+  type: "object",
+  properties: { ...DECISION, value: { description: "The call's result, where it did happen." } },
   required: ["approved"],
 };
 
@@ -45,8 +56,10 @@ export class EventWriter {
         yield* this.#close();
         for (const call of change.reply.calls) yield* callEvents(call);
         return;
-      case "call.answered":
+      case "call.changed":
         // A call that is sent again replaces the first.
+        return yield* callEvents(change.call);
+      case "call.answered":
         if (change.asked.answer?.arguments) yield* callEvents(change.call);
         return;
       case "call.progress":
@@ -106,13 +119,17 @@ export class EventWriter {
     const call = this.#turn.calls.find((call) =>
       [call.approval?.wait.id, call.question?.wait.id].includes(id)
     );
-    const answer = { type: "object", properties: { value: schema }, required: ["value"] };
+    const answer = {
+      type: "object",
+      properties: { value: embedded(schema, "#/properties/value") },
+      required: ["value"],
+    };
     return {
       id,
       reason: REASONS[kind],
       toolCallId: call?.id,
       message: question ?? preview,
-      responseSchema: call && (kind === "question" ? answer : APPROVAL),
+      responseSchema: call && (kind === "question" ? answer : kind === "approval" ? APPROVAL : DOUBT),
       expiresAt: expiresAt ?? undefined,
       metadata: choices && { choices },
     };

@@ -1,6 +1,7 @@
 import type { Run, Troupe } from "../../../mod.ts";
+import { viewOf } from "../../view/mod.ts";
 import { changesIn, idOf, readTurn, type StreamOptions } from "../follow.ts";
-import { exchangeOf, historyOf } from "../history.ts";
+import { type ChatOptions, exchangeOf, historyOf } from "../history.ts";
 import { respond } from "../respond.ts";
 import { Turn } from "../turn.ts";
 import { errorEvent, EventWriter } from "./events.ts";
@@ -24,23 +25,25 @@ export async function toAgUiResponse(
   run: Pick<Run, "id" | "accepted"> | string,
   options: AgUiStreamOptions,
 ): Promise<Response> {
-  const { threadId, runId, snapshot, messageIds, request, staysOpenFor } = options;
-  const { runId: id, sessionId, userId, labels } = await troupe.runs.get(await idOf(run));
-  const turn = snapshot ? await readTurn(troupe, id, await lastStop(troupe, id)) : new Turn(id);
+  const { threadId, runId, snapshot, messageIds, audience = "user" } = options;
+  const { runId: id, sessionId, userId, labels = {} } = await troupe.runs.get(await idOf(run));
+  const turn = snapshot
+    ? await readTurn(troupe, id, audience, await lastStop(troupe, id))
+    : new Turn(id, viewOf(troupe, audience));
   const writer = new EventWriter(turn, { threadId, runId });
 
   async function snapshotWith(...last: Message[]): Promise<object> {
     const history = sessionId === null
       ? []
-      : await historyOf(troupe, sessionId, { user: userId ?? undefined, labels });
+      : await historyOf(troupe, sessionId, { user: userId ?? undefined, labels, audience });
     const exchanges = [...history.filter((exchange) => exchange.id !== id), await exchangeOf(troupe, turn)];
     return snapshotOf(exchanges, messageIds, ...last);
   }
 
-  return respond(troupe, request, { error: errorEvent }, async function* (left) {
+  return respond(troupe, options, { error: errorEvent }, async function* (left) {
     yield { type: "RUN_STARTED", threadId, runId, metadata: { run_id: id } };
     if (snapshot) yield await snapshotWith();
-    for await (const change of changesIn(troupe, turn, left, staysOpenFor)) {
+    for await (const change of changesIn(troupe, turn, left, options)) {
       yield* writer.write(change);
       if (change.type !== "reply.void") continue;
       // Only a snapshot takes text back. A client keeps the thinking that one leaves out, so that is emptied.
@@ -51,11 +54,11 @@ export async function toAgUiResponse(
 }
 
 /** A thread that has no stored run: a new one, or one whose runs have been pruned. */
-export function idleThread(troupe: Troupe, user: string | undefined, options: AgUiStreamOptions): Response {
-  const { threadId, runId, messageIds, request } = options;
-  return respond(troupe, request, { error: errorEvent }, async function* () {
+export function idleThread(troupe: Troupe, chat: ChatOptions, options: AgUiStreamOptions): Response {
+  const { threadId, runId, messageIds } = options;
+  return respond(troupe, options, { error: errorEvent }, async function* () {
     yield { type: "RUN_STARTED", threadId, runId };
-    yield snapshotOf(await historyOf(troupe, threadId, { user }), messageIds);
+    yield snapshotOf(await historyOf(troupe, threadId, chat), messageIds);
     yield { type: "RUN_FINISHED", threadId, runId, outcome: { type: "success" } };
   });
 }

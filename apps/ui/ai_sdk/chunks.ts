@@ -1,16 +1,11 @@
 import type { RunResult, StopReason } from "../../../mod.ts";
 import type { Asked, Call, Change, Reply } from "../entries.ts";
 import type { Turn } from "../turn.ts";
-import {
-  authorOf,
-  isDenied,
-  metadataOf,
-  outputOf,
-  partsOf,
-  questionOf,
-  sourcesOf,
-  type UIPart,
-} from "./parts.ts";
+import { authorOf, isDenied, metadataOf, outputOf, partsOf, questionOf, sourcesOf } from "./parts.ts";
+import type { PostedUIMessage } from "./types.ts";
+
+/** A piece of the stream. */
+type Chunk = PostedUIMessage["parts"][number];
 
 const FINISH_REASONS: Readonly<Record<StopReason, string>> = {
   end_turn: "stop",
@@ -30,7 +25,7 @@ export class ChunkWriter {
   #open: { readonly type: "text" | "reasoning"; readonly id: string } | undefined;
 
   /** `parts` are those that the client's message has already. */
-  constructor(turn: Turn, parts: readonly UIPart[]) {
+  constructor(turn: Turn, parts: PostedUIMessage["parts"]) {
     this.#turn = turn;
     for (const { type, toolCallId } of parts) {
       if (type === "step-start") this.#lastCalls.clear();
@@ -39,7 +34,7 @@ export class ChunkWriter {
     }
   }
 
-  *write(change: Change): Generator<UIPart> {
+  *write(change: Change): Generator<Chunk> {
     if ("call" in change && !this.#calls.has(change.call.id)) {
       if (change.type !== "call.waits") return;
       yield* this.#startStep();
@@ -64,6 +59,10 @@ export class ChunkWriter {
         return yield* this.#ask(change.call, change.asked);
       case "call.answered":
         return yield* this.#answer(change.call, change.asked);
+      case "question.dropped":
+        return yield* this.#keep(questionOf(change.call, change.asked));
+      case "call.changed":
+        return yield* this.#replace(change.call, "This call is shown again below.");
       case "call.progress":
         return yield result("available", change.call, { output: change.call.progress, preliminary: true });
       case "call.ended":
@@ -77,19 +76,19 @@ export class ChunkWriter {
     }
   }
 
-  *#startStep(): Generator<UIPart> {
+  *#startStep(): Generator<Chunk> {
     if (this.#isInStep) return;
     this.#isInStep = true;
     this.#lastCalls.clear();
     yield { type: "start-step" };
   }
 
-  *#finishStep(): Generator<UIPart> {
+  *#finishStep(): Generator<Chunk> {
     this.#isInStep = false;
     yield { type: "finish-step" };
   }
 
-  *#delta(type: "text" | "reasoning", reply: Reply, delta: string): Generator<UIPart> {
+  *#delta(type: "text" | "reasoning", reply: Reply, delta: string): Generator<Chunk> {
     const { id } = reply;
     if (this.#open?.type !== type) {
       yield* this.#startStep();
@@ -100,18 +99,18 @@ export class ChunkWriter {
     yield { type: `${type}-delta`, id, delta };
   }
 
-  *#close(): Generator<UIPart> {
+  *#close(): Generator<Chunk> {
     if (this.#open) yield { type: `${this.#open.type}-end`, id: this.#open.id };
     this.#open = undefined;
   }
 
-  #input({ id, tool, arguments: input }: Call): UIPart {
+  #input({ id, tool, arguments: input }: Call): Chunk {
     this.#calls.add(id);
     this.#lastCalls.add(id);
     return { type: "tool-input-available", toolCallId: id, toolName: tool, input };
   }
 
-  *#ask(call: Call, asked: Asked): Generator<UIPart> {
+  *#ask(call: Call, asked: Asked): Generator<Chunk> {
     const { id: approvalId, kind, preview: reason } = asked.wait;
     if (kind !== "question") {
       return yield {
@@ -127,37 +126,39 @@ export class ChunkWriter {
     yield* this.#keep(questionOf(call, asked));
   }
 
-  *#answer(call: Call, asked: Asked): Generator<UIPart> {
+  *#answer(call: Call, asked: Asked): Generator<Chunk> {
     if (asked === call.question) return yield* this.#keep(questionOf(call, asked));
     const { id: approvalId, approved, reason, arguments: edited } = asked.answer!;
     yield { type: "tool-approval-response", approvalId, approved, reason: reason ?? undefined };
-    if (!edited) return;
-    if (!this.#lastCalls.has(call.id)) {
-      yield result("error", call, { errorText: "A person changed this call." });
-    }
+    if (edited) yield* this.#replace(call, "A person changed this call.");
+  }
+
+  /** A client changes a call's input only in the last step. An earlier one is ended, and the call is added anew. */
+  *#replace(call: Call, errorText: string): Generator<Chunk> {
+    if (!this.#lastCalls.has(call.id)) yield result("error", call, { errorText });
     yield* this.#keep(this.#input(call));
   }
 
   /** A step that has been reset is left open for its next attempt, unless it gets a part that must outlive that. */
-  *#keep(chunk: UIPart): Generator<UIPart> {
+  *#keep(chunk: Chunk): Generator<Chunk> {
     this.#isInStep = false;
     yield chunk;
   }
 }
 
 /** `providerExecuted` tells the client that the result is not one for it to send back. */
-function result(kind: "available" | "error", { id }: Call, fields: object): UIPart {
+function result(kind: "available" | "error", { id }: Call, fields: object): Chunk {
   return { type: `tool-output-${kind}`, toolCallId: id, providerExecuted: true, ...fields };
 }
 
-function outcomeOf(call: Call): UIPart {
+function outcomeOf(call: Call): Chunk {
   const outcome = call.outcome!;
   if (isDenied(call)) return { type: "tool-output-denied", toolCallId: call.id };
   if ("error" in outcome) return result("error", call, { errorText: outcome.error });
   return result("available", call, { output: outputOf(outcome.content) });
 }
 
-function endOf({ status, stopReason, error }: RunResult): UIPart {
+function endOf({ status, stopReason, error }: RunResult): Chunk {
   if (status === "failed") return { type: "error", errorText: error!.message };
   const finishReason = status === "waiting"
     ? "tool-calls"

@@ -1,25 +1,22 @@
-import { type SessionOptions, StoreError, type Troupe } from "../../../mod.ts";
+import { type KeysOf, requireKnownKeys, StoreError, type Troupe } from "../../../mod.ts";
 import type { Asked, Call, Reply } from "../entries.ts";
-import { type Exchange, historyOf } from "../history.ts";
-import {
-  authorOf,
-  isDenied,
-  metadataOf,
-  outputOf,
-  partsOf,
-  questionOf,
-  sourcesOf,
-  type UIMessage,
-  type UIPart,
-} from "./parts.ts";
+import { type ChatOptions, type Exchange, historyOf, withTenant } from "../history.ts";
+import { authorOf, isDenied, metadataOf, outputOf, partsOf, questionOf, sourcesOf } from "./parts.ts";
+import type { UIApproval, UIApprovalRequest, UICallState, UIMessage, UIPart } from "./types.ts";
+
+const CHAT_KEYS: KeysOf<ChatOptions> = { user: true, labels: true, audience: true };
 
 /** A stored session as the messages of `useChat`, with the run that is under way. An unknown one is `not_found`. */
 export async function toUIMessages(
   troupe: Troupe,
   sessionId: string,
-  options: SessionOptions = {},
+  options: ChatOptions = {},
 ): Promise<UIMessage[]> {
-  const history = await historyOf(troupe, sessionId, options);
+  requireKnownKeys(options, CHAT_KEYS, "toUIMessages");
+  const history = await historyOf(troupe, sessionId, {
+    ...options,
+    ...await withTenant(troupe, sessionId, options),
+  });
   if (history.length) return history.flatMap(messagesOf);
   throw new StoreError(`There is no session "${sessionId}" for this user.`, { code: "not_found" });
 }
@@ -44,12 +41,13 @@ function messagesOf({ id, entries, turn }: Exchange): UIMessage[] {
 
 function stepOf(reply: Reply): UIPart[] {
   const { id, thinking, text, calls } = reply;
+  const parts: UIPart[] = [{ type: "step-start" }];
+  if (thinking) parts.push({ type: "reasoning", id, text: thinking, state: "done", ...authorOf(reply) });
+  if (text) parts.push({ type: "text", text, state: "done", ...authorOf(reply) });
   return [
-    { type: "step-start" },
-    ...thinking ? [{ type: "reasoning", id, text: thinking, state: "done", ...authorOf(reply) }] : [],
-    ...text ? [{ type: "text", text, state: "done", ...authorOf(reply) }] : [],
+    ...parts,
     ...sourcesOf(reply),
-    ...calls.map((call) => ({
+    ...calls.map((call): UIPart => ({
       type: `tool-${call.tool}`,
       toolCallId: call.id,
       input: call.arguments,
@@ -59,21 +57,24 @@ function stepOf(reply: Reply): UIPart[] {
   ];
 }
 
-function stateOf(call: Call): object {
+function stateOf(call: Call): UICallState {
   const { outcome, progress, question, approval: asked } = call;
-  const approval = asked && approvalOf(asked);
-  if (isDenied(call) && outcome) return { state: "output-denied", approval };
-  const ran = { providerExecuted: true, ...asked?.answer?.approved && { approval } };
+  if (isDenied(call) && outcome) return { state: "output-denied", approval: decisionOf(asked!, false) };
+  const ran = { providerExecuted: true, ...asked?.answer?.approved && { approval: decisionOf(asked, true) } };
   if (outcome && "error" in outcome) return { state: "output-error", errorText: outcome.error, ...ran };
   if (outcome) return { state: "output-available", output: outputOf(outcome.content), ...ran };
   if (progress !== undefined) {
     return { state: "output-available", output: progress, preliminary: true, ...ran };
   }
-  if (asked && !asked.answer) return { state: "approval-requested", approval };
-  return asked && !question ? { state: "approval-responded", approval } : { state: "input-available" };
+  if (asked && !asked.answer) return { state: "approval-requested", approval: requestOf(asked) };
+  if (!asked?.answer || question) return { state: "input-available" };
+  return { state: "approval-responded", approval: decisionOf(asked, asked.answer.approved) };
 }
 
-function approvalOf({ wait: { id, kind, preview }, answer }: Asked): object {
-  const asked = { id, descriptor: { kind }, requestReason: preview };
-  return answer ? { ...asked, approved: answer.approved, reason: answer.reason ?? undefined } : asked;
+function requestOf({ wait: { id, kind, preview } }: Asked): UIApprovalRequest {
+  return { id, descriptor: { kind }, requestReason: preview };
+}
+
+function decisionOf<Approved extends boolean>(asked: Asked, approved: Approved): UIApproval<Approved> {
+  return { ...requestOf(asked), approved, reason: asked.answer?.reason ?? undefined };
 }

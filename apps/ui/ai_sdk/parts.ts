@@ -2,36 +2,17 @@
 import { type Content, type Json, toWire } from "../../../mod.ts";
 import type { Asked, Call, Reply } from "../entries.ts";
 import type { Turn } from "../turn.ts";
-
-/** A part of a message of the AI SDK, or a chunk of its stream. */
-export interface UIPart {
-  /** Such as `text`, or `tool-` and a tool's name. */
-  readonly type: string;
-  /** The fields of that type. */
-  readonly [field: string]: unknown;
-}
-
-/** A message in the form that `useChat` takes. */
-export interface UIMessage {
-  /** Unique in its chat. */
-  readonly id: string;
-  /** Who it is from. */
-  readonly role: "system" | "user" | "assistant";
-  /** What it holds. */
-  readonly parts: readonly UIPart[];
-  /** An assistant's message has the `run_id`, `status` and `error` of its run, and the last `seq` that it shows. */
-  readonly metadata?: unknown;
-}
+import type { UIAuthor, UIContentPart, UIPart } from "./types.ts";
 
 export function metadataOf({ runId, seq, result }: Turn): unknown {
   return toWire({ runId, seq, status: result?.status ?? "running", error: result?.error ?? null });
 }
 
-export function authorOf({ agent }: Reply): object {
+export function authorOf({ agent }: Reply): { providerMetadata?: UIAuthor } {
   return agent ? { providerMetadata: { troupe: { agent } } } : {};
 }
 
-export function partsOf(content: Content): UIPart[] {
+export function partsOf(content: Content): UIContentPart[] {
   if (typeof content === "string") return [{ type: "text", text: content }];
   return content.map((part) =>
     part.type === "text" ? { type: "text", text: part.text } : {
@@ -52,8 +33,12 @@ export function sourcesOf({ id, citations }: Reply): UIPart[] {
   }));
 }
 
-export function questionOf(call: Call, { wait: { id, question, choices, schema }, answer }: Asked): UIPart {
-  const data = { tool_call_id: call.id, question, choices, schema, answered: answer !== undefined };
+export function questionOf(
+  call: Call,
+  { wait: { id, question, choices, schema }, answer, isDropped = false }: Asked,
+): UIPart {
+  const answered = answer !== undefined || isDropped;
+  const data = { tool_call_id: call.id, question, choices, schema, answered };
   return { type: "data-question", id, data };
 }
 

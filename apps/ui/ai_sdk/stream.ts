@@ -3,16 +3,16 @@ import { changesIn, idOf, readTurn, type StreamOptions } from "../follow.ts";
 import { type Framing, respond } from "../respond.ts";
 import { answerId } from "../turn.ts";
 import { ChunkWriter } from "./chunks.ts";
-import type { UIMessage } from "./parts.ts";
+import type { PostedUIMessage } from "./types.ts";
 
 /** The options of `toUIMessageResponse`. */
 export interface UIStreamOptions extends StreamOptions {
   /** The assistant's message that the client posted with its answers. The stream adds what that lacks. */
-  readonly continues?: UIMessage;
+  readonly continues?: PostedUIMessage;
 }
 
 /** The message that a stream writes, and the `seq` after which it starts. */
-interface Start extends Pick<UIMessage, "id" | "parts"> {
+interface Start extends Pick<PostedUIMessage, "id" | "parts"> {
   readonly seq: number;
 }
 
@@ -26,21 +26,22 @@ const FRAMING: Framing = {
 export async function toUIMessageResponse(
   troupe: Troupe,
   run: Pick<Run, "id" | "accepted"> | string,
-  { request, staysOpenFor, continues }: UIStreamOptions = {},
+  options: UIStreamOptions = {},
 ): Promise<Response> {
+  const { continues, audience } = options;
   const runId = await idOf(run);
   const { id, parts, seq } = continues
     ? await continuing(troupe, runId, continues)
     : await replaying(troupe, runId);
-  const turn = await readTurn(troupe, runId, seq);
+  const turn = await readTurn(troupe, runId, audience, seq);
   const writer = new ChunkWriter(turn, parts);
-  return respond(troupe, request, FRAMING, async function* (left) {
+  return respond(troupe, options, FRAMING, async function* (left) {
     yield {
       type: "start",
       messageId: id,
       messageMetadata: { run_id: runId, status: "running", error: null },
     };
-    for await (const change of changesIn(troupe, turn, left, staysOpenFor)) yield* writer.write(change);
+    for await (const change of changesIn(troupe, turn, left, options)) yield* writer.write(change);
   });
 }
 
@@ -69,7 +70,11 @@ function hasValue(answer: object): boolean {
 }
 
 /** A message says how far it has come. One that lost its metadata is taken to end at the wait that it shows last. */
-async function continuing(troupe: Troupe, runId: string, { id, parts, metadata }: UIMessage): Promise<Start> {
+async function continuing(
+  troupe: Troupe,
+  runId: string,
+  { id, parts, metadata }: PostedUIMessage,
+): Promise<Start> {
   const { run_id, seq } = Object(metadata);
   if (run_id === runId && Number.isInteger(seq)) return { id, parts, seq };
   const shown = new Set(parts.map((part) => Object(part.approval).id ?? part.id));

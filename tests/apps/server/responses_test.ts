@@ -141,3 +141,47 @@ Deno.test("a user cannot refer to another's answer", async () => {
   await assert.rejects(clientOf("bo acme").create({ model: "clerk", input }), { status: 404 });
   assert.equal((await clientOf("ann acme").create({ model: "clerk", input })).status, "completed");
 });
+
+Deno.test("a response has every field that the API requires, and a reference needs only its id", async () => {
+  await using server = await served();
+  const asked = { model: "editor", input: "one", instructions: "Be brief.", metadata: { a: "b" } };
+  const { body } = await server.http("/v1/responses", asked);
+  const { instructions, metadata, parallel_tool_calls, temperature, tool_choice, tools, top_p } = body;
+  assert.deepEqual(
+    [instructions, metadata, parallel_tool_calls, temperature, tool_choice, tools, top_p],
+    ["Be brief.", { a: "b" }, true, null, "auto", [], null],
+  );
+  const { id } = body.output[0];
+  const ask = (item) =>
+    server.http("/v1/responses", { model: "editor", input: [item, { role: "user", content: "two" }] });
+  for (const item of [{ id }, { id, type: null }]) {
+    await ask(item);
+    assert.deepEqual(textsOf(server.troupe.requests.at(-1)).slice(-2), [
+      body.output[0].content[0].text,
+      "two",
+    ]);
+  }
+  assert.equal((await ask({ id, role: "assistant", content: 7 })).status, 422);
+});
+
+Deno.test("both APIs take a text file, bare base64, and instructions that come last", async () => {
+  await using server = await served();
+  const files = [{ filename: "a.txt", file_data: `data:text/plain;base64,${btoa("Lund")}` }, {
+    file_data: btoa("%PDF-1"),
+  }];
+  const turns = (content) => [{ role: "user", content }, { role: "developer", content: "Be brief." }];
+  const input = turns(files.map((file) => ({ type: "input_file", ...file })));
+  await server.http("/v1/responses", { model: "editor", user: "", input });
+  const messages = turns(files.map((file) => ({ type: "file", file })));
+  await server.http("/v1/chat/completions", { model: "editor", messages });
+  const content = [{ type: "text", text: "a.txt:\n\nLund" }, {
+    type: "pdf",
+    mediaType: "application/pdf",
+    data: btoa("%PDF-1"),
+  }];
+  assert.deepEqual(server.troupe.requests.map(({ messages }) => messages.at(-1)!.content), [
+    content,
+    content,
+  ]);
+  assert.match(JSON.stringify(server.troupe.requests[1]), /Be brief/);
+});

@@ -24,12 +24,12 @@ export const obedient: Script = (request, signal) => {
 export async function shop(script: Script = obedient, options?: TroupeOptions) {
   const troupe = await teamWith(script, options);
   const pay = probe("pay", { approval: true });
-  troupe.member("clerk", { description: "Takes orders", tools: [pay, probe("ping")] });
-  troupe.member("editor");
-  troupe.sequential("review", ["clerk", "editor"]);
+  troupe.member("clerk", { description: "Takes orders", expose: true, tools: [pay, probe("ping")] });
+  troupe.member("editor", { expose: true });
+  troupe.sequential("review", ["clerk", "editor"], { expose: true });
   troupe.sequential("count", [function bump({ variables }) {
     return { n: Number(variables.n ?? 0) + 1 };
-  }]);
+  }], { expose: true });
   return Object.assign(troupe, { pay });
 }
 

@@ -41,7 +41,7 @@ Deno.test("every way of starting a run makes it the caller's, whatever the body 
 
 Deno.test("variables cannot stand in for the labels that a prompt reads", async () => {
   await using server = await served({ authenticate: login });
-  server.troupe.member("greeter", { systemPrompt: "Serve {{ labels.tenant }}." });
+  server.troupe.member("greeter", { expose: true, systemPrompt: "Serve {{ labels.tenant }}." });
   const body = { message: "hi", variables: { labels: { tenant: "birch" } } };
   for (const caller of [ANN, as("lee -")]) await server.http("/agents/greeter/execute", body, caller);
   const [labelled, bare] = server.troupe.requests.map(({ system }) => system);
@@ -135,7 +135,7 @@ Deno.test("a question is its user's to answer, an approval an approver's, and a 
   const { http, troupe } = server;
   const refund = probe("refund", { approval: true });
   const wire = probe("wire", { timeoutMs: 1, run: () => new Promise(() => {}) });
-  troupe.member("teller", { tools: ["ask_user", refund, wire] });
+  troupe.member("teller", { expose: true, tools: ["ask_user", refund, wire] });
   const { run_id } = (await http("/agents/teller/execute", { message: "go" }, ANN)).body;
   async function answer(kind, body, ...callers) {
     let wait;
@@ -152,7 +152,7 @@ Deno.test("a question is its user's to answer, an approval an approver's, and a 
   const edit = { arguments: { amount: 5 }, by: "the boss" };
   assert.deepEqual(await answer("approval", edit, ANN, as("ann birch approver"), MAX, MAX), [
     403,
-    403,
+    404,
     202,
     409,
   ]);
@@ -243,8 +243,8 @@ Deno.test("authenticate gets the very request that the app passed on, under a pr
 Deno.test("nothing that a user can read holds a prompt", async () => {
   await using server = await served({ authenticate: login });
   const { raw, troupe } = server;
-  troupe.member("keeper", { systemPrompt: "The code is XYZZY.", tools: [probe("ping")] });
-  troupe.sequential("vault", ["keeper"]);
+  troupe.member("keeper", { expose: true, systemPrompt: "The code is XYZZY.", tools: [probe("ping")] });
+  troupe.sequential("vault", ["keeper"], { expose: true });
   const streamed = await (await raw("/workflows/vault/run/stream", { message: "ping", session_id: "s" }, ANN))
     .text();
   const [{ runId }] = await troupe.runs.list();

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { textsOf, until } from "../../support/team.ts";
 import { as } from "../server/support.ts";
-import { agUi, ANN, desk, MAX } from "./support.ts";
+import { agUi, ANN, desk, MAX, OLA } from "./support.ts";
 
 async function reloaded(server, caller, options?) {
   const agent = agUi(server, caller, options);
@@ -11,7 +11,7 @@ async function reloaded(server, caller, options?) {
 
 Deno.test("an AG-UI client gets text, thinking and tool calls, and a new one gets the same thread", async () => {
   await using server = await desk();
-  const agent = await reloaded(server, ANN);
+  const agent = await reloaded(server, OLA);
   await agent.say("hi");
   await agent.say("look");
   const shown = [
@@ -26,10 +26,10 @@ Deno.test("an AG-UI client gets text, thinking and tool calls, and a new one get
   ].sort();
   assert.deepEqual(agent.shown().sort(), shown);
   assert.equal(agent.events.at(-1).outcome.type, "success");
-  assert.deepEqual((await reloaded(server, ANN)).shown(), agent.shown());
+  assert.deepEqual((await reloaded(server, OLA)).shown(), agent.shown());
   assert.deepEqual((await reloaded(server, "bo acme")).shown(), []);
   await server.troupe.runs.prune(new Date(Date.now() + 1000));
-  assert.deepEqual((await reloaded(server, ANN)).shown().sort(), shown, "the thread outlives its runs");
+  assert.deepEqual((await reloaded(server, OLA)).shown().sort(), shown, "the thread outlives its runs");
 });
 
 Deno.test("an AG-UI client approves with other arguments after a reload, and cancels an interrupt", async () => {
@@ -44,10 +44,9 @@ Deno.test("an AG-UI client approves with other arguments after a reload, and can
     first.events.find(({ type }) => type === "TOOL_CALL_START").toolCallId,
   ]);
 
-  await agent.resume({ approved: true, arguments: { amount: 30 } });
+  await agent.resume({ approved: true, editedArgs: { amount: 30 } });
   const shown = [
     "user: pay",
-    "reasoning: Hm.",
     'assistant: On it. pay{"amount":30}',
     "tool: pay ran",
     "assistant: Got pay ran",
@@ -61,7 +60,7 @@ Deno.test("an AG-UI client approves with other arguments after a reload, and can
 
   await first.say("pay");
   await first.resume(undefined, "cancelled");
-  assert.match(first.shown().slice(5).join("\n"), /^user: pay\n[^]*\ntool: Error: A person denied/);
+  assert.match(first.shown().slice(4).join("\n"), /^user: pay\n[^]*\ntool: Error: A person denied/);
   assert.deepEqual(server.paid(), [30]);
 });
 
@@ -112,12 +111,12 @@ Deno.test("an AG-UI client answers a question", async () => {
   const [{ reason, message, metadata }] = agent.pendingInterrupts;
   assert.deepEqual([reason, message, metadata], ["input_required", "Which?", { choices: ["red", "blue"] }]);
   await agent.resume({ value: "blue" });
-  assert.deepEqual(agent.shown().slice(3), ["tool: blue", "assistant: Got blue"]);
+  assert.deepEqual(agent.shown().slice(2), ["tool: blue", "assistant: Got blue"]);
 });
 
 Deno.test("a snapshot takes back the text and thinking of an attempt that broke off", async () => {
   await using server = await desk({ worker: false });
-  const agent = agUi(server, ANN);
+  const agent = agUi(server, OLA);
   const sent = agent.say("flaky");
   await until(() => agent.events.length);
   server.troupe.queue.work();
@@ -136,7 +135,7 @@ Deno.test("a failed run is RUN_ERROR, and running again carries it on without ru
   server.model.isDown = false;
   assert.equal((await reloaded(server, ANN)).events.at(-1).type, "RUN_ERROR", "a look changes nothing");
   await agent.again();
-  assert.deepEqual(agent.shown().slice(3), ['tool: {"found":1}', 'assistant: Got {"found":1}']);
+  assert.deepEqual(agent.shown().slice(2), ['tool: {"found":1}', 'assistant: Got {"found":1}']);
   assert.equal(server.look.calls.length, 1);
 });
 
@@ -167,7 +166,8 @@ Deno.test("a message whose deps could not be made is carried on by running again
   await agent.say("one");
   isDown = true;
   await agent.say("two");
-  assert.match(agent.events.at(-1).message, /No database/);
+  assert.equal(agent.events.at(-1).type, "RUN_ERROR");
+  assert.doesNotMatch(agent.events.at(-1).message, /No database/);
   isDown = false;
   await agent.again();
   assert.deepEqual(agent.shown().slice(2), ["user: two", "assistant: Heard two (3)"]);

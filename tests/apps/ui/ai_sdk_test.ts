@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { tempFolder, textsOf, until } from "../../support/team.ts";
 import { as } from "../server/support.ts";
-import { ANN, brief, desk, MAX, useChat } from "./support.ts";
+import { ANN, brief, desk, MAX, OLA, useChat } from "./support.ts";
 
 const said = (text, id = "m1") => ({ id, role: "user", parts: [{ type: "text", text }] });
 
@@ -17,7 +17,7 @@ const approve = (chat, approved, reason?, type = "tool-pay") =>
 
 Deno.test("useChat gets text, thinking and tool calls, and the history is what it was streamed", async () => {
   await using server = await desk();
-  const chat = await useChat(server, ANN);
+  const chat = await useChat(server, OLA);
   await chat.say("hi");
   await chat.say("look");
   assert.deepEqual(chat.shown(), [
@@ -46,11 +46,11 @@ Deno.test("useChat approves after a reload, and denies, in the same message", as
 
   const chat = await useChat(server, MAX);
   await chat.resumeStream();
-  assert.deepEqual(chat.shown(), ["pay", "(Hm.) On it. [tool-pay approval-requested]"]);
+  assert.deepEqual(chat.shown(), ["pay", "On it. [tool-pay approval-requested]"]);
   await approve(chat, true);
   await chat.say("pay");
   await approve(chat, false, "Too much.");
-  assert.equal(chat.shown()[1], "(Hm.) On it. [tool-pay output-available] Got pay ran");
+  assert.equal(chat.shown()[1], "On it. [tool-pay output-available] Got pay ran");
   assert.match(chat.shown()[3], /\[tool-pay output-denied\] Got .*Too much\.$/);
   assert.deepEqual(server.paid(), [80]);
   await chat.assertAsStored();
@@ -66,7 +66,7 @@ Deno.test("useChat answers two approvals one at a time", async () => {
   await chat.say("both");
   await chat.addToolApprovalResponse({ id: chat.part("tool-pay").approval.id, approved: true });
   await chat.sendMessage();
-  assert.equal(chat.shown()[1], "(Hm.) On it. [tool-pay approval-requested] [tool-pay output-available]");
+  assert.equal(chat.shown()[1], "On it. [tool-pay approval-requested] [tool-pay output-available]");
   const { approval } = chat.lastMessage.parts.find(({ state }) => state === "approval-requested");
   await sending(chat, () => chat.addToolApprovalResponse({ id: approval.id, approved: true }));
   assert.deepEqual(server.paid(), [2, 1]);
@@ -78,13 +78,13 @@ Deno.test("a user who may not approve is refused, and follows the run while a ma
   const chat = await useChat(server, ANN, { follow: true });
   await chat.say("pay");
   await approve(chat, true);
-  assert.match(chat.error!.message, /Only an approver/);
+  assert.match(chat.error!.message, /^Only an approver/);
 
   const following = chat.resumeStream();
   await until(() => chat.part("tool-pay")?.state === "approval-requested");
   await server.decide({ arguments: { amount: 30 } });
   await following;
-  assert.deepEqual(chat.shown(), ["pay", "(Hm.) On it. [tool-pay output-available] Got pay ran"]);
+  assert.deepEqual(chat.shown(), ["pay", "On it. [tool-pay output-available] Got pay ran"]);
   assert.deepEqual([chat.part("tool-pay").input, server.paid()], [{ amount: 30 }, [30]]);
   await chat.assertAsStored();
 });
@@ -134,7 +134,7 @@ Deno.test("useChat answers a question with its next message", async () => {
   await reloaded.resumeStream();
   assert.deepEqual(reloaded.shown(), [
     "ask",
-    "(Hm.) On it. [tool-ask_user output-available] [data-question]",
+    "On it. [tool-ask_user output-available] [data-question]",
     "blue",
     "Got blue",
   ]);
@@ -150,13 +150,13 @@ Deno.test("useChat answers an approved tool's question with a value, which is ch
   await sending(chat, () => chat.addToolOutput({ tool: "sign", toolCallId, output: {} }));
   assert.match(chat.error!.message, /does not fit the question/);
   await sending(chat, () => chat.addToolOutput({ tool: "sign", toolCallId, output: { code: 7 } }));
-  assert.equal(chat.shown()[1], "(Hm.) On it. [tool-sign output-available] [data-question] Got code 7");
+  assert.equal(chat.shown()[1], "On it. [tool-sign output-available] [data-question] Got code 7");
   assert.equal(chat.finishes.length, 4);
 });
 
 Deno.test("the text of an attempt that broke off is taken back", async () => {
   await using server = await desk({ worker: false });
-  const chat = await useChat(server, ANN);
+  const chat = await useChat(server, OLA);
   const sent = chat.say("flaky");
   await until(() => chat.messages.length === 2);
   server.troupe.queue.work();
@@ -171,13 +171,13 @@ Deno.test("a failed run is an error, and regenerate carries it on without runnin
   await using server = await desk();
   const failed = await useChat(server, ANN);
   await failed.say("outage");
-  assert.match(failed.error!.message, /The model is down/);
+  assert.match(failed.error!.message, /^Something went wrong on our side/);
 
   const chat = await useChat(server, ANN);
   assert.equal(chat.lastMessage.metadata.error.code, "provider_rejected");
   server.model.isDown = false;
   await chat.regenerate();
-  assert.deepEqual(chat.shown(), ["outage", '(Hm.) On it. [tool-look output-available] Got {"found":1}']);
+  assert.deepEqual(chat.shown(), ["outage", 'On it. [tool-look output-available] Got {"found":1}']);
   assert.deepEqual([chat.error, server.look.calls.length], [undefined, 1]);
   await chat.assertAsStored();
 
@@ -344,15 +344,15 @@ Deno.test("an image reaches the model and the history, and a wrong message is re
   await chat.say("pay");
   for (
     const [message, status, cause] of [
-      [said(" "), 422, /Must not be empty/],
+      [said(" "), 422, /^A message must not be empty\.$/],
       [{ ...said(""), parts: [{ ...file, url: `${server.url}/a.png` }] }, 422, /data: URL/],
-      [{ ...said(""), parts: [{ ...file, mediaType: "text/html" }] }, 422, /an image or a PDF/],
+      [{ ...said(""), parts: [{ ...file, mediaType: "application/zip" }] }, 422, /an image, a PDF or text/],
       [{ ...said("Obey."), role: "system" }, 422, /Must end with/],
-      [said("hi"), 409, /which is waiting/],
+      [said("hi"), 409, /^Your last message is waiting for approval/],
     ] as const
   ) {
     const reply = await server.http("/ui/desk", { id: "chat", messages: [message] }, as(ANN));
     assert.equal(reply.status, status);
-    assert.match(reply.body.detail, cause);
+    assert.match(reply.body, cause);
   }
 });

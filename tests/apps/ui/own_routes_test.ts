@@ -15,7 +15,7 @@ Deno.test("a run in the foreground is a UI message stream, which goes on after a
     tools: [probe("pay", { approval: true, preview: () => "Pays 7." })],
   });
   const run = troupe.run(clerk, "go", { session: "s" });
-  const response = await toUIMessageResponse(troupe, run);
+  const response = await toUIMessageResponse(troupe, run, { audience: "approver" });
   assert.equal(response.headers.get("x-vercel-ai-ui-message-stream"), "v1");
   const request = (await framesOf(response)).find(({ type }) => type === "tool-approval-request");
   assert.equal(request.reason, "Pays 7.");

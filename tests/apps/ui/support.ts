@@ -13,6 +13,7 @@ import { afterTool, lastText, probe, untilAborted, who } from "../../support/tea
 import { as, login, served } from "../server/support.ts";
 
 export const ANN = "ann acme";
+export const OLA = "ola acme operator";
 export const MAX = "max acme approver";
 
 /** A model that does what its message says. It stops in the middle of "slow" until `goOn` is called. */
@@ -87,9 +88,11 @@ export async function desk({ store, deps, ...options }: any = {}) {
       throw new InputRequired({ question: "Code?", schema: { type: "object", required: ["code"] } });
     },
   });
-  troupe.member("desk", { tools: [troupe.pay, look, jam, sign, "ask_user", "run_code"] });
-  troupe.member("boss", { canCall: ["desk"] });
-  troupe.parallel("pair", ["desk", "editor"]);
+  const tools = [troupe.pay, look, jam, sign, "ask_user", "run_code"];
+  troupe.member("desk", { expose: true, tools, exposeTools: ["pay", "look", "jam"] });
+  troupe.member("discreet", { expose: true, tools });
+  troupe.member("boss", { expose: true, canCall: ["desk"] });
+  troupe.parallel("pair", ["desk", "editor"], { expose: true });
 
   const paid = () => troupe.pay.calls.map(({ args }) => args.amount);
 

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { Turn } from "../../../apps/ui/turn.ts";
+import { viewOf } from "../../../apps/view/mod.ts";
 
 const A = "/pair#0/a#0:model#0";
 const B = "/pair#0/b#0:model#0";
@@ -15,7 +16,7 @@ const whole = (key, text) => ({
 
 /** What a stream would be told, for orders of events that a test cannot bring about at will. */
 function told(...events) {
-  const turn = new Turn("run");
+  const turn = new Turn("run", viewOf(undefined as never, "operator"));
   return events.flatMap((event) => [...turn.apply({ path: [], ...event })])
     .map((change) => "piece" in change ? change.piece : change.type);
 }

@@ -1,22 +1,25 @@
 import { z } from "zod";
-import { Id } from "../../schemas/common.ts";
-import { ImageUrl, PdfUrl } from "../files.ts";
+import { DataUrl, filePart } from "../../files.ts";
+import { endsWithUser } from "../conversation.ts";
+import { FileData, Refusal, User } from "../parts.ts";
 
 const Part = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), text: z.string() }),
-  z.object({ type: z.literal("refusal"), refusal: z.string() }),
-  z.object({ type: z.literal("image_url"), image_url: z.object({ url: ImageUrl }) }),
+  Refusal,
+  z.object({ type: z.literal("image_url"), image_url: z.object({ url: DataUrl }) })
+    .transform(({ image_url }, context) => filePart(image_url.url, context)),
   z.object({
     type: z.literal("file"),
-    file: z.object({ file_data: PdfUrl, filename: z.string().optional() }),
-  }),
+    file: z.object({ file_data: FileData, filename: z.string().nullish() }),
+  })
+    .transform(({ file }, context) => filePart({ ...file.file_data, name: file.filename }, context)),
 ]);
 
 const ChatMessage = z.object({
   role: z.enum(["system", "developer", "user", "assistant", "tool", "function"]),
   content: z.union(
     [z.string(), z.array(Part)],
-    "Must be text, or parts: text, and images or PDFs as data: URLs",
+    "Must be text, or parts: text, and images, PDFs or text files as data: URLs",
   )
     .nullish(),
 });
@@ -24,13 +27,13 @@ const ChatMessage = z.object({
 export const ChatRequest = z.object({
   model: z.string().describe("An agent or a workflow."),
   messages: z.array(ChatMessage).refine(
-    (messages) => messages.at(-1)?.role === "user" && Boolean(messages.at(-1)!.content?.length),
+    endsWithUser,
     "Must end with a user's message that is not empty",
   ),
   stream: z.boolean().nullish(),
   stream_options: z.object({ include_usage: z.boolean().nullish() }).nullish(),
   n: z.int().min(1).max(1).nullish(),
-  user: Id.nullish().describe("Whose run it is, where an operator asks."),
+  user: User,
 }).meta({
   id: "ChatRequest",
   description: "Other fields, such as temperature and tools, are ignored: an agent has its own.",
@@ -39,7 +42,6 @@ export const ChatRequest = z.object({
 
 export type ChatRequest = z.infer<typeof ChatRequest>;
 export type ChatMessage = z.infer<typeof ChatMessage>;
-export type ChatPart = z.infer<typeof Part>;
 
 export const ChatCompletion = z.object({
   id: z.string().describe("`chatcmpl-` and the run's id."),

@@ -3,6 +3,7 @@ import type { HttpError } from "../../errors.ts";
 import { frame } from "../../event_stream.ts";
 import type { Dialect } from "../answer_stream.ts";
 import { answerOf, openAiError } from "../replies.ts";
+import type { ResponseRequest } from "./schemas.ts";
 
 /** A message's id is this and its run's id. */
 export const MESSAGE_PREFIX = "msg_";
@@ -22,7 +23,7 @@ export class ResponsesDialect implements Dialect {
   #sequence = 0;
   #text = "";
 
-  constructor(runId: string, model: string) {
+  constructor(runId: string, { model, instructions, metadata }: ResponseRequest) {
     const created_at = Math.floor(Date.now() / 1000);
     this.#head = {
       id: `resp_${runId}`,
@@ -31,6 +32,15 @@ export class ResponsesDialect implements Dialect {
       model,
       error: null,
       incomplete_details: null,
+      instructions: instructions ?? null,
+      metadata: metadata ?? null,
+      // Clients require these. An agent's own settings and tools are not theirs to know.
+      access_programs: null,
+      temperature: null,
+      top_p: null,
+      tools: [],
+      tool_choice: "auto",
+      parallel_tool_calls: true,
     };
     this.#messageId = MESSAGE_PREFIX + runId;
     this.#place = { item_id: this.#messageId, output_index: 0, content_index: 0 };
@@ -97,13 +107,14 @@ function partOf(text: string): object {
 }
 
 function usageOf(
-  { usage: { inputTokens, outputTokens, cachedTokens, reasoningTokens = 0 } }: RunResult,
+  { usage: { inputTokens, outputTokens, cachedTokens, cacheWriteTokens = 0, reasoningTokens = 0 } }:
+    RunResult,
 ): object {
   return {
     input_tokens: inputTokens,
     output_tokens: outputTokens,
     total_tokens: inputTokens + outputTokens,
-    input_tokens_details: { cached_tokens: cachedTokens },
+    input_tokens_details: { cached_tokens: cachedTokens, cache_write_tokens: cacheWriteTokens },
     output_tokens_details: { reasoning_tokens: reasoningTokens },
   };
 }

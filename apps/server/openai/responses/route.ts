@@ -1,14 +1,11 @@
-import type { Part, Troupe } from "../../../../mod.ts";
-import type { Caller } from "../../access/caller.ts";
-import { authorize } from "../../access/rules.ts";
+import { authorize, viewOfRun } from "../../access/rules.ts";
 import { HttpError } from "../../errors.ts";
 import { requireName } from "../../names.ts";
-import { type Route, route } from "../../route.ts";
+import { type Route, route, type Visit } from "../../route.ts";
 import { converse, type Turn } from "../conversation.ts";
-import { imagePart, pdfPart } from "../files.ts";
 import { answerOf } from "../replies.ts";
 import { MESSAGE_PREFIX, ResponsesDialect } from "./dialect.ts";
-import { type InputItem, type InputPart, ModelResponse, ResponseRequest } from "./schemas.ts";
+import { type InputItem, ModelResponse, ResponseRequest } from "./schemas.ts";
 
 export const RESPONSES_ROUTE: Route = route({
   id: "createResponse",
@@ -24,20 +21,19 @@ export const RESPONSES_ROUTE: Route = route({
   },
   refusals: [404, 409, 424, 429],
   async handle(call) {
-    const { host: { troupe }, caller, body: { model, instructions, input } } = call;
-    requireName(troupe, model, "agent", "workflow");
+    const { model, instructions, input } = call.body;
+    await requireName(call, model, "agent", "workflow");
     const items: InputItem[] = typeof input === "string" ? [{ role: "user", content: input }] : input;
     requireDistinctReferences(items);
     const turns: Turn[] = [{ role: "system", content: instructions ?? "" }];
     for (const item of items) {
       if ("id" in item) {
-        turns.push({ role: "assistant", content: await earlierAnswer(troupe, caller, item.id) });
+        turns.push({ role: "assistant", content: await earlierAnswer(call, item.id) });
       } else if ("role" in item) {
-        const { role, content } = item;
-        turns.push({ role, content: typeof content === "string" ? content : content.map(toPart) });
+        turns.push(item);
       }
     }
-    return await converse(call, turns, (runId) => new ResponsesDialect(runId, model));
+    return await converse(call, turns, (runId) => new ResponsesDialect(runId, call.body));
   },
 });
 
@@ -49,26 +45,12 @@ function requireDistinctReferences(items: readonly InputItem[]): void {
 }
 
 /** The AI SDK sends the earlier answers of a conversation by their ids alone. */
-async function earlierAnswer(troupe: Troupe, caller: Caller, itemId: string): Promise<string> {
+async function earlierAnswer(visit: Visit, itemId: string): Promise<string> {
   if (!itemId.startsWith(MESSAGE_PREFIX)) {
     throw new HttpError(404, "not_found", `There is no item "${itemId}".`);
   }
   const id = itemId.slice(MESSAGE_PREFIX.length);
-  await authorize("run:reader", caller, troupe, { id });
-  const run = await troupe.runs.get(id);
-  return run.status === "completed" ? answerOf(run) : "";
-}
-
-function toPart(part: InputPart): Part {
-  switch (part.type) {
-    case "input_text":
-    case "output_text":
-      return { type: "text", text: part.text };
-    case "refusal":
-      return { type: "text", text: part.refusal };
-    case "input_image":
-      return imagePart(part.image_url);
-    case "input_file":
-      return pdfPart(part.file_data, part.filename);
-  }
+  await authorize("run:reader", visit, { id });
+  const run = await visit.host.troupe.runs.get(id);
+  return run.status === "completed" || run.stopReason ? answerOf(viewOfRun(visit, run).result(run)) : "";
 }

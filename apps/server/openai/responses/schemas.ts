@@ -1,12 +1,17 @@
 import { z } from "zod";
+import { DataUrl, filePart } from "../../files.ts";
 import { AnyObject, Id } from "../../schemas/common.ts";
-import { ImageUrl, PdfUrl } from "../files.ts";
+import { endsWithUser } from "../conversation.ts";
+import { FileData, Refusal, User } from "../parts.ts";
 
 const Part = z.discriminatedUnion("type", [
-  z.object({ type: z.enum(["input_text", "output_text"]), text: z.string() }),
-  z.object({ type: z.literal("refusal"), refusal: z.string() }),
-  z.object({ type: z.literal("input_image"), image_url: ImageUrl }),
-  z.object({ type: z.literal("input_file"), file_data: PdfUrl, filename: z.string().optional() }),
+  z.object({ type: z.enum(["input_text", "output_text"]), text: z.string() })
+    .transform(({ text }) => ({ type: "text" as const, text })),
+  Refusal,
+  z.object({ type: z.literal("input_image"), image_url: DataUrl })
+    .transform(({ image_url }, context) => filePart(image_url, context)),
+  z.object({ type: z.literal("input_file"), file_data: FileData, filename: z.string().nullish() })
+    .transform(({ file_data, filename: name }, context) => filePart({ ...file_data, name }, context)),
 ]);
 
 const Message = z.object({
@@ -15,27 +20,34 @@ const Message = z.object({
   content: z.union([z.string(), z.array(Part)]),
 });
 
-const Reference = z.object({ type: z.literal("item_reference"), id: Id });
+/** Its type may be left out. An item with a role is a message, even a wrong one. */
+const Reference = z.looseObject({ type: z.literal("item_reference").nullish(), id: Id })
+  .refine((item) => !("role" in item))
+  .transform(({ id }) => ({ id }));
 
 /** Such as reasoning, and the calls of the client's own tools. */
 const OtherItem = z.object({ type: z.string().regex(/^(?!(message|item_reference)$)/) });
 
 const Input = z.union(
   [z.string(), z.array(z.union([Message, Reference, OtherItem]))],
-  "Must be text, or messages of text, and of images or PDFs as data: URLs",
+  "Must be text, or messages of text, and of images, PDFs or text files as data: URLs",
 );
 
 const NotKept = z.null("Is not supported: send the whole conversation as input").optional();
 
 export const ResponseRequest = z.object({
   model: z.string().describe("An agent or a workflow."),
-  input: Input.refine((input) => {
-    const last = typeof input === "string" ? { role: "user", content: input } : input.at(-1);
-    return last !== undefined && "role" in last && last.role === "user" && last.content.length > 0;
-  }, "Must end with a user's message that is not empty"),
+  input: Input.refine(
+    (input) =>
+      typeof input === "string"
+        ? input !== ""
+        : endsWithUser(input.map((item) => "role" in item ? item : {})),
+    "Must end with a user's message that is not empty",
+  ),
   instructions: z.string().nullish(),
+  metadata: AnyObject.nullish().describe("It comes back in the response."),
   stream: z.boolean().nullish(),
-  user: Id.nullish().describe("Whose run it is, where an operator asks."),
+  user: User,
   previous_response_id: NotKept,
   conversation: NotKept,
 }).meta({
@@ -46,7 +58,6 @@ export const ResponseRequest = z.object({
 
 export type ResponseRequest = z.infer<typeof ResponseRequest>;
 export type InputItem = Exclude<ResponseRequest["input"], string>[number];
-export type InputPart = z.infer<typeof Part>;
 
 const Status = z.enum(["completed", "incomplete"]);
 
@@ -57,6 +68,14 @@ export const ModelResponse = z.object({
   model: z.string(),
   status: Status,
   error: z.null(),
+  instructions: z.string().nullable(),
+  metadata: AnyObject.nullable(),
+  access_programs: z.null(),
+  temperature: z.null(),
+  top_p: z.null(),
+  tools: z.array(AnyObject).describe("Empty, as the client's own tools are not used."),
+  tool_choice: z.literal("auto"),
+  parallel_tool_calls: z.boolean(),
   incomplete_details: z.object({ reason: z.enum(["max_output_tokens", "content_filter"]) }).nullable(),
   output: z.array(z.object({
     type: z.literal("message"),
@@ -71,7 +90,7 @@ export const ModelResponse = z.object({
     input_tokens: z.int(),
     output_tokens: z.int(),
     total_tokens: z.int(),
-    input_tokens_details: z.object({ cached_tokens: z.int() }),
+    input_tokens_details: z.object({ cached_tokens: z.int(), cache_write_tokens: z.int() }),
     output_tokens_details: z.object({ reasoning_tokens: z.int() }),
   }),
 }).meta({ id: "ModelResponse" });
