@@ -17,7 +17,7 @@ Deno.test("the check task names every example that has no packages of its own", 
   assert.deepEqual(SOURCES.filter((file) => !hasPackages(file) && !isNamed(file)), []);
 });
 
-Deno.test("the examples with packages of their own type-check", async () => {
+Deno.test("the examples with packages of their own type-check, and our UI messages fit the AI SDK's", async () => {
   const dir = await mkdtemp(join(CHECKOUT, "tests/.example-"));
   try {
     const files = SOURCES.filter(hasPackages);
@@ -35,7 +35,7 @@ Deno.test("the examples with packages of their own type-check", async () => {
     };
     await writeFile(join(dir, "deno.json"), JSON.stringify(config));
     assert.ok(files.length > 0);
-    await exec([Deno.execPath(), "check", "-q", ...files], dir);
+    await exec([Deno.execPath(), "check", "-q", ...files, "../apps/ui/sdk_types.ts"], dir);
   } finally {
     await rm(dir, { recursive: true });
   }

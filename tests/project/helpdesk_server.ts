@@ -15,11 +15,11 @@ function brake() {
     call.stream.text(words.slice(3).join(""));
     return reply;
   }
-  return { name: "brake", middleware: { model }, goOn: gate.resolve };
+  return { plugin: { name: "brake", middleware: { model } }, goOn: gate.resolve };
 }
 
 const held = brake();
-const troupe = await createTeam({ store: "runs.db", plugins: [held] });
+const troupe = await createTeam({ store: "runs.db", plugins: [held.plugin] });
 const app = createApp(troupe, "page")
   .get("/go-on", (c) => c.json(held.goOn() ?? null))
   .get("/facts", async (c) => c.json({ databases, usage: await troupe.usage({ by: "labels.tenant" }) }));

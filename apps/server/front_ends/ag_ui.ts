@@ -11,7 +11,9 @@ export async function answerAgUi(chat: Chat, body: AgUiRequest, request: Request
   const asked = messages.filter(({ role }) => role === "user");
   const messageIds = new Map(
     asked.flatMap((message) =>
-      Object.values(chat.idsOf(message, message.content)).map((runId) => [runId, message.id])
+      [...Object.values(chat.idsOf(message, message.content)), Object(message.metadata).run_id].map((
+        runId,
+      ) => [runId, message.id])
     ),
   );
   const options = { threadId, runId, messageIds, request, audience: chat.audience };

@@ -69,11 +69,10 @@ class History {
 }
 
 function shortened(message: Message): Message {
-  // A slice of a long text would keep all of it in memory.
-  const [id, role] = [message.id, message.role].map((text) =>
+  const [id, role, run_id] = [message.id, message.role, Object(message.metadata).run_id].map((text) =>
     typeof text === "string" && text.length <= LONGEST_ID ? text : ""
   );
-  return { id, role, parts: [], digest: digest(message.parts ?? message.content) };
+  return { id, role, parts: [], metadata: { run_id }, digest: digest(message.parts ?? message.content) };
 }
 
 /** It stops without cancelling, which would drop the connection before the client has its refusal. */

@@ -9,15 +9,35 @@ export interface Message {
   readonly [field: string]: unknown;
 }
 
+/** `@ag-ui/client` fails on an event of over 10 MB. */
+const LONGEST_SNAPSHOT = 9_000_000;
+
 /** A client keeps the places of the messages that it knows by their ids, and puts any other last. */
 export function snapshotOf(
   exchanges: readonly Exchange[],
   clientIds: ReadonlyMap<string, string> | undefined,
   ...last: Message[]
 ): object {
-  const messages = exchanges.flatMap(({ entries }) => entries.flatMap(messagesOf))
-    .map((message) => ({ ...message, id: clientIds?.get(message.id) ?? message.id }));
-  return { type: "MESSAGES_SNAPSHOT", messages: [...messages, ...last] };
+  const messages = exchanges.flatMap(({ entries }) => entries.flatMap(messagesOf)).map((message) => {
+    const id = clientIds?.get(message.id);
+    // The client takes our words for its own, so they no longer tell which run its message started.
+    return id === undefined ? message : { ...message, id, metadata: { run_id: message.id } };
+  });
+  return { type: "MESSAGES_SNAPSHOT", messages: [...withinLimit(messages), ...last] };
+}
+
+/** The oldest files give way to a note, until the client will take the snapshot. */
+function withinLimit(messages: readonly Message[]): Message[] {
+  let excess = JSON.stringify(messages).length - LONGEST_SNAPSHOT;
+  return messages.map((message) => {
+    if (!Array.isArray(message.content)) return message;
+    const content = message.content.map((part) => {
+      if (excess <= 0 || part.type === "text") return part;
+      excess -= part.source.value.length;
+      return { type: "text", text: `[${part.type}]` };
+    });
+    return { ...message, content };
+  });
 }
 
 function messagesOf(entry: Entry): Message[] {

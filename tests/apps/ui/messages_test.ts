@@ -34,7 +34,9 @@ Deno.test("a long AG-UI thread goes on, and keeps its order through a snapshot",
   for (const content of [[photo], [photo], "hi"]) await agent.say(content);
   const ids = agent.messages.map(({ id }) => id);
   await agent.again();
+  await agent.again();
   assert.deepEqual([ids.length, agent.messages.map(({ id }) => id)], [6, ids]);
+  assert.deepEqual([0, 2].map((index) => agent.messages[index].content![0].type), ["text", "image"]);
 });
 
 Deno.test("a history of more values than one body may have is taken", async () => {
