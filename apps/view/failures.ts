@@ -28,6 +28,5 @@ export function inPlainWords({ code }: Failure): Failure {
 /** Whether an error says what is wrong with a request, which its sender needs to know in full. */
 export function isAboutTheRequest(error: TroupeError): boolean {
   if (!(error instanceof ConfigurationError)) return ["not_found", "conflict"].includes(error.code);
-  // A mistake in the team has the path of its key. One in an answer has none.
-  return error.problems.every(({ path }) => !path.length || path[0] === "variables");
+  return error.problems.every(({ path }) => path[0] === "variables");
 }

@@ -1,6 +1,6 @@
 // Stands in for a model, so that the example runs with no key.
 import { setTimeout } from "node:timers/promises";
-import { type Middleware, type ModelRequest, textOf } from "@troupe/agents";
+import { type Middleware, type ModelRequest, type Plugin, textOf } from "@troupe/agents";
 import { scripted, type ScriptedReply } from "@troupe/agents/testing";
 import type { Order } from "./shops.ts";
 
@@ -34,7 +34,7 @@ function reply({ messages }: ModelRequest): ScriptedReply {
 }
 
 /** Lets the words out one at a time, as a model does. */
-const slowly: Middleware = {
+const inWords: Middleware = {
   async model(call, next) {
     if (call.provider !== "scripted") return await next(call);
     const whole = await next({ ...call, stream: { ...call.stream, text() {} } });
@@ -43,4 +43,5 @@ const slowly: Middleware = {
   },
 };
 
-export default { ...scripted(reply), middleware: slowly };
+export const script = scripted(reply);
+export const slowly: Plugin = { name: "slowly", middleware: inWords };

@@ -1,7 +1,7 @@
 import process from "node:process";
 import { createTroupe, type Troupe, type TroupeOptions } from "@troupe/agents";
 import { z } from "zod";
-import script from "./script.ts";
+import { script, slowly } from "./script.ts";
 import { databases } from "./shops.ts";
 
 export async function createTeam(
@@ -9,7 +9,7 @@ export async function createTeam(
 ): Promise<Troupe> {
   const troupe = await createTroupe({
     store,
-    plugins: [...plugins, script],
+    plugins: [...plugins, script, slowly],
     defaultModel: process.env.TROUPE_MODEL || script.model,
     budgets: [{ name: "monthly", per: "labels.tenant", period: "month", tokens: 1_000_000 }],
     // Tools get only the orders of the run's user, whatever the model asks for.

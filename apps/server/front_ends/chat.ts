@@ -11,6 +11,7 @@ import { type ChatOptions, latestRun } from "../../ui/history.ts";
 import type { Audience } from "../../view/mod.ts";
 import { audienceOf, isOf, startAs } from "../access/caller.ts";
 import { authorize, authorizeAnswer } from "../access/rules.ts";
+import { giveAnswer } from "../answers.ts";
 import { HttpError } from "../errors.ts";
 import { requireName } from "../names.ts";
 import type { Visit } from "../route.ts";
@@ -100,7 +101,7 @@ export class Chat {
       return answer ? [{ ...answer, id: wait.id, by: this.#visit.caller.userId }] : [];
     });
     for (const { id } of answers) await authorizeAnswer(this.#visit, runId, id);
-    for (const answer of answers) await this.troupe.queue.answer(runId, answer);
+    for (const answer of answers) await giveAnswer(this.troupe, runId, answer);
     return answers.length;
   }
 

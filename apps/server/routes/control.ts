@@ -1,6 +1,7 @@
 import type { Json } from "../../../mod.ts";
 import { userOf } from "../access/caller.ts";
 import { authorizeAnswer, forbidden, viewOfRun } from "../access/rules.ts";
+import { giveAnswer } from "../answers.ts";
 import { json, type Route, route } from "../route.ts";
 import { Accepted, Forked, Result } from "../schemas/replies.ts";
 import {
@@ -25,7 +26,7 @@ export const CONTROL_ROUTES: readonly Route[] = [
     refusals: [409],
     async handle({ host, caller, params: { id: runId, wait_id: id }, body }) {
       await authorizeAnswer({ host, caller }, runId, id);
-      await host.troupe.queue.answer(runId, {
+      await giveAnswer(host.troupe, runId, {
         id,
         approved: body.approved ?? undefined,
         arguments: body.arguments ?? undefined,
