@@ -46,10 +46,9 @@ export function refusalFor(audience: Audience, error: TroupeError): Failure {
   return audience === "operator" || isAboutTheRequest(error) ? error : inPlainWords(error);
 }
 
-const WAIT = ["id", "kind", "tool", "path", "callId"];
-const QUESTION = ["question", "choices", "schema", "expiresAt"];
-const CALL = ["arguments", "preview", "requestedAt", "expiresAt"];
-const DECISION = [...CALL, "earlier", "error"];
+const CALL_FAILED = "The call failed.";
+/** What a wait tells of its call. */
+const CALL = ["arguments", "preview", "requestedAt", "expiresAt"] as const;
 
 class UserView implements View {
   readonly #troupe: Troupe;
@@ -69,7 +68,7 @@ class UserView implements View {
       ...pick(result, "runId", "sessionId", "status", "output", "stopReason", "stepCount", "messageCount"),
       ...pick(result, "toolsUsed", "usage", "ownUsage", "undone", "notUndone"),
       ...hasAnswer ? pick(result, "content", "citations") : { content: "" },
-      ...this.#isApprover && named(result, ["mayHaveActed"]),
+      ...this.#isApprover && pick(result, "mayHaveActed"),
       variables: {},
       waiting: result.waiting.map((wait) => this.#wait(wait)),
       error: result.error && inPlainWords(result.error),
@@ -205,10 +204,10 @@ class UserView implements View {
     const decides = this.#isApprover && (kind === "approval" || kind === "in_doubt");
     return {
       arguments: {},
-      ...named(wait, WAIT),
-      ...kind === "question" && named(wait, QUESTION),
-      ...wait.callId && this.#exposes(path.at(-1), tool) && named(wait, CALL),
-      ...decides && named(wait, DECISION),
+      ...pick(wait, "id", "kind", "tool", "path", "callId"),
+      ...kind === "question" && pick(wait, "question", "choices", "schema", "expiresAt"),
+      ...wait.callId && this.#exposes(path.at(-1), tool) && pick(wait, ...CALL),
+      ...decides && pick(wait, ...CALL, "earlier", "error"),
     } as Wait;
   }
 
@@ -229,12 +228,9 @@ class UserView implements View {
   }
 }
 
-const CALL_FAILED = "The call failed.";
-
 function pick<From extends object, Key extends keyof From>(from: From, ...keys: Key[]): Pick<From, Key> {
-  return named(from, keys) as Pick<From, Key>;
-}
-
-function named<From extends object>(from: From, keys: readonly PropertyKey[]): Partial<From> {
-  return Object.fromEntries(Object.entries(from).filter(([key]) => keys.includes(key))) as Partial<From>;
+  return Object.fromEntries(keys.filter((key) => key in from).map((key) => [key, from[key]])) as Pick<
+    From,
+    Key
+  >;
 }

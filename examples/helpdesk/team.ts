@@ -1,5 +1,5 @@
 import process from "node:process";
-import { createTroupe, type Troupe, type TroupeOptions } from "@troupe/agents";
+import { createTroupe, NotDoneError, type Troupe, type TroupeOptions } from "@troupe/agents";
 import { z } from "zod";
 import { script, slowly } from "./script.ts";
 import { databases } from "./shops.ts";
@@ -39,9 +39,9 @@ export async function createTeam(
         approval: ({ amount }) => amount > 100,
         run({ id, amount }, { deps }) {
           const order = deps.orders.find((each) => each.id === id);
-          if (!order) throw new Error(`There is no order ${id}.`);
+          if (!order) throw new NotDoneError(`There is no order ${id}.`);
           const left = order.total - order.refunded;
-          if (amount > left) throw new Error(`Only $${left} of order ${id} is left to refund.`);
+          if (amount > left) throw new NotDoneError(`Only $${left} of order ${id} is left to refund.`);
           order.refunded += amount;
           return { id, refunded: amount };
         },

@@ -75,7 +75,8 @@ export class Chat {
       }));
       return added.runId;
     } catch (error) {
-      if (runId !== undefined && await this.find(runId)) return runId;
+      const first = runId === undefined ? undefined : await this.find(runId);
+      if (first) return first.id;
       throw error instanceof StoreError && error.code === "conflict" ? await this.#busy() : error;
     }
   }

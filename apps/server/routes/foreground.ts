@@ -61,8 +61,8 @@ async function start(kind: Kind, call: Start, listening: RunOptions): Promise<Pi
   if (first.result && first.status !== "pending") {
     return { id: first.id, result: Promise.resolve(first.result) };
   }
-  const detail = `The run of this Idempotency-Key is still under way. See /runs/${id}.`;
-  throw new HttpError(409, "conflict", detail, { fields: { run_id: id } });
+  const detail = `The run of this Idempotency-Key is still under way. See /runs/${first.id}.`;
+  throw new HttpError(409, "conflict", detail, { fields: { run_id: first.id } });
 }
 
 function answered(result: RunResult): RunResult {

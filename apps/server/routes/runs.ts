@@ -33,8 +33,9 @@ export const RUN_ROUTES: readonly Route[] = [
         return { runId: await troupe.queue.submit(body.name, body.message ?? "", options) };
       }).catch(async (error) => {
         // Whatever refuses a repeat, be it the id, the session or the cap, its run is there already.
-        if (runId === undefined || !await host.troupe.store.get(runId)) throw error;
-        return { runId };
+        const first = runId === undefined ? undefined : await host.troupe.store.get(runId);
+        if (!first) throw error;
+        return { runId: first.id };
       });
       return json(accepted, { status: 202 });
     },

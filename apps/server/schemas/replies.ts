@@ -40,7 +40,7 @@ const Wait = z.object({
     "A call in doubt is about to be undone, and cannot run again.",
   ),
   earlier: z.unknown().optional().describe("For a call that a fork would repeat: its result in the source."),
-  error: z.unknown().optional().describe("For a call in doubt: how its last attempt failed."),
+  error: Failure.optional().describe("For a call in doubt: how its last attempt failed."),
 }).meta({ id: "Wait" });
 
 const Usage = z.object({

@@ -4,7 +4,7 @@ import * as fc from "fast-check";
 import { ListSplitter } from "../../../apps/server/front_ends/list_splitter.ts";
 import { toUIMessageResponse } from "../../../apps/ui/mod.ts";
 import { textsOf, until } from "../../support/team.ts";
-import { as } from "../server/support.ts";
+import { as, served } from "../server/support.ts";
 import { agUi, ANN, desk, MAX, useChat } from "./support.ts";
 
 const MB = 1024 * 1024;
@@ -152,4 +152,45 @@ Deno.test("a stream says so where no worker takes its run, which stays in the qu
   await until(() => server.model.requests.length);
   setTimeout(server.model.goOn, 100);
   assert.match(await stream(), /"type":"finish"/);
+});
+
+Deno.test("an answer that is posted twice answers once, with its file and variables, on every route", async () => {
+  const parts = [{ type: "text", text: "Yes." }, fileOf("image/png", "AAAA")];
+  const content = [parts[0], {
+    type: "image",
+    source: { type: "data", value: "AAAA", mimeType: "image/png" },
+  }];
+  const variables = { n: 1 };
+  const attachments = [{ type: "image", media_type: "image/png", data: "AAAA" }];
+  const plain = { message: "Yes.", session_id: "s", variables, attachments };
+  const posts = {
+    "/ui/asker": { id: "s", messages: [{ id: "m", role: "user", parts }], variables },
+    "/ag-ui/asker": {
+      threadId: "s",
+      runId: "r",
+      messages: [{ id: "m", role: "user", content }],
+      forwardedProps: { variables },
+    },
+    "/runs": { name: "asker", ...plain },
+    "/agents/asker/execute": plain,
+    "/agents/asker/execute/stream": plain,
+  };
+  for (const [path, body] of Object.entries(posts)) {
+    await using server = await served({ script: () => ({ calls: [["ask_user", { question: "Sure?" }]] }) });
+    const { troupe } = server;
+    const { runId } = await troupe.run(troupe.member("asker", { tools: ["ask_user"] }), "go", {
+      session: "s",
+    }).result;
+    for (const _ of ["first", "repeat"]) {
+      const reply = await server.http(path, body, { headers: { "idempotency-key": "k" } });
+      assert.match(JSON.stringify(reply.body), new RegExp(runId), path);
+      await server.reaches(runId, "waiting");
+    }
+    assert.deepEqual(
+      [troupe.requests.length, (await troupe.runs.get(runId)).variables],
+      [2, variables],
+      path,
+    );
+    assert.match(JSON.stringify(troupe.requests[1].messages), /AAAA/, path);
+  }
 });

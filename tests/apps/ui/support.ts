@@ -80,7 +80,7 @@ export async function desk({ store, deps, ...options }: any = {}) {
       return { found: 1 };
     },
   });
-  const jam = probe("jam", { run: () => Promise.reject(new Error("It jammed.")) });
+  const jam = probe("jam", { readOnly: true, run: () => Promise.reject(new Error("It jammed.")) });
   const sign = probe("sign", {
     approval: true,
     run(_args, { answer }) {
