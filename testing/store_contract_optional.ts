@@ -141,6 +141,8 @@ export const OPTIONAL: Partial<Record<keyof Store, Checks>> = {
         [{ labels: { tier: "gold", tenant: "x" } }, ["a"]],
         [{ labels: { tenant: "x" }, userId: "bob" }, ["b"]],
         [{ labels: { tenant: "gold" } }, []],
+        [{ tenant: "x", userId: "ann" }, ["a"]],
+        [{ tenant: null, until: day(5) }, ["d"]],
         [{ labels: {}, limit: 1 }, ["of 2"]],
         [{ since: day(2), until: day(4) }, ["d", "c"]],
         [{ until: "2030-01-02T01:00:00+01:00" }, ["a"]],

@@ -49,13 +49,17 @@ export const QUEUE: Checks = {
     }
   },
 
-  async "runs are listed newest first, by filter and by page"(store): Promise<void> {
+  async "runs are listed newest first, or oldest first where they are due, by filter and by page"(
+    store,
+  ): Promise<void> {
     await store.create(newRun("queued", { name: "other" }), []);
     for (const id of ["dead", "dead worker"]) await start(store, id, {}, -1000);
     await start(store, "live worker");
     for (const id of ["dead worker", "live worker"]) await store.enqueue(id);
     assert.deepEqual(await ids(store), ["live worker", "dead worker", "dead", "queued"]);
-    assert.deepEqual(await ids(store, { due: true }), ["dead worker", "queued"]);
+    assert.deepEqual(await ids(store, { due: true }), ["queued", "dead worker"]);
+    assert.deepEqual(await ids(store, { due: true, limit: 1 }), ["queued"]);
+    assert.deepEqual(await ids(store, { due: true, after: "queued" }), ["dead worker"]);
     assert.deepEqual(await ids(store, { name: "other" }), ["queued"]);
     assert.deepEqual(await ids(store, { status: "running", after: "live worker", limit: 1 }), [
       "dead worker",

@@ -65,6 +65,11 @@ export const SESSIONS: Checks = {
     assert.equal(await store.deleteSession({ id: "s", userId: "7", tenant: "y" }), false);
     for (const [i, tenant] of tenants.entries()) {
       const key = { id: "s", userId: "7", tenant };
+      assert.deepEqual((await store.listSessions!({ tenant })).sessions.map((each) => each.tenant), [tenant]);
+      assert.deepEqual([await store.onlyTenant("7"), await store.onlyTenant("8")], [
+        i === 1 ? AWKWARD : null,
+        null,
+      ]);
       assert.deepEqual({ record: await store.session(key), added: await store.transcript(key) }, sessions[i]);
       assert.equal(await store.deleteSession(key), true);
     }

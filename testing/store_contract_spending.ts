@@ -49,7 +49,7 @@ export const SPENDING: Partial<Record<keyof Store, Checks>> = {
       await refused(store.append(await start(store, "late"), [entry(9)], { usage: [used(16)] }), "conflict");
       await store.prune(FAR_FUTURE);
       const cases: [UsageQuery, ...(string | number | null)[]][] = [
-        [{ by: "user" }, "ann", 5, "bob", 2, null, 8],
+        [{ by: "user" }, "ann", 1, "ann", 4, "bob", 2, null, 8],
         [{ by: "name" }, "clerk", 7, "other", 8],
         [{ by: "model" }, "m/a", 13, AWKWARD, 2],
         [{ by: "day" }, "2030-01-01", 11, "2030-01-02", 4],
@@ -62,11 +62,21 @@ export const SPENDING: Partial<Record<keyof Store, Checks>> = {
         [{ by: "day", userId: "ann", labels: { tenant: "y" } }, "2030-01-02", 4],
         [{ by: "name", userId: null }, "other", 8],
         [{ by: "user", userId: "eve" }],
+        [{ by: "name", tenant: "x" }, "clerk", 3],
+        [{ by: "name", tenant: null }, "other", 8],
+        [{ by: "user", tenant: "y", labels: { tenant: "x" } }],
+        [{ by: "user", labels: { tier: "gold" } }, "ann", 1, "ann", 4],
       ];
       for (const [query, ...expected] of cases) {
         const calls = (await store.usage!(query)).flatMap(({ key, modelCalls }) => [key, modelCalls]);
         assert.deepEqual(calls, expected, JSON.stringify(query));
       }
+      assert.deepEqual((await store.usage!({ by: "user" })).map(({ tenant }) => tenant), [
+        "x",
+        "y",
+        "x",
+        undefined,
+      ]);
       assert.deepEqual(await store.usage!({ by: "name" }), [
         { key: "clerk", modelCalls: 7, inputTokens: 300, outputTokens: 30, costUsd: 0.3 },
         { key: "other", modelCalls: 8, inputTokens: 100, outputTokens: 10, costUsd: null },

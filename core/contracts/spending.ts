@@ -24,6 +24,8 @@ export interface UsageQuery {
   readonly since?: string;
   /** Only the runs of this user, or with null those of no user. */
   readonly userId?: string | null;
+  /** Only the runs of this tenant, or with null those of no tenant. */
+  readonly tenant?: string | null;
   /** Only the runs that have all of these labels. */
   readonly labels?: Readonly<Record<string, string>>;
 }
@@ -32,6 +34,8 @@ export interface UsageQuery {
 export interface UsageTotal extends Omit<UsageRow, "model" | "day"> {
   /** Null stands for the runs that have no user, or that lack the label. */
   readonly key: string | null;
+  /** In a total of a user, their tenant, where they have one. One user id in two tenants has two totals. */
+  readonly tenant?: string;
 }
 
 /** What one stored budget allows one user or tenant in one period. It starts with nothing spent. */

@@ -100,15 +100,17 @@ export interface RunQuery {
   readonly name?: string;
   /** Only those of this user, or with null those of no user. It needs `Store.filtersRuns`, as do the next three. */
   readonly userId?: string | null;
+  /** Only those of this tenant, or with null those of no tenant. */
+  readonly tenant?: string | null;
   /** Only those that have all of these labels. */
   readonly labels?: Readonly<Record<string, string>>;
   /** Only those made at or after this ISO time. */
   readonly since?: string;
   /** Only those made before this ISO time. */
   readonly until?: string;
-  /** Only those that a worker should take: pending, or in the background with an expired lease. */
+  /** Only those that a worker should take: pending, or in the background with an expired lease. Oldest first. */
   readonly due?: boolean;
-  /** Only those made before the run with this id, which gives the next page. */
+  /** Only those listed after the run with this id, which gives the next page. */
   readonly after?: string;
   /** Default: 50. */
   readonly limit?: number;
@@ -145,6 +147,8 @@ export type SessionSummary = Omit<SessionRecord, "summary" | "messages" | "doubt
 export interface SessionQuery {
   /** Only those of this user, or with null those of no user. */
   readonly userId?: string | null;
+  /** Only those of this tenant, or with null those of no tenant. */
+  readonly tenant?: string | null;
   /** The `next` of the page before. */
   readonly after?: string;
   /** Default: 50. */
@@ -326,6 +330,8 @@ export interface Store {
   transcript(key: SessionKey): Promise<Message[]>;
   /** Resolves to false where it is missing. A pending, running or waiting run in it is a `conflict`. */
   deleteSession(key: SessionKey): Promise<boolean>;
+  /** The tenant in which a user has sessions. It is null where there is none, or more than one. */
+  onlyTenant(userId: string | null): Promise<string | null>;
   /** Long-term memory. */
   readonly memories: MemoryBackend;
   /** As `entries`, but it may stop early to keep the page small. It is empty only at the journal's end. */

@@ -1,4 +1,10 @@
-import type { SessionKey, SessionPage, SessionQuery, SessionRecord } from "../../core/contracts/store.ts";
+import type {
+  SessionKey,
+  SessionPage,
+  SessionQuery,
+  SessionRecord,
+  Store,
+} from "../../core/contracts/store.ts";
 import { ConfigurationError, StoreError } from "../../core/data/errors.ts";
 import { type Message, textOf } from "../../core/data/message.ts";
 import { tenantOf } from "../../core/data/tenant.ts";
@@ -40,7 +46,10 @@ export interface Session extends SessionRecord {
 export interface SessionOptions {
   /** Runs with no user have sessions of their own. */
   readonly user?: string;
-  /** The labels of its runs, of which `tenant` is part of who the user is. */
+  /**
+   * The labels of its runs, of which `tenant` is part of who the user is. Labels without it, such as `{}`, mean no
+   * tenant. Where they are left out, the session of a user whom only one tenant has is found too.
+   */
   readonly labels?: Readonly<Record<string, string>>;
 }
 
@@ -48,8 +57,10 @@ export interface SessionOptions {
 export interface Sessions {
   /** One session. */
   get(id: string, options?: SessionOptions): Promise<Session>;
-  /** A page of sessions, the last updated first. */
-  list(query?: Omit<SessionQuery, "userId"> & UserFilter): Promise<SessionPage>;
+  /** A page of sessions, the last updated first. With `labels`, only those of their tenant, or of none. */
+  list(
+    query?: Omit<SessionQuery, "userId" | "tenant"> & UserFilter & Pick<SessionOptions, "labels">,
+  ): Promise<SessionPage>;
   /** Removes a session. One that has a run under way is a `conflict`. */
   delete(id: string, options?: SessionOptions): Promise<void>;
   /** Has an agent summarise all but the latest turn now. That is a run like any other. */
@@ -62,9 +73,9 @@ export function sessionsOf(runner: Runner): Sessions {
   const { store } = runner;
   return {
     async get(id, options = {}): Promise<Session> {
-      const key: SessionKey = keyOf(id, options);
+      const key = await keyOf(store, id, options);
       const [record, transcript] = await Promise.all([store.session(key), store.transcript(key)]);
-      if (!record) throw missing(id);
+      if (!record) throw missing(id, options);
       const contextTokens = record.messages.reduce(
         (tokens, message) => tokens + estimateMessageTokens(message),
         estimateTextTokens(record.summary ?? ""),
@@ -72,29 +83,42 @@ export function sessionsOf(runner: Runner): Sessions {
       const actions = transcript.flatMap(actionsIn);
       return { ...record, contextTokens, transcript, actions, hypothesis: hypothesisIn(transcript) };
     },
-    async list(query = {}): Promise<SessionPage> {
-      if (store.listSessions) return await store.listSessions(withUserId(query));
+    async list({ labels, ...query } = {}): Promise<SessionPage> {
+      if (store.listSessions) {
+        return await store.listSessions({
+          ...withUserId(query),
+          ...labels && { tenant: tenantOf({ labels }) },
+        });
+      }
       throw new ConfigurationError(
         `The store ${store.location} cannot list sessions: it lacks listSessions.`,
       );
     },
     async delete(id, options = {}): Promise<void> {
-      if (!await store.deleteSession(keyOf(id, options))) throw missing(id);
+      if (!await store.deleteSession(await keyOf(store, id, options))) throw missing(id, options);
     },
     compact(session, agent, options = {}): Run {
       const runId = crypto.randomUUID();
       const request = { ...options, session, message: "", summaryOnly: true };
-      return direct(runner, runId, options, ({ client }) => start(runner, runId, agent, request, client));
+      return direct(runner, runId, options, async ({ client }) => {
+        const { tenant } = await keyOf(store, session, options);
+        const labels = tenant === null ? options.labels : { ...options.labels, tenant };
+        return await start(runner, runId, agent, { ...request, labels }, client);
+      });
     },
   };
 }
 
-function keyOf(id: string, options: SessionOptions): SessionKey {
-  return { id, userId: options.user ?? null, tenant: tenantOf(options) };
+async function keyOf(store: Store, id: string, { user, labels }: SessionOptions): Promise<SessionKey> {
+  const key = { id, userId: user ?? null, tenant: tenantOf({ labels }) };
+  if (labels) return key;
+  const tenant = await store.onlyTenant(key.userId);
+  return tenant === null || await store.session(key) ? key : { ...key, tenant };
 }
 
-function missing(id: string): StoreError {
-  return new StoreError(`There is no session "${id}" for this user.`, { code: "not_found" });
+function missing(id: string, { labels }: SessionOptions): StoreError {
+  const hint = labels ? "" : " Where several tenants have this user, give the label tenant.";
+  return new StoreError(`There is no session "${id}" for this user.${hint}`, { code: "not_found" });
 }
 
 function actionsIn({ timestamp: time, agent, toolCalls = [] }: Message): SessionAction[] {

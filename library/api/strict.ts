@@ -66,7 +66,9 @@ export function strict(troupe: Troupe, refusedRun: (error: unknown) => unknown):
         labels: true,
       },
     }),
-    usage: rejecting("usage", troupe.usage, { 0: { by: true, since: true, user: true, labels: true } }),
+    usage: rejecting("usage", troupe.usage, {
+      0: { by: true, since: true, user: true, tenant: true, labels: true },
+    }),
     model: throwing("model", troupe.model, { 0: MODEL_KEYS }),
     runs: {
       ...runs,
@@ -75,6 +77,7 @@ export function strict(troupe: Troupe, refusedRun: (error: unknown) => unknown):
           status: true,
           name: true,
           user: true,
+          tenant: true,
           labels: true,
           since: true,
           until: true,
@@ -87,7 +90,9 @@ export function strict(troupe: Troupe, refusedRun: (error: unknown) => unknown):
     sessions: {
       ...sessions,
       get: rejecting("sessions.get", sessions.get, { 1: SESSION_KEYS }),
-      list: rejecting("sessions.list", sessions.list, { 0: { user: true, after: true, limit: true } }),
+      list: rejecting("sessions.list", sessions.list, {
+        0: { user: true, labels: true, after: true, limit: true },
+      }),
       delete: rejecting("sessions.delete", sessions.delete, { 1: SESSION_KEYS }),
       compact: running("sessions.compact", sessions.compact, { 2: { ...CARRY_KEYS, ...SESSION_KEYS } }),
     },

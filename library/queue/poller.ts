@@ -54,6 +54,6 @@ export class Poller implements RunQueue {
 
   async #poll(): Promise<void> {
     const found = await this.#store.list({ due: true, limit: MOST_AT_A_POLL });
-    for (const { id } of found.reverse()) this.#due.add(id);
+    for (const { id } of found) this.#due.add(id);
   }
 }

@@ -10,6 +10,7 @@ import { profilesOf } from "../api/profile.ts";
 import { sessionsOf } from "../api/sessions.ts";
 import { strict } from "../api/strict.ts";
 import type { Troupe } from "../api/troupe.ts";
+import { usageIn } from "../api/usage.ts";
 import { withUserId } from "../api/user_filter.ts";
 import { answer } from "../commands/answer.ts";
 import { cancel } from "../commands/cancel.ts";
@@ -118,7 +119,7 @@ export function assemble(setup: Setup, options: TroupeOptions): Troupe {
           `Usage goes by user, name, model, day or labels.KEY, not ${JSON.stringify(query?.by)}.`,
         );
       }
-      return { rows: await store.usage({ ...withUserId(query), since: isoTime(query.since) }) };
+      return { rows: await usageIn(store, { ...withUserId(query), since: isoTime(query.since) }) };
     },
     authenticate: authenticatorOf(team.plugins),
     redact: (text) => team.secrets.redact(text),

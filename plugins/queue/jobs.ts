@@ -18,16 +18,20 @@ export interface Job {
 
 /** The queue of runs, in pg-boss. */
 export class Jobs {
-  readonly #boss: PgBoss;
+  readonly #pool: Queryable;
+  /** There once `start` has been called. */
+  #boss!: PgBoss;
 
-  private constructor(boss: PgBoss) {
-    this.#boss = boss;
+  constructor(pool: Queryable) {
+    this.#pool = pool;
   }
 
-  static async load(pool: Queryable): Promise<Jobs> {
+  /** Creates or migrates pg-boss's schema. Of processes that create it together, some fail and must try again. */
+  async start(): Promise<void> {
+    await this.close();
     const { PgBoss } = await import("pg-boss");
-    const boss = new PgBoss({
-      db: executor(pool),
+    this.#boss = new PgBoss({
+      db: executor(this.#pool),
       schema: JOB_SCHEMA,
       // Only workers supervise, on a timer of their own.
       supervise: false,
@@ -37,12 +41,7 @@ export class Jobs {
       openTelemetry: { enabled: false },
     });
     // These come from its housekeeping, which tries again by itself.
-    boss.on("error", () => {});
-    return new Jobs(boss);
-  }
-
-  /** Creates or migrates pg-boss's schema. Processes must take turns, or two may both try to create it. */
-  async start(): Promise<void> {
+    this.#boss.on("error", () => {});
     await this.#boss.start();
     // A run counts its own tries and keeps its own time, so these limits are set far out of its way.
     await this.#boss.createQueue(QUEUE, {
@@ -81,8 +80,8 @@ export class Jobs {
     return this.#boss.supervise(QUEUE);
   }
 
-  close(): Promise<void> {
-    return this.#boss.stop({ graceful: false });
+  async close(): Promise<void> {
+    await this.#boss?.stop({ graceful: false });
   }
 }
 

@@ -10,6 +10,8 @@ const HEARTBEAT_MS = 2000;
 
 /** What workers need from the store. */
 export interface QueueHost {
+  /** Resolves once jobs can be fetched. */
+  ready(): Promise<void>;
   /** Calls `listener` when there may be new jobs, until the returned function is called. */
   onJobs(listener: () => void): () => void;
   /** Sends a job for each run that is due and has none. */
@@ -53,11 +55,17 @@ export function runQueue(jobs: Jobs, host: QueueHost): RunQueue {
       const stopListening = host.onJobs(notifier.notify);
       const chores = [
         every(HEARTBEAT_MS, () => jobs.heartbeat([...working.keys()])),
-        every(SUPERVISE_MS, () => jobs.supervise().then(() => host.adoptOrphans())),
+        every(SUPERVISE_MS, async () => {
+          await host.ready();
+          await jobs.supervise();
+          if (!stopped.aborted) await host.adoptOrphans();
+        }),
       ];
       while (!stopped.aborted) {
         const free = concurrency - working.size;
-        const fetched = free ? await jobs.fetch(free).catch((error) => onError(host.explain(error))) : [];
+        const fetched = free
+          ? await host.ready().then(() => jobs.fetch(free)).catch((error) => onError(host.explain(error)))
+          : [];
         for (const job of fetched ?? []) working.set(job, deliver(job));
         // At a fixed pace, the worker that has just failed a job would be first to fetch it each time it is due.
         await notifier.sleep(POLL_MS * (0.5 + Math.random()));

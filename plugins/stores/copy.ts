@@ -1,19 +1,23 @@
-import { randomInt } from "node:crypto";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { StoreError } from "../../core/data/errors.ts";
 import { Postgres } from "./postgres/database.ts";
 import { isActive } from "./rules.ts";
 import { fromColumn } from "./sql/columns.ts";
-import { COUNTED } from "./sql/journal_rows.ts";
 import * as lists from "./sql/message_lists.ts";
 import type { RunRow } from "./sql/runs.ts";
 import { all, change, one, type Script, sql, type Value } from "./sql/script.ts";
 import { requireIdle } from "./sql/sessions.ts";
+import { FORMAT } from "./sql/tables.ts";
 import { addition } from "./sql/usage.ts";
-import { countOlderRuns, fold, lockTotals } from "./sql/usage_log.ts";
+import { lockRollups } from "./sql/usage_log.ts";
 import { explain } from "./sqlite/failures.ts";
 import { openFile } from "./sqlite/file.ts";
+import { formatOf } from "./sqlite/format.ts";
+import { copyClues } from "./upgrade/former_users.ts";
+import { olderDatabase } from "./upgrade/postgres.ts";
+import { olderFile } from "./upgrade/sqlite.ts";
+import type { View } from "./upgrade/view.ts";
 import type { Sums } from "./usage.ts";
 
 /** What `copyStore` added to the database. */
@@ -22,8 +26,8 @@ export interface CopyCounts {
   runs: number;
   /** The entries of their journals. */
   entries: number;
-  /** Their answers and cancellations. */
-  letters: number;
+  /** Their commands, such as answers and cancellations. */
+  commands: number;
   /** Sessions, each with its transcript. */
   sessions: number;
   /** Memories. */
@@ -50,25 +54,30 @@ const NUMBERED = ["runs", "sessions", "transcripts", "memories"];
 export async function copy(sqlitePath: string, postgresUrl: string): Promise<CopyCounts> {
   const path = resolve(sqlitePath);
   if (!existsSync(path)) throw new StoreError(`There is no store at ${path}.`, { code: "not_found" });
-  const file = await openFile(path);
+  const opened = await openFile(path);
+  let view: View | undefined;
   let target: Postgres | undefined;
   try {
+    if (formatOf(opened, path) < FORMAT) view = await olderFile(path).view();
     target = await Postgres.open(postgresUrl);
+    if (await target.format() < FORMAT) await olderDatabase(target).migrate();
+    const file = view?.connection ?? opened;
     const read = <T>(script: Script<T>): T => explained(path, () => file.run(script));
-    const origin = explained(path, () => file.transaction(() => file.run(prepareSpending())));
     // Everything is read as it was at one instant.
     file.exec("BEGIN");
     const source: Source = { read, rows: (...args) => rowsOf(read, ...args) };
-    await target.write(() => copySpending(origin, source));
+    await target.overhaul(() => copyClues(read));
+    await target.overhaul(() => copySpending(source));
     return await copyAll(source, target);
   } finally {
-    file.close();
+    view?.close();
+    opened.close();
     await target?.close();
   }
 }
 
 async function copyAll(source: Source, target: Postgres): Promise<CopyCounts> {
-  const counts: CopyCounts = { runs: 0, entries: 0, letters: 0, sessions: 0, memories: 0, skipped: 0 };
+  const counts: CopyCounts = { runs: 0, entries: 0, commands: 0, sessions: 0, memories: 0, skipped: 0 };
   for (const cursor of source.rows("cursors")) await target.write(() => insert("cursors", cursor));
   // Sessions and memories go first, as a worker may take a run the moment that it is there.
   const copiers: Record<string, Copier> = { sessions: copySession, memories: copyMemory, runs: copyRun };
@@ -97,19 +106,13 @@ function* copyList({ list }: Row, source: Source, user: lists.User): Script<void
   yield* lists.keep(lists.share(messages)!, user);
 }
 
-/** Brings the file's totals up to date, and resolves to a number that tells it from other files. */
-function* prepareSpending(): Script<number> {
-  while (yield* countOlderRuns(PAGE));
-  while (yield* fold(PAGE));
-  yield sql`INSERT INTO troupe.progress VALUES ('origin', ${randomInt(2 ** 47)}) ON CONFLICT DO NOTHING`;
-  return (yield* one<{ value: number }>(sql`SELECT value FROM troupe.progress WHERE name = 'origin'`))!.value;
-}
-
 /** Adds the file's usage and budgets to the database's own, once. */
-function* copySpending(origin: number, source: Source): Script<void> {
-  yield* lockTotals();
-  const mark = sql`INSERT INTO troupe.progress VALUES (${`copy of ${origin}`}, 1) ON CONFLICT DO NOTHING`;
+function* copySpending(source: Source): Script<void> {
+  yield* lockRollups();
+  const [{ value: origin }] = source.rows("marks", "name", "origin");
+  const mark = sql`INSERT INTO troupe.marks VALUES (${`copy of ${origin}`}, 1) ON CONFLICT DO NOTHING`;
   if (!(yield* change(mark))) return;
+  for (const row of source.rows("usage_log")) yield* insert("usage_log", row);
   for (const row of source.rows("usage")) {
     const { id, rollup_key, subject, day, user_id, name, model, labels } = row;
     yield addition([id, rollup_key, subject, day, user_id, name, model, labels], row as unknown as Sums);
@@ -131,16 +134,16 @@ function* copyRun(row: Row, source: Source): ReturnType<Copier> {
   if (isActive(status)) yield* requireIdle(session);
   const run = (yield* insert("runs", row))?.no;
   if (!run) return undefined;
-  const counts = { runs: 1, entries: 0, letters: 0 };
+  const counts = { runs: 1, entries: 0, commands: 0 };
   for (const append of source.rows("journal", "run", no)) {
-    yield* insert("journal", { ...append, run, entries: COUNTED + String(append.entries).trimStart() });
+    yield* insert("journal", { ...append, run });
     counts.entries = Number(append.last_seq);
   }
-  for (const letter of source.rows("letters", "run", no)) {
-    yield* insert("letters", { ...letter, run });
-    counts.letters++;
+  for (const command of source.rows("commands", "run", no)) {
+    yield* insert("commands", { ...command, run });
+    counts.commands++;
   }
-  for (const table of ["run_ids", "run_details", "run_labels", "timers", "holds"]) {
+  for (const table of ["run_ids", "run_labels", "timers", "holds"]) {
     for (const each of source.rows(table, "run", no)) yield* insert(table, { ...each, run });
   }
   for (const use of source.rows("list_uses", "run", no)) yield* copyList(use, source, { run });
@@ -149,7 +152,10 @@ function* copyRun(row: Row, source: Source): ReturnType<Copier> {
 }
 
 /** The tables are the same on both sides, but the target gives out its own numbers. */
-function insert(table: string, { no: _, ...row }: Row): Script<{ no: number } | undefined> {
+function insert(table: string, given: Row): Script<{ no: number } | undefined> {
+  const row = Object.fromEntries(
+    Object.entries(given).filter(([column, value]) => column !== "no" && value !== null),
+  );
   const columns = Object.keys(row).map((column) => `"${column.replaceAll('"', '""')}"`);
   const numbered = NUMBERED.includes(table);
   return one({

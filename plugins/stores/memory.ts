@@ -111,12 +111,13 @@ class MemoryStore implements Store {
   async list(query: RunQuery = {}): Promise<RunRecord[]> {
     const { due, after, limit = rules.DEFAULT_PAGE } = query;
     const passes = filterOf(query);
-    const before = after === undefined ? Infinity : this.#runs.get(after)?.no ?? 0;
-    const runs = due ? [...this.#underWay].sort((a, b) => a.no - b.no) : [...this.#runs.values()];
+    const last = after === undefined ? undefined : this.#runs.get(after)?.no ?? NaN;
+    const follows = ({ no }: Run): boolean => last === undefined || (due ? no > last : no < last);
+    const runs = due ? [...this.#underWay].sort((a, b) => a.no - b.no) : [...this.#runs.values()].reverse();
     const found: RunRecord[] = [];
-    for (const run of runs.reverse()) {
+    for (const run of runs) {
       if (found.length >= limit) break;
-      if (run.no < before && passes(run)) found.push(recordOf(run));
+      if (follows(run) && passes(run)) found.push(recordOf(run));
     }
     return found;
   }
@@ -258,6 +259,10 @@ class MemoryStore implements Store {
 
   async listSessions(query: SessionQuery = {}): Promise<SessionPage> {
     return this.#sessions.list(query);
+  }
+
+  async onlyTenant(userId: string | null): Promise<string | null> {
+    return this.#sessions.onlyTenant(userId);
   }
 
   async usage(query: UsageQuery): Promise<UsageTotal[]> {

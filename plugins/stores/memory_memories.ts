@@ -1,21 +1,35 @@
 import type { Memory, MemoryBackend, MemoryScope } from "../../core/contracts/store.ts";
 
+interface Kept {
+  readonly memory: Memory;
+  readonly terms: Set<string>;
+}
+
 /** Long-term memory for the store that lives in this process. */
 export function memoriesInMemory(): MemoryBackend {
-  const scopes = new Map<string, Map<string, { memory: Memory; terms: Set<string> }>>();
-  const keyOf = ({ namespace, userId, tenant }: MemoryScope): string =>
-    JSON.stringify([namespace, userId, tenant]);
+  /** By namespace and user, then by tenant, and then by id. */
+  const users = new Map<string, Map<string | null, Map<string, Kept>>>();
+  const userOf = ({ namespace, userId }: MemoryScope): string => JSON.stringify([namespace, userId]);
+
+  /** Newest first. */
+  function keptIn(scope: MemoryScope): Kept[] {
+    const tenants = users.get(userOf(scope));
+    const isOnly = scope.tenant === undefined && tenants?.size === 1;
+    const kept = isOnly ? [...tenants.values()][0] : tenants?.get(scope.tenant ?? null);
+    return [...kept?.values() ?? []].reverse();
+  }
 
   return {
     async add(scope, memory): Promise<void> {
       const terms = new Set(await termsOf(memory.text));
-      const kept = scopes.get(keyOf(scope)) ?? new Map();
-      scopes.set(keyOf(scope), kept.set(memory.id, { memory, terms }));
+      const tenants = users.get(userOf(scope)) ?? new Map();
+      const kept = tenants.get(scope.tenant ?? null) ?? new Map();
+      users.set(userOf(scope), tenants.set(scope.tenant ?? null, kept.set(memory.id, { memory, terms })));
     },
 
     async search(scope, query, limit): Promise<Memory[]> {
       const wanted = await termsOf(query);
-      const kept = [...scopes.get(keyOf(scope))?.values() ?? []].reverse();
+      const kept = keptIn(scope);
       const scores = new Map<Memory, number>();
       for (const term of wanted) {
         const matches = kept.filter(({ terms }) => terms.has(term));
@@ -25,12 +39,9 @@ export function memoriesInMemory(): MemoryBackend {
       return [...scores].sort(([, a], [, b]) => b - a).slice(0, limit).map(([memory]) => memory);
     },
 
-    list(scope, limit): Promise<Memory[]> {
-      const kept = [...scopes.get(keyOf(scope))?.values() ?? []].reverse();
-      return Promise.resolve(kept.slice(0, limit).map(({ memory }) => memory));
-    },
-
-    remove: (scope, id) => Promise.resolve(scopes.get(keyOf(scope))?.delete(id) ?? false),
+    list: (scope, limit) => Promise.resolve(keptIn(scope).slice(0, limit).map(({ memory }) => memory)),
+    remove: (scope, id) =>
+      Promise.resolve(users.get(userOf(scope))?.get(scope.tenant ?? null)?.delete(id) ?? false),
   };
 }
 

@@ -1,5 +1,6 @@
 import type { Entry, Letter, NewRun, RunQuery, RunRecord } from "../../core/contracts/store.ts";
 import type { RunResult, RunStatus } from "../../core/data/result.ts";
+import { tenantOf } from "../../core/data/tenant.ts";
 import { comparableTime, hasLabels } from "./rules.ts";
 
 /** A run in the store that lives in this process. */
@@ -43,13 +44,14 @@ export function recordOf(run: Run): RunRecord {
 
 /** Tells whether a run passes a query's filters. */
 export function filterOf(
-  { status, name, userId, labels, since, until, due }: RunQuery,
+  { status, name, userId, tenant, labels, since, until, due }: RunQuery,
 ): (run: Run) => boolean {
   const [from, to] = [since, until].map((time) => time === undefined ? undefined : comparableTime(time));
   return (run) =>
     (status === undefined || run.status === status) &&
     (name === undefined || run.fixed.name === name) &&
     (userId === undefined || run.fixed.userId === userId) &&
+    (tenant === undefined || tenantOf(run.fixed) === tenant) &&
     (labels === undefined || hasLabels(run.fixed.labels, labels)) &&
     (from === undefined || run.fixed.createdAt >= from) &&
     (to === undefined || run.fixed.createdAt < to) &&

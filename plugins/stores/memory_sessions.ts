@@ -42,9 +42,16 @@ export class MemorySessions {
     return this.#sessions.delete(sessionKeyOf(key));
   }
 
-  list({ userId, after, limit = DEFAULT_PAGE }: SessionQuery): SessionPage {
+  onlyTenant(userId: string | null): string | null {
+    const own = [...this.#sessions.values()].filter(({ record }) => record.userId === userId);
+    const tenants = new Set(own.flatMap(({ record }) => record.tenant ?? []));
+    return tenants.size === 1 ? [...tenants][0] : null;
+  }
+
+  list({ userId, tenant, after, limit = DEFAULT_PAGE }: SessionQuery): SessionPage {
     const found = [...this.#sessions.values()]
       .filter(({ record }) => userId === undefined || record.userId === userId)
+      .filter(({ record }) => tenant === undefined || record.tenant === tenant)
       .filter(({ place }) => after === undefined || place < after)
       .sort((a, b) => a.place < b.place ? 1 : -1);
     const page = found.slice(0, Math.max(0, limit));

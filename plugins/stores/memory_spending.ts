@@ -8,8 +8,8 @@ import type {
   UsageRow,
   UsageTotal,
 } from "../../core/contracts/store.ts";
-import { ACCOUNT_SCALE, amountOf, hasLabels, limitOf } from "./rules.ts";
-import { addTo, firstDay, groupingLabel, labelOf, type Sums, sumsOf, totalsOf } from "./usage.ts";
+import { ACCOUNT_SCALE, amountOf, limitOf } from "./rules.ts";
+import { addTo, Report, type Sums, sumsOf } from "./usage.ts";
 
 type Group = [user: string | null, name: string, model: string, day: string, labels: Record<string, string>];
 
@@ -27,16 +27,12 @@ export class MemoryUsage {
   }
 
   totals(query: UsageQuery): UsageTotal[] {
-    const [label, since] = [groupingLabel(query), firstDay(query)];
-    const totals = new Map<string | null, Sums>();
+    const report = new Report(query);
     for (const [group, sums] of this.#sums) {
-      const [user, name, model, day, labels]: Group = JSON.parse(group);
-      if (query.userId !== undefined && query.userId !== user) continue;
-      if (day < since || !hasLabels(labels, query.labels)) continue;
-      const fields: Record<string, string | null> = { user, name, model, day };
-      addTo(totals, label === undefined ? fields[query.by] : labelOf(labels, label), sums);
+      const [userId, name, model, day, labels]: Group = JSON.parse(group);
+      report.addCalls({ userId, name, labels }, { model, day }, sums);
     }
-    return totalsOf(totals);
+    return report.totals();
   }
 }
 

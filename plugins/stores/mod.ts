@@ -17,7 +17,7 @@ export async function sqliteStore(path: string): Promise<Store> {
   return (await import("./sqlite/mod.ts")).sqliteStore(path);
 }
 
-/** Opens the store in a PostgreSQL database, creating or migrating its schemas. Many machines may share it. */
+/** Opens the store in a PostgreSQL database, creating its schemas. Many machines may share it. */
 export async function postgresStore(url: string): Promise<Store> {
   return (await import("./postgres/mod.ts")).postgresStore(url);
 }

@@ -1,8 +1,9 @@
 // How every store adds usage up.
 
-import type { UsageQuery, UsageRow, UsageTotal } from "../../core/contracts/store.ts";
+import type { NewRun, UsageQuery, UsageRow, UsageTotal } from "../../core/contracts/store.ts";
 import { StoreError } from "../../core/data/errors.ts";
-import { ACCOUNT_SCALE, comparableTime } from "./rules.ts";
+import { tenantOf } from "../../core/data/tenant.ts";
+import { ACCOUNT_SCALE, comparableTime, hasLabels } from "./rules.ts";
 
 /** Whole numbers, so that they add and subtract exactly. The cost is in billionths of a dollar. */
 export interface Sums {
@@ -13,6 +14,9 @@ export interface Sums {
   output_tokens: number;
   cost: number;
 }
+
+/** What the runs that made some calls have in common. */
+export type Spender = Required<Pick<NewRun, "userId" | "name" | "labels">>;
 
 const NOTHING: Sums = { calls: 0, unpriced: 0, input_tokens: 0, output_tokens: 0, cost: 0 };
 
@@ -48,21 +52,60 @@ export function groupingLabel({ by }: UsageQuery): string | undefined {
   throw new StoreError(`Usage cannot be grouped by "${by}". Use user, name, model, day or labels.KEY.`);
 }
 
-export function labelOf(labels: Readonly<Record<string, string>>, key: string): string | null {
-  return Object.hasOwn(labels, key) ? labels[key] : null;
-}
-
 export function firstDay({ since }: UsageQuery): string {
   return since === undefined ? "" : comparableTime(since).slice(0, "2030-01-31".length);
 }
 
-export function totalsOf(totals: Map<string | null, Sums>): UsageTotal[] {
-  const keys = [...totals.keys()].filter((key) => key !== null).sort();
-  return [...keys, null].flatMap((key) => {
-    const sums = totals.get(key);
-    if (!sums || !Object.values(sums).some(Boolean)) return [];
-    const { calls: modelCalls, input_tokens: inputTokens, output_tokens: outputTokens } = sums;
-    const costUsd = sums.unpriced ? null : sums.cost / ACCOUNT_SCALE.costUsd;
-    return [{ key, modelCalls, inputTokens, outputTokens, costUsd }];
-  });
+/** The answer to a query, as it is added up. */
+export class Report {
+  readonly #query: UsageQuery;
+  readonly #label: string | undefined;
+  readonly #since: string;
+  /** By key, and then by the tenant of a user. */
+  readonly #totals = new Map<string | null, Map<string | null, Sums>>();
+
+  constructor(query: UsageQuery) {
+    this.#query = query;
+    this.#label = groupingLabel(query);
+    this.#since = firstDay(query);
+  }
+
+  /** Adds calls, if the query asks for them. */
+  addCalls(
+    { userId: user, name, labels }: Spender,
+    { model, day }: Pick<UsageRow, "model" | "day">,
+    sums: Sums,
+  ): void {
+    const { by, userId = user } = this.#query;
+    const fields: Record<string, string | null> = { user, name, model, day };
+    if (userId === user && day >= this.#since) this.addGroup(fields[by], labels, sums);
+  }
+
+  /** Adds calls of the right user and days, if the query asks for their labels. `field` is what it groups by. */
+  addGroup(field: string | null, labels: Spender["labels"], sums: Sums, sign = 1): void {
+    const { by, tenant = tenantOf({ labels }), labels: wanted } = this.#query;
+    if (tenant !== tenantOf({ labels }) || !hasLabels(labels, wanted)) return;
+    const label = this.#label;
+    const key = label === undefined ? field : Object.hasOwn(labels, label) ? labels[label] : null;
+    const tenants = this.#totals.get(key) ?? new Map();
+    addTo(tenants, by === "user" && key !== null ? tenant : null, sums, sign);
+    this.#totals.set(key, tenants);
+  }
+
+  totals(): UsageTotal[] {
+    return inOrder(this.#totals).flatMap(([key, tenants]) =>
+      inOrder(tenants).filter(([, sums]) => Object.values(sums).some(Boolean)).map(([tenant, sums]) => ({
+        key,
+        ...tenant !== null && { tenant },
+        modelCalls: sums.calls,
+        inputTokens: sums.input_tokens,
+        outputTokens: sums.output_tokens,
+        costUsd: sums.unpriced ? null : sums.cost / ACCOUNT_SCALE.costUsd,
+      }))
+    );
+  }
+}
+
+function inOrder<Value>(map: Map<string | null, Value>): [string | null, Value][] {
+  return [...map].sort(([a], [b]) => b === null || (a !== null && a < b) ? -1 : 1);
 }

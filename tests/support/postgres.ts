@@ -1,4 +1,5 @@
-import { execFile, execFileSync } from "node:child_process";
+import { execFile, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readdirSync } from "node:fs";
 import { chown, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
@@ -6,6 +7,7 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import process from "node:process";
 import { promisify } from "node:util";
+import { until } from "./team.ts";
 
 export const PASSWORD = "never-show-this";
 
@@ -15,6 +17,10 @@ export interface Cluster extends AsyncDisposable {
   database(): Promise<string>;
   /** Runs SQL in a database, and resolves to what psql prints. */
   sql(url: string, text: string): Promise<string>;
+  /** Loads what pg_dump wrote into a database. */
+  restore(url: string, dump: Uint8Array): Promise<void>;
+  /** Starts PgBouncer in transaction mode, and resolves to a database's URL through it. */
+  pooler(url: string): Promise<{ url: string } & AsyncDisposable>;
   /** Restarts it to take only TLS, certified for `localhost` by a CA of its own. Resolves to two CAs' files. */
   requireTls(): Promise<{ ca: string; otherCa: string }>;
   /** `immediate` is a crash: the next start has to recover. */
@@ -28,6 +34,10 @@ const binaries = findBinaries();
 /** Whether to run the tests that need PostgreSQL. In CI they always run, and fail without it. */
 export const hasPostgres = binaries !== undefined || Boolean(process.env.CI);
 if (!hasPostgres) console.log("PostgreSQL is not installed, so the tests that need it are skipped.");
+
+/** Where Debian puts it. */
+const PGBOUNCER = "/usr/sbin/pgbouncer";
+export const hasPooler = existsSync(PGBOUNCER) || Boolean(process.env.CI);
 
 /** A test with a cluster of its own. */
 export function postgresTest(name: string, fn: (cluster: Cluster, t: Deno.TestContext) => Promise<void>) {
@@ -78,6 +88,35 @@ export async function startPostgres({ fsync = false } = {}): Promise<Cluster> {
       return urlOf(name);
     },
     sql: (url, text) => run("psql", "-XqAt", "-c", text, url),
+    async restore(url, dump) {
+      const file = join(dir, crypto.randomUUID());
+      await writeFile(file, dump, { mode: 0o644 });
+      await run("psql", "-Xq1", "-v", "ON_ERROR_STOP=1", "-f", file, url);
+    },
+    async pooler(url) {
+      const pooled = Object.assign(new URL(url), { port: await freePort() });
+      const config = `[databases]
+* = host=127.0.0.1 port=${port}
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = ${pooled.port}
+unix_socket_dir =
+auth_type = plain
+auth_file = users
+pool_mode = transaction
+default_pool_size = 3
+server_round_robin = 1
+`;
+      await writeFile(join(dir, "pooler.ini"), config, { mode: 0o644 });
+      await writeFile(join(dir, "users"), `"troupe" "${PASSWORD}"\n`, { mode: 0o644 });
+      const pooler = spawn(PGBOUNCER, ["-q", "pooler.ini"], { ...user, cwd: dir, stdio: "ignore" });
+      const ended = once(pooler, "close");
+      await until(() => cluster.sql(pooled.href, "SELECT 1").catch(() => false));
+      return {
+        url: pooled.href,
+        [Symbol.asyncDispose]: async () => void (pooler.kill("SIGKILL"), await ended),
+      };
+    },
     async requireTls() {
       const certify = (name: string, ...args: string[]) => {
         const key = [

@@ -4,6 +4,7 @@ import {
   type RunInfo,
   type RunResult,
   type Session,
+  type SessionOptions,
   type Troupe,
   TroupeError,
   type Usage,
@@ -72,6 +73,11 @@ export class Conversation {
     return profile.model ? `${profile.model.provider}/${profile.model.name}` : "no model";
   }
 
+  /** A chat with no labels is in no tenant, whatever tenant has a user of that name. */
+  get #whose(): SessionOptions {
+    return { user: this.#options.user, labels: this.#options.labels ?? {} };
+  }
+
   /** Says what the model's provider lacks, before a message fails for it. */
   warnIfNotSetUp(): void {
     const { providers } = this.troupe;
@@ -99,16 +105,21 @@ export class Conversation {
 
   /** This session's runs among the store's latest, newest first. */
   async turns(status?: RunInfo["status"]): Promise<RunInfo[]> {
-    const runs = await this.troupe.runs.list({ status, limit: RUNS_SEARCHED });
-    const user = this.#options.user ?? null;
-    return runs.filter(({ sessionId, userId }) => sessionId === this.sessionId && userId === user);
+    const { user = null, labels } = this.#options;
+    const runs = await this.troupe.runs.list({
+      status,
+      user,
+      tenant: labels?.tenant ?? null,
+      limit: RUNS_SEARCHED,
+    });
+    return runs.filter(({ sessionId }) => sessionId === this.sessionId);
   }
 
   async compact(): Promise<RunResult> {
     const { agents, sessions } = this.troupe;
     const writer = agents.has(this.name) ? this.name : agents.list()[0].name;
     const result = await this.#watch(
-      (carry) => sessions.compact(this.sessionId, writer, { ...carry, user: this.#options.user }),
+      (carry) => sessions.compact(this.sessionId, writer, { ...carry, ...this.#whose }),
       { hides: "all" },
     );
     this.#usage.set(result.runId, result.usage);
@@ -136,7 +147,7 @@ export class Conversation {
 
   /** The session, once it has had a turn. */
   session(): Promise<Session | undefined> {
-    return this.troupe.sessions.get(this.sessionId, { user: this.#options.user }).catch((error) => {
+    return this.troupe.sessions.get(this.sessionId, this.#whose).catch((error) => {
       if (error instanceof TroupeError && error.code === "not_found") return undefined;
       throw error;
     });

@@ -1,13 +1,14 @@
-import type { SessionSummary } from "../../../mod.ts";
+import type { Labels, SessionSummary } from "../../../mod.ts";
 import type { Command } from "../command.ts";
-import { EXIT } from "../exit.ts";
-import { wholeNumber } from "../flags.ts";
+import { EXIT, UsageError } from "../exit.ts";
+import { labelFlag, wholeNumber } from "../flags.ts";
 import { printTable } from "../terminal/table.ts";
 import { shellWord } from "../terminal/text.ts";
 import { age } from "../terminal/units.ts";
 
 interface Flags {
   readonly user?: string;
+  readonly label?: Labels;
   readonly limit?: number;
   readonly after?: string;
 }
@@ -15,19 +16,23 @@ interface Flags {
 const command: Command<Flags> = {
   options: {
     "--user <id>": "Only those of this user",
+    ...labelFlag("Only those of this tenant, as in tenant=acme"),
     "--limit <count>": { help: "How many (default: 50)", parse: wholeNumber() },
     "--after <next>": "The next page, as the page before names it",
   },
   examples: ["troupe sessions list --user ada"],
-  async run({ flags: { user, limit, after, json }, terminal, open }) {
-    const page = await (await open({ recordsOnly: true })).sessions.list({ user, limit, after });
+  async run({ flags: { user, label: labels, limit, after, json }, terminal, open }) {
+    const other = Object.keys(labels ?? {}).find((name) => name !== "tenant");
+    if (other) throw new UsageError(`Sessions have no label "${other}". The only one is tenant.`);
+    const page = await (await open({ recordsOnly: true })).sessions.list({ user, labels, limit, after });
     if (json) terminal.printJson(page);
     else if (!page.sessions.length) {
-      terminal.note(user || after ? "No session matches." : "There are no sessions yet.");
+      terminal.note(user || labels || after ? "No session matches." : "There are no sessions yet.");
     } else {
       printTable(terminal, [
         { title: "SESSION", paint: terminal.outStyle.bold },
         { title: "USER", shrinks: true, optional: true },
+        { title: "TENANT", shrinks: true, optional: true },
         { title: "IDLE", align: "right" },
         { title: "LAST RUN" },
       ], page.sessions.map(rowOf));
@@ -39,6 +44,6 @@ const command: Command<Flags> = {
 
 export default command;
 
-function rowOf({ id, userId, updatedAt, lastRunId }: SessionSummary): string[] {
-  return [id, userId ?? "", age(Date.now() - Date.parse(updatedAt)), lastRunId];
+function rowOf({ id, userId, tenant, updatedAt, lastRunId }: SessionSummary): string[] {
+  return [id, userId ?? "", tenant ?? "", age(Date.now() - Date.parse(updatedAt)), lastRunId];
 }

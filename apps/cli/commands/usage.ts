@@ -35,6 +35,7 @@ const command: Command<Flags> = {
           shrinks: true,
           paint: terminal.outStyle.bold,
         },
+        { title: "TENANT", shrinks: true, optional: true },
         { title: "MODEL CALLS", align: "right" },
         { title: "TOKENS IN", align: "right" },
         { title: "TOKENS OUT", align: "right" },
@@ -47,7 +48,7 @@ const command: Command<Flags> = {
 
 export default command;
 
-function rowOf({ key, modelCalls, inputTokens, outputTokens, costUsd }: UsageTotal): string[] {
+function rowOf({ key, tenant, modelCalls, inputTokens, outputTokens, costUsd }: UsageTotal): string[] {
   const counts = [modelCalls, inputTokens, outputTokens].map(grouped);
-  return [key ?? "(none)", ...counts, costUsd === null ? "unknown" : dollars(costUsd)];
+  return [key ?? "(none)", tenant ?? "", ...counts, costUsd === null ? "unknown" : dollars(costUsd)];
 }

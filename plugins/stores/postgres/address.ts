@@ -14,3 +14,10 @@ export function safeAddress(url: string): string {
   }
   return `${parsed.protocol}//${parsed.username && `${parsed.username}@`}${parsed.host}${parsed.pathname}`;
 }
+
+/** How many connections the URL lets a process pool. */
+export function poolSizeOf(url: string): number {
+  const size = new URLSearchParams(/\?[^#]*/.exec(url.trim())?.[0]).get("pool_size") ?? "10";
+  if (/^[1-9]\d{0,3}$/.test(size)) return Number(size);
+  throw new ConfigurationError("The store's pool_size must be a whole number from 1 to 9999.");
+}

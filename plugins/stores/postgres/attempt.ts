@@ -1,11 +1,19 @@
-import type { CustomTypesConfig, Pool, PoolClient, QueryConfig } from "pg";
+import type { CustomTypesConfig, PoolClient, QueryConfig } from "pg";
 import type { Jobs } from "../../queue/jobs.ts";
-import { toColumn } from "../sql/columns.ts";
+import { keyOf, toColumn } from "../sql/columns.ts";
 import type { Outcome, Script, Statement } from "../sql/script.ts";
-import { isOffline } from "./failures.ts";
+import type { Connections } from "./connections.ts";
 
-/** A process that is paused inside a transaction must lose its locks, or nobody could take its runs over. */
-const BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5s'";
+/** How a script is run. */
+export interface Manner {
+  readonly transaction: boolean;
+  /** Whether the server keeps each statement's plan, which a pooler in transaction mode rules out. */
+  readonly prepared: boolean;
+  /** It goes through whole tables, so its deadlines are far off. */
+  readonly long: boolean;
+}
+
+const LONG_STATEMENT_MS = 10 * 60_000;
 
 /** Our columns hold numbers and text, whatever parsers the application has given pg. */
 const NUMBER_TYPES = [20, 21, 23, 701];
@@ -13,45 +21,44 @@ const types = {
   getTypeParser: (id: number) => NUMBER_TYPES.includes(id) ? Number : String,
 } as CustomTypesConfig;
 
-const prepared = new Map<string, QueryConfig>();
+const queries = new Map<string, QueryConfig>();
 
 /** One try at a script, on one connection. */
 export class Attempt {
   /** Whether the server may have made the change, even where the try failed. */
   mayHaveCommitted = false;
   sentJobs = false;
-  readonly #pool: Pool;
   readonly #jobs: Jobs;
+  readonly #manner: Manner;
 
-  constructor(pool: Pool, jobs: Jobs) {
-    this.#pool = pool;
+  constructor(jobs: Jobs, manner: Manner) {
     this.#jobs = jobs;
+    this.#manner = manner;
   }
 
-  async run<T>(script: Script<T>, transaction: boolean): Promise<T> {
-    const client = await this.#pool.connect();
-    let broken = false;
-    try {
-      if (transaction) await client.query(BEGIN);
+  run<T>(connections: Connections, script: Script<T>): Promise<T> {
+    const { transaction, long } = this.#manner;
+    return connections.use(async (client) => {
+      // A process that is paused inside a transaction must lose its locks, or nobody could take its runs over.
+      if (transaction) {
+        await client.query(`BEGIN ISOLATION LEVEL READ COMMITTED;
+          SET LOCAL idle_in_transaction_session_timeout = '${long ? 60 : 5}s'`);
+      }
       this.mayHaveCommitted = !transaction;
       const value = await this.#follow(script, client);
       this.mayHaveCommitted = true;
-      if (transaction) await client.query("COMMIT");
+      if (transaction) await this.#execute({ text: "COMMIT", values: [] }, client, false);
       return value;
-    } catch (error) {
-      broken = isOffline(error);
-      if (transaction && !broken) await client.query("ROLLBACK").catch(() => broken = true);
-      throw error;
-    } finally {
-      client.release(broken);
-    }
+    }, transaction);
   }
 
   async #follow<T>(script: Script<T>, client: PoolClient): Promise<T> {
     let step = script.next();
     while (!step.done) {
       const { value } = step;
-      step = script.next(await ("due" in value ? this.#sendJob(value.due, client) : execute(value, client)));
+      step = script.next(
+        await ("due" in value ? this.#sendJob(value.due, client) : this.#execute(value, client)),
+      );
     }
     return step.value;
   }
@@ -61,17 +68,32 @@ export class Attempt {
     this.sentJobs = true;
     return { rows: [], changes: 1 };
   }
+
+  async #execute(
+    { text, values }: Statement,
+    client: PoolClient,
+    prepared = this.#manner.prepared,
+  ): Promise<Outcome> {
+    const query = queryOf(text);
+    const { rows, rowCount } = await client.query({
+      ...query,
+      name: prepared ? query.name : undefined,
+      values: [...values],
+      ...this.#manner.long && { query_timeout: LONG_STATEMENT_MS },
+    });
+    return { rows, changes: rowCount ?? 0 };
+  }
 }
 
-async function execute({ text, values }: Statement, client: PoolClient): Promise<Outcome> {
-  if (!prepared.has(text)) {
+/** Behind a pooler, processes see one another's statements. So a name must mean one text in all of them. */
+function queryOf(text: string): QueryConfig {
+  if (!queries.has(text)) {
     let place = 0;
-    prepared.set(text, {
-      name: `troupe_${prepared.size}`,
+    queries.set(text, {
+      name: `troupe_${keyOf(text)}`,
       text: text.replaceAll("?", () => `$${++place}`),
       types,
     });
   }
-  const { rows, rowCount } = await client.query({ ...prepared.get(text)!, values: [...values] });
-  return { rows, changes: rowCount ?? 0 };
+  return queries.get(text)!;
 }

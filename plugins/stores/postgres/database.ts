@@ -1,21 +1,18 @@
-import type { Pool } from "pg";
 import { StoreError } from "../../../core/data/errors.ts";
+import { sleep } from "../../../core/util/time.ts";
 import { Jobs } from "../../queue/jobs.ts";
 import { toColumn } from "../sql/columns.ts";
 import type { Renewal } from "../sql/lease_thread.ts";
 import { type Database, type Script, sql, type Statement, type WriteOptions } from "../sql/script.ts";
 import { safeAddress } from "./address.ts";
 import { Attempt } from "./attempt.ts";
-import { connect } from "./connect.ts";
-import { explain, isOffline, lostRace } from "./failures.ts";
-import { prepare } from "./format.ts";
+import { Connections, PATIENCE_MS, RETRY_MS } from "./connections.ts";
+import { explain, isOffline, isPooled, isRefusal, lostRace } from "./failures.ts";
+import { create, formatOf } from "./format.ts";
 import { Hints } from "./hints.ts";
 import { renewalOf } from "./renewal.ts";
 import { shortcuts } from "./shortcuts.ts";
 
-/** How long a call waits for a server that has gone away, which is enough for a restart. */
-const PATIENCE_MS = 10_000;
-const RETRY_MS = 200;
 const MOST_RACES = 5;
 
 export class Postgres implements Database {
@@ -23,53 +20,64 @@ export class Postgres implements Database {
   readonly jobs: Jobs;
   readonly hints: Hints;
   readonly shortcuts = shortcuts;
-  readonly #pool: Pool;
-  /** Holds the password. */
-  readonly #renewal: Renewal;
+  readonly #connections: Connections;
   readonly #calls = new Set<Promise<unknown>>();
   readonly #closed = new AbortController();
+  /** Until a pooler shows itself. */
+  #prepares = true;
+  #ready: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
 
-  private constructor(location: string, pool: Pool, jobs: Jobs, hints: Hints, renewal: Renewal) {
+  private constructor(location: string, connections: Connections) {
     this.location = location;
-    this.#pool = pool;
-    this.jobs = jobs;
-    this.hints = hints;
-    this.#renewal = renewal;
+    this.#connections = connections;
+    this.jobs = new Jobs(connections);
+    this.hints = new Hints(connections);
   }
 
   static async open(url: string): Promise<Postgres> {
     const location = safeAddress(url);
-    const { Client } = (await import("pg")).default;
-    const { pool, config } = await connect(url, location, PATIENCE_MS);
-    const jobs = await Jobs.load(pool);
+    const db = new Postgres(location, await Connections.open(url, location));
     try {
-      await prepare(pool, jobs, location);
-      return new Postgres(location, pool, jobs, new Hints(pool, () => new Client(config)), renewalOf(config));
+      if (!await db.format()) await db.overhaul(() => create(location));
+      return db;
     } catch (error) {
-      await jobs.close();
-      await pool.end();
-      throw explain(location, error);
+      await db.close();
+      throw error;
     }
   }
 
   get renewal(): Renewal {
-    return this.#renewal;
+    return renewalOf(this.#connections.config);
   }
 
   get closed(): AbortSignal {
     return this.#closed.signal;
   }
 
+  format(): Promise<number> {
+    return this.read(() => formatOf(this.location));
+  }
+
+  /** pg-boss writes as it starts, so a process that only reads never starts it. */
+  ready(): Promise<void> {
+    return this.#ready ??= this.#persist(() => this.jobs.start()).catch((error) => {
+      this.#ready = undefined;
+      throw error;
+    });
+  }
+
   read<T>(script: () => Script<T>): Promise<T> {
-    return this.write(script, { single: true, again: script });
+    return this.#call(() => this.#run(script, { single: true, again: script }));
   }
 
   write<T>(script: () => Script<T>, options: WriteOptions<T> = {}): Promise<T> {
-    if (this.closed.aborted) return Promise.reject(new StoreError(`The store ${this.location} is closed.`));
-    const call = this.#persist(script, options).finally(() => this.#calls.delete(call));
-    this.#calls.add(call);
-    return call;
+    return this.#call(() => this.ready().then(() => this.#run(script, options)));
+  }
+
+  /** Runs one long transaction over whole tables, which must be safe to repeat. */
+  overhaul<T>(script: () => Script<T>): Promise<T> {
+    return this.#call(() => this.#run(script, { again: script }, true));
   }
 
   /** A term counts for more the fewer memories have it. */
@@ -87,27 +95,55 @@ export class Postgres implements Database {
 
   close(): Promise<void> {
     this.#closed.abort();
-    return this.#closing ??= Promise.allSettled(this.#calls)
+    return this.#closing ??= Promise.allSettled([...this.#calls, this.#ready])
       .then(() => Promise.all([this.hints.close(), this.jobs.close()]))
-      .then(() => this.#pool.end());
+      .then(() => this.#connections.close());
   }
 
-  async #persist<T>(script: () => Script<T>, { single, about, again }: WriteOptions<T>): Promise<T> {
-    const deadline = performance.now() + PATIENCE_MS;
-    for (let races = 0;;) {
-      const attempt = new Attempt(this.#pool, this.jobs);
+  /** Closing waits for it. */
+  #call<T>(work: () => Promise<T>): Promise<T> {
+    if (this.closed.aborted) return Promise.reject(new StoreError(`The store ${this.location} is closed.`));
+    const call = work().finally(() => this.#calls.delete(call));
+    this.#calls.add(call);
+    return call;
+  }
+
+  #run<T>(script: () => Script<T>, { single, about, again }: WriteOptions<T>, long = false): Promise<T> {
+    return this.#persist(async () => {
+      const attempt = new Attempt(this.jobs, {
+        transaction: !single,
+        prepared: this.#prepares && !long,
+        long,
+      });
       try {
-        const value = await attempt.run(script(), !single);
+        const value = await attempt.run(this.#connections, script());
         if (attempt.sentJobs) this.hints.send("");
         if (about) this.hints.send(toColumn(about));
         return value;
       } catch (error) {
-        if (lostRace(error) && ++races < MOST_RACES) continue;
-        const next = attempt.mayHaveCommitted ? again : script;
-        const worthWaiting = isOffline(error) && performance.now() < deadline && !this.closed.aborted;
-        if (!next || !worthWaiting) throw explain(this.location, error);
-        script = next;
-        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+        if (!attempt.mayHaveCommitted || !isOffline(error)) throw error;
+        if (!again) throw explain(this.location, error);
+        script = again;
+        throw error;
+      }
+    });
+  }
+
+  /** Tries again after each failure that passes. */
+  async #persist<T>(work: () => Promise<T>): Promise<T> {
+    let deadline: number | undefined;
+    for (let races = 0;;) {
+      try {
+        return await work();
+      } catch (error) {
+        if (isPooled(error)) this.#prepares = false;
+        if ((isPooled(error) || lostRace(error)) && ++races < MOST_RACES) continue;
+        deadline ??= performance.now() + PATIENCE_MS;
+        const passes = isOffline(error) || isRefusal(error);
+        if (!passes || performance.now() > deadline || this.closed.aborted) {
+          throw explain(this.location, error);
+        }
+        await sleep(RETRY_MS);
       }
     }
   }

@@ -1,9 +1,11 @@
-import type { Client, Pool } from "pg";
 import { Notifier } from "../../../core/util/notifier.ts";
+import type { Connections } from "./connections.ts";
 
 /** Hints that follow one another share a statement. */
 const GAP_MS = 5;
 const RECONNECT_MS = 500;
+/** Only a statement shows that a connection has gone silent. */
+const PING_MS = 10_000;
 
 /** A run's id for its watchers, or the empty text for workers. */
 type Listener = (hint: string) => void;
@@ -13,8 +15,7 @@ type Listener = (hint: string) => void;
  * notifies holds one lock for the whole server while it waits for the disk.
  */
 export class Hints {
-  readonly #pool: Pool;
-  readonly #newClient: () => Client;
+  readonly #connections: Connections;
   readonly #listeners = new Set<Listener>();
   readonly #unsent = new Set<string>();
   readonly #notifier = new Notifier();
@@ -22,9 +23,8 @@ export class Hints {
   #listening: Promise<void> | undefined;
   #closed = false;
 
-  constructor(pool: Pool, newClient: () => Client) {
-    this.#pool = pool;
-    this.#newClient = newClient;
+  constructor(connections: Connections) {
+    this.#connections = connections;
   }
 
   send(hint: string): void {
@@ -48,9 +48,10 @@ export class Hints {
     while (this.#unsent.size) {
       const hints = [...this.#unsent];
       this.#unsent.clear();
-      await this.#pool.query("SELECT pg_notify('troupe', hint) FROM unnest($1::text[]) hint", [hints]).catch(
-        () => {},
-      );
+      await this.#connections.query("SELECT pg_notify('troupe', hint) FROM unnest($1::text[]) hint", [hints])
+        .catch(
+          () => {},
+        );
       await new Promise((resolve) => setTimeout(resolve, GAP_MS));
     }
     this.#sending = undefined;
@@ -64,7 +65,7 @@ export class Hints {
   }
 
   async #listenUntilDropped(): Promise<void> {
-    const client = this.#newClient();
+    const client = this.#connections.newClient();
     let dropped = false;
     client.on("error", () => {
       dropped = true;
@@ -76,7 +77,10 @@ export class Hints {
       await client.query("LISTEN troupe");
       // Jobs may have come while nobody listened.
       this.#tell("");
-      while (!dropped && !this.#closed) await this.#notifier.sleep(60_000);
+      while (!dropped && !this.#closed) {
+        await this.#notifier.sleep(PING_MS);
+        if (!this.#closed) await client.query("SELECT 1");
+      }
     } finally {
       await client.end();
     }

@@ -8,7 +8,9 @@ const SOURCE = `async ({ base, config, texts }, ttlMs, leases) => {
     await client.connect();
     for (const text of texts) await client.query(text, [ttlMs, leases]);
   } finally {
-    await client.end();
+    // A silent server never answers a goodbye, and the next renewal must not wait for one.
+    client.end();
+    setTimeout(() => client.connection.stream.destroy(), 1000).unref();
   }
 }`;
 
@@ -18,7 +20,7 @@ const SOURCE = `async ({ base, config, texts }, ttlMs, leases) => {
  */
 export function renewalOf(config: ClientConfig): Renewal {
   const texts = ["SKIP LOCKED", ""].map((wait) => `
-    UPDATE troupe.runs SET expires_at = troupe.now_ms() + $1 WHERE no IN (
+    UPDATE troupe.runs SET expires_at = troupe.clock() + $1 WHERE no IN (
       SELECT no FROM troupe.runs WHERE (id, owner) IN (SELECT value ->> 0, value ->> 1 FROM json_array_elements($2))
       FOR NO KEY UPDATE ${wait})`);
   return { source: SOURCE, data: { base: import.meta.url, config, texts } };

@@ -12,11 +12,10 @@ export const shortcuts: Shortcuts = {
     const parts = [join(["added AS (", insertion(lease, entries), "RETURNING run)"])];
     if (usage.length) {
       parts.push(sql`logged AS (
-        INSERT INTO troupe.usage_log (user_id, name, details, calls)
-        SELECT user_id, name, (SELECT details FROM troupe.run_details WHERE run = no), ${
+        INSERT INTO troupe.usage_log (user_id, name, labels, calls)
+        SELECT user_id, name, labels, ${
         JSON.stringify(usage)
-      }
-        FROM troupe.runs WHERE no = (SELECT run FROM added))`);
+      } FROM troupe.runs WHERE no = (SELECT run FROM added))`);
     }
     if (used) {
       parts.push(sql`settled AS (

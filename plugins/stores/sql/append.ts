@@ -26,8 +26,8 @@ export function append(
     return tryShortcut(db, () => db.shortcuts!.append(lease, entries, usage, charges[0]), about)
       .then((worked) => worked || db.write(again, { sync, about, again }));
   }
-  // Usage with no entries leaves no sign of whether it was counted.
-  const repeatable = !release && (entries.length > 0 || !usage.length);
+  // With no entries, a release or usage leaves no sign of whether it was written.
+  const repeatable = entries.length > 0 || !(release || usage.length);
   return db.write(() => write(lease, entries, options), {
     sync,
     about,
@@ -39,7 +39,7 @@ export function append(
 function* write(lease: Lease, entries: readonly Entry[], options: AppendOptions): Script<boolean> {
   const { release, timers, usage, settle: charges } = options;
   const leaving = release && (yield* runs.lockHeld(lease));
-  if (leaving && hasUnread(release, leaving.letters)) return false;
+  if (leaving && hasUnread(release, leaving.commands)) return false;
   if (entries.length || !release) yield* journal.append(lease, entries);
   if (leaving) yield* runs.release(leaving, release);
   if (timers) yield* addTimers(lease.runId, timers);
@@ -54,5 +54,7 @@ function* writeUnlessWritten(
   entries: readonly Entry[],
   options: AppendOptions,
 ): Script<boolean> {
-  return (yield* journal.has(lease, entries)) || (yield* write(lease, entries, options));
+  // The first try may still be under way on the server.
+  yield* runs.lock(lease.runId);
+  return (yield* journal.has(lease.runId, entries)) || (yield* write(lease, entries, options));
 }

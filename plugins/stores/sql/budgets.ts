@@ -70,7 +70,7 @@ function* refusalOf(id: string, account: BudgetAccount, call: string): Script<Bu
       coalesce(sum(amount), 0) AS held
     FROM troupe.holds CROSS JOIN troupe.runs
     WHERE account = ${id} AND holds.id <> ${call}
-      AND no = run AND runs.owner = holds.owner AND expires_at > troupe.now_ms()`))!;
+      AND no = run AND runs.owner = holds.owner AND expires_at > troupe.clock()`))!;
   const scale = ACCOUNT_SCALE[account.unit];
   return { account, spent: (charged - held) / scale, held: held / scale };
 }

@@ -16,9 +16,9 @@ export function keyOf(...texts: (string | null)[]): string {
   return createHash("sha256").update(JSON.stringify(texts)).digest("hex").slice(0, 32);
 }
 
-/** Names a user's session or memories. */
+/** Names a user's session or memories. The keys of one user id in all tenants start alike. */
 export function ownKey({ userId, tenant }: Pick<SessionKey, "userId" | "tenant">, name: string): string {
-  return tenant ? keyOf(userId, name, tenant) : keyOf(userId, name);
+  return keyOf(userId, name) + (tenant ? keyOf(tenant) : "");
 }
 
 /** A count of rows as a `LIMIT` takes it. */
@@ -37,8 +37,10 @@ export function parse<T extends object>(json: string, subject: string): T {
   throw damaged(subject);
 }
 
+export class Damaged extends StoreError {}
+
 export function damaged(subject: string): StoreError {
-  return new StoreError(
+  return new Damaged(
     `The stored ${subject} is damaged. Restore the store from a backup, or delete that record.`,
   );
 }

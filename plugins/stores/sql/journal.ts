@@ -43,11 +43,10 @@ export function insertion(lease: Lease, entries: readonly Entry[]): Statement {
 }
 
 /** Whether this very append has been made. */
-export function* has(lease: Lease, entries: readonly Entry[]): Script<boolean> {
+export function* has(runId: string, entries: readonly Entry[]): Script<boolean> {
   const there = yield* one(sql`
     SELECT no FROM troupe.runs JOIN troupe.journal ON run = no
-    WHERE id = ${toColumn(lease.runId)} AND owner = ${lease.owner}
-      AND first_seq = ${entries[0]?.seq ?? 0} AND entries = ${pack(entries)}`);
+    WHERE id = ${toColumn(runId)} AND first_seq = ${entries[0]?.seq ?? 0} AND entries = ${pack(entries)}`);
   return there !== undefined;
 }
 

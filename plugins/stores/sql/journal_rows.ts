@@ -12,12 +12,9 @@ export interface JournalRow {
   readonly entries: string;
 }
 
-export type Packed = [time: string, type: string, key: string, data: object, hash?: string];
-/** Has a list's id where the data would be, so that format 1 refuses it and does not see an empty history. */
+type Packed = [time: string, type: string, key: string, data: object, hash?: string];
+/** An entry whose history is in a shared list. */
 type Sharing = [time: string, type: string, key: string, list: string, rest: Packed];
-
-/** Starts each row that is written in format 2, whose model calls were handed over as usage. JSON ignores it. */
-export const COUNTED = " ";
 
 /** The history in the entry with which a run read its session, where that is long enough to share. */
 export function historyIn({ key, data }: Entry): lists.Shared | undefined {
@@ -26,7 +23,7 @@ export function historyIn({ key, data }: Entry): lists.Shared | undefined {
 }
 
 export function pack(entries: readonly Entry[]): string {
-  return COUNTED + JSON.stringify(entries.map(packEntry));
+  return JSON.stringify(entries.map(packEntry));
 }
 
 export function* unpack(row: JournalRow, subject: string, known?: lists.MessageList): Script<Entry[]> {
@@ -45,7 +42,7 @@ export function* unpack(row: JournalRow, subject: string, known?: lists.MessageL
   return entries;
 }
 
-export function isPacked(value: unknown): value is Packed {
+function isPacked(value: unknown): value is Packed {
   return Array.isArray(value) && typeof value[1] === "string" && typeof value[3] === "object";
 }
 

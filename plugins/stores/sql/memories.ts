@@ -1,7 +1,7 @@
-import type { Memory, MemoryBackend } from "../../../core/contracts/store.ts";
+import type { Memory, MemoryBackend, MemoryScope } from "../../../core/contracts/store.ts";
 import { termsOf } from "../words.ts";
 import { fromColumn, ownKey, toColumn } from "./columns.ts";
-import { all, change, type Database, sql } from "./script.ts";
+import { all, change, type Database, type Script, sql, type Statement } from "./script.ts";
 
 export interface MemoryRow {
   readonly scope: string;
@@ -12,32 +12,33 @@ export interface MemoryRow {
 }
 
 export function memoriesIn(db: Database): MemoryBackend {
+  function select(scope: MemoryScope, statement: (key: string) => Statement): Promise<Memory[]> {
+    return db.read(function* (): Script<Memory[]> {
+      return (yield* all<MemoryRow>(statement(yield* keyToRead(scope)))).map(memoryOf);
+    });
+  }
+
   return {
     async add(scope, { id, text, createdAt }): Promise<void> {
       const terms = termsOf(text).join(" ");
-      const upsert = sql`
+      const upsert = (): Script<number> =>
+        change(sql`
         INSERT INTO troupe.memories (scope, id, text, terms, created_at)
         VALUES (${ownKey(scope, scope.namespace)}, ${toColumn(id)}, ${toColumn(text)}, ${terms}, ${createdAt})
         ON CONFLICT (scope, id)
-        DO UPDATE SET text = excluded.text, terms = excluded.terms, created_at = excluded.created_at`;
-      await db.write(() => change(upsert), { single: true });
+        DO UPDATE SET text = excluded.text, terms = excluded.terms, created_at = excluded.created_at`);
+      await db.write(upsert, { single: true, again: upsert });
     },
 
     async search(scope, query, limit): Promise<Memory[]> {
       const terms = termsOf(query);
-      if (!terms.length) return [];
-      const rows = await db.read(() =>
-        all<MemoryRow>(db.searchMemories(ownKey(scope, scope.namespace), terms, limit))
-      );
-      return rows.map(memoryOf);
+      return terms.length ? await select(scope, (key) => db.searchMemories(key, terms, limit)) : [];
     },
 
-    async list(scope, limit): Promise<Memory[]> {
-      const newest = sql`
-        SELECT id, text, created_at FROM troupe.memories WHERE scope = ${ownKey(scope, scope.namespace)}
-        ORDER BY no DESC LIMIT ${limit}`;
-      return (await db.read(() => all<MemoryRow>(newest))).map(memoryOf);
-    },
+    list: (scope, limit) =>
+      select(scope, (key) =>
+        sql`
+        SELECT id, text, created_at FROM troupe.memories WHERE scope = ${key} ORDER BY no DESC LIMIT ${limit}`),
 
     async remove(scope, id): Promise<boolean> {
       const removal = sql`
@@ -45,6 +46,15 @@ export function memoriesIn(db: Database): MemoryBackend {
       return await db.write(() => change(removal), { single: true }) > 0;
     },
   };
+}
+
+/** A read that names no tenant, not even null, finds a user whom only one tenant has. */
+function* keyToRead(scope: MemoryScope): Script<string> {
+  const key = ownKey(scope, scope.namespace);
+  if (scope.tenant !== undefined) return key;
+  const found = yield* all<MemoryRow>(sql`
+    SELECT DISTINCT scope FROM troupe.memories WHERE scope BETWEEN ${key} AND ${`${key}z`} LIMIT 2`);
+  return found.length === 1 ? found[0].scope : key;
 }
 
 function memoryOf(row: MemoryRow): Memory {

@@ -7,7 +7,7 @@ import { deepFreeze, isRecord } from "../../../core/util/json.ts";
 import { damaged, parse } from "./columns.ts";
 import { all, change, one, type Script, sql } from "./script.ts";
 
-/** A shorter list stays in its own row, which is cheaper, and which format 1 can read. */
+/** A shorter list stays in its own row, which is cheaper. */
 const SHORTEST_SHARED = 4096;
 
 /** What keeps a list in the store: a run's journal, or a part of a session. */

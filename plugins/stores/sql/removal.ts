@@ -2,15 +2,12 @@ import { parseTime, runLive } from "../rules.ts";
 import { inBatches } from "./batches.ts";
 import { sweep } from "./message_lists.ts";
 import { isLive, lock } from "./runs.ts";
-import { all, change, type Database, join, type Script, sql, type Statement } from "./script.ts";
-import { countJournals, lockTotals } from "./usage_log.ts";
+import { all, change, type Database, join, type Script, sql } from "./script.ts";
 
 export function* removeRun(runId: string): Script<boolean> {
-  const counted = yield* lockTotals();
   const run = yield* lock(runId);
   if (!run) return false;
   if (isLive(run)) throw runLive(runId);
-  if (run.no > counted) yield* countJournals([run.no]);
   yield sql`DELETE FROM troupe.runs WHERE no = ${run.no}`;
   return true;
 }
@@ -32,7 +29,7 @@ export async function prune(db: Database, before: string): Promise<number> {
     if (!found.length) return false;
     const last = found.at(-1)!.no;
     removed += await db.write(() =>
-      removeAll(join([ended, sql`AND no >= ${found[0].no} AND no <= ${last}`]))
+      change(join(["DELETE FROM troupe.runs WHERE", ended, sql`AND no >= ${found[0].no} AND no <= ${last}`]))
     );
     after = last;
     return found.length === size;
@@ -44,13 +41,4 @@ export async function prune(db: Database, before: string): Promise<number> {
 /** Removes the messages that nothing refers to. */
 export function sweepAll(db: Database): Promise<void> {
   return inBatches((size) => db.write(() => sweep(size)));
-}
-
-function* removeAll(condition: Statement): Script<number> {
-  const counted = yield* lockTotals();
-  const uncounted = yield* all<{ no: number }>(
-    join(["SELECT no FROM troupe.runs WHERE", condition, sql`AND no + 0 > ${counted} FOR UPDATE`]),
-  );
-  yield* countJournals(uncounted.map(({ no }) => no));
-  return yield* change(join(["DELETE FROM troupe.runs WHERE", condition]));
 }

@@ -3,11 +3,12 @@ import { comparableTime, DEFAULT_PAGE } from "../rules.ts";
 import { keyOf, toColumn, toLimit } from "./columns.ts";
 import { RECORD, recordOf, type RunRow } from "./runs.ts";
 import { all, join, type Script, sql, type Statement } from "./script.ts";
+import { isTenant } from "./sessions.ts";
 import { INDEXED_LENGTH, NAME_PREFIX, USER_PREFIX } from "./tables.ts";
 
 /** Walks the runs of the user, or else of the first label, as those narrow a list most. */
 export function* list(query: RunQuery): Script<RunRecord[]> {
-  const { status, name, userId, due, after, limit = DEFAULT_PAGE } = query;
+  const { status, name, userId, tenant, due, after, limit = DEFAULT_PAGE } = query;
   const labels = Object.entries(query.labels ?? {}).map(([key, value]) => keyOf(key, value));
   const leading = userId === undefined ? labels.shift() : undefined;
   const narrowed = userId !== undefined || leading !== undefined;
@@ -21,21 +22,24 @@ export function* list(query: RunQuery): Script<RunRecord[]> {
   }
   if (userId === null) filters.push(`${USER_PREFIX} = '"'`);
   else if (userId !== undefined) filters.push(...equals("user_id", USER_PREFIX, userId));
+  if (tenant !== undefined) filters.push(isTenant(tenant));
   if (name !== undefined) filters.push(...equals("name", indexedIf(byName, NAME_PREFIX), name));
   if (status !== undefined) filters.push(join([indexedIf(!narrowed && !byName, "status"), sql`= ${status}`]));
   if (after !== undefined) {
-    filters.push(join([order, sql`< (SELECT no FROM troupe.runs WHERE id = ${toColumn(after)})`]));
+    filters.push(
+      join([order, due ? ">" : "<", sql`(SELECT no FROM troupe.runs WHERE id = ${toColumn(after)})`]),
+    );
   }
   if (due) {
     filters.push(`status IN ('pending', 'running')
-      AND (owner IS NULL OR background = 1 AND expires_at <= troupe.now_ms())`);
+      AND (owner IS NULL OR background = 1 AND expires_at <= troupe.clock())`);
   }
   filters.push(...within(query, narrowed));
 
   const rows = yield* all<RunRow>(join([
     `SELECT ${RECORD} FROM ${leading ? "troupe.run_labels CROSS JOIN" : ""} troupe.runs WHERE`,
     join(filters, " AND "),
-    `ORDER BY ${order} DESC`,
+    `ORDER BY ${order} ${due ? "ASC" : "DESC"}`,
     sql`LIMIT ${toLimit(limit)}`,
   ]));
   return rows.map(recordOf);

@@ -22,31 +22,32 @@ export interface RunRow {
   readonly expires_at: number;
   readonly attempts: number;
   readonly version: number;
-  readonly letters: number;
+  readonly commands: number;
   readonly result: string | null;
   /** The database's clock when the row was read. */
   readonly now: number;
-  /** Its labels, message and parent, as JSON. */
-  readonly details?: string | null;
+  /** As JSON. */
+  readonly labels: string | null;
+  /** Its message and parent, as JSON. */
+  readonly details: string | null;
 }
 
 /** What `recordOf` needs. */
-export const RECORD =
-  `*, troupe.now_ms() AS now, (SELECT details FROM troupe.run_details WHERE run = no) AS details`;
+export const RECORD = "*, troupe.clock() AS now";
 
 /** Resolves to the new run's number. */
 export function* create(run: NewRun, lease?: { owner: string; ttlMs: number }): Script<number> {
-  const session = run.sessionId === null
-    ? null
-    : ownKey({ userId: run.userId, tenant: tenantOf(run) }, run.sessionId);
+  const { session, tenant, labels, details } = describe(run);
   yield* requireIdle(session);
   const row = yield* one<Pick<RunRow, "no">>(sql`
-    INSERT INTO troupe.runs (id, name, user_id, session_id, session, created_at, updated_at,
-      status, background, owner, expires_at, attempts, letters)
+    INSERT INTO troupe.runs (id, name, user_id, session_id, session, tenant, labels, details, created_at,
+      updated_at, status, version, background, owner, expires_at, attempts, commands)
     VALUES (${toColumn(run.id)}, ${toColumn(run.name)}, ${run.userId && toColumn(run.userId)},
-      ${run.sessionId && toColumn(run.sessionId)}, ${session}, ${run.createdAt}, troupe.now_ms(),
-      ${lease ? "running" : "pending"}, ${lease ? 0 : 1}, ${lease?.owner ?? null},
-      troupe.now_ms() + ${Math.ceil(lease?.ttlMs ?? 0)}, ${lease ? 1 : 0}, 0)
+      ${
+    run.sessionId && toColumn(run.sessionId)
+  }, ${session}, ${tenant}, ${labels}, ${details}, ${run.createdAt},
+      troupe.clock(), ${lease ? "running" : "pending"}, 1, ${lease ? 0 : 1}, ${lease?.owner ?? null},
+      troupe.clock() + ${Math.ceil(lease?.ttlMs ?? 0)}, ${lease ? 1 : 0}, 0)
     ON CONFLICT (id) DO NOTHING RETURNING no`);
   // Ids and aliases are in one index, which settles a race between the two.
   const named = row &&
@@ -54,17 +55,24 @@ export function* create(run: NewRun, lease?: { owner: string; ttlMs: number }): 
       sql`INSERT INTO troupe.run_ids VALUES (${toColumn(run.id)}, ${row.no}) ON CONFLICT DO NOTHING`,
     ));
   if (!named) throw rules.idTaken(run.id);
-  yield* describe(row.no, run);
+  for (const [key, value] of Object.entries(run.labels ?? {})) {
+    yield sql`INSERT INTO troupe.run_labels VALUES (${row.no}, ${keyOf(key, value)})`;
+  }
   if (!lease) yield { due: run.id };
   return row.no;
 }
 
-function* describe(no: number, { labels, message, parent }: NewRun): Script<void> {
-  const details = JSON.stringify({ labels, message, parent });
-  if (details !== "{}") yield sql`INSERT INTO troupe.run_details VALUES (${no}, ${details})`;
-  for (const [key, value] of Object.entries(labels ?? {})) {
-    yield sql`INSERT INTO troupe.run_labels VALUES (${no}, ${keyOf(key, value)})`;
-  }
+/** The columns that say whose a run is, and what it is about. */
+export function describe(
+  { userId, sessionId, labels, message, parent }: Omit<NewRun, "id" | "name" | "createdAt">,
+): Record<"session" | "tenant" | "labels" | "details", string | null> {
+  const tenant = tenantOf({ labels });
+  return {
+    session: sessionId === null ? null : ownKey({ userId, tenant }, sessionId),
+    tenant: tenant && toColumn(tenant),
+    labels: labels ? JSON.stringify(labels) : null,
+    details: JSON.stringify({ message, parent }),
+  };
 }
 
 export function* get(runId: string): Script<RunRecord | undefined> {
@@ -79,7 +87,7 @@ export function* get(runId: string): Script<RunRecord | undefined> {
 
 /** Reads a run, which nobody else can change until the transaction ends. */
 export function lock(runId: string): Script<RunRow | undefined> {
-  return one(sql`SELECT *, troupe.now_ms() AS now FROM troupe.runs WHERE id = ${toColumn(runId)} FOR UPDATE`);
+  return one(sql`SELECT *, troupe.clock() AS now FROM troupe.runs WHERE id = ${toColumn(runId)} FOR UPDATE`);
 }
 
 export function* claim(
@@ -93,8 +101,8 @@ export function* claim(
   if (!rules.isActive(run.status)) yield* requireIdle(run.session);
   const claimed = yield* one<RunRow>(join([
     sql`
-    UPDATE troupe.runs SET status = 'running', updated_at = troupe.now_ms(), result = NULL, owner = ${owner},
-      expires_at = troupe.now_ms() + ${Math.ceil(ttlMs)}, attempts = attempts + 1, version = version + 1
+    UPDATE troupe.runs SET status = 'running', updated_at = troupe.clock(), result = NULL, owner = ${owner},
+      expires_at = troupe.clock() + ${Math.ceil(ttlMs)}, attempts = attempts + 1, version = version + 1
     WHERE no = ${run.no}`,
     `RETURNING ${RECORD}`,
   ]));
@@ -103,16 +111,16 @@ export function* claim(
 
 /** Takes the milliseconds to renew for, and a JSON list of each run's id and owner. */
 export const RENEW = `
-  UPDATE troupe.runs SET expires_at = troupe.now_ms() + ?
+  UPDATE troupe.runs SET expires_at = troupe.clock() + ?
   WHERE (id, owner) IN (SELECT value ->> 0, value ->> 1 FROM json_array_elements(?))`;
 
 export function* renew(leases: readonly Lease[], ttlMs: number): Script<Map<string, number>> {
   const pairs = JSON.stringify(leases.map(({ runId, owner }) => [toColumn(runId), owner]));
-  const held = yield* all<Pick<RunRow, "id" | "letters">>({
-    text: `${RENEW} RETURNING id, letters`,
+  const held = yield* all<Pick<RunRow, "id" | "commands">>({
+    text: `${RENEW} RETURNING id, commands`,
     values: [Math.ceil(ttlMs), pairs],
   });
-  return new Map(held.map(({ id, letters }) => [fromColumn(id), letters]));
+  return new Map(held.map(({ id, commands }) => [fromColumn(id), commands]));
 }
 
 export function* lockHeld({ runId, owner }: Lease): Script<RunRow> {
@@ -123,10 +131,10 @@ export function* lockHeld({ runId, owner }: Lease): Script<RunRow> {
 
 export function* release(run: RunRow, release: Release): Script<void> {
   const runId = fromColumn(run.id);
-  const status = rules.statusAfter(release, run.background === 1, run.letters);
+  const status = rules.statusAfter(release, run.background === 1, run.commands);
   yield sql`
     UPDATE troupe.runs SET status = ${status}, background = ${status === "pending" ? 1 : run.background},
-      updated_at = troupe.now_ms(), result = ${JSON.stringify(release.result)}, owner = NULL, attempts = 0,
+      updated_at = troupe.clock(), result = ${JSON.stringify(release.result)}, owner = NULL, attempts = 0,
       version = version + 1
     WHERE no = ${run.no}`;
   if (release.session) yield* save(runId, release.session);
@@ -143,7 +151,7 @@ export function* sendToBackground(run: RunRow, makePending: boolean): Script<voi
   if (!makePending) return void (yield sql`UPDATE troupe.runs SET background = 1 WHERE no = ${run.no}`);
   if (!rules.isActive(run.status)) yield* requireIdle(run.session);
   yield sql`
-    UPDATE troupe.runs SET background = 1, status = 'pending', version = version + 1, updated_at = troupe.now_ms() WHERE no = ${run.no}`;
+    UPDATE troupe.runs SET background = 1, status = 'pending', version = version + 1, updated_at = troupe.clock() WHERE no = ${run.no}`;
   yield { due: fromColumn(run.id) };
 }
 
@@ -165,7 +173,8 @@ export function recordOf(row: RunRow): RunRecord {
     lease: row.owner === null ? null : { owner: row.owner, expiresAt: row.expires_at, expired: !isLive(row) },
     attempts: row.attempts,
     version: row.version,
-    commands: row.letters,
+    commands: row.commands,
+    ...row.labels && { labels: parse<Record<string, string>>(row.labels, `description of run "${row.id}"`) },
     ...row.details && parse<Partial<NewRun>>(row.details, `description of run "${row.id}"`),
   };
 }

@@ -44,6 +44,10 @@ export interface Database {
   readonly location: string;
   readonly renewal: Renewal;
   readonly shortcuts?: Shortcuts;
+  /** The number of the format that it has now. */
+  format(): Promise<number>;
+  /** Resolves once it can be written, which a write also waits for. */
+  ready(): Promise<void>;
   read<T>(script: () => Script<T>): Promise<T>;
   write<T>(script: () => Script<T>, options?: WriteOptions<T>): Promise<T>;
   /** Selects the `id`, `text` and `created_at` of the memories that have any of the terms, best first. */
@@ -65,6 +69,11 @@ export function join(parts: readonly (Statement | string)[], separator = " "): S
     text: parts.map((part) => typeof part === "string" ? part : part.text).join(separator),
     values: parts.flatMap((part) => typeof part === "string" ? [] : part.values),
   };
+}
+
+/** Runs statements that are parted by semicolons, and have none inside them. */
+export function* each(statements: string): Script<void> {
+  for (const text of statements.split(";")) if (text.trim()) yield { text, values: [] };
 }
 
 export function* all<Row>(statement: Statement): Script<Row[]> {

@@ -12,7 +12,7 @@ import { DEFAULT_PAGE, placeOf, sessionBusy } from "../rules.ts";
 import { fromColumn, keyOf, ownKey, parse, toColumn, toLimit } from "./columns.ts";
 import type { HistoryCache } from "./history_cache.ts";
 import * as lists from "./message_lists.ts";
-import { all, change, join, one, type Script, sql } from "./script.ts";
+import { all, change, join, one, type Script, sql, type Statement } from "./script.ts";
 
 /** The part of a session that its next run starts from. The others are named by run id, which has no bare quote. */
 const CONTEXT = '"';
@@ -25,27 +25,44 @@ export function* requireIdle(session: string | null): Script<void> {
   if (holder) throw sessionBusy(fromColumn(holder.id), holder.status);
 }
 
+export function isTenant(tenant: string | null): Statement {
+  return tenant === null ? sql`tenant IS NULL` : sql`tenant = ${toColumn(tenant)}`;
+}
+
 export function* save(runId: string, { record, added }: NonNullable<Release["session"]>): Script<void> {
   const session = ownKey(record, record.id);
-  const part = toColumn(runId);
-  const [history, own] = [lists.share(record.messages), lists.share(added)];
-  const context = history
+  const replaced = yield* all<{ no: number }>(sql`
+    SELECT no FROM troupe.list_uses WHERE session = ${session} AND part IN (${CONTEXT}, ${toColumn(runId)})`);
+  yield* saveRecord(session, record);
+  yield* savePart(session, runId, added);
+  for (const { no } of replaced) yield* lists.endUse(no);
+}
+
+export function* saveRecord(session: string, record: SessionRecord): Script<void> {
+  const { id, userId, tenant, lastRunId, updatedAt } = record;
+  const summary = JSON.stringify({ id, userId, tenant, lastRunId, updatedAt });
+  const history = lists.share(record.messages);
+  const column = history
     ? `#${history.id} ${JSON.stringify({ ...record, messages: [] })}`
     : JSON.stringify(record);
-  const turn = own ? `#${own.id} []` : JSON.stringify(added);
   yield sql`
-    INSERT INTO troupe.sessions (session, record) VALUES (${session}, ${context})
-    ON CONFLICT (session) DO UPDATE SET record = excluded.record`;
-  yield sql`
-    INSERT INTO troupe.transcripts (session, run_id, messages) VALUES (${session}, ${part}, ${turn})
-    ON CONFLICT (session, run_id) DO UPDATE SET messages = excluded.messages`;
-  yield* index(session, record);
-
-  const replaced = yield* all<{ no: number }>(sql`
-    SELECT no FROM troupe.list_uses WHERE session = ${session} AND part IN (${CONTEXT}, ${part})`);
+    INSERT INTO troupe.sessions (session, user_key, tenant, place, summary, record)
+    VALUES (${session}, ${keyOf(userId, "")}, ${tenant ? toColumn(tenant) : null}, ${
+    placeOf(updatedAt, session)
+  },
+      ${summary}, ${column})
+    ON CONFLICT (session) DO UPDATE SET place = excluded.place, summary = excluded.summary, record = excluded.record`;
   if (history) yield* lists.keep(history, { session, part: CONTEXT });
-  if (own) yield* lists.keep(own, { session, part });
-  for (const { no } of replaced) yield* lists.endUse(no);
+}
+
+/** Saves a run's part of the transcript. */
+export function* savePart(session: string, runId: string, messages: readonly Message[]): Script<void> {
+  const [part, list] = [toColumn(runId), lists.share(messages)];
+  yield sql`
+    INSERT INTO troupe.transcripts (session, run_id, messages)
+    VALUES (${session}, ${part}, ${list ? `#${list.id} []` : JSON.stringify(messages)})
+    ON CONFLICT (session, run_id) DO UPDATE SET messages = excluded.messages`;
+  if (list) yield* lists.keep(list, { session, part });
 }
 
 export function* get(key: SessionKey, cache: HistoryCache): Script<SessionRecord | undefined> {
@@ -54,12 +71,26 @@ export function* get(key: SessionKey, cache: HistoryCache): Script<SessionRecord
     sql`SELECT record FROM troupe.sessions WHERE session = ${session}`,
   );
   if (!row) return undefined;
-  const { list, json } = split(row.record);
+  const { record, history } = yield* recordIn(row.record, subject, cache.get(session));
+  if (history) cache.set(session, history);
+  return record;
+}
+
+export function* recordIn(
+  column: string,
+  subject: string,
+  known?: lists.MessageList,
+): Script<{ record: SessionRecord; history?: lists.MessageList }> {
+  const { list, json } = split(column);
   const record = parse<SessionRecord>(json, subject);
-  if (!list) return record;
-  const history = yield* lists.read(list, subject, cache.get(session));
-  cache.set(session, history);
-  return { ...record, messages: history.messages };
+  if (!list) return { record };
+  const history = yield* lists.read(list, subject, known);
+  return { record: { ...record, messages: history.messages }, history };
+}
+
+export function* partIn(column: string, subject: string): Script<readonly Message[]> {
+  const { list, json } = split(column);
+  return list ? (yield* lists.read(list, subject)).messages : parse<Message[]>(json, subject);
 }
 
 export function* transcript(key: SessionKey): Script<Message[]> {
@@ -67,9 +98,7 @@ export function* transcript(key: SessionKey): Script<Message[]> {
   const rows = yield* all<{ messages: string }>(sql`
     SELECT messages FROM troupe.transcripts WHERE session = ${ownKey(key, key.id)} ORDER BY no`);
   const parts: (readonly Message[])[] = [];
-  for (const { list, json } of rows.map(({ messages }) => split(messages))) {
-    parts.push(list ? (yield* lists.read(list, subject)).messages : parse<Message[]>(json, subject));
-  }
+  for (const { messages } of rows) parts.push(yield* partIn(messages, subject));
   return parts.flat();
 }
 
@@ -79,30 +108,19 @@ export function* remove(key: SessionKey): Script<boolean> {
   return (yield* change(sql`DELETE FROM troupe.sessions WHERE session = ${session}`)) > 0;
 }
 
-/** Whether any session is missing from the index, or was last written in format 1. */
-export function* hasStale(): Script<boolean> {
-  return (yield* one(sql`SELECT 1 FROM troupe.session_index WHERE stale = 1 LIMIT 1`)) !== undefined;
+export function* onlyTenant(userId: string | null): Script<string | null> {
+  const { first, last } = (yield* one<{ first: string | null; last: string | null }>(sql`
+    WITH own AS NOT MATERIALIZED (
+      SELECT tenant FROM troupe.sessions WHERE user_key = ${keyOf(userId, "")} AND tenant IS NOT NULL)
+    SELECT (SELECT min(tenant) FROM own) AS first, (SELECT max(tenant) FROM own) AS last`))!;
+  return first !== null && first === last ? fromColumn(first) : null;
 }
 
-/** Indexes stale sessions, and resolves to whether there may be more. */
-export function* reindex(count: number): Script<boolean> {
-  const stale = yield* all<{ session: string }>(sql`
-    SELECT session FROM troupe.session_index WHERE stale = 1 ORDER BY session LIMIT ${count} FOR UPDATE`);
-  for (const { session } of stale) {
-    const row = yield* one<{ record: string }>(
-      sql`SELECT record FROM troupe.sessions WHERE session = ${session}`,
-    );
-    const record = row && readable(row.record);
-    if (record) yield* index(session, record);
-    else yield sql`UPDATE troupe.session_index SET stale = 0 WHERE session = ${session}`;
-  }
-  return stale.length === count;
-}
-
-export function* list({ userId, after, limit = DEFAULT_PAGE }: SessionQuery): Script<SessionPage> {
+export function* list({ userId, tenant, after, limit = DEFAULT_PAGE }: SessionQuery): Script<SessionPage> {
   const rows = yield* all<{ place: string; summary: string }>(join([
-    "SELECT place, summary FROM troupe.session_index WHERE place IS NOT NULL",
+    "SELECT place, summary FROM troupe.sessions WHERE place IS NOT NULL",
     userId === undefined ? "" : sql`AND user_key = ${keyOf(userId, "")}`,
+    tenant === undefined ? "" : join(["AND", isTenant(tenant)]),
     after === undefined ? "" : sql`AND place < ${toColumn(after)}`,
     sql`ORDER BY place DESC LIMIT ${toLimit(limit + 1)}`,
   ]));
@@ -113,26 +131,7 @@ export function* list({ userId, after, limit = DEFAULT_PAGE }: SessionQuery): Sc
   };
 }
 
-function* index(session: string, { id, userId, tenant, lastRunId, updatedAt }: SessionRecord): Script<void> {
-  const summary = JSON.stringify({ id, userId, tenant, lastRunId, updatedAt });
-  yield sql`
-    UPDATE troupe.session_index
-    SET stale = 0, user_key = ${keyOf(userId, "")}, place = ${
-    placeOf(updatedAt, session)
-  }, summary = ${summary}
-    WHERE session = ${session}`;
-}
-
-/** A damaged session must not keep the others from being listed. */
-function readable(column: string): SessionRecord | undefined {
-  try {
-    return parse<SessionRecord>(split(column).json, "session");
-  } catch {
-    return undefined;
-  }
-}
-
-/** A column whose messages are in a shared list starts with its id. That is not JSON, so format 1 refuses it. */
+/** A column whose messages are in a shared list starts with its id. */
 function split(column: string): { list?: string; json: string } {
   if (!column.startsWith("#")) return { json: column };
   const space = column.indexOf(" ");

@@ -1,6 +1,5 @@
-import type { Entry, NewRun, SessionPage, Store, UsageTotal } from "../../../core/contracts/store.ts";
+import type { Entry, NewRun, Store } from "../../../core/contracts/store.ts";
 import { append } from "./append.ts";
-import { inBatches } from "./batches.ts";
 import { reserve } from "./budgets.ts";
 import { ownKey, toLimit } from "./columns.ts";
 import { HistoryCache } from "./history_cache.ts";
@@ -14,11 +13,10 @@ import * as runs from "./runs.ts";
 import type { Database, Script } from "./script.ts";
 import * as sessions from "./sessions.ts";
 import { cursorsIn, timersIn } from "./timers.ts";
-import { update } from "./update.ts";
-import { totals } from "./usage.ts";
+import { update, updateUnlessUpdated } from "./update.ts";
 import * as usageLog from "./usage_log.ts";
 
-/** How many appends with usage a process makes before it folds the log. */
+/** A process folds the log at its first append with usage, and then after this many. */
 const FOLD_EVERY = 256;
 
 /** The store's contract, on either database. */
@@ -48,14 +46,18 @@ export function sqlStore(db: Database): Store {
   return {
     location: db.location,
     filtersRuns: true,
-    create: (run, entries, lease) => db.write(() => create(run, entries, lease)),
+    create: (run, entries, lease) =>
+      db.write(() => create(run, entries, lease), { again: () => createUnlessCreated(run, entries, lease) }),
     get: (runId) => db.read(() => runs.get(runId)),
     list: (query = {}) => db.read(() => list(query)),
     entries: (runId, afterSeq = 0) => readShared(() => journal.read(runId, Math.max(0, afterSeq), cache)),
     page: (runId, afterSeq) => readShared(() => journal.page(runId, Math.max(0, afterSeq), cache)),
     claim: (lease, ttlMs, expected) => db.write(() => runs.claim(lease, ttlMs, expected)),
     update: (runId, change) =>
-      db.write(() => update(runId, change), change.command && { sync: true, about: runId }),
+      db.write(() => update(runId, change), {
+        ...change.command && { sync: true, about: runId },
+        again: () => updateUnlessUpdated(runId, change),
+      }),
     commands: (runId, after) => db.read(() => letters.read(runId, toLimit(after))),
     async renew(leases, ttlMs): Promise<Map<string, number>> {
       const at = Date.now();
@@ -65,8 +67,8 @@ export function sqlStore(db: Database): Store {
       return held;
     },
     append(lease, entries, options = {}): Promise<boolean> {
-      if (options.usage?.length && ++logged % FOLD_EVERY === 0) {
-        // What a failed fold leaves is folded by the next, or by a query.
+      if (options.usage?.length && logged++ % FOLD_EVERY === 0) {
+        // What a failed fold leaves is folded by the next.
         db.write(() => usageLog.fold(2 * FOLD_EVERY)).catch(() => {});
       }
       return append(db, lease, entries, options);
@@ -84,17 +86,9 @@ export function sqlStore(db: Database): Store {
       cache.delete(ownKey(key, key.id));
       return remove(() => sessions.remove(key));
     },
-    async listSessions(query = {}): Promise<SessionPage> {
-      if (await db.read(sessions.hasStale)) await inBatches((size) => db.write(() => sessions.reindex(size)));
-      return db.read(() => sessions.list(query));
-    },
-    async usage(query): Promise<UsageTotal[]> {
-      if (await db.read(usageLog.isBehind)) {
-        await inBatches((size) => db.write(() => usageLog.countOlderRuns(size)));
-        await inBatches((size) => db.write(() => usageLog.fold(FOLD_EVERY + size)));
-      }
-      return db.read(() => totals(query));
-    },
+    listSessions: (query = {}) => db.read(() => sessions.list(query)),
+    onlyTenant: (userId) => db.read(() => sessions.onlyTenant(userId)),
+    usage: (query) => db.read(() => usageLog.totals(query)),
     reserve: (lease, most, accounts) => reserve(db, lease, most, accounts),
     memories: memoriesIn(db),
     timers: timersIn(db),
@@ -113,4 +107,11 @@ function* create(
   lease: Parameters<Store["create"]>[2],
 ): Script<void> {
   yield* journal.begin(yield* runs.create(run, lease), run.id, entries);
+}
+
+/** For where the reply to a creation was lost. */
+function* createUnlessCreated(...[run, entries, lease]: Parameters<typeof create>): Script<void> {
+  const found = yield* runs.lock(run.id);
+  const isOurs = lease ? found?.owner === lease.owner : found?.created_at === run.createdAt;
+  if (!isOurs) yield* create(run, entries, lease);
 }

@@ -1,5 +1,16 @@
-/** The tables of format 1, given a database's own way to declare a rising primary key. */
-export function firstTables(risingKey: string): string {
+import { randomInt } from "node:crypto";
+
+/** The number of these tables' format. A store says which it has, and ../upgrade/ knows the earlier ones. */
+export const FORMAT = 3;
+
+/** An index holds only so much of a text. A bare quote, which no column has, stands for null. */
+export const INDEXED_LENGTH = 200;
+export const USER_PREFIX = `coalesce(substr(user_id, 1, ${INDEXED_LENGTH}), '"')`;
+export const NAME_PREFIX = `substr(name, 1, ${INDEXED_LENGTH})`;
+
+/** The tables of a new store, given a database's own way to declare a rising primary key. */
+export function tables(risingKey: string): string {
+  const run = "run bigint NOT NULL REFERENCES troupe.runs ON DELETE CASCADE";
   return `
     CREATE TABLE troupe.runs (
       no ${risingKey},
@@ -11,38 +22,58 @@ export function firstTables(risingKey: string): string {
       created_at text NOT NULL,
       updated_at bigint NOT NULL,
       status text NOT NULL,
+      version bigint NOT NULL,
       background smallint NOT NULL,
       owner text,
       expires_at bigint NOT NULL,
       attempts integer NOT NULL,
-      letters integer NOT NULL,
+      commands integer NOT NULL,
+      tenant text,
+      labels text,
+      details text,
       result text
     );
     CREATE INDEX runs_by_status ON troupe.runs (status, no);
     CREATE UNIQUE INDEX one_active_run_a_session ON troupe.runs (session)
       WHERE session IS NOT NULL AND status IN ('pending', 'running', 'waiting');
+    CREATE INDEX runs_by_user ON troupe.runs (${USER_PREFIX}, no);
+    CREATE INDEX runs_by_name ON troupe.runs (${NAME_PREFIX}, no);
+    CREATE INDEX runs_by_time ON troupe.runs (created_at, no);
+
+    CREATE TABLE troupe.run_ids (id text PRIMARY KEY, ${run});
+    CREATE INDEX ids_by_run ON troupe.run_ids (run);
+    CREATE TABLE troupe.run_labels (${run}, label text NOT NULL, PRIMARY KEY (run, label));
+    CREATE INDEX runs_by_label ON troupe.run_labels (label, run);
 
     CREATE TABLE troupe.journal (
-      run bigint NOT NULL REFERENCES troupe.runs ON DELETE CASCADE,
+      ${run},
       first_seq bigint NOT NULL,
       last_seq bigint NOT NULL,
       entries text NOT NULL,
       PRIMARY KEY (run, first_seq)
     );
 
-    CREATE TABLE troupe.letters (
-      run bigint NOT NULL REFERENCES troupe.runs ON DELETE CASCADE,
+    CREATE TABLE troupe.commands (
+      ${run},
       id text NOT NULL,
       place integer NOT NULL,
-      letter text NOT NULL,
+      command text NOT NULL,
       PRIMARY KEY (run, id)
     );
 
     CREATE TABLE troupe.sessions (
       no ${risingKey},
       session text NOT NULL UNIQUE,
+      user_key text,
+      tenant text,
+      place text,
+      summary text,
       record text NOT NULL
     );
+    CREATE INDEX sessions_by_user ON troupe.sessions (user_key, place);
+    CREATE INDEX sessions_by_tenant ON troupe.sessions (tenant, place);
+    CREATE INDEX sessions_by_time ON troupe.sessions (place);
+    CREATE INDEX tenants_by_user ON troupe.sessions (user_key, tenant) WHERE tenant IS NOT NULL;
 
     CREATE TABLE troupe.transcripts (
       no ${risingKey},
@@ -60,31 +91,7 @@ export function firstTables(risingKey: string): string {
       terms text NOT NULL,
       created_at text NOT NULL,
       UNIQUE (scope, id)
-    );`;
-}
-
-/** An index holds only so much of a text. A bare quote, which no column has, stands for null. */
-export const INDEXED_LENGTH = 200;
-export const USER_PREFIX = `coalesce(substr(user_id, 1, ${INDEXED_LENGTH}), '"')`;
-export const NAME_PREFIX = `substr(name, 1, ${INDEXED_LENGTH})`;
-
-/** How far `usage` has come in `progress`, once every run of format 1 is counted. */
-export const ALL_COUNTED = Number.MAX_SAFE_INTEGER;
-
-/** What each database's triggers do when any process writes a session. */
-export const MARK_SESSION = `
-  INSERT INTO troupe.session_index (session) VALUES (new.session) ON CONFLICT (session) DO UPDATE SET stale = 1`;
-
-/** What format 2 adds. The first tables keep their columns, which running processes of format 1 count on. */
-export function secondTables(risingKey: string): string {
-  const run = "run bigint NOT NULL REFERENCES troupe.runs ON DELETE CASCADE";
-  return `
-    CREATE TABLE troupe.run_details (run bigint PRIMARY KEY REFERENCES troupe.runs ON DELETE CASCADE, details text NOT NULL);
-    CREATE TABLE troupe.run_labels (${run}, label text NOT NULL, PRIMARY KEY (run, label));
-    CREATE INDEX runs_by_label ON troupe.run_labels (label, run);
-    CREATE INDEX runs_by_user ON troupe.runs (${USER_PREFIX}, no);
-    CREATE INDEX runs_by_name ON troupe.runs (${NAME_PREFIX}, no);
-    CREATE INDEX runs_by_time ON troupe.runs (created_at, no);
+    );
 
     CREATE TABLE troupe.timers (
       ${run},
@@ -96,18 +103,6 @@ export function secondTables(risingKey: string): string {
     );
     CREATE INDEX timers_by_time ON troupe.timers (due_at);
     CREATE TABLE troupe.cursors (id text PRIMARY KEY, value text NOT NULL);
-
-    CREATE TABLE troupe.session_index (
-      session text PRIMARY KEY REFERENCES troupe.sessions (session) ON DELETE CASCADE,
-      stale smallint NOT NULL DEFAULT 1,
-      user_key text,
-      place text,
-      summary text
-    );
-    INSERT INTO troupe.session_index (session) SELECT session FROM troupe.sessions;
-    CREATE INDEX stale_sessions ON troupe.session_index (session) WHERE stale = 1;
-    CREATE INDEX sessions_by_user ON troupe.session_index (user_key, place);
-    CREATE INDEX sessions_by_time ON troupe.session_index (place);
 
     CREATE TABLE troupe.messages (id text PRIMARY KEY, body text NOT NULL);
     CREATE TABLE troupe.lists (
@@ -129,7 +124,7 @@ export function secondTables(risingKey: string): string {
     CREATE INDEX uses_by_session ON troupe.list_uses (session, part) WHERE session IS NOT NULL;
     CREATE INDEX ended_uses ON troupe.list_uses (no) WHERE run IS NULL AND session IS NULL;
 
-    CREATE TABLE troupe.usage_log (no ${risingKey}, user_id text, name text NOT NULL, details text, calls text NOT NULL);
+    CREATE TABLE troupe.usage_log (no ${risingKey}, user_id text, name text NOT NULL, labels text, calls text NOT NULL);
     CREATE TABLE troupe.usage (
       id text PRIMARY KEY,
       rollup_key text NOT NULL,
@@ -146,9 +141,8 @@ export function secondTables(risingKey: string): string {
       cost double precision NOT NULL
     );
     CREATE INDEX usage_by_subject ON troupe.usage (rollup_key, subject, day);
-    CREATE TABLE troupe.progress (name text PRIMARY KEY, value bigint NOT NULL);
-    INSERT INTO troupe.progress
-    SELECT 'usage', CASE WHEN EXISTS (SELECT 1 FROM troupe.runs) THEN 0 ELSE ${ALL_COUNTED} END;
+    CREATE TABLE troupe.marks (name text PRIMARY KEY, value bigint NOT NULL);
+    INSERT INTO troupe.marks VALUES ('folds', 0), ('origin', ${randomInt(2 ** 47)});
 
     CREATE TABLE troupe.accounts (id text PRIMARY KEY, charged double precision NOT NULL);
     CREATE TABLE troupe.holds (
@@ -161,10 +155,3 @@ export function secondTables(risingKey: string): string {
       PRIMARY KEY (run, id, account)
     );`;
 }
-
-/** What format 3 changes. */
-export const THIRD_TABLES = `
-  ALTER TABLE troupe.runs ADD COLUMN version bigint NOT NULL DEFAULT 1;
-  CREATE TABLE troupe.run_ids (id text PRIMARY KEY, run bigint NOT NULL REFERENCES troupe.runs ON DELETE CASCADE);
-  CREATE INDEX ids_by_run ON troupe.run_ids (run);
-  INSERT INTO troupe.run_ids SELECT id, no FROM troupe.runs`;

@@ -24,8 +24,9 @@ export function* addTimers(runId: string, timers: NonNullable<AppendOptions["tim
 export function timersIn(db: Database): Timers {
   return {
     async take(limit, holdMs): Promise<Timer[]> {
+      await db.ready();
       // An idle worker only reads, and so takes no lock.
-      const due = sql`SELECT 1 WHERE (SELECT min(due_at) FROM troupe.timers) <= troupe.now_ms()`;
+      const due = sql`SELECT 1 WHERE (SELECT min(due_at) FROM troupe.timers) <= troupe.clock()`;
       return await db.read(() => one(due)) ? db.write(() => take(limit, holdMs)) : [];
     },
     set({ runId, name }, at): Promise<void> {
@@ -46,10 +47,10 @@ function* take(limit: number, holdMs: number): Script<Timer[]> {
   // PostgreSQL uses the index only where the clock is read once, in a subquery.
   const rows = yield* all<TimerRow>(sql`
     SELECT *, (SELECT runs.id FROM troupe.runs WHERE no = run) AS run_id FROM troupe.timers
-    WHERE due_at <= (SELECT troupe.now_ms()) ORDER BY due_at LIMIT ${toLimit(limit)} FOR UPDATE SKIP LOCKED`);
+    WHERE due_at <= (SELECT troupe.clock()) ORDER BY due_at LIMIT ${toLimit(limit)} FOR UPDATE SKIP LOCKED`);
   for (const { run, id } of rows) {
     yield sql`
-      UPDATE troupe.timers SET due_at = troupe.now_ms() + ${timerTime(holdMs)}, attempts = attempts + 1
+      UPDATE troupe.timers SET due_at = troupe.clock() + ${timerTime(holdMs)}, attempts = attempts + 1
       WHERE run = ${run} AND id = ${id}`;
   }
   return rows.map((row) => ({

@@ -16,12 +16,12 @@ export function* update(runId: string, change: RunChange): Script<RunRecord | "s
   if (alias !== undefined) yield sql`INSERT INTO troupe.run_ids VALUES (${toColumn(alias)}, ${run.no})`;
   if (command) {
     yield sql`
-      INSERT INTO troupe.letters
-      VALUES (${run.no}, ${toColumn(command.id)}, ${run.letters}, ${JSON.stringify(command)})`;
+      INSERT INTO troupe.commands
+      VALUES (${run.no}, ${toColumn(command.id)}, ${run.commands}, ${JSON.stringify(command)})`;
   }
   const updated = yield* one<RunRow>(join([
-    sql`UPDATE troupe.runs SET letters = letters + ${command ? 1 : 0}`,
-    to ? join([", version = version + 1, updated_at = troupe.now_ms(),", moveTo(to)]) : "",
+    sql`UPDATE troupe.runs SET commands = commands + ${command ? 1 : 0}`,
+    to ? join([", version = version + 1, updated_at = troupe.clock(),", moveTo(to)]) : "",
     sql`WHERE no = ${run.no}`,
     `RETURNING ${RECORD}`,
   ]));
@@ -29,9 +29,23 @@ export function* update(runId: string, change: RunChange): Script<RunRecord | "s
   return recordOf(updated!);
 }
 
+/** For where the reply to an update was lost. */
+export function* updateUnlessUpdated(runId: string, change: RunChange): ReturnType<typeof update> {
+  const run = yield* lock(runId);
+  return run && (yield* isMade(run, change)) ? recordOf(run) : yield* update(runId, change);
+}
+
+function* isMade({ no, owner }: RunRow, { command, to }: RunChange): Script<boolean> {
+  if (typeof to === "object") return owner === to.owner;
+  const stored = command && (yield* one(sql`
+    SELECT 1 FROM troupe.commands
+    WHERE run = ${no} AND id = ${toColumn(command.id)} AND command = ${JSON.stringify(command)}`));
+  return stored !== undefined;
+}
+
 function* isRepeated({ no }: RunRow, { command, alias }: RunChange): Script<boolean> {
   const lookups = [
-    command && sql`SELECT 1 FROM troupe.letters WHERE run = ${no} AND id = ${toColumn(command.id)}`,
+    command && sql`SELECT 1 FROM troupe.commands WHERE run = ${no} AND id = ${toColumn(command.id)}`,
     alias !== undefined && sql`SELECT 1 FROM troupe.run_ids WHERE id = ${toColumn(alias)}`,
   ];
   for (const lookup of lookups) if (lookup && (yield* one(lookup))) return true;
@@ -41,5 +55,5 @@ function* isRepeated({ no }: RunRow, { command, alias }: RunChange): Script<bool
 function moveTo(to: NonNullable<RunChange["to"]>): Statement {
   return to === "pending" ? sql`status = 'pending', background = 1, owner = NULL` : sql`
     status = 'running', result = NULL, attempts = attempts + 1,
-    owner = ${to.owner}, expires_at = troupe.now_ms() + ${Math.ceil(to.ttlMs)}`;
+    owner = ${to.owner}, expires_at = troupe.clock() + ${Math.ceil(to.ttlMs)}`;
 }

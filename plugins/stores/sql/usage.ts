@@ -1,24 +1,21 @@
 // A call is counted in several rollups, and a query reads the coarsest that can answer it. So a report by tenant
 // reads a row for each tenant and day, however many users there are and whatever other labels their runs have.
 
-import type { UsageQuery, UsageRow, UsageTotal } from "../../../core/contracts/store.ts";
-import { hasLabels } from "../rules.ts";
-import { addTo, firstDay, groupingLabel, labelOf, plus, type Sums, sumsOf, totalsOf } from "../usage.ts";
+import type { UsageQuery, UsageRow } from "../../../core/contracts/store.ts";
+import { tenantOf } from "../../../core/data/tenant.ts";
+import { addTo, firstDay, groupingLabel, plus, Report, type Spender, type Sums, sumsOf } from "../usage.ts";
 import { fromColumn, keyOf, parse, toColumn } from "./columns.ts";
 import { all, join, type Script, sql, type Statement, type Value } from "./script.ts";
 
-type Labels = Readonly<Record<string, string>>;
-
 /** Model calls, and what the runs that made them have in common. */
-export interface Spent {
+export interface Spent extends Spender {
   readonly calls: readonly UsageRow[];
-  readonly userId: string | null;
-  readonly name: string;
-  readonly labels: Labels;
 }
 
 /** The rollup that keeps users and all their labels apart. The subject of its rows is the user. */
-const FULL = "full";
+export const FULL = "full";
+/** The rollup that keeps apart the users of each tenant, which is the subject of its rows. */
+export const USERS = `users ${keyOf(null, "tenant")}`;
 const COLUMNS: Readonly<Record<string, string>> = {
   user: "user_id",
   name: "name",
@@ -27,8 +24,8 @@ const COLUMNS: Readonly<Record<string, string>> = {
 };
 
 /** A rollup that keeps at most one label apart. The subject of its rows is that label's value. */
-function rollupOf(byUser: boolean, label: string | undefined): string {
-  return (byUser ? "users " : "all ") + (label === undefined ? "" : keyOf(null, label));
+function rollupOf(label: string | undefined): string {
+  return `all ${label === undefined ? "" : keyOf(null, label)}`;
 }
 
 export function* addUsage(spent: readonly Spent[]): Script<void> {
@@ -60,21 +57,19 @@ function rowsFor({ userId, name, labels }: Spent, { model, day }: UsageRow): Val
     const kept = JSON.stringify(Object.fromEntries(pairs));
     return [rollup, subject, toColumn(day), user, toColumn(name), toColumn(model), kept];
   };
-  const pairs = Object.entries(labels).sort();
+  const [pairs, tenant] = [Object.entries(labels).sort(), tenantOf({ labels })];
   return [
     row(FULL, keyOf(userId, ""), user, pairs),
-    ...[false, true].flatMap((byUser) => [
-      row(rollupOf(byUser, undefined), "", byUser ? user : null, []),
-      ...pairs.map(([key, value]) =>
-        row(rollupOf(byUser, key), keyOf(key, value), byUser ? user : null, [[key, value]])
-      ),
-    ]),
+    ...tenant === null ? [] : [row(USERS, keyOf("tenant", tenant), user, [["tenant", tenant]])],
+    row(rollupOf(undefined), "", null, []),
+    ...pairs.map(([key, value]) => row(rollupOf(key), keyOf(key, value), null, [[key, value]])),
   ];
 }
 
-export function* totals(query: UsageQuery): Script<UsageTotal[]> {
+/** Answers a query from the rollups, which lack what is still in the log. */
+export function* rolledUp(query: UsageQuery): Script<Report> {
   const grouping = groupingLabel(query);
-  const column = grouping === undefined ? COLUMNS[query.by] : "labels";
+  const column = COLUMNS[query.by] ?? "rollup_key";
   const { rows: wanted, everything } = sourceOf(query, grouping);
   const rows = yield* all<Sums & { rollup_key: string; labels: string; grouped: string | null }>(join([
     `SELECT rollup_key, labels, ${column} AS grouped, sum(calls) AS calls, sum(unpriced) AS unpriced,
@@ -83,30 +78,26 @@ export function* totals(query: UsageQuery): Script<UsageTotal[]> {
     wanted,
     `GROUP BY rollup_key, labels, ${column}`,
   ]));
-  const sums = new Map<string | null, Sums>();
+  const report = new Report(query);
   for (const row of rows) {
-    const labels = parse<Labels>(row.labels, "usage");
-    if (!hasLabels(labels, query.labels)) continue;
-    const key = grouping === undefined ? row.grouped && fromColumn(row.grouped) : labelOf(labels, grouping);
-    addTo(sums, key, row);
+    report.addGroup(row.grouped && fromColumn(row.grouped), parse(row.labels, "usage"), row);
     // The runs that lack the label are all of them, less those that have it.
-    if (everything && row.rollup_key !== everything) addTo(sums, null, row, -1);
+    if (everything && row.rollup_key !== everything) report.addGroup(null, {}, row, -1);
   }
-  return totalsOf(sums);
+  return report;
 }
 
 /** Which rows answer a query, and the rollup among them, if any, that counts every run once more. */
-function sourceOf(
-  { by, userId, labels = {} }: UsageQuery,
-  grouping: string | undefined,
-): { rows: Statement; everything?: string } {
+function sourceOf(query: UsageQuery, grouping: string | undefined): { rows: Statement; everything?: string } {
+  const { by, userId, tenant } = query;
   if (userId !== undefined) return { rows: sql`rollup_key = ${FULL} AND subject = ${keyOf(userId, "")}` };
-  const keys = [...new Set([...Object.keys(labels), ...grouping === undefined ? [] : [grouping]])];
-  if (keys.length > 1) return { rows: sql`rollup_key = ${FULL}` };
-  const rollup = rollupOf(by === "user", keys[0]);
-  const [filter] = Object.entries(labels);
-  if (filter) return { rows: sql`rollup_key = ${rollup} AND subject = ${keyOf(...filter)}` };
+  const filters = Object.entries({ ...query.labels, ...tenant && { tenant } });
+  const keys = [...new Set([...filters.map(([key]) => key), ...grouping === undefined ? [] : [grouping]])];
+  const isFine = keys.length > 1 || tenant === null || (by === "user" && keys[0] !== "tenant");
+  if (isFine) return { rows: sql`rollup_key = ${FULL}` };
+  const rollup = by === "user" ? USERS : rollupOf(keys[0]);
+  if (filters[0]) return { rows: sql`rollup_key = ${rollup} AND subject = ${keyOf(...filters[0])}` };
   if (grouping === undefined) return { rows: sql`rollup_key = ${rollup} AND subject = ''` };
-  const everything = rollupOf(false, undefined);
+  const everything = rollupOf(undefined);
   return { rows: sql`rollup_key IN (${rollup}, ${everything})`, everything };
 }

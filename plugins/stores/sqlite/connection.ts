@@ -7,7 +7,7 @@ const NO_OUTCOME: Outcome = { rows: [], changes: 0 };
 /** Rewrites the few things that the shared scripts say in PostgreSQL's way. */
 export function translate(text: string): string {
   return text
-    .replaceAll("troupe.now_ms()", "CAST(round(unixepoch('subsec') * 1000) AS integer)")
+    .replaceAll("troupe.clock()", "CAST(round(unixepoch('subsec') * 1000) AS integer)")
     .replaceAll("troupe.", "")
     .replaceAll("json_array_elements", "json_each")
     .replace(/FOR UPDATE( SKIP LOCKED)?/g, "");
@@ -47,6 +47,11 @@ export class Connection {
       }
       throw error;
     }
+  }
+
+  /** Copies the file, as it is at one instant, over another. */
+  async copyTo(path: string): Promise<void> {
+    await loadSqlite().backup(this.#db, path, { rate: 2 ** 31 - 1 });
   }
 
   close(): void {

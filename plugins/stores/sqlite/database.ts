@@ -1,9 +1,11 @@
 import { StoreError } from "../../../core/data/errors.ts";
 import type { Renewal } from "../sql/lease_thread.ts";
-import { type Database, type Script, sql, type Statement, type WriteOptions } from "../sql/script.ts";
+import type { Database, Script, WriteOptions } from "../sql/script.ts";
 import type { Connection } from "./connection.ts";
 import { explain, isFull, patiently } from "./failures.ts";
 import { openFile } from "./file.ts";
+import { formatOf } from "./format.ts";
+import { searchMemories } from "./memory_index.ts";
 import { renewalOf } from "./renewal.ts";
 import { Writer } from "./writer.ts";
 
@@ -15,6 +17,7 @@ interface Open {
 export class Sqlite implements Database {
   readonly location: string;
   readonly renewal: Renewal;
+  readonly searchMemories = searchMemories;
   /** Missing for as long as the disk is too full to share the file. */
   #open: Open | undefined;
   #turns: Promise<unknown> = Promise.resolve();
@@ -40,11 +43,13 @@ export class Sqlite implements Database {
     return this.#use(({ writer }) => writer.write(script, options));
   }
 
-  searchMemories(scope: string, terms: readonly string[], limit: number): Statement {
-    const match = `scope: "${scope}" AND terms: ("${terms.join('" OR "')}")`;
-    return sql`
-      SELECT id, text, created_at FROM memory_index JOIN memories ON no = memory_index.rowid
-      WHERE memory_index MATCH ${match} ORDER BY bm25(memory_index, 0, 1), no DESC LIMIT ${limit}`;
+  ready(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  format(): Promise<number> {
+    return this.#use(({ connection }) => patiently(() => formatOf(connection, this.location)))
+      .catch((error) => Promise.reject(explain(this.location, error)));
   }
 
   close(): Promise<void> {

@@ -37,13 +37,13 @@ export function isFull(error: unknown): boolean {
 }
 
 /** Tries again while the file is locked. SQLite's own waiting would block the event loop. */
-export async function patiently<T>(work: () => T): Promise<T> {
+export async function patiently<T>(work: () => T, patienceMs = PATIENCE_MS): Promise<T> {
   let deadline;
   for (let tries = 1;; tries++) {
     try {
       return work();
     } catch (error) {
-      deadline ??= performance.now() + PATIENCE_MS;
+      deadline ??= performance.now() + patienceMs;
       if (!isLocked(error) || performance.now() > deadline) throw error;
       await new Promise((resolve) => setTimeout(resolve, Math.random() * Math.min(tries, 10)));
     }

@@ -4,7 +4,7 @@ import { Connection } from "./connection.ts";
 import { explain, patiently } from "./failures.ts";
 import { foreign, prepare } from "./format.ts";
 
-/** Opens a store's file in this version's format, creating it where there is none. */
+/** Opens a store's file, creating it where there is none. */
 export async function openFile(path: string, { exclusive = false } = {}): Promise<Connection> {
   let connection: Connection | undefined;
   try {
@@ -22,7 +22,7 @@ export async function openFile(path: string, { exclusive = false } = {}): Promis
 }
 
 /** Never opens a file that exists: closing it again would drop the locks that this process holds on it. */
-function createPrivately(path: string): void {
+export function createPrivately(path: string): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   try {
     writeFileSync(path, "", { flag: "wx", mode: 0o600 });

@@ -1,8 +1,9 @@
 import { StoreError } from "../../../core/data/errors.ts";
 import { tooNew } from "../rules.ts";
 import { one, sql } from "../sql/script.ts";
-import { firstTables, MARK_SESSION, secondTables, THIRD_TABLES } from "../sql/tables.ts";
+import { FORMAT, tables } from "../sql/tables.ts";
 import { type Connection, translate } from "./connection.ts";
+import { MEMORY_INDEX } from "./memory_index.ts";
 
 /** "TRUP", in the file's header. */
 const APPLICATION_ID = 0x54525550;
@@ -10,25 +11,7 @@ const APPLICATION_ID = 0x54525550;
 /** Checking reads the whole file, so in a larger one damage is found by the statement that meets it. */
 const MOST_PAGES_TO_CHECK = 1024;
 
-/** Each takes the file one format further. Add to the list, and never change what is in it. */
-const MIGRATIONS: readonly string[] = [
-  `${translate(firstTables("integer PRIMARY KEY"))}
-    CREATE VIRTUAL TABLE memory_index USING fts5(scope, terms, content=memories, content_rowid=no, tokenize=ascii);
-    CREATE TRIGGER memory_added AFTER INSERT ON memories BEGIN
-      INSERT INTO memory_index (rowid, scope, terms) VALUES (new.no, new.scope, new.terms);
-    END;
-    CREATE TRIGGER memory_removed AFTER DELETE ON memories BEGIN
-      INSERT INTO memory_index (memory_index, rowid, scope, terms) VALUES ('delete', old.no, old.scope, old.terms);
-    END;
-    CREATE TRIGGER memory_replaced AFTER UPDATE ON memories BEGIN
-      INSERT INTO memory_index (memory_index, rowid, scope, terms) VALUES ('delete', old.no, old.scope, old.terms);
-      INSERT INTO memory_index (rowid, scope, terms) VALUES (new.no, new.scope, new.terms);
-    END;`,
-  translate(`${secondTables("integer PRIMARY KEY")}
-    CREATE TRIGGER session_added AFTER INSERT ON sessions BEGIN ${MARK_SESSION}; END;
-    CREATE TRIGGER session_replaced AFTER UPDATE ON sessions BEGIN ${MARK_SESSION}; END;`),
-  translate(THIRD_TABLES),
-];
+export const RISING_KEY = "integer PRIMARY KEY";
 
 interface Header {
   readonly application_id: number;
@@ -37,7 +20,7 @@ interface Header {
   readonly tables: number;
 }
 
-/** Brings an empty or older file up to this format, and refuses any other before writing to it. */
+/** Makes the tables of an empty file, and refuses a newer or another program's before writing to it. */
 export function prepare(connection: Connection, path: string): void {
   const header = inspect(connection, path);
   if (header.tables && header.page_count <= MOST_PAGES_TO_CHECK) checkPages(connection);
@@ -48,14 +31,17 @@ export function prepare(connection: Connection, path: string): void {
     PRAGMA foreign_keys = ON;
     PRAGMA temp_store = MEMORY;
     PRAGMA journal_size_limit = 8388608;`);
-  if (header.user_version === MIGRATIONS.length) return;
+  if (header.user_version) return;
   connection.transaction(() => {
-    // Another process may have migrated it before we had the lock.
-    for (const migration of MIGRATIONS.slice(inspect(connection, path).user_version)) {
-      connection.exec(migration);
-    }
-    connection.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${MIGRATIONS.length}`);
+    // Another process may have made the tables before we had the lock.
+    if (formatOf(connection, path)) return;
+    connection.exec(`${translate(tables(RISING_KEY))} ${MEMORY_INDEX}
+      PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${FORMAT}`);
   });
+}
+
+export function formatOf(connection: Connection, path: string): number {
+  return inspect(connection, path).user_version;
 }
 
 export function foreign(path: string): StoreError {
@@ -68,7 +54,7 @@ function inspect(connection: Connection, path: string): Header {
     FROM pragma_application_id, pragma_user_version, pragma_page_count`))!;
   const empty = !header.application_id && !header.user_version && !header.tables;
   if (!empty && header.application_id !== APPLICATION_ID) throw foreign(path);
-  if (header.user_version > MIGRATIONS.length) throw tooNew(path, header.user_version, MIGRATIONS.length);
+  if (header.user_version > FORMAT) throw tooNew(path, header.user_version, FORMAT);
   return header;
 }
 

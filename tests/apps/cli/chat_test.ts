@@ -155,8 +155,22 @@ Deno.test("the next line answers a question, and one that is left open is asked 
   await using desk = await openDesk(asking, { tools: ["ask_user"] });
   const left = await chat(desk.project, ["Hello"], "--session", "s", "--label", "tenant=acme");
   assert.deepEqual([left.code, left.stderr.includes("troupe answer")], [3, true]);
-  const { code, stdout, stderr } = await chat(desk.project, ["/state", "2", "/cost"], "--session", "s");
+  const other = await chat(desk.project, ["/state"], "--session", "s", "--label", "tenant=birch");
+  assert.doesNotMatch(other.stdout + other.stderr, /Which one/);
+  const { code, stdout, stderr } = await chat(
+    desk.project,
+    ["/state", "2", "/cost"],
+    "--session",
+    "s",
+    "--label",
+    "tenant=acme",
+  );
   assert.deepEqual([code, stderr.includes("Which one?")], [0, true]);
   assert.match(stdout, /Told: blue\n2 model calls/);
   assert.equal((await desk.project.json("runs", "list", "--label", "tenant=acme")).runs.length, 1);
+  const listed = (tenant) => desk.project.json("sessions", "list", "--label", `tenant=${tenant}`);
+  assert.deepEqual([(await listed("acme")).sessions[0].tenant, (await listed("birch")).sessions], [
+    "acme",
+    [],
+  ]);
 });

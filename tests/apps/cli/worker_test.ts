@@ -93,7 +93,7 @@ Deno.test("a run on SQLite loads neither pg nor pg-boss", async () => {
   );
   await using project = new Project({
     "agents.yaml": { agents: [{ name: "clerk", model: "local/rules" }] },
-    "trap.mjs": 'throw new Error("The trap was loaded.");',
+    "trap.mjs": 'export default {}; throw new Error("The trap was loaded.");',
     "imports.json": { imports },
   });
   const command = TROUPE.toSpliced(2, 0, "--import-map=imports.json");

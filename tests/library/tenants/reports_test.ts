@@ -81,7 +81,7 @@ storeTest("sessions are listed by user, a page at a time", async (store) => {
 storeTest("usage adds up by user, name, model, day and label", async (store) => {
   await using troupe = await busy(store);
   assert.deepEqual(await troupe.usage({ by: "user", user: "ann" }), {
-    rows: [{ key: "ann", modelCalls: 3, inputTokens: 30, outputTokens: 15, costUsd: 1 }],
+    rows: [{ key: "ann", tenant: "acme", modelCalls: 3, inputTokens: 30, outputTokens: 15, costUsd: 1 }],
   });
   for (
     const [query, expected] of [
@@ -120,6 +120,11 @@ storeTest("deleting and pruning runs leave their usage", async (store) => {
 
 storeTest("a total with a model of unknown price has no cost", async (store) => {
   await using troupe = await busy(store);
-  await troupe.run("clerk", "Go", { user: "bob", model: "scripted/unpriced" }).text();
+  await troupe.run("clerk", "Go", {
+    user: "bob",
+    labels: { tenant: "o'globex%" },
+    model: "scripted/unpriced",
+  })
+    .text();
   assert.deepEqual(await totals(troupe, { by: "user" }), { ann: [3, 1], bob: [2, null], null: [1, 0.25] });
 });

@@ -72,6 +72,16 @@ const roles: Record<string, () => Promise<void>> = {
     );
   },
 
+  /** Is killed inside a migration, once that has rewritten every run and has come to the sessions. */
+  async migrate() {
+    const { groupBy } = Map;
+    Map.groupBy = (items, keyOf) => {
+      if ([...items].some((item) => "messages" in Object(item))) process.kill(process.pid, "SIGKILL");
+      return groupBy(items, keyOf);
+    };
+    await start(await openStore(location), name);
+  },
+
   /** Takes runs, and never finishes one. */
   async hang() {
     const store = await openStore(location);

@@ -60,12 +60,12 @@ postgresTest(
     const blocker = await start(target, "blocker", { ...ann, name: "other" });
     await refused(copyStore(temp.file, url), "conflict", /"blocker"/);
     await target.append(blocker, [], release("cancelled"));
-    const none = { runs: 0, entries: 0, letters: 0, sessions: 0, memories: 0 };
+    const none = { runs: 0, entries: 0, commands: 0, sessions: 0, memories: 0 };
     assert.deepEqual(await copyStore(temp.file, url), {
       ...none,
       runs: 2,
       entries: 73,
-      letters: 2,
+      commands: 2,
       skipped: 42,
     });
     assert.deepEqual(await copyStore(temp.file, url), { ...none, skipped: 44 });
@@ -81,6 +81,6 @@ postgresTest(
     assert.deepEqual(delivered, ["queued"]);
 
     const counts = await copyStore(temp.file, await cluster.database());
-    assert.deepEqual(counts, { runs: 42, entries: 113, letters: 2, sessions: 1, memories: 1, skipped: 0 });
+    assert.deepEqual(counts, { runs: 42, entries: 113, commands: 2, sessions: 1, memories: 1, skipped: 0 });
   },
 );

@@ -38,7 +38,7 @@ Deno.test("a plugin file in the config opens the store, which tools and memories
 Deno.test("a plugin that uses another's store as it loads is told when it may", async () => {
   let opened = 0;
   const vault = { name: "vault", stores: { vault: () => (opened++, memoryStore()) } };
-  const eager = async ({ store }) => ({ name: "eager", runs: await store.list() });
+  const eager = async ({ store }) => (await store.list(), { name: "eager" });
   await assert.rejects(
     createTroupe({ store: URL_WITH_PASSWORD, plugins: [vault, eager] }),
     /once every plugin has loaded/,

@@ -1,36 +1,23 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { type AddressInfo, connect, createServer } from "node:net";
 import { inspect } from "node:util";
 import { postgresStore } from "../../../plugins/stores/mod.ts";
 import { PASSWORD, postgresTest } from "../../support/postgres.ts";
-import { AWKWARD, child, closing, entry, HOUR, race, refused, start, until } from "./fixtures.ts";
-
-/** Relays to a database, and can break a connection just as the server replies to a statement with some text. */
-async function relay(url: string) {
-  const address = new URL(url);
-  const port = Number(address.port);
-  let marker: string | undefined;
-  const server = createServer((client) => {
-    const upstream = connect(port, "127.0.0.1");
-    let doomed = false;
-    client.on("data", (chunk) => {
-      if (marker && chunk.includes(marker)) [doomed, marker] = [true, undefined];
-      upstream.write(chunk);
-    });
-    upstream.on("data", (chunk) => doomed ? client.destroy() : client.write(chunk));
-    client.on("error", () => {}).on("close", () => upstream.destroy());
-    upstream.on("error", () => {}).on("close", () => client.destroy());
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  address.port = String((server.address() as AddressInfo).port);
-  return {
-    url: address.href,
-    loseReplyTo: (text: string) => marker = text,
-    hasLostIt: () => marker === undefined,
-    [Symbol.asyncDispose]: () => new Promise<void>((resolve) => server.close(() => resolve())),
-  };
-}
+import {
+  answer,
+  AWKWARD,
+  child,
+  closing,
+  entry,
+  HOUR,
+  newRun,
+  race,
+  refused,
+  release,
+  start,
+  until,
+  update,
+} from "./fixtures.ts";
+import { relay } from "./relay.ts";
 
 postgresTest("the PostgreSQL store", async (cluster, t) => {
   await t.step("is created by several processes at once, which write to it together", async () => {
@@ -58,6 +45,25 @@ postgresTest("the PostgreSQL store", async (cluster, t) => {
     link.loseReplyTo("/tool#2");
     await store.append(lease, [entry(2)]);
     assert.ok(link.hasLostIt());
+    assert.deepEqual(await store.entries("a"), [entry(1), entry(2)]);
+  });
+
+  await t.step("makes, takes and releases a run once where the reply to each commit is lost", async () => {
+    await using link = await relay(await cluster.database());
+    await using store = closing(await postgresStore(link.url));
+    await start(store, "first");
+    const calls = [
+      () => start(store, "held"),
+      () => store.create(newRun("a"), [entry(1)]),
+      async () => assert.equal((await update(store, "a", { command: answer("w") })).commands, 1),
+      async () => assert.equal((await update(store, "a", { to: { owner: "o", ttlMs: HOUR } })).attempts, 1),
+      async () => assert.ok(await store.append({ runId: "a", owner: "o" }, [entry(2)], release("completed"))),
+    ];
+    for (const call of calls) {
+      link.loseReplyTo("COMMIT\0");
+      await call();
+      assert.ok(link.hasLostIt());
+    }
     assert.deepEqual(await store.entries("a"), [entry(1), entry(2)]);
   });
 

@@ -1,10 +1,6 @@
 // What the two SQL stores do inside, where the contract cannot see.
 import assert from "node:assert/strict";
-import { copyFileSync } from "node:fs";
-import { DatabaseSync } from "node:sqlite";
 import { copyStore, openStore } from "../../../plugins/stores/mod.ts";
-import { keyOf } from "../../../plugins/stores/sql/columns.ts";
-import { firstTables } from "../../../plugins/stores/sql/tables.ts";
 import { postgresTest } from "../../support/postgres.ts";
 import {
   closing,
@@ -13,17 +9,17 @@ import {
   FAR_FUTURE,
   historyEntry,
   long,
-  message,
   newRun,
-  race,
+  release,
   scratch,
   start,
   TIME,
   turn,
   until,
+  update,
 } from "./fixtures.ts";
+import { inFile, inPostgres } from "./places.ts";
 
-const V1 = new URL("../../fixtures/v1/store.db", import.meta.url);
 const SESSION = { id: "s", userId: null, tenant: null };
 const USAGE = [{
   model: "m/old",
@@ -33,64 +29,9 @@ const USAGE = [{
   outputTokens: 1,
   costUsd: 0.5,
 }];
-const CALL = JSON.stringify([[TIME, "model.completed", "k", {
-  model: "m/old",
-  usage: USAGE[0],
-  costUsd: 0.5,
-}]]);
 
-/** A run as format 1 writes it, with one model call of its own and one that it was forked with. */
-const olderRun = (id) => `
-  INSERT INTO troupe.runs (id, name, user_id, created_at, updated_at, status, background, expires_at, attempts, letters)
-  VALUES ('${id}', 'old', 'olga', '${TIME}', 1, 'failed', 0, 0, 0, 0);
-  INSERT INTO troupe.journal SELECT no, 1, 1, '${CALL}' FROM troupe.runs WHERE id = '${id}';
-  INSERT INTO troupe.journal SELECT no, 2, 2, '${CALL}' FROM troupe.runs WHERE id = '${id}';`;
-
-const olderSession = (id, updatedAt) => `
-  INSERT INTO troupe.sessions (session, record)
-  VALUES ('${keyOf("olga", id)}', '${
-  JSON.stringify({ ...turn(id, "olga", "hi").session.record, updatedAt })
-}')
-  ON CONFLICT (session) DO UPDATE SET record = excluded.record;`;
-
-/** Each is given a store of format 1, and plain SQL on it. */
+/** Each is given an empty store, and plain SQL on it. */
 const checks = {
-  async "is migrated by several processes at once"({ location }) {
-    await race(location, openStore);
-  },
-
-  async "lists what a process of format 1 writes before and after the migration"({ location, exec }) {
-    await exec(olderRun("before") + olderSession("a", "2030-01-01") + olderSession("b", "2030-01-02"));
-    await exec("INSERT INTO troupe.sessions (session, record) VALUES ('damaged', '{')");
-    await using store = closing(await openStore(location));
-    const sessions = async () => (await store.listSessions({ userId: "olga" })).sessions.map(({ id }) => id);
-    assert.deepEqual(await sessions(), ["b", "a"]);
-    await exec(olderRun("after") + olderSession("c", "2030-01-03") + olderSession("a", "2030-01-04"));
-    assert.deepEqual(await sessions(), ["a", "c", "b"]);
-    assert.deepEqual((await store.list({ userId: "olga", since: TIME })).map(({ id }) => id), [
-      "after",
-      "before",
-    ]);
-  },
-
-  async "counts each model call of format 1 once, also of runs that are resumed or removed first"(
-    { location, exec },
-  ) {
-    await exec(Array.from({ length: 60 }, (_, i) => olderRun(`old ${i}`)).join(""));
-    await using store = closing(await openStore(location));
-    const lease = { runId: "old 59", owner: "o" };
-    await store.claim(lease, 1000);
-    const [[time, type, key, data]] = JSON.parse(CALL);
-    await store.append(lease, [{ seq: 3, time, type, key, data }], { usage: USAGE });
-    await store.delete("old 0");
-    await exec("UPDATE troupe.runs SET updated_at = 0 WHERE id LIKE 'old 1%'");
-    assert.equal(await store.prune(new Date(1).toISOString()), 11);
-    const total = [{ key: "olga", modelCalls: 61, inputTokens: 427, outputTokens: 61, costUsd: 30.5 }];
-    assert.deepEqual(await store.usage({ by: "user", userId: "olga" }), total);
-    await store.prune(FAR_FUTURE);
-    assert.deepEqual(await store.usage({ by: "user", userId: "olga" }), total);
-  },
-
   async "folds its log of usage as it grows"({ location, value }) {
     await using store = closing(await openStore(location));
     const lease = await start(store, "a");
@@ -139,25 +80,32 @@ const checks = {
     assert.equal(await value("SELECT count(*) FROM troupe.messages"), "0");
   },
 
-  async "writes a shared history so that format 1 refuses it, and a short one so that it can read it"(
-    { location, value },
-  ) {
+  async "keeps none of the words of a deleted session and run, but their usage"({ location, holders }) {
     await using store = closing(await openStore(location));
-    const record = () => value(`SELECT record FROM troupe.sessions WHERE session = '${keyOf(null, "s")}'`);
-    await converse(store, "1", [message("hi")]);
-    assert.deepEqual(JSON.parse(await record()), await store.session(SESSION));
-    await converse(store, "2", [long("a")]);
-    await converse(store, "3", []);
-    await assert.rejects(async () => JSON.parse(await record()), SyntaxError);
-    const row = await value(
-      "SELECT entries FROM troupe.journal JOIN troupe.runs ON run = no WHERE id = '3' AND first_seq = 2",
-    );
-    assert.equal(typeof JSON.parse(row)[0][3], "string");
+    const lease = await start(store, "a", {
+      sessionId: "s",
+      message: "gallstones",
+      labels: { tier: "gold" },
+    });
+    await update(store, "a", { command: { type: "message", id: "m", message: "gallstones" } });
+    for (const seq of [2, 3]) {
+      await store.append(lease, [entry(seq, { text: "gallstones" })], { usage: USAGE });
+    }
+    await store.append(lease, [], {
+      ...release("completed", turn("s", null, "gallstones ".repeat(900))),
+      usage: USAGE,
+    });
+    assert.notDeepEqual(await holders("gallstones"), []);
+    await store.deleteSession(SESSION);
+    await store.delete("a");
+    assert.deepEqual(await holders("gallstones"), []);
+    assert.equal((await store.usage({ by: "labels.tier" }))[0].modelCalls, 3);
   },
 
   async "lets a live run write while it prunes"({ location, exec }) {
-    await exec(Array.from({ length: 100 }, (_, i) => olderRun(`old ${i}`)).join(""));
     await using store = closing(await openStore(location));
+    await Promise.all(Array.from({ length: 100 }, (_, i) => start(store, `old ${i}`, { name: "old" })));
+    await exec("UPDATE troupe.runs SET status = 'failed', owner = NULL, updated_at = 1");
     const lease = await start(store, "live");
     const left = new Set();
     let removed;
@@ -173,39 +121,25 @@ const checks = {
 
 for (const [name, check] of Object.entries(checks)) {
   Deno.test(`a SQLite store ${name}`, async () => {
-    using temp = scratch();
-    copyFileSync(V1, temp.file);
-    const db = new DatabaseSync(temp.file);
-    const plain = (text) => text.replaceAll("troupe.", "");
-    await check({
-      location: temp.file,
-      exec: (text) => db.exec(plain(`BEGIN; ${text}; COMMIT`)),
-      value: (text) => String(Object.values(db.prepare(plain(text)).get())[0]),
-    }).finally(() => db.close());
+    using place = inFile();
+    await check(place);
   });
 }
 
 postgresTest("a PostgreSQL store", async (cluster, t) => {
   for (const [name, check] of Object.entries(checks)) {
-    const location = await cluster.database();
-    const run = (text) => cluster.sql(location, text);
-    await run(`
-      CREATE SCHEMA troupe; CREATE TABLE troupe.format AS SELECT 1 AS version;
-      CREATE FUNCTION troupe.now_ms() RETURNS bigint LANGUAGE sql
-        AS 'SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint';
-      ${firstTables("bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY")}`);
-    await t.step(name, () => check({ location, exec: run, value: run }));
+    await t.step(name, async () => await check(await inPostgres(cluster)));
   }
 
   await t.step("is given a file's labels, timers, cursors, histories, usage and budgets, once", async () => {
     using temp = scratch();
-    copyFileSync(V1, temp.file);
     await using source = closing(await openStore(temp.file));
     for (const id of "abc") await converse(source, id, [long(id)]);
     const lease = await start(source, "labelled", { labels: { tenant: "x" }, message: "Hello" });
     const account = { key: "x", unit: "tokens", limit: 100 };
     await source.reserve(lease, { id: "1", tokens: 60, costUsd: 0 }, [account]);
     await source.append(lease, [entry(2)], { usage: USAGE, timers: [{ name: "t", at: 5 }] });
+    await source.append(await start(source, "plain"), [entry(2)], { usage: USAGE });
     await source.cursors.swap("nightly", undefined, "7");
 
     const url = await cluster.database();

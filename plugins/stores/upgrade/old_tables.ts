@@ -1,0 +1,141 @@
+// The tables of the released formats, but for format 2's index of sessions, which the upgrade makes anew.
+
+import { NAME_PREFIX, USER_PREFIX } from "../sql/tables.ts";
+
+/** The tables of format 1, given a database's own way to declare a rising primary key. */
+export function firstTables(risingKey: string): string {
+  return `
+    CREATE TABLE troupe.runs (
+      no ${risingKey},
+      id text NOT NULL UNIQUE,
+      name text NOT NULL,
+      user_id text,
+      session_id text,
+      session text,
+      created_at text NOT NULL,
+      updated_at bigint NOT NULL,
+      status text NOT NULL,
+      background smallint NOT NULL,
+      owner text,
+      expires_at bigint NOT NULL,
+      attempts integer NOT NULL,
+      letters integer NOT NULL,
+      result text
+    );
+    CREATE INDEX runs_by_status ON troupe.runs (status, no);
+    CREATE UNIQUE INDEX one_active_run_a_session ON troupe.runs (session)
+      WHERE session IS NOT NULL AND status IN ('pending', 'running', 'waiting');
+
+    CREATE TABLE troupe.journal (
+      run bigint NOT NULL REFERENCES troupe.runs ON DELETE CASCADE,
+      first_seq bigint NOT NULL,
+      last_seq bigint NOT NULL,
+      entries text NOT NULL,
+      PRIMARY KEY (run, first_seq)
+    );
+
+    CREATE TABLE troupe.letters (
+      run bigint NOT NULL REFERENCES troupe.runs ON DELETE CASCADE,
+      id text NOT NULL,
+      place integer NOT NULL,
+      letter text NOT NULL,
+      PRIMARY KEY (run, id)
+    );
+
+    CREATE TABLE troupe.sessions (
+      no ${risingKey},
+      session text NOT NULL UNIQUE,
+      record text NOT NULL
+    );
+
+    CREATE TABLE troupe.transcripts (
+      no ${risingKey},
+      session text NOT NULL REFERENCES troupe.sessions (session) ON DELETE CASCADE,
+      run_id text NOT NULL,
+      messages text NOT NULL,
+      UNIQUE (session, run_id)
+    );
+
+    CREATE TABLE troupe.memories (
+      no ${risingKey},
+      scope text NOT NULL,
+      id text NOT NULL,
+      text text NOT NULL,
+      terms text NOT NULL,
+      created_at text NOT NULL,
+      UNIQUE (scope, id)
+    );`;
+}
+
+/** What format 2 added. */
+export function secondTables(risingKey: string): string {
+  const run = "run bigint NOT NULL REFERENCES troupe.runs ON DELETE CASCADE";
+  return `
+    CREATE TABLE troupe.run_details (run bigint PRIMARY KEY REFERENCES troupe.runs ON DELETE CASCADE, details text NOT NULL);
+    CREATE TABLE troupe.run_labels (${run}, label text NOT NULL, PRIMARY KEY (run, label));
+    CREATE INDEX runs_by_label ON troupe.run_labels (label, run);
+    CREATE INDEX runs_by_user ON troupe.runs (${USER_PREFIX}, no);
+    CREATE INDEX runs_by_name ON troupe.runs (${NAME_PREFIX}, no);
+    CREATE INDEX runs_by_time ON troupe.runs (created_at, no);
+
+    CREATE TABLE troupe.timers (
+      ${run},
+      id text NOT NULL,
+      name text NOT NULL,
+      due_at bigint NOT NULL,
+      attempts integer NOT NULL,
+      PRIMARY KEY (run, id)
+    );
+    CREATE INDEX timers_by_time ON troupe.timers (due_at);
+    CREATE TABLE troupe.cursors (id text PRIMARY KEY, value text NOT NULL);
+
+    CREATE TABLE troupe.messages (id text PRIMARY KEY, body text NOT NULL);
+    CREATE TABLE troupe.lists (
+      id text PRIMARY KEY,
+      parent text REFERENCES troupe.lists DEFERRABLE INITIALLY DEFERRED,
+      message text NOT NULL REFERENCES troupe.messages DEFERRABLE INITIALLY DEFERRED
+    );
+    CREATE INDEX lists_by_parent ON troupe.lists (parent);
+    CREATE INDEX lists_by_message ON troupe.lists (message);
+    CREATE TABLE troupe.list_uses (
+      no ${risingKey},
+      list text NOT NULL REFERENCES troupe.lists,
+      run bigint REFERENCES troupe.runs ON DELETE SET NULL,
+      session text REFERENCES troupe.sessions (session) ON DELETE SET NULL,
+      part text
+    );
+    CREATE INDEX uses_by_list ON troupe.list_uses (list);
+    CREATE INDEX uses_by_run ON troupe.list_uses (run) WHERE run IS NOT NULL;
+    CREATE INDEX uses_by_session ON troupe.list_uses (session, part) WHERE session IS NOT NULL;
+    CREATE INDEX ended_uses ON troupe.list_uses (no) WHERE run IS NULL AND session IS NULL;
+
+    CREATE TABLE troupe.usage_log (no ${risingKey}, user_id text, name text NOT NULL, details text, calls text NOT NULL);
+    CREATE TABLE troupe.usage (
+      id text PRIMARY KEY,
+      rollup_key text NOT NULL,
+      subject text NOT NULL,
+      day text NOT NULL,
+      user_id text,
+      name text NOT NULL,
+      model text NOT NULL,
+      labels text NOT NULL,
+      calls double precision NOT NULL,
+      unpriced double precision NOT NULL,
+      input_tokens double precision NOT NULL,
+      output_tokens double precision NOT NULL,
+      cost double precision NOT NULL
+    );
+    CREATE INDEX usage_by_subject ON troupe.usage (rollup_key, subject, day);
+    CREATE TABLE troupe.progress (name text PRIMARY KEY, value bigint NOT NULL);
+
+    CREATE TABLE troupe.accounts (id text PRIMARY KEY, charged double precision NOT NULL);
+    CREATE TABLE troupe.holds (
+      ${run},
+      id text NOT NULL,
+      account text NOT NULL,
+      owner text NOT NULL,
+      unit text NOT NULL,
+      amount double precision NOT NULL,
+      PRIMARY KEY (run, id, account)
+    );`;
+}
