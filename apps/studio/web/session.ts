@@ -4,6 +4,7 @@ import type { RunPage, SessionSummary, WireMessage } from "./wire.ts";
 export interface SessionKey {
   readonly id: string;
   readonly user: string | null;
+  readonly tenant?: string | null;
 }
 
 export interface StoredSession extends SessionSummary {
@@ -17,7 +18,11 @@ export interface Conversation {
 }
 
 export function chatAddress(name: string, session?: SessionKey): string {
-  return withQuery(route`#/chat/${name}`, { session: session?.id, user: session?.user });
+  return withQuery(route`#/chat/${name}`, {
+    session: session?.id,
+    user: session?.user,
+    tenant: session?.tenant,
+  });
 }
 
 export function newSession(): SessionKey {
@@ -26,9 +31,9 @@ export function newSession(): SessionKey {
 }
 
 /** A session is stored once its first run has paused or ended. */
-export async function storedSession({ id, user }: SessionKey): Promise<StoredSession | undefined> {
+export async function storedSession({ id, user, tenant }: SessionKey): Promise<StoredSession | undefined> {
   try {
-    return await get(withQuery(route`sessions/${id}`, { user_id: user }));
+    return await get(withQuery(route`sessions/${id}`, { user_id: user, tenant }));
   } catch (error) {
     if (statusIn(error) !== 404) throw error;
   }
@@ -38,8 +43,9 @@ export async function storedSession({ id, user }: SessionKey): Promise<StoredSes
 export async function loadConversation(name: string, session: SessionKey): Promise<Conversation> {
   const { runs } = await get<RunPage>(withQuery("runs", { name, user_id: session.user, limit: "20" }));
   const stored = await storedSession(session);
-  const underWay = runs.find(({ session_id, status }) =>
-    session_id === session.id && ["pending", "running"].includes(status)
+  const underWay = runs.find(({ session_id, status, labels }) =>
+    session_id === session.id && (!session.tenant || labels?.tenant === session.tenant) &&
+    ["pending", "running"].includes(status)
   );
   const latestRunId = underWay?.run_id ?? stored?.last_run_id;
   return { transcript: stored?.transcript ?? [], latestRunId };

@@ -52,6 +52,7 @@ export interface Team {
 export interface SessionSummary {
   readonly id: string;
   readonly user_id: string | null;
+  readonly tenant: string | null;
   readonly last_run_id: string;
   readonly updated_at: string;
 }

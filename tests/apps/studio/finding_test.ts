@@ -1,7 +1,16 @@
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { browserTest } from "../../support/browser.ts";
-import { afterTool, approveAll, callsThenDone, lastText, probe, says, until } from "../../support/team.ts";
+import {
+  afterTool,
+  approveAll,
+  callsThenDone,
+  lastText,
+  probe,
+  says,
+  textsOf,
+  until,
+} from "../../support/team.ts";
 import { cardFor, isWithin, lit, openRow, press, say, startShop, startTeam, stateIs } from "./theatre.ts";
 
 browserTest("the studio lets things be found and seen", async (step) => {
@@ -25,6 +34,21 @@ browserTest("the studio lets things be found and seen", async (step) => {
       "Hej",
     ]);
     assert.deepEqual(await request.locator("summary").allTextContents(), ["echo"]);
+  });
+
+  await step("a conversation goes on in its own tenant", async (page) => {
+    await using team = await startTeam(page, says);
+    team.troupe.member("clerk");
+    for (const tenant of ["acme", "birch"]) {
+      await team.troupe.run("clerk", `From ${tenant}`, { session: "s", user: "7", labels: { tenant } })
+        .result;
+    }
+    await team.open("conversations");
+    await page.getByRole("row").filter({ hasText: "From acme" }).getByRole("link", { name: "clerk" }).click();
+    await stateIs(page, "completed");
+    await say(page, "More");
+    await until(() => team.troupe.requests.length === 3);
+    assert.deepEqual(textsOf(team.troupe.requests[2]), ["From acme", "clerk spoke", "More"]);
   });
 
   await step("a request of the first release shows what is known, and claims nothing else", async (page) => {

@@ -25,17 +25,17 @@ interface ChatProps {
 export function ChatPage({ query, ...props }: ChatProps & { query: URLSearchParams }): VNode {
   const { name } = props.member;
   const item = `troupe.session.${name}`;
-  const [id, user] = [query.get("session"), query.get("user")];
+  const [id, user, tenant] = [query.get("session"), query.get("user"), query.get("tenant")];
   const session = useMemo<SessionKey>(
-    () => id ? { id, user } : JSON.parse(sessionStorage.getItem(item) ?? "null") ?? newSession(),
-    [id, user],
+    () => id ? { id, user, tenant } : JSON.parse(sessionStorage.getItem(item) ?? "null") ?? newSession(),
+    [id, user, tenant],
   );
   useLayoutEffect(() => {
     // Another user's conversation is opened on purpose, and never by the menu.
-    if (!session.user) sessionStorage.setItem(item, JSON.stringify(session));
+    if (!session.user && !session.tenant) sessionStorage.setItem(item, JSON.stringify(session));
     if (!id) location.replace(chatAddress(name, session));
   }, [session]);
-  return <Chat key={`${session.user} ${session.id}`} session={session} {...props} />;
+  return <Chat key={`${session.tenant} ${session.user} ${session.id}`} session={session} {...props} />;
 }
 
 function Chat({ member, isAgent, session }: ChatProps & { session: SessionKey }): VNode {
@@ -52,7 +52,8 @@ function Chat({ member, isAgent, session }: ChatProps & { session: SessionKey })
   const leave = (): void => void (location.hash = chatAddress(name, newSession()));
 
   async function startRun({ message, variables, attachments }: Draft): Promise<void> {
-    const body = { name, message, variables, session_id: session.id, user_id: session.user };
+    const labels = session.tenant ? { tenant: session.tenant } : undefined;
+    const body = { name, message, variables, session_id: session.id, user_id: session.user, labels };
     const { run_id } = await post<{ run_id: string }>(
       "runs",
       attachments.length ? { ...body, attachments } : body,

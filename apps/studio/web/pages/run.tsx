@@ -34,7 +34,9 @@ export function RunView({ runId, team }: { runId: string; team?: Team }): VNode 
           <p class="tags aside">
             Run <code>{runId}</code>
             <Owner run={info} />
-            {id !== null && <a href={chatAddress(name, { id, user })}>Open its conversation</a>}
+            {id !== null && (
+              <a href={chatAddress(name, { id, user, tenant: info.labels?.tenant })}>Open its conversation</a>
+            )}
           </p>
           <Turn feed={feed} />
         </Transcript>

@@ -48,7 +48,7 @@ export function SessionsPage({ query }: { query: URLSearchParams }): VNode {
           </thead>
           <tbody>
             {page.sessions.map((session) => (
-              <SessionRow key={`${session.user_id} ${session.id}`} session={session} />
+              <SessionRow key={`${session.tenant} ${session.user_id} ${session.id}`} session={session} />
             ))}
           </tbody>
         </table>
@@ -58,24 +58,24 @@ export function SessionsPage({ query }: { query: URLSearchParams }): VNode {
 }
 
 function SessionRow({ session }: { session: SessionSummary }): VNode {
-  const { id, user_id: user, last_run_id: runId, updated_at: time } = session;
+  const { id, user_id: user, tenant, last_run_id: runId, updated_at: time } = session;
   const { value: run, error } = useLoaded(time, () => get<WireRun>(route`runs/${runId}`));
   // A conversation outlives its runs, and its messages then tell whom it was with.
   const { value: stored } = useLoaded(
     `${Boolean(error)}`,
-    async () => error && await storedSession({ id, user }),
+    async () => error && await storedSession({ id, user, tenant }),
   );
   const name = run?.name ?? stored?.transcript.findLast(({ agent }) => agent)?.agent;
   return (
     <tr>
       <td class="named">
-        {name && <a href={chatAddress(name, { id, user })} title={name}>{name}</a>}
+        {name && <a href={chatAddress(name, { id, user, tenant })} title={name}>{name}</a>}
         <small title={id}>
           <code>{id}</code>
         </small>
       </td>
       <td class="state">{(run || error) && <Status status={run ? stateOf(run) : "deleted"} />}</td>
-      <td class="user">{user}</td>
+      <td class="user">{user}{tenant && <small>{tenant}</small>}</td>
       <td class="said">
         {run?.message}
         <small>{run?.content}</small>
