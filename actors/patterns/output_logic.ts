@@ -33,10 +33,20 @@ export function outputLogic(name: string, schema: Schema): EffectLogic<StepInput
 function candidates({ output, content, variables }: State, returned: JsonObject, schema: Schema): string[] {
   const names = Object.keys(returned);
   const last = names.length ? [JSON.stringify(returned)] : [];
-  if (output === null && !content) return [JSON.stringify(variables), ...last];
+  const kept = [declaredIn(schema, variables), variables].map((each) => JSON.stringify(each));
+  if (output === null && !content) return [...kept, ...last];
   const answer = output === null ? content : JSON.stringify(output);
   const isMeant = names.some((name) => Object.hasOwn(Object(toJsonSchema(schema).properties), name));
-  return isMeant ? [...last, answer, JSON.stringify(variables)] : [answer, ...last];
+  return isMeant ? [...last, answer, ...kept] : [answer, ...last];
+}
+
+/** A server's users see the output, so it takes only the variables that its schema names. */
+function declaredIn(schema: Schema, variables: JsonObject): JsonObject {
+  const { properties, additionalProperties } = toJsonSchema(schema);
+  if (!properties || additionalProperties !== undefined) return variables;
+  return Object.fromEntries(
+    Object.entries(variables).filter(([name]) => Object.hasOwn(Object(properties), name)),
+  );
 }
 
 /** The variables that a workflow's last step set, where that was a function and gave no answer. */
