@@ -67,11 +67,11 @@ export function viewOfRun({ host, caller }: Visit, run: Run): View {
 export function readableBy(
   caller: Caller,
   asked: UserFilter & Pick<RunQuery, "labels">,
-): UserFilter & Pick<RunQuery, "labels"> | undefined {
-  if (caller.operator || asked.user === caller.userId) return asked;
-  if (!approvesByLabels(caller)) {
-    return asked.user === undefined ? { ...asked, user: caller.userId } : undefined;
-  }
+): UserFilter & Pick<RunQuery, "labels" | "tenant"> | undefined {
+  if (caller.operator) return asked;
+  const own = { ...asked, user: caller.userId, tenant: caller.labels.tenant ?? null };
+  if (asked.user === caller.userId) return own;
+  if (!approvesByLabels(caller)) return asked.user === undefined ? own : undefined;
   const labels = { ...asked.labels, ...caller.labels };
   return hasAll(labels, asked.labels) ? { ...asked, labels } : undefined;
 }

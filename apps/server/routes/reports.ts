@@ -1,4 +1,6 @@
 import type { StoredBudget, Troupe, UsageTotal } from "../../../mod.ts";
+import { namesAnother } from "../access/caller.ts";
+import { teamOf } from "../names.ts";
 import { json, type Route, route } from "../route.ts";
 import { BudgetList, ScheduleList, UsageReport } from "../schemas/reports.ts";
 import { UsageQuery } from "../schemas/requests.ts";
@@ -13,9 +15,12 @@ export const REPORT_ROUTES: readonly Route[] = [
     query: UsageQuery,
     reply: { description: "The totals. A user gets only their own.", json: UsageReport },
     async handle({ host, caller, query: { by, since, user_id, label: labels } }) {
-      const user = caller.operator ? user_id : caller.userId;
-      if (user_id !== undefined && user_id !== user) return json({ rows: [] });
-      return json(await host.troupe.usage({ by, since, user, labels }));
+      if (caller.operator) return json(await host.troupe.usage({ by, since, user: user_id, labels }));
+      if (namesAnother(caller, { user_id })) return json({ rows: [] });
+      const own = { user: caller.userId, tenant: caller.labels.tenant ?? null };
+      const { rows } = await host.troupe.usage({ by, since, labels, ...own });
+      const names = new Set<string | null>((await teamOf({ host, caller })).map(({ name }) => name));
+      return json({ rows: by === "name" ? rows.filter(({ key }) => names.has(key)) : rows });
     },
   }),
   route({
@@ -48,8 +53,11 @@ async function withAccounts(troupe: Troupe, budget: StoredBudget): Promise<objec
   const { rows } = await troupe.usage({ by: per ?? "name", since });
   const amountOf = (row: UsageTotal): number | null =>
     tokens === undefined ? row.costUsd : row.inputTokens + row.outputTokens;
-  const accounts = Array.from(Map.groupBy(rows, ({ key }) => per ? key : null), ([key, own]) => ({
-    key,
+  // One user id in two tenants has two accounts, and so two rows.
+  const groups = per ? rows.map((row) => [row]) : rows.length ? [rows] : [];
+  const accounts = groups.map((own) => ({
+    key: per ? own[0].key : null,
+    tenant: own[0].tenant,
     spent: own.map(amountOf).reduce((sum, amount) => sum === null || amount === null ? null : sum + amount),
   }));
   return { ...budget, accounts };

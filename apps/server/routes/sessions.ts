@@ -14,9 +14,9 @@ export const SESSION_ROUTES: readonly Route[] = [
     query: SessionListQuery,
     reply: { description: "One page. A user gets only their own.", json: SessionPage },
     async handle({ host, caller, query: { user_id, ...page } }) {
-      const user = caller.operator ? user_id : caller.userId;
       if (namesAnother(caller, { user_id })) return json({ sessions: [], next: null });
-      return json(await host.troupe.sessions.list({ ...page, user }));
+      const whose = caller.operator ? { user: user_id } : { user: caller.userId, labels: caller.labels };
+      return json(await host.troupe.sessions.list({ ...page, ...whose }));
     },
   }),
   route({

@@ -4,6 +4,7 @@ import { AnyObject } from "./common.ts";
 export const UsageReport = z.object({
   rows: z.array(z.object({
     key: z.string().nullable().describe("Null stands for the runs that have no user, or lack the label."),
+    tenant: z.string().optional().describe("In the row of a user: their tenant."),
     model_calls: z.int(),
     input_tokens: z.int(),
     output_tokens: z.int(),
@@ -20,6 +21,7 @@ export const BudgetList = z.object({
     tokens: z.number().optional().describe("The limit of each account, where it counts tokens."),
     accounts: z.array(z.object({
       key: z.string().nullable().describe("The user or the label's value. Null is the shared account."),
+      tenant: z.string().optional().describe("In the account of a user: their tenant."),
       spent: z.number().nullable().describe("In the limit's unit. Null where a price is unknown."),
     })).describe("Those that have had a model call in this period."),
   })),

@@ -101,6 +101,7 @@ Deno.test("a hidden run in a user's name is not theirs to read or resume, and it
     "a",
     null,
   ]);
+  assert.deepEqual((await http("/usage", undefined, ANN)).body.rows.map(({ key }) => key), ["clerk"]);
   assert.equal((await http("/runs/b", undefined, ANN)).status, 404);
   assert.equal((await http("/runs/c/resume", {}, ANN)).status, 404);
   const again = { threadId: "s", runId: "r", messages: [{ id: "x", role: "assistant" }] };

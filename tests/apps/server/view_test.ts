@@ -257,3 +257,20 @@ Deno.test("a user is told what is wrong with their request, and nothing of the t
   const tells = async (caller) => /SECRET/.test(await (await fetch(`${unloaded.url}/agents`, caller)).text());
   assert.deepEqual([await tells(ANN), await tells(OLA)], [false, true]);
 });
+
+Deno.test("a workflow's output gives a user the variables that its schema names, and no others", async () => {
+  await using server = await served({ authenticate: login });
+  const outputSchema = { type: "object", properties: { receipt: { type: "string" } } };
+  const charge = () => ({ receipt: "R-1", margin: "SECRET" });
+  server.troupe.sequential("order", [charge], { expose: true, outputSchema });
+  const { output, variables } = (await server.http("/workflows/order/run", {}, ANN)).body;
+  const { choices } = (await server.http("/v1/chat/completions", {
+    model: "order",
+    messages: [{ role: "user", content: "go" }],
+  }, ANN)).body;
+  assert.deepEqual([output, variables, choices[0].message.content], [
+    { receipt: "R-1" },
+    {},
+    '{"receipt":"R-1"}',
+  ]);
+});

@@ -91,7 +91,7 @@ function StepInput({ runId, span }: SpanProps): VNode {
 
 function FunctionResult({ runId, span }: SpanProps): VNode | null {
   const { value: journal, error } = useLoaded(span.key, () => journalOf(runId));
-  const result = journal?.findLast(({ type, key }) => type === "effect.completed" && key === span.key)?.data
+  const result = journal?.findLast(({ type, key }) => type === "action.completed" && key === span.key)?.data
     .result;
   if (!result) return <Problem error={error} />;
   const { variables = {}, patches = [], answer } = result;
