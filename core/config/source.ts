@@ -38,18 +38,18 @@ export async function fileSource(file: string): Promise<Source> {
 }
 
 async function parse(text: string, extension: string): Promise<Document> {
-  if (extension === ".toml") return (await import("./toml.ts")).parseTomlDocument(text);
-  const { parseYamlDocument } = await import("./yaml.ts");
   const mended = mendPaste(text);
+  if (extension === ".toml") return (await import("./toml.ts")).parseTomlDocument(mended);
+  const { parseYamlDocument } = await import("./yaml.ts");
   return parseYamlDocument(extension.startsWith(".json") ? blankComments(mended) : mended);
 }
 
 /** Text copied from a web page comes with no-break spaces in its layout, and sometimes with its code fence. */
-function mendPaste(yaml: string): string {
-  const unfenced = /^\s*```/.test(yaml) ? yaml.replace(/^```\w* *$/gm, "") : yaml;
+function mendPaste(text: string): string {
+  const unfenced = /^\s*```/.test(text) ? text.replace(/^```\w* *$/gm, "") : text;
   if (!unfenced.includes("\u00A0")) return unfenced;
   return unfenced.replace(
-    /^[- \u00A0]*(?:\w[\w-]*:[ \u00A0]+)?/gm,
+    /^[- \u00A0]*(?:\w[\w-]*(?::[ \u00A0]+|[ \u00A0]*=[ \u00A0]*))?/gm,
     (layout) => layout.replaceAll("\u00A0", " "),
   );
 }

@@ -8,6 +8,7 @@ import { inputOf, type StoredRun, withoutKey } from "../driver/create_run.ts";
 import { toolsThatAct } from "./acts.ts";
 import type { ItemRun, Job } from "./job.ts";
 import type { LedgerItem } from "./ledger.ts";
+import { refuseUnrecordedWork } from "./lost_run.ts";
 import { toolsUsedBy } from "./results.ts";
 import { nextRunId } from "./run_ids.ts";
 
@@ -36,6 +37,7 @@ export async function runForItem(job: Job, runId: string, listed: LedgerItem): P
   } else {
     const acted = await toolsThatAct(job, toolsUsedBy(listed));
     if (acted.length) throw lostRun(acted);
+    await refuseUnrecordedWork(job, listed);
   }
   return await runForItem(job, nextRunId(runId), listed);
 }

@@ -2,6 +2,7 @@ import { reachable } from "../../actors/analysis/links.ts";
 import { toolNames } from "../../actors/analysis/policies.ts";
 import type { Path } from "../../core/config/document.ts";
 import type { Report } from "../../core/config/report.ts";
+import { sameWord } from "../../core/config/scalars.ts";
 import type { Scorer } from "../../core/contracts/plugin.ts";
 import { messageOf } from "../../core/data/errors.ts";
 import { parseExpression } from "../../core/team/expression.ts";
@@ -50,7 +51,7 @@ export class EvalChecks {
     for (const [index, name] of entry.allow?.entries() ?? []) {
       const writes = NEVER_ALLOWED.includes(name) &&
         "An eval never changes the team's memory. Give a result under tools.";
-      problem(["allow", index], writes || this.#unknown(name));
+      problem(["allow", index], writes || (this.#team.adapters.has(name) ? undefined : this.#unknown(name)));
     }
     for (const [index, expectation] of entry.expect?.entries() ?? []) {
       problem(["expect", index], this.#mistakeIn(expectation));
@@ -82,6 +83,18 @@ export class EvalChecks {
     const { scorer } = expectation;
     if (Object.hasOwn(this.#scorers, scorer)) return undefined;
     return `No plugin has the scorer "${scorer}".${suggest(scorer, Object.keys(this.#scorers))}`;
+  }
+}
+
+/** Another framework's own tools cannot be held back, so an adapter that may have some must be allowed. */
+export function refuseAdapters(team: Team, run: string, allow: readonly string[] = []): void {
+  for (const agent of reachable(team, team.resolve(run))) {
+    const adapter = agent.type === "agent" ? team.adapterOf(agent) : undefined;
+    if (!adapter || adapter.idempotent || allow.some((name) => sameWord(name, adapter.name))) continue;
+    throw new Error(
+      `"${agent.name}" runs through the adapter "${adapter.name}", whose own tools would really run. ` +
+        "List the adapter under allow.",
+    );
   }
 }
 

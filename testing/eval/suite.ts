@@ -14,7 +14,7 @@ import { decodeText } from "../../core/util/text.ts";
 import { inputOf, type StoredRun } from "../../library/driver/create_run.ts";
 import type { Runner } from "../../library/driver/runner.ts";
 import { checkArchiveSize, readArchive } from "../../library/records/archive.ts";
-import { EvalChecks } from "./checks.ts";
+import { EvalChecks, refuseAdapters } from "./checks.ts";
 import { Judge } from "./judge.ts";
 import { NO_ENV, readCases, type WrittenCase } from "./rows.ts";
 import { type CaseEntry, evalFile, type Expectation, type FileEntry } from "./schema.ts";
@@ -94,6 +94,7 @@ async function prepare(
     : await readRecording(resolve(dir, entry.recording));
   const name = entry.run ?? file.run ?? recording?.run.name;
   if (name === undefined) throw new Error('Name the agent or workflow under "run".');
+  refuseAdapters(runner.team, name, file.allow);
   const own = INPUT_KEYS.find((key) => key in entry);
   if (recording && own) {
     throw new Error(`The recording gives the run's input. Remove "${own}", or the recording.`);

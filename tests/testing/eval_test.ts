@@ -442,3 +442,20 @@ Deno.test("a table's notes are refused, and an empty cell that an expectation re
   }
   assert.ok((await run(table, 'vars.expected == "" || last.contains(vars.expected)')).ok);
 });
+
+Deno.test("an adapter that may have tools of its own runs only where it is allowed", async () => {
+  const ran = [];
+  const adapter = (name, rest) => ({
+    name,
+    ...rest,
+    run: () => Promise.resolve({ text: String(ran.push(name)) }),
+  });
+  const adapters = [adapter("crew"), adapter("tame", { idempotent: true })];
+  await using team = await teamWith(says, { plugins: [{ name: "adapters", adapters }] });
+  team.member("a", { adapter: "crew" });
+  team.member("b", { adapter: "tame" });
+  await assert.rejects(evaluate(team, one({})), /"a" runs through the adapter "crew".*under allow/);
+  assert.deepEqual(await failuresOf(team, one({}, { allow: ["crew"] })), []);
+  assert.deepEqual(await failuresOf(team, one({ run: "b" })), []);
+  assert.deepEqual(ran, ["crew", "tame"]);
+});

@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
+import { writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { createTroupe } from "../../../mod.ts";
+import { tempFolder } from "../../support/team.ts";
 import { assertLines, clean, load, loadObject } from "./support.ts";
 
 const modelOf = async (model, defaults = {}) => {
@@ -213,4 +216,14 @@ Deno.test("credentials are listed as secrets, and ordinary values are not", asyn
     "real-token",
     "url-password",
   ]);
+});
+
+Deno.test("TOML that was pasted with its code fence and no-break spaces reads as it was meant", async () => {
+  await using folder = await tempFolder();
+  writeFileSync(
+    folder.file("agents.toml"),
+    '```toml\n[[agents]]\nname\u00A0=\u00A0"a"\nmodel = "local/rules"\n```\n',
+  );
+  await using troupe = await createTroupe({ config: folder.file("agents.toml") });
+  assert.deepEqual(troupe.list().map(({ name }) => name), ["a"]);
 });
