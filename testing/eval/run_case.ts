@@ -27,7 +27,13 @@ export interface AttemptOptions {
 
 const NO_SAMPLE: CaseSample = { answer: "", output: null, calls: [], modelCalls: 0, costUsd: 0 };
 /** A run that ends so says nothing about the team. */
-const UNDECIDED: readonly string[] = [...OUTAGES, "provider_auth", "provider_quota", "budget_exceeded"];
+const UNDECIDED: readonly string[] = [
+  ...OUTAGES,
+  "provider_auth",
+  "provider_quota",
+  "tool_unavailable",
+  "budget_exceeded",
+];
 
 export async function runCase(
   { team, model }: Runner,

@@ -5,7 +5,8 @@ import type { PluginHost } from "../../../core/contracts/plugin.ts";
 import { NotDoneError } from "../../../core/data/errors.ts";
 import { reasonOf } from "./text_file.ts";
 
-const PRIVATE_NAME = /^\.troupe$|^\.env(rc)?($|[._~-])|\.env$/i;
+const PRIVATE_NAME =
+  /^\.(troupe|ssh|aws|gnupg|netrc|npmrc|pypirc|pgpass|git-credentials)$|^\.env(rc)?($|[._~-])|\.env$/i;
 
 /** A folder that paths cannot leave, without the credentials and the run records in it. */
 export class Fence {
@@ -37,7 +38,7 @@ export class Fence {
       throw new NotDoneError(`"${path}" leads outside ${this.#label}, and only what is inside can be used.`);
     }
     if (this.hides(real) || PRIVATE_NAME.test(basename(path))) {
-      throw new NotDoneError(`"${path}" is refused, as environment files and the store are private.`);
+      throw new NotDoneError(`"${path}" is refused, as credentials and the store are private.`);
     }
     return real;
   }
@@ -54,7 +55,11 @@ export async function workingDirectory(
   settings: { readonly root?: string },
   host: PluginHost,
 ): Promise<Fence> {
-  const privateFiles = [join(host.dir, ".env"), storeFile(host) ?? []].flat();
+  const privateFiles = [
+    join(host.dir, ".env"),
+    storeFile(host) ?? [],
+    host.env("GOOGLE_APPLICATION_CREDENTIALS") || [],
+  ].flat();
   return Fence.around(await rootOf(settings, host), "the working directory", privateFiles);
 }
 

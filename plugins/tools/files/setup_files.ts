@@ -13,8 +13,7 @@ export async function setupFilesOf(
   const paths = [
     ...host.setupFiles ?? await possibleConfigs(host.dir),
     ...DEFAULT_CONFIGS.map((name) => join(host.dir, name)),
-    host.env("GOOGLE_APPLICATION_CREDENTIALS") || [],
-  ].flat();
+  ];
   return Promise.all(paths.map((path) => resolveLinks(resolve(path))));
 }
 

@@ -87,6 +87,8 @@ Deno.test("environment files and the store are refused, also through links", asy
     "app/.ENV",
     "app/prod.env",
     ".troupe/log",
+    ".ssh/id_ed25519",
+    "app/.npmrc",
     "runs.db",
     "runs.db-wal",
     "runs.db-shm",
@@ -103,6 +105,13 @@ Deno.test("environment files and the store are refused, also through links", asy
   }
   assert.equal(await call("grep", { pattern: "." }), "app/env.ts:1: plain");
   assert.equal(await call("list_files"), "alias\napp/");
+});
+
+Deno.test("the file of Google's credentials is refused, whatever its name", async () => {
+  using files = folder({ "robot.json": "hunter2" });
+  const env = { GOOGLE_APPLICATION_CREDENTIALS: files.path("robot.json") };
+  const { call } = load(builtinTools, { dir: files.dir, env, toolSettings: { file_reader: { root: "." } } });
+  await assert.rejects(call("file_reader", { path: "robot.json" }), /private/);
 });
 
 Deno.test("a huge file is cut between characters, and what is not text is named", async () => {
