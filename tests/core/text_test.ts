@@ -57,7 +57,7 @@ nodeTest("a range of a 60 MB file with CRLF line ends is read in a small heap", 
   using files = folder({ "log.txt": "a\r\n".repeat(20_000_000) });
   const script = `
     import { readFile } from ${JSON.stringify(import.meta.resolve("../../plugins/tools/files/read.ts"))};
-    const host = { dir: ${JSON.stringify(files.dir)}, store: { location: "memory" } };
+    const host = { dir: ${JSON.stringify(files.dir)}, env() {}, store: { location: "memory" } };
     const range = { path: "log.txt", start_line: 9_000_000, end_line: 9_000_001 };
     console.log(await readFile(range, { root: ".", max_bytes: 100 }, host));`;
   const node = [...NODE, "--max-old-space-size=256", "--input-type=module", "-e", script];

@@ -173,7 +173,7 @@ Deno.test("a catastrophic pattern really stops, so that the process can exit", a
     import { builtinTools } from "${import.meta.resolve("../../../plugins/tools/mod.ts")}";
     const host = { dir: ${
     JSON.stringify(files.dir)
-  }, store: { location: "memory" }, toolSettings: { grep: { root: ".", match_timeout_ms: 500 } } };
+  }, env() {}, store: { location: "memory" }, toolSettings: { grep: { root: ".", match_timeout_ms: 500 } } };
     const grep = builtinTools(host).tools.find(({ name }) => name === "grep");
     for (const signal of [() => new AbortController().signal, () => AbortSignal.timeout(400)]) {
       await grep.run({ pattern: "^(a+)+$", path: "a.txt" }, { signal: signal() }).catch((e) => console.log(String(e)));
