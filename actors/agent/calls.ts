@@ -50,8 +50,9 @@ const STOPPED_SHORT = {
 export const runCalls: ReturnType<typeof scheduler<AgentContext>> = scheduler(
   ({ state, reply }: AgentContext, children, step) => {
     const prepared = preparedAgent(step);
-    const calls = reply!.data.toolCalls.map((call): Call => (
-      { prepared, state, call, scope: step.next("call"), refusal: refusalOf(call, reply!, prepared) }
+    const scopes = step.nextCalls(reply!.data.toolCalls.length);
+    const calls = reply!.data.toolCalls.map((call, index): Call => (
+      { prepared, state, call, scope: scopes[index], refusal: refusalOf(call, reply!, prepared) }
     ));
     const results: Answered[] = [];
     let waits = 0;

@@ -1,9 +1,9 @@
 import type { Safety } from "../../core/contracts/action.ts";
 import {
-  blame,
   ConfigurationError,
   messageOf,
-  type TroupeError,
+  ToolInvocationError,
+  TroupeError,
   WorkflowExecutionError,
 } from "../../core/data/errors.ts";
 import type { Answer } from "../../core/data/result.ts";
@@ -31,9 +31,10 @@ export function userWork(scope: Scope, declared: Declared | undefined, run: Work
 
 /** What such code throws fails its own step, whatever the error's code, unless `keepsCode`. */
 export function userFailure(scope: Scope, cause: unknown, keepsCode = false): { error: TroupeError } {
-  const error = blame(`The step "${scope.path.join(" > ")}"`, cause);
-  const stays = error.code === "state_invalid" || (keepsCode && error.code !== "tool_failed");
-  return { error: stays ? error : new WorkflowExecutionError(error.message, { cause }) };
+  const isOurs = cause instanceof TroupeError && !(cause instanceof ToolInvocationError);
+  if (isOurs && (keepsCode || cause.code === "state_invalid")) return { error: cause };
+  const preface = isOurs ? "" : `The step "${scope.path.join(" > ")}" failed: `;
+  return { error: new WorkflowExecutionError(preface + messageOf(cause), { cause }) };
 }
 
 /** Throws where what a person gives as an action's result cannot be one. */

@@ -45,6 +45,7 @@ export function asStep(
       tools: tools ? [...given.tools, ...tools] : given.tools,
       peers: peers ?? given.peers,
       branchOf: given.branchOf,
+      beside: given.beside,
       undoable: undoable || given.undoable,
     };
     const { run } = outer;

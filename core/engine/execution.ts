@@ -120,7 +120,16 @@ export class Execution implements RunContext {
     this.dispatcher = new Dispatcher(this.journal, this.inbox, this.changed.notify);
     const undoable = Boolean(options.undo || beforeUndo);
     const steps = new StepPool(this.limits.maxSteps);
-    const inherited = { steps, callers: [], depth: 0, tools: [], peers: [], branchOf: [], undoable };
+    const inherited = {
+      steps,
+      callers: [],
+      depth: 0,
+      tools: [],
+      peers: [],
+      branchOf: [],
+      beside: [],
+      undoable,
+    };
     this.#scope = new Scope(this, ROOT, inherited);
     this.#open(data.sessionId);
   }

@@ -109,6 +109,8 @@ export interface Inheritance {
   readonly peers: readonly AgentDefinition[];
   /** The keys of the workflows around it whose other branches do work of their own. */
   readonly branchOf: readonly string[];
+  /** The keys of the calls that were asked for in one reply with it, or with a hand-off that led here. */
+  readonly beside: readonly string[];
   /** Whether what it does may be undone. */
   readonly undoable: boolean;
 }
@@ -164,8 +166,18 @@ export class Scope implements Site {
     return new Scope(this.run, { key, path }, this.inherited, this.step);
   }
 
-  /** Whether a key is in another branch than this scope, or another element of a map. */
+  /** The scopes of so many calls that this step makes at once. */
+  nextCalls(count: number): Scope[] {
+    const keys = Array.from({ length: count }, () => this.#nextKey(":call"));
+    const inherited = count > 1
+      ? { ...this.inherited, beside: [...this.inherited.beside, ...keys] }
+      : this.inherited;
+    return keys.map((key) => new Scope(this.run, { key, path: this.path }, inherited, this.step));
+  }
+
+  /** Whether a key is in another branch than this scope, another element of a map, or another call of one reply. */
   isApartFrom(key: string): boolean {
+    if (this.inherited.beside.some((call) => isInside(key, call) && !isInside(this.key, call))) return true;
     let step: Scope | undefined = this.step;
     while (step && !isInside(key, step.key)) step = step.outer;
     return step !== undefined && this.inherited.branchOf.includes(step.key);

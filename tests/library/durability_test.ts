@@ -146,7 +146,7 @@ Deno.test("an interrupted call runs again by itself only where it is idempotent"
       false,
       false,
       0,
-      /outcome is unknown/,
+      /did not happen/,
     ]]
   ) {
     const pay = probe("pay", { idempotent });

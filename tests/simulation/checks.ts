@@ -9,10 +9,11 @@ const only = <Is extends Line["is"]>(lines: Line[], is: Is) =>
   lines.filter((line) => line.is === is) as (Line & { is: Is })[];
 const acts = (lines: Line[], is: "call" | "undo") => (only(lines, is) as Call[]).filter(({ acted }) => acted);
 const actionOf = ({ actions }: Plan, job: string) => actions.get(nameIn(job))!;
+const isUnsafe = (plan: Plan, job: string) => ["unsafe", "bare"].includes(actionOf(plan, job).safety);
 const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0);
 /** A process that stood still past its lease may start one more call that is safe to repeat, before it finds out. */
 const isLate = (line: Line, plan: Plan) =>
-  "stalled" in line && line.stalled && (line.is !== "call" || actionOf(plan, line.job).safety !== "unsafe") &&
+  "stalled" in line && line.stalled && (line.is !== "call" || !isUnsafe(plan, line.job)) &&
   line.is !== "undo";
 
 function* repeats<Item>(items: Item[], by: (item: Item) => unknown, differing?: (item: Item) => unknown) {
@@ -24,13 +25,13 @@ function* repeats<Item>(items: Item[], by: (item: Item) => unknown, differing?: 
 const CHECKS: Record<string, Check> = {
   "no unsafe effect happens twice": (lines, plan) =>
     repeats(
-      acts(lines, "call").filter(({ job }) => actionOf(plan, job).safety === "unsafe"),
+      acts(lines, "call").filter(({ job }) => isUnsafe(plan, job)),
       ({ job }) => job,
     ),
 
   "no keyed effect happens under two keys": (lines, plan) =>
     repeats(
-      acts(lines, "call").filter(({ job }) => ["keyed", "bare"].includes(actionOf(plan, job).safety)),
+      acts(lines, "call").filter(({ job }) => actionOf(plan, job).safety === "keyed"),
       ({ job }) => job,
       ({ key }) => key,
     ),
@@ -72,6 +73,11 @@ const CHECKS: Record<string, Check> = {
   },
 
   "an answer counts once": (lines) => repeats(only(lines, "answer taken"), ({ wait }) => wait),
+
+  *"a message that was refused is never read"(lines) {
+    const refused = only(lines, "message refused").map(({ text }) => text);
+    for (const { text } of only(lines, "message read")) if (refused.includes(text)) yield text;
+  },
 
   *"a signal is used once"(lines) {
     yield* repeats(only(lines, "signal used"), ({ payload }) => payload, ({ job }) => job);
@@ -121,22 +127,36 @@ const CHECKS: Record<string, Check> = {
   *"an undo leaves nothing out"(lines, plan) {
     if (!only(lines, "ended")[0]?.undone || plan.change === "a tool is removed") return;
     const undone = new Set(acts(lines, "undo").map(({ job }) => job));
-    for (const { job } of acts(lines, "call")) if (actionOf(plan, job).undo && !undone.has(job)) yield job;
+    const { mayHaveActed = [] } = only(lines, "ended")[0].result;
+    for (const { job } of acts(lines, "call")) {
+      if (actionOf(plan, job).undo && !undone.has(job) && !mayHaveActed.includes(nameIn(job))) yield job;
+    }
   },
 
-  *"a fork warns of what it repeats"(lines, plan, all) {
+  *"a fork asks before it repeats"(lines, plan, all) {
     const [forking] = only(lines, "forking");
     if (!forking) return;
     const before = acts(all.slice(0, all.indexOf(forking)), "call").filter(({ run }) =>
       run === forking.source
     );
-    const warned = only(all, "warning").flatMap(({ message }) =>
-      message.includes(forking.run) ? message.split(/\W/) : []
-    );
+    const approved = only(lines, "approving").map(({ job }) => job);
     for (const { job } of acts(lines, "call")) {
-      const { name, safety } = actionOf(plan, job);
-      const matters = safety === "unsafe" || safety === "keyed";
-      if (matters && before.some((each) => each.job === job) && !warned.includes(name)) yield job;
+      const isAsked = approved.includes(job) || approved.includes(nameIn(job));
+      const isUndone = acts(all, "undo").some((undo) => undo.run === forking.source && undo.job === job);
+      const matters = actionOf(plan, job).safety !== "readOnly" && !isUndone;
+      if (matters && before.some((each) => each.job === job) && !isAsked) yield job;
+    }
+  },
+
+  *"work that acted and threw is named"(lines, plan) {
+    const [ended] = only(lines, "ended");
+    const last = new Map(only(lines, "call").map((line) => [line.job, line]));
+    for (const { job, fate, ms } of ended ? last.values() : []) {
+      const isSettled = lines.some((line) =>
+        line.is === "approving" && line.ms >= ms && [job, nameIn(job)].includes(line.job)
+      );
+      const matters = fate === "acts and throws" && actionOf(plan, job).safety !== "readOnly" && !isSettled;
+      if (matters && !ended.result.mayHaveActed?.includes(nameIn(job))) yield job;
     }
   },
 

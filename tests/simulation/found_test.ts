@@ -50,7 +50,7 @@ Deno.test("a run replays after the undo of a step that an agent handed off to", 
 });
 
 for (const kind of ["tool", "step"]) {
-  Deno.test(`a fork at a ${kind} in doubt warns of it, and leaves its undo to the source`, async () => {
+  Deno.test(`a fork at a ${kind} in doubt asks about it, and leaves its undo to the source`, async () => {
     let [payments, refunds] = [0, 0];
     const work = { run: () => void payments++, undo: () => refunds++ };
     await using troupe = await teamWith(callsThenDone(["pay"]));
@@ -58,7 +58,7 @@ for (const kind of ["tool", "step"]) {
       ? troupe.member("clerk", { tools: [probe("pay", work)] })
       : troupe.sequential("flow", [step({ name: "pay", ...work })]);
     await troupe.run(root, "Pay", { runId: "source" }).result;
-    const started = kind === "tool" ? "tool.started" : "effect.started";
+    const started = "action.started";
     await crashAfter(troupe, "source", started);
     const source = await troupe.resume("source").result;
     const entries = await troupe.store.entries("source");
@@ -70,7 +70,7 @@ for (const kind of ["tool", "step"]) {
       await confirmAll(troupe, result);
       await confirmAll(troupe, await troupe.undo(result.runId).result);
     }
-    assert.match(troupe.warnings.join(), /\bpay\b/);
+    assert.deepEqual(forks.map(({ waiting }) => waiting[0].kind), ["in_doubt", "in_doubt"]);
     assert.deepEqual([payments, refunds], [1, 1]);
   });
 }
@@ -132,7 +132,6 @@ Deno.test("an interrupted keyed call that has come to need approval is in doubt,
   await using second = await teamWith(script, { store });
   second.member("clerk", { tools: [after] });
   assert.equal((await second.resume("run").result).waiting[0].kind, "in_doubt");
-  await second.answer("run", { approved: false }).result;
   await second.answer("run", { approved: true }).result;
   assert.deepEqual(after.calls.map(({ key }) => key), [before.calls[0].key]);
 });
@@ -143,18 +142,21 @@ Deno.test("a bare yes that slips past the check undoes nothing, and the doubt is
   await using troupe = await teamWith(callsThenDone(["pay"]));
   const { runId } = await troupe.run(troupe.member("clerk", { tools: [pay] }), "Pay").result;
   const { waiting: [{ id }] } = await troupe.undo(runId).result;
-  await troupe.store.post(runId, { type: "answer", id, approved: true });
+  await troupe.store.update(runId, {
+    ...await troupe.store.get(runId),
+    command: { type: "answer", id, approved: true },
+  });
   const { waiting } = await troupe.resume(runId).result;
   assert.deepEqual([waiting.map(({ kind }) => kind), refunds], [["in_doubt"], 0]);
 });
 
-Deno.test("a fork warns of a keyed call whose outcome was unknown before its cut", async () => {
-  await using troupe = await teamWith(callsThenDone(["pay"]));
+Deno.test("a fork asks before it repeats a keyed call whose outcome was unknown before its cut", async () => {
+  await using troupe = await teamWith(({ messages }) => messages.length < 5 ? { calls: [["pay"]] } : "Done");
   const clerk = troupe.member("clerk", { tools: [probe("pay", { idempotent: true, run: noReply })] });
   const { runId } = await troupe.run(clerk, "Pay").result;
   const failure = (await troupe.store.entries(runId)).find(({ type }) => type === "action.failed");
-  await troupe.fork(runId, { at: failure.seq }).result;
-  assert.match(troupe.warnings.join(), /may run these again.*pay/);
+  const { waiting } = await troupe.fork(runId, { at: failure.seq }).result;
+  assert.deepEqual(waiting.map(({ kind, earlier }) => [kind, earlier]), [["approval", null]]);
 });
 
 Deno.test("a step that is inserted before a handled failure does not let that be tried again", async () => {

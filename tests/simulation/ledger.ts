@@ -25,6 +25,8 @@ export type Fact =
   /** The run has told its listeners of a reply. */
   | { is: "reply"; agent: string; tokens: number; input: number }
   | { is: "signal used"; job: Job; payload: number }
+  /** A message was turned away, or a model was shown it. */
+  | { is: "message refused" | "message read"; text: string }
   | { is: "approving"; job: Job }
   | { is: "answer taken"; wait: string }
   /** A cancel has returned, and no resume raced it. It holds until the next resume. */

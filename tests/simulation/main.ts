@@ -1,17 +1,16 @@
-// deno task simulate [--from 1] [--count 10000] [--basic]
-// deno task simulate --seed 42 [--basic]      prints that one history
+// deno task simulate [--from 1] [--count 10000]
+// deno task simulate --seed 42      prints that one history
 // After a SIGTERM it reports what it has.
 import { type History, report, simulate, warmUp } from "./simulate.ts";
 import process from "node:process";
 import { parseArgs } from "node:util";
 import { planOf } from "./plan.ts";
 
-const { values: { basic, ...numbers } } = parseArgs({
+const { values: numbers } = parseArgs({
   options: {
     seed: { type: "string" },
     from: { type: "string", default: "1" },
     count: { type: "string", default: "10000" },
-    basic: { type: "boolean", default: false },
   },
 });
 if (!Object.values(numbers).every((text) => /^[1-9]\d{0,8}$/.test(text))) {
@@ -45,9 +44,9 @@ function tally({ plan, ledger: { lines }, faults, broken }: History) {
 let isStopped = false;
 process.once("SIGTERM", () => isStopped = true);
 if (!numbers.seed) Error.stackTraceLimit = 0;
-await warmUp(basic);
+await warmUp();
 for (let seed = from; seed < from + count && !isStopped; seed++) {
-  const history = await simulate(planOf(seed, { basic }));
+  const history = await simulate(planOf(seed));
   tally(history);
   if (numbers.seed) console.log(report(history));
   if ((seed - from + 1) % 5000 === 0) console.error(`${seed - from + 1} of ${count} histories`);
@@ -58,7 +57,7 @@ if (!numbers.seed) {
   for (const [check, found] of failures) {
     const [shortest, ...others] = found.sort((a, b) => a.length - b.length);
     console.log(`\nBROKEN in ${found.length} histories: ${check}. ${shortest.why}`);
-    console.log(`  The shortest: deno task simulate --seed ${shortest.seed}${basic ? " --basic" : ""}`);
+    console.log(`  The shortest: deno task simulate --seed ${shortest.seed}`);
     if (others.length) console.log(`  Others: ${others.slice(0, 8).map(({ seed }) => seed).join(", ")}`);
   }
   if (!failures.size) console.log("No promise was broken.");

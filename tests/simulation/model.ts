@@ -36,6 +36,9 @@ export function modelPlugin(process: Link): Plugin {
       model(call, next) {
         process.requireAlive();
         ledger.add(call.runId, { is: "model call", agent: call.path.at(-1)!, stalled: process.stalled });
+        for (const text of call.request.messages.map(({ content }) => textOf(content))) {
+          if (text.startsWith("Hurry")) ledger.add(call.runId, { is: "message read", text });
+        }
         return next(call);
       },
     },
@@ -54,7 +57,10 @@ export function modelPlugin(process: Link): Plugin {
 
 function nextCalls(agent: Agent, at: string, { messages }: ModelRequest) {
   const here = `${agent.name}@${at}`;
-  const tools = agent.tools.map(({ name }) => ({ name, arguments: { job: `${name}@${at}` } }));
+  const tools = agent.tools.map(({ name }) => ({
+    name,
+    arguments: agent.equalCalls ? {} : { job: `${name}@${at}` },
+  }));
   const wanted = [
     ...agent.asks ? [{ name: "ask_user", arguments: { question: here } }] : [],
     ...agent.style.startsWith("script")
@@ -67,7 +73,9 @@ function nextCalls(agent: Agent, at: string, { messages }: ModelRequest) {
   );
 
   function isLeft({ name, arguments: args }) {
-    const tries = asked.filter((call) => JSON.stringify(call.arguments) === JSON.stringify(args));
+    const tries = asked.filter((call) =>
+      call.name === name && JSON.stringify(call.arguments) === JSON.stringify(args)
+    );
     if (tries.length !== 1 || !agent.stubborn) return tries.length === 0;
     const [{ id, index }] = tries;
     const result = textOf(messages.slice(index).find(({ toolCallId }) => toolCallId === id)!.content);

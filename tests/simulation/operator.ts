@@ -70,6 +70,7 @@ export class Operator {
         if (!passes && retries-- <= 0) return result!;
         await this.#resume(run);
       } else if (status === "waiting") {
+        this.#checkNothingIsLeft(run, result!);
         if (!await this.#settle(run, random.pick(...result!.waiting))) await this.#resume(run);
       } else if (background) {
         await this.#process().troupe;
@@ -80,6 +81,16 @@ export class Operator {
     const { status, result } = (await store.get(run))!;
     const why = `It is ${status}. ${result?.error?.message ?? result?.waiting.map(({ kind }) => kind) ?? ""}`;
     ledger.add(run, { is: "broken", check: "every run ends", why });
+  }
+
+  /** A run must not pause on a wait whose answer it has accepted. */
+  #checkNothingIsLeft(run: string, { waiting }: RunResult, { ledger } = this.#world) {
+    const left = ledger.lines.find((line) =>
+      line.is === "answer taken" && line.run === run && waiting.some(({ id }) => id === line.wait)
+    );
+    if (left) {
+      ledger.add(run, { is: "broken", check: "what is accepted is acted on", why: JSON.stringify(left) });
+    }
   }
 
   async #settle(run: string, wait: Wait) {
@@ -104,9 +115,7 @@ export class Operator {
     const { ledger, plan } = this.#world;
     if (wait.kind === "signal" || wait.kind === "timer") return this.#signal(run);
     const answer = { id: wait.id, ...this.#decide(run, wait) };
-    if (answer.approved && wait.arguments.job) {
-      ledger.add(run, { is: "approving", job: `${wait.arguments.job}` });
-    }
+    if (answer.approved) ledger.add(run, { is: "approving", job: `${wait.arguments.job ?? wait.tool}` });
     return this.#ask(run, `answer ${wait.kind} ${wait.tool} ${JSON.stringify(answer)}`, async (troupe) => {
       const taken = () => ledger.add(run, { is: "answer taken", wait: wait.id });
       if (plan.background) return await troupe.queue.answer(run, answer).then(taken);
@@ -117,13 +126,14 @@ export class Operator {
   }
 
   /** A careful person looks a call in doubt up on the other side, and tells the truth. */
-  #decide(run: string, { kind, idempotencyKey, arguments: { job } }: Wait) {
-    const { ledger, random, plan } = this.#world;
+  #decide(run: string, { kind, idempotencyKey, earlier, arguments: { job } }: Wait) {
+    const { ledger, random } = this.#world;
     if (kind === "question") return { approved: true, value: "Yes" };
+    if (earlier !== undefined && random.chance(0.3)) return { approved: true, value: { found: true } };
     if (kind === "approval") return { approved: random.chance(0.85) };
     const acted = idempotencyKey ? ledger.hasActed(idempotencyKey) : ledger.hasDone(run, `${job}`);
     if (!acted) return { approved: random.chance(0.7) };
-    return plan.basic ? { approved: false } : { approved: true, value: { found: true } };
+    return { approved: true, value: { found: true } };
   }
 
   /** A sender that hears no reply sends the same signal again. */
@@ -140,6 +150,15 @@ export class Operator {
             : troupe.signal(run, SIGNAL, payload, options).result,
       );
     return await send() && this.#world.random.chance(0.8) || await send();
+  }
+
+  #send(run: string) {
+    const text = `Hurry ${++this.#signals}.`;
+    return this.#ask(run, "send", (troupe) =>
+      troupe.send(run, text).catch((error) => {
+        if (error.code === "conflict") this.#world.ledger.add(run, { is: "message refused", text });
+        throw error;
+      }));
   }
 
   #resume(run: string) {
@@ -208,7 +227,7 @@ export class Operator {
     if (meddling === "cancel") return await this.#cancel(run);
     if (meddling === "resume") return await this.#resume(run);
     if (meddling === "signal") return await this.#signal(run);
-    if (meddling === "send") return await this.#ask(run, "send", (troupe) => troupe.send(run, "Hurry."));
+    if (meddling === "send") return await this.#send(run);
     const [wait] = (await store.get(run))?.result?.waiting ?? [];
     if (wait) await this.#answer(run, wait);
   }

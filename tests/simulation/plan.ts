@@ -13,7 +13,7 @@ export interface Place {
   times: number;
 }
 
-/** A tool, a step or an effect. A bare one says nothing about itself, and passes on its key. */
+/** A tool, a step or an effect. A bare one says nothing about itself, and so is unsafe. */
 export interface Action {
   name: string;
   safety: "unsafe" | "keyed" | "readOnly" | "bare";
@@ -31,6 +31,8 @@ export interface Agent {
   style: "one by one" | "at once" | "script" | "script at once";
   /** It makes a call that failed once more. */
   stubborn: boolean;
+  /** Its calls have no arguments. The job is in the variables, so each element of a map makes equal calls. */
+  equalCalls: boolean;
   asks: boolean;
   expires: boolean;
   callee?: Node;
@@ -53,8 +55,6 @@ export type Change = "a step is added" | "a tool is removed" | "keyed becomes un
 
 export interface Plan {
   seed: number;
-  /** Keeps to what Troupe 0.1.0 has. */
-  basic: boolean;
   root: Node;
   actions: Map<string, Action>;
   agents: Map<string, Agent>;
@@ -67,7 +67,7 @@ export interface Plan {
   change?: Change;
   /** Chances: of a write to the store, of a call, or of any use of the store. */
   rates: Record<
-    "crash" | "stall" | "storeFails" | "actionFails" | "modelFails" | "meddling" | "slow",
+    "crash" | "stall" | "storeFails" | "actionFails" | "modelFails" | "meddling" | "slow" | "slowWrites",
     number
   >;
   meddlings: Meddling[];
@@ -80,13 +80,12 @@ export interface Plan {
 /** The passes of each loop, and the elements of each map. */
 export const ROUNDS = 2;
 
-export function planOf(seed: number, { basic = false, scripts = 0.006 } = {}): Plan {
+export function planOf(seed: number, { scripts = 0.02 } = {}): Plan {
   const { chance, pick, int, list } = randomFrom(seed);
   const actions = new Map<string, Action>();
   const agents = new Map<string, Agent>();
   let count = 0;
   const nameFor = (kind: string) => `${kind}${++count}`;
-  const modern = (probability: number) => chance(probability) && !basic;
   const optional = (place: Place): Place => ({ ...place, times: 0 });
   const armOf = (place: Place, choice: string, arm: "try" | "then" | "else"): Place => (
     { ...optional(place), arms: [...place.arms, { choice, depth: place.counters.length, arm }] }
@@ -94,15 +93,13 @@ export function planOf(seed: number, { basic = false, scripts = 0.006 } = {}): P
 
   function action(kind: "tool" | "step" | "effect", place: Place): Action {
     const safety = kind === "tool"
-      ? pick("unsafe", "unsafe", "keyed", basic ? "keyed" : "readOnly")
-      : basic
-      ? "bare"
+      ? pick("unsafe", "unsafe", "keyed", "readOnly")
       : pick("unsafe", "unsafe", "keyed", "keyed", "readOnly", "bare");
     const made = {
       name: nameFor(kind),
       safety,
       approval: kind === "tool" && chance(0.3),
-      undo: kind !== "effect" && (safety === "unsafe" || safety === "keyed") && modern(0.8),
+      undo: kind !== "effect" && (safety === "unsafe" || safety === "keyed") && chance(0.8),
       retries: kind !== "tool" && safety !== "bare" ? pick(0, 0, 1, 2, 6) : 0,
       place,
     } as Action;
@@ -116,11 +113,17 @@ export function planOf(seed: number, { basic = false, scripts = 0.006 } = {}): P
       name: nameFor("agent"),
       place,
       tools: list(1, pick(1, 2, 3), () => action("tool", optional(place))),
-      style: modern(scripts) ? pick("script", "script at once") : pick("one by one", "at once"),
+      style: chance(scripts) ? pick("script", "script at once") : pick("one by one", "at once"),
       stubborn: chance(0.6),
-      asks: modern(0.1),
-      expires: modern(0.15),
+      equalCalls: place.counters.length > 0 && place.counters.every((name) => name.startsWith("map")) &&
+        chance(0.5),
+      asks: chance(0.1),
+      expires: chance(0.15),
     };
+    // An undo is not given the variables, and an approval does not show them.
+    if (made.equalCalls) {
+      for (const tool of made.tools) Object.assign(tool, { undo: false, approval: false });
+    }
     agents.set(made.name, made);
     return made;
   }
@@ -144,17 +147,17 @@ export function planOf(seed: number, { basic = false, scripts = 0.006 } = {}): P
     }
     if (kind === "machine") {
       const name = nameFor(kind);
-      const onSignal = modern(0.25);
+      const onSignal = chance(0.25);
       return {
         kind,
         name,
         try: onSignal ? undefined : action("effect", armOf(place, name, "try")),
         then: action("effect", armOf(place, name, "then")),
         else: action("effect", armOf(place, name, "else")),
-        afterMs: onSignal || modern(0.3) ? pick(5, 2000) : undefined,
+        afterMs: onSignal || chance(0.3) ? pick(5, 2000) : undefined,
       };
     }
-    if (kind === "agent" || basic) return agent(place);
+    if (kind === "agent") return agent(place);
     if (kind === "timer") return { kind, name: nameFor(kind) };
     return { kind: "signal", name: nameFor(kind), place, expires: chance(0.5) };
   }
@@ -164,7 +167,7 @@ export function planOf(seed: number, { basic = false, scripts = 0.006 } = {}): P
     const inner = (at: Place) => node(at, chance(0.6) ? 0 : depth - 1);
     const kind = pick(
       ...["sequential", "sequential", "parallel", "dag", "loop", "map", "router", "swarm", "caller"] as const,
-      ...basic ? [] : ["rescue", "rescue"] as const,
+      ...["rescue", "rescue"] as const,
     );
     if (kind === "caller") return Object.assign(agent(place), { callee: inner(optional(place)) });
     const name = nameFor(kind);
@@ -178,7 +181,7 @@ export function planOf(seed: number, { basic = false, scripts = 0.006 } = {}): P
         .map((arm) => inner(armOf(place, name, arm)));
       return { kind, name, children: [first, then, otherwise] };
     }
-    const undo = modern(0.4);
+    const undo = chance(0.4);
     const within = undo ? { ...place, undoer: { name, depth: place.counters.length } } : place;
     if (kind === "loop" || kind === "map") {
       const each = { ...within, counters: [...place.counters, name], times: place.times * ROUNDS };
@@ -195,19 +198,21 @@ export function planOf(seed: number, { basic = false, scripts = 0.006 } = {}): P
     "resume",
     "fork",
     "answer",
-    ...basic ? [] : ["signal", "send"] as const,
+    "signal",
+    "send",
   ];
   return {
     seed,
-    basic,
     root,
     actions,
     agents,
     background: chance(0.2),
     session: chance(0.15),
     limits: { maxSteps: chance(0.08) ? int(1, 8) : 1000, tokens: chance(0.1) ? int(500, 4000) : undefined },
-    budget: modern(0.08) ? int(1000, 6000) : undefined,
-    change: chance(0.15)
+    budget: chance(0.08) ? int(1000, 6000) : undefined,
+    change: [...agents.values()].some(({ style }) => style.startsWith("script")) && chance(0.5)
+      ? "a tool is removed"
+      : chance(0.15)
       ? pick<Change>("a step is added", "a tool is removed", "keyed becomes unsafe", "all needs approval")
       : undefined,
     rates: {
@@ -218,9 +223,10 @@ export function planOf(seed: number, { basic = false, scripts = 0.006 } = {}): P
       modelFails: rate(0.3, 0.3),
       meddling: rate(0.6, 0.2),
       slow: rate(0.5, 0.5),
+      slowWrites: rate(0.25, 0.3),
     },
     meddlings: list(1, 3, () => pick(...meddlings)),
-    undoAtEnd: modern(0.35),
+    undoAtEnd: chance(0.35),
     replayAtEnd: chance(0.1),
   };
 }

@@ -7,7 +7,7 @@ import { declareTeam } from "./team.ts";
 import type { Link, World } from "./world.ts";
 
 export const LEASE_MS = 1200;
-const WRITES = ["create", "append", "claim", "post", "enqueue", "reserve"];
+const WRITES = ["create", "append", "update", "reserve"];
 
 export class Process implements Link {
   readonly name: string;
@@ -80,12 +80,21 @@ export class Process implements Link {
       return result;
     }
     const entries = name === "append" ? args[1].map(({ seq, type, key }) => `${seq} ${type} ${key}`) : [];
-    const what = entries.join(", ") || (name === "post" ? `a letter: ${args[1].type}` : name);
+    const what = entries.join(", ") ||
+      (name === "update"
+        ? `${args[1].command?.type ?? "a change"} to ${args[1].to?.owner ? "running" : args[1].to}`
+        : name);
     await this.#travel();
+    if (this.world.random.chance(this.world.plan.rates.slowWrites)) {
+      await sleep(this.world.random.int(1, 200));
+    }
     await this.#instant(`before ${what}`);
     const result = await use();
-    ledger.note(args[0].runId ?? args[0].id ?? args[0], `${this.name} writes ${what}`);
-    const { error } = name === "append" && args[2]?.release?.result || {};
+    ledger.note(
+      args[0].runId ?? args[0].id ?? args[0],
+      `${this.name} ${result === false || typeof result === "string" ? "is refused" : "writes"} ${what}`,
+    );
+    const { error } = name === "append" && result && args[2]?.release?.result || {};
     if (error) ledger.note(args[0].runId, `with ${error.code}: ${error.message}`);
     // Had another process taken the run, this write would have been refused.
     if (error?.code === "conflict") {

@@ -7,7 +7,16 @@ import { randomFrom } from "./random.ts";
 import { World } from "./world.ts";
 
 const LONGEST_HISTORY_MS = 1_800_000;
-const CALM = { crash: 0, stall: 0, storeFails: 0, actionFails: 0, modelFails: 0, meddling: 0, slow: 0 };
+const CALM = {
+  crash: 0,
+  stall: 0,
+  storeFails: 0,
+  actionFails: 0,
+  modelFails: 0,
+  meddling: 0,
+  slow: 0,
+  slowWrites: 0,
+};
 
 export type History = Awaited<ReturnType<typeof simulate>>;
 
@@ -36,11 +45,11 @@ export function calm(plan: Plan, crashAt?: number): Plan {
 }
 
 /** Has Troupe load what it loads on first use, which takes real time and so would differ from run to run. */
-export async function warmUp(basic = false) {
+export async function warmUp() {
   for (const kind of ["map", "agent"]) {
     let plan: Plan;
     let seed = 0;
-    do plan = planOf(++seed, { basic, scripts: 1 }); while (plan.root.kind !== kind || plan.actions.size > 2);
+    do plan = planOf(++seed, { scripts: 1 }); while (plan.root.kind !== kind || plan.actions.size > 2);
     await simulate({ ...calm(plan), background: false, replayAtEnd: true }, true);
   }
 }

@@ -1,7 +1,7 @@
 import { calm, report, simulate, warmUp } from "./simulate.ts";
 import assert from "node:assert/strict";
 import { brokenIn } from "./checks.ts";
-import { type Plan, planOf } from "./plan.ts";
+import { type Agent, type Plan, planOf } from "./plan.ts";
 
 await warmUp();
 
@@ -42,12 +42,12 @@ Deno.test("no generated history breaks a promise", async () => {
 });
 
 Deno.test("a script that is crashed before and after each write makes each call once", async () => {
-  const isScript = ({ root, limits, budget }: Plan) =>
+  const isLoneScript = ({ root, limits, budget }: Plan) =>
     root.kind === "agent" && !root.callee && root.tools.length > 1 && limits.maxSteps > 10 &&
     !limits.tokens && !budget;
-  for (const plan of plans(4, isScript, { scripts: 1 })) {
+  for (const plan of plans(4, isLoneScript, { scripts: 1 })) {
     const { instants, ledger } = await keepsPromises(calm(plan));
-    assert.match(String(ledger), /tool\.completed \S+:call#\d+:call#\d+/);
+    assert.match(String(ledger), /action\.completed \S+:call#\d+:call#\d+/);
     for (let crashAt = 0; crashAt < instants; crashAt++) {
       const { ledger } = await keepsPromises(calm(plan, crashAt));
       assert.match(String(ledger), /CRASHES[^]*ended (undone )?completed/);
@@ -79,4 +79,30 @@ Deno.test("the checks notice an effect that the ledger has twice", async () => {
   const { plan, ledger: { lines } } = await keepsPromises(calm(plans(1, isUnsafeStep)[0]));
   const twice = [lines.find(({ is }) => is === "call")!, ...lines];
   assert.deepEqual([...brokenIn(twice, plan).keys()], ["no unsafe effect happens twice"]);
+});
+
+const has = (fits: (agent: Agent) => boolean) => (plan: Plan) => plan.agents.values().some(fits);
+const isScript = ({ style, tools }: Agent) =>
+  style === "script" && tools.filter(({ approval }, at) => at && approval).length > 1;
+
+Deno.test("equal calls in the elements of a map keep their own keys and doubts", async () => {
+  const makesEqualCalls = has(({ equalCalls, stubborn }) => equalCalls && stubborn);
+  for (
+    const plan of plans(
+      40,
+      (plan) => makesEqualCalls(plan) && plan.rates.actionFails > 0.3 && !plan.meddlings.includes("fork"),
+    )
+  ) {
+    await keepsPromises(plan);
+  }
+});
+
+Deno.test("a script that waits through a change of its agent's tools runs only what was approved", async () => {
+  for (
+    const plan of plans(15, (plan) => has(isScript)(plan) && plan.change === "a tool is removed", {
+      scripts: 1,
+    })
+  ) {
+    await keepsPromises(plan);
+  }
 });

@@ -1,6 +1,5 @@
 // Declares a plan's team on a Troupe, as a user would in code.
 import { createMachine } from "xstate";
-// As a namespace, so that the file also loads on a release that lacks `signal`.
 import * as api from "../../mod.ts";
 import { jobOf } from "./ledger.ts";
 import { type Action, type Agent, type Node, ROUNDS } from "./plan.ts";
@@ -13,6 +12,8 @@ export const SIGNAL = "go";
 const WAIT = "2s";
 
 const named = (name: string, run: api.StepFunction) => Object.defineProperty(run, "name", { value: name });
+/** A step that only keeps the team's own books. */
+const pure = (name: string, run: api.StepFunction) => ({ name, readOnly: true, run });
 
 export function declareTeam(troupe: api.Troupe, process: Link) {
   const { change, world: { plan, random, ledger } } = process;
@@ -26,7 +27,7 @@ export function declareTeam(troupe: api.Troupe, process: Link) {
 
   function toolOf(action: Action): api.Tool {
     const serve = (is: "call" | "undo") => ({ job }, context) =>
-      callService(process, is, action, job, context);
+      callService(process, is, action, job ?? jobOf(action.name, action.place, context.variables), context);
     return {
       name: action.name,
       description: "Acts.",
@@ -113,7 +114,7 @@ export function declareTeam(troupe: api.Troupe, process: Link) {
             outputKey: name,
             ...node.expires && { timeout: WAIT },
           }),
-          named(`${name}_use`, ({ variables }, { runId }) => {
+          pure(`${name}_use`, ({ variables }, { runId }) => {
             process.requireAlive();
             const payload = variables[name] as number;
             ledger.add(runId, { is: "signal used", job: jobOf(name, node.place, variables), payload });
@@ -122,7 +123,7 @@ export function declareTeam(troupe: api.Troupe, process: Link) {
       case "swarm":
         return troupe.swarm(name, steps);
       case "sequential":
-        if (change === "a step is added") steps.splice(1, 0, named(`${name}_added`, () => {}));
+        if (change === "a step is added") steps.splice(1, 0, pure(`${name}_added`, () => {}));
         return troupe.sequential(name, steps, options);
       case "parallel":
         return troupe.parallel(name, steps, options);
@@ -135,14 +136,14 @@ export function declareTeam(troupe: api.Troupe, process: Link) {
         );
       }
       case "loop": {
-        const count = named(
+        const count = pure(
           `${name}_count`,
           ({ variables }) => ({ [name]: Number(variables[name] ?? 0) + 1 }),
         );
         return troupe.loop(name, [count, ...steps], { maxIterations: ROUNDS, ...options });
       }
       case "map": {
-        const count = named(`${name}_count`, ({ variables }) => ({ [name]: variables.item }));
+        const count = pure(`${name}_count`, ({ variables }) => ({ [name]: variables.item }));
         const over = JSON.stringify(Array.from({ length: ROUNDS }, (_, index) => `i${index}`));
         return troupe.map(name, {
           over,

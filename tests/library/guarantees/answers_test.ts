@@ -12,7 +12,7 @@ async function desk(options = {}, pay = probe("pay", { approval: true })) {
 /** The store, whose call number `position` waits for `interrupt` before it is made, or before it returns. */
 function interrupted(store, position, side, interrupt) {
   let calls = 0;
-  const methods = ["get", "entries", "post", "claim", "letters", "lettersAfter", "append"];
+  const methods = ["get", "entries", "update", "commands", "append"];
   const wrap = (name) => async (...args) => {
     const isTheOne = calls++ === position;
     if (isTheOne && side === "before") await interrupt();
@@ -49,7 +49,7 @@ Deno.test("a cancel that has returned is final, at whatever point of an approval
       );
     }
   }
-  assert.ok(cancels >= 6);
+  assert.ok(cancels >= 5);
 });
 
 Deno.test("an answer without the run's own tool is refused, and the wait stays open", async () => {
