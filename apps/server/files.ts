@@ -7,18 +7,21 @@ import { messageOf } from "../errors.ts";
 const DATA_URL = /^data:([^,;]*)[^,]*;base64,/;
 const IMAGE = /^image\/[\w.+-]+$/;
 
-interface File {
+export interface PostedFile {
   readonly mediaType: string;
   readonly data: string;
   readonly name?: string | null;
 }
 
-export const DataUrl: z.ZodType<File, string> = z.string()
+export const DataUrl: z.ZodType<PostedFile, string> = z.string()
   .regex(DATA_URL, "A file must come as a data: URL in base64")
   .transform((url) => ({ mediaType: url.match(DATA_URL)![1], data: url.slice(url.indexOf(",") + 1) }));
 
 /** A file as a part of a message. Browsers give text files many types, so any other type is tried as text. */
-export async function filePart({ mediaType, data, name }: File, context: z.RefinementCtx): Promise<Part> {
+export async function filePart(
+  { mediaType, data, name }: PostedFile,
+  context: z.RefinementCtx,
+): Promise<Part> {
   if (IMAGE.test(mediaType)) return { type: "image", mediaType, data, ...name && { name } };
   // That is how "%PDF-" starts in base64.
   if (mediaType === "application/pdf" || data.startsWith("JVBERi")) {
