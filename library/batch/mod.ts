@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { dirname } from "node:path";
 import { ConfigurationError } from "../../core/data/errors.ts";
 import { Projection } from "../../core/journal/projection.ts";
+import { addUsage } from "../../core/journal/usage.ts";
 import type { Step } from "../../core/team/definition.ts";
 import { nameOf } from "../../core/team/steps.ts";
 import type { Runner } from "../driver/runner.ts";
@@ -92,6 +93,8 @@ async function recount(ledger: Ledger, job: Pick<Job, "runner" | "signal">, sett
     const record = await store.get(runId);
     if (!record) continue;
     if (settled && isQueued(record)) await outcomeOf(job, runId);
-    ledger.recount(key, new Projection(runId, await store.entries(runId)).usage.costUsd);
+    const { usage, reserved } = new Projection(runId, await store.entries(runId));
+    // The run's next owner charges it for the calls that were in flight.
+    ledger.recount(key, [...reserved.values()].reduce((sum, call) => addUsage(sum, call, 0), usage).costUsd);
   }
 }

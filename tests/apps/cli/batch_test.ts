@@ -123,7 +123,8 @@ Deno.test("SIGKILL loses no output, repeats no reply or tool, and frees no budge
     assert.equal(o.project.read("out.jsonl"), before);
   }
   stallFrom = Infinity;
-  assert.deepEqual([(await o.project.json(...command)).cost_usd, answered.length], [50, 50]);
+  // Each of the eight calls that were in flight is charged the two dollars that it may have cost.
+  assert.deepEqual([(await o.project.json(...command)).cost_usd, answered.length], [50, 34]);
   assert.equal((await o.project.run(...BATCH)).code, 0);
   assert.deepEqual([answered.length, new Set(answered).size, o.column("content")], [60, 60, messages(30)]);
   assert.deepEqual(o.project.read("paid.txt").trim().split("\n").sort(), messages(30).sort());
