@@ -3,10 +3,11 @@ import { userOf } from "../access/caller.ts";
 import { authorizeAnswer, forbidden, viewOfRun } from "../access/rules.ts";
 import { giveAnswer } from "../answers.ts";
 import { json, type Route, route } from "../route.ts";
-import { Accepted, Forked, Result } from "../schemas/replies.ts";
+import { Accepted, Forked, Result, Sent } from "../schemas/replies.ts";
 import {
   AnswerRequest,
   ForkRequest,
+  MessageHeaders,
   MessageRequest,
   ResumeRequest,
   SignalHeaders,
@@ -44,11 +45,14 @@ export const CONTROL_ROUTES: readonly Route[] = [
     summary: "Give a message to a run that is under way",
     access: "run:owner",
     body: MessageRequest,
-    reply: { status: 202, description: "The message is recorded.", json: Accepted },
+    headers: MessageHeaders,
+    reply: { status: 202, description: "The message is recorded.", json: Sent },
     refusals: [409],
-    async handle({ host, params: { id: runId }, body }) {
-      await host.troupe.send(runId, body.message);
-      return accepted(runId);
+    async handle({ host, params: { id: runId }, body, headers }) {
+      const sent = await host.troupe.send(runId, body.message, {
+        idempotencyKey: headers["idempotency-key"],
+      });
+      return json({ runId, ...sent }, { status: 202 });
     },
   }),
   route({
@@ -63,6 +67,7 @@ export const CONTROL_ROUTES: readonly Route[] = [
     refusals: [409],
     async handle({ host, params: { id: runId, name }, body, headers }) {
       await host.troupe.queue.signal(runId, name, body.payload, {
+        id: body.id ?? undefined,
         idempotencyKey: headers["idempotency-key"],
       });
       return accepted(runId);
@@ -104,7 +109,9 @@ export const CONTROL_ROUTES: readonly Route[] = [
           timeoutMs: given.timeout_ms,
         }
         : undefined;
-      await host.enqueue(({ queue }) => queue.resume(runId, { limits }).then(() => ({ runId })));
+      // Should an operator cancel the run meanwhile, a user's resume must not take that back.
+      const status = caller.operator ? undefined : "failed";
+      await host.enqueue(({ queue }) => queue.resume(runId, { limits, status }).then(() => ({ runId })));
       return accepted(runId);
     },
   }),

@@ -117,9 +117,14 @@ export const RunPage = z.object({
 
 export const Accepted = z.object({ run_id: z.string() }).meta({ id: "Accepted" });
 
+export const Sent = z.object({
+  run_id: z.string(),
+  read_by: Names.nullable().describe("The path of the agent that reads it. Null until the run goes on."),
+}).meta({ id: "Sent" });
+
 export const Forked = z.object({
   run_id: z.string(),
-  may_repeat: Names.describe("The tools and steps that are not read-only and may run again."),
+  may_repeat: Names.describe("The tools and steps that the fork asks about before it runs them again."),
 }).meta({ id: "Forked" });
 
 const Message = z.looseObject({

@@ -71,6 +71,7 @@ export const MessageRequest = z.strictObject({
 
 export const SignalRequest = z.strictObject({
   payload: z.unknown().optional().describe("Any JSON. It is the result of the step that waits."),
+  id: Id.nullish().describe("The wait that it is for, where several wait for that name."),
 }).meta({ id: "SignalRequest", example: { payload: { id: "P-1" } } });
 
 const Count = z.int().min(1).optional();
@@ -148,6 +149,10 @@ export const EventHeaders = z.object({
 
 export const StartHeaders = z.object({
   "idempotency-key": Id.optional().describe("The same key from the same user gives the same run."),
+});
+
+export const MessageHeaders = z.object({
+  "idempotency-key": Id.optional().describe("Messages to one run that have the same key count once."),
 });
 
 export const SignalHeaders = z.object({

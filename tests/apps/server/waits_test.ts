@@ -69,10 +69,33 @@ Deno.test("a message reaches a run that is under way, and not one that has ended
   const { run_id, waiting } = (await http("/agents/clerk/execute", { message: "pay" })).body;
   const send = async (message) => (await http(`/runs/${run_id}/messages`, { message })).status;
   assert.deepEqual([await send(" "), await send("Add a note.")], [422, 202]);
+  for (const _twice of [1, 2]) {
+    const { body } = await http(`/runs/${run_id}/messages`, { message: "Once." }, {
+      headers: { "idempotency-key": "k" },
+    });
+    assert.deepEqual(body, { run_id, read_by: null });
+  }
   await http(`/runs/${run_id}/approvals/${waiting[0].id}`, { approved: true });
   await server.reaches(run_id, "completed");
-  assert.match(textsOf(troupe.requests.at(-1)).join(), /Add a note\./);
+  assert.deepEqual(textsOf(troupe.requests.at(-1)).join().match(/Add a note\.|Once\./g), [
+    "Add a note.",
+    "Once.",
+  ]);
   assert.equal(await send("Too late."), 409);
+});
+
+Deno.test("a signal with a wait's id ends that wait and no other", async () => {
+  await using server = await served();
+  const { http, troupe } = server;
+  troupe.parallel(
+    "both",
+    ["first", "second"].map((name) => troupe.wait(name, { signal: "go", outputKey: name })),
+  );
+  const { run_id, waiting } = (await http("/workflows/both/run", {})).body;
+  const signal = async (payload, id) => (await http(`/runs/${run_id}/signals/go`, { payload, id })).status;
+  const { id } = waiting.find(({ tool }) => tool === "second");
+  assert.deepEqual([await signal(0, "none"), await signal(2, id), await signal(1, null)], [409, 202, 202]);
+  assert.deepEqual((await server.reaches(run_id, "completed")).variables, { first: 1, second: 2 });
 });
 
 Deno.test("a signal is checked, and counts once for each idempotency key", async () => {
