@@ -35,7 +35,7 @@ export async function runProgram(argv: readonly string[]): Promise<number> {
   }
   await invocation.close();
   await terminal.flush();
-  return terminal.isClosed ? EXIT.ok : code;
+  return code;
 }
 
 /** What a plugin logs stays out of the answer, and what it throws outside a call is reported as any error is. */

@@ -12,6 +12,7 @@ import {
 } from "../../../mod.ts";
 import type { Terminal } from "../terminal/terminal.ts";
 import { choiceFor, currentUser, valueFor } from "../watch/asking.ts";
+import { isForAPerson } from "../watch/waits.ts";
 import { type Begin, watch, type WatchOptions } from "../watch/watch.ts";
 import { type ChatTeam, providerOf } from "./team.ts";
 
@@ -97,7 +98,7 @@ export class Conversation {
     return result;
   }
 
-  /** Takes up the turn that an earlier chat left waiting, or died in, as the session takes no other until it ends. */
+  /** Takes up the turn that an earlier chat left waiting, or died in. */
   async takeUp(): Promise<RunResult | undefined> {
     const [left] = [...await this.turns("waiting"), ...await this.turns("running")];
     return left && await this.#turn((carry) => this.troupe.resume(left.runId, carry));
@@ -166,7 +167,7 @@ export class Conversation {
       // The question has expired or was answered elsewhere, so the text is a message like any other.
       this.asking = undefined;
       const left = await this.takeUp();
-      return left?.status === "waiting" ? left : this.send(text);
+      return left && holdsSession(left) ? left : this.send(text);
     }
   }
 
@@ -205,6 +206,12 @@ export class Conversation {
     const { model: id } = this;
     return id && providerOf(id) === this.#key?.provider ? { id, apiKey: this.#key.apiKey } : id;
   }
+}
+
+/** Whether the chat has to stop at this turn. Where only doubts hold it, the next message cancels it. */
+export function holdsSession({ status, waiting }: RunResult): boolean {
+  const waits = waiting.filter(isForAPerson);
+  return status === "waiting" && (!waits.length || waits.some(({ kind }) => kind !== "in_doubt"));
 }
 
 /** A question is answered by the next message instead. */

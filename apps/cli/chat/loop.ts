@@ -2,8 +2,8 @@ import type { RunResult } from "../../../mod.ts";
 import { EXIT, reportError } from "../exit.ts";
 import type { CommonFlags } from "../flags.ts";
 import { commandLineFor, showOutcome, warnIfCutShort } from "../watch/outcome.ts";
-import { explainWaits, showWait } from "../watch/waits.ts";
-import type { Conversation } from "./conversation.ts";
+import { explainWaits, isForAPerson, showWait } from "../watch/waits.ts";
+import { type Conversation, holdsSession } from "./conversation.ts";
 import type { History } from "./history.ts";
 import { type Entry, readEntry, type ReadLine } from "./input.ts";
 import { runSlash } from "./slash.ts";
@@ -26,6 +26,8 @@ export async function converse(
   const { terminal } = chat;
   const { isInteractive, style } = terminal;
   let code: number = EXIT.ok;
+  /** The latest turn, where it waits only in doubt. */
+  let inDoubt: RunResult | undefined;
 
   async function report(turn: () => Promise<RunResult | undefined>): Promise<void> {
     const start = Date.now();
@@ -35,8 +37,16 @@ export async function converse(
     else showOutcome(terminal, result, Date.now() - start);
     warnIfCutShort(terminal, result);
     if (result.status === "failed") code = EXIT.failed;
+    inDoubt = undefined;
     if (chat.asking) showWait(terminal, chat.asking.question);
-    else if (result.status === "waiting") leaveWaiting(result);
+    else if (holdsSession(result)) leaveWaiting(result);
+    else if (result.status === "waiting") leaveInDoubt(result);
+  }
+
+  function leaveInDoubt(result: RunResult): void {
+    inDoubt = result;
+    const names = result.waiting.filter(isForAPerson).map(({ tool }) => tool).join(", ");
+    terminal.warn(`${names} may have taken effect. A new message cancels this turn, and the doubt stays.`);
   }
 
   function leaveWaiting(result: RunResult): void {
@@ -67,7 +77,8 @@ export async function converse(
     if (isInteractive) terminal.note();
   }
   if (signal.aborted) return EXIT.cancelled;
-  if (chat.asking) leaveWaiting(chat.asking.result);
+  const left = chat.asking?.result ?? inDoubt;
+  if (left) leaveWaiting(left);
   // A person has seen each failure and gone on. A script has only the code.
   return isInteractive && code !== EXIT.waiting ? EXIT.ok : code;
 }

@@ -14,7 +14,8 @@ const command: Command<Flags> = {
   arguments: ANSWER_ARGUMENTS,
   options: {
     "--arguments <json>": "Run the call with these, in place of all of the model's",
-    "--value <json>": "Record this as the result of a call in doubt, and run nothing",
+    "--value <json>":
+      "Run nothing, and record this as the result of a call in doubt or one that a fork repeats",
     "--reason <text>": "Why, for the record",
     ...ANSWER_FLAGS,
   },

@@ -8,7 +8,8 @@ interface Flags extends CarryFlags {
 }
 
 const command: Command<Flags> = {
-  details: "What came after that point is done anew, with today's config.",
+  details:
+    "What came after that point is done anew, with today's config. It asks before it repeats a side effect.",
   arguments: { "<run>": "The run to start from" },
   options: {
     "--at <seq>": {

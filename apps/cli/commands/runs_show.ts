@@ -10,7 +10,7 @@ import { printRequest } from "../trace/request.ts";
 import { traceOf } from "../trace/tree.ts";
 import { AnswerPrinter } from "../watch/answer_printer.ts";
 import { describeOrigin, excerpt, paintStatus, statusOf } from "../watch/describe.ts";
-import { commandLineFor, showCitations, showUndone, warnOfDoubts } from "../watch/outcome.ts";
+import { commandLineFor, hasStopped, showCitations, showUndone, warnOfDoubts } from "../watch/outcome.ts";
 import { explainWaits } from "../watch/waits.ts";
 
 const command: Command<{ readonly request?: number }> = {
@@ -39,13 +39,13 @@ const command: Command<{ readonly request?: number }> = {
     if (run.error) {
       terminal.print(`\n${terminal.outStyle.red(`${run.error.code}:`)} ${terminal.safe(run.error.message)}`);
     }
-    if (run.status === "completed" || run.waiting.length) terminal.print();
+    if (run.stopReason || run.waiting.length) terminal.print();
     new AnswerPrinter(terminal, troupe).finish(run);
     showCitations(terminal, run);
     warnOfDoubts(terminal, run);
     showUndone(terminal, run);
     const commandLine = commandLineFor(troupe, flags);
-    if (run.status !== "cancelled") explainWaits(terminal, run, commandLine);
+    if (!hasStopped(run.status)) explainWaits(terminal, run, commandLine);
     if (run.interrupted && !run.waiting.length) {
       terminal.note(`Its process has died. To go on: ${commandLine("resume", runId)}`);
     }

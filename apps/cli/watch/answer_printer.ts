@@ -40,10 +40,11 @@ export class AnswerPrinter {
     }
   }
 
-  finish({ status, content }: RunResult): void {
+  finish({ status, error, content }: RunResult): void {
     const terminal = this.#terminal;
     terminal.endLine();
-    if (status !== "completed" || content.trim() === this.#reply.text.trim()) return;
+    const hasAnswer = status === "completed" || (error?.code === "incomplete" && content !== "");
+    if (!hasAnswer || content.trim() === this.#reply.text.trim()) return;
     this.#prose = undefined;
     this.#write(content.endsWith("\n") ? content : `${content}\n`);
   }

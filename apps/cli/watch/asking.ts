@@ -38,7 +38,10 @@ export async function askPerson({ style }: Terminal, keyboard: Keyboard, wait: W
 }
 
 async function approve(wait: Wait, prompt: Prompt): ReturnType<Dialogue> {
-  const line = await prompt("Run it?", "[y]es, [n]o with any reason, [e]dit, [l]ater:") ?? "";
+  const keep = wait.earlier === undefined ? "" : "[k]eep that result, ";
+  const question = keep ? "Run it again?" : "Run it?";
+  const line = await prompt(question, `[y]es, ${keep}[n]o with any reason, [e]dit, [l]ater:`) ?? "";
+  if (keep && /^k(eep)?$/i.test(line)) return { value: wait.earlier };
   if (/^y(es)?$/i.test(line)) return { approved: true };
   if (!/^e(dit)?$/i.test(line)) return noOrLater(line);
   const edited = await prompt("Run it", "with:", safeJson(wait.arguments));

@@ -1,4 +1,4 @@
-import type { RunResult, StopReason, Troupe } from "../../../mod.ts";
+import type { RunResult, RunStatus, StopReason, Troupe } from "../../../mod.ts";
 import type { CommonFlags } from "../flags.ts";
 import type { Terminal } from "../terminal/terminal.ts";
 import { oneLine, shellWord, wrap } from "../terminal/text.ts";
@@ -34,18 +34,27 @@ function showTotals(terminal: Terminal, { status, usage }: RunResult, ms: number
   terminal.note(paintStatus(style, status) + style.dim([first.slice(status.length), ...rest].join("\n")));
 }
 
-export function warnIfCutShort(terminal: Terminal, { stopReason }: RunResult): void {
-  const warning = stopReason && CUT_SHORT[stopReason];
+/** A run that failed says so in its error. */
+export function warnIfCutShort(terminal: Terminal, { status, stopReason }: RunResult): void {
+  const warning = status === "completed" && stopReason && CUT_SHORT[stopReason];
   if (warning) terminal.warn(warning);
 }
 
-/** A run that was stopped lists the calls whose outcome nobody knows. */
-export function warnOfDoubts(terminal: Terminal, { status, waiting }: RunResult): void {
-  if (status !== "cancelled") return;
-  for (const { tool, arguments: args } of waiting) {
+/** Names what may have taken effect. A run that has not ended shows its doubts as waits. */
+export function warnOfDoubts(terminal: Terminal, { status, waiting, mayHaveActed = [] }: RunResult): void {
+  const doubts = waiting.filter(({ kind }) => kind === "in_doubt");
+  for (const { tool, arguments: args, error } of hasStopped(status) ? doubts : []) {
     const call = Object.keys(args).length ? describeCall(tool, args) : tool;
-    terminal.warn(`${call} was under way, and may have taken effect.`);
+    terminal.warn(`${call} ${error ? "failed" : "was under way"}, and may have taken effect.`);
   }
+  for (const name of mayHaveActed.filter((name) => !doubts.some(({ tool }) => tool === name))) {
+    terminal.warn(`${oneLine(name)} did not succeed, and may have taken effect.`);
+  }
+}
+
+/** Such a run waits for nothing: what it lists as waiting is what may have taken effect. */
+export function hasStopped(status: RunStatus): boolean {
+  return status === "cancelled" || status === "failed";
 }
 
 export function showUndone(

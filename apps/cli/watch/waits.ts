@@ -31,10 +31,9 @@ export function explainWaits(
   commandLine: CommandLine,
 ): void {
   const { dim } = terminal.style;
-  const needsId = waiting.filter(isForAPerson).length > 1;
   for (const wait of waiting) {
     showWait(terminal, wait);
-    for (const [words, rest] of commandsFor(wait, needsId ? [runId, wait.id] : [runId])) {
+    for (const [words, rest] of commandsFor(wait, runId, needsId(wait, waiting))) {
       terminal.note(`  ${commandLine(...words)} ${dim(rest)}`);
     }
   }
@@ -50,12 +49,20 @@ export function explainWaits(
   terminal.note(`With neither, carry it on after that time:\n  ${commandLine("resume", runId)}`);
 }
 
-function headlineOf({ bold }: Style, { kind, tool, signal = "", expiresAt }: Wait): string {
+/** Whether a command without its id could mean another wait. */
+function needsId(wait: Wait, all: readonly Wait[]): boolean {
+  const isAlike = isForAPerson(wait) ? isForAPerson : ({ signal }: Wait) => signal === wait.signal;
+  return all.filter(isAlike).length > 1;
+}
+
+function headlineOf({ bold }: Style, { kind, tool, signal = "", expiresAt, error }: Wait): string {
   switch (kind) {
     case "approval":
       return `wants to run ${bold(oneLine(tool))}`;
     case "in_doubt":
-      return `started ${bold(oneLine(tool))}, and nobody knows how it ended`;
+      return `started ${bold(oneLine(tool))}, ${
+        error ? "which failed and may have taken effect" : "and nobody knows how it ended"
+      }`;
     case "question":
       return tool === "ask_user" ? "asks" : `asks, for ${bold(oneLine(tool))}`;
     case "signal":
@@ -65,12 +72,14 @@ function headlineOf({ bold }: Style, { kind, tool, signal = "", expiresAt }: Wai
   }
 }
 
-function callLines(style: Style, { arguments: args, preview = "" }: Wait): string[] {
+function callLines(style: Style, { arguments: args, preview = "", error }: Wait): string[] {
   const isDiff = DIFF.test(preview);
   const pairs = Object.entries(args)
     .filter(([key]) => !isDiff || !IN_THE_DIFF.includes(key))
     .map(([key, value]) => `${style.dim(`${safeJson(key).slice(1, -1)}:`)} ${safeJson(value)}`);
-  const lines = preview ? revealed(preview).replace(/\n$/, "").split("\n") : [];
+  const told = [error && `Its error: ${error.message}`, preview !== error?.message && preview];
+  const text = told.filter(Boolean).join("\n");
+  const lines = text ? revealed(text).replace(/\n$/, "").split("\n") : [];
   return [...pairs, ...isDiff ? paintDiff(style, lines) : lines];
 }
 
@@ -91,8 +100,9 @@ function questionLines({ style, width }: Terminal, { question = "", choices = []
   ];
 }
 
-function factsOf({ kind, startedAt, idempotencyKey, expiresAt }: Wait): string[] {
+function factsOf({ kind, startedAt, idempotencyKey, expiresAt, earlier }: Wait): string[] {
   return [
+    ...earlier === undefined ? [] : [`The fork's source ran it already. Its result: ${safeJson(earlier)}`],
     ...startedAt ? [`It started at ${moment(startedAt)}.`] : [],
     ...idempotencyKey ? [`Its idempotency key is ${oneLine(idempotencyKey)}.`] : [],
     ...expiresAt && kind !== "timer" ? [`The wait expires at ${moment(expiresAt)}.`] : [],
@@ -100,12 +110,17 @@ function factsOf({ kind, startedAt, idempotencyKey, expiresAt }: Wait): string[]
 }
 
 /** Each command's words, and what the reader is to add to them. */
-function commandsFor(wait: Wait, ids: readonly string[]): [words: string[], rest: string][] {
-  const { kind, signal = "" } = wait;
+function commandsFor(wait: Wait, runId: string, withId: boolean): [words: string[], rest: string][] {
+  const { id, kind, signal = "", earlier } = wait;
+  const ids = withId ? [runId, id] : [runId];
   const [approve, deny] = [["approve", ...ids], ["deny", ...ids]];
   switch (kind) {
     case "approval":
-      return [[approve, "[--arguments JSON]"], [deny, "[--reason TEXT]"]];
+      return earlier === undefined ? [[approve, "[--arguments JSON]"], [deny, "[--reason TEXT]"]] : [
+        [approve, "[--arguments JSON] # run it again"],
+        [approve, "--value JSON # take that as its result, and run nothing"],
+        [deny, "[--reason TEXT]"],
+      ];
     case "in_doubt":
       return [
         ...wait.undoing ? [] : [[approve, "# run it again"] satisfies [string[], string]],
@@ -115,7 +130,7 @@ function commandsFor(wait: Wait, ids: readonly string[]): [words: string[], rest
     case "question":
       return [[["answer", ...ids], "--value TEXT"], [deny, "[--reason TEXT]"]];
     case "signal":
-      return [[["signal", ids[0], signal], "[JSON]"]];
+      return [[["signal", runId, signal, ...withId ? ["--id", id] : []], "[JSON]"]];
     case "timer":
       return [];
   }

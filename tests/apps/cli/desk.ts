@@ -62,7 +62,9 @@ export async function openDesk(script: Script, clerk: object = {}) {
     model,
     configure,
     refunds: () =>
-      existsSync(join(project.dir, "refunds.log")) ? project.read("refunds.log").trim().split("\n") : [],
+      existsSync(join(project.dir, "refunds.log"))
+        ? project.read("refunds.log").split("\n").slice(0, -1)
+        : [],
     async [Symbol.asyncDispose]() {
       await project[Symbol.asyncDispose]();
       await model.close();

@@ -13,6 +13,7 @@ export default {
       async run() { log("charge"); await hangWhile("hang"); return { receipt: "c-1" }; },
       undo(_state, { result }) { if (existsSync("bank-down")) throw new Error("the bank is down"); log("refund " + result.receipt); } },
     { name: "mail", run: () => void log("mail") },
+    { name: "book", run() { log("book"); throw new Error("the line dropped"); } },
     { name: "sink", run() { throw new Error("no carrier"); } },
   ],
 };`;
@@ -38,6 +39,9 @@ export function openOrders(config: object = {}) {
           schema: PARCEL,
         },
         line("order", ["charge", "mail"]),
+        line("booking", ["book", "mail"]),
+        { name: "second", type: "wait", signal: "carrier", output_key: "other" },
+        { name: "parcels", type: "parallel", steps: ["picked", "second"] },
         line("later", ["pause", "mail"]),
         line("ship", ["charge", "picked"]),
         line("doomed", ["charge", "mail", "sink"], { undo: true }),
@@ -46,6 +50,6 @@ export function openOrders(config: object = {}) {
     },
   });
   const ledger = () =>
-    existsSync(join(project.dir, "ledger.log")) ? project.read("ledger.log").trim().split("\n") : [];
+    existsSync(join(project.dir, "ledger.log")) ? project.read("ledger.log").split("\n").slice(0, -1) : [];
   return Object.assign(project, { ledger });
 }

@@ -70,11 +70,16 @@ Deno.test("control characters from a model or a tool are never printed, and JSON
   for (const category of ["state", "context", "requests"]) assert.ok(plain.stderr.includes(`[${category}]`));
 });
 
-Deno.test("an answer that was cut off comes with a warning", async () => {
+Deno.test("an answer that was cut off is printed and fails, unless its agent allows that", async () => {
   await using desk = await openDesk(() => ({ text: "Half", cutOff: true }));
   const { code, stdout, stderr } = await desk.project.run("run", "clerk", "Hello");
-  assert.deepEqual([code, stdout], [0, "Half\n"]);
-  assert.match(stderr, /warning: .*max_tokens/);
+  assert.deepEqual([code, stdout], [1, "Half\n"]);
+  assert.match(stderr, /error: .*max_tokens[^]*troupe resume/);
+  assert.doesNotMatch(stderr, /warning:/);
+  desk.configure({ allow_incomplete: true });
+  const allowed = await desk.project.run("run", "clerk", "Hello");
+  assert.deepEqual([allowed.code, allowed.stdout], [0, "Half\n"]);
+  assert.match(allowed.stderr, /warning: .*max_tokens/);
 });
 
 Deno.test("wrong usage exits with 2 and names the cause, before any model call", async () => {
@@ -104,14 +109,14 @@ Deno.test("Ctrl+C hangs up on the model and exits with 130", async () => {
   assert.match(stderr, /troupe resume r1/);
 });
 
-Deno.test("a closed pipe ends the command quietly, and its run with it", async () => {
+Deno.test("a closed pipe cancels the run quietly, and the exit code says so", async () => {
   const closed = Promise.withResolvers<void>();
   await using desk = await openDesk(() => closed.promise.then(() => stall("More")));
   const { child, ended } = desk.project.start(["run", "clerk", "Hello", "--events", "--run-id", "r1"]);
   await until("the request", () => desk.model.requests.length);
   child.stdout!.once("close", closed.resolve).destroy();
   const { code, stderr } = await ended;
-  assert.deepEqual([code, stderr], [0, ""]);
+  assert.deepEqual([code, stderr], [130, ""]);
   assert.equal((await desk.project.json("runs", "show", "r1")).status, "cancelled");
 });
 

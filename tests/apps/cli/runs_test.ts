@@ -151,12 +151,12 @@ Deno.test("runs, sessions and usage go by user, label and time", async () => {
   ]);
 });
 
-Deno.test("a fork warns of what may act again, and shows its parent", async () => {
+Deno.test("a fork asks before it repeats a call, and shows its parent", async () => {
   await using desk = await openDesk(({ results }) => results.length ? "Done." : { calls: [["look_up", {}]] });
   await desk.project.run("run", "clerk", "Hello", "--run-id", "r1");
   assert.match(
     (await desk.project.run("fork", "r1", "--at", "1", "--run-id", "r2")).stderr,
-    /warning: .*look_up/,
+    /wants to run look_up\n.*source ran it already\. Its result: "found undefined"/,
   );
   assert.match((await desk.project.run("runs", "show", "r2")).stdout, /› Hello\n.* · fork of r1 at 1\n/);
 });

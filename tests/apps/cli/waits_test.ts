@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { until } from "../../support/cli.ts";
 import { inTerminal, terminalTest } from "../../support/pty.ts";
-import { asking, openDesk, refunding } from "./desk.ts";
+import { asking, openDesk, refunding, stall } from "./desk.ts";
 import { openOrders } from "./orders.ts";
 
 /** Starts a workflow, and resolves while its charge is under way. */
@@ -147,7 +147,7 @@ Deno.test("a killed run shows as interrupted, with the three ways to settle its 
   assert.deepEqual([variables.receipt, project.ledger()], ["by hand", ["charge", "mail"]]);
 });
 
-Deno.test("an undo that fails is taken up again, and one that is finished repeats nothing", async () => {
+Deno.test("an undo that throws is tried again once a person says so, and one that is finished repeats nothing", async () => {
   await using project = openOrders();
   await project.run("run", "order", "--run-id", "r1");
   project.write("bank-down", "");
@@ -155,9 +155,12 @@ Deno.test("an undo that fails is taken up again, and one that is finished repeat
   assert.equal(failed.code, 1);
   assert.match(failed.stderr, /the bank is down[^]*To go on: troupe undo r1/);
   rmSync(join(project.dir, "bank-down"));
-  const { code, stdout, stderr } = await project.run("undo", "r1");
+  const asked = await project.run("undo", "r1");
+  assert.deepEqual([asked.code, project.ledger()], [3, ["charge", "mail"]]);
+  assert.match(asked.stderr, /Its error: .*the bank is down[^]*approve r1 # run it again/);
+  assert.match((await project.run("approve", "r1")).stderr, /Undone: charge\n.*Not undone.*: mail/);
+  const { code, stdout } = await project.run("undo", "r1");
   assert.deepEqual([code, stdout], [0, ""]);
-  assert.match(stderr, /Undone: charge\n.*Not undone.*: mail/);
   const again = await project.json("undo", "r1");
   assert.deepEqual([again.exit, again.undone, again.not_undone], [0, ["charge"], ["mail"]]);
   assert.deepEqual(project.ledger(), ["charge", "mail", "refund c-1"]);
@@ -180,11 +183,72 @@ Deno.test("send reaches a waiting run's agent, and is refused once the run has e
   await using desk = await openDesk(refunding("1"));
   const { project } = desk;
   await project.run("run", "clerk", "Hello", "--run-id", "r1");
-  assert.equal((await project.run("send", "r1", "Be brief")).code, 0);
+  const send = () => project.json("send", "r1", "Be brief", "--idempotency-key", "k");
+  assert.deepEqual([await send(), (await send()).exit], [{ run_id: "r1", read_by: null, exit: 0 }, 0]);
   await project.run("approve", "r1");
-  assert.match(desk.model.requests[1].raw, /Be brief/);
+  assert.equal(desk.model.requests[1].raw.match(/Be brief/g).length, 1);
   assert.match((await project.run("runs", "show", "r1")).stdout, /message · Be brief/);
   assert.equal((await project.json("send", "r1", "Too late")).error.code, "conflict");
+});
+
+Deno.test("send names the agent that will read it", async () => {
+  await using desk = await openDesk(() => stall("Hm"));
+  desk.project.start(["run", "pair", "Hello", "--run-id", "r1"]);
+  await until("the request", () => desk.model.requests.length);
+  assert.match((await desk.project.run("send", "r1", "Be brief")).stderr, /pair › clerk reads it/);
+});
+
+Deno.test("a step that throws is named as having maybe acted, and a resume asks with its error", async () => {
+  await using project = openOrders();
+  const failed = await project.run("run", "booking", "--run-id", "r1");
+  assert.equal(failed.code, 1);
+  assert.match(failed.stderr, /warning: book .*may have taken effect/);
+  const { code, stderr } = await project.run("resume", "r1");
+  assert.deepEqual([code, project.ledger()], [3, ["book"]]);
+  assert.match(
+    stderr,
+    /book, which failed and may have taken effect\n +Its error: .*the line dropped\n +It started/,
+  );
+});
+
+Deno.test("a fork shows what a step gave before, and takes a value for it", async () => {
+  await using project = openOrders();
+  await project.run("run", "order", "--run-id", "r1");
+  const { code, stderr } = await project.run("fork", "r1", "--at", "1", "--run-id", "r2");
+  assert.equal(code, 3);
+  assert.match(stderr, /Its result: \{"receipt":"c-1"\}\n.*run it again\n +troupe approve r2 --value JSON/);
+  const { variables } = await project.json("approve", "r2", "--value", '{"receipt": "c-1"}');
+  assert.deepEqual([variables.receipt, project.ledger()], ["c-1", ["charge", "mail"]]);
+});
+
+Deno.test("of two waits for one signal, --id names the one that it is for", async () => {
+  await using project = openOrders();
+  const { stderr } = await project.run("run", "parcels", "--run-id", "r1");
+  const [, id] = stderr.match(/second waits for the signal carrier\n +troupe signal r1 carrier --id (\w+)/)!;
+  const { waiting } = await project.json("signal", "r1", "carrier", '{"id": "P-2"}', "--id", id);
+  assert.deepEqual(waiting.map(({ path }) => path.at(-1)), ["picked"]);
+});
+
+Deno.test("a chat goes on past a doubt, and exits with 3 only where it ends on one", async () => {
+  await using project = openOrders();
+  await project.run("run", "booking", "Book", "--session", "s");
+  const chat = (stdin: string) => project.start(["chat", "booking", "--session", "s"], { stdin }).ended;
+  const held = await chat("Book\n");
+  assert.equal(held.code, 3);
+  assert.match(held.stderr, /book may have taken effect[^]*troupe approve/);
+  const { code } = await chat("/agent order\nAnother\n");
+  assert.deepEqual([code, project.ledger()], [0, ["book", "charge", "mail"]]);
+});
+
+terminalTest("a fork keeps its source's results on the spot", async () => {
+  await using project = openOrders();
+  await project.run("run", "order", "--run-id", "r1");
+  const screen = inTerminal(project, ["fork", "r1", "--at", "1"]);
+  for (const keys of ["k", "y"]) {
+    await screen.expect("Run it again?");
+    screen.type(`${keys}\r`);
+  }
+  assert.deepEqual([(await screen.ended).code, project.ledger()], [0, ["charge", "mail", "mail"]]);
 });
 
 terminalTest("a call is edited on the spot, until its arguments fit", async () => {
@@ -237,7 +301,9 @@ terminalTest("a step in doubt is settled on the spot in each of the three ways",
     }
     return [(await screen.ended).code, ...project.ledger()];
   }
-  assert.deepEqual(await settle(["Did it happen?", "y"], ["Its result?", ""]), [0, "charge", "mail"]);
+  const refused: [string, string][] = [["Did it happen?", "y"], ["Its result?", ""]];
+  const given: [string, string][] = [["Did it happen?", "y"], ["Its result?", "{}"]];
+  assert.deepEqual(await settle(...refused, ...given), [0, "charge", "mail"]);
   assert.deepEqual(await settle(["Did it happen?", "r"]), [0, "charge", "charge", "mail"]);
   assert.deepEqual(await settle(["Did it happen?", "n"]), [1, "charge"]);
 });
