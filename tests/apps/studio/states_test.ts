@@ -47,7 +47,7 @@ browserTest("the studio shows a run's real state", async (step) => {
     async (page) => {
       await using shop = await startShop(page);
       const { runId } = await approveAll(shop.troupe, await shop.ask("A"));
-      await crash(shop.troupe, runId, "tool.started");
+      await crash(shop.troupe, runId, "action.started");
       const [{ idempotencyKey }] = (await shop.troupe.runs.get(runId)).waiting;
       await shop.open("inbox");
       assert.match(
@@ -62,6 +62,28 @@ browserTest("the studio shows a run's real state", async (step) => {
       assert.match(lastText(shop.troupe.requests.at(-1)), /receipt 7/);
     },
   );
+
+  await step(
+    "a step that threw is named as having maybe acted, and its doubt has the error",
+    async (page) => {
+      await using team = await startTeam(page, says);
+      const ship = () => Promise.reject(new Error("No van."));
+      await team.open(`runs/${(await team.troupe.run(team.troupe.sequential("flow", [ship])).result).runId}`);
+      await page.getByText("may have taken effect: ship.").waitFor();
+      await press(page, "Resume");
+      assert.match(await page.locator(".approval").innerText(), /It failed[^]*error\s+.*No van\./);
+    },
+  );
+
+  await step("of two waits for one signal, a card ends its own", async (page) => {
+    await using team = await startTeam(page, says);
+    const waits = ["first", "second"].map((name) => team.troupe.wait(name, { signal: "go" }));
+    const { runId } = await team.troupe.run(team.troupe.parallel("both", waits)).result;
+    await team.open(`runs/${runId}`);
+    await press(page.getByLabel("signal: second"), "Send the signal");
+    await lit(page, "second: completed");
+    await lit(page, "first: waiting");
+  });
 
   await step("a run that waits for a worker is pending, and one that is removed is deleted", async (page) => {
     await using shop = await startShop(page, {}, { worker: false });

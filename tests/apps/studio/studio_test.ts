@@ -28,7 +28,7 @@ browserTest("the studio runs a team", async (step) => {
 
       await page.getByLabel("publisher: completed").click();
       await press(page, "Fork from here");
-      await page.getByRole("dialog").getByText("may run again: publish.").waitFor();
+      await page.getByRole("dialog").getByText("repeats what these did: publish.").waitFor();
       await press(page, "Fork");
       await page.waitForURL(/#\/runs\/./);
       await lit(page, "publisher: waiting");
@@ -38,7 +38,7 @@ browserTest("the studio runs a team", async (step) => {
     },
   );
 
-  await step("a fork warns of no idempotent tool", async (page) => {
+  await step("a fork names what it will ask about, and its card keeps an earlier result", async (page) => {
     await using theatre = await startTheatre((request) =>
       resultsIn(request).length ? "Done." : { calls: [["echo", { text: "Hi" }], ["publish", POST]] }
     );
@@ -47,7 +47,15 @@ browserTest("the studio runs a team", async (step) => {
     await page.goto(`${theatre.url}/studio#/runs/${runId}`);
     await page.getByLabel("crier: completed").click();
     await press(page, "Fork from here");
-    assert.match(await page.locator("dialog .caution").innerText(), /may run again: publish\.$/);
+    assert.match(await page.locator("dialog .caution").innerText(), /repeats what these did: publish\.$/);
+    await press(page, "Fork");
+    await page.locator(".approval").getByText("published", { exact: true }).waitFor();
+    await press(page, "Keep the earlier result");
+    await lit(page, "crier: completed");
+    assert.deepEqual([theatre.publish.calls.length, resultsIn(theatre.troupe.requests.at(-1)).length], [
+      1,
+      2,
+    ]);
   });
 
   await step("a chat keeps its history across a reload, until a new one begins", async (page) => {

@@ -110,12 +110,5 @@ function Requests({ runIds, seqs }: { runIds: RunIds; seqs: readonly number[] })
   );
   if (!value) return <Problem error={error} />;
   const [before, after] = value.map(textOfRequest);
-  return (
-    <>
-      {value.some(({ rebuilt }) => rebuilt) && (
-        <p class="caution">A request is rebuilt from today's config, and may differ.</p>
-      )}
-      <Sides before={before} after={after} />
-    </>
-  );
+  return <Sides before={before} after={after} />;
 }

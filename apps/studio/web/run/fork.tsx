@@ -5,16 +5,16 @@ import { useLoaded } from "../hooks.ts";
 import { Dialog } from "../parts/dialog.tsx";
 import { Problem } from "../parts/notices.tsx";
 import type { Feed } from "./feed.ts";
-import { cutBefore, journalOf, unsafeAfter } from "./journal.ts";
+import { actingAfter, cutBefore, journalOf } from "./journal.ts";
 import { ancestorsOf, type Span } from "./span.ts";
 
-/** Asks first, since a fork starts at once and may call tools again. */
+/** Asks first, since a fork starts at once. */
 export function ForkDialog({ feed, span, onClose }: { feed: Feed; span: Span; onClose(): void }): VNode {
   const { runId, trace } = feed;
   const { value: journal, error } = useLoaded(runId, () => journalOf(runId));
   // A reply that was cut off has `@` and a number after its key.
   const at = journal ? cutBefore(journal, span.key.replace(/@\d+$/, ""), span.seq!) : Infinity;
-  const unsafe = journal ? unsafeAfter(journal, at) : [];
+  const acting = journal ? actingAfter(journal, at) : [];
   const { rows } = trace;
   const around = ancestorsOf(span);
   const alongside = rows.slice(0, rows.findIndex(({ key }) => key === span.key)).filter((row) =>
@@ -39,8 +39,8 @@ export function ForkDialog({ feed, span, onClose }: { feed: Feed; span: Span; on
           These rows above it were still at work, so they are done again: {clip([...names].join(", "), 400)}.
         </p>
       )}
-      {unsafe.length > 0 && (
-        <p class="caution">These are not idempotent, and may run again: {unsafe.join(", ")}.</p>
+      {acting.length > 0 && (
+        <p class="caution">It asks before it repeats what these did: {acting.join(", ")}.</p>
       )}
       <Problem error={error} />
     </Dialog>

@@ -7,15 +7,15 @@ export interface JournalEntry {
   readonly type: string;
   readonly key: string;
   readonly data: {
-    readonly tool?: string;
+    readonly kind?: string;
     readonly name?: string;
     readonly result?: {
       readonly variables?: object;
       readonly patches?: [string, unknown][];
       readonly answer?: { content: string };
     };
-    readonly detail?: { readonly unsafe?: boolean; readonly message?: WireContent };
-    readonly unsafe?: boolean;
+    readonly detail?: { readonly message?: WireContent };
+    readonly safety?: string;
   };
 }
 
@@ -47,10 +47,12 @@ function isPreparation({ type, key }: JournalEntry): boolean {
   return type === "step.started" || type === "effect.prompt" || /:prepare#\d+$/.test(key);
 }
 
-/** The tools and steps that are not idempotent, and that have no outcome by `seq`. */
-export function unsafeAfter(journal: readonly JournalEntry[], seq: number): string[] {
-  const isOutcome = ({ type }: JournalEntry): boolean => /^(tool|effect)\.(completed|failed)$/.test(type);
-  const ended = new Set(journal.slice(0, seq).filter(isOutcome).map(({ key }) => key));
-  const unsafe = journal.filter(({ key, data }) => (data.unsafe || data.detail?.unsafe) && !ended.has(key));
-  return [...new Set(unsafe.map(({ data }) => data.tool ?? data.name!))];
+/** The tools and steps that are not read-only, and that had not succeeded by `seq`. */
+export function actingAfter(journal: readonly JournalEntry[], seq: number): string[] {
+  const kept = journal.slice(0, seq).filter(({ type }) => type === "action.completed");
+  const done = new Set(kept.map(({ key }) => key));
+  const acting = journal.filter(({ type, key, data }) =>
+    type === "action.started" && data.kind !== "undo" && data.safety !== "readOnly" && !done.has(key)
+  );
+  return [...new Set(acting.map(({ data }) => data.name!))];
 }

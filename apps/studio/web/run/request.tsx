@@ -13,8 +13,6 @@ export interface ModelRequest {
   readonly system: string;
   readonly messages: readonly WireMessage[];
   readonly tools: readonly { name: string; description?: string; parameters?: object }[];
-  /** The run did not record its prompts, so what cannot be rebuilt is empty. */
-  readonly rebuilt?: boolean;
 }
 
 export function requestAt(runId: string, seq: number): Promise<ModelRequest> {
@@ -45,19 +43,14 @@ export function RequestView({ runId, seq }: { runId: string; seq: number }): VNo
   if (!value) {
     return <Problem error={error && { message: `The request cannot be shown. ${error.message}` }} />;
   }
-  const { system, messages, tools, rebuilt } = value;
+  const { system, messages, tools } = value;
   const hidden = showsAll ? 0 : Math.max(0, messages.length - LATEST_MESSAGES);
   return (
     <section class="request" aria-label="What the model was asked">
       <h4>What the model was asked</h4>
-      {rebuilt && (
-        <p class="caution">
-          This run did not record its prompts. This is what can be rebuilt from its record and today's config.
-        </p>
-      )}
       <dl class="fields">
         <dt>system</dt>
-        <dd class="string">{system || <span class="quiet">{rebuilt ? "Not known" : "None"}</span>}</dd>
+        <dd class="string">{system || <span class="quiet">None</span>}</dd>
         {hidden > 0 && (
           <dd class="across">
             <button type="button" onClick={() => setShowsAll(true)}>
@@ -72,9 +65,7 @@ export function RequestView({ runId, seq }: { runId: string; seq: number }): VNo
           />
         ))}
       </dl>
-      <h4>
-        {tools.length ? "Tools offered" : rebuilt ? "Its tools are not known" : "No tools were offered"}
-      </h4>
+      <h4>{tools.length ? "Tools offered" : "No tools were offered"}</h4>
       {tools.map(({ name, description, parameters }) => (
         <details key={name}>
           <summary>

@@ -70,6 +70,11 @@ export function Toolbar({ feed }: { feed: Feed }): VNode {
           </span>
         )}
       </p>
+      {isEnded && info?.may_have_acted && (
+        <p class="caution">
+          These did not succeed, and may have taken effect: {info.may_have_acted.join(", ")}.
+        </p>
+      )}
       <Problem error={error} />
       {dialog}
     </>

@@ -45,7 +45,9 @@ export function WaitCard({ runId, wait, outcome, onAnswer, children }: WaitCardP
     answer: (answer) => deliver(route`runs/${runId}/approvals/${wait.id}`, { ...answer, by: "studio" }),
     // With the wait's id as the key, two tabs send one signal.
     signal: (payload) =>
-      deliver(route`runs/${runId}/signals/${wait.signal!}`, { payload }, { "Idempotency-Key": wait.id }),
+      deliver(route`runs/${runId}/signals/${wait.signal!}`, { id: wait.id, payload }, {
+        "Idempotency-Key": wait.id,
+      }),
   };
   const Controls = CONTROLS[wait.kind];
   const cameSecond = statusIn(error) === 409 && outcome !== undefined;
@@ -96,7 +98,9 @@ function Heading({ wait }: { wait: WireWait }): VNode {
 
 function Subject({ wait }: { wait: WireWait }): VNode {
   const hasArguments = Object.keys(wait.arguments).length > 0;
-  const lookup = {
+  const facts = {
+    ...wait.error && { error: wait.error.message },
+    ...wait.earlier !== undefined && { "earlier result": wait.earlier },
     ...wait.started_at && { started: formatTime(wait.started_at) },
     ...wait.idempotency_key && { "idempotency key": wait.idempotency_key },
   };
@@ -105,12 +109,15 @@ function Subject({ wait }: { wait: WireWait }): VNode {
     <>
       {wait.kind === "in_doubt" && (
         <p>
-          It started, and nobody knows how it ended. Look it up where it acts.
+          {wait.error
+            ? "It failed, and may have taken effect."
+            : "It started, and nobody knows how it ended."} Look it up where it acts.
         </p>
       )}
+      {wait.earlier !== undefined && <p>The run that this was forked from has run it already.</p>}
       {(hasArguments || wait.kind === "approval") && <Fields values={wait.arguments} />}
-      {Object.keys(lookup).length > 0 && <Fields values={lookup} />}
-      {wait.preview && <Preview text={wait.preview} />}
+      {Object.keys(facts).length > 0 && <Fields values={facts} />}
+      {wait.preview && wait.preview !== wait.error?.message && <Preview text={wait.preview} />}
     </>
   );
 }

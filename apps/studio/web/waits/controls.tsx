@@ -41,6 +41,14 @@ function ApprovalControls({ wait, isOff, attempt, answer }: Responder): VNode {
       <TextField label="Reason" placeholder="Reason (optional)" value={reason} onChange={setReason} />
       <Action isOff={isOff} onPress={() => setEdited(escaped)}>Edit</Action>
       <Action isOff={isOff} onPress={() => attempt(() => decide(false))}>Deny</Action>
+      {wait.earlier !== undefined && (
+        <Action
+          isOff={isOff}
+          onPress={() => attempt(() => answer({ approved: true, value: wait.earlier }))}
+        >
+          Keep the earlier result
+        </Action>
+      )}
       <Action isOff={isOff} isPrimary onPress={() => attempt(() => decide(true))}>Approve</Action>
       {edited !== undefined && (
         <Dialog
