@@ -88,8 +88,10 @@ export class Recording {
   answer(wait: Wait, key: string): Answer & { readonly expired?: true } | undefined {
     const { data } = take(this.#answers.get(subjectOf(wait, key)), key) ?? {};
     if (!data) return undefined;
-    const { approved, reason, arguments: args, value, expired } = data;
-    return { approved, reason: reason ?? undefined, arguments: args, value, expired };
+    const { approved, reason, arguments: args, value, expired, detail: { attachments, variables } = {} } =
+      data;
+    const answer = { approved, reason: reason ?? undefined, arguments: args, value, expired };
+    return Object.assign(answer, attachments && { attachments }, variables && { variables });
   }
 }
 

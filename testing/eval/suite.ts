@@ -150,6 +150,11 @@ async function startOf(
   budget?: Budget,
 ): Promise<StoredRun> {
   const { run, entries: [first], entries } = recording;
+  if (entries.some(({ type }) => type === "message.received")) {
+    throw new Error(
+      "The recorded run was steered by a message, which a case cannot send at the same point. Record it without one.",
+    );
+  }
   const { model: _model, ...input } = inputOf(recording);
   await runner.draft("eval", name, { message: "", variables: input.variables, limits: input.limits, budget });
   const session = entries.filter(({ key, type }) => key === SESSION_KEY && type === "effect.completed");

@@ -180,6 +180,18 @@ async function record(folder) {
   return { open, effects, evals: { cases: [{ recording: folder.file("run.jsonl"), expect }] } };
 }
 
+Deno.test("a recording that was steered is refused, as the case would test another conversation", async () => {
+  await using folder = await tempFolder();
+  await using team = await teamWith([{ calls: [["pay"]] }, "Done."]);
+  team.member("clerk", { tools: [probe("pay", { approval: true })] });
+  const { runId } = await team.run("clerk", "Pay.").result;
+  await team.send(runId, "Only half.");
+  await team.answer(runId, { approved: false }).result;
+  await writeFile(folder.file("run.jsonl"), await team.runs.export(runId));
+  const evals = { cases: [{ recording: folder.file("run.jsonl"), expect: ["status == 'completed'"] }] };
+  await assert.rejects(evaluate(team, evals), /was steered/);
+});
+
 Deno.test("a recording's replies are reused until the request, the model, its settings or middleware differ", async () => {
   await using folder = await tempFolder();
   const { open, effects, evals } = await record(folder);

@@ -50,15 +50,11 @@ Deno.test("the shortest failing path is a trace and an export that replays, and 
   assert.deepEqual([found.failure, found.complete, found.paths > 50], [undefined, true, true]);
 });
 
-Deno.test("a crash repeats a bare function, and never a step", async () => {
+Deno.test("a crash repeats neither a bare function nor a step", async () => {
   await using team = await teamWith(never);
   const invariant = ({ done }) => assert.ok(count(done, "charge") <= 1, "Charged twice.");
-  const { failure } = await explore(team, team.sequential("bare", [function charge() {}]), { invariant });
-  assert.match(
-    failure.trace,
-    /^1\. charge is done\.\n2\. The process crashes .*\n3\. charge is done\.\n4\. .*Charged twice\.$/,
-  );
-  await team.replay(failure.export).result;
+  const bare = await explore(team, team.sequential("bare", [function charge() {}]), { invariant });
+  assert.deepEqual([bare.failure?.trace, bare.complete, bare.paths > 10], [undefined, true, true]);
   for (const idempotent of [false, true]) {
     const flow = team.sequential(`declared_${idempotent}`, [
       step({ name: "charge", idempotent, retries: 1, run: never }),
