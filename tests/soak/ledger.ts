@@ -15,7 +15,8 @@ export interface Line {
 
 export const UNSAFE = ["charge", "refund", "notify", "pack", "ship"];
 const IF_DAMAGED = ["undo invoice", "undo reserve", "apologise"];
-export const ALL_UNSAFE = [...UNSAFE, ...IF_DAMAGED, "reserve", "carrier__insure"];
+const IF_DELIVERED = ["weigh", "declare", "archive", "reserve"];
+export const ALL_UNSAFE = [...UNSAFE, ...IF_DAMAGED, ...IF_DELIVERED, "carrier__insure"];
 
 export const isDamaged = (order: string) => /[02468]$/.test(order);
 
@@ -43,7 +44,7 @@ export function ledgerIn(dir: string) {
     const isUndone = delivered && isDamaged(order);
     const once = [
       ...UNSAFE,
-      delivered && "reserve",
+      ...delivered ? IF_DELIVERED : [],
       insured && "carrier__insure",
       ...isUndone ? IF_DAMAGED : [],
     ];

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { AnyStep, Plugin, PluginHost, Tool } from "../../mod.ts";
+import { type AnyStep, type Plugin, type PluginHost, textOf, type Tool } from "../../mod.ts";
 import { scripted } from "../../testing/mod.ts";
 import { isDamaged, ledgerIn, UNSAFE } from "./ledger.ts";
 
@@ -14,8 +14,11 @@ const CALLS = {
   auditor: [["refund"], ["notify"]],
   packer: [["pack"]],
   courier: [["ship"], ["look_up"]],
+  weigher: [["weigh"]],
   closer: [],
 };
+
+const LOST_REPLY = "The reply was lost.";
 
 export default function shop({ dir, env }: PluginHost): Plugin {
   const desk = env("SHOP_DIR") ?? dir;
@@ -41,7 +44,17 @@ export default function shop({ dir, env }: PluginHost): Plugin {
     note(order, what, idempotencyKey);
     await sleep(1);
   };
+  const throwing = (what: string) => async (state, context) => {
+    await acting(what)(state, context);
+    throw new Error(LOST_REPLY);
+  };
+  const weigh: Tool = {
+    name: "weigh",
+    description: "weigh",
+    run: (_args, context) => throwing("weigh")(context, context),
+  };
   const steps: AnyStep[] = [
+    { name: "declare", run: throwing("declare") },
     { name: "reserve", run: acting("reserve"), undo: acting("undo reserve") },
     { name: "invoice", idempotent: true, run: acting("invoice"), undo: acting("undo invoice") },
     { name: "apologise", run: acting("apologise") },
@@ -60,14 +73,18 @@ export default function shop({ dir, env }: PluginHost): Plugin {
     const insures = agent === "courier" && tools.some(({ name }) => name === "carrier__insure");
     const calls = insures ? [...CALLS.courier, ["carrier__insure", { order }]] : CALLS[agent];
     if (!calls) return "The earlier orders went well.";
-    return calls.length && messages.at(-1)!.role !== "tool" ? { calls } : `${agent} finished ${order}`;
+    const { role, content } = messages.at(-1)!;
+    // As a real model does, it tries a call again that has failed.
+    const isDue = role !== "tool" || textOf(content).includes(LOST_REPLY);
+    return calls.length && isDue ? { calls } : `${agent} finished ${order}`;
   });
 
   return {
     name: "shop",
     providers,
     steps,
-    tools: [...UNSAFE, "look_up"].map(toolNamed),
+    functions: { archive: acting("archive") },
+    tools: [...[...UNSAFE, "look_up"].map(toolNamed), weigh],
     middleware: {
       model: (call, next) => (note(call.runId, "call", call.key), next(call)),
       tool: (call, next) => (note(call.runId, "call", call.key), next(call)),

@@ -33,7 +33,7 @@ const INSTANT = fc.oneof(
   {
     weight: 9,
     arbitrary: fc.record({
-      events: fc.integer({ min: 1, max: 130 }),
+      events: fc.integer({ min: 1, max: 160 }),
       ms: fc.nat(8),
     }),
   },
@@ -74,7 +74,7 @@ export async function soak({ door, mcp, postgres }: Scene, kills: number, seed: 
       if (!isDeepStrictEqual(kept, entries)) faults.push(`${id}: its journal has changed`);
     }
     for (const [id, { entries }] of after) {
-      for (const { key } of entries.filter(({ type }) => /^(model|tool)\.completed/.test(type))) {
+      for (const { key } of entries.filter(({ type }) => /^(model|action)\.completed/.test(type))) {
         if (!recordedBy.has(id + key)) recordedBy.set(id + key, noted);
       }
     }
@@ -105,17 +105,17 @@ function figuresOf(wreck: Wreck, lines: Line[]) {
   const entries = [...wreck.values()].flatMap(({ entries }) => entries);
   const count = (type: string, fits = (_data) => true) =>
     entries.filter((entry) => entry.type === type && fits(entry.data)).length;
-  const waits = (wanted: string) => count("approval.requested", ({ kind }) => kind === wanted);
+  const waits = (wanted: string) => count("wait.opened", ({ kind }) => kind === wanted);
   return {
     "Runs": wreck.size,
     "Approvals": waits("approval"),
     "Signals": waits("signal"),
     "Timers": waits("timer"),
-    "Undos": count("undo.completed"),
+    "Undos": count("action.completed", ({ kind }) => kind === "undo"),
     "Summaries": count("context.compacted"),
     "Calls left in doubt": waits("in_doubt"),
     "Calls in doubt that had acted": count(
-      "approval.resolved",
+      "wait.ended",
       ({ tool, value }) => ALL_UNSAFE.includes(tool) && value,
     ),
     "Unsafe effects": lines.filter(({ what }) => ALL_UNSAFE.includes(what)).length,
