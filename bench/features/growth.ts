@@ -1,4 +1,4 @@
-import { createTroupe, type Troupe } from "../../mod.ts";
+import { type AnyStep, createTroupe, type State, step, type Troupe } from "../../mod.ts";
 import { scripted } from "../../testing/mod.ts";
 import { atMost, counted, type Figure } from "../figure.ts";
 import { verify } from "../harness/cost.ts";
@@ -107,11 +107,16 @@ async function approveEach(troupe: Troupe, name: string): Promise<void> {
   verify("The run's status", result.status, "completed");
 }
 
+/** A step that changes nothing outside, and says so. */
+function pure(run: (state: State) => object): AnyStep {
+  return step({ name: "pure", readOnly: true, run });
+}
+
 function appends(troupe: Troupe, size: number): () => Promise<void> {
-  troupe.loop("appends", [({ variables: { list } }) => {
+  troupe.loop("appends", [pure(({ variables: { list } }) => {
     const before = list as string[];
     return { list: [...before, `The line number ${before.length} of the list.`] };
-  }], { maxIterations: size });
+  })], { maxIterations: size });
   return async () => {
     const { variables } = await troupe.run("appends", "", { variables: { list: [] } }).result;
     verify("The length of the list", (variables.list as string[]).length, size);
@@ -119,7 +124,9 @@ function appends(troupe: Troupe, size: number): () => Promise<void> {
 }
 
 function variables(troupe: Troupe, size: number): () => Promise<void> {
-  troupe.loop("variables", [({ stepCount }) => ({ [`v${stepCount}`]: stepCount })], { maxIterations: size });
+  troupe.loop("variables", [pure(({ stepCount }) => ({ [`v${stepCount}`]: stepCount }))], {
+    maxIterations: size,
+  });
   return async () => {
     const { variables } = await troupe.run("variables").result;
     verify("The count of variables", Object.keys(variables).length, size);
@@ -127,7 +134,7 @@ function variables(troupe: Troupe, size: number): () => Promise<void> {
 }
 
 function passes(troupe: Troupe, size: number): () => Promise<void> {
-  troupe.loop("passes", [({ stepCount }) => ({ count: stepCount + 1 })], {
+  troupe.loop("passes", [pure(({ stepCount }) => ({ count: stepCount + 1 }))], {
     until: `vars.count >= ${size}`,
     maxIterations: size,
   });

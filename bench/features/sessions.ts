@@ -11,7 +11,7 @@ const CASES = [
   { label: "turns of a DAG", turns: 50, image: false },
 ];
 
-/** How a session's bytes and CPU grow with its turns. The steps are functions, so no model is sent the history. */
+/** How a session's bytes and CPU grow with its turns. The steps are code, so no model is sent the history. */
 export async function measure(effort: Effort = FULL): Promise<Figure[]> {
   const figures: Figure[] = [];
   for await (const kind of kinds()) {
@@ -40,7 +40,14 @@ async function converse(kind: Kind, turns: number, image: boolean): Promise<{ cp
   const empty = await place.bytes();
   const troupe = await createTroupe({
     store: place.location,
-    plugins: [{ name: "steps", functions: { first: () => ({ one: 1 }), second: () => ({ two: 2 }) } }],
+    plugins: [{
+      name: "steps",
+      steps: [{ name: "first", readOnly: true, run: () => ({ one: 1 }) }, {
+        name: "second",
+        readOnly: true,
+        run: () => ({ two: 2 }),
+      }],
+    }],
     config: {
       workflows: [{
         name: "dag",

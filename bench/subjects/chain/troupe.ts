@@ -1,4 +1,4 @@
-import { createTroupe, type Runnable, type StepFunction, type Troupe } from "../../../mod.ts";
+import { type AnyStep, createTroupe, type Runnable, step, type Troupe } from "../../../mod.ts";
 
 export async function runChain(
   nodes: number,
@@ -6,18 +6,18 @@ export async function runChain(
   build = graphOf,
 ): Promise<void> {
   await using troupe = await createTroupe({ limits: { maxSteps: nodes } });
-  await troupe.run(build(troupe, functionsOf(nodes, visit)), "Go", { onEvent(): void {} }).text();
+  await troupe.run(build(troupe, stepsOf(nodes, visit)), "Go", { onEvent(): void {} }).text();
 }
 
-export function graphOf(troupe: Troupe, steps: StepFunction[]): Runnable {
+export function graphOf(troupe: Troupe, steps: AnyStep[]): Runnable {
   const edges = steps.slice(1).map((to, index) => ({ from: steps[index], to }));
   return troupe.graph("chain", { entry: steps[0], edges });
 }
 
-/** A function's name is its node's. */
-export function functionsOf(nodes: number, visit: (index: number) => void): StepFunction[] {
+/** The nodes change nothing outside and say so, as it is the graph that is measured. */
+function stepsOf(nodes: number, visit: (index: number) => void): AnyStep[] {
   return Array.from(
     { length: nodes },
-    (_, index) => Object.defineProperty(() => visit(index), "name", { value: `n${index}` }),
+    (_, index) => step({ name: `n${index}`, readOnly: true, run: () => visit(index) }),
   );
 }
