@@ -9,4 +9,7 @@ function validate({ variables }: State): { problems: string[] } {
   return { problems: sum === cents(total) ? [] : [`Its lines add up to ${(sum / 100).toFixed(2)}.`] };
 }
 
-export default { name: "invoices", functions: { validate } } satisfies Plugin;
+export default {
+  name: "invoices",
+  steps: [{ name: "validate", readOnly: true, run: validate }],
+} satisfies Plugin;

@@ -6,7 +6,8 @@ import type { AdapterReply, AdapterTask, JsonObject, Message, Plugin, PluginHost
 export default function langchain(host: PluginHost): Plugin {
   return {
     name: "langchain",
-    adapters: [{ name: "langchain", run: (task) => run(task, host) }],
+    // Its agents act only through Troupe's tools, so one that is interrupted may start over.
+    adapters: [{ name: "langchain", idempotent: true, run: (task) => run(task, host) }],
   };
 }
 

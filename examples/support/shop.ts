@@ -1,5 +1,5 @@
 import { appendFile } from "node:fs/promises";
-import { type Plugin, tool } from "@troupe/agents";
+import { NotDoneError, type Plugin, tool } from "@troupe/agents";
 import { z } from "zod";
 
 const orders = new Map([
@@ -10,7 +10,7 @@ const orders = new Map([
 
 function orderOf(id: string): { item: string; total: number; status: string } {
   const order = orders.get(id);
-  if (!order) throw new Error(`There is no order ${id}.`);
+  if (!order) throw new NotDoneError(`There is no order ${id}.`);
   return order;
 }
 
@@ -22,13 +22,14 @@ const findOrder = tool({
   run: ({ id }) => ({ id, ...orderOf(id) }),
 });
 
-// Not idempotent, so a call that a crash interrupts waits for a person instead of paying twice.
+// Not idempotent, so a call that is interrupted or throws is not made again until a person says so.
+// A `NotDoneError` says that nothing was paid, so the model may try again.
 const refund = tool({
   name: "refund",
   description: "Pays money back for an order.",
   parameters: z.object({ id: z.string(), amount: z.number().positive() }),
   async run({ id, amount }) {
-    if (amount > orderOf(id).total) throw new Error(`That is more than order ${id} cost.`);
+    if (amount > orderOf(id).total) throw new NotDoneError(`That is more than order ${id} cost.`);
     await appendFile("refunds.log", `${id} ${amount}\n`);
     return `Refunded ${amount} for order ${id}.`;
   },

@@ -65,6 +65,7 @@ export function lineOf(event: RunEvent): Line | undefined {
       return line("warning", `Tool ${event.tool} failed`, {
         tool: event.tool,
         duration_ms: event.durationMs,
+        in_doubt: event.inDoubt,
         ...failure(event.error),
       });
     case "handoff.started":
@@ -94,8 +95,14 @@ function tokens({ inputTokens, outputTokens }: TokenUsage): Fields {
   return { input_tokens: inputTokens, output_tokens: outputTokens };
 }
 
-function totals({ stepCount, usage }: RunResult): Fields {
-  return { steps: stepCount, model_calls: usage.modelCalls, ...tokens(usage), cost_usd: usage.costUsd };
+function totals({ stepCount, usage, mayHaveActed }: RunResult): Fields {
+  return {
+    steps: stepCount,
+    model_calls: usage.modelCalls,
+    ...tokens(usage),
+    cost_usd: usage.costUsd,
+    may_have_acted: mayHaveActed,
+  };
 }
 
 function failure(error: Failure | null): Fields {

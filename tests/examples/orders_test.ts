@@ -52,7 +52,7 @@ async function shop() {
       child.kill("SIGKILL");
       await ended;
     },
-    ledger: () => project.read("ledger.log").trim().split("\n").map((line) => line.split("\t")[0]),
+    ledger: () => project.read("ledger.log").split("\n").slice(0, -1).map((line) => line.split("\t")[0]),
     async [Symbol.asyncDispose]() {
       await observer.close();
       await project[Symbol.asyncDispose]();

@@ -93,7 +93,7 @@ async function runBlock(terminal, commands, output, isServer) {
 }
 
 async function chat(url, message, answer, ledger) {
-  const payments = async () => (await readFile(ledger, "utf8")).trim().split("\n").length;
+  const payments = async () => (await readFile(ledger, "utf8")).split("\n").length - 1;
   const before = await payments();
   await using browser = await launchBrowser();
   const page = await browser.newPage();

@@ -95,7 +95,10 @@ Deno.test("a policy holds some of a script's calls, and a denial throws in it", 
     result = await troupe.answer(result.runId, { id: result.waiting[0].id, approved: true, ...answer })
       .result;
   }
-  assert.match(result.content, /^paid 1\|.*denied.*Reason: No\|paid 9\|paid 2$/);
+  assert.match(
+    result.content,
+    /^paid 1\|.*denied.*Reason: No\|paid 9\|paid 2\n\n.*changed.* pay\..*"amount":9\}\]$/,
+  );
   assert.deepEqual(troupe.paid(), [1, 9, 2]);
 });
 
@@ -149,7 +152,7 @@ Deno.test("after a crash at any entry, a script repeats no payment and returns t
     await using next = await open();
     await next.runs.import(cutAfter(exported, count));
     const begun = entries.slice(0, count).filter(({ type, data }) =>
-      type === "tool.started" && data.tool === "pay"
+      type === "action.started" && data.name === "pay"
     );
     let result = await next.resume(runId).result;
     if (result.status === "waiting") {

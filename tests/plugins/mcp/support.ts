@@ -30,7 +30,7 @@ export const bin = (name: string) => [
 export function folder() {
   const dir = mkdtempSync(join(tmpdir(), "troupe-mcp-"));
   const lines = (name: string) =>
-    existsSync(join(dir, name)) ? readFileSync(join(dir, name), "utf8").trim().split("\n") : [];
+    existsSync(join(dir, name)) ? readFileSync(join(dir, name), "utf8").split("\n").slice(0, -1) : [];
   return { dir, lines, [Symbol.dispose]: () => rmSync(dir, { recursive: true }) };
 }
 

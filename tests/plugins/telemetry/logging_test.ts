@@ -35,8 +35,17 @@ Deno.test("the level is read as people write it", async () => {
 Deno.test("an error's text stays inside its one line", async () => {
   const text = 'No {such} "order"\n\x1b[2J';
   const { lines, records } = await logOf("warn", { run: () => Promise.reject(new Error(text)) });
-  assert.deepEqual(records.map(({ tool, error }) => [tool, error]), [["pay", text]]);
+  assert.deepEqual(records.map(({ tool, error, in_doubt }) => [tool, error, in_doubt]), [[
+    "pay",
+    `${text} Its outcome is unknown: it may have taken effect.`,
+    true,
+  ]]);
   assert.match(lines[0], /^\P{Cc}+\n$/u);
+});
+
+Deno.test("a run's last line names what may have acted", async () => {
+  const { records } = await logOf("info", { run: () => Promise.reject(new Error("No reply.")) });
+  assert.deepEqual(records.at(-1).may_have_acted, ["pay"]);
 });
 
 Deno.test("without a level, records go to LogTape as the program has configured it", async () => {
