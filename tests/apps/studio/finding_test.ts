@@ -51,16 +51,14 @@ browserTest("the studio lets things be found and seen", async (step) => {
     assert.deepEqual(textsOf(team.troupe.requests[2]), ["From acme", "clerk spoke", "More"]);
   });
 
-  await step("a request of the first release shows what is known, and claims nothing else", async (page) => {
+  await step("a request of the first release is said not to be recorded", async (page) => {
     await using team = await startTeam(page, says);
     const old = await readFile(new URL("../../fixtures/v1/completed.jsonl", import.meta.url), "utf8");
     await team.troupe.runs.import(old);
     await team.open(`runs/${(await team.troupe.runs.list())[0].runId}`);
     await openRow(page, /^scripted\/model/);
-    assert.match(
-      await page.getByLabel("What the model was asked").innerText(),
-      /did not record[^]*system\s+Not known[^]*Refund 42[^]*tools are not known/,
-    );
+    await page.getByText(/The request cannot be shown\..*record/).waitFor();
+    assert.equal(await page.getByLabel("What the model was asked").count(), 0);
   });
 
   await step(
