@@ -20,7 +20,7 @@ export async function describeApi(): Promise<string> {
     .join("\n");
 }
 
-/** What `deno doc` prints, less the comments. */
+/** What `deno doc` prints, less the comments and the paths of this checkout. */
 async function signaturesOf(file: string): Promise<string[]> {
   const [text, json] = await Promise.all([
     deno("doc", file),
@@ -33,7 +33,8 @@ async function signaturesOf(file: string): Promise<string[]> {
       void (key === "doc" &&
         value.split("\n").forEach((line) => comments.add(line.trim()))),
   );
-  return text.split("\n").filter((line) => !comments.has(line.trim()) && !/^\s*(Defined in |@)/.test(line));
+  return text.split("\n").filter((line) => !comments.has(line.trim()) && !/^\s*(Defined in |@)/.test(line))
+    .map((line) => line.replace(/: file:.*/, ""));
 }
 
 function commands(): Promise<string[]> {
