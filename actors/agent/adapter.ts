@@ -195,7 +195,7 @@ function toolsFor(state: State, outer: Scope, variables: Record<string, Json>, a
     ...spec,
     async call(args): Promise<string> {
       const outcome = await callTool(spec.name, args);
-      Object.assign(variables, unpackVariables(state.variables, outcome.data.result ?? {}));
+      Object.assign(variables, unpackVariables(state, outcome.data.result ?? {}));
       return textOf(resultOf(outcome));
     },
   }));

@@ -137,7 +137,7 @@ class CallAction implements Action<CallResult> {
     const { variables: answered } = enclosedWithAnswers(scope);
     const variables = answered ? { ...answered, ...this.#variables } : this.#variables;
     const edits = [...this.#edited ? [{ arguments: this.#edited }] : [], ...this.#inner?.edits ?? []];
-    return { ...variables && packVariables(state.variables, variables), ...edits.length > 0 && { edits } };
+    return { ...variables && packVariables(state, variables), ...edits.length > 0 && { edits } };
   }
 
   #handoff({ to, transfer }: NonNullable<ToolBinding["handoff"]>): EntryData<"handoff.started"> {

@@ -116,7 +116,7 @@ function ran(call: Call, outcome: Recorded<ToolOutcome>): Answered {
     { metadata: { ...rest && { [CUT_KEY]: call.scope.run.id }, ...pinned && { [PINNED_KEY]: true } } };
   return {
     message: answer(call, resultOf(outcome), time, type === "action.failed" ? FAILED : marks),
-    variables: data.result && unpackVariables(call.state.variables, data.result),
+    variables: data.result && unpackVariables(call.state, data.result),
   };
 }
 

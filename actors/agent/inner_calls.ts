@@ -57,7 +57,7 @@ export class InnerCalls {
         await this.#ask({ prepared, state, scope, call: asked, refusal, inner: true }, abort);
       const { result = {} } = outcome.data;
       for (const edit of result.edits ?? []) this.edits.push({ ...edit, tool: name });
-      for (const [variable, value] of Object.entries(unpackVariables(state.variables, result) ?? {})) {
+      for (const [variable, value] of Object.entries(unpackVariables(state, result) ?? {})) {
         context.setVariable(variable, value);
       }
       if (outcome.type === "action.failed") throw new Error(outcome.data.error.message);

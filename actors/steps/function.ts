@@ -113,12 +113,12 @@ async function check(schema: Schema, value: unknown, preface: string): Promise<J
 
 function changesOf(before: State, after: unknown): Changes {
   if (after === undefined || after === null || after === before) return {};
-  if (!(after instanceof State)) return packVariables(before.variables, after);
+  if (!(after instanceof State)) return packVariables(before, after);
   const differs = before.messages.findIndex((message, index) => message !== after.messages[index]);
   const unset = Object.keys(before.variables).filter((name) => !Object.hasOwn(after.variables, name));
   const { content, output } = after;
   return toJson({
-    ...packVariables(before.variables, changedVariables(before, after)),
+    ...packVariables(before, changedVariables(before, after)),
     unset: unset.length ? unset : undefined,
     kept: differs < 0 ? undefined : differs,
     messages: after.messages.slice(differs < 0 ? before.messages.length : differs),
@@ -128,13 +128,11 @@ function changesOf(before: State, after: unknown): Changes {
 
 function apply(state: State, changes: Changes): State {
   const { unset, kept, messages, answer } = changes;
-  const variables = changes.variables && unpackVariables(state.variables, changes);
-  const rest = unset &&
-    Object.fromEntries(Object.entries(state.variables).filter(([name]) => !unset.includes(name)));
-  return state.with({
+  const left = unset && Object.entries(state.variables).filter(([name]) => !unset.includes(name));
+  const before = left ? state.with({ variables: Object.fromEntries(left) }) : state;
+  return (changes.variables ? before.withVariables(unpackVariables(state, changes)!) : before).with({
     ...answer,
     stepCount: state.stepCount + 1,
-    ...(variables && { variables: { ...(rest ?? state.variables), ...variables } }),
     ...(messages && { messages: [...state.messages.slice(0, kept), ...messages] }),
     // A summary stands for messages by their places, so it goes when they are rewritten.
     ...(kept !== undefined && { compaction: undefined }),

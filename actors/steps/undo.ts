@@ -110,7 +110,7 @@ async function undoOf(scope: Scope, record: ActionRecord, abort: Abort): Promise
   const { definition, state } = step?.visit ?? {};
   if (definition?.type === "function" && definition.declared?.undo) {
     const { declared } = definition;
-    const result = record.value ?? unpackVariables(state!.variables, record.result ?? {}) ?? {};
+    const result = record.value ?? unpackVariables(state!, record.result ?? {}) ?? {};
     return async () => {
       const { given } = await inputFor(scope, declared, state!, record.arguments);
       return (context) => declared.undo!(given, { ...context, result });

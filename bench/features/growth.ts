@@ -1,4 +1,12 @@
-import { type AnyStep, createTroupe, type State, step, type Troupe } from "../../mod.ts";
+import {
+  type AnyStep,
+  createTroupe,
+  type JsonObject,
+  type State,
+  type Step,
+  step,
+  type Troupe,
+} from "../../mod.ts";
 import { scripted } from "../../testing/mod.ts";
 import { atMost, counted, type Figure } from "../figure.ts";
 import { verify } from "../harness/cost.ts";
@@ -24,6 +32,9 @@ const CASES: readonly Case[] = [
     size: 30,
     prepare: (troupe, size) => approvalsInAMap(troupe, size, size),
   },
+  { label: "approvals in turn inside one script", size: 30, prepare: approvalsInAScript },
+  { label: "steps undone", size: 250, prepare: undos },
+  { label: "elements of a map, after an idempotent tool's error", size: 500, prepare: mapAfterAnError },
   { label: "appends to a list variable", size: 100, prepare: appends },
   { label: "variables", size: 300, prepare: variables },
   { label: "loop passes", size: 300, prepare: passes },
@@ -81,6 +92,53 @@ function approvalsInAMap(troupe: Troupe, size: number, concurrency = 8): () => P
     await approveEach(troupe, "each");
     verify("The count of payments", paid.count, size);
   };
+}
+
+function approvalsInAScript(troupe: Troupe, size: number): () => Promise<void> {
+  let paid = 0;
+  const code = `for (let order = 0; order < ${size}; order++) await tools.pay({ order });`;
+  const pay = { name: "pay", description: "Pays.", approval: true, run: () => ++paid };
+  troupe.agent({ name: "clerk", model: callingOnce(troupe, "run_code", { code }), tools: ["run_code", pay] });
+  return async () => {
+    await approveEach(troupe, "clerk");
+    verify("The count of payments", paid, size);
+  };
+}
+
+function undos(troupe: Troupe, size: number): () => Promise<void> {
+  declareMap(troupe, size);
+  return async () => {
+    const { runId } = await troupe.run("each").result;
+    verify("The count of undos", (await troupe.undo(runId).result).undone?.length, size);
+  };
+}
+
+function mapAfterAnError(troupe: Troupe, size: number): () => Promise<void> {
+  const look = {
+    name: "look",
+    description: "Looks.",
+    idempotent: true,
+    run: () => Promise.reject(new Error("404")),
+  };
+  troupe.agent({ name: "clerk", model: callingOnce(troupe, "look", {}), tools: [look] });
+  troupe.sequential("all", ["clerk", declareMap(troupe, size)]);
+  return async () => verify("The run's status", (await troupe.run("all", "Go.").result).status, "completed");
+}
+
+function declareMap(troupe: Troupe, size: number): Step {
+  const items = Array.from({ length: size }, (_, index) => index);
+  return troupe.map("each", {
+    over: () => items,
+    run: step({ name: "book", run() {}, undo() {} }),
+    maxItems: size,
+  });
+}
+
+/** A model that makes one call, and then answers. */
+function callingOnce(troupe: Troupe, tool: string, args: JsonObject): string {
+  const script = scripted([{ calls: [[tool, args]] }, "Done."]);
+  troupe.providers.register(script.providers![0]);
+  return script.model;
 }
 
 /** An agent that makes so many calls, one after another, each of which needs approval. */

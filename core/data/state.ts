@@ -3,6 +3,7 @@ import { isRecord, type Json, type JsonInput, type JsonObject, toJson } from "..
 import { blame, StateValidationError, type TroupeError } from "./errors.ts";
 import { createMessage, isPart, type Message, type MessageInit } from "./message.ts";
 import type { RunStatus, StepResult, StopReason } from "./result.ts";
+import { LazyVariables, withChanges } from "./variables.ts";
 
 /** How much of a long history models no longer see. The messages themselves stay. */
 export interface Compaction {
@@ -25,7 +26,10 @@ export type Labels = Readonly<Record<string, string>>;
 
 /** The data of a State. */
 export type StateFields =
-  & Omit<State, "labels" | "with" | "addMessage" | "setVariable" | "setVariables" | "countStep">
+  & Omit<
+    State,
+    "labels" | "with" | "addMessage" | "setVariable" | "setVariables" | "withVariables" | "countStep"
+  >
   & Partial<Pick<State, "labels">>;
 
 const ROLES: readonly string[] = ["system", "user", "assistant", "tool"];
@@ -69,13 +73,16 @@ export class State {
   readonly compaction: Compaction;
   /** Why the State is `failed` or `cancelled`. */
   readonly error: TroupeError | null;
+  /** Its fields, where to read them from the State itself would put its variables together. */
+  readonly #lazy: Partial<StateFields> | undefined;
 
   /** Makes a State, which is empty but for the fields given. */
   constructor(fields: Partial<StateFields> = {}) {
     this.id = fields.id ?? crypto.randomUUID();
     this.status = fields.status ?? "running";
     this.messages = Object.freeze(fields.messages ?? NO_MESSAGES);
-    this.variables = Object.freeze(fields.variables ?? NOTHING);
+    const { variables = NOTHING } = fields;
+    this.variables = variables instanceof LazyVariables ? NOTHING : Object.freeze(variables);
     this.labels = fields.labels ?? NOTHING;
     this.stepCount = fields.stepCount ?? 0;
     this.maxSteps = fields.maxSteps ?? DEFAULTS.limits.maxSteps;
@@ -89,12 +96,16 @@ export class State {
     this.steps = fields.steps ?? NOTHING;
     this.compaction = fields.compaction ?? UNCOMPACTED;
     this.error = fields.error ?? null;
+    if (variables instanceof LazyVariables) {
+      this.#lazy = fields;
+      Object.defineProperty(this, "variables", { get: () => variables.whole });
+    }
     Object.freeze(this);
   }
 
   /** Replaces fields, without the checks that the other methods make. */
   with(changes: Partial<StateFields>): State {
-    return new State({ ...this, ...changes });
+    return new State({ ...this.#lazy ?? this, ...changes });
   }
 
   /** Adds a message. An assistant's text becomes the last answer. */
@@ -117,12 +128,12 @@ export class State {
 
   /** Sets a variable to a copy of `value`, which must be JSON. */
   setVariable(name: string, value: unknown): State {
-    return this.with({ variables: { ...this.variables, [name]: toJson(value, `the variable "${name}"`) } });
+    return this.withVariables({ [name]: toJson(value, `the variable "${name}"`) });
   }
 
   /** Sets several variables. */
   setVariables(values: JsonInput): State {
-    return this.with({ variables: { ...this.variables, ...toVariables(values) } });
+    return this.withVariables(toVariables(values));
   }
 
   /** Counts a step, and throws past `maxSteps`. */
@@ -131,6 +142,11 @@ export class State {
     throw new StateValidationError(`Cannot take another step: max_steps is ${this.maxSteps}.`, {
       code: "max_steps",
     });
+  }
+
+  /** Sets variables that are frozen JSON already, without a copy or a check. */
+  withVariables(changes: JsonObject): State {
+    return this.with({ variables: withChanges((this.#lazy ?? this).variables!, changes) as JsonObject });
   }
 }
 

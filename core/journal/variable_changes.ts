@@ -1,6 +1,6 @@
-import { toVariables } from "../data/state.ts";
+import { type State, toVariables } from "../data/state.ts";
 import { isRecord, type JsonObject, toJson } from "../util/json.ts";
-import { applyPatch, diff, isWhole, type Patch } from "../util/patch.ts";
+import { applyPatch, canBePatched, diff, isWhole, type Patch } from "../util/patch.ts";
 
 /** The variables that a tool or a step set, as they are recorded. */
 export interface VariableChanges {
@@ -10,10 +10,10 @@ export interface VariableChanges {
 }
 
 /** It throws unless `values` is an object of JSON values. */
-export function packVariables(before: JsonObject, values: unknown): VariableChanges {
+export function packVariables(before: Pick<State, "variables">, values: unknown): VariableChanges {
   if (!isRecord(values) || "toJSON" in values) return { variables: toVariables(values) };
-  const patches = Object.keys(values).filter((name) => isLarge(before[name]))
-    .map((name) => [name, diff(before[name], values[name])] as const)
+  const patches = Object.keys(values).filter((name) => canBePatched(values[name]))
+    .map((name) => [name, diff(before.variables[name], values[name])] as const)
     .filter(([, patch]) => !isWhole(patch));
   if (!patches.length) return { variables: toVariables(values) };
   const patched = new Set(patches.map(([name]) => name));
@@ -25,14 +25,10 @@ export function packVariables(before: JsonObject, values: unknown): VariableChan
 }
 
 export function unpackVariables(
-  before: JsonObject,
+  before: Pick<State, "variables">,
   { variables, patches }: VariableChanges,
 ): JsonObject | undefined {
   if (!patches) return variables;
-  const patched = patches.map(([name, patch]) => [name, applyPatch(before[name], patch)]);
+  const patched = patches.map(([name, patch]) => [name, applyPatch(before.variables[name], patch)]);
   return { ...variables, ...Object.fromEntries(patched) };
-}
-
-function isLarge(value: unknown): boolean {
-  return typeof value === "object" || typeof value === "string";
 }

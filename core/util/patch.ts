@@ -73,3 +73,10 @@ function equal(a: unknown, b: unknown): boolean {
 function isPlain(value: unknown): value is Record<string, unknown> {
   return isRecord(value) && Object.getPrototypeOf(value) === Object.prototype && !("toJSON" in value);
 }
+
+/** Whether a value is large enough for a patch to be worth looking for. */
+export function canBePatched(value: unknown): boolean {
+  return typeof value === "string"
+    ? value.length >= SHORTEST_TEXT
+    : typeof value === "object" && value !== null;
+}
