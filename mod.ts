@@ -45,7 +45,7 @@ export {
   WorkflowExecutionError,
 } from "./core/data/errors.ts";
 
-export type * from "./library/batch/types.ts";
+export type * from "./library/api/batch.ts";
 export type * from "./library/api/inference.ts";
 export type { Builders, WorkflowOptions } from "./library/api/builders.ts";
 export type { BareModel, CompleteOptions } from "./library/api/model.ts";
@@ -62,15 +62,11 @@ export type {
   TroupeOptions,
 } from "./library/api/options.ts";
 export type { AgentProfile, ModelProfile, Profile, WorkflowProfile } from "./library/api/profile.ts";
-export type { Queue } from "./library/queue/mod.ts";
-export type { WorkOptions } from "./library/queue/worker.ts";
-export type * from "./library/embedding/types.ts";
-export type { FollowOptions } from "./library/records/follow.ts";
-export type { DeepPartial, Run } from "./library/driver/handle.ts";
-export type { RunInfo, Runs } from "./library/records/runs.ts";
-export type { RunFit } from "./library/records/plan.ts";
-export type { StepInputs } from "./library/records/inspect.ts";
-export type { RecordedRequest } from "./actors/agent/request_log.ts";
+export type * from "./library/api/queue.ts";
+export type * from "./library/api/runnable.ts";
+export type * from "./library/api/run.ts";
+export type * from "./library/api/runs.ts";
+export type { RecordedRequest } from "./actors/agent/model/request_log.ts";
 export type { Session, SessionAction, SessionOptions, Sessions } from "./library/api/sessions.ts";
 export type { UserFilter } from "./library/api/user_filter.ts";
 export type { LanguageModel } from "./core/contracts/language_model.ts";

@@ -25,14 +25,14 @@ import { leastOutputAllowance, type Model, splitModelId } from "../../core/team/
 import { toText } from "../../core/team/template.ts";
 import type { Json, JsonObject } from "../../core/util/json.ts";
 import { type EffectLogic, fromEffect } from "../xstate/effect_logic.ts";
-import { callEffect } from "./call.ts";
+import { callEffect } from "./calls/call.ts";
+import { entriesUnder } from "./calls/inner_calls.ts";
 import { type Adapted, afterAdapter, type AgentContext, type Update } from "./context.ts";
-import { isToolOutcome, resultOf, type ToolOutcome } from "./held_messages.ts";
-import { entriesUnder } from "./inner_calls.ts";
-import { deltasOf } from "./model_call.ts";
+import { isToolOutcome, resultOf, type ToolOutcome } from "./model/held_messages.ts";
+import { deltasOf } from "./model/model_call.ts";
+import { reserve } from "./model/reservation.ts";
 import { outputInvalid, readOutput } from "./output.ts";
 import { agentOf, paragraphs, preparedAgent } from "./prepare.ts";
-import { reserve } from "./reservation.ts";
 
 /** Of another framework's model calls, only the tokens are known. */
 const UNSEEN = { purpose: "reply", text: "", toolCalls: [], stopReason: "end_turn", durationMs: 0 } as const;

@@ -4,7 +4,7 @@ import type { EntryData, Recorded, Steering } from "../../core/journal/entries.t
 import { DEFAULTS } from "../../core/team/defaults.ts";
 import type { AgentDefinition } from "../../core/team/definition.ts";
 import type { Json, JsonObject } from "../../core/util/json.ts";
-import { transferIn } from "./conversation.ts";
+import { transferIn } from "./window/conversation.ts";
 
 export type Reply = EntryData<"model.completed">;
 

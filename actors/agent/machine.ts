@@ -4,8 +4,7 @@ import { failed, type State } from "../../core/data/state.ts";
 import type { AgentDefinition } from "../../core/team/definition.ts";
 import type { StepInput } from "../xstate/step_logic.ts";
 import { runAdapter } from "./adapter.ts";
-import { runCalls } from "./calls.ts";
-import { summarise } from "./compaction.ts";
+import { runCalls } from "./calls/calls.ts";
 import {
   afterCalls,
   type AgentContext,
@@ -17,6 +16,7 @@ import {
 import { proposePlans, scorePlans } from "./planning.ts";
 import { prepare } from "./prepare.ts";
 import { think } from "./think.ts";
+import { summarise } from "./window/compaction.ts";
 
 /** XState's event for the end of the child `calls`. */
 const CALLS_FINISHED = "xstate.done.actor.calls";

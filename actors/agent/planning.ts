@@ -5,9 +5,9 @@ import { digest } from "../../core/util/digest.ts";
 import { isRecord, type Json, type JsonObject } from "../../core/util/json.ts";
 import { type EffectLogic, fromEffect } from "../xstate/effect_logic.ts";
 import type { AgentContext, Reply, Update } from "./context.ts";
-import { said } from "./conversation.ts";
-import { askModel, modelsOf } from "./model_call.ts";
+import { askModel, modelsOf } from "./model/model_call.ts";
 import { paragraphs, preparedAgent } from "./prepare.ts";
+import { said } from "./window/conversation.ts";
 
 const LIST_MARK = /^\s*(?:(?:plan\s+)?\d+[.):]|[-*•])\s+/i;
 const PLAN_NUMBER = /plan\s*\d+/i;

@@ -13,11 +13,7 @@ import { missingVariable, parseTemplate } from "../../core/team/template.ts";
 import { digest } from "../../core/util/digest.ts";
 import type { JsonObject } from "../../core/util/json.ts";
 import { type EffectLogic, fromEffect } from "../xstate/effect_logic.ts";
-import type { AgentContext, Update } from "./context.ts";
-import { type Conversation, conversationOf, leaveConversation } from "./conversation.ts";
-import { embedderFor } from "./embed.ts";
-import { FIND_TOOLS, findTools } from "./find_tools.ts";
-import { READ_RESULT, readResult } from "./read_result.ts";
+import { FIND_TOOLS, findTools } from "./calls/find_tools.ts";
 import {
   conditionalTools,
   disabledOf,
@@ -26,7 +22,11 @@ import {
   type ToolBinding,
   toolboxOf,
   toolsetsOf,
-} from "./toolbox.ts";
+} from "./calls/toolbox.ts";
+import type { AgentContext, Update } from "./context.ts";
+import { embedderFor } from "./model/embed.ts";
+import { type Conversation, conversationOf, leaveConversation } from "./window/conversation.ts";
+import { READ_RESULT, readResult } from "./window/read_result.ts";
 
 /** What an agent reads from outside as it starts. It is recorded, so that a replay needs none of the sources. */
 interface Reading {

@@ -10,7 +10,7 @@ import { nestsTooDeep, TOO_DEEP } from "../../core/team/arguments.ts";
 import { DEFAULTS } from "../../core/team/defaults.ts";
 import { isWorkflow } from "../../core/team/steps.ts";
 import { type EffectLogic, fromEffect } from "../xstate/effect_logic.ts";
-import { afterCut, cutAfterRefusal, cutBeforeAsking, withSideEffects } from "./compaction.ts";
+import { changedListings, type Listing } from "./calls/toolbox.ts";
 import {
   afterReply,
   type AgentContext,
@@ -20,10 +20,10 @@ import {
   type Update,
   withSteering,
 } from "./context.ts";
-import { askModel, type ModelQuery, modelsOf } from "./model_call.ts";
+import { askModel, type ModelQuery, modelsOf } from "./model/model_call.ts";
 import { outputInvalid, readOutput } from "./output.ts";
 import { paragraphs, type PreparedAgent, preparedAgent } from "./prepare.ts";
-import { changedListings, type Listing } from "./toolbox.ts";
+import { afterCut, cutAfterRefusal, cutBeforeAsking, withSideEffects } from "./window/compaction.ts";
 
 /** What has come since the last request, and belongs in the next. */
 interface News {

@@ -7,7 +7,7 @@ import type { DagStep } from "../../core/team/definition.ts";
 import { bindingsOf } from "../../core/team/expression.ts";
 import { parseTemplate, type Template } from "../../core/team/template.ts";
 import type { Json, JsonObject } from "../../core/util/json.ts";
-import { isTurn } from "../agent/conversation.ts";
+import { isTurn } from "../agent/window/conversation.ts";
 import { compute } from "./decide.ts";
 import { combine } from "./merge.ts";
 

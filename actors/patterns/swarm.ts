@@ -4,7 +4,7 @@ import type { State } from "../../core/data/state.ts";
 import { END } from "../../core/team/defaults.ts";
 import type { SwarmDefinition } from "../../core/team/definition.ts";
 import { nameOf } from "../../core/team/steps.ts";
-import { isTurn, transferIn } from "../agent/conversation.ts";
+import { isTurn, transferIn } from "../agent/window/conversation.ts";
 import { checkNamesakes, listed, needsAStep, sum } from "./common.ts";
 
 const START = ":start";

@@ -9,7 +9,7 @@ import type { ActionRecord } from "../../core/journal/actions.ts";
 import type { CallResult, EntryData } from "../../core/journal/entries.ts";
 import { pathOf, stepKeyOf } from "../../core/journal/keys.ts";
 import { unpackVariables } from "../../core/journal/variable_changes.ts";
-import { parseArguments } from "../agent/gate.ts";
+import { parseArguments } from "../agent/calls/gate.ts";
 import { preparedAgent } from "../agent/prepare.ts";
 import { scheduler } from "../xstate/scheduler.ts";
 import type { StepInput } from "../xstate/step_logic.ts";

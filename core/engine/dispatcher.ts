@@ -4,7 +4,7 @@ import { type EntryData, failureIn, type Recorded, type Site } from "../journal/
 import type { Journal } from "../journal/journal.ts";
 import type { Inbox } from "./inbox.ts";
 import { type Effect, Request, type Settle } from "./request.ts";
-import { isForAPerson } from "./waits.ts";
+import { isForAPerson } from "./wait_kinds.ts";
 
 /**
  * Stands between the machines and the world. It holds their requests while the record is replayed. After that it

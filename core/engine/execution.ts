@@ -20,7 +20,8 @@ import { type History, initialState, NO_HISTORY, readSession } from "./initial_s
 import { replay } from "./replay.ts";
 import type { Effect } from "./request.ts";
 import { type Halt, type Owner, type RunContext, Scope, StepPool } from "./scope.ts";
-import { interruptedActions, WAITS } from "./waits.ts";
+import { WAITS } from "./wait_kinds.ts";
+import { interruptedActions } from "./waits.ts";
 
 export type { Halt };
 

@@ -16,7 +16,8 @@ import type { StandIn } from "./harness.ts";
 import { laterInSource, unsettledAttempt } from "./repeats.ts";
 import type { Abort, Effect, WaitEntry } from "./request.ts";
 import type { Scope } from "./scope.ts";
-import { answeredWaits, argumentsShown, doubtAbout, waitFor, type WaitInit, WAITS } from "./waits.ts";
+import { WAITS } from "./wait_kinds.ts";
+import { answeredWaits, argumentsShown, doubtAbout, waitFor, type WaitInit } from "./waits.ts";
 
 /** `isFinal` says that no retry can mend it. */
 type Failed = EntryData<"action.failed"> & { readonly thrown: TroupeError; readonly isFinal?: boolean };

@@ -3,7 +3,7 @@ import type { Answer, Wait } from "../data/result.ts";
 import type { EntryData, Site, Steering } from "../journal/entries.ts";
 import type { Journal } from "../journal/journal.ts";
 import { messageKey } from "../journal/keys.ts";
-import { isForAPerson, WAITS } from "./waits.ts";
+import { isForAPerson, WAITS } from "./wait_kinds.ts";
 
 /** How a wait ends, and since when that has been so, in epoch milliseconds. */
 export interface Resolution {

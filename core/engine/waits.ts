@@ -1,56 +1,14 @@
 import type { Enclosures } from "../contracts/command.ts";
-import type { Answer, OpenedWait, Wait, WaitFields, WaitKind } from "../data/result.ts";
+import type { OpenedWait, Wait, WaitFields, WaitKind } from "../data/result.ts";
 import type { ActionRecord } from "../journal/actions.ts";
 import type { ActionInput, ActionName } from "../journal/entries.ts";
 import { pathOf } from "../journal/keys.ts";
 import { type AnsweredWait, labelOf, type OpenWait, type Projection } from "../journal/projection.ts";
-import { validate } from "../team/schema.ts";
 import { digest } from "../util/digest.ts";
 import type { Json, JsonObject } from "../util/json.ts";
 import type { WaitEntry } from "./request.ts";
 import type { Scope } from "./scope.ts";
-
-/** How one kind of wait behaves. */
-interface WaitRules {
-  /** What ends it: someone who may approve, the run's own user as well, a signal, or only its time. */
-  readonly endedBy: "approver" | "user" | "signal" | "time";
-  /** What it is taken to have been told once its time is up. Without this it never expires. */
-  readonly onExpiry?: Answer;
-  /** What is wrong with a yes, if anything. The effect that waits may check it further. */
-  mistakeIn?(answer: Answer, wait: Wait): string | undefined | Promise<string | undefined>;
-}
-
-const NOBODY_ANSWERED = { approved: false, reason: "Nobody answered in time." };
-
-/** Every kind of wait. A new kind is a row here, its fields in `WaitFields`, and the effect that opens it. */
-export const WAITS: Readonly<Record<WaitKind, WaitRules>> = {
-  approval: {
-    endedBy: "approver",
-    onExpiry: NOBODY_ANSWERED,
-    mistakeIn: ({ value }, { earlier }) =>
-      value !== undefined && earlier === undefined
-        ? "An approval takes no value. To change the call, give its arguments."
-        : undefined,
-  },
-  in_doubt: {
-    endedBy: "approver",
-    mistakeIn: ({ value }, { tool, undoing }) =>
-      undoing && (value ?? undefined) === undefined
-        ? `"${tool}" is being undone, so it cannot run again. Give its result as the value if it did happen, or deny it.`
-        : undefined,
-  },
-  question: {
-    endedBy: "user",
-    onExpiry: NOBODY_ANSWERED,
-    async mistakeIn({ value }, { schema }): Promise<string | undefined> {
-      if (value === undefined) return "A question needs a value as its answer.";
-      const problem = schema && (await validate(schema, value)).problem;
-      return problem && `The answer does not fit the question. ${problem}`;
-    },
-  },
-  signal: { endedBy: "signal", onExpiry: { approved: false } },
-  timer: { endedBy: "time", onExpiry: { approved: true } },
-};
+import { WAITS } from "./wait_kinds.ts";
 
 /** A wait to open, without what its place in the run decides. */
 export type WaitInit =
@@ -58,15 +16,6 @@ export type WaitInit =
     [Kind in WaitKind]: { readonly kind: Kind; readonly tool: string } & WaitFields[Kind];
   }[WaitKind]
   & Partial<Pick<Wait, "arguments" | "callId" | "expiresAt">>;
-
-export function isForAPerson({ kind }: Pick<Wait, "kind">): boolean {
-  const { endedBy } = WAITS[kind];
-  return endedBy === "approver" || endedBy === "user";
-}
-
-export function hasExpired({ expiresAt }: Wait, at: number = Date.now()): boolean {
-  return Boolean(expiresAt) && Date.parse(expiresAt!) <= at;
-}
 
 /** What an effect returns in order to wait. `kept` comes back with the answer. */
 export function waitFor({ run, key }: Scope, init: WaitInit, kept?: Json): WaitEntry {

@@ -1,9 +1,7 @@
 import type { Schema, Untyped } from "../../core/contracts/tool.ts";
 import type {
-  AgentDefinition,
   CustomWorkflow,
   DagDefinition,
-  Definition,
   GraphDefinition,
   LoopDefinition,
   MapDefinition,
@@ -14,8 +12,8 @@ import type {
   WaitDefinition,
 } from "../../core/team/definition.ts";
 import type { AnyActorLogic } from "../../core/util/xstate_types.ts";
-import type { Runnable } from "../embedding/types.ts";
 import type { AgentOptions, CheckedEdges, GraphEdge, OutputOfLast, OutputOfSchema } from "./inference.ts";
+import type { Runnable } from "./runnable.ts";
 
 /** A workflow's keys, but for those that its builder takes by position. */
 export type WorkflowOptions<Workflow, Output = Schema | undefined> =
@@ -79,20 +77,4 @@ export interface Builders<Deps = Untyped> {
   workflow(definition: CustomWorkflow): Runnable;
   /** Your own machine as a step. Its input is the State, and its output the next State or the variables to set. */
   machine(name: string, logic: AnyActorLogic): Runnable;
-}
-
-export function buildersOf(declare: (definition: Definition) => Runnable): Builders {
-  return {
-    agent: (definition) => declare({ ...definition, type: "agent" } as AgentDefinition),
-    sequential: (name, steps, options) => declare({ ...options, type: "sequential", name, steps }),
-    parallel: (name, steps, options) => declare({ ...options, type: "parallel", name, steps }),
-    loop: (name, steps, options) => declare({ ...options, type: "loop", name, steps }),
-    graph: (name, options) => declare({ ...options, type: "graph", name }),
-    dag: (name, steps, options) => declare({ ...options, type: "dag", name, steps }),
-    swarm: (name, steps, options) => declare({ ...options, type: "swarm", name, steps }),
-    map: (name, options) => declare({ ...options, type: "map", name }),
-    wait: (name, options) => declare({ ...options, type: "wait", name }),
-    workflow: (definition) => declare(definition as unknown as Definition),
-    machine: (name, logic) => declare({ type: "machine", name, logic }),
-  };
 }

@@ -5,7 +5,7 @@ import type { AgentDefinition, Schema, StandardSchema, Tool, Untyped } from "../
 import type { State } from "../../core/data/state.ts";
 import type { Edge, Router } from "../../core/team/definition.ts";
 import type { AsJson, Json } from "../../core/util/json.ts";
-import type { Runnable } from "../embedding/types.ts";
+import type { Runnable } from "./runnable.ts";
 
 /** What a schema lets through, or `Otherwise` where it does not say. Outputs are kept as JSON. */
 export type OutputOfSchema<Given, Otherwise = Json> = Given extends StandardSchema<infer Output>

@@ -1,5 +1,5 @@
-import { Conversation } from "../../actors/agent/conversation.ts";
-import { specOf } from "../../actors/agent/toolbox.ts";
+import { specOf } from "../../actors/agent/calls/toolbox.ts";
+import { Conversation } from "../../actors/agent/window/conversation.ts";
 import type {
   ModelReply,
   ModelRequest,

@@ -16,12 +16,7 @@ import type {
 } from "../../core/team/definition.ts";
 import type { ProviderRegistry } from "../../core/team/models.ts";
 import type { Registry } from "../../core/team/registry.ts";
-import type { BatchInput, BatchOptions, BatchProgress } from "../batch/types.ts";
-import type { Run } from "../driver/handle.ts";
-import type { Runnable } from "../embedding/types.ts";
-import type { Queue } from "../queue/mod.ts";
-import type { RunFit } from "../records/plan.ts";
-import type { Runs } from "../records/runs.ts";
+import type { BatchInput, BatchOptions, BatchProgress } from "./batch.ts";
 import type { Builders } from "./builders.ts";
 import type { OutputOf } from "./inference.ts";
 import type { BareModel } from "./model.ts";
@@ -35,6 +30,10 @@ import type {
   SignalOptions,
 } from "./options.ts";
 import type { Profile } from "./profile.ts";
+import type { Queue } from "./queue.ts";
+import type { Run } from "./run.ts";
+import type { Runnable } from "./runnable.ts";
+import type { RunFit, Runs } from "./runs.ts";
 import type { Sessions } from "./sessions.ts";
 import type { UserFilter } from "./user_filter.ts";
 

@@ -5,8 +5,9 @@ import { Projection } from "../../core/journal/projection.ts";
 import { addUsage } from "../../core/journal/usage.ts";
 import type { Step } from "../../core/team/definition.ts";
 import { nameOf } from "../../core/team/steps.ts";
+import type { BatchInput, BatchOptions, BatchProgress } from "../api/batch.ts";
+import type { Queue } from "../api/queue.ts";
 import type { Runner } from "../driver/runner.ts";
-import type { Queue } from "../queue/mod.ts";
 import { BatchBudget } from "./budget.ts";
 import type { Job } from "./job.ts";
 import { Ledger } from "./ledger.ts";
@@ -15,7 +16,6 @@ import { adoptOutput, checkOutput, writeOutput } from "./output.ts";
 import { Pass } from "./pass.ts";
 import { isQueued, outcomeOf, queueExecutor } from "./queued.ts";
 import { stage } from "./staging.ts";
-import type { BatchInput, BatchOptions, BatchProgress } from "./types.ts";
 
 /** The parts of a Troupe that a batch uses. */
 export interface Host {

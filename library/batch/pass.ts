@@ -2,12 +2,12 @@ import { blame, type Failure, failureOf, StoreError } from "../../core/data/erro
 import { contentOf } from "../../core/rows/files.ts";
 import { inLanes } from "../../core/util/lanes.ts";
 import { toWire } from "../../core/util/wire.ts";
+import type { BatchOptions, BatchProgress, BatchResult } from "../api/batch.ts";
 import { runForItem } from "./item_run.ts";
 import type { ItemExecutor, Job } from "./job.ts";
 import type { Ledger, LedgerItem } from "./ledger.ts";
 import { blankResult } from "./results.ts";
 import { firstRunId } from "./run_ids.ts";
-import type { BatchOptions, BatchProgress, BatchResult } from "./types.ts";
 
 type Outcome = Omit<BatchResult, "id">;
 

@@ -1,6 +1,6 @@
 import type { Failure } from "../../core/data/errors.ts";
+import type { BatchResult } from "../api/batch.ts";
 import type { LedgerItem } from "./ledger.ts";
-import type { BatchResult } from "./types.ts";
 
 /** The result of an item whose run has given none: it has failed where there is an error, and is pending otherwise. */
 export function blankResult(listed: LedgerItem, error: Failure | null): Omit<BatchResult, "id"> {

@@ -8,11 +8,11 @@ import type { Step } from "../../core/team/definition.ts";
 import { nameOf } from "../../core/team/steps.ts";
 import type { Team } from "../../core/team/team.ts";
 import { yieldToEventLoop } from "../../core/util/time.ts";
+import type { BatchInput } from "../api/batch.ts";
 import { cancellation } from "../driver/handle.ts";
 import { checkInput } from "../driver/preflight.ts";
 import type { Ledger } from "./ledger.ts";
 import { spellingChecker } from "./spelling.ts";
-import type { BatchInput } from "./types.ts";
 
 const MOST_PROBLEMS = 20;
 

@@ -1,4 +1,4 @@
-import { valueIn } from "../../actors/agent/tool_result.ts";
+import { valueIn } from "../../actors/agent/calls/tool_result.ts";
 import type { Entry } from "../../core/contracts/store.ts";
 import { ConfigurationError, conflict } from "../../core/data/errors.ts";
 import { type ActionRecord, isFromSession } from "../../core/journal/actions.ts";

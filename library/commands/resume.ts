@@ -1,7 +1,7 @@
 import { conflict } from "../../core/data/errors.ts";
 import type { Execution } from "../../core/engine/execution.ts";
 import { Inbox } from "../../core/engine/inbox.ts";
-import { hasExpired } from "../../core/engine/waits.ts";
+import { hasExpired } from "../../core/engine/wait_kinds.ts";
 import type { ResumeOptions } from "../api/options.ts";
 import { definedLimits } from "../driver/create_run.ts";
 import { outlastOwner, type Submission } from "../driver/drive.ts";

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { TOO_DEEP } from "../../core/config/document.ts";
 import type { Command, SignalCommand } from "../../core/contracts/command.ts";
 import { ConfigurationError, conflict } from "../../core/data/errors.ts";
-import { hasExpired } from "../../core/engine/waits.ts";
+import { hasExpired } from "../../core/engine/wait_kinds.ts";
 import { nestsTooDeep } from "../../core/team/arguments.ts";
 import { toJson } from "../../core/util/json.ts";
 import type { SignalOptions } from "../api/options.ts";

@@ -4,7 +4,7 @@ import { conflict, isConflict } from "../../core/data/errors.ts";
 import { partsOf, textOf } from "../../core/data/message.ts";
 import type { Wait } from "../../core/data/result.ts";
 import { tenantOf } from "../../core/data/tenant.ts";
-import { hasExpired, isForAPerson } from "../../core/engine/waits.ts";
+import { hasExpired, isForAPerson } from "../../core/engine/wait_kinds.ts";
 import { toEvent } from "../../core/journal/event_view.ts";
 import type { RunRequest } from "../api/options.ts";
 import { inputOf, type StoredRun } from "../driver/create_run.ts";

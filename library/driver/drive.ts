@@ -1,4 +1,4 @@
-import type { Lease, RunChange, RunRecord } from "../../core/contracts/store.ts";
+import type { RunChange, RunRecord } from "../../core/contracts/store.ts";
 import { blame, conflict, StoreError } from "../../core/data/errors.ts";
 import type { Execution } from "../../core/engine/execution.ts";
 import type { Halt } from "../../core/engine/scope.ts";
@@ -7,20 +7,10 @@ import { withWholeResults } from "../../core/journal/projection.ts";
 import { sleep } from "../../core/util/time.ts";
 import type { ExecuteOptions } from "./executions.ts";
 import { cancellation, type Client, type Ending } from "./handle.ts";
+import type { Claim } from "./leased_run.ts";
 import { resultSoFar } from "./result_so_far.ts";
 import type { Runner } from "./runner.ts";
 import { isOwned } from "./status.ts";
-
-/** A run that this process has claimed, with its machines at the end of its record. */
-export interface Claim {
-  readonly lease: Lease;
-  readonly execution: Execution;
-  readonly background: boolean;
-  /** Its record needs no entry to say that it was taken up. */
-  readonly isNew?: boolean;
-  /** It is only to be ended so. */
-  readonly halt?: Halt;
-}
 
 /** What the store has taken. */
 export interface Submission {

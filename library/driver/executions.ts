@@ -1,4 +1,4 @@
-import { summariserMachine } from "../../actors/agent/summariser.ts";
+import { summariserMachine } from "../../actors/agent/window/summariser.ts";
 import { type Compile, compilerFor, providedIn } from "../../actors/compile.ts";
 import { undo } from "../../actors/steps/undo.ts";
 import { asStep, type Embedding, startAtRoot, type StepLogic } from "../../actors/xstate/step_logic.ts";

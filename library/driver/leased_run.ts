@@ -13,17 +13,27 @@ import type { RunResult } from "../../core/data/result.ts";
 import type { State } from "../../core/data/state.ts";
 import type { Budget } from "../../core/engine/budget.ts";
 import type { Execution } from "../../core/engine/execution.ts";
-import type { Owner } from "../../core/engine/scope.ts";
-import { hasExpired, isForAPerson } from "../../core/engine/waits.ts";
+import type { Halt, Owner } from "../../core/engine/scope.ts";
+import { hasExpired, isForAPerson } from "../../core/engine/wait_kinds.ts";
 import { type EntryData, ROOT, type Site } from "../../core/journal/entries.ts";
 import { isInHandoff, pathOf, stepKeyOf } from "../../core/journal/keys.ts";
 import { now } from "../../core/util/time.ts";
 import { Timeout } from "../../core/util/timeout.ts";
-import type { Claim } from "./drive.ts";
 import { cancellation, type Ending } from "./handle.ts";
 import { sessionAfter } from "./session_record.ts";
 import { Spending } from "./spending.ts";
 import { NOTICE, WaitTimers } from "./timers.ts";
+
+/** A run that this process has claimed, with its machines at the end of its record. */
+export interface Claim {
+  readonly lease: Lease;
+  readonly execution: Execution;
+  readonly background: boolean;
+  /** Its record needs no entry to say that it was taken up. */
+  readonly isNew?: boolean;
+  /** It is only to be ended so. */
+  readonly halt?: Halt;
+}
 
 /** What the runner adds to a run that it has claimed. */
 export interface LeaseOptions extends Pick<Owner, "expectBlocking"> {

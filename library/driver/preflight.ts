@@ -1,5 +1,5 @@
-import { modelsOf } from "../../actors/agent/model_call.ts";
-import { unpriced } from "../../actors/agent/reservation.ts";
+import { modelsOf } from "../../actors/agent/model/model_call.ts";
+import { unpriced } from "../../actors/agent/model/reservation.ts";
 import { findErrors } from "../../actors/analysis/errors.ts";
 import { reachable } from "../../actors/analysis/links.ts";
 import { findOptionErrors } from "../../actors/analysis/option_errors.ts";

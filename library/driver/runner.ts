@@ -7,12 +7,11 @@ import type { Team } from "../../core/team/team.ts";
 import type { RunRequest } from "../api/options.ts";
 import { createRun, newRun, type StoredRun } from "./create_run.ts";
 import { loadDeps, type RunDeps } from "./deps.ts";
-import type { Claim } from "./drive.ts";
 import { EventBus } from "./event_bus.ts";
 import { type ExecuteOptions, Executions } from "./executions.ts";
 import { type Client, type Ending, type HandleOptions, RunHandle, type Work } from "./handle.ts";
 import { LeaseRenewer } from "./lease_renewer.ts";
-import { LeasedRun } from "./leased_run.ts";
+import { type Claim, LeasedRun } from "./leased_run.ts";
 import { Notices } from "./notices.ts";
 import { checkInput, preflight } from "./preflight.ts";
 

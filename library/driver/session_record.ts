@@ -1,4 +1,4 @@
-import { shown } from "../../actors/agent/shorten.ts";
+import { shown } from "../../actors/agent/window/shorten.ts";
 import type { Release } from "../../core/contracts/store.ts";
 import { contentOf, createMessage, type Message } from "../../core/data/message.ts";
 import type { State } from "../../core/data/state.ts";

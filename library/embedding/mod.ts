@@ -9,11 +9,6 @@ import { entriesIn, FORMAT } from "../../core/upgrade/mod.ts";
 import { type KeysOf, requireKnownKeys } from "../../core/util/keys.ts";
 import { SUBMIT_KEYS } from "../api/option_keys.ts";
 import type { RunRequest } from "../api/options.ts";
-import { withoutKey } from "../driver/create_run.ts";
-import type { Runner } from "../driver/runner.ts";
-import type { ActorBridge, Bookmark, RunDriver } from "./driver.ts";
-import { Embedded } from "./embedded.ts";
-import { nested } from "./nested.ts";
 import type {
   AnswerEvent,
   ForwardedEvent,
@@ -21,7 +16,12 @@ import type {
   RunnableInput,
   RunnableSnapshot,
   WaitingEvent,
-} from "./types.ts";
+} from "../api/runnable.ts";
+import { withoutKey } from "../driver/create_run.ts";
+import type { Runner } from "../driver/runner.ts";
+import type { ActorBridge, Bookmark, RunDriver } from "./driver.ts";
+import { Embedded } from "./embedded.ts";
+import { nested } from "./nested.ts";
 
 type Event =
   | AnswerEvent

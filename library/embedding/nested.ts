@@ -6,8 +6,8 @@ import { contentOf } from "../../core/data/message.ts";
 import { State } from "../../core/data/state.ts";
 import { startOver } from "../../core/engine/initial_state.ts";
 import type { Scope } from "../../core/engine/scope.ts";
+import type { RunnableInput } from "../api/runnable.ts";
 import type { ActorBridge, RunDriver } from "./driver.ts";
-import type { RunnableInput } from "./types.ts";
 
 /** A runnable that a user's machine invokes inside a run is one more step of that run. */
 export function nested(logic: StepLogic, scope: Scope, input: RunnableInput): RunDriver {

@@ -1,10 +1,8 @@
 import { providedIn } from "../../actors/compile.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
-import type { Content } from "../../core/data/message.ts";
-import type { AnswerInit } from "../../core/data/result.ts";
-import type { Step } from "../../core/team/definition.ts";
 import { nameOf } from "../../core/team/steps.ts";
-import type { ForkOptions, ResumeOptions, SignalOptions, SubmitOptions } from "../api/options.ts";
+import type { SubmitOptions } from "../api/options.ts";
+import type { Queue } from "../api/queue.ts";
 import { answer } from "../commands/answer.ts";
 import { fork } from "../commands/fork.ts";
 import { resume } from "../commands/resume.ts";
@@ -13,33 +11,7 @@ import { start } from "../commands/start.ts";
 import { undo } from "../commands/undo.ts";
 import type { Runner } from "../driver/runner.ts";
 import { Poller } from "./poller.ts";
-import { work, type WorkOptions } from "./worker.ts";
-
-/** Runs in the background. Each call resolves once the store has the work, and any worker on that store does it. */
-export interface Queue {
-  /** Adds a run, and resolves to its id. Workers find `step` by its name. In a session, it answers a waiting question. */
-  submit(step: Step, message?: Content, options?: SubmitOptions): Promise<string>;
-  /** Answers a wait. */
-  answer(runId: string, answer: AnswerInit): Promise<void>;
-  /** Sends a signal. */
-  signal(
-    runId: string,
-    name: string,
-    payload?: unknown,
-    options?: Pick<SignalOptions, "idempotencyKey" | "id">,
-  ): Promise<void>;
-  /** Has what a run that has ended did taken back. */
-  undo(runId: string): Promise<void>;
-  /** Has a failed, cancelled or interrupted run carried on. A completed one is left as it is. */
-  resume(runId: string, options?: Pick<ResumeOptions, "limits" | "status">): Promise<void>;
-  /** Adds a fork, and tells which tools and steps it will ask about before it runs them again. */
-  fork(
-    runId: string,
-    options: Pick<ForkOptions, "at" | "runId">,
-  ): Promise<{ runId: string; mayRepeat: string[] }>;
-  /** Makes this process a worker. It resolves once it has been stopped and has handed its runs back. */
-  work(options?: WorkOptions): Promise<void>;
-}
+import { work } from "./worker.ts";
 
 /** `workers` gets each worker that is started, so that a close can wait for it. */
 export function queueOf(runner: Runner, workers: Set<Promise<void>>): Queue {

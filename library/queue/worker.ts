@@ -8,6 +8,7 @@ import {
 } from "../../core/data/errors.ts";
 import type { Execution, Halt } from "../../core/engine/execution.ts";
 import { LONGEST_DELAY_MS } from "../../core/util/time.ts";
+import type { WorkOptions } from "../api/queue.ts";
 import { claimRun } from "../driver/drive.ts";
 import { type Held, UNWATCHED } from "../driver/handle.ts";
 import type { Runner } from "../driver/runner.ts";
@@ -15,16 +16,6 @@ import { isInterrupted } from "../driver/status.ts";
 import { fireTimers } from "./due_timers.ts";
 import { Quarantine } from "./quarantine.ts";
 import type { Submit } from "./schedules.ts";
-
-/** How a worker works. */
-export interface WorkOptions {
-  /** Runs at once. Default: 10. */
-  readonly concurrency?: number;
-  /** Stops the worker. It starts nothing more, and hands its runs back. */
-  readonly signal?: AbortSignal;
-  /** How long the calls in flight get to finish then, so that no tool is left in doubt. Default: 10,000. */
-  readonly graceMs?: number;
-}
 
 /** After this many owners have died in a row, a run goes on alone, so that no other shares its next death. */
 const SUSPECT_DEATHS = 2;

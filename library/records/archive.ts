@@ -1,4 +1,4 @@
-import { RequestLog } from "../../actors/agent/request_log.ts";
+import { RequestLog } from "../../actors/agent/model/request_log.ts";
 import type { Entry, NewRun } from "../../core/contracts/store.ts";
 import { messageOf, StoreError } from "../../core/data/errors.ts";
 import { ENDINGS, type Recorded } from "../../core/journal/entries.ts";

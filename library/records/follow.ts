@@ -4,19 +4,10 @@ import { ENDINGS } from "../../core/journal/entries.ts";
 import { toEvent } from "../../core/journal/event_view.ts";
 import { Projection } from "../../core/journal/projection.ts";
 import { Notifier } from "../../core/util/notifier.ts";
+import type { FollowOptions } from "../api/runs.ts";
 import { ends } from "../driver/event_bus.ts";
 import type { Runner } from "../driver/runner.ts";
 import { hasEnded } from "../driver/status.ts";
-
-/** How to read a run's events. */
-export interface FollowOptions {
-  /** Starts after the event with this `seq`. */
-  readonly after?: number;
-  /** Goes on with live events until the run completes, fails or is cancelled. It stays open through a wait. */
-  readonly follow?: boolean;
-  /** Stops following. */
-  readonly signal?: AbortSignal;
-}
 
 const POLL_MS = 500;
 /** A reader this far behind loses its deltas. What is recorded comes from the store, so it misses nothing else. */

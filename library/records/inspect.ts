@@ -1,22 +1,14 @@
 // What a run's models were asked, and what its steps were given.
-import { type RecordedRequest, RequestLog } from "../../actors/agent/request_log.ts";
+import { type RecordedRequest, RequestLog } from "../../actors/agent/model/request_log.ts";
 import { StoreError } from "../../core/data/errors.ts";
 import { textOf } from "../../core/data/message.ts";
 import type { Execution } from "../../core/engine/execution.ts";
 import type { Recorded } from "../../core/journal/entries.ts";
 import { isInside } from "../../core/journal/keys.ts";
-import type { JsonObject } from "../../core/util/json.ts";
+import type { StepInputs } from "../api/runs.ts";
 import type { StoredRun } from "../driver/create_run.ts";
 import { reachOf } from "../driver/preflight.ts";
 import type { Runner } from "../driver/runner.ts";
-
-/** What a step was given. */
-export interface StepInputs {
-  /** The text of the conversation's last message. */
-  readonly message: string;
-  /** The variables. */
-  readonly variables: JsonObject;
-}
 
 const FAILURES = ["model.retrying", "effect.failed", "step.failed", "run.failed"];
 

@@ -5,22 +5,9 @@ import type { Execution } from "../../core/engine/execution.ts";
 import { divergence } from "../../core/engine/replay.ts";
 import type { Review } from "../../core/engine/request.ts";
 import { yieldToEventLoop } from "../../core/util/time.ts";
+import type { RunFit } from "../api/runs.ts";
 import { reachOf } from "../driver/preflight.ts";
 import type { Runner } from "../driver/runner.ts";
-
-/** What a team would make of a run that is under way. */
-export interface RunFit {
-  /** The run's id. */
-  readonly runId: string;
-  /** The agent or workflow that it runs. */
-  readonly name: string;
-  /** Where it stands. */
-  readonly status: RunStatus;
-  /** Whether it can go on, and each call that waits can still run. */
-  readonly fits: boolean;
-  /** Why it does not fit, or what has changed for a call that waits. */
-  readonly reason: string | null;
-}
 
 /** In the order in which a run mostly passes through them, so that one which moves on meanwhile is still met. */
 const UNFINISHED: readonly RunStatus[] = ["pending", "running", "waiting"];

@@ -1,51 +1,16 @@
-import type { RecordedRequest } from "../../actors/agent/request_log.ts";
-import type { NewRun, RunQuery, RunRecord } from "../../core/contracts/store.ts";
+import type { RunRecord } from "../../core/contracts/store.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
-import type { RunEvent } from "../../core/data/events.ts";
-import type { RunResult } from "../../core/data/result.ts";
 import { withWholeResults } from "../../core/journal/projection.ts";
-import { type UserFilter, withUserId } from "../api/user_filter.ts";
+import type { RunInfo, Runs } from "../api/runs.ts";
+import { withUserId } from "../api/user_filter.ts";
 import { inputOf, previewOf } from "../driver/create_run.ts";
 import { resultSoFar } from "../driver/result_so_far.ts";
 import type { Runner } from "../driver/runner.ts";
 import { isInterrupted } from "../driver/status.ts";
 import { expiriesOf } from "../driver/timers.ts";
 import { endingIn, readArchive, writeArchive } from "./archive.ts";
-import { follow, type FollowOptions } from "./follow.ts";
-import { requestAt, type StepInputs, stepInputsAt } from "./inspect.ts";
-
-/** A stored run: its result so far, and what it is a run of. */
-export interface RunInfo
-  extends RunResult, Pick<NewRun, "name" | "userId" | "createdAt" | "labels" | "message" | "parent"> {
-  /** When its status last changed, in ISO 8601. */
-  readonly updatedAt: string;
-  /** Whether workers see it through. */
-  readonly background: boolean;
-  /** Set where it is `running`, and its process has died. `waiting` then has any call in doubt. */
-  readonly interrupted?: boolean;
-}
-
-/** The runs in the store. An unknown id is the error `not_found`. */
-export interface Runs {
-  /** One run. While it is under way, its variables are those that it started with. */
-  get(runId: string): Promise<RunInfo>;
-  /** A page of runs, newest first. */
-  list(query?: Omit<RunQuery, "due" | "userId"> & UserFilter): Promise<RunInfo[]>;
-  /** A run's recorded events, and with `follow` its live ones too. */
-  events(runId: string, options?: FollowOptions): AsyncIterable<RunEvent>;
-  /** What a model was asked, by the `seq` of its `model.completed`, or of the failure that the request led to. */
-  request(runId: string, seq: number): Promise<RecordedRequest>;
-  /** What a step was given, by the `seq` of its `step.started`. The team must still fit the run. */
-  stepInputs(runId: string, seq: number): Promise<StepInputs>;
-  /** A run's whole record as JSON Lines, for `replay` or `import`. */
-  export(runId: string): Promise<string>;
-  /** Adds an exported run to this store, outside any session, and resolves to its id. */
-  import(exported: string): Promise<string>;
-  /** Removes a run. One that a live process has is a `conflict`. */
-  delete(runId: string): Promise<void>;
-  /** Removes the runs that completed, failed or were cancelled before a time, and counts them. */
-  prune(before: Date): Promise<number>;
-}
+import { follow } from "./follow.ts";
+import { requestAt, stepInputsAt } from "./inspect.ts";
 
 export function runsOf(runner: Runner): Runs {
   const { store } = runner;

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { plainRequest, RequestLog } from "../../actors/agent/request_log.ts";
-import { valueIn } from "../../actors/agent/tool_result.ts";
+import { valueIn } from "../../actors/agent/calls/tool_result.ts";
+import { plainRequest, RequestLog } from "../../actors/agent/model/request_log.ts";
 import type { ModelReply } from "../../core/contracts/provider.ts";
 import { NotDoneError } from "../../core/data/errors.ts";
 import type { Answer, Wait } from "../../core/data/result.ts";

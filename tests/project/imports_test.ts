@@ -86,3 +86,16 @@ Deno.test("every source file and every dependency is used", () => {
     [],
   );
 });
+
+Deno.test("in the library, a request goes one way: from the setup, through a command, to the driver", () => {
+  const ROOMS = ["setup", "batch", "embedding", "queue", "records", "commands", "driver", "api"];
+  const roomOf = (file) => ROOMS.indexOf(file.split("/")[1]);
+  const inside = EDGES.filter(({ from, to }) => folderOf(from) === "library" && folderOf(to) === "library");
+  assert.deepEqual(inside.filter(({ from, to }) => roomOf(from) < 0 || roomOf(from) > roomOf(to)), []);
+});
+
+Deno.test("only exports, snapshots and stores use the upgrade of older formats", () => {
+  const users = EDGES.filter(({ from, to }) => to.startsWith("core/upgrade/") && !from.startsWith("core/upgrade/"));
+  const isExpected = (file) => /^(library\/(records\/archive|embedding\/mod)\.ts|plugins\/stores\/)/.test(file);
+  assert.deepEqual(users.filter(({ from }) => !isExpected(from)), []);
+});

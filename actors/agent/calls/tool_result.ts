@@ -1,12 +1,12 @@
-import { messageOf } from "../../core/data/errors.ts";
-import { type Content, isPart, type Part, textOf, type ToolCall } from "../../core/data/message.ts";
-import type { Attempt } from "../../core/engine/action.ts";
-import { plainly } from "../../core/engine/parsed_values.ts";
-import type { Scope } from "../../core/engine/scope.ts";
-import type { CallResult } from "../../core/journal/entries.ts";
-import { isRecord, type Json, toJson } from "../../core/util/json.ts";
-import { yieldToEventLoop } from "../../core/util/time.ts";
-import { handleFor } from "./shorten.ts";
+import { messageOf } from "../../../core/data/errors.ts";
+import { type Content, isPart, type Part, textOf, type ToolCall } from "../../../core/data/message.ts";
+import type { Attempt } from "../../../core/engine/action.ts";
+import { plainly } from "../../../core/engine/parsed_values.ts";
+import type { Scope } from "../../../core/engine/scope.ts";
+import type { CallResult } from "../../../core/journal/entries.ts";
+import { isRecord, type Json, toJson } from "../../../core/util/json.ts";
+import { yieldToEventLoop } from "../../../core/util/time.ts";
+import { handleFor } from "../window/shorten.ts";
 
 /** Characters of one result that are stored. */
 const LONGEST_RESULT = 10_000_000;

@@ -3,7 +3,7 @@ import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { AgentDefinition } from "../../core/team/definition.ts";
 import type { Team } from "../../core/team/team.ts";
 import { aiSdkProvider } from "../../providers/mod.ts";
-import type { AgentOptions } from "./inference.ts";
+import type { AgentOptions } from "../api/inference.ts";
 
 const providerNames = new WeakMap<Team, Map<LanguageModel, string>>();
 

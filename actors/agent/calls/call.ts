@@ -1,34 +1,34 @@
-import type { StepContext } from "../../core/contracts/action.ts";
-import type { ToolInvocation } from "../../core/contracts/plugin.ts";
-import type { Tool, ToolContext } from "../../core/contracts/tool.ts";
+import type { StepContext } from "../../../core/contracts/action.ts";
+import type { ToolInvocation } from "../../../core/contracts/plugin.ts";
+import type { Tool, ToolContext } from "../../../core/contracts/tool.ts";
 import {
   ConfigurationError,
   messageOf,
   ToolInvocationError,
   type TroupeError,
-} from "../../core/data/errors.ts";
-import { partsOf } from "../../core/data/message.ts";
-import type { Answer, Wait } from "../../core/data/result.ts";
+} from "../../../core/data/errors.ts";
+import { partsOf } from "../../../core/data/message.ts";
+import type { Answer, Wait } from "../../../core/data/result.ts";
 import {
   type Action,
   type Attempt,
   fingerprintOf,
   resultNeeded,
   type Work,
-} from "../../core/engine/action.ts";
-import { actionEffect } from "../../core/engine/executor.ts";
-import { toValue } from "../../core/engine/parsed_values.ts";
-import type { Abort, Effect } from "../../core/engine/request.ts";
-import { answeredWaits, enclosedWithAnswers } from "../../core/engine/waits.ts";
-import type { CallChanges, CallResult, EntryData, Outcome } from "../../core/journal/entries.ts";
-import { packVariables } from "../../core/journal/variable_changes.ts";
-import { through } from "../../core/team/middleware.ts";
-import type { Duration } from "../../core/util/duration.ts";
-import { type Json, type JsonObject, toJson } from "../../core/util/json.ts";
+} from "../../../core/engine/action.ts";
+import { actionEffect } from "../../../core/engine/executor.ts";
+import { toValue } from "../../../core/engine/parsed_values.ts";
+import type { Abort, Effect } from "../../../core/engine/request.ts";
+import { answeredWaits, enclosedWithAnswers } from "../../../core/engine/waits.ts";
+import type { CallChanges, CallResult, EntryData, Outcome } from "../../../core/journal/entries.ts";
+import { packVariables } from "../../../core/journal/variable_changes.ts";
+import { through } from "../../../core/team/middleware.ts";
+import type { Duration } from "../../../core/util/duration.ts";
+import { type Json, type JsonObject, toJson } from "../../../core/util/json.ts";
+import { embedderFor } from "../model/embed.ts";
+import type { ToolOutcome } from "../model/held_messages.ts";
 import { admit } from "./call_policies.ts";
-import { embedderFor } from "./embed.ts";
 import { type Call, needsApproval, parseArguments, toolFor } from "./gate.ts";
-import type { ToolOutcome } from "./held_messages.ts";
 import { InnerCalls } from "./inner_calls.ts";
 import { reviewWait } from "./review.ts";
 import { cut, drain, toResult } from "./tool_result.ts";

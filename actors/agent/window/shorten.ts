@@ -1,9 +1,9 @@
 // How a message that is too long, or too old, is shown to a model. The message itself stays whole in the State.
-import { type Message, partsOf, textOf, type ToolCall } from "../../core/data/message.ts";
-import type { Compaction } from "../../core/data/state.ts";
-import { estimateMessageTokens, estimateTextTokens } from "../../core/team/models.ts";
-import { cached } from "../../core/util/cached.ts";
-import type { JsonObject } from "../../core/util/json.ts";
+import { type Message, partsOf, textOf, type ToolCall } from "../../../core/data/message.ts";
+import type { Compaction } from "../../../core/data/state.ts";
+import { estimateMessageTokens, estimateTextTokens } from "../../../core/team/models.ts";
+import { cached } from "../../../core/util/cached.ts";
+import type { JsonObject } from "../../../core/util/json.ts";
 
 /** The metadata key that marks a message of which a part is left out. */
 export const CUT_KEY = "cut";

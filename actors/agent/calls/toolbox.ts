@@ -1,13 +1,13 @@
-import type { Tool, Toolset, ToolSpec } from "../../core/contracts/tool.ts";
-import { ConfigurationError, messageOf, ToolInvocationError } from "../../core/data/errors.ts";
-import type { Abort } from "../../core/engine/request.ts";
-import type { Scope } from "../../core/engine/scope.ts";
-import type { AgentDefinition, Definition } from "../../core/team/definition.ts";
-import { isCallPolicy } from "../../core/team/rules.ts";
-import { toJsonSchema } from "../../core/team/schema.ts";
-import { HANDOFF_PREFIX, TRANSFER_PREFIX } from "../../core/team/steps.ts";
-import type { JsonObject } from "../../core/util/json.ts";
-import { suggest } from "../../core/util/suggest.ts";
+import type { Tool, Toolset, ToolSpec } from "../../../core/contracts/tool.ts";
+import { ConfigurationError, messageOf, ToolInvocationError } from "../../../core/data/errors.ts";
+import type { Abort } from "../../../core/engine/request.ts";
+import type { Scope } from "../../../core/engine/scope.ts";
+import type { AgentDefinition, Definition } from "../../../core/team/definition.ts";
+import { isCallPolicy } from "../../../core/team/rules.ts";
+import { toJsonSchema } from "../../../core/team/schema.ts";
+import { HANDOFF_PREFIX, TRANSFER_PREFIX } from "../../../core/team/steps.ts";
+import type { JsonObject } from "../../../core/util/json.ts";
+import { suggest } from "../../../core/util/suggest.ts";
 
 /** Something that an agent's model is offered as a tool. */
 export interface ToolBinding {

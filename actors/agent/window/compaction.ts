@@ -1,19 +1,19 @@
-import { AgentExecutionError } from "../../core/data/errors.ts";
-import { type Message, textOf } from "../../core/data/message.ts";
-import type { Compaction, State } from "../../core/data/state.ts";
-import type { Scope } from "../../core/engine/scope.ts";
-import { describeAction } from "../../core/journal/actions.ts";
-import { DEFAULTS } from "../../core/team/defaults.ts";
-import { estimateTextTokens, type Model } from "../../core/team/models.ts";
-import { digest } from "../../core/util/digest.ts";
-import { type EffectLogic, fromEffect, type Plan } from "../xstate/effect_logic.ts";
-import type { AgentContext, Cut, Reply, Update } from "./context.ts";
+import { AgentExecutionError } from "../../../core/data/errors.ts";
+import { type Message, textOf } from "../../../core/data/message.ts";
+import type { Compaction, State } from "../../../core/data/state.ts";
+import type { Scope } from "../../../core/engine/scope.ts";
+import { describeAction } from "../../../core/journal/actions.ts";
+import { DEFAULTS } from "../../../core/team/defaults.ts";
+import { estimateTextTokens, type Model } from "../../../core/team/models.ts";
+import { digest } from "../../../core/util/digest.ts";
+import { type EffectLogic, fromEffect, type Plan } from "../../xstate/effect_logic.ts";
+import type { AgentContext, Cut, Reply, Update } from "../context.ts";
+import { askModel, modelsOf } from "../model/model_call.ts";
+import { tokenScale } from "../model/token_scale.ts";
+import { agentOf, type PreparedAgent } from "../prepare.ts";
 import { narrate, said } from "./conversation.ts";
 import { planCut, SIDE_EFFECTS, SUMMARY } from "./cuts.ts";
-import { askModel, modelsOf } from "./model_call.ts";
-import { agentOf, type PreparedAgent } from "./prepare.ts";
 import { shown, startOf } from "./shorten.ts";
-import { tokenScale } from "./token_scale.ts";
 
 type Compacting = Pick<AgentContext, "state" | "cuts">;
 

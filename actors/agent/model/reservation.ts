@@ -1,8 +1,8 @@
-import type { ModelInfo, ModelRequest, ReplyUsage } from "../../core/contracts/provider.ts";
-import { ConfigurationError } from "../../core/data/errors.ts";
-import type { Settlement, Spend } from "../../core/engine/budget.ts";
-import type { Abort } from "../../core/engine/request.ts";
-import type { RunBudget, Scope } from "../../core/engine/scope.ts";
+import type { ModelInfo, ModelRequest, ReplyUsage } from "../../../core/contracts/provider.ts";
+import { ConfigurationError } from "../../../core/data/errors.ts";
+import type { Settlement, Spend } from "../../../core/engine/budget.ts";
+import type { Abort } from "../../../core/engine/request.ts";
+import type { RunBudget, Scope } from "../../../core/engine/scope.ts";
 
 /** What one model call holds in every budget of its run. */
 export interface Reservation {

@@ -1,7 +1,7 @@
-import type { Embed } from "../../core/contracts/tool.ts";
-import type { Abort } from "../../core/engine/request.ts";
-import type { Scope } from "../../core/engine/scope.ts";
-import { estimateTextTokens } from "../../core/team/models.ts";
+import type { Embed } from "../../../core/contracts/tool.ts";
+import type { Abort } from "../../../core/engine/request.ts";
+import type { Scope } from "../../../core/engine/scope.ts";
+import { estimateTextTokens } from "../../../core/team/models.ts";
 import { reserve } from "./reservation.ts";
 
 const NO_OUTPUT = { most: 0, least: 0 };

@@ -1,10 +1,10 @@
 import { type AnyStateMachine, assign, setup } from "xstate";
-import type { State } from "../../core/data/state.ts";
-import { DEFAULTS } from "../../core/team/defaults.ts";
-import type { AgentDefinition } from "../../core/team/definition.ts";
-import type { StepInput } from "../xstate/step_logic.ts";
+import type { State } from "../../../core/data/state.ts";
+import { DEFAULTS } from "../../../core/team/defaults.ts";
+import type { AgentDefinition } from "../../../core/team/definition.ts";
+import type { StepInput } from "../../xstate/step_logic.ts";
+import type { AgentContext } from "../context.ts";
 import { summariseOrFail } from "./compaction.ts";
-import type { AgentContext } from "./context.ts";
 import { planCut } from "./cuts.ts";
 
 const ALL_THAT_CAN_GO = {

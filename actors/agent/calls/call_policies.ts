@@ -1,8 +1,8 @@
 // The policies `after` and `at_most`, which go by all the calls of a run.
-import type { RunContext, Scope } from "../../core/engine/scope.ts";
-import { isFromSession } from "../../core/journal/actions.ts";
-import { type CallPolicy, isCallPolicy } from "../../core/team/rules.ts";
-import { overlaps } from "../analysis/policies.ts";
+import type { RunContext, Scope } from "../../../core/engine/scope.ts";
+import { isFromSession } from "../../../core/journal/actions.ts";
+import { type CallPolicy, isCallPolicy } from "../../../core/team/rules.ts";
+import { overlaps } from "../../analysis/policies.ts";
 
 /** Why a call may not run now, if a policy says so. */
 export function breachOf({ run, key }: Scope, tool: string): string | undefined {

@@ -6,7 +6,7 @@ import type { State } from "../../core/data/state.ts";
 import type { Definition } from "../../core/team/definition.ts";
 import type { Json } from "../../core/util/json.ts";
 import type { ActorLogic, AnyActorLogic, Snapshot, StateValue } from "../../core/util/xstate_types.ts";
-import type { SubmitOptions } from "../api/options.ts";
+import type { SubmitOptions } from "./options.ts";
 
 /** What a runnable is invoked with: a message and a run's options, or a State to go on from. */
 export type RunnableInput =

@@ -1,15 +1,16 @@
 // A request repeats nearly all of the one before, and its messages are in the journal already. So each is recorded
 // as a change to an earlier one, and names its messages by their entries. That keeps a journal linear.
-import type { ModelRequest } from "../../core/contracts/provider.ts";
-import type { Entry } from "../../core/contracts/store.ts";
-import type { ToolSpec } from "../../core/contracts/tool.ts";
-import type { MessageInit } from "../../core/data/message.ts";
-import type { Scope } from "../../core/engine/scope.ts";
-import type { MessageRef, PackedRequest, Recorded } from "../../core/journal/entries.ts";
-import { pathOf, stepKeyOf } from "../../core/journal/keys.ts";
-import { cached } from "../../core/util/cached.ts";
-import { digest } from "../../core/util/digest.ts";
-import type { JsonObject } from "../../core/util/json.ts";
+import type { ModelRequest } from "../../../core/contracts/provider.ts";
+import type { Entry } from "../../../core/contracts/store.ts";
+import type { ToolSpec } from "../../../core/contracts/tool.ts";
+import type { MessageInit } from "../../../core/data/message.ts";
+import type { Scope } from "../../../core/engine/scope.ts";
+import type { MessageRef, PackedRequest, Recorded } from "../../../core/journal/entries.ts";
+import type { Journal } from "../../../core/journal/journal.ts";
+import { pathOf, stepKeyOf } from "../../../core/journal/keys.ts";
+import { cached } from "../../../core/util/cached.ts";
+import { digest } from "../../../core/util/digest.ts";
+import type { JsonObject } from "../../../core/util/json.ts";
 import { heldMessages, isSame } from "./held_messages.ts";
 
 /** What a model was asked. */
@@ -42,7 +43,12 @@ interface Logged extends Readonly<Record<Part, string>> {
 
 const PARTS: readonly Part[] = ["system", "tools", "settings"];
 
-const jsonOf = cached((tools: readonly ToolSpec[]) => JSON.stringify(tools));
+const logOf = cached(({ entries }: Journal) => new RequestLog(entries));
+
+/** Gives a request as it is to be recorded. */
+export function packRequest(scope: Scope, request: ModelRequest): PackedRequest {
+  return logOf(scope.run.journal).pack(scope, request);
+}
 
 /** A request as it reads from the record. */
 export function plainRequest(request: Asked): RecordedRequest {
@@ -94,7 +100,7 @@ export class RequestLog {
     if (base && keep < (base.last?.length ?? 0)) packed.keep = keep;
     const ids = this.#idsOf(scope, [
       request.system,
-      jsonOf(request.tools),
+      JSON.stringify(request.tools),
       JSON.stringify(settingsOf(request)),
     ]);
     for (const [index, part] of PARTS.entries()) if (ids[index] !== base?.[part]) packed[part] = ids[index];

@@ -1,5 +1,5 @@
-import type { Model } from "../../core/team/models.ts";
-import type { Team } from "../../core/team/team.ts";
+import type { Model } from "../../../core/team/models.ts";
+import type { Team } from "../../../core/team/team.ts";
 
 /** In a smaller request, what a host adds of its own outweighs how it counts text. */
 const FEWEST_TOKENS = 1000;

@@ -1,16 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
-import type { ToolContext } from "../../core/contracts/tool.ts";
-import { ReplayDivergenceError, TroupeError } from "../../core/data/errors.ts";
-import type { ToolCall } from "../../core/data/message.ts";
-import { asRecorded } from "../../core/engine/parsed_values.ts";
-import type { Abort, Effect } from "../../core/engine/request.ts";
-import type { Scope } from "../../core/engine/scope.ts";
-import type { CallChanges, Recorded } from "../../core/journal/entries.ts";
-import { unpackVariables } from "../../core/journal/variable_changes.ts";
-import type { Secrets } from "../../core/team/secrets.ts";
-import type { Json, JsonObject } from "../../core/util/json.ts";
+import type { ToolContext } from "../../../core/contracts/tool.ts";
+import { ReplayDivergenceError, TroupeError } from "../../../core/data/errors.ts";
+import type { ToolCall } from "../../../core/data/message.ts";
+import { asRecorded } from "../../../core/engine/parsed_values.ts";
+import type { Abort, Effect } from "../../../core/engine/request.ts";
+import type { Scope } from "../../../core/engine/scope.ts";
+import type { CallChanges, Recorded } from "../../../core/journal/entries.ts";
+import { unpackVariables } from "../../../core/journal/variable_changes.ts";
+import type { Secrets } from "../../../core/team/secrets.ts";
+import type { Json, JsonObject } from "../../../core/util/json.ts";
+import { isToolOutcome, type ToolOutcome } from "../model/held_messages.ts";
 import type { Call } from "./gate.ts";
-import { isToolOutcome, type ToolOutcome } from "./held_messages.ts";
 import { valueIn } from "./tool_result.ts";
 
 /**

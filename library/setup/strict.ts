@@ -1,8 +1,8 @@
 import type { Untyped } from "../../core/contracts/tool.ts";
 import { MODEL_KEYS } from "../../core/team/keys.ts";
 import { type KeysOf, type KnownKeys, requireKnownKeys } from "../../core/util/keys.ts";
-import { ANSWER_KEYS, CARRY_KEYS, RUN_KEYS, SESSION_KEYS, SUBMIT_KEYS } from "./option_keys.ts";
-import type { Troupe } from "./troupe.ts";
+import { ANSWER_KEYS, CARRY_KEYS, RUN_KEYS, SESSION_KEYS, SUBMIT_KEYS } from "../api/option_keys.ts";
+import type { Troupe } from "../api/troupe.ts";
 
 type Method = (...args: Untyped[]) => unknown;
 

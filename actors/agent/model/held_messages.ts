@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Content, type MessageInit, partsOf } from "../../core/data/message.ts";
-import type { ActionCompleted } from "../../core/engine/action.ts";
-import type { CallResult, EntryData, Recorded } from "../../core/journal/entries.ts";
+import { type Content, type MessageInit, partsOf } from "../../../core/data/message.ts";
+import type { ActionCompleted } from "../../../core/engine/action.ts";
+import type { CallResult, EntryData, Recorded } from "../../../core/journal/entries.ts";
 
 const NONE: readonly MessageInit[] = [];
 

@@ -1,6 +1,6 @@
 import type { RunResult } from "../../core/data/result.ts";
 import type { JsonInput } from "../../core/util/json.ts";
-import type { SubmitOptions } from "../api/options.ts";
+import type { SubmitOptions } from "./options.ts";
 
 /** One run's input. */
 export interface BatchItem {

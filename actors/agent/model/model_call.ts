@@ -1,23 +1,23 @@
-import type { ModelCall } from "../../core/contracts/plugin.ts";
-import type { ModelReply, ModelRequest, ReplyStream } from "../../core/contracts/provider.ts";
-import { ConfigurationError, failureOf, LLMProviderError, OUTAGES } from "../../core/data/errors.ts";
-import type { DeltaEvent, RecordedEvents } from "../../core/data/events.ts";
-import type { TokenUsage } from "../../core/data/result.ts";
-import type { Abort } from "../../core/engine/request.ts";
-import type { RunContext, Scope } from "../../core/engine/scope.ts";
-import type { PackedRequest } from "../../core/journal/entries.ts";
-import type { AgentDefinition } from "../../core/team/definition.ts";
-import { through } from "../../core/team/middleware.ts";
+import type { ModelCall } from "../../../core/contracts/plugin.ts";
+import type { ModelReply, ModelRequest, ReplyStream } from "../../../core/contracts/provider.ts";
+import { ConfigurationError, failureOf, LLMProviderError, OUTAGES } from "../../../core/data/errors.ts";
+import type { DeltaEvent, RecordedEvents } from "../../../core/data/events.ts";
+import type { TokenUsage } from "../../../core/data/result.ts";
+import type { Abort } from "../../../core/engine/request.ts";
+import type { RunContext, Scope } from "../../../core/engine/scope.ts";
+import type { PackedRequest } from "../../../core/journal/entries.ts";
+import type { AgentDefinition } from "../../../core/team/definition.ts";
+import { through } from "../../../core/team/middleware.ts";
 import {
   estimateInputTokens,
   leastOutputAllowance,
   type Model,
   outputAllowance,
-} from "../../core/team/models.ts";
-import { RedactedStream } from "../../core/team/secrets.ts";
-import { now, sleep } from "../../core/util/time.ts";
-import type { Reply } from "./context.ts";
-import { packRequest } from "./pack_request.ts";
+} from "../../../core/team/models.ts";
+import { RedactedStream } from "../../../core/team/secrets.ts";
+import { now, sleep } from "../../../core/util/time.ts";
+import type { Reply } from "../context.ts";
+import { packRequest } from "./request_log.ts";
 import { reserve } from "./reservation.ts";
 import { learnTokenScale, tokenScale } from "./token_scale.ts";
 

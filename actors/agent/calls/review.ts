@@ -1,13 +1,13 @@
-import type { ToolSpec } from "../../core/contracts/tool.ts";
-import type { Wait } from "../../core/data/result.ts";
-import type { Review } from "../../core/engine/request.ts";
-import type { Scope } from "../../core/engine/scope.ts";
-import { stepKeyOf } from "../../core/journal/keys.ts";
-import { checkArguments } from "../../core/team/arguments.ts";
-import { forbiddenBy } from "../analysis/reach.ts";
+import type { ToolSpec } from "../../../core/contracts/tool.ts";
+import type { Wait } from "../../../core/data/result.ts";
+import type { Review } from "../../../core/engine/request.ts";
+import type { Scope } from "../../../core/engine/scope.ts";
+import { stepKeyOf } from "../../../core/journal/keys.ts";
+import { checkArguments } from "../../../core/team/arguments.ts";
+import { forbiddenBy } from "../../analysis/reach.ts";
+import { RequestLog } from "../model/request_log.ts";
 import { breachOf } from "./call_policies.ts";
 import { type Call, isHeldByConfig } from "./gate.ts";
-import { RequestLog } from "./request_log.ts";
 
 /** What has changed about a waiting call's tool, schema or policies. `key` may be that of a call inside `call`. */
 export async function reviewWait(call: Call, wait: Wait, key: string): Promise<Review | undefined> {

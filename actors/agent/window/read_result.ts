@@ -1,9 +1,9 @@
-import type { Tool, ToolSpec } from "../../core/contracts/tool.ts";
-import { type Content, type Message, partsOf, textOf } from "../../core/data/message.ts";
-import type { State } from "../../core/data/state.ts";
-import { tenantOf } from "../../core/data/tenant.ts";
-import type { RunContext } from "../../core/engine/scope.ts";
-import type { CallResult, Recorded } from "../../core/journal/entries.ts";
+import type { Tool, ToolSpec } from "../../../core/contracts/tool.ts";
+import { type Content, type Message, partsOf, textOf } from "../../../core/data/message.ts";
+import type { State } from "../../../core/data/state.ts";
+import { tenantOf } from "../../../core/data/tenant.ts";
+import type { RunContext } from "../../../core/engine/scope.ts";
+import type { CallResult, Recorded } from "../../../core/journal/entries.ts";
 import { CUT_KEY, startOf } from "./shorten.ts";
 
 export const READ_RESULT: ToolSpec = {

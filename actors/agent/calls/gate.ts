@@ -1,20 +1,20 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Tool } from "../../core/contracts/tool.ts";
-import { ConfigurationError } from "../../core/data/errors.ts";
-import type { ToolCall } from "../../core/data/message.ts";
-import type { State } from "../../core/data/state.ts";
-import { asRecorded, withRecorded } from "../../core/engine/parsed_values.ts";
-import type { Abort } from "../../core/engine/request.ts";
-import type { Scope } from "../../core/engine/scope.ts";
-import { checkArguments } from "../../core/team/arguments.ts";
-import type { Definition } from "../../core/team/definition.ts";
-import { parseExpression, POLICY_NAMES } from "../../core/team/expression.ts";
-import { isCallPolicy } from "../../core/team/rules.ts";
-import { isRecord, type JsonObject } from "../../core/util/json.ts";
-import { suggest } from "../../core/util/suggest.ts";
-import { forbiddenBy } from "../analysis/reach.ts";
+import type { Tool } from "../../../core/contracts/tool.ts";
+import { ConfigurationError } from "../../../core/data/errors.ts";
+import type { ToolCall } from "../../../core/data/message.ts";
+import type { State } from "../../../core/data/state.ts";
+import { asRecorded, withRecorded } from "../../../core/engine/parsed_values.ts";
+import type { Abort } from "../../../core/engine/request.ts";
+import type { Scope } from "../../../core/engine/scope.ts";
+import { checkArguments } from "../../../core/team/arguments.ts";
+import type { Definition } from "../../../core/team/definition.ts";
+import { parseExpression, POLICY_NAMES } from "../../../core/team/expression.ts";
+import { isCallPolicy } from "../../../core/team/rules.ts";
+import { isRecord, type JsonObject } from "../../../core/util/json.ts";
+import { suggest } from "../../../core/util/suggest.ts";
+import { forbiddenBy } from "../../analysis/reach.ts";
+import type { PreparedAgent } from "../prepare.ts";
 import { breachOf } from "./call_policies.ts";
-import type { PreparedAgent } from "./prepare.ts";
 import { isEnabled, type ToolBinding } from "./toolbox.ts";
 
 /** One call, in its own scope. */

@@ -1,9 +1,9 @@
 // Where to cut a history. A vendor caches the start of a request, so cuts are few and large, and a new result is
 // clipped before it is ever sent.
-import type { Message } from "../../core/data/message.ts";
-import type { Compaction, State } from "../../core/data/state.ts";
-import { estimateTextTokens } from "../../core/team/models.ts";
-import type { Cut } from "./context.ts";
+import type { Message } from "../../../core/data/message.ts";
+import type { Compaction, State } from "../../../core/data/state.ts";
+import { estimateTextTokens } from "../../../core/team/models.ts";
+import type { Cut } from "../context.ts";
 import { isTurn } from "./conversation.ts";
 import { clip, PINNED_KEY, shown, stub, tokensOf } from "./shorten.ts";
 

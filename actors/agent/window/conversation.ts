@@ -5,11 +5,11 @@ import {
   partsOf,
   textOf,
   type ToolCall,
-} from "../../core/data/message.ts";
-import type { Compaction, State } from "../../core/data/state.ts";
-import { estimateMessageTokens } from "../../core/team/models.ts";
-import { digest } from "../../core/util/digest.ts";
-import { FIND_TOOLS, namesFound } from "./find_tools.ts";
+} from "../../../core/data/message.ts";
+import type { Compaction, State } from "../../../core/data/state.ts";
+import { estimateMessageTokens } from "../../../core/team/models.ts";
+import { digest } from "../../../core/util/digest.ts";
+import { FIND_TOOLS, namesFound } from "../calls/find_tools.ts";
 import { CUT_KEY, shown } from "./shorten.ts";
 
 const BEGIN = said("Begin.");

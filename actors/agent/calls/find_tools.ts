@@ -1,4 +1,4 @@
-import type { Tool, ToolSpec } from "../../core/contracts/tool.ts";
+import type { Tool, ToolSpec } from "../../../core/contracts/tool.ts";
 
 export const FIND_TOOLS: ToolSpec = {
   name: "find_tools",

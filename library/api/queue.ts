@@ -1,0 +1,40 @@
+import type { Step } from "../../core/contracts/step.ts";
+import type { Content } from "../../core/data/message.ts";
+import type { AnswerInit } from "../../core/data/result.ts";
+import type { ForkOptions, ResumeOptions, SignalOptions, SubmitOptions } from "./options.ts";
+
+/** Runs in the background. Each call resolves once the store has the work, and any worker on that store does it. */
+export interface Queue {
+  /** Adds a run, and resolves to its id. Workers find `step` by its name. In a session, it answers a waiting question. */
+  submit(step: Step, message?: Content, options?: SubmitOptions): Promise<string>;
+  /** Answers a wait. */
+  answer(runId: string, answer: AnswerInit): Promise<void>;
+  /** Sends a signal. */
+  signal(
+    runId: string,
+    name: string,
+    payload?: unknown,
+    options?: Pick<SignalOptions, "idempotencyKey" | "id">,
+  ): Promise<void>;
+  /** Has what a run that has ended did taken back. */
+  undo(runId: string): Promise<void>;
+  /** Has a failed, cancelled or interrupted run carried on. A completed one is left as it is. */
+  resume(runId: string, options?: Pick<ResumeOptions, "limits" | "status">): Promise<void>;
+  /** Adds a fork, and tells which tools and steps it will ask about before it runs them again. */
+  fork(
+    runId: string,
+    options: Pick<ForkOptions, "at" | "runId">,
+  ): Promise<{ runId: string; mayRepeat: string[] }>;
+  /** Makes this process a worker. It resolves once it has been stopped and has handed its runs back. */
+  work(options?: WorkOptions): Promise<void>;
+}
+
+/** How a worker works. */
+export interface WorkOptions {
+  /** Runs at once. Default: 10. */
+  readonly concurrency?: number;
+  /** Stops the worker. It starts nothing more, and hands its runs back. */
+  readonly signal?: AbortSignal;
+  /** How long the calls in flight get to finish then, so that no tool is left in doubt. Default: 10,000. */
+  readonly graceMs?: number;
+}

@@ -1,0 +1,71 @@
+import type { RecordedRequest } from "../../actors/agent/model/request_log.ts";
+import type { NewRun, RunQuery } from "../../core/contracts/store.ts";
+import type { RunEvent } from "../../core/data/events.ts";
+import type { RunResult, RunStatus } from "../../core/data/result.ts";
+import type { JsonObject } from "../../core/util/json.ts";
+import type { UserFilter } from "./user_filter.ts";
+
+/** A stored run: its result so far, and what it is a run of. */
+export interface RunInfo
+  extends RunResult, Pick<NewRun, "name" | "userId" | "createdAt" | "labels" | "message" | "parent"> {
+  /** When its status last changed, in ISO 8601. */
+  readonly updatedAt: string;
+  /** Whether workers see it through. */
+  readonly background: boolean;
+  /** Set where it is `running`, and its process has died. `waiting` then has any call in doubt. */
+  readonly interrupted?: boolean;
+}
+
+/** The runs in the store. An unknown id is the error `not_found`. */
+export interface Runs {
+  /** One run. While it is under way, its variables are those that it started with. */
+  get(runId: string): Promise<RunInfo>;
+  /** A page of runs, newest first. */
+  list(query?: Omit<RunQuery, "due" | "userId"> & UserFilter): Promise<RunInfo[]>;
+  /** A run's recorded events, and with `follow` its live ones too. */
+  events(runId: string, options?: FollowOptions): AsyncIterable<RunEvent>;
+  /** What a model was asked, by the `seq` of its `model.completed`, or of the failure that the request led to. */
+  request(runId: string, seq: number): Promise<RecordedRequest>;
+  /** What a step was given, by the `seq` of its `step.started`. The team must still fit the run. */
+  stepInputs(runId: string, seq: number): Promise<StepInputs>;
+  /** A run's whole record as JSON Lines, for `replay` or `import`. */
+  export(runId: string): Promise<string>;
+  /** Adds an exported run to this store, outside any session, and resolves to its id. */
+  import(exported: string): Promise<string>;
+  /** Removes a run. One that a live process has is a `conflict`. */
+  delete(runId: string): Promise<void>;
+  /** Removes the runs that completed, failed or were cancelled before a time, and counts them. */
+  prune(before: Date): Promise<number>;
+}
+
+/** How to read a run's events. */
+export interface FollowOptions {
+  /** Starts after the event with this `seq`. */
+  readonly after?: number;
+  /** Goes on with live events until the run completes, fails or is cancelled. It stays open through a wait. */
+  readonly follow?: boolean;
+  /** Stops following. */
+  readonly signal?: AbortSignal;
+}
+
+/** What a step was given. */
+export interface StepInputs {
+  /** The text of the conversation's last message. */
+  readonly message: string;
+  /** The variables. */
+  readonly variables: JsonObject;
+}
+
+/** What a team would make of a run that is under way. */
+export interface RunFit {
+  /** The run's id. */
+  readonly runId: string;
+  /** The agent or workflow that it runs. */
+  readonly name: string;
+  /** Where it stands. */
+  readonly status: RunStatus;
+  /** Whether it can go on, and each call that waits can still run. */
+  readonly fits: boolean;
+  /** Why it does not fit, or what has changed for a call that waits. */
+  readonly reason: string | null;
+}
