@@ -50,7 +50,7 @@ export type * from "./library/api/inference.ts";
 export type { Builders, WorkflowOptions } from "./library/api/builders.ts";
 export type { BareModel, CompleteOptions } from "./library/api/model.ts";
 export type {
-  CarryOptions,
+  DriveOptions,
   ForkOptions,
   ResumeOptions,
   RunOptions,

@@ -7,8 +7,8 @@
 
 import { readFile } from "node:fs/promises";
 import {
-  type CarryOptions,
   decodeText,
+  type DriveOptions,
   type KeysOf,
   requireKnownKeys,
   type RunResult,
@@ -55,7 +55,7 @@ const EXPLORE_KEYS: KeysOf<ExploreOptions> = {
 export async function assertReplays(
   troupe: Troupe,
   file: string | URL,
-  options?: Pick<CarryOptions, "tools">,
+  options?: Pick<DriveOptions, "tools">,
 ): Promise<RunResult> {
   return await troupe.replay(await decodeText(await readFile(file)), options).result;
 }

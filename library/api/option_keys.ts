@@ -11,7 +11,7 @@ import {
   TOOL_POLICY_KEYS,
 } from "../../core/team/keys.ts";
 import type { KeysOf } from "../../core/util/keys.ts";
-import type { CarryOptions, RunOptions, StartOptions, SubmitOptions, TroupeOptions } from "./options.ts";
+import type { DriveOptions, RunOptions, StartOptions, SubmitOptions, TroupeOptions } from "./options.ts";
 import type { SessionOptions } from "./sessions.ts";
 
 export const TROUPE_KEYS: KeysOf<TroupeOptions> = {
@@ -49,7 +49,7 @@ export const SUBMIT_KEYS: KeysOf<SubmitOptions> = { ...START_KEYS, limits: true,
 
 export const RUN_KEYS: KeysOf<RunOptions> = { ...SUBMIT_KEYS, budget: true, signal: true, onEvent: true };
 
-export const CARRY_KEYS: KeysOf<CarryOptions> = {
+export const DRIVE_KEYS: KeysOf<DriveOptions> = {
   limits: true,
   model: true,
   tools: true,

@@ -55,7 +55,7 @@ export interface TroupeOptions<Deps = Untyped> {
 }
 
 /** What any run that this process carries on can be given. */
-export interface CarryOptions {
+export interface DriveOptions {
   /** Limits on top of the team's. They stay with the run. */
   readonly limits?: Limits;
   /** Replaces every agent's model. */
@@ -91,10 +91,10 @@ export interface StartOptions {
 }
 
 /** The options of `troupe.run`. */
-export interface RunOptions extends StartOptions, Omit<CarryOptions, "step"> {}
+export interface RunOptions extends StartOptions, Omit<DriveOptions, "step"> {}
 
 /** The options of `troupe.signal`. */
-export interface SignalOptions extends CarryOptions {
+export interface SignalOptions extends DriveOptions {
   /** Signals of one name that have the same key count once. */
   readonly idempotencyKey?: string;
   /** The wait that it is for, where several wait for that name. */
@@ -102,7 +102,7 @@ export interface SignalOptions extends CarryOptions {
 }
 
 /** The options of `troupe.resume`. */
-export interface ResumeOptions extends CarryOptions {
+export interface ResumeOptions extends DriveOptions {
   /** It is a `conflict` unless the run has this status. */
   readonly status?: RunStatus;
 }
@@ -120,13 +120,13 @@ export interface Sent {
 }
 
 /** The options of a run in the background, which can take only what a store can keep. */
-export interface SubmitOptions extends StartOptions, Pick<CarryOptions, "limits" | "model"> {
+export interface SubmitOptions extends StartOptions, Pick<DriveOptions, "limits" | "model"> {
   /** The names of tools that every agent gets. */
   readonly tools?: readonly string[];
 }
 
 /** The options of a fork. */
-export interface ForkOptions extends CarryOptions {
+export interface ForkOptions extends DriveOptions {
   /** The `seq` of the last event whose outcome is kept. */
   readonly at: number;
   /** The new run's id. Default: a random one. */

@@ -2,7 +2,7 @@ import type { SessionPage, SessionQuery, SessionRecord } from "../../core/contra
 import type { Message } from "../../core/data/message.ts";
 import type { Step } from "../../core/team/definition.ts";
 import type { JsonObject } from "../../core/util/json.ts";
-import type { CarryOptions } from "./options.ts";
+import type { DriveOptions } from "./options.ts";
 import type { Run } from "./run.ts";
 import type { UserFilter } from "./user_filter.ts";
 
@@ -52,5 +52,5 @@ export interface Sessions {
   /** Removes a session. One that has a run under way is a `conflict`. */
   delete(id: string, options?: SessionOptions): Promise<void>;
   /** Has an agent summarise all but the latest turn now. That is a run like any other. */
-  compact(id: string, agent: Step, options?: SessionOptions & CarryOptions): Run;
+  compact(id: string, agent: Step, options?: SessionOptions & DriveOptions): Run;
 }

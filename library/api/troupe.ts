@@ -21,7 +21,7 @@ import type { Builders } from "./builders.ts";
 import type { OutputOf } from "./inference.ts";
 import type { BareModel } from "./model.ts";
 import type {
-  CarryOptions,
+  DriveOptions,
   ForkOptions,
   ResumeOptions,
   RunOptions,
@@ -68,19 +68,19 @@ export interface Troupe<Deps = Untyped> extends Builders<Deps>, AsyncDisposable 
   /** Carries on a run that was interrupted, failed or was cancelled. A completed one gives its result again. */
   resume(runId: string, options?: ResumeOptions): Run;
   /** Answers a wait, and carries the run on. An answer counts once: a second is a `conflict`. */
-  answer(runId: string, answer: AnswerInit, options?: CarryOptions): Run;
+  answer(runId: string, answer: AnswerInit, options?: DriveOptions): Run;
   /** Sends a signal, and carries the run on. One that comes before its wait is kept. */
   signal(runId: string, name: string, payload?: unknown, options?: SignalOptions): Run;
   /** Gives a run a message, which goes before its agent's next reply. A run that has ended is a `conflict`. */
   send(runId: string, message: string, options?: SendOptions): Promise<Sent>;
   /** Takes back what a run that has ended did, newest first. The run keeps its status. */
-  undo(runId: string, options?: CarryOptions): Run;
+  undo(runId: string, options?: DriveOptions): Run;
   /** Cancels a run, whichever process has it, and resolves once it has ended. */
   cancel(runId: string): Promise<RunResult>;
   /** Starts a run that keeps another's outcomes up to a `seq`. It asks before it does again what that one did later. */
   fork(runId: string, options: ForkOptions): Run;
   /** Executes an exported run again with no model or tool call. It rejects where the team now differs. */
-  replay(exported: string, options?: Pick<CarryOptions, "tools" | "onEvent" | "step" | "signal">): Run;
+  replay(exported: string, options?: Pick<DriveOptions, "tools" | "onEvent" | "step" | "signal">): Run;
   /** An agent's next message alone: its answer, or the calls that it would make, which are not run. */
   reply(agent: Step, message: Content, options?: RunOptions): Promise<Message>;
   /** Gives each item its own run, and writes their results to a file. Called again, it does only what is left. */

@@ -13,13 +13,13 @@ import type { Definition, Step } from "../../core/team/definition.ts";
 import { loadCel } from "../../core/team/expression.ts";
 import type { Team } from "../../core/team/team.ts";
 import { cached } from "../../core/util/cached.ts";
-import type { CarryOptions } from "../api/options.ts";
+import type { DriveOptions } from "../api/options.ts";
 import { definedLimits, inputOf, type StoredRun } from "./create_run.ts";
 import { loadDeps, type RunDeps } from "./deps.ts";
 import { bareFunctionsIn, preflight } from "./preflight.ts";
 
 /** How this process takes a run up. */
-export interface ExecuteOptions extends CarryOptions, Partial<RunDeps> {
+export interface ExecuteOptions extends DriveOptions, Partial<RunDeps> {
   readonly embedding?: Embedding;
   /** The run is taken up in order to undo it. */
   readonly undo?: boolean;

@@ -11,7 +11,7 @@ import type { State } from "../../core/data/state.ts";
 import type { Halt } from "../../core/engine/execution.ts";
 import type { Team } from "../../core/team/team.ts";
 import type { Json } from "../../core/util/json.ts";
-import type { CarryOptions } from "../api/options.ts";
+import type { DriveOptions } from "../api/options.ts";
 import type { Run } from "../api/run.ts";
 
 /** How a process left a run. There is no State where another process did the work. */
@@ -42,7 +42,7 @@ export interface Client {
 /** Something done to a run on a client's behalf. */
 export type Work = (client: Client) => Promise<Ending>;
 
-export interface HandleOptions extends Pick<CarryOptions, "signal" | "onEvent"> {
+export interface HandleOptions extends Pick<DriveOptions, "signal" | "onEvent"> {
   readonly embedding?: Embedding;
 }
 
@@ -67,7 +67,7 @@ export class RunHandle implements Run, Client {
   #held: Held | undefined;
   readonly #team: Team;
   readonly #accept: () => void;
-  readonly #onEvent: CarryOptions["onEvent"];
+  readonly #onEvent: DriveOptions["onEvent"];
   #unread: RunEvent[] | undefined;
   #wake: (() => void) | undefined;
   #ended = false;

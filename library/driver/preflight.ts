@@ -8,7 +8,7 @@ import { toVariables } from "../../core/data/state.ts";
 import type { AgentDefinition, Definition } from "../../core/team/definition.ts";
 import { validate } from "../../core/team/schema.ts";
 import type { Team } from "../../core/team/team.ts";
-import type { CarryOptions } from "../api/options.ts";
+import type { DriveOptions } from "../api/options.ts";
 
 /** What a definition can reach. */
 interface Reach {
@@ -20,7 +20,7 @@ interface Reach {
 const checked = new WeakMap<Definition, { team: Team; version: number; reach: Reach }>();
 
 /** Refuses a run that is bound to fail on its definition or its options, before anything is recorded or spent. */
-export async function preflight(team: Team, definition: Definition, options: CarryOptions): Promise<Reach> {
+export async function preflight(team: Team, definition: Definition, options: DriveOptions): Promise<Reach> {
   const problems = findOptionErrors(team, definition, options);
   if (problems.length) throw new ConfigurationError(problems);
   const priced = team.limitsDollars ||

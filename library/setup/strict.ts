@@ -1,7 +1,7 @@
 import type { Untyped } from "../../core/contracts/tool.ts";
 import { MODEL_KEYS } from "../../core/team/keys.ts";
 import { type KeysOf, type KnownKeys, requireKnownKeys } from "../../core/util/keys.ts";
-import { ANSWER_KEYS, CARRY_KEYS, RUN_KEYS, SESSION_KEYS, SUBMIT_KEYS } from "../api/option_keys.ts";
+import { ANSWER_KEYS, DRIVE_KEYS, RUN_KEYS, SESSION_KEYS, SUBMIT_KEYS } from "../api/option_keys.ts";
 import type { Troupe } from "../api/troupe.ts";
 
 type Method = (...args: Untyped[]) => unknown;
@@ -43,12 +43,12 @@ export function strict(troupe: Troupe, refusedRun: (error: unknown) => unknown):
   return {
     ...troupe,
     run: running("run", troupe.run, { 2: RUN_KEYS }),
-    resume: running("resume", troupe.resume, { 1: { ...CARRY_KEYS, status: true } }),
-    answer: running("answer", troupe.answer, { 1: ANSWER_KEYS, 2: CARRY_KEYS }),
-    signal: running("signal", troupe.signal, { 3: { ...CARRY_KEYS, idempotencyKey: true, id: true } }),
+    resume: running("resume", troupe.resume, { 1: { ...DRIVE_KEYS, status: true } }),
+    answer: running("answer", troupe.answer, { 1: ANSWER_KEYS, 2: DRIVE_KEYS }),
+    signal: running("signal", troupe.signal, { 3: { ...DRIVE_KEYS, idempotencyKey: true, id: true } }),
     send: rejecting("send", troupe.send, { 2: { idempotencyKey: true } }),
-    undo: running("undo", troupe.undo, { 1: CARRY_KEYS }),
-    fork: running("fork", troupe.fork, { 1: { ...CARRY_KEYS, at: true, runId: true } }),
+    undo: running("undo", troupe.undo, { 1: DRIVE_KEYS }),
+    fork: running("fork", troupe.fork, { 1: { ...DRIVE_KEYS, at: true, runId: true } }),
     replay: running("replay", troupe.replay, { 1: { tools: true, onEvent: true, step: true, signal: true } }),
     reply: rejecting("reply", troupe.reply, { 2: RUN_KEYS }),
     batch: rejecting("batch", troupe.batch, {
@@ -94,7 +94,7 @@ export function strict(troupe: Troupe, refusedRun: (error: unknown) => unknown):
         0: { user: true, labels: true, after: true, limit: true },
       }),
       delete: rejecting("sessions.delete", sessions.delete, { 1: SESSION_KEYS }),
-      compact: running("sessions.compact", sessions.compact, { 2: { ...CARRY_KEYS, ...SESSION_KEYS } }),
+      compact: running("sessions.compact", sessions.compact, { 2: { ...DRIVE_KEYS, ...SESSION_KEYS } }),
     },
     queue: {
       ...queue,

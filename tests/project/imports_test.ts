@@ -95,7 +95,10 @@ Deno.test("in the library, a request goes one way: from the setup, through a com
 });
 
 Deno.test("only exports, snapshots and stores use the upgrade of older formats", () => {
-  const users = EDGES.filter(({ from, to }) => to.startsWith("core/upgrade/") && !from.startsWith("core/upgrade/"));
-  const isExpected = (file) => /^(library\/(records\/archive|embedding\/mod)\.ts|plugins\/stores\/)/.test(file);
+  const users = EDGES.filter(({ from, to }) =>
+    to.startsWith("core/upgrade/") && !from.startsWith("core/upgrade/")
+  );
+  const isExpected = (file) =>
+    /^(library\/(records\/archive|embedding\/mod)\.ts|plugins\/stores\/)/.test(file);
   assert.deepEqual(users.filter(({ from }) => !isExpected(from)), []);
 });

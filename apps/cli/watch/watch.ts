@@ -1,6 +1,6 @@
 import {
-  type CarryOptions,
   ConfigurationError,
+  type DriveOptions,
   type Run,
   type RunEvent,
   type RunResult,
@@ -16,13 +16,13 @@ import { spin } from "./spinner.ts";
 import { isForAPerson, showWait } from "./waits.ts";
 
 /** Starts a run, or takes one up. */
-export type Begin = (options: CarryOptions) => Run;
+export type Begin = (options: DriveOptions) => Run;
 
 export interface WatchOptions {
   readonly terminal: Terminal;
   readonly troupe: Troupe;
   /** Given to the run, and again after each answer. */
-  readonly carry: CarryOptions;
+  readonly carry: DriveOptions;
   /** Without it, a run that needs an answer is left waiting. */
   readonly ask?: (wait: Wait) => Promise<Decision>;
   /** Which waits to ask about. Default: all that a person can answer. */
