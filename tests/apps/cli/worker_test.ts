@@ -45,10 +45,10 @@ Deno.test("a run that kills every worker fails after five, and the runs beside i
     "worker.mjs": `import { createTroupe } from "${library}";
       await (await createTroupe({ config: "agents.yaml", store: "runs.db", leaseMs: 100 })).queue.work();`,
     "steps.mjs": `const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-      export default { name: "steps", functions: {
-        poison: () => pause(200).then(() => process.exit(9)),
-        innocent: () => pause(1000),
-      } };`,
+      export default { name: "steps", steps: [
+        { name: "poison", readOnly: true, run: () => pause(200).then(() => process.exit(9)) },
+        { name: "innocent", readOnly: true, run: () => pause(1000) },
+      ] };`,
     "agents.yaml": { plugins: ["./steps.mjs"], agents: [{ name: "unused", model: "local/rules" }] },
   });
   await using desk = await createTroupe({
