@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import {
+  type Command,
   type Entry,
   type Lease,
-  type Letter,
   type Message,
   type NewRun,
   type Release,
@@ -37,7 +37,7 @@ export function message(content: string): Message {
 }
 
 export function release(status: Release["status"], rest: Partial<Release> = {}): { release: Release } {
-  return { release: { status, result: { status, content: "so far" } as RunResult, lettersRead: 0, ...rest } };
+  return { release: { status, result: { status, content: "so far" } as RunResult, ...rest } };
 }
 
 /** What a run leaves in a session after adding these messages. */
@@ -76,7 +76,7 @@ export function refused(call: Promise<unknown>, code: string, message: RegExp = 
   });
 }
 
-export function answer(id: string, approved = true): Letter {
+export function answer(id: string, approved = true): Command {
   return { type: "answer", id, approved };
 }
 
@@ -87,6 +87,16 @@ export async function update(
   change: Partial<RunChange>,
 ): Promise<RunRecord | "stale" | "repeated"> {
   return await store.update(runId, { version: (await store.get(runId))!.version, ...change });
+}
+
+/** Takes a run under a new lease. */
+export function take(
+  store: Store,
+  runId: string,
+  owner: string,
+  ttlMs: number = HOUR,
+): ReturnType<Store["update"]> {
+  return update(store, runId, { to: { owner, ttlMs } });
 }
 
 export async function ids(store: Store, query?: RunQuery): Promise<string[]> {
@@ -116,7 +126,7 @@ export async function converse(
   compact: (all: Message[]) => Message[] = (all) => all,
 ): Promise<readonly Message[]> {
   const lease = await start(store, runId, { sessionId: "s" });
-  const history = (await store.session({ id: "s", userId: null, tenant: null }))?.messages ?? [];
+  const history = (await store.sessions.get({ id: "s", userId: null, tenant: null }))?.messages ?? [];
   await store.append(lease, [historyEntry(history)]);
   const record = { ...turn("s", null).session!.record, messages: compact([...history, ...added]) };
   await store.append(lease, [], release("completed", { session: { record, added } }));

@@ -16,8 +16,10 @@ import {
   release,
   start,
   status,
+  take,
   TIME,
   turn,
+  update,
 } from "./store_contract_fixtures.ts";
 
 const scope = { namespace: "notes", userId: "ann", tenant: null };
@@ -36,14 +38,14 @@ export const SESSIONS: Checks = {
     await store.append(await start(store, "old", ann), [], release("failed"));
     await store.append(await start(store, "holder", ann), [], release("waiting"));
     await refused(start(store, "new", ann), "conflict", /"holder"/);
-    await refused(store.claim({ runId: "old", owner: "o" }, HOUR), "conflict", /"holder"/);
-    await refused(store.enqueue("old"), "conflict", /"holder"/);
-    await refused(store.deleteSession({ id: "s", userId: "ann", tenant: null }), "conflict", /"holder"/);
+    await refused(take(store, "old", "o"), "conflict", /"holder"/);
+    await refused(update(store, "old", { to: "pending" }), "conflict", /"holder"/);
+    await refused(store.sessions.delete({ id: "s", userId: "ann", tenant: null }), "conflict", /"holder"/);
     assert.deepEqual([await status(store, "old"), (await store.get("old"))!.background], ["failed", false]);
     for (const userId of ["bob", "null", "", null]) {
       await start(store, `of ${typeof userId} ${userId}`, { ...ann, userId });
     }
-    assert.ok(await store.claim({ runId: "holder", owner: "o" }, HOUR));
+    assert.notEqual(await take(store, "holder", "o"), "stale");
   },
 
   async "one user id in two tenants has two sessions, each with its doubts"(store): Promise<void> {
@@ -62,16 +64,19 @@ export const SESSIONS: Checks = {
     for (const [i, session] of sessions.entries()) {
       await store.append(leases[i], [], release("failed", { session }));
     }
-    assert.equal(await store.deleteSession({ id: "s", userId: "7", tenant: "y" }), false);
+    assert.equal(await store.sessions.delete({ id: "s", userId: "7", tenant: "y" }), false);
     for (const [i, tenant] of tenants.entries()) {
       const key = { id: "s", userId: "7", tenant };
-      assert.deepEqual((await store.listSessions!({ tenant })).sessions.map((each) => each.tenant), [tenant]);
-      assert.deepEqual([await store.onlyTenant("7"), await store.onlyTenant("8")], [
+      assert.deepEqual((await store.sessions.list({ tenant })).sessions.map((each) => each.tenant), [tenant]);
+      assert.deepEqual([await store.sessions.onlyTenant("7"), await store.sessions.onlyTenant("8")], [
         i === 1 ? AWKWARD : null,
         null,
       ]);
-      assert.deepEqual({ record: await store.session(key), added: await store.transcript(key) }, sessions[i]);
-      assert.equal(await store.deleteSession(key), true);
+      assert.deepEqual(
+        { record: await store.sessions.get(key), added: await store.sessions.transcript(key) },
+        sessions[i],
+      );
+      assert.equal(await store.sessions.delete(key), true);
     }
   },
 
@@ -80,14 +85,14 @@ export const SESSIONS: Checks = {
     const first = await start(store, "z", ann);
     await store.append(first, [], release("failed", turn("s", "ann", "draft")));
     await store.append(await start(store, "a", ann), [], release("completed", turn("s", "ann", "three")));
-    await store.claim(first, HOUR);
+    await take(store, "z", first.owner);
     await store.append(first, [], release("completed", turn("s", "ann", "one", "two")));
     await store.prune("2999-01-01T00:00:00Z");
-    assert.deepEqual(await store.transcript(key), ["one", "two", "three"].map(message));
-    assert.deepEqual(await store.session(key), turn("s", "ann", "one", "two").session!.record);
-    assert.equal(await store.session({ id: "s", userId: null, tenant: null }), undefined);
-    assert.deepEqual([await store.deleteSession(key), await store.deleteSession(key)], [true, false]);
-    assert.deepEqual([await store.session(key), await store.transcript(key)], [undefined, []]);
+    assert.deepEqual(await store.sessions.transcript(key), ["one", "two", "three"].map(message));
+    assert.deepEqual(await store.sessions.get(key), turn("s", "ann", "one", "two").session!.record);
+    assert.equal(await store.sessions.get({ id: "s", userId: null, tenant: null }), undefined);
+    assert.deepEqual([await store.sessions.delete(key), await store.sessions.delete(key)], [true, false]);
+    assert.deepEqual([await store.sessions.get(key), await store.sessions.transcript(key)], [undefined, []]);
   },
 
   async "each run keeps the history that it read, whatever becomes of the session"(store): Promise<void> {
@@ -98,9 +103,9 @@ export const SESSIONS: Checks = {
     await converse(store, "3", [c], (all) => all.slice(2));
     await converse(store, "4", [d]);
     const histories = [[], [a, message(AWKWARD)], [a, message(AWKWARD), b, b], [b, b, c]];
-    assert.deepEqual((await store.session(key))!.messages, [b, b, c, d]);
+    assert.deepEqual((await store.sessions.get(key))!.messages, [b, b, c, d]);
     await store.create(newRun("fork"), await store.entries("3"));
-    await store.deleteSession(key);
+    await store.sessions.delete(key);
     for (const [index, history] of histories.entries()) {
       assert.deepEqual(await store.entries(`${index + 1}`, 1), [historyEntry(history)]);
     }
@@ -110,22 +115,27 @@ export const SESSIONS: Checks = {
     await converse(store, "6", [a], (all) => all.slice(1));
     await store.delete("fork");
     await store.prune(FAR_FUTURE);
-    assert.deepEqual([(await store.session(key))!.messages, await store.transcript(key)], [[a], [d, a]]);
+    assert.deepEqual([(await store.sessions.get(key))!.messages, await store.sessions.transcript(key)], [
+      [a],
+      [d, a],
+    ]);
   },
 
   async "any text survives, in any field"(store): Promise<void> {
     const userId = AWKWARD + Array.from({ length: 300 }, () => crypto.randomUUID());
     const lease = await start(store, AWKWARD, { name: AWKWARD, userId, sessionId: AWKWARD });
     const second = { ...entry(2, { [AWKWARD]: AWKWARD }), key: AWKWARD };
-    await store.post(AWKWARD, answer(AWKWARD));
+    await update(store, AWKWARD, { command: answer(AWKWARD) });
     assert.deepEqual(await store.renew([lease], HOUR), new Map([[AWKWARD, 1]]));
     await store.append(lease, [second], release("completed", turn(AWKWARD, userId, AWKWARD)));
     const [run] = await store.list({ name: AWKWARD });
     assert.deepEqual([run.id, run.name, run.userId, run.sessionId], [AWKWARD, AWKWARD, userId, AWKWARD]);
-    assert.deepEqual([await store.entries(AWKWARD, 1), await store.letters(AWKWARD)], [[second], [
+    assert.deepEqual([await store.entries(AWKWARD, 1), await store.commands(AWKWARD, 0)], [[second], [
       answer(AWKWARD),
     ]]);
-    assert.deepEqual(await store.transcript({ id: AWKWARD, userId, tenant: null }), [message(AWKWARD)]);
+    assert.deepEqual(await store.sessions.transcript({ id: AWKWARD, userId, tenant: null }), [
+      message(AWKWARD),
+    ]);
     await remember(store, AWKWARD, AWKWARD);
     assert.deepEqual(await store.memories.search(scope, AWKWARD, 1), [{
       id: AWKWARD,
@@ -146,8 +156,7 @@ export const SESSIONS: Checks = {
     assert.deepEqual([await store.memories.remove(scope, "cat"), await recall(store, "dog")], [false, []]);
   },
 
-  async "where memories can be listed, a scope's own come newest first"(store): Promise<void> {
-    if (!store.memories.list) return;
+  async "a scope's own memories are listed newest first"(store): Promise<void> {
     for (const id of ["a", "b", "c", "d"]) await remember(store, id, id);
     await store.memories.remove(scope, "c");
     const listed = await store.memories.list(scope, 2);

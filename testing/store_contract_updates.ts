@@ -109,7 +109,7 @@ export const UPDATES: Checks = {
         store.append(lease, [entry(2)], release(status, { commandsRead, ...turn(status, null, "hi") }));
       assert.equal(await leave(0), false);
       assert.deepEqual([await store.get(status), await store.entries(status)], [before, [entry(1)]]);
-      assert.equal(await store.session({ id: status, userId: null, tenant: null }), undefined);
+      assert.equal(await store.sessions.get({ id: status, userId: null, tenant: null }), undefined);
       assert.equal(await leave(1), true);
     }
   },

@@ -100,6 +100,6 @@ async function standsStill(
   if ((await store.get(runId))?.status !== result.status) return false;
   for await (const _later of runs.events(runId, { after: seq })) return false;
   if (result.status !== "waiting") return true;
-  const answered = new Set((await store.letters(runId)).map(({ id }) => id));
+  const answered = new Set((await store.commands(runId, 0)).map(({ id }) => id));
   return !result.waiting.some(({ id }) => answered.has(id));
 }

@@ -76,7 +76,7 @@ async function findLatest(
       if (active) return active;
     } while (page.length === PAGE);
   }
-  const session = await store.session({ id: sessionId, userId, tenant });
+  const session = await store.sessions.get({ id: sessionId, userId, tenant });
   return session && await store.get(session.lastRunId);
 }
 
@@ -90,7 +90,7 @@ export async function historyOf(
   const userId = options.user ?? null;
   const tenant = options.labels?.tenant ?? null;
   const latest = await latestRun(troupe, sessionId, options);
-  const transcript = await troupe.store.transcript({ id: sessionId, userId, tenant });
+  const transcript = await troupe.store.sessions.transcript({ id: sessionId, userId, tenant });
   const exchanges: Exchange[] = [];
   for (const messages of byRun(transcript)) {
     const [{ id }] = messages;
@@ -117,7 +117,7 @@ export async function exchangeOf(troupe: Troupe, turn: Turn): Promise<Exchange> 
 
 /** What a run was started with, which its first entry holds and no event does. */
 async function inputOf({ store }: Troupe, runId: string): Promise<Input> {
-  const [started] = await (store.page?.(runId, 0) ?? store.entries(runId));
+  const [started] = await store.entries(runId, 0, 1);
   return (started.data as { detail: Input }).detail;
 }
 

@@ -10,7 +10,7 @@ import { median } from "../harness/statistics.ts";
 import { teamOf } from "../subjects/agent/troupe.ts";
 import { answerPieces, promptFor } from "../task.ts";
 import { stepJob } from "../workloads.ts";
-import { entryOf, fill, USAGE } from "./stores/fill.ts";
+import { entryOf, fill, foldUsage, USAGE } from "./stores/fill.ts";
 import { cpuMs, type Kind, kinds } from "./stores/places.ts";
 
 const START = Date.parse("2030-01-01");
@@ -21,12 +21,12 @@ const QUERIES: [name: string, share: number, query: (store: Store) => Promise<un
   [
     "an idle worker's look",
     0.01,
-    async (store) => [await store.timers!.take(10, 1000), await store.list({ due: true })],
+    async (store) => [await store.timers.take(10, 1000), await store.list({ due: true })],
   ],
   ["one user's runs", 0.1, (store) => store.list({ userId: "user 7" })],
   ["one tenant's runs", 0.1, (store) => store.list({ labels: { tenant: "7" } })],
   ["the runs of an early minute", 0.1, (store) => store.list({ since: timeOf(0), until: timeOf(60) })],
-  ["usage by tenant", 0.1, (store) => store.usage!({ by: "labels.tenant" })],
+  ["usage by tenant", 0.1, (store) => store.usage({ by: "labels.tenant" })],
 ];
 
 /** Queries as a store grows, pruning beside a live run, and what usage and a budget add to a step. */
@@ -55,12 +55,12 @@ async function growth(kind: Kind, effort: Effort): Promise<Figure[]> {
     const runs = Math.ceil(most * share);
     if (runs > made) await fill(kind, place, made, runs, "waiting");
     made = runs;
-    await store.usage!({ by: "day" });
+    await foldUsage(place);
     await place.analyse();
     times.set(share, []);
     for (const [, , query] of QUERIES) times.get(share)!.push(await msFor(() => query(store)));
   }
-  verify("The count of calls", (await store.usage!({ by: "day" }))[0].modelCalls, most);
+  verify("The count of calls", (await store.usage({ by: "day" }))[0].modelCalls, most);
   await store.close();
   return QUERIES.flatMap(([name, share], index) => {
     const [small, large] = [times.get(share)![index], times.get(1)![index]];
@@ -115,7 +115,7 @@ async function spending(kind: Kind, effort: Effort): Promise<Figure[]> {
     return await cpuMs(async () => {
       for (let seq = 2; seq < 2 + 2 * steps; seq += 2) {
         const call = { id: `${seq}`, tokens: 10, costUsd: 0.01 };
-        if (budget) await store.reserve!(lease, { ...call, costUsd: 1 }, accounts);
+        if (budget) await store.reserve(lease, { ...call, costUsd: 1 }, accounts);
         await store.append(lease, [entryOf(seq)], {
           usage: usage ? USAGE : [],
           settle: budget ? [call] : [],

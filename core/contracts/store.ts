@@ -1,7 +1,7 @@
 import type { Message } from "../data/message.ts";
 import type { RunResult, RunStatus } from "../data/result.ts";
-import type { JsonObject } from "../util/json.ts";
-import type { Command, Command as Letter } from "./command.ts";
+import type { Command } from "./command.ts";
+import type { MemoryBackend, SessionRecord, SessionStore } from "./sessions.ts";
 import type {
   BudgetAccount,
   BudgetCharge,
@@ -11,7 +11,9 @@ import type {
   UsageTotal,
 } from "./spending.ts";
 
-export type { BudgetAccount, BudgetCharge, BudgetRefusal, Command, Letter, UsageQuery, UsageRow, UsageTotal };
+export type * from "./sessions.ts";
+export type * from "./spending.ts";
+export type { Command };
 
 /** One line of a run's journal. A store keeps it as JSON, and gives it back equal. */
 export interface Entry {
@@ -29,11 +31,11 @@ export interface Entry {
   readonly hash?: string;
 }
 
-/** A process's hold on a run. It lasts past its time until another process claims the run. */
+/** A process's hold on a run. It lasts past its time until another process takes the run, or queues it. */
 export interface Lease {
   /** The run. */
   readonly runId: string;
-  /** A token that is new for each claim. */
+  /** A token that is new for each owner. */
   readonly owner: string;
 }
 
@@ -65,11 +67,11 @@ export interface RunRecord extends NewRun {
   readonly background: boolean;
   /** When its status last changed, in ISO 8601. */
   readonly updatedAt: string;
-  /** As its last owner left it. A claim clears it. */
+  /** As its last owner left it. A new owner clears it. */
   readonly result: RunResult | null;
   /** Its owner, the end of the lease in epoch milliseconds, and whether the store's clock is past that. */
   readonly lease: { readonly owner: string; readonly expiresAt: number; readonly expired: boolean } | null;
-  /** Claims since an owner last released it. More than one means that an owner died. */
+  /** Its owners since one last released it. More than one means that an owner died. */
   readonly attempts: number;
   /** Rises with each release and each `to` of an update: whenever its status or its owner changes. */
   readonly version: number;
@@ -98,7 +100,7 @@ export interface RunQuery {
   readonly status?: RunStatus;
   /** Only those of this agent or workflow. */
   readonly name?: string;
-  /** Only those of this user, or with null those of no user. It needs `Store.filtersRuns`, as do the next three. */
+  /** Only those of this user, or with null those of no user. */
   readonly userId?: string | null;
   /** Only those of this tenant, or with null those of no tenant. */
   readonly tenant?: string | null;
@@ -116,61 +118,12 @@ export interface RunQuery {
   readonly limit?: number;
 }
 
-/** Names a session. */
-export interface SessionKey {
-  /** The session's id. */
-  readonly id: string;
-  /** Whose it is. Runs with no user have sessions of their own. */
-  readonly userId: string | null;
-  /** The label `tenant` of its runs. One user id in two tenants is two people. */
-  readonly tenant: string | null;
-}
-
-/** What the next run of a session starts from. */
-export interface SessionRecord extends SessionKey {
-  /** Stands for the turns before `messages`. */
-  readonly summary: string | null;
-  /** The turns that are not summarised. */
-  readonly messages: readonly Message[];
-  /** The run that left it so. */
-  readonly lastRunId: string;
-  /** In ISO 8601. */
-  readonly updatedAt: string;
-  /** The calls of its runs that may have acted. The store keeps them as JSON. */
-  readonly doubts?: readonly JsonObject[];
-}
-
-/** A session, without its messages. */
-export type SessionSummary = Omit<SessionRecord, "summary" | "messages" | "doubts">;
-
-/** Which sessions to list. */
-export interface SessionQuery {
-  /** Only those of this user, or with null those of no user. */
-  readonly userId?: string | null;
-  /** Only those of this tenant, or with null those of no tenant. */
-  readonly tenant?: string | null;
-  /** The `next` of the page before. */
-  readonly after?: string;
-  /** Default: 50. */
-  readonly limit?: number;
-}
-
-/** Some of the sessions, the last updated first. */
-export interface SessionPage {
-  /** The sessions. */
-  readonly sessions: SessionSummary[];
-  /** What gives the next page, or null on the last. */
-  readonly next: string | null;
-}
-
 /** How an owner leaves a run. */
 export interface Release {
   /** `pending` hands the run back to the workers. */
   readonly status: Exclude<RunStatus, "running">;
   /** The result so far. */
   readonly result: RunResult;
-  /** How many letters the owner read. A background run with more becomes `pending` instead of `waiting`. */
-  readonly lettersRead?: number;
   /** How many commands the owner read. Where the run has more, the append writes nothing. */
   readonly commandsRead?: number;
   /** The session as the run leaves it, and the run's own part of the transcript, which replaces any before. */
@@ -219,54 +172,15 @@ export interface Cursors {
   swap(name: string, expected: string | undefined, value: string): Promise<boolean>;
 }
 
-/** Renews leases from another thread while this one is blocked, which shows in that `renew` is not called. */
-export interface LeaseKeeper {
+/**
+ * How the processes that share a store hear of work. It only makes them quicker, as they believe nothing but the
+ * store itself. `polling(store)`, from `@troupe/agents/stores`, makes one for any store.
+ */
+export interface Coordinator {
   /**
-   * Keeps a lease through any block of up to `maxBlockedMs`. It takes effect even if the thread blocks at once,
-   * and never throws: where no thread can be had, it does nothing.
-   */
-  add(lease: Lease, ttlMs: number, maxBlockedMs: number): void;
-  /** Stops keeping a lease. */
-  remove(lease: Lease): void;
-}
-
-/** Whose memories. */
-export interface MemoryScope {
-  /** The agent's namespace. */
-  readonly namespace: string;
-  /** The run's user. Runs with none share a scope. */
-  readonly userId: string | null;
-  /** The run's label `tenant`. One user id in two tenants is two people. */
-  readonly tenant: string | null;
-}
-
-/** Something that an agent remembers. */
-export interface Memory {
-  /** Unique in its scope. */
-  readonly id: string;
-  /** What it remembers. */
-  readonly text: string;
-  /** In ISO 8601. */
-  readonly createdAt: string;
-}
-
-/** Long-term memory. No call ever touches another scope. */
-export interface MemoryBackend {
-  /** Keeps a memory, replacing one with the same id. */
-  add(scope: MemoryScope, memory: Memory): Promise<void>;
-  /** The memories that match any word of `query`, best first. The query is plain text, with no syntax. */
-  search(scope: MemoryScope, query: string, limit: number): Promise<Memory[]>;
-  /** Resolves to whether there was such a memory. */
-  remove(scope: MemoryScope, id: string): Promise<boolean>;
-  /** The newest memories, newest first. With it, a team that has `embeddings` finds memories by meaning too. */
-  list?(scope: MemoryScope, limit: number): Promise<Memory[]>;
-}
-
-/** Delivers each run that becomes `pending` to one worker, and again if that worker dies. */
-export interface RunQueue {
-  /**
-   * Calls `handle` for up to `concurrency` runs at once, and resolves once `signal` aborts and they have ended.
-   * Where `handle` or the store fails, it tells `onError` and tries again.
+   * Calls `handle` with each run that is due, for up to `concurrency` at once, and resolves once `signal` aborts
+   * and they have ended. Where `handle` or the store fails, it tells `onError` and tries again. A run may come
+   * twice, or when it is no longer due.
    */
   work(
     handle: (runId: string) => Promise<void>,
@@ -274,11 +188,25 @@ export interface RunQueue {
     signal: AbortSignal,
     onError?: (error: unknown) => void,
   ): Promise<void>;
+  /** Hints that a run has new entries or commands, until the returned function is called. Hints may be lost. */
+  watch(listener: (runId: string) => void): () => void;
+  /**
+   * Asks that a lease be renewed from elsewhere while this thread is blocked, for up to `maxBlockedMs`. It never
+   * throws: where that cannot be done, it does nothing.
+   */
+  keep(lease: Lease, ttlMs: number, maxBlockedMs: number): void;
+  /** Stops keeping a lease. */
+  drop(lease: Lease): void;
 }
 
 /**
- * Where runs and sessions are kept. Each method is atomic, and fails with a `StoreError`. A session has at most
- * one run that is pending, running or waiting: a change that would make a second is a `conflict` naming the first.
+ * Where runs and all that outlives them are kept. Each method is atomic, and fails with a `StoreError`. Troupe
+ * decides what may happen to a run. A store itself has three rules:
+ *
+ * - A run is written only by its owner, through `append`, or at a known version, through `update`.
+ * - No two runs have one id or alias, and no two commands of a run have one id.
+ * - A session has at most one run that is pending, running or waiting. A change that would make a second is a
+ *   `conflict` that names the first.
  */
 export interface Store {
   /** The file or the address, without a password. */
@@ -289,81 +217,52 @@ export interface Store {
   get(runId: string): Promise<RunRecord | undefined>;
   /** Lists runs. */
   list(query?: RunQuery): Promise<RunRecord[]>;
-  /** A run's journal, from the entry after `afterSeq`. */
-  entries(runId: string, afterSeq?: number): Promise<Entry[]>;
   /**
-   * Makes a run `running`, unless it is missing, under a lease that has not expired, or no longer has the
-   * `expected` status. A completed run is claimed only where that is expected, which an undo does.
+   * A run's journal, from the entry after `afterSeq`. With `maxBytes` it may stop early, and does once the JSON is
+   * about that long. It is empty only at the journal's end.
    */
-  claim(lease: Lease, ttlMs: number, expected?: RunStatus): Promise<RunRecord | undefined>;
+  entries(runId: string, afterSeq?: number, maxBytes?: number): Promise<Entry[]>;
+  /** A run's commands, oldest first, without the first `after`. */
+  commands(runId: string, after: number): Promise<Command[]>;
   /**
    * Changes a run, and resolves to it. It is `repeated` where the run has a command with that id, or the alias is
    * taken. Otherwise it is `stale` where the version differs, or `to` is given while the lease is live. An
    * unknown run is `not_found`.
    */
   update(runId: string, change: RunChange): Promise<RunRecord | "stale" | "repeated">;
-  /** A run's commands, oldest first, without the first `after`. */
-  commands(runId: string, after: number): Promise<Command[]>;
-  /** Extends leases. Resolves to the count of letters by run id, for those that are still held. */
+  /** Extends leases. Resolves to the count of commands by run id, for those that are still held. */
   renew(leases: readonly Lease[], ttlMs: number): Promise<Map<string, number>>;
   /**
    * A `conflict` unless the lease is held and the first entry follows the journal's last. Resolves to false,
    * having written nothing, where it would release a run that has unread commands.
    */
   append(lease: Lease, entries: readonly Entry[], options?: AppendOptions): Promise<boolean>;
-  /**
-   * Leaves a letter, and resolves to false where its id is taken. With `background`, the run is in the
-   * background from then on, and becomes `pending` if it was `waiting`.
-   */
-  post(runId: string, letter: Letter, background?: boolean): Promise<boolean>;
-  /** Every letter that a run was sent, oldest first. */
-  letters(runId: string): Promise<Letter[]>;
-  /** Puts a run in the background, and makes it `pending` unless it is running or completed. */
-  enqueue(runId: string): Promise<void>;
   /** Removes a run and its journal. Resolves to false where it is missing. A live lease is a `conflict`. */
   delete(runId: string): Promise<boolean>;
   /** Removes the completed, failed and cancelled runs last updated before an ISO time, and counts them. */
   prune(before: string): Promise<number>;
-  /** Finds a session. */
-  session(key: SessionKey): Promise<SessionRecord | undefined>;
-  /** Every message of a session, run by run. It outlives the runs themselves. */
-  transcript(key: SessionKey): Promise<Message[]>;
-  /** Resolves to false where it is missing. A pending, running or waiting run in it is a `conflict`. */
-  deleteSession(key: SessionKey): Promise<boolean>;
-  /** The tenant in which a user has sessions. It is null where there is none, or more than one. */
-  onlyTenant(userId: string | null): Promise<string | null>;
-  /** Long-term memory. */
-  readonly memories: MemoryBackend;
-  /** As `entries`, but it may stop early to keep the page small. It is empty only at the journal's end. */
-  page?(runId: string, afterSeq: number): Promise<Entry[]>;
-  /** As `letters`, without the first `count`. */
-  lettersAfter?(runId: string, count: number): Promise<Letter[]>;
-  /** Needed for waits that end at a time, and for `onWaiting`. */
-  readonly timers?: Timers;
-  /** Needed for schedules. */
-  readonly cursors?: Cursors;
-  /** Says that a run's `labels`, `message` and `parent` are kept, and that `list` applies every filter. */
-  readonly filtersRuns?: true;
-  /** Lists sessions. */
-  listSessions?(query?: SessionQuery): Promise<SessionPage>;
   /** Adds up what appends gave as `usage`, of removed runs too. Totals come in the order of their keys, null last. */
-  usage?(query: UsageQuery): Promise<UsageTotal[]>;
+  usage(query: UsageQuery): Promise<UsageTotal[]>;
   /**
    * Holds the most that a call may take in all of the accounts, or else in none and resolves to why not. The
    * hold is charged whole unless an append under the same lease settles it. An id that is held already is not
    * held twice. A lease that is lost is a `conflict`.
    */
-  reserve?(
+  reserve(
     lease: Lease,
     most: BudgetCharge,
     accounts: readonly BudgetAccount[],
   ): Promise<BudgetRefusal | undefined>;
-  /** Without it, a process loses its runs when its thread is blocked for longer than a lease. */
-  readonly leaseKeeper?: LeaseKeeper;
-  /** Without a queue, workers poll for the runs that are due. */
-  readonly queue?: RunQueue;
-  /** Hints that a run has new entries or letters, until the returned function is called. Hints may be lost. */
-  watch?(listener: (runId: string) => void): () => void;
+  /** Conversations. */
+  readonly sessions: SessionStore;
+  /** Long-term memory. */
+  readonly memories: MemoryBackend;
+  /** The times at which waits end, and at which `onWaiting` is owed. */
+  readonly timers: Timers;
+  /** How far each schedule has come. */
+  readonly cursors: Cursors;
+  /** How workers and followers hear of changes. */
+  readonly coordinator: Coordinator;
   /** Frees its connections. */
   close(): Promise<void>;
 }

@@ -18,7 +18,7 @@ export function readSession({ run }: Scope, id: string): Effect<Completed<Histor
   return {
     async perform(): Promise<Completed<History>> {
       const key = { id, userId: run.userId, tenant: tenantOf(run.subject) };
-      const { summary, messages, lastRunId, doubts } = await run.store.session(key) ?? NO_HISTORY;
+      const { summary, messages, lastRunId, doubts } = await run.store.sessions.get(key) ?? NO_HISTORY;
       return completed({ summary, messages, lastRunId, ...doubts?.length && { doubts } });
     },
   };

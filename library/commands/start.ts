@@ -70,10 +70,7 @@ export async function add(
   // A new run and a fork both have their start as their last entry.
   const isNew = !options.harness && (entries.length === 1 || run.parent !== undefined);
   if (isNew) events.publish(toEvent(run.id, entries.at(-1)!)!, client ?? UNWATCHED);
-  if (!lease) {
-    runner.onQueued?.(run.id);
-    return { runId: run.id };
-  }
+  if (!lease) return { runId: run.id };
   const execution = replayed ?? executions.create(stored, options);
   return {
     runId: run.id,
@@ -156,7 +153,7 @@ function carried({ model, tools, limits, budget }: RunRequest): ExecuteOptions {
 /** A session knows of a run only once that has paused or ended. */
 async function holderOf({ store }: Runner, run: NewRun): Promise<RunRecord | undefined> {
   const { sessionId, userId } = run;
-  const { lastRunId } = await store.session({ id: sessionId!, userId, tenant: tenantOf(run) }) ?? {};
+  const { lastRunId } = await store.sessions.get({ id: sessionId!, userId, tenant: tenantOf(run) }) ?? {};
   const last = lastRunId === undefined ? undefined : await store.get(lastRunId);
   if (last && !hasEnded(last)) return last;
   for (const status of ["running", "waiting"] as const) {

@@ -71,9 +71,9 @@ export async function submitAt(
       await verb.onRepeat?.(command);
     } else if ("execution" in outcome) {
       return { runId, claim: outcome };
-    } else if (to) {
-      runner.onQueued?.(runId);
-    } else await leases.get(runId)?.readCommands();
+    } else if (!to) {
+      await leases.get(runId)?.readCommands();
+    }
     return outcome === "repeated" ? { runId } : { runId, seq };
   } finally {
     if (own) executions.release(own);

@@ -50,7 +50,7 @@ export class EventBus {
   listen(runId: string, listener: Listener): () => void {
     const listeners = this.#listeners.get(runId) ?? new Set();
     this.#listeners.set(runId, listeners.add(listener));
-    this.#unwatch ??= this.#store.watch?.((id) => this.#tellListeners(id));
+    this.#unwatch ??= this.#store.coordinator.watch((id) => this.#tellListeners(id));
     return () => {
       if (listeners.delete(listener) && !listeners.size) this.#listeners.delete(runId);
       if (this.#listeners.size) return;

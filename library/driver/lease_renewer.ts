@@ -49,7 +49,7 @@ export class LeaseRenewer<Held extends Leased> {
   }
 
   remove(run: Held): void {
-    if (this.#keeping) this.#store.leaseKeeper?.remove(run.lease);
+    if (this.#keeping) this.#store.coordinator.drop(run.lease);
     if (this.#held.get(run.lease.runId) === run) this.#held.delete(run.lease.runId);
     if (this.#held.size) return;
     clearInterval(this.#timer);
@@ -64,7 +64,7 @@ export class LeaseRenewer<Held extends Leased> {
   }
 
   #keep({ lease }: Held): void {
-    this.#store.leaseKeeper?.add(lease, this.#leaseMs, MAX_BLOCKED_MS);
+    this.#store.coordinator.keep(lease, this.#leaseMs, MAX_BLOCKED_MS);
   }
 
   async #beat(): Promise<void> {

@@ -43,11 +43,11 @@ export class Notices {
     const untold = new Set(this.#team.plugins.filter(({ onWaiting }) => onWaiting));
     for (let failures = timer.attempts; !await this.#attempt(timer.runId, untold); failures++) {
       const backoffMs = Math.min(FIRST_BACKOFF_MS * 2 ** failures, LONGEST_BACKOFF_MS);
-      await this.#store.timers?.set(timer, Date.now() + backoffMs + NOTICE_DELAY_MS);
+      await this.#store.timers.set(timer, Date.now() + backoffMs + NOTICE_DELAY_MS);
       await sleep(backoffMs, this.#closing, { unref: true });
       if (this.#closing.aborted) return;
     }
-    await this.#store.timers?.set(timer, null);
+    await this.#store.timers.set(timer, null);
   }
 
   /** Says whether nothing is left to tell. */

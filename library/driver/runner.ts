@@ -33,8 +33,6 @@ export class Runner {
   readonly events: EventBus;
   readonly leases: LeaseRenewer<LeasedRun>;
   readonly notices: Notices;
-  /** Hears of each run that this process leaves to the workers. */
-  onQueued: ((runId: string) => void) | undefined;
   readonly #handles = new Set<RunHandle>();
   readonly #closing = new AbortController();
 

@@ -27,7 +27,7 @@ export async function sessionAfter(
   const messages = status === "waiting" ? own : [...own, ...unreadMessages(execution)];
   const added = messages.filter((message) => !before.has(message.id));
   const key = { id, userId, tenant: tenantOf(execution.subject) };
-  const stored = resumed && await store.session(key);
+  const stored = resumed && await store.sessions.get(key);
   if (stored && ![lastRunId, history.lastRunId].includes(stored.lastRunId)) {
     // The session went on without this run, whose late end takes the place of what it had left.
     const context = status === "waiting" ? stored.messages : withTurn(stored.messages, added, lastRunId);

@@ -60,7 +60,7 @@ export class Spending implements RunBudget {
     const id = String(this.#calls++);
     const accounts = new Map(this.#budgets.map((budget) => [this.#accountIn(budget), budget]));
     for (let held = most;;) {
-      const refusal = await this.#run.store.reserve!(this.#lease, { id, ...held }, [...accounts.keys()]);
+      const refusal = await this.#run.store.reserve(this.#lease, { id, ...held }, [...accounts.keys()]);
       if (!refusal) {
         return Object.assign((used = NOTHING) => void this.#settled.push({ id, ...used }), { held });
       }

@@ -14,7 +14,7 @@ export async function fireTimers(
   onError: (error: unknown) => void,
 ): Promise<void> {
   const { timers } = runner.store;
-  while (timers && !signal.aborted) {
+  while (!signal.aborted) {
     let due: Timer[] = [];
     try {
       due = await timers.take(MOST_AT_A_POLL, NOTICE_DELAY_MS);
@@ -42,6 +42,5 @@ async function expire(runner: Runner, { runId, name }: Timer): Promise<boolean> 
   const change = { version: record.version, to } as const;
   let outcome = await store.update(runId, { ...change, command: { type: "expiry", id } });
   if (outcome === "repeated") outcome = await store.update(runId, change);
-  if (outcome !== "stale" && to) runner.onQueued?.(runId);
   return outcome !== "stale";
 }

@@ -10,16 +10,12 @@ import { signal } from "../commands/signal.ts";
 import { start } from "../commands/start.ts";
 import { undo } from "../commands/undo.ts";
 import type { Runner } from "../driver/runner.ts";
-import { Poller } from "./poller.ts";
+import type { Submit } from "./schedules.ts";
 import { work } from "./worker.ts";
 
 /** `workers` gets each worker that is started, so that a close can wait for it. */
 export function queueOf(runner: Runner, workers: Set<Promise<void>>): Queue {
-  const { store } = runner;
-  const poller = new Poller(store);
-
   const byWorkers = { options: {} };
-  runner.onQueued = (runId) => poller.announce(runId);
 
   const queue: Queue = {
     async submit(step, message = "", options = {}): Promise<string> {
@@ -46,10 +42,9 @@ export function queueOf(runner: Runner, workers: Set<Promise<void>>): Queue {
       return { runId, mayRepeat: (await fork(runner, sourceId, at, runId, byWorkers)).mayRepeat };
     },
     work(options = {}): Promise<void> {
-      const worker = work(runner, {
-        queue: store.queue ?? poller,
-        submit: ({ run, message, variables }, runId) => queue.submit(run, message, { runId, variables }),
-      }, options).finally(() => workers.delete(worker));
+      const submit: Submit = ({ run, message, variables }, runId) =>
+        queue.submit(run, message, { runId, variables });
+      const worker = work(runner, submit, options).finally(() => workers.delete(worker));
       workers.add(worker);
       return worker;
     },

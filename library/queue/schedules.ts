@@ -1,5 +1,4 @@
-import type { Cursors } from "../../core/contracts/store.ts";
-import { ConfigurationError, StoreError } from "../../core/data/errors.ts";
+import { StoreError } from "../../core/data/errors.ts";
 import { cronOf } from "../../core/team/cron.ts";
 import type { Schedule } from "../../core/team/definition.ts";
 import { sleep } from "../../core/util/time.ts";
@@ -55,7 +54,7 @@ export async function fireIfDue(
   now: number,
   since = now,
 ): Promise<number> {
-  const cursors = requireCursors(store);
+  const { cursors } = store;
   const name = `schedule:${schedule.name}`;
   const cron = cronOf(schedule);
   const times = [...schedule.cron.trim().split(/\s+/), schedule.timezone ?? "UTC"].join(" ");
@@ -84,11 +83,6 @@ export async function fireIfDue(
     const id = `${schedule.name}-${instant.toISOString().replace(/[-:]|\.\d+/g, "")}`;
     await move(last && !hasEnded(last) ? { at: now, runId } : { at: now, runId: id, unsent: true });
   }
-}
-
-function requireCursors({ cursors, location }: Runner["store"]): Cursors {
-  if (cursors) return cursors;
-  throw new ConfigurationError(`Schedules need a store with cursors, and ${location} has none.`);
 }
 
 function ignoreConflict(error: unknown): void {

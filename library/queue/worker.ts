@@ -1,4 +1,4 @@
-import type { RunQueue, RunRecord } from "../../core/contracts/store.ts";
+import type { RunRecord } from "../../core/contracts/store.ts";
 import {
   ConfigurationError,
   FrameworkEngineError,
@@ -24,17 +24,8 @@ const MOST_DEATHS = 5;
 /** Long enough for a rolling deploy to bring a worker whose config fits. */
 const PATIENCE_MINUTES = 10;
 
-/** Where a worker's runs come from, and where it puts those that its schedules start. */
-export interface WorkSource {
-  readonly queue: RunQueue;
-  readonly submit: Submit;
-}
-
-export async function work(
-  runner: Runner,
-  { queue, submit }: WorkSource,
-  options: WorkOptions,
-): Promise<void> {
+/** `submit` queues the runs that its schedules start. */
+export async function work(runner: Runner, submit: Submit, options: WorkOptions): Promise<void> {
   const { concurrency = 10, graceMs = 10_000, signal } = options;
   if (!Number.isInteger(concurrency) || concurrency < 1) {
     throw new ConfigurationError(
@@ -118,7 +109,7 @@ export async function work(
   stopped.addEventListener("abort", stop);
   try {
     await Promise.all([
-      queue.work(handle, concurrency, stopped, report),
+      runner.store.coordinator.work(handle, concurrency, stopped, report),
       fireTimers(runner, stopped, report),
       runSchedules(),
     ]);

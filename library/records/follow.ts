@@ -10,6 +10,7 @@ import type { Runner } from "../driver/runner.ts";
 import { hasEnded } from "../driver/status.ts";
 
 const POLL_MS = 500;
+const PAGE_BYTES = 256 * 1024;
 /** A reader this far behind loses its deltas. What is recorded comes from the store, so it misses nothing else. */
 const MOST_UNREAD = 10_000;
 
@@ -88,11 +89,10 @@ function stillUnread(heard: readonly RunEvent[], cursor: number): RunEvent[] {
 
 /** A page at a time, so that a reader who has stalled holds no more than that. */
 async function* entriesAfter(store: Store, runId: string, seq: number): AsyncGenerator<Entry> {
-  if (!store.page) return yield* await store.entries(runId, seq);
   for (
-    let page = await store.page(runId, seq);
+    let page = await store.entries(runId, seq, PAGE_BYTES);
     page.length;
-    page = await store.page(runId, page.at(-1)!.seq)
+    page = await store.entries(runId, page.at(-1)!.seq, PAGE_BYTES)
   ) yield* page;
 }
 

@@ -1,5 +1,5 @@
 import type { SessionKey, SessionPage, Store } from "../../core/contracts/store.ts";
-import { ConfigurationError, StoreError } from "../../core/data/errors.ts";
+import { StoreError } from "../../core/data/errors.ts";
 import { type Message, textOf } from "../../core/data/message.ts";
 import { tenantOf } from "../../core/data/tenant.ts";
 import { estimateMessageTokens, estimateTextTokens } from "../../core/team/models.ts";
@@ -17,7 +17,10 @@ export function sessionsOf(runner: Runner): Sessions {
   return {
     async get(id, options = {}): Promise<Session> {
       const key = await keyOf(store, id, options);
-      const [record, transcript] = await Promise.all([store.session(key), store.transcript(key)]);
+      const [record, transcript] = await Promise.all([
+        store.sessions.get(key),
+        store.sessions.transcript(key),
+      ]);
       if (!record) throw missing(id, options);
       const contextTokens = record.messages.reduce(
         (tokens, message) => tokens + estimateMessageTokens(message),
@@ -27,18 +30,13 @@ export function sessionsOf(runner: Runner): Sessions {
       return { ...record, contextTokens, transcript, actions, hypothesis: hypothesisIn(transcript) };
     },
     async list({ labels, ...query } = {}): Promise<SessionPage> {
-      if (store.listSessions) {
-        return await store.listSessions({
-          ...withUserId(query),
-          ...labels && { tenant: tenantOf({ labels }) },
-        });
-      }
-      throw new ConfigurationError(
-        `The store ${store.location} cannot list sessions: it lacks listSessions.`,
-      );
+      return await store.sessions.list({
+        ...withUserId(query),
+        ...labels && { tenant: tenantOf({ labels }) },
+      });
     },
     async delete(id, options = {}): Promise<void> {
-      if (!await store.deleteSession(await keyOf(store, id, options))) throw missing(id, options);
+      if (!await store.sessions.delete(await keyOf(store, id, options))) throw missing(id, options);
     },
     compact(session, agent, options = {}): Run {
       const runId = crypto.randomUUID();
@@ -55,8 +53,8 @@ export function sessionsOf(runner: Runner): Sessions {
 async function keyOf(store: Store, id: string, { user, labels }: SessionOptions): Promise<SessionKey> {
   const key = { id, userId: user ?? null, tenant: tenantOf({ labels }) };
   if (labels) return key;
-  const tenant = await store.onlyTenant(key.userId);
-  return tenant === null || await store.session(key) ? key : { ...key, tenant };
+  const tenant = await store.sessions.onlyTenant(key.userId);
+  return tenant === null || await store.sessions.get(key) ? key : { ...key, tenant };
 }
 
 function missing(id: string, { labels }: SessionOptions): StoreError {

@@ -114,7 +114,6 @@ export function assemble(setup: Setup, options: TroupeOptions): Troupe {
     chart: async (step) => (await analysis()).chartOf(team, step),
     diagram: async (step) => (await analysis()).toMermaid(await troupe.chart(step)),
     async usage(query) {
-      if (!store.usage) throw new ConfigurationError(`The store ${store.location} keeps no usage.`);
       if (!/^(user|name|model|day|labels\..+)$/.test(query?.by)) {
         throw new ConfigurationError(
           `Usage goes by user, name, model, day or labels.KEY, not ${JSON.stringify(query?.by)}.`,

@@ -14,6 +14,7 @@ import { readSettings, type Settings } from "./settings.ts";
 import type { ConfigInfo } from "../api/troupe.ts";
 import { requireKnownKeys } from "../../core/util/keys.ts";
 import { TROUPE_KEYS } from "../api/option_keys.ts";
+import { storeProblems } from "./store_check.ts";
 
 /** A team with its plugins installed and its store open, and what went wrong on the way. */
 export interface Setup {
@@ -71,12 +72,7 @@ export async function setUp(options: TroupeOptions): Promise<Setup> {
   const problems = [...settings.problems, ...pluginProblems, ...declareAll(team, settings)];
   if (fromPlugin) store = await (problems.length ? openStore("memory") : openFromPlugin(fromPlugin, team));
 
-  if (definition.budgets?.length && !problems.length && !store.reserve) {
-    problems.push({
-      path: ["budgets"],
-      message: `Budgets need a store with reserve, and ${store.location} has none.`,
-    });
-  }
+  if (!problems.length) problems.push(...storeProblems(store, { byMeaning: embedder !== undefined }));
 
   function locate(found: readonly Problem[]): Problem[] {
     const located = found.map(settings.locate).map((each) => ({

@@ -26,7 +26,7 @@ export class MemoryVectors {
 
   /** Makes a scope's index agree with its memories, and returns them by key. */
   async update(scope: MemoryScope): Promise<Map<string, Memory>> {
-    const listed = await this.#host.store.memories.list?.(scope, MOST_MEMORIES) ?? [];
+    const listed = await this.#host.store.memories.list(scope, MOST_MEMORIES);
     const memories = new Map(listed.map((memory) => [digest(memory.text), memory]));
     this.#indexOf(scope).setKeys(new Set(memories.keys()));
     return memories;

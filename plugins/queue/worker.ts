@@ -1,4 +1,4 @@
-import type { RunQueue } from "../../core/contracts/store.ts";
+import type { Coordinator } from "../../core/contracts/store.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
 import { Notifier } from "../../core/util/notifier.ts";
 import type { Job, Jobs } from "./jobs.ts";
@@ -26,7 +26,7 @@ export interface QueueHost {
  * Fetches for all free slots at once, where pg-boss's own `work` would poll once a slot. No failure of the
  * database stops a worker: every call is made again soon, or made good by a redelivery.
  */
-export function runQueue(jobs: Jobs, host: QueueHost): RunQueue {
+export function runQueue(jobs: Jobs, host: QueueHost): Pick<Coordinator, "work"> {
   return {
     async work(handle, concurrency, signal, onError = () => {}): Promise<void> {
       if (!Number.isInteger(concurrency) || concurrency < 1) {

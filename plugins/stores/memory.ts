@@ -5,28 +5,24 @@ import type {
   BudgetCharge,
   BudgetRefusal,
   Command,
+  Coordinator,
   Cursors,
   Entry,
   Lease,
-  Letter,
   MemoryBackend,
   NewRun,
   Release,
   RunChange,
   RunQuery,
   RunRecord,
-  SessionKey,
-  SessionPage,
-  SessionQuery,
-  SessionRecord,
   Store,
   UsageQuery,
   UsageTotal,
 } from "../../core/contracts/store.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
-import type { Message } from "../../core/data/message.ts";
 import type { RunStatus } from "../../core/data/result.ts";
 import { tenantOf } from "../../core/data/tenant.ts";
+import { Poller } from "../queue/poller.ts";
 import { memoriesInMemory } from "./memory_memories.ts";
 import { filterOf, isLive, recordOf, type Run } from "./memory_run.ts";
 import { MemorySessions, sessionKeyOf } from "./memory_sessions.ts";
@@ -51,14 +47,21 @@ class MemoryStore implements Store {
   readonly memories: MemoryBackend = memoriesInMemory();
   readonly timers = new MemoryTimers();
   readonly cursors: Cursors = cursorsInMemory();
-  readonly filtersRuns = true;
+  readonly sessions: MemorySessions = new MemorySessions((session) => this.#requireIdle(session));
+  readonly #poller = new Poller(this);
+  readonly coordinator: Coordinator = {
+    ...this.#poller.coordinator,
+    watch: (listener) => {
+      this.#listeners.add(listener);
+      return () => void this.#listeners.delete(listener);
+    },
+  };
   readonly #runs = new Map<string, Run>();
   readonly #aliases = new Map<string, Run>();
   /** The pending and running ones, among which workers look. */
   readonly #underWay = new Set<Run>();
   /** In the order in which they finished. */
   readonly #finished = new Set<Run>();
-  readonly #sessions = new MemorySessions();
   readonly #usage = new MemoryUsage();
   readonly #budgets = new MemoryBudgets(({ runId, owner }) => {
     const run = this.#runs.get(runId);
@@ -88,8 +91,8 @@ class MemoryStore implements Store {
         ? undefined
         : sessionKeyOf({ id: fixed.sessionId, userId: fixed.userId, tenant: tenantOf(fixed) }),
       entries: [...entries],
-      letters: [],
-      letterIds: new Set(),
+      commands: [],
+      commandIds: new Set(),
       aliases: [],
       version: 0,
       status: "pending",
@@ -122,23 +125,9 @@ class MemoryStore implements Store {
     return found;
   }
 
-  async page(runId: string, afterSeq: number): Promise<Entry[]> {
-    return rules.pageOf(this.#runs.get(runId)?.entries ?? [], Math.max(0, afterSeq));
-  }
-
-  async entries(runId: string, afterSeq = 0): Promise<Entry[]> {
-    return this.#runs.get(runId)?.entries.slice(Math.max(0, afterSeq)) ?? [];
-  }
-
-  async claim({ runId, owner }: Lease, ttlMs: number, expected?: RunStatus): Promise<RunRecord | undefined> {
-    const run = this.#runs.get(runId);
-    if (!run || (run.status === "completed" && !expected) || isLive(run)) return undefined;
-    if (expected && run.status !== expected) return undefined;
-    this.#move(run, "running");
-    run.lease = { owner, expiresAt: Date.now() + ttlMs };
-    run.result = null;
-    run.attempts++;
-    return recordOf(run);
+  async entries(runId: string, afterSeq = 0, maxBytes?: number): Promise<Entry[]> {
+    const [all, from] = [this.#runs.get(runId)?.entries ?? [], Math.max(0, afterSeq)];
+    return maxBytes === undefined ? all.slice(from) : rules.pageOf(all, from, maxBytes);
   }
 
   async update(
@@ -146,7 +135,7 @@ class MemoryStore implements Store {
     { version, command, alias, to }: RunChange,
   ): Promise<RunRecord | "stale" | "repeated"> {
     const run = this.#find(runId);
-    if (command && run.letterIds.has(command.id)) return "repeated";
+    if (command && run.commandIds.has(command.id)) return "repeated";
     if (alias !== undefined && this.#named(alias)) return "repeated";
     if (run.version !== version || (to && isLive(run))) return "stale";
     if (to === "pending") {
@@ -163,15 +152,15 @@ class MemoryStore implements Store {
       this.#aliases.set(alias, run);
     }
     if (command) {
-      run.letterIds.add(command.id);
-      run.letters.push(command);
+      run.commandIds.add(command.id);
+      run.commands.push(command);
       for (const listener of this.#listeners) listener(runId);
     }
     return recordOf(run);
   }
 
   async commands(runId: string, after: number): Promise<Command[]> {
-    return this.#runs.get(runId)?.letters.slice(Math.max(0, after)) ?? [];
+    return this.#runs.get(runId)?.commands.slice(Math.max(0, after)) ?? [];
   }
 
   async renew(leases: readonly Lease[], ttlMs: number): Promise<Map<string, number>> {
@@ -180,7 +169,7 @@ class MemoryStore implements Store {
       const run = this.#runs.get(runId);
       if (run?.lease?.owner !== owner) continue;
       run.lease.expiresAt = Date.now() + ttlMs;
-      held.set(runId, run.letters.length);
+      held.set(runId, run.commands.length);
     }
     return held;
   }
@@ -188,7 +177,7 @@ class MemoryStore implements Store {
   async append(lease: Lease, entries: readonly Entry[], options: AppendOptions = {}): Promise<boolean> {
     const { runId } = lease;
     const run = this.#held(lease);
-    if (options.release && rules.hasUnread(options.release, run.letters.length)) return false;
+    if (options.release && rules.hasUnread(options.release, run.commands.length)) return false;
     if (entries[0] && entries[0].seq !== run.entries.length + 1) {
       throw rules.outOfOrder(runId, entries[0].seq);
     }
@@ -202,31 +191,6 @@ class MemoryStore implements Store {
     if (options.release) this.#release(run, options.release);
     for (const listener of this.#listeners) listener(runId);
     return true;
-  }
-
-  async post(runId: string, letter: Letter, background = false): Promise<boolean> {
-    const run = this.#find(runId);
-    if (run.letterIds.has(letter.id)) return false;
-    run.letterIds.add(letter.id);
-    run.letters.push(letter);
-    run.background ||= background;
-    if (background && run.status === "waiting") this.#move(run, "pending");
-    for (const listener of this.#listeners) listener(runId);
-    return true;
-  }
-
-  async letters(runId: string): Promise<Letter[]> {
-    return this.#runs.get(runId)?.letters.slice() ?? [];
-  }
-
-  async lettersAfter(runId: string, count: number): Promise<Letter[]> {
-    return this.#runs.get(runId)?.letters.slice(Math.max(0, count)) ?? [];
-  }
-
-  async enqueue(runId: string): Promise<void> {
-    const run = this.#find(runId);
-    if (rules.canQueue(run.status)) this.#move(run, "pending");
-    run.background = true;
   }
 
   async delete(runId: string): Promise<boolean> {
@@ -243,28 +207,6 @@ class MemoryStore implements Store {
     return old.length;
   }
 
-  async session(key: SessionKey): Promise<SessionRecord | undefined> {
-    return this.#sessions.get(key);
-  }
-
-  async transcript(key: SessionKey): Promise<Message[]> {
-    return this.#sessions.transcript(key);
-  }
-
-  async deleteSession(key: SessionKey): Promise<boolean> {
-    const holder = this.#holders.get(sessionKeyOf(key));
-    if (holder) throw rules.sessionBusy(holder.fixed.id, holder.status);
-    return this.#sessions.delete(key);
-  }
-
-  async listSessions(query: SessionQuery = {}): Promise<SessionPage> {
-    return this.#sessions.list(query);
-  }
-
-  async onlyTenant(userId: string | null): Promise<string | null> {
-    return this.#sessions.onlyTenant(userId);
-  }
-
   async usage(query: UsageQuery): Promise<UsageTotal[]> {
     return this.#usage.totals(query);
   }
@@ -276,11 +218,6 @@ class MemoryStore implements Store {
   ): Promise<BudgetRefusal | undefined> {
     this.#held(lease);
     return this.#budgets.reserve(lease, most, accounts);
-  }
-
-  watch(listener: (runId: string) => void): () => void {
-    this.#listeners.add(listener);
-    return () => void this.#listeners.delete(listener);
   }
 
   async close(): Promise<void> {
@@ -307,9 +244,9 @@ class MemoryStore implements Store {
     run.lease = null;
     run.result = release.result;
     run.attempts = 0;
-    this.#move(run, rules.statusAfter(release, run.background, run.letters.length));
+    this.#move(run, release.status);
     this.#budgets.forget(run.fixed.id);
-    if (release.session) this.#sessions.save(run.fixed.id, release.session);
+    if (release.session) this.sessions.save(run.fixed.id, release.session);
   }
 
   /** Changes a run's status, or throws before anything has changed. */
@@ -322,13 +259,18 @@ class MemoryStore implements Store {
     run.version++;
     run.background ||= status === "pending";
     run.updatedAt = Date.now();
+    if (status === "pending") this.#poller.announce(run.fixed.id);
   }
 
   #activate(run: Run): void {
-    const holder = this.#holders.get(run.session) ?? run;
-    if (holder !== run) throw rules.sessionBusy(holder.fixed.id, holder.status);
+    this.#requireIdle(run.session, run);
     if (run.session) this.#holders.set(run.session, run);
     this.#finished.delete(run);
+  }
+
+  #requireIdle(session: string | undefined, but?: Run): void {
+    const holder = this.#holders.get(session);
+    if (holder && holder !== but) throw rules.sessionBusy(holder.fixed.id, holder.status);
   }
 
   #finish(run: Run): void {

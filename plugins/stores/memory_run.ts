@@ -1,4 +1,4 @@
-import type { Entry, Letter, NewRun, RunQuery, RunRecord } from "../../core/contracts/store.ts";
+import type { Command, Entry, NewRun, RunQuery, RunRecord } from "../../core/contracts/store.ts";
 import type { RunResult, RunStatus } from "../../core/data/result.ts";
 import { tenantOf } from "../../core/data/tenant.ts";
 import { comparableTime, hasLabels } from "./rules.ts";
@@ -10,8 +10,8 @@ export interface Run {
   readonly fixed: NewRun;
   readonly session: string | undefined;
   readonly entries: Entry[];
-  readonly letters: Letter[];
-  readonly letterIds: Set<string>;
+  readonly commands: Command[];
+  readonly commandIds: Set<string>;
   readonly aliases: string[];
   version: number;
   status: RunStatus;
@@ -38,7 +38,7 @@ export function recordOf(run: Run): RunRecord {
     lease,
     attempts,
     version,
-    commands: run.letters.length,
+    commands: run.commands.length,
   };
 }
 

@@ -1,9 +1,11 @@
+// deno-lint-ignore-file require-await -- `async` turns a refusal into a rejection, as in any other store.
 import type {
   Release,
   SessionKey,
   SessionPage,
   SessionQuery,
   SessionRecord,
+  SessionStore,
 } from "../../core/contracts/store.ts";
 import type { Message } from "../../core/data/message.ts";
 import { DEFAULT_PAGE, placeOf } from "./rules.ts";
@@ -20,9 +22,15 @@ export function sessionKeyOf({ tenant, userId, id }: SessionKey): string {
 }
 
 /** The sessions of the store that lives in this process. */
-export class MemorySessions {
+export class MemorySessions implements SessionStore {
   readonly #sessions = new Map<string, Session>();
+  readonly #requireIdle: (session: string) => void;
   #saves = 0;
+
+  /** `requireIdle` throws where a session has an active run. */
+  constructor(requireIdle: (session: string) => void) {
+    this.#requireIdle = requireIdle;
+  }
 
   save(runId: string, { record, added }: NonNullable<Release["session"]>): void {
     const parts = this.#sessions.get(sessionKeyOf(record))?.parts ?? new Map();
@@ -30,25 +38,26 @@ export class MemorySessions {
     this.#sessions.set(sessionKeyOf(record), { record, parts: parts.set(runId, added), place });
   }
 
-  get(key: SessionKey): SessionRecord | undefined {
+  async get(key: SessionKey): Promise<SessionRecord | undefined> {
     return this.#sessions.get(sessionKeyOf(key))?.record;
   }
 
-  transcript(key: SessionKey): Message[] {
+  async transcript(key: SessionKey): Promise<Message[]> {
     return [...this.#sessions.get(sessionKeyOf(key))?.parts.values() ?? []].flat();
   }
 
-  delete(key: SessionKey): boolean {
+  async delete(key: SessionKey): Promise<boolean> {
+    this.#requireIdle(sessionKeyOf(key));
     return this.#sessions.delete(sessionKeyOf(key));
   }
 
-  onlyTenant(userId: string | null): string | null {
+  async onlyTenant(userId: string | null): Promise<string | null> {
     const own = [...this.#sessions.values()].filter(({ record }) => record.userId === userId);
     const tenants = new Set(own.flatMap(({ record }) => record.tenant ?? []));
     return tenants.size === 1 ? [...tenants][0] : null;
   }
 
-  list({ userId, tenant, after, limit = DEFAULT_PAGE }: SessionQuery): SessionPage {
+  async list({ userId, tenant, after, limit = DEFAULT_PAGE }: SessionQuery = {}): Promise<SessionPage> {
     const found = [...this.#sessions.values()]
       .filter(({ record }) => userId === undefined || record.userId === userId)
       .filter(({ record }) => tenant === undefined || record.tenant === tenant)

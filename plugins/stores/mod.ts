@@ -9,6 +9,7 @@ import type { Store } from "../../core/contracts/store.ts";
 import type { CopyCounts } from "./copy.ts";
 
 export type { CopyCounts };
+export { polling } from "../queue/poller.ts";
 export { memoryStore, type MemoryStoreOptions } from "./memory.ts";
 export { openStore } from "./open.ts";
 

@@ -6,19 +6,12 @@ import { StoreError } from "../../core/data/errors.ts";
 import type { RunStatus } from "../../core/data/result.ts";
 
 export const DEFAULT_PAGE = 50;
-/** A page of a journal ends with the entry that takes it past this size. */
-export const PAGE_BYTES = 256 * 1024;
 
 const LAST_TIME = Date.parse("9999-12-31T23:59:59.999Z");
 
 /** Whether a run in this status holds its session. */
 export function isActive(status: RunStatus): boolean {
   return status === "pending" || status === "running" || status === "waiting";
-}
-
-/** Whether `enqueue` makes a run in this status `pending`. */
-export function canQueue(status: RunStatus): boolean {
-  return status === "waiting" || status === "failed" || status === "cancelled";
 }
 
 export function parseTime(iso: string): number {
@@ -50,10 +43,10 @@ export function hasLabels(
   return Object.entries(wanted).every(([key, value]) => labels !== undefined && labels[key] === value);
 }
 
-/** The entries from an index on that make one page. */
-export function pageOf(entries: readonly Entry[], from: number): Entry[] {
+/** The entries from an index on up to the one that takes their JSON past a size. */
+export function pageOf(entries: readonly Entry[], from: number, maxBytes: number): Entry[] {
   let end = from;
-  for (let bytes = 0; end < entries.length && bytes < PAGE_BYTES; end++) {
+  for (let bytes = 0; end < entries.length && (end === from || bytes < maxBytes); end++) {
     bytes += Buffer.byteLength(JSON.stringify(entries[end]));
   }
   return entries.slice(from, end);
@@ -76,12 +69,6 @@ export function checkCharge(charge: BudgetCharge): void {
 export function limitOf({ key, limit, unit }: BudgetAccount): number {
   if (limit >= 0) return Math.min(Math.round(limit * ACCOUNT_SCALE[unit]), Number.MAX_VALUE);
   throw new StoreError(`The limit of the budget "${key}" must be a number from 0 up, not ${limit}.`);
-}
-
-/** A letter that came while the owner was leaving must not wait for a reader that never comes. */
-export function statusAfter(release: Release, background: boolean, letters: number): RunStatus {
-  const unread = release.status === "waiting" && background && letters > (release.lettersRead ?? letters);
-  return unread ? "pending" : release.status;
 }
 
 /** A command that came while the owner was leaving must not wait for a reader that never comes. */

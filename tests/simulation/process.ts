@@ -63,7 +63,7 @@ export class Process implements Link {
     return new Proxy(target, {
       get: (_target, name: string) => {
         const member = target[name];
-        if (name === "timers") return member && this.#linkTo(member);
+        if (name === "timers" || name === "sessions") return member && this.#linkTo(member);
         if (typeof member !== "function") return member;
         if (name === "watch") return member.bind(target);
         return (...args) => this.#use(name, args, () => member.apply(target, args));

@@ -190,7 +190,9 @@ async function endingFaults(life: Life, wreck: Wreck) {
   }
   const store = await openStore(life.store);
   for (const [id, turns] of Map.groupBy(runs, ({ sessionId }) => sessionId!)) {
-    const said = (await store.transcript({ id, userId: null })).map(({ content }) => textOf(content));
+    const said = (await store.sessions.transcript({ id, userId: null })).map(({ content }) =>
+      textOf(content)
+    );
     const expected = turns.flatMap((run) => [run.message, answerTo(run)]);
     if (!isDeepStrictEqual(said.filter((text) => expected.includes(text)), expected)) {
       faults.push(`${id}: the session does not have each turn once, in order`);

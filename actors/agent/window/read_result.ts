@@ -69,7 +69,11 @@ async function find(
   const found = messages.findLast(is);
   const isOwn = found?.id.startsWith(run.id) || (found && !found.metadata[CUT_KEY]);
   const earlier = !isOwn && run.sessionId !== null &&
-    await run.store.transcript({ id: run.sessionId, userId: run.userId, tenant: tenantOf(run.subject) });
+    await run.store.sessions.transcript({
+      id: run.sessionId,
+      userId: run.userId,
+      tenant: tenantOf(run.subject),
+    });
   const message = (earlier && earlier.findLast((each) => found ? each.id === found.id : is(each))) || found;
   if (message) return message;
   const ids = messages.filter(({ role }) => role === "tool").slice(-MOST_IDS_LISTED).map((each) =>

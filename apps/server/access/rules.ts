@@ -89,7 +89,7 @@ async function readableRun(visit: Visit, runId: string): Promise<RunRecord> {
 
 async function requireOwnSession({ host, caller }: Visit, { id, query = {} }: Target): Promise<void> {
   const key = { id, userId: caller.userId!, tenant: caller.labels.tenant ?? null };
-  if (!namesAnother(caller, query) && await host.troupe.store.session(key)) return;
+  if (!namesAnother(caller, query) && await host.troupe.store.sessions.get(key)) return;
   throw new HttpError(404, "not_found", `There is no session "${id}" for this user.`);
 }
 

@@ -48,7 +48,7 @@ export async function toUIMessageResponse(
 /** The answer to a question is a user's message, so what follows it is a new message of the assistant. */
 async function replaying(troupe: Troupe, runId: string): Promise<Start> {
   // First, as an answer is in the store before its run has recorded it.
-  const letters = new Set((await troupe.store.letters(runId)).filter(hasValue).map(({ id }) => id));
+  const answered = new Set((await troupe.store.commands(runId, 0)).filter(hasValue).map(({ id }) => id));
   const questions = new Set<string>();
   let [id, seq, unrecorded] = [runId, 0, ""];
   let last = 0;
@@ -56,7 +56,7 @@ async function replaying(troupe: Troupe, runId: string): Promise<Start> {
     last = event.seq!;
     if (event.type === "approval.requested" && event.kind === "question") {
       questions.add(event.id);
-      if (letters.has(event.id)) unrecorded = event.id;
+      if (answered.has(event.id)) unrecorded = event.id;
     } else if (event.type === "approval.resolved" && questions.has(event.id)) {
       if (hasValue(event)) [id, seq] = [answerId(runId, event.id), event.seq];
       if (event.id === unrecorded) unrecorded = "";

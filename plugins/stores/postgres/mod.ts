@@ -1,4 +1,4 @@
-import type { RunQueue, Store } from "../../../core/contracts/store.ts";
+import type { Coordinator, Store } from "../../../core/contracts/store.ts";
 import { JOB_SCHEMA } from "../../queue/jobs.ts";
 import { runQueue } from "../../queue/worker.ts";
 import { fromColumn } from "../sql/columns.ts";
@@ -8,7 +8,7 @@ import { type Older, upgradable } from "../upgrade/mod.ts";
 import { Postgres } from "./database.ts";
 import { explain } from "./failures.ts";
 
-/** A run has no job where its dead owner was not a worker: it was resumed by hand, or queued while it ran. */
+/** A run has no job where its dead owner was not a worker: it was resumed or answered by hand. */
 const ORPHANS = `
   SELECT id FROM troupe.runs WHERE status = 'running' AND background = 1 AND expires_at <= troupe.clock()
     AND NOT EXISTS (SELECT FROM ${JOB_SCHEMA}.job WHERE singleton_key = runs.id AND state <= 'active')
@@ -18,14 +18,10 @@ const ORPHANS = `
 export async function postgresStore(url: string): Promise<Store> {
   const postgres = await Postgres.open(url);
   const older = async (): Promise<Older> => (await import("../upgrade/postgres.ts")).olderDatabase(postgres);
-  return await upgradable(postgres, older, (db) => ({
-    ...sqlStore(db),
-    queue: queueOf(postgres, db),
-    watch: (listener) => postgres.hints.listen((hint) => hint && listener(fromColumn(hint))),
-  }));
+  return await upgradable(postgres, older, (db) => sqlStore(db, coordinatorOf(postgres, db)));
 }
 
-function queueOf({ jobs, hints, closed }: Postgres, db: Database): RunQueue {
+function coordinatorOf({ jobs, hints, closed }: Postgres, db: Database): Pick<Coordinator, "work" | "watch"> {
   const queue = runQueue(jobs, {
     ready: () => db.ready(),
     onJobs: (listener) => hints.listen((hint) => hint || listener()),
@@ -33,7 +29,10 @@ function queueOf({ jobs, hints, closed }: Postgres, db: Database): RunQueue {
     explain: (error) => explain(db.location, error),
     closed,
   });
-  return { work: (handle, ...rest) => queue.work((id) => handle(fromColumn(id)), ...rest) };
+  return {
+    work: (handle, ...rest) => queue.work((id) => handle(fromColumn(id)), ...rest),
+    watch: (listener) => hints.listen((hint) => hint && listener(fromColumn(hint))),
+  };
 }
 
 function* adoptOrphans(): Script<void> {

@@ -1,5 +1,5 @@
 import type { Entry, Lease } from "../../../core/contracts/store.ts";
-import { leaseLost, outOfOrder, PAGE_BYTES, pageOf } from "../rules.ts";
+import { leaseLost, outOfOrder, pageOf } from "../rules.ts";
 import { damaged, toColumn } from "./columns.ts";
 import type { HistoryCache } from "./history_cache.ts";
 import { historyIn, type JournalRow, pack, unpack } from "./journal_rows.ts";
@@ -7,12 +7,13 @@ import * as lists from "./message_lists.ts";
 import { all, one, type Script, sql, type Statement } from "./script.ts";
 
 const MOST_ROWS_A_PAGE = 512;
+const ROW_BYTES = 256 * 1024;
 
 /** A fork or an import comes with a whole journal, which is cut into rows that can be read a page at a time. */
 export function* begin(run: number, runId: string, entries: readonly Entry[]): Script<void> {
   if (entries[0] && entries[0].seq !== 1) throw outOfOrder(runId, entries[0].seq);
   for (let done = 0; done < entries.length;) {
-    const part = entries.length === 1 ? entries : pageOf(entries, done);
+    const part = entries.length === 1 ? entries : pageOf(entries, done, ROW_BYTES);
     yield sql`INSERT INTO troupe.journal VALUES (${run}, ${done + 1}, ${done + part.length}, ${pack(part)})`;
     done += part.length;
   }
@@ -76,7 +77,12 @@ export function* read(
 }
 
 /** Both databases know a text's size without reading it. */
-export function* page(runId: string, afterSeq: number, cache: HistoryCache): Script<Entry[]> {
+export function* page(
+  runId: string,
+  afterSeq: number,
+  cache: HistoryCache,
+  maxBytes: number,
+): Script<Entry[]> {
   const rows = yield* all<{ first_seq: number; bytes: number }>(sql`
     WITH wanted AS (SELECT no FROM troupe.runs WHERE id = ${toColumn(runId)})
     SELECT first_seq, octet_length(entries) AS bytes FROM troupe.journal
@@ -85,8 +91,8 @@ export function* page(runId: string, afterSeq: number, cache: HistoryCache): Scr
       WHERE run = (SELECT no FROM wanted) AND first_seq <= ${afterSeq + 1}), 0)
     ORDER BY first_seq LIMIT ${MOST_ROWS_A_PAGE}`);
   let total = 0;
-  const last = rows.find(({ bytes }) => (total += bytes) >= PAGE_BYTES) ?? rows.at(-1);
-  return last ? pageOf(yield* read(runId, afterSeq, cache, last.first_seq), 0) : [];
+  const last = rows.find(({ bytes }) => (total += bytes) >= maxBytes) ?? rows.at(-1);
+  return last ? pageOf(yield* read(runId, afterSeq, cache, last.first_seq), 0, maxBytes) : [];
 }
 
 /** Resolves to the run's number. */

@@ -1,5 +1,5 @@
 import { Worker } from "node:worker_threads";
-import type { Lease, LeaseKeeper } from "../../../core/contracts/store.ts";
+import type { Lease } from "../../../core/contracts/store.ts";
 import { toColumn } from "./columns.ts";
 
 /** How the thread renews leases in one kind of database. */
@@ -46,7 +46,7 @@ function sourceOf(renewal: string): string {
 }
 
 /** A thread that renews leases once this one has not done so for a third of a lease. It starts on first use. */
-export class LeaseThread implements LeaseKeeper {
+export class LeaseThread {
   readonly #renewal: Renewal;
   #worker: Worker | undefined;
   #ended = false;

@@ -90,25 +90,6 @@ export function lock(runId: string): Script<RunRow | undefined> {
   return one(sql`SELECT *, troupe.clock() AS now FROM troupe.runs WHERE id = ${toColumn(runId)} FOR UPDATE`);
 }
 
-export function* claim(
-  { runId, owner }: Lease,
-  ttlMs: number,
-  expected?: RunStatus,
-): Script<RunRecord | undefined> {
-  const run = yield* lock(runId);
-  if (!run || (run.status === "completed" && !expected) || isLive(run)) return undefined;
-  if (expected && run.status !== expected) return undefined;
-  if (!rules.isActive(run.status)) yield* requireIdle(run.session);
-  const claimed = yield* one<RunRow>(join([
-    sql`
-    UPDATE troupe.runs SET status = 'running', updated_at = troupe.clock(), result = NULL, owner = ${owner},
-      expires_at = troupe.clock() + ${Math.ceil(ttlMs)}, attempts = attempts + 1, version = version + 1
-    WHERE no = ${run.no}`,
-    `RETURNING ${RECORD}`,
-  ]));
-  return recordOf(claimed!);
-}
-
 /** Takes the milliseconds to renew for, and a JSON list of each run's id and owner. */
 export const RENEW = `
   UPDATE troupe.runs SET expires_at = troupe.clock() + ?
@@ -131,7 +112,7 @@ export function* lockHeld({ runId, owner }: Lease): Script<RunRow> {
 
 export function* release(run: RunRow, release: Release): Script<void> {
   const runId = fromColumn(run.id);
-  const status = rules.statusAfter(release, run.background === 1, run.commands);
+  const { status } = release;
   yield sql`
     UPDATE troupe.runs SET status = ${status}, background = ${status === "pending" ? 1 : run.background},
       updated_at = troupe.clock(), result = ${JSON.stringify(release.result)}, owner = NULL, attempts = 0,
@@ -139,20 +120,6 @@ export function* release(run: RunRow, release: Release): Script<void> {
     WHERE no = ${run.no}`;
   if (release.session) yield* save(runId, release.session);
   if (status === "pending") yield { due: runId };
-}
-
-export function* enqueue(runId: string): Script<void> {
-  const run = yield* lock(runId);
-  if (!run) throw rules.runMissing(runId);
-  yield* sendToBackground(run, rules.canQueue(run.status));
-}
-
-export function* sendToBackground(run: RunRow, makePending: boolean): Script<void> {
-  if (!makePending) return void (yield sql`UPDATE troupe.runs SET background = 1 WHERE no = ${run.no}`);
-  if (!rules.isActive(run.status)) yield* requireIdle(run.session);
-  yield sql`
-    UPDATE troupe.runs SET background = 1, status = 'pending', version = version + 1, updated_at = troupe.clock() WHERE no = ${run.no}`;
-  yield { due: fromColumn(run.id) };
 }
 
 export function isLive(row: RunRow): boolean {

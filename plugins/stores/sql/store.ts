@@ -1,11 +1,10 @@
-import type { Entry, NewRun, Store } from "../../../core/contracts/store.ts";
+import type { Coordinator, Entry, NewRun, Store } from "../../../core/contracts/store.ts";
 import { append } from "./append.ts";
 import { reserve } from "./budgets.ts";
 import { ownKey, toLimit } from "./columns.ts";
 import { HistoryCache } from "./history_cache.ts";
 import * as journal from "./journal.ts";
 import { LeaseThread } from "./lease_thread.ts";
-import * as letters from "./letters.ts";
 import { memoriesIn } from "./memories.ts";
 import { prune, removeRun, sweepAll } from "./removal.ts";
 import { list } from "./run_list.ts";
@@ -13,16 +12,16 @@ import * as runs from "./runs.ts";
 import type { Database, Script } from "./script.ts";
 import * as sessions from "./sessions.ts";
 import { cursorsIn, timersIn } from "./timers.ts";
-import { update, updateUnlessUpdated } from "./update.ts";
+import { commandsAfter, update, updateUnlessUpdated } from "./update.ts";
 import * as usageLog from "./usage_log.ts";
 
 /** A process folds the log at its first append with usage, and then after this many. */
 const FOLD_EVERY = 256;
 
-/** The store's contract, on either database. */
-export function sqlStore(db: Database): Store {
+/** The store's contract, on either database. Each has its own way to tell of work. */
+export function sqlStore(db: Database, { work, watch }: Pick<Coordinator, "work" | "watch">): Store {
   const cache = new HistoryCache();
-  const leaseKeeper = new LeaseThread(db.renewal);
+  const leaseThread = new LeaseThread(db.renewal);
   let logged = 0;
 
   /** A row and its messages are read in two statements, and another process may replace them in between. */
@@ -45,25 +44,29 @@ export function sqlStore(db: Database): Store {
 
   return {
     location: db.location,
-    filtersRuns: true,
     create: (run, entries, lease) =>
       db.write(() => create(run, entries, lease), { again: () => createUnlessCreated(run, entries, lease) }),
     get: (runId) => db.read(() => runs.get(runId)),
     list: (query = {}) => db.read(() => list(query)),
-    entries: (runId, afterSeq = 0) => readShared(() => journal.read(runId, Math.max(0, afterSeq), cache)),
-    page: (runId, afterSeq) => readShared(() => journal.page(runId, Math.max(0, afterSeq), cache)),
-    claim: (lease, ttlMs, expected) => db.write(() => runs.claim(lease, ttlMs, expected)),
+    entries(runId, afterSeq = 0, maxBytes): Promise<Entry[]> {
+      const after = Math.max(0, afterSeq);
+      return readShared(() =>
+        maxBytes === undefined
+          ? journal.read(runId, after, cache)
+          : journal.page(runId, after, cache, maxBytes)
+      );
+    },
     update: (runId, change) =>
       db.write(() => update(runId, change), {
         ...change.command && { sync: true, about: runId },
         again: () => updateUnlessUpdated(runId, change),
       }),
-    commands: (runId, after) => db.read(() => letters.read(runId, toLimit(after))),
+    commands: (runId, after) => db.read(() => commandsAfter(runId, toLimit(after))),
     async renew(leases, ttlMs): Promise<Map<string, number>> {
       const at = Date.now();
       const renew = (): Script<Map<string, number>> => runs.renew(leases, ttlMs);
       const held = await db.write(renew, { single: true, again: renew });
-      leaseKeeper.renewed(at);
+      leaseThread.renewed(at);
       return held;
     },
     append(lease, entries, options = {}): Promise<boolean> {
@@ -73,29 +76,31 @@ export function sqlStore(db: Database): Store {
       }
       return append(db, lease, entries, options);
     },
-    post: (runId, letter, background = false) =>
-      db.write(() => letters.post(runId, letter, background), { sync: true, about: runId }),
-    letters: (runId) => db.read(() => letters.read(runId, 0)),
-    lettersAfter: (runId, count) => db.read(() => letters.read(runId, toLimit(count))),
-    enqueue: (runId) => db.write(() => runs.enqueue(runId)),
     delete: (runId) => remove(() => removeRun(runId)),
     prune: (before) => prune(db, before),
-    session: (key) => readShared(() => sessions.get(key, cache)),
-    transcript: (key) => readShared(() => sessions.transcript(key)),
-    deleteSession(key): Promise<boolean> {
-      cache.delete(ownKey(key, key.id));
-      return remove(() => sessions.remove(key));
+    sessions: {
+      get: (key) => readShared(() => sessions.get(key, cache)),
+      transcript: (key) => readShared(() => sessions.transcript(key)),
+      list: (query = {}) => db.read(() => sessions.list(query)),
+      onlyTenant: (userId) => db.read(() => sessions.onlyTenant(userId)),
+      delete(key): Promise<boolean> {
+        cache.delete(ownKey(key, key.id));
+        return remove(() => sessions.remove(key));
+      },
     },
-    listSessions: (query = {}) => db.read(() => sessions.list(query)),
-    onlyTenant: (userId) => db.read(() => sessions.onlyTenant(userId)),
     usage: (query) => db.read(() => usageLog.totals(query)),
     reserve: (lease, most, accounts) => reserve(db, lease, most, accounts),
     memories: memoriesIn(db),
     timers: timersIn(db),
     cursors: cursorsIn(db),
-    leaseKeeper,
+    coordinator: {
+      work,
+      watch,
+      keep: (...args) => leaseThread.add(...args),
+      drop: (lease) => leaseThread.remove(lease),
+    },
     close(): Promise<void> {
-      leaseKeeper.close();
+      leaseThread.close();
       return db.close();
     },
   };

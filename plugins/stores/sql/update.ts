@@ -1,8 +1,8 @@
-import type { RunChange, RunRecord } from "../../../core/contracts/store.ts";
+import type { Command, RunChange, RunRecord } from "../../../core/contracts/store.ts";
 import { isActive, runMissing } from "../rules.ts";
-import { toColumn } from "./columns.ts";
+import { parse, toColumn } from "./columns.ts";
 import { isLive, lock, RECORD, recordOf, type RunRow } from "./runs.ts";
-import { join, one, type Script, sql, type Statement } from "./script.ts";
+import { all, join, one, type Script, sql, type Statement } from "./script.ts";
 import { requireIdle } from "./sessions.ts";
 
 /** The count of commands is on the run's row, so that an owner who locks it to leave cannot miss one. */
@@ -56,4 +56,11 @@ function moveTo(to: NonNullable<RunChange["to"]>): Statement {
   return to === "pending" ? sql`status = 'pending', background = 1, owner = NULL` : sql`
     status = 'running', result = NULL, attempts = attempts + 1,
     owner = ${to.owner}, expires_at = troupe.clock() + ${Math.ceil(to.ttlMs)}`;
+}
+
+export function* commandsAfter(runId: string, count: number): Script<Command[]> {
+  const rows = yield* all<{ command: string }>(sql`
+    SELECT command FROM troupe.runs JOIN troupe.commands ON run = no
+    WHERE runs.id = ${toColumn(runId)} AND place >= ${count} ORDER BY place`);
+  return rows.map(({ command }) => parse<Command>(command, `command of run "${runId}"`));
 }

@@ -18,6 +18,9 @@ export class Connection {
   readonly #db: DatabaseSync;
   readonly #prepared = new Map<string, { statement: StatementSync; returnsRows: boolean }>();
 
+  /** Hears of each run that a script makes due. Nothing that it starts can run before the commit. */
+  onDue: (runId: string) => void = () => {};
+
   constructor(path: string) {
     this.#db = new (loadSqlite().DatabaseSync)(path);
   }
@@ -28,8 +31,11 @@ export class Connection {
 
   run<T>(script: Script<T>): T {
     let step = script.next();
-    // SQLite has no queue: its workers poll for the runs that are due.
-    while (!step.done) step = script.next("due" in step.value ? NO_OUTCOME : this.#execute(step.value));
+    while (!step.done) {
+      const { value } = step;
+      if ("due" in value) this.onDue(value.due);
+      step = script.next("due" in value ? NO_OUTCOME : this.#execute(value));
+    }
     return step.value;
   }
 

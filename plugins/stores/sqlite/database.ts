@@ -18,6 +18,8 @@ export class Sqlite implements Database {
   readonly location: string;
   readonly renewal: Renewal;
   readonly searchMemories = searchMemories;
+  /** Hears of each run that this process makes due. */
+  onDue: (runId: string) => void = () => {};
   /** Missing for as long as the disk is too full to share the file. */
   #open: Open | undefined;
   #turns: Promise<unknown> = Promise.resolve();
@@ -72,6 +74,7 @@ export class Sqlite implements Database {
       if (!isFull(error.cause)) throw error;
     });
     const connection = shared ?? await openFile(this.location, { exclusive: true });
+    connection.onDue = (runId) => this.onDue(runId);
     const open = { connection, writer: new Writer(connection, this.location) };
     if (!shared) return await work(open).finally(() => connection.close());
     this.#open = open;

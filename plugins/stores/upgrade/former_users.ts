@@ -56,15 +56,15 @@ export function withFormerUsers(
     memories: {
       add: (scope, memory) => placed(scope).then(() => memories.add(scope, memory)),
       search: (scope, query, limit) => placed(scope).then(() => memories.search(scope, query, limit)),
-      list: (scope, limit) => placed(scope).then(() => memories.list!(scope, limit)),
+      list: (scope, limit) => placed(scope).then(() => memories.list(scope, limit)),
       remove: (scope, id) => placed(scope).then(() => memories.remove(scope, id)),
     },
-    async reserve(lease, most, accounts): ReturnType<NonNullable<Store["reserve"]>> {
+    async reserve(lease, most, accounts): ReturnType<Store["reserve"]> {
       for (const account of accounts) {
         const start = await db.read(() => formerCharge(account));
         if (start) await amend(() => openAccount(account, start));
       }
-      return await reserve!(lease, most, accounts);
+      return await reserve(lease, most, accounts);
     },
   };
 }

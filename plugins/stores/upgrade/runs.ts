@@ -1,4 +1,5 @@
 import type { Entry, NewRun, UsageRow } from "../../../core/contracts/store.ts";
+import { StoreError } from "../../../core/data/errors.ts";
 import { tenantOf } from "../../../core/data/tenant.ts";
 import { upgradeCommands, upgradeEntries } from "../../../core/upgrade/mod.ts";
 import { damaged, fromColumn, parse } from "../sql/columns.ts";
@@ -67,7 +68,16 @@ function* upgradeJournal(run: Run, isCounted: boolean): Script<void> {
 
   yield sql`DELETE FROM troupe.journal WHERE run = ${run.no}`;
   yield sql`UPDATE troupe.list_uses SET run = NULL WHERE run = ${run.no}`;
-  yield* journal.begin(run.no, run.id, upgradeEntries(run.id, entries));
+  yield* journal.begin(run.no, run.id, upgraded(run.id, entries));
+}
+
+function upgraded(runId: string, entries: readonly Entry[]): Entry[] {
+  try {
+    return upgradeEntries(runId, entries);
+  } catch (cause) {
+    const advice = "Delete that run with the release that wrote it, and try again. Nothing was changed.";
+    throw new StoreError(`The journal of run "${runId}" cannot be upgraded. ${advice}`, { cause });
+  }
 }
 
 function* upgradeItsCommands({ no, status }: Run): Script<void> {

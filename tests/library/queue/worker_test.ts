@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { ConfigurationError, type Store, StoreError } from "../../../mod.ts";
 import { Quarantine } from "../../../library/queue/quarantine.ts";
-import { memoryStore, openStore } from "../../../plugins/stores/mod.ts";
+import { memoryStore, openStore, polling } from "../../../plugins/stores/mod.ts";
 import { postgresTest } from "../../support/postgres.ts";
 import {
   callsThenDone,
@@ -224,7 +224,7 @@ Deno.test("a worker says that its store has failed, and carries on once it is ba
   const store = memoryStore();
   let away = true;
   const list = (query) => away ? Promise.reject(new StoreError("The store is away.")) : store.list(query);
-  await using troupe = await office(altered(store, { list }), probe("pay"));
+  await using troupe = await office(altered(store, { coordinator: polling({ list }) }), probe("pay"));
   const id = await troupe.queue.submit("clerk");
   troupe.queue.work();
   await until(() => troupe.warnings.length);

@@ -161,9 +161,9 @@ Deno.test("a bad edit is refused while its run is being cancelled, and is not le
   await ending.promise;
   let refusal;
   troupe.answer("r", { arguments: { cents: "five" } }).result.catch((error) => refusal = error);
-  await until(async () => refusal || (await store.letters("r")).length);
+  await until(async () => refusal || (await store.commands("r", 0)).length);
   mayEnd.resolve();
   assert.equal(refusal?.code, "config_invalid");
   assert.equal((await run.result).status, "cancelled");
-  assert.deepEqual(await store.letters("r"), []);
+  assert.deepEqual(await store.commands("r", 0), []);
 });

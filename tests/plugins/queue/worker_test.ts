@@ -9,19 +9,20 @@ import {
   child,
   closing,
   entry,
-  HOUR,
   newRun,
   refused,
   release,
   start,
+  take,
   until,
+  update,
 } from "../stores/fixtures.ts";
 
 /** Works a store's queue until disposed of, and notes each delivery. */
 function worker(store: Store, concurrency: number, handle: (runId: string) => unknown = () => {}) {
   const stop = new AbortController();
   const seen: string[] = [];
-  const working = store.queue!.work(
+  const working = store.coordinator.work(
     async (runId) => {
       seen.push(runId);
       await handle(runId);
@@ -50,20 +51,19 @@ postgresTest("the queue", async (cluster, t) => {
       const answer = { type: "answer", id: "w", approved: true } as const;
       await store.create(newRun(AWKWARD), []);
       await store.append(await start(store, "handed back"), [], release("pending"));
-      for (const id of ["answered", "enqueued", "left"]) {
+      for (const id of ["answered", "resumed", "left"]) {
         await store.append(await start(store, id), [], release("waiting"));
       }
-      await store.post("answered", answer, true);
-      await store.enqueue("enqueued");
-      await store.enqueue("enqueued");
-      const unread = await start(store, "unread");
-      await store.post("unread", answer, true);
-      await store.append(unread, [], release("waiting"));
+      await update(store, "answered", { command: answer, to: "pending" });
+      await update(store, "resumed", { to: "pending" });
+      await update(store, "left", { command: answer });
+      await update(store, "left", { command: answer, to: "pending" });
+      await update(store, "left", { version: -1, to: "pending" });
       await refused(store.create(newRun("rolled back"), [entry(2)]), "conflict");
-      assert.equal(await jobs(), 5);
+      assert.equal(await jobs(), 4);
       await using only = worker(store, 1);
       await drained();
-      assert.deepEqual(only.seen, [AWKWARD, "handed back", "answered", "enqueued", "unread"]);
+      assert.deepEqual(only.seen, [AWKWARD, "handed back", "answered", "resumed"]);
     },
   );
 
@@ -105,10 +105,11 @@ postgresTest("the queue", async (cluster, t) => {
   });
 
   await t.step("finds a background run whose dead owner had no job", async () => {
-    await start(store, "orphan", {}, -1000);
+    await store.create(newRun("orphan"), []);
+    await take(store, "orphan", "by hand", -1000);
+    await cluster.sql(url, "DELETE FROM troupe_jobs.job");
     await start(store, "foreground", {}, -1000);
-    await store.enqueue("orphan");
-    await using finder = worker(store, 5, (runId) => store.claim({ runId, owner: "heir" }, HOUR));
+    await using finder = worker(store, 5, (runId) => take(store, runId, "heir"));
     await until(() => finder.seen.length);
     await drained();
     assert.deepEqual(finder.seen, ["orphan"]);

@@ -22,12 +22,12 @@ function block() {
 }
 
 const renewer = new LeaseRenewer(store, LEASE_MS);
-if (how === "stuck") store.leaseKeeper!.add(lease, LEASE_MS, LEASE_MS);
-else renewer.add({ lease, background: how === "background", lettersRead: 0, readLetters() {}, lose() {} });
+if (how === "stuck") store.coordinator.keep(lease, LEASE_MS, LEASE_MS);
+else renewer.add({ lease, background: how === "background", readLetters() {}, lose() {} });
 if (how === "announced") renewer.expectBlocking();
 if (how === "held for a beat") await new Promise((resolve) => setTimeout(resolve, LEASE_MS / 3));
 if (how === "closed") {
-  store.leaseKeeper!.add(lease, LEASE_MS, LEASE_MS);
+  store.coordinator.keep(lease, LEASE_MS, LEASE_MS);
   renewer.remove(renewer.list()[0]);
   await store.close();
   await new Promise((resolve) => setTimeout(resolve, 1000));

@@ -68,11 +68,11 @@ Deno.test("the thread ends quietly with its store", async () => {
 
 Deno.test("a short foreground run is not handed to the keeper until blocking is expected", () => {
   const calls = [];
-  const leaseKeeper = {
-    add: ({ runId }) => calls.push(`+${runId}`),
-    remove: ({ runId }) => calls.push(`-${runId}`),
+  const coordinator = {
+    keep: ({ runId }) => calls.push(`+${runId}`),
+    drop: ({ runId }) => calls.push(`-${runId}`),
   };
-  const renewer = new LeaseRenewer(Object.assign(memoryStore(), { leaseKeeper }), HOUR);
+  const renewer = new LeaseRenewer(Object.assign(memoryStore(), { coordinator }), HOUR);
   const [a, b, c] = [..."abc"].map((runId) => ({ lease: { runId, owner: "o" }, background: false }));
   renewer.add(a);
   renewer.remove(a);

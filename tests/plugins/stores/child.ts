@@ -3,7 +3,7 @@ import { stat, truncate, writeFile } from "node:fs/promises";
 import process from "node:process";
 import { text } from "node:stream/consumers";
 import { openStore } from "../../../plugins/stores/mod.ts";
-import { entry, FAR_FUTURE, HOUR, release, start } from "./fixtures.ts";
+import { answer, entry, FAR_FUTURE, release, start, take, update } from "./fixtures.ts";
 
 const [role, location, name] = process.argv.slice(2);
 
@@ -16,7 +16,7 @@ const roles: Record<string, () => Promise<void>> = {
     const lost = (error: { code: string }) => error.code === "conflict" || Promise.reject(error);
     await start(store, "shared").then(() => won("id"), lost);
     await start(store, `${name} in session`, { sessionId: "s" }).then(() => won("session"), lost);
-    if (await store.post("shared", { type: "answer", id: "w", approved: true })) won("answer");
+    if (await update(store, "shared", { command: answer("w") }) !== "repeated") won("answer");
     const lease = await start(store, name);
     for (let seq = 2; seq <= 100; seq++) await store.append(lease, [entry(seq)], { sync: seq % 10 === 0 });
     await store.close();
@@ -85,9 +85,9 @@ const roles: Record<string, () => Promise<void>> = {
   /** Takes runs, and never finishes one. */
   async hang() {
     const store = await openStore(location);
-    await store.queue!.work(
+    await store.coordinator.work(
       async (runId) => {
-        await store.claim({ runId, owner: name }, HOUR);
+        await take(store, runId, name);
         console.log(runId);
         await new Promise(() => {});
       },

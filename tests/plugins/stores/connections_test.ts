@@ -49,8 +49,8 @@ postgresTest("the PostgreSQL store's connections", async (cluster, t) => {
     await using store = closing(await postgresStore(`${link.url}&query_timeout=2000`));
     const [lease] = await fillPool(store);
     const [delivered, heard, stop] = [[], new Set(), new AbortController()];
-    store.watch((runId) => heard.add(runId));
-    const working = store.queue.work((id) => Promise.resolve(void delivered.push(id)), 1, stop.signal);
+    store.coordinator.watch((runId) => heard.add(runId));
+    const working = store.coordinator.work((id) => Promise.resolve(void delivered.push(id)), 1, stop.signal);
     let seq = 1;
     const isHeard = () => direct.append(lease, [entry(++seq)]).then(() => heard.delete("a"));
     await until(isHeard);

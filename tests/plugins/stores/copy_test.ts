@@ -4,18 +4,20 @@ import type { Store } from "../../../core/contracts/store.ts";
 import { copyStore, postgresStore, sqliteStore } from "../../../plugins/stores/mod.ts";
 import { postgresTest } from "../../support/postgres.ts";
 import {
+  answer,
   AWKWARD,
   closing,
   entry,
-  HOUR,
   newRun,
   refused,
   release,
   scratch,
   start,
+  take,
   TIME,
   turn,
   until,
+  update,
 } from "./fixtures.ts";
 
 const key = { id: "s", userId: "ann", tenant: null };
@@ -26,8 +28,9 @@ async function contentOf(store: Store) {
   return {
     runs,
     entries: await Promise.all(runs.map(({ id }) => store.entries(id))),
-    letters: await Promise.all(runs.map(({ id }) => store.letters(id))),
-    session: [await store.session(key), await store.transcript(key)],
+    alias: await store.get("b"),
+    commands: await Promise.all(runs.map(({ id }) => store.commands(id, 0))),
+    session: [await store.sessions.get(key), await store.sessions.transcript(key)],
     memories: await store.memories.search(scope, "lone", 9),
   };
 }
@@ -52,7 +55,7 @@ postgresTest(
     const long = await start(source, AWKWARD, ann);
     for (let seq = 2; seq <= 70; seq++) await source.append(long, [entry(seq, { AWKWARD })]);
     await source.append(long, [entry(71), entry(72)], release("waiting"));
-    for (const id of "ba") await source.post(AWKWARD, { type: "answer", id, approved: true });
+    for (const id of "ba") await update(source, AWKWARD, { command: answer(id), alias: id });
     await source.create(newRun("queued"), [entry(1)]);
     await source.memories.add(scope, { id: "m", text: AWKWARD, createdAt: TIME });
 
@@ -71,11 +74,11 @@ postgresTest(
     assert.deepEqual(await copyStore(temp.file, url), { ...none, skipped: 44 });
     assert.deepEqual(await contentOf(target), await contentOf(source));
 
-    await target.claim(long, HOUR);
+    await take(target, long.runId, long.owner);
     await target.append(long, [entry(73)]);
     const delivered: string[] = [];
     const stop = new AbortController();
-    const working = target.queue!.work((id) => Promise.resolve(void delivered.push(id)), 5, stop.signal);
+    const working = target.coordinator.work((id) => Promise.resolve(void delivered.push(id)), 5, stop.signal);
     await until(() => delivered.length).finally(() => stop.abort());
     await working;
     assert.deepEqual(delivered, ["queued"]);

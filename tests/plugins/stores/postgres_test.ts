@@ -14,6 +14,7 @@ import {
   refused,
   release,
   start,
+  take,
   until,
   update,
 } from "./fixtures.ts";
@@ -95,7 +96,7 @@ postgresTest("the PostgreSQL store", async (cluster, t) => {
     await using store = closing(await postgresStore(url));
     await using owner = child("freeze", url, "a");
     await until(() => owner.lines().length);
-    assert.equal((await store.claim({ runId: "a", owner: "heir" }, HOUR))?.attempts, 2);
+    assert.equal((await take(store, "a", "heir"))?.attempts, 2);
   });
 
   await t.step("carries on by itself after a crash of the server, and so do its watchers", async () => {
@@ -104,14 +105,14 @@ postgresTest("the PostgreSQL store", async (cluster, t) => {
     await using other = closing(await postgresStore(url));
     const lease = await start(store, AWKWARD);
     const heard = new Set<string>();
-    other.watch!((runId) => heard.add(runId));
+    other.coordinator.watch((runId) => heard.add(runId));
     let seq = 1;
     await until(() => store.append(lease, [entry(++seq)]).then(() => heard.delete(AWKWARD)));
     await cluster.stop("immediate");
     heard.clear();
     await Promise.all([store.append(lease, [entry(++seq)]), store.renew([lease], HOUR), cluster.start()]);
     assert.equal((await other.entries(AWKWARD)).length, seq);
-    await until(() => store.post(AWKWARD, { type: "cancel", id: `${++seq}` }).then(() => heard.has(AWKWARD)));
+    await until(() => update(store, AWKWARD, { command: answer(`${++seq}`) }).then(() => heard.has(AWKWARD)));
   });
 
   await t.step("says why it cannot be opened, and never shows the password", async () => {

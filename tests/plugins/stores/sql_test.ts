@@ -53,7 +53,7 @@ const checks = {
       assert.equal(await value(`SELECT count(*) FROM troupe.${place} LIKE '%words words%'`), "0");
     }
     assert.equal(await kept(), "6");
-    await store.deleteSession(SESSION);
+    await store.sessions.delete(SESSION);
     assert.equal(await kept(), "5");
     await store.delete("turn 5");
     assert.equal(await kept(), "4");
@@ -96,7 +96,7 @@ const checks = {
       usage: USAGE,
     });
     assert.notDeepEqual(await holders("gallstones"), []);
-    await store.deleteSession(SESSION);
+    await store.sessions.delete(SESSION);
     await store.delete("a");
     assert.deepEqual(await holders("gallstones"), []);
     assert.equal((await store.usage({ by: "labels.tier" }))[0].modelCalls, 3);
@@ -148,9 +148,9 @@ postgresTest("a PostgreSQL store", async (cluster, t) => {
     const contentOf = async (store) => [
       await store.list({ labels: { tenant: "x" } }),
       await store.entries("c"),
-      await store.session(SESSION),
-      await store.transcript(SESSION),
-      await store.listSessions(),
+      await store.sessions.get(SESSION),
+      await store.sessions.transcript(SESSION),
+      await store.sessions.list(),
       await store.usage({ by: "labels.tenant" }),
       await store.cursors.get("nightly"),
       await store.timers.take(9, 1000),

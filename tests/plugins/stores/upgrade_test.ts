@@ -32,8 +32,8 @@ async function assertWhole(store, { runs, sessions, usage }) {
   }
   for (const { record, transcript } of sessions.filter(({ record }) => record.userId !== "7")) {
     const tenant = { ann: "acme", bea: "birch" }[record.userId] ?? null;
-    const { sessions: [key, ...others] } = await store.listSessions({ userId: record.userId });
-    assert.deepEqual([await store.session(key), await store.transcript(key), others], [
+    const { sessions: [key, ...others] } = await store.sessions.list({ userId: record.userId });
+    assert.deepEqual([await store.sessions.get(key), await store.sessions.transcript(key), others], [
       { ...record, tenant },
       transcript,
       [],
@@ -53,8 +53,8 @@ async function assertTenantsApart(store) {
   };
   for (const [tenant, expected] of [...Object.entries(turns), [null, ["Note code plain-kept"]]]) {
     const key = { id: "s", userId: "7", tenant };
-    const { summary, messages } = await store.session(key);
-    assert.deepEqual([asked(await store.transcript(key)), asked(messages), summary], [
+    const { summary, messages } = await store.sessions.get(key);
+    assert.deepEqual([asked(await store.sessions.transcript(key)), asked(messages), summary], [
       expected,
       expected,
       null,
@@ -62,7 +62,7 @@ async function assertTenantsApart(store) {
     const notes = expected.filter((text) => text !== "Pay").map((text) => text.slice("Note ".length));
     assert.deepEqual((await recall(store, "7", tenant)).sort(), notes.sort());
   }
-  assert.equal((await store.session({ id: "s", userId: "7", tenant: "birch" })).lastRunId, "7 h");
+  assert.equal((await store.sessions.get({ id: "s", userId: "7", tenant: "birch" })).lastRunId, "7 h");
   assert.deepEqual(await recall(store, "7", "acme"), ["code acme-kept", "code acme-pruned"]);
   const [bees] = await store.memories.search(
     { namespace: "notes", userId: "ann", tenant: "acme" },
@@ -244,7 +244,7 @@ const checks = {
       await place.value("SELECT count(DISTINCT rollup_key) FROM troupe.usage WHERE user_id IS NOT NULL"),
       "2",
     );
-    await store.deleteSession({ id: "s", userId: "ann", tenant: "acme" });
+    await store.sessions.delete({ id: "s", userId: "ann", tenant: "acme" });
     await store.prune(FAR_FUTURE);
     assert.deepEqual(await place.holders("words words"), []);
   },
@@ -264,8 +264,19 @@ const checks = {
       await refused(store.entries(id), "store_failed", /damaged/);
       assert.equal(await store.delete(id), true);
     }
-    assert.equal(await store.deleteSession({ id: "s", userId: "bob", tenant: null }), true);
-    assert.equal((await store.listSessions({ tenant: "birch" })).sessions.length, 2);
+    assert.equal(await store.sessions.delete({ id: "s", userId: "bob", tenant: null }), true);
+    assert.equal((await store.sessions.list({ tenant: "birch" })).sessions.length, 2);
+  },
+
+  async "is left as it is where a run cannot be upgraded, and names that run"(make) {
+    using place = await make("first");
+    await place.exec(
+      `INSERT INTO troupe.journal SELECT no, 1, 1, '[["","undo.started","",{}]]' FROM troupe.runs WHERE id = 'dead'`,
+    );
+    const before = await place.image();
+    await using store = await open(place.location);
+    await refused(upgrade(store), "store_failed", /run "dead" cannot be upgraded/);
+    assert.equal(await place.image(), before);
   },
 
   async "is upgraded whole where it has more rows than are read at once"(make) {
@@ -275,7 +286,7 @@ const checks = {
       INSERT INTO troupe.sessions (session, record)
       SELECT 'many ' || n, '{"id":"' || n || '","userId":"many","summary":null,"messages":[]}' FROM counts`);
     await using store = await open(place.location);
-    const count = async () => (await store.listSessions({ userId: "many", limit: 999 })).sessions.length;
+    const count = async () => (await store.sessions.list({ userId: "many", limit: 999 })).sessions.length;
     assert.deepEqual([await count(), await upgrade(store), await count()], [250, true, 250]);
   },
 

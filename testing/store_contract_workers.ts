@@ -1,0 +1,103 @@
+import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  AWKWARD,
+  type Checks,
+  entry,
+  HOUR,
+  newRun,
+  refused,
+  release,
+  start,
+} from "./store_contract_fixtures.ts";
+
+export const WORKERS: Checks = {
+  async "due timers are taken earliest first, and put off meanwhile"(store): Promise<void> {
+    const lease = await start(store, "a");
+    const timers = [{ name: AWKWARD, at: 2000 }, { name: "first", at: 1000 }, { name: "far", at: 1e30 }];
+    await store.append(lease, [entry(2)], { timers });
+    await store.append(lease, [], { ...release("waiting"), timers: [{ name: "first", at: 3000 }] });
+    assert.deepEqual(await store.timers.take(1, HOUR), [{
+      runId: "a",
+      name: "first",
+      at: 1000,
+      attempts: 1,
+    }]);
+    assert.deepEqual(await store.timers.take(9, HOUR), [{
+      runId: "a",
+      name: AWKWARD,
+      at: 2000,
+      attempts: 1,
+    }]);
+    assert.deepEqual(await store.timers.take(9, HOUR), []);
+    for (const at of [null, 1]) await store.timers.set({ runId: "a", name: "first" }, at);
+    await store.timers.set({ runId: "a", name: AWKWARD }, 5);
+    assert.deepEqual(await store.timers.take(9, HOUR), [{
+      runId: "a",
+      name: AWKWARD,
+      at: 5,
+      attempts: 2,
+    }]);
+  },
+
+  async "a timer comes only with its append, goes with its run, and is taken by one worker"(
+    store,
+  ): Promise<void> {
+    const timers = [..."abcdef"].map((name) => ({ name, at: 1 }));
+    await refused(store.append(await start(store, "refused"), [entry(9)], { timers }), "conflict");
+    for (const id of ["deleted", "kept"]) {
+      await store.append(await start(store, id), [], { ...release("failed"), timers });
+    }
+    await store.delete("deleted");
+    const taken = await Promise.all(timers.map(() => store.timers.take(2, HOUR)));
+    assert.deepEqual(
+      taken.flat().map(({ runId, name }) => runId + name).sort(),
+      timers.map(({ name }) => `kept${name}`),
+    );
+  },
+
+  async "of simultaneous swaps of a cursor, one wins"(store): Promise<void> {
+    for (const values of [["a", "b", "c"], [`${AWKWARD}1`, `${AWKWARD}2`], ["", "e"]]) {
+      const expected = await store.cursors.get(AWKWARD);
+      const won = await Promise.all(values.map((value) => store.cursors.swap(AWKWARD, expected, value)));
+      assert.deepEqual([await store.cursors.get(AWKWARD)], values.filter((_, index) => won[index]));
+    }
+    assert.deepEqual([await store.cursors.swap("other", "a", "b"), await store.cursors.get("other")], [
+      false,
+      undefined,
+    ]);
+  },
+
+  async "a worker is given a pending run, and again where it failed, until it is stopped"(
+    store,
+  ): Promise<void> {
+    const [stop, given, errors] = [new AbortController(), [] as string[], [] as unknown[]];
+    await store.create(newRun(AWKWARD), []);
+    const working = store.coordinator.work(
+      (runId) => {
+        if (runId !== AWKWARD) return Promise.resolve();
+        return given.push(runId) === 1
+          ? Promise.reject(new Error("Not yet."))
+          : Promise.resolve(stop.abort());
+      },
+      50,
+      stop.signal,
+      (error) => errors.push(error),
+    );
+    await sleep(60_000, undefined, { signal: stop.signal }).catch(() => {});
+    stop.abort();
+    await working;
+    assert.deepEqual(given, [AWKWARD, AWKWARD]);
+    assert.match(String(errors[0]), /Not yet/);
+  },
+
+  async "watching a run and keeping its lease leave it to its owner"(store): Promise<void> {
+    const lease = await start(store, "a");
+    const unwatch = store.coordinator.watch(() => {});
+    store.coordinator.keep(lease, HOUR, HOUR);
+    assert.equal(await store.append(lease, [entry(2)], release("completed")), true);
+    store.coordinator.drop(lease);
+    unwatch();
+    assert.equal((await store.get("a"))!.lease, null);
+  },
+};
