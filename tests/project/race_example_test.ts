@@ -86,7 +86,7 @@ Deno.test("a race is bounded by all its steps together, and a run keeps to that"
   });
   const { a, b, both } = (await team.check()).bounds;
   assert.equal(both.modelCalls, a.modelCalls + b.modelCalls);
-  await team.run("both", "go").text();
+  await assert.rejects(team.run("both", "go").text(), { code: "incomplete" });
   assert.ok(team.requests.length > 2 && team.requests.length <= both.modelCalls);
 });
 
@@ -118,7 +118,7 @@ Deno.test("a crash at any prefix of a race keeps its winner, and repeats no fini
 
   for (let length = 1; length < entries.length; length++) {
     const has = (type, tool) =>
-      entries.slice(0, length).some((entry) => entry.type === type && entry.data.tool === tool);
+      entries.slice(0, length).some((entry) => entry.type === type && entry.data.name === tool);
     favourite = entries.slice(0, length).some(({ data }) => data.text === "a won") ? "b" : "a";
     await team.runs.delete("r");
     await team.runs.import(cutAfter(exported, length));
@@ -135,10 +135,10 @@ Deno.test("a crash at any prefix of a race keeps its winner, and repeats no fini
 
     assert.equal(content, "after a won", `after ${length} entries`);
     for (const { name, calls } of [book, pay]) {
-      const isFinished = has("tool.completed", name);
+      const isFinished = has("action.completed", name);
       assert.deepEqual(
         [calls.length, doubts.includes(name)],
-        [isFinished ? 0 : 1, has("tool.started", name) && !isFinished],
+        [isFinished ? 0 : 1, has("action.started", name) && !isFinished],
         `${name} after ${length} entries`,
       );
     }
