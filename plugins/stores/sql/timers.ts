@@ -27,7 +27,8 @@ export function timersIn(db: Database): Timers {
       await db.ready();
       // An idle worker only reads, and so takes no lock.
       const due = sql`SELECT 1 WHERE (SELECT min(due_at) FROM troupe.timers) <= troupe.clock()`;
-      return await db.read(() => one(due)) ? db.write(() => take(limit, holdMs)) : [];
+      const script = (): Script<Timer[]> => take(limit, holdMs);
+      return await db.read(() => one(due)) ? db.write(script, { again: script }) : [];
     },
     set({ runId, name }, at): Promise<void> {
       function* set(): Script<void> {
