@@ -1,6 +1,6 @@
 import type { SessionRecord } from "../../../core/contracts/store.ts";
 import type { Message } from "../../../core/data/message.ts";
-import { fromColumn, ownKey } from "../sql/columns.ts";
+import { fromColumn, ownKey, toColumn } from "../sql/columns.ts";
 import { all, type Script, sql } from "../sql/script.ts";
 import { partIn, recordIn, savePart, saveRecord } from "../sql/sessions.ts";
 import { cluesOf, dayOf, tenantOn } from "./clues.ts";
@@ -33,20 +33,26 @@ function* upgradeSession({ session, record: column }: SessionRow): Script<void> 
   if (!tenants.size) tenants.set(null, []);
   yield sql`DELETE FROM troupe.sessions WHERE session = ${session}`;
   for (const [tenant, parts] of tenants) {
-    const own = { ...record, tenant, ...tenants.size > 1 && contextOf(parts) };
+    const own = { ...record, tenant, ...tenants.size > 1 && (yield* contextOf(parts)) };
     const key = ownKey(own, own.id);
     yield* saveRecord(key, own);
     for (const { runId, messages } of parts) yield* savePart(key, runId, messages);
   }
 }
 
-/** A shared summary tells of all tenants, so each starts again from its own turns. */
-function contextOf(parts: readonly Part[]): Pick<SessionRecord, "summary" | "messages" | "lastRunId"> {
-  return {
-    summary: null,
-    messages: parts.flatMap(({ messages }) => messages),
-    lastRunId: parts.at(-1)!.runId,
-  };
+/**
+ * A shared summary tells of all tenants, so each starts again from its own turns. A run that is still its session's
+ * last writes back the history that it read, which was shared too. So the session knows that run by an alias.
+ */
+function* contextOf(
+  parts: readonly Part[],
+): Script<Pick<SessionRecord, "summary" | "messages" | "lastRunId">> {
+  const { runId } = parts.at(-1)!;
+  const alias = `${runId}-split`;
+  yield sql`
+    INSERT INTO troupe.run_ids SELECT ${toColumn(alias)}, no FROM troupe.runs WHERE id = ${toColumn(runId)}
+    ON CONFLICT DO NOTHING`;
+  return { summary: null, messages: parts.flatMap(({ messages }) => messages), lastRunId: alias };
 }
 
 /** Leaves out the runs that only made a summary, which had no labels and added nothing. */

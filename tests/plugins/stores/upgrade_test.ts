@@ -62,7 +62,8 @@ async function assertTenantsApart(store) {
     const notes = expected.filter((text) => text !== "Pay").map((text) => text.slice("Note ".length));
     assert.deepEqual((await recall(store, "7", tenant)).sort(), notes.sort());
   }
-  assert.equal((await store.sessions.get({ id: "s", userId: "7", tenant: "birch" })).lastRunId, "7 h");
+  const { lastRunId } = await store.sessions.get({ id: "s", userId: "7", tenant: "birch" });
+  assert.equal((await store.get(lastRunId)).id, "7 h");
   assert.deepEqual(await recall(store, "7", "acme"), ["code acme-kept", "code acme-pruned"]);
   const [bees] = await store.memories.search(
     { namespace: "notes", userId: "ann", tenant: "acme" },
@@ -299,6 +300,9 @@ const checks = {
     const last = async (tenant) =>
       (await team.sessions.get("s", { user: "7", labels: { tenant } })).transcript.at(-1).content;
     assert.deepEqual([await last("birch"), await last("acme")], ["Paid.", "Done."]);
+    await team.run("clerk", "Hi", { user: "7", session: "s", labels: { tenant: "birch" } }).result;
+    assert.match(JSON.stringify(team.requests.at(-1).messages), /birch-pruned.*Paid\./);
+    assert.doesNotMatch(JSON.stringify(team.requests.at(-1)), /acme-pruned|plain-kept|They talked/);
   },
 };
 
