@@ -67,7 +67,6 @@ function* upgradeJournal(run: Run, isCounted: boolean): Script<void> {
   for (const id of entries.flatMap(memoriesIn)) yield* addClue(run.userId, id, tenantOf(run));
 
   yield sql`DELETE FROM troupe.journal WHERE run = ${run.no}`;
-  yield sql`UPDATE troupe.list_uses SET run = NULL WHERE run = ${run.no}`;
   yield* journal.begin(run.no, run.id, upgraded(run.id, entries));
 }
 

@@ -1,6 +1,7 @@
 // Stores that the releases wrote, as tests/fixtures/stores/record.ts tells.
 import assert from "node:assert/strict";
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { mock } from "node:test";
 import { upgradeCommands, upgradeEntries } from "../../../core/upgrade/mod.ts";
 import { textOf } from "../../../mod.ts";
 import { copyStore, openStore } from "../../../plugins/stores/mod.ts";
@@ -122,6 +123,7 @@ const checks = {
       await upgrade(reader);
       await assertWhole(reader, place.released);
 
+      assert.equal((await place.shape()).includes("former_clues.clue"), fixture === "tenants");
       using fresh = await make();
       await (await openStore(fresh.location)).close();
       const kept = (await place.shape()).filter((name) =>
@@ -328,6 +330,15 @@ Deno.test("an older SQLite store is kept in a private copy as it is upgraded, an
     0,
     false,
   ]);
+});
+
+Deno.test("an older SQLite store's memories are found where its view is made again between two reads", async () => {
+  using place = inFile("tenants");
+  await using store = await open(place.location);
+  // A clock that runs backwards ends each view as it is made.
+  let time = 0;
+  const clock = mock.method(performance, "now", () => time--);
+  assert.deepEqual(await recall(store, "cy", "acme").finally(() => clock.mock.restore()), ["Cy sings"]);
 });
 
 postgresTest("an older PostgreSQL store", async (cluster, t) => {
