@@ -19,6 +19,8 @@ export { signal } from "./actors/steps/signal.ts";
 export { step } from "./core/team/steps.ts";
 export { isExposed } from "./core/team/exposure.ts";
 export { decodeText } from "./core/util/text.ts";
+export { workflow } from "./core/contracts/code.ts";
+export type * from "./core/contracts/code.ts";
 export { tool } from "./core/contracts/tool.ts";
 export { InputRequired, OutcomeUnknownError } from "./core/contracts/outcome.ts";
 export { END } from "./core/team/defaults.ts";
@@ -52,6 +54,7 @@ export type { BareModel, CompleteOptions } from "./library/api/model.ts";
 export type {
   DriveOptions,
   ForkOptions,
+  PublishOptions,
   ResumeOptions,
   RunOptions,
   SendOptions,
@@ -84,6 +87,7 @@ export type * from "./core/contracts/store.ts";
 export type {
   Embed,
   HostedTool,
+  InputOf,
   Question,
   RunSubject,
   Safety,
@@ -94,6 +98,7 @@ export type {
   ToolContext,
   Toolset,
   ToolSpec,
+  Typed,
   UndoContext,
   Untyped,
   WithDeps,

@@ -4,6 +4,7 @@ import type { RunResult, Wait } from "../core/data/result.ts";
 import type { Harness } from "../core/engine/harness.ts";
 import type { Recorded } from "../core/journal/entries.ts";
 import type { Team } from "../core/team/team.ts";
+import { Family } from "../library/commands/family.ts";
 import { add } from "../library/commands/start.ts";
 import { direct } from "../library/commands/submit.ts";
 import type { StoredRun } from "../library/driver/create_run.ts";
@@ -23,7 +24,7 @@ export async function runInHarness(
   options: ExecuteOptions & { readonly harness: Harness },
   store: Store = memoryStore(),
 ): Promise<TestRun> {
-  const runner = new Runner(team, store, {});
+  const runner = new Runner(team, store, {}, Family);
   const { id } = stored.run;
   const unwatched = { ...options, onEvent(): void {} };
   const result = await direct(runner, id, unwatched, (sender) => add(runner, stored, sender)).result;

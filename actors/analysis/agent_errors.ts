@@ -5,7 +5,7 @@ import type { AgentDefinition } from "../../core/team/definition.ts";
 import { AGENT_KEYS, MODEL_KEYS } from "../../core/team/keys.ts";
 import { splitModelId } from "../../core/team/models.ts";
 import { toJsonSchema } from "../../core/team/schema.ts";
-import { HANDOFF_PREFIX, isStep, nameOf, TRANSFER_PREFIX } from "../../core/team/steps.ts";
+import { HANDOFF_PREFIX, isStep, nameOf, START_PREFIX, TRANSFER_PREFIX } from "../../core/team/steps.ts";
 import { parseDuration } from "../../core/util/duration.ts";
 import { checkNamesakes } from "../patterns/common.ts";
 import type { Inspector } from "./inspector.ts";
@@ -50,7 +50,7 @@ export function inspectAgent(inspector: Inspector, agent: AgentDefinition, at: P
 
 /** What untyped code has got wrong in an agent's lists. */
 export function shapeMistake(agent: AgentDefinition): Problem | undefined {
-  const key = (["tools", "fallback", "approval", "exposeTools", "canCall"] as const).find((key) =>
+  const key = (["tools", "fallback", "approval", "exposeTools", "canCall", "canSpawn"] as const).find((key) =>
     !Array.isArray(agent[key] ?? [])
   );
   if (key) return { message: "Expected a list.", path: [key] };
@@ -102,7 +102,11 @@ function inspectOffered(
   if (!names?.length) return;
   const { team } = inspector;
   const handoffs = (agent.canCall ?? []).map((step) => HANDOFF_PREFIX + nameOf(step));
-  const offered = [...team.toolsOf(agent).map(toolName), ...handoffs];
+  const offered = [
+    ...team.toolsOf(agent).map(toolName),
+    ...handoffs,
+    ...(agent.canSpawn ?? []).map((step) => START_PREFIX + nameOf(step)),
+  ];
   for (const [index, name] of names.entries()) {
     const isTransfer = name.startsWith(TRANSFER_PREFIX) &&
       team.agents.has(name.slice(TRANSFER_PREFIX.length));

@@ -76,9 +76,14 @@ function agentDemand(agent: AgentDefinition, models: AgentModels, callee: Lookup
   const callees = (agent.canCall ?? []).map(callee);
   // Each hand-off in a reply takes at least one of its tokens.
   const handoffs = times(call.tokens, callees.map(({ total }) => total).reduce(most, NONE));
+  // A child run has steps of its own, so the reply that starts it pays for it all.
+  const children = times(
+    call.tokens,
+    (agent.canSpawn ?? []).map((step) => callee(step).total).reduce(most, NONE),
+  );
   return {
-    total: plus(plan, times(replies, plus(reply, handoffs))),
-    perStep: callees.map(({ perStep }) => perStep).reduce(most, plus(plan, reply)),
+    total: plus(plan, times(replies, plus(plus(reply, children), handoffs))),
+    perStep: callees.map(({ perStep }) => perStep).reduce(most, plus(plan, plus(reply, children))),
   };
 }
 

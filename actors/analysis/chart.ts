@@ -107,8 +107,8 @@ class Drawing {
     return this.#step(this.#team.resolve(step), parent.path, parent.id, name);
   }
 
-  #handoffs(node: ChartNode, { canCall = [] }: AgentDefinition): void {
-    for (const callee of canCall.map((step) => this.#team.resolve(step))) {
+  #handoffs(node: ChartNode, { canCall = [], canSpawn = [] }: AgentDefinition): void {
+    for (const callee of [...canCall, ...canSpawn].map((step) => this.#team.resolve(step))) {
       if (!this.#outermost.has(callee)) this.#outermost.set(callee, this.#step(callee, node.path));
       this.#edge(node.id, this.#outermost.get(callee)!, "handoff");
     }

@@ -5,7 +5,7 @@ import type { ApprovalPolicy, CallPolicy, Definition, ReachPolicy } from "../../
 import { POLICY_NAMES } from "../../core/team/expression.ts";
 import { REACH_POLICY_KEYS, TOOL_POLICY_KEYS } from "../../core/team/keys.ts";
 import { isCallPolicy } from "../../core/team/rules.ts";
-import { HANDOFF_PREFIX, TOOLSET_SEPARATOR, TRANSFER_PREFIX } from "../../core/team/steps.ts";
+import { HANDOFF_PREFIX, START_PREFIX, TOOLSET_SEPARATOR, TRANSFER_PREFIX } from "../../core/team/steps.ts";
 import type { Team } from "../../core/team/team.ts";
 import { append, trail } from "../../core/util/walk.ts";
 import type { Inspector } from "./inspector.ts";
@@ -70,6 +70,7 @@ function inspectToolPolicy(inspector: Inspector, policy: ApprovalPolicy | CallPo
 export function grantsOf(team: Team, definition: Definition): Tools {
   if ("tools" in definition && !Array.isArray(definition.tools ?? [])) return [];
   if (definition.type === "agent") return team.toolsOf(definition);
+  if (definition.type === "code") return (definition.uses ?? []).filter((use) => team.isTool(use));
   const own = "tools" in definition ? definition.tools ?? [] : [];
   return [...own, ...team.linksOf(definition).flatMap(({ tools = [] }) => tools)];
 }
@@ -78,7 +79,9 @@ export function toolNames(team: Team, definitions: Definition[]): Set<string> {
   return new Set([
     ...[...team.tools.list(), ...team.toolsets.list()].map(({ name }) => name),
     ...definitions.flatMap((each) => grantsOf(team, each).map(toolName)),
-    ...definitions.flatMap(({ name }) => [HANDOFF_PREFIX + name, TRANSFER_PREFIX + name]),
+    ...definitions.flatMap((
+      { name },
+    ) => [HANDOFF_PREFIX + name, TRANSFER_PREFIX + name, START_PREFIX + name]),
   ]);
 }
 
@@ -135,10 +138,16 @@ function onwardBreach(
     const tool = forbidden(team, policy, grantsOf(team, current));
     if (tool) return `it can: ${pathTo(current, tool)}`;
     if (current.type === "machine") machine ??= current;
-    for (const { step, transfers } of [...team.linksOf(current), ...current === start ? fellows : []]) {
+    for (const { step, transfers, path } of [...team.linksOf(current), ...current === start ? fellows : []]) {
       const target = team.find(step);
       if (!target || (transfers && target === start)) continue;
-      const prefix = transfers ? TRANSFER_PREFIX : current.type === "agent" ? HANDOFF_PREFIX : "";
+      const prefix = transfers
+        ? TRANSFER_PREFIX
+        : path[0] === "can_spawn"
+        ? START_PREFIX
+        : current.type === "agent"
+        ? HANDOFF_PREFIX
+        : "";
       if (isTarget(target, prefix)) return `it can: ${pathTo(current, target.name)}`;
       if (!before.has(target)) before.set(target, current);
     }

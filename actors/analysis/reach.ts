@@ -1,5 +1,5 @@
 import type { Scope } from "../../core/engine/scope.ts";
-import { HANDOFF_PREFIX } from "../../core/team/steps.ts";
+import { HANDOFF_PREFIX, START_PREFIX } from "../../core/team/steps.ts";
 
 /**
  * Why a policy forbids work here, if one does. `never_reaches` is proved before a run starts, but a run that began
@@ -15,7 +15,7 @@ export function forbiddenBy(
     const inside = callers.slice(callers.indexOf(from) + 1);
     if (
       names.includes(neverReaches) ||
-      inside.some((name) => [name, HANDOFF_PREFIX + name].includes(neverReaches))
+      inside.some((name) => [name, HANDOFF_PREFIX + name, START_PREFIX + name].includes(neverReaches))
     ) {
       return `A policy says that "${from}" must never reach "${neverReaches}".`;
     }

@@ -1,4 +1,5 @@
 import type { Pattern } from "../../core/contracts/pattern.ts";
+import { code } from "../code/pattern.ts";
 import { dag } from "./dag.ts";
 import { graph } from "./graph.ts";
 import { loop } from "./loop.ts";
@@ -17,4 +18,5 @@ export const BUILTIN_PATTERNS: readonly Pattern[] = [
   swarm,
   map,
   wait,
+  code,
 ];

@@ -17,7 +17,12 @@ export function outputLogic(name: string, schema: Schema): EffectLogic<StepInput
     effect: {
       async perform(): Promise<Completed<{ value: Json }>> {
         let problem: string | undefined;
-        for (const text of candidates(state, returnedLast(step, state), schema)) {
+        const isReturned = step.visit!.definition.type === "code";
+        for (
+          const text of isReturned
+            ? [JSON.stringify(state.output)]
+            : candidates(state, returnedLast(step, state), schema)
+        ) {
           const { output = null, invalid } = await readOutput(schema, text);
           if (invalid === undefined) return completed({ value: output });
           problem ??= invalid;

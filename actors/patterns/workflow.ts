@@ -26,13 +26,19 @@ import { outputLogic } from "./output_logic.ts";
 import { waitLogic } from "./wait_logic.ts";
 
 /** A workflow's context. A pattern may add plain data of its own. */
-export interface WorkflowContext {
+export interface MachineContext {
   readonly state: State;
   readonly decided?: Json;
 }
 
+/** What Troupe's own patterns can build besides. */
+export interface OwnBuilder extends MachineBuilder {
+  /** A state that runs logic from the context to a State, and then ends the workflow. */
+  invoke(logicOf: (steps: ReadonlyMap<string, LinkedStep>) => AnyActorLogic): StateConfig;
+}
+
 interface Ended<Output = State> {
-  readonly context: WorkflowContext;
+  readonly context: MachineContext;
   readonly event: { readonly output: Output; readonly error?: unknown };
 }
 
@@ -98,7 +104,7 @@ function machineOf(
 ): AnyStateMachine {
   const workflowSetup = setup({
     actors,
-    types: {} as { context: WorkflowContext; events: { type: string; output: State; error: TroupeError } },
+    types: {} as { context: MachineContext; events: { type: string; output: State; error: TroupeError } },
     guards: {
       succeeded: ({ event }) => event.output.error === null,
       failedForGood: ({ event }) => event.output.error !== null && !isResumable(event.output.error),
@@ -116,15 +122,15 @@ function machineOf(
   });
   const config: UnknownMachineConfig = {
     id,
-    context: ({ input }) => ({ ...context, state: (input as WorkflowContext).state }),
+    context: ({ input }) => ({ ...context, state: (input as MachineContext).state }),
     initial,
     states: { ...states, [END]: states[END] ?? { type: "final" }, [failure]: { type: "final" } },
-    output: ({ context }: { context: WorkflowContext }) => context.state,
+    output: ({ context }: { context: MachineContext }) => context.state,
   };
   return workflowSetup.createMachine(config as never) as unknown as AnyStateMachine;
 }
 
-function builderOf(name: string, steps: ReadonlyMap<string, LinkedStep>, failure: string): MachineBuilder {
+function builderOf(name: string, steps: ReadonlyMap<string, LinkedStep>, failure: string): OwnBuilder {
   const onError = { target: failure, actions: "keepError" };
   return {
     steps: [...steps.keys()],
@@ -175,6 +181,8 @@ function builderOf(name: string, steps: ReadonlyMap<string, LinkedStep>, failure
       };
     },
 
+    invoke: (logicOf) => invoking(logicOf(steps), END, failure),
+
     wait: (until, next) => invoking(waitLogic(until), next, failure),
 
     concurrently: (plan, description) => ({
@@ -199,7 +207,7 @@ function invoking(src: AnyActorLogic, next: string, failure: string): StateConfi
   };
 }
 
-function stateOf({ context: { state } }: Pick<Ended, "context">): WorkflowContext {
+function stateOf({ context: { state } }: Pick<Ended, "context">): MachineContext {
   return { state };
 }
 

@@ -1,12 +1,12 @@
 import type { Safety } from "../../core/contracts/tool.ts";
-import { type Action, type ActionCompleted, fingerprintOf } from "../../core/engine/action.ts";
+import { type ActionCompleted, fingerprintOf } from "../../core/engine/action.ts";
 import { actionEffect } from "../../core/engine/executor.ts";
 import type { DeclaredStep, StepContext } from "../../core/team/definition.ts";
-import { type AsJson, type Json, toJson } from "../../core/util/json.ts";
+import type { AsJson, Json } from "../../core/util/json.ts";
 import { type KeysOf, requireKnownKeys } from "../../core/util/keys.ts";
 import type { ActorLogic, AnyEventObject, Snapshot } from "../../core/util/xstate_types.ts";
 import { fromEffect } from "../xstate/effect_logic.ts";
-import { checkValue, userFailure, userWork } from "./user_code.ts";
+import { valueAction } from "./user_code.ts";
 
 /** What an effect says about itself, as a declared step does. */
 export interface EffectOptions extends Safety, Pick<DeclaredStep, "timeoutMs" | "retries"> {}
@@ -36,20 +36,17 @@ export function effect<Input, Output>(
   options?: EffectOptions,
 ): ActorLogic<Snapshot<AsJson<Output>>, AnyEventObject, Input> {
   requireKnownKeys(options, EFFECT_KEYS, name);
-  const what = `the result of the effect "${name}"`;
   const logic = fromEffect<Input, ActionCompleted<{ value: Json }>, AsJson<Output>>(
     name,
     (input: Input, step) => {
       const scope = step.next(name.replace(/[^\w-]/g, "_"));
-      const action: Action<{ value: Json }> = {
-        kind: "step",
+      const action = valueAction(
+        scope,
         name,
-        fingerprint: () => fingerprintOrName(name, input),
-        prepare: () => userWork(scope, options, (context) => perform(input, context)),
-        check: (_wait, answer) => checkValue(action, answer),
-        resultOf: (value) => ({ value: toJson(value, what) }),
-        failureOf: (cause) => userFailure(scope, cause, !options),
-      };
+        options,
+        (context) => perform(input, context),
+        () => fingerprintOrName(name, input),
+      );
       return {
         scope,
         effect: actionEffect(scope, action),

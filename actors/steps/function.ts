@@ -12,7 +12,7 @@ import {
   type Work,
 } from "../../core/engine/action.ts";
 import { actionEffect } from "../../core/engine/executor.ts";
-import { asRecorded, withRecorded } from "../../core/engine/parsed_values.ts";
+import { asRecorded, toValue, withRecorded } from "../../core/engine/parsed_values.ts";
 import type { Scope } from "../../core/engine/scope.ts";
 import { enclosedWithAnswers } from "../../core/engine/waits.ts";
 import { packVariables, unpackVariables, type VariableChanges } from "../../core/journal/variable_changes.ts";
@@ -32,11 +32,18 @@ export interface Changes extends VariableChanges {
   readonly answer?: { readonly content: string; readonly output: Json };
 }
 
-export function functionLogic(definition: FunctionDefinition): EffectLogic<StepInput, State> {
+/** With `isCall`, a function workflow runs it: its input must be the recorded one, and its output is what it returned. */
+export function functionLogic(definition: FunctionDefinition, isCall = false): EffectLogic<StepInput, State> {
   return fromEffect<StepInput, ActionCompleted<Changes>, State>(definition.name, ({ state }, scope) => {
     scope.inherited.steps.take();
     const effect = actionEffect(scope, functionAction(definition, state, scope));
-    return { scope, effect, conclude: ({ data }) => apply(state, data.result) };
+    if (!isCall) return { scope, effect, conclude: ({ data }) => apply(state, data.result) };
+    return {
+      scope,
+      effect: { ...effect, exact: true, hash: () => `input=${fingerprintOf("", state.variables)}` },
+      conclude: ({ data: { result } }) =>
+        apply(state, result).with({ content: "", output: unpackVariables(state, result) ?? null }),
+    };
   });
 }
 
@@ -46,14 +53,19 @@ function functionAction(
   scope: Scope,
 ): Action<Changes> {
   async function prepareChecked(bound: JsonObject | undefined): Promise<Work> {
-    const { given, added } = await inputFor(scope, declared!, state, bound);
-    return { ...userWork(scope, declared, (context) => run(given, context)), arguments: added };
+    const { given, input, added } = await inputFor(scope, declared!, state, bound);
+    const once = declared!.once && { key: declared!.once(input), input: toValue(input) ?? null };
+    return { ...userWork(scope, declared, (context) => run(given, context)), arguments: added, once };
   }
+
+  // Another run may take its result over, and a patch would not fit that run's variables.
+  const changesIn = (returned: unknown): Changes =>
+    changesOf(state, withEnclosures(scope, state, returned), declared?.once ? { variables: {} } : state);
 
   async function changesChecked(returned: unknown): Promise<Changes> {
     const given = returned instanceof State ? changedVariables(state, returned) : returned ?? {};
     const output = await check(declared!.output!, given, `The result of "${name}" does not fit its output.`);
-    return changesOf(state, withEnclosures(scope, state, returned instanceof State ? returned : output));
+    return changesIn(returned instanceof State ? returned : output);
   }
 
   const action: Action<Changes> = {
@@ -62,13 +74,15 @@ function functionAction(
     // A way back to a step from its error edge sets `error`, and it is the same work all the same.
     fingerprint: () => fingerprintOf(name, [state.input, { ...state.variables, error: undefined }]),
     prepare: (_abort, bound) =>
-      declared?.input ? prepareChecked(bound) : userWork(scope, declared, (context) => run(state, context)),
+      declared?.input || declared?.once
+        ? prepareChecked(bound)
+        : userWork(scope, declared, (context) => run(state, context)),
     check(_wait, answer): Promise<void> {
       if (answer.value === null && declared?.undo) throw resultNeeded(name);
       return checkValue(action, answer);
     },
-    resultOf: (returned) =>
-      declared?.output ? changesChecked(returned) : changesOf(state, withEnclosures(scope, state, returned)),
+    resultOf: (returned) => declared?.output ? changesChecked(returned) : changesIn(returned),
+    repeatOf: (first) => ({ variables: first?.variables }),
     failureOf: (cause) => userFailure(scope, cause, !declared),
   };
   return action;
@@ -80,8 +94,8 @@ export async function inputFor(
   { name, input }: AnyStep,
   state: State,
   bound: JsonObject = {},
-): Promise<{ given: State; added?: JsonObject }> {
-  if (!input) return { given: state };
+): Promise<{ given: State; input: JsonObject; added?: JsonObject }> {
+  if (!input) return { given: state, input: state.variables };
   const checked = await validate(input, state.variables);
   if (checked.problem !== undefined) {
     throw new WorkflowExecutionError(`The variables do not fit the input of "${name}". ${checked.problem}`);
@@ -92,6 +106,7 @@ export async function inputFor(
   );
   return {
     given: state.with({ variables: { ...state.variables, ...parsed } }),
+    input: parsed,
     added: added.length ? asRecorded(Object.fromEntries(added), secrets) as JsonObject : undefined,
   };
 }
@@ -111,14 +126,14 @@ async function check(schema: Schema, value: unknown, preface: string): Promise<J
   return checked.value as JsonObject;
 }
 
-function changesOf(before: State, after: unknown): Changes {
+function changesOf(before: State, after: unknown, base: Pick<State, "variables">): Changes {
   if (after === undefined || after === null || after === before) return {};
-  if (!(after instanceof State)) return packVariables(before, after);
+  if (!(after instanceof State)) return packVariables(base, after);
   const differs = before.messages.findIndex((message, index) => message !== after.messages[index]);
   const unset = Object.keys(before.variables).filter((name) => !Object.hasOwn(after.variables, name));
   const { content, output } = after;
   return toJson({
-    ...packVariables(before, changedVariables(before, after)),
+    ...packVariables(base, changedVariables(before, after)),
     unset: unset.length ? unset : undefined,
     kept: differs < 0 ? undefined : differs,
     messages: after.messages.slice(differs < 0 ? before.messages.length : differs),

@@ -1,11 +1,13 @@
-import type { Schema } from "../../core/contracts/tool.ts";
+import type { WaitForOptions } from "../../core/contracts/code.ts";
 import { ConfigurationError, WorkflowExecutionError } from "../../core/data/errors.ts";
+import type { Wait } from "../../core/data/result.ts";
+import { Topic } from "../../core/engine/published.ts";
 import type { Effect, WaitEntry } from "../../core/engine/request.ts";
 import type { Scope } from "../../core/engine/scope.ts";
 import { answeredWaits, waitFor } from "../../core/engine/waits.ts";
 import { type Completed, completed } from "../../core/journal/entries.ts";
 import { validate } from "../../core/team/schema.ts";
-import { type Duration, timeAfter } from "../../core/util/duration.ts";
+import { timeAfter } from "../../core/util/duration.ts";
 import { type Json, toJson } from "../../core/util/json.ts";
 import type { ActorLogic, AnyEventObject, Snapshot } from "../../core/util/xstate_types.ts";
 import { fromEffect } from "../xstate/effect_logic.ts";
@@ -41,18 +43,41 @@ export function signal<Payload = Json>(name: string): ActorLogic<Snapshot<Payloa
 export function signalEffect(
   scope: Scope,
   name: string,
-  timeout?: Duration,
-  schema?: Schema,
+  { timeout, schema, key }: Omit<WaitForOptions<unknown>, "key"> & { key?: () => string | Promise<string> } =
+    {},
 ): Effect<Received> {
+  const { run } = scope;
   const tool = scope.path.at(-1)!;
-  const waitUntil = (expiresAt?: string | null): WaitEntry =>
-    waitFor(scope, { kind: "signal", tool, signal: name, expiresAt });
+  const topicOf = (key: string): Promise<Topic> => Topic.of(run.store, run.subject, name, key);
+
+  async function waitUntil(
+    expiresAt: string | null | undefined,
+    signalKey: string | undefined,
+  ): Promise<WaitEntry> {
+    const early = signalKey === undefined ? [] : await (await topicOf(signalKey)).subscribe(run.id);
+    for (const signal of early) await run.owner.others.tell(run.id, signal);
+    return waitFor(scope, {
+      kind: "signal",
+      tool,
+      signal: name,
+      expiresAt,
+      ...signalKey !== undefined && { signalKey },
+    });
+  }
+
+  /** A run stays signed up while anything in it may still wait for the key. */
+  async function unsubscribe({ signalKey }: Wait): Promise<void> {
+    const isAlone = run.dispatcher.open.size === 1;
+    if (signalKey !== undefined && isAlone) await (await topicOf(signalKey)).unsubscribe(run.id);
+  }
+
   const misfit = (problem: string): string =>
     `The payload of the signal "${name}" does not fit its schema. ${problem}`;
   return {
     async perform(): Promise<Received | WaitEntry> {
       const last = answeredWaits(scope).at(-1);
-      if (!last) return waitUntil(timeAfter(timeout));
+      if (!last) return await waitUntil(timeAfter(timeout), key && checkKey(await key(), name));
+      await unsubscribe(last.wait);
       const { expired, value = null } = last.answer;
       if (expired) {
         throw new WorkflowExecutionError(
@@ -65,7 +90,7 @@ export function signalEffect(
       const checked = schema ? await validate(schema, value) : { value };
       if (checked.problem === undefined) return completed({ value: toJson(checked.value, "the payload") });
       scope.run.team.warn(`The run ${scope.run.id} skipped a signal. ${misfit(checked.problem)}`);
-      return waitUntil(last.wait.expiresAt);
+      return await waitUntil(last.wait.expiresAt, last.wait.signalKey);
     },
     async check(_wait, { value = null }): Promise<void> {
       const problem = schema && (await validate(schema, value)).problem;
@@ -77,4 +102,12 @@ export function signalEffect(
         reason: `"${tool}" now waits for the signal "${name}", but this run still needs "${signal}".`,
       },
   };
+}
+
+/** A key that is empty, or a template that was not filled in, would be shared by runs that have nothing in common. */
+function checkKey(key: unknown, name: string): string {
+  if (typeof key === "string" && key) return key;
+  throw new WorkflowExecutionError(
+    `The key of the signal "${name}" must be text, and not ${JSON.stringify(key)}.`,
+  );
 }

@@ -10,7 +10,7 @@ import type { TimerService } from "../xstate/internals.ts";
 
 type Elapsed = Completed<Record<never, never>>;
 
-/** A shorter delay in a user's machine is part of its work, and not worth leaving the process for. */
+/** A shorter delay in a user's machine or function is part of its work, and not worth leaving the process for. */
 const SHORTEST_WAIT_MS = 1000;
 
 export function timerEffect(scope: Scope, duration: Duration): Effect<Elapsed> {
@@ -20,6 +20,12 @@ export function timerEffect(scope: Scope, duration: Duration): Effect<Elapsed> {
         ? completed({})
         : waitFor(scope, { kind: "timer", tool: scope.path.at(-1)!, expiresAt: timeAfter(duration) }),
   };
+}
+
+export function delayEffect(scope: Scope, ms: number): Effect<Elapsed> {
+  return ms >= SHORTEST_WAIT_MS
+    ? timerEffect(scope, ms)
+    : { perform: (abort) => sleep(ms, abort.signal).then(() => completed({})) };
 }
 
 /** Makes each `after` and each delayed event of a user's machine an effect of its step. */
@@ -33,9 +39,7 @@ export function durableTimers(step: Scope, keepsProcess: () => boolean): TimerSe
   return {
     schedule(source, target, event, delay, id): void {
       const scope = step.next("xstate.after");
-      const { perform }: Effect<Elapsed> = delay >= SHORTEST_WAIT_MS
-        ? timerEffect(scope, delay)
-        : { perform: (abort) => sleep(delay, abort.signal).then(() => completed({})) };
+      const { perform } = delayEffect(scope, delay);
       const timers = pending.get(source) ?? new Map();
       const name = id ?? scope.key;
       const request = scope.ask({ perform, keepsProcess, skippable: true }, (outcome) => {

@@ -2,6 +2,7 @@ import { STOPS_THE_RUN, TroupeError, WorkflowExecutionError } from "../../core/d
 import { failed } from "../../core/data/state.ts";
 import type { Action, Work } from "../../core/engine/action.ts";
 import { actionEffect } from "../../core/engine/executor.ts";
+import { freeOnceKey } from "../../core/engine/once.ts";
 import type { Abort, Effect, WaitEntry } from "../../core/engine/request.ts";
 import type { Scope } from "../../core/engine/scope.ts";
 import { doubtAbout, waitFor } from "../../core/engine/waits.ts";
@@ -10,7 +11,9 @@ import type { CallResult, EntryData } from "../../core/journal/entries.ts";
 import { pathOf, stepKeyOf } from "../../core/journal/keys.ts";
 import { unpackVariables } from "../../core/journal/variable_changes.ts";
 import { parseArguments } from "../agent/calls/gate.ts";
+import { bindingFor } from "../agent/calls/toolbox.ts";
 import { preparedAgent } from "../agent/prepare.ts";
+import { toolUsedBy } from "../code/uses.ts";
 import { scheduler } from "../xstate/scheduler.ts";
 import type { StepInput } from "../xstate/step_logic.ts";
 import { inputFor } from "./function.ts";
@@ -46,10 +49,18 @@ export const undo: ReturnType<typeof scheduler<StepInput>> = scheduler(
         if (index === actions.length) return;
         const { key, name } = actions[index];
         const scope = step.at(`${key}:undo#${plan.seq}`, pathOf(key));
-        children.ask(scope, actionEffect(scope, undoAction(scope, key, name)), (outcome) => {
-          if (outcome instanceof TroupeError) fail(outcome, name);
-          else undoFrom(index + 1);
-        });
+        const afterRecord: Effect["afterRecord"] = ({ type }) =>
+          type === "action.completed"
+            ? freeOnceKey(step.run, step.run.journal.projection.actions.at(key)!)
+            : undefined;
+        children.ask(
+          scope,
+          { ...actionEffect(scope, undoAction(scope, key, name)), afterRecord },
+          (outcome) => {
+            if (outcome instanceof TroupeError) fail(outcome, name);
+            else undoFrom(index + 1);
+          },
+        );
       };
       undoFrom(0);
     });
@@ -110,14 +121,21 @@ async function undoOf(scope: Scope, record: ActionRecord, abort: Abort): Promise
   const { definition, state } = step?.visit ?? {};
   if (definition?.type === "function" && definition.declared?.undo) {
     const { declared } = definition;
-    const result = record.value ?? unpackVariables(state!, record.result ?? {}) ?? {};
+    const { value = unpackVariables(state!, record.result ?? {}) ?? {} } = Object(record.result);
+    const result = record.value ?? value;
     return async () => {
       const { given } = await inputFor(scope, declared, state!, record.arguments);
       return (context) => declared.undo!(given, { ...context, result });
     };
   }
-  if (definition?.type !== "agent" || record.kind !== "tool") return undefined;
-  const tool = await preparedAgent(step!).bindings.get(record.name)?.load(() => abort.signal);
+  if (!step || record.kind !== "tool") return undefined;
+  const used = definition?.type === "code" && toolUsedBy(definition, record.name, step.run.team);
+  const binding = used
+    ? bindingFor(used, step)
+    : definition?.type === "agent"
+    ? preparedAgent(step).bindings.get(record.name)
+    : undefined;
+  const tool = await binding?.load(() => abort.signal);
   if (!tool?.undo) return undefined;
   const { content, value } = record.result as CallResult | undefined ?? {};
   const { result = content ?? record.value, saved } = value ?? {};

@@ -40,13 +40,20 @@ export class Children {
   readonly #requests = new Map<Request, Scope>();
   readonly #cleanups: (() => void)[] = [];
   #turns: (() => void)[] = [];
+  #holds = 0;
 
   constructor(self: AnyActorRef) {
     this.#self = self;
   }
 
   get running(): number {
-    return this.#actors.size + this.#requests.size;
+    return this.#actors.size + this.#requests.size + this.#holds;
+  }
+
+  /** Keeps the scheduler from ending with nothing running, until the returned function is called in a turn. */
+  hold(): () => void {
+    this.#holds++;
+    return () => void this.#holds--;
   }
 
   spawn({ id, logic, input, timers, onDone, onError }: Spawn): AnyActorRef {
@@ -65,18 +72,26 @@ export class Children {
     return child.start();
   }
 
-  ask<Outcome extends EntryData>(scope: Scope, effect: Effect<Outcome>, settle: Settle<Outcome>): void {
+  ask<Outcome extends EntryData>(scope: Scope, effect: Effect<Outcome>, settle: Settle<Outcome>): Request {
     const request: Request = scope.ask(
       effect,
       (outcome) => this.inTurn(() => this.#requests.delete(request) && settle(outcome)),
     );
     this.#requests.set(request, scope);
+    return request;
+  }
+
+  /** Gives up one effect. Its callback is not called. */
+  withdraw(request: Request): void {
+    const scope = this.#requests.get(request);
+    this.#requests.delete(request);
+    scope?.run.dispatcher.withdraw(request);
   }
 
   /** Has the scheduler call `action`, for something that happens outside its transitions. */
   inTurn(action: () => void): void {
     this.#turns.push(action);
-    this.#self.send({ type: "troupe.turn" });
+    if (this.#self.getSnapshot().status === "active") this.#self.send({ type: "troupe.turn" });
   }
 
   tellParent(type: string): void {

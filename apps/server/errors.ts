@@ -57,6 +57,7 @@ function needOf({ kind, tool, question, signal, expiresAt }: Wait): string {
     in_doubt: `for an operator to say whether ${tool} took effect`,
     question: `for an answer to ${JSON.stringify(question)}`,
     signal: signal ? `for the signal "${signal}"` : "for a signal",
+    child: "for a child run",
     timer: `until ${expiresAt ?? "a set time"}`,
   };
   return needs[kind];

@@ -54,3 +54,9 @@ export type Embed = (
   purpose: "query" | "document",
   signal?: AbortSignal,
 ) => Promise<Float32Array[]>;
+
+/** Tells the compiler what something takes and gives where a function workflow runs it. It is not there at run time. */
+export interface Typed<Name, Input, Output> {
+  /** Never set. */
+  readonly "~run"?: { readonly name: Name; readonly input: Input; readonly output: Output };
+}

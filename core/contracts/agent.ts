@@ -61,6 +61,8 @@ export interface AgentSettings extends Named {
   readonly allowIncomplete?: boolean;
   /** Agents and workflows, offered as the tools `handoff_to_<name>`. */
   readonly canCall?: readonly Step[];
+  /** Agents and workflows that it can start as runs of their own, with the tools `start_<name>` and `wait_for_runs`. */
+  readonly canSpawn?: readonly Step[];
   /** A run's variables must fit this before anything is spent. */
   readonly inputSchema?: Schema;
   /** Offers the model `find_tools`, and then only the tools that it has found. */

@@ -51,6 +51,8 @@ export interface SignalCommand {
   readonly payload: Json;
   /** When it was sent, in epoch milliseconds. */
   readonly sentAt: number;
+  /** Only a wait with this key may use it. */
+  readonly key?: string;
   /** The only wait that may use it. */
   readonly waitId?: string;
 }

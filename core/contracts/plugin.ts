@@ -10,6 +10,7 @@ import type {
 } from "../team/definition.ts";
 import type { Json, JsonObject } from "../util/json.ts";
 import type { Adapter } from "./adapter.ts";
+import type { CodeWorkflow } from "./code.ts";
 import type { Pattern } from "./pattern.ts";
 import type { ModelReply, ModelRequest, Provider, ReplyStream } from "./provider.ts";
 import type { Store } from "./store.ts";
@@ -149,7 +150,7 @@ export interface Plugin {
   /** Other frameworks. */
   readonly adapters?: readonly Adapter[];
   /** Workflows, as if the config declared them. */
-  readonly workflows?: readonly (WorkflowDefinition | CustomWorkflow)[];
+  readonly workflows?: readonly (WorkflowDefinition | CodeWorkflow | CustomWorkflow)[];
   /** Kinds of workflow, for a workflow's `type` to name. */
   readonly patterns?: readonly Pattern[];
   /** Opens the store whose URL has a scheme, such as `redis`. The Troupe closes it. */

@@ -21,3 +21,9 @@ export type StandardResult<Output> =
 
 /** JSON Schema, or a Standard Schema that can write itself as JSON Schema. */
 export type Schema<Output = unknown> = JsonObject | StandardSchema<Output>;
+
+/** What a schema takes, where it says so. That may be less than it gives, as where it has defaults. */
+export type InputOf<Given, Otherwise> = Given extends
+  { readonly "~standard": { readonly types?: infer Types } }
+  ? NonNullable<Types> extends { readonly input: infer Input } ? Input : Otherwise
+  : Otherwise;

@@ -18,7 +18,12 @@ export type StepReturn = State | JsonInput | void;
 export type StepFunction = (state: State, context: StepContext) => StepReturn | Promise<StepReturn>;
 
 /** A function that says what it does to the world. Without `idempotent` or `readOnly`, it never runs twice unasked. */
-export interface DeclaredStep<Input = Untyped, Output = Untyped, Deps = Untyped> extends Named, Safety {
+export interface DeclaredStep<
+  Input = Untyped,
+  Output = Untyped,
+  Deps = Untyped,
+  Result extends StepReturn = StepReturn,
+> extends Named, Safety {
   /** The variables must fit this before it runs. */
   readonly input?: Schema<Input>;
   /** The variables that it returns must fit this. */
@@ -31,7 +36,9 @@ export interface DeclaredStep<Input = Untyped, Output = Untyped, Deps = Untyped>
   run(
     state: StateWith<Input>,
     context: WithDeps<StepContext, Deps>,
-  ): NoInfer<StepOutput<Output> | Promise<StepOutput<Output>>>;
+  ): StepOutput<NoInfer<Output>, Result> | Promise<StepOutput<NoInfer<Output>, Result>>;
+  /** Names the thing that it does, such as the order that it refunds. It acts once for each name, in any run. */
+  once?(input: unknown extends Input ? Untyped : Input): string;
   /** Takes back what `run` did. It gets the State that `run` got. */
   undo?(state: StateWith<Input>, context: WithDeps<UndoContext, Deps>): unknown;
 }
@@ -41,7 +48,7 @@ export type StateWith<Variables> = unknown extends Variables ? State
   : Omit<State, "variables"> & { readonly variables: Variables };
 
 /** What a declared step returns: anything that a function may, or else what its schema says. */
-export type StepOutput<Output> = unknown extends Output ? StepReturn : Output;
+export type StepOutput<Output, Otherwise = StepReturn> = unknown extends Output ? Otherwise : Output;
 
 /** A step of a workflow: a name, a function, a declared step, or something that the Troupe built. */
 export type Step =

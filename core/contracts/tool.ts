@@ -1,8 +1,17 @@
 import type { Labels } from "../data/state.ts";
-import type { Json, JsonObject } from "../util/json.ts";
-import type { Embed, RunSubject, Safety, StepContext, UndoContext, Untyped, WithDeps } from "./action.ts";
+import type { AsJson, Json, JsonObject } from "../util/json.ts";
+import type {
+  Embed,
+  RunSubject,
+  Safety,
+  StepContext,
+  Typed,
+  UndoContext,
+  Untyped,
+  WithDeps,
+} from "./action.ts";
 import type { AgentSettings } from "./agent.ts";
-import type { Schema } from "./schema.ts";
+import type { InputOf, Schema } from "./schema.ts";
 import type { HostedTool, ToolSpec } from "./tool_spec.ts";
 
 export type * from "./action.ts";
@@ -54,7 +63,7 @@ export interface ToolContext extends StepContext {
 }
 
 /** Something that a model can do. */
-export interface Tool<Args = Untyped, Deps = Untyped> extends Safety {
+export interface Tool<Args = Untyped, Deps = Untyped, Result = unknown> extends Safety {
   /** Unique among the team's tools. */
   readonly name: string;
   /** Tells the model what it does, and when to use it. */
@@ -71,7 +80,9 @@ export interface Tool<Args = Untyped, Deps = Untyped> extends Safety {
    * Sync, async or a generator, whose yields are progress events. A string goes to the model as it is, a
    * list of parts with an image or a PDF as those parts, and anything else as JSON.
    */
-  run(args: Args, context: WithDeps<ToolContext, Deps>): unknown;
+  run(args: Args, context: WithDeps<ToolContext, Deps>): Result;
+  /** Names the thing that a call does, such as the order that it refunds. The tool acts once for each name, in any run. */
+  once?(args: Args): string;
   /** Whether a run is offered it. It is asked again before each call, and a throw counts as false. */
   enabled?(run: WithDeps<RunSubject, Deps> & { readonly labels: Labels }): boolean | Promise<boolean>;
   /** Takes back what a finished call did. */
@@ -104,6 +115,14 @@ export interface Toolset {
 }
 
 /** Returns the tool as it is. It is there so that TypeScript infers `args` from a Standard Schema. */
-export function tool<Args = Untyped, Deps = Untyped>(definition: Tool<Args, Deps>): Tool<Args, Deps> {
+export function tool<
+  Args = Untyped,
+  Deps = Untyped,
+  Result = unknown,
+  const Name extends string = string,
+  Given = unknown,
+>(
+  definition: Tool<Args, Deps, Result> & { readonly name: Name; readonly parameters?: Given },
+): Tool<Args, Deps, Result> & Typed<Name, InputOf<Given, Args>, AsJson<Awaited<Result>>> {
   return definition;
 }

@@ -24,6 +24,7 @@ export type ErrorCode =
   | "cancelled"
   | "worker_lost"
   | "replay_divergence"
+  | "not_deterministic"
   | "store_failed"
   | "not_found"
   | "conflict"
@@ -214,6 +215,7 @@ export const STOPS_THE_RUN: readonly ErrorCode[] = [
   "conflict",
   "worker_lost",
   "replay_divergence",
+  "not_deterministic",
   "undo_failed",
   "tool_unavailable",
 ];

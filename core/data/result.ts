@@ -89,11 +89,20 @@ export interface WaitFields {
     readonly choices?: readonly string[];
     /** JSON Schema that the answer must fit. */
     readonly schema?: JsonObject;
+    /** Set where the run's own user cannot answer it. */
+    readonly of?: "approver";
   };
   /** A signal must come. */
   signal: {
     /** Its name. */
     readonly signal: string;
+    /** What `publish` finds it by. */
+    readonly signalKey?: string;
+  };
+  /** A run that this one has started must end. */
+  child: {
+    /** That run's id. */
+    readonly childId: string;
   };
   /** The time in `expiresAt` must come. */
   timer: Record<never, never>;

@@ -5,7 +5,7 @@ import type { Answer, Wait } from "../data/result.ts";
 import type { ActionName, CallChanges, EntryData, Outcome, SafetyLevel } from "../journal/entries.ts";
 import { digest } from "../util/digest.ts";
 import type { Duration } from "../util/duration.ts";
-import { isRecord, type JsonObject } from "../util/json.ts";
+import { isRecord, type Json, type JsonObject } from "../util/json.ts";
 import type { Abort } from "./request.ts";
 
 /** Work that touches the world. Tools, steps, undos and adapters each describe theirs so, for the one executor. */
@@ -26,6 +26,8 @@ export interface Action<Result> extends ActionName {
   check?(wait: Wait, answer: Answer): unknown;
   /** What to record, given what it returned, or what a person says that it did. */
   resultOf(value: unknown): Result | Promise<Result>;
+  /** What to record where its `once` key is done. `first` is that action's result, where this run may know it. */
+  repeatOf?(first: Result | undefined): Result;
   /** The error to record for what was thrown, and what it had changed by then. */
   failureOf(cause: unknown, outcome: Outcome): { readonly error: TroupeError; readonly result?: CallChanges };
 }
@@ -40,6 +42,10 @@ export interface Work {
   readonly retries?: number;
   /** Set where all that it does is to call these tools. */
   readonly tools?: readonly string[];
+  /** The thing that it does at most once, in any run, and the input that a repeat must have too. */
+  readonly once?: { readonly key: string; readonly input: Json };
+  /** It is Troupe's own, and touches nothing that a test must stand in for. */
+  readonly isOwn?: boolean;
   /** What to record in place of running anything. */
   readonly instead?: EntryData<"handoff.started">;
   needsApproval?(): Promise<boolean>;

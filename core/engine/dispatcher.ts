@@ -1,3 +1,5 @@
+import process from "node:process";
+import type { Entry } from "../contracts/store.ts";
 import { blame, errorFrom, failureOf, FrameworkEngineError, type TroupeError } from "../data/errors.ts";
 import type { Wait } from "../data/result.ts";
 import { type EntryData, failureIn, type Recorded, type Site } from "../journal/entries.ts";
@@ -15,6 +17,12 @@ export class Dispatcher {
   readonly open: Map<string, Request> = new Map();
   /** The keys of requests whose actors were stopped first. */
   readonly withdrawn: Set<string> = new Set();
+  /** What effects are still doing about their stored entries. The run is not given up before it is done. */
+  readonly followUps: Set<Promise<unknown>> = new Set();
+  /** The entry that was delivered last. */
+  latest: Pick<Entry, "seq" | "time"> | undefined;
+  /** Whether the outcomes come from the record. */
+  isReplaying = false;
   readonly #journal: Journal;
   readonly #inbox: Inbox;
   readonly #onChange: () => void;
@@ -30,6 +38,10 @@ export class Dispatcher {
   #withdrawing = 0;
   #scheduled = false;
   #waitsChanged = false;
+  /** Set while a function goes on from the last outcome. The next must wait, or their order would be chance. */
+  #settling: PromiseWithResolvers<void> | undefined;
+  #whenSettled: (() => void)[] = [];
+  #heldBack: (() => void)[] = [];
 
   /** `onChange` hears that a wait has begun, or that nothing more will start without help. */
   constructor(journal: Journal, inbox: Inbox, onChange: () => void) {
@@ -40,7 +52,7 @@ export class Dispatcher {
 
   /** Whether nothing is in flight, and nothing more will start without help. */
   get idle(): boolean {
-    if (this.#recording || this.#withdrawing || this.#scheduled) return false;
+    if (this.#recording || this.#withdrawing || this.#scheduled || this.#settling) return false;
     if (!this.#performing) return true;
     if (this.#performing > this.#waiting.size) return false;
     return new Set(Array.from(this.#waiting.keys(), ({ effect }) => effect.outer).filter(Boolean)).size ===
@@ -55,6 +67,19 @@ export class Dispatcher {
   /** The requests that wait, each with its wait. */
   get waiting(): ReadonlyMap<Request, Wait> {
     return this.#waiting;
+  }
+
+  /** Resolves once every function has gone as far as it can. It is unset where they all have. */
+  get settling(): Promise<void> | undefined {
+    return this.#settling?.promise;
+  }
+
+  /** Holds all other outcomes back until the promises that are due have run, and then calls `then`. */
+  settle(then: () => void): void {
+    this.#whenSettled.push(then);
+    if (this.#settling) return;
+    this.#settling = Promise.withResolvers();
+    this.#afterPromises();
   }
 
   ask(site: Site, effect: Effect, settle: Settle): Request {
@@ -83,6 +108,13 @@ export class Dispatcher {
     if (request.stage === "closed") return;
     this.#move(request, "closed");
     request.settle(outcome);
+  }
+
+  /** Delivers an entry: as an error, where it is one that fails its step. */
+  hear(request: Request, entry: Recorded, thrown?: TroupeError): void {
+    const failure = failureIn(entry);
+    this.latest = entry;
+    this.deliver(request, failure ? errorFrom(failure, thrown) : entry);
   }
 
   goLive(): void {
@@ -140,6 +172,25 @@ export class Dispatcher {
     this.#schedule();
   }
 
+  /** A tick that a promise asks for comes after all the promises that are due, and before any timer or I/O. */
+  #afterPromises(): void {
+    Promise.resolve().then(() =>
+      process.nextTick(() => {
+        for (const then of this.#whenSettled.splice(0)) then();
+        if (this.#whenSettled.length) return this.#afterPromises();
+        this.#settling!.resolve();
+        this.#settling = undefined;
+        while (!this.#settling && this.#heldBack.length) this.#heldBack.shift()!();
+        this.#schedule();
+      })
+    );
+  }
+
+  #inTurn(delivery: () => void): void {
+    if (this.#settling) this.#heldBack.push(delivery);
+    else delivery();
+  }
+
   #move(request: Request, stage: Request["stage"]): void {
     if (request.stage === "performing") this.#performing--;
     if (request.stage === "recording") this.#recording--;
@@ -163,14 +214,14 @@ export class Dispatcher {
     this.#scheduled = false;
     if (this.#halt) {
       // An outcome on its way to the store is delivered first: the work was done.
-      if (this.#recording) return;
+      if (this.#recording || this.#settling) return;
       for (const request of this.open.values()) {
         request.effect.onStop?.(this.#halt);
         this.deliver(request, this.#halt);
       }
       return;
     }
-    if (this.#phase === "held") return;
+    if (this.#phase === "held" || this.#settling) return;
     if (this.#unrecordedWithdrawals.length) this.#recordWithdrawals();
     // What was stopped may have taken effect, and what starts next must be able to see that.
     if (this.#withdrawing) return;
@@ -221,10 +272,18 @@ export class Dispatcher {
     this.#move(request, "recording");
     // A replay skips what has no hash, and the calls that an effect makes are answered when it is performed again.
     this.#journal.append(request.site, entry, { hash: request.effect.outer ? undefined : hash }).then(
-      (recorded) =>
-        goesOn ? this.#askAgain(request) : this.deliver(request, outcomeIn(recorded, entry.thrown)),
-      (cause) => this.deliver(request, blame("The store", cause)),
+      (recorded) => {
+        this.#followUp(request.effect.afterRecord?.(recorded));
+        this.#inTurn(() => goesOn ? this.#askAgain(request) : this.hear(request, recorded, entry.thrown));
+      },
+      (cause) => this.#inTurn(() => this.deliver(request, blame("The store", cause))),
     );
+  }
+
+  #followUp(work: Promise<void> | undefined): void {
+    if (!work) return;
+    const done: Promise<unknown> = work.catch(() => {}).then(() => this.followUps.delete(done));
+    this.followUps.add(done);
   }
 
   #askAgain(request: Request): void {
@@ -232,10 +291,4 @@ export class Dispatcher {
     this.#unstarted.push(request);
     this.#move(request, "asked");
   }
-}
-
-/** What a machine hears of an entry. */
-export function outcomeIn(entry: Recorded, thrown?: TroupeError): Recorded | TroupeError {
-  const failure = failureIn(entry);
-  return failure ? errorFrom(failure, thrown) : entry;
 }

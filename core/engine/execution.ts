@@ -1,7 +1,13 @@
 import type { ModelSpec } from "../contracts/provider.ts";
 import type { Entry, NewRun, Store } from "../contracts/store.ts";
 import type { Tool } from "../contracts/tool.ts";
-import { ConfigurationError, failureOf, FrameworkEngineError, TroupeError } from "../data/errors.ts";
+import {
+  ConfigurationError,
+  failureOf,
+  FrameworkEngineError,
+  isResumable,
+  TroupeError,
+} from "../data/errors.ts";
 import type { Answer, RunResult, RunStatus, Wait } from "../data/result.ts";
 import { failed, type State } from "../data/state.ts";
 import { type Completed, type Recorded, type Resumption, ROOT, type RunInput } from "../journal/entries.ts";
@@ -13,11 +19,12 @@ import type { Secrets } from "../team/secrets.ts";
 import type { Team } from "../team/team.ts";
 import { Notifier } from "../util/notifier.ts";
 import type { AnyActorLogic } from "../util/xstate_types.ts";
+import { childrenEffect } from "./children.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import type { Harness } from "./harness.ts";
 import { Inbox } from "./inbox.ts";
 import { type History, initialState, NO_HISTORY, readSession } from "./initial_state.ts";
-import { replay } from "./replay.ts";
+import { divergence, replay } from "./replay.ts";
 import type { Effect } from "./request.ts";
 import { type Halt, type Owner, type RunContext, Scope, StepPool } from "./scope.ts";
 import { WAITS } from "./wait_kinds.ts";
@@ -68,6 +75,7 @@ export class Execution implements RunContext {
   readonly userId: string | null;
   readonly sessionId: string | null;
   readonly startedAt: string;
+  readonly createdAt: string;
   readonly input: RunInput;
   readonly limits: RunContext["limits"];
   readonly model: ModelSpec | undefined;
@@ -103,7 +111,13 @@ export class Execution implements RunContext {
 
   constructor(run: NewRun, entries: readonly Entry[], options: ExecutionOptions) {
     const { data, time } = entries[0] as Recorded & { type: "run.started" };
-    ({ id: this.id, userId: this.userId, sessionId: this.sessionId, name: this.name } = run);
+    ({
+      id: this.id,
+      userId: this.userId,
+      sessionId: this.sessionId,
+      name: this.name,
+      createdAt: this.createdAt,
+    } = run);
     ({ team: this.team, store: this.store } = this.#options = options);
     this.#resumption = { ...options.limits && { limits: options.limits }, ...options.undo && { undo: true } };
     this.startedAt = time;
@@ -120,11 +134,12 @@ export class Execution implements RunContext {
     this.inbox = new Inbox(this.journal);
     this.dispatcher = new Dispatcher(this.journal, this.inbox, this.changed.notify);
     const undoable = Boolean(options.undo || beforeUndo);
+    const { callers = [], depth = 0 } = this.input.parent ?? {};
     const steps = new StepPool(this.limits.maxSteps);
     const inherited = {
       steps,
-      callers: [],
-      depth: 0,
+      callers,
+      depth,
       tools: [],
       peers: [],
       branchOf: [],
@@ -162,6 +177,14 @@ export class Execution implements RunContext {
     const retried = [...retry].filter((key) => !projection.retried.has(key));
     if (retried.length) this.#resumption = { ...this.#resumption, retried };
     await replay(this.dispatcher, entries, { retry, strict, onUndo: () => this.beginUndo() });
+    // Under another key, what was interrupted would run again unasked.
+    for (const [key, { started, waiting }] of this.end?.error ? [] : projection.effects) {
+      const matters = waiting || (started && projection.actions.at(key)?.safety !== "readOnly");
+      if (!matters || this.effectAt(key) || this.dispatcher.withdrawn.has(key) || this.#hasFailed(key)) {
+        continue;
+      }
+      throw divergence(this.dispatcher, `${waiting ? "waits at" : "has started"} ${key}`);
+    }
   }
 
   /** Takes machines that wait through what another process has recorded since, in which nothing has failed. */
@@ -276,6 +299,11 @@ export class Execution implements RunContext {
     };
   }
 
+  #hasFailed(key: string): boolean {
+    return this.journal.entries.findLast((entry) => entry.key === key && entry.hash !== undefined)?.type ===
+      "action.failed";
+  }
+
   #open(sessionId: string | null): void {
     const scope = this.#scope;
     if (sessionId === null) return this.#start(this.#options.start, initialState(scope, NO_HISTORY));
@@ -290,10 +318,23 @@ export class Execution implements RunContext {
 
   #start(start: StartActor, state: State): void {
     try {
-      this.#root = start(this.#scope, state, (end) => this.#finish(end));
+      this.#root = start(this.#scope, state, (end) => this.#outlastChildren(end));
     } catch (error) {
       this.#finish(failed(state, error, this.#scope));
     }
+  }
+
+  /** A run does not end before its children, unless it has only stopped. */
+  #outlastChildren(end: State): void {
+    const ids = [...this.journal.projection.children.keys()];
+    if (!ids.length || this.halted || this.beforeUndo || (end.error && isResumable(end.error))) {
+      return this.#finish(end);
+    }
+    const scope = this.#scope.at(":children#0", [this.name]);
+    scope.ask(
+      childrenEffect(scope, ids),
+      (outcome) => this.#finish(outcome instanceof TroupeError ? failed(end, outcome, scope) : end),
+    );
   }
 
   #finish(state: State): void {

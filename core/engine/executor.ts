@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { StepContext } from "../contracts/action.ts";
 import { InputRequired } from "../contracts/outcome.ts";
-import { type Failure, failureOf, type TroupeError } from "../data/errors.ts";
+import { type Failure, failureOf, StoreError, type TroupeError } from "../data/errors.ts";
 import type { WaitFields, WaitKind } from "../data/result.ts";
 import { type ActionRecord, isFromSession, isUnsettled } from "../journal/actions.ts";
 import type { ActionName, EntryData, Outcome, Repeat } from "../journal/entries.ts";
@@ -11,8 +11,10 @@ import { timeAfter } from "../util/duration.ts";
 import type { Json, JsonObject } from "../util/json.ts";
 import { sleep } from "../util/time.ts";
 import { type Action, type ActionCompleted, levelOf, outcomeOf, type Work } from "./action.ts";
+import { WaitRequired } from "./children.ts";
 import { Deadline } from "./deadline.ts";
 import type { StandIn } from "./harness.ts";
+import { type Meeting, OnceKey } from "./once.ts";
 import { laterInSource, unsettledAttempt } from "./repeats.ts";
 import type { Abort, Effect, WaitEntry } from "./request.ts";
 import type { Scope } from "./scope.ts";
@@ -37,6 +39,7 @@ export function actionEffect<Value, Ended extends EntryData = ActionCompleted<Va
   return {
     perform: (abort) => executor.perform(abort) as Promise<Ended | WaitEntry>,
     onStop: (reason) => executor.stop(reason),
+    afterRecord: (entry) => executor.once?.afterRecord(entry),
     check: (wait, answer) => answer.approved && wait.kind !== "question" && action.check?.(wait, answer),
   };
 }
@@ -46,6 +49,7 @@ export function actionEffect<Value, Ended extends EntryData = ActionCompleted<Va
  * succeed, never runs again until a person says so. It is performed anew after each wait, under the same key.
  */
 class Executor<Value> {
+  once: OnceKey | undefined;
   readonly #scope: Scope;
   readonly #action: Action<Value>;
   /** What to record of the attempt under way, should it be stopped now. */
@@ -71,6 +75,7 @@ class Executor<Value> {
 
     let earlier = unsettledAttempt(scope, action);
     let work: Work | undefined;
+    let met: Meeting | undefined;
     let refusal: unknown;
     try {
       const shown = consent?.answer.arguments ? undefined : consent?.wait.arguments;
@@ -81,11 +86,16 @@ class Executor<Value> {
       if (earlier && !consent && !isDeepStrictEqual(earlier.arguments, work.arguments)) {
         work = await action.prepare(abort, earlier.arguments);
       }
+      this.once = work.once && await OnceKey.of(scope, action, work.once);
+      met = this.once && await this.once.meet(abort);
+      if (met?.is === "doubt") earlier ??= { ...met.attempt, arguments: work.arguments };
     } catch (cause) {
-      refusal = cause;
+      if (abort.aborted || (cause instanceof StoreError && cause.code === "store_failed")) throw cause;
+      [work, refusal] = [undefined, cause];
     }
 
     const repeat = this.#repeatOf(earlier, earlier && isSettled(earlier));
+    if (met?.is === "done") return this.#completed(action.repeatOf!(met.result as Value), !met.isOwn, repeat);
     if (last && !last.answer.approved) {
       return this.#failed(new Error(denialOf(action, last)), "not_done", repeat);
     }
@@ -152,12 +162,15 @@ class Executor<Value> {
     const idempotencyKey = keepsKey
       ? projection.actions.idempotencyKeyOf(earlier)
       : this.#action.keyOf && idempotencyKeyOf(run.id, this.#action.keyOf);
+    if (this.once && !await this.once.claim(idempotencyKey ?? idempotencyKeyOf(run.id, key))) {
+      return await this.perform(abort);
+    }
 
     for (
       let repeat = earlier && !keepsKey ? { ...firstRepeat, settled: true as const } : firstRepeat;;
       repeat = {}
     ) {
-      await this.#recordStart(work, { ...repeat, idempotencyKey }, abort);
+      await this.#recordStart(work, { ...repeat, idempotencyKey, once: this.once?.name }, abort);
       const ended = await this.#attempt(work, idempotencyKey, abort);
       // A tool's failure is for its model to read, which may then ask again.
       if (ended.type !== "action.failed" || ended.isFinal || this.#action.kind === "tool") return ended;
@@ -179,7 +192,11 @@ class Executor<Value> {
   }
 
   /** The start is stored before the work begins, unless that is read-only. For unsafe work it is synced to disk. */
-  async #recordStart(work: Work, more: Repeat & { idempotencyKey?: string }, abort: Abort): Promise<void> {
+  async #recordStart(
+    work: Work,
+    more: Repeat & { idempotencyKey?: string; once?: string },
+    abort: Abort,
+  ): Promise<void> {
     const { asked, element, kind } = this.#action;
     const safety = levelOf(work.safety);
     const data = {
@@ -218,6 +235,7 @@ class Executor<Value> {
       value = standIn ? standIn.value : await deadline.race(() => work.run(context, deadline));
     } catch (cause) {
       if (abort.aborted) throw cause;
+      if (cause instanceof WaitRequired) return waitFor(scope, { ...cause.wait, callId: action.callId });
       if (cause instanceof InputRequired) {
         const { state: kept, ...words } = cause.question;
         return this.#wait({ kind: "question", ...words }, work, kept);
@@ -238,10 +256,10 @@ class Executor<Value> {
     }
   }
 
-  #standIn({ safety, tools }: Work, context: StepContext): StandIn | undefined {
+  #standIn({ safety, tools, isOwn }: Work, context: StepContext): StandIn | undefined {
     const { run: { harness }, key } = this.#scope;
     const { kind, asked = {} } = this.#action;
-    if (!harness || tools || kind === "adapter") return undefined;
+    if (!harness || tools || isOwn || kind === "adapter") return undefined;
     const name = labelOf(this.#action);
     return harness.standIn({
       kind,
@@ -254,8 +272,8 @@ class Executor<Value> {
   }
 
   get #name(): ActionName {
-    const { kind, name, callId } = this.#action;
-    return callId === undefined ? { kind, name } : { kind, name, callId };
+    const { kind, name, callId, throws } = this.#action;
+    return callId === undefined ? { kind, name } : { kind, name, callId, ...throws && { throws } };
   }
 
   #repeatOf(earlier: ActionRecord | undefined, settled: boolean | undefined): Repeat {

@@ -106,13 +106,15 @@ export class Inbox {
   take(wait: Wait, { entry }: Resolution): void {
     this.#answers.delete(wait.id);
     if (!entry.data.detail?.command) return;
-    const signals = this.#signalsNamed(wait.signal!);
+    const signals = this.#signalsNamed(WAITS[wait.kind].signalOf!(wait));
     signals.splice(signals.indexOf(this.#signalFor(wait)!), 1);
   }
 
-  #signalFor({ id, signal }: Wait): SignalCommand | undefined {
-    const signals = signal === undefined ? [] : this.#signalsNamed(signal);
-    return signals.find(({ waitId }) => waitId === id) ?? signals.find(({ waitId }) => waitId === undefined);
+  #signalFor(wait: Wait): SignalCommand | undefined {
+    const name = WAITS[wait.kind].signalOf?.(wait);
+    const signals = name === undefined ? [] : this.#signalsNamed(name);
+    return signals.find(({ waitId }) => waitId === wait.id) ??
+      signals.find(({ waitId, key = wait.signalKey }) => waitId === undefined && key === wait.signalKey);
   }
 
   #signalsNamed(name: string): SignalCommand[] {

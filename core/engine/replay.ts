@@ -3,7 +3,7 @@ import { messageOf, ReplayDivergenceError, StoreError, TroupeError } from "../da
 import { completed, failureIn, type Recorded } from "../journal/entries.ts";
 import { deepFreeze } from "../util/json.ts";
 import { sleep } from "../util/time.ts";
-import { type Dispatcher, outcomeIn } from "./dispatcher.ts";
+import type { Dispatcher } from "./dispatcher.ts";
 import type { Request } from "./request.ts";
 
 /** A machine that sets timer after timer would never reach the record. */
@@ -29,7 +29,9 @@ export async function replay(
   const isReached = (key: string): boolean => open.has(key) || withdrawn.has(key);
   /** A team that no longer reaches a failed step may go on, unless the run went on to act because of that failure. */
   let hasSkippedFailure = false;
+  dispatcher.isReplaying = true;
   for (const entry of entries as readonly Recorded[]) {
+    while (dispatcher.settling) await dispatcher.settling;
     const { type, data, key } = entry;
     if (type === "run.resumed" && data.detail?.undo) options.onUndo();
     const mustBeReached = hasSkippedFailure && type === "action.started" && data.kind !== "tool";
@@ -38,13 +40,18 @@ export async function replay(
     if (failed && (latest.get(key) !== entry || options.retry.has(key))) continue;
     // A user's machine may need a turn of the event loop to reach its next effect.
     if (!isReached(key)) await sleep(0);
-    while (!isReached(key) && !failed && skipDelay(dispatcher, latest)) continue;
+    while (!isReached(key) && !failed && skipDelay(dispatcher, latest)) await dispatcher.settling;
     if (!isReached(key) && !failed) throw divergence(dispatcher, `recorded ${key} next`);
     hasSkippedFailure ||= !isReached(key);
     // A wait is no outcome. The projection tells the effect of it, once it is performed.
-    const request = entry.hash !== undefined && !type.startsWith("wait.") && open.get(key);
-    if (request) deliver(dispatcher, request, entry, options.strict);
+    const request = entry.hash !== undefined && open.get(key);
+    if (request && request.effect.exact) {
+      compare(request, entry, "Restore the code, or put the change behind ctx.patched.");
+    }
+    if (request && !type.startsWith("wait.")) deliver(dispatcher, request, entry, options.strict);
   }
+  while (dispatcher.settling) await dispatcher.settling;
+  dispatcher.isReplaying = false;
 }
 
 /** Ends one open delay that the record knows nothing of, and says whether there was one. */
@@ -77,8 +84,8 @@ export function changedParts(recorded: string, asked: string): string[] {
 
 function deliver(dispatcher: Dispatcher, request: Request, outcome: Recorded, strict?: boolean): void {
   try {
-    if (strict) compare(request, outcome);
-    dispatcher.deliver(request, outcomeIn(deepFreeze(outcome)));
+    if (strict) compare(request, outcome, "If the change is meant, record the run again.");
+    dispatcher.hear(request, deepFreeze(outcome));
   } catch (cause) {
     if (cause instanceof TroupeError) throw cause;
     const message = `The run's record is damaged at or before entry ${outcome.seq}: ${messageOf(cause)}`;
@@ -86,12 +93,10 @@ function deliver(dispatcher: Dispatcher, request: Request, outcome: Recorded, st
   }
 }
 
-function compare({ effect }: Request, { key, hash = "" }: Recorded): void {
+function compare({ effect }: Request, { key, hash = "" }: Recorded, mend: string): void {
   const changed = changedParts(hash, effect.hash?.() ?? "");
   if (!changed.length) return;
   throw new ReplayDivergenceError(
-    `${key} differs from the record in its ${
-      changed.join(" and ")
-    }. If the change is meant, record the run again.`,
+    `${key} differs from the record in its ${changed.join(" and ")}. ${mend}`,
   );
 }

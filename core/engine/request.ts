@@ -31,6 +31,10 @@ export interface Effect<Outcome extends EntryData = EntryData> {
   check?(wait: Wait, answer: Answer): unknown;
   /** What today's team would do differently with a call that waits, found without calling anything. */
   review?(wait: Wait, key: string): Review | undefined | Promise<Review | undefined>;
+  /** Every replay compares its hash, and not only a strict one. */
+  readonly exact?: boolean;
+  /** Called once an entry of its own is stored. What it does there is a hint, and may be lost. */
+  afterRecord?(entry: Recorded): Promise<void> | undefined;
   /** Hears that it is given up, as the run has halted or its actor was stopped. */
   onStop?(reason: Failure): void;
   /** Hears when it begins and ceases to wait. */

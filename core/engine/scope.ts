@@ -1,16 +1,18 @@
+import type { Command } from "../contracts/command.ts";
 import type { ModelSpec } from "../contracts/provider.ts";
 import type { Store } from "../contracts/store.ts";
 import type { RunSubject, Tool } from "../contracts/tool.ts";
 import { TroupeError, WorkflowExecutionError } from "../data/errors.ts";
-import { createMessage, type Message, type MessageInit } from "../data/message.ts";
+import { type Content, createMessage, type Message, type MessageInit } from "../data/message.ts";
 import type { State } from "../data/state.ts";
-import type { EntryData, RunInput, Site } from "../journal/entries.ts";
+import type { EntryData, Parentage, RunInput, Site } from "../journal/entries.ts";
 import type { Journal } from "../journal/journal.ts";
 import { isInside } from "../journal/keys.ts";
 import type { DEFAULTS } from "../team/defaults.ts";
 import type { AgentDefinition, Definition, Limits, Step } from "../team/definition.ts";
 import type { Secrets } from "../team/secrets.ts";
 import type { Team } from "../team/team.ts";
+import type { JsonObject } from "../util/json.ts";
 import type { AnyActorLogic } from "../util/xstate_types.ts";
 import type { Budget } from "./budget.ts";
 import type { Dispatcher } from "./dispatcher.ts";
@@ -21,9 +23,13 @@ import type { Effect, Request, Settle } from "./request.ts";
 /** The run, as the actors inside it see it. */
 export interface RunContext {
   readonly id: string;
+  /** The agent or workflow that it runs. */
+  readonly name: string;
   readonly userId: string | null;
   readonly sessionId: string | null;
   readonly startedAt: string;
+  /** Later than `startedAt` in a fork. */
+  readonly createdAt: string;
   readonly input: RunInput;
   readonly limits: Limits & Required<Pick<Limits, keyof typeof DEFAULTS.limits>>;
   /** Replaces every agent's model. */
@@ -70,10 +76,30 @@ export interface RunBudget extends Pick<Budget, "limit" | "reserve"> {
   readonly strict?: boolean;
 }
 
+/** What a run can do to other runs. */
+export interface OtherRuns {
+  /** Starts a child under this id, unless there is one. */
+  start(
+    id: string,
+    step: Step,
+    input: { message: Content; variables: JsonObject },
+    parent: Parentage,
+  ): Promise<void>;
+  /** Has a child go on that has stopped. */
+  resume(id: string): Promise<void>;
+  /** Cancels a child, unless it has ended. */
+  cancel(id: string): Promise<void>;
+  /** Cancels a child, and takes back what it did. It throws where that does not come to an end. */
+  undo(id: string): Promise<void>;
+  /** Gives any run a command, and has it go on if it waits. One that is gone or has ended is left alone. */
+  tell(id: string, command: Command): Promise<void>;
+}
+
 export interface Owner {
   readonly budgets: readonly RunBudget[];
   /** Whether workers see the run through, so that nobody is there to resume it. */
   readonly background: boolean;
+  readonly others: OtherRuns;
   /** Keeps the lease alive even if the user's code blocks the thread. */
   expectBlocking(): void;
 }

@@ -7,6 +7,8 @@ interface WaitRules {
   readonly endedBy: "approver" | "user" | "signal" | "time";
   /** What it is taken to have been told once its time is up. Without this it never expires. */
   readonly onExpiry?: Answer;
+  /** The name of the signal that ends it. */
+  signalOf?(wait: Wait): string;
   /** What is wrong with a yes, if anything. The effect that waits may check it further. */
   mistakeIn?(answer: Answer, wait: Wait): string | undefined | Promise<string | undefined>;
 }
@@ -39,9 +41,15 @@ export const WAITS: Readonly<Record<WaitKind, WaitRules>> = {
       return problem && `The answer does not fit the question. ${problem}`;
     },
   },
-  signal: { endedBy: "signal", onExpiry: { approved: false } },
+  signal: { endedBy: "signal", onExpiry: { approved: false }, signalOf: ({ signal }) => signal! },
+  child: { endedBy: "signal", signalOf: ({ childId }) => endOfChild(childId!) },
   timer: { endedBy: "time", onExpiry: { approved: true } },
 };
+
+/** The name of the signal by which a child tells its parent that it has ended. No user's signal can have it. */
+export function endOfChild(runId: string): string {
+  return `\n${runId}`;
+}
 
 export function isForAPerson({ kind }: Pick<Wait, "kind">): boolean {
   const { endedBy } = WAITS[kind];

@@ -14,6 +14,7 @@ export interface ActionRecord extends ActionName, ActionInput {
   /** Left out where it comes from `key`. */
   readonly idempotencyKey?: string;
   readonly tools?: readonly string[];
+  readonly once?: string;
   /** Set where it is another run's: a fork's source, or an earlier turn of the session. */
   runId?: string;
   status: "running" | "done" | Outcome;

@@ -37,10 +37,25 @@ export interface RunInput {
   readonly provided?: readonly string[];
   /** The names of the bare functions that it can reach, in order, which a bundler may change. */
   readonly functions?: readonly string[];
+  /** Names the definitions that it began on, which the store keeps. */
+  readonly route?: string;
+  /** Set where another run has started it. */
+  readonly parent?: Parentage;
   /** The agent stops after one reply, and runs none of its calls. */
   readonly oneReply?: boolean;
   /** The agent only summarises its session. */
   readonly summaryOnly?: boolean;
+}
+
+/** What a child run takes from the run that starts it. */
+export interface Parentage {
+  readonly runId: string;
+  /** The first of its ancestors, whose limits on tokens and dollars they all share. */
+  readonly rootId: string;
+  /** The agents and workflows around the place where it was started, for which policies hold. */
+  readonly callers: readonly string[];
+  /** The hand-offs and starts that led to it. */
+  readonly depth: number;
 }
 
 /** Why a process took a run up, where that changes what the record before means. */
@@ -62,6 +77,8 @@ export interface ActionName {
   readonly name: string;
   /** The id of the model's call. */
   readonly callId?: string;
+  /** No model made this call of a tool, so its failure is thrown, as a step's is. */
+  readonly throws?: true;
 }
 
 /** What tells a call from others of its tool. */
@@ -161,6 +178,8 @@ interface Internal {
     /** Left out where it comes from the entry's own key. */
     readonly idempotencyKey?: string;
     readonly fingerprint?: string;
+    /** The name under which the store holds its `once` key. */
+    readonly once?: string;
     /** The tools that it may call. */
     readonly tools?: readonly string[];
   };
@@ -205,6 +224,10 @@ interface Internal {
   "effect.prompt": { readonly texts: readonly (readonly [id: string, text: string])[] };
   /** A request that got no reply. */
   "effect.asked": { readonly request: PackedRequest };
+  /** A child run is about to be started. */
+  "effect.spawned": { readonly runId: string };
+  /** A function came to a `patched` line. */
+  "effect.patched": Record<never, never>;
   /** The owner handed the run back to the workers. */
   "effect.released": Record<never, never>;
 }
@@ -250,6 +273,10 @@ export const ENDINGS: readonly string[] = ["run.completed", "run.failed", "run.c
 /** The error in an entry that makes its step fail. A tool's is no such error, but a result for its model. */
 export function failureIn({ type, data }: EntryData): Failure | undefined {
   const fails = type === "effect.failed" ||
-    (type === "action.failed" && data.kind !== "tool" && !data.goesOn);
+    (type === "action.failed" && !isModelsCall(data) && !data.goesOn);
   return fails ? data.error : undefined;
+}
+
+export function isModelsCall({ kind, throws }: ActionName): boolean {
+  return kind === "tool" && !throws;
 }

@@ -9,6 +9,7 @@ import {
   type ActionName,
   ENDINGS,
   type EntryData,
+  isModelsCall,
   type LaterAction,
   type Recorded,
   type Resumption,
@@ -63,6 +64,10 @@ export class Projection {
   readonly replies: string[] = [];
   readonly toolsUsed: Set<string> = new Set();
   readonly citations: Map<string, Citation> = new Map();
+  /** The keys at which it has started child runs, by their ids. */
+  readonly children: Map<string, string> = new Map();
+  /** The keys of the `patched` lines that it has come to. */
+  readonly patches: Set<string> = new Set();
   /** The hand-offs and transfers, by key. */
   readonly handoffs: Map<string, { readonly tool: string; succeeded: boolean }> = new Map();
   /** The effects that have started or waited, and have no outcome, by key. */
@@ -148,7 +153,7 @@ export class Projection {
     } else if (type === "action.failed") {
       this.actions.fail(entry);
       if (data.goesOn) this.#open(key).failures++;
-      else if (data.kind === "tool") return void this.effects.delete(key);
+      else if (isModelsCall(data)) return void this.effects.delete(key);
       else this.#reset(key);
       this.#open(key).started = data.outcome === "unknown";
     } else if (type === "action.stopped") this.actions.fail(entry);
@@ -213,6 +218,12 @@ export class Projection {
         this.undo = { undone, notUndone: [...new Set([...notUndone, ...data.notUndone])] };
         break;
       }
+      case "effect.spawned":
+        this.children.set(data.runId, key);
+        break;
+      case "effect.patched":
+        this.patches.add(key);
+        break;
       case "effect.reserved":
         this.reserved.set(key, data);
         break;
@@ -262,6 +273,7 @@ export class Projection {
     }
     this.actions.attributeTo(source);
     this.usedCommands.clear();
+    this.children.clear();
     this.reserved.clear();
     this.later = later;
     this.result = undefined;

@@ -1,3 +1,4 @@
+import type { CodeWorkflow } from "../contracts/code.ts";
 import type { AnyStep, Named, Step, StepFunction } from "../contracts/step.ts";
 import type { AgentDefinition, Schema, Tool } from "../contracts/tool.ts";
 import type { StepResult } from "../data/result.ts";
@@ -147,7 +148,7 @@ export interface MapDefinition extends WorkflowBase {
   readonly outputKey?: string;
 }
 
-/** A pause, for a time or until a signal comes. */
+/** A pause, for a time, until a signal comes or until a person answers. */
 export interface WaitDefinition extends WorkflowBase {
   /** The pattern. */
   readonly type: "wait";
@@ -155,11 +156,19 @@ export interface WaitDefinition extends WorkflowBase {
   readonly for?: Duration;
   /** The name of the signal to wait for. */
   readonly signal?: string;
-  /** Without the signal by then, it fails with `wait_timeout`. */
+  /** A template for what `publish` finds the wait by, such as `{{ vars.order }}`. */
+  readonly key?: Computed<string>;
+  /** A template for a question to ask a person. */
+  readonly question?: Computed<string>;
+  /** Answers to offer. */
+  readonly choices?: readonly string[];
+  /** With `approver`, the run's own user cannot answer the question. Default: `user`. */
+  readonly of?: "user" | "approver";
+  /** Without the signal or the answer by then, it fails with `wait_timeout`. */
   readonly timeout?: Duration;
-  /** The signal's payload must fit this. */
+  /** The signal's payload or the answer must fit this. */
   readonly schema?: Schema;
-  /** The variable that receives the payload. */
+  /** The variable that receives the payload or the answer. */
   readonly outputKey?: string;
 }
 
@@ -171,6 +180,9 @@ export interface CustomWorkflow extends WorkflowBase {
   readonly [key: string]: unknown;
 }
 
+/** A function workflow, with its schemas under the keys that every workflow has. */
+export interface CodeDefinition extends WorkflowBase, Pick<CodeWorkflow, "type" | "uses" | "run"> {}
+
 /** Any of the built-in patterns. */
 export type WorkflowDefinition =
   | SequentialDefinition
@@ -180,7 +192,8 @@ export type WorkflowDefinition =
   | DagDefinition
   | SwarmDefinition
   | MapDefinition
-  | WaitDefinition;
+  | WaitDefinition
+  | CodeDefinition;
 
 /** A named function. */
 export interface FunctionDefinition extends Named {

@@ -12,7 +12,7 @@ export function frozen<Value>(value: Value): Value {
   // A runnable's definition is frozen already, and a schema is its library's.
   if ("definition" in value || "~standard" in value) return value;
   for (const [key, member] of Object.entries(Object.freeze(value))) {
-    if (key === "tools") Object.freeze(member);
+    if (key === "tools" || key === "uses") Object.freeze(member);
     else if (!LEFT_FREE.includes(key)) frozen(member);
   }
   return value;

@@ -42,6 +42,7 @@ export const TOOL_KEYS: KeysOf<Tool> = {
   approval: true,
   expose: true,
   timeoutMs: true,
+  once: true,
   enabled: true,
   undo: true,
   preview: true,
@@ -62,6 +63,7 @@ export const STEP_KEYS: KeysOf<DeclaredStep> = {
   idempotent: true,
   timeoutMs: true,
   retries: true,
+  once: true,
 };
 
 const CONTEXT_KEYS: KeysOf<ContextSettings> = { maxTurns: true, keepTurns: true, maxTokens: true };
@@ -88,6 +90,7 @@ export const AGENT_KEYS: KeysOf<AgentDefinition> = {
   maxIterations: true,
   allowIncomplete: true,
   canCall: true,
+  canSpawn: true,
   inputSchema: true,
   toolSearch: true,
   outputSchema: true,

@@ -1,5 +1,10 @@
+import type { Typed, Untyped } from "../contracts/action.ts";
+import type { CodeWorkflow, Use } from "../contracts/code.ts";
+import type { InputOf } from "../contracts/schema.ts";
+import type { StepOutput, StepReturn } from "../contracts/step.ts";
+import type { Tool } from "../contracts/tool.ts";
 import { cached } from "../util/cached.ts";
-import type { Untyped } from "../contracts/action.ts";
+import type { AsJson } from "../util/json.ts";
 import type {
   AnyStep,
   DeclaredStep,
@@ -16,6 +21,14 @@ export const TRANSFER_PREFIX = "transfer_to_";
 export const TOOLSET_SEPARATOR = "__";
 
 // Definitions are told apart by identity, so the same function or step must always give the same one.
+export const START_PREFIX = "start_";
+
+const declaredSteps = new WeakSet<object>();
+
+export const codeDefinition: (workflow: CodeWorkflow) => Definition = cached((
+  { input, output, ...rest }: CodeWorkflow,
+) => ({ ...rest, ...input && { inputSchema: input }, ...output && { outputSchema: output } }));
+
 const functionDefinition = cached((run: StepFunction): Definition => (
   { type: "function", name: run.name.replace(/[^\w-]/g, "_") || "function", run }
 ));
@@ -43,15 +56,32 @@ const declaredDefinition = cached((declared: AnyStep): Definition => ({
  * });
  * ```
  */
-export function step<Input = Untyped, Output = Untyped, Deps = Untyped>(
-  declared: DeclaredStep<Input, Output, Deps>,
-): DeclaredStep<Input, Output, Deps> {
+export function step<
+  Input = Untyped,
+  Output = Untyped,
+  Deps = Untyped,
+  Result extends StepReturn = StepReturn,
+  const Name extends string = string,
+  Takes = unknown,
+>(
+  declared: DeclaredStep<Input, Output, Deps, Result> & { readonly name: Name; readonly input?: Takes },
+):
+  & DeclaredStep<Input, Output, Deps>
+  & Typed<Name, InputOf<Takes, Input>, AsJson<StepOutput<Output, Result>>> {
+  declaredSteps.add(declared);
   return declared;
+}
+
+/** Whether an object among a function's `uses` is a tool. A step can look just like one, but for how it was made. */
+export function isToolObject(use: Use): use is Tool {
+  if (typeof use !== "object" || declaredSteps.has(use) || "definition" in use || "type" in use) return false;
+  return "description" in use && !("input" in use || "output" in use || "retries" in use);
 }
 
 /** The definition of a step that is given itself, and not by name. */
 export function definitionOf(step: Exclude<Step, string>): Definition {
   if (typeof step === "function") return functionDefinition(step);
+  if ("type" in step && step.type === "code") return codeDefinition(step as CodeWorkflow);
   return "definition" in step ? step.definition as Definition : declaredDefinition(step);
 }
 

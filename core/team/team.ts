@@ -1,8 +1,12 @@
 import type { Adapter } from "../contracts/adapter.ts";
+import type { Use } from "../contracts/code.ts";
 import type { Link, Pattern } from "../contracts/pattern.ts";
 import type { Capability, Middleware, Plugin } from "../contracts/plugin.ts";
 import type { ModelSpec, Provider } from "../contracts/provider.ts";
 import type { Tool, Toolset } from "../contracts/tool.ts";
+import { ConfigurationError } from "../data/errors.ts";
+import { type KnownKeys, requireKnownKeys } from "../util/keys.ts";
+import { suggest } from "../util/suggest.ts";
 import type {
   AgentDefinition,
   Definition,
@@ -15,15 +19,20 @@ import type {
   StoredBudget,
   WorkflowDefinition,
 } from "./definition.ts";
-import { ConfigurationError } from "../data/errors.ts";
+import { frozen } from "./frozen.ts";
+import { ADAPTER_KEYS, PATTERN_KEYS, PROVIDER_KEYS, TOOL_KEYS, TOOLSET_KEYS } from "./keys.ts";
 import { type Model, ProviderRegistry, splitModelId } from "./models.ts";
 import { Registry } from "./registry.ts";
 import { Secrets } from "./secrets.ts";
-import { definitionOf, isStep, isWorkflow, nameOf, TOOLSET_SEPARATOR } from "./steps.ts";
-import { suggest } from "../util/suggest.ts";
-import { type KnownKeys, requireKnownKeys } from "../util/keys.ts";
-import { frozen } from "./frozen.ts";
-import { ADAPTER_KEYS, PATTERN_KEYS, PROVIDER_KEYS, TOOL_KEYS, TOOLSET_KEYS } from "./keys.ts";
+import {
+  codeDefinition,
+  definitionOf,
+  isStep,
+  isToolObject,
+  isWorkflow,
+  nameOf,
+  TOOLSET_SEPARATOR,
+} from "./steps.ts";
 
 export interface TeamSettings {
   readonly defaultModel?: ModelSpec;
@@ -42,7 +51,8 @@ export class Team {
   /** Rises with each change, so that what was compiled or checked before can be dropped. */
   version = 0;
   readonly #watched = { onChange: (): void => void this.version++ };
-  readonly #warned = new Set<string>();
+  #warned = new Set<string>();
+  #route: ReadonlyMap<string, Definition> | undefined;
 
   readonly agents: Registry<AgentDefinition> = new Registry<AgentDefinition>("agent", {
     ...this.#watched,
@@ -114,7 +124,8 @@ export class Team {
   }
 
   /** Agents, workflows and functions share one set of names. */
-  declare(definition: Definition): void {
+  declare(given: Definition): Definition {
+    const definition = given.type === "code" ? codeDefinition(given) : given;
     if (this.find(definition.name)) {
       throw new ConfigurationError(`Cannot declare "${definition.name}": the name is taken.`);
     }
@@ -122,6 +133,15 @@ export class Team {
     else if (definition.type === "function" || definition.type === "machine") {
       this.functions.register(definition);
     } else this.workflows.register(definition);
+    return definition;
+  }
+
+  /** The same team, but that these names mean what a run recorded of them. */
+  onRoute(route: ReadonlyMap<string, Definition>): Team {
+    const team = Object.assign(new Team(this.settings), this);
+    team.#warned = this.#warned;
+    team.#route = route;
+    return team;
   }
 
   definitions(): Definition[] {
@@ -130,7 +150,8 @@ export class Team {
 
   find(step: Step): Definition | undefined {
     if (typeof step !== "string") return definitionOf(step);
-    return [this.agents, this.workflows, this.functions].find((registry) => registry.has(step))?.get(step);
+    return this.#route?.get(step) ??
+      [this.agents, this.workflows, this.functions].find((registry) => registry.has(step))?.get(step);
   }
 
   resolve(step: Step): Definition {
@@ -150,9 +171,21 @@ export class Team {
   }
 
   #readLinks(definition: Definition): readonly Link[] {
-    if (isWorkflow(definition)) return this.patterns.get(definition.type).links(definition);
-    const callees = definition.type === "agent" ? definition.canCall ?? [] : [];
-    return callees.map((step, index) => ({ step, path: ["can_call", index] }));
+    if (definition.type === "agent") {
+      const { canCall = [], canSpawn = [] } = definition;
+      return [
+        ...canCall.map((step, index) => ({ step, path: ["can_call", index] })),
+        ...canSpawn.map((step, index) => ({ step, path: ["can_spawn", index] })),
+      ];
+    }
+    const links = isWorkflow(definition) ? this.patterns.get(definition.type).links(definition) : [];
+    return definition.type === "code" ? links.filter(({ step }) => !this.isTool(step)) : links;
+  }
+
+  /** Whether one of a function's `uses` is a tool or a toolset. A name means a step where there is one of that name. */
+  isTool(use: Use): use is string | Tool {
+    if (typeof use !== "string") return isToolObject(use);
+    return !this.find(use) && (this.tools.has(use) || this.toolsetOf(use) !== undefined);
   }
 
   /** The toolset that a name means, whole (`files`) or in part (`files__read`), unless a tool has that name. */

@@ -1,4 +1,7 @@
+import type { Typed } from "../../core/contracts/action.ts";
+import type { CodeWorkflow } from "../../core/contracts/code.ts";
 import type { Schema, Untyped } from "../../core/contracts/tool.ts";
+import type { Content } from "../../core/data/message.ts";
 import type {
   CustomWorkflow,
   DagDefinition,
@@ -26,9 +29,13 @@ export type WorkflowOptions<Workflow, Output = Schema | undefined> =
  */
 export interface Builders<Deps = Untyped> {
   /** A model with a prompt and tools. */
-  agent<Output extends Schema | undefined = undefined, Args extends readonly unknown[] = readonly unknown[]>(
-    definition: AgentOptions<Output, Args, Deps>,
-  ): Runnable<OutputOfSchema<Output>>;
+  agent<
+    Output extends Schema | undefined = undefined,
+    Args extends readonly unknown[] = readonly unknown[],
+    const Name extends string = string,
+  >(
+    definition: AgentOptions<Output, Args, Deps> & { readonly name: Name },
+  ): Runnable<OutputOfSchema<Output>> & Typed<Name, Content, OutputOfSchema<Output, string>>;
   /** One State through each step. */
   sequential<const Steps extends readonly Step[], Output extends Schema | undefined = undefined>(
     name: string,
@@ -71,8 +78,12 @@ export interface Builders<Deps = Untyped> {
     name: string,
     options: WorkflowOptions<MapDefinition, Output>,
   ): Runnable<OutputOfSchema<Output>>;
-  /** A pause, for a time or until a signal comes. */
+  /** A pause, for a time, until a signal comes or until a person answers. */
   wait(name: string, options: WorkflowOptions<WaitDefinition>): Runnable;
+  /** A workflow that is written as a function, with `workflow()`. */
+  workflow<Name, Input, Output>(
+    definition: CodeWorkflow & Typed<Name, Input, Output>,
+  ): Runnable<Output> & Typed<Name, Input, Output>;
   /** A workflow whose pattern comes from a plugin. */
   workflow(definition: CustomWorkflow): Runnable;
   /** Your own machine as a step. Its input is the State, and its output the next State or the variables to set. */

@@ -1,4 +1,6 @@
 // The types that carry what a schema says through to a result.
+import type { Typed } from "../../core/contracts/action.ts";
+import type { CodeWorkflow } from "../../core/contracts/code.ts";
 import type { LanguageModel } from "../../core/contracts/language_model.ts";
 import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { AgentDefinition, Schema, StandardSchema, Tool, Untyped } from "../../core/contracts/tool.ts";
@@ -14,6 +16,7 @@ export type OutputOfSchema<Given, Otherwise = Json> = Given extends StandardSche
 
 /** The output of a step, as far as its type says. */
 export type OutputOf<Given> = Given extends Runnable<infer Output> ? unknown extends Output ? Json : Output
+  : Given extends CodeWorkflow & Typed<unknown, unknown, infer Output> ? Output
   : Json;
 
 /** The output of the last of some steps. */

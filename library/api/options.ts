@@ -8,6 +8,7 @@ import type { Content, MessageInit, Part } from "../../core/data/message.ts";
 import type { RunStatus } from "../../core/data/result.ts";
 import type { Labels } from "../../core/data/state.ts";
 import type { Budget } from "../../core/engine/budget.ts";
+import type { Parentage } from "../../core/journal/entries.ts";
 import type { Limits, Policy, Schedule, Step, StoredBudget } from "../../core/team/definition.ts";
 import type { JsonInput, JsonObject } from "../../core/util/json.ts";
 
@@ -107,6 +108,14 @@ export interface ResumeOptions extends DriveOptions {
   readonly status?: RunStatus;
 }
 
+/** The options of `troupe.publish`. */
+export interface PublishOptions {
+  /** It reaches only the runs of the `tenant` in these, or with none, only runs that have no tenant. */
+  readonly labels?: Labels;
+  /** Signals of one name and key that have the same idempotency key count once. */
+  readonly idempotencyKey?: string;
+}
+
 /** The options of `troupe.send`. */
 export interface SendOptions {
   /** Messages that have the same key count once. */
@@ -142,4 +151,6 @@ export interface RunRequest extends RunOptions {
   readonly forward?: readonly string[];
   /** It only tries out the options of runs that will each have variables of their own. */
   readonly variablesUnknown?: boolean;
+  /** Set where another run starts it. */
+  readonly parent?: Parentage & { readonly seq: number };
 }

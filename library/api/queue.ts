@@ -1,7 +1,7 @@
 import type { Step } from "../../core/contracts/step.ts";
 import type { Content } from "../../core/data/message.ts";
 import type { AnswerInit } from "../../core/data/result.ts";
-import type { ForkOptions, ResumeOptions, SignalOptions, SubmitOptions } from "./options.ts";
+import type { ForkOptions, PublishOptions, ResumeOptions, SignalOptions, SubmitOptions } from "./options.ts";
 
 /** Runs in the background. Each call resolves once the store has the work, and any worker on that store does it. */
 export interface Queue {
@@ -16,6 +16,13 @@ export interface Queue {
     payload?: unknown,
     options?: Pick<SignalOptions, "idempotencyKey" | "id">,
   ): Promise<void>;
+  /** Ends every wait for a signal of this name and key. */
+  publish(
+    name: string,
+    key: string,
+    payload?: unknown,
+    options?: PublishOptions,
+  ): Promise<{ runIds: string[] }>;
   /** Has what a run that has ended did taken back. */
   undo(runId: string): Promise<void>;
   /** Has a failed, cancelled or interrupted run carried on. A completed one is left as it is. */

@@ -64,6 +64,8 @@ export interface RunFit {
   readonly name: string;
   /** Where it stands. */
   readonly status: RunStatus;
+  /** Whether it goes on along today's route, or along the one that it began on. */
+  readonly version: "current" | "recorded";
   /** Whether it can go on, and each call that waits can still run. */
   readonly fits: boolean;
   /** Why it does not fit, or what has changed for a call that waits. */

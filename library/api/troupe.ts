@@ -23,6 +23,7 @@ import type { BareModel } from "./model.ts";
 import type {
   DriveOptions,
   ForkOptions,
+  PublishOptions,
   ResumeOptions,
   RunOptions,
   SendOptions,
@@ -71,6 +72,13 @@ export interface Troupe<Deps = Untyped> extends Builders<Deps>, AsyncDisposable 
   answer(runId: string, answer: AnswerInit, options?: DriveOptions): Run;
   /** Sends a signal, and carries the run on. One that comes before its wait is kept. */
   signal(runId: string, name: string, payload?: unknown, options?: SignalOptions): Run;
+  /** Ends every wait for a signal of this name and key, and carries those runs on. It is kept a week for waits to come. */
+  publish(
+    name: string,
+    key: string,
+    payload?: unknown,
+    options?: PublishOptions,
+  ): Promise<{ runIds: string[] }>;
   /** Gives a run a message, which goes before its agent's next reply. A run that has ended is a `conflict`. */
   send(runId: string, message: string, options?: SendOptions): Promise<Sent>;
   /** Takes back what a run that has ended did, newest first. The run keeps its status. */

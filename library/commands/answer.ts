@@ -57,7 +57,11 @@ function waitIn(record: RunRecord, { journal }: Execution, id: string | undefine
   }
   if (!wait) throw conflict(`The run "${runId}" is ${status}, and waits for no answer.`);
   if (!isForAPerson(wait)) {
-    const what = wait.signal === undefined ? `until ${wait.expiresAt}` : `for the signal "${wait.signal}"`;
+    const what = wait.kind === "child"
+      ? `for its child ${wait.childId}`
+      : wait.kind === "timer"
+      ? `until ${wait.expiresAt}`
+      : `for the signal "${wait.signal}"`;
     throw conflict(`The run "${runId}" waits ${what}, and that takes no answer.`);
   }
   if (id === undefined && open.length > 1) {

@@ -46,5 +46,7 @@ async function standsStill(execution: Execution): Promise<boolean> {
   const inbox = new Inbox(journal);
   inbox.receive(await store.commands(id, 0), Date.now());
   return execution.onlyWaits &&
-    !journal.projection.openWaits().some((wait) => hasExpired(wait) || inbox.resolutionOf(wait));
+    !journal.projection.openWaits().some((wait) =>
+      hasExpired(wait) || inbox.resolutionOf(wait) || wait.kind === "child"
+    );
 }

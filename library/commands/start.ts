@@ -100,7 +100,7 @@ async function joinSession(
   }
   if (holder.status !== "waiting" || request.oneReply || request.summaryOnly) return undefined;
   const waits = holder.result!.waiting.filter(isForAPerson);
-  const question = waits.find(({ kind }) => kind === "question");
+  const question = waits.find(({ kind, of }) => kind === "question" && of !== "approver");
   if (question) {
     return await deliver(
       runner,

@@ -28,7 +28,7 @@ const LONGEST_ID = 256;
 const LONGEST_PREVIEW = 200;
 const MOST_LABELS = 32;
 
-export function newRun(id: string, name: string, { session, user, labels }: RunRequest): NewRun {
+export function newRun(id: string, name: string, { session, user, labels, parent }: RunRequest): NewRun {
   return {
     id: checkId(id, "run id"),
     name,
@@ -36,6 +36,7 @@ export function newRun(id: string, name: string, { session, user, labels }: RunR
     sessionId: session === undefined ? null : checkId(session, "session id"),
     createdAt: now(),
     ...labels !== undefined && checkLabels(labels),
+    ...parent && { parent: { runId: parent.runId, seq: parent.seq } },
   };
 }
 
@@ -64,6 +65,7 @@ export function createRun(
     readonly provided: readonly string[];
     readonly functions: readonly string[];
     readonly ownKey: boolean;
+    readonly route: string;
   },
   secrets: Secrets,
 ): StoredRun {
@@ -79,6 +81,8 @@ export function createRun(
     tools: tools?.filter((tool) => typeof tool === "string"),
     ownTools: orNothing(tools?.flatMap((tool) => typeof tool === "string" ? [] : [tool.name])),
     ownKey: parts.ownKey || undefined,
+    route: parts.route,
+    parent: request.parent,
     provided: orNothing(parts.provided),
     functions: orNothing(parts.functions),
     oneReply,

@@ -5,7 +5,13 @@ import { asStep, type Embedding, startAtRoot, type StepLogic } from "../../actor
 import type { ResumeCommand } from "../../core/contracts/command.ts";
 import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { RunRecord, Store } from "../../core/contracts/store.ts";
-import { ConfigurationError, StoreError } from "../../core/data/errors.ts";
+import {
+  ConfigurationError,
+  messageOf,
+  ReplayDivergenceError,
+  StoreError,
+  type TroupeError,
+} from "../../core/data/errors.ts";
 import { Execution } from "../../core/engine/execution.ts";
 import type { Harness } from "../../core/engine/harness.ts";
 import { failureIn, type Recorded, type RunInput } from "../../core/journal/entries.ts";
@@ -17,6 +23,7 @@ import type { DriveOptions } from "../api/options.ts";
 import { definedLimits, inputOf, type StoredRun } from "./create_run.ts";
 import { loadDeps, type RunDeps } from "./deps.ts";
 import { bareFunctionsIn, preflight } from "./preflight.ts";
+import { Routes } from "./routes.ts";
 
 /** How this process takes a run up. */
 export interface ExecuteOptions extends DriveOptions, Partial<RunDeps> {
@@ -25,6 +32,8 @@ export interface ExecuteOptions extends DriveOptions, Partial<RunDeps> {
   readonly undo?: boolean;
   /** The run is only a test. */
   readonly harness?: Harness;
+  /** The team on the route that the run began on, where today's no longer fits it. */
+  readonly team?: Team;
 }
 
 /** How many waiting runs keep their machines, so that an answer need not replay the record from its start. */
@@ -37,6 +46,7 @@ const compilerOf = cached(compilerFor);
 /** Makes a stored run's machines, and brings them to the end of its record. It writes nothing. */
 export class Executions {
   readonly compile: Compile;
+  readonly routes: Routes;
   readonly #team: Team;
   readonly #store: Store;
   readonly #model: ModelSpec | undefined;
@@ -54,27 +64,29 @@ export class Executions {
     this.#store = store;
     this.#model = model;
     this.compile = compilerOf(team);
+    this.routes = new Routes(team, store);
   }
 
   /** The machines at their start. */
   create(stored: StoredRun, options: ExecuteOptions): Execution {
     const { run, entries } = stored;
-    const { model = this.#model, tools, embedding } = options;
+    const { model = this.#model, tools, embedding, team = this.#team } = options;
+    const compile = compilerOf(team);
     const step = this.#stepOf(stored, options);
     const { summaryOnly, provided, functions } = inputOf(stored);
-    const definition = this.#team.find(step);
+    const definition = team.find(step);
     if (provided && definition && providedIn(definition).length) this.#provided.set(run.id, step);
     const execution = new Execution(run, entries, {
-      team: this.#team,
+      team,
       store: this.#store,
-      compile: this.compile,
+      compile,
       start: startAtRoot(
-        () => summaryOnly ? summariser(this.#team.resolve(step)) : this.compile(step),
+        () => summaryOnly ? summariser(team.resolve(step)) : compile(step),
         embedding,
       ),
       startUndo: startAtRoot(() => undo),
       recordedNames: functions && definition && entries.length > 1
-        ? recordedNames(this.#team, definition, functions)
+        ? recordedNames(team, definition, functions)
         : undefined,
       limits: definedLimits(options.limits),
       model,
@@ -89,16 +101,42 @@ export class Executions {
   }
 
   /** Checks the team as a start would, and replays. It throws where the team no longer fits the record. */
-  async replayToHead(stored: StoredRun, options: ExecuteOptions): Promise<Execution> {
-    const definition = this.#team.resolve(this.#stepOf(stored, options));
-    await preflight(this.#team, definition, {
-      ...options,
-      model: options.model ?? this.#model ?? inputOf(stored).model,
+  replayToHead(stored: StoredRun, given: ExecuteOptions): Promise<Execution> {
+    return this.onFittingRoute(stored, given, async (options) => {
+      const input = inputOf(stored);
+      const definition = options.team.resolve(this.#stepOf(stored, options));
+      await preflight(options.team, definition, {
+        ...options,
+        model: options.model ?? this.#model ?? input.model,
+      });
+      const lacked = lackedPart(input, definition, options);
+      if (lacked) throw new ConfigurationError(`The run "${stored.run.id}" was started with ${lacked}.`);
+      const deps = await loadDeps(this.#team, stored.run, input.labels);
+      return await this.replay(stored, { ...options, ...deps }, options.undo ? "as it was" : "to go on");
     });
-    const lacked = lackedPart(inputOf(stored), definition, options);
-    if (lacked) throw new ConfigurationError(`The run "${stored.run.id}" was started with ${lacked}.`);
-    const deps = await loadDeps(this.#team, stored.run, inputOf(stored).labels);
-    return await this.replay(stored, { ...options, ...deps }, options.undo ? "as it was" : "to go on");
+  }
+
+  /** Replays on today's route, or where that no longer fits the record, on the route that the run began on. */
+  async onFittingRoute(
+    stored: StoredRun,
+    options: ExecuteOptions,
+    replay: (options: ExecuteOptions & { readonly team: Team }) => Promise<Execution>,
+  ): Promise<Execution> {
+    try {
+      return await replay({ ...options, team: this.#team });
+    } catch (misfit) {
+      const { route, provided } = inputOf(stored);
+      const hasChanged = misfit instanceof ReplayDivergenceError ||
+        !this.#team.find(this.#stepOf(stored, options));
+      if (!hasChanged || route === undefined || provided || options.harness) throw misfit;
+      try {
+        return await replay({ ...options, step: stored.run.name, team: await this.routes.teamOn(route) });
+      } catch (error) {
+        if (error instanceof StoreError || error instanceof ReplayDivergenceError) throw error;
+        const Misfit = (misfit as TroupeError).constructor as typeof ReplayDivergenceError;
+        throw new Misfit(`${messageOf(misfit)} It cannot go on as it began either. ${messageOf(error)}`);
+      }
+    }
   }
 
   /**
@@ -151,6 +189,12 @@ export class Executions {
   async salvage(record: RunRecord, options: ExecuteOptions): Promise<Execution> {
     await loadCel();
     const stored = await this.read(record);
+    const fitting = await this.onFittingRoute(
+      stored,
+      options,
+      (each) => this.replay(stored, each, "as it was"),
+    ).catch(() => {});
+    if (fitting) return fitting;
     const execution = this.create(stored, options);
     await execution.replay(execution.journal.projection.retried).catch(() => {});
     return execution;

@@ -13,7 +13,7 @@ import type { RunResult } from "../../core/data/result.ts";
 import type { State } from "../../core/data/state.ts";
 import type { Budget } from "../../core/engine/budget.ts";
 import type { Execution } from "../../core/engine/execution.ts";
-import type { Halt, Owner } from "../../core/engine/scope.ts";
+import type { Halt, OtherRuns, Owner } from "../../core/engine/scope.ts";
 import { hasExpired, isForAPerson } from "../../core/engine/wait_kinds.ts";
 import { type EntryData, ROOT, type Site } from "../../core/journal/entries.ts";
 import { isInHandoff, pathOf, stepKeyOf } from "../../core/journal/keys.ts";
@@ -35,10 +35,20 @@ export interface Claim {
   readonly halt?: Halt;
 }
 
+/** What a run does with other runs, and what its owner does with its children and its parent. */
+export interface Relatives extends OtherRuns {
+  /** Whether this process is working one of its children. */
+  readonly isAtWork: boolean;
+  takeUp(): Promise<void>;
+  cancelChildren(): Promise<void>;
+  tellParent(): Promise<void>;
+}
+
 /** What the runner adds to a run that it has claimed. */
 export interface LeaseOptions extends Pick<Owner, "expectBlocking"> {
   /** A budget that it shares with other runs. */
   readonly budget?: Budget;
+  readonly relatives: Relatives;
   publish(event: RunEvent): void;
   /** Has the plugins told of its waits. A timer of this name stands for that until they have been. */
   notify(timer: string): void;
@@ -85,14 +95,19 @@ export class LeasedRun {
 
   async #run(): Promise<Ending> {
     const { execution, background } = this;
-    const { expectBlocking, budget } = this.#options;
+    const { expectBlocking, budget, relatives } = this.#options;
     this.#openJournal();
     const budgets = this.#spending.open(budget);
     if (!this.#claim.isNew) await this.readCommands();
+    if (execution.journal.projection.children.size && !execution.halted && !execution.beforeUndo) {
+      await relatives.takeUp().catch((error) =>
+        execution.halt({ status: "failed", error: blame("The store", error) })
+      );
+    }
     const timeout = this.#limitTime();
     try {
       for (;;) {
-        execution.goLive({ budgets, background, expectBlocking });
+        execution.goLive({ budgets, background, expectBlocking, others: relatives });
         if (this.#handingBack) execution.dispatcher.drain();
         const pause = await this.#untilEndOrPause();
         execution.dispatcher.hold();
@@ -146,6 +161,8 @@ export class LeasedRun {
     const result = execution.secrets.redactJson(execution.resultOf(state, pause));
     if (pause !== "waiting") execution.discard();
     try {
+      if (execution.dispatcher.followUps.size) await Promise.all(execution.dispatcher.followUps);
+      if (result.status === "cancelled") await this.#options.relatives.cancelChildren();
       while (!await this.#release(state, result)) {
         await this.#read();
         if (pause === "waiting") return undefined;
@@ -183,6 +200,7 @@ export class LeasedRun {
 
   /** A user's machine that sets a time limit on a promise of its own is at work, and not waiting. */
   #keepsProcess(): boolean {
+    if (this.#options.relatives.isAtWork) return true;
     const waiting = [...this.execution.dispatcher.waiting];
     return waiting.every(([, { kind }]) => kind === "timer") &&
       waiting.some(([{ effect }]) => effect.keepsProcess?.());
@@ -283,7 +301,7 @@ export class LeasedRun {
     if (status !== "completed") inbox.acknowledge();
     const commandsRead = inbox.count;
     const session = await sessionAfter(execution, state, status, !this.#claim.isNew);
-    const timers = status === "waiting" ? this.#timers.atPause(result.waiting) : undefined;
+    const timers = status === "waiting" ? this.#timers.atPause(result.waiting) : this.#timers.atEnd(result);
     const entry = status === "pending" ? { type: "effect.released", data: {} } : {
       type: `run.${status}`,
       data: status === "waiting" ? journal.projection.packResult(result) : { result },

@@ -11,15 +11,19 @@ import { EventBus } from "./event_bus.ts";
 import { type ExecuteOptions, Executions } from "./executions.ts";
 import { type Client, type Ending, type HandleOptions, RunHandle, type Work } from "./handle.ts";
 import { LeaseRenewer } from "./lease_renewer.ts";
-import { type Claim, LeasedRun } from "./leased_run.ts";
+import { type Claim, LeasedRun, type Relatives } from "./leased_run.ts";
 import { Notices } from "./notices.ts";
 import { checkInput, preflight } from "./preflight.ts";
+import { hasEnded } from "./status.ts";
 
 export interface RunnerSettings {
   /** Replaces every agent's model. */
   readonly model?: ModelSpec;
   readonly leaseMs?: number;
 }
+
+/** A run's dealings with its children and its parent are commands, which the driver is given and does not import. */
+type FamilyClass = new (runner: Runner, claim: Claim) => Relatives;
 
 const LEASE_MS = 6000;
 
@@ -33,10 +37,12 @@ export class Runner {
   readonly events: EventBus;
   readonly leases: LeaseRenewer<LeasedRun>;
   readonly notices: Notices;
+  readonly #Family: FamilyClass;
   readonly #handles = new Set<RunHandle>();
   readonly #closing = new AbortController();
 
-  constructor(team: Team, store: Store, { model, leaseMs = LEASE_MS }: RunnerSettings) {
+  constructor(team: Team, store: Store, { model, leaseMs = LEASE_MS }: RunnerSettings, Family: FamilyClass) {
+    this.#Family = Family;
     this.team = team;
     this.store = store;
     this.model = model;
@@ -72,13 +78,14 @@ export class Runner {
     const asked = { ...request, model: request.model ?? this.model };
     const { functions } = await preflight(this.team, definition, asked);
     const ownKey = typeof request.model === "object" && request.model.apiKey !== undefined;
+    const route = await this.executions.routes.keep(definition);
     const run = newRun(runId, definition.name, asked);
     if (!request.variablesUnknown && !request.summaryOnly) await checkInput(definition, request.variables);
     const { deps, secrets } = withDeps
       ? await loadDeps(this.team, run, run.labels)
       : { deps: undefined, secrets: this.team.secrets };
     return {
-      ...createRun(run, asked, { provided: providedIn(definition), functions, ownKey }, secrets),
+      ...createRun(run, asked, { provided: providedIn(definition), functions, ownKey, route }, secrets),
       deps,
       secrets,
     };
@@ -104,8 +111,10 @@ export class Runner {
   /** Carries a run that this process has claimed, until it ends, waits or is handed back. */
   async hold(claim: Claim, { budget }: ExecuteOptions, client: Client): Promise<Ending> {
     const { execution, lease: { runId } } = claim;
+    const relatives = new this.#Family(this, claim);
     const run = new LeasedRun(claim, {
       budget,
+      relatives,
       publish: (event) => execution.harness ? client.publish(event) : this.events.publish(event, client),
       expectBlocking: () => this.leases.expectBlocking(),
       notify: (name) => this.notices.send({ runId, name, attempts: 0 }),
@@ -113,13 +122,14 @@ export class Runner {
     this.leases.add(run);
     const forgetStreamed = run.background ? this.events.keepStreamed(runId) : undefined;
     client.accept(runId, run);
-    try {
-      return await run.run();
-    } finally {
+    const ending = await run.run().finally(() => {
       forgetStreamed?.();
       this.leases.remove(run);
       this.executions.release(execution);
-    }
+    });
+    // Where this fails, a timer has a worker do it.
+    if (execution.input.parent && hasEnded(ending.result)) await relatives.tellParent().catch(() => {});
+    return ending;
   }
 
   /** Cancels the runs in the foreground, and hands back those in the background. */

@@ -1,3 +1,4 @@
+import { reachable } from "../../actors/analysis/links.ts";
 import type {
   AppendOptions,
   BudgetAccount,
@@ -14,7 +15,7 @@ import type { RunBudget, RunContext } from "../../core/engine/scope.ts";
 import type { EntryData, Recorded } from "../../core/journal/entries.ts";
 import { pathOf } from "../../core/journal/keys.ts";
 import { addUsage } from "../../core/journal/usage.ts";
-import type { StoredBudget } from "../../core/team/definition.ts";
+import type { Definition, StoredBudget } from "../../core/team/definition.ts";
 import { now, sleep } from "../../core/util/time.ts";
 
 type Charged = Recorded<EntryData<"model.completed" | "effect.spent">>;
@@ -37,7 +38,7 @@ export class Spending implements RunBudget {
   constructor(run: RunContext, lease: Lease) {
     this.#run = run;
     this.#lease = lease;
-    this.#budgets = run.team.settings.budgets ?? [];
+    this.#budgets = [...run.team.settings.budgets ?? [], ...sharedWithChildren(run)];
     this.limit = { costUsd: this.#budgets.find(({ costUsd }) => costUsd !== undefined)?.costUsd };
   }
 
@@ -97,6 +98,21 @@ export class Spending implements RunBudget {
       ? { key, unit: "tokens", limit: tokens! }
       : { key, unit: "costUsd", limit: costUsd };
   }
+}
+
+/** A run and its children may be in many processes, so their one limit is kept in the store, as a budget. */
+function sharedWithChildren(
+  { id, name, input: { parent }, limits: { tokens, costUsd }, team }: RunContext,
+): StoredBudget[] {
+  const root = (tokens ?? costUsd) === undefined ? undefined : team.find(name);
+  const maySpawn = (each: Definition): boolean =>
+    each.type === "code" || (each.type === "agent" && Boolean(each.canSpawn));
+  if (!root || !(parent || reachable(team, root).some(maySpawn))) return [];
+  const account = `the run ${parent?.rootId ?? id} and its children`;
+  return [
+    ...tokens === undefined ? [] : [{ name: account, tokens }],
+    ...costUsd === undefined ? [] : [{ name: account, costUsd }],
+  ];
 }
 
 function isSpent(entry: Recorded): entry is Charged {

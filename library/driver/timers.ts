@@ -1,10 +1,13 @@
 import type { Timer } from "../../core/contracts/store.ts";
-import type { Wait } from "../../core/data/result.ts";
+import type { RunResult, Wait } from "../../core/data/result.ts";
 import type { RunContext } from "../../core/engine/scope.ts";
+import { hasEnded } from "./status.ts";
 
 /** What a timer's name starts with. An expiry's goes on with the id of its wait. */
 export const EXPIRY = "expiry:";
 export const NOTICE = "notice:";
+/** Stands for telling a run's parent of its end, until that is done. */
+export const TELL_PARENT = "parent";
 
 /** The process that pauses a run tells of it at once. Only where that one dies does a worker, this much later. */
 export const NOTICE_DELAY_MS = 5000;
@@ -44,6 +47,12 @@ export class WaitTimers {
   atPause(waiting: readonly Wait[]): NewTimer[] {
     const expiries = expiriesOf(waiting.filter(({ id }) => !this.#known.has(id)));
     return this.#untold().length ? [...expiries, this.#notice()] : expiries;
+  }
+
+  atEnd(result: RunResult): NewTimer[] | undefined {
+    return this.#run.input.parent && hasEnded(result)
+      ? [{ name: TELL_PARENT, at: Date.now() + NOTICE_DELAY_MS }]
+      : undefined;
   }
 
   #notice(): NewTimer {

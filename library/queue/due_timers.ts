@@ -1,8 +1,9 @@
 import type { Timer } from "../../core/contracts/store.ts";
 import { sleep } from "../../core/util/time.ts";
+import { tellParent } from "../commands/family.ts";
 import type { Runner } from "../driver/runner.ts";
 import { hasEnded } from "../driver/status.ts";
-import { EXPIRY, NOTICE_DELAY_MS } from "../driver/timers.ts";
+import { EXPIRY, NOTICE, NOTICE_DELAY_MS, TELL_PARENT } from "../driver/timers.ts";
 
 const POLL_MS = 500;
 const MOST_AT_A_POLL = 100;
@@ -19,7 +20,7 @@ export async function fireTimers(
     try {
       due = await timers.take(MOST_AT_A_POLL, NOTICE_DELAY_MS);
       for (const timer of due) {
-        if (!timer.name.startsWith(EXPIRY)) runner.notices.send(timer);
+        if (timer.name.startsWith(NOTICE)) runner.notices.send(timer);
         else if (await expire(runner, timer)) await timers.set(timer, null);
       }
     } catch (error) {
@@ -33,7 +34,8 @@ export async function fireTimers(
 async function expire(runner: Runner, { runId, name }: Timer): Promise<boolean> {
   const { store, executions } = runner;
   const record = await store.get(runId);
-  if (!record || hasEnded(record)) return true;
+  if (record && hasEnded(record) && name === TELL_PARENT) await tellParent(runner, record, false);
+  if (!record || hasEnded(record) || name === TELL_PARENT) return true;
   if (record.status !== "waiting") return false;
   const id = name.slice(EXPIRY.length);
   if (!record.result!.waiting.some((wait) => wait.id === id)) return true;

@@ -5,6 +5,7 @@ import type { SubmitOptions } from "../api/options.ts";
 import type { Queue } from "../api/queue.ts";
 import { answer } from "../commands/answer.ts";
 import { fork } from "../commands/fork.ts";
+import { publish } from "../commands/publish.ts";
 import { resume } from "../commands/resume.ts";
 import { signal } from "../commands/signal.ts";
 import { start } from "../commands/start.ts";
@@ -33,6 +34,7 @@ export function queueOf(runner: Runner, workers: Set<Promise<void>>): Queue {
     answer: async (runId, given) => void await answer(runner, runId, given, byWorkers),
     signal: async (runId, name, payload = null, options = {}) =>
       void await signal(runner, runId, name, payload, { options }),
+    publish: (name, key, payload = null, options = {}) => publish(runner, name, key, payload, options, false),
     undo: async (runId) => void await undo(runner, runId, byWorkers),
     resume: async (runId, options = {}) => void await resume(runner, runId, { options }),
     async fork(

@@ -44,8 +44,17 @@ export async function work(runner: Runner, submit: Submit, options: WorkOptions)
     const record = await runner.store.get(runId);
     if (!record || !isDue(record)) return;
     const { name } = record;
-    if (!runner.team.find(name)) leaveToOthers(name, `This worker lacks "${name}".`);
+    if (!runner.team.find(name) && !await fitsRecordedRoute(record)) {
+      leaveToOthers(name, `This worker lacks "${name}".`);
+    }
     await quarantine.admit(record.attempts >= SUSPECT_DEATHS, () => take(record));
+  }
+
+  /** A run that has not begun is left to a worker that has its name. One that has may have outlived it. */
+  async function fitsRecordedRoute(record: RunRecord): Promise<boolean> {
+    const execution = await runner.executions.restore(record, {}).catch(() => undefined);
+    if (execution) runner.executions.release(execution);
+    return execution !== undefined && execution.journal.entries.length > 1;
   }
 
   /** Throws, which has the run delivered again, until it seems that no other worker will come. */

@@ -2,7 +2,6 @@ import type { RunRecord } from "../../core/contracts/store.ts";
 import { StoreError, TroupeError } from "../../core/data/errors.ts";
 import type { RunStatus } from "../../core/data/result.ts";
 import type { Execution } from "../../core/engine/execution.ts";
-import { divergence } from "../../core/engine/replay.ts";
 import type { Review } from "../../core/engine/request.ts";
 import { yieldToEventLoop } from "../../core/util/time.ts";
 import type { RunFit } from "../api/runs.ts";
@@ -30,30 +29,37 @@ async function fitOf({ team, executions }: Runner, record: RunRecord): Promise<R
   let execution: Execution | undefined;
   await yieldToEventLoop();
   try {
-    await reachOf(team, team.resolve(name));
-    execution = await executions.replay(await executions.read(record), {}, "to go on");
+    const stored = await executions.read(record);
+    execution = await executions.onFittingRoute(stored, {}, async (options) => {
+      await reachOf(options.team, options.team.resolve(name));
+      return await executions.replay(stored, options, "to go on");
+    });
+    const version = execution.team === team ? "current" : "recorded";
     const reviews = await reviewsOf(execution);
     const reason = reviews.map(({ reason }) => reason).join(" ") || null;
-    return { runId, name, status, fits: reviews.every(({ fits }) => fits), reason };
+    return { runId, name, status, version, fits: reviews.every(({ fits }) => fits), reason };
   } catch (error) {
     const isAboutTheRun = error instanceof TroupeError && !(error instanceof StoreError && error.cause);
     if (!isAboutTheRun) throw error;
-    return { runId, name, status, fits: false, reason: team.secrets.redact(error.message) };
+    return {
+      runId,
+      name,
+      status,
+      version: "current",
+      fits: false,
+      reason: team.secrets.redact(error.message),
+    };
   } finally {
     execution?.discard();
   }
 }
 
 async function reviewsOf(execution: Execution): Promise<Review[]> {
-  const { journal: { projection }, dispatcher, end } = execution;
   const reviews: Review[] = [];
-  for (const [key, { started, waiting }] of projection.effects) {
-    if (!waiting && !(started && projection.actions.at(key)?.safety === "unsafe")) continue;
+  for (const { key, wait } of execution.journal.projection.waits.values()) {
     const effect = execution.effectAt(key);
-    if (!effect && !dispatcher.withdrawn.has(key)) {
-      throw end?.error ?? divergence(dispatcher, `${waiting ? "waits at" : "has started"} ${key}`);
-    }
-    const review = waiting && await effect?.review?.(waiting.wait, key);
+    if (!effect && execution.end?.error) throw execution.end.error;
+    const review = await effect?.review?.(wait, key);
     if (review) reviews.push(review);
   }
   return reviews;

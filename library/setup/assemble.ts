@@ -11,7 +11,9 @@ import { usageIn } from "../api/usage.ts";
 import { withUserId } from "../api/user_filter.ts";
 import { answer } from "../commands/answer.ts";
 import { cancel } from "../commands/cancel.ts";
+import { Family } from "../commands/family.ts";
 import { fork } from "../commands/fork.ts";
+import { publish } from "../commands/publish.ts";
 import { resume } from "../commands/resume.ts";
 import { send } from "../commands/send.ts";
 import { signal } from "../commands/signal.ts";
@@ -46,7 +48,7 @@ export function runnerOf(troupe: Troupe): Runner {
 export function assemble(setup: Setup, options: TroupeOptions): Troupe {
   const { team, store, config } = setup;
   const { agents, workflows, tools, providers, adapters } = team;
-  const runner = new Runner(team, store, options);
+  const runner = new Runner(team, store, options, Family);
   const workers = new Set<Promise<void>>();
   let closed: Promise<void> | undefined;
 
@@ -69,6 +71,7 @@ export function assemble(setup: Setup, options: TroupeOptions): Troupe {
       direct(runner, runId, options, (sender) => answer(runner, runId, given, sender)),
     signal: (runId, name, payload = null, options = {}) =>
       direct(runner, runId, options, (sender) => signal(runner, runId, name, payload, sender)),
+    publish: (name, key, payload = null, options = {}) => publish(runner, name, key, payload, options, true),
     send: (runId, message, options = {}) => send(runner, runId, message, options),
     undo: (runId, options = {}) => direct(runner, runId, options, (sender) => undo(runner, runId, sender)),
     cancel: (runId) => cancel(runner, runId),
@@ -96,8 +99,7 @@ export function assemble(setup: Setup, options: TroupeOptions): Troupe {
 
     ...buildersOf((given) => {
       const definition = given.type === "agent" ? withLanguageModels(team, given) : given;
-      team.declare(definition);
-      return runnable(runner, definition);
+      return runnable(runner, team.declare(definition));
     }),
     get: (name) => runnable(runner, team.resolve(name)),
     list: () => profilesOf(team, options.model),

@@ -1,11 +1,11 @@
-import type { AgentDefinition } from "../../core/contracts/tool.ts";
+import type { AgentDefinition, Untyped } from "../../core/contracts/tool.ts";
 import type { Definition } from "../../core/team/definition.ts";
 import type { Builders } from "../api/builders.ts";
 import type { Runnable } from "../api/runnable.ts";
 
 export function buildersOf(declare: (definition: Definition) => Runnable): Builders {
   return {
-    agent: (definition) => declare({ ...definition, type: "agent" } as AgentDefinition),
+    agent: (definition) => declare({ ...definition, type: "agent" } as AgentDefinition) as Untyped,
     sequential: (name, steps, options) => declare({ ...options, type: "sequential", name, steps }),
     parallel: (name, steps, options) => declare({ ...options, type: "parallel", name, steps }),
     loop: (name, steps, options) => declare({ ...options, type: "loop", name, steps }),
@@ -14,7 +14,7 @@ export function buildersOf(declare: (definition: Definition) => Runnable): Build
     swarm: (name, steps, options) => declare({ ...options, type: "swarm", name, steps }),
     map: (name, options) => declare({ ...options, type: "map", name }),
     wait: (name, options) => declare({ ...options, type: "wait", name }),
-    workflow: (definition) => declare(definition as unknown as Definition),
+    workflow: (definition: object) => declare(definition as unknown as Definition),
     machine: (name, logic) => declare({ type: "machine", name, logic }),
   };
 }

@@ -119,17 +119,16 @@ Deno.test("an answer reaches a run that is still busy with the call's siblings",
   ]);
 });
 
-Deno.test("a changed route stops an answer, names the step, and leaves the run as it was", async () => {
+Deno.test("a run whose route has changed goes on along the one that it began on", async () => {
   await using folder = await tempFolder();
   await using first = await shop(folder);
   const { runId } = await first.run("desk", "go").result;
-  const before = await first.runs.export(runId);
   await using changed = await shop(folder, { before: ["greeter"] });
-  for (const run of [changed.answer(runId, { approved: true }), changed.resume(runId)]) {
-    await assert.rejects(run.result, { code: "replay_divergence", message: /clerk.*greeter/s });
-  }
-  assert.equal(await first.runs.export(runId), before);
-  assert.equal(await first.answer(runId, { approved: true }).text(), "done");
+  assert.equal(await changed.answer(runId, { approved: true }).text(), "done");
+  assert.deepEqual([changed.refund.calls.length, /greeter/.test(await changed.runs.export(runId))], [
+    1,
+    false,
+  ]);
 });
 
 Deno.test("an open wait still needs its answer after the config has dropped the approval", async () => {

@@ -25,10 +25,10 @@ Deno.test("a plan tells how each change bears on a waiting call, and calls and w
   const { runId } = await first.run("flow", "go").result;
   const before = [await store.entries(runId), await store.get(runId)];
   for (
-    const [change, fits, reason] of [
+    const [change, fits, reason, version = "current"] of [
       [{ tool: { description: "Reworded." }, steps: ["clerk", "other"] }, true, /^null$/],
-      [{ steps: ["other", "clerk"] }, false, /recorded \/flow#0\/clerk#0.*goes to \/flow#0\/other#0/],
-      [{ name: "renamed" }, false, /no agent, workflow or function "flow"/],
+      [{ steps: ["other", "clerk"] }, true, /^null$/, "recorded"],
+      [{ name: "renamed" }, true, /^null$/, "recorded"],
       [{ tools: [] }, false, /"clerk" no longer has that tool/],
       [{ tool: { parameters: { ...AMOUNT, required: ["order"] } } }, false, /no longer fit.*order/],
       [{ tool: { parameters: { ...AMOUNT, required: ["amount"] } } }, true, /schema has changed/],
@@ -41,6 +41,7 @@ Deno.test("a plan tells how each change bears on a waiting call, and calls and w
     const { runs: [run, ...others] } = await team.plan();
     assert.deepEqual([run.runId, run.fits, others, team.requests], [runId, fits, [], []], String(reason));
     assert.match(String(run.reason), reason);
+    assert.equal(run.version, version);
   }
   assert.deepEqual([await store.entries(runId), await store.get(runId)], before);
 });

@@ -23,6 +23,7 @@ import { answeredWaits, enclosedWithAnswers } from "../../../core/engine/waits.t
 import type { CallChanges, CallResult, EntryData, Outcome } from "../../../core/journal/entries.ts";
 import { packVariables } from "../../../core/journal/variable_changes.ts";
 import { through } from "../../../core/team/middleware.ts";
+import { toText } from "../../../core/team/template.ts";
 import type { Duration } from "../../../core/util/duration.ts";
 import { type Json, type JsonObject, toJson } from "../../../core/util/json.ts";
 import { embedderFor } from "../model/embed.ts";
@@ -31,7 +32,7 @@ import { admit } from "./call_policies.ts";
 import { type Call, needsApproval, parseArguments, toolFor } from "./gate.ts";
 import { InnerCalls } from "./inner_calls.ts";
 import { reviewWait } from "./review.ts";
-import { cut, drain, toResult } from "./tool_result.ts";
+import { cut, drain, toResult, valueIn } from "./tool_result.ts";
 import type { ToolBinding } from "./toolbox.ts";
 
 type CallOutcome = ToolOutcome | EntryData<"handoff.started">;
@@ -49,6 +50,7 @@ class CallAction implements Action<CallResult> {
   readonly kind = "tool";
   readonly name: string;
   readonly callId: string;
+  readonly throws: true | undefined;
   readonly approvalTimeout: Duration | undefined;
   readonly element: string | undefined;
   readonly #call: Call;
@@ -62,6 +64,7 @@ class CallAction implements Action<CallResult> {
     ({ name: this.name, id: this.callId } = call.call);
     this.approvalTimeout = call.prepared.agent.approvalTimeout;
     this.element = item === undefined ? undefined : fingerprintOf("item", item);
+    this.throws = call.throws;
     this.#call = call;
   }
 
@@ -79,8 +82,12 @@ class CallAction implements Action<CallResult> {
       // What such a tool does, the calls that it makes answer for.
       safety: tool.callsTools ? { readOnly: true } : tool,
       arguments: args.json,
-      timeoutMs: tool.callsTools ? undefined : tool.timeoutMs ?? scope.run.limits.toolTimeoutMs,
+      timeoutMs: tool.callsTools || binding.isOwn
+        ? undefined
+        : tool.timeoutMs ?? scope.run.limits.toolTimeoutMs,
       tools: this.#inner?.names,
+      once: tool.once && { key: tool.once(args.value), input: args.json },
+      isOwn: binding.isOwn,
       instead: binding.handoff && this.#handoff(binding.handoff),
       needsApproval: () => needsApproval(call, binding, tool, args),
       preview: () => tool.preview?.(args.value),
@@ -105,8 +112,9 @@ class CallAction implements Action<CallResult> {
   }
 
   resultOf(value: unknown): CallResult {
-    const { scope, inner } = this.#call;
-    const keepsValue = (inner || !this.#tool || this.#tool.undo) && typeof value !== "string";
+    const { scope, inner, throws } = this.#call;
+    const keepsValue = (inner || throws || !this.#tool || this.#tool.undo || this.#tool.once) &&
+      typeof value !== "string";
     const [result, saved] = [keepsValue ? toValue(value) : undefined, this.#saved];
     const { content, rest } = toResult(value, this.callId, scope);
     const { attachments } = enclosedWithAnswers(scope);
@@ -117,6 +125,13 @@ class CallAction implements Action<CallResult> {
       ...this.#tool?.pinned && { pinned: true },
       ...(result !== undefined || saved !== undefined) && { value: { result, saved } },
     };
+  }
+
+  repeatOf(first: CallResult | undefined): CallResult {
+    const told = "This had already been done, and was not done again.";
+    if (!first) return { content: told, value: { result: null } };
+    const value = { ...first.value, result: valueIn(first) };
+    return { ...this.resultOf(`${told} It gave: ${toText(value.result)}`), value };
   }
 
   failureOf(cause: unknown, outcome: Outcome): { error: TroupeError; result?: CallChanges } {

@@ -13,13 +13,12 @@ import { isCallPolicy } from "../../../core/team/rules.ts";
 import { isRecord, type JsonObject } from "../../../core/util/json.ts";
 import { suggest } from "../../../core/util/suggest.ts";
 import { forbiddenBy } from "../../analysis/reach.ts";
-import type { PreparedAgent } from "../prepare.ts";
 import { breachOf } from "./call_policies.ts";
-import { isEnabled, type ToolBinding } from "./toolbox.ts";
+import { isEnabled, type ToolBinding, type Toolbox } from "./toolbox.ts";
 
 /** One call, in its own scope. */
 export interface Call {
-  readonly prepared: PreparedAgent;
+  readonly prepared: Toolbox;
   readonly scope: Scope;
   /** As it was when the model asked. */
   readonly state: State;
@@ -28,6 +27,8 @@ export interface Call {
   readonly refusal?: string;
   /** Whether another tool makes it, and so gets its value. */
   readonly inner?: boolean;
+  /** Set where a function makes it, which gets its value, or its failure as an error. */
+  readonly throws?: true;
 }
 
 /** A call's arguments, as its tool gets them and as JSON. */
@@ -40,7 +41,7 @@ export interface Parsed {
 export async function toolFor(asked: Call, abort: Abort): Promise<{ tool: Tool; binding: ToolBinding }> {
   const { call, scope, prepared, state, refusal } = asked;
   if (refusal) throw new Error(refusal);
-  const binding = prepared.bindings.get(call.name) ?? prepared.builtIn(call.name, state);
+  const binding = prepared.bindings.get(call.name) ?? prepared.builtIn?.(call.name, state);
   if (!binding) {
     const names = [...prepared.bindings.keys()];
     const known = names.length ? `The tools are: ${names.join(", ")}.` : "You have no tools.";
@@ -52,7 +53,7 @@ export async function toolFor(asked: Call, abort: Abort): Promise<{ tool: Tool; 
   const obstacle = forbiddenBy(scope, call.name, binding.toolset) ?? breachOf(scope, call.name) ??
     (binding.handoff?.transfer === false && handoffObstacle(scope, binding.handoff.to));
   if (obstacle) throw new Error(obstacle);
-  const tool = await binding.load(() => abort.signal);
+  const tool = await binding.load(() => abort.signal, scope);
   if (tool.enabled && !await isEnabled(tool, scope)) {
     throw new Error(`The tool "${call.name}" is not available in this run.`);
   }

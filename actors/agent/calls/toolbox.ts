@@ -1,5 +1,6 @@
 import type { Tool, Toolset, ToolSpec } from "../../../core/contracts/tool.ts";
 import { ConfigurationError, messageOf, ToolInvocationError } from "../../../core/data/errors.ts";
+import type { State } from "../../../core/data/state.ts";
 import type { Abort } from "../../../core/engine/request.ts";
 import type { Scope } from "../../../core/engine/scope.ts";
 import type { AgentDefinition, Definition } from "../../../core/team/definition.ts";
@@ -8,6 +9,7 @@ import { toJsonSchema } from "../../../core/team/schema.ts";
 import { HANDOFF_PREFIX, TRANSFER_PREFIX } from "../../../core/team/steps.ts";
 import type { JsonObject } from "../../../core/util/json.ts";
 import { suggest } from "../../../core/util/suggest.ts";
+import { startTool, waitTool } from "./child_tools.ts";
 
 /** Something that an agent's model is offered as a tool. */
 export interface ToolBinding {
@@ -19,7 +21,17 @@ export interface ToolBinding {
   /** Whether code can call it, as it cannot a hand-off, a hosted tool, or a tool that calls others. */
   readonly direct?: boolean;
   readonly describeWith?: Tool["describeWith"];
-  load(signal: () => AbortSignal): Tool | Promise<Tool>;
+  /** It starts or awaits child runs. */
+  readonly isOwn?: boolean;
+  /** `scope` is that of the call, where it is loaded for one. */
+  load(signal: () => AbortSignal, scope?: Scope): Tool | Promise<Tool>;
+}
+
+/** The tools of an agent, or of a function workflow, which stands in as an agent that has only a name. */
+export interface Toolbox {
+  readonly agent: AgentDefinition;
+  readonly bindings: ReadonlyMap<string, ToolBinding>;
+  builtIn?(name: string, state: State): ToolBinding | undefined;
 }
 
 /** What a toolset held when the agent started. */
@@ -160,6 +172,7 @@ export function toolboxOf(
   const peers = scope.inherited.peers.filter(({ name }) => name !== agent.name);
   const hidden = new Set([...disabled, ...listings.flatMap((listing) => listing.disabled ?? [])]);
   const all = [
+    ...childBindings(agent, scope),
     ...wantedTools(agent, scope).flatMap((tool) => bindingsOf(tool, scope, listings)),
     ...(agent.canCall ?? []).map((step) => handoffBinding(team.resolve(step), false)),
     ...peers.map((peer) => handoffBinding(peer, true)),
@@ -214,4 +227,22 @@ function handoffBinding(to: Definition, transfer: boolean): ToolBinding {
   };
   // As a tool it only has arguments to check, and approvals to ask for.
   return { spec, handoff: { to, transfer }, load: () => ({ ...spec, readOnly: true, run(): void {} }) };
+}
+
+/** A tool that a function calls. A server is asked for it only once it is called. */
+export function bindingFor(wanted: string | Tool, scope: Scope): ToolBinding {
+  const toolset = typeof wanted === "string" && scope.run.team.toolsetOf(wanted);
+  const tools = [{ name: wanted as string, description: "", parameters: {} }];
+  return bindingsOf(wanted, scope, toolset ? [{ name: toolset.name, tools }] : [])[0];
+}
+
+function childBindings({ canSpawn = [] }: AgentDefinition, step: Scope): ToolBinding[] {
+  const makers = canSpawn.map((each) => (scope: Scope) =>
+    startTool(step.run.team.resolve(each), scope, QUERY)
+  );
+  return (makers.length ? [...makers, waitTool] : []).map((make) => ({
+    spec: specOf(make(step)),
+    isOwn: true,
+    load: (_signal, scope = step) => make(scope),
+  }));
 }

@@ -139,6 +139,7 @@ function verdictOf(kind: Wait["kind"], resolved: RunEvent & { type: "approval.re
     in_doubt: approved ? value === undefined ? "run again" : "settled as done" : "settled as not done",
     question: approved ? "answered" : "declined",
     signal: "came",
+    child: "ended",
     timer: "fired",
   };
   const given = args ?? value ?? undefined;

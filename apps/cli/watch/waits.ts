@@ -55,7 +55,10 @@ function needsId(wait: Wait, all: readonly Wait[]): boolean {
   return all.filter(isAlike).length > 1;
 }
 
-function headlineOf({ bold }: Style, { kind, tool, signal = "", expiresAt, error }: Wait): string {
+function headlineOf(
+  { bold }: Style,
+  { kind, tool, signal = "", childId = "", expiresAt, error }: Wait,
+): string {
   switch (kind) {
     case "approval":
       return `wants to run ${bold(oneLine(tool))}`;
@@ -67,6 +70,8 @@ function headlineOf({ bold }: Style, { kind, tool, signal = "", expiresAt, error
       return tool === "ask_user" ? "asks" : `asks, for ${bold(oneLine(tool))}`;
     case "signal":
       return `waits for the signal ${bold(oneLine(signal))}`;
+    case "child":
+      return `waits for its child run ${oneLine(childId)}`;
     case "timer":
       return `waits until ${moment(expiresAt!)}`;
   }
@@ -131,6 +136,7 @@ function commandsFor(wait: Wait, runId: string, withId: boolean): [words: string
       return [[["answer", ...ids], "--value TEXT"], [deny, "[--reason TEXT]"]];
     case "signal":
       return [[["signal", runId, signal, ...withId ? ["--id", id] : []], "[JSON]"]];
+    case "child":
     case "timer":
       return [];
   }

@@ -69,6 +69,7 @@ export const FRONT_END_ROUTES: readonly Route[] = [
         approval: operator || canApprove,
         in_doubt: operator,
         signal: false,
+        child: false,
         timer: false,
       };
       const staysOpenFor = ({ kind }: Wait): boolean => follows && !mayAnswer[kind];

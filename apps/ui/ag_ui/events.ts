@@ -16,6 +16,7 @@ const REASONS: Readonly<Record<Wait["kind"], string>> = {
   question: "input_required",
   in_doubt: "troupe:in_doubt",
   signal: "troupe:signal",
+  child: "troupe:child",
   timer: "troupe:timer",
 };
 

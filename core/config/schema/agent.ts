@@ -39,6 +39,9 @@ export const agentSettings = z.object({
   allow_incomplete: flag(
     "An answer that is cut off, or an agent that runs out of iterations, still completes. Default: false.",
   ),
+  can_spawn: texts(
+    "Agents and workflows to start as runs of their own, with the tools start_<name> and wait_for_runs.",
+  ),
   can_call: texts("Agents and workflows, offered as the tools handoff_to_<name>."),
   input_schema: data("JSON Schema that a run's variables must fit."),
   tool_search: flag("Offers find_tools, and then only the tools that it has found. Default: false."),

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { createRequire } from "node:module";
 import * as xstate from "xstate";
 import { LLMProviderError } from "../../../mod.ts";
+import { step } from "../../../mod.ts";
 import { memoryStore } from "../../../plugins/stores/mod.ts";
 import { callsThenDone, lastText, probe, says, teamWith, until, untilAborted } from "../../support/team.ts";
 import { crashAfter, waitsOf } from "./support.ts";
@@ -26,18 +27,18 @@ Deno.test("a run in the background waits out a provider's outage, and one in the
 
 Deno.test("in a rolling deploy, a worker leaves a run that it does not fit to one that does", async () => {
   const [store, pay] = [memoryStore(), probe("pay", { approval: true })];
-  async function deployed(added) {
+  async function deployed(first) {
     const team = await teamWith((request) => request.tools.length ? callsThenDone(["pay"])(request) : "ok", {
       store,
     });
     team.sequential("line", [
-      ...added.map((name) => team.member(name)),
+      step({ name: first, run() {} }),
       team.member("clerk", { tools: [pay] }),
     ]);
     return team;
   }
-  await using older = await deployed([]);
-  await using newer = await deployed(["greeter"]);
+  await using older = await deployed("count");
+  await using newer = await deployed("weigh");
   const { runId } = await older.run("line", "go").result;
   await older.queue.answer(runId, { approved: true });
   newer.queue.work();

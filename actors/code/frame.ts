@@ -1,0 +1,166 @@
+import type { AnyActorLogic } from "xstate";
+import { blame, isResumable, TroupeError, WorkflowExecutionError } from "../../core/data/errors.ts";
+import { failed, type State } from "../../core/data/state.ts";
+import { childrenEffect } from "../../core/engine/children.ts";
+import type { Effect, Request } from "../../core/engine/request.ts";
+import type { Scope } from "../../core/engine/scope.ts";
+import type { EntryData, Recorded } from "../../core/journal/entries.ts";
+import type { Json } from "../../core/util/json.ts";
+import type { Children } from "../xstate/scheduler.ts";
+import type { StepInput } from "../xstate/step_logic.ts";
+
+export type Ending = { readonly value: unknown } | { readonly error: unknown };
+
+/**
+ * One run of a user's async function: a workflow's, or that of one element of its map. The function hears of one
+ * outcome at a time, and goes as far as it can before the next, so that a replay takes it the same way.
+ */
+export class Frame {
+  readonly step: Scope;
+  /** The ids of the child runs that it has started. */
+  readonly childIds: string[] = [];
+  /** The frame whose map this one is an element of. */
+  readonly outer: Frame | undefined;
+  /** The element that it is for. */
+  readonly item: Json | undefined;
+  /** How many of its own elements are running. */
+  elements = 0;
+  readonly #children: Children;
+  readonly #state: State;
+  /** What it waits for, which is withdrawn once it has ended. */
+  readonly #waits = new Set<Request>();
+  #steps = 0;
+  #open = 0;
+  #ending: Ending | undefined;
+  /** Set where the run must stop, which the function is never told of. */
+  #stop: TroupeError | undefined;
+  #release: (() => void) | undefined;
+
+  constructor(step: Scope, children: Children, state: State, outer?: Frame, item?: Json) {
+    this.outer = outer;
+    this.item = item;
+    this.step = step;
+    this.#children = children;
+    this.#state = state;
+    children.onEnd(() => this.#ending ??= { value: null });
+  }
+
+  /** How the function ended, once it has. */
+  get ending(): Ending | undefined {
+    return this.#stop ? { error: this.#stop } : this.#ending;
+  }
+
+  run(body: () => Promise<unknown>): void {
+    this.#release = this.#children.hold();
+    this.#goOn(() =>
+      body().then((value) => ({ value }), (error) => ({ error })).then((ending) => {
+        this.#requireInTurn();
+        this.#ending ??= ending;
+      })
+    );
+  }
+
+  /** Makes a call for the function. `begin` calls back with how it ended. Once the function has ended, nothing begins. */
+  call<Value>(begin: (end: (outcome: Value | TroupeError) => void) => void): Promise<Value> {
+    return new Promise((resolve, reject) => {
+      if (this.ending || !this.#requireInTurn()) return;
+      const end = (outcome: Value | TroupeError): void => {
+        this.#open--;
+        if (outcome instanceof TroupeError && isResumable(outcome)) this.stop(outcome);
+        if (!this.ending) {
+          this.#goOn(() => outcome instanceof TroupeError ? reject(outcome) : resolve(outcome));
+        }
+      };
+      this.#open++;
+      try {
+        begin(end);
+      } catch (error) {
+        end(blame(`The step "${this.step.path.join(" > ")}"`, error));
+      }
+    });
+  }
+
+  /** Asks for an effect, which takes one of the run's steps. One that `waits` is withdrawn once the function has ended. */
+  ask<Outcome extends EntryData>(
+    kind: string,
+    effectAt: (scope: Scope) => Effect<Outcome>,
+    waits = false,
+  ): Promise<Recorded<Outcome>> {
+    return this.call((end) => {
+      this.step.inherited.steps.take();
+      this.#steps++;
+      const scope = this.step.next(kind);
+      const request = this.#children.ask(scope, effectAt(scope), (outcome) => {
+        this.#waits.delete(request);
+        end(outcome);
+      });
+      if (waits) this.#waits.add(request);
+    });
+  }
+
+  /** Runs a step as a child actor, and gives the State that it ends with, whether or not it failed. */
+  spawn(id: string, logic: AnyActorLogic, input: StepInput, onDone: (end: State) => void): void {
+    const onEnd = (end: State): void => {
+      this.#steps += end.stepCount;
+      onDone(end);
+    };
+    this.#children.spawn({ id, logic, input, onDone: onEnd });
+  }
+
+  /** Ends it without the function hearing of it, so that no `catch` or `finally` runs. */
+  stop(error: TroupeError): void {
+    this.#stop ??= error;
+    this.#children.inTurn(() => this.#close());
+  }
+
+  /** The State that it has reached. `withValue` makes that of a function which has returned. */
+  endState(withValue: (value: unknown) => State): State {
+    const { ending } = this;
+    const state = ending && "value" in ending ? withValue(ending.value) : this.#state;
+    const counted = state.with({ stepCount: state.stepCount + this.#steps });
+    return ending && "error" in ending ? failed(counted, ending.error, this.step) : counted;
+  }
+
+  #goOn(resume: () => void): void {
+    const { dispatcher } = this.step.run;
+    dispatcher.settle(() => {
+      if (this.ending) this.#children.inTurn(() => this.#close());
+      else if (!this.#open && !this.#awaitsOuter()) this.stop(this.#notDeterministic());
+    });
+    resume();
+  }
+
+  /** An element may await a call that it makes through the `ctx` of the function around it. */
+  #awaitsOuter(): boolean {
+    return this.outer !== undefined && (this.outer.#open > this.outer.elements || this.outer.#awaitsOuter());
+  }
+
+  /** Work that has begun goes on, and so keeps the actor alive. */
+  #close(): void {
+    const release = this.#release;
+    if (!release) return;
+    this.#release = undefined;
+    for (const request of this.#waits) this.#children.withdraw(request);
+    if (this.childIds.length && !this.#stop && "value" in this.#ending!) {
+      const scope = this.step.next("children");
+      this.#children.ask(scope, childrenEffect(scope, this.childIds), (outcome) => {
+        if (outcome instanceof TroupeError) this.#stop = outcome;
+      });
+    }
+    release();
+  }
+
+  #requireInTurn(): boolean {
+    const isInTurn = this.step.run.dispatcher.settling !== undefined;
+    if (!isInTurn && !this.ending) this.stop(this.#notDeterministic());
+    return isInTurn;
+  }
+
+  #notDeterministic(): TroupeError {
+    return new WorkflowExecutionError(
+      `"${this.step.path.join(" > ")}" awaits something that is not recorded, such as a fetch or a timer. ` +
+        "It runs again at each resume, so put that inside ctx.step.",
+      { code: "not_deterministic" },
+    );
+  }
+}

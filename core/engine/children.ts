@@ -1,0 +1,80 @@
+import type { Step } from "../contracts/step.ts";
+import { errorFrom, NotDoneError, WorkflowExecutionError } from "../data/errors.ts";
+import type { Content } from "../data/message.ts";
+import type { RunResult } from "../data/result.ts";
+import { type Completed, completed } from "../journal/entries.ts";
+import { nameOf } from "../team/steps.ts";
+import type { Json, JsonObject } from "../util/json.ts";
+import type { Effect, WaitEntry } from "./request.ts";
+import type { Scope } from "./scope.ts";
+import { answeredWaits, waitFor, type WaitInit } from "./waits.ts";
+
+/** Thrown by Troupe's own tools that have done nothing yet. They run again once the wait has ended. */
+export class WaitRequired extends Error {
+  readonly wait: WaitInit;
+
+  constructor(wait: WaitInit) {
+    super(`It waits for a ${wait.kind}.`);
+    this.wait = wait;
+  }
+}
+
+/** Starts a child run. Its id is the action's idempotency key, so it is started once through any crash. */
+export async function startChild(
+  scope: Scope,
+  id: string,
+  step: Step,
+  input: { message: Content; variables: JsonObject },
+): Promise<void> {
+  const { run, inherited: { callers, depth } } = scope;
+  if (depth >= run.limits.maxDepth) {
+    throw new NotDoneError(`Starting "${nameOf(step)}" would pass the max_depth of ${run.limits.maxDepth}.`);
+  }
+  await run.journal.append(scope, { type: "effect.spawned", data: { runId: id } });
+  const rootId = run.input.parent?.rootId ?? run.id;
+  await run.owner.others.start(id, step, input, { runId: run.id, rootId, callers, depth: depth + 1 });
+}
+
+/** The results of child runs, or else the wait for the first that has not ended. */
+export async function childResults(scope: Scope, ids: readonly string[]): Promise<RunResult[] | WaitInit> {
+  const results: RunResult[] = [];
+  for (const id of ids) {
+    const record = await scope.run.store.get(id);
+    // One that is not there was never started, or has been pruned.
+    if (!record) continue;
+    const hasEnded = ["completed", "failed", "cancelled"].includes(record.status);
+    if (!hasEnded) return { kind: "child", tool: record.name, childId: id };
+    results.push(record.result!);
+  }
+  return results;
+}
+
+/** Waits until child runs have ended, however they do. */
+export function childrenEffect(scope: Scope, ids: readonly string[]): Effect<Completed<null>> {
+  return {
+    async perform(): Promise<Completed<null> | WaitEntry> {
+      const results = await childResults(scope, ids);
+      return Array.isArray(results) ? completed(null) : waitFor(scope, results);
+    },
+  };
+}
+
+/** Waits for a child run's output. A child that an outage or a limit has stopped is resumed once, as its parent is. */
+export function childOutputEffect(scope: Scope, id: string): Effect<Completed<{ value: Json }>> {
+  return {
+    async perform(): Promise<Completed<{ value: Json }> | WaitEntry> {
+      const { run } = scope;
+      await run.journal.flush();
+      const isRetry = run.journal.projection.retried.has(scope.key) && !answeredWaits(scope).length;
+      if (isRetry) await run.owner.others.resume(id);
+      const results = await childResults(scope, [id]);
+      if (!Array.isArray(results)) return waitFor(scope, results);
+      if (!results.length) throw new WorkflowExecutionError(`The child run ${id} is no longer in the store.`);
+      const [{ error, output, content }] = results;
+      if (!error) return completed({ value: output ?? content });
+      // A child's cancel is no cancel of its parent.
+      const code = error.code === "cancelled" ? "step_failed" : error.code;
+      throw errorFrom({ ...error, code, message: `The child run ${id} did not complete. ${error.message}` });
+    },
+  };
+}

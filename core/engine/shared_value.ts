@@ -1,0 +1,39 @@
+import type { Cursors, Store } from "../contracts/store.ts";
+import type { Json } from "../util/json.ts";
+
+/** A small JSON value that all runs on a store share, such as who holds a `once` key. */
+export class SharedValue<Value> {
+  readonly name: string;
+  readonly #cursors: Cursors;
+
+  constructor(store: Store, name: string) {
+    this.name = name;
+    this.#cursors = store.cursors!;
+  }
+
+  async get(): Promise<Value | undefined> {
+    return parse(await this.#cursors.get(this.name));
+  }
+
+  /** Replaces it with what `change` makes of it, whatever else writes meanwhile. It gives the value that it replaced. */
+  async update(change: (value: Value | undefined) => Value | undefined): Promise<Value | undefined> {
+    for (;;) {
+      const stored = await this.#cursors.get(this.name);
+      const before = parse<Value>(stored);
+      const after = change(before);
+      if (after === before || await this.#cursors.swap(this.name, stored, JSON.stringify(after ?? null))) {
+        return before;
+      }
+    }
+  }
+}
+
+/** A name that gives away nothing of what it stands for, and that nobody can make collide with another. */
+export async function secureDigest(value: Json): Promise<string> {
+  const { createHash } = await import("node:crypto");
+  return createHash("sha256").update(JSON.stringify(value)).digest("base64url");
+}
+
+function parse<Value>(stored: string | undefined): Value | undefined {
+  return JSON.parse(stored ?? "null") ?? undefined;
+}

@@ -1,0 +1,167 @@
+import type { Command } from "../../core/contracts/command.ts";
+import type { Step } from "../../core/contracts/step.ts";
+import type { RunRecord } from "../../core/contracts/store.ts";
+import {
+  ConfigurationError,
+  isConflict,
+  messageOf,
+  NotDoneError,
+  StoreError,
+} from "../../core/data/errors.ts";
+import type { Content } from "../../core/data/message.ts";
+import type { Execution } from "../../core/engine/execution.ts";
+import { endOfChild } from "../../core/engine/wait_kinds.ts";
+import type { Parentage } from "../../core/journal/entries.ts";
+import type { Limits } from "../../core/team/rules.ts";
+import type { JsonObject } from "../../core/util/json.ts";
+import { definedLimits } from "../driver/create_run.ts";
+import type { Submission } from "../driver/drive.ts";
+import type { ExecuteOptions } from "../driver/executions.ts";
+import type { Client } from "../driver/handle.ts";
+import type { Claim, Relatives } from "../driver/leased_run.ts";
+import type { Runner } from "../driver/runner.ts";
+import { hasEnded } from "../driver/status.ts";
+import { TELL_PARENT } from "../driver/timers.ts";
+import { cancel } from "./cancel.ts";
+import { resume } from "./resume.ts";
+import { start } from "./start.ts";
+import { direct, type Sender } from "./submit.ts";
+import { tell, UNHEARD } from "./tell.ts";
+import { undo } from "./undo.ts";
+
+/** What a run does with its children and its parent. A child in the foreground is worked by its parent's process. */
+export class Family implements Relatives {
+  readonly #runner: Runner;
+  readonly #run: Execution;
+  readonly #background: boolean;
+  readonly #working = new Set<Promise<unknown>>();
+
+  constructor(runner: Runner, { execution, background }: Claim) {
+    this.#runner = runner;
+    this.#run = execution;
+    this.#background = background;
+  }
+
+  get isAtWork(): boolean {
+    return this.#working.size > 0;
+  }
+
+  async start(
+    id: string,
+    step: Step,
+    input: { message: Content; variables: JsonObject },
+    parentage: Parentage,
+  ): Promise<void> {
+    const { userId, subject: { labels }, input: { model }, journal } = this.#run;
+    const parent = { ...parentage, seq: journal.entries.length };
+    const request = {
+      ...input,
+      user: userId ?? undefined,
+      labels,
+      limits: journal.projection.limits,
+      model,
+      parent,
+    };
+    const options = this.#options;
+    const send = (client?: Client): Promise<Submission> =>
+      start(this.#runner, id, step, { ...request, ...options }, client);
+    await (this.#background ? send() : this.#work(id, ({ client }) => send(client))).catch((error) => {
+      if (!isConflict(error)) {
+        throw error instanceof ConfigurationError ? new NotDoneError(error.message) : error;
+      }
+    });
+  }
+
+  async resume(id: string): Promise<void> {
+    const record = await this.#runner.store.get(id);
+    if (!record || record.status === "completed") return;
+    const { tokens, costUsd } = this.#run.limits;
+    await this.#resume(record, { tokens, costUsd });
+  }
+
+  async cancel(id: string): Promise<void> {
+    await cancel(this.#runner, id).catch((error) => {
+      if (!(error instanceof StoreError) || error.code === "store_failed") throw error;
+    });
+  }
+
+  async undo(id: string): Promise<void> {
+    await this.cancel(id);
+    const undoing = direct(this.#runner, id, this.#options, (sender) => undo(this.#runner, id, sender));
+    const { status, error } = await undoing.result.catch((cause) =>
+      Promise.reject(new NotDoneError(messageOf(cause), { cause }))
+    );
+    // The child keeps its own record of what is undone, so to ask again does only what is left.
+    if (status === "waiting") throw new NotDoneError(`The undo of the child run ${id} waits for a person.`);
+    if (error?.code === "undo_failed") throw new NotDoneError(error.message);
+  }
+
+  async tell(id: string, command: Command): Promise<void> {
+    await tell(this.#runner, id, command, false);
+  }
+
+  /** Finds out what has become of the children while no process had the run, and takes over those that nobody will. */
+  async takeUp(): Promise<void> {
+    for (const id of this.#run.journal.projection.children.keys()) {
+      const record = await this.#runner.store.get(id);
+      if (record && hasEnded(record)) await tellParent(this.#runner, record, false);
+      else if (record && !record.background && !this.#runner.leases.get(id)) {
+        this.#track(this.#resume(record));
+      }
+    }
+  }
+
+  async cancelChildren(): Promise<void> {
+    await Promise.all(Array.from(this.#run.journal.projection.children.keys(), (id) => this.cancel(id)));
+  }
+
+  async tellParent(): Promise<void> {
+    await tellParent(this.#runner, await this.#runner.find(this.#run.id), !this.#background);
+    await this.#runner.store.timers?.set({ runId: this.#run.id, name: TELL_PARENT }, null);
+  }
+
+  /** A test's children are tests too. */
+  get #options(): ExecuteOptions {
+    const { harness, input, model } = this.#run;
+    return { ...UNHEARD, ...harness && { harness }, ...input.ownKey && { model } };
+  }
+
+  async #resume({ id, background }: RunRecord, limits?: Limits): Promise<void> {
+    const send = (sender: Sender): Promise<Submission> =>
+      resume(
+        this.#runner,
+        id,
+        { ...sender, options: { ...sender.options, limits: definedLimits(limits) } },
+        true,
+      );
+    await (background ? send({ options: {} }) : this.#work(id, send));
+  }
+
+  /** Resolves once the store has taken the command. The run goes on beside its parent. */
+  #work(id: string, send: (sender: Sender & { client: Client }) => Promise<Submission>): Promise<void> {
+    const handle = direct(this.#runner, id, this.#options, send);
+    this.#track(handle.result);
+    return handle.accepted;
+  }
+
+  #track(work: Promise<unknown>): void {
+    const done: Promise<unknown> = work.catch(() => {}).then(() => this.#working.delete(done));
+    this.#working.add(done);
+  }
+}
+
+/** Each end of a child is a signal of its own, as a child that is resumed ends again. */
+export async function tellParent(
+  runner: Runner,
+  { id, parent, version }: RunRecord,
+  drives: boolean,
+): Promise<void> {
+  const signal = {
+    type: "signal",
+    id: `child:${version}:${id}`,
+    name: endOfChild(id),
+    payload: null,
+    sentAt: Date.now(),
+  } as const;
+  if (parent) await tell(runner, parent.runId, signal, drives);
+}

@@ -1,0 +1,55 @@
+import { isDeepStrictEqual } from "node:util";
+import { TOO_DEEP } from "../../core/config/document.ts";
+import { ConfigurationError, conflict } from "../../core/data/errors.ts";
+import { tenantOf } from "../../core/data/tenant.ts";
+import { Topic } from "../../core/engine/published.ts";
+import { secureDigest } from "../../core/engine/shared_value.ts";
+import { nestsTooDeep } from "../../core/team/arguments.ts";
+import { toJson } from "../../core/util/json.ts";
+import type { PublishOptions } from "../api/options.ts";
+import { checkId } from "../driver/create_run.ts";
+import type { Runner } from "../driver/runner.ts";
+import { tell } from "./tell.ts";
+
+/** Sends a signal to every run that waits for its name and key. With `drives`, this process carries them on. */
+export async function publish(
+  runner: Runner,
+  name: string,
+  key: string,
+  given: unknown,
+  { labels, idempotencyKey = crypto.randomUUID() }: PublishOptions,
+  drives: boolean,
+): Promise<{ runIds: string[] }> {
+  const parts = [
+    checkId(name, "signal's name"),
+    checkId(key, "signal's key"),
+    checkId(idempotencyKey, "idempotency key"),
+  ];
+  if (nestsTooDeep(given)) throw new ConfigurationError(`The payload cannot be kept. ${TOO_DEEP}`);
+  const payload = runner.team.secrets.redactJson(toJson(given, "the payload"));
+  const id = `published:${await secureDigest(parts)}`;
+  const topic = await Topic.of(runner.store, { labels }, name, key);
+  const { signal, runIds } = await topic.publish({
+    type: "signal",
+    id,
+    name,
+    key,
+    payload,
+    sentAt: Date.now(),
+  });
+  if (!isDeepStrictEqual(signal.payload, payload)) {
+    throw conflict(
+      `The signal "${name}" has already been published with this idempotency key, and another payload.`,
+    );
+  }
+  const told = await Promise.all(runIds.map(async (runId) => {
+    // An id may have been used again since, by another tenant's run.
+    const record = await runner.store.get(runId);
+    if (record && tenantOf(record) === tenantOf({ labels }) && await tell(runner, runId, signal, drives)) {
+      return [runId];
+    }
+    await topic.unsubscribe(runId);
+    return [];
+  }));
+  return { runIds: told.flat() };
+}
