@@ -108,9 +108,15 @@ class Drawing {
   }
 
   #handoffs(node: ChartNode, { canCall = [], canSpawn = [] }: AgentDefinition): void {
-    for (const callee of [...canCall, ...canSpawn].map((step) => this.#team.resolve(step))) {
+    for (const [index, step] of [...canCall, ...canSpawn].entries()) {
+      const callee = this.#team.resolve(step);
       if (!this.#outermost.has(callee)) this.#outermost.set(callee, this.#step(callee, node.path));
-      this.#edge(node.id, this.#outermost.get(callee)!, "handoff");
+      this.#edge(
+        node.id,
+        this.#outermost.get(callee)!,
+        "handoff",
+        index < canCall.length ? undefined : "starts",
+      );
     }
   }
 

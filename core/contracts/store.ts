@@ -55,8 +55,8 @@ export interface NewRun {
   readonly labels?: Readonly<Record<string, string>>;
   /** The start of its first message, for lists. */
   readonly message?: string;
-  /** The run that it was forked from, and where. */
-  readonly parent?: { readonly runId: string; readonly seq: number };
+  /** The run that it was forked from, and where. With `started`, that run started it as a child. */
+  readonly parent?: { readonly runId: string; readonly seq: number; readonly started?: true };
 }
 
 /** A run, without its journal. */

@@ -1,4 +1,5 @@
 import { toolName } from "../../actors/analysis/policies.ts";
+import type { Use } from "../../core/contracts/code.ts";
 import type { ModelSpec } from "../../core/contracts/provider.ts";
 import { DEFAULTS } from "../../core/team/defaults.ts";
 import type { AgentDefinition, WorkflowDefinition } from "../../core/team/definition.ts";
@@ -42,6 +43,8 @@ export interface AgentProfile {
   readonly tools: readonly string[];
   /** Whom it can hand off to. */
   readonly canCall: readonly string[];
+  /** What it can start as a child run, where there is any. */
+  readonly canSpawn?: readonly string[];
   /** Model replies in one execution. */
   readonly maxIterations: number;
   /** JSON Schema for a run's variables, where it has one. */
@@ -58,6 +61,8 @@ export interface WorkflowProfile {
   readonly description: string;
   /** The names of what it runs. */
   readonly steps: readonly string[];
+  /** For a function: the names of the tools and MCP servers among its `uses`. */
+  readonly tools?: readonly string[];
   /** JSON Schema for a run's variables, where it has one. */
   readonly inputSchema?: JsonObject;
 }
@@ -75,6 +80,8 @@ export function profilesOf(team: Team, override: ModelSpec | undefined): Profile
         name,
         description,
         steps: team.linksOf(workflow).map(({ step }) => nameOf(step)),
+        ...workflow.type === "code" &&
+          { tools: (workflow.uses as Use[] ?? []).filter((use) => team.isTool(use)).map(toolName) },
         ...inputOf(workflow),
       };
     }),
@@ -91,6 +98,7 @@ function agentProfile(team: Team, agent: AgentDefinition, override: ModelSpec | 
     systemPrompt: agent.systemPrompt ?? DEFAULTS.systemPrompt,
     tools: [...new Set(team.toolsOf(agent).map(toolName))],
     canCall: (agent.canCall ?? []).map(nameOf),
+    ...agent.canSpawn && { canSpawn: agent.canSpawn.map(nameOf) },
     maxIterations: agent.maxIterations ?? DEFAULTS.maxIterations,
     ...inputOf(agent),
   };

@@ -36,7 +36,7 @@ export function newRun(id: string, name: string, { session, user, labels, parent
     sessionId: session === undefined ? null : checkId(session, "session id"),
     createdAt: now(),
     ...labels !== undefined && checkLabels(labels),
-    ...parent && { parent: { runId: parent.runId, seq: parent.seq } },
+    ...parent && { parent: { runId: parent.runId, seq: parent.seq, started: true } },
   };
 }
 
