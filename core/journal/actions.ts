@@ -81,17 +81,12 @@ export class Actions {
     return this.#unsettled.get(name) ?? [];
   }
 
-  /** What has changed something under a key, or has an unknown outcome. Undos are no part of it. */
-  under(outer: string): ActionRecord[] {
-    return this.all().filter(({ key, kind, safety, status }) =>
-      kind !== "undo" && safety !== "readOnly" && status !== "not_done" && status !== "threw" &&
-      isInside(key, outer)
-    );
-  }
-
-  /** The same, without what has been undone, or repeated under another key. */
+  /** What has changed something under a key, or has an unknown outcome, and has not been undone or repeated. */
   standingUnder(outer: string): ActionRecord[] {
-    return this.under(outer).filter(({ undoneBy, replacedBy }) => !undoneBy && !replacedBy);
+    return this.all().filter(({ key, kind, safety, status, undoneBy, replacedBy }) =>
+      kind !== "undo" && safety !== "readOnly" && status !== "not_done" && status !== "threw" &&
+      !undoneBy && !replacedBy && isInside(key, outer)
+    );
   }
 
   idempotencyKeyOf({ idempotencyKey, runId = this.#runId, key }: ActionRecord): string {

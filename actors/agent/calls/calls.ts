@@ -5,6 +5,7 @@ import { startOver } from "../../../core/engine/initial_state.ts";
 import { describeAction } from "../../../core/journal/actions.ts";
 import type { CallResult, EntryData, Recorded } from "../../../core/journal/entries.ts";
 import { isInside } from "../../../core/journal/keys.ts";
+import { Projection } from "../../../core/journal/projection.ts";
 import { unpackVariables } from "../../../core/journal/variable_changes.ts";
 import type { JsonObject } from "../../../core/util/json.ts";
 import { type Children, scheduler } from "../../xstate/scheduler.ts";
@@ -182,12 +183,16 @@ function shortfallOf(
   const why = stopReason === "end_turn"
     ? `${name} gave an empty answer.`
     : `${name} did not finish: ${STOPPED_SHORT[stopReason]}.`;
-  // A replay has the whole journal, with what was undone or repeated from outside once the callee had ended.
-  const { entries, projection } = scope.run.journal;
-  const planOf = (undo: string): string => entries[Number(/\d+$/.exec(undo)) - 1].key;
-  const actions = projection.actions.under(scope.key).filter(({ undoneBy, replacedBy }) =>
-    !isInside(undoneBy ? planOf(undoneBy) : replacedBy ?? "", scope.key)
+  // A replay has the whole journal, with what was settled, undone or repeated from outside once the callee had ended.
+  const { id, journal: { entries } } = scope.run;
+  const isUndoFromOutside = (key: string): boolean => {
+    const plan = entries[Number(/:undo#(\d+)$/.exec(key)?.[1]) - 1];
+    return plan?.type === "undo.started" && !isInside(plan.key, scope.key);
+  };
+  const own = entries.filter(({ type, key }) =>
+    type === "run.resumed" || (isInside(key, scope.key) && !isUndoFromOutside(key))
   );
+  const actions = new Projection(id, own).actions.standingUnder(scope.key);
   const listed = actions.slice(-MOST_ACTIONS_TOLD).map(describeAction);
   const done = listed.length ? [`It had already acted, so do not have these done again:`, ...listed] : [];
   const lines = [...error ? [] : [why], ...done];
