@@ -196,6 +196,8 @@ interface Internal {
     readonly fingerprint?: string;
     /** Only an attempt has failed. Another follows, or a wait. */
     readonly goesOn?: true;
+    /** Its event has no `inDoubt`, whatever its outcome. */
+    readonly unflagged?: true;
     readonly result?: CallChanges;
     readonly durationMs?: number;
   };

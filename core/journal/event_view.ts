@@ -36,7 +36,7 @@ function viewOf({ type, data }: Recorded): View | undefined {
       return toolView(data, "tool.failed", {
         error,
         durationMs,
-        ...outcome !== "not_done" && { inDoubt: true },
+        ...outcome !== "not_done" && !("unflagged" in data) && { inDoubt: true },
       });
     }
     default:
