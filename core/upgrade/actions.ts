@@ -2,20 +2,22 @@
 
 import type { Untyped } from "../contracts/action.ts";
 import type { Entry } from "../contracts/store.ts";
+import { fingerprintOf } from "../engine/action.ts";
 import type { ActionName, EntryData, SafetyLevel } from "../journal/entries.ts";
 import { idempotencyKeyOf, pathOf, UNDO_SUFFIX } from "../journal/keys.ts";
 import type { OldEntry } from "./old_entry.ts";
 
 /** The keys of Troupe's own effects. Any other outcome is that of a user's code. */
-const OWN_EFFECT =
-  /:(session|prepare|model|summary|plan|decision|output|wait|xstate\.after|signal\.[\w-]+)#\d+$/;
+const OWN_EFFECT = /:(session|prepare|model|decision|output|wait|xstate\.after|signal\.[\w-]+)#\d+$/;
 
 /** An attempt that has started. */
 interface Attempt {
   readonly name: ActionName;
   readonly safety: SafetyLevel;
-  /** A person has answered its doubt since. */
-  answer?: "approved" | "denied";
+  /** The key that its idempotency key came from. */
+  readonly origin: string;
+  /** A person has denied its doubt since. */
+  isDenied?: boolean;
 }
 
 /** Turns the entries of one journal's actions into those of format 3. It must be given every entry, in order. */
@@ -23,9 +25,8 @@ export class ActionUpgrade {
   readonly #attempts = new Map<string, Attempt>();
   /** The key of the latest attempt under each idempotency key, by the key that it came from. */
   readonly #latest = new Map<string, string>();
-  /** The keys of the attempts in doubt, by their fingerprint. */
+  /** The keys that the idempotency keys of the calls in doubt came from, by their fingerprint. */
   readonly #doubts = new Map<string, string>();
-  readonly #doubtWaits = new Set<string>();
   /** The fingerprints of the effects that were stopped, by key. */
   readonly #stopped = new Map<string, string>();
   /** The entries that begin a fork, which has idempotency keys of its own. */
@@ -50,8 +51,11 @@ export class ActionUpgrade {
     const { type, key, data } = entry;
     const attempt = this.#attempts.get(key);
     switch (type) {
-      case "tool.started":
-        return this.#start(entry, toolIn(data), data.detail ?? {});
+      case "tool.started": {
+        // Format 1 kept the idempotency key of an equal call in doubt, and did not say so.
+        const keyOf = this.#doubts.get(fingerprintOf(data.tool, data.arguments));
+        return this.#start(entry, toolIn(data), { keyOf, ...data.detail });
+      }
       case "effect.started": {
         const isUndo = UNDO_SUFFIX.test(key);
         const name = isUndo
@@ -78,31 +82,29 @@ export class ActionUpgrade {
       case "effect.failed":
       case "effect.retrying": {
         if (!attempt) return undefined;
-        const isDenied = attempt.answer === "denied";
+        const { name, isDenied } = attempt;
         const outcome = isDenied ? "not_done" : data.inDoubt ? "unknown" : "threw";
-        const more = {
-          ...isDenied && { settled: true as const },
-          ...type === "effect.retrying" && { goesOn: true as const },
+        const goesOn = type === "effect.retrying" || undefined;
+        return {
+          type: "action.failed",
+          data: { ...name, error: data.error, outcome, settled: isDenied || undefined, goesOn },
         };
-        return { type: "action.failed", data: { ...attempt.name, error: data.error, outcome, ...more } };
       }
       case "effect.withdrawn":
-        if (data.doubt) this.#doubts.set(data.doubt, key);
-        return undefined;
-      case "approval.requested":
-        if (data.kind === "in_doubt") this.#doubtWaits.add(data.id);
+        if (attempt) this.#doubts.set(data.doubt, attempt.origin);
         return undefined;
       case "approval.resolved":
-        if (attempt && this.#doubtWaits.has(data.id)) attempt.answer = data.approved ? "approved" : "denied";
+        if (attempt) attempt.isDenied = !data.approved;
     }
   }
 
   #start({ key, seq, data }: OldEntry, name: ActionName, { unsafe, readOnly, keyOf }: Untyped): EntryData {
     const safety = unsafe ? "unsafe" : readOnly ? "readOnly" : "idempotent";
-    const earlier = this.#latest.get(keyOf ?? key);
+    const origin = keyOf ?? key;
+    const earlier = this.#latest.get(origin);
     const runId = this.#forks.find((fork) => fork.seq > seq)?.data.detail.source ?? this.#runId;
-    this.#latest.set(keyOf ?? key, key);
-    this.#attempts.set(key, { name, safety });
+    this.#latest.set(origin, key);
+    this.#attempts.set(key, { name, safety, origin });
     return {
       type: "action.started",
       data: {
@@ -110,7 +112,7 @@ export class ActionUpgrade {
         safety,
         arguments: data.arguments,
         idempotencyKey: keyOf && idempotencyKeyOf(runId, keyOf),
-        repeats: earlier === key ? undefined : earlier,
+        repeats: earlier,
         // Unsafe work ran again only once a person had said so, or after a throw, which then meant "not done".
         settled: earlier !== undefined && unsafe || undefined,
         fingerprint: name.kind === "step" ? this.#stopped.get(key) : undefined,
@@ -118,10 +120,11 @@ export class ActionUpgrade {
     };
   }
 
-  #complete({ key }: OldEntry, data: EntryData<"action.completed">["data"], doubt?: string): EntryData {
+  #complete({ key }: OldEntry, data: EntryData<"action.completed">["data"], doubt = ""): EntryData {
     const attempt = this.#attempts.get(key);
     // One that never started has the result that a person gave for an equal call.
-    const repeats = attempt || !doubt ? undefined : this.#doubts.get(doubt);
+    const repeats = attempt ? undefined : this.#latest.get(this.#doubts.get(doubt) ?? key);
+    this.#doubts.delete(doubt);
     return {
       type: "action.completed",
       data: { ...data, repeats, passive: attempt?.safety === "readOnly" || undefined },
@@ -135,14 +138,16 @@ export class ActionUpgrade {
       return { type: "action.stopped", data: { ...toolIn(data), error, outcome: inDoubt && "unknown" } };
     }
     const { doubt, ...result } = changesIn(data);
-    const hasRun = attempt && attempt.safety !== "readOnly" && attempt.answer !== "denied";
-    if (doubt && attempt) this.#doubts.set(doubt, key);
-    const outcome = inDoubt || (hasRun && doubt && attempt.safety === "unsafe")
-      ? "unknown"
-      : hasRun
-      ? "threw"
-      : "not_done";
-    return { type: "action.failed", data: { ...toolIn(data), error, outcome, result, durationMs } };
+    if (doubt && attempt) this.#doubts.set(doubt, attempt.origin);
+    const mayHaveActed = attempt && attempt.safety !== "readOnly";
+    // Format 1 marked a timeout only by its fingerprint.
+    const isUnknown = inDoubt || (doubt && attempt?.safety === "unsafe");
+    const outcome = isUnknown ? "unknown" : mayHaveActed ? "threw" : "not_done";
+    const unflagged = !inDoubt || undefined;
+    return {
+      type: "action.failed",
+      data: { ...toolIn(data), error, outcome, result, durationMs, unflagged },
+    };
   }
 }
 

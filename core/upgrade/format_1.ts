@@ -1,14 +1,13 @@
 // What format 1 left unrecorded. A journal does not say which release wrote it, and one run may have had both.
 
-import { stepKeyOf } from "../journal/keys.ts";
+import { isInside, stepKeyOf } from "../journal/keys.ts";
 import type { OldEntry } from "./old_entry.ts";
 
 /** Tells the entries that were written while a process held the run and recorded nothing of format 2. */
 export function format1In(entries: readonly OldEntry[]): (entry: OldEntry) => boolean {
   const isMark = ({ type, data }: OldEntry): boolean =>
-    /^(effect\.(started|retrying|withdrawn|spent|prompt)|undo\.|message\.)/.test(type) ||
-    data.act !== undefined ||
-    ["request", "retried", "fork", "undo", "readOnly"].some((field) => data.detail?.[field] !== undefined);
+    type === "effect.prompt" || type === "effect.started" || data.act || data.expiresAt !== undefined ||
+    data.detail?.retried || data.detail?.undo;
   const mark = entries.findIndex(isMark);
   const start = entries.findLast(({ type, seq }) => seq <= mark + 1 && (seq === 1 || type === "run.resumed"));
   return ({ seq }) => !start || seq < start.seq;
@@ -39,17 +38,19 @@ export function withRetries(
   entries: readonly OldEntry[],
   isFormat1: (entry: OldEntry) => boolean,
 ): OldEntry[] {
-  const failures = new Map<string, string>();
+  let failures: string[] = [];
   let hasFailed = false;
   return entries.map((entry) => {
     const { type, key, data, hash } = entry;
-    // A step that went on after a failure had handled it.
-    if (hash !== undefined || type === "step.completed") failures.delete(stepKeyOf(key));
-    if (type === "effect.failed") failures.set(stepKeyOf(key), key);
+    // A step that went on after a failure inside it had handled that.
+    if (hash !== undefined || type === "step.completed") {
+      failures = failures.filter((failure) => !isInside(failure, stepKeyOf(key)));
+    }
+    if (type === "effect.failed") failures.push(key);
     hasFailed ||= type === "run.failed";
     if (type !== "run.resumed") return entry;
-    const retried = hasFailed && isFormat1(entry) ? [...failures.values()] : [];
-    failures.clear();
+    const retried = hasFailed && isFormat1(entry) ? failures : [];
+    failures = [];
     hasFailed = false;
     return retried.length ? { ...entry, data: { ...data, detail: { ...data.detail, retried } } } : entry;
   });
