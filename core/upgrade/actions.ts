@@ -27,8 +27,6 @@ export class ActionUpgrade {
   readonly #latest = new Map<string, string>();
   /** The keys that the idempotency keys of the calls in doubt came from, by their fingerprint. */
   readonly #doubts = new Map<string, string>();
-  /** The fingerprints of the effects that were stopped, by key. */
-  readonly #stopped = new Map<string, string>();
   /** The entries that begin a fork, which has idempotency keys of its own. */
   readonly #forks: readonly OldEntry[];
   readonly #runId: string;
@@ -36,9 +34,6 @@ export class ActionUpgrade {
   constructor(runId: string, entries: readonly OldEntry[]) {
     this.#runId = runId;
     this.#forks = entries.filter(({ type, data }) => type === "run.resumed" && data.detail?.fork);
-    for (const { type, key, data } of entries) {
-      if (type === "effect.withdrawn") this.#stopped.set(key, data.doubt);
-    }
   }
 
   /** Gives nothing for an entry that is no action's. */
@@ -115,7 +110,6 @@ export class ActionUpgrade {
         repeats: earlier,
         // Unsafe work ran again only once a person had said so, or after a throw, which then meant "not done".
         settled: earlier !== undefined && unsafe || undefined,
-        fingerprint: name.kind === "step" ? this.#stopped.get(key) : undefined,
       },
     };
   }
@@ -132,7 +126,7 @@ export class ActionUpgrade {
   }
 
   /** A denial left a tool's call in doubt, so it does not settle it here. */
-  #failTool({ key, data }: OldEntry, attempt: Attempt | undefined): EntryData {
+  #failTool({ data }: OldEntry, attempt: Attempt | undefined): EntryData {
     const { error, inDoubt, durationMs } = data;
     if (error.code !== "tool_failed") {
       return { type: "action.stopped", data: { ...toolIn(data), error, outcome: inDoubt && "unknown" } };

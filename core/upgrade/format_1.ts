@@ -39,19 +39,14 @@ export function withRetries(
   isFormat1: (entry: OldEntry) => boolean,
 ): OldEntry[] {
   let failures: string[] = [];
-  let hasFailed = false;
-  return entries.map((entry) => {
+  return entries.map((entry, index) => {
     const { type, key, data, hash } = entry;
     // A step that went on after a failure inside it had handled that.
     if (hash !== undefined || type === "step.completed") {
       failures = failures.filter((failure) => !isInside(failure, stepKeyOf(key)));
     }
-    if (type === "effect.failed") failures.push(key);
-    hasFailed ||= type === "run.failed";
-    if (type !== "run.resumed") return entry;
-    const retried = hasFailed && isFormat1(entry) ? failures : [];
-    failures = [];
-    hasFailed = false;
-    return retried.length ? { ...entry, data: { ...data, detail: { ...data.detail, retried } } } : entry;
+    if (type === "effect.failed") failures = [...failures, key];
+    const isRetry = type === "run.resumed" && entries[index - 1].type === "run.failed" && isFormat1(entry);
+    return isRetry ? { ...entry, data: { ...data, detail: { ...data.detail, retried: failures } } } : entry;
   });
 }

@@ -41,7 +41,7 @@ export function upgradeCommands(commands: readonly object[], status: RunStatus):
 
 function upgradeOther(entry: OldEntry): Entry {
   const { type, key, data } = entry;
-  const { letter, acts, fork: _fork, ...detail } = { ...data.detail };
+  const { letter, acts } = data.detail ?? {};
   switch (type) {
     case "approval.requested":
       return { ...entry, type: "wait.opened" };
@@ -52,10 +52,6 @@ function upgradeOther(entry: OldEntry): Entry {
         ...entry,
         data: { ...data, detail: { actions: acts.map(({ key, name }: Untyped) => ({ key, name })) } },
       };
-    case "run.resumed":
-      return data.detail ? { ...entry, data: { ...data, detail } } : entry;
-    case "effect.withdrawn":
-      return { ...entry, data: {} };
     case "effect.completed":
       if (data.letters) {
         const messages = data.letters.map((id: string, index: number) => ({
