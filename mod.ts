@@ -66,7 +66,13 @@ export type {
 } from "./library/api/options.ts";
 export type { AgentProfile, ModelProfile, Profile, WorkflowProfile } from "./library/api/profile.ts";
 export type * from "./library/api/queue.ts";
-export type * from "./library/api/runnable.ts";
+export type {
+  AnswerEvent,
+  Runnable,
+  RunnableInput,
+  RunnableSnapshot,
+  WaitingEvent,
+} from "./library/api/runnable.ts";
 export type * from "./library/api/run.ts";
 export type * from "./library/api/runs.ts";
 export type { RecordedRequest } from "./actors/agent/model/request_log.ts";
