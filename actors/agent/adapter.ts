@@ -8,7 +8,7 @@ import {
   TroupeError,
 } from "../../core/data/errors.ts";
 import { textOf } from "../../core/data/message.ts";
-import type { WaitKind } from "../../core/data/result.ts";
+import type { Wait, WaitKind } from "../../core/data/result.ts";
 import type { State } from "../../core/data/state.ts";
 import {
   type Action,
@@ -20,12 +20,14 @@ import {
 import { actionEffect } from "../../core/engine/executor.ts";
 import type { Abort } from "../../core/engine/request.ts";
 import type { Scope } from "../../core/engine/scope.ts";
+import type { EntryData } from "../../core/journal/entries.ts";
 import { unpackVariables } from "../../core/journal/variable_changes.ts";
 import { leastOutputAllowance, type Model, splitModelId } from "../../core/team/models.ts";
 import { toText } from "../../core/team/template.ts";
 import type { Json, JsonObject } from "../../core/util/json.ts";
 import { type EffectLogic, fromEffect } from "../xstate/effect_logic.ts";
 import { callEffect } from "./calls/call.ts";
+import type { Call } from "./calls/gate.ts";
 import { entriesUnder } from "./calls/inner_calls.ts";
 import { type Adapted, afterAdapter, type AgentContext, type Update } from "./context.ts";
 import { isToolOutcome, resultOf, type ToolOutcome } from "./model/held_messages.ts";
@@ -177,7 +179,7 @@ function toolsFor(state: State, outer: Scope, variables: Record<string, Json>, a
     const before = recorded.get(scope.key)?.findLast(isToolOutcome);
     if (before?.type === "action.completed") return before;
     const call = { prepared, state, scope, call: { id, name, arguments: structuredClone(args) } };
-    const outcome = await callEffect(call).perform(abort);
+    const outcome = await performCall(call, abort);
     if (outcome.type !== "wait.opened") return await outer.run.journal.append(scope, outcome as ToolOutcome);
     const { kind } = outcome.data;
     const error = { code: "tool_failed", message: CANNOT_WAIT[kind]! } as const;
@@ -199,4 +201,22 @@ function toolsFor(state: State, outer: Scope, variables: Record<string, Json>, a
       return textOf(resultOf(outcome));
     },
   }));
+}
+
+/** No dispatcher has these calls, so they are stopped with the adapter, and take an answer that came before them. */
+async function performCall(call: Call, abort: Abort): Promise<EntryData> {
+  const { scope, scope: { run: { inbox, journal } } } = call;
+  const effect = callEffect(call);
+  const stop = (): void => effect.onStop!(abort.signal.reason);
+  abort.signal.addEventListener("abort", stop);
+  try {
+    for (;;) {
+      const outcome = await effect.perform(abort);
+      const answered = outcome.type === "wait.opened" && inbox.resolutionOf(outcome.data as Wait);
+      if (!answered) return outcome;
+      await Promise.all([journal.append(scope, outcome), journal.append(scope, answered.entry)]);
+    }
+  } finally {
+    abort.signal.removeEventListener("abort", stop);
+  }
 }

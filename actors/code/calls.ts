@@ -133,13 +133,13 @@ export function inlineStep(
   } as const;
   const logic = fromEffect<StepInput, ActionCompleted<{ value: Json }>, State>(name, (input, scope) => {
     scope.inherited.steps.take();
-    // What it works on is in its closure, so only its name and its place tell a repeat.
+    // What it works on is in its closure, so only the same place in a run with the same input is the same work.
     const fingerprint = (): string =>
-      fingerprintOf(name, [frame.step.path, state.input, state.variables, frame.item]);
+      fingerprintOf(name, [scope.key, state.input, state.variables, frame.item]);
     const action = valueAction(scope, name, options, (context) => work(context, scope), fingerprint);
     return {
       scope,
-      effect: actionEffect(scope, action),
+      effect: actionEffect(scope, { ...action, takes: "closure" }),
       conclude: ({ data }) => input.state.with({ output: data.result.value, stepCount: 1 }),
     };
   });

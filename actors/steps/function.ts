@@ -36,7 +36,7 @@ export interface Changes extends VariableChanges {
 export function functionLogic(definition: FunctionDefinition, isCall = false): EffectLogic<StepInput, State> {
   return fromEffect<StepInput, ActionCompleted<Changes>, State>(definition.name, ({ state }, scope) => {
     scope.inherited.steps.take();
-    const effect = actionEffect(scope, functionAction(definition, state, scope));
+    const effect = actionEffect(scope, functionAction(definition, state, scope, isCall));
     if (!isCall) return { scope, effect, conclude: ({ data }) => apply(state, data.result) };
     return {
       scope,
@@ -51,10 +51,14 @@ function functionAction(
   { name, declared, run }: FunctionDefinition,
   state: State,
   scope: Scope,
+  isCall: boolean,
 ): Action<Changes> {
+  let parsed: JsonObject | undefined;
+
   async function prepareChecked(bound: JsonObject | undefined): Promise<Work> {
     const { given, input, added } = await inputFor(scope, declared!, state, bound);
     const once = declared!.once && { key: declared!.once(input), input: toValue(input) ?? null };
+    parsed = declared!.input && toValue(input) as JsonObject;
     return { ...userWork(scope, declared, (context) => run(given, context)), arguments: added, once };
   }
 
@@ -71,8 +75,9 @@ function functionAction(
   const action: Action<Changes> = {
     kind: "step",
     name,
+    takes: isCall || declared?.input ? "input" : undefined,
     // A way back to a step from its error edge sets `error`, and it is the same work all the same.
-    fingerprint: () => fingerprintOf(name, [state.input, { ...state.variables, error: undefined }]),
+    fingerprint: () => fingerprintOf(name, [state.input, { ...parsed ?? state.variables, error: undefined }]),
     prepare: (_abort, bound) =>
       declared?.input || declared?.once
         ? prepareChecked(bound)

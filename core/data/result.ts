@@ -72,6 +72,8 @@ export interface WaitFields {
   in_doubt: {
     /** More for them to read. */
     readonly preview?: string;
+    /** In a fork: what the source's attempt gave in the end. */
+    readonly earlier?: Json;
     /** How the attempt failed, unless it was interrupted. */
     readonly error?: Failure;
     /** The key that it was given, to look it up by on the other side. */

@@ -2,6 +2,7 @@ import type { Safety, StepContext } from "../contracts/action.ts";
 import { OutcomeUnknownError } from "../contracts/outcome.ts";
 import { ConfigurationError, ToolError, type TroupeError } from "../data/errors.ts";
 import type { Answer, Wait } from "../data/result.ts";
+import type { State } from "../data/state.ts";
 import type { ActionName, CallChanges, EntryData, Outcome, SafetyLevel } from "../journal/entries.ts";
 import { digest } from "../util/digest.ts";
 import type { Duration } from "../util/duration.ts";
@@ -18,7 +19,13 @@ export interface Action<Result> extends ActionName {
   readonly asked?: JsonObject;
   /** A digest of the map's element that it is for. */
   readonly element?: string;
-  /** A digest of the input of an action that has no arguments. */
+  /** The model's arguments, where a person has put others in their place. */
+  readonly unedited?: JsonObject;
+  /** What a step works on: an input of its own, whatever its closure holds, or by default the whole State. */
+  readonly takes?: "input" | "closure";
+  /** It has read nothing but its arguments, so its fingerprint says nothing of it. */
+  readonly isSelfContained?: boolean;
+  /** A digest of what it is given besides arguments. */
   fingerprint?(): string;
   /** Checks it against today's team, and throws to refuse it. `bound` are the arguments that it had before. */
   prepare(abort: Abort, bound?: JsonObject): Work | Promise<Work>;
@@ -96,6 +103,11 @@ export function fingerprintOf(name: string, input: unknown): string {
   const sorted = (_key: string, value: unknown): unknown =>
     isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => a < b ? -1 : 1)) : value;
   return digest(name + JSON.stringify(input, sorted));
+}
+
+/** A digest of the map's element that a State is for. */
+export function elementOf({ variables: { item } }: State): string | undefined {
+  return item === undefined ? undefined : fingerprintOf("item", item);
 }
 
 /** An undo that got no result would take back nothing, or the wrong thing. */

@@ -10,6 +10,7 @@ import {
 } from "../data/errors.ts";
 import type { Answer, RunResult, RunStatus, Wait } from "../data/result.ts";
 import { failed, type State } from "../data/state.ts";
+import { tenantOf } from "../data/tenant.ts";
 import { type Completed, type Recorded, type Resumption, ROOT, type RunInput } from "../journal/entries.ts";
 import { Journal } from "../journal/journal.ts";
 import { isInside, SESSION_KEY } from "../journal/keys.ts";
@@ -158,6 +159,17 @@ export class Execution implements RunContext {
   /** Whether it was made for a resume with limits, retries or an undo, which is not on record yet. */
   get hasResumption(): boolean {
     return Object.keys(this.#resumption).length > 0;
+  }
+
+  /** A turn that failed or was cancelled has let go of its session, which may have gained doubts since. */
+  async learnOfLaterDoubts(): Promise<void> {
+    const { sessionId: id, userId, journal: { projection: { result, actions } } } = this;
+    if (id === null || !result || result.status === "waiting") return;
+    const session = await this.store.sessions.get({ id, userId, tenant: tenantOf(this.subject) });
+    const doubts = session?.doubts?.filter(({ key, runId }) =>
+      runId !== this.id && !actions.at(key as string)
+    );
+    if (doubts?.length) this.#resumption = { ...this.#resumption, doubts };
   }
 
   /** What the next owner records as it takes the run up. It is given once. */

@@ -3,7 +3,7 @@ import type { StepContext } from "../contracts/action.ts";
 import { InputRequired } from "../contracts/outcome.ts";
 import { type Failure, failureOf, StoreError, type TroupeError } from "../data/errors.ts";
 import type { WaitFields, WaitKind } from "../data/result.ts";
-import { type ActionRecord, isFromSession, isUnsettled } from "../journal/actions.ts";
+import { type ActionRecord, describeAction, isFromSession, isUnsettled } from "../journal/actions.ts";
 import type { ActionName, EntryData, Outcome, Repeat } from "../journal/entries.ts";
 import { idempotencyKeyOf } from "../journal/keys.ts";
 import { type AnsweredWait, labelOf } from "../journal/projection.ts";
@@ -15,7 +15,7 @@ import { WaitRequired } from "./children.ts";
 import { Deadline } from "./deadline.ts";
 import type { StandIn } from "./harness.ts";
 import { type Meeting, OnceKey } from "./once.ts";
-import { laterInSource, unsettledAttempt } from "./repeats.ts";
+import { inherits, isSame, laterInSource, unsettledAttempt } from "./repeats.ts";
 import type { Abort, Effect, WaitEntry } from "./request.ts";
 import type { Scope } from "./scope.ts";
 import { WAITS } from "./wait_kinds.ts";
@@ -24,6 +24,18 @@ import { answeredWaits, argumentsShown, doubtAbout, waitFor, type WaitInit } fro
 /** `isFinal` says that no retry can mend it. */
 type Failed = EntryData<"action.failed"> & { readonly thrown: TroupeError; readonly isFinal?: boolean };
 type Result<Value> = ActionCompleted<Value> | Failed | WaitEntry | EntryData<"handoff.started">;
+
+/** What is known of an action before it runs. Without `work`, `refusal` says why it cannot. */
+interface Findings {
+  readonly work?: Work;
+  readonly refusal?: unknown;
+  /** The attempt that may have acted, and that it may repeat. */
+  readonly earlier?: ActionRecord;
+  readonly met?: Meeting;
+}
+
+const OTHER_INPUT =
+  "An earlier attempt had other input, and may be other work. A yes runs this one, under a key of its own.";
 
 const FIRST_BACKOFF_MS = 250;
 const LONGEST_BACKOFF_MS = 300_000;
@@ -62,60 +74,39 @@ class Executor<Value> {
 
   async perform(abort: Abort): Promise<Result<Value>> {
     const [scope, action] = [this.#scope, this.#action];
-    const { projection } = scope.run.journal;
     const answers = answeredWaits(scope);
     const last = answers.at(-1);
     const consent = answers.findLast(({ wait }) => WAITS[wait.kind].endedBy === "approver");
+    const { work, refusal, earlier, met } = await this.#examine(consent, abort);
     // A person's word counts only for an attempt that began before they were asked.
-    const isSettled = ({ seq }: ActionRecord): boolean =>
-      answers.some((each) => each.wait.kind === "in_doubt" && each.seq > seq);
-    // A step's own `retries` is its author's word that a throw may be tried again.
-    const isRetry = ({ key, status }: ActionRecord): boolean =>
-      key === scope.key && status === "threw" && projection.effects.get(key)!.failures > 0;
+    const isSettled = earlier &&
+      answers.some(({ wait, seq }) => wait.kind === "in_doubt" && seq > (earlier.openSince ?? earlier.seq));
+    const repeat = this.#repeatOf(earlier, isSettled);
 
-    let earlier = unsettledAttempt(scope, action);
-    let work: Work | undefined;
-    let met: Meeting | undefined;
-    let refusal: unknown;
-    try {
-      const shown = consent?.answer.arguments ? undefined : consent?.wait.arguments;
-      const own = projection.actions.at(scope.key);
-      work = await action.prepare(abort, own && own.seq > (consent?.seq ?? 0) ? own.arguments : shown);
-      earlier ??= unsettledAttempt(scope, action, work);
-      // An equal call goes on with the values of the first, such as a reference that its schema drew.
-      if (earlier && !consent && !isDeepStrictEqual(earlier.arguments, work.arguments)) {
-        work = await action.prepare(abort, earlier.arguments);
-      }
-      this.once = work.once && await OnceKey.of(scope, action, work.once);
-      met = this.once && await this.once.meet(abort);
-      if (met?.is === "doubt") earlier ??= { ...met.attempt, arguments: work.arguments };
-    } catch (cause) {
-      if (abort.aborted || (cause instanceof StoreError && cause.code === "store_failed")) throw cause;
-      [work, refusal] = [undefined, cause];
-    }
-
-    const repeat = this.#repeatOf(earlier, earlier && isSettled(earlier));
+    // Its outcome is known without running it.
     if (met?.is === "done") return this.#completed(action.repeatOf!(met.result as Value), !met.isOwn, repeat);
     if (last && !last.answer.approved) {
-      return this.#failed(new Error(denialOf(action, last)), "not_done", repeat);
+      const denial = new Error(denialOf(action, last));
+      return this.#failed(denial, "not_done", last.wait.kind === "in_doubt" ? repeat : {});
     }
     if (last && last === consent && last.answer.value !== undefined) {
       const passive = !earlier || earlier.runId !== undefined || last.wait.kind === "approval";
       return this.#completed(await action.resultOf(last.answer.value), passive, repeat);
     }
-    const doubt = earlier && !repeat.settled ? earlier : undefined;
-    const isSafe = doubt && work &&
-      (isRetry(doubt) || (doubt.safety !== "unsafe" && levelOf(work.safety) !== "unsafe"));
-    if (doubt && !isSafe) return this.#waitInDoubt(doubt);
+
+    // It may have been done already.
+    const doubt = isSettled ? undefined : earlier;
+    if (doubt && !(work && this.#mayRepeat(doubt, work))) return this.#waitInDoubt(doubt, work);
     // What may have acted before the team changed must not be reported as not done.
     if (!work) return this.#failed(refusal, earlier ? "threw" : "not_done");
 
+    // It may need a person's yes.
     try {
       const isApproved = consent &&
         (consent.answer.arguments || isDeepStrictEqual(consent.wait.arguments, argumentsShown(action, work)));
       const later = isApproved ? undefined : laterInSource(scope, action, work);
       if (later || (!isApproved && work.needsApproval && await work.needsApproval())) {
-        if (doubt?.key === scope.key && !later) return this.#waitInDoubt(doubt);
+        if (doubt?.key === scope.key && !later) return this.#waitInDoubt(doubt, work);
         const preview = await work.preview?.();
         return this.#wait({
           kind: "approval",
@@ -128,6 +119,44 @@ class Executor<Value> {
       return this.#failed(cause, "not_done");
     }
     return work.instead ?? await this.#tryUntilDone(work, earlier, repeat, abort);
+  }
+
+  /** Checks the action against today's team, and looks for what it may repeat, in this run or under its `once` key. */
+  async #examine(consent: AnsweredWait | undefined, abort: Abort): Promise<Findings> {
+    const [scope, action] = [this.#scope, this.#action];
+    let earlier = unsettledAttempt(scope, action);
+    try {
+      const shown = consent?.answer.arguments ? undefined : consent?.wait.arguments;
+      const own = scope.run.journal.projection.actions.at(scope.key);
+      let work = await action.prepare(abort, own && own.seq > (consent?.seq ?? 0) ? own.arguments : shown);
+      earlier ??= unsettledAttempt(scope, action, work);
+      // An equal call goes on with the values of the first, such as a reference that its schema drew.
+      const differs = earlier && !isDeepStrictEqual(earlier.arguments, work.arguments);
+      if (differs && !consent && this.#isSame(earlier!, work)) {
+        work = await action.prepare(abort, earlier!.arguments);
+      }
+      this.once = work.once && await OnceKey.of(scope, action, work.once);
+      const met = this.once && await this.once.meet(abort);
+      if (met?.is === "doubt") earlier ??= { ...met.attempt, arguments: work.arguments };
+      return { work, earlier, met };
+    } catch (refusal) {
+      if (abort.aborted || (refusal instanceof StoreError && refusal.code === "store_failed")) throw refusal;
+      return { refusal, earlier };
+    }
+  }
+
+  /** Whether work may follow an attempt that may have acted, with nobody asked. */
+  #mayRepeat(doubt: ActionRecord, work: Work): boolean {
+    const { run, key } = this.#scope;
+    // A step's own `retries` is its author's word that a throw may be tried again.
+    const isRetry = doubt.key === key && doubt.status === "threw" &&
+      run.journal.projection.effects.get(key)!.failures > 0;
+    return isRetry ||
+      (doubt.safety !== "unsafe" && levelOf(work.safety) !== "unsafe" && this.#isSame(doubt, work));
+  }
+
+  #isSame(earlier: ActionRecord, work: Work): boolean {
+    return earlier.key === this.#scope.key || isSame(earlier, this.#action, work);
   }
 
   /** Records that the action is given up, as the run has halted or its actor was stopped. */
@@ -143,7 +172,7 @@ class Executor<Value> {
     } was stopped, so its outcome is unknown. It may have taken effect.`;
     // A run that goes on has no error to say it in.
     if (outcome === "unknown" && !run.halted) run.team.warn(`In the run ${run.id}, ${message}`);
-    const fingerprint = outcome && this.#action.fingerprint?.();
+    const fingerprint = outcome && this.#fingerprint;
     const told = outcome === "unknown" ? { code: error.code, message } : failureOf(error);
     this.#scope.note({ type: "action.stopped", data: { ...this.#name, error: told, outcome, fingerprint } });
   }
@@ -158,7 +187,8 @@ class Executor<Value> {
     const { projection } = run.journal;
     const safety = levelOf(work.safety);
     // A fork has keys of its own, even for what its source had begun.
-    const keepsKey = earlier && (earlier.runId === undefined || isFromSession(earlier));
+    const keepsKey = earlier && (earlier.runId === undefined || isFromSession(earlier)) &&
+      this.#isSame(earlier, work) && inherits(this.#scope, earlier);
     const idempotencyKey = keepsKey
       ? projection.actions.idempotencyKeyOf(earlier)
       : this.#action.keyOf && idempotencyKeyOf(run.id, this.#action.keyOf);
@@ -197,13 +227,14 @@ class Executor<Value> {
     more: Repeat & { idempotencyKey?: string; once?: string },
     abort: Abort,
   ): Promise<void> {
-    const { asked, element, kind } = this.#action;
+    const { asked, unedited, element, kind } = this.#action;
     const safety = levelOf(work.safety);
     const data = {
       ...this.#name,
       safety,
       arguments: work.arguments,
       ...asked && !isDeepStrictEqual(asked, work.arguments) && { asked: { arguments: asked } },
+      unedited,
       element,
       tools: work.tools,
       ...more,
@@ -276,6 +307,10 @@ class Executor<Value> {
     return callId === undefined ? { kind, name } : { kind, name, callId, ...throws && { throws } };
   }
 
+  get #fingerprint(): string | undefined {
+    return this.#action.isSelfContained ? undefined : this.#action.fingerprint?.();
+  }
+
   #repeatOf(earlier: ActionRecord | undefined, settled: boolean | undefined): Repeat {
     return {
       ...earlier && earlier.key !== this.#scope.key && { repeats: earlier.key },
@@ -291,18 +326,24 @@ class Executor<Value> {
   #failed(cause: unknown, outcome: Outcome, more?: object): Failed {
     this.#ifStopped = undefined;
     const { error, result } = this.#action.failureOf(cause, outcome);
-    const fingerprint = outcome === "not_done" ? undefined : this.#action.fingerprint?.();
+    const fingerprint = outcome === "not_done" ? undefined : this.#fingerprint;
     const data = { ...this.#name, error: failureOf(error), outcome, fingerprint, result, ...more };
     return { type: "action.failed", data, thrown: error };
   }
 
-  #waitInDoubt(record: ActionRecord): WaitEntry {
-    const doubt = doubtAbout(this.#scope.run.journal.projection, record);
-    return waitFor(
-      this.#scope,
-      { ...doubt, callId: this.#action.callId },
-      this.#askedUnless(doubt.arguments),
-    );
+  #waitInDoubt(record: ActionRecord, work?: Work): WaitEntry {
+    const [scope, action] = [this.#scope, this.#action];
+    const about = doubtAbout(scope.run.journal.projection, record);
+    const later = work && laterInSource(scope, action, work);
+    const doubt = work && !this.#isSame(record, work)
+      ? {
+        ...about,
+        arguments: argumentsShown(action, work),
+        preview: `${OTHER_INPUT}\n${describeAction(record)}`,
+      }
+      : about;
+    const wait = { ...doubt, callId: action.callId, ...later && { earlier: later.value } };
+    return waitFor(scope, wait, this.#askedUnless(doubt.arguments));
   }
 
   #wait(

@@ -1,12 +1,15 @@
 // Whether an action would do again what an earlier one did, or may have done.
 
 import { isDeepStrictEqual } from "node:util";
-import { type ActionRecord, isFromSession, isUnsettled } from "../journal/actions.ts";
+import { type ActionRecord, isUnsettled } from "../journal/actions.ts";
 import type { ActionInput, ActionName, LaterAction } from "../journal/entries.ts";
 import type { Action, Work } from "./action.ts";
 import type { Scope } from "./scope.ts";
 
-/** The attempt that may have acted, and that this action would repeat: its own, or an equal action's. */
+/** Who has taken over each attempt's idempotency key, as the journal knows only once that start is stored. */
+const heirs = new WeakMap<ActionRecord, string>();
+
+/** The attempt that may have acted, and that this action may repeat: its own, or a like action's. */
 export function unsettledAttempt(
   scope: Scope,
   action: Action<unknown>,
@@ -15,19 +18,39 @@ export function unsettledAttempt(
   const { actions } = scope.run.journal.projection;
   const own = actions.at(scope.key);
   if (own && isUnsettled(own)) return own;
-  if (!work || work.safety.readOnly || action.kind === "undo") return undefined;
-  let fingerprint: string | undefined;
-  for (const record of actions.unsettledNamed(action.name)) {
-    if (record.status === "running" || scope.isApartFrom(record.key) || !isEqual(record, action, work)) {
-      continue;
-    }
-    // With no person to check it, a key must not pass from one element of a map to another.
-    const isForAnother = record.element && action.element && record.element !== action.element;
-    if (isForAnother && work.safety.idempotent) continue;
-    // A step that a crash interrupted has no fingerprint, so a later turn goes by its name.
-    if (record.fingerprint === (fingerprint ??= action.fingerprint?.())) return record;
-    if (record.fingerprint === undefined && isFromSession(record)) return record;
-  }
+  if (!work || work.safety.readOnly) return undefined;
+  const others = [...actions.unsettledNamed(action.name)].filter((record) =>
+    record.kind === action.kind && record.status !== "running"
+  );
+  if (action.kind === "undo") return others.find(({ key }) => key.startsWith(`${action.keyOf}#`));
+  const near = others.filter(({ key, element = action.element }) =>
+    !scope.isApartFrom(key) && element === (action.element ?? element)
+  );
+  return near.find((record) => isSame(record, action, work)) ??
+    near.find((record) => isAlike(record, action, work));
+}
+
+/** Whether it had the very same input. Only then may its idempotency key pass on. */
+export function isSame(earlier: ActionRecord, action: Action<unknown>, work: Work): boolean {
+  // What a crash has interrupted has no fingerprint, nor has a call that read no variables.
+  return isEqual(earlier, action, work) &&
+    (earlier.fingerprint === undefined || earlier.fingerprint === action.fingerprint?.());
+}
+
+/** Whether only a person can tell that it is other work, though its input differs. */
+function isAlike(earlier: ActionRecord, action: Action<unknown>, work: Work): boolean {
+  if (action.takes) return action.takes === "closure";
+  // An error edge that comes back with other variables is its author's word that a throw may be tried again.
+  if (action.kind !== "tool") return earlier.status === "unknown";
+  return isEqual(earlier, action, work) || isDeepStrictEqual(earlier.unedited, action.asked);
+}
+
+/** Gives an attempt's idempotency key to one action, where several would repeat it at once. */
+export function inherits({ run, key }: Scope, earlier: ActionRecord): boolean {
+  const heir = heirs.get(earlier) ?? key;
+  if (heir !== key && run.dispatcher.open.has(heir)) return false;
+  heirs.set(earlier, key);
+  return true;
 }
 
 /** In a fork: the same action, as the source took it after the cut. */

@@ -19,7 +19,9 @@ export interface ActionRecord extends ActionName, ActionInput {
   runId?: string;
   status: "running" | "done" | Outcome;
   /** What an earlier attempt under the same idempotency key left open. */
-  readonly before?: Outcome;
+  readonly before?: Pick<ActionRecord, "seq" | "error" | "fingerprint"> & { readonly status: Outcome };
+  /** The `seq` of that attempt, where this one did nothing. */
+  openSince?: number;
   fingerprint?: string;
   error?: Failure;
   /** As it was recorded. */
@@ -103,6 +105,8 @@ export class Actions {
       key: `@${this.#runId}${record.key}`,
       runId: this.#runId,
       seq: 0,
+      before: undefined,
+      openSince: undefined,
       status,
       idempotencyKey,
     };
@@ -126,7 +130,14 @@ export class Actions {
   start({ key, time, seq, data }: Of<"action.started">): void {
     const { repeats: _repeats, settled, ...fields } = data;
     const earlier = this.#replace(key, data);
-    const before = earlier && !settled ? earlier.status as Outcome : undefined;
+    const before = earlier && (!settled || data.idempotencyKey !== undefined)
+      ? {
+        status: earlier.status as Outcome,
+        seq: earlier.openSince ?? earlier.seq,
+        error: earlier.error,
+        fingerprint: earlier.fingerprint,
+      }
+      : undefined;
     this.#put({ ...fields, key, seq, startedAt: time, status: "running", before });
   }
 
@@ -169,9 +180,9 @@ export class Actions {
 
   /** An attempt that did nothing leaves open what the one before it left open. */
   #end(record: ActionRecord, outcome: Outcome): void {
-    record.status = outcome === "not_done" || record.before === "unknown"
-      ? record.before ?? outcome
-      : outcome;
+    const { seq: openSince, ...left } = record.before ?? {};
+    record.status = record.before?.status === "unknown" ? "unknown" : outcome;
+    if (outcome === "not_done") Object.assign(record, left, { openSince });
     this.#index(record);
   }
 

@@ -67,6 +67,8 @@ export interface Resumption {
   readonly source?: string;
   /** What that run did after them, which a fork asks about before it does the same. */
   readonly later?: readonly LaterAction[];
+  /** The doubts that later turns have left in its session. */
+  readonly doubts?: readonly JsonObject[];
   /** The run goes no further, and takes back what it did. */
   readonly undo?: true;
 }
@@ -87,6 +89,8 @@ export interface ActionInput {
   readonly arguments?: JsonObject;
   /** What the model wrote, where that differs. */
   readonly asked?: { readonly arguments: JsonObject };
+  /** What the model wrote, where a person changed it. */
+  readonly unedited?: JsonObject;
   /** A digest of the map's element that it was made for. */
   readonly element?: string;
 }

@@ -60,6 +60,8 @@ export class Projection {
   /** What a fork's source did after the cut. */
   later: readonly LaterAction[] = [];
   undo: { readonly undone: readonly string[]; readonly notUndone: readonly string[] } | undefined;
+  /** How many undos the latest plan has left to do. */
+  undosLeft: number | undefined;
   /** The text of each agent's reply. */
   readonly replies: string[] = [];
   readonly toolsUsed: Set<string> = new Set();
@@ -149,7 +151,9 @@ export class Projection {
     } else if (type === "action.completed") {
       this.actions.complete(entry);
       this.effects.delete(key);
-      if (data.kind === "undo") this.undo = { ...this.undo!, undone: [...this.undo!.undone, data.name] };
+      if (data.kind !== "undo") return;
+      this.undo = { ...this.undo!, undone: [...this.undo!.undone, data.name] };
+      this.undosLeft!--;
     } else if (type === "action.failed") {
       this.actions.fail(entry);
       if (data.goesOn) this.#open(key).failures++;
@@ -216,6 +220,7 @@ export class Projection {
       case "undo.started": {
         const { undone = [], notUndone = [] } = this.undo ?? {};
         this.undo = { undone, notUndone: [...new Set([...notUndone, ...data.notUndone])] };
+        this.undosLeft = data.undo.length;
         break;
       }
       case "effect.spawned":
@@ -256,12 +261,16 @@ export class Projection {
     this.ownUsage &&= addUsage(this.ownUsage, spent, replies);
   }
 
-  #addResumption({ limits, retried = [], source, later = [], undo }: Resumption, seq: number): void {
+  #addResumption(
+    { limits, retried = [], source, later = [], doubts = [], undo }: Resumption,
+    seq: number,
+  ): void {
     this.resumedAt = seq;
     this.limits = { ...this.limits, ...limits };
     this.actions.interrupt();
     for (const key of retried) this.retried.add(key);
-    if (undo) this.beforeUndo ??= this.result;
+    this.actions.inherit(doubts as unknown as ActionRecord[]);
+    if (undo && !this.beforeUndo) [this.beforeUndo, this.undosLeft] = [this.result, undefined];
     if (source === undefined) return;
     // An answer counts once, so a fork asks again for those that its source had yet to act on.
     for (const effect of this.effects.values()) effect.answered = [];

@@ -25,6 +25,10 @@ export async function send(runner: Runner, runId: string, text: string, options:
 
   // A message ends no wait, so it is the one command that neither claims a run nor queues it.
   let record = await runner.find(runId);
+  const first = idempotencyKey && (await store.commands(runId, 0)).find((each) => each.id === id);
+  if (first && first.type === "message" && first.message !== command.message) {
+    throw conflict(`The run "${runId}" already has a message with this key, and other text.`);
+  }
   let isTaken = false;
   while (!hasEnded(record) && !isTaken) {
     isTaken = await store.update(runId, { version: record.version, command }) !== "stale";

@@ -21,9 +21,9 @@ export async function signal(
   sender: Sender & { readonly options: SignalOptions },
 ): Promise<Submission> {
   const { idempotencyKey = crypto.randomUUID(), id: waitId } = sender.options;
-  const id = `signal:${
-    JSON.stringify([checkId(name, "signal's name"), checkId(idempotencyKey, "idempotency key")])
-  }`;
+  checkId(idempotencyKey, "idempotency key");
+  // A wait takes one signal, so its id is key enough.
+  const id = `signal:${JSON.stringify([checkId(name, "signal's name"), waitId ?? idempotencyKey])}`;
   if (nestsTooDeep(given)) throw new ConfigurationError(`The payload cannot be kept. ${TOO_DEEP}`);
   let payload = runner.team.secrets.redactJson(toJson(given, "the payload"));
   let isAwaited = false;
@@ -32,7 +32,11 @@ export async function signal(
   async function isRepeat(): Promise<boolean> {
     const first = (await runner.store.commands(runId, 0)).find((command) => command.id === id);
     if (!first || isDeepStrictEqual((first as SignalCommand).payload, payload)) return first !== undefined;
-    throw conflict(`The run "${runId}" already has a signal "${name}" with this key, and another payload.`);
+    throw conflict(
+      `The run "${runId}" already has a signal "${name}" ${
+        waitId === undefined ? "with this key" : "for this wait"
+      }, and another payload.`,
+    );
   }
 
   async function refuse(error: Error): Promise<undefined> {

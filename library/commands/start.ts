@@ -6,6 +6,7 @@ import type { Wait } from "../../core/data/result.ts";
 import { tenantOf } from "../../core/data/tenant.ts";
 import { hasExpired, isForAPerson } from "../../core/engine/wait_kinds.ts";
 import { toEvent } from "../../core/journal/event_view.ts";
+import { Projection } from "../../core/journal/projection.ts";
 import type { RunRequest } from "../api/options.ts";
 import { inputOf, type StoredRun } from "../driver/create_run.ts";
 import { outlastOwner, type Submission } from "../driver/drive.ts";
@@ -100,7 +101,8 @@ async function joinSession(
   }
   if (holder.status !== "waiting" || request.oneReply || request.summaryOnly) return undefined;
   const waits = holder.result!.waiting.filter(isForAPerson);
-  const question = waits.find(({ kind, of }) => kind === "question" && of !== "approver");
+  const question = waits.find(({ kind, of }) => kind === "question" && of !== "approver") ??
+    (waits.every((wait) => hasExpired(wait)) ? waits[0] : undefined);
   if (question) {
     return await deliver(
       runner,
@@ -112,6 +114,8 @@ async function joinSession(
     );
   }
   if (!waits.length || waits.some(({ kind }) => kind !== "in_doubt")) return undefined;
+  // An operator who is undoing the run has the last word on it.
+  if (new Projection(holder.id, await runner.store.entries(holder.id)).beforeUndo) return undefined;
   // A doubt must not lock a chat. It stays listed, and follows the session.
   await cancelAt(runner, holder);
   return "free";

@@ -12,9 +12,9 @@ export async function undo(runner: Runner, runId: string, sender: Sender): Promi
   const { entries } = await runner.executions.read(record);
   const commands = hasEnded(record) ? [] : await runner.store.commands(runId, 0);
   const isQueued = commands.some((command) => command.type === "undo" && command.seq === entries.length);
-  if (isQueued || new Projection(runId, entries).beforeUndo) {
-    const isDone = hasEnded(record) && record.result?.error?.code !== "undo_failed" &&
-      record.status !== "cancelled";
+  const { beforeUndo, undosLeft } = new Projection(runId, entries);
+  if (isQueued || beforeUndo) {
+    const isDone = hasEnded(record) && undosLeft === 0;
     return isDone ? { runId, isDone } : await resume(runner, runId, sender);
   }
   if (!hasEnded(record)) {

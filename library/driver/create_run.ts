@@ -115,7 +115,8 @@ export function withoutKey(model: ModelSpec | undefined): ModelSpec | undefined 
 
 /** A key whose value is undefined would hide the team's own limit. */
 export function definedLimits(limits: Limits | undefined): Limits | undefined {
-  return limits && Object.fromEntries(Object.entries(limits).filter(([, value]) => value !== undefined));
+  const defined = Object.entries(limits ?? {}).filter(([, value]) => value !== undefined);
+  return defined.length ? Object.fromEntries(defined) : undefined;
 }
 
 export function checkId(id: unknown, what: string): string {

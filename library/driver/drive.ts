@@ -77,7 +77,10 @@ export async function claimRun(
     if (execution && record.status === "running" && !await executions.isAtHead(execution)) {
       execution = void execution.discard();
     }
-    if (!halt) execution ??= await executions.restore(claimed, options);
+    if (!halt) {
+      execution ??= await executions.restore(claimed, options);
+      await execution.learnOfLaterDoubts();
+    }
   } catch (cause) {
     // Once its lease has run out, a worker whose store is well again takes it.
     if (claimed.background && cause instanceof StoreError && cause.code === "store_failed" && cause.cause) {

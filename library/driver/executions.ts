@@ -169,19 +169,22 @@ export class Executions {
     const from = kept?.inbox.count ?? 0;
     const isAsked = record.commands > from && (record.status === "pending" || record.status === "running");
     const commands = isAsked ? await this.#store.commands(record.id, from) : [];
-    const resume = commands.findLast((command): command is ResumeCommand =>
+    const resumes = commands.filter((command): command is ResumeCommand =>
       command.type === "resume" || command.type === "undo"
     );
-    if (kept && !resume && this.#fits(kept, given) && await this.#catchUp(kept)) {
+    if (kept && !resumes.length && this.#fits(kept, given) && await this.#catchUp(kept)) {
       const { deps } = await loadDeps(this.#team, record, kept.input.labels, kept.secrets);
       kept.subject = { ...kept.subject, deps };
       return kept;
     }
     kept?.discard();
     const stored = await this.read(record);
-    const isOpen = resume && !stored.entries.slice(resume.seq).some(({ type }) => type === "run.resumed");
-    const asked = isOpen &&
-      { undo: given.undo || resume.type === "undo", limits: given.limits ?? resume.limits };
+    const resumedAt = stored.entries.findLastIndex(({ type }) => type === "run.resumed");
+    const open = resumes.filter(({ seq }) => seq > resumedAt);
+    const asked = open.length > 0 && {
+      undo: given.undo || open.some(({ type }) => type === "undo"),
+      limits: Object.assign({}, ...open.map(({ limits }) => limits), definedLimits(given.limits)),
+    };
     return await this.replayToHead(stored, { ...given, ...asked });
   }
 

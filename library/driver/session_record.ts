@@ -19,15 +19,19 @@ export async function sessionAfter(
 ): Promise<Release["session"]> {
   const { id: lastRunId, sessionId: id, userId, history, store, secrets, beforeUndo } = execution;
   // A run that ended before it had read its session must not overwrite it.
-  if (id === null || !history || status === "pending" || beforeUndo) return undefined;
+  if (id === null || !history || status === "pending") return undefined;
+  const key = { id, userId, tenant: tenantOf(execution.subject) };
+  const stored = resumed && await store.sessions.get(key);
+  // An undo says nothing, though a person may have settled doubts for it.
+  if (beforeUndo) {
+    return stored ? { record: { ...stored, ...doubtsAfter(execution, stored) }, added: [] } : undefined;
+  }
   const before = new Set(history.messages.map((message) => message.id));
   const known = new Set(history.messages);
   // A user's machine adds messages that have not been through the journal.
   const own = state.messages.map((message) => known.has(message) ? message : secrets.redactJson(message));
   const messages = status === "waiting" ? own : [...own, ...unreadMessages(execution)];
   const added = messages.filter((message) => !before.has(message.id));
-  const key = { id, userId, tenant: tenantOf(execution.subject) };
-  const stored = resumed && await store.sessions.get(key);
   if (stored && ![lastRunId, history.lastRunId].includes(stored.lastRunId)) {
     // The session went on without this run, whose late end takes the place of what it had left.
     const context = status === "waiting" ? stored.messages : withTurn(stored.messages, added, lastRunId);

@@ -173,6 +173,6 @@ Deno.test("a step that is inserted before a handled failure does not let that be
   await using before = await teamOf([]);
   const { runId } = await before.run("order").result;
   await using after = await teamOf([function added() {}]);
-  await assert.rejects(after.resume(runId).result, { code: "replay_divergence" });
+  assert.match((await after.resume(runId).result).error!.message, /refund/);
   assert.equal(shipments, 1);
 });

@@ -12,6 +12,7 @@ import type { Answer, Wait } from "../../../core/data/result.ts";
 import {
   type Action,
   type Attempt,
+  elementOf,
   fingerprintOf,
   resultNeeded,
   type Work,
@@ -53,6 +54,7 @@ class CallAction implements Action<CallResult> {
   readonly throws: true | undefined;
   readonly approvalTimeout: Duration | undefined;
   readonly element: string | undefined;
+  isSelfContained = true;
   readonly #call: Call;
   #tool: Tool | undefined;
   #inner: InnerCalls | undefined;
@@ -60,16 +62,23 @@ class CallAction implements Action<CallResult> {
   #saved: Json | undefined;
 
   constructor(call: Call) {
-    const { item } = call.state.variables;
     ({ name: this.name, id: this.callId } = call.call);
     this.approvalTimeout = call.prepared.agent.approvalTimeout;
-    this.element = item === undefined ? undefined : fingerprintOf("item", item);
+    this.element = elementOf(call.state);
     this.throws = call.throws;
     this.#call = call;
   }
 
   get asked(): JsonObject {
     return this.#edited ?? this.#call.call.arguments;
+  }
+
+  get unedited(): JsonObject | undefined {
+    return this.#edited && this.#call.call.arguments;
+  }
+
+  fingerprint(): string {
+    return fingerprintOf(this.name, { ...this.#call.state.variables, error: undefined });
   }
 
   async prepare(abort: Abort, bound?: JsonObject): Promise<Work> {
@@ -176,6 +185,12 @@ class CallAction implements Action<CallResult> {
         this.#variables = { ...this.#variables, [name]: toJson(value, `the variable "${name}"`) };
       },
       saveForUndo: (value: unknown): void => void (this.#saved = toJson(value, "what the undo needs")),
+    });
+    Object.defineProperty(context, "variables", {
+      get: (): JsonObject => {
+        this.isSelfContained = false;
+        return state.variables;
+      },
     });
     const invoke = async (each: ToolInvocation): Promise<unknown> => {
       attempt.hasBegun = true;

@@ -3,6 +3,7 @@ import { InputRequired, step } from "../../../mod.ts";
 import { memoryStore } from "../../../plugins/stores/mod.ts";
 import { storeTest } from "../../support/stores.ts";
 import {
+  approveAll,
   callsThenDone,
   lastText,
   pause,
@@ -223,4 +224,53 @@ Deno.test("two processes that signal one run in turn read only what is new to th
   for (let n = 0; n < 100; n++) result = await [one, other][n % 2].signal(result.runId, "n", n).result;
   assert.deepEqual([result.status, result.variables], ["completed", { n: 99 }]);
   assert.ok(read < 2 * (await entries(result.runId)).length, `${read} entries were read`);
+});
+
+Deno.test("a second signal for one wait, and other text under a message's key, are refused", async () => {
+  await using team = await teamWith(() => "ok");
+  const flow = team.sequential("flow", [team.wait("w", { signal: "s", outputKey: "got" }), team.member("a")]);
+  const { runId, waiting: [{ id }] } = await team.run(flow, "go").result;
+  await team.send(runId, "one", { idempotencyKey: "k" });
+  await assert.rejects(team.send(runId, "two", { idempotencyKey: "k" }), { code: "conflict" });
+  await team.queue.signal(runId, "s", "A", { id });
+  await assert.rejects(team.queue.signal(runId, "s", "B", { id }), { code: "conflict" });
+  assert.equal((await team.resume(runId).result).variables.got, "A");
+});
+
+Deno.test("a queued resume keeps the limits of the one before it", async () => {
+  await using team = await teamWith([]);
+  const steps = ["a", "b", "c"].map((name) => step({ name, readOnly: true, run() {} }));
+  const { runId } = await team.run(team.sequential("flow", steps), "go", { limits: { maxSteps: 1 } }).result;
+  await team.queue.resume(runId, { limits: { maxSteps: 10 } });
+  await team.queue.resume(runId);
+  assert.equal((await team.resume(runId).result).status, "completed");
+});
+
+Deno.test("an undo that the store cut short goes on when it is asked for again", async () => {
+  const [store, undone] = [memoryStore(), []];
+  const append = store.append.bind(store);
+  await using team = await teamWith([], { store });
+  const steps = ["a", "b"].map((name) => step({ name, run() {}, undo: () => undone.push(name) }));
+  const { runId } = await team.run(team.sequential("flow", steps)).result;
+  store.append = (lease, entries, options) => {
+    if (!entries.some(({ type, data }) => type === "action.started" && data.name === "a")) {
+      return append(lease, entries, options);
+    }
+    store.append = append;
+    return Promise.reject(new Error("Away."));
+  };
+  await team.undo(runId).result.catch(() => {});
+  assert.deepEqual(undone, ["b"]);
+  await approveAll(team, await team.undo(runId).result);
+  assert.deepEqual(undone, ["b", "a"]);
+});
+
+Deno.test("an approval that has expired does not lock its chat, with no worker to end it", async () => {
+  const pay = probe("pay", { approval: true });
+  await using team = await teamWith((request) =>
+    resultsIn(request).length ? `Read: ${lastText(request)}` : { calls: [["pay"]] }
+  );
+  await team.run(team.member("a", { tools: [pay], approvalTimeout: 20 }), "Pay", { session: "s" }).result;
+  await pause(40);
+  assert.deepEqual([await team.run("a", "Hi", { session: "s" }).text(), pay.calls], ["Read: Hi", []]);
 });

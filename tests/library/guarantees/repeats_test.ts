@@ -1,201 +1,222 @@
+// Ways in which work could run twice unasked, or take another's idempotency key.
 import assert from "node:assert/strict";
-import { createMachine, fromPromise } from "xstate";
-import { effect, step } from "../../../mod.ts";
-import { memoryStore } from "../../../plugins/stores/mod.ts";
-import { folder, rough } from "../../plugins/mcp/support.ts";
+import { createMachine } from "xstate";
+import { InputRequired, NotDoneError, OutcomeUnknownError, step } from "../../../mod.ts";
 import {
-  afterTool,
   approveAll,
   callsThenDone,
   entriesIn,
   lastText,
   probe,
   resultsIn,
-  says,
   teamWith,
+  until,
   untilAborted,
-  who,
 } from "../../support/team.ts";
 import { crashAfter, waitsOf } from "./support.ts";
 
-/** A machine that refunds where shipping fails. `broken` names the effects that throw. */
-async function saga(broken) {
-  const done = [];
-  const work = (name) =>
-    effect(name, () => {
-      if (broken.has(name)) throw new Error(`Cannot ${name}.`);
-      return done.push(name);
-    }, { idempotent: true });
-  const team = await teamWith(says);
-  team.machine(
-    "saga",
-    createMachine({
-      initial: "shipping",
-      states: {
-        shipping: { invoke: { src: work("ship"), onDone: "end", onError: "refunding" } },
-        refunding: { invoke: { src: work("refund"), onDone: "end" } },
-        end: { type: "final" },
-      },
-    }),
-  );
-  return Object.assign(team, { done });
+const lose = () => Promise.reject(new OutcomeUnknownError("Lost."));
+const untilPaid = (request) =>
+  resultsIn(request).at(-1) === "Paid." ? "done" : { calls: [["pay", { order: 7 }]] };
+/** For each call, the first that had its key. */
+const keysOf = ({ calls }) => calls.map(({ key }) => calls.findIndex((call) => call.key === key));
+
+function losingFirst(options) {
+  const pay = probe("pay", { run: () => pay.calls.length === 1 ? lose() : "Paid.", ...options });
+  return pay;
 }
 
-Deno.test("a failure that a machine has handled is not retried after a crash in its error branch", async () => {
-  const broken = new Set(["ship"]);
-  await using team = await saga(broken);
-  await team.run("saga", "go", { runId: "r" }).text();
-  await crashAfter(team, "r", ({ data }) => data.name === "refund");
-  broken.clear();
-  team.done.length = 0;
-  await team.resume("r").text();
-  assert.deepEqual(team.done, ["refund"]);
-});
+function teamBehindAdapter(script) {
+  const run = async (task) => ({ text: await task.tools[0].call({}) });
+  return teamWith(script, {
+    plugins: [{ name: "other", adapters: [{ name: "other", idempotent: true, run }] }],
+  });
+}
 
-Deno.test("where the error branch fails too, a resume retries only that", async () => {
-  const broken = new Set(["ship", "refund"]);
-  await using team = await saga(broken);
-  const { runId, status } = await team.run("saga", "go").result;
-  broken.clear();
-  await team.resume(runId).text();
-  assert.deepEqual([status, team.done], ["failed", ["refund"]]);
-});
-
-const asStep = (safety) => (_team, run) =>
-  step({ name: "ship", ...safety, run: (_state, given) => run(given) });
-const asEffect = (safety) => (team, run) =>
-  team.machine(
-    "own",
-    createMachine({
-      initial: "shipping",
-      states: {
-        shipping: { invoke: { src: effect("ship", (_input, given) => run(given), safety), onDone: "end" } },
-        end: { type: "final" },
-      },
-    }),
-  );
-
-for (
-  const [what, declare, isRepeated] of [
-    ["a step", asStep({}), false],
-    ["an effect that is not idempotent", asEffect({ idempotent: false }), false],
-    ["an idempotent step", asStep({ idempotent: true }), true],
-    ["a read-only step", asStep({ readOnly: true }), true],
-    ["an effect with no options", asEffect(undefined), false],
-    [
-      "a bare function",
-      (_team, run) => Object.defineProperty((_state, given) => run(given), "name", { value: "ship" }),
-      false,
-    ],
-  ]
-) {
-  Deno.test(`${what}, once interrupted, ${isRepeated ? "runs again with its key" : "waits in doubt"}`, async () => {
+Deno.test("an undo that threw or was cancelled waits in doubt when the run is undone again", async () => {
+  for (const isCancelled of [false, true]) {
     const keys = [];
-    await using team = await teamWith(says);
-    team.sequential("order", [declare(team, ({ idempotencyKey }) => void keys.push(idempotencyKey))]);
-    await team.run("order", "go", { runId: "r" }).text();
-    const outcome = entriesIn(await team.runs.export("r")).find(({ type }) => type === "action.completed");
-    await crashAfter(team, "r", ({ seq }) => seq === outcome.seq - 1);
-    const result = await team.resume("r").result;
-    assert.deepEqual(
-      [result.status, waitsOf(result), keys],
-      isRepeated ? ["completed", [], [keys[0], keys[0]]] : ["waiting", ["in_doubt ship"], [keys[0]]],
-    );
-  });
-}
-
-Deno.test("a step that passes its timeout waits in doubt, and its retries are not used", async () => {
-  let attempts = 0;
-  const run = (_state, { signal }) => (attempts++, untilAborted(signal));
-  await using team = await teamWith(says);
-  const order = team.sequential("order", [step({ name: "ship", timeoutMs: 1, retries: 2, run })]);
-  assert.deepEqual([waitsOf(await team.run(order).result), attempts], [["in_doubt ship"], 1]);
-});
-
-Deno.test("an idempotent tool that timed out keeps its key for the same call, and for no other", async () => {
-  const pay = probe("pay", {
-    idempotent: true,
-    timeoutMs: 1,
-    run: (_args, { signal }) => pay.calls.length === 1 ? untilAborted(signal) : "Paid.",
-  });
-  const paying = (args) => ({ calls: [["pay", args]] });
-  const [first, same] = [{ order: 7, sum: 5 }, { sum: 5, order: 7 }];
-  await using team = await teamWith([
-    paying(first),
-    paying({ order: 8 }),
-    paying(same),
-    paying(same),
-    "done",
-  ]);
-  await team.run(team.member("clerk", { tools: [pay] }), "go").text();
-  const keys = pay.calls.map(({ key }) => key);
-  assert.deepEqual(keys.map((key) => keys.indexOf(key)), [0, 1, 0, 3]);
-});
-
-Deno.test("a fork asks about every tool and step that is not read-only, keyed or not", async () => {
-  const tools = [probe("pay", { idempotent: true }), probe("look", { readOnly: true })];
-  await using team = await teamWith(callsThenDone(["pay"], ["look"]));
-  const steps = [
-    step({ name: "ship", idempotent: true, run() {} }),
-    step({ name: "weigh", readOnly: true, run() {} }),
-  ];
-  const { runId } = await team.run(team.sequential("order", [team.member("clerk", { tools }), ...steps]))
-    .result;
-  const asked = [];
-  await approveAll(team, await team.fork(runId, { at: 1 }).result, ({ tool }) => asked.push(tool));
-  assert.deepEqual(asked, ["pay", "ship"]);
-});
-
-Deno.test("where an MCP server dies in a call, the model is told, and the same call again waits in doubt", async () => {
-  using files = folder();
-  await using team = await teamWith(() => ({ calls: [["bank__crash"]] }), {
-    dir: files.dir,
-    mcpServers: { bank: rough() },
-  });
-  const result = await team.run(team.member("clerk", { tools: ["bank"] }), "go").result;
-  assert.match(lastText(team.requests[1]), /outcome is unknown/);
-  assert.deepEqual(waitsOf(result), ["in_doubt bank__crash"]);
-  assert.equal(files.lines("methods").filter((method) => method === "tools/call").length, 1);
-});
-
-Deno.test("a caller is told what its callee had done before it failed", async () => {
-  await using team = await teamWith((request) => {
-    if (who(request) === "boss") return callsThenDone(["handoff_to_clerk", { query: "Settle 7." }])(request);
-    return afterTool(request) ? new Error("Down.") : { calls: [["pay", { order: 7 }], ["look"]] };
-  });
-  team.member("clerk", { tools: [probe("pay"), probe("look", { readOnly: true })] });
-  await team.run(team.member("boss", { canCall: ["clerk"] }), "go").text();
-  assert.match(lastText(team.requests.at(-1)), /clerk failed.*already acted.*\n- pay \{"order":7\}\]$/s);
-});
-
-Deno.test("a result that is removed to save room does not invite the call again", async () => {
-  const pay = probe("pay", { run: () => "A long receipt. ".repeat(200) });
-  await using team = await teamWith(() => pay.calls.length < 6 ? { calls: [["pay"]] } : "done");
-  await team.run(team.member("clerk", { tools: [pay], context: { maxTokens: 3000 } }), "go").text();
-  const stubs = team.requests.flatMap(resultsIn).filter((result) => result.includes("removed to save room"));
-  assert.ok(stubs.length > 0);
-  assert.deepEqual(stubs.filter((stub) => /tool again/i.test(stub)), []);
-});
-
-Deno.test("a run keeps its provided step through a wait, and goes on nowhere without it", async () => {
-  const [store, ran] = [memoryStore(), []];
-  async function desk() {
-    const team = await teamWith(callsThenDone(["pay"]), { store });
-    const [before, after] = ["before", "after"].map((name) => step({ name, run: () => void ran.push(name) }));
-    const clerk = team.member("clerk", { tools: [probe("pay", { approval: true })] });
-    const fake = (name) => fromPromise(() => Promise.resolve(void ran.push(`fake ${name}`)));
-    const line = team.sequential("line", [before, clerk, after]);
-    return Object.assign(team, {
-      faked: line.provide({ actors: { before: fake("before"), after: fake("after") } }),
+    await using team = await teamWith([]);
+    const charge = step({
+      name: "charge",
+      run() {},
+      undo(_state, { signal, idempotencyKey }) {
+        if (keys.push(idempotencyKey) > 1) return;
+        return isCancelled ? untilAborted(signal) : Promise.reject(new Error("Bad reply."));
+      },
     });
+    const ship = step({ name: "ship", run: () => Promise.reject(new NotDoneError("No stock.")) });
+    const run = team.run(team.sequential("order", [charge, ship], { undo: true }));
+    await until(() => keys.length);
+    if (isCancelled) run.cancel();
+    await run.result;
+    assert.deepEqual([waitsOf(await team.undo(run.id).result), keys.length], [["in_doubt undo charge"], 1]);
+    const { undone, mayHaveActed } = await team.answer(run.id, { approved: true }).result;
+    assert.deepEqual([undone, mayHaveActed, keys], [["charge"], undefined, [keys[0], keys[0]]]);
   }
-  await using first = await desk();
-  await using second = await desk();
-  for (const runId of ["here", "there"]) await first.run(first.faked, "go", { runId }).result;
-  ran.length = 0;
+});
 
-  await first.answer("here", { approved: true }).text();
-  await assert.rejects(second.answer("there", { approved: true }).result, /replacement for "before"/);
-  await second.answer("there", { approved: true }, { step: second.faked }).text();
-  assert.deepEqual(ran, ["fake after", "fake after"]);
+Deno.test("a call that reads other variables waits for a person, and never gets the lost call's key", async () => {
+  for (const idempotent of [true, false]) {
+    const paid = [];
+    const pay = probe("pay", {
+      idempotent,
+      run: (_args, { variables }) => paid.push(variables.customer) > 1 ? "Paid." : lose(),
+    });
+    await using team = await teamWith(callsThenDone(["pay", { sum: 10 }]));
+    const next = step({
+      name: "next",
+      readOnly: true,
+      run: ({ variables }) => ({ customer: variables.customer ? "bob" : "ann" }),
+    });
+    const flow = team.loop("each", [next, team.member("clerk", { tools: [pay] })], { maxIterations: 2 });
+    const held = await team.run(flow, "go").result;
+    assert.deepEqual([waitsOf(held), paid], [["in_doubt pay"], ["ann"]]);
+    assert.match(held.waiting[0].preview, /had other input/);
+    await approveAll(team, held);
+    assert.deepEqual([paid, keysOf(pay)], [["ann", "bob"], [0, 1]]);
+  }
+});
+
+Deno.test("a call that reads no variables keeps its key, however they have changed", async () => {
+  const pay = losingFirst({ idempotent: true });
+  await using team = await teamWith(callsThenDone(["pay"]));
+  const count = step({
+    name: "count",
+    readOnly: true,
+    run: ({ variables }) => ({ n: (variables.n ?? 0) + 1 }),
+  });
+  await team.run(team.loop("tries", [count, team.member("a", { tools: [pay] })], { maxIterations: 2 }), "go")
+    .text();
+  assert.deepEqual(keysOf(pay), [0, 0]);
+});
+
+Deno.test("a repeat that does nothing leaves the doubt open, and the key with it", async () => {
+  const outcomes = [lose, () => Promise.reject(new NotDoneError("Busy.")), () => "Paid."];
+  const pay = probe("pay", { run: () => outcomes.shift()() });
+  await using team = await teamWith(untilPaid);
+  const { runId } = await team.run(team.member("a", { tools: [pay] }), "go").result;
+  assert.deepEqual(waitsOf(await team.answer(runId, { approved: true }).result), ["in_doubt pay"]);
+  assert.equal(await team.answer(runId, { approved: true }).text(), "done");
+  assert.deepEqual(keysOf(pay), [0, 0, 0]);
+});
+
+Deno.test("a repeat that asks a question first keeps its key, and its doubt is not asked about twice", async () => {
+  const [keys, kinds] = [[], []];
+  const pay = probe("pay", {
+    run(_args, { answer, idempotencyKey }) {
+      if (!answer) throw new InputRequired({ question: "The code?" });
+      return keys.push(idempotencyKey) === 1 ? lose() : "Paid.";
+    },
+  });
+  await using team = await teamWith(untilPaid);
+  let result = await team.run(team.member("a", { tools: [pay] }), "go").result;
+  for (let wait; (wait = result.waiting[0]); kinds.push(wait.kind)) {
+    result = await team.answer(result.runId, wait.kind === "question" ? { value: "1" } : { approved: true })
+      .result;
+  }
+  assert.deepEqual([kinds, keys], [["question", "in_doubt", "question"], [keys[0], keys[0]]]);
+});
+
+Deno.test("a step whose outcome is unknown holds the next turn, whatever its message", async () => {
+  let charges = 0;
+  await using team = await teamWith([]);
+  team.sequential("shop", [step({ name: "charge", run: () => (charges++, lose()) })]);
+  for (const message of ["Pay order 7", "Try again"]) {
+    assert.deepEqual(waitsOf(await team.run("shop", message, { session: "s" }).result), ["in_doubt charge"]);
+  }
+  assert.equal(charges, 1);
+});
+
+Deno.test("a call that a stopped adapter had begun holds an equal one", async () => {
+  const pay = probe("pay", { run: (_args, { signal }) => untilAborted(signal) });
+  await using team = await teamBehindAdapter(callsThenDone(["pay"]));
+  const [first, second] = [
+    team.member("a", { adapter: "other", tools: [pay] }),
+    team.member("b", { tools: [pay] }),
+  ];
+  const input = ({ context }) => context.state;
+  const machine = createMachine({
+    context: ({ input: state }) => ({ state }),
+    initial: "first",
+    states: {
+      first: { invoke: { src: first, input }, after: { 200: "second" } },
+      second: { invoke: { src: second, input, onDone: "end" } },
+      end: { type: "final" },
+    },
+  });
+  const result = await team.run(team.machine("both", machine), "go").result;
+  assert.deepEqual([waitsOf(result), pay.calls.length], [["in_doubt pay"], 1]);
+});
+
+Deno.test("an adapter that starts over is given what a person said of its interrupted call", async () => {
+  const pay = probe("pay");
+  await using team = await teamBehindAdapter([]);
+  await team.run(team.member("a", { adapter: "other", tools: [pay] }), "go", { runId: "r" }).result;
+  await crashAfter(team, "r", ({ type }) => type === "action.started");
+  const { content, mayHaveActed } = await team.answer("r", { value: "Receipt 31" }).result;
+  assert.deepEqual([content, mayHaveActed, pay.calls.length], ["Receipt 31", undefined, 1]);
+  assert.deepEqual((await team.undo("r").result).notUndone, ["pay"]);
+});
+
+Deno.test("a payment that was refunded gives its key to no later turn", async () => {
+  const pay = losingFirst({ idempotent: true, undo() {} });
+  await using team = await teamWith(callsThenDone(["pay"]));
+  const { runId } = await team.run(team.member("a", { tools: [pay] }), "Pay", { session: "s" }).result;
+  await team.undo(runId).result;
+  await team.answer(runId, { value: "Receipt" }).result;
+  await team.run("a", "Pay anew", { session: "s" }).text();
+  assert.deepEqual(keysOf(pay), [0, 1]);
+});
+
+Deno.test("a turn that is resumed knows of the doubts that later turns left", async () => {
+  let isDown = true;
+  const pay = losingFirst();
+  await using team = await teamWith((request) =>
+    isDown ? new Error("Down.") : callsThenDone(["pay"])(request)
+  );
+  const { runId } = await team.run(team.member("a", { tools: [pay] }), "Pay", { session: "s" }).result;
+  isDown = false;
+  await team.run("a", "Pay", { session: "s" }).result;
+  assert.deepEqual([waitsOf(await team.resume(runId).result), pay.calls.length], [["in_doubt pay"], 1]);
+});
+
+Deno.test("a chat message does not cancel an operator's undo", async () => {
+  const book = probe("book", { undo() {} });
+  const script = callsThenDone(["book"], ["pay"]);
+  await using team = await teamWith((request) => lastText(request) === "Hi" ? "Hello" : script(request));
+  const { runId } = await team.run(team.member("a", { tools: [book, losingFirst()] }), "Pay", {
+    session: "s",
+  }).result;
+  await team.undo(runId).result;
+  await assert.rejects(team.run("a", "Hi", { session: "s" }).result, { code: "conflict" });
+  assert.deepEqual((await team.answer(runId, { approved: false }).result).undone, ["book"]);
+  assert.equal(await team.run("a", "Hi", { session: "s" }).text(), "Hello");
+});
+
+Deno.test("a lost call that a person had edited holds the model's repeat of its own", async () => {
+  const pay = losingFirst({ approval: true });
+  await using team = await teamWith(untilPaid);
+  const { runId } = await team.run(team.member("a", { tools: [pay] }), "go").result;
+  const held = await team.answer(runId, { arguments: { order: 8 } }).result;
+  assert.deepEqual([waitsOf(held), held.waiting[0].arguments], [["in_doubt pay"], { order: 7 }]);
+  assert.match(held.waiting[0].preview, /"order":8/);
+  await approveAll(team, held);
+  assert.deepEqual([pay.calls.map(({ args }) => args.order), keysOf(pay)], [[8, 7], [0, 1]]);
+});
+
+Deno.test("a fork that is cut in mid-call shows what the call gave its source", async () => {
+  await using team = await teamWith(callsThenDone(["pay"]));
+  const { runId } = await team.run(team.member("a", { tools: [probe("pay", { run: () => "Paid." })] }), "go")
+    .result;
+  const at = entriesIn(await team.runs.export(runId)).find(({ type }) => type === "action.started").seq;
+  const { waiting: [{ kind, earlier }] } = await team.fork(runId, { at }).result;
+  assert.deepEqual([kind, earlier], ["in_doubt", "Paid."]);
+});
+
+Deno.test("of two equal calls in one reply, only one gets a lost call's key", async () => {
+  const pay = losingFirst({ idempotent: true });
+  await using team = await teamWith([{ calls: [["pay"]] }, { calls: [["pay"], ["pay"]] }, "done"]);
+  await team.run(team.member("a", { tools: [pay] }), "go").text();
+  assert.deepEqual(keysOf(pay), [0, 0, 2]);
 });
