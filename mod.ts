@@ -49,7 +49,7 @@ export {
 
 export type * from "./library/api/batch.ts";
 export type * from "./library/api/inference.ts";
-export type { Builders, WorkflowOptions } from "./library/api/builders.ts";
+export type { Builders, NamedRunnable, WorkflowOptions } from "./library/api/builders.ts";
 export type { BareModel, CompleteOptions } from "./library/api/model.ts";
 export type {
   DriveOptions,
@@ -102,6 +102,7 @@ export type {
   StandardSchema,
   Tool,
   ToolContext,
+  ToolOutput,
   Toolset,
   ToolSpec,
   Typed,

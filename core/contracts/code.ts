@@ -8,6 +8,20 @@ import type { Tool } from "./tool.ts";
 /** What a function workflow may run: a tool, a step, an agent or a workflow, or the name of one. */
 export type Use = Step | Tool;
 
+/** What the compiler knows a use by: its name, or where it has none, its type. */
+export type NameOfUse<Given> = Given extends Typed<infer Name extends string, unknown, unknown>
+  ? "~run" extends keyof Given ? Name : Given
+  : Given;
+
+/** A use that is among `Uses`. Anything else must be a sentence, so that the compiler's error says what to do. */
+export type Listed<Given, Uses> = NameOfUse<Given> extends Uses | `${Uses & string}__${string}` ? Given
+  : `Add ${NameOfUse<Given> extends string ? NameOfUse<Given> : "it"} to this workflow's uses`;
+
+/** The input of a call and what follows it. The input may be left out where nothing in it is required. */
+export type RunArguments<Input, Rest extends unknown[] = []> = Record<never, never> extends Input
+  ? [input?: Input, ...rest: Partial<Rest>]
+  : [input: Input, ...rest: Partial<Rest>];
+
 /** What `ctx.run` takes for something. */
 export type RunInputOf<Given> = Given extends string ? Untyped
   : Given extends Typed<unknown, infer Input, unknown> ? unknown extends Input ? Untyped : Input
@@ -57,12 +71,11 @@ export interface ChildRun<Output> {
 }
 
 /** All that a function workflow may await. Each call is recorded, so a resumed run gets the same back. */
-export interface WorkflowContext<Uses = Use> {
+export interface WorkflowContext<Uses = Untyped> {
   /** Runs an agent on a message, in a fresh conversation. Or runs a tool, a step or a workflow on its input. */
-  run<Given extends Uses>(
-    use: Given,
-    input?: NoInfer<RunInputOf<Given>>,
-    options?: { readonly variables?: JsonInput },
+  run<const Given extends Use>(
+    use: Listed<Given, Uses>,
+    ...given: RunArguments<RunInputOf<Given>, [options: { readonly variables?: JsonInput }]>
   ): Promise<RunOutputOf<Given>>;
   /** Runs any other code as a step, and records what it returns. */
   step<Result>(
@@ -83,9 +96,9 @@ export interface WorkflowContext<Uses = Use> {
   /** Asks a person, and gives the answer. */
   ask<Answer = string>(question: string, options?: AskOptions<Answer>): Promise<AsJson<Answer>>;
   /** Starts an agent or a workflow as a run of its own. This one does not end before it. */
-  start<Given extends Uses>(
-    use: Given,
-    input?: NoInfer<RunInputOf<Given>>,
+  start<const Given extends Use>(
+    use: Listed<Given, Uses>,
+    ...given: RunArguments<RunInputOf<Given>>
   ): Promise<ChildRun<RunOutputOf<Given>>>;
   /** The time at which the latest call ended, in milliseconds since 1970. It is the same in every replay. */
   now(): number;
@@ -108,7 +121,7 @@ export interface CodeWorkflow<Input = Untyped, Output = Untyped, Uses = Untyped>
   /** What it returns must fit this. */
   readonly output?: Schema;
   /** All that it may run or start. */
-  readonly uses?: readonly Uses[];
+  readonly uses?: readonly Use[];
   /** It runs again at each resume, so it must await nothing but `ctx`. What it returns is the run's output. */
   run(input: 0 extends 1 & Input ? Untyped : AsJson<Input>, ctx: WorkflowContext<Uses>): Promise<Output>;
 }
@@ -138,8 +151,9 @@ export function workflow<
   const Uses extends Use = never,
   Takes = unknown,
 >(
-  definition: Omit<CodeWorkflow<Input, Output, Uses>, "type"> & {
+  definition: Omit<CodeWorkflow<Input, Output, NameOfUse<Uses>>, "type" | "uses"> & {
     readonly name: Name;
+    readonly uses?: readonly Uses[];
     readonly input?: Takes;
     readonly output?: Returns;
   },

@@ -1,6 +1,7 @@
 import type { State } from "../data/state.ts";
 import type { JsonInput } from "../util/json.ts";
 import type { Safety, StepContext, UndoContext, Untyped, WithDeps } from "./action.ts";
+import type { CodeWorkflow } from "./code.ts";
 import type { Schema } from "./schema.ts";
 
 /** What agents, workflows, functions and machines share. */
@@ -50,11 +51,12 @@ export type StateWith<Variables> = unknown extends Variables ? State
 /** What a declared step returns: anything that a function may, or else what its schema says. */
 export type StepOutput<Output, Otherwise = StepReturn> = unknown extends Output ? Otherwise : Output;
 
-/** A step of a workflow: a name, a function, a declared step, or something that the Troupe built. */
+/** A step of a workflow: a name, a function, a declared step, a `workflow()`, or something that the Troupe built. */
 export type Step =
   | string
   | StepFunction
   | AnyStep
+  | CodeWorkflow
   | { readonly definition: Named & { readonly type: string } };
 
 /** A declared step, whatever its types. */

@@ -114,6 +114,10 @@ export interface Toolset {
   instructions?(signal: AbortSignal): Promise<string | undefined>;
 }
 
+/** What a function workflow gets from a tool. A generator's result may be its return or its yields. */
+export type ToolOutput<Result> = Result extends Generator | AsyncGenerator ? Untyped
+  : AsJson<Awaited<Result>>;
+
 /** Returns the tool as it is. It is there so that TypeScript infers `args` from a Standard Schema. */
 export function tool<
   Args = Untyped,
@@ -123,6 +127,6 @@ export function tool<
   Given = unknown,
 >(
   definition: Tool<Args, Deps, Result> & { readonly name: Name; readonly parameters?: Given },
-): Tool<Args, Deps, Result> & Typed<Name, InputOf<Given, Args>, AsJson<Awaited<Result>>> {
+): Tool<Args, Deps, Result> & Typed<Name, InputOf<Given, Args>, ToolOutput<Result>> {
   return definition;
 }

@@ -81,8 +81,8 @@ export function isToolObject(use: Use): use is Tool {
 /** The definition of a step that is given itself, and not by name. */
 export function definitionOf(step: Exclude<Step, string>): Definition {
   if (typeof step === "function") return functionDefinition(step);
-  if ("type" in step && step.type === "code") return codeDefinition(step as CodeWorkflow);
-  return "definition" in step ? step.definition as Definition : declaredDefinition(step);
+  if ("type" in step && step.type === "code") return codeDefinition(step);
+  return "definition" in step ? step.definition as Definition : declaredDefinition(step as AnyStep);
 }
 
 export function nameOf(step: Step): string {

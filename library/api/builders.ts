@@ -14,6 +14,7 @@ import type {
   SwarmDefinition,
   WaitDefinition,
 } from "../../core/team/definition.ts";
+import type { Json } from "../../core/util/json.ts";
 import type { AnyActorLogic } from "../../core/util/xstate_types.ts";
 import type { AgentOptions, CheckedEdges, GraphEdge, OutputOfLast, OutputOfSchema } from "./inference.ts";
 import type { Runnable } from "./runnable.ts";
@@ -22,6 +23,14 @@ import type { Runnable } from "./runnable.ts";
 export type WorkflowOptions<Workflow, Output = Schema | undefined> =
   & Omit<Workflow, "type" | "name" | "steps" | "outputSchema">
   & { readonly outputSchema?: Output };
+
+/** A runnable whose name the compiler knows, so that it can tell whether a function workflow has it among its `uses`. */
+export type NamedRunnable<Name, Output = Untyped> = Runnable<
+  Output,
+  Name,
+  Untyped,
+  Json extends Output ? Untyped : Output
+>;
 
 /**
  * Declares agents and workflows in code. Each takes its name, as if the config declared it. A step may name what
@@ -35,57 +44,69 @@ export interface Builders<Deps = Untyped> {
     const Name extends string = string,
   >(
     definition: AgentOptions<Output, Args, Deps> & { readonly name: Name },
-  ): Runnable<OutputOfSchema<Output>> & Typed<Name, Content, OutputOfSchema<Output, string>>;
+  ): Runnable<OutputOfSchema<Output>, Name, Content, OutputOfSchema<Output, string>>;
   /** One State through each step. */
-  sequential<const Steps extends readonly Step[], Output extends Schema | undefined = undefined>(
-    name: string,
+  sequential<
+    const Steps extends readonly Step[],
+    Output extends Schema | undefined = undefined,
+    const Name extends string = string,
+  >(
+    name: Name,
     steps: Steps,
     options?: WorkflowOptions<SequentialDefinition, Output>,
-  ): Runnable<OutputOfSchema<Output, OutputOfLast<Steps>>>;
+  ): NamedRunnable<Name, OutputOfSchema<Output, OutputOfLast<Steps>>>;
   /** Every step at once, on the same State. */
-  parallel<Output extends Schema | undefined = undefined>(
-    name: string,
+  parallel<Output extends Schema | undefined = undefined, const Name extends string = string>(
+    name: Name,
     steps: readonly Step[],
     options?: WorkflowOptions<ParallelDefinition, Output>,
-  ): Runnable<OutputOfSchema<Output>>;
+  ): NamedRunnable<Name, OutputOfSchema<Output>>;
   /** The steps, again and again. */
-  loop<const Steps extends readonly Step[], Output extends Schema | undefined = undefined>(
-    name: string,
+  loop<
+    const Steps extends readonly Step[],
+    Output extends Schema | undefined = undefined,
+    const Name extends string = string,
+  >(
+    name: Name,
     steps: Steps,
     options?: WorkflowOptions<LoopDefinition, Output>,
-  ): Runnable<OutputOfSchema<Output, OutputOfLast<Steps>>>;
+  ): NamedRunnable<Name, OutputOfSchema<Output, OutputOfLast<Steps>>>;
   /** Nodes, and conditions or routers that lead from one to the next. */
-  graph<const Edges extends readonly GraphEdge[], Output extends Schema | undefined = undefined>(
-    name: string,
+  graph<
+    const Edges extends readonly GraphEdge[],
+    Output extends Schema | undefined = undefined,
+    const Name extends string = string,
+  >(
+    name: Name,
     options: WorkflowOptions<Omit<GraphDefinition, "edges">, Output> & {
       readonly edges: Edges & CheckedEdges<Edges>;
     },
-  ): Runnable<OutputOfSchema<Output>>;
+  ): NamedRunnable<Name, OutputOfSchema<Output>>;
   /** Steps that start as soon as those they need are done. */
-  dag<Output extends Schema | undefined = undefined>(
-    name: string,
+  dag<Output extends Schema | undefined = undefined, const Name extends string = string>(
+    name: Name,
     steps: DagDefinition["steps"],
     options?: WorkflowOptions<DagDefinition, Output>,
-  ): Runnable<OutputOfSchema<Output>>;
+  ): NamedRunnable<Name, OutputOfSchema<Output>>;
   /** Agents that pass one conversation among themselves. */
-  swarm<Output extends Schema | undefined = undefined>(
-    name: string,
+  swarm<Output extends Schema | undefined = undefined, const Name extends string = string>(
+    name: Name,
     members: readonly Step[],
     options?: WorkflowOptions<SwarmDefinition, Output>,
-  ): Runnable<OutputOfSchema<Output>>;
+  ): NamedRunnable<Name, OutputOfSchema<Output>>;
   /** One step for each element of a list. */
-  map<Output extends Schema | undefined = undefined>(
-    name: string,
+  map<Output extends Schema | undefined = undefined, const Name extends string = string>(
+    name: Name,
     options: WorkflowOptions<MapDefinition, Output>,
-  ): Runnable<OutputOfSchema<Output>>;
+  ): NamedRunnable<Name, OutputOfSchema<Output>>;
   /** A pause, for a time, until a signal comes or until a person answers. */
-  wait(name: string, options: WorkflowOptions<WaitDefinition>): Runnable;
+  wait<const Name extends string>(name: Name, options: WorkflowOptions<WaitDefinition>): NamedRunnable<Name>;
   /** A workflow that is written as a function, with `workflow()`. */
   workflow<Name, Input, Output>(
     definition: CodeWorkflow & Typed<Name, Input, Output>,
-  ): Runnable<Output> & Typed<Name, Input, Output>;
+  ): Runnable<Output, Name, Input, Output>;
   /** A workflow whose pattern comes from a plugin. */
   workflow(definition: CustomWorkflow): Runnable;
   /** Your own machine as a step. Its input is the State, and its output the next State or the variables to set. */
-  machine(name: string, logic: AnyActorLogic): Runnable;
+  machine<const Name extends string>(name: Name, logic: AnyActorLogic): NamedRunnable<Name>;
 }

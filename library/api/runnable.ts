@@ -1,4 +1,4 @@
-import type { Untyped } from "../../core/contracts/tool.ts";
+import type { Typed, Untyped } from "../../core/contracts/action.ts";
 import type { RunEvent } from "../../core/data/events.ts";
 import type { Content } from "../../core/data/message.ts";
 import type { AnswerInit, Wait } from "../../core/data/result.ts";
@@ -53,14 +53,19 @@ export type RunnableSnapshot<Output = Json> =
     matches(value: StateValue): boolean;
   };
 
-/** An agent, a workflow or a machine, as XState actor logic. It is also a step for any workflow. */
-export interface Runnable<Output = Untyped> extends
-  ActorLogic<
-    RunnableSnapshot<Output>,
-    AnswerEvent,
-    RunnableInput,
-    RunEvent
-  > {
+/**
+ * An agent, a workflow or a machine, as XState actor logic. It is also a step for any workflow. `Takes` and `Gives`
+ * are its input and its result where a function workflow runs it.
+ */
+export interface Runnable<Output = Untyped, Name = string, Takes = Untyped, Gives = Untyped>
+  extends
+    Typed<Name, Takes, Gives>,
+    ActorLogic<
+      RunnableSnapshot<Output>,
+      AnswerEvent,
+      RunnableInput,
+      RunEvent
+    > {
   /** What it was built from. */
   readonly definition: Definition;
   /** Its machine's states and transitions, for an inspector to draw. A function has none. */
@@ -68,5 +73,5 @@ export interface Runnable<Output = Untyped> extends
   /** A copy whose machine has some of its actors replaced. A workflow's actors have the names of its steps. */
   provide(
     implementations: { readonly actors: Readonly<Record<string, Runnable | AnyActorLogic>> },
-  ): Runnable<Output>;
+  ): Runnable<Output, Name, Takes, Gives>;
 }

@@ -1,11 +1,10 @@
 import type { AgentDefinition, Untyped } from "../../core/contracts/tool.ts";
 import type { Definition } from "../../core/team/definition.ts";
 import type { Builders } from "../api/builders.ts";
-import type { Runnable } from "../api/runnable.ts";
 
-export function buildersOf(declare: (definition: Definition) => Runnable): Builders {
+export function buildersOf(declare: (definition: Definition) => Untyped): Builders {
   return {
-    agent: (definition) => declare({ ...definition, type: "agent" } as AgentDefinition) as Untyped,
+    agent: (definition) => declare({ ...definition, type: "agent" } as AgentDefinition),
     sequential: (name, steps, options) => declare({ ...options, type: "sequential", name, steps }),
     parallel: (name, steps, options) => declare({ ...options, type: "parallel", name, steps }),
     loop: (name, steps, options) => declare({ ...options, type: "loop", name, steps }),
