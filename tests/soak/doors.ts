@@ -30,10 +30,26 @@ function* turnsOf(name: string, { dir, last }: Life) {
 
 /** Ends a run's first wait, and carries the run on. */
 async function endWait(troupe: Troupe, dir: string, order: string, { runId, waiting: [wait] }: RunResult) {
+  if (wait.kind === "child") {
+    const child = await troupe.runs.get(wait.childId);
+    if (child.status === "waiting") await endWait(troupe, dir, order, child);
+    return await troupe.resume(runId).result;
+  }
+  if (wait.signalKey) {
+    await troupe.publish("cleared", order, order, { idempotencyKey: order });
+    return await troupe.resume(runId).result;
+  }
   if (wait.kind === "signal") {
     return await troupe.signal(runId, "carrier", order, { idempotencyKey: order }).result;
   }
-  if (wait.kind !== "timer") return await troupe.answer(runId, ledgerIn(dir).decide(order, wait)).result;
+  if (wait.kind !== "timer") {
+    // Another order may have settled a doubt that the two share.
+    return await troupe.answer(runId, ledgerIn(dir).decide(order, wait)).result.catch((error) =>
+      error.code === "conflict" && wait.tool === "restock"
+        ? troupe.resume(runId).result
+        : Promise.reject(error)
+    );
+  }
   await sleep(Math.max(0, Date.parse(wait.expiresAt!) - Date.now()));
   return await troupe.resume(runId).result;
 }
@@ -60,7 +76,7 @@ export async function throughBatches(troupe: Troupe, life: Life) {
       .map((order) => ({ id: order, message: order, variables: { order } }));
     const out = join(life.dir, `${batch}.jsonl`);
     while ((await troupe.batch(WORKFLOW, items, { out, concurrency: 2 })).completed < items.length) {
-      const runs = await troupe.runs.list({ limit: items.length });
+      const runs = await troupe.runs.list({ name: WORKFLOW, limit: items.length });
       const failed = runs.find(({ error }) => error);
       if (failed) throw new Error(`${failed.message} is ${failed.status}: ${failed.error!.message}`);
       const waiting = runs.filter(({ status }) => status === "waiting");
@@ -87,23 +103,30 @@ export async function throughServer(troupe: Troupe, life: Life) {
     return text ? JSON.parse(text) : undefined;
   }
 
+  async function finish(order: string, runId: string) {
+    const path = `/runs/${runId}`;
+    for (let run = await ask(path); run.status !== "completed"; run = await ask(path)) {
+      const [wait] = run.status === "waiting" ? run.waiting : [];
+      if (run.error && run.error.code !== "worker_lost") throw new Error(`${order}: ${run.error.message}`);
+      if (run.error || wait?.kind === "timer") await ask(`${path}/resume`, {});
+      else if (wait?.kind === "child") await finish(order, wait.child_id);
+      else if (wait?.signal_key) {
+        await troupe.queue.publish("cleared", order, order, { idempotencyKey: order });
+      } else if (wait?.kind === "signal") await ask(`${path}/signals/carrier`, { payload: order }, order);
+      else if (wait) {
+        const { id, ...answer } = ledger.decide(order, wait);
+        await ask(`${path}/approvals/${id}`, answer);
+      }
+      await sleep(25);
+    }
+  }
+
   await Promise.all(CUSTOMERS.map(async (session) => {
     for (const order of turnsOf(session, life)) {
       const start = { name: WORKFLOW, message: order, session_id: session, variables: { order } };
       const { run_id: runId } = await ask("/runs", start, order);
       ledger.note(order, "accepted", runId);
-      const path = `/runs/${runId}`;
-      for (let run = await ask(path); run.status !== "completed"; run = await ask(path)) {
-        const [wait] = run.status === "waiting" ? run.waiting : [];
-        if (run.error && run.error.code !== "worker_lost") throw new Error(`${order}: ${run.error.message}`);
-        if (run.error || wait?.kind === "timer") await ask(`${path}/resume`, {});
-        else if (wait?.kind === "signal") await ask(`${path}/signals/carrier`, { payload: order }, order);
-        else if (wait) {
-          const { id, ...answer } = ledger.decide(order, wait);
-          await ask(`${path}/approvals/${id}`, answer);
-        }
-        await sleep(25);
-      }
+      await finish(order, runId);
     }
   }));
 }

@@ -15,10 +15,12 @@ export interface Line {
 
 export const UNSAFE = ["charge", "refund", "notify", "pack", "ship"];
 const IF_DAMAGED = ["undo invoice", "undo reserve", "apologise"];
-const IF_DELIVERED = ["weigh", "declare", "archive", "reserve"];
-export const ALL_UNSAFE = [...UNSAFE, ...IF_DAMAGED, ...IF_DELIVERED, "carrier__insure"];
+const IF_DELIVERED = ["weigh", "declare", "archive", "reserve", "count", "book"];
+export const ALL_UNSAFE = [...UNSAFE, ...IF_DAMAGED, ...IF_DELIVERED, "carrier__insure", "restock"];
 
 export const isDamaged = (order: string) => /[02468]$/.test(order);
+/** The orders of one turn or one batch share a shelf, which is restocked once. */
+export const shelfOf = (order: string) => `shelf-${/\d+/.exec(order)}`;
 
 export function ledgerIn(dir: string) {
   const file = join(dir, "ledger.jsonl");
@@ -34,7 +36,8 @@ export function ledgerIn(dir: string) {
   /** Answers as a careful person would: a call in doubt runs again only where it left no trace. */
   function decide(order: string, { id, kind, tool }: { id: string; kind: string; tool: string }) {
     if (kind === "approval") note(order, "approved");
-    return { id, approved: true, ...kind === "in_doubt" && has(order, tool) && { value: {} } };
+    const hasActed = has(tool === "restock" ? shelfOf(order) : order, tool);
+    return { id, approved: true, ...kind === "in_doubt" && hasActed && { value: {} } };
   }
 
   /** What is wrong with the effects of a finished order. */
@@ -53,12 +56,15 @@ export function ledgerIn(dir: string) {
       const count = all(name).length;
       if (count !== Number(once.includes(name))) found.push(`${name} acted ${count} times`);
     }
+    const restocked = lines().filter((line) => line.order === shelfOf(order)).length;
+    if (delivered && restocked !== 1) found.push(`its shelf was restocked ${restocked} times`);
     for (const [name, wanted] of Object.entries({ look_up: 3, invoice: Number(delivered) })) {
       const keys = new Set(all(name).map(({ key }) => key)).size;
       if (keys !== wanted) found.push(`${name} had ${keys} idempotency keys, and not ${wanted}`);
     }
     const first = (name: string) => seen.findIndex(({ what }) => what === name);
     if (first("approved") < 0 || first("approved") > first("refund")) found.push("refund had no approval");
+    if (first("count") > first("charge")) found.push("its function ended before the child run");
     const lastInvoice = seen.findLastIndex(({ what }) => what === "invoice");
     const unwinding = [lastInvoice, ...IF_DAMAGED.map(first)];
     if (isUndone && unwinding.some((at, index) => at < unwinding[index - 1])) {

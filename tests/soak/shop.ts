@@ -2,9 +2,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type AnyStep, type Plugin, type PluginHost, textOf, type Tool } from "../../mod.ts";
+import { type AnyStep, type Plugin, type PluginHost, textOf, type Tool, workflow } from "../../mod.ts";
 import { scripted } from "../../testing/mod.ts";
-import { isDamaged, ledgerIn, UNSAFE } from "./ledger.ts";
+import { isDamaged, ledgerIn, shelfOf, UNSAFE } from "./ledger.ts";
 
 const CALLS = {
   clerk: [["look_up"]],
@@ -67,6 +67,34 @@ export default function shop({ dir, env }: PluginHost): Plugin {
     },
   ];
 
+  const restock: Tool = {
+    name: "restock",
+    description: "restock",
+    parameters: { type: "object", properties: { shelf: { type: "string" } } },
+    once: ({ shelf }) => shelf,
+    run: ({ shelf }, context) => acting("restock")({ variables: { order: shelf } }, context),
+  };
+  const stocktake = workflow({
+    name: "stocktake",
+    async run(variables, ctx) {
+      await ctx.sleep("20ms");
+      await ctx.step("count", (context) => acting("count")({ variables }, context));
+    },
+  });
+  const settle = workflow({
+    name: "settle",
+    uses: [restock, stocktake],
+    async run({ order }, ctx) {
+      // It never asks for the result, so only Troupe keeps it from ending first.
+      await ctx.start(stocktake, { order });
+      const [payment] = await Promise.all([
+        ctx.waitFor("cleared", { key: order }),
+        ctx.run(restock, { shelf: shelfOf(order) }),
+      ]);
+      await ctx.step("book", (context) => acting("book")({ variables: { order: payment } }, context));
+    },
+  });
+
   const { providers } = scripted(async ({ system = "", messages, tools }) => {
     await sleep(3);
     const [agent, order] = system.split(/\s/);
@@ -83,6 +111,7 @@ export default function shop({ dir, env }: PluginHost): Plugin {
     name: "shop",
     providers,
     steps,
+    workflows: [settle, stocktake],
     functions: { archive: acting("archive") },
     tools: [...[...UNSAFE, "look_up"].map(toolNamed), weigh],
     middleware: {

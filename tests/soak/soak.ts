@@ -78,6 +78,11 @@ export async function soak({ door, mcp, postgres }: Scene, kills: number, seed: 
         if (!recordedBy.has(id + key)) recordedBy.set(id + key, noted);
       }
     }
+    for (const { run: { id, parent, status } } of after.values()) {
+      const isOutlived = parent && status !== "completed" &&
+        after.get(parent.runId)?.run.status === "completed";
+      if (isOutlived) faults.push(`${id}: its parent has ended before it`);
+    }
     if ([...after].some(([id, { run }]) => run.status === "running" && heard.has(id))) insideRuns++;
     before = after;
   }
@@ -89,8 +94,11 @@ export async function soak({ door, mcp, postgres }: Scene, kills: number, seed: 
       faults.push(`${order}: ${key} was recorded, and called again`);
     }
   });
-  for (const { run } of before.values()) {
+  for (const run of ordersIn(before)) {
     faults.push(...ledger.faults(run.message!, { delivered: true, insured: mcp }));
+    const children = [...before.values()].filter((each) => each.run.parent?.runId === run.id);
+    const statuses = children.map(({ run }) => run.status).join();
+    if (statuses !== "completed") faults.push(`${run.message}: its child runs are [${statuses}]`);
   }
   faults.push(...await endingFaults(life, before));
   if (!faults.length) rmSync(dir, { recursive: true });
@@ -101,6 +109,8 @@ export async function soak({ door, mcp, postgres }: Scene, kills: number, seed: 
   };
 }
 
+const ordersIn = (wreck: Wreck) => [...wreck.values()].map(({ run }) => run).filter(({ parent }) => !parent);
+
 function figuresOf(wreck: Wreck, lines: Line[]) {
   const entries = [...wreck.values()].flatMap(({ entries }) => entries);
   const count = (type: string, fits = (_data) => true) =>
@@ -108,6 +118,11 @@ function figuresOf(wreck: Wreck, lines: Line[]) {
   const waits = (wanted: string) => count("wait.opened", ({ kind }) => kind === wanted);
   return {
     "Runs": wreck.size,
+    "Child runs": wreck.size - ordersIn(wreck).length,
+    "Calls that found their once key done": count(
+      "action.completed",
+      ({ name, passive }) => name === "restock" && passive,
+    ),
     "Approvals": waits("approval"),
     "Signals": waits("signal"),
     "Timers": waits("timer"),
@@ -175,7 +190,7 @@ async function inspect(life: Life) {
 }
 
 async function endingFaults(life: Life, wreck: Wreck) {
-  const runs = [...wreck.values()].map(({ run }) => run);
+  const runs = ordersIn(wreck);
   const answerTo = ({ message }: RunRecord) => `closer finished ${message}`;
   const faults = runs.filter((run) => run.status !== "completed" || run.result?.content !== answerTo(run))
     .map(({ message, status }) => `${message}: it is ${status}, without its answer`);
