@@ -6,6 +6,7 @@ import {
   type Step,
   step,
   type Troupe,
+  workflow,
 } from "../../mod.ts";
 import { scripted } from "../../testing/mod.ts";
 import { atMost, counted, type Figure } from "../figure.ts";
@@ -19,8 +20,10 @@ interface Case {
   readonly label: string;
   /** The smaller size. The larger is ten times that. */
   readonly size: number;
-  prepare(troupe: Troupe, size: number): () => Promise<void>;
+  prepare(troupe: Troupe, size: number): Work | Promise<Work>;
 }
+
+type Work = () => Promise<void>;
 
 const LIMITS = { maxSteps: 100_000 };
 
@@ -38,6 +41,8 @@ const CASES: readonly Case[] = [
   { label: "appends to a list variable", size: 100, prepare: appends },
   { label: "variables", size: 300, prepare: variables },
   { label: "loop passes", size: 300, prepare: passes },
+  { label: "calls of a function, to run", size: 1000, prepare: functionRun },
+  { label: "calls of a function, to resume", size: 1000, prepare: functionResume },
 ];
 
 /** How CPU time and stored bytes grow with ten times the work. Sessions have a file of their own. */
@@ -71,12 +76,12 @@ async function costOf(kind: Kind, { prepare }: Case, size: number): Promise<{ cp
   await (await createTroupe({ store: place.location })).close();
   const empty = await place.bytes();
   const troupe = await createTroupe({ store: place.location, limits: LIMITS });
-  const cpu = await cpuMs(prepare(troupe, size));
+  const cpu = await cpuMs(await prepare(troupe, size));
   await troupe.close();
   return { cpu, bytes: await place.bytes() - empty };
 }
 
-function approvalsInOneRun(troupe: Troupe, size: number): () => Promise<void> {
+function approvalsInOneRun(troupe: Troupe, size: number): Work {
   const paid = declareClerk(troupe, size);
   return async () => {
     await approveEach(troupe, "clerk");
@@ -84,7 +89,7 @@ function approvalsInOneRun(troupe: Troupe, size: number): () => Promise<void> {
   };
 }
 
-function approvalsInAMap(troupe: Troupe, size: number, concurrency = 8): () => Promise<void> {
+function approvalsInAMap(troupe: Troupe, size: number, concurrency = 8): Work {
   const paid = declareClerk(troupe, 1);
   const items = Array.from({ length: size }, (_, index) => index);
   troupe.map("each", { over: () => items, run: "clerk", concurrency });
@@ -94,7 +99,7 @@ function approvalsInAMap(troupe: Troupe, size: number, concurrency = 8): () => P
   };
 }
 
-function approvalsInAScript(troupe: Troupe, size: number): () => Promise<void> {
+function approvalsInAScript(troupe: Troupe, size: number): Work {
   let paid = 0;
   const code = `for (let order = 0; order < ${size}; order++) await tools.pay({ order });`;
   const pay = { name: "pay", description: "Pays.", approval: true, run: () => ++paid };
@@ -105,7 +110,7 @@ function approvalsInAScript(troupe: Troupe, size: number): () => Promise<void> {
   };
 }
 
-function undos(troupe: Troupe, size: number): () => Promise<void> {
+function undos(troupe: Troupe, size: number): Work {
   declareMap(troupe, size);
   return async () => {
     const { runId } = await troupe.run("each").result;
@@ -113,7 +118,7 @@ function undos(troupe: Troupe, size: number): () => Promise<void> {
   };
 }
 
-function mapAfterAnError(troupe: Troupe, size: number): () => Promise<void> {
+function mapAfterAnError(troupe: Troupe, size: number): Work {
   const look = {
     name: "look",
     description: "Looks.",
@@ -170,7 +175,7 @@ function pure(run: (state: State) => object): AnyStep {
   return step({ name: "pure", readOnly: true, run });
 }
 
-function appends(troupe: Troupe, size: number): () => Promise<void> {
+function appends(troupe: Troupe, size: number): Work {
   troupe.loop("appends", [pure(({ variables: { list } }) => {
     const before = list as string[];
     return { list: [...before, `The line number ${before.length} of the list.`] };
@@ -181,7 +186,7 @@ function appends(troupe: Troupe, size: number): () => Promise<void> {
   };
 }
 
-function variables(troupe: Troupe, size: number): () => Promise<void> {
+function variables(troupe: Troupe, size: number): Work {
   troupe.loop("variables", [pure(({ stepCount }) => ({ [`v${stepCount}`]: stepCount }))], {
     maxIterations: size,
   });
@@ -191,12 +196,46 @@ function variables(troupe: Troupe, size: number): () => Promise<void> {
   };
 }
 
-function passes(troupe: Troupe, size: number): () => Promise<void> {
+function passes(troupe: Troupe, size: number): Work {
   troupe.loop("passes", [pure(({ stepCount }) => ({ count: stepCount + 1 }))], {
     until: `vars.count >= ${size}`,
     maxIterations: size,
   });
   return async () => verify("The count of passes", (await troupe.run("passes").result).variables.count, size);
+}
+
+/** A function that calls a tool, a declared step and an inline step in turn, and then waits. */
+function functionRun(troupe: Troupe, size: number): Work {
+  const tool = {
+    name: "tool",
+    description: "Counts.",
+    parameters: { type: "object" },
+    idempotent: true,
+    run: () => 1,
+  };
+  const declared = step({ name: "declared", idempotent: true, run() {} });
+  troupe.workflow(workflow({
+    name: "calls",
+    uses: [tool, declared],
+    async run(_input, ctx): Promise<number> {
+      let count = 0;
+      for (; count < size; count++) {
+        if (count % 3) await ctx.run(count % 3 === 1 ? tool : declared, { count });
+        else await ctx.step("inline", () => count, { idempotent: true });
+      }
+      await ctx.waitFor("go");
+      return count;
+    },
+  }));
+  return async () =>
+    verify("The run's status", (await troupe.run("calls", "", { runId: "calls" }).result).status, "waiting");
+}
+
+async function functionResume(troupe: Troupe, size: number): Promise<Work> {
+  await functionRun(troupe, size)();
+  // With limits of its own, it replays the whole record, and does not take the machines that were kept.
+  const signal = (): Promise<unknown> => troupe.signal("calls", "go", null, { limits: LIMITS }).output();
+  return async () => verify("The count of calls", await signal(), size);
 }
 
 /** Each secret is used as soon as it is registered, as a server does with its callers' tokens. None is stored. */
