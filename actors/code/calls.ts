@@ -1,20 +1,21 @@
 // What a function workflow's `ctx` runs: steps, tools, child runs and the elements of a map.
 
+import { isDeepStrictEqual } from "node:util";
 import { nameMistake } from "../../core/config/ranges.ts";
 import type { StepContext, UndoContext, Untyped } from "../../core/contracts/action.ts";
 import type { ChildRun, InlineStepOptions } from "../../core/contracts/code.ts";
 import type { Tool } from "../../core/contracts/tool.ts";
 import { ConfigurationError, isResumable } from "../../core/data/errors.ts";
 import { type Content, isPart } from "../../core/data/message.ts";
-import { changedVariables, type State, toVariables } from "../../core/data/state.ts";
+import type { RunResult } from "../../core/data/result.ts";
+import { type State, toVariables } from "../../core/data/state.ts";
 import { type ActionCompleted, fingerprintOf, type Work } from "../../core/engine/action.ts";
 import { childOutputEffect, startChild } from "../../core/engine/children.ts";
 import { actionEffect } from "../../core/engine/executor.ts";
 import { startOver } from "../../core/engine/initial_state.ts";
 import { toValue } from "../../core/engine/parsed_values.ts";
 import { type Scope, StepPool } from "../../core/engine/scope.ts";
-import { type CallResult, completed } from "../../core/journal/entries.ts";
-import { DEFAULTS } from "../../core/team/defaults.ts";
+import { type CallResult, type Completed, completed } from "../../core/journal/entries.ts";
 import type { CodeDefinition, Definition } from "../../core/team/definition.ts";
 import { START_PREFIX } from "../../core/team/steps.ts";
 import { digest } from "../../core/util/digest.ts";
@@ -49,6 +50,8 @@ export function runStep(
     ? asStep(definition, functionLogic(definition, true))
     : link.logic;
   return frame.call((end) => {
+    // It may make no call of its own, and a loop around it must end all the same.
+    if (definition.type === "code") frame.step.inherited.steps.take();
     const opening = startOver(
       state,
       frame.step.next("message"),
@@ -60,7 +63,7 @@ export function runStep(
       definition.name,
       logic,
       within(frame.step, first),
-      (last) => end(last.error ?? resultOf(definition, first, last)),
+      (last) => end(last.error ?? structuredClone(resultOf(definition, first.variables, last))),
     );
   });
 }
@@ -79,13 +82,7 @@ function inputFor(
   return { message: "", variables: { ...toVariables(more), ...toVariables(input ?? {}) } };
 }
 
-/** A workflow that gives no answer gives the variables that it set. */
-function resultOf({ type }: Definition, first: State, last: State): Json {
-  if (last.output !== null || type === "function" || type === "code") return last.output;
-  return last.content || type === "agent" ? last.content : changedVariables(first, last);
-}
-
-export async function callTool(
+export function callTool(
   frame: Frame,
   { workflow, state }: Run,
   tool: string | Tool,
@@ -100,7 +97,7 @@ export async function callTool(
   };
   const holdsSecret = frame.step.run.secrets.redactJson(args) !== args;
   const refusal = holdsSecret ? "The arguments held a credential, so this call did not run." : undefined;
-  const { data } = await frame.ask(`tool.${name.replace(/[^\w-]/g, "_")}`, (scope) => ({
+  const called = frame.ask(`tool.${name.replace(/[^\w-]/g, "_")}`, (scope) => ({
     ...callEffect({
       prepared,
       state,
@@ -112,7 +109,9 @@ export async function callTool(
     exact: true,
     hash: () => `input=${fingerprintOf("", args)}`,
   }));
-  return valueIn((data as ActionCompleted<CallResult>["data"]).result);
+  return called.then(({ data }) =>
+    structuredClone(valueIn((data as ActionCompleted<CallResult>["data"]).result))
+  );
 }
 
 export function inlineStep(
@@ -148,12 +147,12 @@ export function inlineStep(
       name,
       asStep(definition, logic),
       within(frame.step, state.with({ stepCount: 0 })),
-      (last) => end(last.error ?? last.output),
+      (last) => end(last.error ?? structuredClone(last.output)),
     )
   );
 }
 
-export async function startRun(
+export function startRun(
   frame: Frame,
   shared: Run,
   { step }: LinkedStep,
@@ -167,19 +166,38 @@ export async function startRun(
     return idempotencyKey;
   };
   const undo = ({ result }: UndoContext): Promise<void> => run.owner.others.undo(result);
-  const id = await inlineStep(frame, shared, START_PREFIX + definition.name, start, {
-    idempotent: true,
-    isOwn: true,
-    undo,
-  }) as string;
+  const options = { idempotent: true, isOwn: true, undo };
+  const toOutput = (result: RunResult): Json => resultOf(definition, given.variables, result);
+  return inlineStep(frame, shared, START_PREFIX + definition.name, start, options)
+    .then((id) => childOf(frame, id as string, toOutput));
+}
+
+function childOf(frame: Frame, id: string, toOutput: (result: RunResult) => Json): ChildRun<Json> {
   frame.childIds.push(id);
-  const cancel = { perform: () => run.owner.others.cancel(id).then(() => completed(null)) };
+  const cancel = { perform: () => frame.step.run.owner.others.cancel(id).then(() => completed(null)) };
   return {
     id,
-    result: async () =>
-      (await frame.ask("child", (scope) => childOutputEffect(scope, id), true)).data.result.value,
+    result: () => frame.ask("child", (scope) => childOutputEffect(scope, id, toOutput), true).then(valueOf),
     cancel: async () => void await frame.ask("cancel", () => cancel),
   };
+}
+
+/** What the record holds is frozen, and a function may change what it is given. */
+export function valueOf({ data }: Completed<{ value: Json }>): Json {
+  return structuredClone(data.result.value);
+}
+
+/** A workflow that gives no answer gives the variables that it set. */
+function resultOf(
+  { type }: Definition,
+  given: JsonObject,
+  { output, content, variables }: Pick<RunResult, "output" | "content" | "variables">,
+): Json {
+  if (output !== null || type === "function" || type === "code") return output;
+  if (content || type === "agent") return content;
+  return Object.fromEntries(
+    Object.entries(variables).filter(([name, value]) => !isDeepStrictEqual(value, given[name])),
+  );
 }
 
 /** After a failure no more elements start, and those in flight finish, so that a resume has less to do. */
@@ -188,8 +206,9 @@ export async function mapOver(
   state: State,
   items: readonly unknown[],
   each: (item: unknown, frame: Frame) => unknown,
-  { concurrency = DEFAULTS.map.concurrency }: { concurrency?: number },
+  concurrency: number,
 ): Promise<unknown[]> {
+  if (!items.length) await frame.call((end) => end(frame.step.inherited.steps.take()));
   const results: unknown[] = [];
   const errors: unknown[] = [];
   let next = 0;
@@ -201,7 +220,7 @@ export async function mapOver(
       else results[index] = ending.value;
     }
   };
-  await Promise.all(Array.from({ length: Math.min(Math.max(1, concurrency), items.length) }, work));
+  await Promise.all(Array.from({ length: Math.min(concurrency, items.length) }, work));
   if (errors.length) throw errors[0];
   return results;
 }
@@ -221,10 +240,8 @@ function runElement(
   });
   const inherits = { steps: new StepPool(run.limits.maxSteps), branchOf: [...inherited.branchOf, key] };
   return outer.call((end) => {
-    outer.elements++;
     const input = within(outer.step, state.with({ stepCount: 0 }), inherits);
     outer.spawn("item", asStep({ ...visit!.definition, name: "item" }, logic), input, ({ error }) => {
-      outer.elements--;
       end(error && isResumable(error) ? error : frame.ending!);
     });
   });

@@ -8,9 +8,8 @@ import type {
 } from "../../core/contracts/code.ts";
 import { ConfigurationError, messageOf } from "../../core/data/errors.ts";
 import type { State } from "../../core/data/state.ts";
-import type { Scope } from "../../core/engine/scope.ts";
-import type { Completed } from "../../core/journal/entries.ts";
 import { isInside } from "../../core/journal/keys.ts";
+import { DEFAULTS } from "../../core/team/defaults.ts";
 import type { CodeDefinition } from "../../core/team/definition.ts";
 import { digest } from "../../core/util/digest.ts";
 import { parseDuration } from "../../core/util/duration.ts";
@@ -20,17 +19,15 @@ import type { LinkedStep } from "../patterns/jobs.ts";
 import { questionEffect } from "../steps/question.ts";
 import { signalEffect } from "../steps/signal.ts";
 import { delayEffect } from "../steps/timer.ts";
-import { callTool, inlineStep, mapOver, runStep, startRun } from "./calls.ts";
+import { callTool, inlineStep, mapOver, runStep, startRun, valueOf } from "./calls.ts";
 import type { Frame } from "./frame.ts";
 import { resolveUse } from "./uses.ts";
 
 /** What a function workflow and the elements of its maps have in common. */
 export interface Shared {
   readonly workflow: CodeDefinition;
-  readonly step: Scope;
   readonly steps: readonly LinkedStep[];
   readonly state: State;
-  readonly patches: Map<string, boolean>;
   random(): number;
 }
 
@@ -47,7 +44,6 @@ const WAIT_KEYS: KeysOf<WaitForOptions<unknown>> = { key: true, schema: true, ti
 /** The `ctx` of a function. A mistake in how it is used stops the run, as no `catch` could mend that. */
 export function contextOf(frame: Frame, shared: Shared): WorkflowContext {
   const { step: { run } } = frame;
-  const valueOf = ({ data }: Completed<{ value: Json }>): Json => data.result.value;
   const ctx: Record<keyof WorkflowContext, (...args: Untyped[]) => unknown> = {
     run(use, input, options = {}): Promise<Json> {
       requireKnownKeys(options, { variables: true }, "ctx.run");
@@ -62,12 +58,18 @@ export function contextOf(frame: Frame, shared: Shared): WorkflowContext {
     },
     map(items, each, options = {}): Promise<unknown[]> {
       requireKnownKeys(options, { concurrency: true }, "ctx.map");
+      const { concurrency = DEFAULTS.map.concurrency } = options;
+      if (!Number.isInteger(concurrency) && concurrency !== Infinity || concurrency < 1) {
+        throw new ConfigurationError(
+          `ctx.map: concurrency must be a whole number from 1 up, not ${concurrency}.`,
+        );
+      }
       return mapOver(
         frame,
         shared.state,
         [...items],
         (item, inner) => each(item, contextOf(inner, shared)),
-        options,
+        concurrency,
       );
     },
     sleep(duration): Promise<void> {
@@ -85,6 +87,11 @@ export function contextOf(frame: Frame, shared: Shared): WorkflowContext {
     },
     ask(question, options = {}): Promise<Json> {
       requireKnownKeys(options, ASK_KEYS, "ctx.ask");
+      if (![undefined, "user", "approver"].includes(options.of)) {
+        throw new ConfigurationError(
+          `ctx.ask: "of" must be "user" or "approver", not ${JSON.stringify(options.of)}.`,
+        );
+      }
       return frame.ask("question", (scope) => questionEffect(scope, () => String(question), options), true)
         .then(valueOf);
     },
@@ -95,7 +102,7 @@ export function contextOf(frame: Frame, shared: Shared): WorkflowContext {
     },
     now: () => Date.parse(run.dispatcher.latest!.time),
     random: shared.random,
-    patched: (id) => isPatched(shared, id),
+    patched: (id) => isPatched(frame, id),
   };
   for (const name of ["run", "step", "map", "sleep", "waitFor", "ask", "start"] as const) {
     const method = ctx[name];
@@ -122,7 +129,7 @@ function handled<Value>(promise: Promise<Value>): Promise<Value> {
 }
 
 /** A replay that has more of the function ahead of it is of a run which passed here without the line. */
-function isPatched({ step, patches }: Shared, id: string): boolean {
+function isPatched({ step, patches }: Frame, id: string): boolean {
   const { journal: { entries, projection }, dispatcher } = step.run;
   if (patches.has(id)) return patches.get(id)!;
   const marker = step.at(`${step.key}:patched.${digest(String(id))}#0`);

@@ -23,12 +23,16 @@ export class Frame {
   readonly outer: Frame | undefined;
   /** The element that it is for. */
   readonly item: Json | undefined;
-  /** How many of its own elements are running. */
-  elements = 0;
+  /** What each `patched` has answered in it. */
+  readonly patches: Map<string, boolean> = new Map();
+  /** Its own elements that are running. */
+  readonly #elements = new Set<Frame>();
   readonly #children: Children;
   readonly #state: State;
   /** What it waits for, which is withdrawn once it has ended. */
   readonly #waits = new Set<Request>();
+  /** Its calls of tools, which are withdrawn then only where they wait for approval. */
+  readonly #calls = new Set<Request>();
   #steps = 0;
   #open = 0;
   #ending: Ending | undefined;
@@ -42,7 +46,11 @@ export class Frame {
     this.step = step;
     this.#children = children;
     this.#state = state;
-    children.onEnd(() => this.#ending ??= { value: null });
+    if (outer) outer.#elements.add(this);
+    children.onEnd(() => {
+      this.#ending ??= { value: null };
+      if (outer) outer.#elements.delete(this);
+    });
   }
 
   /** How the function ended, once it has. */
@@ -54,8 +62,10 @@ export class Frame {
     this.#release = this.#children.hold();
     this.#goOn(() =>
       body().then((value) => ({ value }), (error) => ({ error })).then((ending) => {
-        this.#requireInTurn();
+        const isInTurn = this.#requireInTurn();
         this.#ending ??= ending;
+        // An element may have ended on the outcome of another frame's call.
+        if (isInTurn) this.#goOn(() => {});
       })
     );
   }
@@ -90,11 +100,17 @@ export class Frame {
       this.step.inherited.steps.take();
       this.#steps++;
       const scope = this.step.next(kind);
-      const request = this.#children.ask(scope, effectAt(scope), (outcome) => {
-        this.#waits.delete(request);
+      const effect = effectAt(scope);
+      const onWait = (waiting: boolean): void => {
+        effect.onWait?.(waiting);
+        if (waiting && !this.#release) this.#children.inTurn(() => this.#withdrawUnapproved());
+      };
+      const requests = waits ? this.#waits : this.#calls;
+      const request = this.#children.ask(scope, { ...effect, onWait }, (outcome) => {
+        requests.delete(request);
         end(outcome);
       });
-      if (waits) this.#waits.add(request);
+      requests.add(request);
     });
   }
 
@@ -132,7 +148,8 @@ export class Frame {
 
   /** An element may await a call that it makes through the `ctx` of the function around it. */
   #awaitsOuter(): boolean {
-    return this.outer !== undefined && (this.outer.#open > this.outer.elements || this.outer.#awaitsOuter());
+    return this.outer !== undefined &&
+      (this.outer.#open > this.outer.#elements.size || this.outer.#awaitsOuter());
   }
 
   /** Work that has begun goes on, and so keeps the actor alive. */
@@ -141,6 +158,12 @@ export class Frame {
     if (!release) return;
     this.#release = undefined;
     for (const request of this.#waits) this.#children.withdraw(request);
+    this.#withdrawUnapproved();
+    // A resume takes the elements up where they stopped, so a stop leaves them be.
+    for (const element of this.#stop ? [] : this.#elements) {
+      element.#ending ??= { value: null };
+      element.#children.inTurn(() => element.#close());
+    }
     if (this.childIds.length && !this.#stop && "value" in this.#ending!) {
       const scope = this.step.next("children");
       this.#children.ask(scope, childrenEffect(scope, this.childIds), (outcome) => {
@@ -148,6 +171,17 @@ export class Frame {
       });
     }
     release();
+  }
+
+  /** A yes that came now would run a call whose result the function has given up on. */
+  #withdrawUnapproved(): void {
+    const { effects, withdrawn } = this.step.run.journal.projection;
+    for (const request of this.#stop ? [] : this.#calls) {
+      const { key } = request.site;
+      if (withdrawn.has(key) || effects.get(key)?.waiting?.wait.kind === "approval") {
+        this.#children.withdraw(request);
+      }
+    }
   }
 
   #requireInTurn(): boolean {

@@ -35,11 +35,12 @@ export function codeLogic(workflow: CodeDefinition, steps: ReadonlyMap<string, L
         steps: [...steps.values()],
         state,
         random: randomFrom(seed),
-        patches: new Map(),
-        step,
       };
       frame.run(async () =>
-        toJson(await workflow.run(variables, contextOf(frame, shared)), `what "${workflow.name}" returns`)
+        toJson(
+          await workflow.run(structuredClone(variables), contextOf(frame, shared)),
+          `what "${workflow.name}" returns`,
+        )
       );
     });
     return () => frame.endState((output) => answered(state, step, output as Json));

@@ -108,7 +108,9 @@ function undoAction(scope: Scope, key: string, name: string): Action<null> {
     async prepare(abort): Promise<Work> {
       const prepareUndo = await undoOf(scope, scope.run.journal.projection.actions.at(key)!, abort);
       if (!prepareUndo) throw new Error("it no longer has an undo.");
-      return userWork(scope, undefined, await prepareUndo());
+      // To undo a start is to undo the child, whose own actions a test stands in for.
+      const isOwn = scope.run.journal.projection.children.values().some((startedAt) => startedAt === key);
+      return { ...userWork(scope, undefined, await prepareUndo()), isOwn };
     },
     resultOf: () => null,
     failureOf: (cause) => userFailure(scope, cause),

@@ -2,11 +2,13 @@ import type { Step } from "../contracts/step.ts";
 import { errorFrom, NotDoneError, WorkflowExecutionError } from "../data/errors.ts";
 import type { Content } from "../data/message.ts";
 import type { RunResult } from "../data/result.ts";
-import { type Completed, completed } from "../journal/entries.ts";
+import { isFromSession } from "../journal/actions.ts";
+import { type Completed, completed, type Parentage } from "../journal/entries.ts";
 import { nameOf } from "../team/steps.ts";
 import type { Json, JsonObject } from "../util/json.ts";
 import type { Effect, WaitEntry } from "./request.ts";
-import type { Scope } from "./scope.ts";
+import type { RunContext, Scope } from "./scope.ts";
+import { SharedValue } from "./shared_value.ts";
 import { answeredWaits, waitFor, type WaitInit } from "./waits.ts";
 
 /** Thrown by Troupe's own tools that have done nothing yet. They run again once the wait has ended. */
@@ -31,8 +33,29 @@ export async function startChild(
     throw new NotDoneError(`Starting "${nameOf(step)}" would pass the max_depth of ${run.limits.maxDepth}.`);
   }
   await run.journal.append(scope, { type: "effect.spawned", data: { runId: id } });
-  const rootId = run.input.parent?.rootId ?? run.id;
-  await run.owner.others.start(id, step, input, { runId: run.id, rootId, callers, depth: depth + 1 });
+  if (run.team.settings.policies?.some((policy) => "atMost" in policy)) {
+    await callsOfFamily(run).update((calls) => ({ ...calls, ...ownCalls(run) }));
+  }
+  await run.owner.others.start(id, step, input, { runId: run.id, ...rootOf(run), callers, depth: depth + 1 });
+}
+
+/** The tools that a run, its ancestors and their children have called, by idempotency key. `at_most` counts them all. */
+export function callsOfFamily(run: RunContext): SharedValue<Record<string, string>> {
+  const { rootId, rootCreatedAt } = rootOf(run);
+  return new SharedValue(run.store, `calls:${rootCreatedAt}:${rootId}`);
+}
+
+function ownCalls({ journal: { projection: { actions } } }: RunContext): Record<string, string> {
+  const calls = actions.all().filter((record) =>
+    record.kind === "tool" && record.status !== "not_done" && !isFromSession(record)
+  );
+  return Object.fromEntries(calls.map((record) => [actions.idempotencyKeyOf(record), record.name]));
+}
+
+function rootOf(
+  { id, createdAt, input: { parent } }: RunContext,
+): Pick<Parentage, "rootId" | "rootCreatedAt"> {
+  return { rootId: parent?.rootId ?? id, rootCreatedAt: parent?.rootCreatedAt ?? createdAt };
 }
 
 /** The results of child runs, or else the wait for the first that has not ended. */
@@ -60,7 +83,11 @@ export function childrenEffect(scope: Scope, ids: readonly string[]): Effect<Com
 }
 
 /** Waits for a child run's output. A child that an outage or a limit has stopped is resumed once, as its parent is. */
-export function childOutputEffect(scope: Scope, id: string): Effect<Completed<{ value: Json }>> {
+export function childOutputEffect(
+  scope: Scope,
+  id: string,
+  toOutput: (result: RunResult) => Json,
+): Effect<Completed<{ value: Json }>> {
   return {
     async perform(): Promise<Completed<{ value: Json }> | WaitEntry> {
       const { run } = scope;
@@ -70,8 +97,8 @@ export function childOutputEffect(scope: Scope, id: string): Effect<Completed<{ 
       const results = await childResults(scope, [id]);
       if (!Array.isArray(results)) return waitFor(scope, results);
       if (!results.length) throw new WorkflowExecutionError(`The child run ${id} is no longer in the store.`);
-      const [{ error, output, content }] = results;
-      if (!error) return completed({ value: output ?? content });
+      const [{ error }] = results;
+      if (!error) return completed({ value: toOutput(results[0]) });
       // A child's cancel is no cancel of its parent.
       const code = error.code === "cancelled" ? "step_failed" : error.code;
       throw errorFrom({ ...error, code, message: `The child run ${id} did not complete. ${error.message}` });

@@ -13,7 +13,7 @@ import { failed, type State } from "../data/state.ts";
 import { tenantOf } from "../data/tenant.ts";
 import { type Completed, type Recorded, type Resumption, ROOT, type RunInput } from "../journal/entries.ts";
 import { Journal } from "../journal/journal.ts";
-import { isInside, SESSION_KEY } from "../journal/keys.ts";
+import { CHILDREN_KEY, isInside, SESSION_KEY } from "../journal/keys.ts";
 import { DEFAULTS } from "../team/defaults.ts";
 import type { Definition, Limits, Step } from "../team/definition.ts";
 import type { Secrets } from "../team/secrets.ts";
@@ -209,6 +209,8 @@ export class Execution implements RunContext {
 
   /** The failures that ended the run, or are bound to. A user's machine that is still running has handled its own. */
   unhandledFailures(): string[] {
+    // It has yet to fail, and is woken only because a child has ended.
+    if (this.dispatcher.open.has(CHILDREN_KEY)) return [];
     return [...this.failures].filter(([, step]) => step.visit?.definition.type !== "machine").map(([key]) =>
       key
     );
@@ -342,7 +344,7 @@ export class Execution implements RunContext {
     if (!ids.length || this.halted || this.beforeUndo || (end.error && isResumable(end.error))) {
       return this.#finish(end);
     }
-    const scope = this.#scope.at(":children#0", [this.name]);
+    const scope = this.#scope.at(CHILDREN_KEY, [this.name]);
     scope.ask(
       childrenEffect(scope, ids),
       (outcome) => this.#finish(outcome instanceof TroupeError ? failed(end, outcome, scope) : end),

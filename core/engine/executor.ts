@@ -4,7 +4,13 @@ import { InputRequired } from "../contracts/outcome.ts";
 import { type Failure, failureOf, StoreError, type TroupeError } from "../data/errors.ts";
 import type { WaitFields, WaitKind } from "../data/result.ts";
 import { type ActionRecord, describeAction, isFromSession, isUnsettled } from "../journal/actions.ts";
-import type { ActionName, EntryData, Outcome, Repeat } from "../journal/entries.ts";
+import {
+  type ActionName,
+  type EntryData,
+  isModelsCall,
+  type Outcome,
+  type Repeat,
+} from "../journal/entries.ts";
 import { idempotencyKeyOf } from "../journal/keys.ts";
 import { type AnsweredWait, labelOf } from "../journal/projection.ts";
 import { timeAfter } from "../util/duration.ts";
@@ -201,9 +207,11 @@ class Executor<Value> {
       repeat = {}
     ) {
       await this.#recordStart(work, { ...repeat, idempotencyKey, once: this.once?.name }, abort);
+      // Nothing may be awaited between this and the work, as a stop has recorded that it did not run.
+      if (abort.aborted) throw abort.signal.reason;
       const ended = await this.#attempt(work, idempotencyKey, abort);
-      // A tool's failure is for its model to read, which may then ask again.
-      if (ended.type !== "action.failed" || ended.isFinal || this.#action.kind === "tool") return ended;
+      // A model reads its call's failure, and may then ask again.
+      if (ended.type !== "action.failed" || ended.isFinal || isModelsCall(this.#action)) return ended;
 
       const failures = projection.effects.get(key)?.failures ?? 0;
       const needsPerson = ended.data.outcome === "unknown" && safety === "unsafe";
@@ -247,7 +255,6 @@ class Executor<Value> {
     await this.#scope.run.journal.append(this.#scope, { type: "action.started", data }, {
       sync: safety === "unsafe",
     });
-    if (abort.aborted) throw abort.signal.reason;
   }
 
   async #attempt(work: Work, keptKey: string | undefined, abort: Abort): Promise<Result<Value>> {

@@ -82,9 +82,11 @@ export class Inbox {
   /** What ends a wait, if anything does yet. Nothing is used up until `take`. */
   resolutionOf(wait: Wait): Resolution | undefined {
     const expiresAt = wait.expiresAt ? Date.parse(wait.expiresAt) : Infinity;
+    const shared = this.#journal.projection.alsoSignalled.get(wait.id);
+    if (shared !== undefined) return resolution(wait, 0, { approved: true, value: shared });
     const signal = this.#signalFor(wait);
     if (signal && signal.sentAt <= expiresAt) {
-      const detail = { command: signal.id };
+      const detail = { command: signal.id, ...signal.key !== undefined && { published: true as const } };
       return resolution(wait, signal.sentAt, { approved: true, value: signal.payload }, { detail });
     }
     const answer = this.#answers.get(wait.id);

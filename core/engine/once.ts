@@ -94,6 +94,12 @@ export class OnceKey {
         throw new Error(`"${this.#action.name}" has already been called for this, with other input.`);
       }
       if (status === "doubt") return { is: "doubt", attempt: this.#asAttempt(held, record) };
+      // Its holder died before it could say so, and its journal will not be there for ever.
+      if (!held.doneIn) {
+        await this.#value.update((now) =>
+          isDeepStrictEqual(now, held) ? { ...held, doneIn: { runId: held.runId, key: held.key } } : now
+        );
+      }
       const { record: done } = held.doneIn ? await this.#read(held.doneIn) : { record };
       const mayKnow = record !== undefined && held.user === this.#mine.user;
       return { is: "done", result: mayKnow ? done?.result : undefined, isOwn: this.#isMe(held) };

@@ -1,6 +1,7 @@
 import type { Entry } from "../contracts/store.ts";
 import { messageOf, ReplayDivergenceError, StoreError, TroupeError } from "../data/errors.ts";
 import { completed, failureIn, type Recorded } from "../journal/entries.ts";
+import { CHILDREN_KEY } from "../journal/keys.ts";
 import { deepFreeze } from "../util/json.ts";
 import { sleep } from "../util/time.ts";
 import type { Dispatcher } from "./dispatcher.ts";
@@ -36,6 +37,8 @@ export async function replay(
     if (type === "run.resumed" && data.detail?.undo) options.onUndo();
     const mustBeReached = hasSkippedFailure && type === "action.started" && data.kind !== "tool";
     if (entry.hash === undefined && !mustBeReached) continue;
+    // A run that tries a failure again has not come to its end.
+    if (key === CHILDREN_KEY && !isReached(key)) continue;
     const failed = failureIn(entry) !== undefined;
     if (failed && (latest.get(key) !== entry || options.retry.has(key))) continue;
     // A user's machine may need a turn of the event loop to reach its next effect.

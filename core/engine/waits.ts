@@ -50,9 +50,10 @@ export function doubtAbout({ actions }: Projection, record: ActionRecord): WaitI
 
 /** The unsafe actions that were interrupted, as the waits that a resume would make of them. */
 export function interruptedActions(projection: Projection): OpenWait[] {
+  const beingUndone = new Set(projection.waits.values().map(({ wait, kept }) => wait.undoing && kept));
   return projection.actions.unsettled().flatMap((record) => {
     const { key, seq, safety, startedAt: requestedAt } = record;
-    if (safety !== "unsafe" || !projection.effects.get(key)?.started) return [];
+    if (safety !== "unsafe" || !projection.effects.get(key)?.started || beingUndone.has(key)) return [];
     const wait = withId(projection, key, doubtAbout(projection, record));
     return [{ key, seq, wait: { ...wait, path: pathOf(key), requestedAt } as Wait }];
   });

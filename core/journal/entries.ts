@@ -52,6 +52,8 @@ export interface Parentage {
   readonly runId: string;
   /** The first of its ancestors, whose limits on tokens and dollars they all share. */
   readonly rootId: string;
+  /** When that run was made, which tells it from a later one with its id. */
+  readonly rootCreatedAt: string;
   /** The agents and workflows around the place where it was started, for which policies hold. */
   readonly callers: readonly string[];
   /** The hand-offs and starts that led to it. */
@@ -215,7 +217,7 @@ interface Internal {
   "wait.opened": OpenedWait & { readonly detail?: { readonly value?: Json } };
   /** `command` is the id of the signal that was used. */
   "wait.ended": RecordedEvents["approval.resolved"] & {
-    readonly detail?: Enclosures & { readonly command?: string };
+    readonly detail?: Enclosures & { readonly command?: string; readonly published?: true };
   };
   /** The outcome of an effect of Troupe's own, such as a decision. `commands` are the messages that it used. */
   "effect.completed": { readonly result: unknown; readonly commands?: readonly string[] };
@@ -232,6 +234,8 @@ interface Internal {
   "effect.asked": { readonly request: PackedRequest };
   /** A child run is about to be started. */
   "effect.spawned": { readonly runId: string };
+  /** The children that the run's cancel has reached. */
+  "effect.cancelled": { readonly runIds: readonly string[] };
   /** A function came to a `patched` line. */
   "effect.patched": Record<never, never>;
   /** The owner handed the run back to the workers. */

@@ -4,6 +4,9 @@ import { digest } from "../util/digest.ts";
 
 export const SESSION_KEY = ":session#0";
 
+/** Where a run that has come to its end waits for its children. */
+export const CHILDREN_KEY = ":children#0";
+
 /** An undo's key is that of its action, and then this. */
 export const UNDO_SUFFIX = /:undo#\d+$/;
 

@@ -68,6 +68,12 @@ export class Projection {
   readonly citations: Map<string, Citation> = new Map();
   /** The keys at which it has started child runs, by their ids. */
   readonly children: Map<string, string> = new Map();
+  /** The children that its latest cancel reached, which a resume takes up again. */
+  cancelledChildren: readonly string[] = [];
+  /** The keys of the effects that were given up. */
+  readonly withdrawn: Set<string> = new Set();
+  /** The payloads of published signals that another wait has taken, by the ids of the waits that were open too. */
+  readonly alsoSignalled: Map<string, Json> = new Map();
   /** The keys of the `patched` lines that it has come to. */
   readonly patches: Set<string> = new Set();
   /** The hand-offs and transfers, by key. */
@@ -180,6 +186,12 @@ export class Projection {
       this.waits.delete(data.id);
       this.endedWaits.add(data.id);
       if (data.detail?.command) this.usedCommands.add(data.detail.command);
+      for (const other of data.detail?.published ? this.waits.values() : []) {
+        const isAlike = other.wait.signal === wait.signal && other.wait.signalKey === wait.signalKey;
+        if (isAlike && !this.alsoSignalled.has(other.wait.id)) {
+          this.alsoSignalled.set(other.wait.id, data.value ?? null);
+        }
+      }
       if (wait.undoing) this.actions.settle(kept as string, data);
     }
   }
@@ -244,8 +256,12 @@ export class Projection {
           this.actions.inherit((data.result as { doubts?: ActionRecord[] }).doubts ?? []);
         }
         break;
+      case "effect.cancelled":
+        this.cancelledChildren = data.runIds;
+        break;
       case "effect.failed":
       case "effect.withdrawn":
+        if (type === "effect.withdrawn") this.withdrawn.add(key);
         this.reserved.delete(key);
         this.actions.leave(key, "unknown");
         return this.#reset(key);

@@ -2,13 +2,18 @@ import type { RunRecord } from "../../core/contracts/store.ts";
 import { conflict } from "../../core/data/errors.ts";
 import type { RunResult } from "../../core/data/result.ts";
 import { claimRun, nextRecord } from "../driver/drive.ts";
+import type { ExecuteOptions } from "../driver/executions.ts";
 import { cancellation, UNWATCHED } from "../driver/handle.ts";
 import { cancelCommandId } from "../driver/leased_run.ts";
 import type { Runner } from "../driver/runner.ts";
 import { hasEnded, isOwned } from "../driver/status.ts";
 
 /** Has the run's owner cancel it, or does so itself where there is none. Resolves once the run has ended. */
-export async function cancel(runner: Runner, runId: string): Promise<RunResult> {
+export async function cancel(
+  runner: Runner,
+  runId: string,
+  options: ExecuteOptions = {},
+): Promise<RunResult> {
   for (let record = await runner.find(runId);; record = await nextRecord(runner, runId, UNWATCHED)) {
     if (record.status === "cancelled") return record.result!;
     if (hasEnded(record)) {
@@ -20,13 +25,17 @@ export async function cancel(runner: Runner, runId: string): Promise<RunResult> 
       const command = { type: "cancel", id: cancelCommandId(record.lease!.owner) } as const;
       await runner.store.update(runId, { version: record.version, command });
     }
-    const result = isOwned(record) ? undefined : await cancelAt(runner, record);
+    const result = isOwned(record) ? undefined : await cancelAt(runner, record, options);
     if (result) return result;
   }
 }
 
 /** Cancels a run that no process has, unless it is no longer as `record` has it. */
-export async function cancelAt(runner: Runner, record: RunRecord): Promise<RunResult | undefined> {
-  const claim = await claimRun(runner, record, { options: {}, halt: cancellation });
+export async function cancelAt(
+  runner: Runner,
+  record: RunRecord,
+  options: ExecuteOptions = {},
+): Promise<RunResult | undefined> {
+  const claim = await claimRun(runner, record, { options, halt: cancellation });
   return typeof claim === "string" ? undefined : (await runner.hold(claim, {}, UNWATCHED)).result;
 }

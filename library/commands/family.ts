@@ -9,6 +9,7 @@ import {
   StoreError,
 } from "../../core/data/errors.ts";
 import type { Content } from "../../core/data/message.ts";
+import type { Budget } from "../../core/engine/budget.ts";
 import type { Execution } from "../../core/engine/execution.ts";
 import { endOfChild } from "../../core/engine/wait_kinds.ts";
 import type { Parentage } from "../../core/journal/entries.ts";
@@ -23,6 +24,7 @@ import type { Runner } from "../driver/runner.ts";
 import { hasEnded } from "../driver/status.ts";
 import { TELL_PARENT } from "../driver/timers.ts";
 import { cancel } from "./cancel.ts";
+import { subscribe } from "./publish.ts";
 import { resume } from "./resume.ts";
 import { start } from "./start.ts";
 import { direct, type Sender } from "./submit.ts";
@@ -34,9 +36,11 @@ export class Family implements Relatives {
   readonly #runner: Runner;
   readonly #run: Execution;
   readonly #background: boolean;
+  readonly #budget: Budget | undefined;
   readonly #working = new Set<Promise<unknown>>();
 
-  constructor(runner: Runner, { execution, background }: Claim) {
+  constructor(runner: Runner, { execution, background }: Claim, budget: Budget | undefined) {
+    this.#budget = budget;
     this.#runner = runner;
     this.#run = execution;
     this.#background = background;
@@ -73,14 +77,15 @@ export class Family implements Relatives {
   }
 
   async resume(id: string): Promise<void> {
-    const record = await this.#runner.store.get(id);
+    const record = await this.#child(id);
     if (!record || record.status === "completed") return;
     const { tokens, costUsd } = this.#run.limits;
     await this.#resume(record, { tokens, costUsd });
   }
 
   async cancel(id: string): Promise<void> {
-    await cancel(this.#runner, id).catch((error) => {
+    if (!await this.#child(id)) return;
+    await cancel(this.#runner, id, { harness: this.#run.harness }).catch((error) => {
       if (!(error instanceof StoreError) || error.code === "store_failed") throw error;
     });
   }
@@ -97,22 +102,31 @@ export class Family implements Relatives {
   }
 
   async tell(id: string, command: Command): Promise<void> {
-    await tell(this.#runner, id, command, false);
+    await tell(this.#runner, id, command, !this.#background);
   }
 
   /** Finds out what has become of the children while no process had the run, and takes over those that nobody will. */
   async takeUp(): Promise<void> {
-    for (const id of this.#run.journal.projection.children.keys()) {
-      const record = await this.#runner.store.get(id);
-      if (record && hasEnded(record)) await tellParent(this.#runner, record, false);
-      else if (record && !record.background && !this.#runner.leases.get(id)) {
-        this.#track(this.#resume(record));
-      }
+    const { id: runId, subject, journal: { projection } } = this.#run;
+    const stopped = projection.result?.status === "cancelled" ? projection.cancelledChildren : [];
+    for (const id of projection.children.keys()) {
+      const record = await this.#child(id);
+      if (!record) continue;
+      if (record.status === "cancelled" && stopped.includes(id)) await this.#resume(record);
+      else if (hasEnded(record)) await tellParent(this.#runner, record, false);
+      else if (!record.background && !this.#runner.leases.get(id)) this.#track(this.#resume(record));
     }
+    // A fork has waits that its source signed up for.
+    if (!projection.result) await subscribe(this.#runner, runId, subject, projection.openWaits());
   }
 
-  async cancelChildren(): Promise<void> {
-    await Promise.all(Array.from(this.#run.journal.projection.children.keys(), (id) => this.cancel(id)));
+  async cancelChildren(): Promise<string[]> {
+    const children = await Promise.all(
+      Array.from(this.#run.journal.projection.children.keys(), (id) => this.#child(id)),
+    );
+    const ids = children.flatMap((child) => child && !hasEnded(child) ? [child.id] : []);
+    await Promise.all(ids.map((id) => this.cancel(id)));
+    return ids;
   }
 
   async tellParent(): Promise<void> {
@@ -120,10 +134,16 @@ export class Family implements Relatives {
     await this.#runner.store.timers?.set({ runId: this.#run.id, name: TELL_PARENT }, null);
   }
 
+  /** A fork knows of its source's children, and must leave them alone. */
+  async #child(id: string): Promise<RunRecord | undefined> {
+    const record = await this.#runner.store.get(id);
+    return record?.parent?.runId === this.#run.id ? record : undefined;
+  }
+
   /** A test's children are tests too. */
   get #options(): ExecuteOptions {
     const { harness, input, model } = this.#run;
-    return { ...UNHEARD, ...harness && { harness }, ...input.ownKey && { model } };
+    return { ...UNHEARD, budget: this.#budget, ...harness && { harness }, ...input.ownKey && { model } };
   }
 
   async #resume({ id, background }: RunRecord, limits?: Limits): Promise<void> {

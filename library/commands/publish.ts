@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { TOO_DEEP } from "../../core/config/document.ts";
 import { ConfigurationError, conflict } from "../../core/data/errors.ts";
+import type { Wait } from "../../core/data/result.ts";
+import type { Labels } from "../../core/data/state.ts";
 import { tenantOf } from "../../core/data/tenant.ts";
 import { Topic } from "../../core/engine/published.ts";
 import { secureDigest } from "../../core/engine/shared_value.ts";
@@ -52,4 +54,18 @@ export async function publish(
     return [];
   }));
   return { runIds: told.flat() };
+}
+
+/** Signs a run up for the waits that it did not open itself, as a fork or an import has. */
+export async function subscribe(
+  runner: Runner,
+  runId: string,
+  subject: { readonly labels?: Labels },
+  waits: readonly Wait[],
+): Promise<void> {
+  for (const { signal, signalKey } of waits) {
+    if (signalKey === undefined) continue;
+    const topic = await Topic.of(runner.store, subject, signal!, signalKey);
+    for (const early of await topic.subscribe(runId)) await tell(runner, runId, early, false);
+  }
 }

@@ -40,7 +40,8 @@ export interface Relatives extends OtherRuns {
   /** Whether this process is working one of its children. */
   readonly isAtWork: boolean;
   takeUp(): Promise<void>;
-  cancelChildren(): Promise<void>;
+  /** Gives the ids of those that had not ended. */
+  cancelChildren(): Promise<string[]>;
   tellParent(): Promise<void>;
 }
 
@@ -99,7 +100,7 @@ export class LeasedRun {
     this.#openJournal();
     const budgets = this.#spending.open(budget);
     if (!this.#claim.isNew) await this.readCommands();
-    if (execution.journal.projection.children.size && !execution.halted && !execution.beforeUndo) {
+    if (!execution.halted && !execution.beforeUndo) {
       await relatives.takeUp().catch((error) =>
         execution.halt({ status: "failed", error: blame("The store", error) })
       );
@@ -162,7 +163,10 @@ export class LeasedRun {
     if (pause !== "waiting") execution.discard();
     try {
       if (execution.dispatcher.followUps.size) await Promise.all(execution.dispatcher.followUps);
-      if (result.status === "cancelled") await this.#options.relatives.cancelChildren();
+      if (result.status === "cancelled" && execution.journal.projection.children.size) {
+        const runIds = await this.#options.relatives.cancelChildren();
+        await execution.journal.append(ROOT, { type: "effect.cancelled", data: { runIds } });
+      }
       while (!await this.#release(state, result)) {
         await this.#read();
         if (pause === "waiting") return undefined;

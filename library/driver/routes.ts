@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { reachable } from "../../actors/analysis/links.ts";
 import { grantsOf, toolName } from "../../actors/analysis/policies.ts";
 import type { Store } from "../../core/contracts/store.ts";
@@ -54,7 +55,8 @@ export class Routes {
     for (const [name, data] of Object.entries(route)) {
       const today = named.get(name);
       if (Object(data).type === "agent" && today?.type === "agent") continue;
-      definitions.set(name, withCode(data, today, name, tools) as Definition);
+      const current = today && isData(today) ? { code: today, data: this.#asData(today) } : {};
+      definitions.set(name, withCode(data, current, name, tools) as Definition);
     }
     return this.#team.onRoute(definitions);
   }
@@ -78,21 +80,47 @@ function isData({ type }: Definition): boolean {
   return type !== "function" && type !== "machine" && type !== "code";
 }
 
-/** Takes what a store could not keep from the same place in today's definition. */
+/** A part of today's definition, as it is written and as a store would keep it. */
+interface Current {
+  readonly code?: unknown;
+  readonly data?: Json;
+}
+
+/** Takes what a store could not keep from the same part of today's definition. */
 function withCode(
   data: Json,
-  today: unknown,
+  today: Current,
   place: string,
   tools: ReadonlyMap<string, string | Tool>,
 ): unknown {
-  if (data === CODE && today === undefined) throw new Error(`The code at ${place} is gone.`);
-  if (data === CODE) return today;
+  if (data === CODE && today.code === undefined) throw new Error(`The code at ${place} is gone.`);
+  if (data === CODE) return today.code;
   if (typeof data !== "object" || data === null) return data;
-  const members = Object.entries(data).map(([key, value]) => [
-    key,
-    key === "tools" && Array.isArray(value)
-      ? value.map((name) => tools.get(name) ?? name)
-      : withCode(value, Object(today)[key], `${place}.${key}`, tools),
-  ]);
-  return Array.isArray(data) ? members.map(([, value]) => value) : Object.fromEntries(members);
+  const partAt = (key: string | number): Current => ({
+    code: Object(today.code)[key],
+    data: Object(today.data)[key],
+  });
+  if (Array.isArray(data)) {
+    return data.map((each, at) =>
+      withCode(each, partAt(placeOf(data, at, today.data)), `${place}.${at}`, tools)
+    );
+  }
+  // What today's definition no longer gives is not given.
+  const isGiven = (name: Json): boolean => !today.data || Boolean(Object(today.data).tools?.includes(name));
+  return Object.fromEntries(
+    Object.entries(data).map(([key, value]) => [
+      key,
+      key === "tools" && Array.isArray(value)
+        ? value.filter(isGiven).map((name) => tools.get(name) ?? name)
+        : withCode(value, partAt(key), `${place}.${key}`, tools),
+    ]),
+  );
+}
+
+/** Where an element is in today's list, or -1. One edge must never get another's condition. */
+function placeOf(recorded: readonly Json[], at: number, today: Json | undefined): number {
+  if (!Array.isArray(today)) return -1;
+  if (isDeepStrictEqual(recorded, today)) return at;
+  const isIt = (each: Json): boolean => isDeepStrictEqual(each, recorded[at]);
+  return today.filter(isIt).length === 1 && recorded.filter(isIt).length === 1 ? today.findIndex(isIt) : -1;
 }

@@ -2,6 +2,7 @@ import { providedIn } from "../../actors/compile.ts";
 import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { Lease, RunRecord, Store } from "../../core/contracts/store.ts";
 import { FrameworkEngineError, StoreError } from "../../core/data/errors.ts";
+import type { Budget } from "../../core/engine/budget.ts";
 import type { Step } from "../../core/team/definition.ts";
 import type { Team } from "../../core/team/team.ts";
 import type { RunRequest } from "../api/options.ts";
@@ -23,7 +24,7 @@ export interface RunnerSettings {
 }
 
 /** A run's dealings with its children and its parent are commands, which the driver is given and does not import. */
-type FamilyClass = new (runner: Runner, claim: Claim) => Relatives;
+type FamilyClass = new (runner: Runner, claim: Claim, budget: Budget | undefined) => Relatives;
 
 const LEASE_MS = 6000;
 
@@ -111,7 +112,7 @@ export class Runner {
   /** Carries a run that this process has claimed, until it ends, waits or is handed back. */
   async hold(claim: Claim, { budget }: ExecuteOptions, client: Client): Promise<Ending> {
     const { execution, lease: { runId } } = claim;
-    const relatives = new this.#Family(this, claim);
+    const relatives = new this.#Family(this, claim, budget);
     const run = new LeasedRun(claim, {
       budget,
       relatives,

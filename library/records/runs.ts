@@ -3,6 +3,7 @@ import { ConfigurationError } from "../../core/data/errors.ts";
 import { withWholeResults } from "../../core/journal/projection.ts";
 import type { RunInfo, Runs } from "../api/runs.ts";
 import { withUserId } from "../api/user_filter.ts";
+import { subscribe } from "../commands/publish.ts";
 import { inputOf, previewOf } from "../driver/create_run.ts";
 import { resultSoFar } from "../driver/result_so_far.ts";
 import type { Runner } from "../driver/runner.ts";
@@ -70,6 +71,7 @@ export function runsOf(runner: Runner): Runs {
           release: { status: result.status as "completed", result },
           timers: result.status === "waiting" ? expiriesOf(result.waiting) : [],
         });
+        await subscribe(runner, run.id, input, result.waiting);
       }
       return run.id;
     },

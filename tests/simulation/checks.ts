@@ -36,6 +36,25 @@ const CHECKS: Record<string, Check> = {
       ({ key }) => key,
     ),
 
+  *"work with a once key acts once in all runs, until it is undone"(_lines, plan, all) {
+    const standing = new Set<string>();
+    for (const line of all) {
+      if ((line.is !== "call" && line.is !== "undo") || !line.acted || !actionOf(plan, line.job).once) {
+        continue;
+      }
+      if (line.is === "undo") standing.delete(line.job);
+      else if (standing.has(line.job)) yield line.job;
+      else standing.add(line.job);
+    }
+  },
+
+  *"a run that has completed or was cancelled has no child at work"(lines) {
+    const [ended] = only(lines, "ended");
+    for (const { id, status } of ended && ended.result.status !== "failed" ? ended.children : []) {
+      if (["pending", "running", "waiting"].includes(status)) yield `${id} is ${status}`;
+    }
+  },
+
   "no two effects share a key": (lines) =>
     repeats([...acts(lines, "call"), ...acts(lines, "undo")], ({ key }) => key, ({ is, job }) => is + job),
 
@@ -95,7 +114,7 @@ const CHECKS: Record<string, Check> = {
       yield `${over(only(all, "charge"))} tokens of a budget of ${budget}`;
     }
     // Each element of a map has steps of its own.
-    const isShared = ({ place }) => !place.counters.some((name) => name.startsWith("map"));
+    const isShared = ({ place }) => !place.inChild && !place.counters.some((name) => name.startsWith("map"));
     const steps = new Set(only(lines, "returned").map(({ job }) => job)).values()
       .filter((job) => job.startsWith("step") && isShared(actionOf(plan, job))).toArray();
     const count = steps.length + replies.filter(({ agent }) => isShared(plan.agents.get(agent)!)).length;
@@ -127,7 +146,8 @@ const CHECKS: Record<string, Check> = {
   *"an undo leaves nothing out"(lines, plan) {
     if (!only(lines, "ended")[0]?.undone || plan.change === "a tool is removed") return;
     const undone = new Set(acts(lines, "undo").map(({ job }) => job));
-    const { mayHaveActed = [] } = only(lines, "ended")[0].result;
+    const [ended] = only(lines, "ended");
+    const mayHaveActed = [ended, ...ended.children].flatMap(({ result }) => result?.mayHaveActed ?? []);
     for (const { job } of acts(lines, "call")) {
       if (actionOf(plan, job).undo && !undone.has(job) && !mayHaveActed.includes(nameIn(job))) yield job;
     }
@@ -156,15 +176,16 @@ const CHECKS: Record<string, Check> = {
         line.is === "approving" && line.ms >= ms && [job, nameIn(job)].includes(line.job)
       );
       const matters = fate === "acts and throws" && actionOf(plan, job).safety !== "readOnly" && !isSettled;
-      if (matters && !ended.result.mayHaveActed?.includes(nameIn(job))) yield job;
+      const named = [ended, ...ended.children].flatMap(({ result }) => result?.mayHaveActed ?? []);
+      if (matters && !named.includes(nameIn(job))) yield job;
     }
   },
 
   *"a run that completes has skipped no step"(lines, plan) {
     if (only(lines, "ended")[0]?.result.status !== "completed" || only(lines, "forking").length) return;
     const done = [...new Set(acts(lines, "call").map(({ job }) => job))];
-    for (const { name, place: { times } } of plan.actions.values()) {
-      if (done.filter((job) => nameIn(job) === name).length < times) yield name;
+    for (const { name, once, place: { times } } of plan.actions.values()) {
+      if (!once && done.filter((job) => nameIn(job) === name).length < times) yield name;
     }
   },
 

@@ -1,5 +1,5 @@
 // What really happened in a history, kept where Troupe cannot see it.
-import type { RunResult } from "../../mod.ts";
+import type { RunRecord, RunResult } from "../../mod.ts";
 import type { Place } from "./plan.ts";
 
 /**
@@ -33,7 +33,7 @@ export type Fact =
   | { is: "cancelled" | "reviving" | "undoing" }
   | { is: "forking"; source: string }
   | { is: "warning"; message: string }
-  | { is: "ended"; result: RunResult; undone: boolean }
+  | { is: "ended"; result: RunResult; undone: boolean; children: RunRecord[] }
   | { is: "broken"; check: string; why: string }
   | { is: "note"; text: string };
 
@@ -43,8 +43,9 @@ export class Ledger {
   readonly lines: Line[] = [];
   readonly #start = Date.now();
 
-  add(run: string, fact: Fact) {
-    this.lines.push({ ms: Date.now() - this.#start, run, ...fact });
+  /** What a child does goes under the run that started it, whose id its own begins with. */
+  add(id: string, fact: Fact) {
+    this.lines.push({ ms: Date.now() - this.#start, run: id.split("-")[0], ...fact });
   }
 
   note(run: string, text: string) {
@@ -58,15 +59,21 @@ export class Ledger {
     return calls.some((line) => line.run === run && line.is === is && line.job === job && line.acted);
   }
 
+  /** Whether a job has taken effect in any run, and has not been undone since. */
+  stands(job: Job) {
+    const acts = this.lines.filter((line) => line.is === "call" || line.is === "undo");
+    return acts.findLast((line) => line.job === job && line.acted)?.is === "call";
+  }
+
   hasDone(run: string, job: Job) {
     return this.lines.some((line) =>
-      line.run === run && line.is === "call" && line.job === job && line.acted
+      line.run === run.split("-")[0] && line.is === "call" && line.job === job && line.acted
     );
   }
 
   toString() {
     return this.lines.map(({ ms, run, is, ...rest }) => {
-      const { result, ...fields } = rest as { result?: RunResult };
+      const { result, children: _children, ...fields } = rest as { result?: RunResult; children?: unknown };
       const words = Object.entries({ ...fields, status: result?.status, error: result?.error?.message })
         .filter(([, value]) => value).map(([name, value]) => value === true ? name : value);
       return `${String(ms).padStart(7)} ${run.padEnd(5)} ${is === "note" ? "" : `${is} `}${words.join(" ")}`;

@@ -1,6 +1,7 @@
 // The people around a run. One sees it through to its end, and others get in the way at any instant.
 import { type RunResult, type Troupe, TroupeError, type Wait } from "../../mod.ts";
 import { sleep } from "./clock.ts";
+import { nameIn } from "./ledger.ts";
 import { LEASE_MS, Process } from "./process.ts";
 import { rootOf, SIGNAL } from "./team.ts";
 import type { World } from "./world.ts";
@@ -26,17 +27,10 @@ export class Operator {
 
   /** The whole history: a run, its forks, and what is done with them once they have ended. */
   async work() {
-    const { plan, store, ledger } = this.#world;
+    const { plan, ledger } = this.#world;
     this.#world.onInstant = () => this.#world.strikes("meddling", 0.5) && this.#aside(this.#meddle());
-    const options = { runId: MAIN, ...plan.session && { session: "s" } };
-    while (!await store.get(MAIN)) {
-      await this.#ask(MAIN, "run", (troupe) => {
-        const root = rootOf(plan.root);
-        return plan.background
-          ? troupe.queue.submit(root, "Go", options)
-          : troupe.run(root, "Go", options).result;
-      });
-    }
+    if (plan.actions.values().some(({ once }) => once)) this.#runs.push("twin");
+    await Promise.all(this.#runs.map((run) => this.#start(run)));
     for (const run of this.#runs) {
       if (!await this.#attend(run, this.#world.random.pick(0, 1, 1, 2))) return;
       if (plan.undoAtEnd) await this.#undo(run);
@@ -48,7 +42,7 @@ export class Operator {
       // Someone may have resumed it since, or cancelled its undo.
       if (undone && this.#world.faults.meddling) await this.#undo(run);
       const result = await this.#attend(run);
-      if (result) ledger.add(run, { is: "ended", result, undone });
+      if (result) ledger.add(run, { is: "ended", result, undone, children: await this.#childrenOf(run) });
     }
     if (plan.replayAtEnd && !plan.change) await this.#replay();
   }
@@ -56,6 +50,19 @@ export class Operator {
   async close() {
     this.#world.isSettling = true;
     await Promise.all(this.#processes.map((process) => process.end()));
+  }
+
+  async #start(runId: string) {
+    const { plan, store } = this.#world;
+    const options = { runId, ...plan.session && { session: runId } };
+    while (!await store.get(runId)) {
+      await this.#ask(runId, "run", (troupe) => {
+        const root = rootOf(plan.root);
+        return plan.background
+          ? troupe.queue.submit(root, "Go", options)
+          : troupe.run(root, "Go", options).result;
+      });
+    }
   }
 
   /** Does what the run needs until it has ended, and resumes it `retries` times after that. */
@@ -83,6 +90,12 @@ export class Operator {
     ledger.add(run, { is: "broken", check: "every run ends", why });
   }
 
+  async #childrenOf(run: string) {
+    const { store } = this.#world;
+    const children = (await store.list({ limit: 1000 })).filter(({ id }) => id.startsWith(`${run}-`));
+    return await Promise.all(children.map(async ({ id }) => (await store.get(id))!));
+  }
+
   /** A run must not pause on a wait whose answer it has accepted. */
   #checkNothingIsLeft(run: string, { waiting }: RunResult, { ledger } = this.#world) {
     const left = ledger.lines.find((line) =>
@@ -95,6 +108,7 @@ export class Operator {
 
   async #settle(run: string, wait: Wait) {
     const { random, plan } = this.#world;
+    if (wait.kind === "child") return await this.#attend(wait.childId!).then(() => false);
     if (wait.expiresAt && (wait.kind === "timer" || random.chance(0.4))) {
       // Now and then the answer comes at the very instant of the expiry.
       await sleep(Math.max(0, Date.parse(wait.expiresAt) - Date.now() - random.pick(0, 0, 2)));
@@ -114,6 +128,7 @@ export class Operator {
   #answer(run: string, wait: Wait) {
     const { ledger, plan } = this.#world;
     if (wait.kind === "signal" || wait.kind === "timer") return this.#signal(run);
+    if (wait.kind === "child") return false;
     const answer = { id: wait.id, ...this.#decide(run, wait) };
     if (answer.approved) ledger.add(run, { is: "approving", job: `${wait.arguments.job ?? wait.tool}` });
     return this.#ask(run, `answer ${wait.kind} ${wait.tool} ${JSON.stringify(answer)}`, async (troupe) => {
@@ -127,11 +142,15 @@ export class Operator {
 
   /** A careful person looks a call in doubt up on the other side, and tells the truth. */
   #decide(run: string, { kind, idempotencyKey, earlier, arguments: { job } }: Wait) {
-    const { ledger, random } = this.#world;
+    const { ledger, plan, random } = this.#world;
     if (kind === "question") return { approved: true, value: "Yes" };
     if (earlier !== undefined && random.chance(0.3)) return { approved: true, value: { found: true } };
     if (kind === "approval") return { approved: random.chance(0.85) };
-    const acted = idempotencyKey ? ledger.hasActed(idempotencyKey) : ledger.hasDone(run, `${job}`);
+    const acted = job && plan.actions.get(nameIn(`${job}`))!.once
+      ? ledger.stands(`${job}`)
+      : idempotencyKey
+      ? ledger.hasActed(idempotencyKey)
+      : ledger.hasDone(run, `${job}`);
     if (!acted) return { approved: random.chance(0.7) };
     return { approved: true, value: { found: true } };
   }
@@ -223,6 +242,7 @@ export class Operator {
     const { random, plan, store } = this.#world;
     const run = random.pick(...this.#runs);
     const meddling = random.pick(...plan.meddlings);
+    if (!await store.get(run)) return;
     if (meddling === "fork") return this.#runs.length < 2 && await this.#fork(MAIN);
     if (meddling === "cancel") return await this.#cancel(run);
     if (meddling === "resume") return await this.#resume(run);

@@ -9,6 +9,8 @@ export interface Place {
   arms: { choice: string; depth: number; arm: "try" | "then" | "else" }[];
   /** The nearest workflow around it that undoes. */
   undoer?: { name: string; depth: number };
+  /** It is in a child run. */
+  inChild?: boolean;
   /** How often a run that completes must have come here. */
   times: number;
 }
@@ -20,6 +22,8 @@ export interface Action {
   approval?: boolean;
   undo?: boolean;
   retries?: number;
+  /** It has its job as a `once` key, which a twin of the run shares. */
+  once?: boolean;
   place: Place;
 }
 
@@ -45,6 +49,16 @@ export type Node =
   | { kind: "machine"; name: string; try?: Action; then: Action; else: Action; afterMs?: number }
   | { kind: "timer"; name: string }
   | { kind: "signal"; name: string; place: Place; expires: boolean }
+  | {
+    kind: "function";
+    name: string;
+    style: "in order" | "at once" | "map" | "child runs";
+    children: Node[];
+    /** It ends with these. */
+    inline: Action;
+    tool: Action;
+    undo: boolean;
+  }
   | { kind: "swarm"; name: string; children: Agent[] }
   | { kind: "sequential" | "parallel" | "dag"; name: string; children: Node[]; undo: boolean }
   | { kind: "loop" | "map"; name: string; children: [Node]; undo: boolean }
@@ -58,6 +72,7 @@ export interface Plan {
   root: Node;
   actions: Map<string, Action>;
   agents: Map<string, Agent>;
+  hasChildRuns: boolean;
   background: boolean;
   session: boolean;
   limits: { maxSteps: number; tokens?: number };
@@ -84,6 +99,8 @@ export function planOf(seed: number, { scripts = 0.02 } = {}): Plan {
   const { chance, pick, int, list } = randomFrom(seed);
   const actions = new Map<string, Action>();
   const agents = new Map<string, Agent>();
+  const hasOnce = chance(0.15);
+  let hasChildRuns = false;
   let count = 0;
   const nameFor = (kind: string) => `${kind}${++count}`;
   const optional = (place: Place): Place => ({ ...place, times: 0 });
@@ -101,6 +118,7 @@ export function planOf(seed: number, { scripts = 0.02 } = {}): Plan {
       approval: kind === "tool" && chance(0.3),
       undo: kind !== "effect" && (safety === "unsafe" || safety === "keyed") && chance(0.8),
       retries: kind !== "tool" && safety !== "bare" ? pick(0, 0, 1, 2, 6) : 0,
+      once: kind === "tool" && safety === "unsafe" && hasOnce && chance(0.7),
       place,
     } as Action;
     actions.set(made.name, made);
@@ -122,10 +140,15 @@ export function planOf(seed: number, { scripts = 0.02 } = {}): Plan {
     };
     // An undo is not given the variables, and an approval does not show them.
     if (made.equalCalls) {
-      for (const tool of made.tools) Object.assign(tool, { undo: false, approval: false });
+      for (const tool of made.tools) Object.assign(tool, { undo: false, approval: false, once: false });
     }
     agents.set(made.name, made);
     return made;
+  }
+
+  function step(place: Place): Node {
+    const made = action("step", place);
+    return { kind: "step", name: made.name, action: made };
   }
 
   function leaf(place: Place): Node {
@@ -141,10 +164,7 @@ export function planOf(seed: number, { scripts = 0.02 } = {}): Plan {
       "timer",
       "signal",
     );
-    if (kind === "step") {
-      const made = action("step", place);
-      return { kind, name: made.name, action: made };
-    }
+    if (kind === "step") return step(place);
     if (kind === "machine") {
       const name = nameFor(kind);
       const onSignal = chance(0.25);
@@ -167,7 +187,7 @@ export function planOf(seed: number, { scripts = 0.02 } = {}): Plan {
     const inner = (at: Place) => node(at, chance(0.6) ? 0 : depth - 1);
     const kind = pick(
       ...["sequential", "sequential", "parallel", "dag", "loop", "map", "router", "swarm", "caller"] as const,
-      ...["rescue", "rescue"] as const,
+      ...["rescue", "rescue", "function", "function", "function"] as const,
     );
     if (kind === "caller") return Object.assign(agent(place), { callee: inner(optional(place)) });
     const name = nameFor(kind);
@@ -183,6 +203,33 @@ export function planOf(seed: number, { scripts = 0.02 } = {}): Plan {
     }
     const undo = chance(0.4);
     const within = undo ? { ...place, undoer: { name, depth: place.counters.length } } : place;
+    if (kind === "function") {
+      const style = pick("in order", "at once", "map", "child runs", "child runs");
+      const each = { ...within, counters: [...place.counters, `map_${name}`], times: place.times * ROUNDS };
+      // Its parent goes on however it ends.
+      const child = () => {
+        const at = { ...optional(within), inChild: true };
+        hasChildRuns = true;
+        return chance(0.5) ? agent(at) : {
+          kind: "sequential",
+          name: nameFor("child"),
+          undo: false,
+          children: list(1, 2, () => step(at)),
+        } satisfies Node;
+      };
+      const children = style === "map"
+        ? [inner(each)]
+        : list(1, 2, style === "child runs" ? child : () => inner(within));
+      return {
+        kind,
+        name,
+        style,
+        undo,
+        children,
+        inline: action("step", within),
+        tool: action("tool", within),
+      };
+    }
     if (kind === "loop" || kind === "map") {
       const each = { ...within, counters: [...place.counters, name], times: place.times * ROUNDS };
       return { kind, name, undo, children: [inner(each)] };
@@ -206,6 +253,7 @@ export function planOf(seed: number, { scripts = 0.02 } = {}): Plan {
     root,
     actions,
     agents,
+    hasChildRuns,
     background: chance(0.2),
     session: chance(0.15),
     limits: { maxSteps: chance(0.08) ? int(1, 8) : 1000, tokens: chance(0.1) ? int(500, 4000) : undefined },
@@ -225,7 +273,7 @@ export function planOf(seed: number, { scripts = 0.02 } = {}): Plan {
       slow: rate(0.5, 0.5),
       slowWrites: rate(0.25, 0.3),
     },
-    meddlings: list(1, 3, () => pick(...meddlings)),
+    meddlings: list(1, 3, () => pick(...meddlings)).filter((each) => each !== "fork" || !hasChildRuns),
     undoAtEnd: chance(0.35),
     replayAtEnd: chance(0.1),
   };

@@ -10,6 +10,7 @@ const ROOT = "root";
 /** Every wait for a signal is for this one, so that they compete. */
 export const SIGNAL = "go";
 const WAIT = "2s";
+const ITEMS = Array.from({ length: ROUNDS }, (_, index) => `i${index}`);
 
 const named = (name: string, run: api.StepFunction) => Object.defineProperty(run, "name", { value: name });
 /** A step that only keeps the team's own books. */
@@ -36,6 +37,7 @@ export function declareTeam(troupe: api.Troupe, process: Link) {
       approval: action.approval || change === "all needs approval",
       run: serve("call"),
       ...action.undo && { undo: serve("undo") },
+      ...action.once && { once: ({ job }) => job },
     };
   }
 
@@ -94,6 +96,42 @@ export function declareTeam(troupe: api.Troupe, process: Link) {
     });
   }
 
+  function functionOf({ name, style, inline, tool, undo, children }: Node & { kind: "function" }, steps) {
+    const pay = toolOf(tool);
+    const { run: _run, name: _name, ...options } = stepOf({
+      ...inline,
+      safety: inline.safety === "bare" ? "unsafe" : inline.safety,
+    }) as api.DeclaredStep;
+    return troupe.workflow(api.workflow({
+      name,
+      undo,
+      uses: [...steps, pay],
+      async run(input, ctx) {
+        const runChild = (on, at: number, variables = input) =>
+          children[at].kind === "step"
+            ? on.run(steps[at], variables)
+            : on.run(steps[at], "Go", { variables });
+        if (style === "in order") { for (const at of steps.keys()) await runChild(ctx, at); }
+        if (style === "at once") await Promise.all(steps.map((_step, at) => runChild(ctx, at)));
+        if (style === "map") {
+          await ctx.map(ITEMS, (item, inner) => runChild(inner, 0, { ...input, [`map_${name}`]: item }));
+        }
+        for (const step of style === "child runs" ? steps : []) {
+          const child = await ctx.start(step, "Go");
+          if (step === steps[1]) await child.result().catch(() => {});
+        }
+        const serve = (is: "call" | "undo") => (context) =>
+          callService(process, is, inline, jobOf(inline.name, inline.place, input), context);
+        await ctx.step(inline.name, serve("call"), {
+          ...options,
+          undo: inline.undo ? serve("undo") : undefined,
+        });
+        await ctx.run(pay, { job: jobOf(tool.name, tool.place, input) });
+        return null;
+      },
+    }));
+  }
+
   function make(node: Node): api.Step {
     const { name } = node;
     const steps = "children" in node ? node.children.map(make) : [];
@@ -105,6 +143,8 @@ export function declareTeam(troupe: api.Troupe, process: Link) {
         return stepOf(node.action);
       case "machine":
         return troupe.machine(name, machineOf(node));
+      case "function":
+        return functionOf(node, steps);
       case "timer":
         return troupe.wait(name, { for: WAIT });
       case "signal":
@@ -144,9 +184,8 @@ export function declareTeam(troupe: api.Troupe, process: Link) {
       }
       case "map": {
         const count = pure(`${name}_count`, ({ variables }) => ({ [name]: variables.item }));
-        const over = JSON.stringify(Array.from({ length: ROUNDS }, (_, index) => `i${index}`));
         return troupe.map(name, {
-          over,
+          over: JSON.stringify(ITEMS),
           run: troupe.sequential(`${name}_each`, [count, ...steps]),
           ...options,
         });

@@ -29,7 +29,7 @@ import type { Duration } from "../../../core/util/duration.ts";
 import { type Json, type JsonObject, toJson } from "../../../core/util/json.ts";
 import { embedderFor } from "../model/embed.ts";
 import type { ToolOutcome } from "../model/held_messages.ts";
-import { admit } from "./call_policies.ts";
+import { admit, admitInFamily } from "./call_policies.ts";
 import { type Call, needsApproval, parseArguments, toolFor } from "./gate.ts";
 import { InnerCalls } from "./inner_calls.ts";
 import { reviewWait } from "./review.ts";
@@ -201,7 +201,11 @@ class CallAction implements Action<CallResult> {
       through(layers, { runId: run.id, key, path, tool, args, context }, invoke);
     // Middleware that refuses a call has not let it act.
     attempt.hasBegun = false;
-    return this.#inner ? this.#inner.during(start, context, abort) : start();
+    const begin = (): Promise<unknown> => {
+      if (abort.aborted) throw abort.signal.reason;
+      return this.#inner ? this.#inner.during(start, context, abort) : start();
+    };
+    return admitInFamily(scope, this.name, shared.idempotencyKey)?.then(begin) ?? begin();
   }
 }
 

@@ -1,4 +1,5 @@
 // The policies `after` and `at_most`, which go by all the calls of a run.
+import { callsOfFamily } from "../../../core/engine/children.ts";
 import type { RunContext, Scope } from "../../../core/engine/scope.ts";
 import { isFromSession } from "../../../core/journal/actions.ts";
 import { type CallPolicy, isCallPolicy } from "../../../core/team/rules.ts";
@@ -12,11 +13,32 @@ export function breachOf({ run, key }: Scope, tool: string): string | undefined 
     if (after !== undefined && !to(after).some(({ succeeded }) => succeeded)) {
       return `A policy says that "${named}" may run only after "${after}" has succeeded, and it has not.`;
     }
-    if (atMost !== undefined && to(named).length >= atMost) {
-      const times = atMost === 1 ? "once" : `${atMost} times`;
-      return `A policy says that "${named}" may run at most ${times} in a run, and this call would pass that.`;
-    }
+    if (atMost !== undefined && to(named).length >= atMost) return tooOften(named, atMost);
   }
+}
+
+/** A child is no way around `at_most`. Its calls may be made in another process, so they are counted in the store. */
+export function admitInFamily(
+  { run }: Scope,
+  tool: string,
+  idempotencyKey: string,
+): Promise<unknown> | undefined {
+  const hasFamily = run.input.parent || run.journal.projection.children.size > 0;
+  const limits = hasFamily ? policiesOn(run, tool).filter(({ atMost }) => atMost !== undefined) : [];
+  if (!limits.length) return undefined;
+  return callsOfFamily(run).update((calls = {}) => {
+    if (Object.hasOwn(calls, idempotencyKey)) return calls;
+    for (const { tool: named, atMost } of limits) {
+      const made = Object.values(calls).filter((each) => overlaps(run.team, each, named));
+      if (made.length >= atMost!) throw new Error(tooOften(named, atMost!));
+    }
+    return { ...calls, [idempotencyKey]: tool };
+  });
+}
+
+function tooOften(tool: string, atMost: number): string {
+  const times = atMost === 1 ? "once" : `${atMost} times`;
+  return `A policy says that "${tool}" may run at most ${times} in a run, and this call would pass that.`;
 }
 
 /** Counts a call from now on, as others may be judged before the journal has its start. It throws to refuse. */
