@@ -1,7 +1,6 @@
 import type { State } from "../data/state.ts";
 import type { JsonInput } from "../util/json.ts";
 import type { Safety, StepContext, UndoContext, Untyped, WithDeps } from "./action.ts";
-import type { CodeWorkflow } from "./code.ts";
 import type { Schema } from "./schema.ts";
 
 /** What agents, workflows, functions and machines share. */
@@ -56,7 +55,7 @@ export type Step =
   | string
   | StepFunction
   | AnyStep
-  | CodeWorkflow
+  | Named & { readonly type: "code"; run(input: Untyped, ctx: Untyped): Promise<unknown> }
   | { readonly definition: Named & { readonly type: string } };
 
 /** A declared step, whatever its types. */

@@ -187,8 +187,12 @@ Deno.test("invoices: a process that is killed as it pays leaves a doubt, which a
   assert.equal(await printed("resume", "run"), "run waiting in_doubt: pay\n");
   assert.equal(await printed("settle", "copy", invoice), "copy waiting in_doubt: pay\n");
   assert.equal(await printed("happened", "run", "INV-1/1"), "run waiting signal: transfer\n");
-  assert.equal(await printed("resume", "copy"), "copy waiting signal: transfer\n");
-  assert.match(await printed("bank", "INV-1/1", '{"cleared": true}'), /^run completed {"paid":17000}/);
+  assert.equal(
+    await printed("bank", "INV-1/1", '{"cleared": true}').then((text) =>
+      text.trim().split("\n").sort().join(", ")
+    ),
+    'copy completed {"paid":17000}, run completed {"paid":17000}',
+  );
   assert.deepEqual(books.ledger(), ["book INV-1 17000", "pay INV-1/1 17000"]);
 });
 
