@@ -125,10 +125,10 @@ export class Executions {
     try {
       return await replay({ ...options, team: this.#team });
     } catch (misfit) {
-      const { route, provided } = inputOf(stored);
+      const { route, provided, parent } = inputOf(stored);
       const hasChanged = misfit instanceof ReplayDivergenceError ||
         !this.#team.find(this.#stepOf(stored, options));
-      if (!hasChanged || route === undefined || provided || options.harness) throw misfit;
+      if (!hasChanged || route === undefined || provided || (options.harness && !parent)) throw misfit;
       try {
         return await replay({ ...options, step: stored.run.name, team: await this.routes.teamOn(route) });
       } catch (error) {
