@@ -1,5 +1,5 @@
 // What evals and `explore` share: a run that has a store of its own, and time that passes at once.
-import type { Command, Store } from "../core/contracts/store.ts";
+import type { Command, RunRecord, Store } from "../core/contracts/store.ts";
 import type { RunResult, Wait } from "../core/data/result.ts";
 import type { Harness } from "../core/engine/harness.ts";
 import type { Recorded } from "../core/journal/entries.ts";
@@ -16,19 +16,31 @@ import { memoryStore } from "../plugins/stores/memory.ts";
 export interface TestRun {
   readonly result: RunResult;
   readonly entries: readonly Recorded[];
+  /** The runs that it started, and that those did, oldest first. */
+  readonly children: readonly ChildRecord[];
+}
+
+export interface ChildRecord {
+  readonly run: RunRecord;
+  readonly entries: readonly Recorded[];
 }
 
 export async function runInHarness(
   team: Team,
   stored: StoredRun,
   options: ExecuteOptions & { readonly harness: Harness },
-  store: Store = memoryStore(),
+  store: Store = memoryStore({ keepRuns: Infinity }),
 ): Promise<TestRun> {
-  const runner = new Runner(team, store, {}, Family);
+  const runner = new Runner(team, store, { model: options.model }, Family);
   const { id } = stored.run;
   const unwatched = { ...options, onEvent(): void {} };
   const result = await direct(runner, id, unwatched, (sender) => add(runner, stored, sender)).result;
-  return { result, entries: await store.entries(id) as Recorded[] };
+  // No child may outlive the test.
+  await runner.close();
+  const entriesOf = async (runId: string): Promise<Recorded[]> => await store.entries(runId) as Recorded[];
+  const others = (await store.list({ limit: Infinity })).filter((run) => run.id !== id).reverse();
+  const children = await Promise.all(others.map(async (run) => ({ run, entries: await entriesOf(run.id) })));
+  return { result, entries: await entriesOf(id), children };
 }
 
 /** Jumps to the next time at which a wait ends. */

@@ -21,8 +21,8 @@ export class EvalChecks {
   readonly #scorers: Readonly<Record<string, Scorer>>;
   readonly #names: Set<string>;
   readonly #signals: Set<string>;
-  /** The effects and signals inside users' machines show only as they run. */
-  readonly #hasMachines: boolean;
+  /** The steps and signals inside users' machines and functions show only as they run. */
+  readonly #hasCode: boolean;
 
   constructor(team: Team, hasJudge: boolean, scorers: Readonly<Record<string, Scorer>>) {
     const definitions = [...new Set(team.definitions().flatMap((each) => reachable(team, each)))];
@@ -32,7 +32,7 @@ export class EvalChecks {
     this.#scorers = scorers;
     this.#names = new Set([...toolNames(team, definitions), ...steps]);
     this.#signals = new Set(definitions.flatMap((each) => each.type === "wait" ? each.signal ?? [] : []));
-    this.#hasMachines = definitions.some(({ type }) => type === "machine");
+    this.#hasCode = definitions.some(({ type }) => type === "machine" || type === "code");
   }
 
   /** Checks the keys that the file and its cases share, and those of either. */
@@ -60,7 +60,7 @@ export class EvalChecks {
 
   #unknown(given: string, mayBeAnEffect = true): string | undefined {
     const name = given.replace(/^undo /, "");
-    if (this.#names.has(name) || this.#team.toolsetOf(name) || (mayBeAnEffect && this.#hasMachines)) {
+    if (this.#names.has(name) || this.#team.toolsetOf(name) || (mayBeAnEffect && this.#hasCode)) {
       return undefined;
     }
     return `There is no tool or step "${name}".${suggest(name, this.#names)}`;
@@ -68,7 +68,7 @@ export class EvalChecks {
 
   /** A plugin's workflow can wait for a signal that it does not declare, so only a near miss is a mistake. */
   #misspeltSignal(name: string): string | undefined {
-    const hint = this.#signals.has(name) || this.#hasMachines ? "" : suggest(name, this.#signals);
+    const hint = this.#signals.has(name) || this.#hasCode ? "" : suggest(name, this.#signals);
     return hint && `No wait has the signal "${name}".${hint}`;
   }
 

@@ -1,4 +1,6 @@
 import type { ScoredRun, Scorer } from "../../core/contracts/plugin.ts";
+import type { Recorded } from "../../core/journal/entries.ts";
+import { addUsage } from "../../core/journal/usage.ts";
 import { parseExpression } from "../../core/team/expression.ts";
 import { HANDOFF_PREFIX, TRANSFER_PREFIX } from "../../core/team/steps.ts";
 import type { JsonObject } from "../../core/util/json.ts";
@@ -8,8 +10,17 @@ import type { Expectation } from "./schema.ts";
 
 export const EXPECTATION_NAMES: readonly string[] = ["last", "output", "vars", "calls", "usage", "status"];
 
-export function scoredRunOf({ result, entries }: TestRun, steps: ReadonlyMap<string, string>): ScoredRun {
-  const { content: last, output, variables: vars, usage, status } = result;
+export function scoredRunOf(run: TestRun, steps: ReadonlyMap<string, string>): ScoredRun {
+  const { content: last, output, variables: vars, status } = run.result;
+  const usage = run.children.flatMap(({ run }) => run.result?.usage ?? []).reduce(
+    (total, usage) => addUsage(total, { model: "", usage, costUsd: usage.costUsd }, usage.modelCalls),
+    run.result.usage,
+  );
+  const calls = [run, ...run.children].flatMap(({ entries }) => callsIn(entries, steps));
+  return { last, output, vars, calls, usage, status };
+}
+
+function callsIn(entries: readonly Recorded[], steps: ReadonlyMap<string, string>): ScoredRun["calls"] {
   // A tool that asks a question starts again under the same key.
   const calls = new Map<string, ScoredRun["calls"][number]>();
   for (const { type, data, key } of entries) {
@@ -24,7 +35,7 @@ export function scoredRunOf({ result, entries }: TestRun, steps: ReadonlyMap<str
       transfer ? { tool: TRANSFER_PREFIX + to, args: {} } : { tool: HANDOFF_PREFIX + to, args: { query } },
     );
   }
-  return { last, output, vars, calls: [...calls.values()], usage, status };
+  return [...calls.values()];
 }
 
 /** Whether an expectation says how the run should end. Where none does, it must complete. */

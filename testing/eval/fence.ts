@@ -1,7 +1,7 @@
 import type { ModelReply } from "../../core/contracts/provider.ts";
 import type { Command } from "../../core/contracts/store.ts";
 import { messageOf, NotDoneError } from "../../core/data/errors.ts";
-import type { Answer, Wait } from "../../core/data/result.ts";
+import type { Answer, Wait, WaitKind } from "../../core/data/result.ts";
 import type { Harness, StagedAction, StagedRequest, StandIn } from "../../core/engine/harness.ts";
 import type { Recorded } from "../../core/journal/entries.ts";
 import type { OpenWait } from "../../core/journal/projection.ts";
@@ -84,34 +84,33 @@ export class Fence implements Harness {
       }
     }
     const question = waits.find(({ wait }) => wait.kind === "question")?.wait;
-    if (question) {
-      return void this.#lack(`The question "${question.question}" has no answer. Give one under answers.`);
-    }
+    if (question) return void this.#lack(lackOf(question));
     if (next) return this.#clock.expire(next);
-    const { signal, tool } = waits[0].wait;
-    this.#lack(
-      signal
-        ? `The signal "${signal}" never comes. Give it under signals.`
-        : `The outcome of ${tool} is in doubt.`,
-    );
+    this.#lack(lackOf(waits[0].wait));
   }
 
   #answerTo(wait: Wait, key: string): Answer & { readonly expired?: true } | undefined {
-    const { kind, tool, signal } = wait;
     const { deny = [], tools = {}, signals = {} } = this.#case;
-    if (kind === "timer" || kind === "in_doubt") return undefined;
-    if (kind === "approval" && isListed(this.#team, deny, tool)) return { approved: false };
-    if (kind === "approval" && Object.hasOwn(tools, tool)) return { approved: true };
-    if (kind === "question" && this.#answers.length) {
-      return { approved: true, value: this.#answers.shift() as Json };
+    const recorded = (): ReturnType<Recording["answer"]> => this.#recording?.answer(wait, key);
+    switch (wait.kind) {
+      case "approval":
+        if (isListed(this.#team, deny, wait.tool)) return { approved: false };
+        return !Object.hasOwn(tools, wait.tool) && recorded() || { approved: true };
+      case "question":
+        return this.#answers.length ? { approved: true, value: this.#answers.shift() as Json } : recorded();
+      case "signal": {
+        if (Object.hasOwn(signals, wait.signal)) return { approved: true, value: signals[wait.signal] };
+        const answer = recorded();
+        // A signal that never came loses to whatever time comes first.
+        return answer?.expired ? undefined : answer;
+      }
+      case "in_doubt":
+      case "child":
+      case "timer":
+        return undefined;
+      default:
+        return wait satisfies never;
     }
-    if (kind === "signal" && Object.hasOwn(signals, signal!)) {
-      return { approved: true, value: signals[signal!] };
-    }
-    const recorded = this.#recording?.answer(wait, key);
-    if (kind === "approval") return recorded ?? { approved: true };
-    // A signal that never came loses to whatever time comes first.
-    return kind === "signal" && recorded?.expired ? undefined : recorded;
   }
 
   #lack(message: string): string {
@@ -119,6 +118,19 @@ export class Fence implements Harness {
     this.#stop.abort();
     return message;
   }
+}
+
+/** What a case is told of a wait that nothing ends. */
+function lackOf({ kind, tool, question, signal }: Wait): string {
+  const lacks: Record<WaitKind, string> = {
+    approval: `Nobody decides on ${tool}.`,
+    in_doubt: `The outcome of ${tool} is in doubt.`,
+    question: `The question "${question}" has no answer. Give one under answers.`,
+    signal: `The signal "${signal}" never comes. Give it under signals.`,
+    child: `The child run of ${tool} never ends.`,
+    timer: `The timer of ${tool} never fires.`,
+  };
+  return lacks[kind];
 }
 
 /** A server's name means all its tools. */

@@ -53,7 +53,7 @@ export async function runCase(
 
   const scored = scoredRunOf(run, fence.steps);
   const { last: answer, output, usage: { modelCalls, costUsd }, status } = scored;
-  const costs = run.entries.flatMap(({ type, data, key }) =>
+  const costs = [run, ...run.children].flatMap(({ entries }) => entries).flatMap(({ type, data, key }) =>
     (type === "model.completed" && !fence.reused.has(key)) || type === "effect.spent" ? [data.costUsd] : []
   );
   const failures = [...fence.lacks];

@@ -13,7 +13,7 @@ import { reachOf } from "../../library/driver/preflight.ts";
 import { writeArchive } from "../../library/records/archive.ts";
 import { runnerOf } from "../../library/setup/assemble.ts";
 import { memoryStore } from "../../plugins/stores/memory.ts";
-import { runInHarness, type TestRun } from "../harness.ts";
+import { type ChildRecord, runInHarness, type TestRun } from "../harness.ts";
 import { type Branch, Path } from "./path.ts";
 import type { Exploration, ExploreOptions } from "./types.ts";
 import { World } from "./world.ts";
@@ -43,7 +43,7 @@ export async function explorePaths(troupe: Troupe, step: Step, given: ExploreOpt
     const run = await runThroughCrashes(team, start, step, world);
     if (world.lacksAnswerFor) {
       throw new ConfigurationError(
-        `None of the answers fits the output schema of "${world.lacksAnswerFor}". Add one.`,
+        `None of the answers fits ${world.lacksAnswerFor}. Add one.`,
       );
     }
     endings[run.result.status] = (endings[run.result.status] ?? 0) + 1;
@@ -90,22 +90,34 @@ async function checkOptions(team: Team, step: Step, options: ExploreOptions): Pr
 
 /** After each crash, another process takes the run over from what the first had stored. */
 async function runThroughCrashes(team: Team, start: StoredRun, step: Step, world: World): Promise<TestRun> {
-  let { entries } = start;
+  let last: Pick<TestRun, "children"> & Pick<StoredRun, "entries"> = { entries: start.entries, children: [] };
+  // These hold the `once` keys.
+  const { cursors } = memoryStore();
   for (;;) {
-    const run = await runInHarness(
-      team,
-      { run: start.run, entries },
-      { harness: world, step },
-      mortalStore(world),
-    );
+    const store = Object.assign(memoryStore({ keepRuns: Infinity }), { cursors });
+    for (const child of last.children) await restore(store, child);
+    const stored = { run: start.run, entries: last.entries };
+    const run = await runInHarness(team, stored, { harness: world, step }, mortal(store, world));
     if (!world.crashed) return run;
     world.crashed = false;
-    entries = run.entries;
+    last = run;
   }
 }
 
-function mortalStore(world: World): Store {
-  const store = memoryStore();
+/** A child that was under way comes back as one whose process has died. */
+async function restore(store: Store, { run, entries }: ChildRecord): Promise<void> {
+  const lease = { runId: run.id, owner: "crashed" };
+  const { id, name, userId, sessionId, createdAt, labels, parent, status, result } = run;
+  await store.create({ id, name, userId, sessionId, createdAt, labels, parent }, entries, {
+    ...lease,
+    ttlMs: 0,
+  });
+  if (status !== "running" && status !== "pending") {
+    await store.append(lease, [], { release: { status, result: result! } });
+  }
+}
+
+function mortal(store: Store, world: World): Store {
   const append = store.append.bind(store);
   store.append = async (lease, entries, options) => {
     const { type, key } = entries.at(-1) ?? {};

@@ -2,6 +2,7 @@ import { OutcomeUnknownError } from "../../core/contracts/outcome.ts";
 import type { ModelReply } from "../../core/contracts/provider.ts";
 import type { Command } from "../../core/contracts/store.ts";
 import { NotDoneError } from "../../core/data/errors.ts";
+import type { Wait } from "../../core/data/result.ts";
 import type { Harness, StagedAction, StagedRequest, StandIn } from "../../core/engine/harness.ts";
 import { pathOf } from "../../core/journal/keys.ts";
 import type { OpenWait } from "../../core/journal/projection.ts";
@@ -27,7 +28,7 @@ export class World implements Harness {
   crashed = false;
   /** Whether the path was cut short. */
   isEndless = false;
-  /** An agent whose output schema fits none of the answers. */
+  /** The output schema or the question that fits none of the answers. */
   lacksAnswerFor: string | undefined;
   readonly #path: Path;
   readonly #options: ExploreOptions;
@@ -94,7 +95,9 @@ export class World implements Harness {
     if (this.crashed || !/:model#\d+$/.test(key)) return whole({ text: "Nothing to add.", toolCalls: [] });
     for (const { name } of tools) this.offered.add(name);
     const agent = pathOf(key).at(-1);
-    const answers = (await this.#answersThatFit(outputSchema, agent)).map((answer): Option<Said> => ({
+    const answers = (await this.#answersThatFit(outputSchema, `the output schema of "${agent}"`)).map((
+      answer,
+    ): Option<Said> => ({
       label: `${agent} answers ${JSON.stringify(answer)}.`,
       value: { text: outputSchema ? JSON.stringify(answer) : toText(answer), toolCalls: [] },
     }));
@@ -111,9 +114,10 @@ export class World implements Harness {
     return whole(said);
   }
 
-  endWait(waits: readonly OpenWait[]): Command | undefined {
+  async endWait(waits: readonly OpenWait[]): Promise<Command | undefined> {
+    if (this.crashed) return undefined;
     this.isEndless = ++this.#waits > MOST_WAITS;
-    const options = waits.flatMap((open) => this.#answersTo(open));
+    const options = (await Promise.all(waits.map(({ wait }) => this.#answersTo(wait)))).flat();
     const next = this.#clock.next(waits.map(({ wait }) => wait));
     if (next) {
       const what = next.kind === "timer"
@@ -128,41 +132,53 @@ export class World implements Harness {
 
   async #answersThatFit(
     schema: StagedRequest["request"]["outputSchema"],
-    agent?: string,
+    subject: string,
   ): Promise<readonly Json[]> {
     if (!schema) return this.#answers;
     const checks = await Promise.all(this.#answers.map((answer) => validate(schema, answer)));
     const fitting = this.#answers.filter((_answer, index) => checks[index].problem === undefined);
-    if (!fitting.length) this.lacksAnswerFor = agent;
+    if (!fitting.length) this.lacksAnswerFor = subject;
     return fitting.length ? fitting : [null];
   }
 
-  #answersTo({ wait }: OpenWait): Option<Command>[] {
-    const { id, kind, tool, signal } = wait;
-    const answer = (label: string, approved: boolean, value?: Json): Option<Command> => (
-      { label, value: { type: "answer", id, approved, value } }
-    );
-    if (kind === "approval") {
-      return [answer(`A person approves ${tool}.`, true), answer(`A person denies ${tool}.`, false)];
+  async #answersTo(wait: Wait): Promise<Option<Command>[]> {
+    const { tool, signal, question, choices, schema } = wait;
+    switch (wait.kind) {
+      case "approval":
+        return [
+          answer(wait, `A person approves ${tool}.`, true),
+          answer(wait, `A person denies ${tool}.`, false),
+        ];
+      case "question":
+        return (choices ?? await this.#answersThatFit(schema, `the question "${question}"`)).map((value) =>
+          answer(wait, `A person answers ${JSON.stringify(value)}.`, true, value)
+        );
+      case "signal":
+        return (this.#options.signals?.[signal!] ?? []).map((payload) =>
+          answer(wait, `The signal ${signal} comes with ${JSON.stringify(payload)}.`, true, payload)
+        );
+      case "in_doubt":
+        return this.#settlementsOf(wait);
+      // A child lives in this world too, and ends its parent's wait itself.
+      case "child":
+      case "timer":
+        return [];
     }
-    if (kind === "question") {
-      return (wait.choices ?? this.#answers).map((value) =>
-        answer(`A person answers ${JSON.stringify(value)}.`, true, value)
-      );
-    }
-    if (kind === "signal") {
-      return (this.#options.signals?.[signal!] ?? []).map((payload) =>
-        answer(`The signal ${signal} comes with ${JSON.stringify(payload)}.`, true, payload)
-      );
-    }
-    if (kind === "timer") return [];
-    // Whoever settles a doubt looks the key up on the other side, and tells the truth.
+  }
+
+  /** Whoever settles a doubt looks the key up on the other side, and tells the truth. */
+  #settlementsOf(wait: Wait): Option<Command>[] {
+    const finds = `A person finds that ${wait.tool}`;
     const act = this.done.find(({ idempotencyKey }) => idempotencyKey === wait.idempotencyKey);
-    if (act) return [answer(`A person finds that ${tool} did happen.`, true, act.value as Json ?? {})];
-    const denial = answer(`A person finds that ${tool} did not happen, and leaves it.`, false);
+    if (act) return [answer(wait, `${finds} did happen.`, true, act.value as Json ?? {})];
+    const denial = answer(wait, `${finds} did not happen, and leaves it.`, false);
     // What is about to be undone cannot run again.
     return wait.undoing
       ? [denial]
-      : [answer(`A person finds that ${tool} did not happen, and runs it again.`, true), denial];
+      : [answer(wait, `${finds} did not happen, and runs it again.`, true), denial];
   }
+}
+
+function answer({ id }: Wait, label: string, approved: boolean, value?: Json): Option<Command> {
+  return { label, value: { type: "answer", id, approved, value } };
 }
