@@ -16,6 +16,7 @@ export const COMMANDS: Readonly<Record<string, Entry>> = {
   "deny": ["Refuse a waiting call, and carry its run on", () => import("./commands/deny.ts")],
   "answer": ["Answer a question, and carry its run on", () => import("./commands/answer.ts")],
   "signal": ["Send a run a signal, and carry it on", () => import("./commands/signal.ts")],
+  "publish": ["Send a signal to every run that waits for its key", () => import("./commands/publish.ts")],
   "send": ["Steer a run with a message", () => import("./commands/send.ts")],
   "undo": ["Take back what a run did", () => import("./commands/undo.ts")],
   "fork": ["Start a new run from a point in another", () => import("./commands/fork.ts")],

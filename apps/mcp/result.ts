@@ -44,15 +44,16 @@ function textFor(result: RunResult): string {
   ].join("\n");
 }
 
-function needOf({ id, kind, question }: Wait, runId: string): string {
+function needOf({ id, kind, question, of }: Wait, runId: string): string {
   const decide = `A person can run "troupe approve ${runId}" or "troupe deny ${runId}".`;
-  const needs: Record<string, string> = {
+  const needs: Record<Wait["kind"], string> = {
     approval: `needs approval. ${decide}`,
     in_doubt: `was interrupted, and may have taken effect. ${decide}`,
-    question: `asks a question: ${
-      JSON.stringify(question)
+    question: `asks ${
+      of ? "an approver" : `a question: ${JSON.stringify(question)}`
     }. A person can run "troupe answer ${runId} --value TEXT".`,
     signal: `waits for a signal, which "troupe signal ${runId} NAME" sends.`,
+    child: "is a child run that has not ended.",
     timer: "waits for a set time.",
   };
   return `${needs[kind]} (wait ${id})`;

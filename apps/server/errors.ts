@@ -51,11 +51,11 @@ export function unanswered({ runId, status, error, waiting }: RunResult): HttpEr
   return new HttpError(409, "waiting", detail, extras);
 }
 
-function needOf({ kind, tool, question, signal, expiresAt }: Wait): string {
+function needOf({ kind, tool, question, of, signal, expiresAt }: Wait): string {
   const needs: Record<Wait["kind"], string> = {
     approval: `for a person to approve: ${tool}`,
     in_doubt: `for an operator to say whether ${tool} took effect`,
-    question: `for an answer to ${JSON.stringify(question)}`,
+    question: of ? "for an approver's answer" : `for an answer to ${JSON.stringify(question)}`,
     signal: signal ? `for the signal "${signal}"` : "for a signal",
     child: "for a child run",
     timer: `until ${expiresAt ?? "a set time"}`,

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Json, RunEvent, RunResult, Wait } from "../../mod.ts";
+import type { Json, RunEvent, RunResult, Wait, WaitKind } from "../../mod.ts";
 import { INSIDE_A_CALL, type View } from "../view/mod.ts";
 import {
   type Asked,
@@ -12,6 +12,21 @@ import {
 } from "./entries.ts";
 
 type EventOf<Type extends RunEvent["type"]> = RunEvent & { readonly type: Type };
+
+/** Where a call keeps each kind of wait. A chat does not show the others. */
+const PLACES: Readonly<Record<WaitKind, "approval" | "question" | undefined>> = {
+  approval: "approval",
+  in_doubt: "approval",
+  question: "question",
+  signal: undefined,
+  child: undefined,
+  timer: undefined,
+};
+
+/** A chat is its user's own, so a question to someone else has no place in it. */
+export function isShownInChat({ kind, of }: Pick<Wait, "kind" | "of">): boolean {
+  return PLACES[kind] !== undefined && !of;
+}
 
 /**
  * One run as a chat shows it, built from its events. Streams and histories both come from here, so they agree.
@@ -158,7 +173,7 @@ export class Turn {
 
   *#wait(event: EventOf<"approval.requested">): Generator<Change> {
     const { key, kind, tool, path } = event;
-    if (kind === "signal" || kind === "timer") return;
+    if (!isShownInChat(event)) return;
     let call = this.#calls.get(key);
     if (!call) {
       // The calls of a callee, of code and of a step are shown only once they need a person.
@@ -173,7 +188,7 @@ export class Turn {
       yield { type: "call.changed", call };
     }
     const asked: Asked = { wait: event };
-    call[kind === "question" ? "question" : "approval"] = asked;
+    call[PLACES[kind]!] = asked;
     call.outcome = call.progress = undefined;
     yield { type: "call.waits", call, asked };
   }

@@ -6,10 +6,11 @@ import {
   type Profile,
   type Tool,
   type Troupe,
+  type Use,
   type WorkflowDefinition,
 } from "../../mod.ts";
 
-/** The agents and workflows that a user with these labels may run. A workflow names no other as its step. */
+/** The agents and workflows that a user with these labels may run. A workflow names no other as its step, and no tool. */
 export async function exposedTo(troupe: Troupe, labels: Labels): Promise<Profile[]> {
   const all = troupe.list();
   const verdicts = await Promise.all(all.map(({ name }) => exposes(troupe, name, labels)));
@@ -18,7 +19,7 @@ export async function exposedTo(troupe: Troupe, labels: Labels): Promise<Profile
   return exposed.map((profile) =>
     profile.type === "agent"
       ? profile
-      : { ...profile, steps: profile.steps.filter((step) => names.has(step)) }
+      : { ...profile, steps: profile.steps.filter((step) => names.has(step)), tools: undefined }
   );
 }
 
@@ -49,6 +50,11 @@ export function exposesTool(troupe: Troupe, agentName: string, name: string): bo
 }
 
 function toolsOf(workflow: WorkflowDefinition): (string | Tool)[] {
+  if (workflow.type === "code") {
+    return (workflow.uses as Use[] ?? []).filter((use): use is Tool =>
+      typeof use === "object" && "run" in use && !("type" in use || "definition" in use)
+    );
+  }
   return [workflow, ...workflow.type === "dag" ? workflow.steps : []].flatMap(({ tools = [] }) => tools);
 }
 

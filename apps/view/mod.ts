@@ -11,13 +11,15 @@ import type {
   Troupe,
   TroupeError,
   Wait,
+  WaitKind,
 } from "../../mod.ts";
+import { answererOf } from "../waits.ts";
 import { exposesTool } from "./exposed.ts";
 import { inPlainWords, isAboutTheRequest } from "./failures.ts";
 
 /**
  * Who is looking. A `user` sees the answers, their questions, and the name and status of each call. An `approver`
- * also sees the calls that wait for a decision. An `operator` sees everything.
+ * also sees the calls and questions that wait for a decision. An `operator` sees everything.
  */
 export type Audience = "user" | "approver" | "operator";
 
@@ -49,12 +51,21 @@ export function refusalFor(audience: Audience, error: TroupeError): Failure {
 const CALL_FAILED = "The call failed.";
 /** What a wait tells of its call. */
 const CALL = ["arguments", "preview", "requestedAt", "expiresAt"] as const;
+/** What each kind of wait shows to those who may know what is asked. A signal's name and key are the team's own. */
+const ASKED: Readonly<Record<WaitKind, readonly (keyof Wait)[]>> = {
+  approval: [...CALL, "earlier", "error"],
+  in_doubt: [...CALL, "earlier", "error"],
+  question: ["question", "choices", "schema", "expiresAt"],
+  signal: [],
+  child: [],
+  timer: [],
+};
 
 class UserView implements View {
   readonly #troupe: Troupe;
   readonly #isApprover: boolean;
   /** The event that ends a wait does not tell its kind. One whose start was not seen shows the least. */
-  readonly #kinds = new Map<string, Wait["kind"]>();
+  readonly #opened = new Map<string, Pick<Wait, "kind" | "of">>();
 
   constructor(troupe: Troupe, isApprover: boolean) {
     this.#troupe = troupe;
@@ -78,7 +89,9 @@ class UserView implements View {
   run(run: RunInfo): RunInfo {
     return {
       ...this.result(run),
-      ...pick(run, "name", "userId", "labels", "message", "parent"),
+      ...pick(run, "name", "userId", "labels", "parent"),
+      // A child's message is its parent's words, as a hand-off's query is.
+      ...!run.parent?.started && pick(run, "message"),
       ...pick(run, "createdAt", "updatedAt", "background", "interrupted"),
     };
   }
@@ -177,17 +190,17 @@ class UserView implements View {
           error: event.error && inPlainWords(event.error),
         };
       case "approval.requested":
-        this.#kinds.set(event.id, event.kind);
+        this.#opened.set(event.id, pick(event, "kind", "of"));
         return this.#wait(event);
       case "approval.resolved": {
-        const kind = this.#kinds.get(event.id);
-        const decides = this.#isApprover && kind === "approval";
+        const wait = this.#opened.get(event.id);
+        const decides = this.#isApprover && wait !== undefined && answererOf(wait) === "approver";
         return {
           ...pick(event, "id", "tool", "approved", "expired"),
           reason: null,
           by: decides ? event.by : null,
           ...(decides || isExposed) && pick(event, "reason", "arguments"),
-          ...kind === "question" && pick(event, "value"),
+          ...wait?.kind === "question" && this.#knowsWhatIsAsked(wait) && pick(event, "value"),
         };
       }
       case "message.received":
@@ -201,14 +214,16 @@ class UserView implements View {
 
   #wait(wait: Wait): Wait {
     const { kind, path, tool } = wait;
-    const decides = this.#isApprover && (kind === "approval" || kind === "in_doubt");
     return {
       arguments: {},
-      ...pick(wait, "id", "kind", "tool", "path", "callId"),
-      ...kind === "question" && pick(wait, "question", "choices", "schema", "expiresAt"),
+      ...pick(wait, "id", "kind", "tool", "path", "callId", "of", "childId"),
       ...wait.callId && this.#exposes(path.at(-1), tool) && pick(wait, ...CALL),
-      ...decides && pick(wait, ...CALL, "earlier", "error"),
+      ...this.#knowsWhatIsAsked(wait) && pick(wait, ...ASKED[kind]),
     } as Wait;
+  }
+
+  #knowsWhatIsAsked(wait: Pick<Wait, "kind" | "of">): boolean {
+    return this.#isApprover || answererOf(wait) === "user";
   }
 
   #calls(agent: string | undefined, calls: readonly ToolCall[]): ToolCall[] {

@@ -10,9 +10,9 @@ import {
   type Usage,
   type Wait,
 } from "../../../mod.ts";
+import { asksTheUser, isForAPerson } from "../../waits.ts";
 import type { Terminal } from "../terminal/terminal.ts";
 import { choiceFor, currentUser, valueFor } from "../watch/asking.ts";
-import { isForAPerson } from "../watch/waits.ts";
 import { type Begin, watch, type WatchOptions } from "../watch/watch.ts";
 import { type ChatTeam, providerOf } from "./team.ts";
 
@@ -174,7 +174,7 @@ export class Conversation {
   async #turn(begin: Begin): Promise<RunResult> {
     const { alongside, quiet } = this.#options;
     const result = await this.#watch(begin, { alongside, hides: quiet ? "all" : undefined });
-    const question = result.waiting.find(({ kind }) => kind === "question");
+    const question = result.waiting.find(asksTheUser);
     this.asking = question && { result, question };
     this.#usage.set(result.runId, result.usage);
     return result;
@@ -195,7 +195,7 @@ export class Conversation {
         troupe: this.troupe,
         carry,
         ask,
-        asksAbout: isACall,
+        asksAbout: isAskedOnTheSpot,
       });
     } finally {
       this.#request = undefined;
@@ -214,9 +214,9 @@ export function holdsSession({ status, waiting }: RunResult): boolean {
   return status === "waiting" && (!waits.length || waits.some(({ kind }) => kind !== "in_doubt"));
 }
 
-/** A question is answered by the next message instead. */
-function isACall({ kind }: Wait): boolean {
-  return kind === "approval" || kind === "in_doubt";
+/** A question to the user is answered by the next message instead. */
+function isAskedOnTheSpot(wait: Wait): boolean {
+  return isForAPerson(wait) && !asksTheUser(wait);
 }
 
 function newSessionId(): string {

@@ -1,8 +1,9 @@
 import type { RunResult } from "../../../mod.ts";
+import { isForAPerson } from "../../waits.ts";
 import { EXIT, reportError } from "../exit.ts";
 import type { CommonFlags } from "../flags.ts";
 import { commandLineFor, showOutcome, warnIfCutShort } from "../watch/outcome.ts";
-import { explainWaits, isForAPerson, showWait } from "../watch/waits.ts";
+import { explainWaits, showWait } from "../watch/waits.ts";
 import { type Conversation, holdsSession } from "./conversation.ts";
 import type { History } from "./history.ts";
 import { type Entry, readEntry, type ReadLine } from "./input.ts";

@@ -1,3 +1,4 @@
+import { isForAPerson } from "../../waits.ts";
 import type { Command } from "../command.ts";
 import { UsageError } from "../exit.ts";
 import { ANSWER_ARGUMENTS, ANSWER_FLAGS, type AnswerFlags, answerInTerminal } from "../watch/answering.ts";
@@ -21,7 +22,7 @@ const command: Command<AnswerFlags & { readonly value: string }> = {
       return answerInTerminal(context, troupe, { id: questions[0].id, value: valueFor(questions[0], value) });
     }
     // The library would take the text for the result of a call in doubt.
-    if (!questions.length && named.some(({ kind }) => kind === "approval" || kind === "in_doubt")) {
+    if (!questions.length && named.some(isForAPerson)) {
       throw new UsageError(`The run "${runId}" waits on a call, not a question. Use "approve" or "deny".`);
     }
     return answerInTerminal(context, troupe, { value });

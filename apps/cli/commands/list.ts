@@ -26,17 +26,21 @@ const command: Command = {
     const { bold, dim } = terminal.outStyle;
     const entries = [...profiles.map(profileEntry), ...schedules.map(scheduleEntry)].map((
       { name, kind, description = "", parts },
-    ) =>
-      [
+    ) => {
+      const indent = Math.max(
+        7,
+        ...Object.entries(parts).map(([label, { length }]) => length && label.length + 1),
+      );
+      return [
         `${bold(oneLine(name))} ${dim(`· ${oneLine(kind)}`)}`,
         ...wrap(oneLine(description), terminal.outWidth - 2).map((line) => `  ${line}`),
         ...Object.entries(parts).flatMap(([label, names]) =>
-          wrap(oneLine(names.join(", ")), terminal.outWidth - 9).map((line, at) =>
-            `  ${dim(pad(at ? "" : label, 7))}${line}`
+          wrap(oneLine(names.join(", ")), terminal.outWidth - 2 - indent).map((line, at) =>
+            `  ${dim(pad(at ? "" : label, indent))}${line}`
           )
         ),
-      ].join("\n")
-    );
+      ].join("\n");
+    });
     terminal.print(entries.join("\n\n"));
     return EXIT.ok;
   },
@@ -47,11 +51,13 @@ export default command;
 function profileEntry(profile: Profile): Entry {
   const { name, description } = profile;
   if (profile.type !== "agent") {
-    return { name, description, kind: `${profile.type} workflow`, parts: { "steps:": profile.steps } };
+    const { type, steps, tools = [] } = profile;
+    const parts: Entry["parts"] = type === "code" ? { "uses:": [...steps, ...tools] } : { "steps:": steps };
+    return { name, description, kind: `${type} workflow`, parts };
   }
-  const { model, tools, canCall } = profile;
+  const { model, tools, canCall, canSpawn = [] } = profile;
   const kind = model ? `agent on ${model.provider}/${model.name}` : "agent with no model";
-  return { name, description, kind, parts: { "tools:": tools, "calls:": canCall } };
+  return { name, description, kind, parts: { "tools:": tools, "calls:": canCall, "starts:": canSpawn } };
 }
 
 function scheduleEntry({ name, cron, timezone, run, next }: ScheduleInfo): Entry {

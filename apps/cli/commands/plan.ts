@@ -1,3 +1,4 @@
+import type { RunFit } from "../../../mod.ts";
 import type { Command } from "../command.ts";
 import { EXIT, UsageError } from "../exit.ts";
 import { findConfig } from "../open.ts";
@@ -21,17 +22,17 @@ const command: Command = {
     if (flags.json) terminal.printJson({ runs });
     else {
       const { red, yellow, bold } = terminal.outStyle;
-      const affected = runs.filter(({ reason }) => reason).sort((a, b) => Number(a.fits) - Number(b.fits));
-      for (const group of Map.groupBy(affected, ({ name, reason }) => `${name} ${reason}`).values()) {
-        const [{ name, fits, reason }] = group;
+      const affected = runs.filter(noteOn).sort((a, b) => Number(a.fits) - Number(b.fits));
+      for (const group of Map.groupBy(affected, (run) => `${run.name} ${noteOn(run)}`).values()) {
+        const [{ name, fits, version }] = group;
         const ids = group.slice(0, MOST_IDS_SHOWN).map(({ runId }) => oneLine(runId));
         const more = group.length > ids.length ? `, and ${grouped(group.length - ids.length)} more` : "";
         terminal.print(
-          `${fits ? yellow("changed") : red("stranded")} ${counted(group.length, "run")} of ${
-            bold(oneLine(name))
-          }`,
+          `${fits ? yellow(version === "recorded" ? version : "changed") : red("stranded")} ${
+            counted(group.length, "run")
+          } of ${bold(oneLine(name))}`,
         );
-        terminal.print(`  ${terminal.safe(oneLine(reason!))}\n  ${ids.join(", ")}${more}\n`);
+        terminal.print(`  ${terminal.safe(oneLine(noteOn(group[0])))}\n  ${ids.join(", ")}${more}\n`);
       }
       const mark = stranded ? terminal.style.red("✗") : terminal.style.green("✓");
       terminal.note(`${mark} ${counted(runs.length, "unfinished run")}, ${grouped(stranded)} stranded`);
@@ -41,3 +42,9 @@ const command: Command = {
 };
 
 export default command;
+
+function noteOn({ version, fits, reason }: RunFit): string {
+  const route = fits && version === "recorded" &&
+    "The route has changed, so each keeps the one that it began on.";
+  return [route, reason].filter(Boolean).join(" ");
+}

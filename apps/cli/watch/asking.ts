@@ -1,5 +1,5 @@
 import { userInfo } from "node:os";
-import type { AnswerInit, Json, JsonObject, Wait } from "../../../mod.ts";
+import type { AnswerInit, Json, JsonObject, Wait, WaitKind } from "../../../mod.ts";
 import { jsonOrText } from "../flags.ts";
 import { readJson } from "../input.ts";
 import type { Keyboard } from "../terminal/keyboard.ts";
@@ -15,12 +15,22 @@ type Prompt = (question: string, hint: string, draft?: string) => Promise<string
 /** Gives nothing where what was typed is no answer. */
 type Dialogue = (wait: Wait, prompt: Prompt) => Promise<Decision | undefined>;
 
+const DIALOGUES: Readonly<Record<WaitKind, Dialogue | undefined>> = {
+  approval: approve,
+  in_doubt: settle,
+  question: answer,
+  signal: undefined,
+  child: undefined,
+  timer: undefined,
+};
+
 const LATER = /^l(ater)?$/i;
 const NO = /^no?(?:$|[\s,.:;]+(.*))/is;
 
 /** Asks about a wait that has been shown, until there is a decision. JSON that does not parse is a `UsageError`. */
 export async function askPerson({ style }: Terminal, keyboard: Keyboard, wait: Wait): Promise<Decision> {
-  const dialogue = wait.kind === "approval" ? approve : wait.kind === "in_doubt" ? settle : answer;
+  const dialogue = DIALOGUES[wait.kind];
+  if (!dialogue) return "later";
   let decision: Decision | undefined;
 
   const prompt: Prompt = async (question, hint, draft) => {

@@ -24,9 +24,13 @@ export function describePath(path: readonly string[]): string {
 }
 
 /** As in `approval: refund` and `signal: carrier`. */
-export function describeWait({ kind, tool, question, signal, expiresAt }: Omit<Wait, "path">): string {
+export function describeWait(wait: Omit<Wait, "path">): string {
+  const { kind, tool, question, of, signal, signalKey, childId, expiresAt } = wait;
   const subject = kind === "timer" ? utc(expiresAt!) : question ?? signal ?? tool;
-  return excerpt(`${kind.replace("_", " ")}: ${subject}`);
+  const which = signalKey ?? childId;
+  return excerpt(
+    `${kind.replace("_", " ")}${of ? " to an approver" : ""}: ${subject}${which ? ` (${which})` : ""}`,
+  );
 }
 
 /** Whom a run is for and where it comes from, as in `user ada`, `tenant=acme` and `fork of r1 at 9`. */
@@ -34,7 +38,9 @@ export function describeOrigin({ userId, labels = {}, parent }: RunInfo): string
   return [
     ...userId ? [`user ${userId}`] : [],
     ...Object.entries(labels).map(([name, value]) => `${name}=${value}`),
-    ...parent ? [`fork of ${parent.runId} at ${parent.seq}`] : [],
+    ...parent
+      ? [parent.started ? `child of ${parent.runId}` : `fork of ${parent.runId} at ${parent.seq}`]
+      : [],
   ];
 }
 

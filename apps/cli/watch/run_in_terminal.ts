@@ -53,8 +53,10 @@ async function forPerson(context: Context<CarryFlags>, troupe: Troupe, begin: Be
     if (result.status === "waiting") {
       terminal.warn("The run has to wait, and a store in memory cannot keep it.");
     }
-  } else if (result.status === "waiting") explainWaits(terminal, result, commandLine);
-  else if (result.status === "running") terminal.note("The run goes on in another process.");
+  } else if (result.status === "waiting") {
+    const { labels } = await troupe.runs.get(result.runId);
+    explainWaits(terminal, { ...result, labels }, commandLine);
+  } else if (result.status === "running") terminal.note("The run goes on in another process.");
   else if (await isResumable(troupe, result)) {
     terminal.note(terminal.style.dim(`To go on: ${commandLine("resume", result.runId)}`));
   }

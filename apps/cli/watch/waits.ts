@@ -1,4 +1,5 @@
-import type { RunResult, Wait } from "../../../mod.ts";
+import type { Labels, RunResult, Wait } from "../../../mod.ts";
+import { isForAPerson } from "../../waits.ts";
 import type { Style } from "../terminal/style.ts";
 import type { Terminal } from "../terminal/terminal.ts";
 import { oneLine, revealed, safeJson, wrap } from "../terminal/text.ts";
@@ -9,10 +10,6 @@ import type { CommandLine } from "./outcome.ts";
 const DIFF = /^--- .*\n\+\+\+ /;
 /** The arguments of the file tools that their diff stands for. */
 const IN_THE_DIFF = ["content", "old_text", "new_text"];
-
-export function isForAPerson({ kind }: Wait): boolean {
-  return kind !== "signal" && kind !== "timer";
-}
 
 /** Shows what a run waits for. A call is shown whole: nobody can approve what has been cut off. */
 export function showWait(terminal: Terminal, wait: Wait): void {
@@ -27,13 +24,13 @@ export function showWait(terminal: Terminal, wait: Wait): void {
 /** Shows each wait of a run, and the commands that end it. */
 export function explainWaits(
   terminal: Terminal,
-  { runId, waiting }: RunResult,
+  { runId, waiting, labels }: RunResult & { readonly labels?: Labels },
   commandLine: CommandLine,
 ): void {
   const { dim } = terminal.style;
   for (const wait of waiting) {
     showWait(terminal, wait);
-    for (const [words, rest] of commandsFor(wait, runId, needsId(wait, waiting))) {
+    for (const [words, rest] of commandsFor(wait, runId, needsId(wait, waiting), labels?.tenant)) {
       terminal.note(`  ${commandLine(...words)} ${dim(rest)}`);
     }
   }
@@ -57,7 +54,7 @@ function needsId(wait: Wait, all: readonly Wait[]): boolean {
 
 function headlineOf(
   { bold }: Style,
-  { kind, tool, signal = "", childId = "", expiresAt, error }: Wait,
+  { kind, tool, path, of, signal = "", signalKey, childId = "", expiresAt, error }: Wait,
 ): string {
   switch (kind) {
     case "approval":
@@ -67,11 +64,14 @@ function headlineOf(
         error ? "which failed and may have taken effect" : "and nobody knows how it ended"
       }`;
     case "question":
-      return tool === "ask_user" ? "asks" : `asks, for ${bold(oneLine(tool))}`;
+      if (of) return "asks an approver";
+      return tool === "ask_user" || tool === path.at(-1) ? "asks" : `asks, for ${bold(oneLine(tool))}`;
     case "signal":
-      return `waits for the signal ${bold(oneLine(signal))}`;
+      return `waits for the signal ${bold(oneLine(signal))}${
+        signalKey ? ` with the key ${bold(oneLine(signalKey))}` : ""
+      }`;
     case "child":
-      return `waits for its child run ${oneLine(childId)}`;
+      return `waits for ${bold(oneLine(tool))}, its child run ${oneLine(childId)}`;
     case "timer":
       return `waits until ${moment(expiresAt!)}`;
   }
@@ -115,8 +115,13 @@ function factsOf({ kind, startedAt, idempotencyKey, expiresAt, earlier }: Wait):
 }
 
 /** Each command's words, and what the reader is to add to them. */
-function commandsFor(wait: Wait, runId: string, withId: boolean): [words: string[], rest: string][] {
-  const { id, kind, signal = "", earlier } = wait;
+function commandsFor(
+  wait: Wait,
+  runId: string,
+  withId: boolean,
+  tenant?: string,
+): [words: string[], rest: string][] {
+  const { id, kind, signal = "", signalKey, childId = "", earlier } = wait;
   const ids = withId ? [runId, id] : [runId];
   const [approve, deny] = [["approve", ...ids], ["deny", ...ids]];
   switch (kind) {
@@ -133,10 +138,17 @@ function commandsFor(wait: Wait, runId: string, withId: boolean): [words: string
         [deny, "# it did not happen"],
       ];
     case "question":
-      return [[["answer", ...ids], "--value TEXT"], [deny, "[--reason TEXT]"]];
+      return [[
+        ["answer", ...ids],
+        wait.schema && wait.schema.type !== "string" ? "--value JSON" : "--value TEXT",
+      ], [deny, "[--reason TEXT]"]];
     case "signal":
+      if (signalKey) {
+        return [[["publish", signal, signalKey, ...tenant ? ["--label", `tenant=${tenant}`] : []], "[JSON]"]];
+      }
       return [[["signal", runId, signal, ...withId ? ["--id", id] : []], "[JSON]"]];
     case "child":
+      return [[["runs", "show", childId], "# see what it is doing"]];
     case "timer":
       return [];
   }

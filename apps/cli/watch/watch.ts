@@ -8,12 +8,13 @@ import {
   TroupeError,
   type Wait,
 } from "../../../mod.ts";
+import { isForAPerson } from "../../waits.ts";
 import type { Terminal } from "../terminal/terminal.ts";
 import { AnswerPrinter } from "./answer_printer.ts";
 import { currentUser, type Decision } from "./asking.ts";
 import { Progress } from "./progress.ts";
 import { spin } from "./spinner.ts";
-import { isForAPerson, showWait } from "./waits.ts";
+import { showWait } from "./waits.ts";
 
 /** Starts a run, or takes one up. */
 export type Begin = (options: DriveOptions) => Run;

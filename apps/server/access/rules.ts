@@ -1,6 +1,7 @@
 import type { Labels, RunQuery, RunRecord, Troupe, UserFilter, Wait } from "../../../mod.ts";
 import { exposes } from "../../view/exposed.ts";
 import { type View, viewOf } from "../../view/mod.ts";
+import { type Answerer, answererOf } from "../../waits.ts";
 import { HttpError } from "../errors.ts";
 import { reaches, requireName } from "../names.ts";
 import type { Access, Visit } from "../route.ts";
@@ -14,7 +15,7 @@ export interface Target {
   readonly query?: { readonly user_id?: string; readonly tenant?: string };
 }
 
-type Run = Pick<RunRecord, "name" | "userId" | "labels">;
+type Run = Pick<RunRecord, "name" | "userId" | "labels" | "parent" | "createdAt">;
 
 type Rule = (visit: Visit, target: Target) => boolean | Promise<boolean>;
 
@@ -29,6 +30,12 @@ const RULES: Readonly<Record<Access, Rule>> = {
   "run:operator": (visit, { id }) => readableRun(visit, id).then(() => false),
   "session:owner": (visit, target) => requireOwnSession(visit, target).then(() => true),
   "session:operator": (visit, target) => requireOwnSession(visit, target).then(() => false),
+};
+
+const ANSWERERS: Readonly<Record<Answerer, string>> = {
+  user: "the run's user",
+  approver: "an approver",
+  operator: "an operator",
 };
 
 /** Refuses a caller whom the rule does not let through. */
@@ -46,16 +53,36 @@ export async function authorizeAnswer(visit: Visit, runId: string, waitId: strin
   const { host, caller } = visit;
   if (caller.operator) return;
   const run = await readableRun(visit, runId);
-  const kind = await kindOfWait(host.troupe, runId, waitId);
-  if (kind === "question" ? await isOwn(visit, run) : kind === "approval" && approves(caller, run)) return;
-  const who = kind === "question" ? "the run's user" : kind === "approval" ? "an approver" : "an operator";
-  throw forbidden(`Only ${who} may answer this wait.`);
+  const wait = await findWait(host.troupe, runId, waitId);
+  if ((await answerableBy(visit, run))(wait)) return;
+  const who = ANSWERERS[answererOf(wait) ?? "operator"];
+  throw forbidden(`Only ${who}${wait.of ? " who is not the run's user" : ""} may answer this wait.`);
+}
+
+/** Which of a run's waits a caller may answer. */
+export async function answerableBy(
+  visit: Visit,
+  run: Run,
+): Promise<(wait: Pick<Wait, "kind" | "of">) => boolean> {
+  const { caller } = visit;
+  const isUser = await isOwn(visit, run);
+  return (wait) => {
+    const answerer = answererOf(wait);
+    const roles: Record<Answerer, boolean> = {
+      user: isUser,
+      // A question is put to an approver so that a second person decides.
+      approver: approves(caller, run) && !(wait.of && owns(caller, run)),
+      operator: false,
+    };
+    return answerer !== undefined && (caller.operator || roles[answerer]);
+  };
 }
 
 /** Whether a run may be in a caller's list. */
 export async function mayRead({ host, caller }: Visit, run: Run): Promise<boolean> {
   return caller.operator || approves(caller, run) ||
-    owns(caller, run) && await exposes(host.troupe, run.name, caller.labels);
+    owns(caller, run) &&
+      await holdsUpward(host.troupe, run, (name) => exposes(host.troupe, name, caller.labels));
 }
 
 /** What a caller sees of a run that they may read. */
@@ -94,18 +121,31 @@ async function requireOwnSession({ host, caller }: Visit, { id, query = {} }: Ta
 }
 
 /** A wait that has been answered is found too, so that a second answer is told of the first. */
-async function kindOfWait({ runs }: Troupe, runId: string, waitId: string): Promise<Wait["kind"]> {
+async function findWait({ runs }: Troupe, runId: string, waitId: string): Promise<Pick<Wait, "kind" | "of">> {
   const open = (await runs.get(runId)).waiting.find(({ id }) => id === waitId);
-  if (open) return open.kind;
+  if (open) return open;
   for await (const event of runs.events(runId)) {
-    if (event.type === "approval.requested" && event.id === waitId) return event.kind;
+    if (event.type === "approval.requested" && event.id === waitId) return event;
   }
   throw new HttpError(404, "not_found", `The run "${runId}" has no wait "${waitId}".`);
 }
 
 /** An operator may run a hidden agent in a user's name, and that run is not the user's to read or carry on. */
 async function isOwn(visit: Visit, run: Run): Promise<boolean> {
-  return owns(visit.caller, run) && await reaches(visit, run.name);
+  return owns(visit.caller, run) && await holdsUpward(visit.host.troupe, run, (name) => reaches(visit, name));
+}
+
+/** A child run is part of its parent's work, so it is hidden where any run above it is hidden, or is gone. */
+async function holdsUpward(
+  troupe: Troupe,
+  run: Run,
+  test: (name: string) => Promise<boolean>,
+): Promise<boolean> {
+  if (!await test(run.name)) return false;
+  if (!run.parent?.started) return true;
+  const parent = await troupe.store.get(run.parent.runId);
+  // Its id may have been used again, by a later run.
+  return parent !== undefined && parent.createdAt <= run.createdAt && await holdsUpward(troupe, parent, test);
 }
 
 function owns({ userId: user, labels }: Caller, run: Run): boolean {

@@ -9,6 +9,7 @@ import {
 } from "../../../mod.ts";
 import { type ChatOptions, latestRun } from "../../ui/history.ts";
 import type { Audience } from "../../view/mod.ts";
+import { answererOf, isForAPerson } from "../../waits.ts";
 import { audienceOf, isOf, startAs } from "../access/caller.ts";
 import { authorize, authorizeAnswer } from "../access/rules.ts";
 import { giveAnswer } from "../answers.ts";
@@ -97,7 +98,7 @@ export class Chat {
   /** Gives the answers whose waits are still open, and counts them. With any that is not the caller's, it gives none. */
   async answer(runId: string, answerTo: (wait: Wait) => AnswerInit | undefined): Promise<number> {
     const { waiting } = await this.troupe.runs.get(runId);
-    const answers = waiting.filter(({ kind }) => kind !== "signal" && kind !== "timer").flatMap((wait) => {
+    const answers = waiting.filter(isForAPerson).flatMap((wait) => {
       const answer = answerTo(wait);
       return answer ? [{ ...answer, id: wait.id, by: this.#visit.caller.userId }] : [];
     });
@@ -112,7 +113,7 @@ export class Chat {
 
   async #busy(): Promise<HttpError> {
     const run = await this.latestRun();
-    const why = run?.result?.waiting.some(({ kind }) => kind === "approval")
+    const why = run?.result?.waiting.some((wait) => answererOf(wait) === "approver")
       ? "is waiting for approval"
       : "is still being worked on";
     return new HttpError(409, "conflict", `Your last message ${why}. Please send this one again after that.`);

@@ -30,9 +30,9 @@ function nameInPaths(paths: Paths, examples: readonly Profile[]): void {
   }
 }
 
-/** Whether a path's `{name}` can be this runnable. Under `/runs` it is a signal's. */
+/** Whether a path's `{name}` can be this runnable. After `/signals` it is a signal's. */
 function fits(path: string, { type }: Profile): boolean {
-  return !path.startsWith("/runs/") && !path.startsWith(type === "agent" ? "/workflows/" : "/agents/");
+  return !path.includes("/signals/") && !path.startsWith(type === "agent" ? "/workflows/" : "/agents/");
 }
 
 function nameInBodies({ components }: Document, name: string): void {

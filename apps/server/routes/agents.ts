@@ -29,12 +29,13 @@ export const AGENT_ROUTES: readonly Route[] = [
     async handle(call) {
       await requireName(call, call.params.name, "agent");
       const agent = (await agentsOf(call)).find(({ name }) => name === call.params.name)!;
-      const { systemPrompt, tools, canCall, maxIterations, inputSchema } = agent;
+      const { systemPrompt, tools, canCall, canSpawn, maxIterations, inputSchema } = agent;
       return withInputSchema({
         ...summaryOf(agent),
         systemPrompt,
         tools,
         canCall,
+        canSpawn,
         maxIterations,
         inputSchema,
       });

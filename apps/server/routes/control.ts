@@ -1,14 +1,16 @@
 import type { Json } from "../../../mod.ts";
-import { userOf } from "../access/caller.ts";
+import { startAs, userOf } from "../access/caller.ts";
 import { authorizeAnswer, forbidden, viewOfRun } from "../access/rules.ts";
 import { giveAnswer } from "../answers.ts";
 import { json, type Route, route } from "../route.ts";
-import { Accepted, Forked, Result, Sent } from "../schemas/replies.ts";
+import { Accepted, Forked, Published, Result, Sent } from "../schemas/replies.ts";
 import {
   AnswerRequest,
   ForkRequest,
   MessageHeaders,
   MessageRequest,
+  PublishHeaders,
+  PublishRequest,
   ResumeRequest,
   SignalHeaders,
   SignalRequest,
@@ -71,6 +73,29 @@ export const CONTROL_ROUTES: readonly Route[] = [
         idempotencyKey: headers["idempotency-key"],
       });
       return accepted(runId);
+    },
+  }),
+  route({
+    id: "publishSignal",
+    method: "post",
+    path: "/signals/{name}",
+    summary: "Send a signal to every run that waits for its key",
+    access: "operator",
+    body: PublishRequest,
+    headers: PublishHeaders,
+    reply: {
+      status: 202,
+      description: "The signal is kept for a week, and each run takes it once.",
+      json: Published,
+    },
+    refusals: [409],
+    async handle({ host: { troupe }, caller, params: { name }, body: { key, payload, labels }, headers }) {
+      const published = await troupe.queue.publish(name, key, payload, {
+        // It reaches the tenant that a run started by this caller would have.
+        labels: startAs(caller, troupe, { labels }).labels,
+        idempotencyKey: headers["idempotency-key"],
+      });
+      return json(published, { status: 202 });
     },
   }),
   route({

@@ -2,7 +2,9 @@ import { z } from "zod";
 import type { Wait } from "../../../mod.ts";
 import { withTenant } from "../../ui/history.ts";
 import { toUIMessageResponse, toUIMessages } from "../../ui/mod.ts";
+import { isShownInChat } from "../../ui/turn.ts";
 import { namesAnother, sessionOwnerOf } from "../access/caller.ts";
+import { answerableBy } from "../access/rules.ts";
 import { answerAgUi } from "../front_ends/ag_ui.ts";
 import { answerUseChat } from "../front_ends/ai_sdk.ts";
 import { readChat } from "../front_ends/body.ts";
@@ -57,22 +59,15 @@ export const FRONT_END_ROUTES: readonly Route[] = [
     reply: { description: "The AI SDK's UI message stream, from the message's start.", type: EVENTS },
     otherReplies: [{ status: 204, description: "No run is under way." }],
     async handle(call) {
-      const { request, caller: { operator, canApprove }, query } = call;
+      const { request, query } = call;
       const chat = await chatOf(call);
       const run = await chat.latestRun();
       const follows = query.follow === "true";
       if (!run || !follows && ["completed", "failed", "cancelled"].includes(run.status)) {
         return new Response(null, { status: 204 });
       }
-      const mayAnswer = {
-        question: true,
-        approval: operator || canApprove,
-        in_doubt: operator,
-        signal: false,
-        child: false,
-        timer: false,
-      };
-      const staysOpenFor = ({ kind }: Wait): boolean => follows && !mayAnswer[kind];
+      const mayAnswer = await answerableBy(call, run);
+      const staysOpenFor = (wait: Wait): boolean => follows && !(isShownInChat(wait) && mayAnswer(wait));
       return await toUIMessageResponse(chat.troupe, run.id, {
         request,
         staysOpenFor,

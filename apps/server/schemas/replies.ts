@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { WaitKind } from "../../../mod.ts";
 import { AnyObject, Labels, Names } from "./common.ts";
 
 export const Refusal = z.object({
@@ -20,9 +21,18 @@ const Failure = z.object({
   ),
 }).meta({ id: "Failure" });
 
+const WAIT_KINDS: { readonly [Kind in WaitKind]: Kind } = {
+  approval: "approval",
+  in_doubt: "in_doubt",
+  question: "question",
+  signal: "signal",
+  child: "child",
+  timer: "timer",
+};
+
 const Wait = z.object({
   id: z.string(),
-  kind: z.enum(["approval", "in_doubt", "question", "signal", "timer"]),
+  kind: z.enum(WAIT_KINDS),
   tool: z.string().describe("The tool or the step."),
   arguments: AnyObject,
   path: Names,
@@ -33,7 +43,10 @@ const Wait = z.object({
   question: z.string().optional(),
   choices: Names.optional().describe("Answers to offer for a question."),
   schema: AnyObject.optional().describe("JSON Schema that the answer to a question must fit."),
+  of: z.literal("approver").optional().describe("Set on a question that the run's own user cannot answer."),
   signal: z.string().optional().describe("The name of the signal."),
+  signal_key: z.string().optional().describe("The key that `POST /signals/{name}` finds the wait by."),
+  child_id: z.string().optional().describe("The child run that must end."),
   idempotency_key: z.string().optional().describe("The key that a call in doubt was given."),
   started_at: z.string().optional().describe("When a call in doubt started."),
   undoing: z.literal(true).optional().describe(
@@ -66,7 +79,9 @@ const RESULT = {
   session_id: z.string().nullable(),
   status: Status,
   content: z.string().describe("The last answer."),
-  output: z.unknown().describe("The answer as JSON, where its agent has an output schema."),
+  output: z.unknown().describe(
+    "The answer as JSON, where its agent has an output schema. Or what a function returned.",
+  ),
   stop_reason: z.string().nullable().describe("end_turn, max_iterations, max_tokens or refusal."),
   step_count: z.int(),
   message_count: z.int(),
@@ -101,7 +116,8 @@ export const Run = z.object({
   user_id: z.string().nullable(),
   labels: Labels,
   message: z.string().optional().describe("The start of its first message."),
-  parent: z.object({ run_id: z.string(), seq: z.int() }).optional().describe("Where it was forked from."),
+  parent: z.object({ run_id: z.string(), seq: z.int(), started: z.literal(true).optional() }).optional()
+    .describe("Where it was forked from, or with `started`, the run that started it as a child."),
   background: z.boolean(),
   interrupted: z.boolean().optional().describe("Set where it is running, and its process has died."),
   created_at: z.string(),
@@ -116,6 +132,10 @@ export const RunPage = z.object({
 }).meta({ id: "RunPage" });
 
 export const Accepted = z.object({ run_id: z.string() }).meta({ id: "Accepted" });
+
+export const Published = z.object({
+  run_ids: Names.describe("The runs that were waiting for it."),
+}).meta({ id: "Published" });
 
 export const Sent = z.object({
   run_id: z.string(),

@@ -74,6 +74,14 @@ export const SignalRequest = z.strictObject({
   id: Id.nullish().describe("The wait that it is for, where several wait for that name."),
 }).meta({ id: "SignalRequest", example: { payload: { id: "P-1" } } });
 
+export const PublishRequest = z.strictObject({
+  key: Id.describe("What the runs wait for, such as an order's number."),
+  payload: z.unknown().optional().describe("Any JSON. It is the result of each step that waits."),
+  labels: Labels.nullish().describe(
+    "It reaches only the runs of the `tenant` here, or else the caller's, or with neither, runs that have no tenant.",
+  ),
+}).meta({ id: "PublishRequest", example: { key: "INV-7", payload: { amount: 120 } } });
+
 const Count = z.int().min(1).optional();
 
 export const ResumeRequest = z.object({
@@ -157,6 +165,10 @@ export const MessageHeaders = z.object({
 
 export const SignalHeaders = z.object({
   "idempotency-key": Id.optional().describe("Signals of one name that have the same key count once."),
+});
+
+export const PublishHeaders = z.object({
+  "idempotency-key": Id.optional().describe("Signals of one name and key that have this count once."),
 });
 
 export const SessionQuery = z.object({

@@ -17,6 +17,7 @@ export const Agent = z.object({
   system_prompt: z.string(),
   tools: Names,
   can_call: Names,
+  can_spawn: Names.optional(),
   max_iterations: z.int(),
   input_schema: InputSchema,
 }).meta({ id: "Agent" });
@@ -26,6 +27,7 @@ export const Workflow = z.object({
   type: z.string(),
   description: z.string(),
   steps: Names,
+  tools: Names.optional().describe("For operators: the tools that a function uses."),
   input_schema: InputSchema,
 })
   .meta({ id: "Workflow" });

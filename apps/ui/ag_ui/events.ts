@@ -116,21 +116,28 @@ export class EventWriter {
     return { type: "RUN_FINISHED", ...this.#names, outcome, result: output ?? undefined };
   }
 
-  #interrupt({ id, kind, question, preview, choices, schema = {}, expiresAt }: Wait): object {
+  #interrupt({ id, kind, of, question, preview, choices, schema = {}, expiresAt }: Wait): object {
     const call = this.#turn.calls.find((call) =>
       [call.approval?.wait.id, call.question?.wait.id].includes(id)
     );
-    const answer = {
-      type: "object",
-      properties: { value: embedded(schema, "#/properties/value") },
-      required: ["value"],
+    const responses: Record<Wait["kind"], object | undefined> = {
+      approval: APPROVAL,
+      in_doubt: DOUBT,
+      question: {
+        type: "object",
+        properties: { value: embedded(schema, "#/properties/value") },
+        required: ["value"],
+      },
+      signal: undefined,
+      child: undefined,
+      timer: undefined,
     };
     return {
       id,
-      reason: REASONS[kind],
+      reason: of ? "troupe:approver" : REASONS[kind],
       toolCallId: call?.id,
       message: question ?? preview,
-      responseSchema: call && (kind === "question" ? answer : kind === "approval" ? APPROVAL : DOUBT),
+      responseSchema: call && responses[kind],
       expiresAt: expiresAt ?? undefined,
       metadata: choices && { choices },
     };

@@ -112,7 +112,7 @@ export class ChunkWriter {
 
   *#ask(call: Call, asked: Asked): Generator<Chunk> {
     const { id: approvalId, kind, preview: reason } = asked.wait;
-    if (kind !== "question") {
+    if (asked === call.approval) {
       return yield {
         type: "tool-approval-request",
         approvalId,

@@ -1,4 +1,5 @@
 import type { Run, Troupe } from "../../../mod.ts";
+import { asksTheUser } from "../../waits.ts";
 import { changesIn, idOf, readTurn, type StreamOptions } from "../follow.ts";
 import { type Framing, respond } from "../respond.ts";
 import { answerId } from "../turn.ts";
@@ -54,7 +55,7 @@ async function replaying(troupe: Troupe, runId: string): Promise<Start> {
   let last = 0;
   for await (const event of troupe.runs.events(runId)) {
     last = event.seq!;
-    if (event.type === "approval.requested" && event.kind === "question") {
+    if (event.type === "approval.requested" && asksTheUser(event)) {
       questions.add(event.id);
       if (answered.has(event.id)) unrecorded = event.id;
     } else if (event.type === "approval.resolved" && questions.has(event.id)) {

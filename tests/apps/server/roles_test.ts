@@ -39,6 +39,7 @@ const TABLE = {
   // Its user may resume it only once it has failed.
   "POST /runs/{id}/resume": RUN_OPERATORS,
   "POST /runs/{id}/signals/{name}": RUN_OPERATORS,
+  "POST /signals/{name}": OPERATORS,
   "POST /runs/{id}/undo": RUN_OPERATORS,
   "POST /runs/{id}/fork": RUN_OPERATORS,
   "GET /sessions": EVERY_USER,

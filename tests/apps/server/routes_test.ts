@@ -47,6 +47,7 @@ Deno.test("every operation in the OpenAPI document gives a real reply that fits 
   await http(`/runs/${paid}/fork`, { at: 1 });
   await http(`/runs/${hung}/messages`, { message: "Hurry." });
   await http(`/runs/${hung}/signals/bell`, {});
+  await http("/signals/bell", { key: "door" });
   const { body: counted } = await http("/workflows/count/run", {});
   await http(`/runs/${counted.run_id}/undo`, {});
   for (const action of ["cancel", "resume"]) {

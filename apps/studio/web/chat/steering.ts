@@ -1,10 +1,11 @@
+import { asksTheUser } from "../../../waits.ts";
 import { post, route } from "../api.ts";
 import type { Feed } from "../run/feed.ts";
 import type { Sender } from "./composer.tsx";
 
 /** Where a message goes while a run is under way: it answers the run's question, or else steers the run. */
 export function steeringOf({ runId, info }: Feed): Sender {
-  const question = info?.waiting.find(({ kind }) => kind === "question");
+  const question = info?.waiting.find(asksTheUser);
   if (question) {
     return {
       placeholder: "Answer the question",

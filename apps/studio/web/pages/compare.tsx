@@ -26,7 +26,7 @@ export function ComparePage({ runIds }: { runIds: RunIds }): VNode | null {
   const pairs = pairRows(first.trace.rows, second.trace.rows);
   const kept = pairs.filter(({ verdict }) => verdict === "kept").length;
   const different = pairs.filter(({ verdict }) => verdict !== "kept" && verdict !== "same").length;
-  const isFork = second.info!.parent?.run_id === first.runId;
+  const isFork = second.info!.parent?.run_id === first.runId && !second.info!.parent.started;
   const endings = [first, second].map(({ info }) => info!.error?.message ?? info!.content);
 
   return (

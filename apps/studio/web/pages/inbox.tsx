@@ -45,7 +45,7 @@ export function InboxPage(
       </header>
       {items && !cards.size && (showsClocks
         ? (
-          <Empty icon="timer" title="No run waits for a signal or a time">
+          <Empty icon="timer" title="No run waits for a signal, a time or a child run">
             Steps of the type wait appear here.
           </Empty>
         )

@@ -93,7 +93,8 @@ function RunRow({ run }: { run: WireRun }): VNode {
         <small title={run.run_id}>
           {run.parent && (
             <>
-              <Icon name="fork" />fork ·{" "}
+              <Icon name={run.parent.started ? "child" : "fork"} />
+              {run.parent.started ? "child" : "fork"} ·{" "}
             </>
           )}
           <code>{clip(run.run_id, 14)}</code>

@@ -61,7 +61,7 @@ export class Feed {
 
   async #refresh(signal: AbortSignal): Promise<void> {
     const info = await get<WireRun>(route`runs/${this.runId}`);
-    if (!this.info) this.trace = new Trace([], info.parent?.seq);
+    if (!this.info) this.trace = new Trace([], info.parent?.started ? 0 : info.parent?.seq);
     const state = stateOf(info);
     const isWorking = state === "running" || state === "pending";
     if (!isWorking) this.#stream?.abort();

@@ -84,8 +84,8 @@ export function changesBy(event: WireEvent, span: Span): Partial<Span> {
     case "approval.requested":
       return { ...!span.isStep && changesByWait(event), status: "waiting", error: undefined };
     case "approval.resolved": {
-      // No later event ends a timer or a signal.
-      const status = !["timer", "signal"].includes(span.kind) ? "running" : "completed";
+      // No later event ends these.
+      const status = !["timer", "signal", "child", "question"].includes(span.kind) ? "running" : "completed";
       return { status, ...noting(verdictOf(event, span.kind)) };
     }
     case "message.received":
@@ -117,11 +117,20 @@ function stepName({ path, parent }: Span): string {
 }
 
 function changesByWait(wait: WireWait): Partial<Span> {
-  if (wait.kind === "signal") return { kind: "signal", name: `signal ${wait.signal}` };
-  if (wait.kind === "timer") {
-    return { kind: "timer", name: "timer", text: `Until ${formatTime(wait.expires_at!)}` };
+  const call = { kind: "tool", name: wait.tool, input: wait.arguments };
+  switch (wait.kind) {
+    case "approval":
+    case "in_doubt":
+      return call;
+    case "question":
+      return wait.call_id ? call : { kind: "question", name: "question", text: wait.question };
+    case "signal":
+      return { kind: "signal", name: `signal ${wait.signal}`, text: wait.signal_key ?? "" };
+    case "child":
+      return wait.call_id ? call : { kind: "child", name: `child ${wait.tool}`, text: wait.child_id };
+    case "timer":
+      return { kind: "timer", name: "timer", text: `Until ${formatTime(wait.expires_at!)}` };
   }
-  return { kind: "tool", name: wait.tool, input: wait.arguments };
 }
 
 /** How a wait of some kind ended, as a sentence. */
@@ -129,6 +138,7 @@ export function verdictOf(answer: WireAnswer, kind: string): string {
   const by = answer.by ? ` by ${answer.by}` : "";
   const value = answer.value === undefined ? undefined : textOfJson(answer.value);
   if (kind === "timer") return "The time came.";
+  if (kind === "child") return "The child run ended.";
   if (answer.expired) return "It expired.";
   if (kind === "signal") return `The signal came${value === undefined ? "." : `: ${value}`}`;
   if (value !== undefined) return `Answered${by}: ${value}`;

@@ -65,8 +65,14 @@ export function Toolbar({ feed }: { feed: Feed }): VNode {
         <span class="spend">{feed.isLoaded ? formatSpend(spendOf(trace.spans)) : "Loading…"}</span>
         {info?.parent && (
           <span>
-            Fork of <a href={route`#/runs/${info.parent.run_id}`}>{info.parent.run_id.slice(0, 8)}</a> ·{" "}
-            <a href={route`#/compare/${info.parent.run_id}/${runId}`}>Compare</a>
+            {info.parent.started ? "Child of " : "Fork of "}
+            <a href={route`#/runs/${info.parent.run_id}`}>{info.parent.run_id.slice(0, 8)}</a>
+            {!info.parent.started && (
+              <>
+                {" · "}
+                <a href={route`#/compare/${info.parent.run_id}/${runId}`}>Compare</a>
+              </>
+            )}
           </span>
         )}
       </p>

@@ -60,7 +60,7 @@ export function WaitCard({ runId, wait, outcome, onAnswer, children }: WaitCardP
     >
       <h3>
         <Icon
-          name={wait.kind === "approval" ? "waiting" : wait.kind === "question" ? "message" : wait.kind}
+          name={wait.kind === "approval" ? "waiting" : wait.kind}
         />
         <Heading wait={wait} />
       </h3>
@@ -84,11 +84,22 @@ function Heading({ wait }: { wait: WireWait }): VNode {
     case "in_doubt":
       return wait.call_id ? <span>{who} may have called {tool}</span> : <span>{tool} may have run</span>;
     case "question":
-      return <span>{who} asks</span>;
+      return <span>{who} asks{wait.of && " an approver"}</span>;
     case "signal":
       return (
         <span>
           {who} waits for the signal <code>{wait.signal}</code>
+          {wait.signal_key && (
+            <>
+              {" "}with the key <code>{reveal(wait.signal_key)}</code>
+            </>
+          )}
+        </span>
+      );
+    case "child":
+      return (
+        <span>
+          {who} waits for its child run <a href={route`#/runs/${wait.child_id!}`}>{wait.tool}</a>
         </span>
       );
     case "timer":

@@ -22,6 +22,7 @@ export const CONTROLS: Readonly<Record<WireWait["kind"], ComponentType<Responder
   in_doubt: DoubtControls,
   question: QuestionControls,
   signal: SignalControls,
+  child: () => null,
   timer: () => null,
 };
 
@@ -69,7 +70,7 @@ function DoubtControls({ wait, isOff, attempt, answer }: Responder): VNode {
   const isCall = Boolean(wait.call_id);
   const ifDenied = isCall ? "The model is told so, and may call it anew." : "The step fails.";
   const valueOf = (text: string): unknown =>
-    isCall ? text.trim() || "Done." : parseObject(text, "The variables");
+    isCall ? text.trim() || "Done." : parseJson(text.trim() || "{}", "The result");
   return (
     <div class="choices">
       <Action isOff={isOff} onPress={() => setResult("")}>It did happen</Action>
@@ -99,7 +100,7 @@ function DoubtControls({ wait, isOff, attempt, answer }: Responder): VNode {
           <p>
             {isCall
               ? "What did it return? The model gets this as its result."
-              : "Which variables did it set?"}
+              : "What did it return, as JSON? For most steps, that is the variables that it set."}
           </p>
           <TextArea
             label="Result"

@@ -1,3 +1,4 @@
+import { isForAPerson } from "../../../waits.ts";
 import { get, withQuery } from "../api.ts";
 import type { RunPage, WireRun, WireWait } from "../wire.ts";
 
@@ -9,7 +10,7 @@ export interface InboxItem {
 }
 
 export function needsPerson({ wait }: InboxItem): boolean {
-  return wait?.kind !== "signal" && wait?.kind !== "timer";
+  return !wait || isForAPerson(wait);
 }
 
 /** Everything that is open, oldest first. A run that works or is queued can have open waits too. */
