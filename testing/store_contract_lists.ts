@@ -4,6 +4,7 @@ import {
   answer,
   AWKWARD,
   type Checks,
+  FAR_FUTURE,
   HOUR,
   ids,
   newRun,
@@ -54,6 +55,23 @@ export const LISTS: Checks = {
     assert.equal(await store.prune("2000-01-01T00:00:00Z"), 0);
     assert.equal(await store.prune("2999-01-01T00:00:00Z"), 3);
     assert.deepEqual(await ids(store), ["waiting", "dead", "live"]);
+  },
+
+  async "pruning spares a child run for as long as its parent stays, but not a fork"(store): Promise<void> {
+    const parent = await start(store, "parent");
+    const parents = {
+      child: { runId: "parent", seq: 1, started: true },
+      grandchild: { runId: "child", seq: 1, started: true },
+      orphan: { runId: "gone", seq: 1, started: true },
+      fork: { runId: "parent", seq: 1 },
+    } as const;
+    for (const [id, parent] of Object.entries(parents)) {
+      await store.append(await start(store, id, { parent }), [], release("completed"));
+    }
+    assert.equal(await store.prune(FAR_FUTURE), 2);
+    assert.deepEqual(await ids(store), ["grandchild", "child", "parent"]);
+    await store.append(parent, [], release("completed"));
+    assert.deepEqual([await store.prune(FAR_FUTURE), await ids(store)], [3, []]);
   },
 
   async "a run keeps its labels, message and parent"(store): Promise<void> {

@@ -239,7 +239,10 @@ export interface Store {
   append(lease: Lease, entries: readonly Entry[], options?: AppendOptions): Promise<boolean>;
   /** Removes a run and its journal. Resolves to false where it is missing. A live lease is a `conflict`. */
   delete(runId: string): Promise<boolean>;
-  /** Removes the completed, failed and cancelled runs last updated before an ISO time, and counts them. */
+  /**
+   * Removes the completed, failed and cancelled runs last updated before an ISO time, and counts them. One whose
+   * `parent` has `started` stays for as long as that parent does.
+   */
   prune(before: string): Promise<number>;
   /** Adds up what appends gave as `usage`, of removed runs too. Totals come in the order of their keys, null last. */
   usage(query: UsageQuery): Promise<UsageTotal[]>;

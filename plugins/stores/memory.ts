@@ -202,9 +202,9 @@ class MemoryStore implements Store {
 
   async prune(before: string): Promise<number> {
     const cutoff = rules.parseTime(before);
-    const old = [...this.#finished].filter((run) => run.updatedAt < cutoff);
-    for (const run of old) this.#forget(run);
-    return old.length;
+    const count = this.#runs.size;
+    for (const run of this.#finished) if (run.updatedAt < cutoff) this.#forget(run);
+    return count - this.#runs.size;
   }
 
   async usage(query: UsageQuery): Promise<UsageTotal[]> {
@@ -265,7 +265,7 @@ class MemoryStore implements Store {
   #activate(run: Run): void {
     this.#requireIdle(run.session, run);
     if (run.session) this.#holders.set(run.session, run);
-    this.#finished.delete(run);
+    this.#finishedWith(run).delete(run);
   }
 
   #requireIdle(session: string | undefined, but?: Run): void {
@@ -275,13 +275,25 @@ class MemoryStore implements Store {
 
   #finish(run: Run): void {
     this.#holders.delete(run.session);
-    this.#finished.add(run);
-    if (this.#finished.size > this.#keepRuns) this.#forget(this.#finished.values().next().value!);
+    this.#finishedWith(run).add(run);
+    if (this.#finished.size > this.#keepRuns) this.#evict(this.#finished.values().next().value!);
+  }
+
+  #evict(run: Run): void {
+    for (const child of run.finishedChildren ?? []) this.#evict(child);
+    this.#forget(run);
+  }
+
+  /** Where a run is listed once it has finished: with the run that started it, while that is there. */
+  #finishedWith({ no, fixed: { parent } }: Run): Set<Run> {
+    const starter = parent?.started && this.#runs.get(parent.runId);
+    return starter && starter.no < no ? starter.finishedChildren ??= new Set() : this.#finished;
   }
 
   #forget(run: Run): void {
     if (this.#holders.get(run.session) === run) this.#holders.delete(run.session);
-    this.#finished.delete(run);
+    this.#finishedWith(run).delete(run);
+    for (const child of run.finishedChildren ?? []) this.#finished.add(child);
     this.#underWay.delete(run);
     this.#runs.delete(run.fixed.id);
     for (const alias of run.aliases) this.#aliases.delete(alias);

@@ -13,6 +13,8 @@ export interface Run {
   readonly commands: Command[];
   readonly commandIds: Set<string>;
   readonly aliases: string[];
+  /** The runs that it has started and that have finished. They are kept for as long as it is. */
+  finishedChildren?: Set<Run>;
   version: number;
   status: RunStatus;
   background: boolean;

@@ -1,8 +1,10 @@
+import type { NewRun } from "../../../core/contracts/store.ts";
 import { parseTime, runLive } from "../rules.ts";
 import { inBatches } from "./batches.ts";
+import { toColumn } from "./columns.ts";
 import { sweep } from "./message_lists.ts";
 import { isLive, lock } from "./runs.ts";
-import { all, change, type Database, join, type Script, sql } from "./script.ts";
+import { all, change, type Database, join, one, type Script, sql } from "./script.ts";
 
 export function* removeRun(runId: string): Script<boolean> {
   const run = yield* lock(runId);
@@ -10,6 +12,11 @@ export function* removeRun(runId: string): Script<boolean> {
   if (isLive(run)) throw runLive(runId);
   yield sql`DELETE FROM troupe.runs WHERE no = ${run.no}`;
   return true;
+}
+
+interface Found {
+  readonly no: number;
+  readonly details: string | null;
 }
 
 /** Looks for runs without a lock, and removes a few at a time. */
@@ -21,21 +28,40 @@ export async function prune(db: Database, before: string): Promise<number> {
   let [removed, after] = [0, 0];
   await inBatches(async (size) => {
     const next = join([
-      "SELECT no FROM troupe.runs WHERE",
+      "SELECT no, details FROM troupe.runs WHERE",
       ended,
       sql`AND no > ${after} ORDER BY no LIMIT ${size}`,
     ]);
-    const found = await db.read(() => all<{ no: number }>(next));
+    const found = await db.read(() => all<Found>(next));
     if (!found.length) return false;
     const last = found.at(-1)!.no;
-    removed += await db.write(() =>
-      change(join(["DELETE FROM troupe.runs WHERE", ended, sql`AND no >= ${found[0].no} AND no <= ${last}`]))
-    );
+    const spared = await db.read(() => childrenToSpare(found));
+    const removal = join([
+      "DELETE FROM troupe.runs WHERE",
+      ended,
+      sql`AND no >= ${found[0].no} AND no <= ${last}`,
+      spared.length ? `AND no NOT IN (${spared})` : "",
+    ]);
+    removed += await db.write(() => change(removal));
     after = last;
     return found.length === size;
   });
   await sweepAll(db);
   return removed;
+}
+
+/** The numbers of those whose parent stays. A parent is older than its child, so its own fate is known by then. */
+function* childrenToSpare(found: readonly Found[]): Script<number[]> {
+  const going = new Set<number>();
+  for (const { no, details } of found) {
+    const { parent }: Partial<NewRun> = JSON.parse(details ?? "{}");
+    const stays = parent?.started &&
+      (yield* one<Found>(
+        sql`SELECT no FROM troupe.runs WHERE id = ${toColumn(parent.runId)} AND no < ${no}`,
+      ));
+    if (!stays || going.has(stays.no)) going.add(no);
+  }
+  return found.map(({ no }) => no).filter((no) => !going.has(no));
 }
 
 /** Removes the messages that nothing refers to. */
