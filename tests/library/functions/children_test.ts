@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
-import { LLMProviderError, NotDoneError } from "../../../mod.ts";
+import { Budget, LLMProviderError, NotDoneError } from "../../../mod.ts";
+import { memoryStore } from "../../../plugins/stores/mod.ts";
 import { storeTest } from "../../support/stores.ts";
-import { lastText, pause, probe, resultsIn, until, who } from "../../support/team.ts";
-import { code, codeOf, crashing, kinds, outcome, restarting } from "./support.ts";
+import { lastText, pause, probe, resultsIn, until, untilAborted, who } from "../../support/team.ts";
+import { ANY, code, codeOf, crashing, kinds, outcome, restarting } from "./support.ts";
 
 const startsAndWaits = async (_input, ctx) => (await ctx.start("child", { n: 1 })).result();
 const asks = (_input, ctx) => ctx.ask("Well?");
@@ -14,7 +15,8 @@ function family(parent, child, { uses = [], undo = false, ...options } = {}) {
     code(team, "child", uses, child);
     code(team, "w", ["child", "a", ...uses], parent, { undo });
   }, options);
-  const children = () => site.use(async (team) => (await team.runs.list()).filter(({ parent }) => parent));
+  const children = () =>
+    site.use(async (team) => (await team.runs.list()).filter(({ parent }) => parent?.started));
   return { ...site, children, child: async () => (await children())[0] };
 }
 
@@ -56,6 +58,12 @@ storeTest(
   },
 );
 
+Deno.test("result gives null for a child that returned nothing, and throws for one that failed", async () => {
+  assert.equal(outcome(await family(startsAndWaits, async () => {}).run()), null);
+  const catches = (input, ctx) => startsAndWaits(input, ctx).catch((error) => error.message);
+  assert.match(outcome(await family(catches, () => assert.fail("Boom.")).run()), /Boom/);
+});
+
 storeTest("a parent that waits for its child holds no process, and goes on when that ends", async (store) => {
   const site = family(startsAndWaits, asks, { store });
   const { waiting: [{ kind, childId }] } = await site.run();
@@ -90,6 +98,17 @@ Deno.test("a child works while its parent waits for something else, and a start 
   assert.deepEqual([(await hasty.run()).status, outcome(await hasty.child())], ["completed", 5]);
 });
 
+Deno.test("a prune keeps the result of a child whose parent has yet to read it", async () => {
+  const site = family(async (_input, ctx) => {
+    const child = await ctx.start("a", "go");
+    await ctx.waitFor("go");
+    return await child.result();
+  }, asks);
+  await site.run();
+  await site.prune();
+  assert.equal(outcome(await site.signal("go")), "a spoke");
+});
+
 Deno.test("a function cancels its child, and a child's cancel is a failure that it can catch", async () => {
   const cancels = family(async (_input, ctx) => {
     const child = await ctx.start("child");
@@ -104,6 +123,35 @@ Deno.test("a function cancels its child, and a child's cancel is a failure that 
   const site = family((input, ctx) => startsAndWaits(input, ctx).catch(codeOf), asks);
   await site.cancel((await site.run()).waiting[0].childId);
   assert.equal(outcome(await site.get()), "step_failed");
+});
+
+Deno.test("a cancel of the parent reaches a child that waits or works, and a resume takes both up", async () => {
+  const site = family(startsAndWaits, asks);
+  await site.run();
+  assert.deepEqual([(await site.cancel()).status, (await site.child()).status], ["cancelled", "cancelled"]);
+  assert.deepEqual([kinds(await site.resume()), kinds(await site.child())], [["child"], ["question"]]);
+
+  let hasBegun = false;
+  const busy = family(
+    startsAndWaits,
+    (_input, ctx) => ctx.step("s", ({ signal }) => (hasBegun = true, untilAborted(signal))),
+  );
+  await using team = await busy.open();
+  team.run("w", "go", { runId: "r" });
+  await until(() => hasBegun);
+  assert.deepEqual([(await team.cancel("r")).status, (await busy.child()).status], [
+    "cancelled",
+    "cancelled",
+  ]);
+});
+
+Deno.test("a cancel of a fork leaves its source's child alone", async () => {
+  const site = family(startsAndWaits, asks);
+  await site.run();
+  const at = (await site.store.entries("r")).find(({ type }) => type === "wait.opened").seq;
+  await site.use((team) => team.fork("r", { at, runId: "f" }).result);
+  await site.cancel("f");
+  assert.deepEqual([(await site.child()).status, (await site.get()).status], ["waiting", "waiting"]);
 });
 
 Deno.test("an undo of the parent reaches its child, in order", async () => {
@@ -156,6 +204,69 @@ Deno.test("a parent and its children share one budget", async () => {
   assert.ok(site.requests.length <= 3, `${site.requests.length} replies of 15 tokens`);
   assert.equal((await site.resume("r", { limits: { tokens: 100_000 } })).status, "completed");
   assert.equal(site.requests.length, 6);
+});
+
+Deno.test("a budget that a run shares with others reaches its children", async () => {
+  const site = family(async (_input, ctx) => (await ctx.start("a", "go")).result(), asks);
+  assert.equal(outcome(await site.run("r", { budget: new Budget({ tokens: 1 }) })), "budget_exceeded");
+});
+
+Deno.test("a child's failure does not fail a parent that never asks for its result", async () => {
+  const site = family((_input, ctx) => ctx.start("child").then(() => "done"), () => assert.fail("No."));
+  assert.deepEqual([outcome(await site.run()), (await site.child()).status], ["done", "failed"]);
+});
+
+Deno.test("a resume after a cancel leaves a child cancelled that the function had cancelled", async () => {
+  const site = family(async (_input, ctx) => {
+    await (await ctx.start("child")).cancel();
+    await ctx.waitFor("go");
+  }, asks);
+  await site.run();
+  await site.cancel();
+  assert.deepEqual([kinds(await site.resume()), (await site.child()).status], [["signal"], "cancelled"]);
+});
+
+Deno.test("a store in memory that keeps few runs keeps a waiting parent's children", async () => {
+  const site = family(
+    async (_input, ctx) => {
+      const runs = await Promise.all([1, 2, 3].map(() => ctx.start("a", "go")));
+      return await Promise.all(runs.map((run) => run.result()));
+    },
+    asks,
+    { store: memoryStore({ keepRuns: 1 }) },
+  );
+  assert.deepEqual(outcome(await site.run()), Array(3).fill("a spoke"));
+  assert.equal((await site.store.list({})).length, 4);
+  await site.run("next");
+  assert.equal(await site.store.get("r"), undefined);
+  assert.equal((await site.store.list({})).length, 4);
+});
+
+Deno.test("at_most holds among children that run side by side", async () => {
+  const pay = probe("pay", { parameters: ANY, run: () => pause(5) });
+  const site = family(
+    async (_input, ctx) => {
+      await Promise.all([1, 2, 3, 4].map((n) => ctx.start("child", { n })));
+    },
+    (input, ctx) => ctx.run(pay, input),
+    { uses: [pay], policies: [{ tool: "pay", atMost: 2 }] },
+  );
+  await site.run();
+  assert.ok(pay.calls.length >= 1 && pay.calls.length <= 2, `${pay.calls.length} calls`);
+});
+
+Deno.test("a child is under its parent's policies, so it is no way around at_most", async () => {
+  const pay = probe("pay", { parameters: ANY });
+  const site = family(
+    async (_input, ctx) => {
+      await ctx.run(pay);
+      for (const n of [1, 2]) await (await ctx.start("child", { n })).result().catch(codeOf);
+    },
+    (input, ctx) => ctx.run(pay, input),
+    { uses: [pay], policies: [{ tool: "pay", atMost: 2 }] },
+  );
+  await site.run();
+  assert.equal(pay.calls.length, 2);
 });
 
 Deno.test("children that start children end at max_depth, and input that does not fit starts none", async () => {

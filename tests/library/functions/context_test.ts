@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { z } from "zod";
 import { step } from "../../../mod.ts";
 import { ago, DAY, HOUR } from "../../support/clock.ts";
-import { pause, probe, textsOf, until, who } from "../../support/team.ts";
+import { lastText, pause, probe, textsOf, until, who } from "../../support/team.ts";
 import { ANY, code, codeOf, kinds, NUMBER, outcome, restarting, withFunction } from "./support.ts";
 
 Deno.test("a function takes the run's variables as its schema parses them, once, and returns its output", async () => {
@@ -77,6 +77,20 @@ Deno.test("a tool's result reaches a function whole, however long it is", async 
   assert.deepEqual(outcome(await site.run("r", { limits: { maxToolOutput: 100 } })), [rows, rows.join()]);
 });
 
+Deno.test("a function that changes what it was given does not change the record", async () => {
+  const list = probe("list", { run: () => [3, 1, 2] });
+  const site = withFunction([list], async (input, ctx) => {
+    const [fromTool, fromStep] = [await ctx.run(list), await ctx.step("more", () => [5, 4])];
+    fromTool.sort().push(9);
+    fromStep.sort().push(9);
+    input.lines.push(9);
+    await ctx.waitFor("go");
+    return [fromTool, fromStep, input.lines];
+  });
+  assert.equal(outcome(await site.run("r", { variables: { lines: [1] } })), "waiting");
+  assert.deepEqual(outcome(await site.signal("go")), [[1, 2, 3, 9], [4, 5, 9], [1, 9]]);
+});
+
 Deno.test("a step runs once, gives JSON, and takes its retries and its time limit", async () => {
   const keys = [];
   const site = withFunction([], async (_input, ctx) => {
@@ -148,6 +162,19 @@ Deno.test("elements of a map wait side by side, and go on in the order of their 
   assert.deepEqual(outcome(result), [["a!", "b!"], ["c!"]]);
 });
 
+Deno.test("an element may use the ctx of the function around it", async () => {
+  const site = withFunction([], async (_input, ctx) => {
+    const got = await ctx.map([4, 1, 2], async (ms) => {
+      await ctx.step("slow", () => pause(ms));
+      return await ctx.step("give", () => ms);
+    }, { concurrency: 2 });
+    await ctx.waitFor("go");
+    return got;
+  });
+  await site.run();
+  assert.deepEqual(outcome(await site.signal("go")), [4, 1, 2]);
+});
+
 Deno.test("a failed element starts no more, and is thrown at the map", async () => {
   const begun = [];
   const each = (n, ctx) => ctx.step("work", () => (begun.push(n), assert.notEqual(n, 2, "It is two.")));
@@ -159,6 +186,13 @@ Deno.test("a failed element starts no more, and is thrown at the map", async () 
   await site.run();
   assert.match(outcome(await site.signal("go")), /It is two/);
   assert.deepEqual(begun, [1, 2]);
+});
+
+Deno.test("a concurrency that is no whole number from 1 up is refused", async () => {
+  for (const concurrency of [NaN, "many", 0]) {
+    const site = withFunction([], (_input, ctx) => ctx.map([1, 2], (n) => n, { concurrency }));
+    assert.match(String((await site.run()).error?.message), /concurrency/, String(concurrency));
+  }
 });
 
 Deno.test("a short sleep keeps the process, and a long one is a timer", async () => {
@@ -288,5 +322,45 @@ Deno.test("patched is false only in a run that passed the line before it existed
   for (const [id, isNew] of [["before", true], ["past", false], ["fresh", true]]) {
     await site.signal("two", null, id);
     assert.deepEqual(outcome(await site.signal("three", null, id)), [isNew ? "new" : "old", isNew], id);
+  }
+});
+
+Deno.test("patched in a map is decided for each element, as some may have passed the line", async () => {
+  let isDeployed = false;
+  const site = withFunction([], (_input, ctx) =>
+    ctx.map(["a", "b"], async (name, ctx) => {
+      await ctx.waitFor(name);
+      return isDeployed && ctx.patched("p") ? ctx.step("new", () => "new") : ctx.step("old", () => "old");
+    }));
+  await site.run();
+  await site.signal("a");
+  isDeployed = true;
+  assert.deepEqual(outcome(await site.signal("b")), ["old", "new"]);
+});
+
+Deno.test("a misuse of ctx stops the run, says what is wrong, and runs no catch", async () => {
+  const [pay, wipe] = [probe("pay"), probe("wipe")];
+  for (
+    const [misuse, message] of [
+      [(ctx) => ctx.run(wipe), /"wipe", which is not among its uses/],
+      [(ctx) => ctx.run("other", "go"), /"other", which is not among its uses/],
+      [(ctx) => ctx.start("other", "go"), /"other", which is not among its uses/],
+      [(ctx) => ctx.run("a", { text: "go" }), /give it a message/],
+      [(ctx) => ctx.start("a", { text: "go" }), /give it a message/],
+      [(ctx) => ctx.start(pay), /Call a tool with ctx.run/],
+      [(ctx) => ctx.run("a", "go", { varaibles: {} }), /varaibles/],
+      [(ctx) => ctx.step("no/good", () => {}), /ctx.step/],
+      [(ctx) => ctx.step("s", () => {}, { safe: true }), /safe/],
+      [(ctx) => ctx.sleep("soon"), /soon/],
+      [(ctx) => ctx.ask("Q?", { of: "aprover" }), /aprover/],
+      [(ctx) => ctx.map(7, () => {}), /ctx.map/],
+    ]
+  ) {
+    const site = restarting((team) => {
+      for (const name of ["a", "other"]) team.member(name);
+      code(team, "w", [pay, "a"], (_input, ctx) => misuse(ctx).catch(() => "caught"));
+    }, { script: lastText });
+    assert.match(String((await site.run()).error?.message), message, String(misuse));
+    assert.deepEqual([wipe.calls, site.requests], [[], []]);
   }
 });

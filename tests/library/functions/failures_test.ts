@@ -54,6 +54,23 @@ Deno.test("a caught failure of an unsafe call does not let an equal call run una
   assert.deepEqual([kinds(await site.run()), pay.calls.length], [["in_doubt"], 1]);
 });
 
+Deno.test("a tool whose outcome is unknown waits in doubt, and runs no catch", async () => {
+  const pay = probe("pay", { timeoutMs: 5, run: (_args, { signal }) => untilAborted(signal) });
+  const site = withFunction([pay], (_input, ctx) => ctx.run(pay).catch(() => "caught"));
+  assert.deepEqual(kinds(await site.run()), ["in_doubt"]);
+  assert.deepEqual([outcome(await site.answer({ value: "paid" })), pay.calls.length], ["paid", 1]);
+});
+
+Deno.test("a step with the name of one that threw waits in doubt", async () => {
+  let count = 0;
+  const site = withFunction(
+    [],
+    (_input, ctx) => ctx.step("s", boom).catch(() => ctx.step("s", () => ++count)),
+  );
+  assert.deepEqual([kinds(await site.run()), count], [["in_doubt"], 0]);
+  assert.equal(outcome(await site.answer({ approved: true })), 1);
+});
+
 Deno.test("a wait, a cancel, a limit and an outage run no catch and no finally", async () => {
   const ran = [];
   let isDown = true;
@@ -115,6 +132,20 @@ Deno.test("an outage in one branch is mended by a resume, though another branch 
   assert.deepEqual(outcome(await site.resume()), ["up", 2]);
 });
 
+Deno.test("max_steps bounds a function that would never end", async () => {
+  const tool = probe("tool", { readOnly: true });
+  for (const call of [(ctx) => ctx.run(tool), (ctx) => ctx.sleep("1ms"), (ctx) => ctx.run("inner")]) {
+    let count = 0;
+    const site = restarting((team) => {
+      code(team, "inner", [], async () => {});
+      code(team, "w", [tool, "inner"], async (_input, ctx) => {
+        while (count++ < 50) await call(ctx).catch(() => {});
+      });
+    }, { limits: { maxSteps: 5 } });
+    assert.equal(outcome(await site.run()), "max_steps", String(call));
+  }
+});
+
 Deno.test("calls side by side end in their recorded order in every replay", async () => {
   const orders = [];
   const site = withFunction([], async (_input, ctx) => {
@@ -155,6 +186,22 @@ Deno.test("on return, open waits are withdrawn, and work that has begun is await
   const races = withFunction([], (_input, ctx) => Promise.race([ctx.sleep("3d"), ctx.waitFor("go")]));
   assert.deepEqual(kinds(await races.run()).sort(), ["signal", "timer"]);
   assert.equal(outcome(await races.signal("go", 5)), 5);
+});
+
+Deno.test("on return, the open waits of a map's elements are withdrawn too", async () => {
+  const site = withFunction(
+    [],
+    (_input, ctx) => Promise.race([ctx.map([1, 2], (n, ctx) => ctx.ask(`${n}?`)), ctx.waitFor("enough")]),
+  );
+  await site.run();
+  assert.equal(outcome(await site.signal("enough", "stopped")), "stopped");
+});
+
+Deno.test("on return, a call that still waits for its approval is withdrawn", async () => {
+  const pay = probe("pay", { approval: true });
+  const site = withFunction([pay], (_input, ctx) => Promise.race([ctx.run(pay), ctx.waitFor("enough")]));
+  await site.run();
+  assert.deepEqual([outcome(await site.signal("enough", "stopped")), pay.calls], ["stopped", []]);
 });
 
 Deno.test("awaiting anything but ctx fails the run the first time", async () => {

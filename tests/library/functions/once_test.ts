@@ -11,7 +11,7 @@ import {
   until,
   untilAborted,
 } from "../../support/team.ts";
-import { ANY, code, kinds, outcome, restarting } from "./support.ts";
+import { ANY, code, crashing, kinds, outcome, restarting } from "./support.ts";
 
 const ORDER = { order: "7", amount: 5 };
 
@@ -144,7 +144,7 @@ for (const [settles, other] of [["first", "second"], ["second", "first"]]) {
       assert.deepEqual(doubts.map(kinds), [["in_doubt"], ["in_doubt"]]);
       assert.equal(doubts[1].waiting[0].idempotencyKey, site.calls[0].key);
       assert.equal(outcome(await site.answer({ value: "found" }, settles)), "found");
-      const results = [await site.resume(other), await site.run("third")];
+      const results = [await site.get(other), await site.run("third")];
       assert.deepEqual([results.map(outcome), site.calls.length], [["found", "found"], 1]);
     },
   );
@@ -160,7 +160,7 @@ for (const [settles, other] of [["first", "second"], ["second", "first"]]) {
       });
       await site.resume("first");
       await site.run("second");
-      const results = [await site.answer({ approved }, settles), await site.resume(other)];
+      const results = [await site.answer({ approved }, settles), await site.get(other)];
       assert.deepEqual(results.map(({ status }) => status), Array(2).fill(approved ? "completed" : "failed"));
       assert.deepEqual([outcome(await site.run("third")), site.calls.length], ["again", 2]);
     }
@@ -174,7 +174,7 @@ Deno.test("a call that threw may have acted, so the next waits in doubt, even on
   await site.prune();
   assert.deepEqual([kinds(await site.run("third")), site.calls.length], [["in_doubt"], 1]);
   await site.answer({ value: "found" }, "third");
-  assert.deepEqual([(await site.resume("second")).status, site.calls.length], ["completed", 1]);
+  assert.deepEqual([(await site.get("second")).status, site.calls.length], ["completed", 1]);
 });
 
 Deno.test("an idempotent call that meets a doubt goes on under the first call's idempotency key", async () => {
@@ -248,4 +248,22 @@ Deno.test("a call that waits for another can be cancelled", async () => {
   const { status, waiting } = await team.cancel("second");
   held.resolve("receipt-31");
   assert.deepEqual([status, waiting, outcome(await first.result)], ["cancelled", [], "receipt-31"]);
+});
+
+Deno.test("a key acts once through a crash at each write", async () => {
+  for await (const { store, crash, label } of crashing()) {
+    const site = shop({}, { store });
+    await crash(site, (team) => team.run("w", "go", { runId: "first" }).result);
+    const ids = ["second", ...await store.get("first") ? ["first"] : []];
+    await site.run("second");
+    for (const id of ids) {
+      let result = await site.resume(id);
+      if (result.waiting.length) {
+        result = await site.answer({ approved: true, ...site.calls.length && { value: "receipt-31" } }, id);
+      }
+      assert.equal(outcome(result), "receipt-31", `${id} ${label}`);
+    }
+    await site.prune();
+    assert.deepEqual([(await site.run("third")).status, site.calls.length], ["completed", 1], label);
+  }
 });

@@ -87,6 +87,16 @@ Deno.test("waits of one name in one run each take their own key, and a wait with
   assert.deepEqual(outcome(await site.signal("paid", "plain")), ["plain", ["A", "B"]]);
 });
 
+Deno.test("a publish ends both of two waits for its key in one run", async () => {
+  const site = withFunction(
+    [],
+    (_input, ctx) => ctx.map([1, 2], (_, ctx) => ctx.waitFor("paid", { key: "A" })),
+  );
+  await site.run();
+  await site.publish("paid", "A", 5);
+  assert.deepEqual(await outcomes(site, "r"), [[5, 5]]);
+});
+
 Deno.test("a signal to the run itself ends a wait that has a key", async () => {
   const site = waiter();
   await site.run();
@@ -123,6 +133,18 @@ Deno.test("a key in a config is a template, and one that is empty fails the run"
   assert.equal((await site.run("unset").catch(() => ({ status: "failed" }))).status, "failed");
   await assert.rejects(site.publish("paid", ""), /key/);
   await assert.rejects(site.publish("paid", "7", 1, { label: {} }), /label/);
+});
+
+Deno.test("a fork and an import that wait for a key are reached too", async () => {
+  const [site, elsewhere] = [waiter(), waiter()];
+  await site.run();
+  const at = (await site.store.entries("r")).find(({ type }) => type === "wait.opened").seq;
+  await site.use((team) => team.fork("r", { at, runId: "f" }).result);
+  const exported = await site.use((team) => team.runs.export("r"));
+  await elsewhere.use((team) => team.runs.import(exported));
+  await elsewhere.resume();
+  for (const each of [site, elsewhere]) await each.publish("paid", "A", 1);
+  assert.deepEqual([await outcomes(site, "r", "f"), await outcomes(elsewhere, "r")], [[[1], [1]], [[1]]]);
 });
 
 storeTest(

@@ -77,6 +77,18 @@ Deno.test("today's policies and limits bind a recorded route", async () => {
   }
 });
 
+Deno.test("a tool that today's workflow no longer gives its agents is not given on a recorded route", async () => {
+  const pay = probe("pay");
+  const stepsWith = (tools) => (team) => {
+    team.tools.register(pay);
+    return [team.sequential("inner", [team.member("a")], { tools })];
+  };
+  const site = await waitingOn(stepsWith(["pay"]), paysOnce);
+  site.deploy(stepsWith([]));
+  await site.signal("go");
+  assert.deepEqual(pay.calls, []);
+});
+
 Deno.test("only missing code strands a run, which goes on once that is back", async () => {
   for (
     const [steps, name] of [
@@ -93,6 +105,16 @@ Deno.test("only missing code strands a run, which goes on once that is back", as
     site.deploy(steps);
     assert.equal((await site.signal("go")).status, "completed");
   }
+});
+
+Deno.test("a recorded route never takes the condition of another edge for its own", async () => {
+  const edges = [{ from: "s", to: "pay", when: () => false }, { from: "s", to: "refuse", when: () => true }];
+  const graphOf =
+    (edges) => (team) => (agents("s", "pay", "refuse")(team), [team.graph("g", { entry: "s", edges })]);
+  const site = await waitingOn(graphOf(edges));
+  site.deploy(graphOf(edges.toReversed()));
+  await site.signal("go");
+  assert.deepEqual(site.requests.map(who), ["s", "refuse"]);
 });
 
 Deno.test("each pattern goes on along a recorded route", async () => {
