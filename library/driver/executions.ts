@@ -179,8 +179,9 @@ export class Executions {
     }
     kept?.discard();
     const stored = await this.read(record);
-    const resumedAt = stored.entries.findLastIndex(({ type }) => type === "run.resumed");
-    const open = resumes.filter(({ seq }) => seq > resumedAt);
+    // One that an owner has taken up since, or failed to, is spent.
+    const spentAt = stored.entries.findLastIndex(({ type }) => type.startsWith("run."));
+    const open = resumes.filter(({ seq }) => seq > spentAt);
     const asked = open.length > 0 && {
       undo: given.undo || open.some(({ type }) => type === "undo"),
       limits: Object.assign({}, ...open.map(({ limits }) => limits), definedLimits(given.limits)),
