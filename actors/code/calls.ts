@@ -165,20 +165,20 @@ export function startRun(
     await startChild(scope, idempotencyKey, { definition }, given);
     return idempotencyKey;
   };
-  const undo = ({ result }: UndoContext): Promise<void> => run.owner.others.undo(result);
-  const options = { idempotent: true, isOwn: true, undo };
+  const options = { idempotent: true, isOwn: true };
   const toOutput = (result: RunResult): Json => resultOf(definition, given.variables, result);
   return inlineStep(frame, shared, START_PREFIX + definition.name, start, options)
     .then((id) => childOf(frame, id as string, toOutput));
 }
 
 function childOf(frame: Frame, id: string, toOutput: (result: RunResult) => Json): ChildRun<Json> {
-  frame.childIds.push(id);
+  frame.outermost.childIds.push(id);
   const cancel = { perform: () => frame.step.run.owner.others.cancel(id).then(() => completed(null)) };
   return {
     id,
-    result: () => frame.ask("child", (scope) => childOutputEffect(scope, id, toOutput), true).then(valueOf),
-    cancel: async () => void await frame.ask("cancel", () => cancel),
+    result: () =>
+      frame.nearestOpen.ask("child", (scope) => childOutputEffect(scope, id, toOutput), true).then(valueOf),
+    cancel: async () => void await frame.nearestOpen.ask("cancel", () => cancel),
   };
 }
 

@@ -58,6 +58,16 @@ export class Frame {
     return this.#stop ? { error: this.#stop } : this.#ending;
   }
 
+  /** The workflow's own frame. */
+  get outermost(): Frame {
+    return this.outer?.outermost ?? this;
+  }
+
+  /** What an element has returned may be used after it has ended. */
+  get nearestOpen(): Frame {
+    return this.ending && this.outer ? this.outer.nearestOpen : this;
+  }
+
   run(body: () => Promise<unknown>): void {
     this.#release = this.#children.hold();
     this.#goOn(() =>

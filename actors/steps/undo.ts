@@ -8,7 +8,7 @@ import type { Scope } from "../../core/engine/scope.ts";
 import { doubtAbout, waitFor } from "../../core/engine/waits.ts";
 import type { ActionRecord } from "../../core/journal/actions.ts";
 import type { CallResult, EntryData } from "../../core/journal/entries.ts";
-import { pathOf, stepKeyOf } from "../../core/journal/keys.ts";
+import { isInside, pathOf, stepKeyOf } from "../../core/journal/keys.ts";
 import { unpackVariables } from "../../core/journal/variable_changes.ts";
 import { parseArguments } from "../agent/calls/gate.ts";
 import { bindingFor } from "../agent/calls/toolbox.ts";
@@ -74,8 +74,14 @@ function planEffect(scope: Scope, outer: string): Effect<Started> {
   return {
     async perform(abort): Promise<Started | WaitEntry> {
       await journal.flush();
+      // A child must not go on while what came after its start is being taken back.
+      for (const [id, key] of journal.projection.children) {
+        if (isInside(key, outer)) await scope.run.owner.others.cancel(id);
+      }
       const own = journal.projection.actions.standingUnder(outer).filter(({ runId }) => !runId).reverse();
-      const doubt = own.find(({ status }) => status !== "done");
+      const doubt = own.find(({ key, status }) =>
+        status !== "done" && childStartedAt(scope, key) === undefined
+      );
       if (doubt) {
         const preview = "It is about to be undone. Say with a value that it did happen, or deny that it did.";
         const wait = {
@@ -108,9 +114,9 @@ function undoAction(scope: Scope, key: string, name: string): Action<null> {
     async prepare(abort): Promise<Work> {
       const prepareUndo = await undoOf(scope, scope.run.journal.projection.actions.at(key)!, abort);
       if (!prepareUndo) throw new Error("it no longer has an undo.");
-      // To undo a start is to undo the child, whose own actions a test stands in for.
-      const isOwn = scope.run.journal.projection.children.values().some((startedAt) => startedAt === key);
-      return { ...userWork(scope, undefined, await prepareUndo()), isOwn };
+      // A child's own record says what of it is undone, and a test stands in for its actions.
+      const isOwn = childStartedAt(scope, key) !== undefined;
+      return { ...userWork(scope, isOwn ? { idempotent: true } : undefined, await prepareUndo()), isOwn };
     },
     resultOf: () => null,
     failureOf: (cause) => userFailure(scope, cause),
@@ -119,6 +125,8 @@ function undoAction(scope: Scope, key: string, name: string): Action<null> {
 
 /** Finds the undo of an action, through the step or the agent whose key is the start of the action's own. */
 async function undoOf(scope: Scope, record: ActionRecord, abort: Abort): Promise<Undo | undefined> {
+  const child = childStartedAt(scope, record.key);
+  if (child !== undefined) return () => Promise.resolve(() => scope.run.owner.others.undo(child));
   const step = scope.run.undoable.get(stepKeyOf(record.key));
   const { definition, state } = step?.visit ?? {};
   if (definition?.type === "function" && definition.declared?.undo) {
@@ -150,4 +158,8 @@ async function undoOf(scope: Scope, record: ActionRecord, abort: Abort): Promise
     );
     return (context) => tool.undo!(args.value, { ...context, result, saved });
   };
+}
+
+function childStartedAt({ run }: Scope, key: string): string | undefined {
+  return run.journal.projection.children.entries().find(([, startedAt]) => startedAt === key)?.[0];
 }

@@ -177,8 +177,8 @@ export class Projection {
       const waiting = { key, seq, wait, kept: detail?.value };
       Object.assign(effect, { started: false, waiting, lastWaitId: wait.id });
       this.waits.set(wait.id, waiting);
-      // An action asks its question before it acts.
-      this.actions.leave(key, wait.kind === "question" ? "not_done" : "unknown");
+      // An action that waits for a question or a child has yet to act.
+      this.actions.leave(key, wait.kind === "question" || wait.kind === "child" ? "not_done" : "unknown");
     } else if (type === "wait.ended") {
       const { wait, kept } = effect.waiting!;
       effect.answered = [...effect.answered, { ...effect.waiting!, answer: data }];

@@ -10,9 +10,11 @@ import {
 } from "../../core/data/errors.ts";
 import type { Content } from "../../core/data/message.ts";
 import type { Budget } from "../../core/engine/budget.ts";
+import { WaitRequired } from "../../core/engine/children.ts";
 import type { Execution } from "../../core/engine/execution.ts";
 import { endOfChild } from "../../core/engine/wait_kinds.ts";
 import type { Parentage } from "../../core/journal/entries.ts";
+import { Projection } from "../../core/journal/projection.ts";
 import type { Limits } from "../../core/team/rules.ts";
 import type { JsonObject } from "../../core/util/json.ts";
 import { definedLimits } from "../driver/create_run.ts";
@@ -74,6 +76,7 @@ export class Family implements Relatives {
         throw error instanceof ConfigurationError ? new NotDoneError(error.message) : error;
       }
     });
+    await this.#followCancel(id);
   }
 
   async resume(id: string): Promise<void> {
@@ -91,14 +94,17 @@ export class Family implements Relatives {
   }
 
   async undo(id: string): Promise<void> {
-    await this.cancel(id);
+    const child = await this.#child(id);
+    if (!child) return;
+    const isBeingUndone = new Projection(id, await this.#runner.store.entries(id)).beforeUndo;
+    if (!isBeingUndone) await this.cancel(id);
     const undoing = direct(this.#runner, id, this.#options, (sender) => undo(this.#runner, id, sender));
     const { status, error } = await undoing.result.catch((cause) =>
       Promise.reject(new NotDoneError(messageOf(cause), { cause }))
     );
-    // The child keeps its own record of what is undone, so to ask again does only what is left.
-    if (status === "waiting") throw new NotDoneError(`The undo of the child run ${id} waits for a person.`);
-    if (error?.code === "undo_failed") throw new NotDoneError(error.message);
+    if (status === "waiting") throw new WaitRequired({ kind: "child", tool: child.name, childId: id });
+    const { undosLeft } = new Projection(id, await this.#runner.store.entries(id));
+    if (undosLeft !== 0) throw new NotDoneError(`The child run ${id} is not undone. ${error?.message}`);
   }
 
   async tell(id: string, command: Command): Promise<void> {
@@ -134,6 +140,11 @@ export class Family implements Relatives {
     await this.#runner.store.timers?.set({ runId: this.#run.id, name: TELL_PARENT }, null);
   }
 
+  /** A process that stood still may set a child going after another has cancelled the parent. */
+  async #followCancel(id: string): Promise<void> {
+    if ((await this.#runner.store.get(this.#run.id))?.status === "cancelled") await this.cancel(id);
+  }
+
   /** A fork knows of its source's children, and must leave them alone. */
   async #child(id: string): Promise<RunRecord | undefined> {
     const record = await this.#runner.store.get(id);
@@ -155,6 +166,7 @@ export class Family implements Relatives {
         true,
       );
     await (background ? send({ options: {} }) : this.#work(id, send));
+    await this.#followCancel(id);
   }
 
   /** Resolves once the store has taken the command. The run goes on beside its parent. */

@@ -168,11 +168,11 @@ const CHECKS: Record<string, Check> = {
     }
   },
 
-  *"work that acted and threw is named"(lines, plan) {
+  *"work that acted and threw is named"(lines, plan, all) {
     const [ended] = only(lines, "ended");
     const last = new Map(only(lines, "call").map((line) => [line.job, line]));
     for (const { job, fate, ms } of ended ? last.values() : []) {
-      const isSettled = lines.some((line) =>
+      const isSettled = (actionOf(plan, job).once ? all : lines).some((line) =>
         line.is === "approving" && line.ms >= ms && [job, nameIn(job)].includes(line.job)
       );
       const matters = fate === "acts and throws" && actionOf(plan, job).safety !== "readOnly" && !isSettled;

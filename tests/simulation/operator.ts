@@ -42,6 +42,8 @@ export class Operator {
       // Someone may have resumed it since, or cancelled its undo.
       if (undone && this.#world.faults.meddling) await this.#undo(run);
       const result = await this.#attend(run);
+      // The children of a run that a limit has stopped go on.
+      if (result?.status === "failed") for (const { id } of await this.#childrenOf(run)) await this.#attend(id);
       if (result) ledger.add(run, { is: "ended", result, undone, children: await this.#childrenOf(run) });
     }
     if (plan.replayAtEnd && !plan.change) await this.#replay();

@@ -22,7 +22,6 @@ export function startTool(
       await startChild(scope, id, { definition }, { message: query, variables });
       return { run_id: id };
     },
-    undo: (_args, { result }) => scope.run.owner.others.undo(result.run_id),
   };
 }
 
