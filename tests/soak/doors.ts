@@ -111,7 +111,7 @@ export async function throughServer(troupe: Troupe, life: Life) {
       if (run.error || wait?.kind === "timer") await ask(`${path}/resume`, {});
       else if (wait?.kind === "child") await finish(order, wait.child_id);
       else if (wait?.signal_key) {
-        await troupe.queue.publish("cleared", order, order, { idempotencyKey: order });
+        await ask("/signals/cleared", { key: order, payload: order }, order);
       } else if (wait?.kind === "signal") await ask(`${path}/signals/carrier`, { payload: order }, order);
       else if (wait) {
         const { id, ...answer } = ledger.decide(order, wait);
