@@ -183,6 +183,17 @@ Deno.test("a child's undo that fails stops its parent's, and is tried again", as
   assert.deepEqual([(await site.undo()).status, tries], ["completed", 2]);
 });
 
+Deno.test("a parent's undo waits for a child whose undo waits for a person", async () => {
+  let tries = 0;
+  const undo = () => assert.ok(tries++, "The reply was lost.");
+  const site = family(startsAndWaits, (_input, ctx) => ctx.step("s", () => {}, { undo }));
+  await site.run();
+  assert.equal(outcome(await site.undo()), "undo_failed");
+  assert.deepEqual([kinds(await site.undo()), kinds(await site.child())], [["child"], ["in_doubt"]]);
+  await site.answer({ approved: true }, (await site.child()).runId);
+  assert.deepEqual([(await site.get()).status, tries], ["completed", 2]);
+});
+
 Deno.test("an outage in a child stops its parent, and a resume of the parent mends both", async () => {
   let isDown = true;
   const script = () => isDown ? new LLMProviderError("Down.") : "up";
@@ -240,6 +251,14 @@ Deno.test("a store in memory that keeps few runs keeps a waiting parent's childr
   await site.run("next");
   assert.equal(await site.store.get("r"), undefined);
   assert.equal((await site.store.list({})).length, 4);
+});
+
+Deno.test("a child that an element of a map has started can be awaited after the map", async () => {
+  const site = family(async (_input, ctx) => {
+    const runs = await ctx.map([1, 2], (_, ctx) => ctx.start("a", "go"));
+    return await Promise.all(runs.map((run) => run.result()));
+  }, asks);
+  assert.deepEqual(outcome(await site.run()), ["a spoke", "a spoke"]);
 });
 
 Deno.test("at_most holds among children that run side by side", async () => {
