@@ -20,7 +20,7 @@ import { type Action, type ActionCompleted, levelOf, outcomeOf, type Work } from
 import { WaitRequired } from "./children.ts";
 import { Deadline } from "./deadline.ts";
 import type { StandIn } from "./harness.ts";
-import { type Meeting, OnceKey } from "./once.ts";
+import { ANOTHER_RUN, type Meeting, OnceKey } from "./once.ts";
 import { inherits, isSame, laterInSource, unsettledAttempt } from "./repeats.ts";
 import type { Abort, Effect, WaitEntry } from "./request.ts";
 import type { Scope } from "./scope.ts";
@@ -80,7 +80,9 @@ class Executor<Value> {
 
   async perform(abort: Abort): Promise<Result<Value>> {
     const [scope, action] = [this.#scope, this.#action];
-    const answers = answeredWaits(scope);
+    const answers = answeredWaits(scope).filter(({ answer }) =>
+      !answer.approved || answer.by !== ANOTHER_RUN
+    );
     const last = answers.at(-1);
     const consent = answers.findLast(({ wait }) => WAITS[wait.kind].endedBy === "approver");
     const { work, refusal, earlier, met } = await this.#examine(consent, abort);

@@ -42,6 +42,9 @@ export type Meeting =
   | { readonly is: "done"; readonly result?: unknown; readonly isOwn: boolean }
   | { readonly is: "doubt"; readonly attempt: ActionRecord };
 
+/** Who answers a doubt that was settled elsewhere. Its yes only wakes the action, and is no person's consent. */
+export const ANOTHER_RUN = "another run";
+
 const POLL_MS = 100;
 
 /** One action's dealings with its `once` key. */
@@ -159,7 +162,13 @@ export class OnceKey {
       const wait = (await this.#read(party)).projection?.effects.get(party.key)?.waiting?.wait;
       if (wait?.kind !== "in_doubt") continue;
       const reason = `It was settled in the run ${this.#scope.run.id}.`;
-      await this.#scope.run.owner.others.tell(party.runId, { type: "answer", id: wait.id, approved, reason });
+      await this.#scope.run.owner.others.tell(party.runId, {
+        type: "answer",
+        id: wait.id,
+        approved,
+        reason,
+        by: ANOTHER_RUN,
+      });
     }
   }
 

@@ -73,7 +73,7 @@ export function divergence({ open }: Dispatcher, did: string): ReplayDivergenceE
   const does = next ? `goes to ${next}` : "ends before that";
   return new ReplayDivergenceError(
     `The route has changed: the run ${did}, but the team now ${does}. ` +
-      "Restore the config, or fork the run from an earlier step.",
+      "Restore the config, or fork the run from an earlier step. In a function, put the change behind ctx.patched.",
   );
 }
 

@@ -3,6 +3,7 @@ import type { Step } from "../../core/contracts/step.ts";
 import type { RunRecord } from "../../core/contracts/store.ts";
 import {
   ConfigurationError,
+  errorFrom,
   isConflict,
   messageOf,
   NotDoneError,
@@ -88,9 +89,10 @@ export class Family implements Relatives {
 
   async cancel(id: string): Promise<void> {
     if (!await this.#child(id)) return;
-    await cancel(this.#runner, id, { harness: this.#run.harness }).catch((error) => {
+    const ended = await cancel(this.#runner, id, { harness: this.#run.harness }).catch((error) => {
       if (!(error instanceof StoreError) || error.code === "store_failed") throw error;
     });
+    if (ended?.error && ended.status !== "cancelled") throw errorFrom(ended.error);
   }
 
   async undo(id: string): Promise<void> {

@@ -4,7 +4,7 @@ import { withWholeResults } from "../../core/journal/projection.ts";
 import type { RunInfo, Runs } from "../api/runs.ts";
 import { withUserId } from "../api/user_filter.ts";
 import { subscribe } from "../commands/publish.ts";
-import { inputOf, previewOf } from "../driver/create_run.ts";
+import { inputOf, newRun, previewOf } from "../driver/create_run.ts";
 import { resultSoFar } from "../driver/result_so_far.ts";
 import type { Runner } from "../driver/runner.ts";
 import { isInterrupted } from "../driver/status.ts";
@@ -58,7 +58,13 @@ export function runsOf(runner: Runner): Runs {
       const input = inputOf({ run, entries });
       // A run that was under way arrives as one whose owner has died.
       await store.create(
-        { ...run, sessionId: null, labels: input.labels, message: previewOf(input) },
+        {
+          ...run,
+          ...input.parent && { parent: newRun(run.id, run.name, { parent: input.parent }).parent },
+          sessionId: null,
+          labels: input.labels,
+          message: previewOf(input),
+        },
         ending ? entries.slice(0, -1) : entries,
         {
           ...lease,

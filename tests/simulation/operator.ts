@@ -43,7 +43,11 @@ export class Operator {
       if (undone && this.#world.faults.meddling) await this.#undo(run);
       const result = await this.#attend(run);
       // The children of a run that a limit has stopped go on.
-      if (result?.status === "failed") for (const { id } of await this.#childrenOf(run)) await this.#attend(id);
+      if (result?.status === "failed") {
+        for (const { id, status } of await this.#childrenOf(run)) {
+          if (status !== "failed") await this.#attend(id);
+        }
+      }
       if (result) ledger.add(run, { is: "ended", result, undone, children: await this.#childrenOf(run) });
     }
     if (plan.replayAtEnd && !plan.change) await this.#replay();
@@ -101,7 +105,7 @@ export class Operator {
   /** A run must not pause on a wait whose answer it has accepted. */
   #checkNothingIsLeft(run: string, { waiting }: RunResult, { ledger } = this.#world) {
     const left = ledger.lines.find((line) =>
-      line.is === "answer taken" && line.run === run && waiting.some(({ id }) => id === line.wait)
+      line.is === "answer taken" && waiting.some(({ id }) => `${run} ${id}` === line.wait)
     );
     if (left) {
       ledger.add(run, { is: "broken", check: "what is accepted is acted on", why: JSON.stringify(left) });
@@ -134,7 +138,7 @@ export class Operator {
     const answer = { id: wait.id, ...this.#decide(run, wait) };
     if (answer.approved) ledger.add(run, { is: "approving", job: `${wait.arguments.job ?? wait.tool}` });
     return this.#ask(run, `answer ${wait.kind} ${wait.tool} ${JSON.stringify(answer)}`, async (troupe) => {
-      const taken = () => ledger.add(run, { is: "answer taken", wait: wait.id });
+      const taken = () => ledger.add(run, { is: "answer taken", wait: `${run} ${wait.id}` });
       if (plan.background) return await troupe.queue.answer(run, answer).then(taken);
       const carried = troupe.answer(run, answer);
       await carried.accepted.then(taken);
