@@ -36,7 +36,13 @@ export async function startChild(
   if (run.team.settings.policies?.some((policy) => "atMost" in policy)) {
     await callsOfFamily(run).update((calls) => ({ ...calls, ...ownCalls(run) }));
   }
-  await run.owner.others.start(id, step, input, { runId: run.id, ...rootOf(run), callers, depth: depth + 1 });
+  await run.owner.others.start(id, step, input, {
+    runId: run.id,
+    seq: run.journal.entries.length,
+    ...rootOf(run),
+    callers,
+    depth: depth + 1,
+  });
 }
 
 /** The tools that a run, its ancestors and their children have called, by idempotency key. `at_most` counts them all. */

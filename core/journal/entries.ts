@@ -50,6 +50,8 @@ export interface RunInput {
 /** What a child run takes from the run that starts it. */
 export interface Parentage {
   readonly runId: string;
+  /** The length of that run's journal at the start. */
+  readonly seq: number;
   /** The first of its ancestors, whose limits on tokens and dollars they all share. */
   readonly rootId: string;
   /** When that run was made, which tells it from a later one with its id. */

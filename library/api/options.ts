@@ -152,5 +152,5 @@ export interface RunRequest extends RunOptions {
   /** It only tries out the options of runs that will each have variables of their own. */
   readonly variablesUnknown?: boolean;
   /** Set where another run starts it. */
-  readonly parent?: Parentage & { readonly seq: number };
+  readonly parent?: Parentage;
 }

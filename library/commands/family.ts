@@ -57,10 +57,9 @@ export class Family implements Relatives {
     id: string,
     step: Step,
     input: { message: Content; variables: JsonObject },
-    parentage: Parentage,
+    parent: Parentage,
   ): Promise<void> {
     const { userId, subject: { labels }, input: { model }, journal } = this.#run;
-    const parent = { ...parentage, seq: journal.entries.length };
     const request = {
       ...input,
       user: userId ?? undefined,
