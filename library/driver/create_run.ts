@@ -10,7 +10,7 @@ import {
   textOf,
 } from "../../core/data/message.ts";
 import { type Labels, State, toVariables } from "../../core/data/state.ts";
-import { type Recorded, ROOT, type RunInput } from "../../core/journal/entries.ts";
+import { type Parentage, type Recorded, ROOT, type RunInput } from "../../core/journal/entries.ts";
 import type { Limits } from "../../core/team/definition.ts";
 import type { Secrets } from "../../core/team/secrets.ts";
 import { deepFreeze, isRecord, toJson } from "../../core/util/json.ts";
@@ -36,7 +36,7 @@ export function newRun(id: string, name: string, { session, user, labels, parent
     sessionId: session === undefined ? null : checkId(session, "session id"),
     createdAt: now(),
     ...labels !== undefined && checkLabels(labels),
-    ...parent && { parent: { runId: parent.runId, seq: parent.seq, started: true } },
+    ...parent && { parent: startedBy(parent) },
   };
 }
 
@@ -142,4 +142,9 @@ function checkContent({ message, attachments = [] }: RunRequest): Content {
 function checkMessages(messages: readonly MessageInit[]): Message[] {
   const empty = new State();
   return messages.map((message) => empty.addMessage(message).messages[0]);
+}
+
+/** A child's parent, as the store lists it. */
+export function startedBy({ runId, seq }: Parentage): NewRun["parent"] {
+  return { runId, seq, started: true };
 }

@@ -4,7 +4,7 @@ import { withWholeResults } from "../../core/journal/projection.ts";
 import type { RunInfo, Runs } from "../api/runs.ts";
 import { withUserId } from "../api/user_filter.ts";
 import { subscribe } from "../commands/publish.ts";
-import { inputOf, newRun, previewOf } from "../driver/create_run.ts";
+import { inputOf, previewOf, startedBy } from "../driver/create_run.ts";
 import { resultSoFar } from "../driver/result_so_far.ts";
 import type { Runner } from "../driver/runner.ts";
 import { isInterrupted } from "../driver/status.ts";
@@ -60,7 +60,7 @@ export function runsOf(runner: Runner): Runs {
       await store.create(
         {
           ...run,
-          ...input.parent && { parent: newRun(run.id, run.name, { parent: input.parent }).parent },
+          ...input.parent && { parent: startedBy(input.parent) },
           sessionId: null,
           labels: input.labels,
           message: previewOf(input),
