@@ -68,6 +68,17 @@ export const WORKERS: Checks = {
     ]);
   },
 
+  async "a prune removes the cursors whose time is up, and no others"(store): Promise<void> {
+    const times = { past: Date.now() - HOUR, future: Date.now() + HOUR, always: undefined };
+    for (const [name, keepUntil] of Object.entries(times)) {
+      await store.cursors.swap(name, undefined, "first", Date.now() - HOUR);
+      await store.cursors.swap(name, "first", "second", keepUntil);
+    }
+    await store.prune(new Date(0).toISOString());
+    const left = await Promise.all(Object.keys(times).map((name) => store.cursors.get(name)));
+    assert.deepEqual(left, [undefined, "second", "second"]);
+  },
+
   async "a worker is given a pending run, and again where it failed, until it is stopped"(
     store,
   ): Promise<void> {

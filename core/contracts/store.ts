@@ -168,8 +168,11 @@ export interface Timers {
 export interface Cursors {
   /** The value, where there is one. */
   get(name: string): Promise<string | undefined>;
-  /** Replaces the value, and resolves to false where it is no longer `expected`. */
-  swap(name: string, expected: string | undefined, value: string): Promise<boolean>;
+  /**
+   * Replaces the value, and resolves to false where it is no longer `expected`.
+   * A prune after `keepUntil`, in epoch milliseconds, removes it.
+   */
+  swap(name: string, expected: string | undefined, value: string, keepUntil?: number): Promise<boolean>;
 }
 
 /**

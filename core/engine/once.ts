@@ -183,17 +183,10 @@ export class OnceKey {
     const isAtWork = held.runId === own.id
       ? ["performing", "recording"].includes(own.dispatcher.open.get(held.key)?.stage ?? "")
       : run.lease !== null && !run.lease.expired;
-    // A process that only stands still may yet start it.
     if (!record || record.seq <= held.seq) {
-      return {
-        status: isAtWork
-          ? "running"
-          : run.lease?.expired
-          ? "doubt"
-          : record && isUnsettled(record)
-          ? "doubt"
-          : "free",
-      };
+      if (isAtWork) return { status: "running" };
+      // It has the key and has recorded no start, but a process that only stands still may yet make one.
+      return { status: run.lease?.expired || (record && isUnsettled(record)) ? "doubt" : "free" };
     }
     const goesOn = record.status === "running" ||
       (projection!.effects.get(held.key)?.failures && !projection!.effects.get(held.key)!.waiting);

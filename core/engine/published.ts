@@ -15,7 +15,7 @@ export class Topic {
   readonly #runs: SharedValue<string[]>;
 
   private constructor(store: Store, id: string) {
-    this.#signals = new SharedValue(store, `signals:${id}`);
+    this.#signals = new SharedValue(store, `signals:${id}`, KEPT_MS);
     this.#runs = new SharedValue(store, `subscribers:${id}`);
   }
 

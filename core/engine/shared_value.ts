@@ -5,10 +5,13 @@ import type { Json } from "../util/json.ts";
 export class SharedValue<Value> {
   readonly name: string;
   readonly #cursors: Cursors;
+  readonly #keptMs: number | undefined;
 
-  constructor(store: Store, name: string) {
+  /** With `keptMs`, a prune removes it that long after its last change. */
+  constructor(store: Store, name: string, keptMs?: number) {
+    this.#keptMs = keptMs;
     this.name = name;
-    this.#cursors = store.cursors!;
+    this.#cursors = store.cursors;
   }
 
   async get(): Promise<Value | undefined> {
@@ -21,7 +24,9 @@ export class SharedValue<Value> {
       const stored = await this.#cursors.get(this.name);
       const before = parse<Value>(stored);
       const after = change(before);
-      if (after === before || await this.#cursors.swap(this.name, stored, JSON.stringify(after ?? null))) {
+      if (after === before) return before;
+      const keepUntil = after === undefined ? Date.now() : this.#keptMs && Date.now() + this.#keptMs;
+      if (await this.#cursors.swap(this.name, stored, JSON.stringify(after ?? null), keepUntil)) {
         return before;
       }
     }

@@ -6,7 +6,6 @@ import type {
   BudgetRefusal,
   Command,
   Coordinator,
-  Cursors,
   Entry,
   Lease,
   MemoryBackend,
@@ -27,7 +26,7 @@ import { memoriesInMemory } from "./memory_memories.ts";
 import { filterOf, isLive, recordOf, type Run } from "./memory_run.ts";
 import { MemorySessions, sessionKeyOf } from "./memory_sessions.ts";
 import { MemoryBudgets, MemoryUsage } from "./memory_spending.ts";
-import { cursorsInMemory, MemoryTimers } from "./memory_timers.ts";
+import { MemoryCursors, MemoryTimers } from "./memory_timers.ts";
 import * as rules from "./rules.ts";
 
 /** What `memoryStore` takes. */
@@ -46,7 +45,7 @@ class MemoryStore implements Store {
   readonly location = "memory";
   readonly memories: MemoryBackend = memoriesInMemory();
   readonly timers = new MemoryTimers();
-  readonly cursors: Cursors = cursorsInMemory();
+  readonly cursors: MemoryCursors = new MemoryCursors();
   readonly sessions: MemorySessions = new MemorySessions((session) => this.#requireIdle(session));
   readonly #poller = new Poller(this);
   readonly coordinator: Coordinator = {
@@ -204,6 +203,7 @@ class MemoryStore implements Store {
     const cutoff = rules.parseTime(before);
     const count = this.#runs.size;
     for (const run of this.#finished) if (run.updatedAt < cutoff) this.#forget(run);
+    this.cursors.prune();
     return count - this.#runs.size;
   }
 

@@ -41,14 +41,25 @@ export class MemoryTimers implements Timers {
   }
 }
 
-export function cursorsInMemory(): Cursors {
-  const values = new Map<string, string>();
-  return {
-    get: async (name) => values.get(name),
-    async swap(name, expected, value): Promise<boolean> {
-      if (values.get(name) !== expected) return false;
-      values.set(name, value);
-      return true;
-    },
-  };
+export class MemoryCursors implements Cursors {
+  readonly #values = new Map<string, { readonly value: string; readonly keepUntil: number }>();
+
+  async get(name: string): Promise<string | undefined> {
+    return this.#values.get(name)?.value;
+  }
+
+  async swap(
+    name: string,
+    expected: string | undefined,
+    value: string,
+    keepUntil = Infinity,
+  ): Promise<boolean> {
+    if (this.#values.get(name)?.value !== expected) return false;
+    this.#values.set(name, { value, keepUntil });
+    return true;
+  }
+
+  prune(): void {
+    for (const [name, { keepUntil }] of this.#values) if (keepUntil <= Date.now()) this.#values.delete(name);
+  }
 }

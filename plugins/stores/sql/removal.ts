@@ -46,6 +46,7 @@ export async function prune(db: Database, before: string): Promise<number> {
     after = last;
     return found.length === size;
   });
+  await db.write(() => change(sql`DELETE FROM troupe.cursors WHERE keep_until <= ${Date.now()}`));
   await sweepAll(db);
   return removed;
 }

@@ -102,7 +102,7 @@ export function tables(risingKey: string): string {
       PRIMARY KEY (run, id)
     );
     CREATE INDEX timers_by_time ON troupe.timers (due_at);
-    CREATE TABLE troupe.cursors (id text PRIMARY KEY, value text NOT NULL);
+    CREATE TABLE troupe.cursors (id text PRIMARY KEY, value text NOT NULL, keep_until bigint);
 
     CREATE TABLE troupe.messages (id text PRIMARY KEY, body text NOT NULL);
     CREATE TABLE troupe.lists (

@@ -69,11 +69,12 @@ export function cursorsIn(db: Database): Cursors {
       const row = await db.read(() => one<{ value: string }>(select));
       return row && fromColumn(row.value);
     },
-    async swap(name, expected, value): Promise<boolean> {
-      const [id, column] = [keyOf(null, name), toColumn(value)];
+    async swap(name, expected, value, keepUntil): Promise<boolean> {
+      const [id, column, until] = [keyOf(null, name), toColumn(value), keepUntil ?? null];
       const swap = expected === undefined
-        ? sql`INSERT INTO troupe.cursors VALUES (${id}, ${column}) ON CONFLICT DO NOTHING`
-        : sql`UPDATE troupe.cursors SET value = ${column} WHERE id = ${id} AND value = ${toColumn(expected)}`;
+        ? sql`INSERT INTO troupe.cursors VALUES (${id}, ${column}, ${until}) ON CONFLICT DO NOTHING`
+        : sql`UPDATE troupe.cursors SET value = ${column}, keep_until = ${until}
+          WHERE id = ${id} AND value = ${toColumn(expected)}`;
       return await db.write(() => change(swap), { single: true }) > 0;
     },
   };
