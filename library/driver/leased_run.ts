@@ -156,6 +156,9 @@ export class LeasedRun {
   /** Gives the run up. It gives nothing where a command has come that a waiting run must act on first. */
   async #leave(pause: Pause | undefined): Promise<Ending | undefined> {
     const { execution } = this;
+    if (pause === "waiting" && !this.#onlyWaits()) return undefined;
+    // What this process reads from now on is not acted on, so a run that waits must not count it as read.
+    const actedOn = pause === "waiting" ? execution.inbox.count : undefined;
     const state = execution.reached();
     const error = pause ? null : execution.halted?.error ?? state.error;
     if (execution.halted || pause) await execution.journal.flush();
@@ -167,7 +170,7 @@ export class LeasedRun {
         const runIds = await this.#options.relatives.cancelChildren();
         await execution.journal.append(ROOT, { type: "effect.cancelled", data: { runIds } });
       }
-      while (!await this.#release(state, result)) {
+      while (!await this.#release(state, result, actedOn)) {
         await this.#read();
         if (pause === "waiting") return undefined;
       }
@@ -297,13 +300,13 @@ export class LeasedRun {
   }
 
   /** The store refuses it where a command has come that this owner has not read. */
-  async #release(state: State, result: RunResult): Promise<boolean> {
+  async #release(state: State, result: RunResult, actedOn: number | undefined): Promise<boolean> {
     const { execution } = this;
     const { journal, inbox, team } = execution;
     const status = result.status as Release["status"];
     // Its next owner or its session gets the messages that are left. Only a completed run turns them away.
     if (status !== "completed") inbox.acknowledge();
-    const commandsRead = inbox.count;
+    const commandsRead = actedOn ?? inbox.count;
     const session = await sessionAfter(execution, state, status, !this.#claim.isNew);
     const timers = status === "waiting" ? this.#timers.atPause(result.waiting) : this.#timers.atEnd(result);
     const entry = status === "pending" ? { type: "effect.released", data: {} } : {

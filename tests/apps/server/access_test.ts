@@ -78,9 +78,8 @@ Deno.test("unsafe or senseless options are refused before anything listens or lo
 
 Deno.test("no secret reaches a log or a reply, and an unforeseen fault reaches only the log", async () => {
   const records: RequestRecord[] = [];
-  const store = Object.assign(memoryStore(), {
-    session: () => Promise.reject(new TypeError("Odd: hunter2-hunter2")),
-  });
+  const store = memoryStore();
+  store.sessions.get = () => Promise.reject(new TypeError("Odd: hunter2-hunter2"));
   const plugins = [(host) => (host.secret("hunter2-hunter2"), { name: "vault" })];
   await using server = await served({
     apiKey: "sesame",

@@ -274,3 +274,18 @@ Deno.test("an approval that has expired does not lock its chat, with no worker t
   await pause(40);
   assert.deepEqual([await team.run("a", "Hi", { session: "s" }).text(), pay.calls], ["Read: Hi", []]);
 });
+
+Deno.test("an answer that comes while its own process is pausing the run is acted on", async () => {
+  const [store, slow] = [memoryStore(), Promise.withResolvers<void>()];
+  const append = store.append.bind(store);
+  await using team = await teamWith(callsThenDone(["pay"]), { store });
+  const { runId } = await team.run(team.member("a", { tools: [probe("pay", { approval: true })] }), "go")
+    .result;
+  store.append = (...args) => slow.promise.then(() => append(...args));
+  const woken = team.signal(runId, "unrelated", null);
+  await woken.accepted;
+  await pause(20);
+  await team.queue.answer(runId, { approved: true });
+  slow.resolve();
+  assert.equal((await woken.result).status, "completed");
+});
