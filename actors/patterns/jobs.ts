@@ -7,6 +7,7 @@ import { type Inheritance, type Scope, StepPool } from "../../core/engine/scope.
 import { type Completed, completed } from "../../core/journal/entries.ts";
 import { nameOf } from "../../core/team/steps.ts";
 import { missingVariable } from "../../core/team/template.ts";
+import { cached } from "../../core/util/cached.ts";
 import { type Json, toJson } from "../../core/util/json.ts";
 import { reachedState } from "../xstate/actor_tree.ts";
 import { type Children, scheduler } from "../xstate/scheduler.ts";
@@ -17,6 +18,9 @@ import { endingOf } from "./merge.ts";
 export interface LinkedStep extends Link {
   readonly logic: StepLogic;
 }
+
+/** Every pause asks each job for its State, and most have not moved since the last. */
+const asWaiting = cached((state: State) => state.with({ status: "waiting" }));
 
 /** The logic of a state in which a pattern runs steps at the same time. */
 export function jobsLogic(
@@ -98,7 +102,7 @@ function start(
   const actor = children.spawn({ id, logic, input: within(scope, state, inherits), onDone });
   return {
     get state(): State {
-      return end ?? (reachedState(actor) ?? state).with({ status: "waiting" });
+      return end ?? asWaiting(reachedState(actor) ?? state);
     },
   };
 }

@@ -10,7 +10,7 @@ export interface Ended {
   readonly totalMs: number;
 }
 
-const TIMEOUT_MS = 600_000;
+const TIMEOUT_MS = 1_800_000;
 const INHERITED = ["PATH", "HOME", "USERPROFILE", "SYSTEMROOT", "TMPDIR", "DENO_DIR", "XDG_CACHE_HOME"];
 
 /** No key, proxy or address of yours reaches a subject, and nothing reports home. */

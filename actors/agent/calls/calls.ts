@@ -83,7 +83,7 @@ export const runCalls: ReturnType<typeof scheduler<AgentContext>> = scheduler(
       });
     }
     // Results join the conversation in the order of the calls, however they came.
-    return () => withResults(state, results.filter(Boolean), calls[0]);
+    return () => results.length ? withResults(state, results.filter(Boolean), calls[0]) : state;
   },
 );
 

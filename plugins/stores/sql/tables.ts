@@ -60,6 +60,7 @@ export function tables(risingKey: string): string {
       command text NOT NULL,
       PRIMARY KEY (run, id)
     );
+    CREATE INDEX commands_by_place ON troupe.commands (run, place);
 
     CREATE TABLE troupe.sessions (
       no ${risingKey},

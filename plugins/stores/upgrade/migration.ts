@@ -29,6 +29,7 @@ const RESHAPE = `
 
   ALTER TABLE troupe.letters RENAME TO commands;
   ALTER TABLE troupe.commands RENAME COLUMN letter TO command;
+  CREATE INDEX commands_by_place ON troupe.commands (run, place);
 
   DROP TABLE IF EXISTS troupe.session_index;
   ALTER TABLE troupe.sessions ADD COLUMN user_key text;
