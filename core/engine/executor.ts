@@ -112,7 +112,9 @@ class Executor<Value> {
     try {
       const isApproved = consent &&
         (consent.answer.arguments || isDeepStrictEqual(consent.wait.arguments, argumentsShown(action, work)));
-      const later = isApproved ? undefined : laterInSource(scope, action, work);
+      // A fork that has made an attempt of its own is past taking its source's result.
+      const isOwnRepeat = earlier && earlier.runId === undefined;
+      const later = isApproved || isOwnRepeat ? undefined : laterInSource(scope, action, work);
       if (later || (!isApproved && work.needsApproval && await work.needsApproval())) {
         if (doubt?.key === scope.key && !later) return this.#waitInDoubt(doubt, work);
         const preview = await work.preview?.();
@@ -343,7 +345,7 @@ class Executor<Value> {
   #waitInDoubt(record: ActionRecord, work?: Work): WaitEntry {
     const [scope, action] = [this.#scope, this.#action];
     const about = doubtAbout(scope.run.journal.projection, record);
-    const later = work && laterInSource(scope, action, work);
+    const later = work && record.runId !== undefined && laterInSource(scope, action, work);
     const doubt = work && !this.#isSame(record, work)
       ? {
         ...about,

@@ -80,6 +80,8 @@ export class Operator {
       if (status === "failed" || status === "cancelled") {
         const { code } = result!.error!;
         const passes = PASSING.includes(code) || (code === "replay_divergence" && plan.change);
+        // A child that is undone ends with the failure that it had, and its parent sees to the rest.
+        if (run.includes("-") && result!.undone) return result!;
         if (!passes && retries-- <= 0) return result!;
         await this.#resume(run);
       } else if (status === "waiting") {

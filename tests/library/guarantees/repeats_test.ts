@@ -220,3 +220,19 @@ Deno.test("of two equal calls in one reply, only one gets a lost call's key", as
   await team.run(team.member("a", { tools: [pay] }), "go").text();
   assert.deepEqual(keysOf(pay), [0, 0, 2]);
 });
+
+Deno.test("a fork's own lost call keeps its doubt, and is not offered its source's result", async () => {
+  for (const idempotent of [true, false]) {
+    const pay = probe("pay", { idempotent, run: () => pay.calls.length === 2 ? lose() : "Paid." });
+    await using team = await teamWith(untilPaid);
+    const { runId } = await team.run(team.member("a", { tools: [pay] }), "go").result;
+    const asked = [];
+    await approveAll(
+      team,
+      await team.fork(runId, { at: 1 }).result,
+      ({ kind, earlier }) => asked.push([kind, earlier]),
+    );
+    assert.deepEqual(asked, [["approval", "Paid."], ...idempotent ? [] : [["in_doubt", undefined]]]);
+    assert.deepEqual(keysOf(pay), [0, 1, 1]);
+  }
+});
