@@ -146,12 +146,12 @@ export class Dispatcher {
   resolveWaits(): void {
     this.#waitsChanged = false;
     if (this.#phase !== "live" || this.#halt) return;
-    const due = Array.from(
-      this.#waiting,
-      ([request, wait]) => ({ request, wait, at: this.#inbox.resolutionOf(wait)?.at }),
-    )
-      .filter(({ at }) => at !== undefined).sort((a, b) => a.at! - b.at!);
-    for (const { request, wait } of due) {
+    const due: { request: Request; wait: Wait; at: number }[] = [];
+    this.#waiting.forEach((wait, request) => {
+      const at = this.#inbox.resolutionOf(wait)?.at;
+      if (at !== undefined) due.push({ request, wait, at });
+    });
+    for (const { request, wait } of due.sort((a, b) => a.at - b.at)) {
       const resolution = this.#inbox.resolutionOf(wait);
       if (!resolution) continue;
       if (!isForAPerson(wait)) {

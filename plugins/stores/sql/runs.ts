@@ -85,9 +85,12 @@ export function* get(runId: string): Script<RunRecord | undefined> {
   return row && recordOf(row);
 }
 
-/** Reads a run, which nobody else can change until the transaction ends. */
+/** Reads a run without its result, which may be long. Nobody else can change it until the transaction ends. */
 export function lock(runId: string): Script<RunRow | undefined> {
-  return one(sql`SELECT *, troupe.clock() AS now FROM troupe.runs WHERE id = ${toColumn(runId)} FOR UPDATE`);
+  return one(sql`
+    SELECT no, id, name, user_id, session_id, session, created_at, updated_at, status, version, background, owner,
+      expires_at, attempts, commands, tenant, labels, details, NULL AS result, troupe.clock() AS now
+    FROM troupe.runs WHERE id = ${toColumn(runId)} FOR UPDATE`);
 }
 
 /** Takes the milliseconds to renew for, and a JSON list of each run's id and owner. */

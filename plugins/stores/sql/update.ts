@@ -1,7 +1,7 @@
 import type { Command, RunChange, RunRecord } from "../../../core/contracts/store.ts";
 import { isActive, runMissing } from "../rules.ts";
 import { parse, toColumn } from "./columns.ts";
-import { isLive, lock, RECORD, recordOf, type RunRow } from "./runs.ts";
+import { get, isLive, lock, RECORD, recordOf, type RunRow } from "./runs.ts";
 import { all, join, one, type Script, sql, type Statement } from "./script.ts";
 import { requireIdle } from "./sessions.ts";
 
@@ -32,7 +32,7 @@ export function* update(runId: string, change: RunChange): Script<RunRecord | "s
 /** For where the reply to an update was lost. */
 export function* updateUnlessUpdated(runId: string, change: RunChange): ReturnType<typeof update> {
   const run = yield* lock(runId);
-  return run && (yield* isMade(run, change)) ? recordOf(run) : yield* update(runId, change);
+  return run && (yield* isMade(run, change)) ? (yield* get(runId))! : yield* update(runId, change);
 }
 
 function* isMade({ no, owner }: RunRow, { command, to }: RunChange): Script<boolean> {
