@@ -7,7 +7,6 @@ import { type Inheritance, type Scope, StepPool } from "../../core/engine/scope.
 import { type Completed, completed } from "../../core/journal/entries.ts";
 import { nameOf } from "../../core/team/steps.ts";
 import { missingVariable } from "../../core/team/template.ts";
-import { cached } from "../../core/util/cached.ts";
 import { type Json, toJson } from "../../core/util/json.ts";
 import { reachedState } from "../xstate/actor_tree.ts";
 import { type Children, scheduler } from "../xstate/scheduler.ts";
@@ -18,9 +17,6 @@ import { endingOf } from "./merge.ts";
 export interface LinkedStep extends Link {
   readonly logic: StepLogic;
 }
-
-/** Every pause asks each job for its State, and most have not moved since the last. */
-const asWaiting = cached((state: State) => state.with({ status: "waiting" }));
 
 /** The logic of a state in which a pattern runs steps at the same time. */
 export function jobsLogic(
@@ -89,7 +85,13 @@ function start(
   const { step, name = nameOf(step), tools = [], ownSteps, logic } = link;
   // The link's own name joins the path, unless what it runs will put the same there.
   const scope = name === nameOf(step) ? outer : outer.child(name);
+  // Every pause asks each job for its State, and most have heard nothing since the last.
+  let reached: State | undefined;
   const inherits: Partial<Inheritance> = {
+    onOutcome(): void {
+      reached = undefined;
+      outer.inherited.onOutcome?.();
+    },
     ...tools.length > 0 && { tools: [...outer.inherited.tools, ...tools] },
     ...branchOf && { branchOf },
     ...ownSteps && { steps: new StepPool(outer.run.limits.maxSteps) },
@@ -102,7 +104,7 @@ function start(
   const actor = children.spawn({ id, logic, input: within(scope, state, inherits), onDone });
   return {
     get state(): State {
-      return end ?? asWaiting(reachedState(actor) ?? state);
+      return end ?? (reached ??= (reachedState(actor) ?? state).with({ status: "waiting" }));
     },
   };
 }

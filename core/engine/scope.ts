@@ -124,6 +124,8 @@ export class StepPool {
 
 /** What a step inherits from those around it. */
 export interface Inheritance {
+  /** Hears of each outcome that is delivered inside it. */
+  readonly onOutcome?: () => void;
   readonly steps: StepPool;
   /** The agents and workflows that are running around it, and itself. */
   readonly callers: readonly string[];
@@ -212,6 +214,7 @@ export class Scope implements Site {
   /** Asks for the effect that has this scope's key. */
   ask<Outcome extends EntryData>(effect: Effect<Outcome>, settle: Settle<Outcome>): Request {
     return this.run.dispatcher.ask(this, effect, (outcome) => {
+      this.inherited.onOutcome?.();
       if (outcome instanceof TroupeError) this.run.failures.set(this.key, this.step);
       (settle as Settle)(outcome);
     });
