@@ -16,6 +16,7 @@ import { startOver } from "../../core/engine/initial_state.ts";
 import { toValue } from "../../core/engine/parsed_values.ts";
 import { type Scope, StepPool } from "../../core/engine/scope.ts";
 import { type CallResult, type Completed, completed } from "../../core/journal/entries.ts";
+import { keyPartOf } from "../../core/journal/keys.ts";
 import type { CodeDefinition, Definition } from "../../core/team/definition.ts";
 import { START_PREFIX } from "../../core/team/steps.ts";
 import { digest } from "../../core/util/digest.ts";
@@ -97,7 +98,7 @@ export function callTool(
   };
   const holdsSecret = frame.step.run.secrets.redactJson(args) !== args;
   const refusal = holdsSecret ? "The arguments held a credential, so this call did not run." : undefined;
-  const called = frame.ask(`tool.${name.replace(/[^\w-]/g, "_")}`, (scope) => ({
+  const called = frame.ask(`tool.${keyPartOf(name)}`, (scope) => ({
     ...callEffect({
       prepared,
       state,

@@ -8,7 +8,7 @@ import type {
 } from "../../core/contracts/code.ts";
 import { ConfigurationError, messageOf } from "../../core/data/errors.ts";
 import type { State } from "../../core/data/state.ts";
-import { isInside } from "../../core/journal/keys.ts";
+import { isInside, keyPartOf } from "../../core/journal/keys.ts";
 import { DEFAULTS } from "../../core/team/defaults.ts";
 import type { CodeDefinition } from "../../core/team/definition.ts";
 import { digest } from "../../core/util/digest.ts";
@@ -80,7 +80,7 @@ export function contextOf(frame: Frame, shared: Shared): WorkflowContext {
       requireKnownKeys(options, WAIT_KEYS, "ctx.waitFor");
       const until = { ...options, key: "key" in options ? () => options.key : undefined };
       return frame.ask(
-        `signal.${name.replace(/[^\w-]/g, "_")}`,
+        `signal.${keyPartOf(name)}`,
         (scope) => signalEffect(scope, name, until),
         true,
       ).then(valueOf);

@@ -1,6 +1,7 @@
 import type { Safety } from "../../core/contracts/tool.ts";
 import { type ActionCompleted, fingerprintOf } from "../../core/engine/action.ts";
 import { actionEffect } from "../../core/engine/executor.ts";
+import { keyPartOf } from "../../core/journal/keys.ts";
 import type { DeclaredStep, StepContext } from "../../core/team/definition.ts";
 import type { AsJson, Json } from "../../core/util/json.ts";
 import { type KeysOf, requireKnownKeys } from "../../core/util/keys.ts";
@@ -39,7 +40,7 @@ export function effect<Input, Output>(
   const logic = fromEffect<Input, ActionCompleted<{ value: Json }>, AsJson<Output>>(
     name,
     (input: Input, step) => {
-      const scope = step.next(name.replace(/[^\w-]/g, "_"));
+      const scope = step.next(keyPartOf(name));
       const action = valueAction(
         scope,
         name,

@@ -6,6 +6,7 @@ import type { Effect, WaitEntry } from "../../core/engine/request.ts";
 import type { Scope } from "../../core/engine/scope.ts";
 import { answeredWaits, waitFor } from "../../core/engine/waits.ts";
 import { type Completed, completed } from "../../core/journal/entries.ts";
+import { keyPartOf } from "../../core/journal/keys.ts";
 import { validate } from "../../core/team/schema.ts";
 import { timeAfter } from "../../core/util/duration.ts";
 import { type Json, toJson } from "../../core/util/json.ts";
@@ -34,7 +35,7 @@ type Received = Completed<{ value: Json }>;
  */
 export function signal<Payload = Json>(name: string): ActorLogic<Snapshot<Payload>, AnyEventObject, unknown> {
   const logic = fromEffect<unknown, Received, Payload>(name, (_input, step) => {
-    const scope = step.next(`signal.${name.replace(/[^\w-]/g, "_")}`);
+    const scope = step.next(`signal.${keyPartOf(name)}`);
     return { scope, effect: signalEffect(scope, name), conclude: ({ data }) => data.result.value as Payload };
   });
   return logic as ActorLogic<Snapshot<Payload>, AnyEventObject, unknown>;

@@ -6,7 +6,7 @@ import type { State } from "../data/state.ts";
 import type { ActionName, CallChanges, EntryData, Outcome, SafetyLevel } from "../journal/entries.ts";
 import { digest } from "../util/digest.ts";
 import type { Duration } from "../util/duration.ts";
-import { isRecord, type Json, type JsonObject } from "../util/json.ts";
+import { type Json, type JsonObject, sortedJson } from "../util/json.ts";
 import type { Abort } from "./request.ts";
 
 /** Work that touches the world. Tools, steps, undos and adapters each describe theirs so, for the one executor. */
@@ -100,9 +100,7 @@ export function outcomeOf(error: unknown): Outcome {
 
 /** The same for any two equal inputs, whatever the order of their keys. */
 export function fingerprintOf(name: string, input: unknown): string {
-  const sorted = (_key: string, value: unknown): unknown =>
-    isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => a < b ? -1 : 1)) : value;
-  return digest(name + JSON.stringify(input, sorted));
+  return digest(name + sortedJson(input));
 }
 
 /** A digest of the map's element that a State is for. */

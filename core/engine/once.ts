@@ -7,7 +7,6 @@ import { tenantOf } from "../data/tenant.ts";
 import { type ActionRecord, isUnsettled } from "../journal/actions.ts";
 import type { ActionName, Recorded } from "../journal/entries.ts";
 import { Projection } from "../journal/projection.ts";
-import { isRecord, type Json, type JsonObject } from "../util/json.ts";
 import { now, sleep } from "../util/time.ts";
 import type { Work } from "./action.ts";
 import type { Abort } from "./request.ts";
@@ -74,7 +73,7 @@ export class OnceKey {
     const { subject } = scope.run;
     const name = await secureDigest([tenantOf(subject), action.name, key]);
     const [given, user] = await Promise.all([
-      secureDigest([name, sorted(input)]),
+      secureDigest([name, input]),
       secureDigest([name, subject.userId]),
     ]);
     return new OnceKey(scope, action, name, { input: given, user });
@@ -243,12 +242,4 @@ export async function freeOnceKey({ store, id }: RunContext, { once, key }: Acti
       held?.runId === id && held.key === key ? undefined : held
     );
   }
-}
-
-function sorted(value: Json): Json {
-  if (Array.isArray(value)) return value.map(sorted);
-  if (!isRecord(value)) return value;
-  return Object.fromEntries(
-    Object.keys(value).sort().map((key) => [key, sorted((value as JsonObject)[key])]),
-  );
 }

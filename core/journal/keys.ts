@@ -37,3 +37,8 @@ export function messageKey(commandId: string): string {
 export function idempotencyKeyOf(runId: string, key: string): string {
   return `${runId}-${digest(key)}`;
 }
+
+/** A user's name for something, as it may stand in a key. */
+export function keyPartOf(name: string): string {
+  return name.replace(/[^\w-]/g, "_");
+}

@@ -3,6 +3,7 @@ import type { CodeWorkflow, Use } from "../contracts/code.ts";
 import type { InputOf } from "../contracts/schema.ts";
 import type { StepOutput, StepReturn } from "../contracts/step.ts";
 import type { Tool } from "../contracts/tool.ts";
+import { keyPartOf } from "../journal/keys.ts";
 import { cached } from "../util/cached.ts";
 import type { AsJson } from "../util/json.ts";
 import type {
@@ -30,7 +31,7 @@ export const codeDefinition: (workflow: CodeWorkflow) => Definition = cached((
 ) => ({ ...rest, ...input && { inputSchema: input }, ...output && { outputSchema: output } }));
 
 const functionDefinition = cached((run: StepFunction): Definition => (
-  { type: "function", name: run.name.replace(/[^\w-]/g, "_") || "function", run }
+  { type: "function", name: keyPartOf(run.name) || "function", run }
 ));
 
 const declaredDefinition = cached((declared: AnyStep): Definition => ({

@@ -77,3 +77,12 @@ function keepDigits(_key: string, value: unknown, context?: { source?: string })
   const whole = typeof value === "number" && /^-?\d+$/.test(context?.source ?? "");
   return whole && !Number.isSafeInteger(value) ? context!.source : value;
 }
+
+/** The same text for any two equal values, whatever the order of their keys. */
+export function sortedJson(value: unknown): string {
+  return JSON.stringify(
+    value,
+    (_key, each) =>
+      isRecord(each) ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => a < b ? -1 : 1)) : each,
+  );
+}

@@ -138,7 +138,7 @@ export class Family implements Relatives {
 
   async tellParent(): Promise<void> {
     await tellParent(this.#runner, await this.#runner.find(this.#run.id), !this.#background);
-    await this.#runner.store.timers?.set({ runId: this.#run.id, name: TELL_PARENT }, null);
+    await this.#runner.store.timers.set({ runId: this.#run.id, name: TELL_PARENT }, null);
   }
 
   /** A process that stood still may set a child going after another has cancelled the parent. */
