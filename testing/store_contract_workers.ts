@@ -102,6 +102,20 @@ export const WORKERS: Checks = {
     assert.match(String(errors[0]), /Not yet/);
   },
 
+  async "each new owner differs from the last, and can hold a run"(store): Promise<void> {
+    const owner = store.coordinator.newOwner();
+    assert.notEqual(store.coordinator.newOwner(), owner);
+    const run = {
+      id: "a",
+      name: "clerk",
+      userId: null,
+      sessionId: null,
+      createdAt: new Date().toISOString(),
+    };
+    await store.create(run, [], { owner, ttlMs: HOUR });
+    assert.equal((await store.get("a"))!.lease?.owner, owner);
+  },
+
   async "watching a run and keeping its lease leave it to its owner"(store): Promise<void> {
     const lease = await start(store, "a");
     const unwatch = store.coordinator.watch(() => {});

@@ -193,6 +193,8 @@ export interface Coordinator {
   ): Promise<void>;
   /** Hints that a run has new entries or commands, until the returned function is called. Hints may be lost. */
   watch(listener: (runId: string) => void): () => void;
+  /** The `owner` of a new lease, which no other has had. It may name this process, so that its death is seen early. */
+  newOwner(): string;
   /**
    * Asks that a lease be renewed from elsewhere while this thread is blocked, for up to `maxBlockedMs`. It never
    * throws: where that cannot be done, it does nothing.

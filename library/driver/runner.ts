@@ -106,7 +106,7 @@ export class Runner {
   }
 
   newLease(runId: string): Lease {
-    return { runId, owner: crypto.randomUUID() };
+    return { runId, owner: this.store.coordinator.newOwner() };
   }
 
   /** Carries a run that this process has claimed, until it ends, waits or is handed back. */

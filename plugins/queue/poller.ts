@@ -14,6 +14,7 @@ export class Poller {
   readonly coordinator: Coordinator = {
     work: (...args) => this.#work(...args),
     watch: () => () => {},
+    newOwner: () => crypto.randomUUID(),
     keep: () => {},
     drop: () => {},
   };

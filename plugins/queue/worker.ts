@@ -14,8 +14,6 @@ export interface QueueHost {
   ready(): Promise<void>;
   /** Calls `listener` when there may be new jobs, until the returned function is called. */
   onJobs(listener: () => void): () => void;
-  /** Sends a job for each run that is due and has none. */
-  adoptOrphans(): Promise<void>;
   /** Words a failure of the database, without its password. */
   explain(error: unknown): Error;
   /** Aborts when the store is closed. */
@@ -58,7 +56,6 @@ export function runQueue(jobs: Jobs, host: QueueHost): Pick<Coordinator, "work">
         every(SUPERVISE_MS, async () => {
           await host.ready();
           await jobs.supervise();
-          if (!stopped.aborted) await host.adoptOrphans();
         }),
       ];
       while (!stopped.aborted) {

@@ -1,5 +1,6 @@
 // What really happened, in a file that Troupe knows nothing of. Each line is one write, so a kill cannot tear it.
-import { appendFileSync, existsSync, readFileSync } from "node:fs";
+import { Buffer } from "node:buffer";
+import { appendFileSync, closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 
@@ -24,14 +25,30 @@ export const shelfOf = (order: string) => `shelf-${/\d+/.exec(order)}`;
 
 export function ledgerIn(dir: string) {
   const file = join(dir, "ledger.jsonl");
-  const lines = (): Line[] =>
-    existsSync(file)
-      ? readFileSync(file, "utf8").split("\n").slice(0, -1).map((line) => JSON.parse(line))
-      : [];
+  const read: Line[] = [];
+  const byOrder = new Map<string, Line[]>();
+  let offset = 0;
+
+  /** Reads only what is new, as a long soak's ledger has many megabytes. */
+  function lines(): Line[] {
+    const bytes = Buffer.alloc(existsSync(file) ? statSync(file).size - offset : 0);
+    if (!bytes.length) return read;
+    const descriptor = openSync(file, "r");
+    readSync(descriptor, bytes, 0, bytes.length, offset);
+    closeSync(descriptor);
+    offset += bytes.lastIndexOf("\n") + 1;
+    for (const text of bytes.toString().split("\n").slice(0, -1)) {
+      const line: Line = JSON.parse(text);
+      read.push(line);
+      byOrder.set(line.order, [...byOrder.get(line.order) ?? [], line]);
+    }
+    return read;
+  }
+
+  const linesOf = (order: string) => (lines(), byOrder.get(order) ?? []);
   const note = (order: string, what: string, key?: string) =>
     appendFileSync(file, `${JSON.stringify({ order, what, key, pid: process.pid })}\n`);
-  const has = (order: string, what: string) =>
-    lines().some((line) => line.order === order && line.what === what);
+  const has = (order: string, what: string) => linesOf(order).some((line) => line.what === what);
 
   /** Answers as a careful person would: a call in doubt runs again only where it left no trace. */
   function decide(order: string, { id, kind, tool }: { id: string; kind: string; tool: string }) {
@@ -42,7 +59,7 @@ export function ledgerIn(dir: string) {
 
   /** What is wrong with the effects of a finished order. */
   function faults(order: string, { delivered = false, insured = false } = {}): string[] {
-    const seen = lines().filter((line) => line.order === order);
+    const seen = linesOf(order);
     const all = (name: string) => seen.filter(({ what }) => what === name);
     const isUndone = delivered && isDamaged(order);
     const once = [
@@ -56,7 +73,7 @@ export function ledgerIn(dir: string) {
       const count = all(name).length;
       if (count !== Number(once.includes(name))) found.push(`${name} acted ${count} times`);
     }
-    const restocked = lines().filter((line) => line.order === shelfOf(order)).length;
+    const restocked = linesOf(shelfOf(order)).length;
     if (delivered && restocked !== 1) found.push(`its shelf was restocked ${restocked} times`);
     for (const [name, wanted] of Object.entries({ look_up: 3, invoice: Number(delivered) })) {
       const keys = new Set(all(name).map(({ key }) => key)).size;
@@ -73,5 +90,5 @@ export function ledgerIn(dir: string) {
     return found.map((fault) => `${order}: ${fault}`);
   }
 
-  return { lines, note, has, decide, faults };
+  return { lines, linesOf, note, has, decide, faults };
 }

@@ -11,6 +11,7 @@ const CALLS = {
   cashier: [["charge"], ["look_up"], ["handoff_to_auditor", {
     query: "Check the price.",
   }]],
+  teller: [["charge"]],
   auditor: [["refund"], ["notify"]],
   packer: [["pack"]],
   courier: [["ship"], ["look_up"]],
@@ -32,9 +33,8 @@ export default function shop({ dir, env }: PluginHost): Plugin {
       await sleep(1);
       note(`${order}`, name, idempotencyKey);
       // A file named after the order holds its charge in flight.
-      do await sleep(1); while (
-        name === "charge" && existsSync(join(desk, `${order}.hold`))
-      );
+      await sleep(1);
+      while (name === "charge" && existsSync(join(desk, `${order}.hold`))) await sleep(20);
       return `${name} done`;
     },
   });
@@ -96,7 +96,7 @@ export default function shop({ dir, env }: PluginHost): Plugin {
   });
 
   const { providers } = scripted(async ({ system = "", messages, tools }) => {
-    await sleep(3);
+    await sleep(Number(env("SHOP_THINK_MS") ?? 3));
     const [agent, order] = system.split(/\s/);
     const insures = agent === "courier" && tools.some(({ name }) => name === "carrier__insure");
     const calls = insures ? [...CALLS.courier, ["carrier__insure", { order }]] : CALLS[agent];

@@ -13,6 +13,8 @@ export const PASSWORD = "never-show-this";
 
 /** A throw-away PostgreSQL on a loopback port. `await using` stops it and removes its files. */
 export interface Cluster extends AsyncDisposable {
+  /** The URL of its first database, `postgres`. */
+  readonly url: string;
   /** Creates an empty database, and resolves to its URL. */
   database(): Promise<string>;
   /** Runs SQL in a database, and resolves to what psql prints. */
@@ -47,8 +49,11 @@ export function postgresTest(name: string, fn: (cluster: Cluster, t: Deno.TestCo
   });
 }
 
-/** Only a power cut needs `fsync`, and with it a recovery can outlast the store's patience on a busy disk. */
-export async function startPostgres({ fsync = false } = {}): Promise<Cluster> {
+/**
+ * Only a power cut needs `fsync`, and with it a recovery can outlast the store's patience on a busy disk.
+ * With `replicaOf`, a server's URL, it is a copy of that server and follows it.
+ */
+export async function startPostgres({ fsync = false, replicaOf = "" } = {}): Promise<Cluster> {
   if (!binaries) {
     throw new Error("PostgreSQL is not installed, and with CI set its tests may not be skipped.");
   }
@@ -63,18 +68,20 @@ export async function startPostgres({ fsync = false } = {}): Promise<Cluster> {
     (await promisify(execFile)(join(binaries, program), args, { ...user, cwd: dir, env })).stdout.trim();
 
   await writeFile(join(dir, "password"), PASSWORD, { mode: 0o644 });
-  await run(
-    "initdb",
-    data,
-    "-U",
-    "troupe",
-    "-A",
-    "password",
-    "--pwfile=password",
-    "-EUTF8",
-    "--no-locale",
-    "-N",
-  );
+  if (replicaOf) {
+    await run("pg_basebackup", "-D", data, "-d", replicaOf, "-RN", "--checkpoint=fast", "--no-manifest");
+  } else {await run(
+      "initdb",
+      data,
+      "-U",
+      "troupe",
+      "-A",
+      "password",
+      "--pwfile=password",
+      "-EUTF8",
+      "--no-locale",
+      "-N",
+    );}
   const port = await freePort();
   const settings =
     `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=200 -c fsync=${fsync}`;
@@ -82,6 +89,7 @@ export async function startPostgres({ fsync = false } = {}): Promise<Cluster> {
   let databases = 0;
 
   const cluster: Cluster = {
+    url: urlOf("postgres"),
     async database() {
       const name = `test_${++databases}`;
       await cluster.sql(urlOf("postgres"), `CREATE DATABASE ${name}`);

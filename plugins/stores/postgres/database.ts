@@ -12,6 +12,7 @@ import { create, formatOf } from "./format.ts";
 import { Hints } from "./hints.ts";
 import { renewalOf } from "./renewal.ts";
 import { shortcuts } from "./shortcuts.ts";
+import { Takeover } from "./takeover.ts";
 
 const MOST_RACES = 5;
 
@@ -19,6 +20,7 @@ export class Postgres implements Database {
   readonly location: string;
   readonly jobs: Jobs;
   readonly hints: Hints;
+  readonly takeover: Takeover;
   readonly shortcuts = shortcuts;
   readonly #connections: Connections;
   readonly #calls = new Set<Promise<unknown>>();
@@ -33,6 +35,7 @@ export class Postgres implements Database {
     this.#connections = connections;
     this.jobs = new Jobs(connections);
     this.hints = new Hints(connections);
+    this.takeover = new Takeover(connections);
   }
 
   static async open(url: string): Promise<Postgres> {

@@ -3,7 +3,8 @@ import type { Renewal } from "../sql/lease_thread.ts";
 
 const SOURCE = `async ({ base, config, texts }, ttlMs, leases) => {
   const { Client } = (await import("node:module")).createRequire(base)("pg");
-  const client = new Client({ ...config, query_timeout: ttlMs }).on("error", () => {});
+  // One try at a server that has gone silent must leave time for another.
+  const client = new Client({ ...config, connectionTimeoutMillis: 2000, query_timeout: ttlMs }).on("error", () => {});
   try {
     await client.connect();
     for (const text of texts) await client.query(text, [ttlMs, leases]);

@@ -19,7 +19,7 @@ import * as usageLog from "./usage_log.ts";
 const FOLD_EVERY = 256;
 
 /** The store's contract, on either database. Each has its own way to tell of work. */
-export function sqlStore(db: Database, { work, watch }: Pick<Coordinator, "work" | "watch">): Store {
+export function sqlStore(db: Database, coordinator: Omit<Coordinator, "keep" | "drop">): Store {
   const cache = new HistoryCache();
   const leaseThread = new LeaseThread(db.renewal);
   let logged = 0;
@@ -94,8 +94,7 @@ export function sqlStore(db: Database, { work, watch }: Pick<Coordinator, "work"
     timers: timersIn(db),
     cursors: cursorsIn(db),
     coordinator: {
-      work,
-      watch,
+      ...coordinator,
       keep: (...args) => leaseThread.add(...args),
       drop: (lease) => leaseThread.remove(lease),
     },
