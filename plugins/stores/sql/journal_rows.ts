@@ -4,6 +4,7 @@ import type { Entry } from "../../../core/contracts/store.ts";
 import type { Message } from "../../../core/data/message.ts";
 import { damaged, parse } from "./columns.ts";
 import * as lists from "./message_lists.ts";
+import { expand, shorten } from "./phrases.ts";
 import type { Script } from "./script.ts";
 
 export interface JournalRow {
@@ -12,9 +13,11 @@ export interface JournalRow {
   readonly entries: string;
 }
 
-type Packed = [time: string, type: string, key: string, data: object, hash?: string];
+/** A time as a number counts the milliseconds from the row's last such time. A key of 0 is that of the entry before. */
+type Head = [time: string | number, type: string, key: string | 0];
+type Packed = [...Head, data: object, hash?: string];
 /** An entry whose history is in a shared list. */
-type Sharing = [time: string, type: string, key: string, list: string, rest: Packed];
+type Sharing = [...Head, list: string, rest: Packed];
 
 /** The history in the entry with which a run read its session, where that is long enough to share. */
 export function historyIn({ key, data }: Entry): lists.Shared | undefined {
@@ -23,18 +26,28 @@ export function historyIn({ key, data }: Entry): lists.Shared | undefined {
 }
 
 export function pack(entries: readonly Entry[]): string {
-  return JSON.stringify(entries.map(packEntry));
+  let clock = 0;
+  return shorten(JSON.stringify(entries.map((entry, index) => {
+    const ms = millisecondsOf(entry.time);
+    const time = ms === undefined ? entry.time : ms - clock;
+    clock = ms ?? clock;
+    return packEntry([time, entry.type, entry.key === entries[index - 1]?.key ? 0 : entry.key], entry);
+  })));
 }
 
 export function* unpack(row: JournalRow, subject: string, known?: lists.MessageList): Script<Entry[]> {
-  const all = parse<(Packed | Sharing)[]>(row.entries, subject);
+  const all = parse<(Packed | Sharing)[]>(expand(row.entries), subject);
   if (all.length !== row.last_seq - row.first_seq + 1) throw damaged(subject);
   const entries: Entry[] = [];
+  let clock = 0;
   for (const each of all) {
     const list = typeof each?.[3] === "string" ? each[3] : undefined;
     const packed = list ? each[4] : each;
     if (!isPacked(packed)) throw damaged(subject);
-    const [time, type, key, rest, hash] = packed;
+    const [when, type, where, rest, hash] = packed;
+    const time = typeof when === "number" ? new Date(clock += when).toJSON() : when;
+    const key = where === 0 ? entries.at(-1)?.key : where;
+    if (typeof time !== "string" || typeof key !== "string") throw damaged(subject);
     const data = list ? withMessages(rest, (yield* lists.read(list, subject, known)).messages) : rest;
     const entry = { seq: row.first_seq + entries.length, time, type, key, data };
     entries.push(hash === undefined ? entry : { ...entry, hash });
@@ -46,12 +59,17 @@ function isPacked(value: unknown): value is Packed {
   return Array.isArray(value) && typeof value[1] === "string" && typeof value[3] === "object";
 }
 
-function packEntry(entry: Entry): Packed | Sharing {
-  const { time, type, key, hash } = entry;
+function packEntry(head: Head, entry: Entry): Packed | Sharing {
   const history = historyIn(entry);
   const data = history ? withMessages(entry.data, []) : entry.data;
-  const packed: Packed = hash === undefined ? [time, type, key, data] : [time, type, key, data, hash];
-  return history ? [time, type, key, history.id, packed] : packed;
+  const packed: Packed = entry.hash === undefined ? [...head, data] : [...head, data, entry.hash];
+  return history ? [...head, history.id, packed] : packed;
+}
+
+/** There are none for a time that would come back spelt another way. */
+function millisecondsOf(time: string): number | undefined {
+  const date = new Date(time);
+  return date.toJSON() === time ? date.getTime() : undefined;
 }
 
 function withMessages(data: object, messages: readonly Message[]): object {
