@@ -3,15 +3,26 @@ import { sleep } from "../../../core/util/time.ts";
 import { Jobs } from "../../queue/jobs.ts";
 import { toColumn } from "../sql/columns.ts";
 import type { Renewal } from "../sql/lease_thread.ts";
-import { type Database, type Script, sql, type Statement, type WriteOptions } from "../sql/script.ts";
+import {
+  all,
+  type Database,
+  type Script,
+  type Shared,
+  type Shortcuts,
+  sql,
+  type Statement,
+  type WriteOptions,
+} from "../sql/script.ts";
 import { safeAddress } from "./address.ts";
+import { rowOf } from "./append_statement.ts";
 import { Attempt } from "./attempt.ts";
 import { Connections, PATIENCE_MS, RETRY_MS } from "./connections.ts";
 import { explain, isOffline, isPooled, isRefusal, lostRace } from "./failures.ts";
 import { create, formatOf } from "./format.ts";
 import { Hints } from "./hints.ts";
 import { renewalOf } from "./renewal.ts";
-import { shortcuts } from "./shortcuts.ts";
+import { reserveStatement } from "./reserve_statement.ts";
+import { SharedCommits } from "./shared_commits.ts";
 import { Takeover } from "./takeover.ts";
 
 const MOST_RACES = 5;
@@ -21,7 +32,11 @@ export class Postgres implements Database {
   readonly jobs: Jobs;
   readonly hints: Hints;
   readonly takeover: Takeover;
-  readonly shortcuts = shortcuts;
+  readonly shortcuts: Shortcuts = {
+    append: (...append) => this.#call(() => this.#append(...append)),
+    reserve: reserveStatement,
+  };
+  readonly #commits = new SharedCommits((statement) => this.#share(statement));
   readonly #connections: Connections;
   readonly #calls = new Set<Promise<unknown>>();
   readonly #closed = new AbortController();
@@ -109,6 +124,31 @@ export class Postgres implements Database {
     const call = work().finally(() => this.#calls.delete(call));
     this.#calls.add(call);
     return call;
+  }
+
+  async #append(...append: Parameters<typeof rowOf>): Promise<Shared> {
+    await this.ready();
+    try {
+      const row = rowOf(...append);
+      const shared = await this.#commits.add(row);
+      if (shared === "written") this.hints.send(row.run_id);
+      return shared;
+    } catch (error) {
+      throw explain(this.location, error);
+    }
+  }
+
+  /** It does not wait for a server that is away, as each of the appends then does so itself. */
+  #share<Row>(statement: Statement): Promise<Row[] | undefined> {
+    return this.#persist(async () => {
+      const attempt = new Attempt(this.jobs, { transaction: false, prepared: this.#prepares, long: false });
+      try {
+        return await attempt.run(this.#connections, all<Row>(statement));
+      } catch (error) {
+        if (!isOffline(error) && !isRefusal(error)) throw error;
+        return attempt.mayHaveCommitted ? undefined : [];
+      }
+    });
   }
 
   #run<T>(script: () => Script<T>, { single, about, again }: WriteOptions<T>, long = false): Promise<T> {

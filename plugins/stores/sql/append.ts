@@ -7,33 +7,36 @@ import { settle } from "./budgets.ts";
 import * as journal from "./journal.ts";
 import { historyIn } from "./journal_rows.ts";
 import * as runs from "./runs.ts";
-import { type Database, type Script, tryShortcut } from "./script.ts";
+import type { Database, Script } from "./script.ts";
 import { addTimers } from "./timers.ts";
 import * as usageLog from "./usage_log.ts";
 
-export function append(
+export async function append(
   db: Database,
   lease: Lease,
   entries: readonly Entry[],
   options: AppendOptions,
 ): Promise<boolean> {
-  const { sync, release, timers = [], usage = [], settle: charges = [] } = options;
-  const about = lease.runId;
+  const shared = db.shortcuts && isShareable(entries, options) &&
+    await db.shortcuts.append(lease, entries, options);
+  if (shared === "written") return true;
+
+  const { sync, release, timers, usage, settle: charges } = options;
   const again = (): Script<boolean> => writeUnlessWritten(lease, entries, options);
-  const spends = usage.length > 0 || charges.length > 0;
-  const plain = !release && !timers.length && !entries.some(historyIn);
-  if (db.shortcuts && spends && plain && entries.length && charges.length <= 1) {
-    return tryShortcut(db, () => db.shortcuts!.append(lease, entries, usage, charges[0]), about)
-      .then((worked) => worked || db.write(again, { sync, about, again }));
-  }
+  if (shared === "unknown") return await db.write(again, { sync, about: lease.runId, again });
   // With no entries, a release or usage leaves no sign of whether it was written.
-  const repeatable = entries.length > 0 || !(release || usage.length);
-  return db.write(() => write(lease, entries, options), {
+  const repeatable = entries.length > 0 || !(release || usage?.length);
+  return await db.write(() => write(lease, entries, options), {
     sync,
-    about,
-    single: plain && !spends,
+    about: lease.runId,
+    single: !(release || timers?.length || usage?.length || charges?.length || entries.some(historyIn)),
     again: repeatable ? again : undefined,
   });
+}
+
+/** Messages to keep and a job to send take statements of their own. */
+function isShareable(entries: readonly Entry[], { release }: AppendOptions): boolean {
+  return entries.length > 0 && !entries.some(historyIn) && !release?.session && release?.status !== "pending";
 }
 
 function* write(lease: Lease, entries: readonly Entry[], options: AppendOptions): Script<boolean> {

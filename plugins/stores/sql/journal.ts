@@ -34,7 +34,7 @@ export function* append(lease: Lease, entries: readonly Entry[]): Script<void> {
 }
 
 /** Adds no row unless the lease is held and the entries follow the last. */
-export function insertion(lease: Lease, entries: readonly Entry[]): Statement {
+function insertion(lease: Lease, entries: readonly Entry[]): Statement {
   const first = entries[0].seq;
   return sql`
     INSERT INTO troupe.journal

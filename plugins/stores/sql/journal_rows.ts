@@ -66,10 +66,10 @@ function packEntry(head: Head, entry: Entry): Packed | Sharing {
   return history ? [...head, history.id, packed] : packed;
 }
 
-/** There are none for a time that would come back spelt another way. */
+/** There are none for a time that would come back spelt another way, or is before 1970. */
 function millisecondsOf(time: string): number | undefined {
   const date = new Date(time);
-  return date.toJSON() === time ? date.getTime() : undefined;
+  return date.toJSON() === time && date.getTime() >= 0 ? date.getTime() : undefined;
 }
 
 function withMessages(data: object, messages: readonly Message[]): object {

@@ -1,7 +1,13 @@
 // Both SQL stores run the same scripts: generators that yield a statement and are given its outcome. SQLite
 // runs one without pausing, PostgreSQL awaits each step, and either may start it again after a rollback.
 
-import type { BudgetAccount, BudgetCharge, Entry, Lease, UsageRow } from "../../../core/contracts/store.ts";
+import type {
+  AppendOptions,
+  BudgetAccount,
+  BudgetCharge,
+  Entry,
+  Lease,
+} from "../../../core/contracts/store.ts";
 import type { Renewal } from "./lease_thread.ts";
 
 export type Value = string | number | null;
@@ -33,9 +39,14 @@ export interface WriteOptions<T> {
   readonly again?: () => Script<T>;
 }
 
-/** Single statements for the usual case of a script. One that counts no row has changed nothing. */
+/** What became of an append that was to share a statement. One that was skipped has changed nothing. */
+export type Shared = "written" | "skipped" | "unknown";
+
+/** Single statements for the usual case of a script. */
 export interface Shortcuts {
-  append(lease: Lease, entries: readonly Entry[], usage: readonly UsageRow[], used?: BudgetCharge): Statement;
+  /** Makes it in one statement with the appends of other runs. */
+  append(lease: Lease, entries: readonly Entry[], options: AppendOptions): Promise<Shared>;
+  /** Where it counts no row, it has changed nothing. */
   reserve(lease: Lease, most: BudgetCharge, accounts: readonly BudgetAccount[]): Statement;
 }
 
@@ -90,8 +101,8 @@ export function* change(statement: Statement): Script<number> {
 }
 
 /** Resolves to whether a shortcut is known to have worked. Otherwise a script that is safe to repeat must follow. */
-export function tryShortcut(db: Database, statement: () => Statement, about?: string): Promise<boolean> {
-  return db.write(() => changesAny(statement()), { single: true, about, again: knowsNothing });
+export function tryShortcut(db: Database, statement: () => Statement): Promise<boolean> {
+  return db.write(() => changesAny(statement()), { single: true, again: knowsNothing });
 }
 
 function* changesAny(statement: Statement): Script<boolean> {

@@ -19,7 +19,6 @@ const VIEW_LIFE = 10;
 /** A database that had an older format when it was opened. */
 export class Upgrading implements Database {
   readonly location: string;
-  readonly shortcuts: Shortcuts | undefined;
   readonly #db: Database;
   readonly #older: Older;
   /** Made again in whatever replaces the view. */
@@ -31,13 +30,16 @@ export class Upgrading implements Database {
 
   constructor(db: Database, older: Older) {
     this.location = db.location;
-    this.shortcuts = db.shortcuts;
     this.#db = db;
     this.#older = older;
   }
 
   get renewal(): Renewal {
     return this.#db.renewal;
+  }
+
+  get shortcuts(): Shortcuts | undefined {
+    return this.#upgraded ? this.#db.shortcuts : undefined;
   }
 
   format(): Promise<number> {

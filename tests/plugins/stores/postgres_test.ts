@@ -58,7 +58,7 @@ postgresTest("the PostgreSQL store", async (cluster, t) => {
       () => store.create(newRun("a"), [entry(1)]),
       async () => assert.equal((await update(store, "a", { command: answer("w") })).commands, 1),
       async () => assert.equal((await update(store, "a", { to: { owner: "o", ttlMs: HOUR } })).attempts, 1),
-      async () => assert.ok(await store.append({ runId: "a", owner: "o" }, [entry(2)], release("completed"))),
+      async () => assert.ok(await store.append({ runId: "a", owner: "o" }, [entry(2)], release("pending"))),
     ];
     for (const call of calls) {
       link.loseReplyTo("COMMIT\0");
