@@ -1,55 +1,42 @@
-// deno task soak [--kills 200] [--seed 1]
-// After a SIGTERM it finishes the kills on one store, and reports.
+// deno task soak [--kills 200] [--seed 1] [--failovers N [--asynchronous]]
+// With --failovers it kills three workers on a replicated PostgreSQL, and otherwise one process at a time.
+// After a SIGTERM it finishes the runs that it has begun, and reports.
 import process from "node:process";
 import { parseArgs } from "node:util";
-import { hasPostgres, startPostgres } from "../support/postgres.ts";
-import { type Scene, soak } from "./soak.ts";
+import { soakFleet } from "./fleet/soak.ts";
+import { soakScenes } from "./scenes.ts";
 
-/** Each store is read whole after each kill, so it is kept small. */
-const KILLS_A_STORE = 20;
-
-const { values } = parseArgs({
-  options: { kills: { type: "string", default: "200" }, seed: { type: "string", default: "1" } },
+const { values: { asynchronous, ...numbers } } = parseArgs({
+  options: {
+    kills: { type: "string", default: "200" },
+    seed: { type: "string", default: "1" },
+    failovers: { type: "string" },
+    asynchronous: { type: "boolean" },
+  },
 });
-if (![values.kills, values.seed].every((text) => /^[1-9]\d*$/.test(text))) {
-  console.error("--kills and --seed take whole numbers from 1 up.");
+if (
+  !Object.values(numbers).every((text) => /^[1-9]\d*$/.test(text)) || (asynchronous && !numbers.failovers)
+) {
+  console.error(
+    "--kills, --seed and --failovers take whole numbers from 1 up, and --asynchronous needs --failovers.",
+  );
   process.exit(2);
 }
-const [kills, seed] = [Number(values.kills), Number(values.seed)];
+const stop = new AbortController();
+process.once("SIGTERM", () => stop.abort());
+const plan = {
+  kills: Number(numbers.kills),
+  seed: Number(numbers.seed),
+  signal: stop.signal,
+  onProgress: console.error,
+};
 
-await using postgres = hasPostgres ? await startPostgres() : undefined;
-const scenes: Scene[] = [
-  { door: "library" },
-  { door: "server" },
-  { door: "batch" },
-  { door: "library", postgres },
-  { door: "library", mcp: true },
-  { door: "library" },
-  { door: "batch" },
-  { door: "library", postgres },
-  { door: "library" },
-  { door: "server", postgres },
-];
-const totals = new Map<string, number>();
-let faultCount = 0;
-let isStopped = false;
-process.once("SIGTERM", () => isStopped = true);
+const { faults, figures } = numbers.failovers
+  ? await soakFleet({ ...plan, failovers: Number(numbers.failovers), synchronous: !asynchronous })
+  : await soakScenes(plan);
 
-for (let round = 0; round * KILLS_A_STORE < kills && !isStopped; round++) {
-  const scene = scenes[round % scenes.length];
-  const name = `${scene.door}${scene.mcp ? " with MCP" : ""} on ${scene.postgres ? "PostgreSQL" : "SQLite"}`;
-  const count = Math.min(KILLS_A_STORE, kills - round * KILLS_A_STORE);
-  const { faults, figures, dir } = await soak(scene, count, seed * 100_000 + round);
-  for (const [figure, value] of Object.entries({ ...figures, [`Kills, ${name}`]: count })) {
-    totals.set(figure, (totals.get(figure) ?? 0) + value);
-  }
-  faultCount += faults.length;
-  console.error(`${round * KILLS_A_STORE + count} of ${kills} kills (${name})`);
-  if (faults.length) console.log(`${faults.join("\n")}\nThe files of these faults are in ${dir}.`);
-}
-
-for (const [figure, value] of totals) console.log(`${figure}: ${value}`);
-console.log(
-  faultCount ? `Seed ${seed} found ${faultCount} faults.` : "No run was lost, and no effect was repeated.",
-);
-process.exitCode = faultCount ? 1 : 0;
+const found = Object.values(faults).flat();
+for (const fault of found) console.log(fault);
+for (const [figure, value] of Object.entries(figures)) console.log(`${figure}: ${value}`);
+for (const [kind, { length }] of Object.entries(faults)) console.log(`${kind}: ${length}`);
+process.exitCode = found.length ? 1 : 0;

@@ -12,7 +12,8 @@ import { openStore } from "../../plugins/stores/mod.ts";
 import type { Cluster } from "../support/postgres.ts";
 import { serveCarrier } from "./carrier.ts";
 import type { Life } from "./doors.ts";
-import { ALL_UNSAFE, ledgerIn, type Line } from "./ledger.ts";
+import { figuresOf, inspectStore, ordersIn, type Wreck } from "./inspect.ts";
+import { ledgerIn } from "./ledger.ts";
 
 /** How orders come in, whether they use an MCP server, and where they are stored. */
 export interface Scene {
@@ -109,34 +110,6 @@ export async function soak({ door, mcp, postgres }: Scene, kills: number, seed: 
   };
 }
 
-const ordersIn = (wreck: Wreck) => [...wreck.values()].map(({ run }) => run).filter(({ parent }) => !parent);
-
-function figuresOf(wreck: Wreck, lines: Line[]) {
-  const entries = [...wreck.values()].flatMap(({ entries }) => entries);
-  const count = (type: string, fits = (_data) => true) =>
-    entries.filter((entry) => entry.type === type && fits(entry.data)).length;
-  const waits = (wanted: string) => count("wait.opened", ({ kind }) => kind === wanted);
-  return {
-    "Runs": wreck.size,
-    "Child runs": wreck.size - ordersIn(wreck).length,
-    "Calls that found their once key done": count(
-      "action.completed",
-      ({ name, passive }) => name === "restock" && passive,
-    ),
-    "Approvals": waits("approval"),
-    "Signals": waits("signal"),
-    "Timers": waits("timer"),
-    "Undos": count("action.completed", ({ kind }) => kind === "undo"),
-    "Summaries": count("context.compacted"),
-    "Calls left in doubt": waits("in_doubt"),
-    "Calls in doubt that had acted": count(
-      "wait.ended",
-      ({ tool, value }) => ALL_UNSAFE.includes(tool) && value,
-    ),
-    "Unsafe effects": lines.filter(({ what }) => ALL_UNSAFE.includes(what)).length,
-  };
-}
-
 /** Runs one process until its instant, or to its end. Resolves to the last `seq` that it heard of each run. */
 async function live(life: Life, instant?: Instant) {
   const script = fileURLToPath(new URL("life.ts", import.meta.url));
@@ -168,8 +141,6 @@ async function live(life: Life, instant?: Instant) {
   };
 }
 
-type Wreck = Awaited<ReturnType<typeof inspect>>;
-
 /** A SQLite store is read from a copy, so that the next process finds the files as the kill left them. */
 function locationToRead({ store, dir }: Life) {
   if (!store.startsWith(dir)) return store;
@@ -183,10 +154,7 @@ function locationToRead({ store, dir }: Life) {
 
 async function inspect(life: Life) {
   const store = await openStore(locationToRead(life));
-  const runs = (await store.list({ limit: 10_000 })).reverse();
-  const found = await Promise.all(runs.map(async (run) => ({ run, entries: await store.entries(run.id) })));
-  await store.close();
-  return new Map(found.map((each) => [each.run.id, each]));
+  return await inspectStore(store).finally(() => store.close());
 }
 
 async function endingFaults(life: Life, wreck: Wreck) {

@@ -19,6 +19,8 @@ export interface Cluster extends AsyncDisposable {
   database(): Promise<string>;
   /** Runs SQL in a database, and resolves to what psql prints. */
   sql(url: string, text: string): Promise<string>;
+  /** Resolves to what pg_dump writes of a database. */
+  dump(url: string): Promise<string>;
   /** Loads what pg_dump wrote into a database. */
   restore(url: string, dump: Uint8Array): Promise<void>;
   /** Starts PgBouncer in transaction mode, and resolves to a database's URL through it. */
@@ -65,7 +67,12 @@ export async function startPostgres({ fsync = false, replicaOf = "" } = {}): Pro
   // psql looks for certificates in its home.
   const env = { ...process.env, HOME: dir };
   const run = async (program: string, ...args: string[]) =>
-    (await promisify(execFile)(join(binaries, program), args, { ...user, cwd: dir, env })).stdout.trim();
+    (await promisify(execFile)(join(binaries, program), args, {
+      ...user,
+      cwd: dir,
+      env,
+      maxBuffer: Infinity,
+    })).stdout.trim();
 
   await writeFile(join(dir, "password"), PASSWORD, { mode: 0o644 });
   if (replicaOf) {
@@ -96,6 +103,7 @@ export async function startPostgres({ fsync = false, replicaOf = "" } = {}): Pro
       return urlOf(name);
     },
     sql: (url, text) => run("psql", "-XqAt", "-c", text, url),
+    dump: (url) => run("pg_dump", url),
     async restore(url, dump) {
       const file = join(dir, crypto.randomUUID());
       await writeFile(file, dump, { mode: 0o644 });

@@ -30,10 +30,10 @@ export async function startServers({ synchronous = true } = {}) {
   return {
     url: () => front.url,
     sql: (text: string) => front.sql(front.url, text),
+    dump: () => front.dump(front.url),
     /** Adds a replica, crashes the primary, and promotes the replica after `downMs`. */
-    async failOver(downMs: number, { beforeLag = async () => {}, beforeCrash = () => {} } = {}) {
+    async failOver(downMs: number, beforeCrash: () => void) {
       const { cluster, link } = replica = await follow(primary);
-      await beforeLag();
       link.blackhole({ forget: true });
       await sleep(LAG_MS);
       beforeCrash();

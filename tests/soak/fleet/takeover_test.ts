@@ -86,7 +86,7 @@ Deno.test("a failover that outlasts a lease takes no run from the worker that is
   await using servers = await startServers();
   await using scene = await midCall(servers.url, 1000);
   let heal;
-  await servers.failOver(1200, { beforeCrash: () => void (heal = scene.owner.link.blackhole()) });
+  await servers.failOver(1200, () => heal = scene.owner.link.blackhole());
   await sleep(700);
   heal();
   await sleep(PAST_GRACE_MS);

@@ -1,6 +1,6 @@
 // The shop, as the workers and their operator all open it.
 import { fileURLToPath } from "node:url";
-import { createTroupe, type TroupeOptions } from "../../../mod.ts";
+import { createTroupe, type SubmitOptions, type TroupeOptions } from "../../../mod.ts";
 
 export interface Site extends Pick<TroupeOptions, "leaseMs"> {
   /** The ledger's folder. */
@@ -16,4 +16,12 @@ export function openShop({ dir, ...site }: Site, options: TroupeOptions = {}) {
     ...site,
     ...options,
   });
+}
+
+/** One tenant has half of the orders. Each two that follow one another share a tenant and a shelf. */
+export function orderAt(index: number): [name: string, order: string, options: SubmitOptions] {
+  const pair = Math.floor(index / 2);
+  const tenant = ["acme", "bolt", "acme", "cogs"][pair % 4];
+  const order = `${tenant}-${pair}-${index}`;
+  return ["delivered_order", order, { labels: { tenant }, user: "ann", session: order }];
 }

@@ -33,7 +33,6 @@ export async function startWorker(server: () => string, site: Omit<Site, "store"
     pid: child.pid!,
     /** The runs that it has taken, and not been heard to leave. */
     runs: new Set<string>(),
-    events: 0,
     stderr: "",
     hasEnded: false,
     work: () => (child.stdin.write("\n"), worker),
@@ -45,8 +44,8 @@ export async function startWorker(server: () => string, site: Omit<Site, "store"
   createInterface(child.stdout).on("line", (line) => {
     if (line === "ready") return onReady();
     const [runId, seq, time, type] = line.split(" ");
-    heard.push({ runId, seq: Number(seq), time });
-    worker.events++;
+    // A worker that loses a run says that it failed, and stores nothing.
+    if (type !== "run.failed") heard.push({ runId, seq: Number(seq), time });
     if (type.startsWith("run.") && type !== "run.resumed") worker.runs.delete(runId);
     else worker.runs.add(runId);
   });

@@ -1,0 +1,138 @@
+// Three workers take orders through kills, a bad network and failovers. Nothing but the workers carries a run on.
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { randomFrom } from "../../simulation/random.ts";
+import { ledgerIn } from "../ledger.ts";
+import type { Plan } from "../scenes.ts";
+import { Fleet } from "./fleet.ts";
+import { linkTo } from "./link.ts";
+import { Operator } from "./operator.ts";
+import { judge } from "./report.ts";
+import { startServers } from "./servers.ts";
+import { openShop, orderAt } from "./team.ts";
+
+export interface FleetPlan extends Plan {
+  failovers: number;
+  /** Default: true. Without it the replica loses writes, which the checks must find. */
+  synchronous?: boolean;
+}
+
+const ORDERS_AT_ONCE = 12;
+
+/** In turn. The long one outlasts a lease, and in the silent one no connection is closed. */
+const FAILOVERS = [
+  { downMs: 500 },
+  { downMs: 11_000 },
+  { downMs: 2000 },
+  { downMs: 1000, silent: true },
+  { downMs: 3000 },
+];
+
+export async function soakFleet({ kills, failovers, seed, synchronous, signal, onProgress }: FleetPlan) {
+  const dir = mkdtempSync(join(tmpdir(), "troupe-soak-"));
+  const [ledger, random] = [ledgerIn(dir), randomFrom(seed)];
+  await using servers = await startServers({ synchronous });
+  await using desk = await linkTo(servers.url);
+  await using troupe = await openShop({ dir, store: desk.url });
+  await using fleet = new Fleet(servers.url, { dir });
+  const operator = new Operator(troupe, dir);
+  const counts = { failovers: 0, blackholes: 0, drops: 0, delays: 0 };
+  const robbed: string[] = [];
+  const witnesses: Promise<void>[] = [];
+  let [orders, isOver] = [0, false];
+
+  async function placeOrders() {
+    while (!isOver) await operator.place(...orderAt(orders++));
+  }
+
+  async function killWorkers() {
+    while (fleet.kills < kills && !signal?.aborted) {
+      const { link } = random.pick(...fleet.exposed);
+      if (random.chance(0.3)) counts.drops++, link.drop();
+      else if (random.chance(0.3)) counts.delays++, link.delay(random.int(1, 30));
+      await fleet.kill(random);
+    }
+  }
+
+  /** Some are short enough for the worker to keep its runs. After the others it wakes to find them taken. */
+  async function blackhole() {
+    const worker = random.pick(...fleet.workers.toSorted((a, b) => b.runs.size - a.runs.size).slice(0, 2));
+    fleet.spared.add(worker);
+    const heal = worker.link.blackhole({ forget: counts.blackholes % 3 === 2 });
+    await sleep(counts.blackholes++ % 2 ? 3000 : 11_000);
+    heal();
+    await sleep(1000);
+    fleet.spared.delete(worker);
+  }
+
+  /** Has a live worker stay in the middle of a charge, until it is let go. */
+  async function holdCharge() {
+    for (;;) {
+      const order = `witness-${witnesses.length}`;
+      writeFileSync(join(dir, `${order}.hold`), "");
+      witnesses.push(operator.place("teller", order));
+      while (!ledger.has(order, "charge") && !operator.fates.has(order)) await sleep(20);
+      const charge = ledger.linesOf(order).find(({ what }) => what === "charge");
+      const worker = fleet.workers.find(({ pid }) => pid === charge?.pid);
+      const letGo = () => (fleet.spared.delete(worker!), rmSync(join(dir, `${order}.hold`)));
+      if (worker) return fleet.spared.add(worker), worker.link.delay(0), { order, letGo };
+      letGo();
+    }
+  }
+
+  async function failOver() {
+    const { downMs, silent } = FAILOVERS[counts.failovers++ % FAILOVERS.length];
+    const { order, letGo } = await holdCharge();
+    const owner = () => servers.sql(`SELECT owner FROM troupe.runs WHERE id = '${order}'`);
+    const before = await owner();
+    const heals: (() => void)[] = [];
+    await servers.failOver(downMs, () => {
+      if (silent) heals.push(...fleet.workers.map(({ link }) => link.blackhole({ forget: true })));
+    });
+    for (const heal of heals) heal();
+    await sleep(3500);
+    if (await owner() !== before) {
+      robbed.push(`${order}: failover ${counts.failovers} took it from a live worker`);
+    }
+    letGo();
+  }
+
+  async function breakThings() {
+    while (counts.failovers < failovers && !signal?.aborted) {
+      await blackhole();
+      const due = kills * (counts.failovers + 0.5) / failovers;
+      while (fleet.kills < due && !signal?.aborted) await sleep(100);
+      await failOver();
+      onProgress?.(`${fleet.kills} of ${kills} kills, ${counts.failovers} of ${failovers} failovers`);
+    }
+  }
+
+  await fleet.fill();
+  await Promise.all([
+    ...Array.from({ length: ORDERS_AT_ONCE }, placeOrders),
+    Promise.all([killWorkers(), breakThings()]).then(() => (isOver = true, Promise.all(witnesses))),
+  ]);
+  await fleet[Symbol.asyncDispose]();
+
+  const { faults, figures } = await judge(troupe, ledger, operator, fleet.heard);
+  const all = { ...faults, "Runs taken from a live worker": robbed, "Workers that crashed": fleet.crashes };
+  if (Object.values(all).flat().length) {
+    writeFileSync(join(dir, "store.sql"), await servers.dump());
+    writeFileSync(join(dir, "workers.log"), fleet.warnings);
+    onProgress?.(`The ledger, the store and the workers' warnings are in ${dir}.`);
+  } else rmSync(dir, { recursive: true });
+  return {
+    faults: all,
+    figures: {
+      "Kills": fleet.kills,
+      "Kills inside a run": fleet.killsInsideRuns,
+      "Failovers": counts.failovers,
+      "Blackholes": counts.blackholes,
+      "Times that a worker's connections were dropped": counts.drops,
+      "Times that they were slowed": counts.delays,
+      ...figures,
+    },
+  };
+}
