@@ -30,7 +30,7 @@ export async function measure(effort: Effort = FULL): Promise<Figure[]> {
     },
     { name: "Workers: three", value: three.runs, unit: "runs/s" },
     { name: "Workers: three against one", value: gain, unit: "×", target: "≥ 2.5", met: gain >= 2.5 },
-    atMost(15, { name: `Workers: slowest takeover of ${kills}`, value: takeover, unit: "s" }),
+    atMost(3, { name: `Workers: slowest takeover of ${kills}`, value: takeover, unit: "s" }),
     { name: "PostgreSQL: appends in one of those runs", value: three.appends, unit: "appends" },
     {
       name: `PostgreSQL: ${APPENDING_RUNS} runs appending from one process`,

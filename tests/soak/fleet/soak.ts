@@ -50,8 +50,9 @@ export async function soakFleet({ kills, failovers, seed, synchronous, signal, o
   async function killWorkers() {
     while (fleet.kills < kills && !signal?.aborted) {
       const { link } = random.pick(...fleet.exposed);
-      if (random.chance(0.3)) counts.drops++, link.drop();
-      else if (random.chance(0.3)) counts.delays++, link.delay(random.int(1, 30));
+      const luck = random.next();
+      if (luck < 0.3) counts.drops++, link.drop();
+      else if (luck < 0.5) counts.delays++, link.delay(random.int(1, 30));
       await fleet.kill(random);
     }
   }
