@@ -4,6 +4,7 @@ import {
   answer,
   AWKWARD,
   type Checks,
+  entry,
   FAR_FUTURE,
   HOUR,
   ids,
@@ -38,6 +39,29 @@ export const LISTS: Checks = {
     assert.deepEqual(await ids(store, { after: "unknown" }), []);
     await Promise.all(Array.from({ length: 50 }, (_, i) => start(store, `${i}`)));
     assert.deepEqual([(await ids(store)).length, (await ids(store, { limit: Infinity })).length], [50, 54]);
+  },
+
+  async "runs are listed by their session, by the start of their id, and by their doubts"(
+    store,
+  ): Promise<void> {
+    const owners = { a_1: {}, a_2: {}, ab: { userId: "ann" }, b: { userId: "ann", labels: { tenant: "x" } } };
+    for (const [id, owner] of Object.entries(owners)) {
+      await store.append(await start(store, id, { sessionId: "s", ...owner }), [], release("completed"));
+    }
+    assert.deepEqual(await ids(store, { session: "s" }), ["a_2", "a_1"]);
+    assert.deepEqual(await ids(store, { session: "s", userId: "ann" }), ["ab"]);
+    assert.deepEqual(await ids(store, { session: "s", userId: "ann", labels: { tenant: "x" } }), ["b"]);
+    assert.deepEqual(await ids(store, { session: "t" }), []);
+    assert.deepEqual(await ids(store, { idPrefix: "a_" }), ["a_2", "a_1"]);
+
+    for (const status of ["failed", "cancelled"] as const) {
+      await store.append(await start(store, status), [entry(2)], release(status, { inDoubt: true }));
+    }
+    assert.deepEqual(await ids(store, { inDoubt: true }), ["cancelled", "failed"]);
+    await take(store, "failed", "o");
+    assert.deepEqual(await ids(store, { inDoubt: true }), ["cancelled"]);
+    await store.append({ runId: "failed", owner: "o" }, [entry(3)], release("failed"));
+    assert.deepEqual(await ids(store, { inDoubt: true }), ["cancelled"]);
   },
 
   async "deleting and pruning remove whole runs, and spare those in use"(store): Promise<void> {

@@ -54,6 +54,7 @@ export const SPENDING: Checks = {
       [{ by: "labels.tenant" }, "x", 3, "y", 4, null, 8],
       [{ by: "labels.constructor" }, null, 15],
       [{ by: "labels.tenant", since: "2030-01-02T23:00:00Z" }, "y", 4],
+      [{ by: "labels.tenant", until: "2030-01-02T23:00:00Z" }, "x", 3, null, 8],
       [{ by: "labels.tenant", labels: { tenant: "x" } }, "x", 3],
       [{ by: "labels.tier", labels: { tenant: "x" } }, "gold", 1, null, 2],
       [{ by: "user", labels: { tenant: "x" } }, "ann", 1, "bob", 2],
@@ -79,6 +80,8 @@ export const SPENDING: Checks = {
       { key: "clerk", modelCalls: 7, inputTokens: 300, outputTokens: 30, costUsd: 0.3 },
       { key: "other", modelCalls: 8, inputTokens: 100, outputTokens: 10, costUsd: null },
     ]);
+    const [{ costUsd, knownCostUsd }] = await store.usage({ by: "day" });
+    assert.deepEqual([costUsd, knownCostUsd], [null, 0.2]);
     await refused(store.usage({ by: "colour" as never }), "store_failed");
   },
 

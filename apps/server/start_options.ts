@@ -1,8 +1,10 @@
-import type { SubmitOptions } from "../../mod.ts";
+import { Buffer } from "node:buffer";
+import { type Part, readAttachment, type SubmitOptions } from "../../mod.ts";
 import { startAs } from "./access/caller.ts";
+import { HttpError } from "./errors.ts";
 import type { Call } from "./route.ts";
 import { chooseId, idsOfKey } from "./run_ids.ts";
-import type { StartHeaders, StartRequest } from "./schemas/requests.ts";
+import type { Attachment, StartHeaders, StartRequest } from "./schemas/requests.ts";
 
 export type Start = Call<StartRequest, unknown, StartHeaders>;
 
@@ -15,11 +17,16 @@ export async function startOptionsOf({ host, caller, body, headers }: Start): Pr
     ...owner,
     runId: key === undefined ? undefined : await chooseId(host.troupe.store, owner, idsOfKey(owner, key)),
     variables: body.variables ?? undefined,
-    attachments: body.attachments?.map((part) =>
-      part.type === "text"
-        ? part
-        : { type: part.type, mediaType: part.media_type, data: part.data, name: part.name }
-    ),
+    attachments: body.attachments ? await Promise.all(body.attachments.map(partOf)) : undefined,
     session: body.session_id ?? undefined,
   };
+}
+
+async function partOf(given: Attachment): Promise<Part> {
+  if (given.type === "text") return given;
+  const { type, data, name } = given;
+  if (type !== "file") return { type, mediaType: given.media_type, data, name };
+  return await readAttachment(new File([Buffer.from(data, "base64")], name)).catch((error) => {
+    throw new HttpError(422, "invalid_request", error.message);
+  });
 }

@@ -22,6 +22,8 @@ export interface UsageQuery {
   readonly by: "user" | "name" | "model" | "day" | `labels.${string}`;
   /** An ISO time. Usage is kept by the day in UTC, so the whole of that day counts. */
   readonly since?: string;
+  /** An ISO time. Only the days in UTC before its day count. */
+  readonly until?: string;
   /** Only the runs of this user, or with null those of no user. */
   readonly userId?: string | null;
   /** Only the runs of this tenant, or with null those of no tenant. */
@@ -36,6 +38,8 @@ export interface UsageTotal extends Omit<UsageRow, "model" | "day"> {
   readonly key: string | null;
   /** In a total of a user, their tenant, where they have one. One user id in two tenants has two totals. */
   readonly tenant?: string;
+  /** Where the cost is null: what the calls that do have a price cost, if there are any. */
+  readonly knownCostUsd?: number;
 }
 
 /** What one stored budget allows one user or tenant in one period. It starts with nothing spent. */

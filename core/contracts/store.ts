@@ -106,6 +106,12 @@ export interface RunQuery {
   readonly tenant?: string | null;
   /** Only those that have all of these labels. */
   readonly labels?: Readonly<Record<string, string>>;
+  /** Only those in the session with this id. It is that of the user and the tenant given here, or else of none. */
+  readonly session?: string;
+  /** Only those whose id starts so. It may have to read every run. */
+  readonly idPrefix?: string;
+  /** Only those that failed or were cancelled, and were released as `inDoubt`. */
+  readonly inDoubt?: boolean;
   /** Only those made at or after this ISO time. */
   readonly since?: string;
   /** Only those made before this ISO time. */
@@ -124,6 +130,8 @@ export interface Release {
   readonly status: Exclude<RunStatus, "running">;
   /** The result so far. */
   readonly result: RunResult;
+  /** The run has stopped with a call that may have taken effect. */
+  readonly inDoubt?: boolean;
   /** How many commands the owner read. Where the run has more, the append writes nothing. */
   readonly commandsRead?: number;
   /** The session as the run leaves it, and the run's own part of the transcript, which replaces any before. */

@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { basename } from "node:path";
 import { decodeText } from "../util/text.ts";
 import { ConfigurationError, messageOf } from "../data/errors.ts";
@@ -15,23 +16,28 @@ const SIGNATURES: Readonly<Record<string, RegExp>> = {
 };
 
 /** Reads an image, a PDF or a text file as a part of a message. Its content decides which, and not its name. */
-export async function readAttachment(path: string): Promise<Part> {
+export async function readAttachment(file: string | File): Promise<Part> {
+  const isPath = typeof file === "string";
   try {
-    return await readPart(path);
+    return isPath
+      ? await toPart(basename(file), await bytesAt(file))
+      : await toPart(file.name, Buffer.from(await file.arrayBuffer()));
   } catch (cause) {
     const why = (cause as { code?: string }).code === "ENOENT" ? "there is no such file" : messageOf(cause);
-    throw new ConfigurationError(`Cannot attach ${path}: ${why}.`, { cause });
+    throw new ConfigurationError(`Cannot attach ${isPath ? file : file.name}: ${why}.`, { cause });
   }
 }
 
-async function readPart(path: string): Promise<Part> {
+async function bytesAt(path: string): Promise<Buffer> {
   // Deno takes long to load this, and most programs attach nothing.
   const { readFile, stat } = await import("node:fs/promises");
   const found = await stat(path);
   if (!found.isFile()) throw new Error("it is not a file");
   if (found.size > MOST_BYTES) throw new Error(`it is over ${MOST_BYTES / 2 ** 20} MiB`);
-  const bytes = await readFile(path);
-  const name = basename(path);
+  return await readFile(path);
+}
+
+async function toPart(name: string, bytes: Buffer): Promise<Part> {
   const opening = bytes.toString("latin1", 0, 12);
   const mediaType = Object.keys(SIGNATURES).find((type) => SIGNATURES[type].test(opening));
   if (mediaType) {

@@ -34,7 +34,7 @@ import type { Profile } from "./profile.ts";
 import type { Queue } from "./queue.ts";
 import type { Run } from "./run.ts";
 import type { Runnable } from "./runnable.ts";
-import type { RunFit, Runs } from "./runs.ts";
+import type { RunFit, RunInfo, Runs } from "./runs.ts";
 import type { Sessions } from "./sessions.ts";
 import type { UserFilter } from "./user_filter.ts";
 
@@ -60,6 +60,10 @@ export interface ConfigInfo {
 export interface ScheduleInfo extends Schedule {
   /** In ISO 8601. */
   readonly next: string | null;
+  /** The latest run that it has started, where the store still has that. */
+  readonly lastRun?: Pick<RunInfo, "runId" | "status" | "createdAt">;
+  /** Set while that run is unfinished. Until it ends, the schedule's times are skipped. */
+  readonly skipping?: true;
 }
 
 /** A team with its providers, tools and store. Two of them share nothing. */

@@ -15,6 +15,7 @@ import type { Budget } from "../../core/engine/budget.ts";
 import type { Execution } from "../../core/engine/execution.ts";
 import type { Halt, OtherRuns, Owner } from "../../core/engine/scope.ts";
 import { hasExpired, isForAPerson } from "../../core/engine/wait_kinds.ts";
+import { leavesDoubt } from "../../core/journal/actions.ts";
 import { type EntryData, ROOT, type Site } from "../../core/journal/entries.ts";
 import { isInHandoff, pathOf, stepKeyOf } from "../../core/journal/keys.ts";
 import { now } from "../../core/util/time.ts";
@@ -313,7 +314,7 @@ export class LeasedRun {
       type: `run.${status}`,
       data: status === "waiting" ? journal.projection.packResult(result) : { result },
     };
-    const release = { status, result, session, commandsRead };
+    const release = { status, result, session, commandsRead, inDoubt: leavesDoubt(result) };
     if (!await journal.release(entry as EntryData, { release, timers })) return false;
     const notice = timers?.find(({ name }) => name.startsWith(NOTICE));
     if (notice) this.#options.notify(notice.name);

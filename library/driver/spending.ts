@@ -69,7 +69,8 @@ export class Spending implements RunBudget {
       // Dollars are kept in billionths, so the last of them is left alone.
       const left = limit - refusal.spent - (unit === "costUsd" ? 2e-9 : 0);
       if (left < least[unit]) {
-        throw exceeded([...accounts].find(([account]) => account.key === key)![1], refusal);
+        const budget = [...accounts].find(([account]) => account.key === key)![1];
+        throw exceeded(budget, refusal, !this.#run.team.settings.budgets?.includes(budget));
       }
       if (left < held[unit]) held = { ...held, [unit]: left };
       else await sleep(RETRY_MS * (1 + Math.random()), signal);
@@ -125,7 +126,9 @@ function usageIn({ type, data, time }: Charged): UsageRow {
   return { model, day: time.slice(0, PERIOD_LENGTH.day), modelCalls, inputTokens, outputTokens, costUsd };
 }
 
-function exceeded({ name, period }: StoredBudget, { account: { unit, limit }, spent }: BudgetRefusal): Error {
+/** `isOwn` says that it is the run's own limit, which a resume can raise. */
+function exceeded({ name, period }: StoredBudget, refusal: BudgetRefusal, isOwn: boolean): Error {
+  const { account: { unit, limit }, spent } = refusal;
   const show = (amount: number): string => unit === "tokens" ? `${amount} tokens` : `$${+amount.toFixed(6)}`;
   const mend = `Raise it${
     period ? ` or wait for the next ${period}` : ""
@@ -133,5 +136,8 @@ function exceeded({ name, period }: StoredBudget, { account: { unit, limit }, sp
   const message = `The budget "${name}" cannot cover the next model call: ${show(spent)} of ${
     show(limit)
   } spent. ${mend}`;
-  return new WorkflowExecutionError(message, { code: "budget_exceeded" });
+  return new WorkflowExecutionError(message, {
+    code: "budget_exceeded",
+    ...isOwn && { limit: unit === "tokens" ? "tokens" : "cost_usd" },
+  });
 }

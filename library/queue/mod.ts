@@ -44,8 +44,8 @@ export function queueOf(runner: Runner, workers: Set<Promise<void>>): Queue {
       return { runId, mayRepeat: (await fork(runner, sourceId, at, runId, byWorkers)).mayRepeat };
     },
     work(options = {}): Promise<void> {
-      const submit: Submit = ({ run, message, variables }, runId) =>
-        queue.submit(run, message, { runId, variables });
+      const submit: Submit = ({ name, run, message, variables }, runId) =>
+        queue.submit(run, message, { runId, labels: { schedule: name }, variables });
       const worker = work(runner, submit, options).finally(() => workers.delete(worker));
       workers.add(worker);
       return worker;

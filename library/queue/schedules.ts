@@ -2,6 +2,7 @@ import { StoreError } from "../../core/data/errors.ts";
 import { cronOf } from "../../core/team/cron.ts";
 import type { Schedule } from "../../core/team/definition.ts";
 import { sleep } from "../../core/util/time.ts";
+import type { ScheduleInfo } from "../api/troupe.ts";
 import type { Runner } from "../driver/runner.ts";
 import { hasEnded } from "../driver/status.ts";
 
@@ -23,6 +24,19 @@ export type Submit = (schedule: Schedule, runId: string) => Promise<unknown>;
 /** The clock may jump, as where a machine sleeps. */
 const LONGEST_SLEEP_MS = 30_000;
 const RETRY_MS = 1000;
+
+export async function schedulesOf({ store, team }: Runner): Promise<ScheduleInfo[]> {
+  return await Promise.all((team.settings.schedules ?? []).map(async (schedule) => {
+    const { runId }: Partial<Cursor> = JSON.parse(await store.cursors.get(cursorName(schedule)) ?? "{}");
+    const last = runId === undefined ? undefined : await store.get(runId);
+    return {
+      ...schedule,
+      next: cronOf(schedule).nextRun()?.toISOString() ?? null,
+      ...last && { lastRun: { runId: last.id, status: last.status, createdAt: last.createdAt } },
+      ...last && !hasEnded(last) && { skipping: true as const },
+    };
+  }));
+}
 
 export async function runSchedule(
   runner: Runner,
@@ -55,7 +69,7 @@ export async function fireIfDue(
   since = now,
 ): Promise<number> {
   const { cursors } = store;
-  const name = `schedule:${schedule.name}`;
+  const name = cursorName(schedule);
   const cron = cronOf(schedule);
   const times = [...schedule.cron.trim().split(/\s+/), schedule.timezone ?? "UTC"].join(" ");
   for (;;) {
@@ -83,6 +97,10 @@ export async function fireIfDue(
     const id = `${schedule.name}-${instant.toISOString().replace(/[-:]|\.\d+/g, "")}`;
     await move(last && !hasEnded(last) ? { at: now, runId } : { at: now, runId: id, unsent: true });
   }
+}
+
+function cursorName({ name }: Schedule): string {
+  return `schedule:${name}`;
 }
 
 function ignoreConflict(error: unknown): void {

@@ -103,14 +103,7 @@ export function assemble(setup: Setup, options: TroupeOptions): Troupe {
     }),
     get: (name) => runnable(runner, team.resolve(name)),
     list: () => profilesOf(team, options.model),
-    async schedules() {
-      const { schedules = [] } = team.settings;
-      const { cronOf } = await import("../../core/team/cron.ts");
-      return schedules.map((schedule) => ({
-        ...schedule,
-        next: cronOf(schedule).nextRun()?.toISOString() ?? null,
-      }));
-    },
+    schedules: async () => (await import("../queue/schedules.ts")).schedulesOf(runner),
     check: () => setup.check(),
     plan: async () => (await import("../records/plan.ts")).plan(runner),
     chart: async (step) => (await analysis()).chartOf(team, step),
@@ -121,7 +114,8 @@ export function assemble(setup: Setup, options: TroupeOptions): Troupe {
           `Usage goes by user, name, model, day or labels.KEY, not ${JSON.stringify(query?.by)}.`,
         );
       }
-      return { rows: await usageIn(store, { ...withUserId(query), since: isoTime(query.since) }) };
+      const [since, until] = [query.since, query.until].map(isoTime);
+      return { rows: await usageIn(store, { ...withUserId(query), since, until }) };
     },
     authenticate: authenticatorOf(team.plugins),
     redact: (text) => team.secrets.redact(text),

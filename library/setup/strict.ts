@@ -68,7 +68,7 @@ export function strict(troupe: Troupe, refusedRun: (error: unknown) => unknown):
       },
     }),
     usage: rejecting("usage", troupe.usage, {
-      0: { by: true, since: true, user: true, tenant: true, labels: true },
+      0: { by: true, since: true, until: true, user: true, tenant: true, labels: true },
     }),
     model: throwing("model", troupe.model, { 0: MODEL_KEYS }),
     runs: {
@@ -80,6 +80,9 @@ export function strict(troupe: Troupe, refusedRun: (error: unknown) => unknown):
           user: true,
           tenant: true,
           labels: true,
+          session: true,
+          idPrefix: true,
+          inDoubt: true,
           since: true,
           until: true,
           after: true,

@@ -243,6 +243,7 @@ class MemoryStore implements Store {
   #release(run: Run, release: Release): void {
     run.lease = null;
     run.result = release.result;
+    run.inDoubt = release.inDoubt;
     run.attempts = 0;
     this.#move(run, release.status);
     this.#budgets.forget(run.fixed.id);

@@ -1,7 +1,7 @@
 import type { Command, Entry, NewRun, RunQuery, RunRecord } from "../../core/contracts/store.ts";
 import type { RunResult, RunStatus } from "../../core/data/result.ts";
 import { tenantOf } from "../../core/data/tenant.ts";
-import { comparableTime, hasLabels } from "./rules.ts";
+import { comparableTime, hasLabels, isActive, sessionIn } from "./rules.ts";
 
 /** A run in the store that lives in this process. */
 export interface Run {
@@ -20,6 +20,8 @@ export interface Run {
   background: boolean;
   updatedAt: number;
   result: RunResult | null;
+  /** As its last owner left it. */
+  inDoubt?: boolean;
   lease: { readonly owner: string; expiresAt: number } | null;
   attempts: number;
 }
@@ -45,11 +47,14 @@ export function recordOf(run: Run): RunRecord {
 }
 
 /** Tells whether a run passes a query's filters. */
-export function filterOf(
-  { status, name, userId, tenant, labels, since, until, due }: RunQuery,
-): (run: Run) => boolean {
+export function filterOf(query: RunQuery): (run: Run) => boolean {
+  const { idPrefix = "", inDoubt, status, name, labels, since, until, due } = query;
+  const { id: sessionId, userId, tenant } = sessionIn(query) ?? { ...query, id: undefined };
   const [from, to] = [since, until].map((time) => time === undefined ? undefined : comparableTime(time));
   return (run) =>
+    run.fixed.id.startsWith(idPrefix) &&
+    (!inDoubt || (run.inDoubt === true && !isActive(run.status))) &&
+    (sessionId === undefined || run.fixed.sessionId === sessionId) &&
     (status === undefined || run.status === status) &&
     (name === undefined || run.fixed.name === name) &&
     (userId === undefined || run.fixed.userId === userId) &&

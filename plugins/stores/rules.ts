@@ -1,9 +1,17 @@
 // What every store decides, and says, in the same way.
 
 import { Buffer } from "node:buffer";
-import type { BudgetAccount, BudgetCharge, Entry, Release } from "../../core/contracts/store.ts";
+import type {
+  BudgetAccount,
+  BudgetCharge,
+  Entry,
+  Release,
+  RunQuery,
+  SessionKey,
+} from "../../core/contracts/store.ts";
 import { StoreError } from "../../core/data/errors.ts";
 import type { RunStatus } from "../../core/data/result.ts";
+import { tenantOf } from "../../core/data/tenant.ts";
 
 export const DEFAULT_PAGE = 50;
 
@@ -12,6 +20,11 @@ const LAST_TIME = Date.parse("9999-12-31T23:59:59.999Z");
 /** Whether a run in this status holds its session. */
 export function isActive(status: RunStatus): boolean {
   return status === "pending" || status === "running" || status === "waiting";
+}
+
+/** The session that a query names, if any. */
+export function sessionIn({ session, userId = null, tenant, labels }: RunQuery): SessionKey | undefined {
+  return session === undefined ? undefined : { id: session, userId, tenant: tenant ?? tenantOf({ labels }) };
 }
 
 export function parseTime(iso: string): number {

@@ -18,6 +18,7 @@ export interface Sums {
 /** What the runs that made some calls have in common. */
 export type Spender = Required<Pick<NewRun, "userId" | "name" | "labels">>;
 
+const NEVER = "9999-99-99";
 const NOTHING: Sums = { calls: 0, unpriced: 0, input_tokens: 0, output_tokens: 0, cost: 0 };
 
 export function sumsOf({ modelCalls, inputTokens, outputTokens, costUsd }: UsageRow): Sums {
@@ -52,22 +53,24 @@ export function groupingLabel({ by }: UsageQuery): string | undefined {
   throw new StoreError(`Usage cannot be grouped by "${by}". Use user, name, model, day or labels.KEY.`);
 }
 
-export function firstDay({ since }: UsageQuery): string {
-  return since === undefined ? "" : comparableTime(since).slice(0, "2030-01-31".length);
+/** The first day that a query counts, and the first after those. */
+export function daysOf({ since, until }: UsageQuery): { first: string; end: string } {
+  const dayOf = (time: string): string => comparableTime(time).slice(0, "2030-01-31".length);
+  return { first: since === undefined ? "" : dayOf(since), end: until === undefined ? NEVER : dayOf(until) };
 }
 
 /** The answer to a query, as it is added up. */
 export class Report {
   readonly #query: UsageQuery;
   readonly #label: string | undefined;
-  readonly #since: string;
+  readonly #days: ReturnType<typeof daysOf>;
   /** By key, and then by the tenant of a user. */
   readonly #totals = new Map<string | null, Map<string | null, Sums>>();
 
   constructor(query: UsageQuery) {
     this.#query = query;
     this.#label = groupingLabel(query);
-    this.#since = firstDay(query);
+    this.#days = daysOf(query);
   }
 
   /** Adds calls, if the query asks for them. */
@@ -78,7 +81,8 @@ export class Report {
   ): void {
     const { by, userId = user } = this.#query;
     const fields: Record<string, string | null> = { user, name, model, day };
-    if (userId === user && day >= this.#since) this.addGroup(fields[by], labels, sums);
+    const { first, end } = this.#days;
+    if (userId === user && day >= first && day < end) this.addGroup(fields[by], labels, sums);
   }
 
   /** Adds calls of the right user and days, if the query asks for their labels. `field` is what it groups by. */
@@ -101,6 +105,7 @@ export class Report {
         inputTokens: sums.input_tokens,
         outputTokens: sums.output_tokens,
         costUsd: sums.unpriced ? null : sums.cost / ACCOUNT_SCALE.costUsd,
+        ...sums.unpriced > 0 && sums.cost > 0 && { knownCostUsd: sums.cost / ACCOUNT_SCALE.costUsd },
       }))
     );
   }

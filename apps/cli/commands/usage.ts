@@ -3,11 +3,12 @@ import type { Command } from "../command.ts";
 import { EXIT } from "../exit.ts";
 import { labelFlag, pointInTime } from "../flags.ts";
 import { printTable } from "../terminal/table.ts";
-import { dollars, grouped } from "../terminal/units.ts";
+import { describeCost, grouped } from "../terminal/units.ts";
 
 interface Flags {
   readonly by?: UsageQuery["by"];
   readonly since?: string;
+  readonly until?: string;
   readonly user?: string;
   readonly label?: Labels;
 }
@@ -20,12 +21,13 @@ const command: Command<Flags> = {
       help: "From the day, in UTC, of a date, a time or an age such as 7d",
       parse: pointInTime,
     },
+    "--until <time>": { help: "Up to the day, in UTC, of such a time, without that day", parse: pointInTime },
     "--user <id>": "Only the runs of this user",
     ...labelFlag("Only the runs with this label. Repeat it for more"),
   },
   examples: ["troupe usage --by labels.tenant --since 30d"],
-  async run({ flags: { by = "name", since, user, label: labels, json }, terminal, open }) {
-    const { rows } = await (await open({ recordsOnly: true })).usage({ by, since, user, labels });
+  async run({ flags: { by = "name", since, until, user, label: labels, json }, terminal, open }) {
+    const { rows } = await (await open({ recordsOnly: true })).usage({ by, since, until, user, labels });
     if (json) terminal.printJson({ rows });
     else if (!rows.length) terminal.note("There are no model calls to count.");
     else {
@@ -48,7 +50,8 @@ const command: Command<Flags> = {
 
 export default command;
 
-function rowOf({ key, tenant, modelCalls, inputTokens, outputTokens, costUsd }: UsageTotal): string[] {
+function rowOf(total: UsageTotal): string[] {
+  const { key, tenant, modelCalls, inputTokens, outputTokens } = total;
   const counts = [modelCalls, inputTokens, outputTokens].map(grouped);
-  return [key ?? "(none)", tenant ?? "", ...counts, costUsd === null ? "unknown" : dollars(costUsd)];
+  return [key ?? "(none)", tenant ?? "", ...counts, describeCost(total)];
 }

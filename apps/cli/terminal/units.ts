@@ -1,4 +1,4 @@
-import type { Usage } from "../../../mod.ts";
+import type { Usage, UsageTotal } from "../../../mod.ts";
 
 /** As in `12,345`. `toLocaleString` would load the locale data, which takes longer than a whole run. */
 export function grouped(count: number): string {
@@ -14,6 +14,14 @@ export function counted(count: number, noun: string): string {
 export function dollars(amount: number): string {
   if (amount > 0 && amount < 0.0001) return "<$0.0001";
   return `$${amount.toFixed(amount === 0 || amount >= 1 ? 2 : 4)}`;
+}
+
+/** As in `$1.25`, or where some calls have no price, `$1.25 + unknown`. */
+export function describeCost(
+  { costUsd, knownCostUsd }: Pick<UsageTotal, "costUsd" | "knownCostUsd">,
+): string {
+  if (costUsd !== null) return dollars(costUsd);
+  return knownCostUsd ? `${dollars(knownCostUsd)} + unknown` : "unknown";
 }
 
 /** As in `40ms`, `1.2s`, `3m 05s`, `2h 10m` and `4d`. */

@@ -14,11 +14,11 @@ export const REPORT_ROUTES: readonly Route[] = [
     access: "user",
     query: UsageQuery,
     reply: { description: "The totals. A user gets only their own.", json: UsageReport },
-    async handle({ host, caller, query: { by, since, user_id, label: labels } }) {
-      if (caller.operator) return json(await host.troupe.usage({ by, since, user: user_id, labels }));
+    async handle({ host, caller, query: { by, since, until, user_id, label: labels } }) {
+      if (caller.operator) return json(await host.troupe.usage({ by, since, until, user: user_id, labels }));
       if (namesAnother(caller, { user_id })) return json({ rows: [] });
       const own = { user: caller.userId, tenant: caller.labels.tenant ?? null };
-      const { rows } = await host.troupe.usage({ by, since, labels, ...own });
+      const { rows } = await host.troupe.usage({ by, since, until, labels, ...own });
       const names = new Set<string | null>((await teamOf({ host, caller })).map(({ name }) => name));
       return json({ rows: by === "name" ? rows.filter(({ key }) => names.has(key)) : rows });
     },
@@ -39,7 +39,7 @@ export const REPORT_ROUTES: readonly Route[] = [
     id: "listSchedules",
     method: "get",
     path: "/schedules",
-    summary: "List the schedules, with their next times",
+    summary: "List the schedules, with their last runs and next times",
     access: "operator",
     reply: { description: "The schedules.", json: ScheduleList },
     handle: async ({ host }) => json({ schedules: await host.troupe.schedules() }),
@@ -51,14 +51,18 @@ async function withAccounts(troupe: Troupe, budget: StoredBudget): Promise<objec
   const today = new Date().toISOString().slice(0, "2030-01-31".length);
   const since = period && (period === "day" ? today : today.replace(/\d\d$/, "01"));
   const { rows } = await troupe.usage({ by: per ?? "name", since });
-  const amountOf = (row: UsageTotal): number | null =>
-    tokens === undefined ? row.costUsd : row.inputTokens + row.outputTokens;
+  const amountOf = ({ costUsd, knownCostUsd = 0, inputTokens, outputTokens }: UsageTotal): number =>
+    tokens === undefined ? costUsd ?? knownCostUsd : inputTokens + outputTokens;
   // One user id in two tenants has two accounts, and so two rows.
   const groups = per ? rows.map((row) => [row]) : rows.length ? [rows] : [];
-  const accounts = groups.map((own) => ({
-    key: per ? own[0].key : null,
-    tenant: own[0].tenant,
-    spent: own.map(amountOf).reduce((sum, amount) => sum === null || amount === null ? null : sum + amount),
-  }));
+  const accounts = groups.map((own) => {
+    const sum = own.map(amountOf).reduce((total, amount) => total + amount);
+    const isUnknown = tokens === undefined && own.some(({ costUsd }) => costUsd === null);
+    return {
+      key: per ? own[0].key : null,
+      tenant: own[0].tenant,
+      ...isUnknown ? { spent: null, knownSpent: sum } : { spent: sum },
+    };
+  });
   return { ...budget, accounts };
 }

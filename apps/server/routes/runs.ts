@@ -48,7 +48,9 @@ export const RUN_ROUTES: readonly Route[] = [
     access: "user",
     query: RunQuery,
     reply: { description: "One page of the runs that the caller may read.", json: RunPage },
-    async handle({ host, caller, query: { user_id: user, label: labels, limit, ...query } }) {
+    async handle({ host, caller, query: { user_id: user, label: labels, limit, ...rest } }) {
+      const { session_id: session, id_prefix: idPrefix, ...others } = rest;
+      const query = { ...others, session, idPrefix };
       const readable = readableBy(caller, { user, labels });
       const found = readable ? await listFor({ host, caller }, { ...query, ...readable }, limit + 1) : [];
       const runs = found.slice(0, limit).map((run) => viewOfRun({ host, caller }, run).run(run));
@@ -95,9 +97,13 @@ export const RUN_ROUTES: readonly Route[] = [
 ];
 
 /** The first `count` runs that the caller may read. No filter of a store says all of that. */
-async function listFor(visit: Visit, query: Parameters<Runs["list"]>[0], count: number): Promise<RunInfo[]> {
+export async function listFor(
+  visit: Visit,
+  query: Parameters<Runs["list"]>[0],
+  count: number,
+): Promise<RunInfo[]> {
   const found: RunInfo[] = [];
-  for (let after = query?.after, limit = count;; limit = MOST_AT_ONCE) {
+  for (let after = query?.after, limit = Math.min(count, MOST_AT_ONCE);; limit = MOST_AT_ONCE) {
     const page = await visit.host.troupe.runs.list({ ...query, after, limit });
     for (const run of page) if (await mayRead(visit, run)) found.push(run);
     if (found.length >= count || page.length < limit) return found.slice(0, count);

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { AnyObject } from "./common.ts";
+import { Status } from "./replies.ts";
 
 export const UsageReport = z.object({
   rows: z.array(z.object({
@@ -9,6 +10,7 @@ export const UsageReport = z.object({
     input_tokens: z.int(),
     output_tokens: z.int(),
     cost_usd: z.number().nullable().describe("Null where a price is unknown."),
+    known_cost_usd: z.number().optional().describe("Where the cost is null: that of the calls with a price."),
   })),
 }).meta({ id: "UsageReport" });
 
@@ -23,6 +25,7 @@ export const BudgetList = z.object({
       key: z.string().nullable().describe("The user or the label's value. Null is the shared account."),
       tenant: z.string().optional().describe("In the account of a user: their tenant."),
       spent: z.number().nullable().describe("In the limit's unit. Null where a price is unknown."),
+      known_spent: z.number().optional().describe("Where that is null: the cost of the calls with a price."),
     })).describe("Those that have had a model call in this period."),
   })),
 }).meta({ id: "BudgetList" });
@@ -36,5 +39,7 @@ export const ScheduleList = z.object({
     message: z.string().optional(),
     variables: AnyObject.optional(),
     next: z.string().nullable().describe("When it fires next. Null where it never does."),
+    last_run: z.object({ run_id: z.string(), status: Status, created_at: z.string() }).optional(),
+    skipping: z.literal(true).optional().describe("Its last run is unfinished, so its times are skipped."),
   })),
 }).meta({ id: "ScheduleList" });

@@ -14,6 +14,8 @@ const Attachment = z.discriminatedUnion("type", [
     data: z.string().regex(/^[A-Za-z0-9+/]+={0,2}$/, "Must be base64"),
     name: z.string().optional(),
   }),
+  z.strictObject({ type: z.literal("file"), name: z.string(), data: z.base64() })
+    .describe("An image, a PDF, or text in any common encoding. Its content decides which."),
 ]).meta({ id: "Attachment" });
 
 /** Clients in many languages write null for a field that they leave out. */
@@ -118,6 +120,10 @@ export const RunQuery = z.object({
   name: Id.optional().describe("Only the runs of this agent or workflow."),
   user_id: Id.optional().describe("Only the runs of this user."),
   label: LabelFilter,
+  session_id: Id.optional().describe(
+    "Only the runs in this session of that user and tenant, or else of none.",
+  ),
+  id_prefix: Id.optional().describe("Only the runs whose id starts so."),
   since: Time.optional().describe("Only the runs made at or after this time."),
   until: Time.optional().describe("Only the runs made before this time."),
   ...PAGE,
@@ -137,6 +143,7 @@ export const UsageQuery = z.object({
       "user, name, model, day or labels.KEY.",
     ),
   since: Time.optional().describe("From the start of this day, in UTC."),
+  until: Time.optional().describe("Up to the start of this day, in UTC."),
   user_id: Id.optional().describe("Only the runs of this user."),
   label: LabelFilter,
 });
@@ -176,5 +183,6 @@ export const SessionQuery = z.object({
   tenant: Id.optional().describe("That user's tenant."),
 });
 
+export type Attachment = z.infer<typeof Attachment>;
 export type StartHeaders = z.infer<typeof StartHeaders>;
 export type StartRequest = z.infer<typeof WorkflowRequest>;

@@ -20,6 +20,7 @@ export interface AppendRow {
   readonly charges?: readonly { id: string; tokens: number; cost: number }[];
   readonly new_status?: string;
   readonly new_result?: string;
+  readonly doubted?: 1;
   readonly commands_read?: number;
 }
 
@@ -27,7 +28,8 @@ const JOURNAL = `
   WITH written AS (
     SELECT * FROM json_to_recordset(?) AS wanted (
       place integer, run_id text, lease text, first_seq bigint, last_seq bigint, entries text,
-      calls text, timers json, charges json, new_status text, new_result text, commands_read integer
+      calls text, timers json, charges json, new_status text, new_result text, doubted smallint,
+      commands_read integer
     ), LATERAL (
       SELECT no, user_id, name, labels FROM troupe.runs
       WHERE id = run_id AND owner = lease AND commands <= coalesce(commands_read, commands) FOR UPDATE SKIP LOCKED
@@ -57,7 +59,7 @@ const PARTS: readonly (readonly [keyof AppendRow, string])[] = [
     "new_status",
     `released AS (
       UPDATE troupe.runs SET status = new_status, updated_at = troupe.clock(), result = new_result, owner = NULL,
-        attempts = 0, version = version + 1
+        attempts = 0, version = version + 1, in_doubt = coalesce(doubted, 0)
       FROM written WHERE runs.no = written.no AND runs.no = ${RUNS} AND new_status IS NOT NULL)`,
   ],
   [
@@ -109,6 +111,7 @@ export function rowOf(lease: Lease, entries: readonly Entry[], options: AppendOp
     ...release && {
       new_status: release.status,
       new_result: JSON.stringify(release.result),
+      ...release.inDoubt && { doubted: 1 },
       commands_read: release.commandsRead,
     },
   };

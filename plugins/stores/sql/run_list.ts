@@ -1,17 +1,20 @@
 import type { RunQuery, RunRecord } from "../../../core/contracts/store.ts";
-import { comparableTime, DEFAULT_PAGE } from "../rules.ts";
-import { keyOf, toColumn, toLimit } from "./columns.ts";
+import { comparableTime, DEFAULT_PAGE, sessionIn } from "../rules.ts";
+import { keyOf, ownKey, toColumn, toLimit } from "./columns.ts";
 import { RECORD, recordOf, type RunRow } from "./runs.ts";
 import { all, join, type Script, sql, type Statement } from "./script.ts";
 import { isTenant } from "./sessions.ts";
 import { INDEXED_LENGTH, NAME_PREFIX, USER_PREFIX } from "./tables.ts";
 
-/** Walks the runs of the user, or else of the first label, as those narrow a list most. */
+/** Walks the runs of the session, the user, or else the first label, as those narrow a list most. */
 export function* list(query: RunQuery): Script<RunRecord[]> {
-  const { status, name, userId, tenant, due, after, limit = DEFAULT_PAGE } = query;
+  const { idPrefix, inDoubt, status, name, tenant, due, after, limit = DEFAULT_PAGE } = query;
+  const session = sessionIn(query);
+  const userId = session ? undefined : query.userId;
   const labels = Object.entries(query.labels ?? {}).map(([key, value]) => keyOf(key, value));
-  const leading = userId === undefined ? labels.shift() : undefined;
-  const narrowed = userId !== undefined || leading !== undefined;
+  const isFew = session !== undefined || Boolean(inDoubt) || userId !== undefined;
+  const leading = isFew ? undefined : labels.shift();
+  const narrowed = isFew || leading !== undefined;
   // Most runs are completed, so any other status narrows a list more than a name does.
   const byName = !narrowed && name !== undefined && !due && (status ?? "completed") === "completed";
   const order = leading ? "run" : due ? "no + 0" : "no";
@@ -20,6 +23,10 @@ export function* list(query: RunQuery): Script<RunRecord[]> {
   for (const label of labels) {
     filters.push(sql`EXISTS (SELECT 1 FROM troupe.run_labels WHERE run = no AND label = ${label})`);
   }
+  if (session) filters.push(sql`session = ${ownKey(session, session.id)}`);
+  // The column is set when an owner leaves the run, and stays while the next has it.
+  if (inDoubt) filters.push(`in_doubt = 1 AND ${indexedIf(false, "status")} IN ('failed', 'cancelled')`);
+  if (idPrefix) filters.push(sql`substr(id, 1, length(${toColumn(idPrefix)})) = ${toColumn(idPrefix)}`);
   if (userId === null) filters.push(`${USER_PREFIX} = '"'`);
   else if (userId !== undefined) filters.push(...equals("user_id", USER_PREFIX, userId));
   if (tenant !== undefined) filters.push(isTenant(tenant));

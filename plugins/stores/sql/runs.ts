@@ -119,7 +119,7 @@ export function* release(run: RunRow, release: Release): Script<void> {
   yield sql`
     UPDATE troupe.runs SET status = ${status}, background = ${status === "pending" ? 1 : run.background},
       updated_at = troupe.clock(), result = ${JSON.stringify(release.result)}, owner = NULL, attempts = 0,
-      version = version + 1
+      version = version + 1, in_doubt = ${release.inDoubt ? 1 : 0}
     WHERE no = ${run.no}`;
   if (release.session) yield* save(runId, release.session);
   if (status === "pending") yield { due: runId };

@@ -31,6 +31,7 @@ export function tables(risingKey: string): string {
       tenant text,
       labels text,
       details text,
+      in_doubt smallint NOT NULL DEFAULT 0,
       result text
     );
     CREATE INDEX runs_by_status ON troupe.runs (status, no);
@@ -39,6 +40,8 @@ export function tables(risingKey: string): string {
     CREATE INDEX runs_by_user ON troupe.runs (${USER_PREFIX}, no);
     CREATE INDEX runs_by_name ON troupe.runs (${NAME_PREFIX}, no);
     CREATE INDEX runs_by_time ON troupe.runs (created_at, no);
+    CREATE INDEX runs_by_session ON troupe.runs (session, no) WHERE session IS NOT NULL;
+    CREATE INDEX runs_in_doubt ON troupe.runs (no) WHERE in_doubt = 1;
 
     CREATE TABLE troupe.run_ids (id text PRIMARY KEY, ${run});
     CREATE INDEX ids_by_run ON troupe.run_ids (run);

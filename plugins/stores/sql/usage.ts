@@ -3,7 +3,7 @@
 
 import type { UsageQuery, UsageRow } from "../../../core/contracts/store.ts";
 import { tenantOf } from "../../../core/data/tenant.ts";
-import { addTo, firstDay, groupingLabel, plus, Report, type Spender, type Sums, sumsOf } from "../usage.ts";
+import { addTo, daysOf, groupingLabel, plus, Report, type Spender, type Sums, sumsOf } from "../usage.ts";
 import { fromColumn, keyOf, parse, toColumn } from "./columns.ts";
 import { all, join, type Script, sql, type Statement, type Value } from "./script.ts";
 
@@ -69,12 +69,13 @@ function rowsFor({ userId, name, labels }: Spent, { model, day }: UsageRow): Val
 /** Answers a query from the rollups, which lack what is still in the log. */
 export function* rolledUp(query: UsageQuery): Script<Report> {
   const grouping = groupingLabel(query);
+  const { first, end } = daysOf(query);
   const column = COLUMNS[query.by] ?? "rollup_key";
   const { rows: wanted, everything } = sourceOf(query, grouping);
   const rows = yield* all<Sums & { rollup_key: string; labels: string; grouped: string | null }>(join([
     `SELECT rollup_key, labels, ${column} AS grouped, sum(calls) AS calls, sum(unpriced) AS unpriced,
       sum(input_tokens) AS input_tokens, sum(output_tokens) AS output_tokens, sum(cost) AS cost FROM troupe.usage`,
-    sql`WHERE day >= ${firstDay(query)} AND`,
+    sql`WHERE day >= ${first} AND day < ${end} AND`,
     wanted,
     `GROUP BY rollup_key, labels, ${column}`,
   ]));

@@ -1,6 +1,8 @@
 import type { Entry, NewRun, UsageRow } from "../../../core/contracts/store.ts";
 import { StoreError } from "../../../core/data/errors.ts";
+import type { RunResult } from "../../../core/data/result.ts";
 import { tenantOf } from "../../../core/data/tenant.ts";
+import { leavesDoubt } from "../../../core/journal/actions.ts";
 import { upgradeCommands, upgradeEntries } from "../../../core/upgrade/mod.ts";
 import { damaged, fromColumn, parse } from "../sql/columns.ts";
 import * as journal from "../sql/journal.ts";
@@ -50,6 +52,9 @@ function* upgradeRun(row: RunRow, isCounted: boolean): Script<void> {
   yield* addClue(run.userId, dayOf(row.created_at), tenantOf(run));
   yield* upgradeJournal(run, isCounted);
   yield* upgradeItsCommands(run);
+  if (row.result && leavesDoubt(parse<RunResult>(row.result, "result"))) {
+    yield sql`UPDATE troupe.runs SET in_doubt = 1 WHERE no = ${run.no}`;
+  }
 }
 
 function* upgradeJournal(run: Run, isCounted: boolean): Script<void> {

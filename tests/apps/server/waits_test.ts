@@ -135,8 +135,9 @@ Deno.test("a server fires timers and schedules, and tells the next time", async 
     (await http("/runs?status=completed")).body.runs.some((run) => run.run_id.startsWith("often-"))
   );
   const before = new Date().toISOString();
-  const [{ next, ...schedule }] = (await http("/schedules")).body.schedules;
+  const [{ next, last_run, skipping: _, ...schedule }] = (await http("/schedules")).body.schedules;
   assert.deepEqual([schedule, next > before], [schedules[0], true]);
+  assert.deepEqual((await http(`/runs/${last_run.run_id}`)).body.labels, { schedule: "often" });
 });
 
 Deno.test("a run that has ended is undone once", async () => {
