@@ -21,11 +21,14 @@ export { serve, type Server } from "./serve.ts";
 export type { Handler };
 export type { HandlerOptions, RequestRecord, ServeOptions } from "./options.ts";
 
-/** Serves a team from a server of your own. It also works the background runs, until you close the team. */
+/** Serves a team from a server of your own. From its first request, it also works the background runs. */
 export function createHandler(troupe: Troupe, options: HandlerOptions = {}): Handler {
   requireKnownKeys(options, HANDLER_KEYS, "createHandler");
   const host = new TeamHost(options);
   const handler = handlerFor(host, options);
-  host.serve(troupe);
-  return handler;
+  return (request) => {
+    // Not sooner, since a framework loads each route's module while it builds.
+    if (!host.isServing) host.serve(troupe);
+    return handler(request);
+  };
 }
