@@ -12,6 +12,8 @@
  * @module
  */
 
+import "./core/util/bundled_require.ts";
+
 export { checkConfig, createTroupe } from "./library/setup/create.ts";
 export { readAttachment } from "./core/rows/attachment.ts";
 export { effect, type EffectOptions } from "./actors/steps/effect.ts";

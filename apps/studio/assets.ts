@@ -30,7 +30,7 @@ async function make(
 ): Promise<{ type: string; body: string; policy?: string } | undefined> {
   switch (path) {
     case "/docs":
-      return { type: "text/html", ...await hasRapiDoc() ? docsPage(hasKey) : noViewerPage() };
+      return { type: "text/html", ...await readRapiDoc() ? docsPage(hasKey) : noViewerPage() };
     case "/studio":
       return { type: "text/html", ...studioPage() };
     case "/studio/app.js":
@@ -41,16 +41,20 @@ async function make(
       return { type: "text/plain", body: bundle.licenses };
     case "/studio/icon.svg":
       return { type: "image/svg+xml", body: ICON };
-    case "/studio/lib/rapidoc/rapidoc-min.js":
-      return await hasRapiDoc() ? { type: "text/javascript", body: await readRapiDoc() } : undefined;
+    case "/studio/lib/rapidoc/rapidoc-min.js": {
+      const body = await readRapiDoc();
+      return body ? { type: "text/javascript", body } : undefined;
+    }
   }
 }
 
-/** Deno installs only the packages that are imported, and RapiDoc's code cannot load outside a browser. */
-function hasRapiDoc(): Promise<boolean> {
-  return import("rapidoc/integration.json", { with: { type: "json" } }).then(() => true, () => false);
-}
-
-async function readRapiDoc(): Promise<string> {
-  return await readFile(new URL("rapidoc-min.js", import.meta.resolve("rapidoc")), "utf8");
+/** Where it is not installed, or a bundle has left its file behind, there is none. */
+async function readRapiDoc(): Promise<string | undefined> {
+  try {
+    // Deno installs only the packages that are imported, and RapiDoc's code cannot load outside a browser.
+    await import(/* webpackIgnore: true */ "rapidoc/integration.json", { with: { type: "json" } });
+    return await readFile(new URL("rapidoc-min.js", import.meta.resolve("rapidoc")), "utf8");
+  } catch {
+    return undefined;
+  }
 }

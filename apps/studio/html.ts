@@ -50,7 +50,7 @@ export function noViewerPage(): Page {
     body: pageOf(
       "Troupe API",
       "",
-      `<p>To browse the API here, run <code>npm install rapidoc</code> and restart the server.</p>
+      `<p>To browse the API here, run <code>npm install rapidoc</code> and restart the server. A bundled server cannot show it.</p>
     <p>You can also read <a href="openapi.json">the OpenAPI document</a>, or <a href="studio">open the studio</a>.</p>`,
     ),
   };

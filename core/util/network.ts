@@ -1,12 +1,13 @@
 import process from "node:process";
 import type { Dispatcher } from "undici";
+import { IS_WORKERD } from "./runtime.ts";
 
 export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
 let dispatcher: Promise<Dispatcher> | undefined;
 
-/** Node's `fetch`, unlike Deno's and Bun's, ignores HTTP_PROXY. It also hangs up after 300 s of silence. */
-export const runtimeFetch: Fetch = process.versions.deno || process.versions.bun
+/** Node's `fetch`, unlike the other runtimes', ignores HTTP_PROXY. It also hangs up after 300 s of silence. */
+export const runtimeFetch: Fetch = process.versions.deno || process.versions.bun || IS_WORKERD
   ? (url, init) => fetch(url, init)
   : async (url, init) =>
     fetch(url, { ...init, dispatcher: await (dispatcher ??= nodeDispatcher()) } as RequestInit);

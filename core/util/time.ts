@@ -1,3 +1,5 @@
+import { IS_WORKERD } from "./runtime.ts";
+
 /** The longest delay that a timer takes. A longer one would fire at once. */
 export const LONGEST_DELAY_MS = 2 ** 31 - 1;
 
@@ -40,7 +42,7 @@ export function sleep(ms: number, signal?: AbortSignal, { unref = false } = {}):
 
 /** Now and then waits for a timer, as work that never meets the network would starve heartbeats and signals. */
 export function yieldToEventLoop(): Promise<void> | undefined {
-  if (Math.abs(Date.now() - yieldedAt) < LONGEST_TURN_MS) return undefined;
+  if (IS_WORKERD || Math.abs(Date.now() - yieldedAt) < LONGEST_TURN_MS) return undefined;
   return yielding ??= new Promise((resolve) => realSetTimeout(resolve, 0)).then(() => {
     [yieldedAt, yielding] = [Date.now(), undefined];
   });

@@ -1,3 +1,4 @@
+import { IS_WORKERD } from "./runtime.ts";
 import { LONGEST_DELAY_MS } from "./time.ts";
 
 // Each step sets several time limits, and almost none is reached. A timer for each would cost a twentieth of the
@@ -12,18 +13,26 @@ let timerSource: unknown;
 export class Timeout {
   readonly at: number;
   readonly callback: () => void;
+  /** Where requests cannot share a timer. */
+  #ownTimer: NodeJS.Timeout | undefined;
 
   constructor(delayMs: number, callback: () => void) {
     this.at = performance.now() + delayMs;
     this.callback = callback;
+    if (IS_WORKERD) this.#ownTimer = setTimeout(callback, Math.min(delayMs, LONGEST_DELAY_MS));
+    else this.#share();
+  }
+
+  cancel(): void {
+    if (this.#ownTimer) clearTimeout(this.#ownTimer);
+    else if (pending.delete(this) && !pending.size) timer?.unref();
+  }
+
+  #share(): void {
     pending.add(this);
     if (timerSource !== setTimeout) setTimer(0);
     else if (this.at < timerAt || !timer) setTimer(this.at);
     else if (pending.size === 1) timer.ref();
-  }
-
-  cancel(): void {
-    if (pending.delete(this) && !pending.size) timer?.unref();
   }
 }
 

@@ -35,7 +35,8 @@ async function load(file: string, host: PluginHost, inFolder: boolean): Promise<
   const { mtimeMs } = await stat(file).catch((cause) => {
     throw cause.code === "ENOENT" ? new Error("there is no such file or folder.") : cause;
   });
-  const exports: Record<string, unknown> = await import(urlOf(file, mtimeMs)).catch((cause) => {
+  const url = urlOf(file, mtimeMs);
+  const exports: Record<string, unknown> = await import(/* webpackIgnore: true */ url).catch((cause) => {
     throw new Error(importFailure(cause), { cause });
   });
   const main = exports.default;

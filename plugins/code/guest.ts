@@ -1,4 +1,5 @@
-import release from "@jitl/quickjs-wasmfile-release-sync";
+// This build has its WebAssembly inside it, so a bundle has it too. It needs nothing of a browser.
+import release from "@jitl/quickjs-singlefile-browser-release-sync";
 import {
   newQuickJSWASMModuleFromVariant,
   newVariant,

@@ -1,6 +1,5 @@
 import { once } from "node:events";
 import { readFile, stat } from "node:fs/promises";
-import { extname } from "node:path";
 import { Worker } from "node:worker_threads";
 import { messageOf } from "../../core/data/errors.ts";
 import type { Parsers } from "./parser_thread.ts";
@@ -12,7 +11,6 @@ const LARGEST_FILE = 50_000_000;
 const TIMEOUT_MS = 120_000;
 /** A thread that has a limit ends alone when its memory runs out. One that has none ends the process. */
 const MEMORY = { maxOldGenerationSizeMb: 1_024 };
-const THREAD = new URL(`parser_thread${extname(new URL(import.meta.url).pathname)}`, import.meta.url);
 
 let worker: Worker | undefined;
 let queue: Promise<unknown> = Promise.resolve();
@@ -48,8 +46,8 @@ async function takeTurn(kind: keyof Parsers, path: string): Promise<unknown> {
 
 async function ask(job: object, signal: AbortSignal): Promise<{ value?: unknown; failure?: string }> {
   if (!worker) {
-    // A thread's entry must be a local file, but what it imports may come from a registry.
-    worker = new Worker(`import(${JSON.stringify(THREAD)})`, { eval: true, resourceLimits: MEMORY });
+    const { SOURCE } = await import("./parser_source.ts");
+    worker = new Worker(SOURCE, { eval: true, resourceLimits: MEMORY });
     worker.on("error", () => worker = undefined);
     // Deno drops a message that arrives before the thread listens.
     await once(worker, "message", { signal });

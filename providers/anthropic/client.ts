@@ -1,6 +1,6 @@
 import type { BaseAnthropic } from "@anthropic-ai/sdk/client";
-import { ConfigurationError } from "../../core/data/errors.ts";
 import type { Endpoint } from "../endpoint.ts";
+import { notInstalled } from "../peers.ts";
 import type { Send } from "../wire/protocol.ts";
 import { clientOptions, sdkSender } from "../wire/sdk.ts";
 import { bearer, NO_KEY } from "../wire/send.ts";
@@ -21,8 +21,8 @@ async function createClient(endpoint: Endpoint): Promise<BaseAnthropic> {
   const hasToken = Boolean(apiKey ?? getToken);
   const common = { ...clientOptions(endpoint), streamIdleTimeout: null, openTelemetry: false } as const;
   if (aws) {
-    const { AnthropicBedrock } = await import("@anthropic-ai/bedrock-sdk")
-      .catch(notInstalled("Bedrock", "@anthropic-ai/bedrock-sdk"));
+    const { AnthropicBedrock } = await import(/* turbopackOptional: true */ "@anthropic-ai/bedrock-sdk")
+      .catch(notInstalled("Claude on Bedrock", "@anthropic-ai/bedrock-sdk"));
     const options = {
       ...common,
       apiKey: hasToken ? NO_KEY : null,
@@ -36,8 +36,8 @@ async function createClient(endpoint: Endpoint): Promise<BaseAnthropic> {
       : new AnthropicBedrock(options);
   }
   if (gcp) {
-    const { AnthropicVertex } = await import("@anthropic-ai/vertex-sdk")
-      .catch(notInstalled("Vertex AI", "@anthropic-ai/vertex-sdk"));
+    const { AnthropicVertex } = await import(/* turbopackOptional: true */ "@anthropic-ai/vertex-sdk")
+      .catch(notInstalled("Claude on Vertex AI", "@anthropic-ai/vertex-sdk"));
     return new AnthropicVertex({
       ...common,
       projectId: gcp.project,
@@ -48,15 +48,6 @@ async function createClient(endpoint: Endpoint): Promise<BaseAnthropic> {
   }
   const { Anthropic } = await import("@anthropic-ai/sdk/client");
   return new Anthropic({ ...common, apiKey: NO_KEY, baseURL: withoutVersion(baseUrl!) });
-}
-
-function notInstalled(cloud: string, name: string): (cause: unknown) => never {
-  return (cause) => {
-    if (Object(cause).code !== "ERR_MODULE_NOT_FOUND") throw cause;
-    throw new ConfigurationError(
-      `Claude on ${cloud} needs a package that is not installed. Run: npm install ${name}`,
-    );
-  };
 }
 
 /** People write the address with `/v1`, as for other hosts, and the SDK adds its own. */

@@ -1,8 +1,9 @@
-// This build reads no variables and prints nothing, and it loads in half the time of the one for Node.
-import { GoogleGenAI, type HttpOptions, type Models } from "@google/genai/web";
+import type { HttpOptions, Models } from "@google/genai/web";
 import type { GoogleAuth } from "google-auth-library";
 import type { Endpoint, GcpAccount } from "../endpoint.ts";
+import { notInstalled } from "../peers.ts";
 import { bearer, fetchOrRefuse, headersFor, NO_KEY } from "../wire/send.ts";
+import { GoogleGenAI } from "./sdk.ts";
 
 const SCOPE = "https://www.googleapis.com/auth/cloud-platform";
 const VERSION_AT_END = /\/v\d+((alpha|beta)\d*)?$/;
@@ -50,7 +51,9 @@ function credentials({ apiKey, getToken, gcp }: Endpoint): (url: string) => Prom
   // Application Default Credentials, which refresh their own token.
   let auth: Promise<GoogleAuth> | undefined;
   return async (url) => {
-    auth ??= import("google-auth-library").then(({ GoogleAuth }) => new GoogleAuth({ scopes: SCOPE }));
+    auth ??= import(/* turbopackOptional: true */ "google-auth-library")
+      .catch(notInstalled("Signing in to Vertex AI", "google-auth-library"))
+      .then(({ GoogleAuth }) => new GoogleAuth({ scopes: SCOPE }));
     return Object.fromEntries(await (await auth).getRequestHeaders(url));
   };
 }

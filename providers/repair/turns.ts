@@ -7,8 +7,9 @@ const ORDER = /must alternate|should alternate|alternating|successive user|role 
 const SYSTEM =
   /system (role|messages?|prompts?) (is |are )?not supported|developer instruction is not enabled/i;
 
-const OPENING = createMessage({ role: "user", content: "Go on." });
-const BRIDGE = createMessage({ role: "assistant", content: "Noted." });
+// With ids of their own, since workerd lets no module draw a random one as it loads.
+const OPENING = createMessage({ id: "opening", role: "user", content: "Go on." });
+const BRIDGE = createMessage({ id: "bridge", role: "assistant", content: "Noted." });
 
 const ALTERNATE: Repair = {
   warning: "needs turns that alternate, so turns in a row from one side are joined.",

@@ -1,4 +1,4 @@
-// A user's program, which every install runs. It touches each entry point, a real SDK, SQLite, and the
+// A user's program, which every install runs. It touches each entry point, real SDKs, SQLite, and the
 // parts that load only when they are used.
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -14,7 +14,10 @@ import { evaluate, explore, scripted } from "@troupe/agents/testing";
 import { toAgUiResponse, toUIMessageResponse } from "@troupe/agents/ui";
 
 const chunk = { choices: [{ delta: { content: "Refunded." }, finish_reason: "stop" }], usage: {} };
-const vendor = createServer((_request, response) => response.end(`data: ${JSON.stringify(chunk)}\n\n`));
+const geminiChunk = { candidates: [{ content: { parts: [{ text: "Hello." }] }, finishReason: "STOP" }] };
+const vendor = createServer(({ url }, response) =>
+  response.end(`data: ${JSON.stringify(url?.includes("/models/") ? geminiChunk : chunk)}\n\n`)
+);
 await new Promise<void>((resolve) => vendor.listen(0, "127.0.0.1", resolve));
 const baseUrl = `http://127.0.0.1:${(vendor.address() as AddressInfo).port}`;
 
@@ -24,7 +27,7 @@ const store = await sqliteStore("runs.db");
 const troupe = await createTroupe({
   config: { agents: [{ name: "clerk", model: script.model, tools: ["refund"] }] },
   plugins: [script, logging({ level: "error" }), { name: "shop", tools: [refund] }],
-  providers: { vendor: { baseUrl } },
+  providers: { vendor: { baseUrl }, gemini: { baseUrl, apiKey: "dummy-key" } },
   store,
 });
 
@@ -32,6 +35,7 @@ const { runId, status } = await troupe.run("clerk", "Refund 42").result;
 const answer = await troupe.answer(runId, { approved: true }, { model: "vendor/model" }).text();
 const served = await createHandler(troupe)(new Request(`http://localhost/runs/${runId}`));
 console.log(status, answer, String(served.status));
+console.log(`gemini: ${await troupe.run("clerk", "Hi", { model: "gemini/model" }).text()}`);
 
 /** Calls the tool that its message names, and answers with the result. */
 const caller = scripted(({ messages }) => {

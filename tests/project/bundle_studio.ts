@@ -1,9 +1,10 @@
 // Writes apps/studio/bundle.json from apps/studio/web. Run it after a change there: deno task bundle
 // With --check it writes nothing, and fails where the file is stale.
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { build, stop } from "esbuild";
+import { licensesOf } from "../../scripts/licenses.ts";
 
 const STUDIO: string = join(import.meta.dirname!, "../../apps/studio");
 const BUNDLE: string = join(STUDIO, "bundle.json");
@@ -24,22 +25,11 @@ const { outputFiles: [script, styles], metafile } = await build({
 });
 await stop();
 
-const packages: string[] = Object.keys(metafile.inputs).flatMap((file) =>
-  /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []
-);
-const licenses: string = [...new Set(packages)].map(licenseOf).sort().join("\n\n\n");
+const licenses: string = licensesOf(Object.keys(metafile.inputs), STUDIO);
 const bundle: string = `${JSON.stringify({ script: script.text, styles: styles.text, licenses }, null, 2)}\n`;
 
 if (!process.argv.includes("--check")) writeFileSync(BUNDLE, bundle);
 else if (readFileSync(BUNDLE, "utf8") !== bundle) {
   console.error("apps/studio/bundle.json is stale. Run `deno task bundle`, and commit the file.");
   process.exitCode = 1;
-}
-
-function licenseOf(folder: string): string {
-  const read = (file: string): string => readFileSync(join(STUDIO, folder, file), "utf8");
-  const { name, version } = JSON.parse(read("package.json"));
-  const file = readdirSync(join(STUDIO, folder)).find((each) => /^licen[cs]e/i.test(each));
-  if (!file) throw new Error(`The package ${name} has no licence file to ship with it.`);
-  return `${name} ${version}\n\n${read(file).trim()}`;
 }

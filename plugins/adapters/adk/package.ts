@@ -46,7 +46,7 @@ const PACKAGE = "@google/adk";
 /** Loads ADK from the project in `dir`, or else from wherever Troupe's own imports resolve. */
 export async function loadAdk(dir: string): Promise<Adk> {
   const entry = entryIn(dir);
-  const adk: Adk = await import(entry ?? PACKAGE).catch((cause) => {
+  const adk: Adk = await import(/* webpackIgnore: true */ entry ?? PACKAGE).catch((cause) => {
     const message = entry
       ? `Cannot load ${PACKAGE} from ${entry}: ${importFailure(cause)}`
       : `The adapter "google-adk" needs the package ${PACKAGE}. Install it in ${dir}, ` +

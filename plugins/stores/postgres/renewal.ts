@@ -1,8 +1,9 @@
 import type { ClientConfig } from "pg";
 import type { Renewal } from "../sql/lease_thread.ts";
+import { SOURCE as DRIVER } from "./driver_source.ts";
 
-const SOURCE = `async ({ base, config, texts }, ttlMs, leases) => {
-  const { Client } = (await import("node:module")).createRequire(base)("pg");
+const SOURCE = `async ({ config, texts }, ttlMs, leases) => {
+  const { Client } = globalThis.pg ??= ${DRIVER};
   // One try at a server that has gone silent must leave time for another.
   const client = new Client({ ...config, connectionTimeoutMillis: 2000, query_timeout: ttlMs }).on("error", () => {});
   try {
@@ -24,5 +25,5 @@ export function renewalOf(config: ClientConfig): Renewal {
     UPDATE troupe.runs SET expires_at = troupe.clock() + $1 WHERE no IN (
       SELECT no FROM troupe.runs WHERE (id, owner) IN (SELECT value ->> 0, value ->> 1 FROM json_array_elements($2))
       FOR NO KEY UPDATE ${wait})`);
-  return { source: SOURCE, data: { base: import.meta.url, config, texts } };
+  return { source: SOURCE, data: { config, texts } };
 }
