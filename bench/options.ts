@@ -17,7 +17,8 @@ const QUICK_ROUNDS = 3;
 
 export const USAGE = `Usage: deno task bench [NAME…] [options]
 
-NAME is a workload (A to G, chat, responses, anthropic, gemini) or a comparison (step, delta, …).
+NAME is a workload (A to L, chat, responses, anthropic, gemini), a comparison (step, delta, …),
+or pg for all those on PostgreSQL.
 
   --quick             Up to ${QUICK_ROUNDS} rounds, without the slowest peers, in under five minutes
   --subjects A,B      Only these subjects

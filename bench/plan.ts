@@ -21,7 +21,8 @@ export function plan(options: Options): Contest[] {
 }
 
 function namesOf(workload: Workload): string[] {
-  return [workload.name, ...goalsOf(workload).map(({ name }) => name)];
+  const { name, family = name } = workload;
+  return [name, family, ...goalsOf(workload).map(({ name }) => name)];
 }
 
 function takesPart(subject: string, workload: Workload, { subjects, quick, json }: Options): boolean {

@@ -1,3 +1,4 @@
+import { DURABLE_WORKLOADS } from "./durable_workloads.ts";
 import type { AgentJob } from "./harness/job.ts";
 import type { Goal, Metric, Workload } from "./harness/workload.ts";
 import type { Api } from "./subjects/contract.ts";
@@ -152,6 +153,7 @@ export const WORKLOADS: readonly Workload[] = [
     peers: ["mastra", "langgraph"],
     references: ["troupe_dag", "xstate"],
   },
+  ...DURABLE_WORKLOADS,
   besideLoop("chat", "OpenAI Chat Completions", "openai_sdk"),
   besideLoop("responses", "OpenAI Responses", "responses_sdk"),
   besideLoop("anthropic", "Anthropic Messages", "anthropic_sdk"),

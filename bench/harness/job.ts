@@ -25,12 +25,22 @@ export interface ChainJob {
   readonly nodes: number;
 }
 
+/** Workflows on PostgreSQL. */
+export interface DurableJob {
+  readonly kind: "durable";
+  /** Where the runs are made: directly, through a queue, each with a signal, or as one long run with a signal. */
+  readonly work: "direct" | "queued" | "signalled" | "long";
+  readonly runs: number;
+  readonly steps: number;
+  readonly concurrency: number;
+}
+
 /** What one process does. Its kind is the folder of its subjects. */
-export type Job = AgentJob | RecordJob | ChainJob;
+export type Job = AgentJob | RecordJob | ChainJob | DurableJob;
 
 /** What one process cost. */
 export interface Sample {
-  /** User and system time of all its threads, after the warm-up. */
+  /** User and system time of all its threads, after the warm-up. With PostgreSQL, the server's too. */
   readonly cpuMs: number;
   /** After the warm-up. */
   readonly wallMs: number;
@@ -40,6 +50,8 @@ export interface Sample {
   readonly totalMs: number;
   /** The size of its record, where it keeps one. */
   readonly bytes: number;
+  /** What it cost to send a signal, in the sender's process alone. */
+  readonly senderCpuMs: number;
 }
 
 /** One short run comes before the clock starts, so that no subject is charged for what it loads on first use. */

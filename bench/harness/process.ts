@@ -35,10 +35,19 @@ export function benchPath(path: string): string {
   return fileURLToPath(new URL(`../${path}`, import.meta.url));
 }
 
-/** Runs a fresh `deno run` to its end. It rejects with what the process wrote to standard error. */
-export async function runDeno(args: readonly string[], env: NodeJS.ProcessEnv = {}): Promise<Ended> {
+export function runDeno(args: readonly string[], env: NodeJS.ProcessEnv = {}): Promise<Ended> {
+  return run(process.execPath, ["run", "-q", ...args], env);
+}
+
+/** It takes the `node` on the path, which must be 22.16 or later. */
+export function runNode(args: readonly string[]): Promise<Ended> {
+  return run("node", ["--experimental-strip-types", "--no-warnings", ...args], {});
+}
+
+/** Runs a fresh process to its end. It rejects with what the process wrote to standard error. */
+async function run(program: string, args: readonly string[], env: NodeJS.ProcessEnv): Promise<Ended> {
   const startedAt = performance.now();
-  const child = spawn(process.execPath, ["run", "-q", ...args], {
+  const child = spawn(program, args, {
     env: { ...ENVIRONMENT, ...env },
     stdio: ["ignore", "pipe", "pipe"],
     timeout: TIMEOUT_MS,

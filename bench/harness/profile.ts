@@ -10,16 +10,19 @@ export async function profile({ workload, size }: Contest, subject: string): Pro
   const dir = benchPath(".troupe/profiles");
   const name = `${workload.name}-${subject}`;
   mkdirSync(dir, { recursive: true });
+  const job = workload.job(size);
+  const isOnNode = job.kind === "durable";
   using mock = await startMock();
   const flags = [
     "--cpu-prof",
-    "--cpu-prof-md",
+    ...isOnNode ? [] : ["--cpu-prof-md"],
     `--cpu-prof-dir=${dir}`,
     `--cpu-prof-name=${name}.cpuprofile`,
   ];
-  await sample(mock, subject, workload.job(size), flags);
+  await sample(mock, subject, job, flags);
 
   const path = join(dir, name);
+  if (isOnNode) return `Chrome's DevTools open ${path}.cpuprofile`;
   const [hottest] = readFileSync(`${path}.md`, "utf8").split("## Call Tree");
   return `${hottest}The call tree is in ${path}.md\nChrome's DevTools open ${path}.cpuprofile`;
 }

@@ -2,15 +2,24 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { answerPieces, promptFor } from "../task.ts";
+import { sampleDurable } from "./durable/sample.ts";
 import { type AgentJob, type Job, type Sample, WARM_UP_STEPS } from "./job.ts";
 import type { Mock } from "./mock.ts";
 import { benchPath, CONFINED, reportOf, runDeno } from "./process.ts";
 import { median, turns } from "./statistics.ts";
 
-const UNMEASURED: Sample = { cpuMs: NaN, wallMs: NaN, peakMiB: NaN, totalMs: NaN, bytes: NaN };
+const UNMEASURED: Sample = {
+  cpuMs: NaN,
+  wallMs: NaN,
+  peakMiB: NaN,
+  totalMs: NaN,
+  bytes: NaN,
+  senderCpuMs: NaN,
+};
 
 /** Has one subject do one job in a fresh process, and checks that it made exactly the calls that the job takes. */
 export async function sample(mock: Mock, subject: string, job: Job, flags: string[] = []): Promise<Sample> {
+  if (job.kind === "durable") return { ...UNMEASURED, ...await sampleDurable(subject, job, flags) };
   using dir = scratch();
   const callsBefore = await mock.calls();
   const cost = subject === "troupe_cli"

@@ -2,11 +2,11 @@
 
 import process from "node:process";
 import { report } from "./cost.ts";
-import type { Job } from "./job.ts";
+import type { DurableJob, Job } from "./job.ts";
 import { runAgent, runChain, runRecord } from "./perform.ts";
 
 const [name, json, url, dir] = process.argv.slice(2);
-const job: Job = JSON.parse(json);
+const job: Exclude<Job, DurableJob> = JSON.parse(json);
 const subject = await import(
   new URL(`../subjects/${job.kind}/${name}.ts`, import.meta.url).href
 );

@@ -19,6 +19,8 @@ export interface Metric {
 
 export interface Workload {
   readonly name: string;
+  /** A name that it shares with others, by which they can be run together. */
+  readonly family?: string;
   /** Its runs, steps, deltas or nodes, at full scale. A workload without one does not scale. */
   readonly size?: number;
   title(size: string): string;

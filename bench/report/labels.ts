@@ -10,6 +10,7 @@ const LABELS: Readonly<Record<string, string>> = {
   langgraph: "LangGraph",
   langgraph_tuned: "LangGraph, snapshots off",
   mastra: "Mastra",
+  dbos: "DBOS",
   fetch: "Plain fetch",
   xstate: "Bare XState",
   openai_sdk: "A loop on openai",

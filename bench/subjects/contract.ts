@@ -1,4 +1,4 @@
-// Each file in agent/, record/ and chain/ is one subject, and exports its folder's function.
+// Each file in agent/, record/, chain/ and durable/ is one subject, and exports its folder's function.
 
 export type Api = "chat" | "responses" | "anthropic" | "gemini";
 
@@ -36,4 +36,34 @@ export interface RecordSubject {
 /** Builds a chain of nodes and runs it once. A node does nothing but call `visit` with its index. */
 export interface ChainSubject {
   runChain(nodes: number, visit: (index: number) => void): Promise<void>;
+}
+
+/** What a durable workflow is given. It adds its steps' results up. One that waits takes one more after a signal. */
+export interface Count {
+  readonly steps: number;
+  readonly waits?: boolean;
+}
+
+/** A durable engine, as one process has it. */
+export interface Engine {
+  /** Runs the workflow in this process, and gives its sum. */
+  run(id: string, count: Count): Promise<unknown>;
+  /** Runs it until it waits for its signal. */
+  park(id: string, count: Count): Promise<void>;
+  /** Carries on a run whose process has gone, and gives its sum. */
+  resume(id: string): Promise<unknown>;
+  /** Has this process go on with its runs that get their signal. */
+  listen(): void;
+  /** Makes this process a worker, and gives the way to add a run to its queue. */
+  queue(concurrency: number): Promise<(id: string, count: Count) => Promise<unknown>>;
+  /** Whether any run has yet to end. */
+  isBusy(): Promise<boolean>;
+}
+
+/** Keeps workflows in PostgreSQL. These subjects run on Node. */
+export interface DurableSubject {
+  /** Each step calls `step`, and is not declared safe to repeat. */
+  open(url: string, step: () => number): Promise<Engine>;
+  /** Gives the way to send a run its signal, over connections of its own. */
+  openSender(url: string): Promise<(id: string) => Promise<void>>;
 }

@@ -7,12 +7,15 @@ import { readOptions } from "../../bench/options.ts";
 import { plan } from "../../bench/plan.ts";
 import { workloadsJson, workloadTables } from "../../bench/report/workloads.ts";
 
+const ON_POSTGRES = "pg_step pg_bytes pg_step_alone pg_queue pg_signal pg_signal_long pg_resume";
+
 const costing = (cost: number): Sample => ({
   cpuMs: cost,
   wallMs: cost,
   peakMiB: cost,
   totalMs: cost,
   bytes: cost,
+  senderCpuMs: cost,
 });
 
 /** Runs the plan with made-up costs. A subject whose costs run out fails. */
@@ -90,13 +93,19 @@ Deno.test("with no time left, one round still gives every comparison", async () 
     JSON.parse(workloadsJson(contests)).map((
       { workload }: { workload: string },
     ) => workload).join(" "),
-    "step step_durable step_unsafe long_run delta concurrent_wall concurrent_rss cold_start record_cpu record_bytes graph",
+    "step step_durable step_unsafe long_run delta concurrent_wall concurrent_rss cold_start record_cpu record_bytes graph " +
+      ON_POSTGRES,
   );
+});
+
+Deno.test("one name runs the comparisons on PostgreSQL, and no others", async () => {
+  const rows = JSON.parse(workloadsJson((await contest("pg --rounds 1", 1)).contests));
+  assert.equal(rows.map(({ workload }) => workload).join(" "), ON_POSTGRES);
 });
 
 Deno.test("a wrong option or name is refused with its cause", () => {
   const refusals = {
-    "H": /no workload "H"/,
+    "Z": /no workload "Z"/,
     "G --subjects pi": /no subject "pi". Choose from: troupe, mastra/,
     "--rounds 0": /--rounds takes/,
     "--scale half": /--scale takes/,
