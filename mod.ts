@@ -51,11 +51,12 @@ export {
 
 export type * from "./library/api/batch.ts";
 export type * from "./library/api/inference.ts";
-export type { Builders, NamedRunnable, WorkflowOptions } from "./library/api/builders.ts";
+export type { Builders, NamedRunnable, TakesVariables, WorkflowOptions } from "./library/api/builders.ts";
 export type { BareModel, CompleteOptions } from "./library/api/model.ts";
 export type {
   DriveOptions,
   ForkOptions,
+  KeyOptions,
   PublishOptions,
   ResumeOptions,
   RunOptions,

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
+import type { FollowOptions } from "../../mod.ts";
 import type { View } from "../view/mod.ts";
 import { eventFrame, type EventStream } from "./event_stream.ts";
 import type { TeamHost } from "./team_host.ts";
@@ -15,28 +16,32 @@ export class Relay {
   readonly #stream: EventStream;
   readonly #runId: string;
   readonly #view: View;
-  readonly #follow: boolean;
+  readonly #following: Pick<FollowOptions, "follow" | "catchUp">;
   #after: number | undefined;
 
   constructor(
     host: TeamHost,
     stream: EventStream,
     runId: string,
-    options: { view: View; after?: number; follow: boolean },
+    { view, after, ...following }: { view: View } & Omit<FollowOptions, "signal">,
   ) {
     this.#host = host;
     this.#stream = stream;
     this.#runId = runId;
-    this.#view = options.view;
-    this.#follow = options.follow;
-    this.#after = options.after;
+    this.#view = view;
+    this.#following = following;
+    this.#after = after;
   }
 
-  async run(): Promise<void> {
+  /** Resolves to whether the reader has been sent all that they asked for. */
+  async run(): Promise<boolean> {
     for (await myTurn(); this.#host.isServing && !this.#stream.left.aborted; await myTurn()) {
-      if (await this.#sendSome() === "done") return;
+      if (await this.#sendSome() === "done") return true;
       await this.#stream.ready();
+      // Text that streamed meanwhile is missed, and this reader gets it by connecting again.
+      if (this.#following.catchUp && this.#following.follow) break;
     }
+    return false;
   }
 
   /** It stops where the reader falls behind, which lets go of what has been read from the store. */
@@ -44,7 +49,7 @@ export class Relay {
     const stream = this.#stream;
     const { troupe, ending } = this.#host.generation;
     const signal = AbortSignal.any([stream.left, ending]);
-    const options = { after: this.#after, follow: this.#follow, signal };
+    const options = { after: this.#after, ...this.#following, signal };
     for await (const event of troupe.runs.events(this.#runId, options)) {
       if (stream.left.aborted) return "done";
       this.#after = event.seq ?? this.#after;

@@ -4,7 +4,18 @@ import type { Limits } from "../team/rules.ts";
 import type { Json, JsonObject } from "../util/json.ts";
 
 /** Something that is asked of a run, from any process. A run takes each id once, so sending one twice counts once. */
-export type Command =
+export type Command = CommandBody & { readonly origin?: CommandOrigin };
+
+/** What a command keeps of a request that had an idempotency key, for a sender who asks again. */
+export interface CommandOrigin {
+  /** The key. */
+  readonly key: string;
+  /** The length of the journal then, so the later events are news to the sender. */
+  readonly seq: number;
+}
+
+/** What a command asks. */
+export type CommandBody =
   | AnswerCommand
   /** It has the id of its wait, as an answer does, so only one of the two gets in. */
   | { readonly type: "expiry"; readonly id: string }

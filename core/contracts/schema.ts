@@ -5,7 +5,10 @@ export interface StandardSchema<Output = unknown> {
   /** The standard's entry point. */
   readonly "~standard": {
     readonly validate: (value: unknown) => StandardResult<Output> | Promise<StandardResult<Output>>;
-    readonly jsonSchema?: { readonly input: (options: { target: string }) => Record<string, unknown> };
+    readonly jsonSchema?: {
+      readonly input: (options: { target: string }) => Record<string, unknown>;
+      readonly output?: (options: { target: string }) => Record<string, unknown>;
+    };
   };
 }
 

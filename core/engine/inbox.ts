@@ -31,7 +31,7 @@ export class Inbox {
   receive(commands: readonly Command[], readAt: number): void {
     this.count += commands.length;
     this.#readAt = Math.max(this.#readAt, readAt);
-    for (const command of commands) {
+    for (const { origin: _origin, ...command } of commands) {
       if (this.#journal.projection.usedCommands.has(command.id)) continue;
       if (command.type === "answer") this.#answers.set(command.id, command);
       if (command.type === "expiry") this.#answers.set(command.id, "expired");

@@ -20,6 +20,7 @@ const MOST_ISSUES = 8;
 const AI_SDK_SCHEMA = Symbol.for("vercel.ai.schema");
 /** A library's schema never changes, and is slow to describe. Each caller gets a copy, which it is free to change. */
 const describedAsText = cached((schema: StandardSchema) => JSON.stringify(describeStandard(schema)));
+const parsedAsText = cached((schema: StandardSchema) => JSON.stringify(describeStandard(schema, "output")));
 
 function isStandard(schema: object): schema is StandardSchema {
   return typeof (schema as StandardSchema)["~standard"]?.validate === "function";
@@ -38,6 +39,17 @@ export function toJsonSchema(schema: Schema): JsonObject {
     return rest;
   } catch (cause) {
     throw new ConfigurationError(`Cannot describe a schema to a model: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** JSON Schema of what a schema gives once it has parsed a value, where its library can say. */
+export function toParsedJsonSchema(schema: Schema): JsonObject | undefined {
+  try {
+    if (!isStandard(schema)) return toJsonSchema(schema);
+    const { $schema: _dialect, ...rest } = JSON.parse(parsedAsText(schema));
+    return rest;
+  } catch {
+    return undefined;
   }
 }
 

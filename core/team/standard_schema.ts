@@ -53,7 +53,10 @@ const LENIENT_OPTIONS: Record<string, object> = {
   },
 };
 
-export function describeStandard(schema: StandardSchema): Record<string, unknown> {
+export function describeStandard(
+  schema: StandardSchema,
+  side: "input" | "output" = "input",
+): Record<string, unknown> {
   const { jsonSchema, vendor = "" }: StandardSchema["~standard"] & { vendor?: string } = schema["~standard"];
   if (!jsonSchema) {
     throw new Error(
@@ -65,9 +68,9 @@ export function describeStandard(schema: StandardSchema): Record<string, unknown
   const options = { target: "draft-2020-12", libraryOptions: LENIENT_OPTIONS[vendor] };
   try {
     // The plain way first, as recorded runs hold a hash of what it gives.
-    return jsonSchema.input({ target: options.target });
+    return jsonSchema[side]!({ target: options.target });
   } catch {
-    return jsonSchema.input(options);
+    return jsonSchema[side]!(options);
   }
 }
 

@@ -1,5 +1,6 @@
 import type { Typed } from "../../core/contracts/action.ts";
 import type { CodeWorkflow } from "../../core/contracts/code.ts";
+import type { InputOf } from "../../core/contracts/schema.ts";
 import type { Schema, Untyped } from "../../core/contracts/tool.ts";
 import type { Content } from "../../core/data/message.ts";
 import type {
@@ -14,15 +15,19 @@ import type {
   SwarmDefinition,
   WaitDefinition,
 } from "../../core/team/definition.ts";
-import type { Json } from "../../core/util/json.ts";
+import type { Json, JsonInput } from "../../core/util/json.ts";
 import type { AnyActorLogic } from "../../core/util/xstate_types.ts";
 import type { AgentOptions, CheckedEdges, GraphEdge, OutputOfLast, OutputOfSchema } from "./inference.ts";
 import type { Runnable } from "./runnable.ts";
 
 /** A workflow's keys, but for those that its builder takes by position. */
-export type WorkflowOptions<Workflow, Output = Schema | undefined> =
-  & Omit<Workflow, "type" | "name" | "steps" | "outputSchema">
-  & { readonly outputSchema?: Output };
+export type WorkflowOptions<Workflow, Output = Schema | undefined, Input = Schema | undefined> =
+  & Omit<Workflow, "type" | "name" | "steps" | "inputSchema" | "outputSchema">
+  & { readonly inputSchema?: Input; readonly outputSchema?: Output };
+
+/** Tells the compiler which variables an `inputSchema` asks for. It is not there at run time. */
+export type TakesVariables<Input> = undefined extends Input ? unknown
+  : { readonly "~variables"?: InputOf<Input, JsonInput> };
 
 /** A runnable whose name the compiler knows, so that it can tell whether a function workflow has it among its `uses`. */
 export type NamedRunnable<Name, Output = Untyped> = Runnable<
@@ -42,63 +47,83 @@ export interface Builders<Deps = Untyped> {
     Output extends Schema | undefined = undefined,
     Args extends readonly unknown[] = readonly unknown[],
     const Name extends string = string,
+    Input extends Schema | undefined = undefined,
   >(
-    definition: AgentOptions<Output, Args, Deps> & { readonly name: Name },
-  ): Runnable<OutputOfSchema<Output>, Name, Content, OutputOfSchema<Output, string>>;
+    definition: AgentOptions<Output, Args, Deps> & { readonly name: Name; readonly inputSchema?: Input },
+  ): Runnable<OutputOfSchema<Output>, Name, Content, OutputOfSchema<Output, string>> & TakesVariables<Input>;
   /** One State through each step. */
   sequential<
     const Steps extends readonly Step[],
     Output extends Schema | undefined = undefined,
     const Name extends string = string,
+    Input extends Schema | undefined = undefined,
   >(
     name: Name,
     steps: Steps,
-    options?: WorkflowOptions<SequentialDefinition, Output>,
-  ): NamedRunnable<Name, OutputOfSchema<Output, OutputOfLast<Steps>>>;
+    options?: WorkflowOptions<SequentialDefinition, Output, Input>,
+  ): NamedRunnable<Name, OutputOfSchema<Output, OutputOfLast<Steps>>> & TakesVariables<Input>;
   /** Every step at once, on the same State. */
-  parallel<Output extends Schema | undefined = undefined, const Name extends string = string>(
+  parallel<
+    Output extends Schema | undefined = undefined,
+    const Name extends string = string,
+    Input extends Schema | undefined = undefined,
+  >(
     name: Name,
     steps: readonly Step[],
-    options?: WorkflowOptions<ParallelDefinition, Output>,
-  ): NamedRunnable<Name, OutputOfSchema<Output>>;
+    options?: WorkflowOptions<ParallelDefinition, Output, Input>,
+  ): NamedRunnable<Name, OutputOfSchema<Output>> & TakesVariables<Input>;
   /** The steps, again and again. */
   loop<
     const Steps extends readonly Step[],
     Output extends Schema | undefined = undefined,
     const Name extends string = string,
+    Input extends Schema | undefined = undefined,
   >(
     name: Name,
     steps: Steps,
-    options?: WorkflowOptions<LoopDefinition, Output>,
-  ): NamedRunnable<Name, OutputOfSchema<Output, OutputOfLast<Steps>>>;
+    options?: WorkflowOptions<LoopDefinition, Output, Input>,
+  ): NamedRunnable<Name, OutputOfSchema<Output, OutputOfLast<Steps>>> & TakesVariables<Input>;
   /** Nodes, and conditions or routers that lead from one to the next. */
   graph<
     const Edges extends readonly GraphEdge[],
     Output extends Schema | undefined = undefined,
     const Name extends string = string,
+    Input extends Schema | undefined = undefined,
   >(
     name: Name,
-    options: WorkflowOptions<Omit<GraphDefinition, "edges">, Output> & {
+    options: WorkflowOptions<Omit<GraphDefinition, "edges">, Output, Input> & {
       readonly edges: Edges & CheckedEdges<Edges>;
     },
-  ): NamedRunnable<Name, OutputOfSchema<Output>>;
+  ): NamedRunnable<Name, OutputOfSchema<Output>> & TakesVariables<Input>;
   /** Steps that start as soon as those they need are done. */
-  dag<Output extends Schema | undefined = undefined, const Name extends string = string>(
+  dag<
+    Output extends Schema | undefined = undefined,
+    const Name extends string = string,
+    Input extends Schema | undefined = undefined,
+  >(
     name: Name,
     steps: DagDefinition["steps"],
-    options?: WorkflowOptions<DagDefinition, Output>,
-  ): NamedRunnable<Name, OutputOfSchema<Output>>;
+    options?: WorkflowOptions<DagDefinition, Output, Input>,
+  ): NamedRunnable<Name, OutputOfSchema<Output>> & TakesVariables<Input>;
   /** Agents that pass one conversation among themselves. */
-  swarm<Output extends Schema | undefined = undefined, const Name extends string = string>(
+  swarm<
+    Output extends Schema | undefined = undefined,
+    const Name extends string = string,
+    Input extends Schema | undefined = undefined,
+  >(
     name: Name,
     members: readonly Step[],
-    options?: WorkflowOptions<SwarmDefinition, Output>,
-  ): NamedRunnable<Name, OutputOfSchema<Output>>;
+    options?: WorkflowOptions<SwarmDefinition, Output, Input>,
+  ): NamedRunnable<Name, OutputOfSchema<Output>> & TakesVariables<Input>;
   /** One step for each element of a list. */
-  map<Output extends Schema | undefined = undefined, const Name extends string = string>(
+  map<
+    Output extends Schema | undefined = undefined,
+    const Name extends string = string,
+    Input extends Schema | undefined = undefined,
+  >(
     name: Name,
-    options: WorkflowOptions<MapDefinition, Output>,
-  ): NamedRunnable<Name, OutputOfSchema<Output>>;
+    options: WorkflowOptions<MapDefinition, Output, Input>,
+  ): NamedRunnable<Name, OutputOfSchema<Output>> & TakesVariables<Input>;
   /** A pause, for a time, until a signal comes or until a person answers. */
   wait<const Name extends string>(name: Name, options: WorkflowOptions<WaitDefinition>): NamedRunnable<Name>;
   /** A workflow that is written as a function, with `workflow()`. */

@@ -102,6 +102,12 @@ export interface SignalOptions extends DriveOptions {
   readonly id?: string;
 }
 
+/** Makes an answer, a resume, an undo or a fork safe to send again. */
+export interface KeyOptions {
+  /** Of those to one run that have the same key, only the first counts. */
+  readonly idempotencyKey?: string;
+}
+
 /** The options of `troupe.resume`. */
 export interface ResumeOptions extends DriveOptions {
   /** It is a `conflict` unless the run has this status. */

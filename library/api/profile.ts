@@ -2,9 +2,9 @@ import { toolName } from "../../actors/analysis/policies.ts";
 import type { Use } from "../../core/contracts/code.ts";
 import type { ModelSpec } from "../../core/contracts/provider.ts";
 import { DEFAULTS } from "../../core/team/defaults.ts";
-import type { AgentDefinition, WorkflowDefinition } from "../../core/team/definition.ts";
+import type { AgentDefinition, Definition, WorkflowDefinition } from "../../core/team/definition.ts";
 import { splitModelId } from "../../core/team/models.ts";
-import { toJsonSchema } from "../../core/team/schema.ts";
+import { toJsonSchema, toParsedJsonSchema } from "../../core/team/schema.ts";
 import { nameOf } from "../../core/team/steps.ts";
 import type { Team } from "../../core/team/team.ts";
 import type { JsonObject } from "../../core/util/json.ts";
@@ -49,6 +49,8 @@ export interface AgentProfile {
   readonly maxIterations: number;
   /** JSON Schema for a run's variables, where it has one. */
   readonly inputSchema?: JsonObject;
+  /** JSON Schema for a run's output, where it has one. */
+  readonly outputSchema?: JsonObject;
 }
 
 /** A workflow as plain data. */
@@ -65,6 +67,8 @@ export interface WorkflowProfile {
   readonly tools?: readonly string[];
   /** JSON Schema for a run's variables, where it has one. */
   readonly inputSchema?: JsonObject;
+  /** JSON Schema for a run's output, where it has one. */
+  readonly outputSchema?: JsonObject;
 }
 
 /** What a listing shows. */
@@ -83,6 +87,7 @@ export function profilesOf(team: Team, override: ModelSpec | undefined): Profile
         ...workflow.type === "code" &&
           { tools: (workflow.uses as Use[] ?? []).filter((use) => team.isTool(use)).map(toolName) },
         ...inputOf(workflow),
+        ...outputOf(team, workflow),
       };
     }),
   ];
@@ -101,11 +106,27 @@ function agentProfile(team: Team, agent: AgentDefinition, override: ModelSpec | 
     ...agent.canSpawn && { canSpawn: agent.canSpawn.map(nameOf) },
     maxIterations: agent.maxIterations ?? DEFAULTS.maxIterations,
     ...inputOf(agent),
+    ...outputOf(team, agent),
   };
 }
 
 function inputOf({ inputSchema }: AgentDefinition | WorkflowDefinition): { inputSchema?: JsonObject } {
   return inputSchema ? { inputSchema: toJsonSchema(inputSchema) } : {};
+}
+
+/** A sequence or a loop that has no schema of its own gives the output of its last step. */
+function outputOf(
+  team: Team,
+  definition?: Definition,
+  around: Definition[] = [],
+): { outputSchema?: JsonObject } {
+  if (!definition || around.includes(definition)) return {};
+  if ("outputSchema" in definition && definition.outputSchema) {
+    const outputSchema = toParsedJsonSchema(definition.outputSchema);
+    return outputSchema ? { outputSchema } : {};
+  }
+  const last = ["sequential", "loop"].includes(definition.type) && team.linksOf(definition).at(-1);
+  return last ? outputOf(team, team.find(last.step), [...around, definition]) : {};
 }
 
 /** The prefix may be an adapter's, so it is not looked up. */

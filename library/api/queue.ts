@@ -1,14 +1,21 @@
 import type { Step } from "../../core/contracts/step.ts";
 import type { Content } from "../../core/data/message.ts";
 import type { AnswerInit } from "../../core/data/result.ts";
-import type { ForkOptions, PublishOptions, ResumeOptions, SignalOptions, SubmitOptions } from "./options.ts";
+import type {
+  ForkOptions,
+  KeyOptions,
+  PublishOptions,
+  ResumeOptions,
+  SignalOptions,
+  SubmitOptions,
+} from "./options.ts";
 
 /** Runs in the background. Each call resolves once the store has the work, and any worker on that store does it. */
 export interface Queue {
   /** Adds a run, and resolves to its id. Workers find `step` by its name. In a session, it answers a waiting question. */
   submit(step: Step, message?: Content, options?: SubmitOptions): Promise<string>;
   /** Answers a wait. */
-  answer(runId: string, answer: AnswerInit): Promise<void>;
+  answer(runId: string, answer: AnswerInit, options?: KeyOptions): Promise<void>;
   /** Sends a signal. */
   signal(
     runId: string,
@@ -24,13 +31,13 @@ export interface Queue {
     options?: PublishOptions,
   ): Promise<{ runIds: string[] }>;
   /** Has what a run that has ended did taken back. */
-  undo(runId: string): Promise<void>;
+  undo(runId: string, options?: KeyOptions): Promise<void>;
   /** Has a failed, cancelled or interrupted run carried on. A completed one is left as it is. */
-  resume(runId: string, options?: Pick<ResumeOptions, "limits" | "status">): Promise<void>;
+  resume(runId: string, options?: Pick<ResumeOptions, "limits" | "status"> & KeyOptions): Promise<void>;
   /** Adds a fork, and tells which tools and steps it will ask about before it runs them again. */
   fork(
     runId: string,
-    options: Pick<ForkOptions, "at" | "runId">,
+    options: Pick<ForkOptions, "at" | "runId"> & KeyOptions,
   ): Promise<{ runId: string; mayRepeat: string[] }>;
   /** Makes this process a worker. It resolves once it has been stopped and has handed its runs back. */
   work(options?: WorkOptions): Promise<void>;

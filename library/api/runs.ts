@@ -42,8 +42,10 @@ export interface Runs {
 export interface FollowOptions {
   /** Starts after the event with this `seq`. */
   readonly after?: number;
-  /** Goes on with live events until the run completes, fails or is cancelled. It stays open through a wait. */
-  readonly follow?: boolean;
+  /** Goes on with live events until the run completes, fails or is cancelled. With `until_wait`, a wait ends it too. */
+  readonly follow?: boolean | "until_wait";
+  /** Gives what has streamed of the replies that are still open, even with `after`. */
+  readonly catchUp?: boolean;
   /** Stops following. */
   readonly signal?: AbortSignal;
 }

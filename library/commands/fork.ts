@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { valueIn } from "../../actors/agent/calls/tool_result.ts";
 import type { Entry } from "../../core/contracts/store.ts";
 import { ConfigurationError, conflict } from "../../core/data/errors.ts";
@@ -59,8 +60,19 @@ export async function fork(
     data: { name, detail },
   };
   const options = { ...sender.options, limits: undefined };
-  const submission = await add(runner, { run, entries: [...kept, start] }, { ...sender, options });
+  const submission = await add(runner, { run, entries: [...kept, start] }, { ...sender, options })
+    .catch(async (error) => {
+      const isRepeat = options.idempotencyKey && (await runner.store.get(id))?.parent?.runId === sourceId;
+      if (isRepeat) return { runId: id };
+      throw error;
+    });
   return { ...submission, mayRepeat: [...new Set(later.map(({ name }) => name))] };
+}
+
+/** The store takes an id once, so forks that have one key are one run. */
+export function forkId(sourceId: string, idempotencyKey: string | undefined): string {
+  if (idempotencyKey === undefined) return crypto.randomUUID();
+  return createHash("sha256").update(JSON.stringify([sourceId, idempotencyKey])).digest("hex").slice(0, 32);
 }
 
 /** What the source did, or may have done, that the fork does not take over as done. */

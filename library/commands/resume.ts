@@ -16,7 +16,7 @@ export async function resume(
   sender: Sender & { readonly options: ResumeOptions },
   patient = false,
 ): Promise<Submission> {
-  const { options: { status, limits }, client } = sender;
+  const { options: { status, limits, idempotencyKey }, client } = sender;
   const first = await runner.find(runId);
   if (status !== undefined && first.status !== status) {
     throw conflict(`The run "${runId}" is ${first.status}, and not ${status}.`);
@@ -32,7 +32,7 @@ export async function resume(
       commandFor: async (execution) =>
         record.status === "waiting" && !limits && await standsStill(execution) ? undefined : {
           type: execution.isToBeUndone ? "undo" : "resume",
-          id: `resume:${record.version}`,
+          id: idempotencyKey ? `keyed:${idempotencyKey}` : `resume:${record.version}`,
           seq: execution.journal.entries.length,
           limits: definedLimits(limits),
         },

@@ -5,11 +5,12 @@ import { claimRun, drive, type Submission } from "../driver/drive.ts";
 import type { ExecuteOptions } from "../driver/executions.ts";
 import type { Client, RunHandle } from "../driver/handle.ts";
 import type { Runner } from "../driver/runner.ts";
+import type { KeyOptions } from "../api/options.ts";
 import { isOwned } from "../driver/status.ts";
 
 /** Who asks something of a run. With a client, this process carries the run on. Without one, the workers do. */
 export interface Sender {
-  readonly options: ExecuteOptions;
+  readonly options: ExecuteOptions & KeyOptions;
   readonly client?: Client;
 }
 
@@ -57,7 +58,8 @@ export async function submitAt(
     const seq = execution.journal.entries.length;
     const command = await verb.commandFor(execution, record);
     if (!command) return { runId, isDone: true };
-    const change = { command, alias: verb.alias };
+    const key = options.idempotencyKey ?? verb.alias;
+    const change = { command: key ? { ...command, origin: { key, seq } } : command, alias: verb.alias };
     const to = isOwned(record) ? undefined : "pending";
     const claims = client && to;
     if (claims) own = undefined;

@@ -5,11 +5,10 @@ import {
   LLMProviderError,
   type TroupeError,
 } from "../../core/data/errors.ts";
-import type { RunEvent } from "../../core/data/events.ts";
+import type { DeltaEvent, RunEvent } from "../../core/data/events.ts";
 import type { RunResult } from "../../core/data/result.ts";
 import type { State } from "../../core/data/state.ts";
 import type { Halt } from "../../core/engine/execution.ts";
-import type { Team } from "../../core/team/team.ts";
 import type { Json } from "../../core/util/json.ts";
 import type { DriveOptions } from "../api/options.ts";
 import type { Run } from "../api/run.ts";
@@ -42,6 +41,9 @@ export interface Client {
 /** Something done to a run on a client's behalf. */
 export type Work = (client: Client) => Promise<Ending>;
 
+/** Whether a piece of text may be part of the answer that becomes the run's output. */
+export type GivesOutput = (delta: DeltaEvent) => boolean;
+
 export interface HandleOptions extends Pick<DriveOptions, "signal" | "onEvent"> {
   readonly embedding?: Embedding;
 }
@@ -65,18 +67,23 @@ export class RunHandle implements Run, Client {
   readonly embedding: Embedding | undefined;
   cancelled = false;
   #held: Held | undefined;
-  readonly #team: Team;
+  readonly #givesOutput: GivesOutput;
   readonly #accept: () => void;
   readonly #onEvent: DriveOptions["onEvent"];
   #unread: RunEvent[] | undefined;
   #wake: (() => void) | undefined;
   #ended = false;
 
-  constructor(id: string, { signal, onEvent, embedding }: HandleOptions, team: Team, work: Work) {
+  constructor(
+    id: string,
+    { signal, onEvent, embedding }: HandleOptions,
+    givesOutput: GivesOutput,
+    work: Work,
+  ) {
     const acceptance = Promise.withResolvers<void>();
     const cancel = (): void => this.cancel();
     this.id = id;
-    this.#team = team;
+    this.#givesOutput = givesOutput;
     this.embedding = embedding;
     this.accepted = acceptance.promise;
     this.#accept = acceptance.resolve;
@@ -129,7 +136,7 @@ export class RunHandle implements Run, Client {
 
   async *partials(): AsyncGenerator<Json> {
     const { partialsOf } = await import("./partials.ts");
-    yield* partialsOf(this.#team, this, () => this.output());
+    yield* partialsOf(this.#givesOutput, this, () => this.output());
   }
 
   async *chunks(): AsyncGenerator<string> {
@@ -141,6 +148,12 @@ export class RunHandle implements Run, Client {
       } else if (event.type === "model.retrying" && given.has(event.key)) {
         const message = `The text so far is void, and the model is being asked again. ${event.error.message}`;
         throw new LLMProviderError(message, { code: "stream_interrupted" });
+      } else if (event.type === "run.resumed" && given.size) {
+        const message =
+          "The text so far is void, as the run was interrupted. The model is being asked again.";
+        throw new LLMProviderError(message, { code: "stream_interrupted" });
+      } else if (event.type === "model.completed") {
+        given.delete(event.key);
       }
     }
     await this.text();

@@ -10,6 +10,7 @@ import { createRun, newRun, type StoredRun } from "./create_run.ts";
 import { loadDeps, type RunDeps } from "./deps.ts";
 import { EventBus } from "./event_bus.ts";
 import { type ExecuteOptions, Executions } from "./executions.ts";
+import { givesOutput } from "./gives_output.ts";
 import { type Client, type Ending, type HandleOptions, RunHandle, type Work } from "./handle.ts";
 import { LeaseRenewer } from "./lease_renewer.ts";
 import { type Claim, LeasedRun, type Relatives } from "./leased_run.ts";
@@ -61,7 +62,12 @@ export class Runner {
 
   /** Starts work, and gives the handle that watches and cancels it. */
   open(runId: string, options: HandleOptions, work: Work): RunHandle {
-    const handle = new RunHandle(runId, options, this.team, this.closing.aborted ? refuseClosed : work);
+    const handle = new RunHandle(
+      runId,
+      options,
+      (delta) => givesOutput(this.team, delta),
+      this.closing.aborted ? refuseClosed : work,
+    );
     const forget = (): void => void this.#handles.delete(handle);
     this.#handles.add(handle);
     handle.ending.then(forget, forget);

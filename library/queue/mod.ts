@@ -4,8 +4,9 @@ import { nameOf } from "../../core/team/steps.ts";
 import type { SubmitOptions } from "../api/options.ts";
 import type { Queue } from "../api/queue.ts";
 import { answer } from "../commands/answer.ts";
-import { fork } from "../commands/fork.ts";
+import { fork, forkId } from "../commands/fork.ts";
 import { publish } from "../commands/publish.ts";
+import { unlessRepeated } from "../commands/repeats.ts";
 import { resume } from "../commands/resume.ts";
 import { signal } from "../commands/signal.ts";
 import { start } from "../commands/start.ts";
@@ -16,8 +17,6 @@ import { work } from "./worker.ts";
 
 /** `workers` gets each worker that is started, so that a close can wait for it. */
 export function queueOf(runner: Runner, workers: Set<Promise<void>>): Queue {
-  const byWorkers = { options: {} };
-
   const queue: Queue = {
     async submit(step, message = "", options = {}): Promise<string> {
       requireStorable(options);
@@ -31,17 +30,19 @@ export function queueOf(runner: Runner, workers: Set<Promise<void>>): Queue {
         message,
       })).runId;
     },
-    answer: async (runId, given) => void await answer(runner, runId, given, byWorkers),
+    answer: (runId, given, options = {}) =>
+      unlessRepeated(runner, runId, options, () => answer(runner, runId, given, { options })),
     signal: async (runId, name, payload = null, options = {}) =>
       void await signal(runner, runId, name, payload, { options }),
     publish: (name, key, payload = null, options = {}) => publish(runner, name, key, payload, options, false),
-    undo: async (runId) => void await undo(runner, runId, byWorkers),
-    resume: async (runId, options = {}) => void await resume(runner, runId, { options }),
-    async fork(
-      sourceId,
-      { at, runId = crypto.randomUUID() },
-    ): Promise<{ runId: string; mayRepeat: string[] }> {
-      return { runId, mayRepeat: (await fork(runner, sourceId, at, runId, byWorkers)).mayRepeat };
+    undo: (runId, options = {}) =>
+      unlessRepeated(runner, runId, options, () => undo(runner, runId, { options })),
+    resume: (runId, options = {}) =>
+      unlessRepeated(runner, runId, options, () => resume(runner, runId, { options })),
+    async fork(sourceId, { at, runId, idempotencyKey }): Promise<{ runId: string; mayRepeat: string[] }> {
+      const id = runId ?? forkId(sourceId, idempotencyKey);
+      const { mayRepeat } = await fork(runner, sourceId, at, id, { options: { idempotencyKey } });
+      return { runId: id, mayRepeat };
     },
     work(options = {}): Promise<void> {
       const submit: Submit = ({ name, run, message, variables }, runId) =>

@@ -42,7 +42,7 @@ export async function* follow(
   await runner.find(runId);
   if (!options.follow) return yield* read();
   // A reader who comes back has had the start of an open reply already.
-  if (!cursor) heard = events.streamed(runId);
+  if (!cursor || options.catchUp) heard = events.streamed(runId);
   const unlisten = events.listen(runId, (event) => {
     if (event && heard.push(event) > MOST_UNREAD) [heard, behind] = [[], true];
     notifier.notify();
@@ -57,6 +57,7 @@ export async function* follow(
         background = record?.background ?? false;
         yield* read();
         if (!record || hasEnded(record)) return;
+        if (record.status === "waiting" && options.follow === "until_wait") return;
         heard = stillUnread(heard, cursor);
       }
       for (const event of heard.splice(0)) {

@@ -89,7 +89,9 @@ export function strict(troupe: Troupe, refusedRun: (error: unknown) => unknown):
           limit: true,
         },
       }),
-      events: throwing("runs.events", runs.events, { 1: { after: true, follow: true, signal: true } }),
+      events: throwing("runs.events", runs.events, {
+        1: { after: true, follow: true, catchUp: true, signal: true },
+      }),
     },
     sessions: {
       ...sessions,
@@ -103,11 +105,14 @@ export function strict(troupe: Troupe, refusedRun: (error: unknown) => unknown):
     queue: {
       ...queue,
       submit: rejecting("queue.submit", queue.submit, { 2: SUBMIT_KEYS }),
-      answer: rejecting("queue.answer", queue.answer, { 1: ANSWER_KEYS }),
+      answer: rejecting("queue.answer", queue.answer, { 1: ANSWER_KEYS, 2: { idempotencyKey: true } }),
+      undo: rejecting("queue.undo", queue.undo, { 1: { idempotencyKey: true } }),
       signal: rejecting("queue.signal", queue.signal, { 3: { idempotencyKey: true, id: true } }),
       publish: rejecting("queue.publish", queue.publish, { 3: { labels: true, idempotencyKey: true } }),
-      resume: rejecting("queue.resume", queue.resume, { 1: { limits: true, status: true } }),
-      fork: rejecting("queue.fork", queue.fork, { 1: { at: true, runId: true } }),
+      resume: rejecting("queue.resume", queue.resume, {
+        1: { limits: true, status: true, idempotencyKey: true },
+      }),
+      fork: rejecting("queue.fork", queue.fork, { 1: { at: true, runId: true, idempotencyKey: true } }),
       work: rejecting("queue.work", queue.work, { 0: { concurrency: true, signal: true, graceMs: true } }),
     },
   };

@@ -4,6 +4,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { createTroupe, type Tool } from "@troupe/agents";
 import "@troupe/agents/adapters";
+import "@troupe/agents/client";
 import "@troupe/agents/mcp";
 import "@troupe/agents/providers";
 import { createHandler } from "@troupe/agents/server";

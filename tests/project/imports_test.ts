@@ -88,7 +88,7 @@ Deno.test("every source file and every dependency is used", () => {
 });
 
 Deno.test("in the library, a request goes one way: from the setup, through a command, to the driver", () => {
-  const ROOMS = ["setup", "batch", "embedding", "queue", "records", "commands", "driver", "api"];
+  const ROOMS = ["client", "setup", "batch", "embedding", "queue", "records", "commands", "driver", "api"];
   const roomOf = (file) => ROOMS.indexOf(file.split("/")[1]);
   const inside = EDGES.filter(({ from, to }) => folderOf(from) === "library" && folderOf(to) === "library");
   assert.deepEqual(inside.filter(({ from, to }) => roomOf(from) < 0 || roomOf(from) > roomOf(to)), []);

@@ -6,14 +6,14 @@ type Paths = NonNullable<Document["paths"]>;
 
 const SCHEMAS = "#/components/schemas";
 
-/** Adds what is this team's own: its names as examples, and the variables that its runnables take. */
+/** Adds what is this team's own: its names as examples, and what its runnables take and give. */
 export function withTeam(routes: Document, team: readonly Profile[]): Document {
   const document = structuredClone(routes);
   // A first try should work, so a runnable that needs no variables makes the best example.
   const examples = team.toSorted((a, b) => Number(needsVariables(a)) - Number(needsVariables(b)));
   nameInPaths(document.paths!, examples);
   if (examples.length) nameInBodies(document, examples[0].name);
-  for (const profile of team) if (profile.inputSchema) addOwnRoute(document, profile, profile.inputSchema);
+  for (const profile of team) if (profile.inputSchema || profile.outputSchema) addOwnRoute(document, profile);
   return document;
 }
 
@@ -45,29 +45,48 @@ function nameInBodies({ components }: Document, name: string): void {
 /** OpenAPI prefers a concrete path to one with a parameter, so this one describes the runnable alone. */
 function addOwnRoute(
   { paths, components }: Document,
-  { type, name }: Profile,
-  inputSchema: JsonObject,
+  { type, name, inputSchema, outputSchema }: Profile,
 ): void {
-  const [template, request] = type === "agent"
-    ? ["/agents/{name}/execute", "AgentRequest"]
-    : ["/workflows/{name}/run", "WorkflowRequest"];
+  const [template, kind] = type === "agent"
+    ? ["/agents/{name}/execute", "Agent"]
+    : ["/workflows/{name}/run", "Workflow"];
   const schemas = components!.schemas! as Record<string, JsonObject>;
-  const id = `Variables.${name.replace(/[^\w-]/g, (character) => `.${character.charCodeAt(0)}.`)}`;
-  const { properties, required = [], example: _, ...general } = schemas[request];
+
+  function added(prefix: string, schema: JsonObject): JsonObject {
+    const id = `${prefix}.${name.replace(/[^\w-]/g, (character) => `.${character.charCodeAt(0)}.`)}`;
+    schemas[id] = embedded(schema, `${SCHEMAS}/${id}`);
+    return { $ref: `${SCHEMAS}/${id}` };
+  }
+
+  const operation = structuredClone(paths![template].post!);
+  operation.operationId += `_${name}`;
+  operation.summary = `Run ${name}, and wait for its result`;
+  operation.parameters = operation.parameters?.filter((each) => "in" in each && each.in !== "path");
+  if (inputSchema) {
+    const variables = added("Variables", inputSchema);
+    const content = contentWith(schemas[`${kind}Request`], { variables }, hasRequired(inputSchema));
+    operation.requestBody = { required: true, content };
+  }
+  if (outputSchema) {
+    // A run that waits has no output yet.
+    const output = { anyOf: [added("Output", outputSchema), { type: "null" }] };
+    const content = contentWith(schemas[`${kind}Result`], { output }, true);
+    operation.responses![200] = { ...operation.responses![200], content };
+  }
+  paths![template.replace("{name}", () => encodeURIComponent(name))] = { post: operation };
+}
+
+/** A body in JSON that fits a general schema, but for some fields of its own. */
+function contentWith(
+  general: JsonObject,
+  own: JsonObject,
+  isRequired: boolean,
+): Record<string, { schema: JsonObject }> {
+  const { properties, required = [], example: _, ...rest } = general;
   const schema = {
-    ...general,
-    properties: { ...properties as JsonObject, variables: { $ref: `${SCHEMAS}/${id}` } },
-    required: [...required as string[], ...hasRequired(inputSchema) ? ["variables"] : []],
+    ...rest,
+    properties: { ...properties as JsonObject, ...own },
+    required: [...new Set([...required as string[], ...isRequired ? Object.keys(own) : []])],
   };
-  const { operationId, ...operation } = paths![template].post!;
-  schemas[id] = embedded(inputSchema, `${SCHEMAS}/${id}`);
-  paths![template.replace("{name}", () => encodeURIComponent(name))] = {
-    post: {
-      ...operation,
-      operationId: `${operationId}_${name}`,
-      summary: `Run ${name}, and wait for its result`,
-      parameters: [],
-      requestBody: { required: true, content: { "application/json": { schema } } },
-    },
-  };
+  return { "application/json": { schema } };
 }

@@ -6,7 +6,6 @@ import { AgentResult } from "../schemas/replies.ts";
 import { AgentRequest, StartHeaders } from "../schemas/requests.ts";
 import { Agent, AgentSummary } from "../schemas/team.ts";
 import { chartRoute } from "./chart.ts";
-import { withInputSchema } from "./profile.ts";
 import { runAsStream, runToEnd, STREAM_REPLY } from "./foreground.ts";
 
 export const AGENT_ROUTES: readonly Route[] = [
@@ -29,8 +28,8 @@ export const AGENT_ROUTES: readonly Route[] = [
     async handle(call) {
       await requireName(call, call.params.name, "agent");
       const agent = (await agentsOf(call)).find(({ name }) => name === call.params.name)!;
-      const { systemPrompt, tools, canCall, canSpawn, maxIterations, inputSchema } = agent;
-      return withInputSchema({
+      const { systemPrompt, tools, canCall, canSpawn, maxIterations, inputSchema, outputSchema } = agent;
+      return json({
         ...summaryOf(agent),
         systemPrompt,
         tools,
@@ -38,6 +37,7 @@ export const AGENT_ROUTES: readonly Route[] = [
         canSpawn,
         maxIterations,
         inputSchema,
+        outputSchema,
       });
     },
   }),

@@ -2,11 +2,13 @@ import type { Json } from "../../../mod.ts";
 import { startAs, userOf } from "../access/caller.ts";
 import { authorizeAnswer, forbidden, viewOfRun } from "../access/rules.ts";
 import { giveAnswer } from "../answers.ts";
+import { accepted, commandOf, keyOf } from "../receipts.ts";
 import { json, type Route, route } from "../route.ts";
 import { Accepted, Forked, Published, Result, Sent } from "../schemas/replies.ts";
 import {
   AnswerRequest,
   ForkRequest,
+  KeyHeaders,
   MessageHeaders,
   MessageRequest,
   PublishHeaders,
@@ -25,9 +27,12 @@ export const CONTROL_ROUTES: readonly Route[] = [
     summary: "Approve, edit or deny a tool call, or answer a question",
     access: "run:reader",
     body: AnswerRequest,
+    headers: KeyHeaders,
     reply: { status: 202, description: "The answer is recorded, and the run goes on.", json: Accepted },
     refusals: [409],
-    async handle({ host, caller, params: { id: runId, wait_id: id }, body }) {
+    async handle(call) {
+      const { host, caller, params: { id: runId, wait_id: id }, body } = call;
+      const key = keyOf(call, "answer");
       await authorizeAnswer({ host, caller }, runId, id);
       await giveAnswer(host.troupe, runId, {
         id,
@@ -36,8 +41,8 @@ export const CONTROL_ROUTES: readonly Route[] = [
         value: body.value as Json | undefined,
         reason: body.reason ?? undefined,
         by: userOf(caller, body.by),
-      });
-      return accepted(runId);
+      }, key);
+      return accepted(runId, await commandOf(call, runId, key));
     },
   }),
   route({
@@ -67,12 +72,17 @@ export const CONTROL_ROUTES: readonly Route[] = [
     headers: SignalHeaders,
     reply: { status: 202, description: "The signal is kept until a wait takes it.", json: Accepted },
     refusals: [409],
-    async handle({ host, params: { id: runId, name }, body, headers }) {
-      await host.troupe.queue.signal(runId, name, body.payload, {
-        id: body.id ?? undefined,
-        idempotencyKey: headers["idempotency-key"],
-      });
-      return accepted(runId);
+    async handle(call) {
+      const { host, params: { id: runId, name }, body, headers } = call;
+      const key = { idempotencyKey: headers["idempotency-key"] };
+      await host.troupe.queue.signal(runId, name, body.payload, { id: body.id ?? undefined, ...key });
+      const command = await commandOf(
+        call,
+        runId,
+        key,
+        (each) => each.type === "signal" && each.name === name,
+      );
+      return accepted(runId, command);
     },
   }),
   route({
@@ -120,9 +130,14 @@ export const CONTROL_ROUTES: readonly Route[] = [
     access: "run:owner",
     body: ResumeRequest,
     optionalBody: true,
+    headers: KeyHeaders,
     reply: { status: 202, description: "It goes on in the background.", json: Accepted },
     refusals: [409, 429],
-    async handle({ host, caller, params: { id: runId }, body: { limits: given } }) {
+    async handle(call) {
+      const { host, caller, params: { id: runId }, body: { limits: given } } = call;
+      const key = keyOf(call, "resume");
+      const first = await commandOf(call, runId, key);
+      if (first) return accepted(runId, first);
       if (!caller.operator && (given || (await host.troupe.store.get(runId))?.status !== "failed")) {
         throw forbidden("Only an operator may change a run's limits, or resume one that has not failed.");
       }
@@ -136,8 +151,10 @@ export const CONTROL_ROUTES: readonly Route[] = [
         : undefined;
       // Should an operator cancel the run meanwhile, a user's resume must not take that back.
       const status = caller.operator ? undefined : "failed";
-      await host.enqueue(({ queue }) => queue.resume(runId, { limits, status }).then(() => ({ runId })));
-      return accepted(runId);
+      await host.enqueue(({ queue }) =>
+        queue.resume(runId, { limits, status, ...key }).then(() => ({ runId }))
+      );
+      return accepted(runId, await commandOf(call, runId, key));
     },
   }),
   route({
@@ -146,11 +163,14 @@ export const CONTROL_ROUTES: readonly Route[] = [
     path: "/runs/{id}/undo",
     summary: "Take back what a run that has ended did",
     access: "run:operator",
+    headers: KeyHeaders,
     reply: { status: 202, description: "It is undone in the background, newest first.", json: Accepted },
     refusals: [409, 422, 429],
-    async handle({ host, params: { id: runId } }) {
-      await host.enqueue(({ queue }) => queue.undo(runId).then(() => ({ runId })));
-      return accepted(runId);
+    async handle(call) {
+      const { host, params: { id: runId } } = call;
+      const key = keyOf(call, "undo");
+      await host.enqueue(({ queue }) => queue.undo(runId, key).then(() => ({ runId })));
+      return accepted(runId, await commandOf(call, runId, key));
     },
   }),
   route({
@@ -160,13 +180,13 @@ export const CONTROL_ROUTES: readonly Route[] = [
     summary: "Start a run that keeps another's outcomes up to a point",
     access: "run:operator",
     body: ForkRequest,
+    headers: KeyHeaders,
     reply: { status: 202, description: "The new run goes on in the background.", json: Forked },
     refusals: [409, 429],
-    handle: async ({ host, params, body }) =>
-      json(await host.enqueue(({ queue }) => queue.fork(params.id, body)), { status: 202 }),
+    async handle(call) {
+      const { host, params, body } = call;
+      const options = { ...body, ...keyOf(call, "fork") };
+      return json(await host.enqueue(({ queue }) => queue.fork(params.id, options)), { status: 202 });
+    },
   }),
 ];
-
-function accepted(runId: string): Response {
-  return json({ runId }, { status: 202 });
-}

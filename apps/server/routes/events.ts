@@ -23,8 +23,10 @@ export const EVENTS_ROUTE: Route = route({
     const stream = new EventStream(request);
     const after = Number(headers["last-event-id"] || query.after) || undefined;
     const view = viewOfRun({ host, caller }, run);
-    const relay = new Relay(host, stream, id, { view, after, follow: query.follow === "true" });
-    relay.run().then(() => stream.end(), (error) => {
+    const follow = query.follow === "until_wait" ? query.follow : query.follow === "true";
+    const relay = new Relay(host, stream, id, { view, after, follow, catchUp: query.catch_up === "true" });
+    // The comment tells the end of the events from the end of a connection.
+    relay.run().then((isWhole) => stream.end(isWhole ? ": end\n\n" : ""), (error) => {
       const { message: detail, code } = host.explain(error, caller);
       stream.end(frame("error", { run_id: id, detail, code }));
     });

@@ -1,6 +1,7 @@
 import type { RunInfo, Runs } from "../../../mod.ts";
 import { mayRead, readableBy, viewOfRun } from "../access/rules.ts";
 import { requireName } from "../names.ts";
+import { accepted, commandOf } from "../receipts.ts";
 import { json, type Route, route, type Visit } from "../route.ts";
 import { Accepted, Run, RunPage } from "../schemas/replies.ts";
 import { RunQuery, RunRequest, StartHeaders } from "../schemas/requests.ts";
@@ -27,7 +28,7 @@ export const RUN_ROUTES: readonly Route[] = [
       const { host, body } = call;
       const options = await startOptionsOf(call);
       const { runId } = options;
-      const accepted = await host.enqueue(async (troupe) => {
+      const added = await host.enqueue(async (troupe) => {
         await requireName(call, body.name, "agent", "workflow");
         // Where the message answers a question, the id is that of the run that asked.
         return { runId: await troupe.queue.submit(body.name, body.message ?? "", options) };
@@ -37,7 +38,11 @@ export const RUN_ROUTES: readonly Route[] = [
         if (!first) throw error;
         return { runId: first.id };
       });
-      return json(accepted, { status: 202 });
+      const hasJoined = added.runId !== runId;
+      return accepted(
+        added.runId,
+        hasJoined ? await commandOf(call, added.runId, { idempotencyKey: runId }) : undefined,
+      );
     },
   }),
   route({

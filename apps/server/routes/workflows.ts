@@ -5,7 +5,6 @@ import { WorkflowResult } from "../schemas/replies.ts";
 import { StartHeaders, WorkflowRequest } from "../schemas/requests.ts";
 import { Workflow } from "../schemas/team.ts";
 import { chartRoute } from "./chart.ts";
-import { withInputSchema } from "./profile.ts";
 import { runAsStream, runToEnd, STREAM_REPLY } from "./foreground.ts";
 
 export const WORKFLOW_ROUTES: readonly Route[] = [
@@ -28,7 +27,7 @@ export const WORKFLOW_ROUTES: readonly Route[] = [
     reply: { description: "The workflow.", json: Workflow },
     async handle(call) {
       await requireName(call, call.params.name, "workflow");
-      return withInputSchema((await teamOf(call)).find(({ name }) => name === call.params.name)!);
+      return json((await teamOf(call)).find(({ name }) => name === call.params.name)!);
     },
   }),
   route({

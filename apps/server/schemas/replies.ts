@@ -131,7 +131,12 @@ export const RunPage = z.object({
   next: Next,
 }).meta({ id: "RunPage" });
 
-export const Accepted = z.object({ run_id: z.string() }).meta({ id: "Accepted" });
+export const Accepted = z.object({
+  run_id: z.string(),
+  after: z.int().optional().describe(
+    "Where a request with an Idempotency-Key has moved a run on: the seq after which its events follow from that.",
+  ),
+}).meta({ id: "Accepted" });
 
 export const Published = z.object({
   run_ids: Names.describe("The runs that were waiting for it."),

@@ -153,8 +153,11 @@ const Seq = z.string().regex(/^\d{0,9}$/, "Must be the seq of an event");
 
 export const EventQuery = z.object({
   after: Seq.optional().describe("Starts after the event with this seq."),
-  follow: z.enum(["true", "false"]).default("true").describe(
-    "With false, sends what is recorded and closes.",
+  follow: z.enum(["true", "false", "until_wait"]).default("true").describe(
+    "With false, sends what is recorded and closes. With until_wait, also closes once the run waits.",
+  ),
+  catch_up: z.enum(["true", "false"]).default("false").describe(
+    "For a client that reconnects: sends each open reply from its start, and closes sooner than skip any text.",
   ),
 });
 
@@ -164,6 +167,10 @@ export const EventHeaders = z.object({
 
 export const StartHeaders = z.object({
   "idempotency-key": Id.optional().describe("The same key from the same user gives the same run."),
+});
+
+export const KeyHeaders = z.object({
+  "idempotency-key": Id.optional().describe("The same request with the same key counts once."),
 });
 
 export const MessageHeaders = z.object({
@@ -184,5 +191,6 @@ export const SessionQuery = z.object({
 });
 
 export type Attachment = z.infer<typeof Attachment>;
+export type KeyHeaders = z.infer<typeof KeyHeaders>;
 export type StartHeaders = z.infer<typeof StartHeaders>;
 export type StartRequest = z.infer<typeof WorkflowRequest>;

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { AnyObject, Names } from "./common.ts";
 
 const InputSchema = AnyObject.optional().describe("JSON Schema that a run's variables must fit.");
+const OutputSchema = AnyObject.optional().describe("JSON Schema of the output of a run that completes.");
 
 const SUMMARY = {
   name: z.string(),
@@ -20,6 +21,7 @@ export const Agent = z.object({
   can_spawn: Names.optional(),
   max_iterations: z.int(),
   input_schema: InputSchema,
+  output_schema: OutputSchema,
 }).meta({ id: "Agent" });
 
 export const Workflow = z.object({
@@ -29,6 +31,7 @@ export const Workflow = z.object({
   steps: Names,
   tools: Names.optional().describe("For operators: the tools that a function uses."),
   input_schema: InputSchema,
+  output_schema: OutputSchema,
 })
   .meta({ id: "Workflow" });
 

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { Validator } from "@cfworker/json-schema";
+import { z } from "zod";
 import { clientOf, served } from "./support.ts";
 
 const inputSchema = {
@@ -42,6 +43,27 @@ Deno.test("an input schema refuses wrong variables, and is shown in the API, in 
   for (const schema of [inOpenApi, overMcp]) {
     const fits = (body) => new Validator(schema, "2020-12").validate(JSON.parse(JSON.stringify(body))).valid;
     assert.deepEqual([good, ...bad].map(fits), [true, false, false]);
+  }
+});
+
+Deno.test("a runnable's own path has the schema of its output, as that is once it is parsed", async () => {
+  await using server = await served({ script: () => '{"homeTown": "Lund"}' });
+  const { http, troupe } = server;
+  const outputSchema = z.object({ homeTown: z.string(), visits: z.int().default(0) });
+  troupe.sequential("tour", ["editor", troupe.member("guide", { outputSchema })]);
+  const { paths, components } = (await clientOf(server.url)).document;
+  for (
+    const [path, shown] of [["/agents/guide/execute", "/agents/guide"], [
+      "/workflows/tour/run",
+      "/workflows/tour",
+    ]]
+  ) {
+    const { schema } = paths[path].post.responses[200].content["application/json"];
+    const { body } = await http(path, { message: "hi" });
+    const fits = (output) =>
+      new Validator({ ...schema, components }, "2020-12").validate({ ...body, output }).valid;
+    assert.deepEqual([body.output, null, { homeTown: "Lund" }, "Lund"].map(fits), [true, true, false, false]);
+    assert.deepEqual(Object.keys((await http(shown)).body.output_schema.properties), ["homeTown", "visits"]);
   }
 });
 
