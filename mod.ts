@@ -93,6 +93,7 @@ export type * from "./core/contracts/command.ts";
 export type * from "./core/contracts/plugin.ts";
 export type * from "./core/contracts/provider.ts";
 export type * from "./core/contracts/store.ts";
+export type * from "./core/data/queue.ts";
 export type {
   Embed,
   HostedTool,

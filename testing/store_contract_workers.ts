@@ -12,6 +12,38 @@ import {
 } from "./store_contract_fixtures.ts";
 
 export const WORKERS: Checks = {
+  async "the backlog counts unfinished runs by tenant, status and the provider that they wait for"(
+    store,
+  ): Promise<void> {
+    const labels = { tenant: AWKWARD };
+    await store.create(newRun("old", { labels }), []);
+    await sleep(20);
+    await store.append(await start(store, "bare", { labels }), [], release("waiting", { provider: AWKWARD }));
+    for (const id of ["parked", "woken"]) {
+      await store.append(
+        await start(store, id, { labels }),
+        [entry(2)],
+        release("waiting", { provider: AWKWARD }),
+      );
+    }
+    await store.update("woken", { version: (await store.get("woken"))!.version, to: "pending" });
+    await store.append(await start(store, "waiting", { labels }), [], release("waiting"));
+    await store.append(await start(store, "failed"), [], release("failed"));
+    await start(store, "running");
+    const rows = await store.backlog();
+    assert.deepEqual(
+      new Set(rows.map(({ tenant, status, provider, count }) => [tenant, status, provider, count])),
+      new Set([
+        [AWKWARD, "pending", null, 2],
+        [AWKWARD, "waiting", AWKWARD, 2],
+        [AWKWARD, "waiting", null, 1],
+        [null, "running", null, 1],
+      ]),
+    );
+    const { oldestMs } = rows.find(({ status }) => status === "pending")!;
+    assert.ok(oldestMs >= 15 && oldestMs < HOUR, `The oldest pending run is said to be ${oldestMs} ms old.`);
+  },
+
   async "due timers are taken earliest first, and put off meanwhile"(store): Promise<void> {
     const lease = await start(store, "a");
     const timers = [{ name: AWKWARD, at: 2000 }, { name: "first", at: 1000 }, { name: "far", at: 1e30 }];

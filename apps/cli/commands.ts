@@ -28,6 +28,11 @@ export const COMMANDS: Readonly<Record<string, Entry>> = {
   "plan": ["List the unfinished runs that this config would strand", () => import("./commands/plan.ts")],
   "runs list": ["List the runs, newest first", () => import("./commands/runs_list.ts")],
   "runs show": ["Show a run's trace, with times, tokens and cost", () => import("./commands/runs_show.ts")],
+  "runs resume": [
+    "Hand the failed runs that match to the workers",
+    () => import("./commands/runs_resume.ts"),
+  ],
+  "runs cancel": ["Stop the runs that match", () => import("./commands/runs_cancel.ts")],
   "runs export": ["Print a run's record as JSON Lines", () => import("./commands/runs_export.ts")],
   "runs import": ["Add an exported run to the store", () => import("./commands/runs_import.ts")],
   "runs prune": ["Remove the runs that ended long ago", () => import("./commands/runs_prune.ts")],
@@ -36,6 +41,7 @@ export const COMMANDS: Readonly<Record<string, Entry>> = {
   "mcp": ["Serve the agents and workflows as MCP tools", () => import("./commands/mcp.ts")],
   "mcp login": ["Log in to a remote MCP server", () => import("./commands/mcp_login.ts")],
   "worker": ["Work through the runs in the background", () => import("./commands/worker.ts")],
+  "queue": ["Count the unfinished runs, and list the workers", () => import("./commands/queue.ts")],
   "store copy": ["Copy a SQLite store into PostgreSQL", () => import("./commands/store_copy.ts")],
   "batch": ["Run many items from a CSV or JSON Lines file", () => import("./commands/batch.ts")],
   "serve": ["Serve the HTTP API and the studio", () => import("./commands/serve.ts")],
@@ -43,7 +49,7 @@ export const COMMANDS: Readonly<Record<string, Entry>> = {
 
 /** The summaries of the words that several commands start with, as in `runs list`. */
 export const GROUPS: Readonly<Record<string, string>> = {
-  runs: "List, show, export, import and prune the stored runs",
+  runs: "List, show, resume, cancel, move and prune the stored runs",
   sessions: "List the stored conversations",
   store: "Look after the store",
 };

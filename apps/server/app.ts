@@ -51,22 +51,29 @@ export function handlerFor(host: TeamHost, options: HandlerOptions): Handler {
     });
   });
 
-  for (const [path, routes] of Map.groupBy(Object.values(ROUTES).flat(), (route) => route.path)) {
-    const pattern = path.replace(/\{(\w+)\}/g, ":$1");
-    const isPublic = routes.every(({ access }) => access === "public");
-    const inText = routes.every(({ refusesInText }) => refusesInText);
-    app.on("ALL", [pattern, `${pattern}/`], async (c) => {
-      // Where nobody is asked for a name, even a request that fails before that is an operator's.
-      let caller = gate.isLocked ? ANONYMOUS : OPERATOR;
-      try {
-        if (!isPublic) caller = await gate.identify(c.req.raw);
-        return await answer(choose(routes, c.req.method), host, caller, c);
-      } catch (cause) {
-        const error = host.explain(cause, caller);
-        return inText ? refusalInText(error) : refusal(error, c.req.path);
+  const paths = Array.from(
+    Map.groupBy(Object.values(ROUTES).flat(), (route) => route.path),
+    ([path, routes]) => {
+      const pattern = path.replace(/\{(\w+)\}/g, ":$1");
+      const isPublic = routes.every(({ access }) => access === "public");
+      const inText = routes.every(({ refusesInText }) => refusesInText);
+      async function handle(c: Context): Promise<Response> {
+        // Where nobody is asked for a name, even a request that fails before that is an operator's.
+        let caller = gate.isLocked ? ANONYMOUS : OPERATOR;
+        try {
+          if (!isPublic) caller = await gate.identify(c.req.raw);
+          return await answer(choose(routes, c.req.method), host, caller, c);
+        } catch (cause) {
+          const error = host.explain(cause, caller);
+          return inText ? refusalInText(error) : refusal(error, c.req.path);
+        }
       }
-    });
-  }
+      return { methods: routes.map(({ method }) => method), patterns: [pattern, `${pattern}/`], handle };
+    },
+  );
+  // `/runs/cancel` fits two paths, as a run may have that id. So a method is refused only once both were tried.
+  for (const { methods, patterns, handle } of paths) app.on(methods, patterns, handle);
+  for (const { patterns, handle } of paths) app.on("ALL", patterns, handle);
   app.all("*", async (c) => {
     if (gate.isLocked) await gate.identify(c.req.raw);
     throw new HttpError(404, "not_found", `There is nothing at ${c.req.path}. See ${basePath}/docs.`);

@@ -124,6 +124,20 @@ export interface RunQuery {
   readonly limit?: number;
 }
 
+/** The unfinished runs that have one tenant, one status and one provider. */
+export interface BacklogRow {
+  /** Null for the runs of no tenant. */
+  readonly tenant: string | null;
+  /** Their status. */
+  readonly status: "pending" | "running" | "waiting";
+  /** Where they are waiting: the `provider` of their last release. Otherwise null. */
+  readonly provider: string | null;
+  /** How many they are. */
+  readonly count: number;
+  /** The longest that any of them has had this status, by the store's clock. */
+  readonly oldestMs: number;
+}
+
 /** How an owner leaves a run. */
 export interface Release {
   /** `pending` hands the run back to the workers. */
@@ -132,6 +146,8 @@ export interface Release {
   readonly result: RunResult;
   /** The run has stopped with a call that may have taken effect. */
   readonly inDoubt?: boolean;
+  /** The provider whose outage it waits out, for `Store.backlog`. */
+  readonly provider?: string;
   /** How many commands the owner read. Where the run has more, the append writes nothing. */
   readonly commandsRead?: number;
   /** The session as the run leaves it, and the run's own part of the transcript, which replaces any before. */
@@ -230,6 +246,8 @@ export interface Store {
   get(runId: string): Promise<RunRecord | undefined>;
   /** Lists runs. */
   list(query?: RunQuery): Promise<RunRecord[]>;
+  /** Counts the runs that have not ended, in rows of any order. */
+  backlog(): Promise<BacklogRow[]>;
   /**
    * A run's journal, from the entry after `afterSeq`. With `maxBytes` it may stop early, and does once the JSON is
    * about that long. It is empty only at the journal's end.

@@ -12,6 +12,7 @@ import {
 } from "../../core/team/keys.ts";
 import type { KeysOf } from "../../core/util/keys.ts";
 import type { DriveOptions, RunOptions, StartOptions, SubmitOptions, TroupeOptions } from "./options.ts";
+import type { RunFilter, RunSelection } from "./runs.ts";
 import type { SessionOptions } from "./sessions.ts";
 
 export const TROUPE_KEYS: KeysOf<TroupeOptions> = {
@@ -69,3 +70,20 @@ export const ANSWER_KEYS: KeysOf<AnswerInit> = {
 };
 
 export const SESSION_KEYS: KeysOf<SessionOptions> = { user: true, labels: true };
+
+export const RUN_FILTER_KEYS: KeysOf<RunFilter> = {
+  status: true,
+  name: true,
+  user: true,
+  tenant: true,
+  labels: true,
+  session: true,
+  idPrefix: true,
+  inDoubt: true,
+  since: true,
+  until: true,
+  after: true,
+  limit: true,
+};
+
+export const SELECTION_KEYS: KeysOf<RunSelection> = { ...RUN_FILTER_KEYS, code: true, dryRun: true };

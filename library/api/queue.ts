@@ -1,5 +1,6 @@
 import type { Step } from "../../core/contracts/step.ts";
 import type { Content } from "../../core/data/message.ts";
+import type { QueueStats } from "../../core/data/queue.ts";
 import type { AnswerInit } from "../../core/data/result.ts";
 import type {
   ForkOptions,
@@ -39,6 +40,8 @@ export interface Queue {
     runId: string,
     options: Pick<ForkOptions, "at" | "runId"> & KeyOptions,
   ): Promise<{ runId: string; mayRepeat: string[] }>;
+  /** Counts the unfinished runs, of all tenants or of one, and lists the live workers. */
+  stats(query?: { readonly tenant?: string | null }): Promise<QueueStats>;
   /** Makes this process a worker. It resolves once it has been stopped and has handed its runs back. */
   work(options?: WorkOptions): Promise<void>;
 }

@@ -1,5 +1,6 @@
 import type { RecordedRequest } from "../../actors/agent/model/request_log.ts";
 import type { NewRun, RunQuery } from "../../core/contracts/store.ts";
+import type { ErrorCode } from "../../core/data/errors.ts";
 import type { RunEvent } from "../../core/data/events.ts";
 import type { RunResult, RunStatus } from "../../core/data/result.ts";
 import type { JsonObject } from "../../core/util/json.ts";
@@ -21,7 +22,11 @@ export interface Runs {
   /** One run. While it is under way, its variables are those that it started with. */
   get(runId: string): Promise<RunInfo>;
   /** A page of runs, newest first. */
-  list(query?: Omit<RunQuery, "due" | "userId"> & UserFilter): Promise<RunInfo[]>;
+  list(query?: RunFilter): Promise<RunInfo[]>;
+  /** Hands the failed runs that match to the workers. A child run is left to its parent. */
+  resume(selection: RunSelection): Promise<SelectedRuns>;
+  /** Cancels the unfinished runs that match, and resolves once they have ended. */
+  cancel(selection: RunSelection): Promise<SelectedRuns>;
   /** A run's recorded events, and with `follow` its live ones too. */
   events(runId: string, options?: FollowOptions): AsyncIterable<RunEvent>;
   /** What a model was asked, by the `seq` of its `model.completed`, or of the failure that the request led to. */
@@ -36,6 +41,27 @@ export interface Runs {
   delete(runId: string): Promise<void>;
   /** Removes the runs that completed, failed or were cancelled before a time, and counts them. */
   prune(before: Date): Promise<number>;
+}
+
+/** Which runs to list. */
+export type RunFilter = Omit<RunQuery, "due" | "userId"> & UserFilter;
+
+/** Which runs to resume or cancel. It needs a filter, which `limit` and `after` are not. */
+export interface RunSelection extends RunFilter {
+  /** Only those whose result has an error with this code. */
+  readonly code?: ErrorCode;
+  /** Only so many, the newest. Default: all. */
+  readonly limit?: number;
+  /** Changes nothing, and only lists them. */
+  readonly dryRun?: boolean;
+}
+
+/** The runs that were resumed or cancelled together. */
+export interface SelectedRuns {
+  /** Their ids, newest first. */
+  readonly runIds: readonly string[];
+  /** Those that matched and were left as they are, where there are any. */
+  readonly skipped?: readonly { readonly runId: string; readonly reason: string }[];
 }
 
 /** How to read a run's events. */

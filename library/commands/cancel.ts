@@ -8,11 +8,16 @@ import { cancelCommandId } from "../driver/leased_run.ts";
 import type { Runner } from "../driver/runner.ts";
 import { hasEnded, isOwned } from "../driver/status.ts";
 
+interface CancelOptions extends ExecuteOptions {
+  /** A parent that waits for the run is queued, and not carried on by this process. */
+  readonly leavesParentToWorkers?: boolean;
+}
+
 /** Has the run's owner cancel it, or does so itself where there is none. Resolves once the run has ended. */
 export async function cancel(
   runner: Runner,
   runId: string,
-  options: ExecuteOptions = {},
+  options: CancelOptions = {},
 ): Promise<RunResult> {
   for (let record = await runner.find(runId);; record = await nextRecord(runner, runId, UNWATCHED)) {
     if (record.status === "cancelled") return record.result!;
@@ -34,8 +39,10 @@ export async function cancel(
 export async function cancelAt(
   runner: Runner,
   record: RunRecord,
-  options: ExecuteOptions = {},
+  { leavesParentToWorkers = false, ...options }: CancelOptions = {},
 ): Promise<RunResult | undefined> {
   const claim = await claimRun(runner, record, { options, halt: cancellation });
-  return typeof claim === "string" ? undefined : (await runner.hold(claim, {}, UNWATCHED)).result;
+  if (typeof claim === "string") return undefined;
+  const background = claim.background || leavesParentToWorkers;
+  return (await runner.hold({ ...claim, background }, {}, UNWATCHED)).result;
 }

@@ -23,6 +23,7 @@ import { Timeout } from "../../core/util/timeout.ts";
 import { cancellation, type Ending } from "./handle.ts";
 import { sessionAfter } from "./session_record.ts";
 import { Spending } from "./spending.ts";
+import { parkedOn } from "./status.ts";
 import { NOTICE, WaitTimers } from "./timers.ts";
 
 /** A run that this process has claimed, with its machines at the end of its record. */
@@ -314,7 +315,14 @@ export class LeasedRun {
       type: `run.${status}`,
       data: status === "waiting" ? journal.projection.packResult(result) : { result },
     };
-    const release = { status, result, session, commandsRead, inDoubt: leavesDoubt(result) };
+    const release = {
+      status,
+      result,
+      session,
+      commandsRead,
+      inDoubt: leavesDoubt(result),
+      provider: parkedOn(result),
+    };
     if (!await journal.release(entry as EntryData, { release, timers })) return false;
     const notice = timers?.find(({ name }) => name.startsWith(NOTICE));
     if (notice) this.#options.notify(notice.name);

@@ -1,4 +1,5 @@
 import type { RunRecord } from "../../core/contracts/store.ts";
+import type { RunResult } from "../../core/data/result.ts";
 
 /** Whether a process has the run, as far as its lease shows. */
 export function isOwned({ lease }: RunRecord): boolean {
@@ -12,4 +13,10 @@ export function isInterrupted(record: RunRecord): boolean {
 
 export function hasEnded({ status }: Pick<RunRecord, "status">): boolean {
   return status === "completed" || status === "failed" || status === "cancelled";
+}
+
+/** The provider whose outage a run waits out. */
+export function parkedOn({ waiting }: RunResult): string | undefined {
+  const waits: readonly { id: string; provider?: string }[] = waiting;
+  return waits.find(({ provider }) => provider)?.provider;
 }

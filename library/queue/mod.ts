@@ -1,5 +1,6 @@
 import { providedIn } from "../../actors/compile.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
+import { queueStats } from "../../core/engine/queue_stats.ts";
 import { nameOf } from "../../core/team/steps.ts";
 import type { SubmitOptions } from "../api/options.ts";
 import type { Queue } from "../api/queue.ts";
@@ -44,6 +45,7 @@ export function queueOf(runner: Runner, workers: Set<Promise<void>>): Queue {
       const { mayRepeat } = await fork(runner, sourceId, at, id, { options: { idempotencyKey } });
       return { runId: id, mayRepeat };
     },
+    stats: ({ tenant } = {}) => queueStats(runner.store, tenant),
     work(options = {}): Promise<void> {
       const submit: Submit = ({ name, run, message, variables }, runId) =>
         queue.submit(run, message, { runId, labels: { schedule: name }, variables });

@@ -7,6 +7,7 @@ import {
   StoreError,
 } from "../../core/data/errors.ts";
 import type { Execution, Halt } from "../../core/engine/execution.ts";
+import { stayListed } from "../../core/engine/presence.ts";
 import { LONGEST_DELAY_MS } from "../../core/util/time.ts";
 import type { WorkOptions } from "../api/queue.ts";
 import { claimRun } from "../driver/drive.ts";
@@ -14,6 +15,7 @@ import { type Held, UNWATCHED } from "../driver/handle.ts";
 import type { Runner } from "../driver/runner.ts";
 import { isInterrupted } from "../driver/status.ts";
 import { fireTimers } from "./due_timers.ts";
+import { describeWorker } from "./identity.ts";
 import { Quarantine } from "./quarantine.ts";
 import type { Submit } from "./schedules.ts";
 
@@ -121,6 +123,7 @@ export async function work(runner: Runner, submit: Submit, options: WorkOptions)
       runner.store.coordinator.work(handle, concurrency, stopped, report),
       fireTimers(runner, stopped, report),
       runSchedules(),
+      stayListed(runner.store, describeWorker(concurrency), stopped),
     ]);
   } finally {
     stopped.removeEventListener("abort", stop);

@@ -1,17 +1,19 @@
 import type { RunRecord } from "../../core/contracts/store.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
 import { withWholeResults } from "../../core/journal/projection.ts";
+import { runQueryOf } from "../api/run_query.ts";
 import type { RunInfo, Runs } from "../api/runs.ts";
-import { withUserId } from "../api/user_filter.ts";
 import { subscribe } from "../commands/publish.ts";
 import { inputOf, previewOf, startedBy } from "../driver/create_run.ts";
 import { resultSoFar } from "../driver/result_so_far.ts";
 import type { Runner } from "../driver/runner.ts";
-import { isInterrupted } from "../driver/status.ts";
+import { isInterrupted, parkedOn } from "../driver/status.ts";
 import { expiriesOf } from "../driver/timers.ts";
 import { endingIn, readArchive, writeArchive } from "./archive.ts";
 import { follow } from "./follow.ts";
 import { requestAt, stepInputsAt } from "./inspect.ts";
+
+const bulk = (): Promise<typeof import("../commands/bulk.ts")> => import("../commands/bulk.ts");
 
 export function runsOf(runner: Runner): Runs {
   const { store } = runner;
@@ -37,12 +39,10 @@ export function runsOf(runner: Runner): Runs {
   return {
     get: async (runId) => infoOf(await runner.find(runId)),
     async list(filters = {}): Promise<RunInfo[]> {
-      const query = withUserId(filters);
-      const { since, until } = query;
-      return Promise.all(
-        (await store.list({ ...query, since: isoTime(since), until: isoTime(until) })).map(infoOf),
-      );
+      return await Promise.all((await store.list(runQueryOf(filters))).map(infoOf));
     },
+    resume: async (selection) => (await bulk()).resumeAll(runner, selection),
+    cancel: async (selection) => (await bulk()).cancelAll(runner, selection),
     events: (runId, options = {}) => follow(runner, runId, options),
     request: (runId, seq) => requestAt(runner, runId, seq),
     stepInputs: (runId, seq) => stepInputsAt(runner, runId, seq),
@@ -74,7 +74,7 @@ export function runsOf(runner: Runner): Runs {
       if (ending) {
         const { result } = ending.data;
         await store.append(lease, [ending], {
-          release: { status: result.status as "completed", result },
+          release: { status: result.status as "completed", result, provider: parkedOn(result) },
           timers: result.status === "waiting" ? expiriesOf(result.waiting) : [],
         });
         await subscribe(runner, run.id, input, result.waiting);
@@ -89,13 +89,4 @@ export function runsOf(runner: Runner): Runs {
       return await store.prune(before.toISOString());
     },
   };
-}
-
-/** A time as stores compare it. */
-export function isoTime(time: string | undefined): string | undefined {
-  if (time === undefined) return undefined;
-  if (!Number.isNaN(Date.parse(time))) return new Date(time).toISOString();
-  throw new ConfigurationError(
-    `Expected a time in ISO 8601, such as 2030-01-31, but found ${JSON.stringify(time)}.`,
-  );
 }

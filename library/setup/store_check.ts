@@ -6,6 +6,7 @@ const MEMBERS: Record<keyof Store, true> = {
   create: true,
   get: true,
   list: true,
+  backlog: true,
   entries: true,
   commands: true,
   update: true,

@@ -1,7 +1,15 @@
 import type { Untyped } from "../../core/contracts/tool.ts";
 import { MODEL_KEYS } from "../../core/team/keys.ts";
 import { type KeysOf, type KnownKeys, requireKnownKeys } from "../../core/util/keys.ts";
-import { ANSWER_KEYS, DRIVE_KEYS, RUN_KEYS, SESSION_KEYS, SUBMIT_KEYS } from "../api/option_keys.ts";
+import {
+  ANSWER_KEYS,
+  DRIVE_KEYS,
+  RUN_FILTER_KEYS,
+  RUN_KEYS,
+  SELECTION_KEYS,
+  SESSION_KEYS,
+  SUBMIT_KEYS,
+} from "../api/option_keys.ts";
 import type { Troupe } from "../api/troupe.ts";
 
 type Method = (...args: Untyped[]) => unknown;
@@ -73,22 +81,9 @@ export function strict(troupe: Troupe, refusedRun: (error: unknown) => unknown):
     model: throwing("model", troupe.model, { 0: MODEL_KEYS }),
     runs: {
       ...runs,
-      list: rejecting("runs.list", runs.list, {
-        0: {
-          status: true,
-          name: true,
-          user: true,
-          tenant: true,
-          labels: true,
-          session: true,
-          idPrefix: true,
-          inDoubt: true,
-          since: true,
-          until: true,
-          after: true,
-          limit: true,
-        },
-      }),
+      list: rejecting("runs.list", runs.list, { 0: RUN_FILTER_KEYS }),
+      resume: rejecting("runs.resume", runs.resume, { 0: SELECTION_KEYS }),
+      cancel: rejecting("runs.cancel", runs.cancel, { 0: SELECTION_KEYS }),
       events: throwing("runs.events", runs.events, {
         1: { after: true, follow: true, catchUp: true, signal: true },
       }),
@@ -113,6 +108,7 @@ export function strict(troupe: Troupe, refusedRun: (error: unknown) => unknown):
         1: { limits: true, status: true, idempotencyKey: true },
       }),
       fork: rejecting("queue.fork", queue.fork, { 1: { at: true, runId: true, idempotencyKey: true } }),
+      stats: rejecting("queue.stats", queue.stats, { 0: { tenant: true } }),
       work: rejecting("queue.work", queue.work, { 0: { concurrency: true, signal: true, graceMs: true } }),
     },
   };

@@ -1,6 +1,7 @@
 // deno-lint-ignore-file require-await -- `async` turns a refusal into a rejection, as in any other store.
 import type {
   AppendOptions,
+  BacklogRow,
   BudgetAccount,
   BudgetCharge,
   BudgetRefusal,
@@ -23,7 +24,7 @@ import type { RunStatus } from "../../core/data/result.ts";
 import { tenantOf } from "../../core/data/tenant.ts";
 import { Poller } from "../queue/poller.ts";
 import { memoriesInMemory } from "./memory_memories.ts";
-import { filterOf, isLive, recordOf, type Run } from "./memory_run.ts";
+import { backlogOf, filterOf, isLive, recordOf, type Run } from "./memory_run.ts";
 import { MemorySessions, sessionKeyOf } from "./memory_sessions.ts";
 import { MemoryBudgets, MemoryUsage } from "./memory_spending.ts";
 import { MemoryCursors, MemoryTimers } from "./memory_timers.ts";
@@ -122,6 +123,10 @@ class MemoryStore implements Store {
       if (follows(run) && passes(run)) found.push(recordOf(run));
     }
     return found;
+  }
+
+  async backlog(): Promise<BacklogRow[]> {
+    return backlogOf(this.#runs.values());
   }
 
   async entries(runId: string, afterSeq = 0, maxBytes?: number): Promise<Entry[]> {
@@ -244,6 +249,7 @@ class MemoryStore implements Store {
     run.lease = null;
     run.result = release.result;
     run.inDoubt = release.inDoubt;
+    run.provider = release.provider;
     run.attempts = 0;
     this.#move(run, release.status);
     this.#budgets.forget(run.fixed.id);

@@ -1,4 +1,4 @@
-import type { Command, Entry, NewRun, RunQuery, RunRecord } from "../../core/contracts/store.ts";
+import type { BacklogRow, Command, Entry, NewRun, RunQuery, RunRecord } from "../../core/contracts/store.ts";
 import type { RunResult, RunStatus } from "../../core/data/result.ts";
 import { tenantOf } from "../../core/data/tenant.ts";
 import { comparableTime, hasLabels, isActive, sessionIn } from "./rules.ts";
@@ -22,6 +22,8 @@ export interface Run {
   result: RunResult | null;
   /** As its last owner left it. */
   inDoubt?: boolean;
+  /** As its last release gave it. */
+  provider?: string;
   lease: { readonly owner: string; expiresAt: number } | null;
   attempts: number;
 }
@@ -63,4 +65,19 @@ export function filterOf(query: RunQuery): (run: Run) => boolean {
     (from === undefined || run.fixed.createdAt >= from) &&
     (to === undefined || run.fixed.createdAt < to) &&
     (!due || run.status === "pending" || (run.background && run.lease !== null && !isLive(run)));
+}
+
+export function backlogOf(runs: Iterable<Run>): BacklogRow[] {
+  const now = Date.now();
+  const unfinished = [...runs].filter(({ status }) => isActive(status));
+  const groups = Map.groupBy(
+    unfinished,
+    (run) =>
+      JSON.stringify([tenantOf(run.fixed), run.status, run.status === "waiting" ? run.provider : null]),
+  );
+  return Array.from(groups, ([key, group]) => {
+    const [tenant, status, provider] = JSON.parse(key);
+    const oldestMs = group.reduce((oldest, { updatedAt }) => Math.max(oldest, now - updatedAt), 0);
+    return { tenant, status, provider, count: group.length, oldestMs };
+  });
 }

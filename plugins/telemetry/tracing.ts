@@ -3,8 +3,8 @@ import type { TracingOptions } from "./spans/options.ts";
 
 /**
  * Makes an OpenTelemetry span of each run, step, model call and tool call, and metrics of the model calls, by
- * the GenAI conventions.
+ * the GenAI conventions. It also keeps gauges of the store's queue.
  */
 export function tracing(options: TracingOptions = {}): PluginSource {
-  return async () => (await import("./spans/plugin.ts")).tracingPlugin(options);
+  return async ({ store }) => (await import("./spans/plugin.ts")).tracingPlugin(options, store);
 }

@@ -8,6 +8,7 @@ import { EVENTS_ROUTE } from "./events.ts";
 import { FRONT_END_ROUTES } from "./front_ends.ts";
 import { INSPECT_ROUTES } from "./inspect.ts";
 import { MCP_ROUTE } from "./mcp.ts";
+import { QUEUE_ROUTES } from "./queue.ts";
 import { REPORT_ROUTES } from "./reports.ts";
 import { RUN_ROUTES } from "./runs.ts";
 import { SESSION_ROUTES } from "./sessions.ts";
@@ -41,6 +42,7 @@ export const ROUTES: Readonly<Record<string, readonly Route[]>> = {
   Agents: AGENT_ROUTES,
   Workflows: WORKFLOW_ROUTES,
   Runs: [...RUN_ROUTES, EVENTS_ROUTE, ...INSPECT_ROUTES, ...CONTROL_ROUTES],
+  Queue: QUEUE_ROUTES,
   Sessions: SESSION_ROUTES,
   Reports: REPORT_ROUTES,
   "Front ends": FRONT_END_ROUTES,

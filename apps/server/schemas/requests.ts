@@ -99,7 +99,10 @@ export const ForkRequest = z.strictObject({
   at: z.int().min(1).describe("The seq of the last event whose outcome is kept."),
 }).meta({ id: "ForkRequest", example: { at: 1 } });
 
-const Time = z.string().refine((time) => !Number.isNaN(Date.parse(time)), "Must be a time in ISO 8601");
+export const Time = z.string().refine(
+  (time) => !Number.isNaN(Date.parse(time)),
+  "Must be a time in ISO 8601",
+);
 
 const LABEL = /^([A-Za-z][\w.-]*)[:=](\P{Cc}+)$/u;
 

@@ -115,11 +115,13 @@ export function* lockHeld({ runId, owner }: Lease): Script<RunRow> {
 
 export function* release(run: RunRow, release: Release): Script<void> {
   const runId = fromColumn(run.id);
-  const { status } = release;
+  const { status, provider = null } = release;
   yield sql`
     UPDATE troupe.runs SET status = ${status}, background = ${status === "pending" ? 1 : run.background},
       updated_at = troupe.clock(), result = ${JSON.stringify(release.result)}, owner = NULL, attempts = 0,
-      version = version + 1, in_doubt = ${release.inDoubt ? 1 : 0}
+      version = version + 1, in_doubt = ${release.inDoubt ? 1 : 0}, parked_on = ${
+    provider && toColumn(provider)
+  }
     WHERE no = ${run.no}`;
   if (release.session) yield* save(runId, release.session);
   if (status === "pending") yield { due: runId };

@@ -1,5 +1,6 @@
 import type { Coordinator, Entry, NewRun, Store } from "../../../core/contracts/store.ts";
 import { append } from "./append.ts";
+import { backlog } from "./backlog.ts";
 import { reserve } from "./budgets.ts";
 import { ownKey, toLimit } from "./columns.ts";
 import { HistoryCache } from "./history_cache.ts";
@@ -48,6 +49,7 @@ export function sqlStore(db: Database, coordinator: Omit<Coordinator, "keep" | "
       db.write(() => create(run, entries, lease), { again: () => createUnlessCreated(run, entries, lease) }),
     get: (runId) => db.read(() => runs.get(runId)),
     list: (query = {}) => db.read(() => list(query)),
+    backlog: () => db.read(backlog),
     entries(runId, afterSeq = 0, maxBytes): Promise<Entry[]> {
       const after = Math.max(0, afterSeq);
       return readShared(() =>

@@ -29,6 +29,7 @@ export function tables(risingKey: string): string {
       attempts integer NOT NULL,
       commands integer NOT NULL,
       tenant text,
+      parked_on text,
       labels text,
       details text,
       in_doubt smallint NOT NULL DEFAULT 0,

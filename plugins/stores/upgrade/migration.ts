@@ -18,6 +18,7 @@ const RESHAPE = `
   ALTER TABLE troupe.runs RENAME COLUMN letters TO commands;
   ALTER TABLE troupe.runs ADD COLUMN version bigint NOT NULL DEFAULT 0;
   ALTER TABLE troupe.runs ADD COLUMN tenant text;
+  ALTER TABLE troupe.runs ADD COLUMN parked_on text;
   ALTER TABLE troupe.runs ADD COLUMN labels text;
   ALTER TABLE troupe.runs ADD COLUMN details text;
   ALTER TABLE troupe.runs ADD COLUMN in_doubt smallint NOT NULL DEFAULT 0;

@@ -9,12 +9,14 @@ import {
   type Tracer,
 } from "@opentelemetry/api";
 import type { Plugin } from "../../../core/contracts/plugin.ts";
+import type { Store } from "../../../core/contracts/store.ts";
 import { TroupeError } from "../../../core/data/errors.ts";
 import type { RecordedEvent } from "../../../core/data/events.ts";
 import { VERSION } from "../../../core/util/version.ts";
 import type { TracingOptions } from "./options.ts";
 import { modelRequest, modelRequestContent, toolCall } from "./conventions.ts";
 import { ModelMetrics } from "./metrics.ts";
+import { observeQueue } from "./queue_gauges.ts";
 import { record } from "./record.ts";
 import { SpanTree } from "./tree.ts";
 
@@ -30,10 +32,12 @@ const MOST_MEMOS = 10_000;
 const ENDINGS = ["run.completed", "run.failed", "run.cancelled", "run.waiting"];
 
 /** Events give the spans their outcomes. Middleware makes a call's span the active one while the call runs. */
-export function tracingPlugin(options: TracingOptions): Plugin {
+export function tracingPlugin(options: TracingOptions, store: Store): Plugin {
   const { tracerProvider = trace, meterProvider = metrics, captureContent = false } = options;
   const tracer = tracerProvider.getTracer("@troupe/agents", VERSION) as Tracer;
-  const modelMetrics = new ModelMetrics(meterProvider.getMeter("@troupe/agents", VERSION) as Meter);
+  const meter = meterProvider.getMeter("@troupe/agents", VERSION) as Meter;
+  const modelMetrics = new ModelMetrics(meter);
+  const stopObserving = observeQueue(meter, store);
   const trees = new Map<string, SpanTree>();
   const memos = new Map<string, Memo>();
 
@@ -110,6 +114,7 @@ export function tracingPlugin(options: TracingOptions): Plugin {
       },
     },
     dispose(): void {
+      stopObserving();
       for (const runId of trees.keys()) finish(runId, new Date(), false);
     },
   };

@@ -172,3 +172,20 @@ Deno.test("an export that is too long is refused by its size, without being read
     assert.deepEqual([code, stderr], [1, "error: Cannot read the export: it is over 256 MiB.\n"]);
   }
 });
+
+Deno.test("failed runs are resumed together, seen in the queue, and cancelled together", async () => {
+  await using desk = await openDesk(() => ({ status: 401 }));
+  const { project } = desk;
+  await project.run("run", "clerk", "Hello", "--run-id", "r1", "--label", "tenant=acme");
+  const resumed = await project.run("runs", "resume", "--code", "provider_auth");
+  assert.deepEqual([resumed.code, resumed.stdout], [0, "r1\n"]);
+  assert.match(
+    (await project.run("queue")).stdout,
+    /^1 pending \(the oldest for \d+s\).*\nacme +1 +0 +0 .*No worker/s,
+  );
+  assert.equal((await project.json("runs", "cancel")).exit, 2);
+  assert.deepEqual(await project.json("runs", "cancel", "--label", "tenant=acme"), {
+    run_ids: ["r1"],
+    exit: 0,
+  });
+});

@@ -40,6 +40,8 @@ Deno.test("every operation in the OpenAPI document gives a real reply that fits 
     headers: { accept: "application/json, text/event-stream" },
   });
   for (const path of ["/sessions", "/usage", "/budgets", "/schedules", "/status"]) await http(path);
+  await http("/queue");
+  for (const verb of ["resume", "cancel"]) await http(`/runs/${verb}`, { name: "clerk", dry_run: true });
   const events = await Array.fromAsync(server.troupe.runs.events(paid));
   const seqOf = (wanted) => events.find(({ type }) => type === wanted)!.seq;
   await http(`/runs/${paid}/requests/${seqOf("model.completed")}`);

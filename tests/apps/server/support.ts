@@ -68,6 +68,7 @@ export async function clientOf(url: string, key?: string) {
     const method = init.method?.toLowerCase() ??
       (body === undefined ? "get" : "post");
     const template = Object.keys(document.paths)
+      .filter((each) => document.paths[each][method])
       .find((each) => new RegExp(`^${each.replace(/\{\w+\}/g, "[^/]+")}(\\?|$)`).test(path));
     const operation = document.paths[template!][method];
     const promised = operation.responses[response.status];

@@ -22,9 +22,9 @@ function sdk() {
     meterProvider: new MeterProvider({ readers: [reader] }),
     tracerProvider: new BasicTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }),
   });
-  async function points(name: string) {
+  async function points(name: string, prefix = "gen_ai.client") {
     const { metrics } = (await reader.collect()).resourceMetrics.scopeMetrics[0];
-    return metrics.find(({ descriptor }) => descriptor.name === `gen_ai.client.${name}`).dataPoints;
+    return metrics.find(({ descriptor }) => descriptor.name === `${prefix}.${name}`).dataPoints;
   }
   return { plugin, points, exporter };
 }
@@ -65,7 +65,7 @@ Deno.test("a call that fails has a duration with its error's type", async () => 
 
 Deno.test("what the host says of its reply is on the span, and its model on the metrics", async () => {
   const { plugin, points, exporter } = sdk();
-  (await plugin()).onEvent({
+  (await plugin({})).onEvent({
     ...{
       type: "model.completed",
       runId: "r",
@@ -91,4 +91,20 @@ Deno.test("what the host says of its reply is on the span, and its model on the 
   });
   const [{ attributes, value }] = await points("operation.duration");
   assert.deepEqual([attributes, value.sum], [{ ...CALL, "gen_ai.response.model": "model-2030" }, 1.5]);
+});
+
+Deno.test("gauges follow the queue, and fall to zero for a tenant that has no runs left", async () => {
+  const { plugin, points } = sdk();
+  await using troupe = await desk(plugin);
+  const read = async (name) =>
+    (await points(name, "troupe.queue")).map(({ attributes, value }) => [attributes, value]);
+  const runId = await troupe.queue.submit("desk", "go", { labels: { tenant: "acme" } });
+  await troupe.queue.submit("desk", "go");
+  assert.deepEqual([await read("pending"), await read("tenants"), await read("workers")], [[[{}, 2]], [[
+    {},
+    1,
+  ]], [[{}, 0]]]);
+  assert.deepEqual(await read("tenant.pending"), [[{ "troupe.tenant": "acme" }, 1]]);
+  await troupe.cancel(runId);
+  assert.deepEqual(await read("tenant.pending"), [[{ "troupe.tenant": "acme" }, 0]]);
 });
