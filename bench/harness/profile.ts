@@ -11,18 +11,20 @@ export async function profile({ workload, size }: Contest, subject: string): Pro
   const name = `${workload.name}-${subject}`;
   mkdirSync(dir, { recursive: true });
   const job = workload.job(size);
-  const isOnNode = job.kind === "durable";
   using mock = await startMock();
+  if (job.kind === "durable") {
+    await sample(mock, subject, job, ["--cpu-prof", `--cpu-prof-dir=${join(dir, name)}`]);
+    return `Node has left a profile of each thread in ${join(dir, name)}, which Chrome's DevTools open.`;
+  }
   const flags = [
     "--cpu-prof",
-    ...isOnNode ? [] : ["--cpu-prof-md"],
+    "--cpu-prof-md",
     `--cpu-prof-dir=${dir}`,
     `--cpu-prof-name=${name}.cpuprofile`,
   ];
   await sample(mock, subject, job, flags);
 
   const path = join(dir, name);
-  if (isOnNode) return `Chrome's DevTools open ${path}.cpuprofile`;
   const [hottest] = readFileSync(`${path}.md`, "utf8").split("## Call Tree");
   return `${hottest}The call tree is in ${path}.md\nChrome's DevTools open ${path}.cpuprofile`;
 }
