@@ -1,9 +1,9 @@
-import process from "node:process";
 import type { Entry } from "../contracts/store.ts";
 import { blame, errorFrom, failureOf, FrameworkEngineError, type TroupeError } from "../data/errors.ts";
 import type { Wait } from "../data/result.ts";
 import { type EntryData, failureIn, type Recorded, type Site } from "../journal/entries.ts";
 import type { Journal } from "../journal/journal.ts";
+import { afterPromises } from "../util/time.ts";
 import type { Inbox } from "./inbox.ts";
 import { type Effect, Request, type Settle } from "./request.ts";
 import { isForAPerson } from "./wait_kinds.ts";
@@ -172,18 +172,15 @@ export class Dispatcher {
     this.#schedule();
   }
 
-  /** A tick that a promise asks for comes after all the promises that are due, and before any timer or I/O. */
   #afterPromises(): void {
-    Promise.resolve().then(() =>
-      process.nextTick(() => {
-        for (const then of this.#whenSettled.splice(0)) then();
-        if (this.#whenSettled.length) return this.#afterPromises();
-        this.#settling!.resolve();
-        this.#settling = undefined;
-        while (!this.#settling && this.#heldBack.length) this.#heldBack.shift()!();
-        this.#schedule();
-      })
-    );
+    afterPromises(() => {
+      for (const then of this.#whenSettled.splice(0)) then();
+      if (this.#whenSettled.length) return this.#afterPromises();
+      this.#settling!.resolve();
+      this.#settling = undefined;
+      while (!this.#settling && this.#heldBack.length) this.#heldBack.shift()!();
+      this.#schedule();
+    });
   }
 
   #inTurn(delivery: () => void): void {

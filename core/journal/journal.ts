@@ -1,10 +1,9 @@
-import process from "node:process";
 import type { AppendOptions, Entry } from "../contracts/store.ts";
 import { FrameworkEngineError } from "../data/errors.ts";
 import type { RunEvent } from "../data/events.ts";
 import type { Secrets } from "../team/secrets.ts";
 import { deepFreeze } from "../util/json.ts";
-import { now, yieldToEventLoop } from "../util/time.ts";
+import { afterPromises, now, yieldToEventLoop } from "../util/time.ts";
 import { type EntryData, type Recorded, ROOT, type Site } from "./entries.ts";
 import { toEvent } from "./event_view.ts";
 import { Projection } from "./projection.ts";
@@ -70,10 +69,13 @@ export class Journal {
     this.#queue.push({ site, entry, time: now() });
     if (!this.#sink || this.#isNoteDue) return;
     this.#isNoteDue = true;
-    process.nextTick(() => {
-      this.#isNoteDue = false;
-      this.#schedule();
-    });
+    // A function's next step starts only after the promises that are due, so this waits for that step's too.
+    afterPromises(() =>
+      afterPromises(() => {
+        this.#isNoteDue = false;
+        this.#schedule();
+      })
+    );
   }
 
   /** Records something, and resolves once it is stored. */
