@@ -1,5 +1,6 @@
 import type { Store } from "../mod.ts";
 import { LISTS } from "./store_contract_lists.ts";
+import { QUEUE } from "./store_contract_queue.ts";
 import { RUNS } from "./store_contract_runs.ts";
 import { SESSIONS } from "./store_contract_sessions.ts";
 import { SPENDING } from "./store_contract_spending.ts";
@@ -27,17 +28,18 @@ export interface StoreCase {
  * ```
  */
 export function storeContract(open: () => Store | Promise<Store>): StoreCase[] {
-  return Object.entries({ ...RUNS, ...UPDATES, ...LISTS, ...SESSIONS, ...SPENDING, ...WORKERS }).map((
-    [name, check],
-  ) => ({
-    name,
-    async run(): Promise<void> {
-      const store = await open();
-      try {
-        await check(store);
-      } finally {
-        await store.close();
-      }
-    },
-  }));
+  return Object.entries({ ...RUNS, ...UPDATES, ...LISTS, ...SESSIONS, ...SPENDING, ...WORKERS, ...QUEUE })
+    .map((
+      [name, check],
+    ) => ({
+      name,
+      async run(): Promise<void> {
+        const store = await open();
+        try {
+          await check(store);
+        } finally {
+          await store.close();
+        }
+      },
+    }));
 }

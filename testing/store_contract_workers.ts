@@ -111,43 +111,6 @@ export const WORKERS: Checks = {
     assert.deepEqual(left, [undefined, "second", "second"]);
   },
 
-  async "a worker is given a pending run, and again where it failed, until it is stopped"(
-    store,
-  ): Promise<void> {
-    const [stop, given, errors] = [new AbortController(), [] as string[], [] as unknown[]];
-    await store.create(newRun(AWKWARD), []);
-    const working = store.coordinator.work(
-      (runId) => {
-        if (runId !== AWKWARD) return Promise.resolve();
-        return given.push(runId) === 1
-          ? Promise.reject(new Error("Not yet."))
-          : Promise.resolve(stop.abort());
-      },
-      50,
-      stop.signal,
-      (error) => errors.push(error),
-    );
-    await sleep(60_000, undefined, { signal: stop.signal }).catch(() => {});
-    stop.abort();
-    await working;
-    assert.deepEqual(given, [AWKWARD, AWKWARD]);
-    assert.match(String(errors[0]), /Not yet/);
-  },
-
-  async "each new owner differs from the last, and can hold a run"(store): Promise<void> {
-    const owner = store.coordinator.newOwner();
-    assert.notEqual(store.coordinator.newOwner(), owner);
-    const run = {
-      id: "a",
-      name: "clerk",
-      userId: null,
-      sessionId: null,
-      createdAt: new Date().toISOString(),
-    };
-    await store.create(run, [], { owner, ttlMs: HOUR });
-    assert.equal((await store.get("a"))!.lease?.owner, owner);
-  },
-
   async "watching a run and keeping its lease leave it to its owner"(store): Promise<void> {
     const lease = await start(store, "a");
     const unwatch = store.coordinator.watch(() => {});

@@ -11,7 +11,7 @@ import { trail, walk } from "../../core/util/walk.ts";
 import { inspectAgent, inspectModel, shapeMistake } from "./agent_errors.ts";
 import { Inspector } from "./inspector.ts";
 import { type Path, pathOf, reachable, targetsOf } from "./links.ts";
-import { inspectBudgets, inspectEmbeddings, inspectLimits } from "./option_errors.ts";
+import { inspectBudgets, inspectConcurrency, inspectEmbeddings, inspectLimits } from "./option_errors.ts";
 import { inspectPolicies } from "./policies.ts";
 import { STEP_KEYS } from "../../core/team/keys.ts";
 import { inspectTargets } from "./policy_targets.ts";
@@ -67,6 +67,7 @@ function inspectSettings(inspector: Inspector): void {
   const { defaultModel, limits, embeddings } = inspector.team.settings;
   if (embeddings) inspectEmbeddings(inspector, embeddings.model);
   inspectBudgets(inspector);
+  inspectConcurrency(inspector);
   if (defaultModel !== undefined) inspectModel(inspector, defaultModel, ["defaults", "model"]);
   inspectLimits(inspector, limits);
 }

@@ -76,6 +76,16 @@ export function inspectBudgets(inspector: Inspector): void {
   }
 }
 
+export function inspectConcurrency(inspector: Inspector): void {
+  for (const [index, { per, max = NaN }] of (inspector.team.settings.concurrency ?? []).entries()) {
+    const at = ["concurrency", index];
+    inspector.numbers(at, { max }, { max: RANGES.count });
+    if (!/^(user|name|labels\.[A-Za-z][\w.-]*)$/.test(per)) {
+      inspector.report([...at, "per"], "Expected user, name or labels.KEY.");
+    }
+  }
+}
+
 export function inspectEmbeddings(inspector: Inspector, model: ModelSpec): void {
   const at = ["embeddings", "model"];
   inspector.attempt(at, () => {

@@ -71,7 +71,7 @@ function categories(text: string): readonly DebugCategory[] {
 /** Parses a flag that is a whole number in a range. */
 export function wholeNumber(least = 1, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
   return (text) => {
-    const value = /^\d+$/.test(text) ? Number(text) : NaN;
+    const value = /^-?\d+$/.test(text) ? Number(text) : NaN;
     if (value >= least && value <= most) return value;
     const range = most === Number.MAX_SAFE_INTEGER ? `of ${least} or more` : `from ${least} to ${most}`;
     throw new InvalidArgumentError(`Give a whole number ${range}.`);

@@ -1,4 +1,4 @@
-import type { Troupe } from "../../mod.ts";
+import type { Drained, DrainOptions, Troupe } from "../../mod.ts";
 import type { HandlerOptions } from "./options.ts";
 
 const CONCURRENCY = 100;
@@ -25,6 +25,12 @@ export class TeamGeneration {
   /** Aborts once it takes no more work. */
   get ending(): AbortSignal {
     return this.#ending.signal;
+  }
+
+  /** The team stays open until the drain has handed its runs back. */
+  drain(options: Omit<DrainOptions, "signal">): Promise<Drained> {
+    this.enter();
+    return this.troupe.queue.drain({ ...options, signal: this.ending }).finally(() => this.leave());
   }
 
   enter(): void {

@@ -61,6 +61,7 @@ export class Converter {
       workflows,
       policies: (entries.policies ?? []).map((policy) => camelKeys<Policy>(policy)),
       ...entries.budgets && { budgets: entries.budgets.map((budget) => camelKeys<StoredBudget>(budget)) },
+      ...entries.concurrency && { concurrency: entries.concurrency as TeamDefinition["concurrency"] },
       ...entries.embeddings && { embeddings: entries.embeddings },
       ...entries.schedules && { schedules: entries.schedules },
     };

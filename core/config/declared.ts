@@ -1,5 +1,6 @@
 import type { McpServerSettings } from "../contracts/mcp.ts";
 import type { ModelSpec, ProviderSettings } from "../contracts/provider.ts";
+import type { ConcurrencyLimit } from "../contracts/store.ts";
 import type {
   AgentDefinition,
   Limits,
@@ -30,5 +31,6 @@ export interface TeamDefinition {
   readonly policies: readonly Policy[];
   readonly schedules?: readonly Schedule[];
   readonly budgets?: readonly StoredBudget[];
+  readonly concurrency?: readonly ConcurrencyLimit[];
   readonly embeddings?: { readonly model: ModelSpec };
 }

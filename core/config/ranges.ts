@@ -17,6 +17,7 @@ export const RANGES = {
   handoffDepth: { min: 0, max: 1000 },
   planning: { min: 1, max: 100 },
   milliseconds: { min: 1, max: LONGEST_DELAY_MS },
+  priority: { min: -1_000_000_000, max: 1_000_000_000 },
   dollars: { min: 0, fractions: true },
   temperature: { min: 0, max: 2, fractions: true },
   topP: { min: 0, max: 1, fractions: true },

@@ -53,6 +53,8 @@ export interface NewRun {
   readonly createdAt: string;
   /** Pairs of text to find it by, such as its tenant. */
   readonly labels?: Readonly<Record<string, string>>;
+  /** Workers take runs of a higher priority first. A whole number, at most a billion from 0. Default: 0. */
+  readonly priority?: number;
   /** The start of its first message, for lists. */
   readonly message?: string;
   /** The run that it was forked from, and where. With `started`, that run started it as a child. */
@@ -89,9 +91,10 @@ export interface RunChange {
   readonly alias?: string;
   /**
    * `pending` puts the run in the background and clears its lease. A lease makes it `running`, clears its
-   * result and counts an attempt. Either is allowed from any status.
+   * result and counts an attempt. Either is allowed from any status. `returned` comes from an owner that has
+   * done nothing with the run, so it is allowed while the lease is live. It is `pending` with one attempt fewer.
    */
-  readonly to?: "pending" | { readonly owner: string; readonly ttlMs: number };
+  readonly to?: "pending" | "returned" | { readonly owner: string; readonly ttlMs: number };
 }
 
 /** Which runs to list, newest first. */
@@ -199,22 +202,57 @@ export interface Cursors {
   swap(name: string, expected: string | undefined, value: string, keepUntil?: number): Promise<boolean>;
 }
 
+/** The most background runs that may be at work at once, over all workers. */
+export interface ConcurrencyLimit {
+  /** Each user, agent or workflow, or value of a label, has that many. Runs that lack it count together. */
+  readonly per: "user" | "name" | `labels.${string}`;
+  /** How many. */
+  readonly max: number;
+}
+
+/** A worker, as the queue knows it. */
+export interface QueueWorker {
+  /** The limits that it keeps to. */
+  readonly limits: readonly ConcurrencyLimit[];
+  /** It leaves once nothing is due, so it need not hear of other processes' runs at once. */
+  readonly isBrief: boolean;
+  /** Called when there may be runs to take, and now and then in any case. */
+  wake(): void;
+  /** Whether its process is at work on a run, whatever the lease says. */
+  has(runId: string): boolean;
+  /** Hears of a failure that is made good later. */
+  onError(error: unknown): void;
+}
+
+/** A run that has been claimed for a worker. It comes with its records, where that spares a read. */
+export interface TakenRun {
+  /** As the claim left it. */
+  readonly record: RunRecord;
+  /** Its whole journal. */
+  readonly entries?: readonly Entry[];
+  /** All of its commands. */
+  readonly commands?: readonly Command[];
+}
+
+/** One worker's way to the queue. */
+export interface Taker {
+  /**
+   * Claims up to `count` due runs: the highest priority first, and within that each tenant, or user, in turn. One's
+   * runs that have begun, and children, go before its new ones, and then the oldest. It passes over those that
+   * a limit holds back. `more` says that it is worth asking again before the next `wake`.
+   */
+  take(count: number, lease: { owner: string; ttlMs: number }): Promise<{ runs: TakenRun[]; more: boolean }>;
+  /** Stops all that `join` started. */
+  leave(): Promise<void>;
+}
+
 /**
- * How the processes that share a store hear of work. It only makes them quicker, as they believe nothing but the
- * store itself. `polling(store)`, from `@troupe/agents/stores`, makes one for any store.
+ * How the processes that share a store divide its runs, and hear of changes. `polling(store)`, from
+ * `@troupe/agents/stores`, makes one for any store.
  */
 export interface Coordinator {
-  /**
-   * Calls `handle` with each run that is due, for up to `concurrency` at once, and resolves once `signal` aborts
-   * and they have ended. Where `handle` or the store fails, it tells `onError` and tries again. A run may come
-   * twice, or when it is no longer due.
-   */
-  work(
-    handle: (runId: string) => Promise<void>,
-    concurrency: number,
-    signal: AbortSignal,
-    onError?: (error: unknown) => void,
-  ): Promise<void>;
+  /** Lets a worker take runs. It does not fail where the store is away. */
+  join(worker: QueueWorker): Promise<Taker>;
   /** Hints that a run has new entries or commands, until the returned function is called. Hints may be lost. */
   watch(listener: (runId: string) => void): () => void;
   /** The `owner` of a new lease, which no other has had. It may name this process, so that its death is seen early. */

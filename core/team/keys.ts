@@ -131,6 +131,7 @@ export const SCHEDULE_KEYS: KeysOf<Schedule> = {
   run: true,
   message: true,
   variables: true,
+  priority: true,
 };
 
 export const BUDGET_KEYS: KeysOf<StoredBudget> = {

@@ -74,6 +74,8 @@ export interface Schedule {
   readonly message?: string;
   /** Each run's variables. */
   readonly variables?: JsonObject;
+  /** Workers take runs of a higher priority first. Default: 0. */
+  readonly priority?: number;
 }
 
 /** A limit that holds across runs, restarts and machines. It has `costUsd` or `tokens`. */

@@ -3,6 +3,7 @@ import type { Use } from "../contracts/code.ts";
 import type { Link, Pattern } from "../contracts/pattern.ts";
 import type { Capability, Middleware, Plugin } from "../contracts/plugin.ts";
 import type { ModelSpec, Provider } from "../contracts/provider.ts";
+import type { ConcurrencyLimit } from "../contracts/store.ts";
 import type { Tool, Toolset } from "../contracts/tool.ts";
 import { ConfigurationError } from "../data/errors.ts";
 import { type KnownKeys, requireKnownKeys } from "../util/keys.ts";
@@ -40,6 +41,7 @@ export interface TeamSettings {
   readonly policies?: readonly Policy[];
   readonly schedules?: readonly Schedule[];
   readonly budgets?: readonly StoredBudget[];
+  readonly concurrency?: readonly ConcurrencyLimit[];
   readonly embeddings?: { readonly model: ModelSpec };
   /** Wraps each provider as it is registered. */
   readonly admitProvider?: (provider: Provider) => Provider;

@@ -43,6 +43,8 @@ export interface BatchOptions extends Pick<SubmitOptions, "limits" | "model" | "
   readonly budgetUsd?: number;
   /** Leaves the items to the store's workers, and collects their results. */
   readonly queue?: boolean;
+  /** The priority of the items' runs among the workers' other runs. Default: -1. */
+  readonly priority?: number;
   /** Stops the batch, which then writes what it has. */
   readonly signal?: AbortSignal;
   /** Called once the input has been checked, and then with each item that ends or waits. */

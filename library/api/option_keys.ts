@@ -28,6 +28,7 @@ export const TROUPE_KEYS: KeysOf<TroupeOptions> = {
   policies: { ...TOOL_POLICY_KEYS, ...REACH_POLICY_KEYS },
   schedules: SCHEDULE_KEYS,
   budgets: BUDGET_KEYS,
+  concurrency: { per: true, max: true },
   embeddings: { model: MODEL_KEYS },
   deps: true,
   dir: true,
@@ -46,9 +47,11 @@ const START_KEYS: KeysOf<StartOptions> = {
   messages: true,
 };
 
-export const SUBMIT_KEYS: KeysOf<SubmitOptions> = { ...START_KEYS, limits: true, model: true, tools: true };
+const STORED_KEYS = { ...START_KEYS, limits: true, model: true, tools: true } as const;
 
-export const RUN_KEYS: KeysOf<RunOptions> = { ...SUBMIT_KEYS, budget: true, signal: true, onEvent: true };
+export const SUBMIT_KEYS: KeysOf<SubmitOptions> = { ...STORED_KEYS, priority: true };
+
+export const RUN_KEYS: KeysOf<RunOptions> = { ...STORED_KEYS, budget: true, signal: true, onEvent: true };
 
 export const DRIVE_KEYS: KeysOf<DriveOptions> = {
   limits: true,

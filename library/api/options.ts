@@ -1,7 +1,7 @@
 import type { McpServerSettings } from "../../core/contracts/mcp.ts";
 import type { DepsRequest, PluginHost, PluginSource } from "../../core/contracts/plugin.ts";
 import type { ModelSpec, ProviderSettings } from "../../core/contracts/provider.ts";
-import type { Store } from "../../core/contracts/store.ts";
+import type { ConcurrencyLimit, Store } from "../../core/contracts/store.ts";
 import type { Tool, Untyped } from "../../core/contracts/tool.ts";
 import type { RunEvent } from "../../core/data/events.ts";
 import type { Content, MessageInit, Part } from "../../core/data/message.ts";
@@ -41,6 +41,8 @@ export interface TroupeOptions<Deps = Untyped> {
   readonly schedules?: readonly Schedule[];
   /** Limits that hold across runs, restarts and machines. */
   readonly budgets?: readonly StoredBudget[];
+  /** The most background runs at work for each tenant, user or name. */
+  readonly concurrency?: readonly ConcurrencyLimit[];
   /** Adds search by meaning to knowledge and memory. */
   readonly embeddings?: { readonly model: ModelSpec };
   /** Makes what tools get as `context.deps`. It is called wherever a run starts or goes on, and never recorded. */
@@ -138,6 +140,8 @@ export interface Sent {
 export interface SubmitOptions extends StartOptions, Pick<DriveOptions, "limits" | "model"> {
   /** The names of tools that every agent gets. */
   readonly tools?: readonly string[];
+  /** A whole number. Workers take runs of a higher priority first. Default: 0. */
+  readonly priority?: number;
 }
 
 /** The options of a fork. */
@@ -151,6 +155,7 @@ export interface ForkOptions extends DriveOptions {
 /** A new run, as the runner is asked for it. */
 export interface RunRequest extends RunOptions {
   readonly message: Content;
+  readonly priority?: number;
   readonly oneReply?: boolean;
   readonly summaryOnly?: boolean;
   /** For an actor: the types of event that its parent is sent. */

@@ -44,6 +44,22 @@ export interface Queue {
   stats(query?: { readonly tenant?: string | null }): Promise<QueueStats>;
   /** Makes this process a worker. It resolves once it has been stopped and has handed its runs back. */
   work(options?: WorkOptions): Promise<void>;
+  /** Works the runs, timers and schedules that are due, and resolves once none is left or the time is up. */
+  drain(options?: DrainOptions): Promise<Drained>;
+}
+
+/** How a drain works. */
+export interface DrainOptions extends Pick<WorkOptions, "concurrency" | "signal"> {
+  /** The time that it has. In the last third it starts no call, and hands its runs back. Default: no limit. */
+  readonly timeoutMs?: number;
+}
+
+/** What a drain has done. */
+export interface Drained {
+  /** The runs that it worked on, whether or not they ended. */
+  readonly worked: number;
+  /** The runs that are due and that no worker has. */
+  readonly remaining: number;
 }
 
 /** How a worker works. */

@@ -10,7 +10,7 @@ import type { BatchBudget } from "./budget.ts";
 export interface Job {
   readonly runner: Runner;
   readonly step: Step;
-  readonly options: Pick<SubmitOptions, "limits" | "model" | "tools" | "user" | "labels">;
+  readonly options: Pick<SubmitOptions, "limits" | "model" | "tools" | "user" | "labels" | "priority">;
   readonly concurrency: number;
   readonly budget: BatchBudget | undefined;
   readonly signal: AbortSignal;

@@ -70,7 +70,7 @@ async function planOf(runner: Runner, step: Step, given: BatchOptions): Promise<
   if (budgetUsd !== undefined && !(Number.isFinite(budgetUsd) && budgetUsd > 0)) {
     throw new ConfigurationError(`A batch's budget must be a number of dollars above 0, not ${budgetUsd}.`);
   }
-  const options = { limits, model, tools, user, labels };
+  const options = { limits, model, tools, user, labels, priority: given.priority ?? -1 };
   const budget = budgetUsd === undefined ? undefined : new BatchBudget(budgetUsd, 0);
   await runner.draft("batch", queue ? nameOf(step) : step, {
     ...options,

@@ -39,14 +39,16 @@ export class Family implements Relatives {
   readonly #runner: Runner;
   readonly #run: Execution;
   readonly #background: boolean;
+  readonly #priority: number | undefined;
   readonly #budget: Budget | undefined;
   readonly #working = new Set<Promise<unknown>>();
 
-  constructor(runner: Runner, { execution, background }: Claim, budget: Budget | undefined) {
+  constructor(runner: Runner, { execution, background, priority }: Claim, budget: Budget | undefined) {
     this.#budget = budget;
     this.#runner = runner;
     this.#run = execution;
     this.#background = background;
+    this.#priority = priority;
   }
 
   get isAtWork(): boolean {
@@ -64,6 +66,7 @@ export class Family implements Relatives {
       ...input,
       user: userId ?? undefined,
       labels,
+      priority: this.#priority,
       limits: journal.projection.limits,
       model,
       parent,

@@ -28,7 +28,7 @@ export async function fork(
   id: string,
   sender: Sender,
 ): Promise<Submission & { readonly mayRepeat: string[] }> {
-  const { name, userId, labels, message } = await runner.find(sourceId);
+  const { name, userId, labels, message, priority } = await runner.find(sourceId);
   const all = await runner.store.entries(sourceId) as Recorded[];
   if (!Number.isInteger(at) || at < 1 || at > all.length) {
     throw new ConfigurationError(`Cannot fork "${sourceId}" at ${at}: give a seq from 1 to ${all.length}.`);
@@ -49,6 +49,7 @@ export async function fork(
     labels,
     message,
     parent,
+    ...priority !== undefined && { priority },
   };
   const limits = definedLimits(sender.options.limits);
   const detail = { source: sourceId, ...later.length > 0 && { later }, ...limits && { limits } };

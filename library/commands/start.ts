@@ -73,10 +73,8 @@ export async function add(
   if (isNew) events.publish(toEvent(run.id, entries.at(-1)!)!, client ?? UNWATCHED);
   if (!lease) return { runId: run.id };
   const execution = replayed ?? executions.create(stored, options);
-  return {
-    runId: run.id,
-    claim: { lease, execution, background: false, isNew: !replayed || (isNew && !execution.hasResumption) },
-  };
+  const claim = { lease, execution, background: false, priority: run.priority };
+  return { runId: run.id, claim: { ...claim, isNew: !replayed || (isNew && !execution.hasResumption) } };
 }
 
 /** Gives the message to the run that holds its session, or frees the session of a run that would lock it for good. */

@@ -1,3 +1,4 @@
+import { describeRange, inRange, RANGES } from "../../core/config/ranges.ts";
 import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { Entry, NewRun } from "../../core/contracts/store.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
@@ -28,7 +29,8 @@ const LONGEST_ID = 256;
 const LONGEST_PREVIEW = 200;
 const MOST_LABELS = 32;
 
-export function newRun(id: string, name: string, { session, user, labels, parent }: RunRequest): NewRun {
+export function newRun(id: string, name: string, request: RunRequest): NewRun {
+  const { session, user, labels, parent, priority } = request;
   return {
     id: checkId(id, "run id"),
     name,
@@ -37,7 +39,15 @@ export function newRun(id: string, name: string, { session, user, labels, parent
     createdAt: now(),
     ...labels !== undefined && checkLabels(labels),
     ...parent && { parent: startedBy(parent) },
+    ...priority !== undefined && { priority: checkPriority(priority) },
   };
+}
+
+function checkPriority(priority: number): number {
+  if (inRange(priority, RANGES.priority)) return priority;
+  throw new ConfigurationError(
+    `A priority must be ${describeRange(RANGES.priority)}, not ${String(priority)}.`,
+  );
 }
 
 function checkLabels(given: unknown): { labels?: Labels } {

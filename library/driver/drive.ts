@@ -56,8 +56,9 @@ export async function drive(
 export async function claimRun(
   runner: Runner,
   record: RunRecord,
-  { command, alias, options, execution: replayed, halt: haltOf }: ClaimOptions,
+  { command, alias, ...how }: ClaimOptions,
 ): Promise<Claim | "stale" | "repeated"> {
+  const { execution: replayed } = how;
   const { store, leaseMs, executions } = runner;
   const lease = runner.newLease(record.id);
   const to = { owner: lease.owner, ttlMs: leaseMs };
@@ -68,13 +69,21 @@ export async function claimRun(
     if (replayed && typeof claimed !== "object") executions.release(replayed);
   }
   if (typeof claimed === "string") return claimed;
+  return await takeUp(runner, claimed, how, record.status === "running");
+}
 
-  // The run is ours by now, so it must be ended properly even where it cannot go on.
+/** Readies a run that this process has claimed. It is ours, so it must be ended properly even where it cannot go on. */
+export async function takeUp(
+  { executions }: Runner,
+  claimed: RunRecord,
+  { options, execution: replayed, halt: haltOf }: Omit<ClaimOptions, "command" | "alias">,
+  wasReplayedUnderAnOwner = false,
+): Promise<Claim> {
   let halt = haltOf?.(claimed);
   let execution = replayed;
   try {
     // An owner that was taken for dead may have written since.
-    if (execution && record.status === "running" && !await executions.isAtHead(execution)) {
+    if (execution && wasReplayedUnderAnOwner && !await executions.isAtHead(execution)) {
       execution = void execution.discard();
     }
     if (!halt) {
@@ -89,7 +98,8 @@ export async function claimRun(
     halt = { status: "failed", error: blame(`Resuming "${claimed.name}"`, cause) };
   }
   execution ??= await executions.salvage(claimed, options);
-  return { lease, execution, background: claimed.background, halt };
+  const { id: runId, lease, background, priority } = claimed;
+  return { lease: { runId, owner: lease!.owner }, execution, background, priority, halt };
 }
 
 /** Waits until a run has no owner. A live owner gives itself away by renewing its lease, and that is a `conflict`. */

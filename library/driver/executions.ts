@@ -4,7 +4,7 @@ import { undo } from "../../actors/steps/undo.ts";
 import { asStep, type Embedding, startAtRoot, type StepLogic } from "../../actors/xstate/step_logic.ts";
 import type { ResumeCommand } from "../../core/contracts/command.ts";
 import type { ModelSpec } from "../../core/contracts/provider.ts";
-import type { RunRecord, Store } from "../../core/contracts/store.ts";
+import type { Entry, RunRecord, Store, TakenRun } from "../../core/contracts/store.ts";
 import {
   ConfigurationError,
   messageOf,
@@ -162,13 +162,22 @@ export class Executions {
     }
   }
 
-  /** As `replayToHead`, for a run in the store. A resume or an undo that awaits it is part of the options. */
-  async restore(record: RunRecord, given: ExecuteOptions): Promise<Execution> {
+  /**
+   * As `replayToHead`, for a run in the store. A resume or an undo that awaits it is part of the options. `known`
+   * is what came with its claim.
+   */
+  async restore(
+    record: RunRecord,
+    given: ExecuteOptions,
+    known?: Omit<TakenRun, "record">,
+  ): Promise<Execution> {
     const kept = this.#kept.get(record.id);
     this.#kept.delete(record.id);
     const from = kept?.inbox.count ?? 0;
     const isAsked = record.commands > from && (record.status === "pending" || record.status === "running");
-    const commands = isAsked ? await this.#store.commands(record.id, from) : [];
+    const commands = isAsked
+      ? known?.commands?.slice(from) ?? await this.#store.commands(record.id, from)
+      : [];
     const resumes = commands.filter((command): command is ResumeCommand =>
       command.type === "resume" || command.type === "undo"
     );
@@ -178,7 +187,7 @@ export class Executions {
       return kept;
     }
     kept?.discard();
-    const stored = await this.read(record);
+    const stored = await this.read(record, known?.entries);
     // One that an owner has taken up since, or failed to, is spent.
     const spentAt = stored.entries.findLastIndex(({ type }) => type.startsWith("run."));
     const open = resumes.filter(({ seq }) => seq > spentAt);
@@ -210,8 +219,8 @@ export class Executions {
     return tail.length === 1 && tail[0].time === entries.at(-1)!.time;
   }
 
-  async read(run: RunRecord): Promise<StoredRun> {
-    const entries = await this.#store.entries(run.id);
+  async read(run: RunRecord, known?: readonly Entry[]): Promise<StoredRun> {
+    const entries = known ?? await this.#store.entries(run.id);
     if (entries[0]?.type === "run.started") return { run, entries };
     throw new StoreError(`The journal of the run "${run.id}" is damaged: it lacks its first entry.`);
   }

@@ -31,6 +31,10 @@ export interface Claim {
   readonly lease: Lease;
   readonly execution: Execution;
   readonly background: boolean;
+  /** What its children inherit. */
+  readonly priority?: number;
+  /** It had no commands and no waits a moment ago. */
+  readonly hasNothingToRead?: boolean;
   /** Its record needs no entry to say that it was taken up. */
   readonly isNew?: boolean;
   /** It is only to be ended so. */
@@ -101,7 +105,7 @@ export class LeasedRun {
     const { expectBlocking, budget, relatives } = this.#options;
     this.#openJournal();
     const budgets = this.#spending.open(budget);
-    if (!this.#claim.isNew) await this.readCommands();
+    if (!this.#claim.isNew && !this.#claim.hasNothingToRead) await this.readCommands();
     if (!execution.halted && !execution.beforeUndo) {
       await relatives.takeUp().catch((error) =>
         execution.halt({ status: "failed", error: blame("The store", error) })

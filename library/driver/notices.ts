@@ -9,7 +9,7 @@ import { NOTICE_DELAY_MS } from "./timers.ts";
 
 const FIRST_BACKOFF_MS = 1000;
 const LONGEST_BACKOFF_MS = 600_000;
-/** How long a close waits for the notices that are under way. */
+/** How long a close, or the end of a drain, waits for the notices that are under way. */
 const GRACE_MS = 5000;
 
 /** Calls the plugins' `onWaiting` until it has worked. A timer in the store stands for each notice until then. */
@@ -32,10 +32,11 @@ export class Notices {
     this.#sending.set(key, this.#send(timer).catch(() => {}).finally(() => this.#sending.delete(key)));
   }
 
-  async close(): Promise<void> {
+  /** Gives the notices that are under way a moment to finish. */
+  async settle(mostMs = GRACE_MS): Promise<void> {
     if (!this.#sending.size) return;
     const over = new AbortController();
-    await Promise.race([Promise.all(this.#sending.values()), sleep(GRACE_MS, over.signal)]);
+    await Promise.race([Promise.all(this.#sending.values()), sleep(Math.min(mostMs, GRACE_MS), over.signal)]);
     over.abort();
   }
 

@@ -148,7 +148,7 @@ export class Runner {
       ...Array.from(this.#handles, ({ ending }) => ending),
       ...this.leases.list().map((run) => run.run()),
     ]);
-    await this.notices.close();
+    await this.notices.settle();
   }
 }
 

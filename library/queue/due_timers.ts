@@ -1,5 +1,4 @@
 import type { Timer } from "../../core/contracts/store.ts";
-import { sleep } from "../../core/util/time.ts";
 import { tellParent } from "../commands/family.ts";
 import type { Runner } from "../driver/runner.ts";
 import { hasEnded } from "../driver/status.ts";
@@ -8,26 +7,15 @@ import { EXPIRY, NOTICE, NOTICE_DELAY_MS, TELL_PARENT } from "../driver/timers.t
 const POLL_MS = 500;
 const MOST_AT_A_POLL = 100;
 
-/** Fires the store's timers as they fall due, until `signal` aborts. */
-export async function fireTimers(
-  runner: Runner,
-  signal: AbortSignal,
-  onError: (error: unknown) => void,
-): Promise<void> {
+/** Fires the timers that are due, and gives the milliseconds until it should look again. */
+export async function fireTimers(runner: Runner): Promise<number> {
   const { timers } = runner.store;
-  while (!signal.aborted) {
-    let due: Timer[] = [];
-    try {
-      due = await timers.take(MOST_AT_A_POLL, NOTICE_DELAY_MS);
-      for (const timer of due) {
-        if (timer.name.startsWith(NOTICE)) runner.notices.send(timer);
-        else if (await expire(runner, timer)) await timers.set(timer, null);
-      }
-    } catch (error) {
-      onError(error);
-    }
-    await sleep(due.length < MOST_AT_A_POLL ? POLL_MS : 0, signal);
+  const due = await timers.take(MOST_AT_A_POLL, NOTICE_DELAY_MS);
+  for (const timer of due) {
+    if (timer.name.startsWith(NOTICE)) runner.notices.send(timer);
+    else if (await expire(runner, timer)) await timers.set(timer, null);
   }
+  return due.length < MOST_AT_A_POLL ? POLL_MS : 0;
 }
 
 /** Says whether the timer is done with. A run's owner ends its waits itself, so its timers come again later. */

@@ -13,11 +13,21 @@ import { signal } from "../commands/signal.ts";
 import { start } from "../commands/start.ts";
 import { undo } from "../commands/undo.ts";
 import type { Runner } from "../driver/runner.ts";
+import { drain } from "./drain.ts";
 import type { Submit } from "./schedules.ts";
-import { work } from "./worker.ts";
+import { Worker } from "./worker.ts";
 
 /** `workers` gets each worker that is started, so that a close can wait for it. */
-export function queueOf(runner: Runner, workers: Set<Promise<void>>): Queue {
+export function queueOf(runner: Runner, workers: Set<Promise<unknown>>): Queue {
+  const submit: Submit = ({ name, run, message, variables, priority }, runId) =>
+    queue.submit(run, message, { runId, labels: { schedule: name }, variables, priority });
+
+  function track<T>(work: () => Promise<T>): Promise<T> {
+    const worker: Promise<T> = work().finally(() => workers.delete(worker));
+    workers.add(worker);
+    return worker;
+  }
+
   const queue: Queue = {
     async submit(step, message = "", options = {}): Promise<string> {
       requireStorable(options);
@@ -46,13 +56,8 @@ export function queueOf(runner: Runner, workers: Set<Promise<void>>): Queue {
       return { runId: id, mayRepeat };
     },
     stats: ({ tenant } = {}) => queueStats(runner.store, tenant),
-    work(options = {}): Promise<void> {
-      const submit: Submit = ({ name, run, message, variables }, runId) =>
-        queue.submit(run, message, { runId, labels: { schedule: name }, variables });
-      const worker = work(runner, submit, options).finally(() => workers.delete(worker));
-      workers.add(worker);
-      return worker;
-    },
+    work: (options = {}) => track(async () => await new Worker(runner, options).work(submit)),
+    drain: (options = {}) => track(() => drain(runner, submit, options)),
   };
   return queue;
 }

@@ -1,7 +1,6 @@
 import { StoreError } from "../../core/data/errors.ts";
 import { cronOf } from "../../core/team/cron.ts";
 import type { Schedule } from "../../core/team/definition.ts";
-import { sleep } from "../../core/util/time.ts";
 import type { ScheduleInfo } from "../api/troupe.ts";
 import type { Runner } from "../driver/runner.ts";
 import { hasEnded } from "../driver/status.ts";
@@ -21,10 +20,6 @@ interface Cursor {
 /** Adds a run to the queue. An id that is taken is a `conflict`. */
 export type Submit = (schedule: Schedule, runId: string) => Promise<unknown>;
 
-/** The clock may jump, as where a machine sleeps. */
-const LONGEST_SLEEP_MS = 30_000;
-const RETRY_MS = 1000;
-
 export async function schedulesOf({ store, team }: Runner): Promise<ScheduleInfo[]> {
   return await Promise.all((team.settings.schedules ?? []).map(async (schedule) => {
     const { runId }: Partial<Cursor> = JSON.parse(await store.cursors.get(cursorName(schedule)) ?? "{}");
@@ -36,25 +31,6 @@ export async function schedulesOf({ store, team }: Runner): Promise<ScheduleInfo
       ...last && !hasEnded(last) && { skipping: true as const },
     };
   }));
-}
-
-export async function runSchedule(
-  runner: Runner,
-  schedule: Schedule,
-  submit: Submit,
-  signal: AbortSignal,
-  onError: (error: unknown) => void,
-): Promise<void> {
-  const since = Date.now();
-  while (!signal.aborted) {
-    let next = Date.now() + RETRY_MS;
-    try {
-      next = await fireIfDue(runner, schedule, submit, Date.now(), since);
-    } catch (error) {
-      onError(error);
-    }
-    await sleep(Math.min(next - Date.now(), LONGEST_SLEEP_MS), signal);
-  }
 }
 
 /**

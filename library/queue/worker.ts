@@ -1,143 +1,156 @@
-import type { RunRecord } from "../../core/contracts/store.ts";
-import {
-  ConfigurationError,
-  FrameworkEngineError,
-  messageOf,
-  ReplayDivergenceError,
-  StoreError,
-} from "../../core/data/errors.ts";
-import type { Execution, Halt } from "../../core/engine/execution.ts";
+import type { ConcurrencyLimit, TakenRun, Taker } from "../../core/contracts/store.ts";
+import { ConfigurationError, messageOf } from "../../core/data/errors.ts";
 import { stayListed } from "../../core/engine/presence.ts";
-import { LONGEST_DELAY_MS } from "../../core/util/time.ts";
+import { Notifier } from "../../core/util/notifier.ts";
+import { LONGEST_DELAY_MS, yieldToEventLoop } from "../../core/util/time.ts";
 import type { WorkOptions } from "../api/queue.ts";
-import { claimRun } from "../driver/drive.ts";
 import { type Held, UNWATCHED } from "../driver/handle.ts";
 import type { Runner } from "../driver/runner.ts";
-import { isInterrupted } from "../driver/status.ts";
-import { fireTimers } from "./due_timers.ts";
+import { choresOf, Routine } from "./chores.ts";
 import { describeWorker } from "./identity.ts";
-import { Quarantine } from "./quarantine.ts";
+import { Intake } from "./intake.ts";
 import type { Submit } from "./schedules.ts";
 
 /** After this many owners have died in a row, a run goes on alone, so that no other shares its next death. */
 const SUSPECT_DEATHS = 2;
-/** After this many, the run itself is the likely cause. */
-const MOST_DEATHS = 5;
-/** Long enough for a rolling deploy to bring a worker whose config fits. */
-const PATIENCE_MINUTES = 10;
 
-/** `submit` queues the runs that its schedules start. */
-export async function work(runner: Runner, submit: Submit, options: WorkOptions): Promise<void> {
-  const { concurrency = 10, graceMs = 10_000, signal } = options;
-  if (!Number.isInteger(concurrency) || concurrency < 1) {
-    throw new ConfigurationError(
-      `A worker's concurrency must be a whole number from 1 up, not ${concurrency}.`,
-    );
-  }
-  if (!(graceMs >= 0)) throw new ConfigurationError(`A worker's graceMs must be 0 or more, not ${graceMs}.`);
-  const stopped = AbortSignal.any([runner.closing, ...signal ? [signal] : []]);
-  const quarantine = new Quarantine();
-  const held = new Set<Held>();
-  const lackedSince = new Map<string, number>();
-  let grace: ReturnType<typeof setTimeout> | undefined;
+/** Takes runs from the queue into its free slots, and does the chores. */
+export class Worker {
+  readonly #runner: Runner;
+  readonly #concurrency: number;
+  readonly #graceMs: number;
+  readonly #limits: readonly ConcurrencyLimit[];
+  readonly #intake: Intake;
+  readonly #ended = new AbortController();
+  readonly #stopped: AbortSignal;
+  readonly #notifier = new Notifier();
+  /** What fills its slots, with each run's id. */
+  readonly #working = new Map<Promise<void>, string>();
+  readonly #held = new Set<Held>();
+  /** The runs that it has carried, where it drains. */
+  #worked: Set<string> | undefined;
+  #mayFindRuns = true;
+  #hasSuspect = false;
+  /** No run has started since it last did the chores with nothing else to do. */
+  #isCaughtUp = false;
 
-  /** A job may be stale or come twice, so only the store says whether its run is due. */
-  async function handle(runId: string): Promise<void> {
-    const record = await runner.store.get(runId);
-    if (!record || !isDue(record)) return;
-    const { name } = record;
-    if (!runner.team.find(name) && !await fitsRecordedRoute(record)) {
-      leaveToOthers(name, `This worker lacks "${name}".`);
-    }
-    await quarantine.admit(record.attempts >= SUSPECT_DEATHS, () => take(record));
-  }
-
-  /** A run that has not begun is left to a worker that has its name. One that has may have outlived it. */
-  async function fitsRecordedRoute(record: RunRecord): Promise<boolean> {
-    const execution = await runner.executions.restore(record, {}).catch(() => undefined);
-    if (execution) runner.executions.release(execution);
-    return execution !== undefined && execution.journal.entries.length > 1;
-  }
-
-  /** Throws, which has the run delivered again, until it seems that no other worker will come. */
-  function leaveToOthers(subject: string, why: string): void {
-    const since = lackedSince.get(subject) ?? Date.now();
-    lackedSince.set(subject, since);
-    if (Date.now() - since >= PATIENCE_MINUTES * 60_000) return;
-    const message = `${why} It leaves those runs to others for ${PATIENCE_MINUTES} minutes, then fails them.`;
-    throw new StoreError(message, { code: "not_found" });
-  }
-
-  /** A run that cannot go on for any other reason is claimed all the same, and fails with that reason. */
-  function replayIfItFits(record: RunRecord): Promise<Execution | undefined> | undefined {
-    // Replaying it may be what has killed the others, and only a claim counts that.
-    if (record.attempts >= SUSPECT_DEATHS) return undefined;
-    return runner.executions.restore(record, {}).catch((error) => {
-      if (!(error instanceof ReplayDivergenceError)) return undefined;
-      leaveToOthers(
-        `run ${record.id}`,
-        `This worker's "${record.name}" does not fit the record of some runs.`,
+  constructor(runner: Runner, { concurrency = 10, graceMs = 10_000, signal }: WorkOptions) {
+    if (!Number.isInteger(concurrency) || concurrency < 1) {
+      throw new ConfigurationError(
+        `A worker's concurrency must be a whole number from 1 up, not ${concurrency}.`,
       );
-      return void lackedSince.delete(`run ${record.id}`);
-    });
+    }
+    if (!(graceMs >= 0)) {
+      throw new ConfigurationError(`A worker's graceMs must be 0 or more, not ${graceMs}.`);
+    }
+    this.#runner = runner;
+    this.#concurrency = concurrency;
+    this.#graceMs = graceMs;
+    this.#limits = runner.team.settings.concurrency ?? [];
+    this.#intake = new Intake(runner, this.#report);
+    this.#stopped = AbortSignal.any([this.#ended.signal, runner.closing, ...signal ? [signal] : []]);
   }
 
-  async function take(record: RunRecord): Promise<void> {
-    stopped.throwIfAborted();
-    const claim = await claimRun(runner, record, {
-      options: {},
-      execution: await replayIfItFits(record),
-      halt: ({ id, attempts }) => attempts > MOST_DEATHS ? lost(id) : undefined,
+  /** As `work`, but it also ends once nothing is due. It resolves to the number of runs that it worked on. */
+  async drain(submit: Submit): Promise<number> {
+    const worked = this.#worked = new Set();
+    await this.work(submit);
+    return worked.size;
+  }
+
+  /** Resolves once it has been stopped, and has handed its runs back. `submit` queues the runs of schedules. */
+  async work(submit: Submit): Promise<void> {
+    const { store, leases } = this.#runner;
+    const stopped = this.#stopped;
+    const routines = (await choresOf(this.#runner, submit))
+      .map((chore) => new Routine(chore, stopped, this.#report));
+    const taker = await store.coordinator.join({
+      limits: this.#limits,
+      isBrief: this.#worked !== undefined,
+      wake: this.#wake,
+      has: (runId) => leases.get(runId) !== undefined || [...this.#working.values()].includes(runId),
+      onError: this.#report,
     });
-    // Another process has done something with the run.
-    if (typeof claim === "string") return;
-    let run: Held | undefined;
-    const accept = (_runId: string, claimed?: Held): void => {
-      held.add(run = claimed!);
-      if (stopped.aborted) run.handBack("when idle");
+    const repeating = routines.map((routine) => routine.repeat());
+    const listed = stayListed(store, describeWorker(this.#concurrency), stopped);
+    let grace: ReturnType<typeof setTimeout> | undefined;
+    const stop = (): void => {
+      this.#handBack("when idle");
+      grace = setTimeout(() => this.#handBack("now"), Math.min(this.#graceMs, LONGEST_DELAY_MS));
+      this.#notifier.notify();
     };
-    await runner.hold(claim, {}, { ...UNWATCHED, accept }).finally(() => held.delete(run!));
+    stopped.addEventListener("abort", stop, { once: true });
+    try {
+      await this.#takeRuns(taker, routines);
+    } finally {
+      this.#ended.abort();
+      await Promise.all([...this.#working.keys(), ...repeating, listed]);
+      clearTimeout(grace);
+      await taker.leave();
+    }
   }
 
-  function stop(): void {
-    for (const run of held) run.handBack("when idle");
-    grace = setTimeout(() => {
-      for (const run of held) run.handBack("now");
-    }, Math.min(graceMs, LONGEST_DELAY_MS));
+  async #takeRuns(taker: Taker, routines: readonly Routine[]): Promise<void> {
+    for (; !this.#stopped.aborted; await yieldToEventLoop()) {
+      const free = this.#hasSuspect ? 0 : this.#concurrency - this.#working.size;
+      if (free && this.#mayFindRuns) await this.#take(taker, free).catch(this.#report);
+      else if (!this.#worked || this.#working.size) await this.#notifier.sleep(Infinity);
+      else if (this.#isCaughtUp) return;
+      else {
+        await Promise.all(routines.map((routine) => routine.catchUp()));
+        this.#isCaughtUp = this.#mayFindRuns = true;
+      }
+    }
   }
 
-  async function runSchedules(): Promise<void> {
-    const { schedules = [] } = runner.team.settings;
-    if (!schedules.length) return;
-    const { runSchedule } = await import("./schedules.ts");
-    await Promise.all(schedules.map((schedule) => runSchedule(runner, schedule, submit, stopped, report)));
+  async #take(taker: Taker, count: number): Promise<void> {
+    const { store, leaseMs } = this.#runner;
+    this.#mayFindRuns = false;
+    const { runs, more } = await taker.take(count, { owner: store.coordinator.newOwner(), ttlMs: leaseMs });
+    this.#mayFindRuns ||= more;
+    const suspect = runs.find(({ record }) => record.attempts > SUSPECT_DEATHS);
+    if (!suspect) return runs.forEach((run) => this.#start(run, Promise.resolve()));
+    await Promise.all(
+      runs.filter((run) => run !== suspect).map(({ record }) => this.#intake.giveBack(record)),
+    );
+    this.#hasSuspect = true;
+    this.#start(suspect, Promise.all(this.#working.keys()), () => this.#hasSuspect = false);
   }
 
-  function report(error: unknown): void {
-    if (!stopped.aborted) runner.team.warn(`${messageOf(error)} The worker will keep trying.`);
+  #start(run: TakenRun, before: Promise<unknown>, onEnd?: () => void): void {
+    const job: Promise<void> = this.#carry(run, before).catch(this.#report).then(() => {
+      this.#working.delete(job);
+      onEnd?.();
+      // It may have made room under a limit.
+      this.#mayFindRuns ||= this.#limits.length > 0;
+      this.#notifier.notify();
+    });
+    this.#working.set(job, run.record.id);
   }
 
-  stopped.addEventListener("abort", stop);
-  try {
-    await Promise.all([
-      runner.store.coordinator.work(handle, concurrency, stopped, report),
-      fireTimers(runner, stopped, report),
-      runSchedules(),
-      stayListed(runner.store, describeWorker(concurrency), stopped),
-    ]);
-  } finally {
-    stopped.removeEventListener("abort", stop);
-    clearTimeout(grace);
+  async #carry(taken: TakenRun, before: Promise<unknown>): Promise<void> {
+    const claim = await this.#intake.admit(taken, before.then(() => !this.#stopped.aborted));
+    if (!claim) return;
+    this.#worked?.add(taken.record.id);
+    this.#isCaughtUp = false;
+    let run: Held | undefined;
+    const accept = (_runId: string, held?: Held): void => {
+      this.#held.add(run = held!);
+      if (this.#stopped.aborted) run.handBack("when idle");
+    };
+    await this.#runner.hold(claim, {}, { ...UNWATCHED, accept }).finally(() => this.#held.delete(run!));
   }
-}
 
-function isDue(record: RunRecord): boolean {
-  return record.status === "pending" || (record.background && isInterrupted(record));
-}
+  #handBack(when: Parameters<Held["handBack"]>[0]): void {
+    for (const run of this.#held) run.handBack(when);
+  }
 
-function lost(runId: string): Halt {
-  const message =
-    `The run "${runId}" has lost ${MOST_DEATHS} workers in a row, and may be what kills them. ` +
-    "Find the cause, then resume it.";
-  return { status: "failed", error: new FrameworkEngineError(message, { code: "worker_lost" }) };
+  readonly #wake = (): void => {
+    this.#mayFindRuns = true;
+    this.#notifier.notify();
+  };
+
+  readonly #report = (error: unknown): void => {
+    if (!this.#stopped.aborted) this.#runner.team.warn(`${messageOf(error)} The worker will keep trying.`);
+  };
 }

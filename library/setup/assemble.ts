@@ -50,7 +50,7 @@ export function assemble(setup: Setup, options: TroupeOptions): Troupe {
   const { team, store, config } = setup;
   const { agents, workflows, tools, providers, adapters } = team;
   const runner = new Runner(team, store, options, Family);
-  const workers = new Set<Promise<void>>();
+  const workers = new Set<Promise<unknown>>();
   let closed: Promise<void> | undefined;
 
   function run(step: Step, request: RunRequest): RunHandle {

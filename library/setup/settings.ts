@@ -80,6 +80,7 @@ function merge(config: TeamDefinition, options: TroupeOptions): TeamDefinition {
     // What a policy claims is proved once, so it must not change.
     policies: [...config.policies, ...deepFreeze(options.policies) ?? []],
     budgets: [...config.budgets ?? [], ...options.budgets ?? []],
+    concurrency: [...config.concurrency ?? [], ...options.concurrency ?? []],
     embeddings: options.embeddings ?? config.embeddings,
     schedules: [...config.schedules ?? [], ...options.schedules ?? []],
   };

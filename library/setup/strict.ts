@@ -66,6 +66,7 @@ export function strict(troupe: Troupe, refusedRun: (error: unknown) => unknown):
         concurrency: true,
         budgetUsd: true,
         queue: true,
+        priority: true,
         signal: true,
         onProgress: true,
         limits: true,
@@ -110,6 +111,9 @@ export function strict(troupe: Troupe, refusedRun: (error: unknown) => unknown):
       fork: rejecting("queue.fork", queue.fork, { 1: { at: true, runId: true, idempotencyKey: true } }),
       stats: rejecting("queue.stats", queue.stats, { 0: { tenant: true } }),
       work: rejecting("queue.work", queue.work, { 0: { concurrency: true, signal: true, graceMs: true } }),
+      drain: rejecting("queue.drain", queue.drain, {
+        0: { concurrency: true, signal: true, timeoutMs: true },
+      }),
     },
   };
 }

@@ -1,29 +1,35 @@
 import type { PgBoss } from "pg-boss";
+import { priorityOf, type Turns } from "./lanes.ts";
 
-export const JOB_SCHEMA = "troupe_jobs";
-const QUEUE = "runs";
-const DAY_SECONDS = 24 * 60 * 60;
+const QUEUE = "turns";
+const YEAR_SECONDS = 365 * 24 * 60 * 60;
+/** Fetched jobs are deleted this many at a time. */
+const MOST_SPENT = 64;
+const SUPERVISE_MS = 60_000;
 
-/** A pool, or one connection inside a transaction. */
-export interface Queryable {
+/** What the queue needs of the database. */
+export interface JobHost {
+  /** Runs any text, which may be several statements. */
   query(text: string, values?: unknown[]): Promise<{ rows: unknown[] } | { rows: unknown[] }[]>;
+  /** Runs one statement that is safe to repeat, and keeps its plan. */
+  execute(text: string, values?: unknown[]): Promise<{ rows: unknown[] }>;
+  /** Called when a lane has joined the queue. */
+  onAdded(): void;
 }
 
-/** One delivery. Once the job has been delivered again, this one can no longer change it. */
-export interface Job {
-  readonly id: string;
-  readonly retryCount: number;
-  readonly data: { readonly runId: string };
-}
-
-/** The queue of runs, in pg-boss. */
-export class Jobs {
-  readonly #pool: Queryable;
+/**
+ * The turns, in pg-boss. A job is a lane's turn and not a run, since pg-boss gives out jobs oldest first: a lane
+ * that is sent again after its turn goes behind the others. Its priority is the lane's, and its group is the lane.
+ */
+export class Jobs implements Turns {
+  readonly #host: JobHost;
   /** There once `start` has been called. */
   #boss!: PgBoss;
+  #spent: string[] = [];
+  #supervisedAt = Date.now();
 
-  constructor(pool: Queryable) {
-    this.#pool = pool;
+  constructor(host: JobHost) {
+    this.#host = host;
   }
 
   /** Creates or migrates pg-boss's schema. Of processes that create it together, some fail and must try again. */
@@ -31,11 +37,13 @@ export class Jobs {
     await this.close();
     const { PgBoss } = await import("pg-boss");
     this.#boss = new PgBoss({
-      db: executor(this.#pool),
-      schema: JOB_SCHEMA,
-      // Only workers supervise, on a timer of their own.
+      db: {
+        executeSql: async (text, values) => ({
+          rows: [await this.#host.query(text, values)].flat().flatMap(({ rows }) => rows),
+        }),
+      },
+      schema: "troupe_jobs",
       supervise: false,
-      monitorIntervalSeconds: 1,
       schedule: false,
       registerInstance: false,
       openTelemetry: { enabled: false },
@@ -43,55 +51,42 @@ export class Jobs {
     // These come from its housekeeping, which tries again by itself.
     this.#boss.on("error", () => {});
     await this.#boss.start();
-    // A run counts its own tries and keeps its own time, so these limits are set far out of its way.
     await this.#boss.createQueue(QUEUE, {
-      heartbeatSeconds: 10,
-      retryDelay: 1,
-      retryLimit: 1_000_000_000,
-      expireInSeconds: 14 * DAY_SECONDS,
-      retentionSeconds: 3650 * DAY_SECONDS,
+      // At most one job with a key is waiting.
+      policy: "short",
+      retryLimit: 0,
+      deleteAfterSeconds: 60,
+      retentionSeconds: YEAR_SECONDS,
     });
   }
 
-  /** The job exists only if the connection's transaction commits. */
-  async send(runId: string, connection: Queryable): Promise<void> {
-    await this.#boss.send(QUEUE, { runId }, { singletonKey: runId, db: executor(connection) });
+  async add(lanes: readonly string[]): Promise<void> {
+    const jobs = lanes.map((lane) => ({
+      singletonKey: lane,
+      group: { id: lane },
+      priority: priorityOf(lane),
+    }));
+    const db = { executeSql: this.#host.execute };
+    if (await this.#boss.insert(QUEUE, jobs, { db, returnId: true })) this.#host.onAdded();
   }
 
-  fetch(count: number): Promise<Job[]> {
-    return this.#boss.fetch<Job["data"]>(QUEUE, { batchSize: count });
+  async take(count: number): Promise<string[]> {
+    const jobs = await this.#boss.fetch(QUEUE, { batchSize: count, db: { executeSql: this.#host.execute } });
+    this.#spent.push(...jobs.map(({ id }) => id));
+    if (this.#spent.length >= MOST_SPENT) await this.tidy();
+    return jobs.map(({ groupId }) => groupId!);
   }
 
-  async heartbeat(jobs: Job[]): Promise<void> {
-    if (jobs.length) await this.#boss.touch(QUEUE, jobs);
-  }
-
-  /** Deletes the job, since the run is its own record. */
-  async finish(job: Job): Promise<void> {
-    await this.#boss.deleteJob(QUEUE, job);
-  }
-
-  async retry(job: Job): Promise<void> {
-    await this.#boss.fail(QUEUE, job);
-  }
-
-  /** Takes back the jobs whose heartbeats have stopped. */
-  supervise(): Promise<void> {
-    return this.#boss.supervise(QUEUE);
+  /** Deletes the jobs that this process has fetched. Now and then it has pg-boss see to those of dead ones. */
+  async tidy(): Promise<void> {
+    if (!this.#spent.length) return;
+    await this.#boss.deleteJob(QUEUE, this.#spent.splice(0)).catch(() => {});
+    if (Date.now() - this.#supervisedAt < SUPERVISE_MS) return;
+    this.#supervisedAt = Date.now();
+    this.#boss.supervise(QUEUE).catch(() => {});
   }
 
   async close(): Promise<void> {
     await this.#boss?.stop({ graceful: false });
   }
-}
-
-function executor(
-  db: Queryable,
-): { executeSql(text: string, values?: unknown[]): Promise<{ rows: unknown[] }> } {
-  // A text of several statements has a result for each.
-  return {
-    executeSql: async (text, values) => ({
-      rows: [await db.query(text, values)].flat().flatMap(({ rows }) => rows),
-    }),
-  };
 }

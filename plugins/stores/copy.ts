@@ -3,7 +3,6 @@ import { resolve } from "node:path";
 import { StoreError } from "../../core/data/errors.ts";
 import { Postgres } from "./postgres/database.ts";
 import { isActive } from "./rules.ts";
-import { fromColumn } from "./sql/columns.ts";
 import * as lists from "./sql/message_lists.ts";
 import type { RunRow } from "./sql/runs.ts";
 import { all, change, one, type Script, sql, type Value } from "./sql/script.ts";
@@ -129,7 +128,7 @@ function* copyMemory(memory: Row): ReturnType<Copier> {
 }
 
 function* copyRun(row: Row, source: Source): ReturnType<Copier> {
-  const { id, no, status, session, background } = row as unknown as RunRow;
+  const { id, no, status, session, lane } = row as unknown as RunRow;
   if (yield* one({ text: "SELECT no FROM troupe.runs WHERE id = ?", values: [id] })) return undefined;
   if (isActive(status)) yield* requireIdle(session);
   const run = (yield* insert("runs", row))?.no;
@@ -147,7 +146,7 @@ function* copyRun(row: Row, source: Source): ReturnType<Copier> {
     for (const each of source.rows(table, "run", no)) yield* insert(table, { ...each, run });
   }
   for (const use of source.rows("list_uses", "run", no)) yield* copyList(use, source, { run });
-  if (status === "pending" || (status === "running" && background)) yield { due: fromColumn(id) };
+  if (status === "pending") yield { due: lane };
   return counts;
 }
 

@@ -104,6 +104,7 @@ class MemoryStore implements Store {
     };
     this.#move(run, lease ? "running" : "pending");
     this.#runs.set(fixed.id, run);
+    if (!lease) this.#poller.announce(recordOf(run));
   }
 
   async get(runId: string): Promise<RunRecord | undefined> {
@@ -141,10 +142,12 @@ class MemoryStore implements Store {
     const run = this.#find(runId);
     if (command && run.commandIds.has(command.id)) return "repeated";
     if (alias !== undefined && this.#named(alias)) return "repeated";
-    if (run.version !== version || (to && isLive(run))) return "stale";
-    if (to === "pending") {
+    if (run.version !== version || (to && to !== "returned" && isLive(run))) return "stale";
+    if (to === "pending" || to === "returned") {
       this.#move(run, "pending");
       run.lease = null;
+      if (to === "returned") run.attempts--;
+      else this.#poller.announce(recordOf(run));
     } else if (to) {
       this.#move(run, "running");
       run.lease = { owner: to.owner, expiresAt: Date.now() + to.ttlMs };
@@ -254,6 +257,7 @@ class MemoryStore implements Store {
     this.#move(run, release.status);
     this.#budgets.forget(run.fixed.id);
     if (release.session) this.sessions.save(run.fixed.id, release.session);
+    if (release.status === "pending") this.#poller.announce(recordOf(run));
   }
 
   /** Changes a run's status, or throws before anything has changed. */
@@ -266,7 +270,6 @@ class MemoryStore implements Store {
     run.version++;
     run.background ||= status === "pending";
     run.updatedAt = Date.now();
-    if (status === "pending") this.#poller.announce(run.fixed.id);
   }
 
   #activate(run: Run): void {

@@ -64,8 +64,11 @@ export class Process implements Link {
       get: (_target, name: string) => {
         const member = target[name];
         if (name === "timers" || name === "sessions") return member && this.#linkTo(member);
+        if (name === "coordinator") {
+          return { ...member, join: async (worker) => this.#linkTo(await member.join(worker)) };
+        }
         if (typeof member !== "function") return member;
-        if (name === "watch") return member.bind(target);
+        if (name === "leave") return member.bind(target);
         return (...args) => this.#use(name, args, () => member.apply(target, args));
       },
     });

@@ -124,7 +124,7 @@ postgresTest(
     await until(
       "an empty queue",
       async () =>
-        await cluster.sql(store, "SELECT count(*) FROM troupe_jobs.job") ===
+        await cluster.sql(store, "SELECT count(*) FROM troupe_jobs.job WHERE state = 'created'") ===
           "0",
     );
   },

@@ -13,6 +13,7 @@ interface Flags {
   readonly concurrency?: number;
   readonly budget?: number;
   readonly queue?: boolean;
+  readonly priority?: number;
   readonly user?: string;
   readonly label?: Labels;
   readonly limit?: Limits;
@@ -36,6 +37,10 @@ const command: Command<Flags> = {
       parse: positiveNumber,
     },
     "--queue": "Leave the items to the store's workers",
+    "--priority <number>": {
+      help: "Workers take runs of a higher priority first (default: -1)",
+      parse: wholeNumber(-1e9, 1e9),
+    },
     "--user <id>": "Whose runs they are",
     ...labelFlag("Label each run, as in tenant=acme"),
     ...LIMIT_FLAG,
@@ -55,6 +60,7 @@ const command: Command<Flags> = {
     let hint: string | undefined;
     const progress = await troupe.batch(name, file, {
       ...{ out, concurrency, budgetUsd, queue, user, labels, limits, signal },
+      priority: flags.priority,
       onProgress(progress, item): void {
         if (queue && !item && progress.completed < progress.total) {
           terminal.note(

@@ -1,12 +1,14 @@
 import type { RunEvent } from "../../../mod.ts";
 import type { Command } from "../command.ts";
 import { EXIT, UsageError } from "../exit.ts";
-import { wholeNumber } from "../flags.ts";
+import { positiveNumber, wholeNumber } from "../flags.ts";
 import type { Terminal } from "../terminal/terminal.ts";
 
 interface Flags {
   readonly concurrency?: number;
   readonly grace?: number;
+  readonly drain?: boolean;
+  readonly timeout?: number;
 }
 
 const command: Command<Flags> = {
@@ -18,9 +20,19 @@ const command: Command<Flags> = {
       help: "How long the calls in flight get to finish when it is stopped (default: 10)",
       parse: wholeNumber(0),
     },
+    "--drain": "Work what is due, and exit",
+    "--timeout <seconds>": {
+      help: "The time that --drain has. Its last third is the grace",
+      parse: positiveNumber,
+    },
   },
-  examples: ["troupe worker --store postgres://troupe@localhost/troupe --concurrency 50"],
-  async run({ flags: { concurrency, grace, json }, terminal, open, interruption }) {
+  examples: [
+    "troupe worker --store postgres://troupe@localhost/troupe --concurrency 50",
+    "troupe worker --drain --timeout 50",
+  ],
+  async run({ flags: { concurrency, grace, drain, timeout, json }, terminal, open, interruption }) {
+    if (timeout && !drain) throw new UsageError("--timeout goes with --drain.");
+    if (grace !== undefined && drain) throw new UsageError("Give --drain a --timeout, in place of --grace.");
     const onEvent = (event: RunEvent): void => logEnding(event, terminal, json);
     const troupe = await open({ plugins: [{ name: "worker", onEvent }] });
     const { location } = troupe.store;
@@ -33,7 +45,11 @@ const command: Command<Flags> = {
       () => terminal.note("Handing runs back. A second signal stops at once."),
     );
     terminal.note(`Working on the runs in ${terminal.safe(location)}.`);
-    await troupe.queue.work({ concurrency, graceMs: grace && grace * 1000, signal });
+    if (drain) {
+      const drained = await troupe.queue.drain({ concurrency, timeoutMs: timeout && timeout * 1000, signal });
+      if (json) terminal.printJson(drained);
+      else terminal.note(`Runs worked: ${drained.worked}. Still due: ${drained.remaining}.`);
+    } else await troupe.queue.work({ concurrency, graceMs: grace && grace * 1000, signal });
     return EXIT.ok;
   },
 };

@@ -4,6 +4,7 @@ import { OPENAI_ROUTES } from "../openai/routes.ts";
 import { json, type Route, route } from "../route.ts";
 import { AGENT_ROUTES } from "./agents.ts";
 import { CONTROL_ROUTES } from "./control.ts";
+import { DRAIN_ROUTE } from "./drain.ts";
 import { EVENTS_ROUTE } from "./events.ts";
 import { FRONT_END_ROUTES } from "./front_ends.ts";
 import { INSPECT_ROUTES } from "./inspect.ts";
@@ -42,7 +43,7 @@ export const ROUTES: Readonly<Record<string, readonly Route[]>> = {
   Agents: AGENT_ROUTES,
   Workflows: WORKFLOW_ROUTES,
   Runs: [...RUN_ROUTES, EVENTS_ROUTE, ...INSPECT_ROUTES, ...CONTROL_ROUTES],
-  Queue: QUEUE_ROUTES,
+  Queue: [...QUEUE_ROUTES, DRAIN_ROUTE],
   Sessions: SESSION_ROUTES,
   Reports: REPORT_ROUTES,
   "Front ends": FRONT_END_ROUTES,

@@ -1,5 +1,6 @@
 import type { RunInfo, Runs } from "../../../mod.ts";
 import { mayRead, readableBy, viewOfRun } from "../access/rules.ts";
+import { HttpError } from "../errors.ts";
 import { requireName } from "../names.ts";
 import { accepted, commandOf } from "../receipts.ts";
 import { json, type Route, route, type Visit } from "../route.ts";
@@ -23,10 +24,14 @@ export const RUN_ROUTES: readonly Route[] = [
       description: "The store has the run, and a worker will see it through.",
       json: Accepted,
     },
-    refusals: [404, 409, 429],
+    refusals: [403, 404, 409, 429],
     async handle(call) {
-      const { host, body } = call;
-      const options = await startOptionsOf(call);
+      const { host, caller, body } = call;
+      const priority = body.priority ?? undefined;
+      if (priority !== undefined && !caller.operator) {
+        throw new HttpError(403, "forbidden", "Only an operator can set a priority.");
+      }
+      const options = { ...await startOptionsOf(call), priority };
       const { runId } = options;
       const added = await host.enqueue(async (troupe) => {
         await requireName(call, body.name, "agent", "workflow");

@@ -45,8 +45,13 @@ export const AgentRequest = z.strictObject({
   message: z.string().regex(/\S/, "Must not be empty").describe("What to ask."),
 }).meta({ id: "AgentRequest", example: EXAMPLE });
 
-export const RunRequest = z.strictObject({ name: z.string().describe("An agent or a workflow."), ...START })
-  .meta({ id: "RunRequest", example: { name: "NAME", ...EXAMPLE } });
+export const RunRequest = z.strictObject({
+  name: z.string().describe("An agent or a workflow."),
+  ...START,
+  priority: z.int().min(-1e9).max(1e9).nullish().describe(
+    "Workers take runs of a higher priority first. Only an operator can set it.",
+  ),
+}).meta({ id: "RunRequest", example: { name: "NAME", ...EXAMPLE } });
 
 export const AnswerRequest = z.strictObject({
   approved: z.boolean().nullish().describe("Whether the tool may run. `arguments` or `value` imply true."),

@@ -1,4 +1,5 @@
 import type { Entry, UsageRow } from "../../../mod.ts";
+import { laneOf } from "../../../plugins/queue/lanes.ts";
 import { Postgres } from "../../../plugins/stores/postgres/database.ts";
 import { one, sql } from "../../../plugins/stores/sql/script.ts";
 import { fold } from "../../../plugins/stores/sql/usage_log.ts";
@@ -27,14 +28,18 @@ export function entryOf(seq: number): Entry {
 /** Adds runs a second apart, each with a label, a distant timer and a model call. SQL takes seconds, not minutes. */
 export function fill(kind: Kind, place: Place, from: number, to: number, status: string): Promise<unknown> {
   const labels = Array.from({ length: TENANTS }, (_, i) => `WHEN ${i} THEN '${keyOf("tenant", `${i}`)}'`);
+  const lanes = Array.from(
+    { length: TENANTS },
+    (_, i) => `WHEN ${i} THEN '${laneOf({ userId: null, labels: { tenant: `${i}` } })}'`,
+  );
   const labelled = `'{"tenant":"' || ((i + 1) % ${TENANTS}) || '"}'`;
   const added = `FROM troupe.runs WHERE no > ${from}`;
   return place.exec(`
     WITH RECURSIVE n (i) AS (SELECT ${from} UNION ALL SELECT i + 1 FROM n WHERE i + 1 < ${to})
     INSERT INTO troupe.runs (id, name, user_id, created_at, updated_at, status, background, expires_at, attempts, commands, result,
-      version, tenant, labels)
+      version, tenant, labels, lane, begun)
     SELECT 'run ' || i, 'clerk', 'user ' || (i % ${USERS}), ${kind.time}, 0, '${status}', 1, 0, 0, 0, '{}',
-      1, (i + 1) % ${TENANTS}, ${labelled} FROM n;
+      1, (i + 1) % ${TENANTS}, ${labelled}, CASE (i + 1) % ${TENANTS} ${lanes.join(" ")} END, 1 FROM n;
     INSERT INTO troupe.journal SELECT no, 1, 2, '${pack([entryOf(1), entryOf(2)])}' ${added};
     INSERT INTO troupe.run_ids SELECT id, no ${added};
     INSERT INTO troupe.run_labels SELECT no, CASE no % ${TENANTS} ${labels.join(" ")} END ${added};

@@ -42,6 +42,12 @@ const schedule = z.object({
   run: text("The agent or workflow."),
   message: text("Each run's message.").optional(),
   variables: data("Each run's variables.").optional(),
+  priority: number(RANGES.priority, "Workers take runs of a higher priority first. Default: 0.").optional(),
+});
+
+const concurrencyLimit = z.object({
+  per: text("user, name or labels.KEY."),
+  max: number(RANGES.count, "The most for each."),
 });
 
 const budget = z.object({
@@ -71,6 +77,7 @@ export const config = z.object({
   policies: z.array(policy).describe("Rules for the whole team."),
   schedules: z.array(schedule).describe("Runs that start by the clock."),
   budgets: z.array(budget).describe("Limits that hold across runs, restarts and machines."),
+  concurrency: z.array(concurrencyLimit).describe("The most background runs at work, over all workers."),
   embeddings: z.object({
     model: text("The embedding model, as provider/name.").register(traits, { unset: "problem" }),
   })

@@ -1,6 +1,5 @@
 import type { CustomTypesConfig, PoolClient, QueryConfig } from "pg";
-import type { Jobs } from "../../queue/jobs.ts";
-import { keyOf, toColumn } from "../sql/columns.ts";
+import { keyOf } from "../sql/columns.ts";
 import type { Outcome, Script, Statement } from "../sql/script.ts";
 import type { Connections } from "./connections.ts";
 
@@ -27,12 +26,11 @@ const queries = new Map<string, QueryConfig>();
 export class Attempt {
   /** Whether the server may have made the change, even where the try failed. */
   mayHaveCommitted = false;
-  sentJobs = false;
-  readonly #jobs: Jobs;
+  /** The lanes that the script has made due. */
+  readonly due: string[] = [];
   readonly #manner: Manner;
 
-  constructor(jobs: Jobs, manner: Manner) {
-    this.#jobs = jobs;
+  constructor(manner: Manner) {
     this.#manner = manner;
   }
 
@@ -56,17 +54,10 @@ export class Attempt {
     let step = script.next();
     while (!step.done) {
       const { value } = step;
-      step = script.next(
-        await ("due" in value ? this.#sendJob(value.due, client) : this.#execute(value, client)),
-      );
+      if ("due" in value) this.due.push(value.due);
+      step = script.next("due" in value ? { rows: [], changes: 0 } : await this.#execute(value, client));
     }
     return step.value;
-  }
-
-  async #sendJob(runId: string, client: PoolClient): Promise<Outcome> {
-    await this.#jobs.send(toColumn(runId), client);
-    this.sentJobs = true;
-    return { rows: [], changes: 1 };
   }
 
   async #execute(

@@ -11,6 +11,7 @@ import {
   type Shortcuts,
   sql,
   type Statement,
+  type Value,
   type WriteOptions,
 } from "../sql/script.ts";
 import { safeAddress } from "./address.ts";
@@ -42,13 +43,21 @@ export class Postgres implements Database {
   readonly #closed = new AbortController();
   /** Until a pooler shows itself. */
   #prepares = true;
+  #onDue: (lane: string) => void = () => {};
   #ready: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
 
   private constructor(location: string, connections: Connections) {
     this.location = location;
     this.#connections = connections;
-    this.jobs = new Jobs(connections);
+    this.jobs = new Jobs({
+      query: (text, values) => connections.query(text, values),
+      execute: async (text, values = []) => {
+        const script = (): Script<unknown[]> => all({ text, values: values as Value[] });
+        return { rows: await this.write(script, { single: true, again: script }) };
+      },
+      onAdded: () => this.hints.send(""),
+    });
     this.hints = new Hints(connections);
     this.takeover = new Takeover(connections);
   }
@@ -91,6 +100,10 @@ export class Postgres implements Database {
 
   write<T>(script: () => Script<T>, options: WriteOptions<T> = {}): Promise<T> {
     return this.#call(() => this.ready().then(() => this.#run(script, options)));
+  }
+
+  onDue(listener: (lane: string) => void): void {
+    this.#onDue = listener;
   }
 
   /** Runs one long transaction over whole tables, which must be safe to repeat. */
@@ -141,7 +154,7 @@ export class Postgres implements Database {
   /** It does not wait for a server that is away, as each of the appends then does so itself. */
   #share<Row>(statement: Statement): Promise<Row[] | undefined> {
     return this.#persist(async () => {
-      const attempt = new Attempt(this.jobs, { transaction: false, prepared: this.#prepares, long: false });
+      const attempt = new Attempt({ transaction: false, prepared: this.#prepares, long: false });
       try {
         return await attempt.run(this.#connections, all<Row>(statement));
       } catch (error) {
@@ -153,14 +166,14 @@ export class Postgres implements Database {
 
   #run<T>(script: () => Script<T>, { single, about, again }: WriteOptions<T>, long = false): Promise<T> {
     return this.#persist(async () => {
-      const attempt = new Attempt(this.jobs, {
+      const attempt = new Attempt({
         transaction: !single,
         prepared: this.#prepares && !long,
         long,
       });
       try {
         const value = await attempt.run(this.#connections, script());
-        if (attempt.sentJobs) this.hints.send("");
+        for (const lane of attempt.due) this.#onDue(lane);
         if (about) this.hints.send(toColumn(about));
         return value;
       } catch (error) {

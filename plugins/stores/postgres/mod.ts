@@ -1,37 +1,36 @@
-import type { Coordinator, Store } from "../../../core/contracts/store.ts";
-import { runQueue } from "../../queue/worker.ts";
+import type { Store } from "../../../core/contracts/store.ts";
 import { fromColumn } from "../sql/columns.ts";
+import type { QueueBackend } from "../sql/queue/mod.ts";
 import type { Database } from "../sql/script.ts";
 import { sqlStore } from "../sql/store.ts";
 import { type Older, upgradable } from "../upgrade/mod.ts";
 import { Postgres } from "./database.ts";
-import { explain } from "./failures.ts";
+
+/** Hints bring workers their runs, unless a pooler is in the way. */
+const POLL_MS = 1500;
 
 /** Opens the store in a PostgreSQL database, creating its schemas. Any number of machines may share it. */
 export async function postgresStore(url: string): Promise<Store> {
   const postgres = await Postgres.open(url);
   const older = async (): Promise<Older> => (await import("../upgrade/postgres.ts")).olderDatabase(postgres);
-  return await upgradable(postgres, older, (db) => sqlStore(db, coordinatorOf(postgres, db)));
+  return await upgradable(postgres, older, (db) =>
+    sqlStore(db, queueOf(postgres, db), {
+      newOwner: () => postgres.takeover.newOwner(),
+      watch: (listener) => postgres.hints.listen((hint) => hint && listener(fromColumn(hint))),
+    }));
 }
 
-function coordinatorOf(
-  { jobs, hints, takeover, closed }: Postgres,
-  db: Database,
-): Omit<Coordinator, "keep" | "drop"> {
-  const queue = runQueue(jobs, {
-    ready: () => db.ready(),
-    onJobs: (listener) => hints.listen((hint) => hint || listener()),
-    explain: (error) => explain(db.location, error),
-    closed,
-  });
+function queueOf({ jobs, hints, takeover }: Postgres, db: Database): QueueBackend {
   return {
-    work: (handle, concurrency, signal, onError) =>
-      takeover.during(
-        db,
-        () => queue.work((id) => handle(fromColumn(id)), concurrency, signal, onError),
-        onError,
-      ),
-    newOwner: () => takeover.newOwner(),
-    watch: (listener) => hints.listen((hint) => hint && listener(fromColumn(hint))),
+    turns: jobs,
+    pollMs: POLL_MS,
+    async attend(worker): Promise<() => Promise<void>> {
+      const stopListening = worker.isBrief ? undefined : hints.listen((hint) => hint || worker.wake());
+      const stopWatching = await takeover.watch(db, worker);
+      return async () => {
+        stopListening?.();
+        await Promise.all([stopWatching(), jobs.tidy()]);
+      };
+    },
   };
 }

@@ -1,8 +1,7 @@
 import { randomInt } from "node:crypto";
 import type { Client } from "pg";
+import type { QueueWorker } from "../../../core/contracts/store.ts";
 import { sleep } from "../../../core/util/time.ts";
-import { JOB_SCHEMA } from "../../queue/jobs.ts";
-import { fromColumn } from "../sql/columns.ts";
 import { all, type Database, type Script } from "../sql/script.ts";
 import type { Connections } from "./connections.ts";
 
@@ -29,14 +28,11 @@ const SUSPECTS = `
     pg_try_advisory_xact_lock_shared(nullif(substring(owner FROM '^([0-9]{1,15}):')::bigint, $1)))`;
 
 const RELEASE = `
-  WITH released AS (
-    UPDATE troupe.runs SET status = 'pending', owner = NULL, version = version + 1, updated_at = troupe.clock()
-    WHERE no IN (
-      SELECT no FROM troupe.runs
-      WHERE status = 'running' AND ${LEASE} IN (SELECT json_array_elements_text(?)) FOR UPDATE SKIP LOCKED)
-    RETURNING no, id
-  ), dropped AS (DELETE FROM ${JOB_SCHEMA}.job WHERE singleton_key IN (SELECT id FROM released))
-  SELECT id FROM released ORDER BY no`;
+  UPDATE troupe.runs SET status = 'pending', owner = NULL, version = version + 1, updated_at = troupe.clock()
+  WHERE no IN (
+    SELECT no FROM troupe.runs
+    WHERE status = 'running' AND ${LEASE} IN (SELECT json_array_elements_text(?)) FOR UPDATE SKIP LOCKED)
+  RETURNING lane`;
 
 /**
  * Puts dead processes' background runs back in the queue. A worker holds a lock on a connection of its own, and
@@ -56,29 +52,35 @@ export class Takeover {
     return (this.#holder ? `${this.#key}:` : "") + crypto.randomUUID();
   }
 
-  /** Watches for as long as `work` lasts, which starts once the lock has been tried. */
-  async during(db: Database, work: () => Promise<void>, onError?: (error: unknown) => void): Promise<void> {
+  /**
+   * Watches until the function that it gives is called, and gives that once the lock has been tried. A brief worker
+   * would be gone before any grace was over, so for one it also sees out the suspects that there are.
+   */
+  async watch(db: Database, { isBrief, onError }: QueueWorker): Promise<() => Promise<void>> {
     const ended = new AbortController();
     const { promise: tried, resolve: onTried } = Promise.withResolvers<void>();
-    const onDead = (leases: string[]): Promise<void> => db.write(() => requeue(leases)).catch(onError);
+    let looks = 0;
+    const onLook = async (suspects: number, dead: string[]): Promise<void> => {
+      if (dead.length) await db.write(() => requeue(dead)).catch(onError);
+      if (!isBrief || suspects === dead.length || ++looks * LOOK_MS > GRACE_MS) onTried();
+    };
     const watching = (async (): Promise<void> => {
       for (; !ended.signal.aborted; await sleep(LOOK_MS, ended.signal)) {
         // The worker itself tells of a store that is away.
-        await db.ready().then(() => this.#watch(onTried, onDead, ended.signal)).catch(() => onTried());
+        await db.ready().then(() => this.#watch(onLook, ended.signal)).catch(() => {});
+        onTried();
       }
     })();
-    try {
-      await tried.then(work);
-    } finally {
+    await tried;
+    return () => {
       ended.abort();
-      await watching;
-    }
+      return watching;
+    };
   }
 
   /** Lasts as long as one connection does. */
   async #watch(
-    onTried: () => void,
-    onDead: (leases: string[]) => Promise<void>,
+    onLook: (suspects: number, dead: string[]) => Promise<void>,
     signal: AbortSignal,
   ): Promise<void> {
     const client = this.#connections.newClient();
@@ -88,11 +90,9 @@ export class Takeover {
       // It is busy while the server still believes in our last connection.
       for (let lock = "busy"; !signal.aborted; await sleep(LOOK_MS, signal)) {
         if (lock === "busy") lock = await this.#lock(client);
-        onTried();
         if (lock === "replica") return;
         const { rows } = await client.query<{ lease: string }>(SUSPECTS, [this.#key]);
-        const dead = suspects.see(rows.map(({ lease }) => lease));
-        if (dead.length) await onDead(dead);
+        await onLook(rows.length, suspects.see(rows.map(({ lease }) => lease)));
       }
     } finally {
       if (this.#holder === client) this.#holder = undefined;
@@ -124,7 +124,7 @@ class Suspects {
 }
 
 function* requeue(leases: readonly string[]): Script<void> {
-  for (const { id } of yield* all<{ id: string }>({ text: RELEASE, values: [JSON.stringify(leases)] })) {
-    yield { due: fromColumn(id) };
+  for (const { lane } of yield* all<{ lane: string }>({ text: RELEASE, values: [JSON.stringify(leases)] })) {
+    yield { due: lane };
   }
 }

@@ -65,6 +65,16 @@ export function* read(
   } AND first_seq <= ${toSeq} AND last_seq > ${afterSeq} AND first_seq >= coalesce(
       (SELECT max(first_seq) FROM troupe.journal WHERE run = no AND first_seq <= ${afterSeq + 1}), 0)
     ORDER BY first_seq`);
+  return yield* entriesIn(runId, rows, afterSeq, cache);
+}
+
+/** The entries after `afterSeq` in rows that follow one another. */
+export function* entriesIn(
+  runId: string,
+  rows: readonly (JournalRow & { session: string | null })[],
+  afterSeq: number,
+  cache: HistoryCache,
+): Script<Entry[]> {
   const subject = `journal of run "${runId}"`;
   const entries: Entry[] = [];
   for (const row of rows) {

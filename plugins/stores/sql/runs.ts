@@ -1,6 +1,7 @@
 import type { Lease, NewRun, Release, RunRecord } from "../../../core/contracts/store.ts";
 import type { RunResult, RunStatus } from "../../../core/data/result.ts";
 import { tenantOf } from "../../../core/data/tenant.ts";
+import { laneOf } from "../../queue/lanes.ts";
 import * as rules from "../rules.ts";
 import { fromColumn, keyOf, ownKey, parse, toColumn } from "./columns.ts";
 import { all, change, join, one, type Script, sql } from "./script.ts";
@@ -23,12 +24,14 @@ export interface RunRow {
   readonly attempts: number;
   readonly version: number;
   readonly commands: number;
+  /** Whose turns it is taken in. */
+  readonly lane: string;
   readonly result: string | null;
   /** The database's clock when the row was read. */
   readonly now: number;
   /** As JSON. */
   readonly labels: string | null;
-  /** Its message and parent, as JSON. */
+  /** Its message, parent and priority, as JSON. */
   readonly details: string | null;
 }
 
@@ -37,17 +40,19 @@ export const RECORD = "*, troupe.clock() AS now";
 
 /** Resolves to the new run's number. */
 export function* create(run: NewRun, lease?: { owner: string; ttlMs: number }): Script<number> {
-  const { session, tenant, labels, details } = describe(run);
+  const { session, tenant, labels, details, lane } = describe(run);
+  // A child is part of work that has begun.
+  const begun = lease || run.parent?.started ? 1 : 0;
   yield* requireIdle(session);
   const row = yield* one<Pick<RunRow, "no">>(sql`
     INSERT INTO troupe.runs (id, name, user_id, session_id, session, tenant, labels, details, created_at,
-      updated_at, status, version, background, owner, expires_at, attempts, commands)
+      updated_at, status, version, background, owner, expires_at, attempts, commands, lane, begun)
     VALUES (${toColumn(run.id)}, ${toColumn(run.name)}, ${run.userId && toColumn(run.userId)},
       ${
     run.sessionId && toColumn(run.sessionId)
   }, ${session}, ${tenant}, ${labels}, ${details}, ${run.createdAt},
       troupe.clock(), ${lease ? "running" : "pending"}, 1, ${lease ? 0 : 1}, ${lease?.owner ?? null},
-      troupe.clock() + ${Math.ceil(lease?.ttlMs ?? 0)}, ${lease ? 1 : 0}, 0)
+      troupe.clock() + ${Math.ceil(lease?.ttlMs ?? 0)}, ${lease ? 1 : 0}, 0, ${lane}, ${begun})
     ON CONFLICT (id) DO NOTHING RETURNING no`);
   // Ids and aliases are in one index, which settles a race between the two.
   const named = row &&
@@ -58,20 +63,21 @@ export function* create(run: NewRun, lease?: { owner: string; ttlMs: number }): 
   for (const [key, value] of Object.entries(run.labels ?? {})) {
     yield sql`INSERT INTO troupe.run_labels VALUES (${row.no}, ${keyOf(key, value)})`;
   }
-  if (!lease) yield { due: run.id };
+  if (!lease) yield { due: lane };
   return row.no;
 }
 
 /** The columns that say whose a run is, and what it is about. */
 export function describe(
-  { userId, sessionId, labels, message, parent }: Omit<NewRun, "id" | "name" | "createdAt">,
-): Record<"session" | "tenant" | "labels" | "details", string | null> {
+  { userId, sessionId, labels, message, parent, priority }: Omit<NewRun, "id" | "name" | "createdAt">,
+): Record<"session" | "tenant" | "labels" | "details", string | null> & { lane: string } {
   const tenant = tenantOf({ labels });
   return {
     session: sessionId === null ? null : ownKey({ userId, tenant }, sessionId),
     tenant: tenant && toColumn(tenant),
     labels: labels ? JSON.stringify(labels) : null,
-    details: JSON.stringify({ message, parent }),
+    details: JSON.stringify({ message, parent, priority }),
+    lane: laneOf({ userId, labels, priority }),
   };
 }
 
@@ -89,7 +95,7 @@ export function* get(runId: string): Script<RunRecord | undefined> {
 export function lock(runId: string): Script<RunRow | undefined> {
   return one(sql`
     SELECT no, id, name, user_id, session_id, session, created_at, updated_at, status, version, background, owner,
-      expires_at, attempts, commands, tenant, labels, details, NULL AS result, troupe.clock() AS now
+      expires_at, attempts, commands, lane, tenant, labels, details, NULL AS result, troupe.clock() AS now
     FROM troupe.runs WHERE id = ${toColumn(runId)} FOR UPDATE`);
 }
 
@@ -124,7 +130,7 @@ export function* release(run: RunRow, release: Release): Script<void> {
   }
     WHERE no = ${run.no}`;
   if (release.session) yield* save(runId, release.session);
-  if (status === "pending") yield { due: runId };
+  if (status === "pending") yield { due: run.lane };
 }
 
 export function isLive(row: RunRow): boolean {

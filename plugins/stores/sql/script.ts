@@ -23,7 +23,7 @@ export interface Outcome {
   readonly changes: number;
 }
 
-/** A statement, or word that a run needs a worker. */
+/** A statement, or word that a lane has a run for the workers. That is passed on after the commit. */
 export type Step = Statement | { readonly due: string };
 
 export type Script<T> = Generator<Step, T, Outcome>;
@@ -61,6 +61,8 @@ export interface Database {
   ready(): Promise<void>;
   read<T>(script: () => Script<T>): Promise<T>;
   write<T>(script: () => Script<T>, options?: WriteOptions<T>): Promise<T>;
+  /** Sets who hears of each lane that a script of this process has made due. */
+  onDue(listener: (lane: string) => void): void;
   /** Selects the `id`, `text` and `created_at` of the memories that have any of the terms, best first. */
   searchMemories(scope: string, terms: readonly string[], limit: number): Statement;
   close(): Promise<void>;

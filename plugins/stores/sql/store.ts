@@ -7,6 +7,7 @@ import { HistoryCache } from "./history_cache.ts";
 import * as journal from "./journal.ts";
 import { LeaseThread } from "./lease_thread.ts";
 import { memoriesIn } from "./memories.ts";
+import { type QueueBackend, SqlQueue } from "./queue/mod.ts";
 import { prune, removeRun, sweepAll } from "./removal.ts";
 import { list } from "./run_list.ts";
 import * as runs from "./runs.ts";
@@ -20,8 +21,13 @@ import * as usageLog from "./usage_log.ts";
 const FOLD_EVERY = 256;
 
 /** The store's contract, on either database. Each has its own way to tell of work. */
-export function sqlStore(db: Database, coordinator: Omit<Coordinator, "keep" | "drop">): Store {
+export function sqlStore(
+  db: Database,
+  backend: QueueBackend,
+  coordinator: Pick<Coordinator, "newOwner" | "watch">,
+): Store {
   const cache = new HistoryCache();
+  const queue = new SqlQueue(db, backend, cache);
   const leaseThread = new LeaseThread(db.renewal);
   let logged = 0;
 
@@ -97,12 +103,14 @@ export function sqlStore(db: Database, coordinator: Omit<Coordinator, "keep" | "
     cursors: cursorsIn(db),
     coordinator: {
       ...coordinator,
+      join: (worker) => queue.join(worker),
       keep: (...args) => leaseThread.add(...args),
       drop: (lease) => leaseThread.remove(lease),
     },
-    close(): Promise<void> {
+    async close(): Promise<void> {
       leaseThread.close();
-      return db.close();
+      await queue.flush();
+      await db.close();
     },
   };
 }

@@ -8,6 +8,11 @@ export const INDEXED_LENGTH = 200;
 export const USER_PREFIX = `coalesce(substr(user_id, 1, ${INDEXED_LENGTH}), '"')`;
 export const NAME_PREFIX = `substr(name, 1, ${INDEXED_LENGTH})`;
 
+/** The expression leaves the planner no index but the queue's own. */
+export const IS_PENDING = "status || '' = 'pending'";
+export const QUEUE_INDEX =
+  `CREATE INDEX runs_in_queue ON troupe.runs (held_by, lane, begun DESC, no) WHERE ${IS_PENDING}`;
+
 /** The tables of a new store, given a database's own way to declare a rising primary key. */
 export function tables(risingKey: string): string {
   const run = "run bigint NOT NULL REFERENCES troupe.runs ON DELETE CASCADE";
@@ -28,6 +33,9 @@ export function tables(risingKey: string): string {
       expires_at bigint NOT NULL,
       attempts integer NOT NULL,
       commands integer NOT NULL,
+      lane text NOT NULL,
+      begun smallint NOT NULL,
+      held_by text NOT NULL DEFAULT '',
       tenant text,
       parked_on text,
       labels text,
@@ -43,6 +51,7 @@ export function tables(risingKey: string): string {
     CREATE INDEX runs_by_time ON troupe.runs (created_at, no);
     CREATE INDEX runs_by_session ON troupe.runs (session, no) WHERE session IS NOT NULL;
     CREATE INDEX runs_in_doubt ON troupe.runs (no) WHERE in_doubt = 1;
+    ${QUEUE_INDEX};
 
     CREATE TABLE troupe.run_ids (id text PRIMARY KEY, ${run});
     CREATE INDEX ids_by_run ON troupe.run_ids (run);

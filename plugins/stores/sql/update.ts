@@ -1,6 +1,7 @@
 import type { Command, RunChange, RunRecord } from "../../../core/contracts/store.ts";
 import { isActive, runMissing } from "../rules.ts";
 import { parse, toColumn } from "./columns.ts";
+import { RETURNED } from "./queue/held.ts";
 import { get, isLive, lock, RECORD, recordOf, type RunRow } from "./runs.ts";
 import { all, join, one, type Script, sql, type Statement } from "./script.ts";
 import { requireIdle } from "./sessions.ts";
@@ -11,7 +12,7 @@ export function* update(runId: string, change: RunChange): Script<RunRecord | "s
   const run = yield* lock(runId);
   if (!run) throw runMissing(runId);
   if (yield* isRepeated(run, change)) return "repeated";
-  if (run.version !== version || (to && isLive(run))) return "stale";
+  if (run.version !== version || (to && to !== "returned" && isLive(run))) return "stale";
   if (to && !isActive(run.status)) yield* requireIdle(run.session);
   if (alias !== undefined) yield sql`INSERT INTO troupe.run_ids VALUES (${toColumn(alias)}, ${run.no})`;
   if (command) {
@@ -25,7 +26,7 @@ export function* update(runId: string, change: RunChange): Script<RunRecord | "s
     sql`WHERE no = ${run.no}`,
     `RETURNING ${RECORD}`,
   ]));
-  if (to === "pending") yield { due: runId };
+  if (to === "pending") yield { due: run.lane };
   return recordOf(updated!);
 }
 
@@ -52,9 +53,13 @@ function* isRepeated({ no }: RunRow, { command, alias }: RunChange): Script<bool
   return false;
 }
 
-function moveTo(to: NonNullable<RunChange["to"]>): Statement {
-  return to === "pending" ? sql`status = 'pending', background = 1, owner = NULL` : sql`
-    status = 'running', result = NULL, attempts = attempts + 1,
+export function moveTo(to: NonNullable<RunChange["to"]>): Statement {
+  if (to === "pending") return sql`status = 'pending', background = 1, owner = NULL`;
+  if (to === "returned") {
+    return sql`status = 'pending', owner = NULL, attempts = attempts - 1, held_by = ${RETURNED}`;
+  }
+  return sql`
+    status = 'running', result = NULL, attempts = attempts + 1, begun = 1, held_by = '',
     owner = ${to.owner}, expires_at = troupe.clock() + ${Math.ceil(to.ttlMs)}`;
 }
 

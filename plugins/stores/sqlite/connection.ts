@@ -10,6 +10,8 @@ export function translate(text: string): string {
     .replaceAll("troupe.clock()", "CAST(round(unixepoch('subsec') * 1000) AS integer)")
     .replaceAll("troupe.", "")
     .replaceAll("json_array_elements", "json_each")
+    .replaceAll("json_agg", "json_group_array")
+    .replaceAll("json_build_array", "json_array")
     .replace(/FOR UPDATE( SKIP LOCKED)?/g, "");
 }
 
@@ -18,8 +20,8 @@ export class Connection {
   readonly #db: DatabaseSync;
   readonly #prepared = new Map<string, { statement: StatementSync; returnsRows: boolean }>();
 
-  /** Hears of each run that a script makes due. Nothing that it starts can run before the commit. */
-  onDue: (runId: string) => void = () => {};
+  /** Hears of each lane that a script makes due. Nothing that it starts can run before the commit. */
+  onDue: (lane: string) => void = () => {};
 
   constructor(path: string) {
     this.#db = new (loadSqlite().DatabaseSync)(path);

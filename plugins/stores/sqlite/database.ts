@@ -18,8 +18,7 @@ export class Sqlite implements Database {
   readonly location: string;
   readonly renewal: Renewal;
   readonly searchMemories = searchMemories;
-  /** Hears of each run that this process makes due. */
-  onDue: (runId: string) => void = () => {};
+  #onDue: (lane: string) => void = () => {};
   /** Missing for as long as the disk is too full to share the file. */
   #open: Open | undefined;
   #turns: Promise<unknown> = Promise.resolve();
@@ -43,6 +42,10 @@ export class Sqlite implements Database {
 
   write<T>(script: () => Script<T>, options?: WriteOptions<T>): Promise<T> {
     return this.#use(({ writer }) => writer.write(script, options));
+  }
+
+  onDue(listener: (lane: string) => void): void {
+    this.#onDue = listener;
   }
 
   ready(): Promise<void> {
@@ -74,7 +77,7 @@ export class Sqlite implements Database {
       if (!isFull(error.cause)) throw error;
     });
     const connection = shared ?? await openFile(this.location, { exclusive: true });
-    connection.onDue = (runId) => this.onDue(runId);
+    connection.onDue = (lane) => this.#onDue(lane);
     const open = { connection, writer: new Writer(connection, this.location) };
     if (!shared) return await work(open).finally(() => connection.close());
     this.#open = open;

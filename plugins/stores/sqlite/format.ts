@@ -4,6 +4,7 @@ import { one, sql } from "../sql/script.ts";
 import { FORMAT, tables } from "../sql/tables.ts";
 import { type Connection, translate } from "./connection.ts";
 import { MEMORY_INDEX } from "./memory_index.ts";
+import { TURNS } from "./turns.ts";
 
 /** "TRUP", in the file's header. */
 const APPLICATION_ID = 0x54525550;
@@ -35,7 +36,7 @@ export function prepare(connection: Connection, path: string): void {
   connection.transaction(() => {
     // Another process may have made the tables before we had the lock.
     if (formatOf(connection, path)) return;
-    connection.exec(`${translate(tables(RISING_KEY))} ${MEMORY_INDEX}
+    connection.exec(`${translate(tables(RISING_KEY))} ${MEMORY_INDEX} ${TURNS.join(";")};
       PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${FORMAT}`);
   });
 }

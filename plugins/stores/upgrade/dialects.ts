@@ -4,6 +4,7 @@
 import { RISING_KEY as POSTGRES_KEY } from "../postgres/format.ts";
 import { FORMAT } from "../sql/tables.ts";
 import { RISING_KEY as SQLITE_KEY } from "../sqlite/format.ts";
+import { TURNS } from "../sqlite/turns.ts";
 
 export interface Dialect {
   readonly risingKey: string;
@@ -48,6 +49,7 @@ export const SQLITE: Dialect = {
       BEGIN SELECT RAISE(ABORT, '${UPGRADED}'); END`,
     `CREATE TRIGGER older_claim BEFORE UPDATE OF status ON runs WHEN new.version = old.version
       BEGIN SELECT RAISE(ABORT, '${UPGRADED}'); END`,
+    ...TURNS,
     `PRAGMA user_version = ${FORMAT}`,
   ],
 };
@@ -63,6 +65,9 @@ export const POSTGRES: Dialect = {
     // An older process reads the clock in all that it does with a run.
     `CREATE FUNCTION troupe.now_ms() RETURNS bigint LANGUAGE plpgsql AS $$ BEGIN RAISE '${UPGRADED}'; END $$`,
     ...standIns("troupe.now_ms()"),
+    // Each pending run had a job of its own. Workers find those runs without one.
+    `DO $$ BEGIN DELETE FROM troupe_jobs.job WHERE name = 'runs';
+      EXCEPTION WHEN undefined_table OR invalid_schema_name THEN NULL; END $$`,
     `UPDATE troupe.format SET version = ${FORMAT}`,
   ],
 };

@@ -1,7 +1,9 @@
 import { StoreError } from "../../../core/data/errors.ts";
+import { firstLaneAt } from "../../queue/lanes.ts";
 import { fromColumn, keyOf } from "../sql/columns.ts";
 import { sweep } from "../sql/message_lists.ts";
 import { each, join, one, type Script, sql } from "../sql/script.ts";
+import { QUEUE_INDEX } from "../sql/tables.ts";
 import { CLUES } from "./clues.ts";
 import type { Dialect } from "./dialects.ts";
 import { setAside } from "./former_users.ts";
@@ -27,6 +29,11 @@ const RESHAPE = `
   UPDATE troupe.runs SET version = updated_at, owner = owner || ' (older)',
     details = (SELECT details FROM troupe.run_details WHERE run = no);
   DROP TABLE troupe.run_details;
+  ALTER TABLE troupe.runs ADD COLUMN lane text NOT NULL DEFAULT '${firstLaneAt(0)}';
+  ALTER TABLE troupe.runs ADD COLUMN begun smallint NOT NULL DEFAULT 1;
+  ALTER TABLE troupe.runs ADD COLUMN held_by text NOT NULL DEFAULT '';
+  UPDATE troupe.runs SET begun = 0 WHERE status = 'pending' AND result IS NULL;
+  ${QUEUE_INDEX};
   CREATE TABLE troupe.run_ids (id text PRIMARY KEY, run bigint NOT NULL REFERENCES troupe.runs ON DELETE CASCADE);
   CREATE INDEX ids_by_run ON troupe.run_ids (run);
   INSERT INTO troupe.run_ids SELECT id, no FROM troupe.runs;

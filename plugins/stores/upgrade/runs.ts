@@ -45,9 +45,10 @@ function* upgradeRun(row: RunRow, isCounted: boolean): Script<void> {
     userId: row.user_id && fromColumn(row.user_id),
     sessionId: row.session_id && fromColumn(row.session_id),
   };
-  const { session, tenant, labels, details } = describe(run);
+  const { session, tenant, labels, details, lane } = describe(run);
   yield sql`
-    UPDATE troupe.runs SET session = ${session}, tenant = ${tenant}, labels = ${labels}, details = ${details}
+    UPDATE troupe.runs SET session = ${session}, tenant = ${tenant}, labels = ${labels}, details = ${details},
+      lane = ${lane}
     WHERE no = ${run.no}`;
   yield* addClue(run.userId, dayOf(row.created_at), tenantOf(run));
   yield* upgradeJournal(run, isCounted);

@@ -66,6 +66,10 @@ export class Upgrading implements Database {
     return this.#inViewOr(script, () => this.#db.write(script));
   }
 
+  onDue(listener: (lane: string) => void): void {
+    this.#db.onDue(listener);
+  }
+
   searchMemories(scope: string, terms: readonly string[], limit: number): Statement {
     return this.#upgraded
       ? this.#db.searchMemories(scope, terms, limit)

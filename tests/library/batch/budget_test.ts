@@ -4,17 +4,6 @@ import { memoryStore } from "../../../plugins/stores/mod.ts";
 import { afterTool, lastText, pause, probe, until } from "../../support/team.ts";
 import { desk, itemsOf, shout } from "./support.ts";
 
-/** A store whose workers look for runs all the time, where others look twice a second. */
-function eagerStore() {
-  const store = memoryStore();
-  async function work(handle, _concurrency, signal) {
-    for (; !signal.aborted; await pause()) {
-      await Promise.all((await store.list({ due: true })).map(({ id }) => handle(id)));
-    }
-  }
-  return Object.assign(store, { queue: { work } });
-}
-
 for (const queue of [false, true]) {
   const where = queue ? "with workers" : "in one process";
 
@@ -38,7 +27,7 @@ for (const queue of [false, true]) {
               ...afterTool(request) ? { text: "done" } : { calls: [["look"]] },
             };
           },
-          { store: eagerStore() },
+          { store: memoryStore() },
           { tools: [look] },
         );
         if (queue) d.troupe.queue.work();

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
 import { ConfigurationError, type Store, StoreError } from "../../../mod.ts";
-import { Quarantine } from "../../../library/queue/quarantine.ts";
 import { memoryStore, openStore, polling } from "../../../plugins/stores/mod.ts";
 import { postgresTest } from "../../support/postgres.ts";
 import {
@@ -224,7 +223,10 @@ Deno.test("a worker says that its store has failed, and carries on once it is ba
   const store = memoryStore();
   let away = true;
   const list = (query) => away ? Promise.reject(new StoreError("The store is away.")) : store.list(query);
-  await using troupe = await office(altered(store, { coordinator: polling({ list }) }), probe("pay"));
+  await using troupe = await office(
+    altered(store, { coordinator: polling(altered(store, { list })) }),
+    probe("pay"),
+  );
   const id = await troupe.queue.submit("clerk");
   troupe.queue.work();
   await until(() => troupe.warnings.length);
@@ -249,18 +251,27 @@ Deno.test("a worker refuses settings that make no sense", async () => {
   }
 });
 
-Deno.test("a suspect waits for the jobs before it, and holds up those after it, even where one fails", async () => {
-  const quarantine = new Quarantine();
+Deno.test("a run that has lost two workers waits for the runs in hand, and then has the worker to itself", async () => {
+  const store = memoryStore();
   const log: string[] = [];
-  await Promise.allSettled(
-    [..."abXYcd"].map((name) =>
-      quarantine.admit("XY".includes(name), async () => {
-        log.push(`+${name}`);
-        await pause();
-        log.push(`-${name}`);
-        throw new Error(name);
-      })
-    ),
+  await using troupe = await office(
+    store,
+    probe("pay", {
+      async run(_args, { runId }) {
+        log.push(`+${runId}`);
+        await pause(20);
+        log.push(`-${runId}`);
+        return "paid";
+      },
+    }),
   );
-  assert.equal(log.join(""), "+a+b-a-b+X-X+Y-Y+c+d-c-d");
+  for (const runId of "aXY") {
+    await troupe.queue.submit("clerk", "", { runId, priority: runId === "a" ? 1 : 0 });
+  }
+  await troupe.queue.submit("clerk", "", { runId: "b" });
+  for (const id of "XXYY") {
+    await store.update(id, { version: (await store.get(id))!.version, to: { owner: "dead", ttlMs: -1 } });
+  }
+  await troupe.queue.drain();
+  assert.equal(log.join(""), "+a-a+X-X+Y-Y+b-b");
 });

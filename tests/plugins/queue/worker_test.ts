@@ -1,12 +1,11 @@
 import assert from "node:assert/strict";
-import { setTimeout as sleep } from "node:timers/promises";
-import type { Store } from "../../../core/contracts/store.ts";
-import { ConfigurationError } from "../../../core/data/errors.ts";
-import { postgresStore } from "../../../plugins/stores/mod.ts";
+import { openStore, postgresStore } from "../../../plugins/stores/mod.ts";
 import { postgresTest } from "../../support/postgres.ts";
+import { sharedStoreTest } from "../../support/stores.ts";
 import {
   AWKWARD,
   child,
+  claimer,
   closing,
   entry,
   newRun,
@@ -18,125 +17,92 @@ import {
   update,
 } from "../stores/fixtures.ts";
 
-/** Works a store's queue until disposed of, and notes each delivery. */
-function worker(store: Store, concurrency: number, handle: (runId: string) => unknown = () => {}) {
-  const stop = new AbortController();
-  const seen: string[] = [];
-  const working = store.coordinator.work(
-    async (runId) => {
-      seen.push(runId);
-      await handle(runId);
-    },
-    concurrency,
-    stop.signal,
+sharedStoreTest("workers that claim at once share no run, and pass no limit", async (location) => {
+  await using stack = new AsyncDisposableStack();
+  const stores = [];
+  for (const _ of "abc") stores.push(stack.use(closing(await openStore(location))));
+  const ids = Array.from({ length: 300 }, (_, i) => `run ${i}`).sort();
+  await Promise.all(
+    ids.map((id, i) => stores[0].create(newRun(id, { userId: i < 280 ? "big" : `u${i % 2}` }), [])),
   );
-  return {
-    seen,
-    [Symbol.asyncDispose]() {
-      stop.abort();
-      return working;
-    },
-  };
-}
+  async function takeAll(limits) {
+    await using workers = new AsyncDisposableStack();
+    const claimers = await Promise.all(
+      stores.map(async (store) => workers.use(await claimer(store, limits))),
+    );
+    return (await Promise.all(claimers.map((worker) => worker.take(Infinity)))).flat().map(({ record }) =>
+      record
+    );
+  }
+  const limited = await takeAll([{ per: "user", max: 3 }]);
+  assert.deepEqual(limited.map(({ userId }) => userId).sort().join(), "big,big,big,u0,u0,u0,u1,u1,u1");
+  assert.deepEqual([...limited, ...await takeAll([])].map(({ id }) => id).sort(), ids);
+});
 
 postgresTest("the queue", async (cluster, t) => {
   const url = await cluster.database();
   await using store = closing(await postgresStore(url));
-  const jobs = async () => Number(await cluster.sql(url, "SELECT count(*) FROM troupe_jobs.job"));
-  const drained = () => until(async () => await jobs() === 0);
+
+  await t.step("has each run that became pending, and none whose change failed", async () => {
+    const answer = { type: "answer", id: "w", approved: true } as const;
+    await store.create(newRun(AWKWARD), []);
+    await store.append(await start(store, "handed back"), [], release("pending"));
+    for (const id of ["answered", "resumed", "left"]) {
+      await store.append(await start(store, id), [], release("waiting"));
+    }
+    await update(store, "answered", { command: answer, to: "pending" });
+    await update(store, "resumed", { to: "pending" });
+    await update(store, "left", { command: answer });
+    await update(store, "left", { command: answer, to: "pending" });
+    await update(store, "left", { version: -1, to: "pending" });
+    await refused(store.create(newRun("rolled back"), [entry(2)]), "conflict");
+    await using worker = await claimer(store);
+    const taken = await worker.take(9);
+    assert.deepEqual(taken.map(({ record }) => record.id), ["handed back", "answered", "resumed", AWKWARD]);
+    assert.deepEqual([taken[1].entries, taken[1].commands], [[entry(1)], [answer]]);
+    for (const { record: { id: runId, lease } } of taken) {
+      await store.append({ runId, owner: lease!.owner }, [], release("completed"));
+    }
+  });
 
   await t.step(
-    "has one job for each way that a run becomes pending, and none for a change that fails",
+    "gives a tenant one job in pg-boss, and finds its runs where a crash has lost that",
     async () => {
-      const answer = { type: "answer", id: "w", approved: true } as const;
-      await store.create(newRun(AWKWARD), []);
-      await store.append(await start(store, "handed back"), [], release("pending"));
-      for (const id of ["answered", "resumed", "left"]) {
-        await store.append(await start(store, id), [], release("waiting"));
+      for (const id of ["first", "second"]) await store.create(newRun(id, { priority: 7 }), []);
+      await until(async () => await cluster.sql(url, "SELECT priority FROM troupe_jobs.job") === "7");
+      await cluster.sql(url, "DELETE FROM troupe_jobs.job");
+      await using worker = await claimer(store);
+      const taken = [await worker.next(), await worker.next()];
+      assert.deepEqual(taken.map(({ record }) => record.id), ["first", "second"]);
+      for (const { record: { id: runId, lease } } of taken) {
+        await store.append({ runId, owner: lease!.owner }, [], release("completed"));
       }
-      await update(store, "answered", { command: answer, to: "pending" });
-      await update(store, "resumed", { to: "pending" });
-      await update(store, "left", { command: answer });
-      await update(store, "left", { command: answer, to: "pending" });
-      await update(store, "left", { version: -1, to: "pending" });
-      await refused(store.create(newRun("rolled back"), [entry(2)]), "conflict");
-      assert.equal(await jobs(), 4);
-      await using only = worker(store, 1);
-      await drained();
-      assert.deepEqual(only.seen, [AWKWARD, "handed back", "answered", "resumed"]);
     },
   );
 
-  await t.step("fills each worker's slots and no more, and delivers each run once", async () => {
-    await using other = closing(await postgresStore(url));
-    const gate = Promise.withResolvers<void>();
-    await using a = worker(store, 3, () => gate.promise);
-    await using b = worker(other, 4, () => gate.promise);
-    const ids = Array.from({ length: 60 }, (_, i) => `run ${i}`).sort();
-    await Promise.all(ids.map((id) => store.create(newRun(id), [])));
-    await until(() => a.seen.length + b.seen.length >= 7);
-    await sleep(100);
-    const busy = [a.seen.length, b.seen.length];
-    gate.resolve();
-    await drained();
-    assert.deepEqual([busy, [...a.seen, ...b.seen].sort()], [[3, 4], ids]);
-  });
-
-  await t.step("delivers a run again for as long as its handler throws", async () => {
-    let tries = 0;
-    await using flaky = worker(store, 1, () => assert.ok(++tries > 3));
-    await store.create(newRun("flaky"), []);
-    await drained();
-    assert.equal(flaky.seen.length, 4);
-  });
-
-  await t.step("lets the runs in hand end when it is stopped, and takes no more", async () => {
-    const gate = Promise.withResolvers<void>();
-    const stopping = worker(store, 1, () => gate.promise);
-    for (const id of ["first", "second"]) await store.create(newRun(id), []);
-    await until(() => stopping.seen.length);
-    const stopped = stopping[Symbol.asyncDispose]();
-    assert.equal(await Promise.race([stopped, sleep(100, "still working")]), "still working");
-    gate.resolve();
-    await stopped;
-    await using next = worker(store, 1);
-    await drained();
-    assert.deepEqual([stopping.seen, next.seen], [["first"], ["second"]]);
-  });
-
-  await t.step("finds a background run whose dead owner had no job", async () => {
-    await store.create(newRun("orphan"), []);
-    await take(store, "orphan", "by hand", -1000);
-    await cluster.sql(url, "DELETE FROM troupe_jobs.job");
-    await start(store, "foreground", {}, -1000);
-    await using finder = worker(store, 5, (runId) => take(store, runId, "heir"));
-    await until(() => finder.seen.length);
-    await drained();
-    assert.deepEqual(finder.seen, ["orphan"]);
-  });
-
-  await t.step("takes over a killed worker's run, and leaves a slow worker its own", async () => {
-    const gate = Promise.withResolvers<void>();
-    await using slow = worker(store, 1, () => gate.promise);
+  await t.step("takes over dead owners' background runs, and leaves a slow worker its own", async () => {
+    await using slow = await claimer(store);
     await store.create(newRun("slow"), []);
-    await until(() => slow.seen.length);
+    await slow.next();
     await store.create(newRun("dropped"), []);
     const doomed = child("hang", url, "doomed");
     await until(() => doomed.lines().length).finally(doomed[Symbol.asyncDispose]);
-    await using heir = worker(store, 5);
-    await until(() => heir.seen.length).finally(gate.resolve);
-    await drained();
-    assert.deepEqual([slow.seen, heir.seen], [["slow"], ["dropped"]]);
+    await store.create(newRun("orphan"), []);
+    await take(store, "orphan", "by hand", -1000);
+    await start(store, "foreground", {}, -1000);
+    await using other = closing(await postgresStore(url));
+    await using heir = await claimer(other);
+    const taken = [await heir.next(), await heir.next(), ...await heir.take(9)];
+    assert.deepEqual(taken.map(({ record }) => `${record.id} ${record.attempts}`).sort(), [
+      "dropped 2",
+      "orphan 2",
+    ]);
   });
 
   await t.step("carries on by itself after a restart of the server", async () => {
-    await using survivor = worker(store, 2);
+    await using survivor = await claimer(store);
     await cluster.restart();
     await store.create(newRun("later"), []);
-    await until(() => survivor.seen.includes("later"));
-  });
-
-  await t.step("refuses a concurrency that would do no work", async () => {
-    await assert.rejects(worker(store, 0)[Symbol.asyncDispose](), ConfigurationError);
+    await until(async () => (await survivor.ids(9)).includes("later"));
   });
 });

@@ -3,7 +3,7 @@ import { stat, truncate, writeFile } from "node:fs/promises";
 import process from "node:process";
 import { text } from "node:stream/consumers";
 import { openStore } from "../../../plugins/stores/mod.ts";
-import { answer, entry, FAR_FUTURE, release, start, take, update } from "./fixtures.ts";
+import { answer, claimer, entry, FAR_FUTURE, release, start, update } from "./fixtures.ts";
 
 const [role, location, name] = process.argv.slice(2);
 
@@ -84,16 +84,8 @@ const roles: Record<string, () => Promise<void>> = {
 
   /** Takes runs, and never finishes one. */
   async hang() {
-    const store = await openStore(location);
-    await store.coordinator.work(
-      async (runId) => {
-        await take(store, runId, name);
-        console.log(runId);
-        await new Promise(() => {});
-      },
-      5,
-      new AbortController().signal,
-    );
+    const worker = await claimer(await openStore(location));
+    for (;;) console.log((await worker.next()).record.id);
   },
 };
 

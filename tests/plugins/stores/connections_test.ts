@@ -4,7 +4,7 @@ import { ConfigurationError } from "../../../mod.ts";
 import { postgresStore } from "../../../plugins/stores/mod.ts";
 import { hasPooler, postgresTest } from "../../support/postgres.ts";
 import { callsThenDone, probe, teamWith } from "../../support/team.ts";
-import { closing, entry, newRun, race, start, until } from "./fixtures.ts";
+import { claimer, closing, entry, newRun, race, start, until } from "./fixtures.ts";
 import { inPostgres } from "./places.ts";
 import { relay } from "./relay.ts";
 
@@ -48,21 +48,20 @@ postgresTest("the PostgreSQL store's connections", async (cluster, t) => {
     await using direct = closing(await postgresStore(url));
     await using store = closing(await postgresStore(`${link.url}&query_timeout=2000`));
     const [lease] = await fillPool(store);
-    const [delivered, heard, stop] = [[], new Set(), new AbortController()];
+    const heard = new Set();
     store.coordinator.watch((runId) => heard.add(runId));
-    const working = store.coordinator.work((id) => Promise.resolve(void delivered.push(id)), 1, stop.signal);
+    const worker = await claimer(store);
     let seq = 1;
     const isHeard = () => direct.append(lease, [entry(++seq)]).then(() => heard.delete("a"));
     await until(isHeard);
     link.silence();
     await direct.create(newRun("queued"), []);
     await store.append(lease, [entry(++seq)]);
-    await until(() => delivered.includes("queued"));
+    assert.equal((await worker.next()).record.id, "queued");
     heard.clear();
     await until(isHeard);
     link.silence();
-    stop.abort();
-    await Promise.all([working, store.close()]);
+    await Promise.all([worker[Symbol.asyncDispose](), store.close()]);
   });
 
   await t.step("are no more than pool_size", async () => {

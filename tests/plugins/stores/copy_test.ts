@@ -6,6 +6,7 @@ import { postgresTest } from "../../support/postgres.ts";
 import {
   answer,
   AWKWARD,
+  claimer,
   closing,
   entry,
   newRun,
@@ -16,7 +17,6 @@ import {
   take,
   TIME,
   turn,
-  until,
   update,
 } from "./fixtures.ts";
 
@@ -76,12 +76,8 @@ postgresTest(
 
     await take(target, long.runId, long.owner);
     await target.append(long, [entry(73)]);
-    const delivered: string[] = [];
-    const stop = new AbortController();
-    const working = target.coordinator.work((id) => Promise.resolve(void delivered.push(id)), 5, stop.signal);
-    await until(() => delivered.length).finally(() => stop.abort());
-    await working;
-    assert.deepEqual(delivered, ["queued"]);
+    await using worker = await claimer(target);
+    assert.deepEqual(await worker.ids(5), ["queued"]);
 
     const counts = await copyStore(temp.file, await cluster.database());
     assert.deepEqual(counts, { runs: 42, entries: 113, commands: 2, sessions: 1, memories: 1, skipped: 0 });

@@ -9,6 +9,7 @@ import { fileURLToPath } from "node:url";
 import type { Store } from "../../../core/contracts/store.ts";
 
 export * from "../../../testing/store_contract_fixtures.ts";
+export { claimer } from "../../../testing/store_contract_queue.ts";
 
 export async function until(condition: () => unknown): Promise<void> {
   for (const deadline = Date.now() + 60_000; !await condition(); await sleep(20)) {
