@@ -2,6 +2,7 @@ import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import { getPath } from "hono/utils/url";
 import { PAGE_PATHS, servePage } from "../studio/mod.ts";
+import { refusalInChat } from "../ui/errors.ts";
 import { toOrigin } from "./access/browser.ts";
 import { ANONYMOUS, type Caller, OPERATOR } from "./access/caller.ts";
 import { Gate } from "./access/gate.ts";
@@ -65,7 +66,7 @@ export function handlerFor(host: TeamHost, options: HandlerOptions): Handler {
           return await answer(choose(routes, c.req.method), host, caller, c);
         } catch (cause) {
           const error = host.explain(cause, caller);
-          return inText ? refusalInText(error) : refusal(error, c.req.path);
+          return inText ? refusalInText(error, caller) : refusal(error, c.req.path);
         }
       }
       return { methods: routes.map(({ method }) => method), patterns: [pattern, `${pattern}/`], handle };
@@ -78,7 +79,11 @@ export function handlerFor(host: TeamHost, options: HandlerOptions): Handler {
     if (gate.isLocked) await gate.identify(c.req.raw);
     throw new HttpError(404, "not_found", `There is nothing at ${c.req.path}. See ${basePath}/docs.`);
   });
-  app.onError((error, c) => refusal(host.explain(error, ANONYMOUS), c.req.path));
+  app.onError((cause, { req: { method, path } }) => {
+    const error = host.explain(cause, ANONYMOUS);
+    const isFromChat = method === "POST" && /^\/(ag-)?ui\b/.test(path);
+    return isFromChat ? refusalInText(error, gate.isLocked ? ANONYMOUS : OPERATOR) : refusal(error, path);
+  });
 
   return async (request) => await app.fetch(request);
 }
@@ -118,9 +123,13 @@ function refusal(error: HttpError, path: string): Response {
   return Response.json(body, { status, headers });
 }
 
-function refusalInText({ status, message, extras: { headers } }: HttpError): Response {
+function refusalInText(error: HttpError, { operator }: Caller): Response {
+  const { status, message, extras: { headers } } = error;
   const type = { "content-type": "text/plain; charset=utf-8", "x-content-type-options": "nosniff" };
-  return new Response(message, { status, headers: { ...headers, ...type } });
+  return new Response(operator ? message : refusalInChat(error), {
+    status,
+    headers: { ...headers, ...type },
+  });
 }
 
 function recorder(host: TeamHost, onRequest: NonNullable<HandlerOptions["onRequest"]>): MiddlewareHandler {

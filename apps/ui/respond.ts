@@ -1,15 +1,10 @@
 import { type Troupe, TroupeError } from "../../mod.ts";
-import { FAULT } from "../errors.ts";
+import { inPlainWords } from "../view/failures.ts";
 import { HttpError } from "../server/errors.ts";
 import { EventStream, frame } from "../server/event_stream.ts";
 import { type Audience, refusalFor } from "../view/mod.ts";
+import type { Failure } from "./errors.ts";
 import type { StreamOptions } from "./follow.ts";
-
-/** Why a stream ends early. */
-export interface Failure {
-  readonly code: string;
-  readonly message: string;
-}
 
 /** How one protocol is sent. */
 export interface Framing {
@@ -50,7 +45,7 @@ function failureOf(troupe: Troupe, audience: Audience, cause: unknown): Failure 
   if (cause instanceof HttpError) return cause;
   const told = cause instanceof TroupeError
     ? refusalFor(audience, cause)
-    : { code: "internal", message: FAULT };
+    : inPlainWords({ code: "internal", message: "" });
   if (told !== cause) console.error(troupe.redact(cause instanceof Error && cause.stack || String(cause)));
   return { code: told.code, message: troupe.redact(told.message) };
 }

@@ -101,6 +101,9 @@ async function chat(url, message, answer, ledger) {
   await page.getByRole("textbox").fill(message);
   await page.keyboard.press("Enter");
   await page.getByRole("button", { name: "Approve" }).waitFor();
+  await page.getByRole("textbox").fill("Hello?");
+  await page.keyboard.press("Enter");
+  assert.match(await page.getByRole("alert").textContent(), /^Your last message is waiting for approval\./);
   await page.reload();
   assert.equal(await payments(), before);
   await page.getByRole("button", { name: "Approve" }).click();

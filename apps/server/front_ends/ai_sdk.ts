@@ -70,5 +70,5 @@ async function giveAnswers(chat: Chat, { parts, metadata }: PostedUIMessage): Pr
   const hasNews = !turn.result || turn.result.status !== (await chat.troupe.runs.get(runId)).status ||
     turn.seq > seq;
   if (await chat.answer(runId, ({ id }) => answers.get(id)) || hasNews) return runId;
-  throw new HttpError(409, "conflict", `The message answers nothing that the run "${runId}" waits for.`);
+  throw new HttpError(409, "conflict", "This no longer waits for an answer. Please reload the page.");
 }

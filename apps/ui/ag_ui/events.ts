@@ -1,7 +1,7 @@
 import { type RunResult, textOf, type Wait } from "../../../mod.ts";
 import { embedded } from "../../json_schema.ts";
 import type { Call, Change, Reply } from "../entries.ts";
-import type { Failure } from "../respond.ts";
+import { errorInChat, type Failure } from "../errors.ts";
 import type { Turn } from "../turn.ts";
 import { resultOf, thinkingOf } from "./messages.ts";
 
@@ -108,8 +108,10 @@ export class EventWriter {
     yield { type: "REASONING_END", messageId };
   }
 
-  #end({ status, error, output, waiting }: RunResult): object {
-    if (status === "failed") return errorEvent(error!);
+  #end(result: RunResult): object {
+    const { status, error, output, waiting } = result;
+    const shown = errorInChat(result);
+    if (shown) return { ...errorEvent(shown), metadata: { error } };
     const outcome = status === "waiting"
       ? { type: "interrupt", interrupts: waiting.map((wait) => this.#interrupt(wait)) }
       : { type: status === "completed" ? "success" : "cancelled" };

@@ -1,5 +1,6 @@
 import type { RunResult, StopReason } from "../../../mod.ts";
 import type { Asked, Call, Change, Reply } from "../entries.ts";
+import { errorInChat } from "../errors.ts";
 import type { Turn } from "../turn.ts";
 import { authorOf, isDenied, metadataOf, outputOf, partsOf, questionOf, sourcesOf } from "./parts.ts";
 import type { PostedUIMessage } from "./types.ts";
@@ -158,8 +159,10 @@ function outcomeOf(call: Call): Chunk {
   return result("available", call, { output: outputOf(outcome.content) });
 }
 
-function endOf({ status, stopReason, error }: RunResult): Chunk {
-  if (status === "failed") return { type: "error", errorText: error!.message };
+function endOf(result: RunResult): Chunk {
+  const { status, stopReason } = result;
+  const error = errorInChat(result);
+  if (error) return { type: "error", errorText: error.message };
   const finishReason = status === "waiting"
     ? "tool-calls"
     : stopReason
