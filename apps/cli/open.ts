@@ -33,12 +33,14 @@ export function troupeOptions(
     throw new UsageError('There is no agents.yaml here. Write one with "troupe init", or name one with -c.');
   }
 
-  function store(host: Place): string {
-    const place = findStore(flags, host);
-    return recordsOnly && isFile(place) && !existsSync(place) ? "memory" : place;
-  }
-
+  const store = (host: Place): string => (recordsOnly ? findExistingStore : findStore)(flags, host);
   return { model: flags.model, store, ...given, config };
+}
+
+/** The store, or `memory` in place of a file that is not there. */
+export function findExistingStore(flags: CommonFlags, host: Place): string {
+  const place = findStore(flags, host);
+  return isFile(place) && !existsSync(place) ? "memory" : place;
 }
 
 function findStore(flags: CommonFlags, { dir, env }: Place): string {

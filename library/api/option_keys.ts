@@ -19,6 +19,7 @@ export const TROUPE_KEYS: KeysOf<TroupeOptions> = {
   config: true,
   plugins: true,
   store: true,
+  rateLimitStore: true,
   model: MODEL_KEYS,
   defaultModel: true,
   providers: { "*": PROVIDER_SETTING_KEYS },

@@ -23,6 +23,8 @@ export interface TroupeOptions<Deps = Untyped> {
    * chooses one from the config's folder and its `.env`.
    */
   readonly store?: string | Store | ((config: Pick<PluginHost, "dir" | "env">) => string);
+  /** Where the providers' rate limits are shared, if not in `store`. It is opened once a call has a limit. */
+  readonly rateLimitStore?: string | ((config: Pick<PluginHost, "dir" | "env">) => string);
   /** Replaces every agent's model. */
   readonly model?: ModelSpec;
   /** The model of the agents that name none. */

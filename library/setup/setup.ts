@@ -9,6 +9,7 @@ import { withPolicy } from "../../providers/policy/mod.ts";
 import type { TroupeOptions } from "../api/options.ts";
 import { needsPlugin, PluginStore } from "./plugin_store.ts";
 import { installPlugins } from "./plugins.ts";
+import { RateLimits } from "./rate_limits.ts";
 import { BUILTIN_PATTERNS } from "../../actors/patterns/mod.ts";
 import { readSettings, type Settings } from "./settings.ts";
 import type { ConfigInfo } from "../api/troupe.ts";
@@ -44,7 +45,12 @@ export async function setUp(options: TroupeOptions): Promise<Setup> {
   const team: Team = new Team({
     ...definition,
     admitProvider: (provider) =>
-      withPolicy(provider, providers[provider.name.toLowerCase()] ?? { timeoutMs }, host),
+      withPolicy(
+        provider,
+        providers[provider.name.toLowerCase()] ?? { timeoutMs },
+        host,
+        rateLimits.limiters,
+      ),
     onWarning: options.onWarning ?? console.warn,
   });
   const embedder = definition.embeddings?.model;
@@ -58,6 +64,7 @@ export async function setUp(options: TroupeOptions): Promise<Setup> {
     secret: (value) => team.secrets.add(value),
     warn: (message) => team.warn(message),
   };
+  const rateLimits = new RateLimits(team, host, options.rateLimitStore);
   for (const secret of settings.secrets) team.secrets.add(secret);
   const { plugins = [], deps } = options;
   const pluginProblems = await installPlugins(
@@ -104,6 +111,7 @@ export async function setUp(options: TroupeOptions): Promise<Setup> {
       return { ...report, errors, warnings: locate([...settings.warnings, ...report.warnings]) };
     },
     async dispose(): Promise<void> {
+      await rateLimits.close();
       await disposePlugins(team);
       if (store !== wanted) await store.close();
     },

@@ -30,6 +30,7 @@ export function inBatches(provider: string, embed: Embed, call: Retrier): Embed 
       guessTokens: () => estimateTokens(request.texts),
       // Nothing is streamed, so silence is no sign of a stall.
       idleTimeoutMs: Infinity,
+      hasOwnKey: Boolean(request.settings.apiKey),
     }, unwatched(signal));
   }
 

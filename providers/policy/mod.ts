@@ -12,6 +12,7 @@ import { costAt } from "../prices.ts";
 import { withRepairs } from "../repair/mod.ts";
 import { effortOf } from "../wire/settings.ts";
 import { inBatches } from "./embeddings.ts";
+import type { Limiters } from "./limiters.ts";
 import { retrier } from "./retries.ts";
 
 const IDLE_TIMEOUT_MS = 300_000;
@@ -28,10 +29,11 @@ export function withPolicy(
   provider: Provider,
   given: ProviderSettings | undefined,
   host: Pick<PluginHost, "secret" | "warn">,
+  limiters?: Limiters,
 ): Provider {
   const settings = bound.get(provider) ?? given ?? {};
   const warn = (message: string): void => host.warn(message);
-  const call = retrier(provider.name, settings, warn);
+  const call = retrier(provider.name, settings, warn, limiters?.of(provider.name, settings));
   const embed = provider.embed && inBatches(provider.name, provider.embed.bind(provider), call);
 
   return withRepairs(warn, {
@@ -45,6 +47,7 @@ export function withPolicy(
         ask: (inner) => provider.stream(request, inner),
         guessTokens: () => guessTokens(request),
         idleTimeoutMs: settings.idleTimeoutMs ?? usualIdleTimeout(request.settings),
+        hasOwnKey: Boolean(request.settings.apiKey),
       }, stream);
     },
     ...embed && { embed },

@@ -4,7 +4,7 @@ import type { TokenUsage } from "../../core/data/result.ts";
 import { sleep } from "../../core/util/time.ts";
 import { asFailure } from "../failure.ts";
 import { attempt } from "./attempt.ts";
-import { limiterFor } from "./limiter.ts";
+import type { Limiter } from "./limiter.ts";
 
 const FIRST_BACKOFF_MS = 500;
 const LONGEST_BACKOFF_MS = 30_000;
@@ -16,6 +16,8 @@ interface Call<Reply> {
   /** What it counts as under `tokens_per_minute`, until its usage is known. */
   readonly guessTokens: () => number;
   readonly idleTimeoutMs: number;
+  /** A 429 is then about that key's account, and must not slow the others' calls. */
+  readonly hasOwnKey: boolean;
 }
 
 export type Retrier = <Reply extends { readonly usage: TokenUsage }>(
@@ -28,11 +30,11 @@ export function retrier(
   provider: string,
   settings: ProviderSettings,
   warn: (message: string) => void,
+  limiter: Limiter | undefined,
 ): Retrier {
   const { timeoutMs = 600_000, maxRetries = 2 } = settings;
-  const limiter = limiterFor(settings);
 
-  return async ({ ask, guessTokens, idleTimeoutMs }, stream) => {
+  return async ({ ask, guessTokens, idleTimeoutMs, hasOwnKey }, stream) => {
     // Time in the limiter's queue is not taken from this.
     let leftMs = timeoutMs;
     for (let retries = 0;; retries++) {
@@ -45,6 +47,7 @@ export function retrier(
       } catch (error) {
         stream.signal.throwIfAborted();
         failure = asFailure(provider, error);
+        if (failure.code === "provider_rate_limit" && !hasOwnKey) limiter?.pause(failure as LLMProviderError);
       } finally {
         release?.(reply?.usage);
       }

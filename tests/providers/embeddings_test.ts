@@ -4,7 +4,7 @@ import { GoogleGenAI } from "@google/genai";
 import { withPolicy } from "../../providers/policy/mod.ts";
 import { startEmbeddingServer } from "../support/embedding_server.ts";
 import { until } from "../support/team.ts";
-import { providersWith } from "./support.ts";
+import { limitersOn, providersWith } from "./support.ts";
 
 const forever = new AbortController().signal;
 const embed = (
@@ -119,7 +119,7 @@ Deno.test("usage is estimated where the host reports none", async () => {
 Deno.test("a plugin's embeddings keep to the provider's limits and timeout", async () => {
   const signals: AbortSignal[] = [];
   const own = { name: "own", embed: (_request, signal) => new Promise(() => signals.push(signal)) };
-  const limited = withPolicy(own, { maxConcurrency: 1 }, {});
+  const limited = withPolicy(own, { maxConcurrency: 1 }, {}, limitersOn());
   const controller = new AbortController();
   const calls = [1, 2].map(() => embed(limited, ["a"], { signal: controller.signal }));
   await until(() => signals.length);

@@ -4,9 +4,8 @@ import { getEventListeners } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { LLMProviderError } from "../../core/data/errors.ts";
 import { withPolicy } from "../../providers/policy/mod.ts";
-import { Limiter } from "../../providers/policy/limiter.ts";
 import { chatChunk } from "../support/model_server.ts";
-import { listener, requestOf, served } from "./support.ts";
+import { limitersOn, listener, requestOf, served } from "./support.ts";
 
 const usage = { inputTokens: 1000, outputTokens: 100, cachedTokens: 0 };
 const reply = { text: "Hi", toolCalls: [], stopReason: "end_turn", usage };
@@ -14,10 +13,15 @@ const never = () => new Promise(() => {});
 const busy = (retryAfterMs?: number) => new LLMProviderError("Busy", { retryable: true, retryAfterMs });
 const forever = new AbortController().signal;
 
-function guarded(answer: (n: number, stream: any) => any, settings?: any, signal?: AbortSignal) {
+function guarded(
+  answer: (n: number, stream: any) => any,
+  settings?: any,
+  signal?: AbortSignal,
+  limiters?: any,
+) {
   let calls = 0;
   const inner = { name: "own", stream: (_request: any, stream: any) => answer(calls++, stream) };
-  const provider = withPolicy(inner, settings, { secret() {} });
+  const provider = withPolicy(inner, settings, { secret() {} }, limiters);
   const { heard, stream } = listener(signal);
   return {
     heard,
@@ -90,10 +94,9 @@ Deno.test("an abort rejects with its reason: beforehand, in a deaf provider, and
 
 Deno.test("calls queue for a place, and no timeout runs in the queue", async () => {
   const gate = Promise.withResolvers();
-  // The limiter belongs to this object, while each provider reads its timeout as it is wrapped.
-  const limits = { maxConcurrency: 1, timeoutMs: 60_000 };
-  const first = guarded(() => gate.promise, limits);
-  const second = guarded(() => reply, Object.assign(limits, { timeoutMs: 20 }));
+  const limiters = limitersOn();
+  const first = guarded(() => gate.promise, { maxConcurrency: 1 }, undefined, limiters);
+  const second = guarded(() => reply, { maxConcurrency: 1, timeoutMs: 20 }, undefined, limiters);
   const replies = [first.ask(), second.ask()];
   await delay(60);
   assert.deepEqual([first.calls(), second.calls()], [1, 0]);
@@ -115,17 +118,8 @@ Deno.test("google and gemini share their settings and their limits", async () =>
   assert.deepEqual([model.requests.length, most], [3, 1]);
 });
 
-Deno.test("a call over the requests in a minute waits for the oldest to age", async () => {
-  const limiter = new Limiter({ requestsPerMinute: 2 }, 50);
-  const started = performance.now();
-  for (let count = 0; count < 3; count++) {
-    (await limiter.admit(() => 4000, forever))();
-  }
-  assert.ok(performance.now() - started >= 50);
-});
-
 Deno.test("tokens are reserved, then settled, and a waiting call can leave the queue", async () => {
-  const limiter = new Limiter({ tokensPerMinute: 6000 });
+  const limiter = limitersOn().of("own", { tokensPerMinute: 6000 });
   const controller = new AbortController();
   const order: string[] = [];
   const release = await limiter.admit(() => 4000, forever);

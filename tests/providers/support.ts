@@ -3,6 +3,8 @@ import { Buffer } from "node:buffer";
 import { crc32 } from "node:zlib";
 import { createMessage } from "../../core/data/message.ts";
 import { builtinProviders } from "../../providers/mod.ts";
+import { memoryStore } from "../../plugins/stores/memory.ts";
+import { Limiters } from "../../providers/policy/limiters.ts";
 import { withPolicy } from "../../providers/policy/mod.ts";
 import { type Api, type Reply, type Script, startModelServer } from "../support/model_server.ts";
 
@@ -57,6 +59,9 @@ export function listener(signal = new AbortController().signal) {
   return { heard, stream };
 }
 
+/** The limiters of one process. */
+export const limitersOn = (store = memoryStore(), warn = (_message) => {}) => new Limiters(() => store, warn);
+
 /** The built-in providers, each under the policy, with only these variables set. */
 export function providersWith(settings: any = {}, env: Record<string, string> = {}) {
   const secrets: string[] = [];
@@ -66,7 +71,10 @@ export function providersWith(settings: any = {}, env: Record<string, string> = 
     secret: (value: string) => void secrets.push(value),
     warn: (message: string) => void warnings.add(message),
   };
-  const all = builtinProviders(settings, host).map((each) => withPolicy(each, settings[each.name], host));
+  const limiters = limitersOn();
+  const all = builtinProviders(settings, host).map((each) =>
+    withPolicy(each, settings[each.name], host, limiters)
+  );
   return { get: (name: string) => all.find((each) => each.name === name)!, all, secrets, warnings };
 }
 

@@ -8,6 +8,7 @@ import { clearReports } from "../eval/report_files.ts";
 import { printReport } from "../eval/table.ts";
 import { EXIT } from "../exit.ts";
 import { positiveNumber, wholeNumber } from "../flags.ts";
+import { findExistingStore } from "../open.ts";
 
 interface Flags {
   readonly out?: string;
@@ -34,7 +35,7 @@ const command: Command<Flags> = {
   async run({ args: [file], flags, terminal, open, interruption }) {
     const { out, junit, baseline, repeat, budget: budgetUsd, concurrency } = flags;
     await clearReports([out, junit].filter((path) => path !== undefined), baseline);
-    const troupe = await open({ store: "memory" });
+    const troupe = await open({ store: "memory", rateLimitStore: (host) => findExistingStore(flags, host) });
     const view = new ProgressView(terminal);
     const report = await evaluate(troupe, file, {
       ...{ baseline, repeat, budgetUsd, concurrency, signal: interruption() },

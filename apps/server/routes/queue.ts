@@ -41,7 +41,6 @@ function manyRuns(verb: "resume" | "cancel", summary: string, description: strin
         until: body.until ?? undefined,
         code: body.code as ErrorCode ?? undefined,
         after: body.after ?? undefined,
-        limit: body.limit ?? undefined,
         dryRun: body.dry_run ?? false,
       }).finally(() => generation.leave());
       return json(selected);

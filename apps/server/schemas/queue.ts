@@ -31,6 +31,7 @@ export const QueueStats = z.object({
     .describe("Those whose outages runs are waiting out."),
 }).meta({ id: "QueueStats" });
 
+/** It has no `limit`, with which a request that is sent again would take more runs. */
 export const RunSelection = z.strictObject({
   status: Status.nullish(),
   name: Id.nullish().describe("Only the runs of this agent or workflow."),
@@ -40,7 +41,6 @@ export const RunSelection = z.strictObject({
   until: Time.nullish().describe("Only the runs made before this time."),
   code: Id.nullish().describe("Only the runs whose error has this code."),
   after: Id.nullish().describe("Only the runs older than the one with this id."),
-  limit: z.int().min(1).nullish().describe("Only so many, the newest. Default: all."),
   dry_run: z.boolean().nullish().describe("Changes nothing, and only lists them."),
 }).refine(
   ({ status, name, user_id, labels, since, until, code }) =>
