@@ -38,6 +38,15 @@ Deno.test("SIGTERM has a worker finish the tool in flight, hand the run back and
   assert.deepEqual([run_id, waiting.map(({ kind }) => kind), charges()], ["a", ["approval"], 1]);
 });
 
+Deno.test("a drain works what is due, says how much, and exits", async () => {
+  await using project = new Project();
+  await using shop = await shopIn(project);
+  await shop.queue.submit("order", "a", { runId: "a", variables: { order: "a" } });
+  const { code, stdout } = await shop.startWorker("--drain", "--timeout", "600", "--json").ended;
+  assert.deepEqual([code, (await shop.runs.get("a")).status], [0, "waiting"]);
+  assert.deepEqual(JSON.parse(stdout.trim().split("\n").at(-1)!), { worked: 1, remaining: 0 });
+});
+
 Deno.test("a run that kills every worker fails after five, and the runs beside it complete", async () => {
   const library = new URL("../../../mod.ts", import.meta.url);
   // The command's leases last six seconds, which five deaths would make long.
