@@ -84,7 +84,7 @@ export type { UserFilter } from "./library/api/user_filter.ts";
 export type { LanguageModel } from "./core/contracts/language_model.ts";
 export type { ConfigInfo, ScheduleInfo, Troupe } from "./library/api/troupe.ts";
 
-export type { Bound, Chart, ChartEdge, ChartNode, CheckReport } from "./actors/analysis/mod.ts";
+export type { Bound, Chart, ChartEdge, ChartNode, CheckReport, StaticFlow } from "./actors/analysis/mod.ts";
 
 export type * from "./core/contracts/adapter.ts";
 export type * from "./core/contracts/mcp.ts";
@@ -98,6 +98,9 @@ export type {
   Embed,
   HostedTool,
   InputOf,
+  KnownText,
+  Marking,
+  Origin,
   Question,
   RunSubject,
   Safety,
@@ -123,6 +126,7 @@ export type {
   TroupeErrorOptions,
 } from "./core/data/errors.ts";
 export type * from "./core/data/events.ts";
+export type { Flow, Marks } from "./core/data/marks.ts";
 export type { AsJson, Json, JsonInput, JsonObject } from "./core/util/json.ts";
 export type { Duration } from "./core/util/duration.ts";
 export type {

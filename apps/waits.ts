@@ -14,7 +14,12 @@ const ANSWERERS: Readonly<Record<WaitKind, Answerer | undefined>> = {
 
 /** Undefined where no answer ends it. */
 export function answererOf({ kind, of }: Pick<Wait, "kind" | "of">): Answerer | undefined {
-  return of ?? ANSWERERS[kind];
+  return of === "approver" ? of : ANSWERERS[kind];
+}
+
+/** Whether the run's own user may answer it. They may approve a call that only untrusted text holds. */
+export function isOpenToUser(wait: Pick<Wait, "kind" | "of">): boolean {
+  return asksTheUser(wait) || wait.of === "user";
 }
 
 export function isForAPerson(wait: Pick<Wait, "kind" | "of">): boolean {

@@ -28,6 +28,8 @@ export function webSearch({ toolSettings }: Pick<PluginHost, "toolSettings">): P
     name: "web_search",
     description: "Search the web.",
     readOnly: true,
+    untrusted: true,
+    private: false,
     hosted: { type: "web_search", settings: toolSettings.web_search ?? {} },
     run() {
       throw new Error("Only a model's vendor can run web_search, and this model's does not.");

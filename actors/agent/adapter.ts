@@ -9,7 +9,7 @@ import {
 } from "../../core/data/errors.ts";
 import { textOf } from "../../core/data/message.ts";
 import type { Wait, WaitKind } from "../../core/data/result.ts";
-import type { State } from "../../core/data/state.ts";
+import { type State, withMarks } from "../../core/data/state.ts";
 import {
   type Action,
   type ActionCompleted,
@@ -18,7 +18,7 @@ import {
   outcomeOf,
 } from "../../core/engine/action.ts";
 import { actionEffect } from "../../core/engine/executor.ts";
-import type { Abort } from "../../core/engine/request.ts";
+import type { Abort, Effect } from "../../core/engine/request.ts";
 import type { Scope } from "../../core/engine/scope.ts";
 import type { EntryData } from "../../core/journal/entries.ts";
 import { unpackVariables } from "../../core/journal/variable_changes.ts";
@@ -27,7 +27,7 @@ import { toText } from "../../core/team/template.ts";
 import type { Json, JsonObject } from "../../core/util/json.ts";
 import { type EffectLogic, fromEffect } from "../xstate/effect_logic.ts";
 import { callEffect } from "./calls/call.ts";
-import type { Call } from "./calls/gate.ts";
+import { afterInnerCall } from "./calls/flow.ts";
 import { entriesUnder } from "./calls/inner_calls.ts";
 import { type Adapted, afterAdapter, type AgentContext, type Update } from "./context.ts";
 import { isToolOutcome, resultOf, type ToolOutcome } from "./model/held_messages.ts";
@@ -169,6 +169,7 @@ function toolsFor(state: State, outer: Scope, variables: Record<string, Json>, a
   const prepared = preparedAgent(outer.step);
   const recorded = entriesUnder(outer);
   const counts = new Map<string, number>();
+  let marked = withMarks(state, outer.marks);
 
   async function callTool(name: string, args: JsonObject): Promise<ToolOutcome> {
     const fingerprint = fingerprintOf(name, args);
@@ -176,10 +177,21 @@ function toolsFor(state: State, outer: Scope, variables: Record<string, Json>, a
     counts.set(fingerprint, count);
     const id = `${fingerprint}.${count}`;
     const scope = outer.at(`${outer.key}:call#${id}`);
+    const effect = callEffect({
+      prepared,
+      state: marked,
+      scope,
+      call: { id, name, arguments: structuredClone(args) },
+    });
     const before = recorded.get(scope.key)?.findLast(isToolOutcome);
-    if (before?.type === "action.completed") return before;
-    const call = { prepared, state, scope, call: { id, name, arguments: structuredClone(args) } };
-    const outcome = await performCall(call, abort);
+    const outcome = before?.type === "action.completed" ? before : await record(scope, effect, name, id);
+    marked = afterInnerCall(outer, marked, scope.marksOf(effect));
+    return outcome;
+  }
+
+  async function record(scope: Scope, effect: Effect, name: string, id: string): Promise<ToolOutcome> {
+    const outcome = await performCall(scope, effect, abort);
+    scope.mark({ untrusted: effect.marks!().untrusted });
     if (outcome.type !== "wait.opened") return await outer.run.journal.append(scope, outcome as ToolOutcome);
     const { kind } = outcome.data;
     const error = { code: "tool_failed", message: CANNOT_WAIT[kind]! } as const;
@@ -204,9 +216,8 @@ function toolsFor(state: State, outer: Scope, variables: Record<string, Json>, a
 }
 
 /** No dispatcher has these calls, so they are stopped with the adapter, and take an answer that came before them. */
-async function performCall(call: Call, abort: Abort): Promise<EntryData> {
-  const { scope, scope: { run: { inbox, journal } } } = call;
-  const effect = callEffect(call);
+async function performCall(scope: Scope, effect: Effect, abort: Abort): Promise<EntryData> {
+  const { inbox, journal } = scope.run;
   const stop = (): void => effect.onStop!(abort.signal.reason);
   abort.signal.addEventListener("abort", stop);
   try {

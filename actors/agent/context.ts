@@ -1,3 +1,4 @@
+import { joinMarks, marksOfContent } from "../../core/data/marks.ts";
 import { contentOf, createMessage, type Message, type MessageInit } from "../../core/data/message.ts";
 import type { Compaction, State } from "../../core/data/state.ts";
 import type { EntryData, Recorded, Steering } from "../../core/journal/entries.ts";
@@ -144,7 +145,8 @@ export function withSteering(state: State, { key, time }: Recorded, sent: readon
     messageAt(state, { key: `${key}:${index}`, time }, { role: "user", content: contentOf(each) })
   );
   const variables = Object.assign({}, state.variables, ...sent.map((each) => each.variables));
-  return state.with({ messages: [...state.messages, ...added], variables });
+  const marks = added.map(({ content }) => marksOfContent(content)).reduce(joinMarks, state.marks);
+  return state.with({ messages: [...state.messages, ...added], variables, marks });
 }
 
 /** `state` has the calls' results. */

@@ -1,5 +1,6 @@
 import type { ToolSpec } from "../../core/contracts/tool.ts";
 import { messageOf } from "../../core/data/errors.ts";
+import { joinMarks, type Marks, NO_MARKS } from "../../core/data/marks.ts";
 import type { State } from "../../core/data/state.ts";
 import type { Abort } from "../../core/engine/request.ts";
 import type { Scope } from "../../core/engine/scope.ts";
@@ -9,6 +10,7 @@ import type { AgentDefinition } from "../../core/team/definition.ts";
 import { bindingsOf } from "../../core/team/expression.ts";
 import { estimateTextTokens } from "../../core/team/models.ts";
 import { toJsonSchema } from "../../core/team/schema.ts";
+import { marksOfTool } from "../../core/team/sources.ts";
 import { missingVariable, parseTemplate } from "../../core/team/template.ts";
 import { digest } from "../../core/util/digest.ts";
 import type { JsonObject } from "../../core/util/json.ts";
@@ -71,6 +73,7 @@ export class PreparedAgent {
   readonly #step: Scope;
   readonly #reading: Reading;
   #conversation: Conversation | undefined;
+  #hostedMarks: Marks | undefined;
   #offer: (OfferedTools & { readonly hasCuts: boolean; readonly known: number }) | undefined;
 
   constructor(step: Scope, reading: Reading) {
@@ -84,6 +87,13 @@ export class PreparedAgent {
     const format = this.outputSchema &&
       `Give your final answer as JSON alone, fitting this JSON Schema:\n${JSON.stringify(this.outputSchema)}`;
     this.system = paragraphs(agent.identity && identityOf(step), promptOf(step), ...instructions, format);
+  }
+
+  /** The marks of any reply. Not every vendor says whether it has used a tool that it hosts. */
+  get hostedMarks(): Marks {
+    return this.#hostedMarks ??= [...this.bindings.values()].filter(({ spec }) => spec.hosted)
+      .map(({ spec: { name }, known }) => marksOfTool(this.#step.run.team, { ...known, name }))
+      .reduce(joinMarks, NO_MARKS);
   }
 
   /** The tools that the model is shown. They stay the same array for as long as they can, which providers cache by. */
@@ -157,10 +167,9 @@ export const prepare: EffectLogic<AgentContext, Update> = fromEffect<
   Update
 >(
   "prepare",
-  ({ rules, state }, step) => ({
-    scope: step.next("prepare"),
-    effect: { perform: (abort) => read(step, state, abort) },
-    conclude({ data }): Update {
+  ({ rules, state }, step) => {
+    const scope = step.next("prepare");
+    const conclude = ({ data }: Completed<Reading>): Update => {
       preparedAgents.set(step, new PreparedAgent(step, data.result));
       const { team, input } = step.run;
       const adapted = team.adapterOf(agentOf(step)) !== undefined;
@@ -168,15 +177,17 @@ export const prepare: EffectLogic<AgentContext, Update> = fromEffect<
       return {
         changes: { rules: { ...rules, adapted, allowIncomplete, oneReply: Boolean(input.oneReply) } },
       };
-    },
-  }),
+    };
+    return { scope, effect: { perform: (abort) => read(scope, state, abort) }, conclude };
+  },
 );
 
 export function paragraphs(...texts: (string | false | undefined)[]): string {
   return texts.filter(Boolean).join("\n\n");
 }
 
-async function read(step: Scope, state: State, abort: Abort): Promise<Completed<Reading>> {
+async function read(scope: Scope, state: State, abort: Abort): Promise<Completed<Reading>> {
+  const { step } = scope;
   const { team, subject } = step.run;
   const agent = agentOf(step);
   const capabilities = team.capabilities.filter((each) => each.instructions && each.appliesTo(agent));
@@ -189,6 +200,8 @@ async function read(step: Scope, state: State, abort: Abort): Promise<Completed<
     message: state.input,
     ...subject,
     signal: abort.signal,
+    marks: state.marks,
+    mark: (marks: Marks): void => scope.mark(marks),
     embed: embedderFor(step, abort),
   };
   const [instructions, listings] = await Promise.all([

@@ -45,6 +45,7 @@ export const think: EffectLogic<AgentContext, Update> = fromEffect<AgentContext,
       effect: {
         perform: (abort) => perform(context, scope, abort),
         hash: () => prepared.hash(context.state),
+        marks: () => prepared.hostedMarks,
         steerable: isSteerable(scope),
       },
       conclude(outcome): Update {

@@ -3,6 +3,7 @@ import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { Problem } from "../../core/data/errors.ts";
 import type { AgentDefinition } from "../../core/team/definition.ts";
 import { AGENT_KEYS, MODEL_KEYS } from "../../core/team/keys.ts";
+import { overlaps, toolName } from "../../core/team/links.ts";
 import { splitModelId } from "../../core/team/models.ts";
 import { toJsonSchema } from "../../core/team/schema.ts";
 import { HANDOFF_PREFIX, isStep, nameOf, START_PREFIX, TRANSFER_PREFIX } from "../../core/team/steps.ts";
@@ -10,7 +11,6 @@ import { parseDuration } from "../../core/util/duration.ts";
 import { checkNamesakes } from "../patterns/common.ts";
 import type { Inspector } from "./inspector.ts";
 import type { Path } from "./links.ts";
-import { overlaps, toolName } from "./policies.ts";
 
 const { count, countOrZero, iterations, maxTokens, planning, temperature, topP } = RANGES;
 

@@ -1,9 +1,9 @@
 import { DEFAULTS } from "../../core/team/defaults.ts";
 import type { AgentDefinition, Definition, Step } from "../../core/team/definition.ts";
+import { targetsOf } from "../../core/team/links.ts";
 import { isWorkflow } from "../../core/team/steps.ts";
 import type { Team } from "../../core/team/team.ts";
 import { walk } from "../../core/util/walk.ts";
-import { targetsOf } from "./links.ts";
 import type { AgentModels } from "./models.ts";
 import { least, most, NONE, oneCall, plus, same, times, UNKNOWN, type Work } from "./work.ts";
 

@@ -1,11 +1,13 @@
 import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { Problem } from "../../core/data/errors.ts";
+import { reachable } from "../../core/team/links.ts";
 import type { Team } from "../../core/team/team.ts";
 import { inspectModel } from "./agent_errors.ts";
 import { type Bound, boundsOf } from "./bounds.ts";
 import { inspect } from "./errors.ts";
+import { Flows, type StaticFlow } from "./flows.ts";
 import type { Inspector } from "./inspector.ts";
-import { pathOf, reachable } from "./links.ts";
+import { pathOf } from "./links.ts";
 import { lookUpModels, type ModelUse } from "./models.ts";
 import { modelWarnings, undoWarnings } from "./warnings.ts";
 
@@ -17,13 +19,15 @@ export interface CheckReport {
   readonly warnings: Problem[];
   /** The worst case of each agent and workflow, by name. */
   readonly bounds: Record<string, Bound>;
+  /** Where untrusted text can go. */
+  readonly flows: StaticFlow[];
 }
 
 /** Checks a team, with no key and no call to a model. `model` replaces every agent's, as `--model` does. */
 export async function check(team: Team, options: { readonly model?: ModelSpec } = {}): Promise<CheckReport> {
   const definitions = reachable(team, team.definitions());
   const inspector = await inspect(team);
-  if (inspector.misshapen.size) return { errors: inspector.problems, warnings: [], bounds: {} };
+  if (inspector.misshapen.size) return { errors: inspector.problems, warnings: [], bounds: {}, flows: [] };
   const models = await lookUpModels(team, definitions.filter((each) => each.type === "agent"), options.model);
   const direct = [...models].filter(([, { adapted }]) => !adapted);
   const uses = direct.flatMap(([, { replying, planning }]) => [...replying, ...planning]);
@@ -48,6 +52,7 @@ export async function check(team: Team, options: { readonly model?: ModelSpec } 
       ...modelWarnings(uses),
     ],
     bounds: Object.fromEntries(declared.map((each) => [each.name, bounds.get(each)!])),
+    flows: inspector.problems.length ? [] : new Flows(team, definitions).list(),
   };
 }
 

@@ -4,16 +4,17 @@ import { END } from "../../core/team/defaults.ts";
 import type { Definition, FunctionDefinition, WorkflowDefinition } from "../../core/team/definition.ts";
 import { EXPOSE_NAMES } from "../../core/team/exposure.ts";
 import { loadCel } from "../../core/team/expression.ts";
+import { STEP_KEYS } from "../../core/team/keys.ts";
+import { reachable, targetsOf } from "../../core/team/links.ts";
 import { isWorkflow, nameOf } from "../../core/team/steps.ts";
 import type { Team } from "../../core/team/team.ts";
 import { isRecord } from "../../core/util/json.ts";
 import { trail, walk } from "../../core/util/walk.ts";
 import { inspectAgent, inspectModel, shapeMistake } from "./agent_errors.ts";
 import { Inspector } from "./inspector.ts";
-import { type Path, pathOf, reachable, targetsOf } from "./links.ts";
+import { type Path, pathOf } from "./links.ts";
 import { inspectBudgets, inspectConcurrency, inspectEmbeddings, inspectLimits } from "./option_errors.ts";
 import { inspectPolicies } from "./policies.ts";
-import { STEP_KEYS } from "../../core/team/keys.ts";
 import { inspectTargets } from "./policy_targets.ts";
 
 /** Workflows start one another in one call stack, which must not overflow on any runtime. */

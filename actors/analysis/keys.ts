@@ -103,6 +103,7 @@ const COMMON: Record<keyof WorkflowBase | "type", Key> = {
   name: CHECKED_ELSEWHERE,
   description: CHECKED_ELSEWHERE,
   expose: CHECKED_ELSEWHERE,
+  untrustedInput: KEYS.flag("").optional(),
   tools: KEYS.tools("").optional(),
   undo: KEYS.flag("").optional(),
   inputSchema: KEYS.data("").optional(),

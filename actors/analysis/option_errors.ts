@@ -5,12 +5,11 @@ import type { Problem } from "../../core/data/errors.ts";
 import type { Budget, Spend } from "../../core/engine/budget.ts";
 import type { Definition, Limits } from "../../core/team/definition.ts";
 import { LIMIT_KEYS } from "../../core/team/keys.ts";
+import { overlaps, reachable, toolName } from "../../core/team/links.ts";
 import type { Team } from "../../core/team/team.ts";
 import type { KeysOf } from "../../core/util/keys.ts";
 import { inspectModel } from "./agent_errors.ts";
 import { Inspector } from "./inspector.ts";
-import { reachable } from "./links.ts";
-import { overlaps, toolName } from "./policies.ts";
 import { inspectTargets } from "./policy_targets.ts";
 
 /** What a single run may add to its team. */

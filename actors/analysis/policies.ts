@@ -2,29 +2,25 @@ import { RANGES } from "../../core/config/ranges.ts";
 import type { Link } from "../../core/contracts/pattern.ts";
 import type { Tool } from "../../core/contracts/tool.ts";
 import type { ApprovalPolicy, CallPolicy, Definition, ReachPolicy } from "../../core/team/definition.ts";
-import { POLICY_NAMES } from "../../core/team/expression.ts";
-import { REACH_POLICY_KEYS, TOOL_POLICY_KEYS } from "../../core/team/keys.ts";
-import { isCallPolicy } from "../../core/team/rules.ts";
-import { HANDOFF_PREFIX, START_PREFIX, TOOLSET_SEPARATOR, TRANSFER_PREFIX } from "../../core/team/steps.ts";
+import { ACCEPT_NAMES, POLICY_NAMES } from "../../core/team/expression.ts";
+import {
+  FLOW_POLICY_KEYS,
+  MARK_POLICY_KEYS,
+  REACH_POLICY_KEYS,
+  TOOL_POLICY_KEYS,
+} from "../../core/team/keys.ts";
+import { grantsOf, overlaps, reachable, toolName } from "../../core/team/links.ts";
+import { type FlowPolicy, isCallPolicy, isMarkPolicy, type MarkPolicy } from "../../core/team/rules.ts";
+import { HANDOFF_PREFIX, START_PREFIX, TRANSFER_PREFIX } from "../../core/team/steps.ts";
 import type { Team } from "../../core/team/team.ts";
 import { append, trail } from "../../core/util/walk.ts";
+import { Flows } from "./flows.ts";
 import type { Inspector } from "./inspector.ts";
 import type { Path } from "./links.ts";
 
 type Tools = readonly (string | Tool)[];
 /** For each definition, the workflows that have it as a step. */
 type Parents = Map<Definition, { parent: Definition; link: Link }[]>;
-
-export function toolName(tool: string | Tool): string {
-  return typeof tool === "string" ? tool : String(tool?.name);
-}
-
-/** Whether two names can mean the same tool: they are equal, or one is the server of the other. */
-export function overlaps(team: Team, a: string, b: string): boolean {
-  const serves = (server: string, tool: string): boolean =>
-    tool.startsWith(server + TOOLSET_SEPARATOR) && team.toolsets.has(server);
-  return a === b || serves(a, b) || serves(b, a);
-}
 
 export function inspectPolicies(inspector: Inspector, definitions: Definition[]): void {
   const { team } = inspector;
@@ -35,22 +31,52 @@ export function inspectPolicies(inspector: Inspector, definitions: Definition[])
 
   for (const [index, policy] of policies.entries()) {
     const at = ["policies", index];
-    inspector.keys(at, policy, "tool" in policy ? TOOL_POLICY_KEYS : REACH_POLICY_KEYS);
-    if ("tool" in policy) {
-      inspectToolPolicy(inspector, policy, at);
-      continue;
-    }
-    for (const start of named.get(policy.from) ?? []) {
-      const breach = inheritedBreach(team, policy, start, parents) ??
-        onwardBreach(team, policy, start, parents);
-      if (breach) {
-        inspector.report(at, `"${policy.from}" must never reach "${policy.neverReaches}", but ${breach}.`);
+    if (isMarkPolicy(policy)) inspectMarkPolicy(inspector, policy, at);
+    else if ("tool" in policy) inspectToolPolicy(inspector, policy, at);
+    else if ("neverFlowsTo" in policy) inspectFlowPolicy(inspector, policy, at, definitions);
+    else {
+      inspector.keys(at, policy, REACH_POLICY_KEYS);
+      for (const start of named.get(policy.from) ?? []) {
+        const breach = inheritedBreach(team, policy, start, parents) ??
+          onwardBreach(team, policy, start, parents);
+        if (breach) {
+          inspector.report(at, `"${policy.from}" must never reach "${policy.neverReaches}", but ${breach}.`);
+        }
       }
     }
   }
 }
 
+function inspectMarkPolicy(inspector: Inspector, policy: MarkPolicy, at: Path): void {
+  inspector.keys(at, policy, MARK_POLICY_KEYS);
+  for (const key of ["untrusted", "private", "sends"] as const) {
+    if (typeof (policy[key] ?? false) !== "boolean") {
+      inspector.report([...at, key], "Expected true or false.");
+    }
+  }
+  const { acceptsUntrusted = false } = policy;
+  inspector.expression([...at, "accepts_untrusted"], acceptsUntrusted, ACCEPT_NAMES);
+  if (typeof acceptsUntrusted !== "string" && typeof acceptsUntrusted !== "boolean") {
+    inspector.report([...at, "accepts_untrusted"], "Expected true, false or a CEL condition.");
+  }
+}
+
+/** Text can come through the memory of an agent that a run never reaches, so the whole team is looked at. */
+function inspectFlowPolicy(inspector: Inspector, policy: FlowPolicy, at: Path, reached: Definition[]): void {
+  const { team } = inspector;
+  inspector.keys(at, policy, FLOW_POLICY_KEYS);
+  if (inspector.problems.length || typeof policy.from !== "string") return;
+  const path = new Flows(team, reachable(team, [...reached, ...team.definitions()])).breachOf(policy);
+  if (!path) return;
+  const { from, neverFlowsTo } = policy;
+  inspector.report(
+    at,
+    `Text from "${from}" must never flow to "${neverFlowsTo}", but it can: ${trail(path)}.`,
+  );
+}
+
 function inspectToolPolicy(inspector: Inspector, policy: ApprovalPolicy | CallPolicy, at: Path): void {
+  inspector.keys(at, policy, TOOL_POLICY_KEYS);
   inspector.expression([...at, "when"], policy.when, POLICY_NAMES);
   if (typeof (policy.when ?? "") !== "string") inspector.report([...at, "when"], "Expected a CEL condition.");
   if (!isCallPolicy(policy)) {
@@ -65,14 +91,6 @@ function inspectToolPolicy(inspector: Inspector, policy: ApprovalPolicy | CallPo
   if (after === undefined && atMost === undefined) inspector.report(at, 'Give "after" or "at_most" a value.');
   if (requires) inspector.report(at, 'Put "requires" in a policy of its own.');
   else if (when) inspector.report([...at, "when"], 'Only a policy with "requires" takes a condition.');
-}
-
-export function grantsOf(team: Team, definition: Definition): Tools {
-  if ("tools" in definition && !Array.isArray(definition.tools ?? [])) return [];
-  if (definition.type === "agent") return team.toolsOf(definition);
-  if (definition.type === "code") return (definition.uses ?? []).filter((use) => team.isTool(use));
-  const own = "tools" in definition ? definition.tools ?? [] : [];
-  return [...own, ...team.linksOf(definition).flatMap(({ tools = [] }) => tools)];
 }
 
 export function toolNames(team: Team, definitions: Definition[]): Set<string> {

@@ -1,10 +1,13 @@
 import type { Tool } from "../../core/contracts/tool.ts";
+import { INPUT } from "../../core/data/marks.ts";
 import type { Definition } from "../../core/team/definition.ts";
-import { isCallPolicy } from "../../core/team/rules.ts";
+import { grantsOf, reachable, toolName } from "../../core/team/links.ts";
+import { isCallPolicy, isMarkPolicy, type MarkPolicy } from "../../core/team/rules.ts";
+import { knownTool, marksOfDefinition, marksOfTool } from "../../core/team/sources.ts";
 import { HANDOFF_PREFIX } from "../../core/team/steps.ts";
 import type { Inspector } from "./inspector.ts";
-import { type Path, reachable } from "./links.ts";
-import { toolName, toolNames } from "./policies.ts";
+import type { Path } from "./links.ts";
+import { toolNames } from "./policies.ts";
 
 /** Each name in a policy must mean something in the team, or in the run of `root` that is given `runTools`. */
 export function inspectTargets(
@@ -35,8 +38,36 @@ export function inspectTargets(
     );
   }
 
+  function isStepMark({ tool, sends, acceptsUntrusted }: MarkPolicy): boolean {
+    const isStep = definitions.some(({ name, type }) => name === tool && type === "function");
+    return isStep && sends === undefined && acceptsUntrusted === undefined;
+  }
+
+  /** A source that is not marked would never be seen to flow. */
+  function requireSource(path: Path, name: string): void {
+    if (name === INPUT || team.toolsetOf(name)) return;
+    if (!isTool(name) && !steps.has(name)) return reportUnknown(path, "tool, server or step", name, tools);
+    const given = [...definitions.flatMap((each) => grantsOf(team, each)), ...runTools, name];
+    const marks = [
+      ...given.map((tool) => marksOfTool(team, knownTool(team, tool))),
+      ...definitions.map((each) => marksOfDefinition(team, each)),
+    ];
+    if (marks.some(({ untrusted }) => untrusted?.includes(name))) return;
+    inspector.report(
+      path,
+      `"${name}" is no source of untrusted text, so this guards nothing. Mark a tool or a step with a policy that ` +
+        'has "untrusted: true".',
+    );
+  }
+
   for (const [index, policy] of policies.entries()) {
     const at = ["policies", index];
+    if (isMarkPolicy(policy) && isStepMark(policy)) continue;
+    if ("neverFlowsTo" in policy) {
+      requireSource([...at, "from"], policy.from);
+      if (!steps.has(policy.neverFlowsTo)) requireTool([...at, "never_flows_to"], policy.neverFlowsTo);
+      continue;
+    }
     if ("tool" in policy) {
       requireTool([...at, "tool"], policy.tool);
       if (isCallPolicy(policy) && policy.after !== undefined) requireTool([...at, "after"], policy.after);
@@ -44,7 +75,7 @@ export function inspectTargets(
     }
     const { from, neverReaches } = policy;
     if (typeof from !== "string" || typeof neverReaches !== "string") {
-      inspector.report(at, 'Give a policy a "tool", or both "from" and "never_reaches".');
+      inspector.report(at, 'Give a policy a "tool", or "from" with "never_reaches" or "never_flows_to".');
       continue;
     }
     if (!steps.has(from)) reportUnknown([...at, "from"], "agent or workflow", from, steps);

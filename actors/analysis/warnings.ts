@@ -1,10 +1,10 @@
 import type { Problem } from "../../core/data/errors.ts";
 import type { Definition } from "../../core/team/definition.ts";
+import { grantsOf, reachable } from "../../core/team/links.ts";
 import { isWorkflow } from "../../core/team/steps.ts";
 import type { Team } from "../../core/team/team.ts";
-import { pathOf, reachable } from "./links.ts";
+import { pathOf } from "./links.ts";
 import type { ModelUse } from "./models.ts";
-import { grantsOf } from "./policies.ts";
 
 /** What a workflow with `undo` can reach and cannot take back. */
 export function undoWarnings(team: Team, workflow: Definition): Problem[] {

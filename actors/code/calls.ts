@@ -8,7 +8,7 @@ import type { Tool } from "../../core/contracts/tool.ts";
 import { ConfigurationError, isResumable } from "../../core/data/errors.ts";
 import { type Content, isPart } from "../../core/data/message.ts";
 import type { RunResult } from "../../core/data/result.ts";
-import { type State, toVariables } from "../../core/data/state.ts";
+import { type State, toVariables, withMarks } from "../../core/data/state.ts";
 import { type ActionCompleted, fingerprintOf, type Work } from "../../core/engine/action.ts";
 import { childOutputEffect, startChild } from "../../core/engine/children.ts";
 import { actionEffect } from "../../core/engine/executor.ts";
@@ -19,6 +19,7 @@ import { type CallResult, type Completed, completed } from "../../core/journal/e
 import { keyPartOf } from "../../core/journal/keys.ts";
 import type { CodeDefinition, Definition } from "../../core/team/definition.ts";
 import { START_PREFIX } from "../../core/team/steps.ts";
+import { isVerdict } from "../../core/team/verdict.ts";
 import { digest } from "../../core/util/digest.ts";
 import type { Json, JsonObject } from "../../core/util/json.ts";
 import { callEffect } from "../agent/calls/call.ts";
@@ -59,13 +60,11 @@ export function runStep(
       message,
       frame.step.run.dispatcher.latest!.time,
     );
-    const first = opening.with({ variables });
-    frame.spawn(
-      definition.name,
-      logic,
-      within(frame.step, first),
-      (last) => end(last.error ?? structuredClone(resultOf(definition, first.variables, last))),
-    );
+    const first = withMarks(opening.with({ variables }), frame.step.marks);
+    frame.spawn(definition.name, logic, within(frame.step, first, { isolated: true }), (last) => {
+      frame.step.hear(isVerdict(definition, last) ? { private: last.marks.private } : last.marks);
+      end(last.error ?? structuredClone(resultOf(definition, first.variables, last)));
+    });
   });
 }
 
@@ -101,7 +100,7 @@ export function callTool(
   const called = frame.ask(`tool.${keyPartOf(name)}`, (scope) => ({
     ...callEffect({
       prepared,
-      state,
+      state: withMarks(state, scope.marks),
       scope,
       call: { id: digest(scope.key), name, arguments: args },
       refusal,
@@ -163,7 +162,7 @@ export function startRun(
   const definition = run.team.resolve(step);
   const given = inputFor(definition, shared.state, input, {});
   const start = async ({ idempotencyKey }: StepContext, scope: Scope): Promise<string> => {
-    await startChild(scope, idempotencyKey, { definition }, given);
+    await startChild(scope, idempotencyKey, { definition }, { ...given, marks: scope.marks });
     return idempotencyKey;
   };
   const options = { idempotent: true, isOwn: true };
@@ -235,13 +234,14 @@ function runElement(
   const { run, key, inherited, visit } = outer.step;
   let frame: Frame;
   const logic = scheduler((input: StepInput, children, step) => {
+    step.shareMarksWith(outer.step);
     frame = new Frame(step, children, input.state, outer, toValue(item));
     frame.run(async () => await each(item, frame));
     return () => frame.endState(() => input.state);
   });
   const inherits = { steps: new StepPool(run.limits.maxSteps), branchOf: [...inherited.branchOf, key] };
   return outer.call((end) => {
-    const input = within(outer.step, state.with({ stepCount: 0 }), inherits);
+    const input = within(outer.step, state.with({ stepCount: 0 }), { inherits });
     outer.spawn("item", asStep({ ...visit!.definition, name: "item" }, logic), input, ({ error }) => {
       end(error && isResumable(error) ? error : frame.ending!);
     });

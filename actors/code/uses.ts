@@ -2,9 +2,9 @@ import type { Use } from "../../core/contracts/code.ts";
 import type { Tool } from "../../core/contracts/tool.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
 import type { CodeDefinition } from "../../core/team/definition.ts";
+import { toolName } from "../../core/team/links.ts";
 import { nameOf } from "../../core/team/steps.ts";
 import type { Team } from "../../core/team/team.ts";
-import { toolName } from "../analysis/policies.ts";
 import type { LinkedStep } from "../patterns/jobs.ts";
 
 /** The tool of this name that a function may call. A server's name among its `uses` means all of that server's. */

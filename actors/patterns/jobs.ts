@@ -82,7 +82,7 @@ function start(
   branchOf: readonly string[] | undefined,
   onEnd?: (end: State) => void,
 ): Job {
-  const { step, name = nameOf(step), tools = [], ownSteps, logic } = link;
+  const { step, name = nameOf(step), tools = [], ownSteps, isolated, logic } = link;
   // The link's own name joins the path, unless what it runs will put the same there.
   const scope = name === nameOf(step) ? outer : outer.child(name);
   // Every pause asks each job for its State, and most have heard nothing since the last.
@@ -99,9 +99,10 @@ function start(
   let end: State | undefined;
   const onDone = (output: State): void => {
     end = output;
+    outer.hear(output.marks);
     onEnd?.(output);
   };
-  const actor = children.spawn({ id, logic, input: within(scope, state, inherits), onDone });
+  const actor = children.spawn({ id, logic, input: within(scope, state, { inherits, isolated }), onDone });
   return {
     get state(): State {
       return end ?? (reached ??= (reachedState(actor) ?? state).with({ status: "waiting" }));

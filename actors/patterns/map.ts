@@ -19,7 +19,7 @@ export const map: Pattern<MapDefinition> = {
       .optional(),
     output_key: keys.text("The variable that receives the results, in order.").optional(),
   }),
-  links: ({ run }) => [{ step: run, path: ["run"], ownSteps: true }],
+  links: ({ run }) => [{ step: run, path: ["run"], ownSteps: true, isolated: true }],
   bound: ({ maxItems = DEFAULTS.map.maxItems }, [cost]) => maxItems * cost,
   chart: ({ over }) => ({ edges: [], note: `over ${wordsFor(over)}` }),
   machine: (workflow, { steps: [step], decide, concurrently }) => ({

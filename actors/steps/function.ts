@@ -18,6 +18,7 @@ import { enclosedWithAnswers } from "../../core/engine/waits.ts";
 import { packVariables, unpackVariables, type VariableChanges } from "../../core/journal/variable_changes.ts";
 import type { FunctionDefinition } from "../../core/team/definition.ts";
 import { validate } from "../../core/team/schema.ts";
+import { marksOfDefinition } from "../../core/team/sources.ts";
 import { type Json, type JsonObject, toJson } from "../../core/util/json.ts";
 import { type EffectLogic, fromEffect } from "../xstate/effect_logic.ts";
 import type { StepInput } from "../xstate/step_logic.ts";
@@ -75,6 +76,7 @@ function functionAction(
   const action: Action<Changes> = {
     kind: "step",
     name,
+    marks: () => marksOfDefinition(scope.run.team, scope.visit!.definition),
     takes: isCall || declared?.input ? "input" : undefined,
     // A way back to a step from its error edge sets `error`, and it is the same work all the same.
     fingerprint: () => fingerprintOf(name, [state.input, { ...parsed ?? state.variables, error: undefined }]),

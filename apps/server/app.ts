@@ -7,7 +7,6 @@ import { toOrigin } from "./access/browser.ts";
 import { ANONYMOUS, type Caller, OPERATOR } from "./access/caller.ts";
 import { Gate } from "./access/gate.ts";
 import { authorize } from "./access/rules.ts";
-import type { TeamHost } from "./team_host.ts";
 import { HttpError } from "./errors.ts";
 import { readJson, readOptionalJson, readQuery, validate, validateBody } from "./input.ts";
 import { teamOf } from "./names.ts";
@@ -15,6 +14,7 @@ import { openAiError } from "./openai/replies.ts";
 import type { HandlerOptions } from "./options.ts";
 import type { Route } from "./route.ts";
 import { ROUTES } from "./routes/mod.ts";
+import type { TeamHost } from "./team_host.ts";
 
 /** Answers a request. It never rejects. */
 export type Handler = (request: Request) => Promise<Response>;

@@ -13,7 +13,7 @@ import type {
   Wait,
   WaitKind,
 } from "../../mod.ts";
-import { answererOf } from "../waits.ts";
+import { answererOf, isOpenToUser } from "../waits.ts";
 import { exposesTool } from "./exposed.ts";
 import { inPlainWords, isAboutTheRequest } from "./failures.ts";
 
@@ -53,7 +53,7 @@ const CALL_FAILED = "The call failed.";
 const CALL = ["arguments", "preview", "requestedAt", "expiresAt"] as const;
 /** What each kind of wait shows to those who may know what is asked. A signal's name and key are the team's own. */
 const ASKED: Readonly<Record<WaitKind, readonly (keyof Wait)[]>> = {
-  approval: [...CALL, "earlier", "error"],
+  approval: [...CALL, "earlier", "error", "flow"],
   in_doubt: [...CALL, "earlier", "error"],
   question: ["question", "choices", "schema", "expiresAt"],
   signal: [],
@@ -223,7 +223,7 @@ class UserView implements View {
   }
 
   #knowsWhatIsAsked(wait: Pick<Wait, "kind" | "of">): boolean {
-    return this.#isApprover || answererOf(wait) === "user";
+    return this.#isApprover || isOpenToUser(wait);
   }
 
   #calls(agent: string | undefined, calls: readonly ToolCall[]): ToolCall[] {

@@ -1,4 +1,5 @@
 // What tools, steps and undos have in common.
+import type { Marks } from "../data/marks.ts";
 import type { Labels } from "../data/state.ts";
 import type { Json } from "../util/json.ts";
 
@@ -12,6 +13,14 @@ export interface Safety {
   readonly idempotent?: boolean;
   /** It changes nothing outside. This implies `idempotent`. */
   readonly readOnly?: boolean;
+}
+
+/** How tools and steps say what their results may hold. */
+export interface Origin {
+  /** An outsider's words, as a web page or an email does. */
+  readonly untrusted?: boolean;
+  /** What must not leave. Default: true for a tool, and false for a step. */
+  readonly private?: boolean;
 }
 
 /** Whom a run is for. */
@@ -38,6 +47,14 @@ export interface StepContext extends RunSubject {
   readonly runId: string;
   /** Set where it threw `InputRequired`, and now runs again with the person's answer. */
   readonly answer?: { readonly value: Json; readonly state?: Json };
+}
+
+/** For what keeps text and gives it back later, as memory does. */
+export interface Marking {
+  /** Where the conversation's text has come from. */
+  readonly marks?: Marks;
+  /** Adds to that, for the text that it is about to give. */
+  mark?(marks: Marks): void;
 }
 
 /** What an `undo` gets besides the arguments or the State that `run` got. Its idempotency key is its own. */

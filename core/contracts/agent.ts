@@ -65,6 +65,8 @@ export interface AgentSettings extends Named {
   readonly canSpawn?: readonly Step[];
   /** A run's variables must fit this before anything is spent. */
   readonly inputSchema?: Schema;
+  /** Its message and variables may hold an outsider's words, as incoming email does. */
+  readonly untrustedInput?: boolean;
   /** Offers the model `find_tools`, and then only the tools that it has found. */
   readonly toolSearch?: boolean;
   /** The answer is parsed as JSON and checked against this. */

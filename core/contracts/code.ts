@@ -114,6 +114,8 @@ export interface CodeWorkflow<Input = Untyped, Output = Untyped, Uses = Untyped>
   readonly type: "code";
   /** Lets the server's users run it: all of them, or those for whose `labels` this CEL condition holds. */
   readonly expose?: boolean | string;
+  /** Its input may hold an outsider's words, as incoming email does. */
+  readonly untrustedInput?: boolean;
   /** When it fails, what was done inside it is undone, newest first. */
   readonly undo?: boolean;
   /** The run's variables must fit this, and are its input. */

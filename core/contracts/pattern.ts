@@ -45,6 +45,8 @@ export interface Link {
   readonly transfers?: boolean;
   /** Each visit has a `max_steps` of its own, and all of them together take one of the run's steps. */
   readonly ownSteps?: boolean;
+  /** No visit is given any text from the workflow's other steps or visits, and so it gets none of their marks. */
+  readonly isolated?: boolean;
 }
 
 /** One key of a pattern. */

@@ -9,6 +9,7 @@ import type {
   WorkflowDefinition,
 } from "../team/definition.ts";
 import type { Json, JsonObject } from "../util/json.ts";
+import type { Marking } from "./action.ts";
 import type { Adapter } from "./adapter.ts";
 import type { CodeWorkflow } from "./code.ts";
 import type { Pattern } from "./pattern.ts";
@@ -57,7 +58,7 @@ export interface Middleware {
 }
 
 /** What a capability knows as an agent starts. */
-export interface CapabilityContext extends RunSubject {
+export interface CapabilityContext extends RunSubject, Marking {
   /** Set where the team has `embeddings`. */
   readonly embed?: Embed;
   /** The agent. */

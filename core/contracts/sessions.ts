@@ -1,5 +1,6 @@
 // What a store keeps of conversations: sessions, and long-term memories.
 
+import type { Marks } from "../data/marks.ts";
 import type { Message } from "../data/message.ts";
 import type { JsonObject } from "../util/json.ts";
 
@@ -25,10 +26,12 @@ export interface SessionRecord extends SessionKey {
   readonly updatedAt: string;
   /** The calls of its runs that may have acted. The store keeps them as JSON. */
   readonly doubts?: readonly JsonObject[];
+  /** Where its text has come from, that of the summarised turns too. */
+  readonly marks?: Marks;
 }
 
 /** A session, without its messages. */
-export type SessionSummary = Omit<SessionRecord, "summary" | "messages" | "doubts">;
+export type SessionSummary = Omit<SessionRecord, "summary" | "messages" | "doubts" | "marks">;
 
 /** Which sessions to list. */
 export interface SessionQuery {
@@ -82,6 +85,8 @@ export interface Memory {
   readonly text: string;
   /** In ISO 8601. */
   readonly createdAt: string;
+  /** The sources of the untrusted text in the conversation that made it. */
+  readonly untrusted?: readonly string[];
 }
 
 /** Long-term memory. No call ever touches another scope. */

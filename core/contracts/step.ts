@@ -1,6 +1,6 @@
 import type { State } from "../data/state.ts";
 import type { JsonInput } from "../util/json.ts";
-import type { Safety, StepContext, UndoContext, Untyped, WithDeps } from "./action.ts";
+import type { Origin, Safety, StepContext, UndoContext, Untyped, WithDeps } from "./action.ts";
 import type { Schema } from "./schema.ts";
 
 /** What agents, workflows, functions and machines share. */
@@ -23,7 +23,7 @@ export interface DeclaredStep<
   Output = Untyped,
   Deps = Untyped,
   Result extends StepReturn = StepReturn,
-> extends Named, Safety {
+> extends Named, Safety, Origin {
   /** The variables must fit this before it runs. */
   readonly input?: Schema<Input>;
   /** The variables that it returns must fit this. */

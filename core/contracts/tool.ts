@@ -2,6 +2,8 @@ import type { Labels } from "../data/state.ts";
 import type { AsJson, Json, JsonObject } from "../util/json.ts";
 import type {
   Embed,
+  Marking,
+  Origin,
   RunSubject,
   Safety,
   StepContext,
@@ -37,7 +39,7 @@ export interface Question {
 }
 
 /** What a tool gets besides its arguments. */
-export interface ToolContext extends StepContext {
+export interface ToolContext extends StepContext, Marking {
   /** The agent that calls it. */
   readonly agent: AgentDefinition;
   /** The variables as they were when the model asked for the call. */
@@ -62,8 +64,16 @@ export interface ToolContext extends StepContext {
   };
 }
 
+/** Text that the model did not write, to check a call's arguments against. */
+export interface KnownText {
+  /** What the run's user wrote in it. It is empty in a child run, and under `untrustedInput`. */
+  readonly input: string;
+  /** What this same tool has given before. */
+  readonly results: readonly string[];
+}
+
 /** Something that a model can do. */
-export interface Tool<Args = Untyped, Deps = Untyped, Result = unknown> extends Safety {
+export interface Tool<Args = Untyped, Deps = Untyped, Result = unknown> extends Safety, Origin {
   /** Unique among the team's tools. */
   readonly name: string;
   /** Tells the model what it does, and when to use it. */
@@ -72,6 +82,10 @@ export interface Tool<Args = Untyped, Deps = Untyped, Result = unknown> extends 
   readonly parameters?: Schema<Args>;
   /** Whether a call waits for a person. A predicate that throws counts as true. */
   readonly approval?: boolean | ((args: Args) => boolean | Promise<boolean>);
+  /** Its arguments can reach an outsider, though it is `readOnly`. */
+  readonly sends?: boolean;
+  /** Whether a call may run unasked after untrusted text. A predicate that throws counts as false. */
+  readonly acceptsUntrusted?: boolean | ((args: Args, known: KnownText) => boolean);
   /** The server's users see its arguments, progress and result. Otherwise they see only its name and status. */
   readonly expose?: boolean;
   /** Replaces the run's `toolTimeoutMs`. */

@@ -1,5 +1,6 @@
 import type { Json, JsonInput, JsonObject } from "../util/json.ts";
 import type { Failure } from "./errors.ts";
+import type { Flow, Marks } from "./marks.ts";
 
 /** Where a run stands. */
 export type RunStatus = "pending" | "running" | "waiting" | "completed" | "failed" | "cancelled";
@@ -67,6 +68,10 @@ export interface WaitFields {
     readonly preview?: string;
     /** In a fork: what the same call gave in its source, or null where that gave nothing. */
     readonly earlier?: Json;
+    /** Set where untrusted text holds the call. */
+    readonly flow?: Flow;
+    /** Set where that is the only reason, so that the run's own user may answer too. */
+    readonly of?: "user";
   };
   /** A call or a step began, and a person must say whether it took effect. */
   in_doubt: {
@@ -203,6 +208,8 @@ export interface RunResult<Output = Json> {
   readonly steps?: Readonly<Record<string, StepResult>>;
   /** The pages that hosted searches led its answers to. */
   readonly citations?: readonly Citation[];
+  /** Where its text has come from. It is set where any of that is untrusted, and for a child run. */
+  readonly marks?: Marks;
   /** The tools and steps that were undone, in that order. */
   readonly undone?: readonly string[];
   /** Those that were to be undone, are not `readOnly`, and have no `undo`. */

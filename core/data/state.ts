@@ -1,6 +1,7 @@
 import { DEFAULTS } from "../team/defaults.ts";
 import { isRecord, type Json, type JsonInput, type JsonObject, toJson } from "../util/json.ts";
 import { blame, StateValidationError, type TroupeError } from "./errors.ts";
+import { joinMarks, type Marks, NO_MARKS } from "./marks.ts";
 import { createMessage, isPart, type Message, type MessageInit } from "./message.ts";
 import type { RunStatus, StepResult, StopReason } from "./result.ts";
 import { LazyVariables, withChanges } from "./variables.ts";
@@ -28,9 +29,16 @@ export type Labels = Readonly<Record<string, string>>;
 export type StateFields =
   & Omit<
     State,
-    "labels" | "with" | "addMessage" | "setVariable" | "setVariables" | "withVariables" | "countStep"
+    | "labels"
+    | "marks"
+    | "with"
+    | "addMessage"
+    | "setVariable"
+    | "setVariables"
+    | "withVariables"
+    | "countStep"
   >
-  & Partial<Pick<State, "labels">>;
+  & Partial<Pick<State, "labels" | "marks">>;
 
 const ROLES: readonly string[] = ["system", "user", "assistant", "tool"];
 const NOTHING = Object.freeze({});
@@ -49,6 +57,8 @@ export class State {
   readonly variables: JsonObject;
   /** The run's labels. */
   readonly labels: Labels;
+  /** Where its text has come from. Troupe adds to them, and no step can take any away. */
+  readonly marks: Marks;
   /** Agent replies plus functions, so far. */
   readonly stepCount: number;
   /** The most that `stepCount` may reach. */
@@ -84,6 +94,7 @@ export class State {
     const { variables = NOTHING } = fields;
     this.variables = variables instanceof LazyVariables ? NOTHING : Object.freeze(variables);
     this.labels = fields.labels ?? NOTHING;
+    this.marks = fields.marks ?? NO_MARKS;
     this.stepCount = fields.stepCount ?? 0;
     this.maxSteps = fields.maxSteps ?? DEFAULTS.limits.maxSteps;
     this.currentNode = fields.currentNode ?? null;
@@ -148,6 +159,11 @@ export class State {
   withVariables(changes: JsonObject): State {
     return this.with({ variables: withChanges((this.#lazy ?? this).variables!, changes) as JsonObject });
   }
+}
+
+export function withMarks(state: State, more: Marks | undefined): State {
+  const marks = joinMarks(state.marks, more);
+  return marks === state.marks ? state : state.with({ marks });
 }
 
 export function toVariables(values: unknown): JsonObject {

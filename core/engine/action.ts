@@ -1,6 +1,7 @@
 import type { Safety, StepContext } from "../contracts/action.ts";
 import { OutcomeUnknownError } from "../contracts/outcome.ts";
 import { ConfigurationError, ToolError, type TroupeError } from "../data/errors.ts";
+import type { Flow, Marks } from "../data/marks.ts";
 import type { Answer, Wait } from "../data/result.ts";
 import type { State } from "../data/state.ts";
 import type { ActionName, CallChanges, EntryData, Outcome, SafetyLevel } from "../journal/entries.ts";
@@ -27,6 +28,8 @@ export interface Action<Result> extends ActionName {
   readonly isSelfContained?: boolean;
   /** A digest of what it is given besides arguments. */
   fingerprint?(): string;
+  /** Where its result's text comes from. */
+  marks?(): Marks;
   /** Checks it against today's team, and throws to refuse it. `bound` are the arguments that it had before. */
   prepare(abort: Abort, bound?: JsonObject): Work | Promise<Work>;
   /** Throws where a yes to an approval or a doubt does not fit it. */
@@ -56,6 +59,8 @@ export interface Work {
   /** What to record in place of running anything. */
   readonly instead?: EntryData<"handoff.started">;
   needsApproval?(): Promise<boolean>;
+  /** The untrusted text that holds it, if any. */
+  flow?(): Flow | undefined;
   preview?(): string | undefined | Promise<string | undefined>;
   /** Called with nothing awaited between it and the start. It throws to refuse. */
   admit?(): void;

@@ -1,13 +1,12 @@
 import type { Step } from "../contracts/step.ts";
 import { errorFrom, NotDoneError, WorkflowExecutionError } from "../data/errors.ts";
-import type { Content } from "../data/message.ts";
 import type { RunResult } from "../data/result.ts";
 import { isFromSession } from "../journal/actions.ts";
 import { type Completed, completed, type Parentage } from "../journal/entries.ts";
 import { nameOf } from "../team/steps.ts";
-import type { Json, JsonObject } from "../util/json.ts";
+import type { Json } from "../util/json.ts";
 import type { Effect, WaitEntry } from "./request.ts";
-import type { RunContext, Scope } from "./scope.ts";
+import type { ChildInput, RunContext, Scope } from "./scope.ts";
 import { SharedValue } from "./shared_value.ts";
 import { answeredWaits, waitFor, type WaitInit } from "./waits.ts";
 
@@ -26,7 +25,7 @@ export async function startChild(
   scope: Scope,
   id: string,
   step: Step,
-  input: { message: Content; variables: JsonObject },
+  input: ChildInput,
 ): Promise<void> {
   const { run, inherited: { callers, depth } } = scope;
   if (depth >= run.limits.maxDepth) {
@@ -103,7 +102,8 @@ export function childOutputEffect(
       const results = await childResults(scope, [id]);
       if (!Array.isArray(results)) return waitFor(scope, results);
       if (!results.length) throw new WorkflowExecutionError(`The child run ${id} is no longer in the store.`);
-      const [{ error }] = results;
+      const [{ error, marks }] = results;
+      scope.mark(marks);
       if (!error) return completed({ value: toOutput(results[0]) });
       // A child's cancel is no cancel of its parent.
       const code = error.code === "cancelled" ? "step_failed" : error.code;

@@ -267,6 +267,8 @@ export class Dispatcher {
   #record(request: Request, entry: EntryData & { readonly thrown?: TroupeError }, hash: string): void {
     const goesOn = entry.type === "wait.opened" || entry.type === "wait.ended";
     this.#move(request, "recording");
+    const untrusted = !goesOn && request.effect.marks?.().untrusted;
+    if (untrusted) this.#journal.note(request.site, { type: "effect.marked", data: { untrusted } });
     // A replay skips what has no hash, and the calls that an effect makes are answered when it is performed again.
     this.#journal.append(request.site, entry, { hash: request.effect.outer ? undefined : hash }).then(
       (recorded) => {

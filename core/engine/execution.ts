@@ -8,6 +8,7 @@ import {
   isResumable,
   TroupeError,
 } from "../data/errors.ts";
+import { type Marks, NO_MARKS } from "../data/marks.ts";
 import type { Answer, RunResult, RunStatus, Wait } from "../data/result.ts";
 import { failed, type State } from "../data/state.ts";
 import { tenantOf } from "../data/tenant.ts";
@@ -103,6 +104,7 @@ export class Execution implements RunContext {
   /** The result that the run had before it began to take back what it did. */
   beforeUndo: RunResult | undefined;
   subject: RunContext["subject"];
+  marks: Marks = NO_MARKS;
   silent = false;
   owner!: Owner;
   readonly #options: ExecutionOptions;
@@ -309,6 +311,7 @@ export class Execution implements RunContext {
       error: error &&
         { ...failureOf(error), message: error.message + warningOf(doubts.map(({ tool }) => tool)) },
       ...(Object.keys(state.steps).length > 0 && { steps: state.steps }),
+      ...(state.marks.untrusted || this.input.parent) && { marks: state.marks },
       ...totals,
     };
   }

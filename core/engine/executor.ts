@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { StepContext } from "../contracts/action.ts";
 import { InputRequired } from "../contracts/outcome.ts";
 import { type Failure, failureOf, StoreError, type TroupeError } from "../data/errors.ts";
+import { INPUT } from "../data/marks.ts";
 import type { WaitFields, WaitKind } from "../data/result.ts";
 import { type ActionRecord, describeAction, isFromSession, isUnsettled } from "../journal/actions.ts";
 import {
@@ -56,6 +57,7 @@ export function actionEffect<Value, Ended extends EntryData = ActionCompleted<Va
   const executor = new Executor(scope, action);
   return {
     perform: (abort) => executor.perform(abort) as Promise<Ended | WaitEntry>,
+    marks: action.marks?.bind(action),
     onStop: (reason) => executor.stop(reason),
     afterRecord: (entry) => executor.once?.afterRecord(entry),
     check: (wait, answer) => answer.approved && wait.kind !== "question" && action.check?.(wait, answer),
@@ -110,25 +112,38 @@ class Executor<Value> {
 
     // It may need a person's yes.
     try {
-      const isApproved = consent &&
-        (consent.answer.arguments || isDeepStrictEqual(consent.wait.arguments, argumentsShown(action, work)));
-      // A fork that has made an attempt of its own is past taking its source's result.
-      const isOwnRepeat = earlier && earlier.runId === undefined;
-      const later = isApproved || isOwnRepeat ? undefined : laterInSource(scope, action, work);
-      if (later || (!isApproved && work.needsApproval && await work.needsApproval())) {
-        if (doubt?.key === scope.key && !later) return this.#waitInDoubt(doubt, work);
+      const reasons = await this.#reasonsToAsk(work, consent, earlier);
+      if (reasons) {
+        if (doubt?.key === scope.key && !("earlier" in reasons)) return this.#waitInDoubt(doubt, work);
         const preview = await work.preview?.();
-        return this.#wait({
-          kind: "approval",
-          ...preview && { preview },
-          ...later && { earlier: later.value },
-        }, work);
+        return this.#wait({ kind: "approval", ...preview && { preview }, ...reasons }, work);
       }
       work.admit?.();
     } catch (cause) {
       return this.#failed(cause, "not_done");
     }
     return work.instead ?? await this.#tryUntilDone(work, earlier, repeat, abort);
+  }
+
+  /** What an approval is to say of why it is asked, unless none is needed. */
+  async #reasonsToAsk(
+    work: Work,
+    consent: AnsweredWait | undefined,
+    earlier: ActionRecord | undefined,
+  ): Promise<WaitFields["approval"] | undefined> {
+    const [scope, action] = [this.#scope, this.#action];
+    const hasYes = consent &&
+      (consent.answer.arguments || isDeepStrictEqual(consent.wait.arguments, argumentsShown(action, work)));
+    // A yes that the run's own user could give lifts only the hold on untrusted text.
+    if (hasYes && consent.wait.of !== "user") return undefined;
+    // A fork that has made an attempt of its own is past taking its source's result.
+    const later = earlier && earlier.runId === undefined ? undefined : laterInSource(scope, action, work);
+    const flow = work.flow?.();
+    if (later || (work.needsApproval && await work.needsApproval())) {
+      return { ...later && { earlier: later.value }, ...flow && { flow } };
+    }
+    if (!flow || hasYes) return undefined;
+    return flow.untrusted.includes(INPUT) ? { flow } : { flow, of: "user" };
   }
 
   /** Checks the action against today's team, and looks for what it may repeat, in this run or under its `once` key. */

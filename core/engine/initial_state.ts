@@ -1,13 +1,15 @@
 import type { SessionRecord } from "../contracts/store.ts";
+import { joinMarks, type Marks, marksOfContent } from "../data/marks.ts";
 import { type Content, textOf } from "../data/message.ts";
 import { State } from "../data/state.ts";
 import { tenantOf } from "../data/tenant.ts";
 import { type Completed, completed } from "../journal/entries.ts";
+import { askForMarks, marksOfCalls, marksOfConversation } from "../team/past_marks.ts";
 import type { Effect } from "./request.ts";
 import type { Scope } from "./scope.ts";
 
 /** What a run takes from its session. */
-export type History = Pick<SessionRecord, "summary" | "messages" | "doubts"> & {
+export type History = Pick<SessionRecord, "summary" | "messages" | "doubts" | "marks"> & {
   readonly lastRunId: string | null;
 };
 
@@ -16,16 +18,24 @@ export const NO_HISTORY: History = { summary: null, messages: [], lastRunId: nul
 /** Reading the session is an effect, so that the record holds all that the run saw. */
 export function readSession({ run }: Scope, id: string): Effect<Completed<History>> {
   return {
-    async perform(): Promise<Completed<History>> {
+    async perform(abort): Promise<Completed<History>> {
       const key = { id, userId: run.userId, tenant: tenantOf(run.subject) };
-      const { summary, messages, lastRunId, doubts } = await run.store.sessions.get(key) ?? NO_HISTORY;
-      return completed({ summary, messages, lastRunId, ...doubts?.length && { doubts } });
+      const session = await run.store.sessions.get(key);
+      if (!session) return completed(NO_HISTORY);
+      const { summary, messages, lastRunId, doubts } = session;
+      // A tool may have been marked since it was called.
+      const marks = session.marks
+        ? joinMarks(session.marks, marksOfCalls(run.team, messages))
+        : await askForMarks(run.team, await run.store.sessions.transcript(key), abort.signal);
+      return completed({ summary, messages, lastRunId, marks, ...doubts?.length && { doubts } });
     },
   };
 }
 
 export function initialState(scope: Scope, history: History): State {
-  const { id, input: { message, messages = [], variables, labels }, limits, startedAt } = scope.run;
+  const { id, input: { message, messages = [], variables, labels, marks }, limits, startedAt, team } =
+    scope.run;
+  const earlier = history.marks ?? marksOfConversation(team, history.messages);
   const asked = message.length
     ? [scope.message({ role: "user", content: message, timestamp: startedAt })]
     : [];
@@ -35,6 +45,7 @@ export function initialState(scope: Scope, history: History): State {
     messages: [...history.messages, ...messages, ...asked],
     variables,
     labels,
+    marks: [marks, marksOfContent(message)].reduce<Marks>(joinMarks, earlier),
     maxSteps: limits.maxSteps,
     createdAt: startedAt,
     input: textOf(latest),
@@ -42,7 +53,7 @@ export function initialState(scope: Scope, history: History): State {
   });
 }
 
-/** A fresh conversation that opens with `content`, and keeps the variables. `scope` gives the message its id. */
+/** A fresh conversation that opens with `content`, and keeps the variables and the marks. `scope` gives the message its id. */
 export function startOver(
   state: State,
   scope: Scope,
@@ -51,5 +62,6 @@ export function startOver(
 ): State {
   const { id, variables, labels, maxSteps, createdAt } = state;
   const messages = content.length ? [scope.message({ role: "user", content, timestamp })] : [];
-  return new State({ id, variables, labels, maxSteps, createdAt, messages, input: textOf(content) });
+  const marks = joinMarks(state.marks, marksOfContent(content));
+  return new State({ id, variables, labels, marks, maxSteps, createdAt, messages, input: textOf(content) });
 }

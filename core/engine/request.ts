@@ -1,4 +1,5 @@
 import type { Failure, TroupeError } from "../data/errors.ts";
+import type { Marks } from "../data/marks.ts";
 import type { Answer, Wait } from "../data/result.ts";
 import type { EntryData, Recorded, Site } from "../journal/entries.ts";
 
@@ -27,6 +28,8 @@ export interface Effect<Outcome extends EntryData = EntryData> {
   perform(abort: Abort): Outcome | WaitEntry | Promise<Outcome | WaitEntry>;
   /** A hash of what is asked, which a replay compares: labelled parts, as in `prompt=1k3 tools=9zz`. */
   hash?(): string;
+  /** Where its outcome's text comes from, by today's team. What only `perform` finds out, it gives to `scope.mark`. */
+  marks?(): Marks;
   /** Throws where an answer or a signal does not fit its wait, before that is used up. */
   check?(wait: Wait, answer: Answer): unknown;
   /** What today's team would do differently with a call that waits, found without calling anything. */

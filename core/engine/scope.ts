@@ -3,7 +3,8 @@ import type { ModelSpec } from "../contracts/provider.ts";
 import type { Store } from "../contracts/store.ts";
 import type { RunSubject, Tool } from "../contracts/tool.ts";
 import { TroupeError, WorkflowExecutionError } from "../data/errors.ts";
-import { type Content, createMessage, type Message, type MessageInit } from "../data/message.ts";
+import { joinMarks, type Marks, NO_MARKS } from "../data/marks.ts";
+import { createMessage, type Message, type MessageInit } from "../data/message.ts";
 import type { State } from "../data/state.ts";
 import type { EntryData, Parentage, RunInput, Site } from "../journal/entries.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -12,7 +13,6 @@ import type { DEFAULTS } from "../team/defaults.ts";
 import type { AgentDefinition, Definition, Limits, Step } from "../team/definition.ts";
 import type { Secrets } from "../team/secrets.ts";
 import type { Team } from "../team/team.ts";
-import type { JsonObject } from "../util/json.ts";
 import type { AnyActorLogic } from "../util/xstate_types.ts";
 import type { Budget } from "./budget.ts";
 import type { Dispatcher } from "./dispatcher.ts";
@@ -57,6 +57,8 @@ export interface RunContext {
   readonly undoable: Map<string, Scope>;
   /** The tools of the calls that a policy has let through, with the length of the journal at that time, by key. */
   readonly admitted: Map<string, { readonly tool: string; readonly seq: number }>;
+  /** The marks of all that any of its steps has heard. */
+  marks: Marks;
   /** The names that bare functions had when the run began, where they have changed since. */
   readonly recordedNames: ReadonlyMap<Definition, string>;
   /** Set where the run is only a test. */
@@ -76,13 +78,16 @@ export interface RunBudget extends Pick<Budget, "limit" | "reserve"> {
   readonly strict?: boolean;
 }
 
+/** What a child run is started with. */
+export type ChildInput = Pick<RunInput, "message" | "variables" | "marks">;
+
 /** What a run can do to other runs. */
 export interface OtherRuns {
   /** Starts a child under this id, unless there is one. */
   start(
     id: string,
     step: Step,
-    input: { message: Content; variables: JsonObject },
+    input: ChildInput,
     parent: Parentage,
   ): Promise<void>;
   /** Has a child go on that has stopped. */
@@ -148,6 +153,8 @@ export interface Visit {
   readonly definition: Definition;
   /** The State that it was given. */
   readonly state: State;
+  /** Whoever runs it passes the marks to it and back, as it knows what text goes each way. */
+  readonly isolated?: boolean;
 }
 
 /** A site in a run's tree of steps. Keys come from names and visit counts alone, so a replay makes the same. */
@@ -162,6 +169,8 @@ export class Scope implements Site {
   readonly outer: Scope | undefined;
   /** Whether the step never starts anything because something else in it failed. */
   independent = false;
+  /** In a box, as the elements of a function's map share its closure, and so its marks. */
+  #heard: { marks: Marks } | undefined;
   #counts: Map<string, number> | undefined;
 
   constructor(run: RunContext, { key, path }: Site, inherited: Inheritance, outer?: Scope, visit?: Visit) {
@@ -176,6 +185,33 @@ export class Scope implements Site {
   /** The scope of the step that this one is, or is a part of. */
   get step(): Scope {
     return this.visit ? this : this.outer ?? this;
+  }
+
+  /** The marks of all that its step has been given, and has heard since from its effects and its steps. */
+  get marks(): Marks {
+    return this.step.#box.marks;
+  }
+
+  /** Adds to those. */
+  hear(marks: Marks | undefined): void {
+    const box = this.step.#box;
+    box.marks = joinMarks(box.marks, marks);
+    this.run.marks = joinMarks(this.run.marks, marks);
+  }
+
+  shareMarksWith(other: Scope): void {
+    this.#heard = other.step.#box;
+  }
+
+  /** Records marks for the effect with this key. Its step hears of them with the outcome, whatever that is. */
+  mark(marks: Marks | undefined): void {
+    const data = joinMarks(NO_MARKS, marks);
+    if (data !== NO_MARKS) this.note({ type: "effect.marked", data });
+  }
+
+  /** The marks that come with the outcome of the effect with this key. */
+  marksOf(effect: Pick<Effect, "marks">): Marks {
+    return joinMarks(effect.marks?.() ?? NO_MARKS, this.run.journal.projection.marks.get(this.key));
   }
 
   /** The scope of the next visit to a step, such as `/review#0/writer#1`. */
@@ -215,6 +251,7 @@ export class Scope implements Site {
   ask<Outcome extends EntryData>(effect: Effect<Outcome>, settle: Settle<Outcome>): Request {
     return this.run.dispatcher.ask(this, effect, (outcome) => {
       this.inherited.onOutcome?.();
+      this.hear(this.marksOf(effect));
       if (outcome instanceof TroupeError) this.run.failures.set(this.key, this.step);
       (settle as Settle)(outcome);
     });
@@ -237,6 +274,10 @@ export class Scope implements Site {
       if (failed) failures.set(key, this.outer!);
       else failures.delete(key);
     }
+  }
+
+  get #box(): { marks: Marks } {
+    return this.#heard ??= { marks: NO_MARKS };
   }
 
   #nextKey(segment: string): string {

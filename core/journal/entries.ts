@@ -3,6 +3,7 @@ import type { ModelSpec } from "../contracts/provider.ts";
 import type { Entry } from "../contracts/store.ts";
 import type { Failure } from "../data/errors.ts";
 import type { RecordedEvents } from "../data/events.ts";
+import type { Marks } from "../data/marks.ts";
 import type { Content, Message, MessageInit, Native } from "../data/message.ts";
 import type { OpenedWait, TokenUsage } from "../data/result.ts";
 import type { Labels } from "../data/state.ts";
@@ -26,6 +27,8 @@ export interface RunInput {
   readonly messages?: readonly Message[];
   readonly variables: JsonObject;
   readonly labels?: Labels;
+  /** Where the text that it was given has come from. */
+  readonly marks?: Marks;
   readonly limits?: Limits;
   readonly model?: ModelSpec;
   readonly tools?: readonly string[];
@@ -234,6 +237,8 @@ interface Internal {
   "effect.prompt": { readonly texts: readonly (readonly [id: string, text: string])[] };
   /** A request that got no reply. */
   "effect.asked": { readonly request: PackedRequest };
+  /** Where the text of the outcome that follows has come from, as far as a later team could not tell. */
+  "effect.marked": Marks;
   /** A child run is about to be started. */
   "effect.spawned": { readonly runId: string };
   /** The children that the run's cancel has reached. */

@@ -1,4 +1,5 @@
 import type { Entry } from "../contracts/store.ts";
+import { ATTACHMENT, joinMarks, type Marks, NO_MARKS } from "../data/marks.ts";
 import type { Citation, RunResult, Usage, Wait } from "../data/result.ts";
 import type { Limits } from "../team/rules.ts";
 import { HANDOFF_PREFIX, TRANSFER_PREFIX } from "../team/steps.ts";
@@ -70,6 +71,8 @@ export class Projection {
   readonly children: Map<string, string> = new Map();
   /** The children that its latest cancel reached, which a resume takes up again. */
   cancelledChildren: readonly string[] = [];
+  /** The marks that effects have recorded, by key. */
+  readonly marks: Map<string, Marks> = new Map();
   /** The keys of the effects that were given up. */
   readonly withdrawn: Set<string> = new Set();
   /** The payloads of published signals that another wait has taken, by the ids of the waits that were open too. */
@@ -185,6 +188,7 @@ export class Projection {
       effect.waiting = undefined;
       this.waits.delete(data.id);
       this.endedWaits.add(data.id);
+      if (data.detail?.attachments) this.#addMarks(key, ATTACHMENT);
       if (data.detail?.command) this.usedCommands.add(data.detail.command);
       for (const other of data.detail?.published ? this.waits.values() : []) {
         const isAlike = other.wait.signal === wait.signal && other.wait.signalKey === wait.signalKey;
@@ -238,6 +242,9 @@ export class Projection {
       case "effect.spawned":
         this.children.set(data.runId, key);
         break;
+      case "effect.marked":
+        this.#addMarks(key, data);
+        break;
       case "effect.patched":
         this.patches.add(key);
         break;
@@ -271,6 +278,10 @@ export class Projection {
     this.reserved.delete(key);
   }
 
+  #addMarks(key: string, marks: Marks): void {
+    this.marks.set(key, joinMarks(this.marks.get(key) ?? NO_MARKS, marks));
+  }
+
   #addUsage(key: string, spent: Spent, replies: number): void {
     this.reserved.delete(key);
     this.usage = addUsage(this.usage, spent, replies);
@@ -293,7 +304,8 @@ export class Projection {
     for (const { key, value } of later) {
       const { waiting } = this.effects.get(key) ?? {};
       if (waiting?.wait.kind === "approval") {
-        Object.assign(waiting, { wait: { ...waiting.wait, earlier: value } });
+        const { of: _user, ...forApprovers } = waiting.wait;
+        Object.assign(waiting, { wait: { ...forApprovers, earlier: value } });
       }
     }
     this.actions.attributeTo(source);

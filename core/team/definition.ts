@@ -12,7 +12,9 @@ export type { AgentDefinition, StepContext } from "../contracts/tool.ts";
 export type {
   ApprovalPolicy,
   CallPolicy,
+  FlowPolicy,
   Limits,
+  MarkPolicy,
   Policy,
   ReachPolicy,
   Schedule,
@@ -29,6 +31,8 @@ export interface WorkflowBase extends Named {
   readonly undo?: boolean;
   /** A run's variables must fit this before anything is spent. */
   readonly inputSchema?: Schema;
+  /** Its message and variables may hold an outsider's words, as incoming email does. */
+  readonly untrustedInput?: boolean;
   /** Its answer must fit this, and becomes its output. Without an answer, its variables must. */
   readonly outputSchema?: Schema;
 }

@@ -1,8 +1,8 @@
 import type { Environment } from "@marcbachmann/cel-js";
 import type { RE2JS } from "re2js";
 import { messageOf } from "../data/errors.ts";
-import type { Json } from "../util/json.ts";
 import type { State } from "../data/state.ts";
+import type { Json } from "../util/json.ts";
 import { registerStringMethods, useStringMethods, withWrittenNames } from "./cel_strings.ts";
 
 /** The names that an expression may read. */
@@ -13,6 +13,8 @@ export type Expression = (bindings: Bindings) => Json;
 
 export const STATE_NAMES: readonly string[] = ["vars", "input", "last", "steps", "labels"];
 export const POLICY_NAMES: readonly string[] = ["args", "vars", "labels"];
+
+export const ACCEPT_NAMES: readonly string[] = [...POLICY_NAMES, "input"];
 
 export function bindingsOf(state: State, steps: State["steps"] = state.steps): Bindings {
   return { vars: state.variables, input: state.input, last: state.content, steps, labels: state.labels };

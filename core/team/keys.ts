@@ -11,7 +11,9 @@ import type {
   CallPolicy,
   ContextSettings,
   DeclaredStep,
+  FlowPolicy,
   Limits,
+  MarkPolicy,
   MemorySettings,
   PlanningSettings,
   ReachPolicy,
@@ -40,6 +42,10 @@ export const TOOL_KEYS: KeysOf<Tool> = {
   readOnly: true,
   idempotent: true,
   approval: true,
+  untrusted: true,
+  private: true,
+  sends: true,
+  acceptsUntrusted: true,
   expose: true,
   timeoutMs: true,
   once: true,
@@ -64,6 +70,8 @@ export const STEP_KEYS: KeysOf<DeclaredStep> = {
   timeoutMs: true,
   retries: true,
   once: true,
+  untrusted: true,
+  private: true,
 };
 
 const CONTEXT_KEYS: KeysOf<ContextSettings> = { maxTurns: true, keepTurns: true, maxTokens: true };
@@ -92,6 +100,7 @@ export const AGENT_KEYS: KeysOf<AgentDefinition> = {
   canCall: true,
   canSpawn: true,
   inputSchema: true,
+  untrustedInput: true,
   toolSearch: true,
   outputSchema: true,
   outputKey: true,
@@ -123,6 +132,16 @@ export const TOOL_POLICY_KEYS: KeysOf<CallPolicy> = {
 };
 
 export const REACH_POLICY_KEYS: KeysOf<ReachPolicy> = { from: true, neverReaches: true };
+
+export const MARK_POLICY_KEYS: KeysOf<MarkPolicy> = {
+  tool: true,
+  untrusted: true,
+  private: true,
+  sends: true,
+  acceptsUntrusted: true,
+};
+
+export const FLOW_POLICY_KEYS: KeysOf<FlowPolicy> = { from: true, neverFlowsTo: true };
 
 export const SCHEDULE_KEYS: KeysOf<Schedule> = {
   name: true,

@@ -52,8 +52,38 @@ export interface CallPolicy {
   readonly when?: never;
 }
 
+/** Says of a tool, a server or a step what it has not said of itself. */
+export interface MarkPolicy {
+  /** Its name. A policy on one tool goes before one on its server. */
+  readonly tool: string;
+  /** Its result may hold an outsider's words. */
+  readonly untrusted?: boolean;
+  /** Its result may hold what must not leave. */
+  readonly private?: boolean;
+  /** Its arguments can reach an outsider, though it is `readOnly`. */
+  readonly sends?: boolean;
+  /** Lets calls run unasked after untrusted text: all, or those for which this CEL holds. */
+  readonly acceptsUntrusted?: boolean | string;
+}
+
+/** A claim that is proved before anything runs. A call that would break it all the same is refused. */
+export interface FlowPolicy {
+  /** A source of untrusted text: a tool, a server, a step, a remote agent, or `input`. */
+  readonly from: string;
+  /** A tool, a server or a step that nothing which has read that text can use. */
+  readonly neverFlowsTo: string;
+}
+
 /** A rule for the whole team. */
-export type Policy = ApprovalPolicy | ReachPolicy | CallPolicy;
+export type Policy = ApprovalPolicy | ReachPolicy | CallPolicy | MarkPolicy | FlowPolicy;
+
+export function isMarkPolicy(policy: Policy): policy is MarkPolicy {
+  return "untrusted" in policy || "private" in policy || "sends" in policy || "acceptsUntrusted" in policy;
+}
+
+export function isApprovalPolicy(policy: Policy): policy is ApprovalPolicy {
+  return "tool" in policy && !isCallPolicy(policy) && !isMarkPolicy(policy);
+}
 
 /** Whether a policy is about the order or the number of calls. */
 export function isCallPolicy(policy: Policy): policy is CallPolicy {

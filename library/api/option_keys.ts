@@ -2,7 +2,9 @@
 import type { AnswerInit } from "../../core/data/result.ts";
 import {
   BUDGET_KEYS,
+  FLOW_POLICY_KEYS,
   LIMIT_KEYS,
+  MARK_POLICY_KEYS,
   MCP_SERVER_KEYS,
   MODEL_KEYS,
   PROVIDER_SETTING_KEYS,
@@ -26,7 +28,7 @@ export const TROUPE_KEYS: KeysOf<TroupeOptions> = {
   mcpServers: { "*": MCP_SERVER_KEYS },
   toolSettings: true,
   limits: LIMIT_KEYS,
-  policies: { ...TOOL_POLICY_KEYS, ...REACH_POLICY_KEYS },
+  policies: { ...TOOL_POLICY_KEYS, ...REACH_POLICY_KEYS, ...MARK_POLICY_KEYS, ...FLOW_POLICY_KEYS },
   schedules: SCHEDULE_KEYS,
   budgets: BUDGET_KEYS,
   concurrency: { per: true, max: true },

@@ -4,6 +4,7 @@ import type { ModelSpec, ProviderSettings } from "../../core/contracts/provider.
 import type { ConcurrencyLimit, Store } from "../../core/contracts/store.ts";
 import type { Tool, Untyped } from "../../core/contracts/tool.ts";
 import type { RunEvent } from "../../core/data/events.ts";
+import type { Marks } from "../../core/data/marks.ts";
 import type { Content, MessageInit, Part } from "../../core/data/message.ts";
 import type { RunStatus } from "../../core/data/result.ts";
 import type { Labels } from "../../core/data/state.ts";
@@ -166,4 +167,6 @@ export interface RunRequest extends RunOptions {
   readonly variablesUnknown?: boolean;
   /** Set where another run starts it. */
   readonly parent?: Parentage;
+  /** Where the text that it is given has come from, where that is another run. */
+  readonly marks?: Marks;
 }

@@ -1,8 +1,8 @@
-import { toolName } from "../../actors/analysis/policies.ts";
 import type { Use } from "../../core/contracts/code.ts";
 import type { ModelSpec } from "../../core/contracts/provider.ts";
 import { DEFAULTS } from "../../core/team/defaults.ts";
 import type { AgentDefinition, Definition, WorkflowDefinition } from "../../core/team/definition.ts";
+import { toolName } from "../../core/team/links.ts";
 import { splitModelId } from "../../core/team/models.ts";
 import { toJsonSchema, toParsedJsonSchema } from "../../core/team/schema.ts";
 import { nameOf } from "../../core/team/steps.ts";

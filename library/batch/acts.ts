@@ -1,5 +1,5 @@
-import { reachable } from "../../actors/analysis/links.ts";
 import type { Tool } from "../../core/contracts/tool.ts";
+import { reachable } from "../../core/team/links.ts";
 import type { Job } from "./job.ts";
 
 /** Of these names, those that are not known to be `readOnly` wherever the batch's runs meet them. */

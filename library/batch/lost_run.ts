@@ -1,5 +1,5 @@
-import { reachable } from "../../actors/analysis/links.ts";
 import { StoreError } from "../../core/data/errors.ts";
+import { reachable } from "../../core/team/links.ts";
 import { toolsThatAct } from "./acts.ts";
 import type { Job } from "./job.ts";
 import type { LedgerItem } from "./ledger.ts";

@@ -9,15 +9,14 @@ import {
   NotDoneError,
   StoreError,
 } from "../../core/data/errors.ts";
-import type { Content } from "../../core/data/message.ts";
 import type { Budget } from "../../core/engine/budget.ts";
 import { WaitRequired } from "../../core/engine/children.ts";
 import type { Execution } from "../../core/engine/execution.ts";
+import type { ChildInput } from "../../core/engine/scope.ts";
 import { endOfChild } from "../../core/engine/wait_kinds.ts";
 import type { Parentage } from "../../core/journal/entries.ts";
 import { Projection } from "../../core/journal/projection.ts";
 import type { Limits } from "../../core/team/rules.ts";
-import type { JsonObject } from "../../core/util/json.ts";
 import { definedLimits } from "../driver/create_run.ts";
 import type { Submission } from "../driver/drive.ts";
 import type { ExecuteOptions } from "../driver/executions.ts";
@@ -58,7 +57,7 @@ export class Family implements Relatives {
   async start(
     id: string,
     step: Step,
-    input: { message: Content; variables: JsonObject },
+    input: ChildInput,
     parent: Parentage,
   ): Promise<void> {
     const { userId, subject: { labels }, input: { model }, journal } = this.#run;

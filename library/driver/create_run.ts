@@ -2,6 +2,7 @@ import { describeRange, inRange, RANGES } from "../../core/config/ranges.ts";
 import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { Entry, NewRun } from "../../core/contracts/store.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
+import { NO_MARKS } from "../../core/data/marks.ts";
 import {
   type Content,
   contentOf,
@@ -80,12 +81,13 @@ export function createRun(
   secrets: Secrets,
 ): StoredRun {
   const orNothing = (names: readonly string[] | undefined): typeof names => names?.length ? names : undefined;
-  const { variables = {}, limits, model, tools, messages, oneReply, summaryOnly } = request;
+  const { variables = {}, limits, model, tools, messages, marks, oneReply, summaryOnly } = request;
   const detail = toJson({
     message: checkContent(request),
-    messages: messages && checkMessages(messages),
+    messages,
     variables: toVariables(variables),
     labels: run.labels,
+    marks: marks === NO_MARKS ? undefined : marks,
     limits,
     model: withoutKey(model),
     tools: tools?.filter((tool) => typeof tool === "string"),
@@ -149,7 +151,7 @@ function checkContent({ message, attachments = [] }: RunRequest): Content {
   return contentOf({ message, attachments });
 }
 
-function checkMessages(messages: readonly MessageInit[]): Message[] {
+export function checkMessages(messages: readonly MessageInit[]): Message[] {
   const empty = new State();
   return messages.map((message) => empty.addMessage(message).messages[0]);
 }

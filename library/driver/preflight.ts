@@ -1,11 +1,11 @@
 import { modelsOf } from "../../actors/agent/model/model_call.ts";
 import { unpriced } from "../../actors/agent/model/reservation.ts";
 import { findErrors } from "../../actors/analysis/errors.ts";
-import { reachable } from "../../actors/analysis/links.ts";
 import { findOptionErrors } from "../../actors/analysis/option_errors.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
 import { toVariables } from "../../core/data/state.ts";
 import type { AgentDefinition, Definition } from "../../core/team/definition.ts";
+import { reachable } from "../../core/team/links.ts";
 import { validate } from "../../core/team/schema.ts";
 import type { Team } from "../../core/team/team.ts";
 import type { DriveOptions } from "../api/options.ts";

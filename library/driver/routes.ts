@@ -1,10 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import { reachable } from "../../actors/analysis/links.ts";
-import { grantsOf, toolName } from "../../actors/analysis/policies.ts";
 import type { Store } from "../../core/contracts/store.ts";
 import type { Tool } from "../../core/contracts/tool.ts";
 import { SharedValue } from "../../core/engine/shared_value.ts";
 import type { Definition } from "../../core/team/definition.ts";
+import { grantsOf, reachable, toolName } from "../../core/team/links.ts";
 import { nameOf } from "../../core/team/steps.ts";
 import type { Team } from "../../core/team/team.ts";
 import { digest } from "../../core/util/digest.ts";

@@ -2,11 +2,13 @@ import { providedIn } from "../../actors/compile.ts";
 import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { Lease, RunRecord, Store } from "../../core/contracts/store.ts";
 import { FrameworkEngineError, StoreError } from "../../core/data/errors.ts";
+import { joinMarks, NO_MARKS, UNTRUSTED_INPUT } from "../../core/data/marks.ts";
 import type { Budget } from "../../core/engine/budget.ts";
 import type { Step } from "../../core/team/definition.ts";
+import { askForMarks } from "../../core/team/past_marks.ts";
 import type { Team } from "../../core/team/team.ts";
 import type { RunRequest } from "../api/options.ts";
-import { createRun, newRun, type StoredRun } from "./create_run.ts";
+import { checkMessages, createRun, newRun, type StoredRun } from "./create_run.ts";
 import { loadDeps, type RunDeps } from "./deps.ts";
 import { EventBus } from "./event_bus.ts";
 import { type ExecuteOptions, Executions } from "./executions.ts";
@@ -82,7 +84,11 @@ export class Runner {
     withDeps = false,
   ): Promise<StoredRun & RunDeps> {
     const definition = this.team.resolve(step);
-    const asked = { ...request, model: request.model ?? this.model };
+    const messages = request.messages && checkMessages(request.messages);
+    const given = request.marks ?? (messages && await askForMarks(this.team, messages, this.closing));
+    const isUntrusted = "untrustedInput" in definition && definition.untrustedInput;
+    const marks = joinMarks(isUntrusted ? UNTRUSTED_INPUT : NO_MARKS, given);
+    const asked = { ...request, messages, marks, model: request.model ?? this.model };
     const { functions } = await preflight(this.team, definition, asked);
     const ownKey = typeof request.model === "object" && request.model.apiKey !== undefined;
     const route = await this.executions.routes.keep(definition);

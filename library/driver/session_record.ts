@@ -1,5 +1,6 @@
 import { shown } from "../../actors/agent/window/shorten.ts";
 import type { Release } from "../../core/contracts/store.ts";
+import { joinMarks } from "../../core/data/marks.ts";
 import { contentOf, createMessage, type Message } from "../../core/data/message.ts";
 import type { State } from "../../core/data/state.ts";
 import { tenantOf } from "../../core/data/tenant.ts";
@@ -26,6 +27,8 @@ export async function sessionAfter(
   if (beforeUndo) {
     return stored ? { record: { ...stored, ...doubtsAfter(execution, stored) }, added: [] } : undefined;
   }
+  // A State that is under way may lack the marks of its latest results.
+  const marks = status === "waiting" ? execution.marks : state.marks;
   const before = new Set(history.messages.map((message) => message.id));
   const known = new Set(history.messages);
   // A user's machine adds messages that have not been through the journal.
@@ -35,9 +38,10 @@ export async function sessionAfter(
   if (stored && ![lastRunId, history.lastRunId].includes(stored.lastRunId)) {
     // The session went on without this run, whose late end takes the place of what it had left.
     const context = status === "waiting" ? stored.messages : withTurn(stored.messages, added, lastRunId);
-    return { record: { ...stored, messages: context, ...doubtsAfter(execution, stored) }, added };
+    const all = stored.marks && joinMarks(stored.marks, marks);
+    return { record: { ...stored, messages: context, marks: all, ...doubtsAfter(execution, stored) }, added };
   }
-  const record = { ...key, lastRunId, updatedAt: now(), ...doubtsAfter(execution, stored || history) };
+  const record = { ...key, lastRunId, updatedAt: now(), marks, ...doubtsAfter(execution, stored || history) };
   if (status === "waiting") {
     return { record: { ...record, summary: history.summary, messages: history.messages }, added };
   }

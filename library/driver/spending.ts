@@ -1,4 +1,3 @@
-import { reachable } from "../../actors/analysis/links.ts";
 import type {
   AppendOptions,
   BudgetAccount,
@@ -16,6 +15,7 @@ import type { EntryData, Recorded } from "../../core/journal/entries.ts";
 import { pathOf } from "../../core/journal/keys.ts";
 import { addUsage } from "../../core/journal/usage.ts";
 import type { Definition, StoredBudget } from "../../core/team/definition.ts";
+import { reachable } from "../../core/team/links.ts";
 import { now, sleep } from "../../core/util/time.ts";
 
 type Charged = Recorded<EntryData<"model.completed" | "effect.spent">>;

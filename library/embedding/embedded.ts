@@ -1,6 +1,7 @@
 import type { AnyActorRef } from "xstate";
 import { parentOf } from "../../actors/xstate/internals.ts";
 import { blame, errorFrom } from "../../core/data/errors.ts";
+import { joinMarks, NO_MARKS } from "../../core/data/marks.ts";
 import type { AnswerInit, RunResult } from "../../core/data/result.ts";
 import { State } from "../../core/data/state.ts";
 import type { RunContext, Scope } from "../../core/engine/scope.ts";
@@ -204,8 +205,9 @@ export class Embedded implements RunDriver {
     );
     const state = execution?.end;
     execution?.discard();
-    const { content, output, variables, stepCount, steps } = run.result!;
-    return state ?? new State({ id: run.id, content, output, variables, stepCount, steps });
+    const { content, output, variables, stepCount, steps, toolsUsed } = run.result!;
+    const marks = run.result!.marks ?? joinMarks(NO_MARKS, { private: toolsUsed });
+    return state ?? new State({ id: run.id, content, output, variables, stepCount, steps, marks });
   }
 }
 

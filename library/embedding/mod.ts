@@ -3,6 +3,7 @@ import { provide } from "../../actors/compile.ts";
 import { scopeAround } from "../../actors/xstate/actor_tree.ts";
 import { parentOf } from "../../actors/xstate/internals.ts";
 import { errorFrom, type Failure, failureOf, StoreError, TroupeError } from "../../core/data/errors.ts";
+import { type Marks, NO_MARKS } from "../../core/data/marks.ts";
 import { State, type StateFields } from "../../core/data/state.ts";
 import type { Definition } from "../../core/team/definition.ts";
 import { entriesIn, FORMAT } from "../../core/upgrade/mod.ts";
@@ -144,10 +145,15 @@ function ended(snapshot: Driven, outcome: State | TroupeError): Driven {
 
 function requestOf(input: RunnableInput): RunRequest {
   const given = input instanceof State
-    ? { messages: input.messages, variables: input.variables, labels: input.labels }
+    ? { messages: input.messages, variables: input.variables, labels: input.labels, marks: marksOf(input) }
     : input;
   const { runId = crypto.randomUUID(), message = "" } = given as Partial<RunRequest>;
   return { ...given, runId, message };
+}
+
+/** A State that no run has marked gets its marks from the tools that it called. */
+function marksOf({ marks }: State): Marks | undefined {
+  return marks === NO_MARKS ? undefined : marks;
 }
 
 function bridgeTo(

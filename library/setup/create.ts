@@ -42,7 +42,9 @@ export async function checkConfig(options: TroupeOptions): Promise<CheckReport> 
     const setup = await setUp({ ...options, store: "memory" });
     return await setup.check().finally(setup.dispose);
   } catch (error) {
-    if (error instanceof ConfigurationError) return { errors: [...error.problems], warnings: [], bounds: {} };
+    if (error instanceof ConfigurationError) {
+      return { errors: [...error.problems], warnings: [], bounds: {}, flows: [] };
+    }
     throw error;
   }
 }

@@ -18,6 +18,7 @@ export function runCode(host: PluginHost): Tool<{ code: string }> {
       required: ["code"],
     },
     callsTools: true,
+    private: false,
     describeWith: (tools) => `${DESCRIPTION}\n\n${declareTools(tools.filter(({ hosted }) => !hosted))}`,
     run: async ({ code }, context) => (await import("./script.ts")).runScript(code, context, host),
   };

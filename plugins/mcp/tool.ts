@@ -24,6 +24,7 @@ export function toTool(server: Server, listed: ListedTool, supervisor: Superviso
     parameters: ignoringFormats(inputSchema as JsonObject),
     readOnly,
     idempotent,
+    untrusted: annotations?.openWorldHint === true,
     timeoutMs: server.settings.timeoutMs,
     async *run(args, context): AsyncGenerator<Progress, Content> {
       let result!: Result;

@@ -1,3 +1,4 @@
+import type { Marking } from "../../core/contracts/action.ts";
 import type { CapabilityContext, PluginHost } from "../../core/contracts/plugin.ts";
 import type { Memory, MemoryBackend, MemoryScope } from "../../core/contracts/store.ts";
 import type { ToolContext } from "../../core/contracts/tool.ts";
@@ -29,7 +30,7 @@ export class Memories {
   async recall(context: CapabilityContext): Promise<string | undefined> {
     const { maxResults = USUAL_RESULTS } = settingsOf(context.agent);
     const found = await this.#search(context.message, maxResults, context);
-    return found.length ? asData(found) : undefined;
+    return found.length ? asData(found, context) : undefined;
   }
 
   async remember(text: string, context: ToolContext): Promise<string> {
@@ -43,7 +44,9 @@ export class Memories {
     const [known] = await this.#withText(scope, fact);
     // A call that is tried again has the same key, so it replaces what it kept before.
     const id = known?.id ?? digest(context.idempotencyKey);
-    if (!known) await this.#backend.add(scope, { id, text: fact, createdAt: new Date().toISOString() });
+    const { untrusted } = context.marks ?? {};
+    const memory = { id, text: fact, createdAt: new Date().toISOString(), ...untrusted && { untrusted } };
+    if (!known) await this.#backend.add(scope, memory);
     return `Remembered, with the id ${id}.`;
   }
 
@@ -59,7 +62,7 @@ export class Memories {
     if (exact.length) return "Forgotten.";
     const near = await this.#search(text, USUAL_RESULTS, context);
     if (!near.length) return "There is no such memory.";
-    return `Nothing was forgotten. Call again with one of these ids.\n${asData(near)}`;
+    return `Nothing was forgotten. Call again with one of these ids.\n${asData(near, context)}`;
   }
 
   async #search(query: string, limit: number, context: ToolContext | CapabilityContext): Promise<Memory[]> {
@@ -83,7 +86,9 @@ export class Memories {
 }
 
 /** One line of JSON each, with no angle bracket or line break left that could end the block. */
-function asData(memories: readonly Memory[]): string {
+function asData(memories: readonly Memory[], context: Marking): string {
+  const untrusted = new Set(memories.flatMap((memory) => memory.untrusted ?? []));
+  context.mark?.({ untrusted: [...untrusted], private: ["memory"] });
   const lines = memories.map(({ id, text, createdAt }) =>
     JSON.stringify({ id, date: createdAt.slice(0, 10), text })
       .replace(/[<>\u0085\u2028\u2029]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)

@@ -18,6 +18,9 @@ export function memory(host: PluginHost): Plugin {
         required: ["text"],
       },
       idempotent: true,
+      private: false,
+      // The memory keeps the conversation's marks.
+      acceptsUntrusted: true,
       run: async ({ text }, context) => (await memories()).remember(text, context),
     }, {
       name: "forget",

@@ -4,6 +4,7 @@ import type { JsonObject } from "../../core/util/json.ts";
 import { runCode } from "../code/mod.ts";
 import type { FileWriter } from "./files/write.ts";
 import { settingsOf } from "./settings.ts";
+import { holdsAddress } from "./web/address.ts";
 
 // Every start loads this module, so it only describes the tools. Each loads its code when first called.
 
@@ -96,7 +97,7 @@ function pureTools(): Tool[] {
       run: (args) => args.text,
     },
   ];
-  return tools.map((tool) => ({ ...tool, ...READER }));
+  return tools.map((tool) => ({ ...tool, ...READER, private: false }));
 }
 
 function outsideTools(host: PluginHost): Tool[] {
@@ -105,6 +106,7 @@ function outsideTools(host: PluginHost): Tool[] {
     description: "Get the current weather and the forecast for a place.",
     parameters: takes({ location: text("A city, a landmark or an airport code") }),
     ...READER,
+    sends: true,
     timeoutMs: settingsOf(host, name).timeout_ms,
     run: async ({ location }, { signal }) =>
       (await import("./web/weather.ts")).weather(location, settingsOf(host, name).base_url, signal),
@@ -156,6 +158,11 @@ function outsideTools(host: PluginHost): Tool[] {
     description: "Fetch a public web page as text.",
     parameters: takes({ url: text("An http or https address") }),
     ...READER,
+    untrusted: true,
+    private: false,
+    sends: true,
+    acceptsUntrusted: ({ url }, { input, results }) =>
+      [input, ...results].some((text) => holdsAddress(text, url)),
     timeoutMs: settingsOf(host, "web_fetch").timeout_ms,
     run: async ({ url }, { signal }) =>
       (await import("./web/page.ts")).fetchPage(url, settingsOf(host, "web_fetch"), signal),

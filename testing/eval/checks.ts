@@ -1,4 +1,3 @@
-import { reachable } from "../../actors/analysis/links.ts";
 import { toolNames } from "../../actors/analysis/policies.ts";
 import type { Path } from "../../core/config/document.ts";
 import type { Report } from "../../core/config/report.ts";
@@ -6,6 +5,7 @@ import { sameWord } from "../../core/config/scalars.ts";
 import type { Scorer } from "../../core/contracts/plugin.ts";
 import { messageOf } from "../../core/data/errors.ts";
 import { parseExpression } from "../../core/team/expression.ts";
+import { reachable } from "../../core/team/links.ts";
 import type { Team } from "../../core/team/team.ts";
 import { suggest } from "../../core/util/suggest.ts";
 import { EXPECTATION_NAMES } from "./expectations.ts";

@@ -7,6 +7,7 @@ import {
   ToolInvocationError,
   type TroupeError,
 } from "../../../core/data/errors.ts";
+import type { Marks } from "../../../core/data/marks.ts";
 import { partsOf } from "../../../core/data/message.ts";
 import type { Answer, Wait } from "../../../core/data/result.ts";
 import {
@@ -30,11 +31,13 @@ import { type Json, type JsonObject, toJson } from "../../../core/util/json.ts";
 import { embedderFor } from "../model/embed.ts";
 import type { ToolOutcome } from "../model/held_messages.ts";
 import { admit, admitInFamily } from "./call_policies.ts";
-import { type Call, needsApproval, parseArguments, toolFor } from "./gate.ts";
+import { flowInto, marksOfCall } from "./flow.ts";
+import { needsApproval, parseArguments, toolFor } from "./gate.ts";
 import { InnerCalls } from "./inner_calls.ts";
 import { reviewWait } from "./review.ts";
 import { cut, drain, toResult, valueIn } from "./tool_result.ts";
 import type { ToolBinding } from "./toolbox.ts";
+import type { Call } from "./types.ts";
 
 type CallOutcome = ToolOutcome | EntryData<"handoff.started">;
 
@@ -81,6 +84,10 @@ class CallAction implements Action<CallResult> {
     return fingerprintOf(this.name, { ...this.#call.state.variables, error: undefined });
   }
 
+  marks(): Marks {
+    return marksOfCall(this.#call, this.#tool);
+  }
+
   async prepare(abort: Abort, bound?: JsonObject): Promise<Work> {
     const [call, { scope }] = [this.#call, this.#call];
     const { tool, binding } = await toolFor(call, abort);
@@ -99,6 +106,7 @@ class CallAction implements Action<CallResult> {
       isOwn: binding.isOwn,
       instead: binding.handoff && this.#handoff(binding.handoff),
       needsApproval: () => needsApproval(call, binding, tool, args),
+      flow: () => flowInto(call, binding, tool, args),
       preview: () => tool.preview?.(args.value),
       admit: () => admit(scope, this.name),
       run: (context, attempt) => this.#run(tool, args.value, context, attempt, abort),
@@ -181,6 +189,8 @@ class CallAction implements Action<CallResult> {
       embed: embedderFor(scope, abort),
       agent: prepared.agent,
       variables: state.variables,
+      marks: state.marks,
+      mark: (marks: Marks): void => scope.mark(marks),
       setVariable: (name: string, value: unknown): void => {
         this.#variables = { ...this.#variables, [name]: toJson(value, `the variable "${name}"`) };
       },

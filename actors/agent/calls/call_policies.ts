@@ -2,8 +2,8 @@
 import { callsOfFamily } from "../../../core/engine/children.ts";
 import type { RunContext, Scope } from "../../../core/engine/scope.ts";
 import { isFromSession } from "../../../core/journal/actions.ts";
+import { overlaps } from "../../../core/team/links.ts";
 import { type CallPolicy, isCallPolicy } from "../../../core/team/rules.ts";
-import { overlaps } from "../../analysis/policies.ts";
 
 /** Why a call may not run now, if a policy says so. */
 export function breachOf({ run, key }: Scope, tool: string): string | undefined {

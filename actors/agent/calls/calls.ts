@@ -1,12 +1,14 @@
 import { failureOf, STOPS_THE_RUN, TroupeError } from "../../../core/data/errors.ts";
 import type { Content, Message, ToolCall } from "../../../core/data/message.ts";
-import { changedVariables, failed, type State } from "../../../core/data/state.ts";
+import { changedVariables, failed, type State, withMarks } from "../../../core/data/state.ts";
 import { startOver } from "../../../core/engine/initial_state.ts";
 import { describeAction } from "../../../core/journal/actions.ts";
 import type { CallResult, EntryData, Recorded } from "../../../core/journal/entries.ts";
 import { isInside } from "../../../core/journal/keys.ts";
 import { Projection } from "../../../core/journal/projection.ts";
 import { unpackVariables } from "../../../core/journal/variable_changes.ts";
+import type { Definition } from "../../../core/team/definition.ts";
+import { isVerdict } from "../../../core/team/verdict.ts";
 import type { JsonObject } from "../../../core/util/json.ts";
 import { type Children, scheduler } from "../../xstate/scheduler.ts";
 import { within } from "../../xstate/step_logic.ts";
@@ -17,7 +19,7 @@ import { isSteerable } from "../think.ts";
 import { TRANSFER_KEY } from "../window/conversation.ts";
 import { CUT_KEY, PINNED_KEY } from "../window/shorten.ts";
 import { callEffect } from "./call.ts";
-import type { Call } from "./gate.ts";
+import type { Call } from "./types.ts";
 
 type Handoff = Recorded<EntryData<"handoff.started">>;
 
@@ -49,7 +51,9 @@ const STOPPED_SHORT = {
 
 /** Runs the calls of an agent's latest reply at the same time, and ends with the State that has their results. */
 export const runCalls: ReturnType<typeof scheduler<AgentContext>> = scheduler(
-  ({ state, reply }: AgentContext, children, step) => {
+  ({ state: asked, reply }: AgentContext, children, step) => {
+    // The model chose these calls with all that the agent had heard by now, and none of their results.
+    const state = withMarks(asked, step.marks);
     const prepared = preparedAgent(step);
     const scopes = step.nextCalls(reply!.data.toolCalls.length);
     const calls = reply!.data.toolCalls.map((call, index): Call => (
@@ -151,9 +155,24 @@ function handOff(
   children.spawn({
     id: to,
     logic: scope.run.compile(definition ? { definition } : to),
-    input: within(scope, opening, { depth: scope.inherited.depth + 1, tools: [], peers: [] }),
-    onDone: (callee: State) => finish(returned(call, handoff, callee)),
+    input: within(scope, opening, {
+      inherits: { depth: scope.inherited.depth + 1, tools: [], peers: [] },
+      isolated: true,
+    }),
+    onDone(end: State): void {
+      const callee = definition ? asVerdict(definition, state, end) ?? end : end;
+      scope.hear(callee.marks);
+      finish(returned(call, handoff, callee));
+    },
   });
+}
+
+/** A callee's verdict without the untrusted text that it read, and without any words that it put around the JSON. */
+function asVerdict(definition: Definition, caller: State, callee: State): State | undefined {
+  const { output, marks } = callee;
+  if (!marks.untrusted || !isVerdict(definition, callee)) return undefined;
+  if (Object.values(changedVariables(caller, callee)).some((value) => value !== output)) return undefined;
+  return callee.with({ content: JSON.stringify(output), marks: { private: marks.private } });
 }
 
 function returned(call: Call, { data: { from, to, detail } }: Handoff, callee: State): Answered {

@@ -1,4 +1,5 @@
 import type { Tool } from "../../../core/contracts/tool.ts";
+import { joinMarks, type Marks, NO_MARKS } from "../../../core/data/marks.ts";
 import { childResults, startChild, WaitRequired } from "../../../core/engine/children.ts";
 import type { Scope } from "../../../core/engine/scope.ts";
 import { stepKeyOf } from "../../../core/journal/keys.ts";
@@ -18,8 +19,9 @@ export function startTool(
     description: `Start ${name} in the background, and get the id of its run at once. ${description}`.trim(),
     parameters,
     idempotent: true,
-    async run({ query }, { idempotencyKey: id, variables }): Promise<{ run_id: string }> {
-      await startChild(scope, id, { definition }, { message: query, variables });
+    private: false,
+    async run({ query }, { idempotencyKey: id, variables, marks }): Promise<{ run_id: string }> {
+      await startChild(scope, id, { definition }, { message: query, variables, marks });
       return { run_id: id };
     },
   };
@@ -34,6 +36,7 @@ export function waitTool(scope: Scope): Tool<{ ids?: string[] }> {
       properties: { ids: { type: "array", items: { type: "string" }, description: "Default: all of them" } },
     },
     readOnly: true,
+    private: false,
     async run({ ids }): Promise<unknown> {
       // The same reply may have started one.
       const { journal, dispatcher } = scope.run;
@@ -52,6 +55,7 @@ export function waitTool(scope: Scope): Tool<{ ids?: string[] }> {
       }
       const results = await childResults(scope, ids?.length ? ids : own);
       if (!Array.isArray(results)) throw new WaitRequired(results);
+      scope.mark(results.map(({ marks }) => marks).reduce<Marks>(joinMarks, NO_MARKS));
       return results.map(({ runId, status, output, content, error }) => (
         { run_id: runId, status, ...error ? { error: error.message } : { answer: output ?? content } }
       ));

@@ -1,41 +1,20 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Tool } from "../../../core/contracts/tool.ts";
 import { ConfigurationError } from "../../../core/data/errors.ts";
-import type { ToolCall } from "../../../core/data/message.ts";
-import type { State } from "../../../core/data/state.ts";
 import { asRecorded, withRecorded } from "../../../core/engine/parsed_values.ts";
 import type { Abort } from "../../../core/engine/request.ts";
 import type { Scope } from "../../../core/engine/scope.ts";
 import { checkArguments } from "../../../core/team/arguments.ts";
 import type { Definition } from "../../../core/team/definition.ts";
 import { parseExpression, POLICY_NAMES } from "../../../core/team/expression.ts";
-import { isCallPolicy } from "../../../core/team/rules.ts";
+import { isApprovalPolicy } from "../../../core/team/rules.ts";
 import { isRecord, type JsonObject } from "../../../core/util/json.ts";
 import { suggest } from "../../../core/util/suggest.ts";
 import { forbiddenBy } from "../../analysis/reach.ts";
 import { breachOf } from "./call_policies.ts";
-import { isEnabled, type ToolBinding, type Toolbox } from "./toolbox.ts";
-
-/** One call, in its own scope. */
-export interface Call {
-  readonly prepared: Toolbox;
-  readonly scope: Scope;
-  /** As it was when the model asked. */
-  readonly state: State;
-  readonly call: ToolCall;
-  /** Why it may not run, where that is known from the start. */
-  readonly refusal?: string;
-  /** Whether another tool makes it, and so gets its value. */
-  readonly inner?: boolean;
-  /** Set where a function makes it, which gets its value, or its failure as an error. */
-  readonly throws?: true;
-}
-
-/** A call's arguments, as its tool gets them and as JSON. */
-export interface Parsed {
-  readonly value: unknown;
-  readonly json: JsonObject;
-}
+import { forbiddenFlow } from "./flow.ts";
+import { isEnabled, type ToolBinding } from "./toolbox.ts";
+import type { Call, Parsed } from "./types.ts";
 
 /** Finds a call's tool, and throws where the call may not run. */
 export async function toolFor(asked: Call, abort: Abort): Promise<{ tool: Tool; binding: ToolBinding }> {
@@ -51,6 +30,7 @@ export async function toolFor(asked: Call, abort: Abort): Promise<{ tool: Tool; 
     throw new Error(`The arguments are not a JSON object: ${call.malformed.slice(0, 200)}`);
   }
   const obstacle = forbiddenBy(scope, call.name, binding.toolset) ?? breachOf(scope, call.name) ??
+    forbiddenFlow(asked) ??
     (binding.handoff?.transfer === false && handoffObstacle(scope, binding.handoff.to));
   if (obstacle) throw new Error(obstacle);
   const tool = await binding.load(() => abort.signal, scope);
@@ -119,7 +99,7 @@ export function isHeldByConfig(
   };
   if (prepared.agent.approval?.some(means)) return true;
   return (scope.run.team.settings.policies ?? []).some((policy) =>
-    "tool" in policy && !isCallPolicy(policy) && means(policy.tool) &&
+    isApprovalPolicy(policy) && means(policy.tool) &&
     (policy.when === undefined || holds(policy.when))
   );
 }

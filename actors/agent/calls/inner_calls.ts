@@ -10,8 +10,9 @@ import { unpackVariables } from "../../../core/journal/variable_changes.ts";
 import type { Secrets } from "../../../core/team/secrets.ts";
 import type { Json, JsonObject } from "../../../core/util/json.ts";
 import { isToolOutcome, type ToolOutcome } from "../model/held_messages.ts";
-import type { Call } from "./gate.ts";
+import { afterInnerCall } from "./flow.ts";
 import { valueIn } from "./tool_result.ts";
+import type { Call } from "./types.ts";
 
 /**
  * The calls of a tool that calls the agent's other tools, as a script does. That tool starts over after a wait or a
@@ -43,6 +44,7 @@ export class InnerCalls {
     );
     const diverged = Promise.withResolvers<never>();
     let count = 0;
+    let marked = state;
 
     const call = async (name: string, args: JsonObject): Promise<Json> => {
       const scope = outer.at(`${outer.key}:call#${count}`);
@@ -53,8 +55,9 @@ export class InnerCalls {
         return await new Promise(() => {});
       }
       const refusal = this.#refusalOf(asked);
-      const outcome = before.findLast(isToolOutcome) ??
-        await this.#ask({ prepared, state, scope, call: asked, refusal, inner: true }, abort);
+      const effect = this.#effectOf({ prepared, state: marked, scope, call: asked, refusal, inner: true });
+      const outcome = before.findLast(isToolOutcome) ?? await this.#ask(scope, effect, abort);
+      marked = afterInnerCall(outer, marked, scope.marksOf(effect));
       const { result = {} } = outcome.data;
       for (const edit of result.edits ?? []) this.edits.push({ ...edit, tool: name });
       for (const [variable, value] of Object.entries(unpackVariables(state, result) ?? {})) {
@@ -74,10 +77,10 @@ export class InnerCalls {
     return holdsSecret ? "The arguments held a credential, so this call did not run." : undefined;
   }
 
-  #ask(call: Call, abort: Abort): Promise<Recorded<ToolOutcome>> {
+  #ask(scope: Scope, effect: Effect, abort: Abort): Promise<Recorded<ToolOutcome>> {
     const { run, key } = this.#outer.scope;
     return new Promise((resolve, reject) => {
-      const request = call.scope.ask({ ...this.#effectOf(call), outer: key }, (outcome) => {
+      const request = scope.ask({ ...effect, outer: key }, (outcome) => {
         if (outcome instanceof TroupeError) reject(outcome);
         else resolve(outcome as Recorded<ToolOutcome>);
       });

@@ -7,7 +7,8 @@ import { checkArguments } from "../../../core/team/arguments.ts";
 import { forbiddenBy } from "../../analysis/reach.ts";
 import { RequestLog } from "../model/request_log.ts";
 import { breachOf } from "./call_policies.ts";
-import { type Call, isHeldByConfig } from "./gate.ts";
+import { isHeldByConfig } from "./gate.ts";
+import type { Call } from "./types.ts";
 
 /** What has changed about a waiting call's tool, schema or policies. `key` may be that of a call inside `call`. */
 export async function reviewWait(call: Call, wait: Wait, key: string): Promise<Review | undefined> {
@@ -36,7 +37,7 @@ export async function reviewWait(call: Call, wait: Wait, key: string): Promise<R
   if (then && JSON.stringify(then.parameters) !== JSON.stringify(binding.spec.parameters)) {
     return change("the tool's schema has changed. Its arguments still fit.");
   }
-  const isHeld = tool.approval ||
+  const isHeld = wait.flow || tool.approval ||
     isHeldByConfig(call, binding, args);
   if (wait.kind === "approval" && wait.earlier === undefined && !isHeld) {
     return change("such a call no longer needs approval.");

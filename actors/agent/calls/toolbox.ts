@@ -1,3 +1,4 @@
+import type { Origin } from "../../../core/contracts/action.ts";
 import type { Tool, Toolset, ToolSpec } from "../../../core/contracts/tool.ts";
 import { ConfigurationError, messageOf, ToolInvocationError } from "../../../core/data/errors.ts";
 import type { State } from "../../../core/data/state.ts";
@@ -23,6 +24,10 @@ export interface ToolBinding {
   readonly describeWith?: Tool["describeWith"];
   /** It starts or awaits child runs. */
   readonly isOwn?: boolean;
+  /** What it starts as a child run. */
+  readonly starts?: Definition;
+  /** The tool, where that is known without asking a server. */
+  readonly known?: Origin;
   /** `scope` is that of the call, where it is loaded for one. */
   load(signal: () => AbortSignal, scope?: Scope): Tool | Promise<Tool>;
 }
@@ -149,7 +154,9 @@ function refuseStrays({ name, tools }: Listing, agent: AgentDefinition, { run: {
   const guarded = (team.settings.policies ?? []).flatMap((policy) =>
     "tool" in policy
       ? [policy.tool, ...isCallPolicy(policy) ? [policy.after ?? []].flat() : []]
-      : policy.neverReaches
+      : "neverReaches" in policy
+      ? policy.neverReaches
+      : [policy.from, policy.neverFlowsTo]
   );
   const names = tools.map((tool) => tool.name);
   for (const tool of [...guarded, ...agent.approval ?? []]) {
@@ -195,7 +202,13 @@ function bindingsOf(
     const tool = typeof wanted === "string" ? team.tools.get(wanted) : wanted;
     const { hosted, callsTools } = tool;
     const describeWith = tool.describeWith?.bind(tool);
-    return [{ spec: specOf(tool), direct: !hosted && !callsTools, describeWith, load: () => tool }];
+    return [{
+      spec: specOf(tool),
+      direct: !hosted && !callsTools,
+      describeWith,
+      known: tool,
+      load: () => tool,
+    }];
   }
   const listing = listings.find(({ name }) => name === toolset.name);
   const specs = listing?.tools.filter(({ name }) => wanted === toolset.name || wanted === name) ?? [];
@@ -226,7 +239,8 @@ function handoffBinding(to: Definition, transfer: boolean): ToolBinding {
     parameters: transfer ? NO_ARGUMENTS : QUERY,
   };
   // As a tool it only has arguments to check, and approvals to ask for.
-  return { spec, handoff: { to, transfer }, load: () => ({ ...spec, readOnly: true, run(): void {} }) };
+  const tool = { ...spec, readOnly: true, private: false, run(): void {} };
+  return { spec, handoff: { to, transfer }, known: tool, load: () => tool };
 }
 
 /** A tool that a function calls. A server is asked for it only once it is called. */
@@ -237,12 +251,13 @@ export function bindingFor(wanted: string | Tool, scope: Scope): ToolBinding {
 }
 
 function childBindings({ canSpawn = [] }: AgentDefinition, step: Scope): ToolBinding[] {
-  const makers = canSpawn.map((each) => (scope: Scope) =>
-    startTool(step.run.team.resolve(each), scope, QUERY)
-  );
-  return (makers.length ? [...makers, waitTool] : []).map((make) => ({
-    spec: specOf(make(step)),
-    isOwn: true,
-    load: (_signal, scope = step) => make(scope),
-  }));
+  const bind = (make: (scope: Scope) => Tool, starts?: Definition): ToolBinding => {
+    const known = make(step);
+    return { spec: specOf(known), isOwn: true, starts, known, load: (_signal, scope = step) => make(scope) };
+  };
+  const starters = canSpawn.map((each) => {
+    const definition = step.run.team.resolve(each);
+    return bind((scope) => startTool(definition, scope, QUERY), definition);
+  });
+  return starters.length ? [...starters, bind(waitTool)] : [];
 }

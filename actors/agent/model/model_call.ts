@@ -15,6 +15,7 @@ import {
   outputAllowance,
 } from "../../../core/team/models.ts";
 import { RedactedStream } from "../../../core/team/secrets.ts";
+import { marksOfTool } from "../../../core/team/sources.ts";
 import { now, sleep } from "../../../core/util/time.ts";
 import type { Reply } from "../context.ts";
 import { packRequest } from "./request_log.ts";
@@ -206,6 +207,10 @@ async function askOne(model: Model, query: ModelQuery, abort: Abort): Promise<Re
   if (abort.aborted) throw abort.signal.reason;
   // What a hosted search found counts as input, and says nothing of how the host counts ours.
   if (!reply.usage.webSearches) learnTokenScale(run.team, model, inputTokens, reply.usage.inputTokens);
+  // Some models search by themselves.
+  if (reply.citations?.length && !prompt.tools.some(({ hosted }) => hosted)) {
+    scope.mark(marksOfTool(run.team, { name: "web_search", untrusted: true, private: false }));
+  }
   // A reply from a cache streams nothing, and readers of the deltas would miss it.
   if (!spoke) stream.text(reply.text);
   thoughts?.end();

@@ -3,6 +3,7 @@ import { type Message, textOf } from "../../../core/data/message.ts";
 import type { Compaction, State } from "../../../core/data/state.ts";
 import type { Scope } from "../../../core/engine/scope.ts";
 import { describeAction } from "../../../core/journal/actions.ts";
+import { stepKeyOf } from "../../../core/journal/keys.ts";
 import { DEFAULTS } from "../../../core/team/defaults.ts";
 import { estimateTextTokens, type Model } from "../../../core/team/models.ts";
 import { digest } from "../../../core/util/digest.ts";
@@ -94,12 +95,15 @@ function limitOf(
 export async function withSideEffects(
   cut: Cut,
   { compaction }: State,
-  { run: { journal }, step }: Scope,
+  scope: Scope,
 ): Promise<Cut> {
+  const { run: { journal, marks }, step } = scope;
   if (cut.keptFrom === compaction.keptFrom) return cut;
   await journal.flush();
   const actions = journal.projection.actions.standingUnder(step.inherited.depth ? step.key : "");
   if (!actions.length) return cut;
+  // Their arguments may come from conversations that this one has not seen.
+  if (actions.some(({ key }) => stepKeyOf(key) !== step.key)) scope.mark(marks);
   const counts = Array.from(
     Map.groupBy(actions, ({ name }) => name),
     ([name, { length }]) => `${name} ${length}×`,

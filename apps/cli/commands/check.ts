@@ -7,7 +7,8 @@ import type { Terminal } from "../terminal/terminal.ts";
 import { counted, dollars, grouped } from "../terminal/units.ts";
 
 const command: Command = {
-  details: "It needs no key and calls no model. It also prints the most that one run of each name can take.",
+  details:
+    "It needs no key and calls no model. It also prints the most that one run of each name can take, and where untrusted text can go.",
   examples: ["troupe check", "troupe check -c team.yaml --json"],
   async run({ flags, terminal }) {
     const report = await checkConfig({
@@ -22,7 +23,7 @@ const command: Command = {
 
 export default command;
 
-function printReport(terminal: Terminal, { errors, warnings, bounds }: CheckReport): void {
+function printReport(terminal: Terminal, { errors, warnings, bounds, flows }: CheckReport): void {
   const { style, outStyle } = terminal;
   for (const error of errors) terminal.error(formatProblem(error));
   for (const warning of warnings) terminal.warn(formatProblem(warning));
@@ -33,6 +34,14 @@ function printReport(terminal: Terminal, { errors, warnings, bounds }: CheckRepo
       { title: "OUTPUT TOKENS", align: "right" },
       { title: "COST", align: "right" },
     ], Object.entries(bounds).map(([name, bound]) => [name, ...figuresOf(bound)]));
+  }
+  if (flows.length) {
+    terminal.note("");
+    printTable(terminal, [
+      { title: "UNTRUSTED TEXT FROM", paint: outStyle.bold },
+      { title: "CAN REACH" },
+      { title: "THROUGH", shrinks: true },
+    ], flows.map(({ from, to, path }) => [from, to, path.slice(1, -1).join(" > ")]));
   }
   const mark = errors.length ? style.red("✗") : style.green("✓");
   terminal.note(`${mark} ${counted(errors.length, "error")}, ${counted(warnings.length, "warning")}`);

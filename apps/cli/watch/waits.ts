@@ -105,8 +105,12 @@ function questionLines({ style, width }: Terminal, { question = "", choices = []
   ];
 }
 
-function factsOf({ kind, startedAt, idempotencyKey, expiresAt, earlier }: Wait): string[] {
+function factsOf({ kind, startedAt, idempotencyKey, expiresAt, earlier, flow }: Wait): string[] {
   return [
+    ...flow
+      ? [`It was chosen after reading untrusted text, from ${oneLine(flow.untrusted.join(", "))}.`]
+      : [],
+    ...flow?.private.length ? [`It may carry private text, from ${oneLine(flow.private.join(", "))}.`] : [],
     ...earlier === undefined ? [] : [`The fork's source ran it already. Its result: ${safeJson(earlier)}`],
     ...startedAt ? [`It started at ${moment(startedAt)}.`] : [],
     ...idempotencyKey ? [`Its idempotency key is ${oneLine(idempotencyKey)}.`] : [],

@@ -1,7 +1,7 @@
 import type { Labels, RunQuery, RunRecord, Troupe, UserFilter, Wait } from "../../../mod.ts";
 import { exposes } from "../../view/exposed.ts";
 import { type View, viewOf } from "../../view/mod.ts";
-import { type Answerer, answererOf } from "../../waits.ts";
+import { type Answerer, answererOf, isOpenToUser } from "../../waits.ts";
 import { HttpError } from "../errors.ts";
 import { reaches, requireName } from "../names.ts";
 import type { Access, Visit } from "../route.ts";
@@ -56,7 +56,9 @@ export async function authorizeAnswer(visit: Visit, runId: string, waitId: strin
   const wait = await findWait(host.troupe, runId, waitId);
   if ((await answerableBy(visit, run))(wait)) return;
   const who = ANSWERERS[answererOf(wait) ?? "operator"];
-  throw forbidden(`Only ${who}${wait.of ? " who is not the run's user" : ""} may answer this wait.`);
+  throw forbidden(
+    `Only ${who}${wait.of === "approver" ? " who is not the run's user" : ""} may answer this wait.`,
+  );
 }
 
 /** Which of a run's waits a caller may answer. */
@@ -71,10 +73,10 @@ export async function answerableBy(
     const roles: Record<Answerer, boolean> = {
       user: isUser,
       // A question is put to an approver so that a second person decides.
-      approver: approves(caller, run) && !(wait.of && owns(caller, run)),
+      approver: approves(caller, run) && !(wait.of === "approver" && owns(caller, run)),
       operator: false,
     };
-    return answerer !== undefined && (caller.operator || roles[answerer]);
+    return answerer !== undefined && (caller.operator || roles[answerer] || (isUser && isOpenToUser(wait)));
   };
 }
 

@@ -43,7 +43,8 @@ const Wait = z.object({
   question: z.string().optional(),
   choices: Names.optional().describe("Answers to offer for a question."),
   schema: AnyObject.optional().describe("JSON Schema that the answer to a question must fit."),
-  of: z.literal("approver").optional().describe("Set on a question that the run's own user cannot answer."),
+  of: z.enum(["approver", "user"]).optional()
+    .describe("approver: a question that the run's own user cannot answer. user: an approval that they can."),
   signal: z.string().optional().describe("The name of the signal."),
   signal_key: z.string().optional().describe("The key that `POST /signals/{name}` finds the wait by."),
   child_id: z.string().optional().describe("The child run that must end."),
@@ -52,6 +53,8 @@ const Wait = z.object({
   undoing: z.literal(true).optional().describe(
     "A call in doubt is about to be undone, and cannot run again.",
   ),
+  flow: z.object({ untrusted: z.array(z.string()), private: z.array(z.string()) }).optional()
+    .describe("For a call that untrusted text holds: the sources of the text that led to it."),
   earlier: z.unknown().optional().describe("For a call that a fork would repeat: its result in the source."),
   error: Failure.optional().describe("For a call in doubt: how its last attempt failed."),
 }).meta({ id: "Wait" });
@@ -98,6 +101,8 @@ const RESULT = {
     .optional(),
   undone: Names.optional().describe("The tools and steps that were undone, in that order."),
   not_undone: Names.optional().describe("Those that changed something and have no undo."),
+  marks: z.object({ untrusted: Names.optional(), private: Names.optional() }).optional()
+    .describe("The sources of its text, where any is untrusted."),
   may_have_acted: Names.optional().describe("The tools and steps that began, and did not succeed."),
 };
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { RANGES } from "../ranges.ts";
 import { model } from "./model.ts";
-import { data, expose, flag, name, number, text, texts } from "./values.ts";
+import { data, expose, flag, name, number, text, texts, untrustedInput } from "./values.ts";
 
 const context = z.object({
   max_turns: number(RANGES.count, "User turns before a summary. Default: 20."),
@@ -44,6 +44,7 @@ export const agentSettings = z.object({
   ),
   can_call: texts("Agents and workflows, offered as the tools handoff_to_<name>."),
   input_schema: data("JSON Schema that a run's variables must fit."),
+  untrusted_input: untrustedInput,
   tool_search: flag("Offers find_tools, and then only the tools that it has found. Default: false."),
   output_schema: data("JSON Schema that the answer must fit."),
   output_key: text("The variable that receives the answer."),

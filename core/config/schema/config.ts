@@ -1,10 +1,10 @@
 import { z } from "zod";
+import type { Pattern } from "../../contracts/pattern.ts";
 import { RANGES } from "../ranges.ts";
 import { agent } from "./agent.ts";
 import { model, provider } from "./model.ts";
 import { servers } from "./server.ts";
 import { data, flag, name, number, text, texts, traits } from "./values.ts";
-import type { Pattern } from "../../contracts/pattern.ts";
 import { type WorkflowEntry, workflowSchema } from "./workflow.ts";
 
 export const limits = z.object({
@@ -32,6 +32,21 @@ const policy = z.union([
     tool: text("A tool's name, or an MCP server's for all its tools together."),
     after: text("It runs only once this tool has succeeded in the run.").optional(),
     at_most: number(RANGES.countOrZero, "The most calls in one run. One in doubt counts.").optional(),
+  }),
+  z.object({
+    tool: text("The name of a tool, an MCP server or a step."),
+    untrusted: flag("Its result may hold an outsider's words.").optional(),
+    private: flag("Its result may hold what must not leave.").optional(),
+    sends: flag("Its arguments can reach an outsider, though it is read-only.").optional(),
+    accepts_untrusted: z.union([z.boolean(), z.string()])
+      .describe(
+        "Lets calls run unasked after untrusted text: true, or CEL over args, input, vars and labels.",
+      )
+      .optional(),
+  }),
+  z.object({
+    from: text("A source of untrusted text: a tool, a server, a step, a remote agent, or input."),
+    never_flows_to: text("A tool, a server or a step that nothing which has read that text can use."),
   }),
 ]);
 

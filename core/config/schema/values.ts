@@ -48,5 +48,7 @@ export function url(description: string): z.ZodString {
   return text(description).refine(isAddress, "Expected an address that starts with http:// or https://.");
 }
 
+export const untrustedInput = flag("Its message and variables may hold an outsider's words. Default: false.");
+
 export const expose: z.ZodType<boolean | string> = z.union([z.boolean(), z.string()])
   .describe("Lets the server's users run it: true, or a CEL condition over labels. Default: false.");

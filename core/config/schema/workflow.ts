@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Key, KeyBuilder, Pattern } from "../../contracts/pattern.ts";
-import { data, expose, flag, name, number, text, texts } from "./values.ts";
+import { data, expose, flag, name, number, text, texts, untrustedInput } from "./values.ts";
 
 /** A workflow as a file has it, with its pattern's keys. */
 export interface WorkflowEntry {
@@ -33,6 +33,7 @@ const common = {
   tools: texts("Tools that all its agents get.").optional(),
   undo: flag("When it fails, what was done inside it is undone, newest first.").optional(),
   input_schema: data("JSON Schema that a run's variables must fit.").optional(),
+  untrusted_input: untrustedInput.optional(),
   output_schema: data("JSON Schema that its answer must fit.").optional(),
 };
 

@@ -115,7 +115,7 @@ export class Postgres implements Database {
   searchMemories(scope: string, terms: readonly string[], limit: number): Statement {
     const wanted = terms.join(" ");
     return sql`
-      SELECT id, text, created_at FROM troupe.memories JOIN (
+      SELECT id, text, created_at, untrusted FROM troupe.memories JOIN (
         SELECT no, 1.0 / count(*) OVER (PARTITION BY term) AS rarity
         FROM troupe.memories, unnest(string_to_array(terms, ' ')) term
         WHERE scope = ${scope} AND string_to_array(terms, ' ') && string_to_array(${wanted}, ' ')

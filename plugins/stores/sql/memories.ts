@@ -1,6 +1,6 @@
 import type { Memory, MemoryBackend, MemoryScope } from "../../../core/contracts/store.ts";
 import { termsOf } from "../words.ts";
-import { fromColumn, ownKey, toColumn } from "./columns.ts";
+import { fromColumn, ownKey, parse, toColumn } from "./columns.ts";
 import { all, change, type Database, type Script, sql, type Statement } from "./script.ts";
 
 export interface MemoryRow {
@@ -9,6 +9,7 @@ export interface MemoryRow {
   readonly text: string;
   readonly terms: string;
   readonly created_at: string;
+  readonly untrusted: string | null;
 }
 
 export function memoriesIn(db: Database): MemoryBackend {
@@ -19,14 +20,17 @@ export function memoriesIn(db: Database): MemoryBackend {
   }
 
   return {
-    async add(scope, { id, text, createdAt }): Promise<void> {
+    async add(scope, { id, text, createdAt, untrusted }): Promise<void> {
       const terms = termsOf(text).join(" ");
+      const sources = untrusted ? JSON.stringify(untrusted) : null;
       const upsert = (): Script<number> =>
         change(sql`
-        INSERT INTO troupe.memories (scope, id, text, terms, created_at)
-        VALUES (${ownKey(scope, scope.namespace)}, ${toColumn(id)}, ${toColumn(text)}, ${terms}, ${createdAt})
+        INSERT INTO troupe.memories (scope, id, text, terms, created_at, untrusted)
+        VALUES (${ownKey(scope, scope.namespace)}, ${toColumn(id)}, ${toColumn(text)}, ${terms}, ${createdAt},
+          ${sources})
         ON CONFLICT (scope, id)
-        DO UPDATE SET text = excluded.text, terms = excluded.terms, created_at = excluded.created_at`);
+        DO UPDATE SET text = excluded.text, terms = excluded.terms, created_at = excluded.created_at,
+          untrusted = excluded.untrusted`);
       await db.write(upsert, { single: true, again: upsert });
     },
 
@@ -38,7 +42,7 @@ export function memoriesIn(db: Database): MemoryBackend {
     list: (scope, limit) =>
       select(scope, (key) =>
         sql`
-        SELECT id, text, created_at FROM troupe.memories WHERE scope = ${key} ORDER BY no DESC LIMIT ${limit}`),
+        SELECT id, text, created_at, untrusted FROM troupe.memories WHERE scope = ${key} ORDER BY no DESC LIMIT ${limit}`),
 
     async remove(scope, id): Promise<boolean> {
       const removal = sql`
@@ -58,5 +62,6 @@ function* keyToRead(scope: MemoryScope): Script<string> {
 }
 
 function memoryOf(row: MemoryRow): Memory {
-  return { id: fromColumn(row.id), text: fromColumn(row.text), createdAt: row.created_at };
+  const memory = { id: fromColumn(row.id), text: fromColumn(row.text), createdAt: row.created_at };
+  return row.untrusted ? { ...memory, untrusted: parse<string[]>(row.untrusted, "memory") } : memory;
 }

@@ -104,6 +104,7 @@ export function tables(risingKey: string): string {
       text text NOT NULL,
       terms text NOT NULL,
       created_at text NOT NULL,
+      untrusted text,
       UNIQUE (scope, id)
     );
 

@@ -17,6 +17,6 @@ export const MEMORY_INDEX = `
 export function searchMemories(scope: string, terms: readonly string[], limit: number): Statement {
   const match = `scope: "${scope}" AND terms: ("${terms.join('" OR "')}")`;
   return sql`
-    SELECT id, text, created_at FROM memory_index JOIN memories ON no = memory_index.rowid
+    SELECT id, text, created_at, untrusted FROM memory_index JOIN memories ON no = memory_index.rowid
     WHERE memory_index MATCH ${match} ORDER BY bm25(memory_index, 0, 1), no DESC LIMIT ${limit}`;
 }

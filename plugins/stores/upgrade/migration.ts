@@ -52,6 +52,7 @@ const RESHAPE = `
   CREATE INDEX sessions_by_time ON troupe.sessions (place);
   CREATE INDEX tenants_by_user ON troupe.sessions (user_key, tenant) WHERE tenant IS NOT NULL;
 
+  ALTER TABLE troupe.memories ADD COLUMN untrusted text;
   ALTER TABLE troupe.cursors ADD COLUMN keep_until bigint;
   ALTER TABLE troupe.usage_log RENAME COLUMN details TO labels;
   ALTER TABLE troupe.progress RENAME TO marks;

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { findErrors } from "../../../actors/analysis/errors.ts";
-import { reachable } from "../../../actors/analysis/links.ts";
+import { reachable } from "../../../core/team/links.ts";
 import { assertLines } from "../../core/config/support.ts";
 import { agent, flow, graph, teamOf, tool } from "./support.ts";
 
