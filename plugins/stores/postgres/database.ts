@@ -1,3 +1,4 @@
+import type { AppendOptions, Entry, Lease } from "../../../core/contracts/store.ts";
 import { StoreError } from "../../../core/data/errors.ts";
 import { sleep } from "../../../core/util/time.ts";
 import { Jobs } from "../../queue/jobs.ts";
@@ -8,7 +9,6 @@ import {
   type Database,
   type Script,
   type Shared,
-  type Shortcuts,
   sql,
   type Statement,
   type Value,
@@ -22,7 +22,6 @@ import { explain, isOffline, isPooled, isRefusal, lostRace } from "./failures.ts
 import { create, formatOf } from "./format.ts";
 import { Hints } from "./hints.ts";
 import { renewalOf } from "./renewal.ts";
-import { reserveStatement } from "./reserve_statement.ts";
 import { SharedCommits } from "./shared_commits.ts";
 import { Takeover } from "./takeover.ts";
 
@@ -33,11 +32,7 @@ export class Postgres implements Database {
   readonly jobs: Jobs;
   readonly hints: Hints;
   readonly takeover: Takeover;
-  readonly shortcuts: Shortcuts = {
-    append: (...append) => this.#call(() => this.#append(...append)),
-    reserve: reserveStatement,
-  };
-  readonly #commits = new SharedCommits((statement) => this.#share(statement));
+  readonly #commits = new SharedCommits((statement) => this.#sendShared(statement));
   readonly #connections: Connections;
   readonly #calls = new Set<Promise<unknown>>();
   readonly #closed = new AbortController();
@@ -56,7 +51,7 @@ export class Postgres implements Database {
         const script = (): Script<unknown[]> => all({ text, values: values as Value[] });
         return { rows: await this.write(script, { single: true, again: script }) };
       },
-      onAdded: () => this.hints.send(""),
+      onAdded: () => this.hints.wakeWorkers(),
     });
     this.hints = new Hints(connections);
     this.takeover = new Takeover(connections);
@@ -99,7 +94,16 @@ export class Postgres implements Database {
   }
 
   write<T>(script: () => Script<T>, options: WriteOptions<T> = {}): Promise<T> {
-    return this.#call(() => this.ready().then(() => this.#run(script, options)));
+    return this.#call(() => this.ready().then(() => this.#write(script, options)));
+  }
+
+  share(lease: Lease, entries: readonly Entry[], options: AppendOptions): Promise<Shared> {
+    return this.#call(async () => {
+      await this.ready();
+      const shared = await this.#commits.add(rowOf(lease, entries, options));
+      if (shared === "written") this.hints.tellWatchers(toColumn(lease.runId));
+      return shared;
+    }).catch((error) => Promise.reject(explain(this.location, error)));
   }
 
   onDue(listener: (lane: string) => void): void {
@@ -139,20 +143,20 @@ export class Postgres implements Database {
     return call;
   }
 
-  async #append(...append: Parameters<typeof rowOf>): Promise<Shared> {
-    await this.ready();
-    try {
-      const row = rowOf(...append);
-      const shared = await this.#commits.add(row);
-      if (shared === "written") this.hints.send(row.run_id);
-      return shared;
-    } catch (error) {
-      throw explain(this.location, error);
-    }
+  async #write<T>(script: () => Script<T>, options: WriteOptions<T>): Promise<T> {
+    const { shortcut, about, again = script } = options;
+    if (!shortcut) return await this.#run(script, options);
+    const outcome = await this.#run<T | "skipped" | "unknown">(shortcut, {
+      single: true,
+      about,
+      again: knowsNothing,
+    });
+    if (outcome !== "skipped" && outcome !== "unknown") return outcome;
+    return await this.#run(outcome === "skipped" ? script : again, options);
   }
 
   /** It does not wait for a server that is away, as each of the appends then does so itself. */
-  #share<Row>(statement: Statement): Promise<Row[] | undefined> {
+  #sendShared<Row>(statement: Statement): Promise<Row[] | undefined> {
     return this.#persist(async () => {
       const attempt = new Attempt({ transaction: false, prepared: this.#prepares, long: false });
       try {
@@ -174,7 +178,7 @@ export class Postgres implements Database {
       try {
         const value = await attempt.run(this.#connections, script());
         for (const lane of attempt.due) this.#onDue(lane);
-        if (about) this.hints.send(toColumn(about));
+        if (about) this.hints.tellWatchers(toColumn(about));
         return value;
       } catch (error) {
         if (!attempt.mayHaveCommitted || !isOffline(error)) throw error;
@@ -203,4 +207,9 @@ export class Postgres implements Database {
       }
     }
   }
+}
+
+// deno-lint-ignore require-yield -- after a lost reply, nothing is known.
+function* knowsNothing(): Script<"unknown"> {
+  return "unknown";
 }

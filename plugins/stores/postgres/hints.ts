@@ -3,6 +3,8 @@ import type { Connections } from "./connections.ts";
 
 /** Hints that follow one another share a statement. */
 const GAP_MS = 5;
+/** Every step has a hint for watchers, so those are gathered for longer. */
+const GATHER_MS = 25;
 const RECONNECT_MS = 500;
 /** Only a statement shows that a connection has gone silent. */
 const PING_MS = 10_000;
@@ -18,7 +20,9 @@ export class Hints {
   readonly #connections: Connections;
   readonly #listeners = new Set<Listener>();
   readonly #unsent = new Set<string>();
+  readonly #gathered = new Set<string>();
   readonly #notifier = new Notifier();
+  #gathering: ReturnType<typeof setTimeout> | undefined;
   #sending: Promise<void> | undefined;
   #listening: Promise<void> | undefined;
   #closed = false;
@@ -27,9 +31,14 @@ export class Hints {
     this.#connections = connections;
   }
 
-  send(hint: string): void {
-    this.#unsent.add(hint);
+  wakeWorkers(): void {
+    this.#unsent.add("");
     this.#sending ??= this.#flush();
+  }
+
+  tellWatchers(runId: string): void {
+    this.#gathered.add(runId);
+    this.#gathering ??= setTimeout(() => this.#sendGathered(), GATHER_MS);
   }
 
   listen(listener: Listener): () => void {
@@ -40,8 +49,17 @@ export class Hints {
 
   async close(): Promise<void> {
     this.#closed = true;
+    this.#sendGathered();
     this.#notifier.notify();
     await Promise.all([this.#sending, this.#listening]);
+  }
+
+  #sendGathered(): void {
+    clearTimeout(this.#gathering);
+    this.#gathering = undefined;
+    for (const runId of this.#gathered) this.#unsent.add(runId);
+    this.#gathered.clear();
+    if (this.#unsent.size) this.#sending ??= this.#flush();
   }
 
   async #flush(): Promise<void> {

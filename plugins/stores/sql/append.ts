@@ -17,8 +17,7 @@ export async function append(
   entries: readonly Entry[],
   options: AppendOptions,
 ): Promise<boolean> {
-  const shared = db.shortcuts && isShareable(entries, options) &&
-    await db.shortcuts.append(lease, entries, options);
+  const shared = isShareable(entries, options) && await db.share?.(lease, entries, options);
   if (shared === "written") return true;
 
   const { sync, release, timers, usage, settle: charges } = options;

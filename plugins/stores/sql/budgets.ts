@@ -5,7 +5,7 @@ import { StoreError } from "../../../core/data/errors.ts";
 import { ACCOUNT_SCALE, amountOf, limitOf } from "../rules.ts";
 import { keyOf, toColumn } from "./columns.ts";
 import { requireHeld } from "./journal.ts";
-import { all, change, type Database, one, type Script, sql, tryShortcut } from "./script.ts";
+import { all, change, type Database, one, type Script, sql } from "./script.ts";
 
 /** Rolls back what the accounts before were charged. */
 class Refused extends StoreError {
@@ -31,12 +31,9 @@ export async function reserve(
   most: BudgetCharge,
   accounts: readonly BudgetAccount[],
 ): Promise<BudgetRefusal | undefined> {
-  if (db.shortcuts && await tryShortcut(db, () => db.shortcuts!.reserve(lease, most, accounts))) {
-    return undefined;
-  }
   const script = (): Script<undefined> => hold(lease, most, accounts);
   try {
-    return await db.write(script, { again: script });
+    return await db.write(script, { again: script, shortcut: () => holdAtOnce(lease, most, accounts) });
   } catch (error) {
     if (error instanceof Refused) return error.refusal;
     throw error;
@@ -62,6 +59,36 @@ function* hold(lease: Lease, most: BudgetCharge, accounts: readonly BudgetAccoun
       SET charged = accounts.charged + excluded.charged WHERE accounts.charged + excluded.charged <= ${limit}`));
     if (!charged) throw new Refused(yield* refusalOf(id, account, call));
   }
+}
+
+/** For accounts that exist and have room. */
+function* holdAtOnce(
+  lease: Lease,
+  most: BudgetCharge,
+  accounts: readonly BudgetAccount[],
+): Script<undefined | "skipped"> {
+  const [runId, call] = [toColumn(lease.runId), holdId(lease, most)];
+  const wanted = JSON.stringify(accounts.map((account) => ({
+    account: accountId(account),
+    unit: account.unit,
+    amount: amountOf(most, account.unit),
+    most: limitOf(account),
+  })));
+  const charged = yield* change(sql`
+    WITH owned AS (
+      SELECT no, owner FROM troupe.runs WHERE id = ${runId} AND owner = ${lease.owner} FOR KEY SHARE
+    ), wanted AS (
+      SELECT * FROM json_to_recordset(${wanted}) AS wanted (account text, unit text, amount float8, most float8)
+    ), locked AS (
+      SELECT * FROM troupe.accounts WHERE id = ANY (ARRAY(SELECT account FROM wanted, owned)) ORDER BY id FOR UPDATE
+    ), held AS (
+      INSERT INTO troupe.holds SELECT no, ${call}, account, owner, unit, amount FROM owned, wanted
+      WHERE ${accounts.length} = (SELECT count(*) FROM locked JOIN wanted ON id = account WHERE charged + amount <= most)
+      ON CONFLICT DO NOTHING RETURNING account, amount
+    )
+    UPDATE troupe.accounts SET charged = charged + amount FROM held
+    WHERE id = account AND id = ANY (ARRAY(SELECT id FROM locked))`);
+  return charged ? undefined : "skipped";
 }
 
 function* refusalOf(id: string, account: BudgetAccount, call: string): Script<BudgetRefusal> {

@@ -3,9 +3,9 @@ import type { RunResult, RunStatus } from "../../../core/data/result.ts";
 import { tenantOf } from "../../../core/data/tenant.ts";
 import { laneOf } from "../../queue/lanes.ts";
 import * as rules from "../rules.ts";
-import { fromColumn, keyOf, ownKey, parse, toColumn } from "./columns.ts";
-import { all, change, join, one, type Script, sql } from "./script.ts";
-import { requireIdle, save } from "./sessions.ts";
+import { fromColumn, ownKey, parse, toColumn } from "./columns.ts";
+import { all, join, one, type Script, sql } from "./script.ts";
+import { save } from "./sessions.ts";
 
 export interface RunRow {
   /** Rises with each new run, and is what other tables refer to. */
@@ -37,35 +37,6 @@ export interface RunRow {
 
 /** What `recordOf` needs. */
 export const RECORD = "*, troupe.clock() AS now";
-
-/** Resolves to the new run's number. */
-export function* create(run: NewRun, lease?: { owner: string; ttlMs: number }): Script<number> {
-  const { session, tenant, labels, details, lane } = describe(run);
-  // A child is part of work that has begun.
-  const begun = lease || run.parent?.started ? 1 : 0;
-  yield* requireIdle(session);
-  const row = yield* one<Pick<RunRow, "no">>(sql`
-    INSERT INTO troupe.runs (id, name, user_id, session_id, session, tenant, labels, details, created_at,
-      updated_at, status, version, background, owner, expires_at, attempts, commands, lane, begun)
-    VALUES (${toColumn(run.id)}, ${toColumn(run.name)}, ${run.userId && toColumn(run.userId)},
-      ${
-    run.sessionId && toColumn(run.sessionId)
-  }, ${session}, ${tenant}, ${labels}, ${details}, ${run.createdAt},
-      troupe.clock(), ${lease ? "running" : "pending"}, 1, ${lease ? 0 : 1}, ${lease?.owner ?? null},
-      troupe.clock() + ${Math.ceil(lease?.ttlMs ?? 0)}, ${lease ? 1 : 0}, 0, ${lane}, ${begun})
-    ON CONFLICT (id) DO NOTHING RETURNING no`);
-  // Ids and aliases are in one index, which settles a race between the two.
-  const named = row &&
-    (yield* change(
-      sql`INSERT INTO troupe.run_ids VALUES (${toColumn(run.id)}, ${row.no}) ON CONFLICT DO NOTHING`,
-    ));
-  if (!named) throw rules.idTaken(run.id);
-  for (const [key, value] of Object.entries(run.labels ?? {})) {
-    yield sql`INSERT INTO troupe.run_labels VALUES (${row.no}, ${keyOf(key, value)})`;
-  }
-  if (!lease) yield { due: lane };
-  return row.no;
-}
 
 /** The columns that say whose a run is, and what it is about. */
 export function describe(

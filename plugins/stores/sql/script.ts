@@ -1,13 +1,7 @@
 // Both SQL stores run the same scripts: generators that yield a statement and are given its outcome. SQLite
 // runs one without pausing, PostgreSQL awaits each step, and either may start it again after a rollback.
 
-import type {
-  AppendOptions,
-  BudgetAccount,
-  BudgetCharge,
-  Entry,
-  Lease,
-} from "../../../core/contracts/store.ts";
+import type { AppendOptions, Entry, Lease } from "../../../core/contracts/store.ts";
 import type { Renewal } from "./lease_thread.ts";
 
 export type Value = string | number | null;
@@ -37,24 +31,20 @@ export interface WriteOptions<T> {
   readonly about?: string;
   /** What is safe to run instead, where a lost connection leaves it unknown whether the script committed. */
   readonly again?: () => Script<T>;
+  /**
+   * The script's usual case, which PostgreSQL tries first, as it can change several tables in one statement. That
+   * saves most round trips, and no row is locked while this process is busy elsewhere. It needs `again`.
+   */
+  readonly shortcut?: () => Script<T | "skipped">;
 }
 
 /** What became of an append that was to share a statement. One that was skipped has changed nothing. */
 export type Shared = "written" | "skipped" | "unknown";
 
-/** Single statements for the usual case of a script. */
-export interface Shortcuts {
-  /** Makes it in one statement with the appends of other runs. */
-  append(lease: Lease, entries: readonly Entry[], options: AppendOptions): Promise<Shared>;
-  /** Where it counts no row, it has changed nothing. */
-  reserve(lease: Lease, most: BudgetCharge, accounts: readonly BudgetAccount[]): Statement;
-}
-
 /** What differs between the SQL stores. Every failure is a `StoreError`. */
 export interface Database {
   readonly location: string;
   readonly renewal: Renewal;
-  readonly shortcuts?: Shortcuts;
   /** The number of the format that it has now. */
   format(): Promise<number>;
   /** Resolves once it can be written, which a write also waits for. */
@@ -63,6 +53,8 @@ export interface Database {
   write<T>(script: () => Script<T>, options?: WriteOptions<T>): Promise<T>;
   /** Sets who hears of each lane that a script of this process has made due. */
   onDue(listener: (lane: string) => void): void;
+  /** Makes an append in one statement with those of other runs, where the database can. */
+  share?(lease: Lease, entries: readonly Entry[], options: AppendOptions): Promise<Shared> | undefined;
   /** Selects the `id`, `text` and `created_at` of the memories that have any of the terms, best first. */
   searchMemories(scope: string, terms: readonly string[], limit: number): Statement;
   close(): Promise<void>;
@@ -100,18 +92,4 @@ export function* one<Row>(statement: Statement): Script<Row | undefined> {
 /** Counts the rows that a statement changed. */
 export function* change(statement: Statement): Script<number> {
   return (yield statement).changes;
-}
-
-/** Resolves to whether a shortcut is known to have worked. Otherwise a script that is safe to repeat must follow. */
-export function tryShortcut(db: Database, statement: () => Statement): Promise<boolean> {
-  return db.write(() => changesAny(statement()), { single: true, again: knowsNothing });
-}
-
-function* changesAny(statement: Statement): Script<boolean> {
-  return (yield statement).changes > 0;
-}
-
-// deno-lint-ignore require-yield -- after a lost reply, nothing is known.
-function* knowsNothing(): Script<boolean> {
-  return false;
 }

@@ -1,8 +1,9 @@
-import type { Coordinator, Entry, NewRun, Store } from "../../../core/contracts/store.ts";
+import type { Coordinator, Entry, Store } from "../../../core/contracts/store.ts";
 import { append } from "./append.ts";
 import { backlog } from "./backlog.ts";
 import { reserve } from "./budgets.ts";
 import { ownKey, toLimit } from "./columns.ts";
+import { create } from "./create.ts";
 import { HistoryCache } from "./history_cache.ts";
 import * as journal from "./journal.ts";
 import { LeaseThread } from "./lease_thread.ts";
@@ -14,7 +15,7 @@ import * as runs from "./runs.ts";
 import type { Database, Script } from "./script.ts";
 import * as sessions from "./sessions.ts";
 import { cursorsIn, timersIn } from "./timers.ts";
-import { commandsAfter, update, updateUnlessUpdated } from "./update.ts";
+import { commandsAfter, update, updateAtOnce, updateUnlessUpdated } from "./update.ts";
 import * as usageLog from "./usage_log.ts";
 
 /** A process folds the log at its first append with usage, and then after this many. */
@@ -51,8 +52,7 @@ export function sqlStore(
 
   return {
     location: db.location,
-    create: (run, entries, lease) =>
-      db.write(() => create(run, entries, lease), { again: () => createUnlessCreated(run, entries, lease) }),
+    create: (...creation) => create(db, ...creation),
     get: (runId) => db.read(() => runs.get(runId)),
     list: (query = {}) => db.read(() => list(query)),
     backlog: () => db.read(backlog),
@@ -68,6 +68,7 @@ export function sqlStore(
       db.write(() => update(runId, change), {
         ...change.command && { sync: true, about: runId },
         again: () => updateUnlessUpdated(runId, change),
+        shortcut: () => updateAtOnce(runId, change),
       }),
     commands: (runId, after) => db.read(() => commandsAfter(runId, toLimit(after))),
     async renew(leases, ttlMs): Promise<Map<string, number>> {
@@ -113,19 +114,4 @@ export function sqlStore(
       await db.close();
     },
   };
-}
-
-function* create(
-  run: NewRun,
-  entries: readonly Entry[],
-  lease: Parameters<Store["create"]>[2],
-): Script<void> {
-  yield* journal.begin(yield* runs.create(run, lease), run.id, entries);
-}
-
-/** For where the reply to a creation was lost. */
-function* createUnlessCreated(...[run, entries, lease]: Parameters<typeof create>): Script<void> {
-  const found = yield* runs.lock(run.id);
-  const isOurs = lease ? found?.owner === lease.owner : found?.created_at === run.createdAt;
-  if (!isOurs) yield* create(run, entries, lease);
 }

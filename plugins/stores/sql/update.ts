@@ -20,14 +20,42 @@ export function* update(runId: string, change: RunChange): Script<RunRecord | "s
       INSERT INTO troupe.commands
       VALUES (${run.no}, ${toColumn(command.id)}, ${run.commands}, ${JSON.stringify(command)})`;
   }
-  const updated = yield* one<RunRow>(join([
-    sql`UPDATE troupe.runs SET commands = commands + ${command ? 1 : 0}`,
-    to ? join([", version = version + 1, updated_at = troupe.clock(),", moveTo(to)]) : "",
-    sql`WHERE no = ${run.no}`,
-    `RETURNING ${RECORD}`,
-  ]));
+  const updated = yield* one<RunRow>(
+    join([changing(change), sql`WHERE no = ${run.no}`, `RETURNING ${RECORD}`]),
+  );
   if (to === "pending") yield { due: run.lane };
   return recordOf(updated!);
+}
+
+/** For a run that has not ended, and a change that is neither stale nor repeated. */
+export function* updateAtOnce(runId: string, change: RunChange): Script<RunRecord | "skipped"> {
+  const { version, command, to, ...more } = change;
+  if (Object.values(more).some((value) => value !== undefined)) return "skipped";
+  const commandId = command ? toColumn(command.id) : null;
+  const updated = yield* one<RunRow>(join([
+    "WITH changed AS (",
+    changing(change),
+    sql`WHERE id = ${toColumn(runId)} AND version = ${version} AND status IN ('pending', 'running', 'waiting')
+      AND NOT EXISTS (SELECT FROM troupe.commands WHERE run = no AND commands.id = ${commandId})`,
+    to ? "AND (owner IS NULL OR expires_at <= troupe.clock())" : "",
+    `RETURNING ${RECORD})`,
+    command
+      ? sql`, added AS (
+        INSERT INTO troupe.commands SELECT no, ${commandId}, commands - 1, ${
+        JSON.stringify(command)
+      } FROM changed)`
+      : "",
+    "SELECT * FROM changed",
+  ]));
+  if (updated && to === "pending") yield { due: updated.lane };
+  return updated ? recordOf(updated) : "skipped";
+}
+
+function changing({ command, to }: RunChange): Statement {
+  return join([
+    sql`UPDATE troupe.runs SET commands = commands + ${command ? 1 : 0}`,
+    to ? join([", version = version + 1, updated_at = troupe.clock(),", moveTo(to)]) : "",
+  ]);
 }
 
 /** For where the reply to an update was lost. */

@@ -1,5 +1,6 @@
+import type { AppendOptions, Entry, Lease } from "../../../core/contracts/store.ts";
 import type { Renewal } from "../sql/lease_thread.ts";
-import type { Database, Script, Shortcuts, Statement, WriteOptions } from "../sql/script.ts";
+import type { Database, Script, Shared, Statement, WriteOptions } from "../sql/script.ts";
 import { FORMAT } from "../sql/tables.ts";
 import { explain } from "../sqlite/failures.ts";
 import { searchMemories } from "../sqlite/memory_index.ts";
@@ -38,10 +39,6 @@ export class Upgrading implements Database {
     return this.#db.renewal;
   }
 
-  get shortcuts(): Shortcuts | undefined {
-    return this.#upgraded ? this.#db.shortcuts : undefined;
-  }
-
   format(): Promise<number> {
     return this.#db.format();
   }
@@ -58,6 +55,10 @@ export class Upgrading implements Database {
   async write<T>(script: () => Script<T>, options?: WriteOptions<T>): Promise<T> {
     if (!this.#upgraded) await this.ready();
     return await this.#db.write(script, options);
+  }
+
+  share(lease: Lease, entries: readonly Entry[], options: AppendOptions): Promise<Shared> | undefined {
+    return this.#upgraded ? this.#db.share?.(lease, entries, options) : undefined;
   }
 
   /** Writes to what is read, and so to the view until the store is upgraded. The script must be safe to repeat. */

@@ -54,11 +54,13 @@ postgresTest("the PostgreSQL store", async (cluster, t) => {
     await using store = closing(await postgresStore(link.url));
     await start(store, "first");
     const calls = [
-      () => start(store, "held"),
-      () => store.create(newRun("a"), [entry(1)]),
-      async () => assert.equal((await update(store, "a", { command: answer("w") })).commands, 1),
-      async () => assert.equal((await update(store, "a", { to: { owner: "o", ttlMs: HOUR } })).attempts, 1),
-      async () => assert.ok(await store.append({ runId: "a", owner: "o" }, [entry(2)], release("pending"))),
+      () => store.create(newRun("held"), [entry(1), entry(2)], { owner: "o", ttlMs: HOUR }),
+      () => store.create(newRun("a"), []),
+      async () => assert.equal((await update(store, "a", { command: answer("w"), alias: "b" })).commands, 1),
+      async () =>
+        assert.equal((await update(store, "a", { to: { owner: "o", ttlMs: HOUR }, alias: "c" })).attempts, 1),
+      async () =>
+        assert.ok(await store.append({ runId: "a", owner: "o" }, [entry(1), entry(2)], release("pending"))),
     ];
     for (const call of calls) {
       link.loseReplyTo("COMMIT\0");
@@ -66,6 +68,26 @@ postgresTest("the PostgreSQL store", async (cluster, t) => {
       assert.ok(link.hasLostIt());
     }
     assert.deepEqual(await store.entries("a"), [entry(1), entry(2)]);
+  });
+
+  await t.step("does so too where each is one statement", async () => {
+    await using link = await relay(await cluster.database());
+    await using store = closing(await postgresStore(link.url));
+    const losing = async (marker, call) => {
+      link.loseReplyTo(marker);
+      const value = await call();
+      assert.ok(link.hasLostIt());
+      return value;
+    };
+    await losing("/tool#1", () => start(store, "held"));
+    await losing("/tool#1", () => store.create(newRun("a"), [entry(1)]));
+    assert.equal(
+      (await losing("its wait", () => update(store, "a", { command: answer("its wait") }))).commands,
+      1,
+    );
+    const to = { owner: "its owner", ttlMs: HOUR };
+    assert.equal((await losing("its owner", () => update(store, "a", { to }))).attempts, 1);
+    assert.deepEqual(await store.entries("a"), [entry(1)]);
   });
 
   await t.step("charges and counts a call once where its replies are lost", async () => {
