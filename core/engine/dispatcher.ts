@@ -3,7 +3,7 @@ import { blame, errorFrom, failureOf, FrameworkEngineError, type TroupeError } f
 import type { Wait } from "../data/result.ts";
 import { type EntryData, failureIn, type Recorded, type Site } from "../journal/entries.ts";
 import type { Journal } from "../journal/journal.ts";
-import { afterPromises } from "../util/time.ts";
+import { afterPromises } from "../util/tick.ts";
 import type { Inbox } from "./inbox.ts";
 import { type Effect, Request, type Settle } from "./request.ts";
 import { isForAPerson } from "./wait_kinds.ts";

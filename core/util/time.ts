@@ -1,7 +1,5 @@
 import { IS_WORKERD } from "./runtime.ts";
 
-import process from "node:process";
-
 /** The longest delay that a timer takes. A longer one would fire at once. */
 export const LONGEST_DELAY_MS = 2 ** 31 - 1;
 
@@ -48,9 +46,4 @@ export function yieldToEventLoop(): Promise<void> | undefined {
   return yielding ??= new Promise((resolve) => realSetTimeout(resolve, 0)).then(() => {
     [yieldedAt, yielding] = [Date.now(), undefined];
   });
-}
-
-/** A tick that a promise asks for comes after all the promises that are due, and before any timer or I/O. */
-export function afterPromises(then: () => void): void {
-  Promise.resolve().then(() => process.nextTick(then));
 }
