@@ -76,6 +76,7 @@ export type {
   RunnableSnapshot,
   WaitingEvent,
 } from "./library/api/runnable.ts";
+export type * from "./library/api/protection.ts";
 export type * from "./library/api/run.ts";
 export type * from "./library/api/runs.ts";
 export type { RecordedRequest } from "./actors/agent/model/request_log.ts";

@@ -1,6 +1,7 @@
 import type { Store } from "../mod.ts";
 import { LISTS } from "./store_contract_lists.ts";
 import { QUEUE } from "./store_contract_queue.ts";
+import { PROTECTION } from "./store_contract_protection.ts";
 import { RUNS } from "./store_contract_runs.ts";
 import { SESSIONS } from "./store_contract_sessions.ts";
 import { SPENDING } from "./store_contract_spending.ts";
@@ -28,10 +29,8 @@ export interface StoreCase {
  * ```
  */
 export function storeContract(open: () => Store | Promise<Store>): StoreCase[] {
-  return Object.entries({ ...RUNS, ...UPDATES, ...LISTS, ...SESSIONS, ...SPENDING, ...WORKERS, ...QUEUE })
-    .map((
-      [name, check],
-    ) => ({
+  const checks = { ...RUNS, ...UPDATES, ...LISTS, ...SESSIONS, ...SPENDING, ...WORKERS, ...QUEUE, ...PROTECTION };
+  return Object.entries(checks).map(([name, check]) => ({
       name,
       async run(): Promise<void> {
         const store = await open();

@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import process from "node:process";
 import type { PluginHost, Troupe, TroupeOptions } from "../../mod.ts";
@@ -58,6 +58,16 @@ function isFile(store: string): boolean {
 /** Where the command keeps its own files for the config in `dir`. */
 export function dataFolder(dir: string): string {
   return join(dir, ".troupe");
+}
+
+/** The lines that were typed in `chat`, for the arrow keys. */
+export function chatHistoryFile({ config }: Pick<Troupe, "config">): string {
+  return join(dataFolder(config.dir), "history");
+}
+
+/** It is plain text, and does not say which user a line was typed for. */
+export function removeChatHistory(troupe: Troupe): void {
+  rmSync(chatHistoryFile(troupe), { force: true });
 }
 
 /** Conversations are private, so the default store keeps itself out of any repository around it. */

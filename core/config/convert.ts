@@ -7,6 +7,7 @@ import type {
   WorkflowDefinition,
 } from "../team/definition.ts";
 import type { TeamDefinition } from "./declared.ts";
+import { parseDuration } from "../util/duration.ts";
 import { isRecord } from "../util/json.ts";
 import { splitModelId } from "../team/models.ts";
 import type { Reading } from "./dialects.ts";
@@ -62,6 +63,7 @@ export class Converter {
       policies: (entries.policies ?? []).map((policy) => camelKeys<Policy>(policy)),
       ...entries.budgets && { budgets: entries.budgets.map((budget) => camelKeys<StoredBudget>(budget)) },
       ...entries.concurrency && { concurrency: entries.concurrency as TeamDefinition["concurrency"] },
+      ...entries.retention && { retentionMs: parseDuration(entries.retention) },
       ...entries.embeddings && { embeddings: entries.embeddings },
       ...entries.schedules && { schedules: entries.schedules },
     };

@@ -32,5 +32,6 @@ export interface TeamDefinition {
   readonly schedules?: readonly Schedule[];
   readonly budgets?: readonly StoredBudget[];
   readonly concurrency?: readonly ConcurrencyLimit[];
+  readonly retentionMs?: number;
   readonly embeddings?: { readonly model: ModelSpec };
 }

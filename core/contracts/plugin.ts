@@ -14,7 +14,7 @@ import type { Adapter } from "./adapter.ts";
 import type { CodeWorkflow } from "./code.ts";
 import type { Pattern } from "./pattern.ts";
 import type { ModelReply, ModelRequest, Provider, ReplyStream } from "./provider.ts";
-import type { Store } from "./store.ts";
+import type { Store, Whose } from "./store.ts";
 import type { Embed, RunSubject, Tool, ToolContext, Toolset } from "./tool.ts";
 
 /** Where in a run a call is made. */
@@ -166,6 +166,8 @@ export interface Plugin {
   onWaiting?(
     run: RunResult & { readonly name: string; readonly userId: string | null; readonly labels: Labels },
   ): unknown;
+  /** Removes what it keeps of a user or a tenant, as they are erased. A throw fails the erasure. */
+  onErase?(whose: Whose): unknown;
   /** Makes what tools need and the record must not hold, wherever a run starts or goes on. */
   deps?(run: DepsRequest): unknown;
   /** Tells the server who has made a request. */
@@ -186,6 +188,8 @@ export interface PluginHost {
   readonly toolSettings: Readonly<Record<string, JsonObject>>;
   /** Where runs are recorded. One from a plugin's `stores` can be used only once every plugin has loaded. */
   readonly store: Store;
+  /** Set where the store is encrypted. A plugin should then keep no plain text on disk either. */
+  readonly encrypted?: true;
   /** Reads a variable from the environment, or else from the `.env` beside the config. */
   env(name: string): string | undefined;
   /** Keeps a credential out of events, errors and the store. */

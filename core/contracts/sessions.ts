@@ -39,6 +39,8 @@ export interface SessionQuery {
   readonly userId?: string | null;
   /** Only those of this tenant, or with null those of no tenant. */
   readonly tenant?: string | null;
+  /** Only those last updated before this ISO time. */
+  readonly until?: string;
   /** The `next` of the page before. */
   readonly after?: string;
   /** Default: 50. */

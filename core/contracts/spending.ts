@@ -50,6 +50,8 @@ export interface BudgetAccount {
   readonly unit: "tokens" | "costUsd";
   /** The most that may be spent and held together. It is not stored, so it may change between calls. */
   readonly limit: number;
+  /** Set where it is one user's own. It is erased with them. */
+  readonly user?: { readonly userId: string; readonly tenant: string | null };
 }
 
 /** What one model call may take at most when it is reserved, and what it took when it is settled. */

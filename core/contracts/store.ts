@@ -1,6 +1,9 @@
 import type { Message } from "../data/message.ts";
 import type { RunResult, RunStatus } from "../data/result.ts";
+import type { AuditEntry, AuditLog } from "./audit.ts";
 import type { Command } from "./command.ts";
+import type { Entry } from "./entry.ts";
+import type { Erasure, Recoding, Removed } from "./protection.ts";
 import type { MemoryBackend, SessionRecord, SessionStore } from "./sessions.ts";
 import type {
   BudgetAccount,
@@ -11,25 +14,11 @@ import type {
   UsageTotal,
 } from "./spending.ts";
 
+export type * from "./audit.ts";
+export type * from "./protection.ts";
 export type * from "./sessions.ts";
 export type * from "./spending.ts";
-export type { Command };
-
-/** One line of a run's journal. A store keeps it as JSON, and gives it back equal. */
-export interface Entry {
-  /** Its place, counted from 1 without gaps. */
-  readonly seq: number;
-  /** In ISO 8601. */
-  readonly time: string;
-  /** An event's type, or one that starts with `effect.` and is no event. */
-  readonly type: string;
-  /** The step or effect that it is about. */
-  readonly key: string;
-  /** The fields of its type. */
-  readonly data: object;
-  /** Marks the outcome of an effect, and holds a hash of what was asked, which may be empty. */
-  readonly hash?: string;
-}
+export type { Command, Entry };
 
 /** A process's hold on a run. It lasts past its time until another process takes the run, or queues it. */
 export interface Lease {
@@ -89,6 +78,8 @@ export interface RunChange {
   readonly command?: Command;
   /** A second id for the run: `get` finds the run by it, and no other run can have it. It goes with the run. */
   readonly alias?: string;
+  /** Goes into the audit. */
+  readonly audit?: AuditEntry;
   /**
    * `pending` puts the run in the background and clears its lease. A lease makes it `running`, clears its
    * result and counts an attempt. Either is allowed from any status. `returned` comes from an owner that has
@@ -197,9 +188,15 @@ export interface Cursors {
   get(name: string): Promise<string | undefined>;
   /**
    * Replaces the value, and resolves to false where it is no longer `expected`.
-   * A prune after `keepUntil`, in epoch milliseconds, removes it.
+   * A prune after `keepUntil`, in epoch milliseconds, removes it, and so does the erasure of the whole `tenant`.
    */
-  swap(name: string, expected: string | undefined, value: string, keepUntil?: number): Promise<boolean>;
+  swap(
+    name: string,
+    expected: string | undefined,
+    value: string,
+    keepUntil?: number,
+    tenant?: string,
+  ): Promise<boolean>;
 }
 
 /** The most background runs that may be at work at once, over all workers. */
@@ -279,7 +276,12 @@ export interface Store {
   /** The file or the address, without a password. */
   readonly location: string;
   /** Adds a run: `running` under the lease, or else `pending`. An id that is taken is a `conflict`. */
-  create(run: NewRun, entries: readonly Entry[], lease?: { owner: string; ttlMs: number }): Promise<void>;
+  create(
+    run: NewRun,
+    entries: readonly Entry[],
+    lease?: { owner: string; ttlMs: number },
+    audit?: AuditEntry,
+  ): Promise<void>;
   /** Finds a run by its id or an alias. */
   get(runId: string): Promise<RunRecord | undefined>;
   /** Lists runs. */
@@ -310,9 +312,18 @@ export interface Store {
   delete(runId: string): Promise<boolean>;
   /**
    * Removes the completed, failed and cancelled runs last updated before an ISO time, and counts them. One whose
-   * `parent` has `started` stays for as long as that parent does.
+   * `parent` has `started` stays for as long as that parent does. So does one for which `spare` is true.
    */
-  prune(before: string): Promise<number>;
+  prune(before: string, spare?: (run: RunRecord) => boolean): Promise<number>;
+  /**
+   * Removes their runs in any status, sessions, memories and budgets' accounts, and leaves none of that readable.
+   * Their usage and audit entries keep only the label `tenant`. Usage then has no user, and the audit has
+   * pseudonyms: for their `userId`, and for `by` in the tenant's entries (for a whole tenant, in all but its
+   * erasures). It need not be atomic, as it is called again after a failure. Usage is then changed last.
+   */
+  erase(erasure: Erasure): Promise<Removed>;
+  /** Replaces all content by its other form, and leaves none readable in the old. It is atomic for each record. */
+  rewrite(recoding: Recoding): Promise<void>;
   /** Adds up what appends gave as `usage`, of removed runs too. Totals come in the order of their keys, null last. */
   usage(query: UsageQuery): Promise<UsageTotal[]>;
   /**
@@ -325,6 +336,8 @@ export interface Store {
     most: BudgetCharge,
     accounts: readonly BudgetAccount[],
   ): Promise<BudgetRefusal | undefined>;
+  /** Who did what. */
+  readonly audit: AuditLog;
   /** Conversations. */
   readonly sessions: SessionStore;
   /** Long-term memory. */

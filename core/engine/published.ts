@@ -14,13 +14,14 @@ export class Topic {
   readonly #signals: SharedValue<SignalCommand[]>;
   readonly #runs: SharedValue<string[]>;
 
-  private constructor(store: Store, id: string) {
-    this.#signals = new SharedValue(store, `signals:${id}`, KEPT_MS);
-    this.#runs = new SharedValue(store, `subscribers:${id}`);
+  private constructor(store: Store, id: string, tenant: string | undefined) {
+    this.#signals = new SharedValue(store, `signals:${id}`, KEPT_MS, tenant);
+    this.#runs = new SharedValue(store, `subscribers:${id}`, undefined, tenant);
   }
 
   static async of(store: Store, subject: { labels?: Labels }, name: string, key: string): Promise<Topic> {
-    return new Topic(store, await secureDigest([tenantOf(subject), name, key]));
+    const tenant = tenantOf(subject);
+    return new Topic(store, await secureDigest([tenant, name, key]), tenant ?? undefined);
   }
 
   /** Keeps a signal, and gives the ids of the runs that wait. A repeat gives the signal as it was first kept. */
@@ -30,6 +31,14 @@ export class Topic {
       fresh(kept).some(isIt) ? kept : [...fresh(kept), signal]
     );
     return { signal: fresh(before).find(isIt) ?? signal, runIds: await this.#runs.get() ?? [] };
+  }
+
+  /** Keeps a signal no longer. */
+  async forget({ id }: SignalCommand): Promise<void> {
+    await this.#signals.update((kept) => {
+      const rest = kept?.filter((signal) => signal.id !== id);
+      return rest?.length ? rest : undefined;
+    });
   }
 
   /** Signs a run up, and gives the signals that came first. */

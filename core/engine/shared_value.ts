@@ -6,9 +6,11 @@ export class SharedValue<Value> {
   readonly name: string;
   readonly #cursors: Cursors;
   readonly #keptMs: number | undefined;
+  readonly #tenant: string | undefined;
 
-  /** With `keptMs`, a prune removes it that long after its last change. */
-  constructor(store: Store, name: string, keptMs?: number) {
+  /** With `keptMs`, a prune removes it that long after its last change. With `tenant`, it is erased with that. */
+  constructor(store: Store, name: string, keptMs?: number, tenant?: string) {
+    this.#tenant = tenant;
     this.#keptMs = keptMs;
     this.name = name;
     this.#cursors = store.cursors;
@@ -26,7 +28,9 @@ export class SharedValue<Value> {
       const after = change(before);
       if (after === before) return before;
       const keepUntil = after === undefined ? Date.now() : this.#keptMs && Date.now() + this.#keptMs;
-      if (await this.#cursors.swap(this.name, stored, JSON.stringify(after ?? null), keepUntil)) {
+      if (
+        await this.#cursors.swap(this.name, stored, JSON.stringify(after ?? null), keepUntil, this.#tenant)
+      ) {
         return before;
       }
     }

@@ -255,6 +255,7 @@ export const PLUGIN_KEYS: KeysOf<Plugin> = {
   middleware: MIDDLEWARE_KEYS,
   onEvent: true,
   onWaiting: true,
+  onErase: true,
   deps: true,
   authenticate: true,
   dispose: true,

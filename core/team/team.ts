@@ -42,6 +42,8 @@ export interface TeamSettings {
   readonly schedules?: readonly Schedule[];
   readonly budgets?: readonly StoredBudget[];
   readonly concurrency?: readonly ConcurrencyLimit[];
+  /** How long finished runs and idle sessions stay. */
+  readonly retentionMs?: number;
   readonly embeddings?: { readonly model: ModelSpec };
   /** Wraps each provider as it is registered. */
   readonly admitProvider?: (provider: Provider) => Provider;

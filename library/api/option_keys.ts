@@ -22,6 +22,8 @@ export const TROUPE_KEYS: KeysOf<TroupeOptions> = {
   plugins: true,
   store: true,
   rateLimitStore: true,
+  encryptionKeys: true,
+  retention: true,
   model: MODEL_KEYS,
   defaultModel: true,
   providers: { "*": PROVIDER_SETTING_KEYS },

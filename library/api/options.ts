@@ -11,7 +11,9 @@ import type { Labels } from "../../core/data/state.ts";
 import type { Budget } from "../../core/engine/budget.ts";
 import type { Parentage } from "../../core/journal/entries.ts";
 import type { Limits, Policy, Schedule, Step, StoredBudget } from "../../core/team/definition.ts";
+import type { Duration } from "../../core/util/duration.ts";
 import type { JsonInput, JsonObject } from "../../core/util/json.ts";
+import type { Signed } from "./protection.ts";
 
 /** How to make a Troupe. What is given here is added to the config, and wins where both have a key. */
 export interface TroupeOptions<Deps = Untyped> {
@@ -26,6 +28,10 @@ export interface TroupeOptions<Deps = Untyped> {
   readonly store?: string | Store | ((config: Pick<PluginHost, "dir" | "env">) => string);
   /** Where the providers' rate limits are shared, if not in `store`. It is opened once a call has a limit. */
   readonly rateLimitStore?: string | ((config: Pick<PluginHost, "dir" | "env">) => string);
+  /** Encrypts the store with the first, and reads it with any. Each is 32 bytes in base64. Default: `TROUPE_ENCRYPTION_KEY`. */
+  readonly encryptionKeys?: readonly string[];
+  /** How long workers let finished runs and idle sessions stay, such as `30d`. Default: for ever. */
+  readonly retention?: Duration;
   /** Replaces every agent's model. */
   readonly model?: ModelSpec;
   /** The model of the agents that name none. */
@@ -148,7 +154,7 @@ export interface SubmitOptions extends StartOptions, Pick<DriveOptions, "limits"
 }
 
 /** The options of a fork. */
-export interface ForkOptions extends DriveOptions {
+export interface ForkOptions extends DriveOptions, Signed {
   /** The `seq` of the last event whose outcome is kept. */
   readonly at: number;
   /** The new run's id. Default: a random one. */

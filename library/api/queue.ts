@@ -10,6 +10,7 @@ import type {
   SignalOptions,
   SubmitOptions,
 } from "./options.ts";
+import type { Signed } from "./protection.ts";
 
 /** Runs in the background. Each call resolves once the store has the work, and any worker on that store does it. */
 export interface Queue {
@@ -32,13 +33,13 @@ export interface Queue {
     options?: PublishOptions,
   ): Promise<{ runIds: string[] }>;
   /** Has what a run that has ended did taken back. */
-  undo(runId: string, options?: KeyOptions): Promise<void>;
+  undo(runId: string, options?: KeyOptions & Signed): Promise<void>;
   /** Has a failed, cancelled or interrupted run carried on. A completed one is left as it is. */
   resume(runId: string, options?: Pick<ResumeOptions, "limits" | "status"> & KeyOptions): Promise<void>;
   /** Adds a fork, and tells which tools and steps it will ask about before it runs them again. */
   fork(
     runId: string,
-    options: Pick<ForkOptions, "at" | "runId"> & KeyOptions,
+    options: Pick<ForkOptions, "at" | "runId" | "by"> & KeyOptions,
   ): Promise<{ runId: string; mayRepeat: string[] }>;
   /** Counts the unfinished runs, of all tenants or of one, and lists the live workers. */
   stats(query?: { readonly tenant?: string | null }): Promise<QueueStats>;

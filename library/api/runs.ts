@@ -4,6 +4,7 @@ import type { ErrorCode } from "../../core/data/errors.ts";
 import type { RunEvent } from "../../core/data/events.ts";
 import type { RunResult, RunStatus } from "../../core/data/result.ts";
 import type { JsonObject } from "../../core/util/json.ts";
+import type { Signed } from "./protection.ts";
 import type { UserFilter } from "./user_filter.ts";
 
 /** A stored run: its result so far, and what it is a run of. */
@@ -33,8 +34,8 @@ export interface Runs {
   request(runId: string, seq: number): Promise<RecordedRequest>;
   /** What a step was given, by the `seq` of its `step.started`. The team must still fit the run. */
   stepInputs(runId: string, seq: number): Promise<StepInputs>;
-  /** A run's whole record as JSON Lines, for `replay` or `import`. */
-  export(runId: string): Promise<string>;
+  /** A run's whole record as JSON Lines, for `replay` or `import`. It is never encrypted, and the audit notes it. */
+  export(runId: string, options?: Signed): Promise<string>;
   /** Adds an exported run to this store, outside any session, and resolves to its id. */
   import(exported: string): Promise<string>;
   /** Removes a run. One that a live process has is a `conflict`. */

@@ -31,6 +31,7 @@ import type {
   SignalOptions,
 } from "./options.ts";
 import type { Profile } from "./profile.ts";
+import type { AuditFilters, AuditPage, Erased, EraseOptions, Signed } from "./protection.ts";
 import type { Queue } from "./queue.ts";
 import type { Run } from "./run.ts";
 import type { Runnable } from "./runnable.ts";
@@ -54,6 +55,8 @@ export interface ConfigInfo {
   readonly limits?: Limits;
   /** The limits that hold across runs. */
   readonly budgets?: readonly StoredBudget[];
+  /** Set where the store is encrypted. */
+  readonly encrypted?: true;
 }
 
 /** A schedule, and when it fires next. */
@@ -86,7 +89,7 @@ export interface Troupe<Deps = Untyped> extends Builders<Deps>, AsyncDisposable 
   /** Gives a run a message, which goes before its agent's next reply. A run that has ended is a `conflict`. */
   send(runId: string, message: string, options?: SendOptions): Promise<Sent>;
   /** Takes back what a run that has ended did, newest first. The run keeps its status. */
-  undo(runId: string, options?: DriveOptions): Run;
+  undo(runId: string, options?: DriveOptions & Signed): Run;
   /** Cancels a run, whichever process has it, and resolves once it has ended. */
   cancel(runId: string): Promise<RunResult>;
   /** Starts a run that keeps another's outcomes up to a `seq`. It asks before it does again what that one did later. */
@@ -116,6 +119,12 @@ export interface Troupe<Deps = Untyped> extends Builders<Deps>, AsyncDisposable 
   diagram(step: Step): Promise<string>;
   /** What model calls have used and cost, by user, name, model, day or a label. Pruning runs does not erase it. */
   usage(query: Omit<UsageQuery, "userId"> & UserFilter): Promise<{ rows: UsageTotal[] }>;
+  /** Who approved, denied, edited, settled, forked, undid, exported or erased what. It outlives the runs. */
+  audit(filters?: AuditFilters): Promise<AuditPage>;
+  /** Cancels the runs of a user or a tenant, and removes all that the store has of them. It can be called again. */
+  erase(options: EraseOptions): Promise<Erased>;
+  /** Puts all that the store holds under the first encryption key, after which no other is needed. */
+  encryptStore(): Promise<void>;
   /** The plugins' way to tell who has made a request, where one has any. The first that knows the caller counts. */
   readonly authenticate: Authenticate | undefined;
   /** Hides the credentials that this team uses. */

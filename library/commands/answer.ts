@@ -1,5 +1,5 @@
 import type { Command, Enclosures } from "../../core/contracts/command.ts";
-import type { RunRecord } from "../../core/contracts/store.ts";
+import type { AuditAction, AuditEntry, RunRecord } from "../../core/contracts/store.ts";
 import { ConfigurationError, conflict, StoreError } from "../../core/data/errors.ts";
 import type { Answer, AnswerInit, Wait } from "../../core/data/result.ts";
 import type { Execution } from "../../core/engine/execution.ts";
@@ -10,6 +10,7 @@ import { isRecord, type JsonObject, toJson } from "../../core/util/json.ts";
 import type { Submission } from "../driver/drive.ts";
 import type { Runner } from "../driver/runner.ts";
 import { isOwned } from "../driver/status.ts";
+import { auditEntry } from "./audit_entry.ts";
 import { type Sender, submit, type Verb } from "./submit.ts";
 
 /** Answers a wait. The command has the wait's id, which is what makes an answer count once. */
@@ -21,6 +22,7 @@ export async function answer(
   { alias, ...enclosures }: Enclosures & Pick<Verb, "alias"> = {},
 ): Promise<Submission> {
   let waitId = given.id;
+  let audit: AuditEntry | undefined;
   return await submit(runner, await runner.find(runId), {
     alias,
     admits({ status }): true {
@@ -33,12 +35,23 @@ export async function answer(
       waitId = wait.id;
       const answer = checkAnswer(given, wait, execution);
       await execution.check(wait, answer);
+      const action = actionOf(wait, answer);
+      audit = action && auditEntry(action, answer.by, record, wait.tool);
       return { type: "answer", ...answer, ...enclosures, id: wait.id };
     },
+    auditOf: () => audit,
     onRepeat({ id }): never {
       throw answeredBefore(runId, id);
     },
   }, sender);
+}
+
+/** A user's answer to an agent's question is only a turn of their chat, which the audit leaves out. */
+function actionOf({ kind, of }: Wait, { approved, arguments: args }: Answer): AuditAction | undefined {
+  if (kind === "in_doubt") return "settled";
+  if (kind === "question" && of !== "approver") return undefined;
+  if (!approved) return "denied";
+  return kind === "question" ? "answered" : args ? "edited" : "approved";
 }
 
 function waitIn(record: RunRecord, { journal }: Execution, id: string | undefined): Wait {

@@ -17,6 +17,7 @@ import { now } from "../../core/util/time.ts";
 import { checkId, definedLimits } from "../driver/create_run.ts";
 import type { Submission } from "../driver/drive.ts";
 import type { Runner } from "../driver/runner.ts";
+import { auditEntry } from "./audit_entry.ts";
 import { add } from "./start.ts";
 import type { Sender } from "./submit.ts";
 
@@ -27,8 +28,10 @@ export async function fork(
   at: number,
   id: string,
   sender: Sender,
+  by: string | undefined,
 ): Promise<Submission & { readonly mayRepeat: string[] }> {
-  const { name, userId, labels, message, priority } = await runner.find(sourceId);
+  const record = await runner.find(sourceId);
+  const { name, userId, labels, message, priority } = record;
   const all = await runner.store.entries(sourceId) as Recorded[];
   if (!Number.isInteger(at) || at < 1 || at > all.length) {
     throw new ConfigurationError(`Cannot fork "${sourceId}" at ${at}: give a seq from 1 to ${all.length}.`);
@@ -61,7 +64,8 @@ export async function fork(
     data: { name, detail },
   };
   const options = { ...sender.options, limits: undefined };
-  const submission = await add(runner, { run, entries: [...kept, start] }, { ...sender, options })
+  const audit = auditEntry("forked", by, record);
+  const submission = await add(runner, { run, entries: [...kept, start], audit }, { ...sender, options })
     .catch(async (error) => {
       const isRepeat = options.idempotencyKey && (await runner.store.get(id))?.parent?.runId === sourceId;
       if (isRepeat) return { runId: id };

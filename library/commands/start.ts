@@ -64,7 +64,7 @@ export async function add(
   let lease: Lease | undefined;
   try {
     if (client) lease = await runner.create(stored);
-    else await store.create(run, entries);
+    else await store.create(run, entries, undefined, stored.audit);
   } finally {
     if (!lease) replayed?.discard();
   }

@@ -1,5 +1,5 @@
 import type { Command } from "../../core/contracts/command.ts";
-import type { RunRecord } from "../../core/contracts/store.ts";
+import type { AuditEntry, RunRecord } from "../../core/contracts/store.ts";
 import type { Execution } from "../../core/engine/execution.ts";
 import { claimRun, drive, type Submission } from "../driver/drive.ts";
 import type { ExecuteOptions } from "../driver/executions.ts";
@@ -22,6 +22,8 @@ export interface Verb {
   admits(record: RunRecord): boolean | Promise<boolean>;
   /** Checks it against the run's machines. It gives nothing where there is nothing to do. */
   commandFor(execution: Execution, record: RunRecord): Command | undefined | Promise<Command | undefined>;
+  /** What the audit keeps of the command that was just made. */
+  auditOf?(record: RunRecord): AuditEntry | undefined;
   /** Called where the run has a command with that id already. It throws unless that is the same. */
   onRepeat?(command: Command): unknown;
 }
@@ -59,7 +61,7 @@ export async function submitAt(
     const command = await verb.commandFor(execution, record);
     if (!command) return { runId, isDone: true };
     const key = options.idempotencyKey ?? verb.alias;
-    const change = { command: key ? { ...command, origin: { key, seq } } : command, alias: verb.alias };
+    const change = { command: key ? { ...command, origin: { key, seq } } : command, alias: verb.alias, audit: verb.auditOf?.(record) };
     const to = isOwned(record) ? undefined : "pending";
     const claims = client && to;
     if (claims) own = undefined;

@@ -1,6 +1,6 @@
 import { describeRange, inRange, RANGES } from "../../core/config/ranges.ts";
 import type { ModelSpec } from "../../core/contracts/provider.ts";
-import type { Entry, NewRun } from "../../core/contracts/store.ts";
+import type { AuditEntry, Entry, NewRun } from "../../core/contracts/store.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
 import { NO_MARKS } from "../../core/data/marks.ts";
 import {
@@ -23,6 +23,8 @@ import type { RunRequest } from "../api/options.ts";
 export interface StoredRun {
   readonly run: NewRun;
   readonly entries: readonly Entry[];
+  /** Goes into the audit as the run is added. */
+  readonly audit?: AuditEntry;
 }
 
 const LONGEST_ID = 256;

@@ -22,7 +22,7 @@ export interface Submission {
   readonly isDone?: boolean;
 }
 
-export interface ClaimOptions extends Pick<RunChange, "command" | "alias"> {
+export interface ClaimOptions extends Pick<RunChange, "command" | "alias" | "audit"> {
   readonly options: ExecuteOptions;
   /** Its machines, where they have been replayed already. That comes before the claim, so a misfit changes nothing. */
   readonly execution?: Execution;
@@ -56,7 +56,7 @@ export async function drive(
 export async function claimRun(
   runner: Runner,
   record: RunRecord,
-  { command, alias, ...how }: ClaimOptions,
+  { command, alias, audit, ...how }: ClaimOptions,
 ): Promise<Claim | "stale" | "repeated"> {
   const { execution: replayed } = how;
   const { store, leaseMs, executions } = runner;
@@ -64,7 +64,7 @@ export async function claimRun(
   const to = { owner: lease.owner, ttlMs: leaseMs };
   let claimed: RunRecord | "stale" | "repeated" | undefined;
   try {
-    claimed = await store.update(record.id, { version: record.version, command, alias, to });
+    claimed = await store.update(record.id, { version: record.version, command, alias, audit, to });
   } finally {
     if (replayed && typeof claimed !== "object") executions.release(replayed);
   }

@@ -105,9 +105,9 @@ export class Runner {
   }
 
   /** Adds a run to the store, leased to this process. */
-  async create({ run, entries }: StoredRun): Promise<Lease> {
+  async create({ run, entries, audit }: StoredRun): Promise<Lease> {
     const lease = this.newLease(run.id);
-    await this.store.create(run, entries, { owner: lease.owner, ttlMs: this.leaseMs });
+    await this.store.create(run, entries, { owner: lease.owner, ttlMs: this.leaseMs }, audit);
     return lease;
   }
 

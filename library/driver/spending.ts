@@ -95,9 +95,10 @@ export class Spending implements RunBudget {
     const names = [name, holder, period ? now().slice(0, PERIOD_LENGTH[period]) : null];
     const tenant = per === "user" ? tenantOf({ labels }) : null;
     const key = JSON.stringify(tenant === null ? names : [...names, tenant]);
+    const own = per === "user" && userId !== null && { user: { userId, tenant } };
     return costUsd === undefined
-      ? { key, unit: "tokens", limit: tokens! }
-      : { key, unit: "costUsd", limit: costUsd };
+      ? { key, unit: "tokens", limit: tokens!, ...own }
+      : { key, unit: "costUsd", limit: costUsd, ...own };
   }
 }
 

@@ -46,13 +46,13 @@ export function queueOf(runner: Runner, workers: Set<Promise<unknown>>): Queue {
     signal: async (runId, name, payload = null, options = {}) =>
       void await signal(runner, runId, name, payload, { options }),
     publish: (name, key, payload = null, options = {}) => publish(runner, name, key, payload, options, false),
-    undo: (runId, options = {}) =>
-      unlessRepeated(runner, runId, options, () => undo(runner, runId, { options })),
+    undo: (runId, { by, ...options } = {}) =>
+      unlessRepeated(runner, runId, options, () => undo(runner, runId, { options }, { by })),
     resume: (runId, options = {}) =>
       unlessRepeated(runner, runId, options, () => resume(runner, runId, { options })),
-    async fork(sourceId, { at, runId, idempotencyKey }): Promise<{ runId: string; mayRepeat: string[] }> {
+    async fork(sourceId, { at, runId, by, idempotencyKey }): Promise<{ runId: string; mayRepeat: string[] }> {
       const id = runId ?? forkId(sourceId, idempotencyKey);
-      const { mayRepeat } = await fork(runner, sourceId, at, id, { options: { idempotencyKey } });
+      const { mayRepeat } = await fork(runner, sourceId, at, id, { options: { idempotencyKey } }, by);
       return { runId: id, mayRepeat };
     },
     stats: ({ tenant } = {}) => queueStats(runner.store, tenant),

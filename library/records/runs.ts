@@ -3,6 +3,7 @@ import { ConfigurationError } from "../../core/data/errors.ts";
 import { withWholeResults } from "../../core/journal/projection.ts";
 import { runQueryOf } from "../api/run_query.ts";
 import type { RunInfo, Runs } from "../api/runs.ts";
+import { auditEntry } from "../commands/audit_entry.ts";
 import { subscribe } from "../commands/publish.ts";
 import { inputOf, previewOf, startedBy } from "../driver/create_run.ts";
 import { resultSoFar } from "../driver/result_so_far.ts";
@@ -46,11 +47,12 @@ export function runsOf(runner: Runner): Runs {
     events: (runId, options = {}) => follow(runner, runId, options),
     request: (runId, seq) => requestAt(runner, runId, seq),
     stepInputs: (runId, seq) => stepInputsAt(runner, runId, seq),
-    export: async (runId) =>
-      writeArchive({
-        run: await runner.find(runId),
-        entries: withWholeResults(runId, await store.entries(runId)),
-      }),
+    async export(runId, { by } = {}): Promise<string> {
+      const run = await runner.find(runId);
+      const archive = writeArchive({ run, entries: withWholeResults(runId, await store.entries(runId)) });
+      await store.audit.add(auditEntry("exported", by, run));
+      return archive;
+    },
     async import(exported): Promise<string> {
       const { run, entries } = readArchive(exported);
       const ending = endingIn(entries);

@@ -9,6 +9,7 @@ import { withUserId } from "../api/user_filter.ts";
 import { start } from "../commands/start.ts";
 import { direct } from "../commands/submit.ts";
 import type { Runner } from "../driver/runner.ts";
+import { isoTime } from "./runs.ts";
 
 const LONGEST_HYPOTHESIS = 300;
 
@@ -29,9 +30,10 @@ export function sessionsOf(runner: Runner): Sessions {
       const actions = transcript.flatMap(actionsIn);
       return { ...record, contextTokens, transcript, actions, hypothesis: hypothesisIn(transcript) };
     },
-    async list({ labels, ...query } = {}): Promise<SessionPage> {
+    async list({ labels, until, ...query } = {}): Promise<SessionPage> {
       return await store.sessions.list({
         ...withUserId(query),
+        until: isoTime(until),
         ...labels && { tenant: tenantOf({ labels }) },
       });
     },

@@ -74,10 +74,11 @@ export function assemble(setup: Setup, options: TroupeOptions): Troupe {
       direct(runner, runId, options, (sender) => signal(runner, runId, name, payload, sender)),
     publish: (name, key, payload = null, options = {}) => publish(runner, name, key, payload, options, true),
     send: (runId, message, options = {}) => send(runner, runId, message, options),
-    undo: (runId, options = {}) => direct(runner, runId, options, (sender) => undo(runner, runId, sender)),
+    undo: (runId, { by, ...options } = {}) =>
+      direct(runner, runId, options, (sender) => undo(runner, runId, sender, { by })),
     cancel: (runId) => cancel(runner, runId),
-    fork: (sourceId, { at, runId = crypto.randomUUID(), ...options }) =>
-      direct(runner, runId, options, (sender) => fork(runner, sourceId, at, runId, sender)),
+    fork: (sourceId, { at, by, runId = crypto.randomUUID(), ...options }) =>
+      direct(runner, runId, options, (sender) => fork(runner, sourceId, at, runId, sender, by)),
     replay: (exported, options = {}) => openReplay(runner, exported, options),
     async reply(agent, message, options) {
       const { type, name } = team.resolve(agent);
@@ -118,6 +119,10 @@ export function assemble(setup: Setup, options: TroupeOptions): Troupe {
       const [since, until] = [query.since, query.until].map(isoTime);
       return { rows: await usageIn(store, { ...withUserId(query), since, until }) };
     },
+    audit: async (filters = {}) =>
+      (await import("../records/audit.ts")).audit(store, filters, setup.encryption),
+    erase: async (options) => (await import("../records/erase.ts")).erase(runner, options, setup.encryption),
+    encryptStore: () => setup.encryptStore(),
     authenticate: authenticatorOf(team.plugins),
     redact: (text) => team.secrets.redact(text),
 

@@ -17,7 +17,7 @@ const LISTS = {
 };
 /** Each object of functions, with what its keys are. */
 const MAPS = { functions: "name", stores: "URL scheme", scorers: "name" };
-const HOOKS = ["onEvent", "onWaiting", "deps", "authenticate", "dispose"];
+const HOOKS = ["onEvent", "onWaiting", "onErase", "deps", "authenticate", "dispose"];
 
 /** Plugins are often plain JavaScript, where nothing else would catch a slip before a run meets it. */
 export function checkPlugin(plugin: Plugin): Plugin {

@@ -24,10 +24,15 @@ export class PluginStore {
     this.proxy = new Proxy({} as Store, { get: (_, member) => this.#member(member) });
   }
 
+  /** From now on, `proxy` stands for this. */
+  use(store: Store): void {
+    this.#store = store;
+  }
+
   async open(plugins: readonly Plugin[], redact: (text: string) => string): Promise<Store> {
     try {
       const store = await openWith([builtinStores, ...plugins], this.#location);
-      if (typeof store?.append === "function") return this.#store = store;
+      if (typeof store?.append === "function") return store;
       throw new ConfigurationError(`The plugin that opens ${this.#scheme} URLs returned no store.`);
     } catch (error) {
       if (error instanceof TroupeError) throw error;

@@ -6,6 +6,8 @@ import type { LoadedConfig } from "../../core/config/mod.ts";
 import { findSecrets } from "../../core/config/secrets.ts";
 import { serverMistake } from "../../core/config/server_mistake.ts";
 import type { Env } from "../../core/config/variables.ts";
+import { ConfigurationError, messageOf } from "../../core/data/errors.ts";
+import { type Duration, parseDuration } from "../../core/util/duration.ts";
 import { deepFreeze } from "../../core/util/json.ts";
 import type { TroupeOptions } from "../api/options.ts";
 import { definedLimits } from "../driver/create_run.ts";
@@ -81,7 +83,16 @@ function merge(config: TeamDefinition, options: TroupeOptions): TeamDefinition {
     policies: [...config.policies, ...deepFreeze(options.policies) ?? []],
     budgets: [...config.budgets ?? [], ...options.budgets ?? []],
     concurrency: [...config.concurrency ?? [], ...options.concurrency ?? []],
+    retentionMs: options.retention === undefined ? config.retentionMs : retentionIn(options.retention),
     embeddings: options.embeddings ?? config.embeddings,
     schedules: [...config.schedules ?? [], ...options.schedules ?? []],
   };
+}
+
+function retentionIn(retention: Duration): number {
+  try {
+    return parseDuration(retention);
+  } catch (error) {
+    throw new ConfigurationError([{ path: ["retention"], message: messageOf(error) }]);
+  }
 }

@@ -1,7 +1,7 @@
 import type { CheckReport } from "../../actors/analysis/mod.ts";
 import type { PluginHost } from "../../core/contracts/plugin.ts";
 import type { Store } from "../../core/contracts/store.ts";
-import { formatProblem, messageOf, type Problem } from "../../core/data/errors.ts";
+import { ConfigurationError, formatProblem, messageOf, type Problem } from "../../core/data/errors.ts";
 import { DEFAULTS } from "../../core/team/defaults.ts";
 import { Team } from "../../core/team/team.ts";
 import { openStore } from "../../plugins/stores/open.ts";
@@ -15,18 +15,19 @@ import { readSettings, type Settings } from "./settings.ts";
 import type { ConfigInfo } from "../api/troupe.ts";
 import { requireKnownKeys } from "../../core/util/keys.ts";
 import { TROUPE_KEYS } from "../api/option_keys.ts";
+import { encryptionKeysIn, protect, type ProtectedStore } from "./protected_store.ts";
 import { storeProblems } from "./store_check.ts";
 
 /** A team with its plugins installed and its store open, and what went wrong on the way. */
-export interface Setup {
+export interface Setup extends ProtectedStore {
   readonly team: Team;
   readonly settings: Settings;
-  readonly store: Store;
   readonly config: ConfigInfo;
   readonly problems: readonly Problem[];
   /** Places problems in the config, and lists them with its own in the order of the file. */
   locate(problems: readonly Problem[]): Problem[];
   check(): Promise<CheckReport>;
+  encryptStore(): Promise<void>;
   dispose(): Promise<void>;
 }
 
@@ -41,7 +42,14 @@ export async function setUp(options: TroupeOptions): Promise<Setup> {
   const given = !settings.problems.every(mayBeAPattern) ? "memory" : options.store ?? "memory";
   const wanted = typeof given === "function" ? given({ dir, env }) : given;
   const fromPlugin = typeof wanted === "string" && needsPlugin(wanted) ? new PluginStore(wanted) : undefined;
-  let store = fromPlugin?.proxy ?? (typeof wanted === "string" ? await openStore(wanted) : wanted);
+  const keys = encryptionKeysIn(options, env);
+  const isOurs = typeof wanted === "string";
+  const secure = (store: Store): Promise<ProtectedStore> =>
+    protect(store, keys, { isOurs, warn: (message) => team.warn(message) });
+  let { store, encryption }: ProtectedStore = fromPlugin
+    ? { store: fromPlugin.proxy }
+    : await secure(isOurs ? await openStore(wanted) : wanted);
+  const encrypted = keys.length > 0 || encryption?.keyring.hasKeys ? { encrypted: true } as const : {};
   const team: Team = new Team({
     ...definition,
     admitProvider: (provider) =>
@@ -60,12 +68,13 @@ export async function setUp(options: TroupeOptions): Promise<Setup> {
     embeddingModel: typeof embedder === "object" ? embedder.id : embedder,
     toolSettings,
     store,
+    ...encrypted,
     env,
     secret: (value) => team.secrets.add(value),
     warn: (message) => team.warn(message),
   };
   const rateLimits = new RateLimits(team, host, options.rateLimitStore);
-  for (const secret of settings.secrets) team.secrets.add(secret);
+  for (const secret of [...settings.secrets, ...keys]) team.secrets.add(secret);
   const { plugins = [], deps } = options;
   const pluginProblems = await installPlugins(
     team,
@@ -77,9 +86,12 @@ export async function setUp(options: TroupeOptions): Promise<Setup> {
   const patterns = team.patterns.list();
   if (patterns.length > BUILTIN_PATTERNS.length) settings = await readSettings(options, patterns);
   const problems = [...settings.problems, ...pluginProblems, ...declareAll(team, settings)];
-  if (fromPlugin) store = await (problems.length ? openStore("memory") : openFromPlugin(fromPlugin, team));
+  if (fromPlugin && problems.length) store = await openStore("memory");
+  else if (fromPlugin) ({ store, encryption } = await openFromPlugin(fromPlugin, team, secure));
 
-  if (!problems.length) problems.push(...storeProblems(store, { byMeaning: embedder !== undefined }));
+  if (!problems.length) {
+    problems.push(...storeProblems(store, { lists: embedder !== undefined || keys.length > 0 }));
+  }
 
   function locate(found: readonly Problem[]): Problem[] {
     const located = found.map(settings.locate).map((each) => ({
@@ -94,6 +106,7 @@ export async function setUp(options: TroupeOptions): Promise<Setup> {
     team,
     settings,
     store,
+    encryption,
     config: {
       file,
       dir,
@@ -102,6 +115,7 @@ export async function setUp(options: TroupeOptions): Promise<Setup> {
       defaultSession,
       limits: { ...DEFAULTS.limits, ...definition.limits },
       budgets: definition.budgets,
+      ...encrypted,
     },
     problems,
     locate,
@@ -110,17 +124,32 @@ export async function setUp(options: TroupeOptions): Promise<Setup> {
       const errors = locate([...problems, ...report.errors]);
       return { ...report, errors, warnings: locate([...settings.warnings, ...report.warnings]) };
     },
+    async encryptStore(): Promise<void> {
+      if (!encryption?.keyring.hasKeys) {
+        throw new ConfigurationError(
+          "There is no key to encrypt the store with. Set TROUPE_ENCRYPTION_KEY to the output of: openssl rand -base64 32",
+        );
+      }
+      await encryption.encryptAll();
+      await (await import("../../plugins/vectors/folders.ts")).removeCaches(host);
+    },
     async dispose(): Promise<void> {
       await rateLimits.close();
       await disposePlugins(team);
-      if (store !== wanted) await store.close();
+      if (isOurs) await store.close();
     },
   };
 }
 
-async function openFromPlugin(store: PluginStore, team: Team): Promise<Store> {
+async function openFromPlugin(
+  fromPlugin: PluginStore,
+  team: Team,
+  secure: (store: Store) => Promise<ProtectedStore>,
+): Promise<ProtectedStore> {
   try {
-    return await store.open(team.plugins, (text) => team.secrets.redact(text));
+    const secured = await secure(await fromPlugin.open(team.plugins, (text) => team.secrets.redact(text)));
+    fromPlugin.use(secured.store);
+    return secured;
   } catch (error) {
     await disposePlugins(team);
     throw error;

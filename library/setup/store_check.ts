@@ -14,6 +14,9 @@ const MEMBERS: Record<keyof Store, true> = {
   append: true,
   delete: true,
   prune: true,
+  erase: true,
+  rewrite: true,
+  audit: true,
   usage: true,
   reserve: true,
   sessions: true,
@@ -24,10 +27,10 @@ const MEMBERS: Record<keyof Store, true> = {
   close: true,
 };
 
-/** A store of the user's own that lacks a member would fail in the middle of some run. */
-export function storeProblems(store: Store, { byMeaning }: { byMeaning: boolean }): Problem[] {
+/** A store of the user's own that lacks a member would fail in the middle of some run. `lists` says that memories are listed. */
+export function storeProblems(store: Store, { lists }: { lists: boolean }): Problem[] {
   const lacking = Object.keys(MEMBERS).filter((name) => store[name as keyof Store] === undefined);
-  if (byMeaning && store.memories && !store.memories.list) lacking.push("memories.list");
+  if (lists && store.memories && !store.memories.list) lacking.push("memories.list");
   if (!lacking.length) return [];
   return [{
     path: [],

@@ -56,8 +56,8 @@ export function strict(troupe: Troupe, refusedRun: (error: unknown) => unknown):
     signal: running("signal", troupe.signal, { 3: { ...DRIVE_KEYS, idempotencyKey: true, id: true } }),
     publish: rejecting("publish", troupe.publish, { 3: { labels: true, idempotencyKey: true } }),
     send: rejecting("send", troupe.send, { 2: { idempotencyKey: true } }),
-    undo: running("undo", troupe.undo, { 1: DRIVE_KEYS }),
-    fork: running("fork", troupe.fork, { 1: { ...DRIVE_KEYS, at: true, runId: true } }),
+    undo: running("undo", troupe.undo, { 1: { ...DRIVE_KEYS, by: true } }),
+    fork: running("fork", troupe.fork, { 1: { ...DRIVE_KEYS, at: true, runId: true, by: true } }),
     replay: running("replay", troupe.replay, { 1: { tools: true, onEvent: true, step: true, signal: true } }),
     reply: rejecting("reply", troupe.reply, { 2: RUN_KEYS }),
     batch: rejecting("batch", troupe.batch, {
@@ -79,12 +79,29 @@ export function strict(troupe: Troupe, refusedRun: (error: unknown) => unknown):
     usage: rejecting("usage", troupe.usage, {
       0: { by: true, since: true, until: true, user: true, tenant: true, labels: true },
     }),
+    audit: rejecting("audit", troupe.audit, {
+      0: {
+        action: true,
+        by: true,
+        runId: true,
+        status: true,
+        name: true,
+        user: true,
+        labels: true,
+        since: true,
+        until: true,
+        after: true,
+        limit: true,
+      },
+    }),
+    erase: rejecting("erase", troupe.erase, { 0: { user: true, labels: { tenant: true }, by: true } }),
     model: throwing("model", troupe.model, { 0: MODEL_KEYS }),
     runs: {
       ...runs,
       list: rejecting("runs.list", runs.list, { 0: RUN_FILTER_KEYS }),
       resume: rejecting("runs.resume", runs.resume, { 0: SELECTION_KEYS }),
       cancel: rejecting("runs.cancel", runs.cancel, { 0: SELECTION_KEYS }),
+      export: rejecting("runs.export", runs.export, { 1: { by: true } }),
       events: throwing("runs.events", runs.events, {
         1: { after: true, follow: true, catchUp: true, signal: true },
       }),
@@ -93,7 +110,7 @@ export function strict(troupe: Troupe, refusedRun: (error: unknown) => unknown):
       ...sessions,
       get: rejecting("sessions.get", sessions.get, { 1: SESSION_KEYS }),
       list: rejecting("sessions.list", sessions.list, {
-        0: { user: true, labels: true, after: true, limit: true },
+        0: { user: true, labels: true, until: true, after: true, limit: true },
       }),
       delete: rejecting("sessions.delete", sessions.delete, { 1: SESSION_KEYS }),
       compact: running("sessions.compact", sessions.compact, { 2: { ...DRIVE_KEYS, ...SESSION_KEYS } }),
@@ -102,13 +119,13 @@ export function strict(troupe: Troupe, refusedRun: (error: unknown) => unknown):
       ...queue,
       submit: rejecting("queue.submit", queue.submit, { 2: SUBMIT_KEYS }),
       answer: rejecting("queue.answer", queue.answer, { 1: ANSWER_KEYS, 2: { idempotencyKey: true } }),
-      undo: rejecting("queue.undo", queue.undo, { 1: { idempotencyKey: true } }),
+      undo: rejecting("queue.undo", queue.undo, { 1: { by: true, idempotencyKey: true } }),
       signal: rejecting("queue.signal", queue.signal, { 3: { idempotencyKey: true, id: true } }),
       publish: rejecting("queue.publish", queue.publish, { 3: { labels: true, idempotencyKey: true } }),
       resume: rejecting("queue.resume", queue.resume, {
         1: { limits: true, status: true, idempotencyKey: true },
       }),
-      fork: rejecting("queue.fork", queue.fork, { 1: { at: true, runId: true, idempotencyKey: true } }),
+      fork: rejecting("queue.fork", queue.fork, { 1: { at: true, runId: true, by: true, idempotencyKey: true } }),
       stats: rejecting("queue.stats", queue.stats, { 0: { tenant: true } }),
       work: rejecting("queue.work", queue.work, { 0: { concurrency: true, signal: true, graceMs: true } }),
       drain: rejecting("queue.drain", queue.drain, {

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { join, relative, resolve } from "node:path";
 import type { PluginHost } from "../../core/contracts/plugin.ts";
-import { isInside, storeFile } from "../tools/files/fence.ts";
+import { isInside } from "../tools/files/fence.ts";
+import { cacheFolder } from "../vectors/folders.ts";
 import { type SearchContext, VectorIndex } from "../vectors/vector_index.ts";
 import { Collection } from "./collection.ts";
 import type { Hit } from "./passage_index.ts";
@@ -46,9 +47,9 @@ export class Library {
     const key = JSON.stringify([FORMAT, paths]);
     let collection = this.#collections.get(key);
     if (!collection) {
-      const store = storeFile(this.#host);
+      const folder = cacheFolder(this.#host, "knowledge");
       const name = createHash("sha256").update(key).digest("hex").slice(0, 24);
-      const file = store && join(`${store}-knowledge`, `${name}.db`);
+      const file = folder && join(folder, `${name}.db`);
       const vectors = new VectorIndex(this.#host, "knowledge", name);
       collection = new Collection(paths, file, vectors, (message) => this.#host.warn(message));
       this.#collections.set(key, collection);

@@ -1,6 +1,6 @@
 import type { Marking } from "../../core/contracts/action.ts";
 import type { CapabilityContext, PluginHost } from "../../core/contracts/plugin.ts";
-import type { Memory, MemoryBackend, MemoryScope } from "../../core/contracts/store.ts";
+import type { Memory, MemoryBackend, MemoryScope, Whose } from "../../core/contracts/store.ts";
 import type { ToolContext } from "../../core/contracts/tool.ts";
 import { NotDoneError } from "../../core/data/errors.ts";
 import { tenantOf } from "../../core/data/tenant.ts";
@@ -63,6 +63,10 @@ export class Memories {
     const near = await this.#search(text, USUAL_RESULTS, context);
     if (!near.length) return "There is no such memory.";
     return `Nothing was forgotten. Call again with one of these ids.\n${asData(near, context)}`;
+  }
+
+  eraseVectors(whose: Whose): Promise<void> {
+    return this.#byMeaning.erase(whose);
   }
 
   async #search(query: string, limit: number, context: ToolContext | CapabilityContext): Promise<Memory[]> {

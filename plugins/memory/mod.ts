@@ -34,5 +34,6 @@ export function memory(host: PluginHost): Plugin {
       tools: ["remember", "forget"],
       instructions: async (context) => (await memories()).recall(context),
     }],
+    onErase: async (whose) => (await memories()).eraseVectors(whose),
   };
 }

@@ -1,6 +1,7 @@
 import type { PluginHost } from "../../core/contracts/plugin.ts";
-import type { Memory, MemoryScope } from "../../core/contracts/store.ts";
+import type { Memory, MemoryScope, Whose } from "../../core/contracts/store.ts";
 import { digest } from "../../core/util/digest.ts";
+import { eraseVectors } from "../vectors/cache.ts";
 import { type SearchContext, VectorIndex } from "../vectors/vector_index.ts";
 
 /** They are listed for each search. Older ones are still found by their words. */
@@ -30,6 +31,16 @@ export class MemoryVectors {
     const memories = new Map(listed.map((memory) => [digest(memory.text), memory]));
     this.#indexOf(scope).setKeys(new Set(memories.keys()));
     return memories;
+  }
+
+  /** An earlier release kept a corpus with no tenant, so a namesake's goes too, and is made again. */
+  async erase(whose: Whose): Promise<void> {
+    const goes = (corpus: string): boolean => {
+      const [, userId, tenant = whose.tenant] = JSON.parse(corpus);
+      return (whose.userId ?? userId) === userId && (whose.tenant === undefined || whose.tenant === tenant);
+    };
+    for (const corpus of this.#indexes.keys()) if (goes(corpus)) this.#indexes.delete(corpus);
+    await eraseVectors(this.#host, "memory", goes);
   }
 
   #indexOf({ namespace, userId, tenant }: MemoryScope): VectorIndex {

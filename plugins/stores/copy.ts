@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { StoreError } from "../../core/data/errors.ts";
+import { KEYRING, mergedRecord } from "./encryption/record.ts";
 import { Postgres } from "./postgres/database.ts";
 import { isActive } from "./rules.ts";
+import { fromColumn, keyOf, toColumn } from "./sql/columns.ts";
 import * as lists from "./sql/message_lists.ts";
 import type { RunRow } from "./sql/runs.ts";
 import { all, change, one, type Script, sql, type Value } from "./sql/script.ts";
@@ -65,6 +67,7 @@ export async function copy(sqlitePath: string, postgresUrl: string): Promise<Cop
     // Everything is read as it was at one instant.
     file.exec("BEGIN");
     const source: Source = { read, rows: (...args) => rowsOf(read, ...args) };
+    await target.overhaul(() => copyKeyring(source));
     await target.overhaul(() => copyClues(read));
     await target.overhaul(() => copySpending(source));
     return await copyAll(source, target);
@@ -77,7 +80,9 @@ export async function copy(sqlitePath: string, postgresUrl: string): Promise<Cop
 
 async function copyAll(source: Source, target: Postgres): Promise<CopyCounts> {
   const counts: CopyCounts = { runs: 0, entries: 0, commands: 0, sessions: 0, memories: 0, skipped: 0 };
-  for (const cursor of source.rows("cursors")) await target.write(() => insert("cursors", cursor));
+  for (const table of ["cursors", "audit"]) {
+    for (const row of source.rows(table)) await target.write(() => insert(table, row));
+  }
   // Sessions and memories go first, as a worker may take a run the moment that it is there.
   const copiers: Record<string, Copier> = { sessions: copySession, memories: copyMemory, runs: copyRun };
   for (const [table, copier] of Object.entries(copiers)) {
@@ -87,6 +92,16 @@ async function copyAll(source: Source, target: Postgres): Promise<CopyCounts> {
     }
   }
   return counts;
+}
+
+/** Encrypted rows are copied as they are, so the database needs the file's keys from now on. */
+function* copyKeyring(source: Source): Script<void> {
+  const id = keyOf(null, KEYRING);
+  const [ofFile] = source.rows("cursors", "id", id);
+  const ofDatabase = yield* one<Row>(sql`SELECT value FROM troupe.cursors WHERE id = ${id} FOR UPDATE`);
+  const [from, to] = [ofFile, ofDatabase].map((row) => row && fromColumn(String(row.value)));
+  if (!to) return void (from && (yield* insert("cursors", ofFile)));
+  yield sql`UPDATE troupe.cursors SET value = ${toColumn(mergedRecord(from, to))} WHERE id = ${id}`;
 }
 
 function* copySession(session: Row, source: Source): ReturnType<Copier> {
@@ -116,9 +131,9 @@ function* copySpending(source: Source): Script<void> {
     const { id, rollup_key, subject, day, user_id, name, model, labels } = row;
     yield addition([id, rollup_key, subject, day, user_id, name, model, labels], row as unknown as Sums);
   }
-  for (const { id, charged } of source.rows("accounts")) {
+  for (const { id, charged, whose } of source.rows("accounts")) {
     yield sql`
-      INSERT INTO troupe.accounts VALUES (${id}, ${charged})
+      INSERT INTO troupe.accounts VALUES (${id}, ${charged}, ${whose})
       ON CONFLICT (id) DO UPDATE SET charged = accounts.charged + excluded.charged`;
   }
 }

@@ -1,6 +1,7 @@
 // deno-lint-ignore-file require-await -- `async` turns a refusal into a rejection, as in any other store.
 import type {
   AppendOptions,
+  AuditEntry,
   BacklogRow,
   BudgetAccount,
   BudgetCharge,
@@ -8,10 +9,12 @@ import type {
   Command,
   Coordinator,
   Entry,
+  Erasure,
   Lease,
-  MemoryBackend,
   NewRun,
+  Recoding,
   Release,
+  Removed,
   RunChange,
   RunQuery,
   RunRecord,
@@ -23,8 +26,9 @@ import { ConfigurationError } from "../../core/data/errors.ts";
 import type { RunStatus } from "../../core/data/result.ts";
 import { tenantOf } from "../../core/data/tenant.ts";
 import { Poller } from "../queue/poller.ts";
-import { memoriesInMemory } from "./memory_memories.ts";
-import { backlogOf, filterOf, isLive, recordOf, type Run } from "./memory_run.ts";
+import { MemoryAudit } from "./memory_audit.ts";
+import { MemoryMemories } from "./memory_memories.ts";
+import { backlogOf, filterOf, isLive, recordOf, rewriteRun, type Run } from "./memory_run.ts";
 import { MemorySessions, sessionKeyOf } from "./memory_sessions.ts";
 import { MemoryBudgets, MemoryUsage } from "./memory_spending.ts";
 import { MemoryCursors, MemoryTimers } from "./memory_timers.ts";
@@ -44,7 +48,8 @@ export function memoryStore({ keepRuns = 1000 }: MemoryStoreOptions = {}): Store
 
 class MemoryStore implements Store {
   readonly location = "memory";
-  readonly memories: MemoryBackend = memoriesInMemory();
+  readonly audit = new MemoryAudit();
+  readonly memories = new MemoryMemories();
   readonly timers = new MemoryTimers();
   readonly cursors: MemoryCursors = new MemoryCursors();
   readonly sessions: MemorySessions = new MemorySessions((session) => this.#requireIdle(session));
@@ -81,6 +86,7 @@ class MemoryStore implements Store {
     fixed: NewRun,
     entries: readonly Entry[],
     lease?: { owner: string; ttlMs: number },
+    audit?: AuditEntry,
   ): Promise<void> {
     if (this.#named(fixed.id)) throw rules.idTaken(fixed.id);
     if (entries[0] && entries[0].seq !== 1) throw rules.outOfOrder(fixed.id, entries[0].seq);
@@ -105,6 +111,7 @@ class MemoryStore implements Store {
     this.#move(run, lease ? "running" : "pending");
     this.#runs.set(fixed.id, run);
     if (!lease) this.#poller.announce(recordOf(run));
+    this.audit.keep(audit);
   }
 
   async get(runId: string): Promise<RunRecord | undefined> {
@@ -137,7 +144,7 @@ class MemoryStore implements Store {
 
   async update(
     runId: string,
-    { version, command, alias, to }: RunChange,
+    { version, command, alias, audit, to }: RunChange,
   ): Promise<RunRecord | "stale" | "repeated"> {
     const run = this.#find(runId);
     if (command && run.commandIds.has(command.id)) return "repeated";
@@ -158,6 +165,7 @@ class MemoryStore implements Store {
       run.aliases.push(alias);
       this.#aliases.set(alias, run);
     }
+    this.audit.keep(audit);
     if (command) {
       run.commandIds.add(command.id);
       run.commands.push(command);
@@ -207,12 +215,31 @@ class MemoryStore implements Store {
     return run !== undefined;
   }
 
-  async prune(before: string): Promise<number> {
+  async prune(before: string, spare?: (run: RunRecord) => boolean): Promise<number> {
     const cutoff = rules.parseTime(before);
     const count = this.#runs.size;
-    for (const run of this.#finished) if (run.updatedAt < cutoff) this.#forget(run);
+    for (const run of this.#finished) {
+      if (run.updatedAt < cutoff && !spare?.(recordOf(run))) this.#forget(run);
+    }
     this.cursors.prune();
     return count - this.#runs.size;
+  }
+
+  async erase(erasure: Erasure): Promise<Removed> {
+    const runs = [...this.#runs.values()]
+      .filter(({ fixed }) => rules.covers(erasure, fixed.userId, tenantOf(fixed)));
+    for (const run of runs) this.#forget(run);
+    for (const part of [this.audit, this.cursors, this.#budgets, this.#usage]) part.erase(erasure);
+    return {
+      runs: runs.length,
+      sessions: this.sessions.erase(erasure),
+      memories: this.memories.erase(erasure),
+    };
+  }
+
+  async rewrite(recoding: Recoding): Promise<void> {
+    for (const run of this.#runs.values()) rewriteRun(run, recoding);
+    for (const part of [this.sessions, this.memories, this.cursors]) part.rewrite(recoding);
   }
 
   async usage(query: UsageQuery): Promise<UsageTotal[]> {

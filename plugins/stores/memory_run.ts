@@ -1,4 +1,4 @@
-import type { BacklogRow, Command, Entry, NewRun, RunQuery, RunRecord } from "../../core/contracts/store.ts";
+import type { BacklogRow, Command, Entry, NewRun, Recoding, RunQuery, RunRecord } from "../../core/contracts/store.ts";
 import type { RunResult, RunStatus } from "../../core/data/result.ts";
 import { tenantOf } from "../../core/data/tenant.ts";
 import { comparableTime, hasLabels, isActive, sessionIn } from "./rules.ts";
@@ -7,10 +7,10 @@ import { comparableTime, hasLabels, isActive, sessionIn } from "./rules.ts";
 export interface Run {
   /** Rises with each new run. */
   readonly no: number;
-  readonly fixed: NewRun;
+  fixed: NewRun;
   readonly session: string | undefined;
-  readonly entries: Entry[];
-  readonly commands: Command[];
+  entries: Entry[];
+  commands: Command[];
   readonly commandIds: Set<string>;
   readonly aliases: string[];
   /** The runs that it has started and that have finished. They are kept for as long as it is. */
@@ -46,6 +46,14 @@ export function recordOf(run: Run): RunRecord {
     version,
     commands: run.commands.length,
   };
+}
+
+export function rewriteRun(run: Run, recoding: Recoding): void {
+  const { fixed, entries, commands, result } = run;
+  if (fixed.message !== undefined) run.fixed = { ...fixed, message: recoding.text(fixed.message) };
+  run.entries = entries.map(recoding.entry);
+  run.commands = commands.map(recoding.command);
+  run.result = result && recoding.result(result);
 }
 
 /** Tells whether a run passes a query's filters. */

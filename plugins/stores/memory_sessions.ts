@@ -1,14 +1,16 @@
 // deno-lint-ignore-file require-await -- `async` turns a refusal into a rejection, as in any other store.
 import type {
+  Recoding,
   Release,
   SessionKey,
   SessionPage,
   SessionQuery,
   SessionRecord,
   SessionStore,
+  Whose,
 } from "../../core/contracts/store.ts";
 import type { Message } from "../../core/data/message.ts";
-import { DEFAULT_PAGE, placeOf } from "./rules.ts";
+import { covers, DEFAULT_PAGE, parseTime, placeOf } from "./rules.ts";
 
 interface Session {
   readonly record: SessionRecord;
@@ -51,16 +53,34 @@ export class MemorySessions implements SessionStore {
     return this.#sessions.delete(sessionKeyOf(key));
   }
 
+  erase(whose: Whose): number {
+    const count = this.#sessions.size;
+    for (const [key, { record }] of this.#sessions) {
+      if (covers(whose, record.userId, record.tenant)) this.#sessions.delete(key);
+    }
+    return count - this.#sessions.size;
+  }
+
+  rewrite(recoding: Recoding): void {
+    for (const [key, session] of this.#sessions) {
+      for (const [runId, part] of session.parts) session.parts.set(runId, part.map(recoding.message));
+      this.#sessions.set(key, { ...session, record: recoding.session(session.record) });
+    }
+  }
+
   async onlyTenant(userId: string | null): Promise<string | null> {
     const own = [...this.#sessions.values()].filter(({ record }) => record.userId === userId);
     const tenants = new Set(own.flatMap(({ record }) => record.tenant ?? []));
     return tenants.size === 1 ? [...tenants][0] : null;
   }
 
-  async list({ userId, tenant, after, limit = DEFAULT_PAGE }: SessionQuery = {}): Promise<SessionPage> {
+  async list(
+    { userId, tenant, until, after, limit = DEFAULT_PAGE }: SessionQuery = {},
+  ): Promise<SessionPage> {
     const found = [...this.#sessions.values()]
       .filter(({ record }) => userId === undefined || record.userId === userId)
       .filter(({ record }) => tenant === undefined || record.tenant === tenant)
+      .filter(({ record }) => until === undefined || Date.parse(record.updatedAt) < parseTime(until))
       .filter(({ place }) => after === undefined || place < after)
       .sort((a, b) => a.place < b.place ? 1 : -1);
     const page = found.slice(0, Math.max(0, limit));

@@ -7,8 +7,10 @@ import type {
   UsageQuery,
   UsageRow,
   UsageTotal,
+  Whose,
 } from "../../core/contracts/store.ts";
-import { ACCOUNT_SCALE, amountOf, limitOf } from "./rules.ts";
+import { tenantOf } from "../../core/data/tenant.ts";
+import { ACCOUNT_SCALE, amountOf, covers, limitOf, tenantLabel } from "./rules.ts";
 import { addTo, Report, type Sums, sumsOf } from "./usage.ts";
 
 type Group = [user: string | null, name: string, model: string, day: string, labels: Record<string, string>];
@@ -24,6 +26,16 @@ export class MemoryUsage {
       JSON.stringify([userId, name, row.model, row.day, labels] satisfies Group),
       sumsOf(row),
     );
+  }
+
+  erase(whose: Whose): void {
+    for (const [group, sums] of [...this.#sums]) {
+      const [userId, name, model, day, labels]: Group = JSON.parse(group);
+      const left = JSON.stringify([null, name, model, day, tenantLabel(labels)] satisfies Group);
+      if (left === group || !covers(whose, userId, tenantOf({ labels }))) continue;
+      this.#sums.delete(group);
+      addTo(this.#sums, left, sums);
+    }
   }
 
   totals(query: UsageQuery): UsageTotal[] {
@@ -46,6 +58,8 @@ interface Hold {
 /** Its budgets. An account is charged a call's whole hold at once, and settling corrects that. */
 export class MemoryBudgets {
   readonly #charged = new Map<string, number>();
+  /** Whose the accounts are that are one user's own. */
+  readonly #users = new Map<string, NonNullable<BudgetAccount["user"]>>();
   /** By run, and then by owner and call. */
   readonly #holds = new Map<string, Map<string, Hold>>();
   readonly #isLive: (lease: Lease) => boolean;
@@ -63,6 +77,7 @@ export class MemoryBudgets {
     if (full) return this.#refusal(full);
     const hold = { lease, most, accounts: new Map(accounts.map((account) => [idOf(account), account.unit])) };
     for (const [id, unit] of hold.accounts) this.#charge(id, amountOf(most, unit));
+    for (const account of accounts) if (account.user) this.#users.set(idOf(account), account.user);
     this.#holds.set(lease.runId, holds.set(callOf(lease, most), hold));
     return undefined;
   }
@@ -80,6 +95,14 @@ export class MemoryBudgets {
   /** Leaves a run's holds charged for good. */
   forget(runId: string): void {
     this.#holds.delete(runId);
+  }
+
+  erase(whose: Whose): void {
+    for (const [id, { userId, tenant }] of this.#users) {
+      if (!covers(whose, userId, tenant)) continue;
+      this.#charged.delete(id);
+      this.#users.delete(id);
+    }
   }
 
   #charge(id: string, amount: number): void {

@@ -1,5 +1,5 @@
 // deno-lint-ignore-file require-await -- `async` turns a refusal into a rejection, as in any other store.
-import type { Cursors, Timer, Timers } from "../../core/contracts/store.ts";
+import type { Cursors, Recoding, Timer, Timers, Whose } from "../../core/contracts/store.ts";
 import { timerTime } from "./rules.ts";
 
 type Kept = { -readonly [Field in keyof Timer]: Timer[Field] };
@@ -42,7 +42,10 @@ export class MemoryTimers implements Timers {
 }
 
 export class MemoryCursors implements Cursors {
-  readonly #values = new Map<string, { readonly value: string; readonly keepUntil: number }>();
+  readonly #values = new Map<
+    string,
+    { value: string; readonly keepUntil: number; readonly tenant?: string }
+  >();
 
   async get(name: string): Promise<string | undefined> {
     return this.#values.get(name)?.value;
@@ -53,10 +56,20 @@ export class MemoryCursors implements Cursors {
     expected: string | undefined,
     value: string,
     keepUntil = Infinity,
+    tenant?: string,
   ): Promise<boolean> {
     if (this.#values.get(name)?.value !== expected) return false;
-    this.#values.set(name, { value, keepUntil });
+    this.#values.set(name, { value, keepUntil, tenant });
     return true;
+  }
+
+  erase(whose: Whose): void {
+    if (whose.userId !== undefined) return;
+    for (const [name, { tenant }] of this.#values) if (tenant === whose.tenant) this.#values.delete(name);
+  }
+
+  rewrite(recoding: Recoding): void {
+    for (const kept of this.#values.values()) kept.value = recoding.cursor(kept.value);
   }
 
   prune(): void {

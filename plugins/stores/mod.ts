@@ -30,3 +30,10 @@ export async function postgresStore(url: string): Promise<Store> {
 export async function copyStore(sqlitePath: string, postgresUrl: string): Promise<CopyCounts> {
   return (await import("./copy.ts")).copy(sqlitePath, postgresUrl);
 }
+
+/** Any store, with what it keeps encrypted by the first key. `createTroupe` does this itself where it has keys. */
+export async function encryptedStore(store: Store, keys: readonly string[]): Promise<Store> {
+  const encryption = (await import("./encryption/mod.ts")).Encryption.of(store, keys, console.warn);
+  await encryption.keyring.check();
+  return encryption.store;
+}

@@ -2,12 +2,15 @@
 
 import { Buffer } from "node:buffer";
 import type {
+  AuditEntry,
   BudgetAccount,
   BudgetCharge,
   Entry,
+  Erasure,
   Release,
   RunQuery,
   SessionKey,
+  Whose,
 } from "../../core/contracts/store.ts";
 import { StoreError } from "../../core/data/errors.ts";
 import type { RunStatus } from "../../core/data/result.ts";
@@ -54,6 +57,31 @@ export function hasLabels(
   wanted: Readonly<Record<string, string>> = {},
 ): boolean {
   return Object.entries(wanted).every(([key, value]) => labels !== undefined && labels[key] === value);
+}
+
+/** Whether an erasure covers what is this user's in this tenant. */
+export function covers(whose: Whose, userId: string | null, tenant: string | null): boolean {
+  return (whose.userId === undefined || whose.userId === userId) &&
+    (whose.tenant === undefined || whose.tenant === tenant);
+}
+
+/** The labels that outlive an erasure. Any other may tell who the user was. */
+export function tenantLabel(labels: Readonly<Record<string, string>>): Record<string, string> {
+  const tenant = tenantOf({ labels });
+  return tenant === null ? {} : { tenant };
+}
+
+/** An entry of the audit, as an erasure leaves it. */
+export function withPseudonyms(entry: AuditEntry, erasure: Erasure): AuditEntry {
+  const { userId, by, action, labels } = entry;
+  const tenant = tenantOf(entry);
+  const isByThem = covers(erasure, by, tenant) && (erasure.userId !== undefined || action !== "erased");
+  return {
+    ...entry,
+    ...covers(erasure, userId, tenant) &&
+      { userId: userId && erasure.pseudonym(userId), labels: tenantLabel(labels) },
+    ...isByThem && { by: by && erasure.pseudonym(by) },
+  };
 }
 
 /** The entries from an index on up to the one that takes their JSON past a size. */

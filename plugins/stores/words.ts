@@ -1,3 +1,5 @@
+import type { Memory } from "../../core/contracts/store.ts";
+
 /** Scripts that put no space between words, or join particles to them. */
 const UNSPACED =
   /([\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hang}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmr}\p{sc=Mymr}]+)/u;
@@ -16,6 +18,25 @@ export function termsOf(text: string): string[] {
     word.split(UNSPACED).flatMap((part, i) => i % 2 ? grams(part) : stem(part))
   );
   return [...new Set(terms)].filter(Boolean);
+}
+
+/** The memories that have any word of a query, with no index. A term counts for more the fewer have it. */
+export function bestMatches(memories: readonly Memory[], query: string, limit: number): Memory[] {
+  const all = memories.map((memory) => ({ memory, terms: termsIn(memory) }));
+  const scores = new Map<Memory, number>();
+  for (const term of termsOf(query)) {
+    const matches = all.filter(({ terms }) => terms.has(term));
+    const rarity = Math.log(1 + all.length / matches.length);
+    for (const { memory } of matches) scores.set(memory, (scores.get(memory) ?? 0) + rarity);
+  }
+  return [...scores].sort(([, a], [, b]) => b - a).slice(0, limit).map(([memory]) => memory);
+}
+
+const known = new WeakMap<Memory, ReadonlySet<string>>();
+
+function termsIn(memory: Memory): ReadonlySet<string> {
+  if (!known.has(memory)) known.set(memory, new Set(termsOf(memory.text)));
+  return known.get(memory)!;
 }
 
 /** Each pair of neighbours, and each character that can be a word alone. */

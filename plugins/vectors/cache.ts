@@ -1,10 +1,11 @@
-import { mkdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { DatabaseSync } from "node:sqlite";
 import type { PluginHost } from "../../core/contracts/plugin.ts";
 import { messageOf } from "../../core/data/errors.ts";
 import { loadSqlite } from "../../core/util/sqlite.ts";
 import { storeFile } from "../tools/files/fence.ts";
+import { cacheFolder } from "./folders.ts";
 
 const SCHEMA = `
   PRAGMA busy_timeout = 10000;
@@ -12,7 +13,33 @@ const SCHEMA = `
   CREATE TABLE IF NOT EXISTS vectors (corpus TEXT, key TEXT, model TEXT, vector BLOB, UNIQUE (corpus, key, model));`;
 const DAMAGE = /malformed|corrupt|not a database|no such column|file format/i;
 
-/** One corpus's vectors, in a file beside a SQLite store. With any other store it holds nothing. */
+/** Leaves nothing of some corpora in their file, which may be from before the store was encrypted. */
+export async function eraseVectors(
+  host: PluginHost,
+  name: string,
+  goes: (corpus: string) => boolean,
+): Promise<void> {
+  const store = storeFile(host);
+  const file = join(`${store}-vectors`, `${name}.db`);
+  if (!store || !existsSync(file)) return;
+  const db = new (loadSqlite().DatabaseSync)(file);
+  try {
+    db.exec(SCHEMA);
+    const corpora = db.prepare("SELECT DISTINCT corpus FROM vectors").all().map(({ corpus }) =>
+      String(corpus)
+    );
+    db.prepare("DELETE FROM vectors WHERE corpus IN (SELECT value FROM json_each(?))")
+      .run(JSON.stringify(corpora.filter(goes)));
+    await (await import("../stores/sqlite/scrub.ts")).scrubFile(file);
+  } catch (error) {
+    if (!DAMAGE.test(messageOf(error))) throw error;
+    rmSync(file);
+  } finally {
+    db.close();
+  }
+}
+
+/** One corpus's vectors, in a file beside a SQLite store. With any other store, or an encrypted one, it holds nothing. */
 export class VectorCache {
   readonly #host: PluginHost;
   readonly #file: string | undefined;
@@ -20,9 +47,9 @@ export class VectorCache {
   readonly #model: string;
 
   constructor(host: PluginHost, name: string, corpus: string) {
-    const store = storeFile(host);
+    const folder = cacheFolder(host, "vectors");
     this.#host = host;
-    this.#file = store && join(`${store}-vectors`, `${name}.db`);
+    this.#file = folder && join(folder, `${name}.db`);
     this.#corpus = corpus;
     this.#model = host.embeddingModel!;
   }

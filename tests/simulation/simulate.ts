@@ -1,5 +1,7 @@
 import { drive, nextDay } from "./clock.ts";
 import process from "node:process";
+import { encryptedStore } from "../../plugins/stores/mod.ts";
+import { newKey } from "../support/keys.ts";
 import { brokenIn } from "./checks.ts";
 import { Operator } from "./operator.ts";
 import { outline, type Plan, planOf } from "./plan.ts";
@@ -21,9 +23,10 @@ const CALM = {
 export type History = Awaited<ReturnType<typeof simulate>>;
 
 /** Plays a plan out, the same way each time, and says which promises were broken. */
-export async function simulate(plan: Plan, patient = false) {
+export async function simulate(plan: Plan & { encrypted?: boolean }, patient = false) {
   nextDay();
   const world = new World(plan);
+  if (plan.encrypted) world.store = await encryptedStore(world.store, [newKey()]);
   const operator = new Operator(world);
   const broke = (check: string, why: string) => world.ledger.add("", { is: "broken", check, why });
   const onStray = (error) => broke("no error is Troupe's own", `Nothing caught ${error?.stack ?? error}`);

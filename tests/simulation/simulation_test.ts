@@ -5,7 +5,7 @@ import { type Agent, type Plan, planOf } from "./plan.ts";
 
 await warmUp();
 
-async function keepsPromises(plan: Plan) {
+async function keepsPromises(plan: Parameters<typeof simulate>[0]) {
   const history = await simulate(plan);
   if (history.broken.size) assert.fail(report(history));
   return history;
@@ -39,6 +39,10 @@ Deno.test("no generated history breaks a promise", async () => {
     "answer taken",
   ];
   assert.deepEqual(wanted.filter((each) => !seen.has(each)), []);
+});
+
+Deno.test("nor does one on an encrypted store", async () => {
+  for (const plan of plans(30, ({ seed }) => seed > 300)) await keepsPromises({ ...plan, encrypted: true });
 });
 
 Deno.test("a script that is crashed before and after each write makes each call once", async () => {

@@ -8,7 +8,7 @@ const MOST_FAULTS = { crash: 5, stall: 2, storeFails: 2, actionFails: 8, modelFa
 
 /** All that outlives a process. */
 export class World {
-  readonly store = memoryStore();
+  store = memoryStore();
   readonly ledger = new Ledger();
   readonly plan: Plan;
   readonly random: Random;

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
+import { KEY_ENV } from "./keys.ts";
 
 const checkout = fileURLToPath(new URL("../../", import.meta.url));
 
@@ -55,6 +56,7 @@ export class Project {
     DENO_DIR: process.env.DENO_DIR,
     DENO_NO_UPDATE_CHECK: "1",
     NO_COLOR: "1",
+    ...KEY_ENV,
   };
   readonly #started: Started[] = [];
 

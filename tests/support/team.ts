@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createTroupe, textOf, type TroupeOptions } from "../../mod.ts";
 import { type Script, scripted } from "../../testing/mod.ts";
+import { KEY_ENV } from "./keys.ts";
 
 /** A Troupe whose agents all use a script. `requests` and `warnings` fill as it runs. */
 export async function teamWith(
@@ -15,7 +16,7 @@ export async function teamWith(
   const troupe = await createTroupe({
     plugins: [model, ...plugins],
     defaultModel: model.model,
-    env: {},
+    env: KEY_ENV,
     onWarning: (message) => warnings.push(message),
     ...options,
   });

@@ -12,7 +12,8 @@ import {
 } from "../../../mod.ts";
 import { asksTheUser, isForAPerson } from "../../waits.ts";
 import type { Terminal } from "../terminal/terminal.ts";
-import { choiceFor, currentUser, valueFor } from "../watch/asking.ts";
+import { currentUser } from "../signed.ts";
+import { choiceFor, valueFor } from "../watch/asking.ts";
 import { type Begin, watch, type WatchOptions } from "../watch/watch.ts";
 import { type ChatTeam, providerOf } from "./team.ts";
 
@@ -128,9 +129,12 @@ export class Conversation {
   }
 
   undo(runId: string): Promise<RunResult> {
-    return this.#watch(({ signal, onEvent }) => this.troupe.undo(runId, { signal, onEvent }), {
-      hides: "all",
-    });
+    return this.#watch(
+      ({ signal, onEvent }) => this.troupe.undo(runId, { signal, onEvent, by: currentUser() }),
+      {
+        hides: "all",
+      },
+    );
   }
 
   /** Starts another session. The old one stays in the store. */

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { type Labels, type Limits, textOf, VERSION } from "../../../mod.ts";
 import { Conversation } from "../chat/conversation.ts";
 import { History } from "../chat/history.ts";
@@ -9,7 +8,7 @@ import { steer } from "../chat/steering.ts";
 import { openTeam, type TeamFlags } from "../chat/team.ts";
 import type { Command } from "../command.ts";
 import { labelFlag, LIMIT_FLAG, VAR_FLAG } from "../flags.ts";
-import { dataFolder } from "../open.ts";
+import { chatHistoryFile } from "../open.ts";
 import { Keyboard } from "../terminal/keyboard.ts";
 import { clip } from "../terminal/text.ts";
 import { counted } from "../terminal/units.ts";
@@ -68,8 +67,8 @@ const command: Command<Flags> = {
       return converse(chat, { flags, readLine: pipedLines(signal), history: new History(), signal });
     }
 
-    const isKept = store.location !== "memory";
-    const history = new History(isKept ? join(dataFolder(config.dir), "history") : undefined);
+    const isKept = store.location !== "memory" && !config.encrypted;
+    const history = new History(isKept ? chatHistoryFile({ config }) : undefined);
     const readLine = typedLines(terminal, keyboard, history, () => completionsFor(chat));
     try {
       await greet(chat);

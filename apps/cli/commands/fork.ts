@@ -1,10 +1,12 @@
 import type { Command } from "../command.ts";
 import { wholeNumber } from "../flags.ts";
+import { BY_FLAG, currentUser } from "../signed.ts";
 import { CARRY_FLAGS, type CarryFlags, runInTerminal } from "../watch/run_in_terminal.ts";
 
 interface Flags extends CarryFlags {
   readonly at: number;
   readonly runId?: string;
+  readonly by?: string;
 }
 
 const command: Command<Flags> = {
@@ -18,13 +20,14 @@ const command: Command<Flags> = {
       parse: wholeNumber(),
     },
     "--run-id <id>": "The new run's id (default: a random one)",
+    ...BY_FLAG,
     ...CARRY_FLAGS,
   },
   examples: ["troupe fork order-42 --at 5 --model openai/gpt-6-luna"],
   async run(context) {
-    const { args: [source], flags: { at, runId, model } } = context;
+    const { args: [source], flags: { at, runId, model, by = currentUser() } } = context;
     const troupe = await context.open();
-    return runInTerminal(context, troupe, (carry) => troupe.fork(source, { ...carry, at, runId, model }));
+    return runInTerminal(context, troupe, (carry) => troupe.fork(source, { ...carry, at, runId, model, by }));
   },
 };
 

@@ -1,6 +1,6 @@
 import type { AnswerInit, Troupe } from "../../../mod.ts";
 import type { Context } from "../command.ts";
-import { currentUser } from "./asking.ts";
+import { currentUser } from "../signed.ts";
 import { CARRY_FLAGS, type CarryFlags, runInTerminal } from "./run_in_terminal.ts";
 
 /** The flags of `approve`, `deny` and `answer`. */

@@ -1,4 +1,3 @@
-import { userInfo } from "node:os";
 import type { AnswerInit, Json, JsonObject, Wait, WaitKind } from "../../../mod.ts";
 import { jsonOrText } from "../flags.ts";
 import { readJson } from "../input.ts";
@@ -95,10 +94,3 @@ export function valueFor({ schema }: Wait, text: string): Json {
 }
 
 /** The account's name, which a container may lack. */
-export function currentUser(): string | undefined {
-  try {
-    return userInfo().username;
-  } catch {
-    return undefined;
-  }
-}

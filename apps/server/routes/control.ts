@@ -16,6 +16,7 @@ import {
   ResumeRequest,
   SignalHeaders,
   SignalRequest,
+  UndoRequest,
 } from "../schemas/requests.ts";
 
 /** Each of these goes through the store, so it works on a run that another process has. */
@@ -164,12 +165,14 @@ export const CONTROL_ROUTES: readonly Route[] = [
     summary: "Take back what a run that has ended did",
     access: "run:operator",
     headers: KeyHeaders,
+    body: UndoRequest,
+    optionalBody: true,
     reply: { status: 202, description: "It is undone in the background, newest first.", json: Accepted },
     refusals: [409, 422, 429],
     async handle(call) {
       const { host, params: { id: runId } } = call;
-      const key = keyOf(call, "undo");
-      await host.enqueue(({ queue }) => queue.undo(runId, key).then(() => ({ runId })));
+      const [key, by] = [keyOf(call, "undo"), userOf(call.caller, call.body.by)];
+      await host.enqueue(({ queue }) => queue.undo(runId, { ...key, by }).then(() => ({ runId })));
       return accepted(runId, await commandOf(call, runId, key));
     },
   }),
@@ -185,7 +188,7 @@ export const CONTROL_ROUTES: readonly Route[] = [
     refusals: [409, 429],
     async handle(call) {
       const { host, params, body } = call;
-      const options = { ...body, ...keyOf(call, "fork") };
+      const options = { ...body, ...keyOf(call, "fork"), by: userOf(call.caller, body.by) };
       return json(await host.enqueue(({ queue }) => queue.fork(params.id, options)), { status: 202 });
     },
   }),

@@ -10,6 +10,7 @@ import { FRONT_END_ROUTES } from "./front_ends.ts";
 import { INSPECT_ROUTES } from "./inspect.ts";
 import { MCP_ROUTE } from "./mcp.ts";
 import { QUEUE_ROUTES } from "./queue.ts";
+import { PROTECTION_ROUTES } from "./protection.ts";
 import { REPORT_ROUTES } from "./reports.ts";
 import { RUN_ROUTES } from "./runs.ts";
 import { SESSION_ROUTES } from "./sessions.ts";
@@ -46,6 +47,7 @@ export const ROUTES: Readonly<Record<string, readonly Route[]>> = {
   Queue: [...QUEUE_ROUTES, DRAIN_ROUTE],
   Sessions: SESSION_ROUTES,
   Reports: REPORT_ROUTES,
+  "Customers' data": PROTECTION_ROUTES,
   "Front ends": FRONT_END_ROUTES,
   OpenAI: OPENAI_ROUTES,
   MCP: [MCP_ROUTE],

@@ -1,11 +1,12 @@
 import type { RunInfo, Runs } from "../../../mod.ts";
+import { userOf } from "../access/caller.ts";
 import { mayRead, readableBy, viewOfRun } from "../access/rules.ts";
 import { HttpError } from "../errors.ts";
 import { requireName } from "../names.ts";
 import { accepted, commandOf } from "../receipts.ts";
 import { json, type Route, route, type Visit } from "../route.ts";
 import { Accepted, Run, RunPage } from "../schemas/replies.ts";
-import { RunQuery, RunRequest, StartHeaders } from "../schemas/requests.ts";
+import { ExportQuery, RunQuery, RunRequest, StartHeaders } from "../schemas/requests.ts";
 import { startOptionsOf } from "../start_options.ts";
 
 const MOST_AT_ONCE = 200;
@@ -98,10 +99,13 @@ export const RUN_ROUTES: readonly Route[] = [
     path: "/runs/{id}/export",
     summary: "Export a run, to replay or import it",
     access: "run:operator",
+    query: ExportQuery,
     reply: { description: "Its whole record, as JSON Lines.", type: "application/x-ndjson" },
-    async handle({ host, params }) {
+    async handle({ host, caller, params, query }) {
       const headers = { "content-type": "application/x-ndjson", "x-content-type-options": "nosniff" };
-      return new Response(await host.troupe.runs.export(params.id), { headers });
+      return new Response(await host.troupe.runs.export(params.id, { by: userOf(caller, query.by) }), {
+        headers,
+      });
     },
   }),
 ];

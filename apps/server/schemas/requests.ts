@@ -100,8 +100,15 @@ export const ResumeRequest = z.object({
   }).nullish().describe("Limits that replace the run's from here on. Only an operator may give them."),
 }).meta({ id: "ResumeRequest", example: {} });
 
+export const By = Id.nullish().describe("Who does it, for the audit. Default: the caller's id.");
+
+export const UndoRequest = z.object({ by: By }).meta({ id: "UndoRequest", example: {} });
+
+export const ExportQuery = z.object({ by: Id.optional().describe(By.description!) });
+
 export const ForkRequest = z.strictObject({
   at: z.int().min(1).describe("The seq of the last event whose outcome is kept."),
+  by: By,
 }).meta({ id: "ForkRequest", example: { at: 1 } });
 
 export const Time = z.string().refine(

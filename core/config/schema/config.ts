@@ -4,7 +4,7 @@ import { RANGES } from "../ranges.ts";
 import { agent } from "./agent.ts";
 import { model, provider } from "./model.ts";
 import { servers } from "./server.ts";
-import { data, flag, name, number, text, texts, traits } from "./values.ts";
+import { data, duration, flag, name, number, text, texts, traits } from "./values.ts";
 import { type WorkflowEntry, workflowSchema } from "./workflow.ts";
 
 export const limits = z.object({
@@ -93,6 +93,7 @@ export const config = z.object({
   schedules: z.array(schedule).describe("Runs that start by the clock."),
   budgets: z.array(budget).describe("Limits that hold across runs, restarts and machines."),
   concurrency: z.array(concurrencyLimit).describe("The most background runs at work, over all workers."),
+  retention: duration("How long workers let finished runs and idle sessions stay, such as 30d."),
   embeddings: z.object({
     model: text("The embedding model, as provider/name.").register(traits, { unset: "problem" }),
   })

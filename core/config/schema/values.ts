@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { parseDuration } from "../../util/duration.ts";
 import type { JsonObject } from "../../util/json.ts";
 import type { Range } from "../ranges.ts";
 
@@ -41,6 +42,16 @@ export function data(description: string): z.ZodType<JsonObject> {
 export function name(description: string): z.ZodString {
   // The checks on the team report a bad name. The pattern is for editors.
   return z.string().meta({ description, pattern: "^[A-Za-z0-9_-]+$" });
+}
+
+export function duration(description: string): z.ZodString {
+  return text(description).superRefine((value, context) => {
+    try {
+      parseDuration(value);
+    } catch (error) {
+      context.addIssue((error as RangeError).message);
+    }
+  });
 }
 
 export function url(description: string): z.ZodString {

@@ -1,12 +1,13 @@
 import type { AppendOptions, Entry, Lease } from "../../../core/contracts/store.ts";
 import { StoreError } from "../../../core/data/errors.ts";
 import { sleep } from "../../../core/util/time.ts";
-import { Jobs } from "../../queue/jobs.ts";
+import { JOB_SCHEMA, Jobs } from "../../queue/jobs.ts";
 import { toColumn } from "../sql/columns.ts";
 import type { Renewal } from "../sql/lease_thread.ts";
 import {
   all,
   type Database,
+  each,
   type Script,
   type Shared,
   sql,
@@ -126,6 +127,13 @@ export class Postgres implements Database {
           AND term = ANY (string_to_array(${wanted}, ' '))
       ) hits USING (no)
       GROUP BY memories.no ORDER BY sum(rarity) DESC, memories.no DESC LIMIT ${limit}`;
+  }
+
+  /** A job would otherwise outlive its run until a worker came to it. */
+  scrub(): Promise<void> {
+    const orphans =
+      `DELETE FROM ${JOB_SCHEMA}.job WHERE NOT EXISTS (SELECT FROM troupe.runs WHERE runs.id = singleton_key)`;
+    return this.write(() => each(orphans), { again: () => each(orphans) });
   }
 
   close(): Promise<void> {

@@ -3,7 +3,7 @@
 import type { BudgetAccount, BudgetCharge, BudgetRefusal, Lease } from "../../../core/contracts/store.ts";
 import { StoreError } from "../../../core/data/errors.ts";
 import { ACCOUNT_SCALE, amountOf, limitOf } from "../rules.ts";
-import { keyOf, toColumn } from "./columns.ts";
+import { keyOf, toColumn, whoseKey } from "./columns.ts";
 import { requireHeld } from "./journal.ts";
 import { all, change, type Database, one, type Script, sql } from "./script.ts";
 
@@ -54,8 +54,9 @@ function* hold(lease: Lease, most: BudgetCharge, accounts: readonly BudgetAccoun
       yield* requireHeld(lease);
       continue;
     }
+    const whose = account.user ? whoseKey(account.user) : null;
     const charged = amount <= limit && (yield* change(sql`
-      INSERT INTO troupe.accounts VALUES (${id}, ${amount}) ON CONFLICT (id) DO UPDATE
+      INSERT INTO troupe.accounts VALUES (${id}, ${amount}, ${whose}) ON CONFLICT (id) DO UPDATE
       SET charged = accounts.charged + excluded.charged WHERE accounts.charged + excluded.charged <= ${limit}`));
     if (!charged) throw new Refused(yield* refusalOf(id, account, call));
   }

@@ -21,6 +21,11 @@ export function ownKey({ userId, tenant }: Pick<SessionKey, "userId" | "tenant">
   return keyOf(userId, name) + (tenant ? keyOf(tenant) : "");
 }
 
+/** What a column `whose` holds, by which an erasure finds rows that have no user or tenant in plain. */
+export function whoseKey(user: Pick<SessionKey, "userId" | "tenant">): string {
+  return ownKey(user, "");
+}
+
 /** A count of rows as a `LIMIT` takes it. */
 export function toLimit(limit: number): number {
   return Math.max(0, Math.min(Math.floor(limit), Number.MAX_SAFE_INTEGER));

@@ -20,6 +20,11 @@ export class HistoryCache {
     while (this.#size > MOST_CHARACTERS) this.delete(this.#lists.keys().next().value!);
   }
 
+  clear(): void {
+    this.#lists.clear();
+    this.#size = 0;
+  }
+
   delete(session: string): void {
     this.#size -= this.#lists.get(session)?.size ?? 0;
     this.#lists.delete(session);

@@ -1,6 +1,6 @@
 import type { Memory, MemoryBackend, MemoryScope } from "../../../core/contracts/store.ts";
 import { termsOf } from "../words.ts";
-import { fromColumn, ownKey, parse, toColumn } from "./columns.ts";
+import { fromColumn, ownKey, parse, toColumn, whoseKey } from "./columns.ts";
 import { all, change, type Database, type Script, sql, type Statement } from "./script.ts";
 
 export interface MemoryRow {
@@ -25,9 +25,9 @@ export function memoriesIn(db: Database): MemoryBackend {
       const sources = untrusted ? JSON.stringify(untrusted) : null;
       const upsert = (): Script<number> =>
         change(sql`
-        INSERT INTO troupe.memories (scope, id, text, terms, created_at, untrusted)
+        INSERT INTO troupe.memories (scope, id, text, terms, created_at, untrusted, whose)
         VALUES (${ownKey(scope, scope.namespace)}, ${toColumn(id)}, ${toColumn(text)}, ${terms}, ${createdAt},
-          ${sources})
+          ${sources}, ${whoseKey(scope)})
         ON CONFLICT (scope, id)
         DO UPDATE SET text = excluded.text, terms = excluded.terms, created_at = excluded.created_at,
           untrusted = excluded.untrusted`);

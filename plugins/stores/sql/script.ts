@@ -57,6 +57,8 @@ export interface Database {
   share?(lease: Lease, entries: readonly Entry[], options: AppendOptions): Promise<Shared> | undefined;
   /** Selects the `id`, `text` and `created_at` of the memories that have any of the terms, best first. */
   searchMemories(scope: string, terms: readonly string[], limit: number): Statement;
+  /** Leaves nothing of what was deleted or replaced, outside the store's tables. */
+  scrub(): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -8,7 +8,7 @@ import type {
 } from "../../../core/contracts/store.ts";
 import type { Message } from "../../../core/data/message.ts";
 import type { RunStatus } from "../../../core/data/result.ts";
-import { DEFAULT_PAGE, placeOf, sessionBusy } from "../rules.ts";
+import { comparableTime, DEFAULT_PAGE, placeOf, sessionBusy } from "../rules.ts";
 import { fromColumn, keyOf, ownKey, parse, toColumn, toLimit } from "./columns.ts";
 import type { HistoryCache } from "./history_cache.ts";
 import * as lists from "./message_lists.ts";
@@ -116,11 +116,14 @@ export function* onlyTenant(userId: string | null): Script<string | null> {
   return first !== null && first === last ? fromColumn(first) : null;
 }
 
-export function* list({ userId, tenant, after, limit = DEFAULT_PAGE }: SessionQuery): Script<SessionPage> {
+export function* list(
+  { userId, tenant, until, after, limit = DEFAULT_PAGE }: SessionQuery,
+): Script<SessionPage> {
   const rows = yield* all<{ place: string; summary: string }>(join([
     "SELECT place, summary FROM troupe.sessions WHERE place IS NOT NULL",
     userId === undefined ? "" : sql`AND user_key = ${keyOf(userId, "")}`,
     tenant === undefined ? "" : join(["AND", isTenant(tenant)]),
+    until === undefined ? "" : sql`AND place < ${placeOf(comparableTime(until), "")}`,
     after === undefined ? "" : sql`AND place < ${toColumn(after)}`,
     sql`ORDER BY place DESC LIMIT ${toLimit(limit + 1)}`,
   ]));
@@ -132,7 +135,7 @@ export function* list({ userId, tenant, after, limit = DEFAULT_PAGE }: SessionQu
 }
 
 /** A column whose messages are in a shared list starts with its id. */
-function split(column: string): { list?: string; json: string } {
+export function split(column: string): { list?: string; json: string } {
   if (!column.startsWith("#")) return { json: column };
   const space = column.indexOf(" ");
   return { list: column.slice(1, space), json: column.slice(space + 1) };

@@ -1,6 +1,7 @@
 import type { Coordinator, Entry, Store } from "../../../core/contracts/store.ts";
 import { append } from "./append.ts";
 import { backlog } from "./backlog.ts";
+import { auditIn } from "./audit.ts";
 import { reserve } from "./budgets.ts";
 import { ownKey, toLimit } from "./columns.ts";
 import { create } from "./create.ts";
@@ -86,7 +87,12 @@ export function sqlStore(
       return append(db, lease, entries, options);
     },
     delete: (runId) => remove(() => removeRun(runId)),
-    prune: (before) => prune(db, before),
+    prune: (before, spare) => prune(db, before, spare),
+    erase: async (erasure) =>
+      await (await import("./erasure.ts")).erase(db, erasure).finally(() => cache.clear()),
+    rewrite: async (recoding) =>
+      await (await import("./rewrite.ts")).rewrite(db, recoding).finally(() => cache.clear()),
+    audit: auditIn(db),
     sessions: {
       get: (key) => readShared(() => sessions.get(key, cache)),
       transcript: (key) => readShared(() => sessions.transcript(key)),

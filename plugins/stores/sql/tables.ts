@@ -105,6 +105,7 @@ export function tables(risingKey: string): string {
       terms text NOT NULL,
       created_at text NOT NULL,
       untrusted text,
+      whose text,
       UNIQUE (scope, id)
     );
 
@@ -117,7 +118,7 @@ export function tables(risingKey: string): string {
       PRIMARY KEY (run, id)
     );
     CREATE INDEX timers_by_time ON troupe.timers (due_at);
-    CREATE TABLE troupe.cursors (id text PRIMARY KEY, value text NOT NULL, keep_until bigint);
+    CREATE TABLE troupe.cursors (id text PRIMARY KEY, value text NOT NULL, keep_until bigint, whose text);
 
     CREATE TABLE troupe.messages (id text PRIMARY KEY, body text NOT NULL);
     CREATE TABLE troupe.lists (
@@ -159,7 +160,7 @@ export function tables(risingKey: string): string {
     CREATE TABLE troupe.marks (name text PRIMARY KEY, value bigint NOT NULL);
     INSERT INTO troupe.marks VALUES ('folds', 0), ('origin', ${randomInt(2 ** 47)});
 
-    CREATE TABLE troupe.accounts (id text PRIMARY KEY, charged double precision NOT NULL);
+    CREATE TABLE troupe.accounts (id text PRIMARY KEY, charged double precision NOT NULL, whose text);
     CREATE TABLE troupe.holds (
       ${run},
       id text NOT NULL,
@@ -168,5 +169,25 @@ export function tables(risingKey: string): string {
       unit text NOT NULL,
       amount double precision NOT NULL,
       PRIMARY KEY (run, id, account)
-    );`;
+    );
+    ${auditTable(risingKey)}`;
+}
+
+export function auditTable(risingKey: string): string {
+  return `
+    CREATE TABLE troupe.audit (
+      no ${risingKey},
+      id text NOT NULL UNIQUE,
+      time text NOT NULL,
+      action text NOT NULL,
+      actor text,
+      run_id text,
+      tool text,
+      name text,
+      user_id text,
+      tenant text,
+      labels text NOT NULL
+    );
+    CREATE INDEX audit_by_run ON troupe.audit (run_id, no);
+    CREATE INDEX audit_by_tenant ON troupe.audit (tenant, no);`;
 }

@@ -1,6 +1,6 @@
 import type { AppendOptions, Cursors, Timer, Timers } from "../../../core/contracts/store.ts";
 import { timerTime } from "../rules.ts";
-import { fromColumn, keyOf, toColumn, toLimit } from "./columns.ts";
+import { fromColumn, keyOf, toColumn, toLimit, whoseKey } from "./columns.ts";
 import { all, change, type Database, one, type Script, sql } from "./script.ts";
 
 interface TimerRow {
@@ -69,10 +69,11 @@ export function cursorsIn(db: Database): Cursors {
       const row = await db.read(() => one<{ value: string }>(select));
       return row && fromColumn(row.value);
     },
-    async swap(name, expected, value, keepUntil): Promise<boolean> {
+    async swap(name, expected, value, keepUntil, tenant): Promise<boolean> {
       const [id, column, until] = [keyOf(null, name), toColumn(value), keepUntil ?? null];
+      const whose = tenant === undefined ? null : whoseKey({ userId: null, tenant });
       const swap = expected === undefined
-        ? sql`INSERT INTO troupe.cursors VALUES (${id}, ${column}, ${until}) ON CONFLICT DO NOTHING`
+        ? sql`INSERT INTO troupe.cursors VALUES (${id}, ${column}, ${until}, ${whose}) ON CONFLICT DO NOTHING`
         : sql`UPDATE troupe.cursors SET value = ${column}, keep_until = ${until}
           WHERE id = ${id} AND value = ${toColumn(expected)}`;
       return await db.write(() => change(swap), { single: true }) > 0;

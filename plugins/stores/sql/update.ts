@@ -1,5 +1,6 @@
 import type { Command, RunChange, RunRecord } from "../../../core/contracts/store.ts";
 import { isActive, runMissing } from "../rules.ts";
+import { auditing } from "./audit.ts";
 import { parse, toColumn } from "./columns.ts";
 import { RETURNED } from "./queue/held.ts";
 import { get, isLive, lock, RECORD, recordOf, type RunRow } from "./runs.ts";
@@ -8,13 +9,14 @@ import { requireIdle } from "./sessions.ts";
 
 /** The count of commands is on the run's row, so that an owner who locks it to leave cannot miss one. */
 export function* update(runId: string, change: RunChange): Script<RunRecord | "stale" | "repeated"> {
-  const { version, command, alias, to } = change;
+  const { version, command, alias, audit, to } = change;
   const run = yield* lock(runId);
   if (!run) throw runMissing(runId);
   if (yield* isRepeated(run, change)) return "repeated";
   if (run.version !== version || (to && to !== "returned" && isLive(run))) return "stale";
   if (to && !isActive(run.status)) yield* requireIdle(run.session);
   if (alias !== undefined) yield sql`INSERT INTO troupe.run_ids VALUES (${toColumn(alias)}, ${run.no})`;
+  if (audit) yield auditing(audit);
   if (command) {
     yield sql`
       INSERT INTO troupe.commands

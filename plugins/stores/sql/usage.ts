@@ -3,6 +3,7 @@
 
 import type { UsageQuery, UsageRow } from "../../../core/contracts/store.ts";
 import { tenantOf } from "../../../core/data/tenant.ts";
+import { tenantLabel } from "../rules.ts";
 import { addTo, daysOf, groupingLabel, plus, Report, type Spender, type Sums, sumsOf } from "../usage.ts";
 import { fromColumn, keyOf, parse, toColumn } from "./columns.ts";
 import { all, join, type Script, sql, type Statement, type Value } from "./script.ts";
@@ -36,6 +37,40 @@ export function* addUsage(spent: readonly Spent[]): Script<void> {
       for (const row of rowsFor(each, calls[0])) addTo(totals, JSON.stringify(row), sums);
     }
   }
+  yield* addAll(totals);
+}
+
+/** A row of the rollup `FULL`. */
+export interface FullRow extends Sums {
+  readonly id: string;
+  readonly day: string;
+  readonly user_id: string | null;
+  readonly name: string;
+  readonly model: string;
+  readonly labels: string;
+}
+
+/** In every rollup, moves what these rows count to no user, and to no label but the tenant. */
+export function* disown(rows: readonly FullRow[]): Script<void> {
+  const totals = new Map<string, Sums>();
+  for (const row of rows) {
+    const labels = parse<Spender["labels"]>(row.labels, "usage");
+    const [name, call] = [fromColumn(row.name), { model: fromColumn(row.model), day: fromColumn(row.day) }];
+    const before = rowsFor({ userId: row.user_id && fromColumn(row.user_id), name, labels }, call);
+    const after = rowsFor({ userId: null, name, labels: tenantLabel(labels) }, call);
+    for (const each of before) addTo(totals, JSON.stringify(each), row, -1);
+    for (const each of after) addTo(totals, JSON.stringify(each), row);
+  }
+  yield* addAll(totals);
+  for (const row of totals.keys()) {
+    yield sql`
+      DELETE FROM troupe.usage WHERE id = ${keyOf(null, row)}
+        AND calls = 0 AND unpriced = 0 AND input_tokens = 0 AND output_tokens = 0 AND cost = 0`;
+  }
+}
+
+/** Takes sums by the JSON of their row's columns. */
+function* addAll(totals: ReadonlyMap<string, Sums>): Script<void> {
   for (const [row, sums] of totals) yield addition([keyOf(null, row), ...JSON.parse(row)], sums);
 }
 
@@ -51,7 +86,10 @@ export function addition(columns: readonly Value[], sums: Sums): Statement {
   };
 }
 
-function rowsFor({ userId, name, labels }: Spent, { model, day }: UsageRow): Value[][] {
+function rowsFor(
+  { userId, name, labels }: Spender,
+  { model, day }: Pick<UsageRow, "model" | "day">,
+): Value[][] {
   const user = userId && toColumn(userId);
   const row = (rollup: string, subject: string, user: string | null, pairs: string[][]): Value[] => {
     const kept = JSON.stringify(Object.fromEntries(pairs));

@@ -33,13 +33,14 @@ export function* totals(query: UsageQuery): Script<UsageTotal[]> {
   }
 }
 
-/** Moves rows of the log into the rollups. */
-export function* fold(count: number): Script<void> {
+/** Moves rows of the log into the rollups. Resolves to whether there may be more. */
+export function* fold(count: number): Script<boolean> {
   yield* lockRollups();
   const rows = yield* all<LogRow>(sql`
     DELETE FROM troupe.usage_log WHERE no IN (SELECT no FROM troupe.usage_log ORDER BY no LIMIT ${count})
     RETURNING user_id, name, labels, calls`);
   yield* addUsage(rows.map(spentIn));
+  return rows.length === count;
 }
 
 /** Makes those who change the rollups take turns, and lets a reader see that one did. */

@@ -72,7 +72,7 @@ export class Connection {
     if (!prepared) {
       prepared = {
         statement: this.#db.prepare(translate(text)),
-        returnsRows: /^\s*(SELECT|WITH)|RETURNING/.test(text),
+        returnsRows: /^\s*(SELECT|WITH|PRAGMA)|RETURNING/.test(text),
       };
       this.#prepared.set(text, prepared);
     }

@@ -1,6 +1,8 @@
+import { rmSync } from "node:fs";
 import { StoreError } from "../../../core/data/errors.ts";
 import type { Renewal } from "../sql/lease_thread.ts";
 import type { Database, Script, WriteOptions } from "../sql/script.ts";
+import { FORMAT } from "../sql/tables.ts";
 import type { Connection } from "./connection.ts";
 import { explain, isFull, patiently } from "./failures.ts";
 import { openFile } from "./file.ts";
@@ -55,6 +57,20 @@ export class Sqlite implements Database {
   format(): Promise<number> {
     return this.#use(({ connection }) => patiently(() => formatOf(connection, this.location)))
       .catch((error) => Promise.reject(explain(this.location, error)));
+  }
+
+  /** The copy that a migration kept goes too. */
+  async scrub(): Promise<void> {
+    try {
+      for (let format = 1; format < FORMAT; format++) {
+        for (const suffix of ["", "-wal", "-shm", ".part", ".part-wal", ".part-shm", ".part-journal"]) {
+          rmSync(`${this.location}.format-${format}${suffix}`, { force: true });
+        }
+      }
+      await (await import("./scrub.ts")).scrubFile(this.location);
+    } catch (error) {
+      throw explain(this.location, error);
+    }
   }
 
   close(): Promise<void> {

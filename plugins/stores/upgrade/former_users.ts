@@ -1,12 +1,12 @@
 // Memories and budgets' accounts are stored under a hash of names that only the team's config knows. So where a
 // store had tenants, the migration sets them aside, and each finds its tenant when it is first asked for.
 
-import type { BudgetAccount, MemoryScope, Store } from "../../../core/contracts/store.ts";
+import type { BudgetAccount, Erasure, MemoryScope, Removed, Store } from "../../../core/contracts/store.ts";
 import { accountId } from "../sql/budgets.ts";
-import { fromColumn, keyOf, ownKey } from "../sql/columns.ts";
+import { fromColumn, keyOf, ownKey, toColumn, whoseKey } from "../sql/columns.ts";
 import type { MemoryRow } from "../sql/memories.ts";
-import { all, type Database, each, one, type Script, sql } from "../sql/script.ts";
-import { CLUES, cluesOf, dayOf, tenantOn, tenantsBy } from "./clues.ts";
+import { all, change, type Database, each, one, type Script, sql } from "../sql/script.ts";
+import { addClue, CLUES, cluesOf, dayOf, tenantOn, tenantsBy, UNKNOWN_TENANT } from "./clues.ts";
 
 /** Starts the scope of a memory, and the id of an account, that was set aside. */
 const ASIDE = "former";
@@ -22,7 +22,7 @@ export function* setAside(): Script<void> {
   yield* each(`
     INSERT INTO troupe.marks VALUES ('had tenants', 1);
     UPDATE troupe.memories SET scope = '${ASIDE}' || scope;
-    INSERT INTO troupe.accounts SELECT '${ASIDE}' || id, charged FROM troupe.accounts`);
+    INSERT INTO troupe.accounts (id, charged) SELECT '${ASIDE}' || id, charged FROM troupe.accounts`);
 }
 
 /** Gives another store the clues that what was set aside in this one still needs. */
@@ -59,6 +59,17 @@ export function withFormerUsers(
       list: (scope, limit) => placed(scope).then(() => memories.list(scope, limit)),
       remove: (scope, id) => placed(scope).then(() => memories.remove(scope, id)),
     },
+    async erase(erasure): Promise<Removed> {
+      await db.ready();
+      let [sessions, memories] = [0, 0];
+      for (const userId of await db.read(hadTenants) ? await usersIn(store, erasure) : []) {
+        const unknown = await db.write(() => eraseFormer(userId, erasure));
+        sessions += unknown.sessions;
+        memories += unknown.memories;
+      }
+      const removed = await store.erase(erasure);
+      return { ...removed, sessions: removed.sessions + sessions, memories: removed.memories + memories };
+    },
     async reserve(lease, most, accounts): ReturnType<Store["reserve"]> {
       for (const account of accounts) {
         const start = await db.read(() => formerCharge(account));
@@ -66,6 +77,32 @@ export function withFormerUsers(
       }
       return await reserve(lease, most, accounts);
     },
+  };
+}
+
+async function usersIn(store: Store, { userId, tenant }: Erasure): Promise<(string | null)[]> {
+  return userId === undefined ? (await store.usage({ by: "user", tenant })).map(({ key }) => key) : [userId];
+}
+
+/** Gives what was set aside its tenant, for the erasure to find. What may be theirs or a namesake's goes at once. */
+function* eraseFormer(userId: string | null, { tenant, namespaces }: Erasure): Script<Omit<Removed, "runs">> {
+  for (const namespace of namespaces) yield* placeMemories({ userId, namespace, tenant: null });
+  const clues = yield* cluesOf(userId);
+  const theirs = clues.filter((clue) => tenant === undefined || clue.tenant === tenant);
+  if (!theirs.length) return { sessions: 0, memories: 0 };
+  yield sql`
+    DELETE FROM troupe.former_clues WHERE user_key = ${keyOf(userId)} AND tenant = coalesce(${
+    tenant === undefined ? null : toColumn(tenant ?? "")
+  }, tenant)`;
+  // Without these, a namesake in another tenant would get whatever is still set aside.
+  if (theirs.length < clues.length) {
+    for (const { clue } of theirs) yield* addClue(userId, clue, UNKNOWN_TENANT);
+  }
+  const unknown = whoseKey({ userId, tenant: UNKNOWN_TENANT });
+  return {
+    memories: yield* change(sql`DELETE FROM troupe.memories WHERE whose = ${unknown}`),
+    sessions: yield* change(sql`
+      DELETE FROM troupe.sessions WHERE user_key = ${keyOf(userId, "")} AND tenant = ${UNKNOWN_TENANT}`),
   };
 }
 
@@ -82,8 +119,9 @@ function* placeMemories(scope: MemoryScope): Script<void> {
     const makers = tenantsBy(clues, [fromColumn(id)]);
     for (const tenant of makers.length ? makers : [tenantOn(clues, [dayOf(created_at)])]) {
       yield sql`
-        INSERT INTO troupe.memories (scope, id, text, terms, created_at)
-        VALUES (${ownKey({ userId, tenant }, namespace)}, ${id}, ${text}, ${terms}, ${created_at})
+        INSERT INTO troupe.memories (scope, id, text, terms, created_at, whose)
+        VALUES (${ownKey({ userId, tenant }, namespace)}, ${id}, ${text}, ${terms}, ${created_at},
+          ${whoseKey({ userId, tenant })})
         ON CONFLICT DO NOTHING`;
     }
   }
@@ -104,5 +142,8 @@ function* formerCharge(account: BudgetAccount): Script<number | undefined> {
 }
 
 function* openAccount(account: BudgetAccount, charged: number): Script<void> {
-  yield sql`INSERT INTO troupe.accounts VALUES (${accountId(account)}, ${charged}) ON CONFLICT DO NOTHING`;
+  const whose = account.user ? whoseKey(account.user) : null;
+  yield sql`INSERT INTO troupe.accounts VALUES (${
+    accountId(account)
+  }, ${charged}, ${whose}) ON CONFLICT DO NOTHING`;
 }

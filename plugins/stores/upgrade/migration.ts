@@ -3,7 +3,7 @@ import { firstLaneAt } from "../../queue/lanes.ts";
 import { fromColumn, keyOf } from "../sql/columns.ts";
 import { sweep } from "../sql/message_lists.ts";
 import { each, join, one, type Script, sql } from "../sql/script.ts";
-import { QUEUE_INDEX } from "../sql/tables.ts";
+import { auditTable, QUEUE_INDEX } from "../sql/tables.ts";
 import { CLUES } from "./clues.ts";
 import type { Dialect } from "./dialects.ts";
 import { setAside } from "./former_users.ts";
@@ -54,6 +54,9 @@ const RESHAPE = `
 
   ALTER TABLE troupe.memories ADD COLUMN untrusted text;
   ALTER TABLE troupe.cursors ADD COLUMN keep_until bigint;
+  ALTER TABLE troupe.cursors ADD COLUMN whose text;
+  ALTER TABLE troupe.memories ADD COLUMN whose text;
+  ALTER TABLE troupe.accounts ADD COLUMN whose text;
   ALTER TABLE troupe.usage_log RENAME COLUMN details TO labels;
   ALTER TABLE troupe.progress RENAME TO marks;
   INSERT INTO troupe.marks VALUES ('folds', 0)`;
@@ -63,6 +66,7 @@ export function* migrate(format: number, { risingKey, first, last }: Dialect): S
   if (format === 1) yield* each(secondTables(risingKey));
   for (const text of first) yield join([text]);
   yield* each(RESHAPE);
+  yield* each(auditTable(risingKey));
   yield* each(CLUES);
   yield* upgradeRuns();
   yield* upgradeUsage();

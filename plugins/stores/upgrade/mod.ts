@@ -2,7 +2,9 @@
 // to the process, and is itself upgraded by the first write.
 
 import type { Store } from "../../../core/contracts/store.ts";
-import type { Database } from "../sql/script.ts";
+import { KEYRING } from "../encryption/record.ts";
+import { auditing } from "../sql/audit.ts";
+import type { Database, Script } from "../sql/script.ts";
 import { FORMAT } from "../sql/tables.ts";
 import { hadTenants, withFormerUsers } from "./former_users.ts";
 import type { Older } from "./upgrading.ts";
@@ -20,5 +22,22 @@ export async function upgradable(
     return await db.read(hadTenants) ? withFormerUsers(store, db, (script) => db.write(script)) : store;
   }
   const upgrading = new (await import("./upgrading.ts")).Upgrading(db, await older());
-  return withFormerUsers(storeOn(upgrading), upgrading, (script) => upgrading.amend(script));
+  const store = withFormerUsers(storeOn(upgrading), upgrading, (script) => upgrading.amend(script));
+  return {
+    ...store,
+    audit: {
+      ...store.audit,
+      // An export only reads, and so must not upgrade the store.
+      add: (entry) =>
+        upgrading.amend(function* (): Script<void> {
+          yield auditing(entry);
+        }),
+    },
+    cursors: {
+      ...store.cursors,
+      // Every process asks this as it starts, which is not worth a copy of the store.
+      get: async (name) =>
+        name === KEYRING && await db.format() < FORMAT ? undefined : store.cursors.get(name),
+    },
+  };
 }

@@ -77,6 +77,10 @@ export class Upgrading implements Database {
       : searchMemories(scope, terms, limit);
   }
 
+  scrub(): Promise<void> {
+    return this.#db.scrub();
+  }
+
   async close(): Promise<void> {
     await this.#turns;
     this.#dropView();

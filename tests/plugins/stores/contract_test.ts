@@ -1,7 +1,14 @@
 import assert from "node:assert/strict";
 import { createTroupe } from "../../../mod.ts";
-import { memoryStore, polling, postgresStore, sqliteStore } from "../../../plugins/stores/mod.ts";
+import {
+  encryptedStore,
+  memoryStore,
+  polling,
+  postgresStore,
+  sqliteStore,
+} from "../../../plugins/stores/mod.ts";
 import { storeContract } from "../../../testing/mod.ts";
+import { newKey } from "../../support/keys.ts";
 import { postgresTest } from "../../support/postgres.ts";
 import { scratch } from "./fixtures.ts";
 
@@ -16,11 +23,17 @@ Deno.test("the SQLite store keeps the contract", async (t) => {
   await keepsContract(t, () => sqliteStore(temp.file + crypto.randomUUID()));
 });
 
+Deno.test("the SQLite store keeps the contract with encryption on", async (t) => {
+  using temp = scratch();
+  const open = async () => encryptedStore(await sqliteStore(temp.file + crypto.randomUUID()), [newKey()]);
+  await keepsContract(t, open);
+});
+
 postgresTest("the PostgreSQL store keeps the contract", async (cluster, t) => {
   const url = await cluster.database();
   const first = await postgresStore(url);
   await first.cursors.swap("makes the schema of jobs", undefined, "").finally(first.close);
-  const tables = ["runs", "sessions", "memories", "cursors", "usage_log", "usage", "accounts"];
+  const tables = ["runs", "sessions", "memories", "cursors", "usage_log", "usage", "accounts", "audit"];
   await keepsContract(t, async () => {
     await cluster.sql(
       url,

@@ -1,0 +1,71 @@
+import { InvalidArgumentError } from "commander";
+import type { AuditAction, AuditEntry, AuditFilters, Labels } from "../../../mod.ts";
+import { AUDIT_ACTIONS } from "../../audit.ts";
+import type { Command } from "../command.ts";
+import { EXIT } from "../exit.ts";
+import { labelFlag, pointInTime, wholeNumber } from "../flags.ts";
+import { printTable } from "../terminal/table.ts";
+import { toStatus } from "./runs_list.ts";
+
+interface Flags extends Omit<AuditFilters, "labels" | "runId"> {
+  readonly label?: Labels;
+  readonly run?: string;
+}
+
+const command: Command<Flags> = {
+  details: "The audit holds nothing that was said, and outlives the runs.",
+  options: {
+    "--action <action>": { help: `Only ${AUDIT_ACTIONS.join(", ")}`, parse: toAction },
+    "--by <name>": "Only what this person did",
+    "--run <id>": "Only what was done to this run",
+    "--status <status>": { help: "Only the runs that have this status now", parse: toStatus },
+    "--name <name>": "Only the runs of this agent or workflow",
+    "--user <id>": "Only the runs of this user",
+    ...labelFlag("Only the runs with this label. Repeat it for more"),
+    "--since <time>": { help: "Only since a date, a time or an age such as 7d", parse: pointInTime },
+    "--until <time>": { help: "Only before it", parse: pointInTime },
+    "--limit <count>": { help: "How many (default: 50)", parse: wholeNumber() },
+    "--after <id>": "Only the entries older than this one",
+  },
+  examples: ["troupe audit --action approved --since 7d", "troupe audit --run order-42"],
+  async run({ flags, terminal, open }) {
+    const { action, by, run: runId, status, name, user, label: labels, since, until, limit, after } = flags;
+    const filters = { action, by, runId, status, name, user, labels, since, until, limit, after };
+    const page = await (await open({ recordsOnly: true })).audit(filters);
+    if (flags.json) terminal.printJson(page);
+    else if (!page.entries.length) terminal.note("The audit has no such entry.");
+    else {
+      printTable(terminal, [
+        { title: "TIME" },
+        { title: "ACTION", paint: terminal.outStyle.bold },
+        { title: "BY", shrinks: true },
+        { title: "RUN" },
+        { title: "TOOL", shrinks: true },
+        { title: "USER", shrinks: true, optional: true },
+        { title: "TENANT", shrinks: true, optional: true },
+      ], page.entries.map(rowOf));
+      if (page.next) terminal.note(`There are more: add --after ${page.next}`);
+    }
+    return EXIT.ok;
+  },
+};
+
+export default command;
+
+function rowOf({ time, action, by, runId, tool, userId, labels }: AuditEntry): string[] {
+  return [
+    time.replace(/\.\d+/, ""),
+    action,
+    by ?? "-",
+    runId ?? "-",
+    tool ?? "-",
+    userId ?? "",
+    labels.tenant ?? "",
+  ];
+}
+
+function toAction(text: string): AuditAction {
+  const action = AUDIT_ACTIONS.find((each) => each === text);
+  if (action) return action;
+  throw new InvalidArgumentError(`Choose from ${AUDIT_ACTIONS.join(", ")}.`);
+}
