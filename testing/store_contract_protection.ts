@@ -159,23 +159,14 @@ export const PROTECTION: Checks = {
     assert.deepEqual(await auditIds(store), ["answered", "created"]);
   },
 
-  async "a prune leaves the runs that it is to spare, with their children"(store) {
-    for (const id of ["spared", "child", "other"]) {
-      const parent = id === "child" ? { runId: "spared", seq: 1, started: true } as const : undefined;
-      await store.append(
-        await start(store, id, { parent }),
-        [],
-        release(id === "spared" ? "failed" : "completed"),
-      );
+  async "a prune can leave the runs that are in doubt, with their children"(store) {
+    for (const id of ["doubt", "child", "other"]) {
+      const parent = id === "child" ? { runId: "doubt", seq: 1, started: true } as const : undefined;
+      await store.append(await start(store, id, { parent }), [], release("failed", { inDoubt: id === "doubt" }));
     }
-    assert.equal(
-      await store.prune(
-        FAR_FUTURE,
-        ({ result }) => result!.content === "so far" && result!.status === "failed",
-      ),
-      1,
-    );
-    assert.deepEqual(await ids(store), ["child", "spared"]);
+    assert.equal(await store.prune(FAR_FUTURE, true), 1);
+    assert.deepEqual(await ids(store), ["child", "doubt"]);
+    assert.equal(await store.prune(FAR_FUTURE), 2);
   },
 
   async "sessions can be listed up to a time"(store) {

@@ -312,9 +312,9 @@ export interface Store {
   delete(runId: string): Promise<boolean>;
   /**
    * Removes the completed, failed and cancelled runs last updated before an ISO time, and counts them. One whose
-   * `parent` has `started` stays for as long as that parent does. So does one for which `spare` is true.
+   * `parent` has `started` stays for as long as that parent does. With `keepDoubts`, those released as `inDoubt` stay.
    */
-  prune(before: string, spare?: (run: RunRecord) => boolean): Promise<number>;
+  prune(before: string, keepDoubts?: boolean): Promise<number>;
   /**
    * Removes their runs in any status, sessions, memories and budgets' accounts, and leaves none of that readable.
    * Their usage and audit entries keep only the label `tenant`. Usage then has no user, and the audit has

@@ -1,4 +1,4 @@
-import type { RunRecord, SessionSummary, Store } from "../../core/contracts/store.ts";
+import type { SessionSummary, Store } from "../../core/contracts/store.ts";
 import { isConflict } from "../../core/data/errors.ts";
 import { sleep } from "../../core/util/time.ts";
 
@@ -20,16 +20,12 @@ export async function keepRetention(
       const isDue = Math.abs(Date.now() - Number(last ?? 0)) >= periodMs;
       if (!isDue || !await store.cursors.swap(CURSOR, last, String(Date.now()))) continue;
       const before = new Date(Date.now() - retentionMs).toISOString();
-      await store.prune(before, hasDoubt);
+      await store.prune(before, true);
       await pruneSessions(store, before, signal);
     } catch (error) {
       onError(error);
     }
   }
-}
-
-function hasDoubt({ result }: RunRecord): boolean {
-  return result?.waiting.some(({ kind }) => kind === "in_doubt") ?? false;
 }
 
 async function pruneSessions(store: Store, until: string, signal: AbortSignal): Promise<void> {

@@ -3,7 +3,7 @@ import type { AuditEntry, Store } from "../../core/contracts/store.ts";
 import { DEFAULT_PAGE } from "../../plugins/stores/rules.ts";
 import type { Encryption } from "../../plugins/stores/encryption/mod.ts";
 import type { AuditFilters, AuditPage } from "../api/protection.ts";
-import { isoTime } from "./runs.ts";
+import { isoTime } from "../api/run_query.ts";
 
 const PSEUDONYM = /^erased:[\w-]{22}$/;
 

@@ -1,5 +1,6 @@
 import type { RunRecord } from "../../core/contracts/store.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
+import { leavesDoubt } from "../../core/journal/actions.ts";
 import { withWholeResults } from "../../core/journal/projection.ts";
 import { runQueryOf } from "../api/run_query.ts";
 import type { RunInfo, Runs } from "../api/runs.ts";
@@ -76,7 +77,7 @@ export function runsOf(runner: Runner): Runs {
       if (ending) {
         const { result } = ending.data;
         await store.append(lease, [ending], {
-          release: { status: result.status as "completed", result, provider: parkedOn(result) },
+          release: { status: result.status as "completed", result, provider: parkedOn(result), inDoubt: leavesDoubt(result) },
           timers: result.status === "waiting" ? expiriesOf(result.waiting) : [],
         });
         await subscribe(runner, run.id, input, result.waiting);

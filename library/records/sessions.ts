@@ -9,7 +9,7 @@ import { withUserId } from "../api/user_filter.ts";
 import { start } from "../commands/start.ts";
 import { direct } from "../commands/submit.ts";
 import type { Runner } from "../driver/runner.ts";
-import { isoTime } from "./runs.ts";
+import { isoTime } from "../api/run_query.ts";
 
 const LONGEST_HYPOTHESIS = 300;
 

@@ -215,11 +215,11 @@ class MemoryStore implements Store {
     return run !== undefined;
   }
 
-  async prune(before: string, spare?: (run: RunRecord) => boolean): Promise<number> {
+  async prune(before: string, keepDoubts = false): Promise<number> {
     const cutoff = rules.parseTime(before);
     const count = this.#runs.size;
     for (const run of this.#finished) {
-      if (run.updatedAt < cutoff && !spare?.(recordOf(run))) this.#forget(run);
+      if (run.updatedAt < cutoff && !(keepDoubts && run.inDoubt)) this.#forget(run);
     }
     this.cursors.prune();
     return count - this.#runs.size;

@@ -1,27 +1,23 @@
 import { InvalidArgumentError } from "commander";
-import type { AuditAction, AuditEntry, AuditFilters, Labels } from "../../../mod.ts";
+import type { AuditAction, AuditEntry, AuditFilters } from "../../../mod.ts";
 import { AUDIT_ACTIONS } from "../../audit.ts";
 import type { Command } from "../command.ts";
 import { EXIT } from "../exit.ts";
-import { labelFlag, pointInTime, wholeNumber } from "../flags.ts";
+import { FILTER_FLAGS, type FilterFlags, filterOf } from "../run_filters.ts";
+import { pointInTime, wholeNumber } from "../flags.ts";
 import { printTable } from "../terminal/table.ts";
-import { toStatus } from "./runs_list.ts";
 
-interface Flags extends Omit<AuditFilters, "labels" | "runId"> {
-  readonly label?: Labels;
+interface Flags extends FilterFlags, Pick<AuditFilters, "action" | "by" | "limit"> {
   readonly run?: string;
 }
 
 const command: Command<Flags> = {
-  details: "The audit holds nothing that was said, and outlives the runs.",
+  details: "The audit holds nothing that was said, and outlives the runs. The filters of runs go by each entry's run.",
   options: {
     "--action <action>": { help: `Only ${AUDIT_ACTIONS.join(", ")}`, parse: toAction },
     "--by <name>": "Only what this person did",
     "--run <id>": "Only what was done to this run",
-    "--status <status>": { help: "Only the runs that have this status now", parse: toStatus },
-    "--name <name>": "Only the runs of this agent or workflow",
-    "--user <id>": "Only the runs of this user",
-    ...labelFlag("Only the runs with this label. Repeat it for more"),
+    ...FILTER_FLAGS,
     "--since <time>": { help: "Only since a date, a time or an age such as 7d", parse: pointInTime },
     "--until <time>": { help: "Only before it", parse: pointInTime },
     "--limit <count>": { help: "How many (default: 50)", parse: wholeNumber() },
@@ -29,8 +25,8 @@ const command: Command<Flags> = {
   },
   examples: ["troupe audit --action approved --since 7d", "troupe audit --run order-42"],
   async run({ flags, terminal, open }) {
-    const { action, by, run: runId, status, name, user, label: labels, since, until, limit, after } = flags;
-    const filters = { action, by, runId, status, name, user, labels, since, until, limit, after };
+    const { action, by, run: runId, limit } = flags;
+    const filters = { ...filterOf(flags), action, by, runId, limit };
     const page = await (await open({ recordsOnly: true })).audit(filters);
     if (flags.json) terminal.printJson(page);
     else if (!page.entries.length) terminal.note("The audit has no such entry.");

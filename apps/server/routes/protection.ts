@@ -27,11 +27,14 @@ export const PROTECTION_ROUTES: readonly Route[] = [
     access: "operator",
     body: EraseRequest,
     reply: { description: "It is gone.", json: Erased },
-    async handle({ host, caller, body: { user_id: user, labels, by } }) {
+    async handle({ host: { generation }, caller, body: { user_id: user, labels, by } }) {
       // An empty body must not stand for the whole of the caller's tenant.
       if (!user && !labels?.tenant) throw new ConfigurationError("Give user_id, labels.tenant or both.");
       const whom = { user: user ?? undefined, labels: withinTenant(caller, labels as Labels | null) };
-      return json(await host.troupe.erase({ ...whom, by: userOf(caller, by) }));
+      // It may take long, and a reload must not close the team under it.
+      generation.enter();
+      const erasing = generation.troupe.erase({ ...whom, by: userOf(caller, by) });
+      return json(await erasing.finally(() => generation.leave()));
     },
   }),
 ];

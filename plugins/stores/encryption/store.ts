@@ -111,7 +111,6 @@ export function withEncryption(
     list: async (query) => await openRuns(await store.list(query)),
     entries: async (...args) => (await store.entries(...args)).map(opened.entry),
     commands: async (...args) => (await store.commands(...args)).map(opened.command),
-    prune: (before, spare) => store.prune(before, spare && ((run) => spare(openRun(run)))),
     sessions: {
       get: (key) => store.sessions.get(key).then((record) => record && opened.session(record)),
       transcript: async (key) => (await store.sessions.transcript(key)).map(opened.message),
@@ -135,8 +134,10 @@ export function withEncryption(
     ),
 
     // These take and give no content.
+    backlog: () => store.backlog(),
     renew: (...args) => store.renew(...args),
     delete: (runId) => store.delete(runId),
+    prune: (...args) => store.prune(...args),
     erase: (erasure) => store.erase(erasure),
     usage: (query) => store.usage(query),
     reserve: (...args) => store.reserve(...args),

@@ -1,9 +1,9 @@
-import type { NewRun, RunRecord } from "../../../core/contracts/store.ts";
+import type { NewRun } from "../../../core/contracts/store.ts";
 import { parseTime, runLive } from "../rules.ts";
 import { inBatches } from "./batches.ts";
-import { Damaged, toColumn } from "./columns.ts";
+import { toColumn } from "./columns.ts";
 import { sweep } from "./message_lists.ts";
-import { isLive, lock, RECORD, recordOf, type RunRow } from "./runs.ts";
+import { isLive, lock } from "./runs.ts";
 import { all, change, type Database, join, one, type Script, sql } from "./script.ts";
 
 export function* removeRun(runId: string): Script<boolean> {
@@ -14,33 +14,35 @@ export function* removeRun(runId: string): Script<boolean> {
   return true;
 }
 
-type Found = Pick<RunRow, "no" | "details">;
-type Spare = (run: RunRecord) => boolean;
+interface Found {
+  readonly no: number;
+  readonly details: string | null;
+}
 
 /** Looks for runs without a lock, and removes a few at a time. */
-export async function prune(db: Database, before: string, spare?: Spare): Promise<number> {
+export async function prune(db: Database, before: string, keepDoubts = false): Promise<number> {
   // The expression keeps the planner on the runs' numbers, where each batch goes on from the last.
   const ended = sql`status || '' IN ('completed', 'failed', 'cancelled') AND updated_at < ${
     parseTime(before)
-  }`;
+  } AND in_doubt <= ${keepDoubts ? 0 : 1}`;
   let [removed, after] = [0, 0];
   await inBatches(async (size) => {
     const next = join([
-      `SELECT ${spare ? RECORD : "no, details"} FROM troupe.runs WHERE`,
+      "SELECT no, details FROM troupe.runs WHERE",
       ended,
       sql`AND no > ${after} ORDER BY no LIMIT ${size}`,
     ]);
-    const found = await db.read(() => all<RunRow>(next));
+    const found = await db.read(() => all<Found>(next));
     if (!found.length) return false;
     const last = found.at(-1)!.no;
-    const spared = await db.read(() => toSpare(found, spare));
+    const spared = await db.read(() => childrenToSpare(found));
     const removal = join([
       "DELETE FROM troupe.runs WHERE",
       ended,
       sql`AND no >= ${found[0].no} AND no <= ${last}`,
       spared.length ? `AND no NOT IN (${spared})` : "",
     ]);
-    if (spared.length < found.length) removed += await db.write(() => change(removal));
+    removed += await db.write(() => change(removal));
     after = last;
     return found.length === size;
   });
@@ -49,12 +51,10 @@ export async function prune(db: Database, before: string, spare?: Spare): Promis
   return removed;
 }
 
-/** The numbers of those that stay. A parent is older than its child, so its own fate is known by then. */
-function* toSpare(found: readonly RunRow[], spare: Spare | undefined): Script<number[]> {
+/** The numbers of those whose parent stays. A parent is older than its child, so its own fate is known by then. */
+function* childrenToSpare(found: readonly Found[]): Script<number[]> {
   const going = new Set<number>();
-  for (const row of found) {
-    if (spare && isSpared(row, spare)) continue;
-    const { no, details } = row;
+  for (const { no, details } of found) {
     const { parent }: Partial<NewRun> = JSON.parse(details ?? "{}");
     const stays = parent?.started &&
       (yield* one<Found>(
@@ -63,16 +63,6 @@ function* toSpare(found: readonly RunRow[], spare: Spare | undefined): Script<nu
     if (!stays || going.has(stays.no)) going.add(no);
   }
   return found.map(({ no }) => no).filter((no) => !going.has(no));
-}
-
-/** A damaged run cannot be asked about, and must not keep all later ones from being pruned. */
-function isSpared(row: RunRow, spare: Spare): boolean {
-  try {
-    return spare(recordOf(row));
-  } catch (error) {
-    if (error instanceof Damaged) return true;
-    throw error;
-  }
 }
 
 /** Removes the messages that nothing refers to. */

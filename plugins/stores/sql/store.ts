@@ -87,7 +87,7 @@ export function sqlStore(
       return append(db, lease, entries, options);
     },
     delete: (runId) => remove(() => removeRun(runId)),
-    prune: (before, spare) => prune(db, before, spare),
+    prune: (before, keepDoubts) => prune(db, before, keepDoubts),
     erase: async (erasure) =>
       await (await import("./erasure.ts")).erase(db, erasure).finally(() => cache.clear()),
     rewrite: async (recoding) =>

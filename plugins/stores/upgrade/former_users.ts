@@ -6,6 +6,7 @@ import { accountId } from "../sql/budgets.ts";
 import { fromColumn, keyOf, ownKey, toColumn, whoseKey } from "../sql/columns.ts";
 import type { MemoryRow } from "../sql/memories.ts";
 import { all, change, type Database, each, one, type Script, sql } from "../sql/script.ts";
+import { USERS } from "../sql/usage.ts";
 import { addClue, CLUES, cluesOf, dayOf, tenantOn, tenantsBy, UNKNOWN_TENANT } from "./clues.ts";
 
 /** Starts the scope of a memory, and the id of an account, that was set aside. */
@@ -62,7 +63,7 @@ export function withFormerUsers(
     async erase(erasure): Promise<Removed> {
       await db.ready();
       let [sessions, memories] = [0, 0];
-      for (const userId of await db.read(hadTenants) ? await usersIn(store, erasure) : []) {
+      for (const userId of await db.read(() => usersIn(erasure))) {
         const unknown = await db.write(() => eraseFormer(userId, erasure));
         sessions += unknown.sessions;
         memories += unknown.memories;
@@ -80,8 +81,14 @@ export function withFormerUsers(
   };
 }
 
-async function usersIn(store: Store, { userId, tenant }: Erasure): Promise<(string | null)[]> {
-  return userId === undefined ? (await store.usage({ by: "user", tenant })).map(({ key }) => key) : [userId];
+/** A tenant's clues come from its runs and its usage. */
+function* usersIn({ userId, tenant }: Erasure): Script<(string | null)[]> {
+  if (!(yield* hadTenants())) return [];
+  if (userId !== undefined) return [userId];
+  const rows = yield* all<{ user_id: string | null }>(sql`
+    SELECT user_id FROM troupe.runs WHERE tenant = ${toColumn(tenant!)}
+    UNION SELECT user_id FROM troupe.usage WHERE rollup_key = ${USERS} AND subject = ${keyOf("tenant", tenant!)}`);
+  return rows.map(({ user_id }) => user_id && fromColumn(user_id));
 }
 
 /** Gives what was set aside its tenant, for the erasure to find. What may be theirs or a namesake's goes at once. */

@@ -110,9 +110,8 @@ Deno.test("over HTTP only operators audit and erase, and a tenant's only within 
   const authenticate = (request) => people[request.headers.get("x-who")];
   await using api = await served({ team: { plugins: [{ name: "login", authenticate }] } });
   async function as(who, path, body?) {
-    const response = await api.checked(path, body, { headers: { "x-who": who } });
-    const text = await response.text();
-    return { ...path.endsWith("export") ? {} : JSON.parse(text), status: response.status };
+    const { status, body: reply } = await api.http(path, body, { headers: { "x-who": who } });
+    return { ...typeof reply === "object" && reply, status };
   }
   for (const tenant of ["acme", "birch"]) {
     await api.troupe.run("clerk", "hi", { runId: tenant, user: "7", labels: { tenant } }).result;

@@ -8,7 +8,7 @@ import { Project, until } from "../../support/cli.ts";
 import { startEmbeddingServer } from "../../support/embedding_server.ts";
 import { newKey } from "../../support/keys.ts";
 import { hasPostgres } from "../../support/postgres.ts";
-import { callsThenDone, resultsIn, teamWith, tempFolder } from "../../support/team.ts";
+import { approveAll, callsThenDone, resultsIn, teamWith, tempFolder } from "../../support/team.ts";
 import { bytesIn, bytesTest, clinic, FIELDS, fieldsIn, newDatabase } from "./support.ts";
 
 const [OLD, NEW] = [newKey(), newKey()];
@@ -59,7 +59,7 @@ bytesTest("a store is converted and then re-keyed, and reads the same throughout
   assert.deepEqual(await second.readAll(), all);
   await second.bill("quinoa", "ann");
   await second.bill("walnut", "bob");
-  assert.equal((await second.answer("fork-6", { approved: false }).result).error, null);
+  assert.equal((await approveAll(second, await second.runs.get("fork-6"))).content, "quinoaxanswer");
   assert.deepEqual([second.pay.calls, second.warnings], [[], []]);
 });
 

@@ -120,8 +120,8 @@ Deno.test("an erasure reaches what an earlier format stored, and the copy of it"
   for (
     const [fixture, whom, gone, kept] of [
       ["first", { user: "olga" }, /Olga drinks/i, /Pay/],
-      ["tenants", { user: "7", labels: ACME }, /acme-pruned|either-pruned|gallstones/, /birch-pruned/],
-      ["tenants", { labels: ACME }, /acme-pruned|keeps bees|Cy sings|words words/, /Bob rows/],
+      ["tenants", { user: "7", labels: ACME }, /gallstones/, /birch-pruned/],
+      ["tenants", { labels: ACME }, /keeps bees|Cy sings|words words/, /Bob rows/],
     ] as const
   ) {
     using place = inFile(fixture);
@@ -134,6 +134,8 @@ Deno.test("an erasure reaches what an earlier format stored, and the copy of it"
     assert.equal(left.match(gone)?.[0], undefined);
     assert.match(left, kept);
     assert.deepEqual([place.shape(), place.files().filter((name) => /format/.test(name))], [shape, []]);
-    if (!("user" in whom)) assert.deepEqual(place.holders("acme").sort(), ["audit", "usage"]);
+    // Version 0.2 showed these to a namesake too, whose own runs keep what they read.
+    assert.doesNotMatch(await place.value("SELECT group_concat(text) FROM memories"), /(acme|either)-pruned/);
+    if (!("user" in whom)) assert.ok(!place.holders("acme").includes("former_clues"));
   }
 });
