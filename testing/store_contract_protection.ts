@@ -162,7 +162,11 @@ export const PROTECTION: Checks = {
   async "a prune can leave the runs that are in doubt, with their children"(store) {
     for (const id of ["doubt", "child", "other"]) {
       const parent = id === "child" ? { runId: "doubt", seq: 1, started: true } as const : undefined;
-      await store.append(await start(store, id, { parent }), [], release("failed", { inDoubt: id === "doubt" }));
+      await store.append(
+        await start(store, id, { parent }),
+        [],
+        release("failed", { inDoubt: id === "doubt" }),
+      );
     }
     assert.equal(await store.prune(FAR_FUTURE, true), 1);
     assert.deepEqual(await ids(store), ["child", "doubt"]);

@@ -61,7 +61,11 @@ export async function submitAt(
     const command = await verb.commandFor(execution, record);
     if (!command) return { runId, isDone: true };
     const key = options.idempotencyKey ?? verb.alias;
-    const change = { command: key ? { ...command, origin: { key, seq } } : command, alias: verb.alias, audit: verb.auditOf?.(record) };
+    const change = {
+      command: key ? { ...command, origin: { key, seq } } : command,
+      alias: verb.alias,
+      audit: verb.auditOf?.(record),
+    };
     const to = isOwned(record) ? undefined : "pending";
     const claims = client && to;
     if (claims) own = undefined;

@@ -29,7 +29,8 @@ export async function keepRetention(
 }
 
 async function pruneSessions(store: Store, until: string, signal: AbortSignal): Promise<void> {
-  for (let after: string | null | undefined; after !== null && !signal.aborted;) {
+  let after: string | null | undefined;
+  while (after !== null && !signal.aborted) {
     const page = await store.sessions.list({ until, after });
     for (const session of page.sessions) {
       if (!await isIdle(store, session, until)) continue;

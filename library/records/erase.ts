@@ -104,7 +104,8 @@ async function namespacesOf({ store, team }: Runner, whose: Whose): Promise<stri
 }
 
 async function* runsOf(store: Store, query: RunQuery): AsyncIterable<RunRecord> {
-  for (let after: string | undefined;;) {
+  let after: string | undefined;
+  for (;;) {
     const page = await store.list({ ...query, after, limit: PAGE });
     yield* page;
     if (page.length < PAGE) return;

@@ -77,7 +77,12 @@ export function runsOf(runner: Runner): Runs {
       if (ending) {
         const { result } = ending.data;
         await store.append(lease, [ending], {
-          release: { status: result.status as "completed", result, provider: parkedOn(result), inDoubt: leavesDoubt(result) },
+          release: {
+            status: result.status as "completed",
+            result,
+            provider: parkedOn(result),
+            inDoubt: leavesDoubt(result),
+          },
           timers: result.status === "waiting" ? expiriesOf(result.waiting) : [],
         });
         await subscribe(runner, run.id, input, result.waiting);

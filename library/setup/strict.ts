@@ -125,7 +125,9 @@ export function strict(troupe: Troupe, refusedRun: (error: unknown) => unknown):
       resume: rejecting("queue.resume", queue.resume, {
         1: { limits: true, status: true, idempotencyKey: true },
       }),
-      fork: rejecting("queue.fork", queue.fork, { 1: { at: true, runId: true, by: true, idempotencyKey: true } }),
+      fork: rejecting("queue.fork", queue.fork, {
+        1: { at: true, runId: true, by: true, idempotencyKey: true },
+      }),
       stats: rejecting("queue.stats", queue.stats, { 0: { tenant: true } }),
       work: rejecting("queue.work", queue.work, { 0: { concurrency: true, signal: true, graceMs: true } }),
       drain: rejecting("queue.drain", queue.drain, {

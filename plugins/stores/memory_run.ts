@@ -1,4 +1,12 @@
-import type { BacklogRow, Command, Entry, NewRun, Recoding, RunQuery, RunRecord } from "../../core/contracts/store.ts";
+import type {
+  BacklogRow,
+  Command,
+  Entry,
+  NewRun,
+  Recoding,
+  RunQuery,
+  RunRecord,
+} from "../../core/contracts/store.ts";
 import type { RunResult, RunStatus } from "../../core/data/result.ts";
 import { tenantOf } from "../../core/data/tenant.ts";
 import { comparableTime, hasLabels, isActive, sessionIn } from "./rules.ts";

@@ -12,7 +12,8 @@ interface Flags extends FilterFlags, Pick<AuditFilters, "action" | "by" | "limit
 }
 
 const command: Command<Flags> = {
-  details: "The audit holds nothing that was said, and outlives the runs. The filters of runs go by each entry's run.",
+  details:
+    "The audit holds nothing that was said, and outlives the runs. The filters of runs go by each entry's run.",
   options: {
     "--action <action>": { help: `Only ${AUDIT_ACTIONS.join(", ")}`, parse: toAction },
     "--by <name>": "Only what this person did",
@@ -26,7 +27,7 @@ const command: Command<Flags> = {
   examples: ["troupe audit --action approved --since 7d", "troupe audit --run order-42"],
   async run({ flags, terminal, open }) {
     const { action, by, run: runId, limit } = flags;
-    const filters = { ...filterOf(flags), action, by, runId, limit };
+    const filters = { ...filterOf(flags), user: flags.user, action, by, runId, limit };
     const page = await (await open({ recordsOnly: true })).audit(filters);
     if (flags.json) terminal.printJson(page);
     else if (!page.entries.length) terminal.note("The audit has no such entry.");

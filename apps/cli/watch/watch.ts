@@ -12,7 +12,7 @@ import { isForAPerson } from "../../waits.ts";
 import type { Terminal } from "../terminal/terminal.ts";
 import { AnswerPrinter } from "./answer_printer.ts";
 import { currentUser } from "../signed.ts";
-import { type Decision } from "./asking.ts";
+import type { Decision } from "./asking.ts";
 import { Progress } from "./progress.ts";
 import { spin } from "./spinner.ts";
 import { showWait } from "./waits.ts";

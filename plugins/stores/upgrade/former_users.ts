@@ -62,14 +62,13 @@ export function withFormerUsers(
     },
     async erase(erasure): Promise<Removed> {
       await db.ready();
-      let [sessions, memories] = [0, 0];
+      const parts: Removed[] = [];
       for (const userId of await db.read(() => usersIn(erasure))) {
-        const unknown = await db.write(() => eraseFormer(userId, erasure));
-        sessions += unknown.sessions;
-        memories += unknown.memories;
+        parts.push(await db.write(() => eraseFormer(userId, erasure)));
       }
-      const removed = await store.erase(erasure);
-      return { ...removed, sessions: removed.sessions + sessions, memories: removed.memories + memories };
+      parts.push(await store.erase(erasure));
+      const total = (kind: keyof Removed): number => parts.reduce((sum, part) => sum + part[kind], 0);
+      return { runs: total("runs"), sessions: total("sessions"), memories: total("memories") };
     },
     async reserve(lease, most, accounts): ReturnType<Store["reserve"]> {
       for (const account of accounts) {
@@ -87,16 +86,18 @@ function* usersIn({ userId, tenant }: Erasure): Script<(string | null)[]> {
   if (userId !== undefined) return [userId];
   const rows = yield* all<{ user_id: string | null }>(sql`
     SELECT user_id FROM troupe.runs WHERE tenant = ${toColumn(tenant!)}
-    UNION SELECT user_id FROM troupe.usage WHERE rollup_key = ${USERS} AND subject = ${keyOf("tenant", tenant!)}`);
+    UNION SELECT user_id FROM troupe.usage WHERE rollup_key = ${USERS} AND subject = ${
+    keyOf("tenant", tenant!)
+  }`);
   return rows.map(({ user_id }) => user_id && fromColumn(user_id));
 }
 
 /** Gives what was set aside its tenant, for the erasure to find. What may be theirs or a namesake's goes at once. */
-function* eraseFormer(userId: string | null, { tenant, namespaces }: Erasure): Script<Omit<Removed, "runs">> {
+function* eraseFormer(userId: string | null, { tenant, namespaces }: Erasure): Script<Removed> {
   for (const namespace of namespaces) yield* placeMemories({ userId, namespace, tenant: null });
   const clues = yield* cluesOf(userId);
   const theirs = clues.filter((clue) => tenant === undefined || clue.tenant === tenant);
-  if (!theirs.length) return { sessions: 0, memories: 0 };
+  if (!theirs.length) return { runs: 0, sessions: 0, memories: 0 };
   yield sql`
     DELETE FROM troupe.former_clues WHERE user_key = ${keyOf(userId)} AND tenant = coalesce(${
     tenant === undefined ? null : toColumn(tenant ?? "")
@@ -105,8 +106,17 @@ function* eraseFormer(userId: string | null, { tenant, namespaces }: Erasure): S
   if (theirs.length < clues.length) {
     for (const { clue } of theirs) yield* addClue(userId, clue, UNKNOWN_TENANT);
   }
+  // A run with no tenant, such as one that made a summary, could read a session that is now a tenant's.
+  const days = JSON.stringify(clues.filter((clue) => clue.tenant === null).map(({ clue }) => [clue]));
+  const runs = yield* change(sql`
+    DELETE FROM troupe.runs WHERE user_id = ${
+    userId && toColumn(userId)
+  } AND tenant IS NULL AND status = 'completed'
+      AND substr(created_at, 1, 10) IN (SELECT value ->> 0 FROM json_array_elements(${days}))
+      AND session IS NOT NULL AND NOT EXISTS (SELECT 1 FROM troupe.sessions WHERE sessions.session = runs.session)`);
   const unknown = whoseKey({ userId, tenant: UNKNOWN_TENANT });
   return {
+    runs,
     memories: yield* change(sql`DELETE FROM troupe.memories WHERE whose = ${unknown}`),
     sessions: yield* change(sql`
       DELETE FROM troupe.sessions WHERE user_key = ${keyOf(userId, "")} AND tenant = ${UNKNOWN_TENANT}`),

@@ -58,6 +58,8 @@ Deno.test("every operation in the OpenAPI document gives a real reply that fits 
   for (const path of ["/sessions/s", `/runs/${paid}`]) {
     await http(path, undefined, { method: "DELETE" });
   }
+  await http("/erase", { user_id: "nobody" });
+  await http("/audit");
 
   const operations = Object.values<object>(document.paths).flatMap(Object.values);
   assert.deepEqual([...seen].sort(), operations.map(({ operationId }) => operationId).sort());

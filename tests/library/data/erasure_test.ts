@@ -3,8 +3,9 @@ import { dirname } from "node:path";
 import { inFile } from "../../plugins/stores/places.ts";
 import { startEmbeddingServer } from "../../support/embedding_server.ts";
 import { newKey } from "../../support/keys.ts";
+import { hasPostgres } from "../../support/postgres.ts";
 import { callsThenDone, probe, teamWith, until, untilAborted } from "../../support/team.ts";
-import { bytesIn, bytesTest, clinic, FIELDS, fieldsIn } from "./support.ts";
+import { bytesIn, bytesTest, clinic, FIELDS, fieldsIn, newDatabase } from "./support.ts";
 
 const ACME = { tenant: "acme" };
 
@@ -114,6 +115,15 @@ Deno.test("no copy stays that SQLite made as it moved rows, nor any vector", asy
   assert.match(bytesIn(`${place.location}-vectors`), /bobby/);
   assert.equal((await memories.search(scopeOf("bobby"), "tea", 3)).length, 3);
   assert.equal(await place.value("PRAGMA integrity_check"), "ok");
+});
+
+Deno.test("a tenant of an earlier format is erased from PostgreSQL", { ignore: !hasPostgres }, async () => {
+  const { store, bytes } = await newDatabase("tenants");
+  await using team = await teamWith([], { store });
+  team.member("clerk", { memory: { namespace: "notes" } });
+  await team.erase({ labels: ACME });
+  assert.equal((await bytes()).match(/keeps bees|Cy sings|words words|gallstones/)?.[0], undefined);
+  assert.match(await bytes(), /Bob rows/);
 });
 
 Deno.test("an erasure reaches what an earlier format stored, and the copy of it", async () => {

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import { NotDoneError, workflow } from "../../../mod.ts";
+import { inPostgres } from "../../plugins/stores/places.ts";
 import { type Cluster, hasPostgres, startPostgres } from "../../support/postgres.ts";
 import { afterTool, lastText, probe, teamWith, tempFolder } from "../../support/team.ts";
 
@@ -12,9 +13,9 @@ export const bytesIn = (dir: string) =>
 let cluster: Promise<Cluster> | undefined;
 Deno.test.afterAll(async () => await (await cluster)?.[Symbol.asyncDispose]());
 
-export async function newDatabase() {
+export async function newDatabase(fixture?: string) {
   const server = await (cluster ??= startPostgres());
-  const store = await server.database();
+  const { location: store } = await inPostgres(server, fixture);
   return { store, bytes: () => server.dump(store) };
 }
 
