@@ -11,13 +11,17 @@ const LONGEST_SLEEP_MS = 30_000;
 const RETRY_MS = 1000;
 
 /** `submit` queues the runs that schedules start. */
-export async function choresOf(runner: Runner, submit: Submit): Promise<Chore[]> {
-  const { schedules = [] } = runner.team.settings;
+export async function choresOf(runner: Runner, submit: Submit, stopped: AbortSignal): Promise<Chore[]> {
+  const { schedules = [], retentionMs } = runner.team.settings;
   const chores: Chore[] = [() => fireTimers(runner)];
   const since = Date.now();
   for (const schedule of schedules) {
     const { fireIfDue } = await import("./schedules.ts");
     chores.push(async () => await fireIfDue(runner, schedule, submit, Date.now(), since) - Date.now());
+  }
+  if (retentionMs !== undefined) {
+    const { pruneIfDue } = await import("./retention.ts");
+    chores.push(() => pruneIfDue(runner.store, retentionMs, stopped));
   }
   return chores;
 }

@@ -1,31 +1,21 @@
 import type { SessionSummary, Store } from "../../core/contracts/store.ts";
 import { isConflict } from "../../core/data/errors.ts";
-import { sleep } from "../../core/util/time.ts";
 
 const CURSOR = "retention";
 const SHORTEST_PERIOD_MS = 1000;
 const LONGEST_PERIOD_MS = 30_000;
 
-/** Prunes what is older than `retentionMs`, until `signal` aborts. Of all workers, one does so in each period. */
-export async function keepRetention(
-  store: Store,
-  retentionMs: number,
-  signal: AbortSignal,
-  onError: (error: unknown) => void,
-): Promise<void> {
+/** Prunes what is older than `retentionMs`. Of all workers, one does so in each period. */
+export async function pruneIfDue(store: Store, retentionMs: number, signal: AbortSignal): Promise<number> {
   const periodMs = Math.min(Math.max(retentionMs, SHORTEST_PERIOD_MS), LONGEST_PERIOD_MS);
-  for (; !signal.aborted; await sleep(periodMs / 2, signal)) {
-    try {
-      const last = await store.cursors.get(CURSOR);
-      const isDue = Math.abs(Date.now() - Number(last ?? 0)) >= periodMs;
-      if (!isDue || !await store.cursors.swap(CURSOR, last, String(Date.now()))) continue;
-      const before = new Date(Date.now() - retentionMs).toISOString();
-      await store.prune(before, true);
-      await pruneSessions(store, before, signal);
-    } catch (error) {
-      onError(error);
-    }
+  const last = await store.cursors.get(CURSOR);
+  const isDue = Math.abs(Date.now() - Number(last ?? 0)) >= periodMs;
+  if (isDue && await store.cursors.swap(CURSOR, last, String(Date.now()))) {
+    const before = new Date(Date.now() - retentionMs).toISOString();
+    await store.prune(before, true);
+    await pruneSessions(store, before, signal);
   }
+  return periodMs / 2;
 }
 
 async function pruneSessions(store: Store, until: string, signal: AbortSignal): Promise<void> {

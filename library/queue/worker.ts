@@ -62,7 +62,7 @@ export class Worker {
   async work(submit: Submit): Promise<void> {
     const { store, leases } = this.#runner;
     const stopped = this.#stopped;
-    const routines = (await choresOf(this.#runner, submit))
+    const routines = (await choresOf(this.#runner, submit, stopped))
       .map((chore) => new Routine(chore, stopped, this.#report));
     const taker = await store.coordinator.join({
       limits: this.#limits,

@@ -73,7 +73,7 @@ export async function setUp(options: TroupeOptions): Promise<Setup> {
     secret: (value) => team.secrets.add(value),
     warn: (message) => team.warn(message),
   };
-  const rateLimits = new RateLimits(team, host, options.rateLimitStore);
+  const rateLimits = new RateLimits(team, host, options.rateLimitStore, keys);
   for (const secret of [...settings.secrets, ...keys]) team.secrets.add(secret);
   const { plugins = [], deps } = options;
   const pluginProblems = await installPlugins(

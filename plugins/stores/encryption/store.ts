@@ -5,6 +5,8 @@ import type {
   Recoding,
   RunRecord,
   Store,
+  TakenRun,
+  Taker,
 } from "../../../core/contracts/store.ts";
 import { encryptedCursors } from "./cursors.ts";
 import { composed, type Forms } from "./forms.ts";
@@ -74,6 +76,33 @@ export function withEncryption(
     return (await import("../words.ts")).bestMatches(all, query, limit);
   }
 
+  /** A worker that finds the store to have a new key gives up what it took, and takes no more. */
+  function openTaker(taker: Taker): Taker {
+    let lacksKey = false;
+    return {
+      async take(count, lease): ReturnType<Taker["take"]> {
+        if (lacksKey) await keyring.check();
+        const { runs, more } = await taker.take(count, lease);
+        await requireKeysOf(runs.map(({ record }) => record.message)).catch(async (error) => {
+          lacksKey = true;
+          await store.renew(runs.map(({ record }) => ({ runId: record.id, owner: lease.owner })), 0);
+          throw error;
+        });
+        return { runs: runs.map(openTaken), more };
+      },
+      leave: () => taker.leave(),
+    };
+  }
+
+  /** One that cannot be decrypted fails when it is read again, and does not hold up the others. */
+  function openTaken({ record, entries, commands }: TakenRun): TakenRun {
+    try {
+      return { record: openRun(record), entries: entries?.map(opened.entry), commands: commands?.map(opened.command) };
+    } catch {
+      return { record };
+    }
+  }
+
   function sealRelease(options: AppendOptions | undefined): AppendOptions | undefined {
     if (!options?.release) return options;
     const { result, session: plain } = options.release;
@@ -128,6 +157,13 @@ export function withEncryption(
       remove: (...args) => store.memories.remove(...args),
     },
     cursors: encryptedCursors(store.cursors, keyring, forms, ready),
+    coordinator: {
+      join: async (worker) => openTaker(await store.coordinator.join(worker)),
+      watch: (listener) => store.coordinator.watch(listener),
+      newOwner: () => store.coordinator.newOwner(),
+      keep: (...args) => store.coordinator.keep(...args),
+      drop: (lease) => store.coordinator.drop(lease),
+    },
     rewrite: sealing<[Recoding], void>(
       (recoding) => store.rewrite(recoding),
       (recoding) => [composed(opened, recoding, sealed)],
@@ -143,7 +179,6 @@ export function withEncryption(
     reserve: (...args) => store.reserve(...args),
     audit: store.audit,
     timers: store.timers,
-    coordinator: store.coordinator,
     close: () => store.close(),
   };
 }

@@ -1,13 +1,13 @@
 import type { AppendOptions, Entry, Lease } from "../../../core/contracts/store.ts";
 import { StoreError } from "../../../core/data/errors.ts";
 import { sleep } from "../../../core/util/time.ts";
-import { JOB_SCHEMA, Jobs } from "../../queue/jobs.ts";
+import { Jobs } from "../../queue/jobs.ts";
 import { toColumn } from "../sql/columns.ts";
 import type { Renewal } from "../sql/lease_thread.ts";
 import {
   all,
   type Database,
-  each,
+  change,
   type Script,
   type Shared,
   sql,
@@ -129,11 +129,11 @@ export class Postgres implements Database {
       GROUP BY memories.no ORDER BY sum(rarity) DESC, memories.no DESC LIMIT ${limit}`;
   }
 
-  /** A job would otherwise outlive its run until a worker came to it. */
+  /** A job is named by a digest of its user or tenant, and would stay until a worker came to it. */
   scrub(): Promise<void> {
-    const orphans =
-      `DELETE FROM ${JOB_SCHEMA}.job WHERE NOT EXISTS (SELECT FROM troupe.runs WHERE runs.id = singleton_key)`;
-    return this.write(() => each(orphans), { again: () => each(orphans) });
+    const orphans = sql`
+      DELETE FROM troupe_jobs.job WHERE NOT EXISTS (SELECT FROM troupe.runs WHERE lane = singleton_key)`;
+    return this.write(() => change(orphans), { again: () => change(orphans) }).then(() => {});
   }
 
   close(): Promise<void> {
