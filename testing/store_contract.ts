@@ -29,16 +29,25 @@ export interface StoreCase {
  * ```
  */
 export function storeContract(open: () => Store | Promise<Store>): StoreCase[] {
-  const checks = { ...RUNS, ...UPDATES, ...LISTS, ...SESSIONS, ...SPENDING, ...WORKERS, ...QUEUE, ...PROTECTION };
+  const checks = {
+    ...RUNS,
+    ...UPDATES,
+    ...LISTS,
+    ...SESSIONS,
+    ...SPENDING,
+    ...WORKERS,
+    ...QUEUE,
+    ...PROTECTION,
+  };
   return Object.entries(checks).map(([name, check]) => ({
-      name,
-      async run(): Promise<void> {
-        const store = await open();
-        try {
-          await check(store);
-        } finally {
-          await store.close();
-        }
-      },
-    }));
+    name,
+    async run(): Promise<void> {
+      const store = await open();
+      try {
+        await check(store);
+      } finally {
+        await store.close();
+      }
+    },
+  }));
 }

@@ -97,7 +97,11 @@ export function withEncryption(
   /** One that cannot be decrypted fails when it is read again, and does not hold up the others. */
   function openTaken({ record, entries, commands }: TakenRun): TakenRun {
     try {
-      return { record: openRun(record), entries: entries?.map(opened.entry), commands: commands?.map(opened.command) };
+      return {
+        record: openRun(record),
+        entries: entries?.map(opened.entry),
+        commands: commands?.map(opened.command),
+      };
     } catch {
       return { record };
     }

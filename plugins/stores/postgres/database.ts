@@ -6,8 +6,8 @@ import { toColumn } from "../sql/columns.ts";
 import type { Renewal } from "../sql/lease_thread.ts";
 import {
   all,
-  type Database,
   change,
+  type Database,
   type Script,
   type Shared,
   sql,
