@@ -11,6 +11,8 @@ interface Flags extends FilterFlags, Pick<AuditFilters, "action" | "by" | "limit
   readonly run?: string;
 }
 
+const { "--after <run>": _afterRun, ...RUN_FLAGS } = FILTER_FLAGS!;
+
 const command: Command<Flags> = {
   details:
     "The audit holds nothing that was said, and outlives the runs. The filters of runs go by each entry's run.",
@@ -18,7 +20,7 @@ const command: Command<Flags> = {
     "--action <action>": { help: `Only ${AUDIT_ACTIONS.join(", ")}`, parse: toAction },
     "--by <name>": "Only what this person did",
     "--run <id>": "Only what was done to this run",
-    ...FILTER_FLAGS,
+    ...RUN_FLAGS,
     "--since <time>": { help: "Only since a date, a time or an age such as 7d", parse: pointInTime },
     "--until <time>": { help: "Only before it", parse: pointInTime },
     "--limit <count>": { help: "How many (default: 50)", parse: wholeNumber() },
