@@ -76,7 +76,7 @@ export function withEncryption(
     return (await import("../words.ts")).bestMatches(all, query, limit);
   }
 
-  /** A worker that finds the store to have a new key gives up what it took, and takes no more. */
+  /** A worker that finds the store to have a new key gives back what it took, and takes no more. */
   function openTaker(taker: Taker): Taker {
     let lacksKey = false;
     return {
@@ -85,7 +85,7 @@ export function withEncryption(
         const { runs, more } = await taker.take(count, lease);
         await requireKeysOf(runs.map(({ record }) => record.message)).catch(async (error) => {
           lacksKey = true;
-          await store.renew(runs.map(({ record }) => ({ runId: record.id, owner: lease.owner })), 0);
+          for (const { record: { id, version } } of runs) await store.update(id, { version, to: "returned" });
           throw error;
         });
         return { runs: runs.map(openTaken), more };

@@ -1,5 +1,6 @@
 import type { NewRun, Store } from "../../../core/contracts/store.ts";
 import { idTaken } from "../rules.ts";
+import { auditing } from "./audit.ts";
 import { keyOf, toColumn } from "./columns.ts";
 import * as journal from "./journal.ts";
 import { historyIn, pack } from "./journal_rows.ts";
@@ -17,7 +18,7 @@ export function create(db: Database, ...creation: Creation): Promise<void> {
   });
 }
 
-function* add(...[run, entries, lease]: Creation): Script<void> {
+function* add(...[run, entries, lease, audit]: Creation): Script<void> {
   yield* requireIdle(describe(run).session);
   const made = yield* one<Made>(
     join([insertion(run, lease), "ON CONFLICT (id) DO NOTHING RETURNING no, lane"]),
@@ -29,6 +30,7 @@ function* add(...[run, entries, lease]: Creation): Script<void> {
     ));
   if (!named) throw idTaken(run.id);
   for (const label of labelsOf(run)) yield sql`INSERT INTO troupe.run_labels VALUES (${made.no}, ${label})`;
+  if (audit) yield auditing(audit);
   yield* journal.begin(made.no, run.id, entries);
   if (!lease) yield { due: made.lane };
 }
@@ -42,8 +44,8 @@ function* addUnlessAdded(...creation: Creation): Script<void> {
 }
 
 /** For a run that has only its first entry, and whose id and session are free. */
-function* addAtOnce(...[run, entries, lease]: Creation): Script<void | "skipped"> {
-  if (entries.length !== 1 || entries[0].seq !== 1 || historyIn(entries[0])) return "skipped";
+function* addAtOnce(...[run, entries, lease, audit]: Creation): Script<void | "skipped"> {
+  if (audit || entries.length !== 1 || entries[0].seq !== 1 || historyIn(entries[0])) return "skipped";
   const labels = JSON.stringify(labelsOf(run));
   const made = yield* one<Made>(join([
     "WITH made AS (",
