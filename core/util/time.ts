@@ -7,15 +7,19 @@ const LONGEST_TURN_MS = 100;
 /** Every run shares one yield, which a test's fake timers must not hold up for good. */
 const realSetTimeout = setTimeout;
 
-let stampedAt = 0;
+let stampedAt = NaN;
 let stamp = "";
 let second = "";
 let yieldedAt = Date.now();
 let yielding: Promise<void> | undefined;
 
-/** The time in ISO 8601. Formatting a date costs more than a delta does, so each second is formatted once. */
+/** The time in ISO 8601. */
 export function now(): string {
-  const time = Date.now();
+  return isoTime(Date.now());
+}
+
+/** For a time from 1970 on. Formatting a date costs more than a delta does, so each second is formatted once. */
+export function isoTime(time: number): string {
   if (time === stampedAt) return stamp;
   const milliseconds = time % 1000;
   if (time - milliseconds !== stampedAt - stampedAt % 1000) {

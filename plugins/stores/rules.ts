@@ -18,7 +18,7 @@ import { tenantOf } from "../../core/data/tenant.ts";
 
 export const DEFAULT_PAGE = 50;
 
-const LAST_TIME = Date.parse("9999-12-31T23:59:59.999Z");
+export const LAST_TIME = Date.parse("9999-12-31T23:59:59.999Z");
 
 /** Whether a run in this status holds its session. */
 export function isActive(status: RunStatus): boolean {

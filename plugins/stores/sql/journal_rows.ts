@@ -2,6 +2,8 @@
 
 import type { Entry } from "../../../core/contracts/store.ts";
 import type { Message } from "../../../core/data/message.ts";
+import { isoTime } from "../../../core/util/time.ts";
+import { LAST_TIME } from "../rules.ts";
 import { damaged, parse } from "./columns.ts";
 import * as lists from "./message_lists.ts";
 import { expand, shorten } from "./phrases.ts";
@@ -76,7 +78,7 @@ function itemsIn(row: JournalRow, subject: string): Item[] {
     const packed = list ? each[4] : each;
     if (!isPacked(packed)) throw damaged(subject);
     const [when, type, where, data, hash] = packed;
-    const time = typeof when === "number" ? new Date(clock += when).toJSON() : when;
+    const time = typeof when === "number" ? timeAt(clock += when) : when;
     const key = where === 0 ? items.at(-1)?.entry.key : where;
     if (typeof time !== "string" || typeof key !== "string") throw damaged(subject);
     const entry = { seq: row.first_seq + items.length, time, type, key, data };
@@ -89,10 +91,14 @@ function isPacked(value: unknown): value is Packed {
   return Array.isArray(value) && typeof value[1] === "string" && typeof value[3] === "object";
 }
 
-/** There are none for a time that would come back spelt another way, or is before 1970. */
+/** There are none for a time that would not come back spelt as it is. */
 function millisecondsOf(time: string): number | undefined {
-  const date = new Date(time);
-  return date.toJSON() === time && date.getTime() >= 0 ? date.getTime() : undefined;
+  const ms = Date.parse(time);
+  return timeAt(ms) === time ? ms : undefined;
+}
+
+function timeAt(ms: number): string | undefined {
+  return ms >= 0 && ms <= LAST_TIME ? isoTime(ms) : undefined;
 }
 
 function withMessages(data: object, messages: readonly Message[]): object {

@@ -16,6 +16,7 @@ Deno.test("a row gives back any entries as they were", () => {
     fc.date({ noInvalidDate: true }).map((date) => date.toISOString()),
     fc.constantFrom(
       TIME,
+      "1970-01-01T00:00:00.000Z",
       "2030-01-02T03:04:05Z",
       "2030-01-02T03:04:05.678+01:00",
       "2030-02-31T00:00:00.000Z",
