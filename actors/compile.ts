@@ -11,6 +11,7 @@ import { isWorkflow } from "../core/team/steps.ts";
 import type { Team } from "../core/team/team.ts";
 import { agentMachine } from "./agent/machine.ts";
 import { namesOf, workflowMachine } from "./patterns/workflow.ts";
+import { remoteMachine } from "./remote/machine.ts";
 import { effect } from "./steps/effect.ts";
 import { functionLogic } from "./steps/function.ts";
 import { userMachine } from "./steps/machine.ts";
@@ -60,10 +61,8 @@ export function compilerFor(team: Team): Compile {
     if (isWorkflow(definition)) return buildWorkflow(definition);
     if (definition.type === "machine") return asStep(definition, userMachine(definition));
     requireSteps(definition, []);
-    return asStep(
-      definition,
-      definition.type === "agent" ? agentMachine(definition) : functionLogic(definition),
-    );
+    if (definition.type !== "agent") return asStep(definition, functionLogic(definition));
+    return asStep(definition, definition.a2a ? remoteMachine(definition) : agentMachine(definition));
   }
 
   function buildWorkflow(workflow: WorkflowDefinition): StepLogic {

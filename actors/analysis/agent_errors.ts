@@ -10,6 +10,7 @@ import { HANDOFF_PREFIX, isStep, nameOf, START_PREFIX, TRANSFER_PREFIX } from ".
 import { parseDuration } from "../../core/util/duration.ts";
 import { checkNamesakes } from "../patterns/common.ts";
 import type { Inspector } from "./inspector.ts";
+import { inspectRemote } from "./remote_errors.ts";
 import type { Path } from "./links.ts";
 
 const { count, countOrZero, iterations, maxTokens, planning, temperature, topP } = RANGES;
@@ -20,6 +21,7 @@ export function inspectAgent(inspector: Inspector, agent: AgentDefinition, at: P
   if (agent.approvalTimeout !== undefined) {
     inspector.attempt([...at, "approval_timeout"], () => parseDuration(agent.approvalTimeout));
   }
+  if (agent.a2a !== undefined) inspectRemote(inspector, agent, at);
   const { adapters } = inspector.team;
   const { adapter, memory, outputSchema } = agent;
   inspector.template([...at, "system_prompt"], agent.systemPrompt);

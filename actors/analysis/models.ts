@@ -14,7 +14,7 @@ export interface ModelUse {
 }
 
 export interface AgentModels {
-  /** Another framework runs the agent, and makes whatever calls it likes. */
+  /** Another framework or server runs the agent, and makes whatever calls it likes. */
   readonly adapted: boolean;
   /** The model, and then its fallbacks. */
   readonly replying: readonly ModelUse[];
@@ -57,7 +57,7 @@ export async function lookUpModels(
     const planning = planner === undefined
       ? []
       : [await use([...at, "planning", "model"], () => team.modelOf({ model: planner }, override))];
-    const adapted = agent.adapter !== undefined ||
+    const adapted = agent.adapter !== undefined || agent.a2a !== undefined ||
       [agent.model ?? team.settings.defaultModel, override].some(namesAdapter);
     models.set(agent, { adapted, replying, planning });
   }

@@ -12,7 +12,7 @@ import { readJson, readOptionalJson, readQuery, validate, validateBody } from ".
 import { teamOf } from "./names.ts";
 import { openAiError } from "./openai/replies.ts";
 import type { HandlerOptions } from "./options.ts";
-import type { Route } from "./route.ts";
+import type { Call, Route, Visit } from "./route.ts";
 import { ROUTES } from "./routes/mod.ts";
 import type { TeamHost } from "./team_host.ts";
 
@@ -63,7 +63,8 @@ export function handlerFor(host: TeamHost, options: HandlerOptions): Handler {
         let caller = gate.isLocked ? ANONYMOUS : OPERATOR;
         try {
           if (!isPublic) caller = await gate.identify(c.req.raw);
-          return await answer(choose(routes, c.req.method), host, caller, c);
+          const site = { basePath, isLocked: gate.isLocked };
+          return await answer(choose(routes, c.req.method), { host, caller, site }, c);
         } catch (cause) {
           const error = host.explain(cause, caller);
           return inText ? refusalInText(error, caller) : refusal(error, c.req.path);
@@ -95,7 +96,11 @@ function choose(routes: readonly Route[], method: string): Route {
   throw new HttpError(405, "method_not_allowed", `This path takes ${allow}.`, { headers: { allow } });
 }
 
-async function answer(route: Route, host: TeamHost, caller: Caller, { req }: Context): Promise<Response> {
+async function answer(
+  route: Route,
+  { host, caller, site }: Visit & Pick<Call<never, never, never>, "site">,
+  { req }: Context,
+): Promise<Response> {
   const params: Record<string, string> = req.param();
   if (Object.values(params).some((value) => /\p{Cc}/u.test(value))) {
     throw new HttpError(404, "not_found", "No name or id holds a control character.");
@@ -109,6 +114,7 @@ async function answer(route: Route, host: TeamHost, caller: Caller, { req }: Con
   return await route.handle({
     host,
     caller,
+    site,
     request: req.raw,
     params,
     query: route.query && readQuery(route.query, req.queries()),

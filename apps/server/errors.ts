@@ -51,7 +51,7 @@ export function unanswered({ runId, status, error, waiting }: RunResult): HttpEr
   return new HttpError(409, "waiting", detail, extras);
 }
 
-function needOf({ kind, tool, question, of, signal, expiresAt }: Wait): string {
+export function needOf({ kind, tool, question, of, signal, expiresAt }: Wait): string {
   const needs: Record<Wait["kind"], string> = {
     approval: `for a person to approve: ${tool}`,
     in_doubt: `for an operator to say whether ${tool} took effect`,

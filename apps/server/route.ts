@@ -30,6 +30,8 @@ export interface Visit {
 
 /** A request, once it has been checked. */
 export interface Call<Body, Query, Headers> extends Visit {
+  /** Where the server is mounted, and whether it asks for a key or a login. */
+  readonly site: { readonly basePath: string; readonly isLocked: boolean };
   readonly request: Request;
   readonly params: Readonly<Record<string, string>>;
   readonly body: Body;

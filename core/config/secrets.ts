@@ -35,8 +35,18 @@ export function findSecrets(
     ...Array.from(variables, secretIn).filter((each) => !isOrdinary(each)),
     ...used.map(secretIn),
   ];
-  // `MAX_TOKENS=20000000` is a count, and a reference that was left as typed must stay readable in its warning.
-  return [...new Set(secrets)].filter((secret) => !/^(?:\d{0,9}|\$\{.*\})$/.test(secret));
+  return [...new Set(secrets)].filter(isWorthHiding);
+}
+
+/** The credentials in an address, and in the headers that are sent there. */
+export function secretsSentTo({ url, headers }: { url: string; headers?: object }): string[] {
+  const used: Variable[] = [...Object.entries(headers ?? {}), ["", url]];
+  return used.filter(([, value]) => typeof value === "string").map(secretIn).filter(isWorthHiding);
+}
+
+/** `MAX_TOKENS=20000000` is a count, and a reference that was left as typed must stay readable in its warning. */
+function isWorthHiding(secret: string): boolean {
+  return !/^(?:\d{0,9}|\$\{.*\})$/.test(secret);
 }
 
 function secretIn([name, value]: Variable): string {

@@ -33,6 +33,14 @@ export interface PlanningSettings {
   readonly model?: ModelSpec;
 }
 
+/** Where an agent lives that speaks A2A. */
+export interface A2aSettings {
+  /** The address of its card, or the one under which that is at `.well-known/agent-card.json`. */
+  readonly url: string;
+  /** Sent with each request, and to no other origin. */
+  readonly headers?: Readonly<Record<string, string>>;
+}
+
 /** All of an agent but its tools. */
 export interface AgentSettings extends Named {
   /** Marks an agent. */
@@ -85,4 +93,6 @@ export interface AgentSettings extends Named {
   readonly planning?: PlanningSettings;
   /** Runs it through another framework. */
   readonly adapter?: string;
+  /** Makes it an agent that lives elsewhere, with a model and tools of its own. Its text is untrusted. */
+  readonly a2a?: A2aSettings;
 }

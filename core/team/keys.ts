@@ -110,6 +110,7 @@ export const AGENT_KEYS: KeysOf<AgentDefinition> = {
   knowledge: true,
   planning: PLANNING_KEYS,
   adapter: true,
+  a2a: { url: true, headers: true },
 };
 
 export const LIMIT_KEYS: KeysOf<Limits> = {

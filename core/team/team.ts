@@ -1,3 +1,4 @@
+import { secretsSentTo } from "../config/secrets.ts";
 import type { Adapter } from "../contracts/adapter.ts";
 import type { Use } from "../contracts/code.ts";
 import type { Link, Pattern } from "../contracts/pattern.ts";
@@ -60,7 +61,10 @@ export class Team {
 
   readonly agents: Registry<AgentDefinition> = new Registry<AgentDefinition>("agent", {
     ...this.#watched,
-    admit: frozen,
+    admit: (agent) => {
+      for (const secret of agent.a2a ? secretsSentTo(agent.a2a) : []) this.secrets.add(secret);
+      return frozen(agent);
+    },
   });
   readonly workflows: Registry<WorkflowDefinition> = new Registry<WorkflowDefinition>("workflow", {
     ...this.#watched,
@@ -206,7 +210,8 @@ export class Team {
   }
 
   /** The adapter that an agent names, by `adapter` or as its model's prefix. */
-  adapterOf({ adapter, model = this.settings.defaultModel }: AgentDefinition): Adapter | undefined {
+  adapterOf({ a2a, adapter, model = this.settings.defaultModel }: AgentDefinition): Adapter | undefined {
+    if (a2a) return undefined;
     if (adapter !== undefined) return this.adapters.get(adapter);
     const { provider } = splitModelId((typeof model === "object" ? model.id : model) ?? "");
     return provider && !this.providers.has(provider) && this.adapters.has(provider)

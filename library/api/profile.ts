@@ -94,7 +94,7 @@ export function profilesOf(team: Team, override: ModelSpec | undefined): Profile
 }
 
 function agentProfile(team: Team, agent: AgentDefinition, override: ModelSpec | undefined): AgentProfile {
-  const spec = override ?? agent.model ?? team.settings.defaultModel;
+  const spec = agent.a2a ? undefined : override ?? agent.model ?? team.settings.defaultModel;
   return {
     type: "agent",
     name: agent.name,

@@ -28,7 +28,7 @@ function stepsThatAct({ runner: { team }, step }: Job): string[] {
     if (each.type === "function") return !each.declared?.readOnly;
     if (each.type !== "agent") return each.type === "machine";
     const adapter = team.adapterOf(each);
-    return adapter !== undefined && !adapter.idempotent;
+    return each.a2a !== undefined || adapter !== undefined && !adapter.idempotent;
   }).map(({ name }) => name);
 }
 

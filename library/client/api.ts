@@ -1,5 +1,6 @@
 import type { Typed, Untyped } from "../../core/contracts/action.ts";
 import type { CodeWorkflow, RunInputOf } from "../../core/contracts/code.ts";
+import type { RunQuery } from "../../core/contracts/store.ts";
 import type { Content } from "../../core/data/message.ts";
 import type { AnswerInit, RunResult } from "../../core/data/result.ts";
 import type { Limits } from "../../core/team/rules.ts";
@@ -55,6 +56,8 @@ export interface RemoteStartOptions
     Pick<CallOptions, "idempotencyKey"> {
   /** Only an operator can raise the team's limit. */
   readonly limits?: Pick<Limits, "maxSteps">;
+  /** Workers take runs of a higher priority first. Only an operator can set it. */
+  readonly priority?: number;
 }
 
 /** The agents and workflows among the members of a module or an object. */
@@ -90,7 +93,12 @@ export type EventOptions = Omit<FollowOptions, "catchUp">;
 export interface RemoteRuns extends Pick<Runs, "get" | "request" | "stepInputs" | "export" | "delete"> {
   /** A page of runs, newest first. */
   list(
-    query?: Omit<NonNullable<Parameters<Runs["list"]>[0]>, "user" | "tenant"> & { readonly user?: string },
+    query?:
+      & Pick<
+        RunQuery,
+        "status" | "name" | "labels" | "session" | "idPrefix" | "since" | "until" | "after" | "limit"
+      >
+      & { readonly user?: string },
   ): Promise<RunInfo[]>;
   /** A run's recorded events, and with `follow` its live ones too. They go on after a dropped connection. */
   events(runId: string, options?: EventOptions): ReturnType<Runs["events"]>;

@@ -6,22 +6,20 @@ import { allowOnly } from "./options.ts";
 import { type RequestError, route, type Transport } from "./transport.ts";
 
 const PAGE_KEYS = ["user", "after", "limit"];
-const RUN_QUERY_KEYS = [
-  ...PAGE_KEYS,
-  "status",
-  "name",
-  "labels",
-  "since",
-  "until",
-];
+const RUN_QUERY_KEYS = [...PAGE_KEYS, "status", "name", "labels", "session", "idPrefix", "since", "until"];
 
 export function runsOf(transport: Transport): RemoteRuns {
   return {
     get: async (runId) => await transport.request("GET", route`/runs/${runId}`),
     async list(filters = {}): Promise<RunInfo[]> {
       allowOnly(RUN_QUERY_KEYS, filters, "runs.list");
-      const { user: userId, labels = {}, ...rest } = filters;
-      const query = { ...rest, userId, label: Object.entries(labels).map((pair) => pair.join(":")) };
+      const { user: userId, session: sessionId, labels = {}, ...rest } = filters;
+      const query = {
+        ...rest,
+        userId,
+        sessionId,
+        label: Object.entries(labels).map((pair) => pair.join(":")),
+      };
       return (await transport.request<{ runs: RunInfo[] }>("GET", "/runs", { query })).runs;
     },
     events(runId, options = {}): ReturnType<RemoteRuns["events"]> {

@@ -14,7 +14,7 @@ type Start = RemoteStartOptions & { readonly variables?: JsonInput };
 
 const KEY = ["idempotencyKey"];
 const CALL_KEYS = [...KEY, "signal", "onEvent"];
-const START_KEYS = [...KEY, "session", "user", "labels", "variables", "attachments", "limits"];
+const START_KEYS = [...KEY, "session", "user", "labels", "variables", "attachments", "limits", "priority"];
 
 /** What can be asked of a run. The server checks the keys of a body, and this checks those of the options. */
 export function verbsOf(transport: Transport): Verbs {
@@ -23,7 +23,7 @@ export function verbsOf(transport: Transport): Verbs {
   }
 
   function start(name: string, message: Content, options: Start): Promise<Receipt> {
-    const { session, user, labels, variables, attachments = [], limits } = options;
+    const { session, user, labels, variables, attachments = [], limits, priority } = options;
     allowOnly(["maxSteps"], limits, "limits");
     return post("/runs", {
       name,
@@ -34,6 +34,7 @@ export function verbsOf(transport: Transport): Verbs {
       labels,
       variables,
       maxSteps: limits?.maxSteps,
+      priority,
     }, options);
   }
 

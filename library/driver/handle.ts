@@ -152,8 +152,9 @@ export class RunHandle implements Run, Client {
         const message =
           "The text so far is void, as the run was interrupted. The model is being asked again.";
         throw new LLMProviderError(message, { code: "stream_interrupted" });
-      } else if (event.type === "model.completed") {
-        given.delete(event.key);
+      } else if (event.type === "model.completed" || event.type === "step.completed") {
+        // An adapter's text, or a remote agent's, ends only with its step.
+        for (const key of given) if (key === event.key || key.startsWith(`${event.key}:`)) given.delete(key);
       }
     }
     await this.text();

@@ -27,7 +27,7 @@ export async function preflight(team: Team, definition: Definition, options: Dri
     (options.limits?.costUsd ?? options.budget?.limit.costUsd) !== undefined;
   const reach = await reachOf(team, definition);
   for (const agent of reach.agents) {
-    if (team.adapterOf(agent)) continue;
+    if (agent.a2a || team.adapterOf(agent)) continue;
     for (const model of modelsOf(agent, { team, model: options.model })) {
       // This also makes its key known, and so hidden, before the run's message is recorded.
       model.provider.missingSetup?.();

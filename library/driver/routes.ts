@@ -66,7 +66,8 @@ export class Routes {
       const value = this[key];
       if (steps.has(value)) return nameOf(value);
       if (key === "tools" && Array.isArray(value)) return value.map(toolName);
-      return key === "apiKey" || typeof value === "function" || "~standard" in Object(value) ? CODE : written;
+      const hasCredential = key === "apiKey" || (key === "a2a" && this === definition);
+      return hasCredential || typeof value === "function" || "~standard" in Object(value) ? CODE : written;
     }));
   }
 

@@ -89,6 +89,9 @@ export class EvalChecks {
 /** Another framework's own tools cannot be held back, so an adapter that may have some must be allowed. */
 export function refuseAdapters(team: Team, run: string, allow: readonly string[] = []): void {
   for (const agent of reachable(team, team.resolve(run))) {
+    if (agent.type === "agent" && agent.a2a && !allow.includes(agent.name)) {
+      throw new Error(`"${agent.name}" lives elsewhere, and would really be asked. List it under allow.`);
+    }
     const adapter = agent.type === "agent" ? team.adapterOf(agent) : undefined;
     if (!adapter || adapter.idempotent || allow.some((name) => sameWord(name, adapter.name))) continue;
     throw new Error(

@@ -84,7 +84,10 @@ async function checkOptions(team: Team, step: Step, options: ExploreOptions): Pr
   const lists = Object.entries({ answers: options.answers ?? [""], ...options.tools });
   const [empty] = lists.find(([, list]) => !Array.isArray(list) || !list.length) ?? [];
   if (empty) refuse(`"${empty}" must be a list of one example or more`);
-  const adapted = (await reachOf(team, team.resolve(step))).agents.find((agent) => team.adapterOf(agent));
+  const { agents } = await reachOf(team, team.resolve(step));
+  const remote = agents.find(({ a2a }) => a2a);
+  if (remote) refuse(`"${remote.name}" lives elsewhere, and would really be asked`);
+  const adapted = agents.find((agent) => team.adapterOf(agent));
   if (adapted) refuse(`"${adapted.name}" is behind an adapter, which asks its model itself`);
 }
 

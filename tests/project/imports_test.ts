@@ -26,6 +26,7 @@ const HOMES = {
   "@anthropic-ai/": /^providers\/anthropic\//,
   "@google/genai": /^providers\/google\//,
   "@modelcontextprotocol/": /^(plugins|apps)\/mcp\//,
+  "@a2a-js/": /^(actors\/remote|apps\/server\/a2a)\//,
   "pg": /^plugins\/(stores\/postgres|queue)\//,
   "yaml": /^core\/config\/yaml\.ts$/,
   "hono": /^apps\/server\//,

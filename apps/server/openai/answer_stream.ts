@@ -64,7 +64,7 @@ export class AnswerStream {
 }
 
 /** The path of the step that has the last word. Only a sequence says beforehand which that is. */
-function speakerOf(troupe: Troupe, name: string): string[] {
+export function speakerOf(troupe: Troupe, name: string): string[] {
   if (!troupe.workflows.has(name)) return [name];
   const profile = troupe.list().find((each) => each.name === name);
   const steps = profile?.type === "sequential" ? profile.steps : [];

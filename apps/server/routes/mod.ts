@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { VERSION } from "../../../mod.ts";
+import { A2A_ROUTES } from "../a2a/routes.ts";
 import { OPENAI_ROUTES } from "../openai/routes.ts";
 import { json, type Route, route } from "../route.ts";
 import { AGENT_ROUTES } from "./agents.ts";
@@ -51,5 +52,6 @@ export const ROUTES: Readonly<Record<string, readonly Route[]>> = {
   "Front ends": FRONT_END_ROUTES,
   OpenAI: OPENAI_ROUTES,
   MCP: [MCP_ROUTE],
+  A2A: A2A_ROUTES,
   Health: [HEALTH_ROUTE, STATUS_ROUTE],
 };

@@ -115,11 +115,12 @@ export async function listFor(
   visit: Visit,
   query: Parameters<Runs["list"]>[0],
   count: number,
+  fits: (run: RunInfo) => boolean = () => true,
 ): Promise<RunInfo[]> {
   const found: RunInfo[] = [];
   for (let after = query?.after, limit = Math.min(count, MOST_AT_ONCE);; limit = MOST_AT_ONCE) {
     const page = await visit.host.troupe.runs.list({ ...query, after, limit });
-    for (const run of page) if (await mayRead(visit, run)) found.push(run);
+    for (const run of page) if (fits(run) && await mayRead(visit, run)) found.push(run);
     if (found.length >= count || page.length < limit) return found.slice(0, count);
     after = page.at(-1)!.runId;
   }

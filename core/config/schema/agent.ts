@@ -1,7 +1,19 @@
 import { z } from "zod";
 import { RANGES } from "../ranges.ts";
 import { model } from "./model.ts";
-import { data, expose, flag, name, number, text, texts, untrustedInput } from "./values.ts";
+import {
+  data,
+  expose,
+  flag,
+  name,
+  number,
+  text,
+  textMap,
+  texts,
+  traits,
+  untrustedInput,
+  url,
+} from "./values.ts";
 
 const context = z.object({
   max_turns: number(RANGES.count, "User turns before a summary. Default: 20."),
@@ -20,6 +32,11 @@ const planning = z.object({
   depth: number(RANGES.planning, "Levels. Default: 2."),
   model: model("The model that plans. Default: the agent's."),
 }).partial();
+
+const a2a = z.object({
+  url: url("The address of its card, or the one under which that is at .well-known/agent-card.json."),
+  headers: textMap("Sent with each request.").optional(),
+});
 
 export const agentSettings = z.object({
   description: text("Shown in listings, and to agents that may call this one."),
@@ -54,6 +71,9 @@ export const agentSettings = z.object({
   knowledge: texts("Files and folders for search_knowledge."),
   planning: planning.describe("Makes it plan before its first reply."),
   adapter: text("Runs it through another framework."),
+  a2a: a2a.describe("Makes it an agent that lives elsewhere, and speaks A2A.").register(traits, {
+    unset: "warning",
+  }),
 }).partial();
 
 export const agent = z.object({ name: name("Unique among agents and workflows."), ...agentSettings.shape });

@@ -61,6 +61,8 @@ const TABLE = {
   "POST /v1/chat/completions": EVERY_USER,
   "POST /v1/responses": EVERY_USER,
   "POST /mcp": EVERY_USER,
+  "GET /a2a/{name}/.well-known/agent-card.json": EVERY_USER,
+  "POST /a2a/{name}": EVERY_USER,
 };
 
 Deno.test("the table of who may do what has every route", () => {

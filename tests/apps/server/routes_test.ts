@@ -35,6 +35,8 @@ Deno.test("every operation in the OpenAPI document gives a real reply that fits 
     messages: [{ id: "m", role: "user", parts: [{ type: "text", text: "ping" }] }],
   });
   for (const path of ["/ui/clerk/c", "/ui/clerk/c/stream"]) await http(path);
+  await http("/a2a/clerk/.well-known/agent-card.json");
+  await http("/a2a/clerk", { jsonrpc: "2.0", id: 1, method: "ListTasks", params: {} });
   await http("/ag-ui/clerk", { threadId: "c", runId: "r", messages: [] });
   await http("/mcp", { jsonrpc: "2.0", id: 1, method: "tools/list" }, {
     headers: { accept: "application/json, text/event-stream" },

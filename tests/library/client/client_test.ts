@@ -61,7 +61,10 @@ Deno.test("a client's run and its answer give the library's events, text and res
     "The tool said: pay ran",
   );
   assert.deepEqual(await Array.fromAsync(client.runs.events(runId)), asJson(stored));
-  assert.deepEqual(await client.runs.list({ user: "ann" }), asJson(await server.troupe.runs.list()));
+  assert.deepEqual(
+    await client.runs.list({ user: "ann", session: "s" }),
+    asJson(await server.troupe.runs.list()),
+  );
   assert.deepEqual(await client.runs.list({ labels: { tenant: "acme" } }), []);
   assert.equal(await client.runs.export(runId), await server.troupe.runs.export(runId));
   const whose = { user: "ann" };
@@ -253,14 +256,15 @@ Deno.test("a refusal names its cause and is not sent again, and a server that st
   await assert.rejects(ann.run("nobody", "go").accepted, /There is no agent or workflow "nobody"/);
   await assert.rejects(ann.send(runId, " "), ({ errors }: RequestError) => errors[0].path[0] === "message");
   await assert.rejects(ann.answer(runId, { approved: true }).result, { status: 403 });
-  assert.equal(proxy.requests.length, 6);
+  await assert.rejects(ann.queue.submit("clerk", "go", { priority: 9 }), { status: 403 });
+  assert.equal(proxy.requests.length, 7);
 
   await assert.rejects(ann.run("clerk", "go", { sessionId: "s" }).result, /no key "sessionId".* session,/);
   await assert.rejects(ann.runs.list({ userId: "bob" }), /no key "userId"/);
   await assert.rejects(ann.answer(runId, { approved: true }, { idempotencyKey: "k" }).result, /wait's id/);
   await assert.rejects(ann.runs.get(".."), /Expected an id/);
   assert.throws(() => createClient({ url: proxy.url, key: "x" }), /no key "key"/);
-  assert.equal(proxy.requests.length, 6);
+  assert.equal(proxy.requests.length, 7);
 
   proxy.fault = () => "unsent";
   await assert.rejects(ann.queue.submit("clerk", "go"), { status: 0, code: "unreachable" });
