@@ -53,7 +53,7 @@ async function cpuRatio(kind: Kind, url: string, { runs, script }: Load, effort:
         verify("The answer", answer, answerPieces(script.words).join(""));
       }
       // By then the limiter has given its grant back.
-      await sleep(250);
+      await sleep(350);
     });
   for (const troupe of [free, limited]) await cost(troupe);
   const ratios: number[] = [];

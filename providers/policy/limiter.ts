@@ -37,7 +37,9 @@ interface Credit {
 const POLL_MS = 50;
 const SLOW_POLL_MS = 500;
 /** A run's next call often follows its last this closely, and one write then tells of both. */
-const LINGER_MS = 20;
+const LINGER_MS = 100;
+/** A call that comes this soon after a grant shows that more are likely. */
+const BUSY_MS = 20;
 /** A 429 that asks for longer may be about one model's quota for the day, which is no reason to stop the rest. */
 const LONGEST_PAUSE_MS = 30_000;
 const USUAL_PAUSE_MS = 1000;
@@ -54,7 +56,7 @@ export class Limiter {
   /** The credits that the ledger has yet to hear the end of. */
   readonly #unsettled = new Set<Credit>();
   #credit: Credit = { chargedUntil: 0, requests: 0, tokens: 0 };
-  /** By `performance.now()`. */
+  /** By `performance.now()`. There is none during a sync, a pause or another process's wait. */
   #grantEnds = -Infinity;
   #slotsHeld = 0;
   #slotsInUse = 0;
@@ -145,7 +147,8 @@ export class Limiter {
   /** For when no call waits: to give back what is not in use, or else to show that the calls in flight live. */
   #planSync(): void {
     const owes = this.#slotsHeld > this.#slotsInUse || this.#unsettled.size > 0;
-    if (owes) this.#syncIn(Math.max(0, this.#grantEnds - performance.now()) + LINGER_MS);
+    const isAwaited = this.#grantEnds === -Infinity;
+    if (owes) this.#syncIn(isAwaited ? 0 : Math.max(0, this.#grantEnds - performance.now()) + LINGER_MS);
     else if (this.#slotsInUse) this.#syncIn(RENEW_MS);
   }
 
@@ -166,7 +169,7 @@ export class Limiter {
 
   /** Ends the grant, and asks for the next. */
   async #report(): Promise<Turn> {
-    const wantsSpare = performance.now() < this.#grantEnds + GRANT_MS;
+    const wantsSpare = performance.now() < this.#grantEnds + BUSY_MS;
     this.#grantEnds = -Infinity;
     // They are sent once: a write that seems to fail may have worked, and nothing may be given back twice.
     const corrections = Array.from(this.#unsettled, settle);
