@@ -7,7 +7,7 @@ import { type Older, upgradable } from "../upgrade/mod.ts";
 import { Postgres } from "./database.ts";
 
 /** Hints bring workers their runs, unless a pooler is in the way. */
-const POLL_MS = 1500;
+const POLL_MS = 2000;
 
 /** Opens the store in a PostgreSQL database, creating its schemas. Any number of machines may share it. */
 export async function postgresStore(url: string): Promise<Store> {

@@ -93,8 +93,8 @@ export class SqlQueue {
     const runs = await this.#db.write(() => claim({ ...wanted, count, lanes }, this.#cache), {
       single: !wanted.limits.length,
     });
-    // A lane that has more runs wakes the workers as it is sent again.
-    return { runs, more: lanes.length === count };
+    // A lane that has more runs wakes the workers as it is sent again. A limit may have got room just now.
+    return { runs, more: lanes.length === count || wanted.limits.length > 0 };
   }
 
   /** Gives a turn to each lane that lacks one, and resolves to the time of the next sweep. */
