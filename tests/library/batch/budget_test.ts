@@ -48,7 +48,7 @@ for (const queue of [false, true]) {
   });
 
   Deno.test(`a spent budget starts no run for the rest of the items, ${where}`, async () => {
-    await using d = await desk(shout, { store: eagerStore() });
+    await using d = await desk(shout, { store: memoryStore() });
     if (queue) d.troupe.queue.work();
     const { completed, failed } = await d.batch(itemsOf(200), { budgetUsd: 22, concurrency: 4, queue });
     assert.deepEqual([completed, failed, d.requests.length], [3, 197, 3]);
