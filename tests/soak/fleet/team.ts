@@ -13,6 +13,7 @@ export function openShop({ dir, ...site }: Site, options: TroupeOptions = {}) {
     config: fileURLToPath(new URL("../agents.yaml", import.meta.url)),
     // A slow model keeps the workers inside runs, at no cost in CPU.
     env: { SHOP_DIR: dir, SHOP_THINK_MS: "80" },
+    concurrency: [{ per: "labels.tenant", max: 4 }],
     ...site,
     ...options,
   });
@@ -23,5 +24,5 @@ export function orderAt(index: number): [name: string, order: string, options: S
   const pair = Math.floor(index / 2);
   const tenant = ["acme", "bolt", "acme", "cogs"][pair % 4];
   const order = `${tenant}-${pair}-${index}`;
-  return ["delivered_order", order, { labels: { tenant }, user: "ann", session: order }];
+  return ["delivered_order", order, { labels: { tenant }, user: "ann", session: order, priority: index % 3 - 1 }];
 }
