@@ -8,6 +8,8 @@ const AT_WORK = 3;
 const SPARES = 2;
 /** How long a kill waits for a worker to be inside a run, before it takes one that is not. */
 const PATIENCE_MS = 5000;
+const MOST_EVENTS = 20;
+const KEEPER_MS = 8000;
 
 export class Fleet {
   readonly workers: Worker[] = [];
@@ -41,18 +43,22 @@ export class Fleet {
     }
   }
 
+  /** The oldest is left alone for its first seconds, as a worker must live for two to take any run over. */
   get exposed() {
-    return this.workers.filter((worker) => !this.spared.has(worker));
+    const isKeeper = (worker: Worker) => worker === this.workers[0] && Date.now() - worker.since < KEEPER_MS;
+    const unspared = this.workers.filter((worker) => !this.spared.has(worker));
+    return unspared.filter((worker) => !isKeeper(worker));
   }
 
-  /** Counting events, not time, spreads the kills over the runs on a machine of any speed. */
+  /** A kill comes just after one of its victim's events, where the next write or effect is near. */
   async kill(random: Random) {
-    const events = this.heard.length + random.int(1, 30);
-    const busy = () => this.exposed.filter(({ runs }) => runs.size);
-    const deadline = Date.now() + PATIENCE_MS;
-    while ((this.heard.length < events || !busy().length) && Date.now() < deadline) await sleep(5);
+    const marks = new Map(this.workers.map((worker) => [worker, worker.events + random.int(1, MOST_EVENTS)]));
+    const due = () =>
+      this.exposed.filter((worker) => worker.events >= marks.get(worker)! && worker.runs.size);
+    for (const deadline = Date.now() + PATIENCE_MS; !due().length && Date.now() < deadline;) await sleep(2);
+    const victim = random.pick(...(due().length ? due() : this.exposed));
     await sleep(random.int(0, 8));
-    const victim = random.pick(...(busy().length ? busy() : this.exposed));
+    if (this.spared.has(victim)) return;
     this.workers.splice(this.workers.indexOf(victim), 1);
     await this.#end(victim);
     this.kills++;

@@ -19,7 +19,7 @@ export interface FleetPlan extends Plan {
   synchronous?: boolean;
 }
 
-const ORDERS_AT_ONCE = 12;
+const ORDERS_AT_ONCE = 24;
 
 /** In turn. The long one outlasts a lease, and in the silent one no connection is closed. */
 const FAILOVERS = [
@@ -73,7 +73,7 @@ export async function soakFleet({ kills, failovers, seed, synchronous, signal, o
     for (;;) {
       const order = `witness-${witnesses.length}`;
       writeFileSync(join(dir, `${order}.hold`), "");
-      witnesses.push(operator.place("teller", order));
+      witnesses.push(operator.place("teller", order, { priority: 10 }));
       while (!ledger.has(order, "charge") && !operator.fates.has(order)) await sleep(20);
       const charge = ledger.linesOf(order).find(({ what }) => what === "charge");
       const worker = fleet.workers.find(({ pid }) => pid === charge?.pid);

@@ -12,8 +12,9 @@ export function openShop({ dir, ...site }: Site, options: TroupeOptions = {}) {
   return createTroupe({
     config: fileURLToPath(new URL("../agents.yaml", import.meta.url)),
     // A slow model keeps the workers inside runs, at no cost in CPU.
-    env: { SHOP_DIR: dir, SHOP_THINK_MS: "80" },
-    concurrency: [{ per: "labels.tenant", max: 4 }],
+    env: { SHOP_DIR: dir, SHOP_THINK_MS: "150" },
+    concurrency: [{ per: "labels.tenant", max: 6 }],
+    providers: { scripted: { maxConcurrency: 48, requestsPerMinute: 6000 } },
     ...site,
     ...options,
   });
@@ -24,5 +25,7 @@ export function orderAt(index: number): [name: string, order: string, options: S
   const pair = Math.floor(index / 2);
   const tenant = ["acme", "bolt", "acme", "cogs"][pair % 4];
   const order = `${tenant}-${pair}-${index}`;
-  return ["delivered_order", order, { labels: { tenant }, user: "ann", session: order, priority: index % 3 - 1 }];
+  // Priorities sink as time goes on, or newer orders could keep an old one waiting for good.
+  const priority = index % 2 - Math.floor(index / 10);
+  return ["delivered_order", order, { labels: { tenant }, user: "ann", session: order, priority }];
 }

@@ -12,4 +12,5 @@ const troupe = await openShop(JSON.parse(process.argv[2]), {
 console.log("ready");
 // It must not outlive a soak that was itself killed.
 await once(process.stdin.on("end", () => process.exit(1)), "data");
-await troupe.queue.work();
+// With more slots, one kill would stop most runs, and the next would have to wait for their takeover.
+await troupe.queue.work({ concurrency: 3 });

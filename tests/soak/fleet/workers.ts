@@ -33,9 +33,12 @@ export async function startWorker(server: () => string, site: Omit<Site, "store"
     pid: child.pid!,
     /** The runs that it has taken, and not been heard to leave. */
     runs: new Set<string>(),
+    events: 0,
+    /** When it began to work. */
+    since: 0,
     stderr: "",
     hasEnded: false,
-    work: () => (child.stdin.write("\n"), worker),
+    work: () => (child.stdin.write("\n"), Object.assign(worker, { since: Date.now() })),
     kill: () => (child.kill("SIGKILL"), ended),
     [Symbol.asyncDispose]: () => worker.kill().then(link[Symbol.asyncDispose]),
   };
@@ -44,6 +47,7 @@ export async function startWorker(server: () => string, site: Omit<Site, "store"
   createInterface(child.stdout).on("line", (line) => {
     if (line === "ready") return onReady();
     const [runId, seq, time, type] = line.split(" ");
+    worker.events++;
     // A worker that loses a run says that it failed, and stores nothing.
     if (type !== "run.failed") heard.push({ runId, seq: Number(seq), time });
     if (type.startsWith("run.") && type !== "run.resumed") worker.runs.delete(runId);
