@@ -78,7 +78,8 @@ export function signalEffect(
     async perform(): Promise<Received | WaitEntry> {
       const last = answeredWaits(scope).at(-1);
       if (!last) return await waitUntil(timeAfter(timeout), key && checkKey(await key(), name));
-      await unsubscribe(last.wait);
+      // The signal is used up by now, so a failure here would lose it. The next publisher tidies up.
+      await unsubscribe(last.wait).catch(() => {});
       const { expired, value = null } = last.answer;
       if (expired) {
         throw new WorkflowExecutionError(

@@ -204,6 +204,11 @@ export function isConflict(error: unknown): boolean {
   return error instanceof StoreError && error.code === "conflict";
 }
 
+/** Whether the database itself has failed, which passes. Damage and refusals have no cause. */
+export function isStoreAway(error: unknown): boolean {
+  return error instanceof StoreError && error.code === "store_failed" && error.cause !== undefined;
+}
+
 /** What stops a whole run until someone resumes it. Nothing inside the run can work around it. */
 export const STOPS_THE_RUN: readonly ErrorCode[] = [
   "cancelled",

@@ -1,5 +1,12 @@
 import type { Entry } from "../contracts/store.ts";
-import { blame, errorFrom, failureOf, FrameworkEngineError, type TroupeError } from "../data/errors.ts";
+import {
+  blame,
+  errorFrom,
+  failureOf,
+  FrameworkEngineError,
+  isStoreAway,
+  type TroupeError,
+} from "../data/errors.ts";
 import type { Wait } from "../data/result.ts";
 import { type EntryData, failureIn, type Recorded, type Site } from "../journal/entries.ts";
 import type { Journal } from "../journal/journal.ts";
@@ -259,6 +266,8 @@ export class Dispatcher {
       if (!request.aborted) this.#record(request, outcome, hash);
     } catch (cause) {
       if (request.aborted) return;
+      // That is no outcome of the step, and must not be replayed as one.
+      if (isStoreAway(cause)) return this.#journal.fail(cause);
       const thrown = blame(`The step "${site.path.join(" > ")}"`, cause);
       this.#record(request, { type: "effect.failed", data: { error: failureOf(thrown) }, thrown }, hash);
     }

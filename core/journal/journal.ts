@@ -95,6 +95,12 @@ export class Journal {
     return await written !== undefined;
   }
 
+  /** Takes no more entries, as the store has failed. The run's next owner goes on from those that there are. */
+  fail(error: unknown): void {
+    this.#closed = { error };
+    this.#sink!.onError(error);
+  }
+
   /** Takes in what another process has recorded. */
   catchUp(stored: readonly Entry[]): void {
     if (this.#sink) this.#replayedFrom = this.entries.length;
@@ -186,8 +192,7 @@ export class Journal {
 
   /** After a lost write nothing more is written, as a record with a hole in it could not be replayed. */
   #break(error: unknown, lost: readonly (Draft | RunEvent)[]): void {
-    this.#closed = { error };
-    this.#sink!.onError(error);
+    this.fail(error);
     for (const item of lost) if (isDraft(item)) item.written?.reject(error);
   }
 }

@@ -1,5 +1,5 @@
 import type { RunRecord } from "../../core/contracts/store.ts";
-import { ConfigurationError, TroupeError } from "../../core/data/errors.ts";
+import { ConfigurationError, isStoreAway, TroupeError } from "../../core/data/errors.ts";
 import type { RunStatus } from "../../core/data/result.ts";
 import { inLanes } from "../../core/util/lanes.ts";
 import { runQueryOf } from "../api/run_query.ts";
@@ -109,7 +109,7 @@ async function actOn(
 ): Promise<void> {
   await inLanes(matches.toReversed().values(), LANES, closing, async ({ id }) => {
     await act(id).catch((error) => {
-      if (!(error instanceof TroupeError) || (error.code === "store_failed" && error.cause)) throw error;
+      if (!(error instanceof TroupeError) || isStoreAway(error)) throw error;
       reasons.set(id, team.secrets.redact(error.message));
     });
   });

@@ -1,5 +1,5 @@
 import type { RunChange, RunRecord } from "../../core/contracts/store.ts";
-import { blame, conflict, StoreError } from "../../core/data/errors.ts";
+import { blame, conflict, isStoreAway } from "../../core/data/errors.ts";
 import type { Execution } from "../../core/engine/execution.ts";
 import type { Halt } from "../../core/engine/scope.ts";
 import { toEvent } from "../../core/journal/event_view.ts";
@@ -92,9 +92,7 @@ export async function takeUp(
     }
   } catch (cause) {
     // Once its lease has run out, a worker whose store is well again takes it.
-    if (claimed.background && cause instanceof StoreError && cause.code === "store_failed" && cause.cause) {
-      throw cause;
-    }
+    if (claimed.background && isStoreAway(cause)) throw cause;
     halt = { status: "failed", error: blame(`Resuming "${claimed.name}"`, cause) };
   }
   execution ??= await executions.salvage(claimed, options);

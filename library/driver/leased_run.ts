@@ -5,6 +5,7 @@ import {
   conflict,
   errorFrom,
   failureOf,
+  isStoreAway,
   type TroupeError,
   WorkflowExecutionError,
 } from "../../core/data/errors.ts";
@@ -108,7 +109,9 @@ export class LeasedRun {
     if (!this.#claim.isNew && !this.#claim.hasNothingToRead) await this.readCommands();
     if (!execution.halted && !execution.beforeUndo) {
       await relatives.takeUp().catch((error) =>
-        execution.halt({ status: "failed", error: blame("The store", error) })
+        isStoreAway(error)
+          ? execution.journal.fail(error)
+          : execution.halt({ status: "failed", error: blame("The store", error) })
       );
     }
     const timeout = this.#limitTime();

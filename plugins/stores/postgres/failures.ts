@@ -44,14 +44,14 @@ export function lostRace(error: unknown): boolean {
   return ["23505", "23503", "40P01", "40001", "42P06", "42P07", "42710"].includes(codeOf(error));
 }
 
-/** Leaves the cause out, since pg hangs its client, and so the password, on some errors. */
+/** Its cause has only the words, since pg hangs its client, and so the password, on some errors. */
 export function explain(location: string, error: unknown): StoreError {
   if (error instanceof StoreError) return error;
   const advice = isOffline(error)
     ? "cannot be reached. Check the address, and that PostgreSQL is running"
     : ADVICE.find(([pattern]) => pattern.test(codeOf(error)))?.[1] ?? "failed";
   const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-  return new StoreError(`The store ${location} ${advice} (${reason}).`);
+  return new StoreError(`The store ${location} ${advice} (${reason}).`, { cause: new Error(reason) });
 }
 
 function codeOf(error: unknown): string {

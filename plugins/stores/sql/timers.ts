@@ -76,7 +76,11 @@ export function cursorsIn(db: Database): Cursors {
         ? sql`INSERT INTO troupe.cursors VALUES (${id}, ${column}, ${until}, ${whose}) ON CONFLICT DO NOTHING`
         : sql`UPDATE troupe.cursors SET value = ${column}, keep_until = ${until}
           WHERE id = ${id} AND value = ${toColumn(expected)}`;
-      return await db.write(() => change(swap), { single: true }) > 0;
+      const isMade = sql`SELECT 1 FROM troupe.cursors WHERE id = ${id} AND value = ${column}`;
+      function* again(): Script<number> {
+        return (yield* change(swap)) || (yield* all(isMade)).length;
+      }
+      return await db.write(() => change(swap), { single: true, again }) > 0;
     },
   };
 }

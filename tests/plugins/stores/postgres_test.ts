@@ -88,6 +88,9 @@ postgresTest("the PostgreSQL store", async (cluster, t) => {
     const to = { owner: "its owner", ttlMs: HOUR };
     assert.equal((await losing("its owner", () => update(store, "a", { to }))).attempts, 1);
     assert.deepEqual(await store.entries("a"), [entry(1)]);
+    assert.ok(await losing("one value", () => store.cursors.swap("c", undefined, "one value")));
+    assert.ok(await losing("another", () => store.cursors.swap("c", "one value", "another")));
+    assert.ok(!await losing("too late", () => store.cursors.swap("c", "one value", "too late")));
   });
 
   await t.step("charges and counts a call once where its replies are lost", async () => {
