@@ -28,6 +28,7 @@ export function figuresOf(wreck: Wreck, lines: Line[]) {
       ({ name, passive }) => name === "restock" && passive,
     ),
     "Approvals": waits("approval"),
+    "Approvals for untrusted text": count("wait.opened", ({ flow }) => flow),
     "Signals": waits("signal"),
     "Timers": waits("timer"),
     "Undos": count("action.completed", ({ kind }) => kind === "undo"),

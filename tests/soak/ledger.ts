@@ -9,7 +9,7 @@ export interface Line {
   order: string;
   /** `accepted`, `call` (to a model or a tool), `approved`, or the name of a tool, step or undo that has acted. */
   what: string;
-  /** A call's key in the journal, or an idempotency key. */
+  /** A call's key in the journal, an idempotency key, or the tool that was approved. */
   key?: string;
   pid: number;
 }
@@ -17,7 +17,7 @@ export interface Line {
 export const UNSAFE = ["charge", "refund", "notify", "pack", "ship"];
 const IF_DAMAGED = ["undo invoice", "undo reserve", "apologise"];
 const IF_DELIVERED = ["weigh", "declare", "archive", "reserve", "count", "book"];
-export const ALL_UNSAFE = [...UNSAFE, ...IF_DAMAGED, ...IF_DELIVERED, "carrier__insure", "restock"];
+export const ALL_UNSAFE = [...UNSAFE, ...IF_DAMAGED, ...IF_DELIVERED, "carrier__insure", "restock", "reply"];
 
 export const isDamaged = (order: string) => /[02468]$/.test(order);
 /** The orders of one turn or one batch share a shelf, which is restocked once. */
@@ -52,13 +52,13 @@ export function ledgerIn(dir: string) {
 
   /** Answers as a careful person would: a call in doubt runs again only where it left no trace. */
   function decide(order: string, { id, kind, tool }: { id: string; kind: string; tool: string }) {
-    if (kind === "approval") note(order, "approved");
+    if (kind === "approval") note(order, "approved", tool);
     const hasActed = has(tool === "restock" ? shelfOf(order) : order, tool);
     return { id, approved: true, ...kind === "in_doubt" && hasActed && { value: {} } };
   }
 
   /** What is wrong with the effects of a finished order. */
-  function faults(order: string, { delivered = false, insured = false } = {}): string[] {
+  function faults(order: string, { delivered = false, insured = false, mailed = false } = {}): string[] {
     const seen = linesOf(order);
     const all = (name: string) => seen.filter(({ what }) => what === name);
     const isUndone = delivered && isDamaged(order);
@@ -66,6 +66,7 @@ export function ledgerIn(dir: string) {
       ...UNSAFE,
       ...delivered ? IF_DELIVERED : [],
       insured && "carrier__insure",
+      mailed && "reply",
       ...isUndone ? IF_DAMAGED : [],
     ];
     const found: string[] = [];
@@ -80,7 +81,10 @@ export function ledgerIn(dir: string) {
       if (keys !== wanted) found.push(`${name} had ${keys} idempotency keys, and not ${wanted}`);
     }
     const first = (name: string) => seen.findIndex(({ what }) => what === name);
-    if (first("approved") < 0 || first("approved") > first("refund")) found.push("refund had no approval");
+    for (const tool of mailed ? ["refund", "reply"] : ["refund"]) {
+      const approval = seen.findIndex(({ what, key }) => what === "approved" && key === tool);
+      if (approval < 0 || approval > first(tool)) found.push(`${tool} had no approval`);
+    }
     if (first("count") > first("charge")) found.push("its function ended before the child run");
     const lastInvoice = seen.findLastIndex(({ what }) => what === "invoice");
     const unwinding = [lastInvoice, ...IF_DAMAGED.map(first)];

@@ -16,6 +16,7 @@ const CALLS = {
   packer: [["pack"]],
   courier: [["ship"], ["look_up"]],
   weigher: [["weigh"]],
+  mailer: [["read_mail"]],
   closer: [],
 };
 
@@ -28,7 +29,7 @@ export default function shop({ dir, env }: PluginHost): Plugin {
   const toolNamed = (name: string): Tool => ({
     name,
     description: name,
-    idempotent: !UNSAFE.includes(name),
+    idempotent: name === "look_up",
     async run(_args, { variables: { order }, idempotencyKey }) {
       await sleep(1);
       note(`${order}`, name, idempotencyKey);
@@ -52,6 +53,13 @@ export default function shop({ dir, env }: PluginHost): Plugin {
     name: "weigh",
     description: "weigh",
     run: (_args, context) => throwing("weigh")(context, context),
+  };
+  const readMail: Tool = {
+    name: "read_mail",
+    description: "read_mail",
+    readOnly: true,
+    untrusted: true,
+    run: () => "Please reply.",
   };
   const steps: AnyStep[] = [
     { name: "declare", run: throwing("declare") },
@@ -102,6 +110,7 @@ export default function shop({ dir, env }: PluginHost): Plugin {
     const calls = insures ? [...CALLS.courier, ["carrier__insure", { order }]] : CALLS[agent];
     if (!calls) return "The earlier orders went well.";
     const { role, content } = messages.at(-1)!;
+    if (textOf(content).includes("Please reply.")) return { calls: [["reply"]] };
     // As a real model does, it tries a call again that has failed.
     const isDue = role !== "tool" || textOf(content).includes(LOST_REPLY);
     return calls.length && isDue ? { calls } : `${agent} finished ${order}`;
@@ -113,7 +122,7 @@ export default function shop({ dir, env }: PluginHost): Plugin {
     steps,
     workflows: [settle, stocktake],
     functions: { archive: acting("archive") },
-    tools: [...[...UNSAFE, "look_up"].map(toolNamed), weigh],
+    tools: [...[...UNSAFE, "reply", "look_up"].map(toolNamed), weigh, readMail],
     middleware: {
       model: (call, next) => (note(call.runId, "call", call.key), next(call)),
       tool: (call, next) => (note(call.runId, "call", call.key), next(call)),

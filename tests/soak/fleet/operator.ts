@@ -3,8 +3,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { RunRecord, SubmitOptions, Troupe, Wait } from "../../../mod.ts";
 import { ledgerIn } from "../ledger.ts";
 
-/** A run stands still where nothing becomes of it for so long, or where it has not ended after five times that. */
+/** A run stands still where nothing becomes of it for so long, or where it has changed hands too often to end. */
 const PATIENCE_MS = 60_000;
+const MOST_VERSIONS = 500;
 const POLL_MS = 300;
 
 export type Fate = { kind: "completed" } | { kind: "lost" | "stood still" | "failed"; why: string };
@@ -14,6 +15,8 @@ export class Operator {
   longestPauseMs = 0;
   /** How often a run had lost five workers in a row, and was resumed as its error asks. */
   resumes = 0;
+  /** When it last saw any run change. */
+  #movedAt = Date.now();
   readonly #troupe: Troupe;
   readonly #ledger: ReturnType<typeof ledgerIn>;
 
@@ -34,17 +37,18 @@ export class Operator {
   }
 
   async #follow(order: string): Promise<Fate> {
-    const placedAt = Date.now();
-    for (let [changedAt, last] = [placedAt, ""];; await sleep(POLL_MS)) {
+    for (let [changedAt, last] = [Date.now(), ""];; await sleep(POLL_MS)) {
       try {
         const runs = await this.#withChild(order);
         const [run, state] = [runs.at(-1), runs.map(({ version }) => version).join()];
         if (!run) return { kind: "lost", why: "it was accepted, and the store does not have it" };
         if (runs[0].status === "completed") return { kind: "completed" };
+        if (state !== last) [this.#movedAt, changedAt, last] = [Date.now(), Date.now(), state];
+        // It may be behind others. If it has been forgotten, that shows once they have all ended.
+        if (run.status === "pending") changedAt = this.#movedAt;
         this.longestPauseMs = Math.max(this.longestPauseMs, Date.now() - changedAt);
-        if (state !== last) [changedAt, last] = [Date.now(), state];
         const { error, waiting = [] } = run.result ?? {};
-        if (Date.now() > Math.min(changedAt + PATIENCE_MS, placedAt + 5 * PATIENCE_MS)) {
+        if (Date.now() - changedAt > PATIENCE_MS || run.version > MOST_VERSIONS) {
           return {
             kind: "stood still",
             why: `${run.id} is ${run.status} ${waiting.map(({ kind }) => kind)}`,

@@ -5,6 +5,8 @@ import { ALL_UNSAFE, type ledgerIn } from "../ledger.ts";
 import type { Operator } from "./operator.ts";
 import type { Heard } from "./workers.ts";
 
+const LAST_AGENTS = { teller: "teller", delivered_order: "closer", mailed_order: "mailer" };
+
 export async function judge(
   troupe: Troupe,
   ledger: ReturnType<typeof ledgerIn>,
@@ -25,11 +27,10 @@ export async function judge(
 
   function wrongEnding(order: string) {
     const { name, result } = runs.get(order)?.run ?? {};
-    const isWitness = name === "teller";
-    const isAnswered = result?.content === `${isWitness ? "teller" : "closer"} finished ${order}`;
+    const isAnswered = result?.content === `${LAST_AGENTS[name!]} finished ${order}`;
     return [
       ...isAnswered ? [] : [`${order}: it lacks its answer`],
-      ...isWitness ? [] : ledger.faults(order, { delivered: true }),
+      ...name === "teller" ? [] : ledger.faults(order, { delivered: true, mailed: name === "mailed_order" }),
     ];
   }
 

@@ -25,7 +25,6 @@ export function orderAt(index: number): [name: string, order: string, options: S
   const pair = Math.floor(index / 2);
   const tenant = ["acme", "bolt", "acme", "cogs"][pair % 4];
   const order = `${tenant}-${pair}-${index}`;
-  // Priorities sink as time goes on, or newer orders could keep an old one waiting for good.
-  const priority = index % 2 - Math.floor(index / 10);
-  return ["delivered_order", order, { labels: { tenant }, user: "ann", session: order, priority }];
+  const options = { labels: { tenant }, user: "ann", session: order, priority: index % 3 - 1 };
+  return [index % 4 ? "delivered_order" : "mailed_order", order, options];
 }
