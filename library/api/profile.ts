@@ -37,6 +37,8 @@ export interface AgentProfile {
   readonly description: string;
   /** Null where it has none. */
   readonly model: ModelProfile | null;
+  /** Set where it lives elsewhere, and is asked over A2A. */
+  readonly remote?: true;
   /** As written. */
   readonly systemPrompt: string;
   /** The names of its tools and MCP servers. */
@@ -100,6 +102,7 @@ function agentProfile(team: Team, agent: AgentDefinition, override: ModelSpec | 
     name: agent.name,
     description: agent.description ?? agent.role ?? "",
     model: spec === undefined ? null : modelProfile(team, spec),
+    ...agent.a2a && { remote: true },
     systemPrompt: agent.systemPrompt ?? DEFAULTS.systemPrompt,
     tools: [...new Set(team.toolsOf(agent).map(toolName))],
     canCall: (agent.canCall ?? []).map(nameOf),

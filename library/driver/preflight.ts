@@ -7,8 +7,9 @@ import { toVariables } from "../../core/data/state.ts";
 import type { AgentDefinition, Definition } from "../../core/team/definition.ts";
 import { reachable } from "../../core/team/links.ts";
 import { validate } from "../../core/team/schema.ts";
+import { isRemote } from "../../core/team/sources.ts";
 import type { Team } from "../../core/team/team.ts";
-import type { DriveOptions } from "../api/options.ts";
+import type { DriveOptions, RunRequest } from "../api/options.ts";
 
 /** What a definition can reach. */
 interface Reach {
@@ -20,7 +21,14 @@ interface Reach {
 const checked = new WeakMap<Definition, { team: Team; version: number; reach: Reach }>();
 
 /** Refuses a run that is bound to fail on its definition or its options, before anything is recorded or spent. */
-export async function preflight(team: Team, definition: Definition, options: DriveOptions): Promise<Reach> {
+export async function preflight(
+  team: Team,
+  definition: Definition,
+  options: DriveOptions & Pick<RunRequest, "oneReply" | "summaryOnly">,
+): Promise<Reach> {
+  if (isRemote(definition) && (options.oneReply || options.summaryOnly)) {
+    throw new ConfigurationError(`"${definition.name}" lives elsewhere, so it takes only whole tasks.`);
+  }
   const problems = findOptionErrors(team, definition, options);
   if (problems.length) throw new ConfigurationError(problems);
   const priced = team.limitsDollars ||

@@ -71,7 +71,7 @@ export async function openTeam({ args: [wanted], flags, open }: Context<TeamFlag
   if (model) troupe.model(model);
 
   const key = apiKey ? { apiKey, provider: keyedProvider(troupe, name, model) } : undefined;
-  for (const agent of troupe.agents.list()) {
+  for (const agent of troupe.agents.list().filter(({ a2a }) => !a2a)) {
     troupe.agents.unregister(agent.name);
     troupe.agents.register({
       ...key ? withKeys(troupe, agent, key) : agent,

@@ -55,6 +55,7 @@ function profileEntry(profile: Profile): Entry {
     const parts: Entry["parts"] = type === "code" ? { "uses:": [...steps, ...tools] } : { "steps:": steps };
     return { name, description, kind: `${type} workflow`, parts };
   }
+  if (profile.remote) return { name, description, kind: "agent that lives elsewhere", parts: {} };
   const { model, tools, canCall, canSpawn = [] } = profile;
   const kind = model ? `agent on ${model.provider}/${model.name}` : "agent with no model";
   return { name, description, kind, parts: { "tools:": tools, "calls:": canCall, "starts:": canSpawn } };

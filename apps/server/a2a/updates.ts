@@ -2,7 +2,7 @@ import { StreamResponse, type Task, TaskState } from "@a2a-js/sdk";
 import { viewOfRun } from "../access/rules.ts";
 import { speakerOf } from "../openai/answer_stream.ts";
 import type { Visit } from "../route.ts";
-import { ANSWER_ID, stateOf, taskOf } from "./tasks.ts";
+import { ANSWER_ID, findRun, stateOf, taskOf } from "./tasks.ts";
 
 /** A task as it stands, then its text as it streams, and then how it has ended or what it asks. */
 export async function* updatesOf(
@@ -11,7 +11,8 @@ export async function* updatesOf(
   left: AbortSignal,
 ): AsyncGenerator<StreamResponse> {
   const { troupe, ending } = visit.host.generation;
-  const run = await troupe.runs.get(runId);
+  // A message may have joined a run that its sender cannot read.
+  const run = await findRun(visit, runId);
   const first = await taskOf(visit, run);
   yield { payload: { $case: "task", value: first } };
   if (stateOf(run) !== TaskState.TASK_STATE_WORKING) return;

@@ -191,9 +191,18 @@ Deno.test("a remote agent needs no model, and a key that would do nothing is a m
     defaultModel: undefined,
   });
   assert.deepEqual((await troupe.check()).errors, []);
+  await assert.rejects(troupe.reply("partner", "hi"), /takes only whole tasks/);
   troupe.agent({ name: "wrong", a2a: { url: "file:///card.json", header: {} }, tools: ["calculator"] });
   const paths = (await troupe.check()).errors.map(({ path }) => path.slice(2).join("."));
   assert.deepEqual(paths.sort(), ["a2a", "a2a.url", "tools"]);
+});
+
+Deno.test("a terminal chats with a remote agent", async () => {
+  await using server = a2aServer();
+  await using project = new Project({
+    "agents.yaml": { agents: [{ name: "partner", a2a: { url: server.url } }] },
+  });
+  assert.match((await project.start(["chat"], { stdin: "hello\n" }).ended).stdout, /Heard hello/);
 });
 
 Deno.test("after a kill, the next process follows the same task, and sends nothing twice", async () => {

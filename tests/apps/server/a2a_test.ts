@@ -141,6 +141,9 @@ Deno.test("a caller reaches only exposed agents and their own tasks, and is not 
     await assert.rejects(ask(id), code(-32001));
   }
   await assert.rejects(ola.get("a\0b"), code(-32001));
+  server.troupe.member("prying", { tools: ["ask_user"] });
+  await server.troupe.run("prying", "ask", { session: "s", user: "ann", labels: { tenant: "acme" } }).result;
+  await assert.rejects(ann.stream("red", { contextId: "s" }).next(), code(-32001));
 
   const ids = async (client, query?) => (await client.list(query)).tasks.map(({ id }) => id);
   const { nextPageToken: pageToken } = await ann.list({ pageSize: 1 });
