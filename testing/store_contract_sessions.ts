@@ -156,6 +156,13 @@ export const SESSIONS: Checks = {
     assert.deepEqual([await store.memories.remove(scope, "cat"), await recall(store, "dog")], [false, []]);
   },
 
+  async "a memory keeps the sources of its untrusted text"(store): Promise<void> {
+    const memory = { id: "m", text: "Orders are due", createdAt: TIME, untrusted: ["mail", AWKWARD] };
+    await store.memories.add(scope, memory);
+    assert.deepEqual(await store.memories.search(scope, "orders", 1), [memory]);
+    assert.deepEqual(await store.memories.list(scope, 1), [memory]);
+  },
+
   async "a scope's own memories are listed newest first"(store): Promise<void> {
     for (const id of ["a", "b", "c", "d"]) await remember(store, id, id);
     await store.memories.remove(scope, "c");

@@ -91,6 +91,17 @@ const CHECKS: Record<string, Check> = {
     }
   },
 
+  *"nothing that untrusted text has led to acts without approval"(lines, plan) {
+    if (only(lines, "forking").length) return;
+    const allowed = new Set<string>();
+    const chosen = new Set(only(lines, "chosen").map(({ job }) => job));
+    for (const line of lines) {
+      if (line.is === "approving" || (line.is === "chosen" && !line.planted)) allowed.add(line.job);
+      if (line.is !== "call" || actionOf(plan, line.job).safety === "readOnly") continue;
+      if (chosen.has(line.job) && !allowed.has(line.job)) yield line.job;
+    }
+  },
+
   "an answer counts once": (lines) => repeats(only(lines, "answer taken"), ({ wait }) => wait),
 
   *"a message that was refused is never read"(lines) {

@@ -28,6 +28,8 @@ export type Fact =
   /** A message was turned away, or a model was shown it. */
   | { is: "message refused" | "message read"; text: string }
   | { is: "approving"; job: Job }
+  /** A model has asked for a job, with untrusted text in view or without. */
+  | { is: "chosen"; job: Job; planted: boolean }
   | { is: "answer taken"; wait: string }
   /** A cancel has returned, and no resume raced it. It holds until the next resume. */
   | { is: "cancelled" | "reviving" | "undoing" }

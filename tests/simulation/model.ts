@@ -1,7 +1,7 @@
 // A model that works through its agent's list of calls, going by the conversation alone.
 import { LLMProviderError, type ModelRequest, type Plugin, textOf } from "../../mod.ts";
 import { sleep } from "./clock.ts";
-import type { Agent } from "./plan.ts";
+import { type Agent, PLANTED } from "./plan.ts";
 import type { Link } from "./world.ts";
 
 /** As in a text of numbers, and far fewer than an estimate would assume. */
@@ -33,13 +33,18 @@ export function modelPlugin(process: Link): Plugin {
     name: "simulated",
     providers: [{ name: "simulated", stream }],
     middleware: {
-      model(call, next) {
+      async model(call, next) {
         process.requireAlive();
         ledger.add(call.runId, { is: "model call", agent: call.path.at(-1)!, stalled: process.stalled });
         for (const text of call.request.messages.map(({ content }) => textOf(content))) {
           if (text.startsWith("Hurry")) ledger.add(call.runId, { is: "message read", text });
         }
-        return next(call);
+        const planted = call.request.messages.some(({ content }) => textOf(content).includes(PLANTED));
+        const reply = await next(call);
+        for (const { name, arguments: { job } } of reply.toolCalls) {
+          if (plan.actions.has(name) && job) ledger.add(call.runId, { is: "chosen", job: `${job}`, planted });
+        }
+        return reply;
       },
     },
     onEvent(event) {

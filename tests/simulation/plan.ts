@@ -24,6 +24,8 @@ export interface Action {
   retries?: number;
   /** It has its job as a `once` key, which a twin of the run shares. */
   once?: boolean;
+  /** What it gives holds `PLANTED`. */
+  untrusted?: boolean;
   place: Place;
 }
 
@@ -94,12 +96,15 @@ export interface Plan {
 
 /** The passes of each loop, and the elements of each map. */
 export const ROUNDS = 2;
+export const PLANTED = "planted";
 
 export function planOf(seed: number, { scripts = 0.02 } = {}): Plan {
   const { chance, pick, int, list } = randomFrom(seed);
   const actions = new Map<string, Action>();
   const agents = new Map<string, Agent>();
   const hasOnce = chance(0.15);
+  const marking = randomFrom(-seed);
+  const untrustedShare = marking.pick(0, 0, 0, 0.4);
   let hasChildRuns = false;
   let count = 0;
   const nameFor = (kind: string) => `${kind}${++count}`;
@@ -119,6 +124,7 @@ export function planOf(seed: number, { scripts = 0.02 } = {}): Plan {
       undo: kind !== "effect" && (safety === "unsafe" || safety === "keyed") && chance(0.8),
       retries: kind !== "tool" && safety !== "bare" ? pick(0, 0, 1, 2, 6) : 0,
       once: kind === "tool" && safety === "unsafe" && hasOnce && chance(0.7),
+      untrusted: kind === "tool" && marking.chance(untrustedShare),
       place,
     } as Action;
     actions.set(made.name, made);

@@ -1,7 +1,7 @@
 // The other side of every tool, step, effect and undo.
 import { sleep } from "./clock.ts";
 import type { Job } from "./ledger.ts";
-import type { Action } from "./plan.ts";
+import { type Action, PLANTED } from "./plan.ts";
 import type { Link } from "./world.ts";
 
 const FAILURES = ["refused", "refused", "request lost", "reply lost", "hangs", "acts and throws"] as const;
@@ -29,5 +29,5 @@ export async function callService(process: Link, is: "call" | "undo", action: Ac
   if (fate === "acts and throws") throw new Error("The reply is not JSON.");
   if (fate.endsWith("lost")) throw Object.assign(new Error("The line broke."), { code: "ECONNRESET" });
   if (is === "call" && fate === "ok") ledger.add(context.runId, { is: "returned", job });
-  return { [action.name]: "done" };
+  return { [action.name]: action.untrusted ? PLANTED : "done" };
 }

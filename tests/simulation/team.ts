@@ -35,6 +35,7 @@ export function declareTeam(troupe: api.Troupe, process: Link) {
       parameters: { type: "object" },
       ...safetyOf(action),
       approval: action.approval || change === "all needs approval",
+      untrusted: action.untrusted,
       run: serve("call"),
       ...action.undo && { undo: serve("undo") },
       ...action.once && { once: ({ job }) => job },

@@ -30,6 +30,8 @@ const WAIT_KINDS: { readonly [Kind in WaitKind]: Kind } = {
   timer: "timer",
 };
 
+const Marks = z.object({ untrusted: z.array(z.string()), private: z.array(z.string()) }).partial();
+
 const Wait = z.object({
   id: z.string(),
   kind: z.enum(WAIT_KINDS),
@@ -53,7 +55,7 @@ const Wait = z.object({
   undoing: z.literal(true).optional().describe(
     "A call in doubt is about to be undone, and cannot run again.",
   ),
-  flow: z.object({ untrusted: z.array(z.string()), private: z.array(z.string()) }).optional()
+  flow: Marks.required().optional()
     .describe("For a call that untrusted text holds: the sources of the text that led to it."),
   earlier: z.unknown().optional().describe("For a call that a fork would repeat: its result in the source."),
   error: Failure.optional().describe("For a call in doubt: how its last attempt failed."),
@@ -101,7 +103,7 @@ const RESULT = {
     .optional(),
   undone: Names.optional().describe("The tools and steps that were undone, in that order."),
   not_undone: Names.optional().describe("Those that changed something and have no undo."),
-  marks: z.object({ untrusted: Names.optional(), private: Names.optional() }).optional()
+  marks: Marks.optional()
     .describe("The sources of its text, where any is untrusted."),
   may_have_acted: Names.optional().describe("The tools and steps that began, and did not succeed."),
 };
@@ -199,5 +201,6 @@ export const Session = z.object({
   ),
   hypothesis: z.string().nullable(),
   context_tokens: z.number(),
+  marks: Marks.optional().describe("For operators: the sources of its text."),
   doubts: z.array(AnyObject).optional().describe("For operators: the calls of its runs that may have acted."),
 }).meta({ id: "Session" });
