@@ -10,7 +10,7 @@ import {
   WorkflowExecutionError,
 } from "../../core/data/errors.ts";
 import type { RunEvent } from "../../core/data/events.ts";
-import type { RunResult } from "../../core/data/result.ts";
+import type { RunResult, Wait } from "../../core/data/result.ts";
 import type { State } from "../../core/data/state.ts";
 import type { Budget } from "../../core/engine/budget.ts";
 import type { Execution } from "../../core/engine/execution.ts";
@@ -34,8 +34,8 @@ export interface Claim {
   readonly background: boolean;
   /** What its children inherit. */
   readonly priority?: number;
-  /** It had no commands and no waits a moment ago. */
-  readonly hasNothingToRead?: boolean;
+  /** All the commands that it had a moment ago, which spares the first read. */
+  readonly read?: { readonly commands: readonly Command[]; readonly at: number };
   /** Its record needs no entry to say that it was taken up. */
   readonly isNew?: boolean;
   /** It is only to be ended so. */
@@ -106,7 +106,9 @@ export class LeasedRun {
     const { expectBlocking, budget, relatives } = this.#options;
     this.#openJournal();
     const budgets = this.#spending.open(budget);
-    if (!this.#claim.isNew && !this.#claim.hasNothingToRead) await this.readCommands();
+    const { isNew, read } = this.#claim;
+    if (read && !this.#expiredAt(Date.now()).length) this.#receive(read.commands, 0, read.at);
+    else if (!isNew) await this.readCommands();
     if (!execution.halted && !execution.beforeUndo) {
       await relatives.takeUp().catch((error) =>
         isStoreAway(error)
@@ -237,15 +239,22 @@ export class LeasedRun {
   }
 
   async #read(): Promise<void> {
-    const { id, store, inbox, dispatcher, journal } = this.execution;
+    const { id, store, inbox } = this.execution;
     const readAt = Date.now();
     const from = inbox.count;
-    for (const { wait } of journal.projection.waits.values()) {
-      if (hasExpired(wait, readAt) && isForAPerson(wait)) {
-        await post(store, id, { type: "expiry", id: wait.id });
-      }
-    }
-    const commands = await store.commands(id, from);
+    for (const wait of this.#expiredAt(readAt)) await post(store, id, { type: "expiry", id: wait.id });
+    this.#receive(await store.commands(id, from), from, readAt);
+  }
+
+  /** The waits that only a command can end, and whose time is up. */
+  #expiredAt(time: number): Wait[] {
+    return Array.from(this.execution.journal.projection.waits.values(), ({ wait }) => wait)
+      .filter((wait) => hasExpired(wait, time) && isForAPerson(wait));
+  }
+
+  /** `commands` are those after the first `from`. */
+  #receive(commands: readonly Command[], from: number, readAt: number): void {
+    const { inbox, dispatcher } = this.execution;
     inbox.receive(commands.slice(inbox.count - from), readAt);
     if (commands.some((command) => command.id === cancelCommandId(this.lease.owner))) this.cancel();
     const reader = inbox.messages.length > 0 && !this.execution.halted && this.#nextReader();

@@ -11,6 +11,9 @@ const MOST_DEATHS = 5;
 /** Long enough for a rolling deploy to bring a worker whose config fits. */
 const PATIENCE_MINUTES = 10;
 
+/** `at` is a time just before the claim. */
+export type Taken = TakenRun & { readonly at: number };
+
 /** Readies the runs that a worker has taken, and returns to the queue those that it should leave to others. */
 export class Intake {
   readonly #runner: Runner;
@@ -26,14 +29,14 @@ export class Intake {
   }
 
   /** `turn` resolves to whether the run may start. It gives nothing where the run went back. */
-  async admit(taken: TakenRun, turn: Promise<boolean>): Promise<Claim | undefined> {
-    const { record } = taken;
-    let hasCommands = record.commands > 0;
+  async admit(taken: Taken, turn: Promise<boolean>): Promise<Claim | undefined> {
+    const { record, commands, at } = taken;
+    let read = commands && { commands, at };
     const leased: Leased = {
       lease: { runId: record.id, owner: record.lease!.owner },
       background: true,
       commandsRead: record.commands,
-      readCommands: () => hasCommands = true,
+      readCommands: () => read = undefined,
       // Its first write says so.
       lose: () => {},
     };
@@ -41,7 +44,7 @@ export class Intake {
     try {
       const claim = await turn ? await this.#ready(taken) : undefined;
       if (!claim) return void await this.giveBack(record);
-      return { ...claim, hasNothingToRead: !hasCommands && claim.execution.journal.entries.length === 1 };
+      return { ...claim, read };
     } finally {
       this.#leases.remove(leased);
     }

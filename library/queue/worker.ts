@@ -1,4 +1,4 @@
-import type { ConcurrencyLimit, TakenRun, Taker } from "../../core/contracts/store.ts";
+import type { ConcurrencyLimit, Taker } from "../../core/contracts/store.ts";
 import { ConfigurationError, messageOf } from "../../core/data/errors.ts";
 import { stayListed } from "../../core/engine/presence.ts";
 import { Notifier } from "../../core/util/notifier.ts";
@@ -8,7 +8,7 @@ import { type Held, UNWATCHED } from "../driver/handle.ts";
 import type { Runner } from "../driver/runner.ts";
 import { choresOf, Routine } from "./chores.ts";
 import { describeWorker } from "./identity.ts";
-import { Intake } from "./intake.ts";
+import { Intake, type Taken } from "./intake.ts";
 import type { Submit } from "./schedules.ts";
 
 /** After this many owners have died in a row, a run goes on alone, so that no other shares its next death. */
@@ -106,8 +106,13 @@ export class Worker {
   async #take(taker: Taker, count: number): Promise<void> {
     const { store, leaseMs } = this.#runner;
     this.#mayFindRuns = false;
-    const { runs, more } = await taker.take(count, { owner: store.coordinator.newOwner(), ttlMs: leaseMs });
+    const at = Date.now();
+    const { runs: claimed, more } = await taker.take(count, {
+      owner: store.coordinator.newOwner(),
+      ttlMs: leaseMs,
+    });
     this.#mayFindRuns ||= more;
+    const runs = claimed.map((run) => ({ ...run, at }));
     const suspect = runs.find(({ record }) => record.attempts > SUSPECT_DEATHS);
     if (!suspect) return runs.forEach((run) => this.#start(run, Promise.resolve()));
     await Promise.all(
@@ -117,7 +122,7 @@ export class Worker {
     this.#start(suspect, Promise.all(this.#working.keys()), () => this.#hasSuspect = false);
   }
 
-  #start(run: TakenRun, before: Promise<unknown>, onEnd?: () => void): void {
+  #start(run: Taken, before: Promise<unknown>, onEnd?: () => void): void {
     const job: Promise<void> = this.#carry(run, before).catch(this.#report).then(() => {
       this.#working.delete(job);
       onEnd?.();
@@ -128,7 +133,7 @@ export class Worker {
     this.#working.set(job, run.record.id);
   }
 
-  async #carry(taken: TakenRun, before: Promise<unknown>): Promise<void> {
+  async #carry(taken: Taken, before: Promise<unknown>): Promise<void> {
     const claim = await this.#intake.admit(taken, before.then(() => !this.#stopped.aborted));
     if (!claim) return;
     this.#worked?.add(taken.record.id);

@@ -43,6 +43,7 @@ const TABLE = {
   "POST /runs/{id}/undo": RUN_OPERATORS,
   "POST /runs/{id}/fork": RUN_OPERATORS,
   "GET /queue": OPERATORS,
+  "POST /queue/drain": OPERATORS,
   "POST /runs/resume": OPERATORS,
   "POST /runs/cancel": OPERATORS,
   "GET /sessions": EVERY_USER,

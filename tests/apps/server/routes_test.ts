@@ -43,6 +43,8 @@ Deno.test("every operation in the OpenAPI document gives a real reply that fits 
   });
   for (const path of ["/sessions", "/usage", "/budgets", "/schedules", "/status"]) await http(path);
   await http("/queue");
+  await until(async () => (await http(`/runs/${hung}`)).body.status === "running");
+  await http("/queue/drain", {});
   for (const verb of ["resume", "cancel"]) await http(`/runs/${verb}`, { name: "clerk", dry_run: true });
   const events = await Array.fromAsync(server.troupe.runs.events(paid));
   const seqOf = (wanted) => events.find(({ type }) => type === wanted)!.seq;

@@ -91,9 +91,10 @@ postgresTest("the PostgreSQL store's connections", async (cluster, t) => {
       const stop = new AbortController();
       const working = team.queue.work({ signal: stop.signal });
       for (const user of "abcde") await team.queue.submit(clerk, "Pay", { user, session: "s" });
-      await until(async () => pay.calls.length === 5 && !(await team.runs.list({ status: "running" })).length)
+      await until(async () => pay.calls.length === 6 && !(await team.runs.list({ status: "running" })).length)
         .finally(() => stop.abort());
       await working;
+      assert.equal((await team.runs.get("queued")).status, "completed");
       assert.deepEqual([await team.runs.list({ status: "failed" }), team.warnings], [[], []]);
     },
   });
