@@ -99,7 +99,9 @@ Deno.test("each route lets in those whom the table names, and operators, and nob
     got[route] = await Promise.all(CALLERS.map((caller) => attempt(route, as(caller))));
     assert.equal(await attempt(route, as("")), route === "GET /health" ? "yes" : 401, route);
     assert.equal(await attempt(route, {}), "yes", `${route} with the key`);
-    assert.equal(await attempt(route, as("ola acme operator")), "yes", `${route} for an operator's login`);
+    // A drain acts on every tenant's runs.
+    const operator = as(route === "POST /queue/drain" ? "ola - operator" : "ola acme operator");
+    assert.equal(await attempt(route, operator), "yes", `${route} for an operator's login`);
   }
   assert.deepEqual(got, TABLE);
 });
