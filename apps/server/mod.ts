@@ -14,6 +14,7 @@
 
 import { requireKnownKeys, type Troupe } from "../../mod.ts";
 import { type Handler, handlerFor } from "./app.ts";
+import { checkDrainOptions } from "./draining.ts";
 import { TeamHost } from "./team_host.ts";
 import { HANDLER_KEYS, type HandlerOptions } from "./options.ts";
 
@@ -24,6 +25,7 @@ export type { HandlerOptions, RequestRecord, ServeOptions } from "./options.ts";
 /** Serves a team from a server of your own. From its first request, it also works the background runs. */
 export function createHandler(troupe: Troupe, options: HandlerOptions = {}): Handler {
   requireKnownKeys(options, HANDLER_KEYS, "createHandler");
+  checkDrainOptions(options);
   const host = new TeamHost(options);
   const handler = handlerFor(host, options);
   return (request) => {

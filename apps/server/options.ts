@@ -28,6 +28,13 @@ export interface HandlerOptions {
   readonly maxRuns?: number;
   /** How this process works background runs, by default 100 at once. `false` leaves them to other workers. */
   readonly worker?: false | Pick<WorkOptions, "concurrency">;
+  /**
+   * Keeps the platform running until a promise has settled, as Next.js's `after` does. With it, the handler has no
+   * worker: a request that queues work drains the queue.
+   */
+  readonly waitUntil?: (work: Promise<unknown>) => void;
+  /** The time that each such drain has. Keep it under the platform's limit. Default: 25,000. */
+  readonly drainTimeoutMs?: number;
   /** Hears of each request once it is answered. */
   readonly onRequest?: (record: RequestRecord) => void;
   /** Hears of a fault that is no client's doing, with credentials hidden. Default: `console.error`. */
@@ -35,7 +42,7 @@ export interface HandlerOptions {
 }
 
 /** Where a server listens, and how it reloads and stops. */
-export interface ServeOptions extends HandlerOptions {
+export interface ServeOptions extends Omit<HandlerOptions, "waitUntil" | "drainTimeoutMs"> {
   /** Default: `127.0.0.1`. Any but a loopback address needs `apiKey`, `authenticate` or `auth: false`. */
   readonly host?: string;
   /** Default: 8000. With 0, the system chooses. */
@@ -50,7 +57,7 @@ export interface ServeOptions extends HandlerOptions {
   readonly graceMs?: number;
 }
 
-export const HANDLER_KEYS: KeysOf<HandlerOptions> = {
+const SHARED_KEYS: KeysOf<Pick<HandlerOptions, keyof HandlerOptions & keyof ServeOptions>> = {
   apiKey: true,
   authenticate: true,
   corsOrigins: true,
@@ -62,8 +69,10 @@ export const HANDLER_KEYS: KeysOf<HandlerOptions> = {
   onError: true,
 };
 
+export const HANDLER_KEYS: KeysOf<HandlerOptions> = { ...SHARED_KEYS, waitUntil: true, drainTimeoutMs: true };
+
 export const SERVE_KEYS: KeysOf<ServeOptions> = {
-  ...HANDLER_KEYS,
+  ...SHARED_KEYS,
   host: true,
   port: true,
   auth: true,

@@ -9,6 +9,7 @@ import {
 import { refusalFor } from "../view/mod.ts";
 import { audienceOf, type Caller } from "./access/caller.ts";
 import { Capacity } from "./capacity.ts";
+import { withDrains } from "./draining.ts";
 import { messageOf } from "../errors.ts";
 import { HttpError, toHttpError } from "./errors.ts";
 import type { HandlerOptions } from "./options.ts";
@@ -61,7 +62,10 @@ export class TeamHost {
 
   /** Serves a team from now on. The one before is closed once its runs have ended. */
   serve(troupe: Troupe): void {
-    const generation = new TeamGeneration(troupe, this.#options.worker, (error) => this.report(error));
+    const { worker, waitUntil } = this.#options;
+    const report = (error: unknown): void => this.report(error);
+    const served = withDrains(troupe, this.#options, report);
+    const generation = new TeamGeneration(served, waitUntil ? false : worker, report);
     this.#generations.add(generation);
     this.#replace(generation);
     this.configError = null;
