@@ -10,6 +10,7 @@ const inputs: string[] = [];
 embedAsSource("plugins/knowledge/parser_thread.ts", "dist/plugins/knowledge/parser_source.js");
 embedAsSource("pg", "dist/plugins/stores/postgres/driver_source.js");
 bundle("providers/google/sdk.ts", "dist/providers/google/sdk.js", "esm");
+writeFileSync("dist/library/setup/bundled_source.js", "export const IS_BUNDLED_SOURCE = false;\n");
 writeFileSync("dist/licenses.txt", `${licensesOf(inputs, ".")}\n`);
 
 /** A user's bundler cannot see what a thread loads. So the module that says where its code is gets that code, as text. */

@@ -5,7 +5,12 @@ import { ConfigurationError, formatProblem, type Problem } from "../../core/data
 import type { TroupeOptions } from "../api/options.ts";
 import type { Troupe } from "../api/troupe.ts";
 import { assemble } from "./assemble.ts";
+import { IS_BUNDLED_SOURCE } from "./bundled_source.ts";
 import { setUp } from "./setup.ts";
+
+const NO_THREADS =
+  "This bundle was made from Troupe's source, so it cannot read PDF or Word files, nor keep " +
+  "PostgreSQL leases while a step blocks. Run `npm pack` in the clone, and bundle that package instead.";
 
 /**
  * Loads a team. A wrong config is one `ConfigurationError` that lists every mistake.
@@ -33,6 +38,7 @@ export async function createTroupe<Deps = Untyped>(options: TroupeOptions<Deps> 
     throw new ConfigurationError(setup.locate(problems));
   }
   for (const warning of settings.warnings) setup.team.warn(formatProblem(warning));
+  if (IS_BUNDLED_SOURCE) setup.team.warn(NO_THREADS);
   return assemble(setup, options);
 }
 
