@@ -3,32 +3,32 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cp, mkdir, readdir, writeFile } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { cp, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import process from "node:process";
 import { chromium } from "playwright-core";
-import { docx, pdf } from "../plugins/knowledge/documents.ts";
 import { cloneTo, exec } from "../support/checkout.ts";
 import { tempFolder } from "../support/team.ts";
-
-const PRINTED = [
-  "waiting Refunded. 200",
-  "script: 42",
-  "documents: manual.pdf page.html terms.docx",
-  "chat: true true",
-  "eval: true, explore: true",
-  "",
-].join("\n");
-const NPM_INSTALL = ["npm", "install", "--no-audit", "--no-fund", "--prefer-offline"];
+import { installHosts, useHosts } from "./hosts.ts";
+import { copyInto, NPM_INSTALL, PRINTED, writeDocuments } from "./project.ts";
 
 async function projectAt(path, manifest, content) {
-  await mkdir(join(path, "kb"), { recursive: true });
-  await writeFile(join(path, "kb/manual.pdf"), pdf(["The fuse is F-31."]));
-  await writeFile(join(path, "kb/terms.docx"), docx(["A blown fuse is not a fault."]));
-  await writeFile(join(path, "kb/page.html"), "<p>Each fuse costs a pound.</p>");
+  await writeDocuments(path);
   await writeFile(join(path, manifest), JSON.stringify(content));
-  await cp(new URL("program.ts", import.meta.url), join(path, "program.ts"));
+  await copyInto(path, "program.ts");
   return path;
+}
+
+/** Checks the size of an install that has nothing but Troupe, and that it has the manual. */
+async function checkInstalled(project) {
+  const packages = (await exec(["npm", "ls", "--all", "--parseable"], project)).trim().split("\n").length - 1;
+  const [mebibytes] = (await exec(["du", "-sm", "--apparent-size", "node_modules"], project)).split("\t");
+  assert.ok(packages <= 140 && Number(mebibytes) <= 130, `It is ${packages} packages and ${mebibytes} MiB.`);
+
+  const installed = join(project, "node_modules/@troupe/agents");
+  const pages = (await readFile(join(installed, "SKILL.md"), "utf8")).match(/docs\/\w+\.md/g);
+  assert.deepEqual(pages.filter((page) => !existsSync(join(installed, page))), []);
 }
 
 /** Runs the command, and then an agent from the studio in a browser. */
@@ -58,10 +58,11 @@ async function useCommand(project, troupe) {
 
 /** The optional peers are not installed, and what needs one gives the command. */
 async function askForPeers(project, runtime) {
-  await cp(new URL("peers.mjs", import.meta.url), join(project, "peers.mjs"));
+  await copyInto(project, "peers.mjs");
   assert.deepEqual((await exec([...runtime, "peers.mjs"], project)).match(/npm install [\w@/-]+/g), [
     "npm install @anthropic-ai/bedrock-sdk",
     "npm install @anthropic-ai/vertex-sdk",
+    "npm install google-auth-library",
     "npm install rapidoc",
   ]);
 }
@@ -97,7 +98,9 @@ Deno.test("the package works once installed", async (t) => {
   for (const [name, source] of [["tarball", tarball], ["git", `git+file://${clone}`]]) {
     await t.step(`on Node, from ${name}`, async () => {
       const project = await projectAt(folder.file(name), "package.json", { type: "module" });
-      await exec([...NPM_INSTALL, source, "@types/node@22", "typescript@7"], project);
+      await exec([...NPM_INSTALL, source], project);
+      await checkInstalled(project);
+      await exec([...NPM_INSTALL, "@types/node@22", "typescript@7"], project);
       const options = ["--strict", "--skipLibCheck", "--module", "nodenext", "--types", "node"];
       await exec([join(project, "node_modules/.bin/tsc"), ...options, "program.ts"], project);
       assert.equal(await exec(["node", "program.js"], project), PRINTED);
@@ -117,4 +120,7 @@ Deno.test("the package works once installed", async (t) => {
       PRINTED,
     );
   });
+
+  await installHosts(folder.file("hosts"), tarball);
+  await useHosts(t, folder.file("hosts"));
 });

@@ -15,7 +15,10 @@ import { evaluate, explore, scripted } from "@troupe/agents/testing";
 import { toAgUiResponse, toUIMessageResponse } from "@troupe/agents/ui";
 
 const chunk = { choices: [{ delta: { content: "Refunded." }, finish_reason: "stop" }], usage: {} };
-const geminiChunk = { candidates: [{ content: { parts: [{ text: "Hello." }] }, finishReason: "STOP" }] };
+const geminiChunk = {
+  candidates: [{ content: { parts: [{ text: "Hello." }] }, finishReason: "STOP" }],
+  usageMetadata: { promptTokenCount: 1, candidatesTokenCount: 1 },
+};
 const vendor = createServer(({ url }, response) =>
   response.end(`data: ${JSON.stringify(url?.includes("/models/") ? geminiChunk : chunk)}\n\n`)
 );
@@ -28,7 +31,7 @@ const store = await sqliteStore("runs.db");
 const troupe = await createTroupe({
   config: { agents: [{ name: "clerk", model: script.model, tools: ["refund"] }] },
   plugins: [script, logging({ level: "error" }), { name: "shop", tools: [refund] }],
-  providers: { vendor: { baseUrl }, gemini: { baseUrl, apiKey: "dummy-key" } },
+  providers: { vendor: { baseUrl }, gemini: { baseUrl, getToken: () => "dummy-token" } },
   store,
 });
 

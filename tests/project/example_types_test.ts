@@ -3,7 +3,8 @@ import { cp, mkdtemp, rm, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { CHECKOUT, exec, filesMatching, read } from "../support/checkout.ts";
 
-const SOURCES = filesMatching(/^examples\/.*\.tsx?$/);
+/** `deno task installs` builds the Next.js example, and that checks its types. */
+const SOURCES = filesMatching(/^examples\/(?!nextjs\/).*\.tsx?$/);
 /** These import packages that the root does not install, so `deno task check` cannot check them. */
 const WITH_PACKAGES = filesMatching(/^examples\/.*package\.json$/).map((file) =>
   file.replace("package.json", "")

@@ -12,7 +12,7 @@ export const read = (path: string) => readFileSync(join(CHECKOUT, path), "utf8")
 /** The public entry points, as paths by subpath. */
 export const ENTRY_POINTS: Record<string, string> = JSON.parse(read("deno.json")).exports;
 
-const NOT_OURS = /^(node_modules|dist|coverage|scratch|\.git|\.troupe|\.env|.*\.tgz)$/;
+const NOT_OURS = /^(node_modules|dist|coverage|scratch|\.git|\.next|\.troupe|\.env|.*\.tgz)$/;
 
 /** The project's files that match, committed or not. */
 export function filesMatching(pattern: RegExp, folder = ""): string[] {
