@@ -14,7 +14,7 @@ import { runnerOf } from "../../library/setup/assemble.ts";
 import { CHECKOUT, deno, exec, filesMatching, read } from "../support/checkout.ts";
 import { tempFolder } from "../support/team.ts";
 
-const PAGES = filesMatching(/^(README|docs\/.*|examples\/(.*\/)?README)\.md$/);
+const PAGES = filesMatching(/^(README|SKILL|docs\/.*|examples\/(.*\/)?README)\.md$/);
 
 function blocksIn(page, language) {
   const blocks = read(page).matchAll(

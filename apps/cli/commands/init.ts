@@ -34,6 +34,7 @@ const command: Command = {
       : ['troupe run assistant "What is (17 + 4) * 3?"', "troupe chat", "troupe eval evals.yaml"];
     const steps = dir === "." ? tries : [`cd ${shellWord(dir)}`, ...tries];
     terminal.note(["\nNext:", ...steps].join("\n  "));
+    terminal.note("\nIf you code with an assistant, have it read SKILL.md in the package @troupe/agents.");
     return EXIT.ok;
   },
 };

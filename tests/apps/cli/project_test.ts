@@ -13,7 +13,9 @@ Deno.test("init writes a project that runs with no key, and whose plugin works",
   );
   await using project = new Project();
   const config = ["-c", "team/agents.yaml"];
-  assert.equal((await project.run("init", "team")).code, 0);
+  const { code, stderr } = await project.run("init", "team");
+  assert.equal(code, 0);
+  assert.match(stderr, /SKILL\.md/);
   assert.match((await project.json("run", "assistant", "What is 6 * 7?", ...config)).content, /\b42\b/);
 
   const env = `${
