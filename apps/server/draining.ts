@@ -31,7 +31,7 @@ export function withDrains(
   }
 
   return {
-    ...draining(troupe, ["cancel", "send"]),
+    ...draining(troupe, ["cancel"]),
     queue: draining(troupe.queue, ["submit", "answer", "signal", "publish", "undo", "resume", "fork"]),
     runs: draining(troupe.runs, ["resume", "cancel"]),
   };
