@@ -17,7 +17,7 @@ export function answererOf({ kind, of }: Pick<Wait, "kind" | "of">): Answerer | 
   return of === "approver" ? of : ANSWERERS[kind];
 }
 
-/** Whether the run's own user may answer it. They may approve a call that only untrusted text holds. */
+/** Whether the run's own user may answer it. They may approve a call that only untrusted text or a replaced turn holds. */
 export function isOpenToUser(wait: Pick<Wait, "kind" | "of">): boolean {
   return asksTheUser(wait) || wait.of === "user";
 }

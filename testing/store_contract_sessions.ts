@@ -95,6 +95,20 @@ export const SESSIONS: Checks = {
     assert.deepEqual([await store.sessions.get(key), await store.sessions.transcript(key)], [undefined, []]);
   },
 
+  async "a turn that replaces another removes that part of the transcript, and all later ones"(
+    store,
+  ): Promise<void> {
+    const [key, ann] = [{ id: "s", userId: "ann", tenant: null }, { userId: "ann", sessionId: "s" }];
+    const say = async (id: string, text: string, replaces?: string): Promise<void> => {
+      const session = { ...turn("s", "ann", text).session!, replaces };
+      await store.append(await start(store, id, ann), [], release("completed", { session }));
+    };
+    for (const id of ["z", "y", "x"]) await say(id, id.repeat(5000));
+    await say("w", "again", "y");
+    await say("v", "more", "y");
+    assert.deepEqual(await store.sessions.transcript(key), ["z".repeat(5000), "again", "more"].map(message));
+  },
+
   async "each run keeps the history that it read, whatever becomes of the session"(store): Promise<void> {
     const key = { id: "s", userId: null, tenant: null };
     const [a, b, c, d] = [..."abcd"].map(long);

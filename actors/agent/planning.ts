@@ -1,4 +1,4 @@
-import type { Abort } from "../../core/engine/request.ts";
+import type { Abort, WaitEntry } from "../../core/engine/request.ts";
 import { DEFAULTS } from "../../core/team/defaults.ts";
 import { toText } from "../../core/team/template.ts";
 import { digest } from "../../core/util/digest.ts";
@@ -55,7 +55,7 @@ function planningCall(
     const question = questionOf(context, breadth);
     const withQuestion = (hash: string): string => `${hash} question=${digest(question)}`;
 
-    function perform(abort: Abort): Promise<Reply> {
+    function perform(abort: Abort): Promise<Reply | WaitEntry> {
       const models = modelsOf({ ...agent, model: agent.planning?.model ?? agent.model }, step.run);
       const { tools } = prepared.offer(context.state);
       const messages = [...prepared.conversation(context.state).messages, said(question)];

@@ -2,7 +2,7 @@ import type { MessageCommand } from "../../core/contracts/command.ts";
 import { AgentExecutionError, LLMProviderError } from "../../core/data/errors.ts";
 import type { ToolCall } from "../../core/data/message.ts";
 import { failed, type State } from "../../core/data/state.ts";
-import type { Abort } from "../../core/engine/request.ts";
+import type { Abort, WaitEntry } from "../../core/engine/request.ts";
 import type { Scope } from "../../core/engine/scope.ts";
 import { type Completed, completed, type Recorded, type Steering } from "../../core/journal/entries.ts";
 import { isInside } from "../../core/journal/keys.ts";
@@ -20,7 +20,7 @@ import {
   type Update,
   withSteering,
 } from "./context.ts";
-import { askModel, type ModelQuery, modelsOf } from "./model/model_call.ts";
+import { askInTurn, askModel, type ModelQuery, modelsOf } from "./model/model_call.ts";
 import { outputInvalid, readOutput } from "./output.ts";
 import { paragraphs, type PreparedAgent, preparedAgent } from "./prepare.ts";
 import { afterCut, cutAfterRefusal, cutBeforeAsking, withSideEffects } from "./window/compaction.ts";
@@ -103,7 +103,7 @@ function messagesFor(scope: Scope): MessageCommand[] {
   );
 }
 
-async function perform(context: AgentContext, scope: Scope, abort: Abort): Promise<Thought> {
+async function perform(context: AgentContext, scope: Scope, abort: Abort): Promise<Thought | WaitEntry> {
   const { run, step } = scope;
   const prepared = preparedAgent(step);
   const sent = messagesFor(scope);
@@ -133,7 +133,9 @@ async function perform(context: AgentContext, scope: Scope, abort: Abort): Promi
   };
   let reply: Reply;
   try {
-    reply = await askModel(query, abort);
+    const asked = await askModel(query, abort);
+    if (asked.type === "wait.opened") return asked;
+    reply = asked;
     if (isEmpty(reply) && reply.data.stopReason === "end_turn") {
       reply = await askOnceMore(reply, query, abort);
     }
@@ -186,7 +188,7 @@ async function askOnceMore(first: Reply, query: ModelQuery, abort: Abort): Promi
   const { model, usage, costUsd } = first.data;
   const error = { code: "provider_rejected", message: "The reply was empty." } as const;
   query.scope.note({ type: "model.retrying", data: { model, error, delayMs: 0 } });
-  const second = await askModel({ ...query, patient: false }, abort).catch(() => undefined);
+  const second = await askInTurn(query, abort).catch(() => undefined);
   if (second) query.scope.note({ type: "effect.spent", data: { model, usage, costUsd } });
   return second ?? first;
 }

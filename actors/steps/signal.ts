@@ -1,13 +1,14 @@
 import type { WaitForOptions } from "../../core/contracts/code.ts";
+import type { Schema } from "../../core/contracts/schema.ts";
 import { ConfigurationError, WorkflowExecutionError } from "../../core/data/errors.ts";
-import type { Wait } from "../../core/data/result.ts";
+import type { Wait, WaitFields } from "../../core/data/result.ts";
 import { Topic } from "../../core/engine/published.ts";
 import type { Effect, WaitEntry } from "../../core/engine/request.ts";
 import type { Scope } from "../../core/engine/scope.ts";
 import { answeredWaits, waitFor } from "../../core/engine/waits.ts";
 import { type Completed, completed } from "../../core/journal/entries.ts";
 import { keyPartOf } from "../../core/journal/keys.ts";
-import { validate } from "../../core/team/schema.ts";
+import { toJsonSchema, validate } from "../../core/team/schema.ts";
 import { timeAfter } from "../../core/util/duration.ts";
 import { type Json, toJson } from "../../core/util/json.ts";
 import type { ActorLogic, AnyEventObject, Snapshot } from "../../core/util/xstate_types.ts";
@@ -63,6 +64,8 @@ export function signalEffect(
       signal: name,
       expiresAt,
       ...signalKey !== undefined && { signalKey },
+      ...schema && describe(schema),
+      after: run.journal.entries.length,
     });
   }
 
@@ -104,6 +107,16 @@ export function signalEffect(
         reason: `"${tool}" now waits for the signal "${name}", but this run still needs "${signal}".`,
       },
   };
+}
+
+/** What a sender can check a payload against, with no replay. */
+function describe(schema: Schema): Pick<WaitFields["signal"], "schema" | "refined"> {
+  try {
+    const described = toJsonSchema(schema);
+    return { schema: described, ...described !== schema && { refined: true } };
+  } catch {
+    return { refined: true };
+  }
 }
 
 /** A key that is empty, or a template that was not filled in, would be shared by runs that have nothing in common. */

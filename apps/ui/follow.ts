@@ -16,7 +16,7 @@ export interface StreamOptions {
   readonly workerTimeoutMs?: number;
   /** The request that is answered. The stream ends when its client leaves, and the run goes on. */
   readonly request?: Request;
-  /** A stream ends when its run waits, unless this holds for every wait, as for those that others must answer. */
+  /** A stream ends when its run waits for more than a provider, unless this holds for every wait, as for those that others must answer. */
   readonly staysOpenFor?: (wait: Wait) => boolean;
 }
 
@@ -49,7 +49,7 @@ export async function* changesIn(
   { staysOpenFor, workerTimeoutMs = WORKER_TIMEOUT_MS }: StreamOptions,
 ): AsyncGenerator<Change> {
   const isOver = async (result: RunResult): Promise<boolean> =>
-    !(result.status === "waiting" && staysOpenFor && turn.waits.every(staysOpenFor)) &&
+    !(result.status === "waiting" && turn.waits.every((wait) => wait.provider || staysOpenFor?.(wait))) &&
     await standsStill(troupe, turn, result);
 
   if (turn.result && await isOver(turn.result)) return yield { type: "run.ended", result: turn.result };

@@ -30,6 +30,7 @@ export interface Exchange {
 interface Input {
   readonly message: Content;
   readonly summaryOnly?: boolean;
+  readonly replaces?: string;
 }
 
 const PAGE = 500;
@@ -104,9 +105,26 @@ export async function historyOf(
     );
   }
   if (latest && !exchanges.some(({ id }) => id === latest.id)) {
+    const { replaces } = await inputOf(troupe, latest.id);
+    const cut = exchanges.findIndex(({ id }) => id === replaces);
+    if (cut >= 0) exchanges.length = cut;
     exchanges.push(await exchangeOf(troupe, await readTurn(troupe, latest.id, audience)));
   }
   return exchanges;
+}
+
+/** The first message of each stored turn, whose id is that of its run. */
+export async function turnsOf(
+  { store }: Troupe,
+  id: string,
+  { user, labels }: SessionOptions,
+): Promise<Message[]> {
+  const transcript = await store.sessions.transcript({
+    id,
+    userId: user ?? null,
+    tenant: labels?.tenant ?? null,
+  });
+  return byRun(transcript).map(([first]) => first);
 }
 
 export async function exchangeOf(troupe: Troupe, turn: Turn): Promise<Exchange> {

@@ -25,7 +25,7 @@ const PLACES: Readonly<Record<WaitKind, "approval" | "question" | undefined>> = 
 
 /** A chat is its user's own, so a question to someone else has no place in it. */
 export function isShownInChat({ kind, of }: Pick<Wait, "kind" | "of">): boolean {
-  return PLACES[kind] !== undefined && !of;
+  return PLACES[kind] !== undefined && of !== "approver";
 }
 
 /**
@@ -42,6 +42,8 @@ export class Turn {
   result: RunResult | undefined;
   /** What it last waited for, in full. It is not for showing. */
   waits: readonly Wait[] = [];
+  /** The tools that the user's own page runs. */
+  clientTools: readonly string[] = [];
   readonly #view: View;
   #streaming: { readonly key: string; readonly reply: Reply } | undefined;
   #held: RunEvent[] = [];
@@ -61,6 +63,11 @@ export class Turn {
     return [...this.#calls.values()];
   }
 
+  /** Whether a wait is for the result of a tool that the page runs. */
+  isForClient({ kind, tool }: Wait): boolean {
+    return kind === "question" && this.clientTools.includes(tool);
+  }
+
   /** Takes in an event as its changes are read. */
   *apply(event: RunEvent): Generator<Change> {
     // The store may give a whole reply just before its deltas are heard.
@@ -68,6 +75,7 @@ export class Turn {
     if (event.type === "model.completed") this.#whole.add(event.key);
     if (event.type === "run.resumed") this.#whole.clear();
     this.seq = event.seq ?? this.seq;
+    if (event.type === "run.started") this.clientTools = event.clientTools ?? [];
     if (event.type === "run.waiting") this.waits = event.result.waiting;
     const shown = this.#view.event(event);
     if (shown) yield* this.#takeInTurn(shown);
@@ -217,7 +225,7 @@ export class Turn {
     if (!asked) return;
     asked.answer = answer;
     call.arguments = answer.arguments ?? call.arguments;
-    if (asked === call.question && answer.value !== undefined) {
+    if (asked === call.question && answer.value !== undefined && !this.isForClient(asked.wait)) {
       this.entries.push({
         kind: "answer",
         id: answerId(this.runId, answer.id),

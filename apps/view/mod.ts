@@ -13,7 +13,7 @@ import type {
   Wait,
   WaitKind,
 } from "../../mod.ts";
-import { answererOf, isOpenToUser } from "../waits.ts";
+import { answererOf, asksTheUser, isOpenToUser } from "../waits.ts";
 import { exposesTool } from "./exposed.ts";
 import { inPlainWords, isAboutTheRequest } from "./failures.ts";
 
@@ -66,6 +66,9 @@ class UserView implements View {
   readonly #isApprover: boolean;
   /** The event that ends a wait does not tell its kind. One whose start was not seen shows the least. */
   readonly #opened = new Map<string, Pick<Wait, "kind" | "of">>();
+
+  /** The tools that the user's own page runs. */
+  #clientTools: readonly string[] = [];
 
   constructor(troupe: Troupe, isApprover: boolean) {
     this.#troupe = troupe;
@@ -143,7 +146,8 @@ class UserView implements View {
     const isExposed = "tool" in event && this.#exposes(agent, event.tool);
     switch (event.type) {
       case "run.started":
-        return pick(event, "name", "sessionId", "userId");
+        this.#clientTools = event.clientTools ?? [];
+        return pick(event, "name", "sessionId", "userId", "clientTools");
       case "run.resumed":
         return pick(event, "name");
       case "run.completed":
@@ -218,12 +222,13 @@ class UserView implements View {
       arguments: {},
       ...pick(wait, "id", "kind", "tool", "path", "callId", "of", "childId"),
       ...wait.callId && this.#exposes(path.at(-1), tool) && pick(wait, ...CALL),
+      ...wait.flow && isOpenToUser(wait) && pick(wait, ...CALL, "flow"),
       ...this.#knowsWhatIsAsked(wait) && pick(wait, ...ASKED[kind]),
     } as Wait;
   }
 
   #knowsWhatIsAsked(wait: Pick<Wait, "kind" | "of">): boolean {
-    return this.#isApprover || isOpenToUser(wait);
+    return this.#isApprover || asksTheUser(wait);
   }
 
   #calls(agent: string | undefined, calls: readonly ToolCall[]): ToolCall[] {
@@ -239,7 +244,7 @@ class UserView implements View {
   }
 
   #exposes(agent: string | null | undefined, tool: string): boolean {
-    return exposesTool(this.#troupe, agent ?? "", tool);
+    return this.#clientTools.includes(tool) || exposesTool(this.#troupe, agent ?? "", tool);
   }
 }
 

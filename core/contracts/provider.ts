@@ -1,6 +1,7 @@
 import type { Failure } from "../data/errors.ts";
 import type { Message, ToolCall } from "../data/message.ts";
 import type { Citation, TokenUsage } from "../data/result.ts";
+import type { Duration } from "../util/duration.ts";
 import type { Json, JsonObject } from "../util/json.ts";
 import type { ToolSpec } from "./tool_spec.ts";
 
@@ -120,6 +121,8 @@ export interface Provider {
   readonly name: string;
   /** The model to use where only the provider is named. */
   readonly defaultModel?: string;
+  /** How long a run in the background waits out an outage, unless the config says. Default: a day. */
+  readonly outageTimeout?: Duration;
   /** Makes one attempt. It rejects, with an `LLMProviderError`, unless the reply arrived whole. */
   stream(request: ModelRequest, stream: ReplyStream): Promise<ModelReply>;
   /** Turns texts into vectors, in their order. It makes one attempt. */
@@ -158,6 +161,8 @@ export interface ProviderSettings {
   readonly idleTimeoutMs?: number;
   /** Default: 2. */
   readonly maxRetries?: number;
+  /** How long a run in the background waits out an outage. Default: a day. */
+  readonly outageTimeout?: Duration;
   /** Calls in flight. */
   readonly maxConcurrency?: number;
   /** Calls started in a minute. */

@@ -144,8 +144,14 @@ export interface Release {
   readonly provider?: string;
   /** How many commands the owner read. Where the run has more, the append writes nothing. */
   readonly commandsRead?: number;
-  /** The session as the run leaves it, and the run's own part of the transcript, which replaces any before. */
-  readonly session?: { readonly record: SessionRecord; readonly added: readonly Message[] };
+  /** The session as the run leaves it. */
+  readonly session?: {
+    readonly record: SessionRecord;
+    /** The run's own part of the transcript, which replaces any that it had. */
+    readonly added: readonly Message[];
+    /** A run whose part goes first, if it has one, with all the parts after that. */
+    readonly replaces?: string;
+  };
 }
 
 /** What goes with an append, in the same transaction. */

@@ -6,7 +6,12 @@ import type { Citation, OpenedWait, RunResult, TokenUsage } from "./result.ts";
 /** The fields of each event that is recorded, by its type. */
 export interface RecordedEvents {
   /** The run began. */
-  "run.started": { name: string; sessionId: string | null; userId: string | null };
+  "run.started": {
+    name: string;
+    sessionId: string | null;
+    userId: string | null;
+    clientTools?: readonly string[];
+  };
   /** A process took the run up, after a wait, a failure, a crash or a queue. */
   "run.resumed": { name: string };
   /** An agent, workflow, function or machine began. It is the last name in `path`. */

@@ -66,11 +66,11 @@ export interface WaitFields {
   approval: {
     /** More for them to read, such as the diff of an edit. */
     readonly preview?: string;
-    /** In a fork: what the same call gave in its source, or null where that gave nothing. */
+    /** What the same call gave in a fork's source or in a turn that is replaced. It is null where that was nothing. */
     readonly earlier?: Json;
     /** Set where untrusted text holds the call. */
     readonly flow?: Flow;
-    /** Set where that is the only reason, so that the run's own user may answer too. */
+    /** Set where only untrusted text or a replaced turn holds it, so that the run's own user may answer too. */
     readonly of?: "user";
   };
   /** A call or a step began, and a person must say whether it took effect. */
@@ -105,6 +105,12 @@ export interface WaitFields {
     readonly signal: string;
     /** What `publish` finds it by. */
     readonly signalKey?: string;
+    /** JSON Schema that the payload must fit. */
+    readonly schema?: JsonObject;
+    /** Its schema is code, which may ask more than `schema` says. */
+    readonly refined?: true;
+    /** The `seq` of an event from just before the wait began. */
+    readonly after?: number;
   };
   /** A run that this one has started must end. */
   child: {
@@ -112,7 +118,16 @@ export interface WaitFields {
     readonly childId: string;
   };
   /** The time in `expiresAt` must come. */
-  timer: Record<never, never>;
+  timer: {
+    /** Set where it waits out an outage: why its model's last call failed. */
+    readonly reason?: string;
+    /** The provider that has the outage. */
+    readonly provider?: string;
+    /** The model, with its provider's name in front. */
+    readonly model?: string;
+    /** When the run fails if the outage lasts, in ISO 8601. */
+    readonly failsAt?: string;
+  };
 }
 
 /** What a run can wait for. */

@@ -134,16 +134,16 @@ class Executor<Value> {
     const [scope, action] = [this.#scope, this.#action];
     const hasYes = consent &&
       (consent.answer.arguments || isDeepStrictEqual(consent.wait.arguments, argumentsShown(action, work)));
-    // A yes that the run's own user could give lifts only the hold on untrusted text.
+    // A yes that the run's own user could give does not stand in for an approver's.
     if (hasYes && consent.wait.of !== "user") return undefined;
     // A fork that has made an attempt of its own is past taking its source's result.
     const later = earlier && earlier.runId === undefined ? undefined : laterInSource(scope, action, work);
     const flow = work.flow?.();
-    if (later || (work.needsApproval && await work.needsApproval())) {
-      return { ...later && { earlier: later.value }, ...flow && { flow } };
-    }
-    if (!flow || hasYes) return undefined;
-    return flow.untrusted.includes(INPUT) ? { flow } : { flow, of: "user" };
+    const reasons = { ...later && { earlier: later.value }, ...flow && { flow } };
+    if ((later && !later.replaced) || (work.needsApproval && await work.needsApproval())) return reasons;
+    if (hasYes || (!flow && !later)) return undefined;
+    // They could have asked for it themselves.
+    return flow?.untrusted.includes(INPUT) ? reasons : { ...reasons, of: "user" };
   }
 
   /** Checks the action against today's team, and looks for what it may repeat, in this run or under its `once` key. */
@@ -410,6 +410,8 @@ function denialOf(action: ActionName, { wait, answer: { reason, expired } }: Ans
     ? "The question was not answered."
     : wait.kind === "in_doubt"
     ? `A person said that ${what} did not happen, and did not run it again.`
+    : wait.earlier !== undefined
+    ? `A person denied ${what}, as it had been done before. It then gave: ${JSON.stringify(wait.earlier)}`
     : `${expired ? "This call was denied" : `A person denied ${what}`}, and it did not run.`;
   return reason ? `${said} Reason: ${reason}` : said;
 }

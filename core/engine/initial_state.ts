@@ -3,14 +3,17 @@ import { joinMarks, type Marks, marksOfContent } from "../data/marks.ts";
 import { type Content, textOf } from "../data/message.ts";
 import { State } from "../data/state.ts";
 import { tenantOf } from "../data/tenant.ts";
-import { type Completed, completed } from "../journal/entries.ts";
+import { type Completed, completed, type LaterAction } from "../journal/entries.ts";
 import { askForMarks, marksOfCalls, marksOfConversation } from "../team/past_marks.ts";
+import { sessionBefore } from "./replaced_turns.ts";
 import type { Effect } from "./request.ts";
 import type { Scope } from "./scope.ts";
 
 /** What a run takes from its session. */
 export type History = Pick<SessionRecord, "summary" | "messages" | "doubts" | "marks"> & {
   readonly lastRunId: string | null;
+  /** What the turns that it replaces have done. */
+  readonly later?: readonly LaterAction[];
 };
 
 export const NO_HISTORY: History = { summary: null, messages: [], lastRunId: null };
@@ -27,7 +30,9 @@ export function readSession({ run }: Scope, id: string): Effect<Completed<Histor
       const marks = session.marks
         ? joinMarks(session.marks, marksOfCalls(run.team, messages))
         : await askForMarks(run.team, await run.store.sessions.transcript(key), abort.signal);
-      return completed({ summary, messages, lastRunId, marks, ...doubts?.length && { doubts } });
+      const { replaces } = run.input;
+      const before = replaces !== undefined && await sessionBefore(run.store, session, replaces);
+      return completed({ summary, messages, lastRunId, marks, ...doubts?.length && { doubts }, ...before });
     },
   };
 }

@@ -1,6 +1,7 @@
 import type { Enclosures, MessageCommand } from "../contracts/command.ts";
 import type { ModelSpec } from "../contracts/provider.ts";
 import type { Entry } from "../contracts/store.ts";
+import type { ToolSpec } from "../contracts/tool_spec.ts";
 import type { Failure } from "../data/errors.ts";
 import type { RecordedEvents } from "../data/events.ts";
 import type { Marks } from "../data/marks.ts";
@@ -32,6 +33,10 @@ export interface RunInput {
   readonly limits?: Limits;
   readonly model?: ModelSpec;
   readonly tools?: readonly string[];
+  /** The id of the run whose turn in the session it takes the place of, with all the later ones. */
+  readonly replaces?: string;
+  /** The tools that its user's own page runs. */
+  readonly clientTools?: readonly ToolSpec[];
   /** The names of the tools that were given as objects. The run goes on only where they are given again. */
   readonly ownTools?: readonly string[];
   /** Its model came with a key of its own. The same holds for that. */
@@ -116,11 +121,13 @@ export interface Repeat {
   readonly settled?: true;
 }
 
-/** An action that a fork's source took after the cut. */
+/** An action that a fork's source took after the cut, or one of a turn that is replaced. */
 export interface LaterAction extends Pick<ActionName, "kind" | "name">, ActionInput {
   readonly key: string;
   /** What it gave. */
   readonly value: Json;
+  /** It was in a turn that the run's own user has replaced. */
+  readonly replaced?: true;
 }
 
 /** What a tool's call leaves, whether or not it succeeds. */

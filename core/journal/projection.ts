@@ -58,7 +58,7 @@ export class Projection {
   beforeUndo: RunResult | undefined;
   /** The `seq` of the entry with which a process last took the run up. */
   resumedAt = 0;
-  /** What a fork's source did after the cut. */
+  /** What a fork's source did after the cut, and what the turns that it replaces did. */
   later: readonly LaterAction[] = [];
   undo: { readonly undone: readonly string[]; readonly notUndone: readonly string[] } | undefined;
   /** How many undos the latest plan has left to do. */
@@ -260,7 +260,12 @@ export class Projection {
       case "effect.completed":
         for (const id of data.commands ?? []) this.usedCommands.add(id);
         if (key === SESSION_KEY) {
-          this.actions.inherit((data.result as { doubts?: ActionRecord[] }).doubts ?? []);
+          const { doubts = [], later = [] } = data.result as {
+            doubts?: ActionRecord[];
+            later?: LaterAction[];
+          };
+          this.actions.inherit(doubts);
+          this.later = later;
         }
         break;
       case "effect.cancelled":
@@ -301,7 +306,7 @@ export class Projection {
     if (source === undefined) return;
     // An answer counts once, so a fork asks again for those that its source had yet to act on.
     for (const effect of this.effects.values()) effect.answered = [];
-    for (const { key, value } of later) {
+    for (const { key, value } of later.filter(({ replaced }) => !replaced)) {
       const { waiting } = this.effects.get(key) ?? {};
       if (waiting?.wait.kind === "approval") {
         const { of: _user, ...forApprovers } = waiting.wait;

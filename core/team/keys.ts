@@ -180,6 +180,7 @@ export const PROVIDER_SETTING_KEYS: KeysOf<ProviderSettings> = {
   timeoutMs: true,
   idleTimeoutMs: true,
   maxRetries: true,
+  outageTimeout: true,
   maxConcurrency: true,
   requestsPerMinute: true,
   tokensPerMinute: true,
@@ -215,6 +216,7 @@ export const TOOLSET_KEYS: KeysOf<Toolset> = { name: true, list: true, instructi
 export const PROVIDER_KEYS: KeysOf<Provider> = {
   name: true,
   defaultModel: true,
+  outageTimeout: true,
   stream: true,
   embed: true,
   describe: true,

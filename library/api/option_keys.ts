@@ -50,6 +50,8 @@ const START_KEYS: KeysOf<StartOptions> = {
   variables: true,
   attachments: true,
   messages: true,
+  replaces: true,
+  clientTools: true,
 };
 
 const STORED_KEYS = { ...START_KEYS, limits: true, model: true, tools: true } as const;

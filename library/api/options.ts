@@ -3,6 +3,7 @@ import type { DepsRequest, PluginHost, PluginSource } from "../../core/contracts
 import type { ModelSpec, ProviderSettings } from "../../core/contracts/provider.ts";
 import type { ConcurrencyLimit, Store } from "../../core/contracts/store.ts";
 import type { Tool, Untyped } from "../../core/contracts/tool.ts";
+import type { ToolSpec } from "../../core/contracts/tool_spec.ts";
 import type { RunEvent } from "../../core/data/events.ts";
 import type { Marks } from "../../core/data/marks.ts";
 import type { Content, MessageInit, Part } from "../../core/data/message.ts";
@@ -100,6 +101,10 @@ export interface StartOptions {
   readonly attachments?: readonly Part[];
   /** The conversation before the message, where you keep it yourself. */
   readonly messages?: readonly MessageInit[];
+  /** The id of an earlier run of the session. This one takes the place of that turn, and of all later ones. */
+  readonly replaces?: string;
+  /** Tools that the user's own page runs. A call waits as a question, whose answer is its result. */
+  readonly clientTools?: readonly Omit<ToolSpec, "hosted">[];
 }
 
 /** The options of `troupe.run`. */

@@ -6,6 +6,7 @@ import { Notifier } from "../../core/util/notifier.ts";
 import type { Queue } from "../api/queue.ts";
 import { outlastOwner } from "../driver/drive.ts";
 import { UNWATCHED } from "../driver/handle.ts";
+import { parkedOn } from "../driver/status.ts";
 import type { BatchBudget } from "./budget.ts";
 import { ceilingOf } from "./item_run.ts";
 import type { ItemExecutor, Job, Task } from "./job.ts";
@@ -66,9 +67,10 @@ export function queueExecutor(job: Job, queue: Queue): ItemExecutor {
   };
 }
 
-/** Whether workers have the run, or are yet to take it. */
-export function isQueued({ status, background }: RunRecord): boolean {
-  return background && (status === "pending" || status === "running");
+/** Whether workers have the run, or will take it by themselves. */
+export function isQueued({ status, background, result }: RunRecord): boolean {
+  const isParked = status === "waiting" && parkedOn(result!) !== undefined;
+  return background && (status === "pending" || status === "running" || isParked);
 }
 
 /** Waits until a run ends or waits, unless the batch is stopped first. */
@@ -83,8 +85,8 @@ export async function outcomeOf(
   signal.addEventListener("abort", notifier.notify);
   try {
     for (; !signal.aborted; await notifier.sleep(POLL_MS)) {
-      const { status, result } = await runner.find(runId);
-      if (result && status !== "pending" && status !== "running") return result;
+      const record = await runner.find(runId);
+      if (record.result && !isQueued(record)) return record.result;
     }
   } finally {
     unlisten();

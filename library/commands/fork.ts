@@ -1,18 +1,10 @@
 import { createHash } from "node:crypto";
-import { valueIn } from "../../actors/agent/calls/tool_result.ts";
 import type { Entry } from "../../core/contracts/store.ts";
 import { ConfigurationError, conflict } from "../../core/data/errors.ts";
-import { type ActionRecord, isFromSession } from "../../core/journal/actions.ts";
-import {
-  type CallResult,
-  ENDINGS,
-  type LaterAction,
-  type Recorded,
-  ROOT,
-} from "../../core/journal/entries.ts";
+import { ENDINGS, type Recorded, ROOT } from "../../core/journal/entries.ts";
 import { SESSION_KEY } from "../../core/journal/keys.ts";
+import { laterActions } from "../../core/journal/later.ts";
 import { Projection } from "../../core/journal/projection.ts";
-import { type Json, toJson } from "../../core/util/json.ts";
 import { now } from "../../core/util/time.ts";
 import { checkId, definedLimits } from "../driver/create_run.ts";
 import type { Submission } from "../driver/drive.ts";
@@ -78,31 +70,6 @@ export async function fork(
 export function forkId(sourceId: string, idempotencyKey: string | undefined): string {
   if (idempotencyKey === undefined) return crypto.randomUUID();
   return createHash("sha256").update(JSON.stringify([sourceId, idempotencyKey])).digest("hex").slice(0, 32);
-}
-
-/** What the source did, or may have done, that the fork does not take over as done. */
-function laterActions(kept: Projection, source: Projection): LaterAction[] {
-  const own = source.actions.all().filter(({ key, kind, safety, status, undoneBy, replacedBy }) =>
-    kind !== "undo" && safety !== "readOnly" && status !== "not_done" && !undoneBy && !replacedBy &&
-    kept.actions.at(key)?.status !== "done"
-  );
-  const later = own.filter((record) => !isFromSession(record)).map((record) => {
-    const { key, kind, name, arguments: args, asked } = record;
-    return { key, kind, name, arguments: args, asked, value: resultIn(record) };
-  });
-  return toJson([...source.later, ...later], "what the source did") as unknown as LaterAction[];
-}
-
-/** What an action gave, in the form in which a person would give it as a value. */
-function resultIn({ kind, status, result, value = null }: ActionRecord): Json {
-  if (status !== "done" || result === undefined) return value;
-  if (kind === "tool") return valueIn(result as CallResult);
-  const { value: ofEffect, text, variables = {} } = result as {
-    value?: Json;
-    text?: string;
-    variables?: Json;
-  };
-  return ofEffect !== undefined ? ofEffect : text ?? variables;
 }
 
 /** A fork would go on as if something were done that has been taken back. */

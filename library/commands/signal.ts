@@ -1,12 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
 import { TOO_DEEP } from "../../core/config/document.ts";
 import type { Command, SignalCommand } from "../../core/contracts/command.ts";
+import type { RunRecord } from "../../core/contracts/store.ts";
 import { ConfigurationError, conflict } from "../../core/data/errors.ts";
 import { hasExpired } from "../../core/engine/wait_kinds.ts";
 import { nestsTooDeep } from "../../core/team/arguments.ts";
+import { validate } from "../../core/team/schema.ts";
 import { toJson } from "../../core/util/json.ts";
 import type { SignalOptions } from "../api/options.ts";
 import { checkId } from "../driver/create_run.ts";
+import { loadDeps } from "../driver/deps.ts";
 import type { Submission } from "../driver/drive.ts";
 import type { Runner } from "../driver/runner.ts";
 import { hasEnded } from "../driver/status.ts";
@@ -43,7 +46,12 @@ export async function signal(
     if (!await isRepeat()) throw error;
   }
 
-  const submission = await submit(runner, await runner.find(runId), {
+  const first = await runner.find(runId);
+  const command = { type: "signal", id, name, ...waitId !== undefined && { waitId } } as const;
+  if (!sender.client && await sendByRecord(runner, first, { ...command, payload }, sender.options)) {
+    return { runId };
+  }
+  const submission = await submit(runner, first, {
     admits: async (record) =>
       !hasEnded(record) ||
       Boolean(await refuse(conflict(`The run "${runId}" is ${record.status}, and takes no signal.`))),
@@ -65,9 +73,32 @@ export async function signal(
       }
       if (wait) await execution.check(wait, { approved: true, value: payload });
       isAwaited = wait !== undefined;
-      return { type: "signal", id, name, payload, sentAt, ...waitId !== undefined && { waitId } };
+      return { ...command, payload, sentAt };
     },
     onRepeat: isRepeat,
   }, sender);
   return isAwaited ? submission : { ...submission, isDone: true };
+}
+
+/**
+ * Sends a signal that plainly fits an open wait of a run in the background, and says whether it has. That takes no
+ * replay, so it costs the same however long the run is. Anything else is for the run's machines to judge.
+ */
+async function sendByRecord(
+  { team, store }: Runner,
+  record: RunRecord,
+  signal: Omit<SignalCommand, "sentAt">,
+  { idempotencyKey: key }: SignalOptions,
+): Promise<boolean> {
+  const { id: runId, status, background, result, version } = record;
+  const sentAt = Date.now();
+  const waits = background && status === "waiting" ? result!.waiting : [];
+  const wait = waits.find(({ id, signal: name }) => name === signal.name && id === (signal.waitId ?? id));
+  if (wait?.after === undefined || wait.refined || hasExpired(wait, sentAt)) return false;
+  const payload = (await loadDeps(team, record, record.labels)).secrets.redactJson(signal.payload);
+  if (wait.schema && (await validate(wait.schema, payload)).problem !== undefined) return false;
+  const origin = key &&
+    { origin: { key, seq: wait.after + (await store.entries(runId, wait.after)).length } };
+  const command = { ...signal, payload, sentAt, ...origin };
+  return typeof await store.update(runId, { version, command, to: "pending" }) === "object";
 }

@@ -1,6 +1,6 @@
 import type { Step } from "../../core/contracts/step.ts";
 import type { Lease, NewRun, RunRecord } from "../../core/contracts/store.ts";
-import { conflict, isConflict } from "../../core/data/errors.ts";
+import { conflict, isConflict, StoreError } from "../../core/data/errors.ts";
 import { partsOf, textOf } from "../../core/data/message.ts";
 import type { Wait } from "../../core/data/result.ts";
 import { tenantOf } from "../../core/data/tenant.ts";
@@ -30,6 +30,7 @@ export async function start(
   client?: Client,
 ): Promise<Submission> {
   const { deps, secrets, ...stored } = await runner.draft(runId, step, request, client !== undefined);
+  if (request.replaces !== undefined) await requireTurn(runner, stored.run, request.replaces);
   for (;;) {
     try {
       const options = { ...request, step, deps, secrets, embedding: client?.embedding };
@@ -48,6 +49,16 @@ export async function start(
       return { runId: id };
     }
   }
+}
+
+/** A run that is in the store already has replaced the turn itself. */
+async function requireTurn({ store }: Runner, run: NewRun, runId: string): Promise<void> {
+  const { sessionId: id, userId } = run;
+  const transcript = id === null
+    ? []
+    : await store.sessions.transcript({ id, userId, tenant: tenantOf(run) });
+  if (transcript.some((message) => message.id === runId) || await store.get(run.id)) return;
+  throw new StoreError(`The run "${runId}" has no turn in this session to replace.`, { code: "not_found" });
 }
 
 /** Adds a run to the store: claimed by this process, or for the workers. */
@@ -99,9 +110,10 @@ async function joinSession(
   }
   if (holder.status !== "waiting" || request.oneReply || request.summaryOnly) return undefined;
   const waits = holder.result!.waiting.filter(isForAPerson);
+  const isReplaced = request.replaces !== undefined;
   const question = waits.find(({ kind, of }) => kind === "question" && of !== "approver") ??
     (waits.every((wait) => hasExpired(wait)) ? waits[0] : undefined);
-  if (question) {
+  if (question && !isReplaced) {
     return await deliver(
       runner,
       holder,
@@ -111,10 +123,12 @@ async function joinSession(
       request.runId,
     );
   }
-  if (!waits.length || waits.some(({ kind }) => kind !== "in_doubt")) return undefined;
+  const isLeftBehind = waits.length > 0 &&
+    waits.every(({ kind, of }) => kind === "in_doubt" || of === "user");
+  if (!isLeftBehind && !isReplaced) return undefined;
   // An operator who is undoing the run has the last word on it.
   if (new Projection(holder.id, await runner.store.entries(holder.id)).beforeUndo) return undefined;
-  // A doubt must not lock a chat. It stays listed, and follows the session.
+  // Neither a doubt nor a call that its user passes over may lock a chat. A doubt follows the session.
   await cancelAt(runner, holder);
   return "free";
 }

@@ -83,7 +83,18 @@ export function createRun(
   secrets: Secrets,
 ): StoredRun {
   const orNothing = (names: readonly string[] | undefined): typeof names => names?.length ? names : undefined;
-  const { variables = {}, limits, model, tools, messages, marks, oneReply, summaryOnly } = request;
+  const {
+    variables = {},
+    limits,
+    model,
+    tools,
+    messages,
+    marks,
+    replaces,
+    clientTools,
+    oneReply,
+    summaryOnly,
+  } = request;
   const detail = toJson({
     message: checkContent(request),
     messages,
@@ -94,6 +105,8 @@ export function createRun(
     model: withoutKey(model),
     tools: tools?.filter((tool) => typeof tool === "string"),
     ownTools: orNothing(tools?.flatMap((tool) => typeof tool === "string" ? [] : [tool.name])),
+    replaces,
+    clientTools,
     ownKey: parts.ownKey || undefined,
     route: parts.route,
     parent: request.parent,
@@ -106,6 +119,7 @@ export function createRun(
     name: run.name,
     sessionId: run.sessionId,
     userId: run.userId,
+    ...clientTools && { clientTools: clientTools.map(({ name }) => name) },
     detail: secrets.redactJson(detail),
   });
   return {

@@ -1,3 +1,4 @@
+import { usableClientTools } from "../../actors/agent/calls/client_tools.ts";
 import { providedIn } from "../../actors/compile.ts";
 import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { Lease, RunRecord, Store } from "../../core/contracts/store.ts";
@@ -88,7 +89,8 @@ export class Runner {
     const given = request.marks ?? (messages && await askForMarks(this.team, messages, this.closing));
     const isUntrusted = "untrustedInput" in definition && definition.untrustedInput;
     const marks = joinMarks(isUntrusted ? UNTRUSTED_INPUT : NO_MARKS, given);
-    const asked = { ...request, messages, marks, model: request.model ?? this.model };
+    const clientTools = usableClientTools(this.team, definition, request);
+    const asked = { ...request, messages, marks, clientTools, model: request.model ?? this.model };
     const { functions } = await preflight(this.team, definition, asked);
     const ownKey = typeof request.model === "object" && request.model.apiKey !== undefined;
     const route = await this.executions.routes.keep(definition);

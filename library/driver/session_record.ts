@@ -42,15 +42,16 @@ export async function sessionAfter(
     return { record: { ...stored, messages: context, marks: all, ...doubtsAfter(execution, stored) }, added };
   }
   const record = { ...key, lastRunId, updatedAt: now(), marks, ...doubtsAfter(execution, stored || history) };
+  const { replaces } = execution.input;
   if (status === "waiting") {
-    return { record: { ...record, summary: history.summary, messages: history.messages }, added };
+    return { record: { ...record, summary: history.summary, messages: history.messages }, added, replaces };
   }
   const { keptFrom, sideEffects } = state.compaction;
   const summary = sideEffects ? `${state.compaction.summary}\n\n${sideEffects}` : state.compaction.summary;
   const kept = messages
     .map((message, index) => shown(message, index, state.compaction))
     .filter(({ role }, index) => index >= keptFrom || role === "system");
-  return { record: { ...record, summary, messages: kept }, added };
+  return { record: { ...record, summary, messages: kept }, added, replaces };
 }
 
 /** The messages that the run took and no agent read. The next turn gets them. */

@@ -17,6 +17,5 @@ export function hasEnded({ status }: Pick<RunRecord, "status">): boolean {
 
 /** The provider whose outage a run waits out. */
 export function parkedOn({ waiting }: RunResult): string | undefined {
-  const waits: readonly { id: string; provider?: string }[] = waiting;
-  return waits.find(({ provider }) => provider)?.provider;
+  return waiting.find(({ provider }) => provider)?.provider;
 }

@@ -5,6 +5,8 @@ import { hasEnded } from "./status.ts";
 
 /** What a timer's name starts with. An expiry's goes on with the id of its wait. */
 export const EXPIRY = "expiry:";
+/** Goes on with the JSON of an `OutageTimer`, so that a worker can put it off without reading its run. */
+export const OUTAGE = "outage:";
 export const NOTICE = "notice:";
 /** Stands for telling a run's parent of its end, until that is done. */
 export const TELL_PARENT = "parent";
@@ -14,6 +16,9 @@ export const NOTICE_DELAY_MS = 5000;
 
 /** A run that is about to pause tells of all its waits at once. One that works on tells of each after this long. */
 const TELL_AFTER_MS = 500;
+
+/** The times are in epoch milliseconds. */
+export type OutageTimer = readonly [waitId: string, model: string, since: number, failsAt: number];
 
 type NewTimer = Pick<Timer, "name" | "at">;
 
@@ -61,12 +66,18 @@ export class WaitTimers {
 
   #untold(): Wait[] {
     const open = this.#isHeard ? this.#run.journal.projection.openWaits() : [];
-    return open.filter(({ id }) => !this.#known.has(id) && !this.#told.has(id));
+    return open.filter(({ id, provider }) => !provider && !this.#known.has(id) && !this.#told.has(id));
   }
 }
 
 export function expiriesOf(waits: readonly Wait[]): NewTimer[] {
-  return waits.flatMap(({ id, expiresAt }) =>
-    expiresAt ? [{ name: EXPIRY + id, at: Date.parse(expiresAt) }] : []
+  return waits.flatMap((wait) =>
+    wait.expiresAt ? [{ name: timerName(wait), at: Date.parse(wait.expiresAt) }] : []
   );
+}
+
+function timerName({ id, model, requestedAt, failsAt }: Wait): string {
+  if (!model) return EXPIRY + id;
+  return OUTAGE +
+    JSON.stringify([id, model, Date.parse(requestedAt!), Date.parse(failsAt!)] satisfies OutageTimer);
 }

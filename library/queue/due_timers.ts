@@ -1,8 +1,9 @@
 import type { Timer } from "../../core/contracts/store.ts";
+import { Outage, outageDelayMs } from "../../core/engine/outage.ts";
 import { tellParent } from "../commands/family.ts";
 import type { Runner } from "../driver/runner.ts";
 import { hasEnded } from "../driver/status.ts";
-import { EXPIRY, NOTICE, NOTICE_DELAY_MS, TELL_PARENT } from "../driver/timers.ts";
+import { EXPIRY, NOTICE, NOTICE_DELAY_MS, OUTAGE, type OutageTimer, TELL_PARENT } from "../driver/timers.ts";
 
 const POLL_MS = 500;
 const MOST_AT_A_POLL = 100;
@@ -13,9 +14,19 @@ export async function fireTimers(runner: Runner): Promise<number> {
   const due = await timers.take(MOST_AT_A_POLL, NOTICE_DELAY_MS);
   for (const timer of due) {
     if (timer.name.startsWith(NOTICE)) runner.notices.send(timer);
+    else if (timer.name.startsWith(OUTAGE)) await probe(runner, timer);
     else if (await expire(runner, timer)) await timers.set(timer, null);
   }
   return due.length < MOST_AT_A_POLL ? POLL_MS : 0;
+}
+
+/** Wakes a run that waits out an outage, where it is its turn to try. */
+async function probe(runner: Runner, timer: Timer): Promise<void> {
+  const { store } = runner;
+  const [waitId, model, since, failsAt]: OutageTimer = JSON.parse(timer.name.slice(OUTAGE.length));
+  if (Date.now() < failsAt && !await new Outage(store, model).mayTry(since)) {
+    await store.timers.set(timer, Math.min(Date.now() + outageDelayMs(), failsAt));
+  } else if (await expire(runner, { ...timer, name: EXPIRY + waitId })) await store.timers.set(timer, null);
 }
 
 /** Says whether the timer is done with. A run's owner ends its waits itself, so its timers come again later. */

@@ -34,8 +34,10 @@ export class MemorySessions implements SessionStore {
     this.#requireIdle = requireIdle;
   }
 
-  save(runId: string, { record, added }: NonNullable<Release["session"]>): void {
+  save(runId: string, { record, added, replaces }: NonNullable<Release["session"]>): void {
     const parts = this.#sessions.get(sessionKeyOf(record))?.parts ?? new Map();
+    const runIds = [...parts.keys()];
+    if (parts.has(replaces)) { for (const id of runIds.slice(runIds.indexOf(replaces))) parts.delete(id); }
     const place = placeOf(record.updatedAt, String(++this.#saves));
     this.#sessions.set(sessionKeyOf(record), { record, parts: parts.set(runId, added), place });
   }

@@ -6,7 +6,9 @@ import type {
   Provider,
   ProviderSettings,
 } from "../../core/contracts/provider.ts";
+import { ConfigurationError, messageOf } from "../../core/data/errors.ts";
 import { estimateInputTokens, leastOutputAllowance } from "../../core/team/models.ts";
+import { parseDuration } from "../../core/util/duration.ts";
 import { type Describe, remembered } from "../catalogue.ts";
 import { costAt } from "../prices.ts";
 import { withRepairs } from "../repair/mod.ts";
@@ -16,6 +18,7 @@ import type { Limiters } from "./limiters.ts";
 import { retrier } from "./retries.ts";
 
 const IDLE_TIMEOUT_MS = 300_000;
+const OUTAGE_TIMEOUT = "1d";
 
 const bound = new WeakMap<Provider, ProviderSettings>();
 
@@ -39,6 +42,7 @@ export function withPolicy(
   return withRepairs(warn, {
     name: provider.name,
     defaultModel: provider.defaultModel,
+    outageTimeout: outageTimeoutOf(provider, settings),
     missingSetup: () => provider.missingSetup?.(),
     describe: withDeclared(provider, settings),
     stream(request, stream) {
@@ -52,6 +56,18 @@ export function withPolicy(
     },
     ...embed && { embed },
   });
+}
+
+/** A mistake in it must show now, and not in the first outage. */
+function outageTimeoutOf({ name, outageTimeout: own }: Provider, settings: ProviderSettings): number {
+  try {
+    return parseDuration(settings.outageTimeout ?? own ?? OUTAGE_TIMEOUT);
+  } catch (error) {
+    throw new ConfigurationError([{
+      path: ["providers", name, "outage_timeout"],
+      message: messageOf(error),
+    }]);
+  }
 }
 
 /** Few replies use the room that an unwritten `max_tokens` leaves, and holding it all would let few calls in. */

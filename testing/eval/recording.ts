@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from "node:util";
-import { valueIn } from "../../actors/agent/calls/tool_result.ts";
 import { plainRequest, RequestLog } from "../../actors/agent/model/request_log.ts";
 import type { ModelReply } from "../../core/contracts/provider.ts";
 import { NotDoneError } from "../../core/data/errors.ts";
@@ -9,6 +8,7 @@ import type { StagedAction, StagedRequest, StandIn } from "../../core/engine/har
 import { changedParts } from "../../core/engine/replay.ts";
 import type { CallResult, EntryData, Recorded } from "../../core/journal/entries.ts";
 import { UNDO_SUFFIX } from "../../core/journal/keys.ts";
+import { valueIn } from "../../core/journal/later.ts";
 import type { Team } from "../../core/team/team.ts";
 import { append } from "../../core/util/walk.ts";
 

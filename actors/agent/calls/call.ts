@@ -23,6 +23,7 @@ import { toValue } from "../../../core/engine/parsed_values.ts";
 import type { Abort, Effect } from "../../../core/engine/request.ts";
 import { answeredWaits, enclosedWithAnswers } from "../../../core/engine/waits.ts";
 import type { CallChanges, CallResult, EntryData, Outcome } from "../../../core/journal/entries.ts";
+import { valueIn } from "../../../core/journal/later.ts";
 import { packVariables } from "../../../core/journal/variable_changes.ts";
 import { through } from "../../../core/team/middleware.ts";
 import { toText } from "../../../core/team/template.ts";
@@ -35,7 +36,7 @@ import { flowInto, marksOfCall } from "./flow.ts";
 import { needsApproval, parseArguments, toolFor } from "./gate.ts";
 import { InnerCalls } from "./inner_calls.ts";
 import { reviewWait } from "./review.ts";
-import { cut, drain, toResult, valueIn } from "./tool_result.ts";
+import { cut, drain, toResult } from "./tool_result.ts";
 import type { ToolBinding } from "./toolbox.ts";
 import type { Call } from "./types.ts";
 

@@ -7,13 +7,13 @@ import { partsOf, textOf } from "../../../core/data/message.ts";
 import { type State, withMarks } from "../../../core/data/state.ts";
 import type { RunContext, Scope } from "../../../core/engine/scope.ts";
 import type { CallResult, Recorded } from "../../../core/journal/entries.ts";
+import { valueIn } from "../../../core/journal/later.ts";
 import { ACCEPT_NAMES, parseExpression } from "../../../core/team/expression.ts";
 import { overlaps } from "../../../core/team/links.ts";
 import { markPoliciesOn, marksOfTool, sends } from "../../../core/team/sources.ts";
 import { toText } from "../../../core/team/template.ts";
 import { acts, actsUnasked } from "../../analysis/acting.ts";
 import { isTurn } from "../window/conversation.ts";
-import { valueIn } from "./tool_result.ts";
 import type { ToolBinding } from "./toolbox.ts";
 import type { Call, Parsed } from "./types.ts";
 

@@ -6,12 +6,12 @@ import { asRecorded } from "../../../core/engine/parsed_values.ts";
 import type { Abort, Effect } from "../../../core/engine/request.ts";
 import type { Scope } from "../../../core/engine/scope.ts";
 import type { CallChanges, Recorded } from "../../../core/journal/entries.ts";
+import { valueIn } from "../../../core/journal/later.ts";
 import { unpackVariables } from "../../../core/journal/variable_changes.ts";
 import type { Secrets } from "../../../core/team/secrets.ts";
 import type { Json, JsonObject } from "../../../core/util/json.ts";
 import { isToolOutcome, type ToolOutcome } from "../model/held_messages.ts";
 import { afterInnerCall } from "./flow.ts";
-import { valueIn } from "./tool_result.ts";
 import type { Call } from "./types.ts";
 
 /**

@@ -1,10 +1,9 @@
 import { messageOf } from "../../../core/data/errors.ts";
-import { type Content, isPart, type Part, textOf, type ToolCall } from "../../../core/data/message.ts";
+import { type Content, isPart, type Part, type ToolCall } from "../../../core/data/message.ts";
 import type { Attempt } from "../../../core/engine/action.ts";
 import { plainly } from "../../../core/engine/parsed_values.ts";
 import type { Scope } from "../../../core/engine/scope.ts";
-import type { CallResult } from "../../../core/journal/entries.ts";
-import { isRecord, type Json, toJson } from "../../../core/util/json.ts";
+import { isRecord, toJson } from "../../../core/util/json.ts";
 import { yieldToEventLoop } from "../../../core/util/time.ts";
 import { handleFor } from "../window/shorten.ts";
 
@@ -94,10 +93,4 @@ export async function drain(
     await yieldToEventLoop();
   }
   await generator.return(undefined);
-}
-
-/** What a call gave, whole, as a script gets it. */
-export function valueIn({ content, value, rest }: CallResult): Json {
-  if (value?.result !== undefined) return value.result;
-  return rest ? textOf(content).slice(0, rest.offset) + rest.text : textOf(content);
 }

@@ -11,6 +11,7 @@ import { HANDOFF_PREFIX, TRANSFER_PREFIX } from "../../../core/team/steps.ts";
 import type { JsonObject } from "../../../core/util/json.ts";
 import { suggest } from "../../../core/util/suggest.ts";
 import { startTool, waitTool } from "./child_tools.ts";
+import { clientTool } from "./client_tools.ts";
 
 /** Something that an agent's model is offered as a tool. */
 export interface ToolBinding {
@@ -178,7 +179,10 @@ export function toolboxOf(
   const { team } = scope.run;
   const peers = scope.inherited.peers.filter(({ name }) => name !== agent.name);
   const hidden = new Set([...disabled, ...listings.flatMap((listing) => listing.disabled ?? [])]);
-  const all = [
+  // A callee's conversation is not the user's.
+  const ofClient = scope.inherited.depth ? [] : scope.run.input.clientTools ?? [];
+  const all: ToolBinding[] = [
+    ...ofClient.map((spec) => ({ spec, load: () => clientTool(spec) })),
     ...childBindings(agent, scope),
     ...wantedTools(agent, scope).flatMap((tool) => bindingsOf(tool, scope, listings)),
     ...(agent.canCall ?? []).map((step) => handoffBinding(team.resolve(step), false)),

@@ -1,9 +1,9 @@
 import type { ModelCall } from "../../../core/contracts/plugin.ts";
 import type { ModelReply, ModelRequest, ReplyStream } from "../../../core/contracts/provider.ts";
-import { ConfigurationError, failureOf, LLMProviderError, OUTAGES } from "../../../core/data/errors.ts";
+import { ConfigurationError, failureOf, LLMProviderError } from "../../../core/data/errors.ts";
 import type { DeltaEvent, RecordedEvents } from "../../../core/data/events.ts";
 import type { TokenUsage } from "../../../core/data/result.ts";
-import type { Abort } from "../../../core/engine/request.ts";
+import type { Abort, WaitEntry } from "../../../core/engine/request.ts";
 import type { RunContext, Scope } from "../../../core/engine/scope.ts";
 import type { PackedRequest } from "../../../core/journal/entries.ts";
 import type { AgentDefinition } from "../../../core/team/definition.ts";
@@ -16,8 +16,9 @@ import {
 } from "../../../core/team/models.ts";
 import { RedactedStream } from "../../../core/team/secrets.ts";
 import { marksOfTool } from "../../../core/team/sources.ts";
-import { now, sleep } from "../../../core/util/time.ts";
+import { now } from "../../../core/util/time.ts";
 import type { Reply } from "../context.ts";
+import { throughOutage } from "./outages.ts";
 import { packRequest } from "./request_log.ts";
 import { reserve } from "./reservation.ts";
 import { learnTokenScale, tokenScale } from "./token_scale.ts";
@@ -33,15 +34,10 @@ export interface ModelQuery {
   readonly inputTokens?: number;
   /** Whether the agent has had a reply, after which `tool_choice` no longer forces a call. */
   readonly hasCalled?: boolean;
-  /** Whether a run in the background waits out an outage. Default: true. */
-  readonly patient?: boolean;
   /** Whether the caller would rather shorten a history that is too long than try the next model. */
   canShorten?(): boolean;
 }
 
-/** Nobody watches a run in the background, so it goes on trying through an outage for this long. */
-const LONGEST_OUTAGE_MS = 600_000;
-const LONGEST_BACKOFF_MS = 30_000;
 const CHARACTERS_PER_TOKEN = 4;
 
 /** The agent's model, then its fallbacks. */
@@ -56,31 +52,25 @@ export function modelsOf(
   );
 }
 
-export async function askModel(query: ModelQuery, abort: Abort): Promise<Reply> {
-  const { scope, models, canShorten, patient = true } = query;
-  const startedAt = Date.now();
-  for (let attempt = 0;; attempt++) {
-    const model = models[attempt % models.length];
+/** In the background, it gives a wait where all the models have an outage. */
+export function askModel(query: ModelQuery, abort: Abort): Promise<Reply | WaitEntry> {
+  return throughOutage(query.scope, query.models[0], () => askInTurn(query, abort));
+}
+
+/** Asks each model until one replies. */
+export async function askInTurn(query: ModelQuery, abort: Abort): Promise<Reply> {
+  const { scope, models, canShorten } = query;
+  for (const model of models.slice(0, -1)) {
     try {
       return await askOne(model, query, abort);
     } catch (error) {
       if (abort.aborted || !(error instanceof LLMProviderError) || (error.overflow && canShorten?.())) {
         throw error;
       }
-      const rounds = (attempt + 1) / models.length;
-      const isLast = Number.isInteger(rounds);
-      const isOutage = error.retryable && OUTAGES.includes(error.code) &&
-        Date.now() - startedAt < LONGEST_OUTAGE_MS;
-      if (isLast && !(isOutage && patient && scope.run.owner.background)) throw error;
-      // The jitter keeps the runs that one outage met from all coming back at once.
-      const delayMs = isLast
-        ? Math.round(Math.min(1000 * 2 ** rounds, LONGEST_BACKOFF_MS) * (0.5 + Math.random() / 2))
-        : 0;
-      scope.note({ type: "model.retrying", data: { model: model.id, error: failureOf(error), delayMs } });
-      if (delayMs) await sleep(delayMs, abort.signal);
-      if (abort.aborted) throw error;
+      scope.note({ type: "model.retrying", data: { model: model.id, error: failureOf(error), delayMs: 0 } });
     }
   }
+  return await askOne(models.at(-1)!, query, abort);
 }
 
 /** Publishes what is written to it as deltas, until the effect is aborted. */

@@ -1,6 +1,7 @@
 import { AgentExecutionError } from "../../../core/data/errors.ts";
 import { type Message, textOf } from "../../../core/data/message.ts";
 import type { Compaction, State } from "../../../core/data/state.ts";
+import type { WaitEntry } from "../../../core/engine/request.ts";
 import type { Scope } from "../../../core/engine/scope.ts";
 import { describeAction } from "../../../core/journal/actions.ts";
 import { stepKeyOf } from "../../../core/journal/keys.ts";
@@ -143,7 +144,7 @@ function planSummary({ state, cuts }: Compacting, step: Scope): Plan<Reply, Upda
     scope,
     effect: {
       hash: () => `messages=${digest(transcriptOf(state, cut))}`,
-      async perform(abort): Promise<Reply> {
+      async perform(abort): Promise<Reply | WaitEntry> {
         const prompt = {
           system: SYSTEM,
           messages: [said(`${transcriptOf(state, cut)}\n\n${INSTRUCTION}`)],
@@ -155,6 +156,7 @@ function planSummary({ state, cuts }: Compacting, step: Scope): Plan<Reply, Upda
           purpose: "summary",
           prompt,
         }, abort);
+        if (reply.type === "wait.opened") return reply;
         if (reply.data.stopReason === "end_turn" && reply.data.text.trim()) return reply;
         scope.note(reply);
         throw new AgentExecutionError("The model's summary was empty or cut off.");

@@ -34,9 +34,11 @@ export function explainWaits(
       terminal.note(`  ${commandLine(...words)} ${dim(rest)}`);
     }
   }
-  const [soonest] = waiting.flatMap(({ kind, expiresAt }) => kind === "timer" ? expiresAt! : []).sort();
+  const [soonest] = waiting.flatMap(({ kind, expiresAt, provider }) =>
+    kind === "timer" && !provider ? expiresAt! : []
+  ).sort();
   if (!soonest) {
-    if (waiting.some(({ expiresAt }) => expiresAt)) {
+    if (waiting.some(({ expiresAt, provider }) => expiresAt && !provider)) {
       terminal.note(dim(`Only a worker or a server ends a wait as it expires: ${commandLine("worker")}`));
     }
     return;
@@ -54,7 +56,7 @@ function needsId(wait: Wait, all: readonly Wait[]): boolean {
 
 function headlineOf(
   { bold }: Style,
-  { kind, tool, path, of, signal = "", signalKey, childId = "", expiresAt, error }: Wait,
+  { kind, tool, path, of, signal = "", signalKey, childId = "", expiresAt, error, model }: Wait,
 ): string {
   switch (kind) {
     case "approval":
@@ -73,7 +75,7 @@ function headlineOf(
     case "child":
       return `waits for ${bold(oneLine(tool))}, its child run ${oneLine(childId)}`;
     case "timer":
-      return `waits until ${moment(expiresAt!)}`;
+      return model ? `waits out an outage of ${bold(oneLine(model))}` : `waits until ${moment(expiresAt!)}`;
   }
 }
 
@@ -105,13 +107,16 @@ function questionLines({ style, width }: Terminal, { question = "", choices = []
   ];
 }
 
-function factsOf({ kind, startedAt, idempotencyKey, expiresAt, earlier, flow }: Wait): string[] {
+function factsOf(
+  { kind, startedAt, idempotencyKey, expiresAt, earlier, flow, reason, failsAt }: Wait,
+): string[] {
   return [
+    ...reason ? [oneLine(reason), `It goes on by itself, or fails at ${moment(failsAt!)}.`] : [],
     ...flow
       ? [`It was chosen after reading untrusted text, from ${oneLine(flow.untrusted.join(", "))}.`]
       : [],
     ...flow?.private.length ? [`It may carry private text, from ${oneLine(flow.private.join(", "))}.`] : [],
-    ...earlier === undefined ? [] : [`The fork's source ran it already. Its result: ${safeJson(earlier)}`],
+    ...earlier === undefined ? [] : [`It has been run already. Its result: ${safeJson(earlier)}`],
     ...startedAt ? [`It started at ${moment(startedAt)}.`] : [],
     ...idempotencyKey ? [`Its idempotency key is ${oneLine(idempotencyKey)}.`] : [],
     ...expiresAt && kind !== "timer" ? [`The wait expires at ${moment(expiresAt)}.`] : [],

@@ -110,10 +110,10 @@ async function carryOn(
     ? open.find(await answerableBy(call, run)) ?? open[0]
     : open.find(({ id }) => id === waitId);
   if (wait) {
-    await authorizeAnswer(call, runId, wait.id);
-    return await giveAnswer(troupe, runId, { ...answerTo(wait, said), id: wait.id, by: caller.userId }, {
-      idempotencyKey,
-    });
+    await authorizeAnswer(call, runId, { id: wait.id });
+    const answer = { ...answerTo(wait, said), id: wait.id, by: caller.userId };
+    if (answer.value !== undefined) await authorizeAnswer(call, runId, answer);
+    return await giveAnswer(troupe, runId, answer, { idempotencyKey });
   }
   if (waitId !== undefined || !said.text) {
     throw new UnsupportedOperationError(`The task "${runId}" waits for no such answer.`);

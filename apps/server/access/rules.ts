@@ -49,12 +49,18 @@ export async function authorize(access: Access, visit: Visit, target: Target): P
 }
 
 /** Refuses an answer that is not this caller's to give. Every route that answers a wait goes through it. */
-export async function authorizeAnswer(visit: Visit, runId: string, waitId: string): Promise<void> {
+export async function authorizeAnswer(
+  visit: Visit,
+  runId: string,
+  { id: waitId, value }: { readonly id: string; readonly value?: unknown },
+): Promise<void> {
   const { host, caller } = visit;
   if (caller.operator) return;
   const run = await readableRun(visit, runId);
   const wait = await findWait(host.troupe, runId, waitId);
-  if ((await answerableBy(visit, run))(wait)) return;
+  // To say what a call gave is more than its user could have asked for.
+  const asked = wait.of === "user" && value !== undefined ? { kind: wait.kind } : wait;
+  if ((await answerableBy(visit, run))(asked)) return;
   const who = ANSWERERS[answererOf(wait) ?? "operator"];
   throw forbidden(
     `Only ${who}${wait.of === "approver" ? " who is not the run's user" : ""} may answer this wait.`,

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import type { AnswerInit, Content, Json } from "../../../mod.ts";
+import type { AnswerInit, Content, Json, MessageInit } from "../../../mod.ts";
 import { readTurn } from "../../ui/follow.ts";
 import { exchangeOf } from "../../ui/history.ts";
 import { type PostedUIMessage, toUIMessageResponse } from "../../ui/mod.ts";
 import { HttpError } from "../errors.ts";
 import { validate } from "../input.ts";
-import type { Chat } from "./chat.ts";
+import type { Chat, Posted } from "./chat.ts";
 import { contentOfUIMessage, UIApproval, type UIRequest } from "./schemas.ts";
 
 /** Does what `useChat` posts: a new message, another try, or the answers inside an assistant's message. */
@@ -26,23 +26,51 @@ export async function answerUseChat(chat: Chat, body: UIRequest, request: Reques
     );
   }
   const content = await contentOfUIMessage(message.parts);
-  const runId = isRetry
-    ? await tryAgain(chat, content)
-    : await chat.submit(content, await chat.runIdFor(message, content));
+  const runId = isRetry || message.id === messageId
+    ? await askAgain(chat, messages.slice(0, messages.indexOf(message)), message, content, isRetry)
+    : await chat.submit(content, { runId: await chat.runIdFor(message, content) });
   return await toUIMessageResponse(chat.troupe, runId, options);
 }
 
-/** A run that has not come to an answer goes on. Stored turns are never rewritten, so any other is asked anew. */
-async function tryAgain(chat: Chat, content: Content): Promise<string> {
-  const run = await chat.latestRun();
-  if (!run || run.status === "completed" || run.status === "cancelled") return await chat.submit(content);
-  const { entries } = await exchangeOf(chat.troupe, await readTurn(chat.troupe, run.id, chat.audience));
-  const isItsMessage = entries.some((entry) =>
-    entry.kind !== "reply" && isDeepStrictEqual(entry.content, content)
-  );
-  if (!isItsMessage) return await chat.submit(content);
-  await chat.retry(run);
-  return run.id;
+/** An edit or a regenerate replaces the message's turn, and all later ones. A run that has no answer yet goes on. */
+async function askAgain(
+  chat: Chat,
+  earlier: UIRequest["messages"],
+  message: Posted,
+  content: Content,
+  isRetry: boolean,
+): Promise<string> {
+  const [latest, turns] = await Promise.all([chat.latestRun(), chat.turns()]);
+  const known = [...turns, ...latest ? [latest] : []];
+  const began = chat.turnOf(message, content, known)?.id;
+  const answered = began ? undefined : await questionBefore(chat, earlier);
+  const runId = began ?? answered?.runId;
+  if (isRetry && latest && latest.id === runId && !["completed", "cancelled"].includes(latest.status)) {
+    await chat.retry(latest);
+    return latest.id;
+  }
+  const replaces = turns.find(({ id }) => id === runId)?.id;
+  const options = { runId: await chat.runIdFor(message, content, runId), replaces };
+  return await chat.submit(content, { ...options, messages: replaces ? answered?.messages : undefined });
+}
+
+/** Where a message answered a question, its turn began before it. This gives what was said in that up to the question. */
+async function questionBefore(
+  chat: Chat,
+  earlier: UIRequest["messages"],
+): Promise<{ runId: string; messages: MessageInit[] } | undefined> {
+  const { run_id: runId } = Object(earlier.at(-1)?.metadata);
+  if (typeof runId !== "string" || !await chat.find(runId)) return undefined;
+  const { entries } = await exchangeOf(chat.troupe, await readTurn(chat.troupe, runId));
+  const count = earlier.filter(({ metadata }) => Object(metadata).run_id === runId).length;
+  const answer = entries.filter(({ kind }) => kind === "answer")[count - 1];
+  if (!answer) return undefined;
+  const messages = entries.slice(0, entries.indexOf(answer)).map((entry): MessageInit => {
+    if (entry.kind !== "reply") return { role: "user", content: entry.content };
+    const questions = entry.calls.map(({ question }) => question?.wait.question);
+    return { role: "assistant", content: [entry.text, ...questions].filter(Boolean).join("\n\n") };
+  });
+  return { runId, messages: messages.filter(({ content }) => content.length) };
 }
 
 /** Only decisions are taken from the client's parts: never an input, nor the output of a call that asked nothing. */

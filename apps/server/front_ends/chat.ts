@@ -1,13 +1,14 @@
 import {
   type AnswerInit,
   type Content,
+  type Message,
   type RunRecord,
   StoreError,
   type SubmitOptions,
   type Troupe,
   type Wait,
 } from "../../../mod.ts";
-import { type ChatOptions, latestRun } from "../../ui/history.ts";
+import { type ChatOptions, latestRun, turnsOf } from "../../ui/history.ts";
 import type { Audience } from "../../view/mod.ts";
 import { answererOf, isForAPerson } from "../../waits.ts";
 import { audienceOf, isOf, startAs } from "../access/caller.ts";
@@ -21,7 +22,9 @@ import { digestOf } from "./body.ts";
 import type { StartFields } from "./schemas.ts";
 
 /** A user's message as its client posted it. */
-type Posted = { readonly id: string; readonly [field: string]: unknown };
+export type Posted = { readonly id: string; readonly [field: string]: unknown };
+
+type Start = Pick<SubmitOptions, "runId" | "replaces" | "messages" | "clientTools">;
 
 /** A caller's session with an agent or a workflow, and what a front end can do in it. */
 export class Chat {
@@ -57,26 +60,52 @@ export class Chat {
     return latestRun(this.troupe, this.id, this.reading);
   }
 
-  /** A message's id and words name its run, so one that is posted twice acts once. */
-  idsOf(message: Posted, content: unknown): RunIds {
-    const { user, labels } = this.#options;
-    const named = [user, this.id, this.#name, message.id];
-    return { id: digest([...named, digestOf(message), labels?.tenant]), stored: digest([...named, content]) };
+  turns(): Promise<Message[]> {
+    return turnsOf(this.troupe, this.id, this.reading);
   }
 
-  runIdFor(message: Posted, content: unknown): Promise<string> {
-    return chooseId(this.troupe.store, this.#options, this.idsOf(message, content));
+  /** A message's id and words name its run, so one that is posted twice acts once. So does the turn that it replaces. */
+  idsOf(message: Posted, content: unknown, replaces?: string): RunIds {
+    return {
+      id: this.#wordsId(message) + digest(replaces).slice(0, 8),
+      stored: digest([this.#options.user, this.id, this.#name, message.id, content]),
+    };
+  }
+
+  runIdFor(message: Posted, content: unknown, replaces?: string): Promise<string> {
+    return chooseId(this.troupe.store, this.#options, this.idsOf(message, content, replaces));
+  }
+
+  /** Finds the turn that a message began, whatever its words are now. A history gives it the id of its run. */
+  turnOf<Turn extends { id: string }>(
+    message: Posted,
+    content: unknown,
+    turns: readonly Turn[],
+  ): Turn | undefined {
+    const { id: posted, metadata } = message;
+    const named = [
+      posted.replace(/:user$/, ""),
+      Object(metadata).run_id,
+      this.idsOf(message, content).stored,
+    ];
+    const start = this.#messageId(message);
+    return turns.findLast(({ id }) => id.startsWith(start) || named.includes(id));
+  }
+
+  /** Whether a run was started by just these words. */
+  hasWordsOf(message: Posted, runId: string): boolean {
+    return runId.startsWith(this.#wordsId(message));
   }
 
   /** Starts a run in the background, or answers the question that one waits on. It resolves to that run's id. */
-  async submit(content: Content, runId?: string): Promise<string> {
+  async submit(content: Content, options: Start = {}): Promise<string> {
     try {
       const added = await this.#visit.host.enqueue(async ({ queue }) => ({
-        runId: await queue.submit(this.#name, content, { ...this.#options, runId }),
+        runId: await queue.submit(this.#name, content, { ...this.#options, ...options }),
       }));
       return added.runId;
     } catch (error) {
-      const first = runId === undefined ? undefined : await this.find(runId);
+      const first = options.runId === undefined ? undefined : await this.find(options.runId);
       if (first) return first.id;
       throw error instanceof StoreError && error.code === "conflict" ? await this.#busy() : error;
     }
@@ -102,13 +131,22 @@ export class Chat {
       const answer = answerTo(wait);
       return answer ? [{ ...answer, id: wait.id, by: this.#visit.caller.userId }] : [];
     });
-    for (const { id } of answers) await authorizeAnswer(this.#visit, runId, id);
+    for (const answer of answers) await authorizeAnswer(this.#visit, runId, answer);
     for (const answer of answers) await giveAnswer(this.troupe, runId, answer);
     return answers.length;
   }
 
   missing(): HttpError {
     return new HttpError(404, "not_found", `There is no session "${this.id}" for this user.`);
+  }
+
+  #messageId({ id }: Posted): string {
+    const { user, labels } = this.#options;
+    return digest([user, this.id, this.#name, id, labels?.tenant]).slice(0, 24);
+  }
+
+  #wordsId(message: Posted): string {
+    return this.#messageId(message) + digest(digestOf(message)).slice(0, 12);
   }
 
   async #busy(): Promise<HttpError> {

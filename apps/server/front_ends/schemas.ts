@@ -1,6 +1,6 @@
 // Clients post their whole copy of a chat. Only the message that is taken from it is checked in full.
 import { z } from "zod";
-import type { Content } from "../../../mod.ts";
+import type { Content, JsonObject } from "../../../mod.ts";
 import { HttpError } from "../errors.ts";
 import { DataUrl, filePart } from "../files.ts";
 import { AnyObject, Id, Labels } from "../schemas/common.ts";
@@ -47,7 +47,16 @@ export const AgUiRequest = z.object({
   threadId: Id.describe("Names the session."),
   runId: Id,
   messages: z.array(z.looseObject({ id: z.string(), role: z.string(), content: z.unknown().optional() }))
-    .describe("Only a last message of the user's is read."),
+    .describe("Only a last message of the user's, and the results of the client's own tools, are read."),
+  tools: z.array(z.object({
+    name: z.string().min(1).max(64),
+    description: z.string().default(""),
+    parameters: AnyObject.nullish().transform((schema) =>
+      (schema ?? { type: "object", properties: {} }) as JsonObject
+    ),
+  })).max(128).nullish().describe(
+    "Tools that the client runs. One with the name of a tool of the team is left out.",
+  ),
   resume: z.array(z.object({
     interruptId: z.string(),
     status: z.enum(["resolved", "cancelled"]),
@@ -58,7 +67,7 @@ export const AgUiRequest = z.object({
     .optional(),
 }).meta({
   id: "AgUiRequest",
-  description: "The client's tools, state and context are ignored: an agent has its own.",
+  description: "The client's state and context are ignored.",
   example: {
     threadId: "chat-1",
     runId: "r1",

@@ -55,6 +55,14 @@ const Wait = z.object({
   undoing: z.literal(true).optional().describe(
     "A call in doubt is about to be undone, and cannot run again.",
   ),
+  refined: z.literal(true).optional().describe(
+    "A signal's schema is code, which may ask more than schema says.",
+  ),
+  after: z.int().optional().describe("For a signal: the seq of an event from just before the wait began."),
+  reason: z.string().optional().describe("For a timer that waits out an outage: why the last call failed."),
+  provider: z.string().optional().describe("The provider that has the outage."),
+  model: z.string().optional().describe("The model that has it."),
+  fails_at: z.string().optional().describe("When the run fails if the outage lasts."),
   flow: Marks.required().optional()
     .describe("For a call that untrusted text holds: the sources of the text that led to it."),
   earlier: z.unknown().optional().describe("For a call that a fork would repeat: its result in the source."),

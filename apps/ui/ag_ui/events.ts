@@ -112,9 +112,13 @@ export class EventWriter {
     const { status, error, output, waiting } = result;
     const shown = errorInChat(result);
     if (shown) return { ...errorEvent(shown), metadata: { error } };
-    const outcome = status === "waiting"
-      ? { type: "interrupt", interrupts: waiting.map((wait) => this.#interrupt(wait)) }
-      : { type: status === "completed" ? "success" : "cancelled" };
+    // A client runs its own tools once a run has finished, and posts their results.
+    const interrupts = waiting.filter((wait) => !this.#turn.isForClient(wait)).map((wait) =>
+      this.#interrupt(wait)
+    );
+    const outcome = status === "waiting" && interrupts.length
+      ? { type: "interrupt", interrupts }
+      : { type: status === "cancelled" ? "cancelled" : "success" };
     return { type: "RUN_FINISHED", ...this.#names, outcome, result: output ?? undefined };
   }
 
@@ -136,7 +140,7 @@ export class EventWriter {
     };
     return {
       id,
-      reason: of ? "troupe:approver" : REASONS[kind],
+      reason: of === "approver" ? "troupe:approver" : REASONS[kind],
       toolCallId: call?.id,
       message: question ?? preview,
       responseSchema: call && responses[kind],

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { RANGES } from "../ranges.ts";
-import { data, number, text, textMap, traits, url } from "./values.ts";
+import { data, duration, number, text, textMap, traits, url } from "./values.ts";
 
 const modelMap = z.object({
   litellm_model: text("The model, as provider/name. It wins over provider and model_name."),
@@ -50,6 +50,7 @@ export const provider = z.object({
     "The longest silence in a stream. Default: 300000, and no limit from a reasoning_effort of high.",
   ),
   max_retries: number(RANGES.countOrZero, "Further attempts after a failed one. Default: 2."),
+  outage_timeout: duration("How long a run in the background waits out an outage. Default: 1d."),
   max_concurrency: number(RANGES.count, "Calls in flight."),
   requests_per_minute: number(RANGES.count, "Calls started in a minute."),
   tokens_per_minute: number(RANGES.count, "Tokens in a minute."),

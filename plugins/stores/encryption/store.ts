@@ -110,7 +110,8 @@ export function withEncryption(
   function sealRelease(options: AppendOptions | undefined): AppendOptions | undefined {
     if (!options?.release) return options;
     const { result, session: plain } = options.release;
-    const session = plain && { record: sealed.session(plain.record), added: plain.added.map(sealed.message) };
+    const session = plain &&
+      { ...plain, record: sealed.session(plain.record), added: plain.added.map(sealed.message) };
     return { ...options, release: { ...options.release, result: sealed.result(result), session } };
   }
 

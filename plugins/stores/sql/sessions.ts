@@ -11,8 +11,8 @@ import type { RunStatus } from "../../../core/data/result.ts";
 import { comparableTime, DEFAULT_PAGE, placeOf, sessionBusy } from "../rules.ts";
 import { fromColumn, keyOf, ownKey, parse, toColumn, toLimit } from "./columns.ts";
 import type { HistoryCache } from "./history_cache.ts";
-import * as lists from "./message_lists.ts";
 import { all, change, join, one, type Script, sql, type Statement } from "./script.ts";
+import * as lists from "./message_lists.ts";
 
 /** The part of a session that its next run starts from. The others are named by run id, which has no bare quote. */
 const CONTEXT = '"';
@@ -29,13 +29,31 @@ export function isTenant(tenant: string | null): Statement {
   return tenant === null ? sql`tenant IS NULL` : sql`tenant = ${toColumn(tenant)}`;
 }
 
-export function* save(runId: string, { record, added }: NonNullable<Release["session"]>): Script<void> {
+export function* save(
+  runId: string,
+  { record, added, replaces }: NonNullable<Release["session"]>,
+): Script<void> {
   const session = ownKey(record, record.id);
   const replaced = yield* all<{ no: number }>(sql`
     SELECT no FROM troupe.list_uses WHERE session = ${session} AND part IN (${CONTEXT}, ${toColumn(runId)})`);
+  if (replaces !== undefined) replaced.push(...yield* removeParts(session, replaces));
   yield* saveRecord(session, record);
   yield* savePart(session, runId, added);
   for (const { no } of replaced) yield* lists.endUse(no);
+}
+
+/** Removes a run's part of the transcript and all later ones, and gives the uses of lists that they had. */
+function* removeParts(session: string, runId: string): Script<{ no: number }[]> {
+  const from = sql`session = ${session} AND no >= (
+    SELECT no FROM troupe.transcripts WHERE session = ${session} AND run_id = ${toColumn(runId)})`;
+  const uses = yield* all<{ no: number }>(join([
+    sql`SELECT no FROM troupe.list_uses WHERE session = ${session} AND part IN (`,
+    "SELECT run_id FROM troupe.transcripts WHERE",
+    from,
+    ")",
+  ]));
+  yield join(["DELETE FROM troupe.transcripts WHERE", from]);
+  return uses;
 }
 
 export function* saveRecord(session: string, record: SessionRecord): Script<void> {

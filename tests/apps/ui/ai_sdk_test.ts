@@ -182,7 +182,7 @@ Deno.test("a failed run is an error, and regenerate carries it on without runnin
   await chat.assertAsStored();
 
   await chat.regenerate();
-  assert.equal((await chat.history()).length, 4, "a run that had its answer is asked anew");
+  assert.equal((await chat.history()).length, 2, "a run that had its answer is replaced");
 });
 
 Deno.test("a cancel ends the stream, and the chat goes on", async () => {

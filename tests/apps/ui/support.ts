@@ -65,7 +65,7 @@ function actor() {
   }
 
   const plugin = { name: "actor", providers: [{ name: "actor", defaultModel: "model", stream }] } as Plugin;
-  return Object.assign(state, { plugin });
+  return Object.assign(state, { plugin, calls });
 }
 
 /** A server whose callers log in, with an agent `desk` that has a tool of each kind. */

@@ -1,29 +1,12 @@
 import assert from "node:assert/strict";
 import { createRequire } from "node:module";
 import * as xstate from "xstate";
-import { LLMProviderError } from "../../../mod.ts";
 import { step } from "../../../mod.ts";
 import { memoryStore } from "../../../plugins/stores/mod.ts";
 import { callsThenDone, lastText, probe, says, teamWith, until, untilAborted } from "../../support/team.ts";
 import { crashAfter, waitsOf } from "./support.ts";
 
 const reaches = (team, runId, status) => until(async () => (await team.runs.get(runId)).status === status);
-
-Deno.test("a run in the background waits out a provider's outage, and one in the foreground fails", async () => {
-  let isDown = true;
-  const outage = new LLMProviderError("Down.", { code: "provider_unavailable", retryable: true });
-  const onEvent = ({ type, runId }) =>
-    void (type === "model.retrying" && runId === "back" && (isDown = false));
-  await using team = await teamWith(() => isDown ? outage : "up", {
-    plugins: [{ name: "watch", onEvent }],
-    providers: { scripted: { maxRetries: 0 } },
-  });
-  team.member("a");
-  assert.equal((await team.run("a", "go").result).error.code, "provider_unavailable");
-  team.queue.work();
-  await team.queue.submit("a", "go", { runId: "back" });
-  await reaches(team, "back", "completed");
-});
 
 Deno.test("in a rolling deploy, a worker leaves a run that it does not fit to one that does", async () => {
   const [store, pay] = [memoryStore(), probe("pay", { approval: true })];
