@@ -6,7 +6,7 @@ import { ledgerIn } from "../ledger.ts";
 /** A run stands still where nothing becomes of it for so long, or where it has changed hands too often to end. */
 const PATIENCE_MS = 60_000;
 const MOST_VERSIONS = 500;
-const POLL_MS = 300;
+const POLL_MS = 400;
 
 export type Fate = { kind: "completed" } | { kind: "lost" | "stood still" | "failed"; why: string };
 

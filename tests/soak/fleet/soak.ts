@@ -118,9 +118,16 @@ export async function soakFleet({ kills, failovers, seed, synchronous, signal, o
   await fleet[Symbol.asyncDispose]();
 
   const { faults, figures } = await judge(troupe, ledger, operator, fleet.heard);
-  const all = { ...faults, "Runs taken from a live worker": robbed, "Workers that crashed": fleet.crashes };
+  const dump = await servers.dump();
+  const leaks = ["closer finished", "charge done", "Please reply"].filter((text) => dump.includes(text));
+  const all = {
+    ...faults,
+    "Texts that are not encrypted": leaks,
+    "Runs taken from a live worker": robbed,
+    "Workers that crashed": fleet.crashes,
+  };
   if (Object.values(all).flat().length) {
-    writeFileSync(join(dir, "store.sql"), await servers.dump());
+    writeFileSync(join(dir, "store.sql"), dump);
     writeFileSync(join(dir, "workers.log"), fleet.warnings);
     onProgress?.(`The ledger, the store and the workers' warnings are in ${dir}.`);
   } else rmSync(dir, { recursive: true });

@@ -12,7 +12,8 @@ export function openShop({ dir, ...site }: Site, options: TroupeOptions = {}) {
   return createTroupe({
     config: fileURLToPath(new URL("../agents.yaml", import.meta.url)),
     // A slow model keeps the workers inside runs, at no cost in CPU.
-    env: { SHOP_DIR: dir, SHOP_THINK_MS: "150" },
+    env: { SHOP_DIR: dir, SHOP_THINK_MS: "250" },
+    encryptionKeys: [btoa("k".repeat(32))],
     concurrency: [{ per: "labels.tenant", max: 6 }],
     providers: { scripted: { maxConcurrency: 48, requestsPerMinute: 6000 } },
     ...site,
