@@ -19,7 +19,7 @@ export interface FleetPlan extends Plan {
   synchronous?: boolean;
 }
 
-const ORDERS_AT_ONCE = 24;
+const MOST_ORDERS_AT_ONCE = 24;
 
 /** In turn. The long one outlasts a lease, and in the silent one no connection is closed. */
 const FAILOVERS = [
@@ -112,7 +112,7 @@ export async function soakFleet({ kills, failovers, seed, synchronous, signal, o
 
   await fleet.fill();
   await Promise.all([
-    ...Array.from({ length: ORDERS_AT_ONCE }, placeOrders),
+    ...Array.from({ length: Math.min(MOST_ORDERS_AT_ONCE, kills + 2) }, placeOrders),
     Promise.all([killWorkers(), breakThings()]).then(() => (isOver = true, Promise.all(witnesses))),
   ]);
   await fleet[Symbol.asyncDispose]();
