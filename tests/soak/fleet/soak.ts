@@ -12,6 +12,7 @@ import { Operator } from "./operator.ts";
 import { judge } from "./report.ts";
 import { startServers } from "./servers.ts";
 import { openShop, orderAt } from "./team.ts";
+import type { Worker } from "./workers.ts";
 
 export interface FleetPlan extends Plan {
   failovers: number;
@@ -78,22 +79,25 @@ export async function soakFleet({ kills, failovers, seed, synchronous, signal, o
       const charge = ledger.linesOf(order).find(({ what }) => what === "charge");
       const worker = fleet.workers.find(({ pid }) => pid === charge?.pid);
       const letGo = () => (fleet.spared.delete(worker!), rmSync(join(dir, `${order}.hold`)));
-      if (worker) return fleet.spared.add(worker), worker.link.delay(0), { order, letGo };
+      if (worker) return fleet.spared.add(worker), worker.link.delay(0), { order, worker, letGo };
       letGo();
     }
   }
 
   async function failOver() {
     const { downMs, silent } = FAILOVERS[counts.failovers++ % FAILOVERS.length];
-    const { order, letGo } = await holdCharge();
+    const { order, worker, letGo } = await holdCharge();
     const owner = () => servers.sql(`SELECT owner FROM troupe.runs WHERE id = '${order}'`);
     const before = await owner();
-    const heals: (() => void)[] = [];
+    const heals = new Map<Worker, () => void>();
     await servers.failOver(downMs, () => {
-      if (silent) heals.push(...fleet.workers.map(({ link }) => link.blackhole({ forget: true })));
+      for (const each of silent ? fleet.workers : [worker]) {
+        heals.set(each, each.link.blackhole({ forget: silent }));
+      }
     });
-    for (const heal of heals) heal();
-    await sleep(3500);
+    // The witness's worker is the last to get through.
+    for (const [each, heal] of heals) setTimeout(heal, each === worker ? 700 : 0);
+    await sleep(4000);
     if (await owner() !== before) {
       robbed.push(`${order}: failover ${counts.failovers} took it from a live worker`);
     }
