@@ -1,5 +1,6 @@
+import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Lease, Store, StoredBudget } from "../../mod.ts";
+import type { Lease, Store, StoredBudget, TroupeOptions } from "../../mod.ts";
 import { openStore } from "../../plugins/stores/mod.ts";
 import { atMost, counted, type Figure } from "../figure.ts";
 import { verify } from "../harness/cost.ts";
@@ -29,14 +30,14 @@ const QUERIES: [name: string, share: number, query: (store: Store) => Promise<un
   ["usage by tenant", 0.1, (store) => store.usage({ by: "labels.tenant" })],
 ];
 
-/** Queries as a store grows, pruning beside a live run, and what usage and a budget add to a step. */
+/** Queries as a store grows, pruning beside a live run, and what usage, a budget and encryption add to a step. */
 export async function measure(effort: Effort = FULL): Promise<Figure[]> {
   using mock = await startMock();
   const figures: Figure[] = [];
   for await (const kind of kinds()) {
     const found = [
       ...await spending(kind, effort),
-      ...await budgetedStep(kind, mock, effort),
+      ...await agentStep(kind, mock, effort),
       ...await growth(kind, effort),
       ...await pruning(kind, effort),
     ];
@@ -138,11 +139,15 @@ async function spending(kind: Kind, effort: Effort): Promise<Figure[]> {
 }
 
 /** An agent's whole streamed step against the mock, with and without a stored budget. */
-async function budgetedStep(kind: Kind, { url }: Mock, effort: Effort): Promise<Figure[]> {
+async function agentStep(kind: Kind, { url }: Mock, effort: Effort): Promise<Figure[]> {
   const { runs, script, api } = stepJob(scaled(50, effort));
-  const trial = (budgets: StoredBudget[]) => async (): Promise<number> => {
+  const trial = (options: TroupeOptions) => async (): Promise<number> => {
     const store = (await kind.create()).location;
-    const team = await teamOf({ url, api, maxSteps: script.steps }, { store, budgets });
+    const team = await teamOf({ url, api, maxSteps: script.steps }, {
+      store,
+      encryptionKeys: [],
+      ...options,
+    });
     await using troupe = team.troupe;
     async function converse(): Promise<void> {
       const run = troupe.run(team.clerk, promptFor(script), { labels: { tenant: "x" }, onEvent(): void {} });
@@ -154,10 +159,14 @@ async function budgetedStep(kind: Kind, { url }: Mock, effort: Effort): Promise<
     }) / (runs * script.steps);
   };
   const monthly: StoredBudget = { name: "monthly", per: "labels.tenant", period: "month", tokens: 1e9 };
-  const [plain, budgeted] = await medians([trial([]), trial([monthly])], effort.rounds);
+  const trials = [{}, { budgets: [monthly] }, { encryptionKeys: [randomBytes(32).toString("base64")] }].map(
+    trial,
+  );
+  const [plain, budgeted, encrypted] = await medians(trials, effort.rounds);
   return [
     { name: "an agent's step", value: plain, unit: "CPU ms" },
     atMost(1.3, { name: "an agent's step with a budget", value: budgeted / plain, unit: "×" }),
+    atMost(1.2, { name: "an agent's step with encryption", value: encrypted / plain, unit: "×" }),
   ];
 }
 

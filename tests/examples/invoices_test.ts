@@ -5,6 +5,7 @@ import { join } from "node:path";
 import process from "node:process";
 import { pathToFileURL } from "node:url";
 import { createTroupe } from "../../mod.ts";
+import { KEY_ENV } from "../support/keys.ts";
 import { memoryStore } from "../../plugins/stores/mod.ts";
 import { CHECKOUT, read } from "../support/checkout.ts";
 import { Project } from "../support/cli.ts";
@@ -181,7 +182,7 @@ Deno.test("invoices: a process that is killed as it pays leaves a doubt, which a
   const { child, ended } = main(doomed.dir, "settle", "run", invoice);
   const { stderr } = await ended;
   assert.equal(child.signalCode, "SIGKILL", stderr);
-  await using observer = await createTroupe({ store: books.store, env: {} });
+  await using observer = await createTroupe({ store: books.store, env: KEY_ENV });
   await expireLease(observer.store);
 
   assert.equal(await printed("resume", "run"), "run waiting in_doubt: pay\n");

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { createTroupe } from "../../mod.ts";
+import { KEY_ENV } from "../support/keys.ts";
 import { explore } from "../../testing/mod.ts";
 import { read } from "../support/checkout.ts";
 import { tempFolder } from "../support/team.ts";
@@ -10,7 +11,7 @@ async function copyOfExample(folder, edit = (config) => config) {
     .replace('"zod"', `"${import.meta.resolve("zod")}"`);
   await Deno.writeTextFile(folder.file("shop.ts"), shop);
   await Deno.writeTextFile(folder.file("agents.yaml"), edit(read("examples/orders/agents.yaml")));
-  return await createTroupe({ config: folder.file("agents.yaml"), env: {} });
+  return await createTroupe({ config: folder.file("agents.yaml"), env: KEY_ENV });
 }
 
 const ORDER = {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { createTroupe } from "../../mod.ts";
+import { KEY_ENV } from "../support/keys.ts";
 import { read } from "../support/checkout.ts";
 import { Project, until } from "../support/cli.ts";
 import { DAY, MINUTE } from "../support/clock.ts";
@@ -27,7 +28,7 @@ const ORDER = ["run", "order", "--run-id", "A-1", "--var", "order=A-1", "--var",
 async function shop() {
   const project = new Project({ "agents.yaml": read("examples/orders/agents.yaml"), "shop.ts": DOOMED_SHOP });
   project.env.TROUPE_STORE = `${project.dir}/runs.db`;
-  const observer = await createTroupe({ store: project.env.TROUPE_STORE, env: {} });
+  const observer = await createTroupe({ store: project.env.TROUPE_STORE, env: KEY_ENV });
   const start = (args, killIn = "") => project.start(args, { env: { KILL_IN: killIn } });
   async function stage() {
     const { status, waiting } = await observer.runs.get("A-1");

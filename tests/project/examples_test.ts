@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { createTroupe } from "../../mod.ts";
+import { KEY_ENV } from "../support/keys.ts";
 import { scripted } from "../../testing/mod.ts";
 import { CHECKOUT, exec } from "../support/checkout.ts";
 
-const load = (file, options = {}) => createTroupe({ config: join(CHECKOUT, file), env: {}, ...options });
+const load = (file, options = {}) => createTroupe({ config: join(CHECKOUT, file), env: KEY_ENV, ...options });
 
 for (
   const [name, output] of [["one_agent", /sky blue/], [

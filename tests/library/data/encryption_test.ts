@@ -92,6 +92,20 @@ Deno.test("a store of the user's own is given nothing readable, not even a diges
   assert.deepEqual(await sharing.readAll(), await team.readAll());
 });
 
+Deno.test("a worker that lacks the store's new key leaves its runs as they are", async () => {
+  using place = inFile();
+  await using stale = await withKeys(place.location, OLD);
+  await using fresh = await withKeys(place.location, NEW, OLD);
+  const runId = await fresh.queue.submit("helper", "quinoaxchild");
+  stale.queue.work();
+  await until("a warning", () => stale.warnings.some((warning) => /needs the key/.test(warning)));
+  await stale.close();
+  const { status, attempts } = (await fresh.store.get(runId))!;
+  assert.deepEqual([status, attempts], ["pending", 0]);
+  await fresh.queue.drain();
+  assert.equal((await fresh.runs.get(runId)).content, "quinoaxanswer");
+});
+
 Deno.test("a long session takes room in step with its length, across processes", async () => {
   await using folder = await tempFolder();
   const store = folder.file("runs.db");
