@@ -123,7 +123,7 @@ export interface WaitFields {
     readonly reason?: string;
     /** The provider that has the outage. */
     readonly provider?: string;
-    /** The model, with its provider's name in front. */
+    /** The model, with its provider's name in front, and then any fallbacks after commas. */
     readonly model?: string;
     /** When the run fails if the outage lasts, in ISO 8601. */
     readonly failsAt?: string;

@@ -54,7 +54,7 @@ export function modelsOf(
 
 /** In the background, it gives a wait where all the models have an outage. */
 export function askModel(query: ModelQuery, abort: Abort): Promise<Reply | WaitEntry> {
-  return throughOutage(query.scope, query.models[0], () => askInTurn(query, abort));
+  return throughOutage(query.scope, query.models, () => askInTurn(query, abort));
 }
 
 /** Asks each model until one replies. */

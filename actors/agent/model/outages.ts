@@ -11,7 +11,7 @@ import { cached } from "../../../core/util/cached.ts";
 import { timeAfter } from "../../../core/util/duration.ts";
 import type { Reply } from "../context.ts";
 
-/** The calls of one model that have failed in a row, in this process. */
+/** The calls of one model and its fallbacks that have failed in a row, in this process. */
 interface Streak {
   readonly count: number;
   readonly error: LLMProviderError;
@@ -27,27 +27,29 @@ const streaksOf = cached((_provider: Provider) => new Map<string, Streak>());
 /** Asks, and gives a wait in place of a failure that time may mend. */
 export async function throughOutage(
   scope: Scope,
-  model: Model,
+  models: readonly Model[],
   ask: () => Promise<Reply>,
 ): Promise<Reply | WaitEntry> {
   const { store, owner } = scope.run;
+  // An agent with another fallback may get a reply, so its outage is not the same one.
+  const model = { id: models.map(({ id }) => id).join(", "), provider: models[0].provider };
   const streaks = streaksOf(model.provider);
-  const streak = streaks.get(model.name);
+  const streak = streaks.get(model.id);
   const hasWaited = answeredWaits(scope).length > 0;
   const isDown = streak && streak.count >= FAILURES_IN_OUTAGE && Date.now() - streak.at < STREAK_MS;
   const early = isDown && owner.background && !hasWaited && waitOut(scope, model, streak.error);
   if (early) return early;
   try {
     const reply = await ask();
-    streaks.delete(model.name);
+    streaks.delete(model.id);
     // Where this is lost, the next probe says it.
     if (hasWaited) await new Outage(store, model.id).end().catch(() => {});
     return reply;
   } catch (error) {
     if (!(error instanceof LLMProviderError && error.retryable && OUTAGES.includes(error.code))) throw error;
     // One request that always fails is no outage.
-    const count = (streaks.get(model.name)?.count ?? 0) + (hasWaited ? 0 : 1);
-    streaks.set(model.name, { count, error, at: Date.now() });
+    const count = (streaks.get(model.id)?.count ?? 0) + (hasWaited ? 0 : 1);
+    streaks.set(model.id, { count, error, at: Date.now() });
     const wait = owner.background && waitOut(scope, model, error);
     if (wait) return wait;
     throw error;
@@ -55,7 +57,11 @@ export async function throughOutage(
 }
 
 /** The wait before the next try, unless the provider's `outageTimeout` is up. */
-function waitOut(scope: Scope, { id, provider }: Model, error: LLMProviderError): WaitEntry | undefined {
+function waitOut(
+  scope: Scope,
+  { id, provider }: Pick<Model, "id" | "provider">,
+  error: LLMProviderError,
+): WaitEntry | undefined {
   const before = answeredWaits(scope);
   const failsAt = before[0]?.wait.failsAt ?? timeAfter(provider.outageTimeout ?? 0)!;
   const leftMs = Date.parse(failsAt) - Date.now();

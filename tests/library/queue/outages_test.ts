@@ -90,4 +90,14 @@ Deno.test("a fallback answers in place of a model that is down, for every run", 
   for (let count = 0; count < 6; count++) await world.team.queue.submit(agent, "go");
   await world.team.queue.drain({ concurrency: 1 });
   assert.deepEqual(await world.statuses(), ["completed"]);
+
+  const bare = world.team.member("b");
+  for (let count = 0; count < 4; count++) await world.team.queue.submit(bare, "go");
+  const last = await world.team.queue.submit(agent, "go");
+  await world.team.queue.drain({ concurrency: 1 });
+  assert.equal(
+    (await world.team.runs.get(last)).status,
+    "completed",
+    "even while others wait for that model",
+  );
 });
