@@ -29,6 +29,7 @@ export interface Exchange {
 
 interface Input {
   readonly message: Content;
+  readonly messages?: readonly Message[];
   readonly summaryOnly?: boolean;
   readonly replaces?: string;
 }
@@ -129,8 +130,29 @@ export async function turnsOf(
 
 export async function exchangeOf(troupe: Troupe, turn: Turn): Promise<Exchange> {
   const { runId: id, entries } = turn;
-  const { message: content } = await inputOf(troupe, id);
+  const { message: content, messages = [] } = await inputOf(troupe, id);
+  if (messages[0]?.id === id) return { id, turn, entries: [...retoldIn(messages), ...entries] };
   return { id, turn, entries: content.length ? [{ kind: "message", id, content }, ...entries] : entries };
+}
+
+/** A run that takes a turn up again from one of its answers is named after the run that began the turn. */
+export function retoldId(runId: string, mark: string): string {
+  return `${firstRunOf(runId)}~${mark}`;
+}
+
+/** The id of the run that began a turn. */
+export function firstRunOf(runId: string): string {
+  return runId.replace(/~[0-9a-f]{12}$/, "");
+}
+
+/** Such a run is given what was said up to that answer. Its stream has the run's id, so the last entry has that too. */
+function retoldIn(messages: readonly Message[]): Entry[] {
+  const [{ id: runId }] = messages;
+  return entriesIn(messages).map((entry, index, all) => {
+    if (entry.kind === "reply") return entry;
+    if (!index) return { ...entry, id: firstRunOf(runId) };
+    return { kind: "answer", id: index === all.length - 1 ? runId : entry.id, content: entry.content };
+  });
 }
 
 /** What a run was started with, which its first entry holds and no event does. */

@@ -6,6 +6,7 @@ import type { Wait } from "../../core/data/result.ts";
 import { tenantOf } from "../../core/data/tenant.ts";
 import { hasExpired, isForAPerson } from "../../core/engine/wait_kinds.ts";
 import { toEvent } from "../../core/journal/event_view.ts";
+import type { Recorded } from "../../core/journal/entries.ts";
 import { Projection } from "../../core/journal/projection.ts";
 import type { RunRequest } from "../api/options.ts";
 import { inputOf, type StoredRun } from "../driver/create_run.ts";
@@ -111,8 +112,10 @@ async function joinSession(
   if (holder.status !== "waiting" || request.oneReply || request.summaryOnly) return undefined;
   const waits = holder.result!.waiting.filter(isForAPerson);
   const isReplaced = request.replaces !== undefined;
-  const question = waits.find(({ kind, of }) => kind === "question" && of !== "approver") ??
-    (waits.every((wait) => hasExpired(wait)) ? waits[0] : undefined);
+  const isForPage = await forClientTools(runner, holder);
+  const question =
+    waits.find((wait) => wait.kind === "question" && wait.of !== "approver" && !isForPage(wait)) ??
+      (waits.every((wait) => hasExpired(wait)) ? waits[0] : undefined);
   if (question && !isReplaced) {
     return await deliver(
       runner,
@@ -124,13 +127,20 @@ async function joinSession(
     );
   }
   const isLeftBehind = waits.length > 0 &&
-    waits.every(({ kind, of }) => kind === "in_doubt" || of === "user");
+    waits.every((wait) => wait.kind === "in_doubt" || wait.of === "user" || isForPage(wait));
   if (!isLeftBehind && !isReplaced) return undefined;
   // An operator who is undoing the run has the last word on it.
   if (new Projection(holder.id, await runner.store.entries(holder.id)).beforeUndo) return undefined;
   // Neither a doubt nor a call that its user passes over may lock a chat. A doubt follows the session.
   await cancelAt(runner, holder);
   return "free";
+}
+
+/** Tells which of a run's waits are for the result of a client's tool, which a user's message is not. */
+async function forClientTools({ store }: Runner, { id }: RunRecord): Promise<(wait: Wait) => boolean> {
+  const [started] = await store.entries(id, 0, 1) as Recorded[];
+  const names = started?.type === "run.started" && started.data.clientTools || [];
+  return ({ kind, tool }) => kind === "question" && names.includes(tool);
 }
 
 /** The message answers the question. Where that has expired, the agent hears so, and then reads the message. */

@@ -52,14 +52,19 @@ export async function authorize(access: Access, visit: Visit, target: Target): P
 export async function authorizeAnswer(
   visit: Visit,
   runId: string,
-  { id: waitId, value }: { readonly id: string; readonly value?: unknown },
+  { id: waitId, value, arguments: args }: {
+    readonly id: string;
+    readonly value?: unknown;
+    readonly arguments?: unknown;
+  },
 ): Promise<void> {
   const { host, caller } = visit;
   if (caller.operator) return;
   const run = await readableRun(visit, runId);
   const wait = await findWait(host.troupe, runId, waitId);
-  // To say what a call gave is more than its user could have asked for.
-  const asked = wait.of === "user" && value !== undefined ? { kind: wait.kind } : wait;
+  // A user could not have asked for a call's result, nor for its arguments where code may have chosen those.
+  const isTooMuch = value !== undefined || (args !== undefined && !wait.flow);
+  const asked = wait.of === "user" && isTooMuch ? { kind: wait.kind } : wait;
   if ((await answerableBy(visit, run))(asked)) return;
   const who = ANSWERERS[answererOf(wait) ?? "operator"];
   throw forbidden(
@@ -129,7 +134,11 @@ async function requireOwnSession({ host, caller }: Visit, { id, query = {} }: Ta
 }
 
 /** A wait that has been answered is found too, so that a second answer is told of the first. */
-async function findWait({ runs }: Troupe, runId: string, waitId: string): Promise<Pick<Wait, "kind" | "of">> {
+async function findWait(
+  { runs }: Troupe,
+  runId: string,
+  waitId: string,
+): Promise<Pick<Wait, "kind" | "of" | "flow">> {
   const open = (await runs.get(runId)).waiting.find(({ id }) => id === waitId);
   if (open) return open;
   for await (const event of runs.events(runId)) {

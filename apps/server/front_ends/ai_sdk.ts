@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import type { AnswerInit, Content, Json, MessageInit } from "../../../mod.ts";
 import { readTurn } from "../../ui/follow.ts";
-import { exchangeOf } from "../../ui/history.ts";
+import { exchangeOf, firstRunOf, retoldId } from "../../ui/history.ts";
 import { type PostedUIMessage, toUIMessageResponse } from "../../ui/mod.ts";
 import { HttpError } from "../errors.ts";
 import { validate } from "../input.ts";
+import { digest } from "../run_ids.ts";
 import type { Chat, Posted } from "./chat.ts";
 import { contentOfUIMessage, UIApproval, type UIRequest } from "./schemas.ts";
 
@@ -42,27 +43,33 @@ async function askAgain(
 ): Promise<string> {
   const [latest, turns] = await Promise.all([chat.latestRun(), chat.turns()]);
   const known = [...turns, ...latest ? [latest] : []];
-  const began = chat.turnOf(message, content, known)?.id;
-  const answered = began ? undefined : await questionBefore(chat, earlier);
-  const runId = began ?? answered?.runId;
+  const answered = await questionBefore(chat, earlier, known);
+  const runId = answered?.runId ?? chat.turnOf(message, content, known)?.id;
   if (isRetry && latest && latest.id === runId && !["completed", "cancelled"].includes(latest.status)) {
     await chat.retry(latest);
     return latest.id;
   }
   const replaces = turns.find(({ id }) => id === runId)?.id;
-  const options = { runId: await chat.runIdFor(message, content, runId), replaces };
-  return await chat.submit(content, { ...options, messages: replaces ? answered?.messages : undefined });
+  const ownId = await chat.runIdFor(message, content, runId);
+  if (!replaces || !answered) return await chat.submit(content, { runId: ownId, replaces });
+  // With the run's id in theirs, the messages are one turn, which can be replaced in its turn.
+  const id = retoldId(replaces, digest(ownId).slice(0, 12));
+  const messages = [...answered.messages, { role: "user", content } as const]
+    .map((said, index) => ({ ...said, id: index ? `${id}:said#${index}` : id }));
+  return await chat.submit("", { runId: id, replaces, messages });
 }
 
 /** Where a message answered a question, its turn began before it. This gives what was said in that up to the question. */
 async function questionBefore(
   chat: Chat,
   earlier: UIRequest["messages"],
+  turns: readonly { id: string }[],
 ): Promise<{ runId: string; messages: MessageInit[] } | undefined> {
-  const { run_id: runId } = Object(earlier.at(-1)?.metadata);
-  if (typeof runId !== "string" || !await chat.find(runId)) return undefined;
+  const began = earlier.map(({ metadata }) => firstRunOf(String(Object(metadata).run_id)));
+  const runId = turns.findLast(({ id }) => firstRunOf(id) === began.at(-1))?.id;
+  if (runId === undefined || !await chat.find(runId)) return undefined;
   const { entries } = await exchangeOf(chat.troupe, await readTurn(chat.troupe, runId));
-  const count = earlier.filter(({ metadata }) => Object(metadata).run_id === runId).length;
+  const count = began.filter((id) => id === began.at(-1)).length;
   const answer = entries.filter(({ kind }) => kind === "answer")[count - 1];
   if (!answer) return undefined;
   const messages = entries.slice(0, entries.indexOf(answer)).map((entry): MessageInit => {

@@ -8,7 +8,7 @@ import {
   type Troupe,
   type Wait,
 } from "../../../mod.ts";
-import { type ChatOptions, latestRun, turnsOf } from "../../ui/history.ts";
+import { type ChatOptions, firstRunOf, latestRun, turnsOf } from "../../ui/history.ts";
 import type { Audience } from "../../view/mod.ts";
 import { answererOf, isForAPerson } from "../../waits.ts";
 import { audienceOf, isOf, startAs } from "../access/caller.ts";
@@ -89,7 +89,9 @@ export class Chat {
       this.idsOf(message, content).stored,
     ];
     const start = this.#messageId(message);
-    return turns.findLast(({ id }) => id.startsWith(start) || named.includes(id));
+    return turns.findLast(({ id }) =>
+      id.startsWith(start) || named.includes(id) || named.includes(firstRunOf(id))
+    );
   }
 
   /** Whether a run was started by just these words. */

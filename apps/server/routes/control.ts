@@ -34,7 +34,11 @@ export const CONTROL_ROUTES: readonly Route[] = [
     async handle(call) {
       const { host, caller, params: { id: runId, wait_id: id }, body } = call;
       const key = keyOf(call, "answer");
-      await authorizeAnswer({ host, caller }, runId, { id, value: body.value });
+      await authorizeAnswer({ host, caller }, runId, {
+        id,
+        value: body.value,
+        arguments: body.arguments ?? undefined,
+      });
       await giveAnswer(host.troupe, runId, {
         id,
         approved: body.approved ?? undefined,

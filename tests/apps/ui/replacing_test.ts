@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
+import { workflow } from "../../../mod.ts";
 import { callsThenDone, probe, teamWith, textsOf } from "../../support/team.ts";
 import { as } from "../server/support.ts";
 import { agUi, ANN, desk, useChat } from "./support.ts";
 
 const lastAsked = ({ model }) => textsOf(model.requests.at(-1));
+const shownOnReload = async (server) => (await useChat(server, ANN)).shown();
 
 Deno.test("a regenerate and an edit replace their turn and all later ones, before and after a reload", async () => {
   await using server = await desk();
@@ -55,6 +57,33 @@ Deno.test("an edit of the answer to a question keeps what came before it", async
   assert.deepEqual(lastAsked(server), ["ask", "On it.\n\nWhich?", "blue"]);
   const reloaded = await useChat(server, ANN);
   assert.deepEqual(reloaded.shown(), ["ask", "On it.\n\nWhich?", "blue", "Heard blue (3)"]);
+
+  await chat.regenerate();
+  assert.deepEqual(lastAsked(server), ["ask", "On it.\n\nWhich?", "blue"]);
+  await reloaded.sendMessage({ text: "green", messageId: reloaded.messages[2].id });
+  assert.deepEqual(await shownOnReload(server), ["ask", "On it.\n\nWhich?", "green", "Heard green (3)"]);
+  await chat.sendMessage({ text: "hello", messageId: chat.messages[0].id });
+  assert.deepEqual([lastAsked(server), await shownOnReload(server)], [["hello"], [
+    "hello",
+    "Heard hello (1)",
+  ]]);
+});
+
+Deno.test("a user who regenerates cannot change the arguments that a function chose", async () => {
+  await using server = await desk();
+  const charge = probe("charge", { parameters: { type: "object" } });
+  const run = (_input, ctx) => ctx.run(charge, { amount: 100 });
+  server.troupe.workflow(workflow({ name: "buy", expose: true, uses: [charge], run }));
+  const chat = await useChat(server, ANN, { name: "buy" });
+  await chat.say("one");
+  await chat.regenerate();
+  const [{ runId, waiting: [{ id }] }] = await server.troupe.runs.list();
+  const statuses = [];
+  for (const answer of [{ arguments: { amount: 1 } }, { approved: true }]) {
+    const response = await server.raw(`/runs/${runId}/approvals/${id}`, answer, as(ANN));
+    statuses.push((await response.text(), response.status));
+  }
+  assert.deepEqual(statuses, [403, 202]);
 });
 
 Deno.test("a turn is replaced even once it is summarised and its run is pruned", async () => {
@@ -104,4 +133,9 @@ Deno.test("an AG-UI client runs its own tools, and cannot stand in for the team'
   agent.addMessage({ id: "t1", role: "tool", toolCallId: call.id, content: "ochre" });
   await agent.again();
   assert.deepEqual(agent.shown().slice(2), ["tool: ochre", "assistant: Got ochre"]);
+
+  agent.addMessage({ id: "m2", role: "user", content: "paint" });
+  await agent.again({ tools: [tool("pick")] });
+  await agent.say("never mind");
+  assert.match(agent.shown().at(-1), /Heard never mind/, "a user's message is no tool's result");
 });
