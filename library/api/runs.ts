@@ -2,7 +2,8 @@ import type { RecordedRequest } from "../../actors/agent/model/request_log.ts";
 import type { NewRun, RunQuery } from "../../core/contracts/store.ts";
 import type { ErrorCode } from "../../core/data/errors.ts";
 import type { RunEvent } from "../../core/data/events.ts";
-import type { RunResult, RunStatus } from "../../core/data/result.ts";
+import type { Content } from "../../core/data/message.ts";
+import type { RunResult, RunStatus, Usage } from "../../core/data/result.ts";
 import type { JsonObject } from "../../core/util/json.ts";
 import type { Signed } from "./protection.ts";
 import type { UserFilter } from "./user_filter.ts";
@@ -34,6 +35,16 @@ export interface Runs {
   request(runId: string, seq: number): Promise<RecordedRequest>;
   /** What a step was given, by the `seq` of its `step.started`. The team must still fit the run. */
   stepInputs(runId: string, seq: number): Promise<StepInputs>;
+  /** What a step that is a function gave, by the `seq` of its `step.started`. */
+  stepOutputs(runId: string, seq: number): Promise<StepOutputs>;
+  /** The whole message that a run was started with, its attachments included. */
+  message(runId: string): Promise<Content>;
+  /** What a run's record adds up to and its events do not tell: each charge, its doubts and its children. */
+  detail(runId: string): Promise<RunDetail>;
+  /** What a person needs beside a wait in order to answer it. */
+  waitContext(runId: string, waitId: string): Promise<WaitContext>;
+  /** Where to fork so that the step or the call that began at `seq` is done afresh, and as little else as can be. */
+  forkPoint(runId: string, seq: number): Promise<ForkPoint>;
   /** A run's whole record as JSON Lines, for `replay` or `import`. It is never encrypted, and the audit notes it. */
   export(runId: string, options?: Signed): Promise<string>;
   /** Adds an exported run to this store, outside any session, and resolves to its id. */
@@ -83,6 +94,70 @@ export interface StepInputs {
   readonly message: string;
   /** The variables. */
   readonly variables: JsonObject;
+}
+
+/** What a step that is a function gave. */
+export interface StepOutputs {
+  /** Its answer, where it gave one. */
+  readonly content?: string;
+  /** The variables that it set. */
+  readonly variables: JsonObject;
+  /** The names of those of which it changed a part. */
+  readonly patched: readonly string[];
+}
+
+/** A model call that a run has paid for, whether or not it gave a reply. */
+export interface Charge {
+  /** The place in the record at which it was counted. */
+  readonly seq: number;
+  /** The key of the call. */
+  readonly key: string;
+  /** What it used. One that broke off counts as no call. */
+  readonly usage: Usage;
+  /** For a reply: a digest of what was asked, which is equal for equal requests. */
+  readonly request?: string;
+}
+
+/** A run that another has started. */
+export interface StartedRun extends Pick<RunInfo, "runId" | "name" | "status"> {
+  /** The key of the call that started it. */
+  readonly key: string;
+}
+
+/** What a run's record adds up to, by the keys that its events have. */
+export interface RunDetail {
+  /** Together they make its `usage`. */
+  readonly charges: readonly Charge[];
+  /** The keys of the calls and steps that began, did not succeed, and may have taken effect. */
+  readonly inDoubt: readonly string[];
+  /** Its child runs that the store still has. */
+  readonly children: readonly StartedRun[];
+}
+
+/** Text that may hold an outsider's words. */
+export interface UntrustedText {
+  /** Its name in the wait's `flow`. */
+  readonly source: string;
+  /** The arguments of the call that brought it. */
+  readonly arguments?: JsonObject;
+  /** The text. */
+  readonly text: string;
+}
+
+/** What stands behind a wait. */
+export interface WaitContext {
+  /** What the step that waits was given. A tool's call has its arguments instead. */
+  readonly step?: StepInputs;
+  /** For a call that untrusted text holds: that text, as far as this run and its session have it, oldest first. */
+  readonly untrusted: readonly UntrustedText[];
+}
+
+/** A place to fork at. */
+export interface ForkPoint {
+  /** What to give `fork`. */
+  readonly at: number;
+  /** The tools and steps that such a fork asks about before it runs them again. */
+  readonly mayRepeat: readonly string[];
 }
 
 /** What a team would make of a run that is under way. */

@@ -6,7 +6,17 @@ import { allowOnly } from "./options.ts";
 import { type RequestError, route, type Transport } from "./transport.ts";
 
 const PAGE_KEYS = ["user", "after", "limit"];
-const RUN_QUERY_KEYS = [...PAGE_KEYS, "status", "name", "labels", "session", "idPrefix", "since", "until"];
+const RUN_QUERY_KEYS = [
+  ...PAGE_KEYS,
+  "status",
+  "name",
+  "labels",
+  "session",
+  "idPrefix",
+  "inDoubt",
+  "since",
+  "until",
+];
 
 export function runsOf(transport: Transport): RemoteRuns {
   return {

@@ -1,11 +1,12 @@
-// What a run's models were asked, and what its steps were given.
+// What a run's models were asked, and what its steps were given and gave.
 import { type RecordedRequest, RequestLog } from "../../actors/agent/model/request_log.ts";
-import { StoreError } from "../../core/data/errors.ts";
+import type { Changes } from "../../actors/steps/function.ts";
+import { conflict, StoreError } from "../../core/data/errors.ts";
 import { textOf } from "../../core/data/message.ts";
 import type { Execution } from "../../core/engine/execution.ts";
 import type { Recorded } from "../../core/journal/entries.ts";
 import { isInside } from "../../core/journal/keys.ts";
-import type { StepInputs } from "../api/runs.ts";
+import type { StepInputs, StepOutputs } from "../api/runs.ts";
 import type { StoredRun } from "../driver/create_run.ts";
 import { reachOf } from "../driver/preflight.ts";
 import type { Runner } from "../driver/runner.ts";
@@ -41,6 +42,22 @@ export async function stepInputsAt(runner: Runner, runId: string, seq: number): 
   throw new StoreError(`The run "${runId}" has no step at ${seq} that the team still has.`, {
     code: "not_found",
   });
+}
+
+/** `seq` is that of a `step.started`. */
+export async function stepOutputsAt(runner: Runner, runId: string, seq: number): Promise<StepOutputs> {
+  const entries = await entriesOf(runner, runId);
+  const { key } = entries[seq - 1] ?? {};
+  const end = entries.findLast((entry) => entry.key === key && entry.type === "action.completed");
+  if (end?.type !== "action.completed" || end.data.kind !== "step") {
+    throw conflict(`The run "${runId}" has no function at ${seq} that has ended.`);
+  }
+  const { answer, variables = {}, patches = [] } = end.data.result as Changes;
+  return { ...answer && { content: answer.content }, variables, patched: patches.map(([name]) => name) };
+}
+
+export async function entriesOf(runner: Runner, runId: string): Promise<readonly Recorded[]> {
+  return await runner.store.entries((await runner.find(runId)).id) as Recorded[];
 }
 
 async function replayBefore(runner: Runner, { run, entries }: StoredRun, seq: number): Promise<Execution> {

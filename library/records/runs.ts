@@ -12,8 +12,11 @@ import type { Runner } from "../driver/runner.ts";
 import { isInterrupted, parkedOn } from "../driver/status.ts";
 import { expiriesOf } from "../driver/timers.ts";
 import { endingIn, readArchive, writeArchive } from "./archive.ts";
+import { detailOf } from "./detail.ts";
 import { follow } from "./follow.ts";
-import { requestAt, stepInputsAt } from "./inspect.ts";
+import { forkPointAt } from "./fork_point.ts";
+import { requestAt, stepInputsAt, stepOutputsAt } from "./inspect.ts";
+import { contextOfWait } from "./wait_context.ts";
 
 const bulk = (): Promise<typeof import("../commands/bulk.ts")> => import("../commands/bulk.ts");
 
@@ -48,6 +51,11 @@ export function runsOf(runner: Runner): Runs {
     events: (runId, options = {}) => follow(runner, runId, options),
     request: (runId, seq) => requestAt(runner, runId, seq),
     stepInputs: (runId, seq) => stepInputsAt(runner, runId, seq),
+    stepOutputs: (runId, seq) => stepOutputsAt(runner, runId, seq),
+    message: async (runId) => inputOf(await runner.executions.read(await runner.find(runId))).message,
+    detail: (runId) => detailOf(runner, runId),
+    waitContext: (runId, waitId) => contextOfWait(runner, runId, waitId),
+    forkPoint: (runId, seq) => forkPointAt(runner, runId, seq),
     async export(runId, { by } = {}): Promise<string> {
       const run = await runner.find(runId);
       const archive = writeArchive({ run, entries: withWholeResults(runId, await store.entries(runId)) });

@@ -8,6 +8,7 @@ import { CONTROL_ROUTES } from "./control.ts";
 import { DRAIN_ROUTE } from "./drain.ts";
 import { EVENTS_ROUTE } from "./events.ts";
 import { FRONT_END_ROUTES } from "./front_ends.ts";
+import { INBOX_ROUTES } from "./inbox.ts";
 import { INSPECT_ROUTES } from "./inspect.ts";
 import { MCP_ROUTE } from "./mcp.ts";
 import { QUEUE_ROUTES } from "./queue.ts";
@@ -46,6 +47,7 @@ export const ROUTES: Readonly<Record<string, readonly Route[]>> = {
   Workflows: WORKFLOW_ROUTES,
   Runs: [...RUN_ROUTES, EVENTS_ROUTE, ...INSPECT_ROUTES, ...CONTROL_ROUTES],
   Queue: [...QUEUE_ROUTES, DRAIN_ROUTE],
+  Inbox: INBOX_ROUTES,
   Sessions: SESSION_ROUTES,
   Reports: REPORT_ROUTES,
   "Customers' data": PROTECTION_ROUTES,

@@ -32,7 +32,7 @@ const WAIT_KINDS: { readonly [Kind in WaitKind]: Kind } = {
 
 const Marks = z.object({ untrusted: z.array(z.string()), private: z.array(z.string()) }).partial();
 
-const Wait = z.object({
+export const Wait = z.object({
   id: z.string(),
   kind: z.enum(WAIT_KINDS),
   tool: z.string().describe("The tool or the step."),
@@ -69,7 +69,7 @@ const Wait = z.object({
   error: Failure.optional().describe("For a call in doubt: how its last attempt failed."),
 }).meta({ id: "Wait" });
 
-const Usage = z.object({
+export const Usage = z.object({
   model_calls: z.int(),
   input_tokens: z.int(),
   output_tokens: z.int(),
