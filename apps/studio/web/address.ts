@@ -34,3 +34,9 @@ export function addressWith(
   const [path] = location.hash.split("?");
   return next.size ? `${path}?${next}` : path;
 }
+
+/** An address with those of the parameters that have a value. */
+export function withQuery(path: string, parameters: Record<string, string | null | undefined>): string {
+  const given = Object.entries(parameters).filter((pair): pair is [string, string] => Boolean(pair[1]));
+  return given.length ? `${path}?${new URLSearchParams(given)}` : path;
+}

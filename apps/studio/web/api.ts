@@ -1,81 +1,60 @@
-import { createParser } from "eventsource-parser";
-import type { WireEvent } from "./wire.ts";
+import { type Client, createClient, RequestError } from "../../../library/client/mod.ts";
+import type { RunInfo } from "../../../mod.ts";
 
-/** The event on `window` that says that the server wants a key. */
-export const LOCKED = "troupe:locked";
-/** The event on `window` that says that a run has changed, so lists of runs are stale. */
+/** The event on `window` that says that something has changed, so what is shown is stale. */
 export const CHANGED = "troupe:changed";
 /** The key is kept for as long as its tab is open. */
 export const KEY_ITEM = "troupe.key";
 
-export class ApiError extends Error {
-  /** 0 where the server did not answer. */
-  readonly status: number;
-
-  constructor(status: number, message: string) {
-    super(message);
-    this.status = status;
-  }
+export interface RunPage {
+  readonly runs: readonly RunInfo[];
+  /** The `after` of the next page. */
+  readonly next: string | null;
 }
 
-/** The HTTP status of a refusal. */
+/** Its address is relative, as the server may be mounted under a prefix. */
+function connect(retries: number): Client {
+  function headers(): Record<string, string> {
+    const key = sessionStorage.getItem(KEY_ITEM);
+    return key ? { authorization: `Bearer ${key}` } : {};
+  }
+  return createClient({ url: ".", headers, retries });
+}
+
+/** For reading. It tells of a failure at once, and the page's next poll tries again. */
+export const client: Client = connect(0);
+/** For changes and streams, which ride out a brief loss of the network. */
+export const patientClient: Client = connect(3);
+
+/** The HTTP status of a refusal, or 0 where the server did not answer. */
 export function statusIn(error: unknown): number | undefined {
-  return error instanceof ApiError ? error.status : undefined;
+  return error instanceof RequestError ? error.status : undefined;
+}
+
+/** Whether a request got no verdict, so that it may or may not have been carried out. */
+export function isUnconfirmed(error: unknown): boolean {
+  const status = statusIn(error);
+  return status !== undefined && (status === 0 || status >= 500);
 }
 
 export function announceChange(): void {
   dispatchEvent(new Event(CHANGED));
 }
 
-/** A path with those of the parameters that have a value. */
-export function withQuery(path: string, parameters: Record<string, string | null | undefined>): string {
-  const given = Object.entries(parameters).filter((pair): pair is [string, string] => Boolean(pair[1]));
-  return given.length ? `${path}?${new URLSearchParams(given)}` : path;
-}
-
-/** A path whose values are escaped. It is relative, as the server may be mounted under a prefix. */
-export function route(parts: TemplateStringsArray, ...values: string[]): string {
+/** A path whose values are escaped. */
+export function route(parts: TemplateStringsArray, ...values: (string | number)[]): string {
   return String.raw(parts, ...values.map(encodeURIComponent));
 }
 
-export async function send(path: string, init: RequestInit = {}): Promise<Response> {
-  const headers = new Headers(init.headers);
-  const key = sessionStorage.getItem(KEY_ITEM);
-  if (key) headers.set("Authorization", `Bearer ${key}`);
-  const response = await fetch(path, { ...init, headers }).catch(() => {
-    throw new ApiError(0, "The server does not answer. Is troupe serve still running?");
-  });
-  if (response.ok) return response;
-  if (response.status === 401) dispatchEvent(new Event(LOCKED));
-  const body = await response.json().catch(() => null);
-  throw new ApiError(response.status, String(body?.detail ?? `The server answered with ${response.status}.`));
+export function get<Reply>(path: string, query?: object): Promise<Reply> {
+  return client.request("GET", path, { query });
 }
 
-export async function get<Reply>(path: string): Promise<Reply> {
-  return await (await send(path)).json();
+export function post<Reply>(path: string, body: object = {}, idempotencyKey?: string): Promise<Reply> {
+  return patientClient.request<Reply>("POST", path, { body, idempotencyKey }).finally(announceChange);
 }
 
-export async function post<Reply>(
-  path: string,
-  body: object = {},
-  extra: Record<string, string> = {},
-): Promise<Reply> {
-  const headers = { "Content-Type": "application/json", ...extra };
-  try {
-    return await (await send(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
-  } finally {
-    announceChange();
-  }
-}
-
-/** Reads an event stream to its end. `EventSource` would do, if it could send a key. */
-export async function readEvents(response: Response, onEvent: (event: WireEvent) => void): Promise<void> {
-  const parser = createParser({
-    onEvent({ event, data }): void {
-      if (event === "error") throw new ApiError(500, JSON.parse(data).detail);
-      onEvent(JSON.parse(data));
-    },
-  });
-  const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
-  for (let piece = await reader.read(); !piece.done; piece = await reader.read()) parser.feed(piece.value);
+/** `crypto.randomUUID` is missing on a page that is served over plain HTTP from another machine. */
+export function randomId(): string {
+  return crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
 }

@@ -1,36 +1,45 @@
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
+import type { InboxItem } from "../../inbox.ts";
 import { useAddress } from "./address.ts";
-import { get, LOCKED, route, statusIn } from "./api.ts";
-import { type Loaded, useLoaded, useWindowEvent } from "./hooks.ts";
+import { get, route, statusIn } from "./api.ts";
+import { type Loaded, useLoaded } from "./hooks.ts";
+import { AuditPage } from "./pages/audit.tsx";
 import { ChatPage } from "./pages/chat.tsx";
 import { ComparePage } from "./pages/compare.tsx";
-import { InboxPage } from "./pages/inbox.tsx";
+import { InboxPage, needsPerson } from "./pages/inbox.tsx";
+import { QueuePage } from "./pages/queue.tsx";
 import { RunView } from "./pages/run.tsx";
 import { RunsPage } from "./pages/runs.tsx";
 import { SchedulesPage } from "./pages/schedules.tsx";
 import { SessionsPage } from "./pages/sessions.tsx";
-import { UnlockPage } from "./pages/unlock.tsx";
+import { SignInPage } from "./pages/sign_in.tsx";
 import { UsagePage } from "./pages/usage.tsx";
 import { Empty } from "./parts/notices.tsx";
 import { Sidebar } from "./sidebar.tsx";
-import { loadTeam, memberOf } from "./team.ts";
-import { loadInbox, needsPerson } from "./waits/inbox.ts";
-import type { Team } from "./wire.ts";
+import { loadTeam, memberOf, membersOf, type Team } from "./team.ts";
+import { identify, visitor } from "./visitor.ts";
 
-export function App(): VNode {
-  const [isLocked, setLocked] = useState(false);
-  useWindowEvent(LOCKED, () => setLocked(true));
-  return isLocked ? <UnlockPage onUnlock={() => setLocked(false)} /> : <Studio />;
+export function App(): VNode | null {
+  const { value: identity, error } = useLoaded("visitor", identify, true);
+  if (statusIn(error) === 401) return <SignInPage hasLapsed={identity !== undefined} />;
+  if (identity) return <Studio key={identity} />;
+  return error
+    ? (
+      <main>
+        <Empty icon="failed" title="The team cannot be loaded">{error.message}</Empty>
+      </main>
+    )
+    : null;
 }
 
 function Studio(): VNode {
   const { parts: [given, id, otherId], query } = useAddress();
   const section = given || "chat";
   const team = useLoaded("team", loadTeam, true);
-  const inbox = useLoaded("inbox", loadInbox, true);
+  const inbox = useLoaded("inbox", async () => (await get<{ items: InboxItem[] }>("inbox")).items, true);
   const main = useRef<HTMLElement>(null);
-  const name = id || (team.value?.workflows[0] ?? team.value?.agents[0])?.name || "";
+  const name = id || membersOf(team.value)[0]?.name || "";
   const title = section === "chat" ? name : section;
   useEffect(() => void (document.title = `${title} · Troupe Studio`), [title]);
 
@@ -50,6 +59,10 @@ function Studio(): VNode {
         return <SessionsPage query={query} />;
       case "schedules":
         return <SchedulesPage />;
+      case "queue":
+        return <QueuePage query={query} team={team.value} />;
+      case "audit":
+        return <AuditPage query={query} />;
       case "usage":
         return <UsagePage query={query} />;
       default:
@@ -66,7 +79,7 @@ function Studio(): VNode {
         here={section === "chat" ? route`#/chat/${name}` : `#/${section}`}
       />
       <main ref={main} tabIndex={-1}>{page()}</main>
-      {team.value && <ServerTrouble error={team.error ?? inbox.error} />}
+      <ServerTrouble error={team.error ?? inbox.error} />
     </>
   );
 }
@@ -87,8 +100,12 @@ function MemberPage(props: { team: Loaded<Team>; name: string; query: URLSearchP
 
 /** It stays for as long as the trouble does, and floats, so that its coming moves nothing. */
 function ServerTrouble({ error }: { error?: Error }): VNode | null {
-  const { value } = useLoaded("status", () => get<{ config_error: string | null }>("status"), true);
-  const detail = error?.message ?? value?.config_error;
+  const { value } = useLoaded(
+    "status",
+    async () => visitor().operator ? await get<{ configError: string | null }>("status") : undefined,
+    true,
+  );
+  const detail = error?.message ?? value?.configError;
   if (!detail) return null;
   const heading = !error
     ? "The old config is still in use"

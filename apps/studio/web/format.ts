@@ -1,20 +1,26 @@
 import type { Content } from "../../../mod.ts";
-import type { Wire } from "./wire.ts";
 
-export function formatDuration(ms: number): string {
-  if (ms < 1000) return `${Math.round(ms)} ms`;
-  if (ms < 60_000) return `${(ms / 1000).toFixed(1)} s`;
-  return ms < 3_600_000 ? `${(ms / 60_000).toFixed(1)} min` : `${(ms / 3_600_000).toFixed(1)} h`;
+// Figures are written by the command line's own functions, so that both show the same.
+export {
+  age,
+  counted,
+  describeCost,
+  describeUsage,
+  dollars,
+  duration,
+  grouped,
+} from "../../cli/terminal/units.ts";
+
+const DAY_MS = 86_400_000;
+
+/** The day in UTC, as `2030-01-31`, of a time or of one some days later. */
+export function dayOf(time: string | number, later = 0): string {
+  return new Date(new Date(time).getTime() + later * DAY_MS).toISOString().slice(0, 10);
 }
 
-export function formatCost(usd: number | null): string {
-  if (usd === null) return "price unknown";
-  const isWholeCents = usd >= 1 || usd === Number(usd.toFixed(2));
-  return `$${usd.toFixed(isWholeCents ? 2 : usd < 1e-4 ? 6 : 4)}`;
-}
-
-export function formatTime(time: string | number): string {
-  return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
+/** It names its zone, which is the reader's unless one is given. */
+export function formatTime(time: string | number, timeZone?: string): string {
+  return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long", timeZone });
 }
 
 /** A time for a list: without the year where that is this one. */
@@ -30,25 +36,26 @@ export function formatShortTime(time: string): string {
   });
 }
 
-export function formatSpend(
-  { calls, tokens, cost }: { calls: number; tokens: number; cost: number | null },
-): string {
-  return `${plural(calls, "model call")} · ${plural(tokens, "token")} · ${formatCost(cost)}`;
-}
-
 export function textOfJson(value: unknown, indent = 0): string {
   return typeof value === "string" ? value : JSON.stringify(value, null, indent);
-}
-
-export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function clip(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length - 1)}…` : text;
 }
 
-export function plainText(content: Wire<Content>): string {
+/** Cuts the middle out, as long names mostly differ at their ends. */
+export function shorten(name: string, length: number): string {
+  const tail = Math.floor(length / 2);
+  return name.length > length ? `${name.slice(0, length - tail - 1)}…${name.slice(-tail)}` : name;
+}
+
+/** The start of a random id, which opens its run too. An id that a person chose says something, and stays whole. */
+export function shortId(runId: string): string {
+  return /^[\da-f-]{32,}$/.test(runId) ? runId.slice(0, 8) : runId;
+}
+
+export function plainText(content: Content): string {
   if (typeof content === "string") return content;
   return content.map((part) => part.type === "text" ? part.text : `[${part.type}]`).join("\n");
 }

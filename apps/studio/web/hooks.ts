@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { CHANGED, statusIn } from "./api.ts";
+import { CHANGED, isUnconfirmed } from "./api.ts";
 
 export const POLL_MS = 3000;
 
@@ -29,9 +29,7 @@ export function useLoaded<Value>(key: string, load: () => Promise<Value>, live =
       const outcome = await load().then((value) => ({ value, error: undefined }), (error) => ({ error }));
       if (turn !== latest) return;
       setState((before) => ({ ...before.key === key && before, key, ...outcome }));
-      const status = statusIn(outcome.error);
-      const mayPass = status !== undefined && (status === 0 || status >= 500);
-      if (live || mayPass) timer = setTimeout(poll, POLL_MS);
+      if (live || isUnconfirmed(outcome.error)) timer = setTimeout(poll, POLL_MS);
     }
     function poll(): void {
       if (document.hidden) timer = setTimeout(poll, POLL_MS);

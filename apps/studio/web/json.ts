@@ -12,3 +12,12 @@ export function parseObject(text: string, subject: string): object {
   if (value instanceof Object && !Array.isArray(value)) return value;
   throw new Error(`${subject} must be a JSON object, such as {"topic": "tides"}.`);
 }
+
+/** Text that is no JSON stands for itself, as on the command line. */
+export function jsonOrText(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}

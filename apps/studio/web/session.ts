@@ -1,20 +1,13 @@
-import { get, route, statusIn, withQuery } from "./api.ts";
-import type { RunPage, SessionSummary, WireMessage } from "./wire.ts";
+import type { Message, RunInfo, Session } from "../../../mod.ts";
+import { withQuery } from "./address.ts";
+import { get, randomId, route, type RunPage, statusIn } from "./api.ts";
+import { visitor } from "./visitor.ts";
 
+/** A session that names no user and no tenant is the visitor's own. */
 export interface SessionKey {
   readonly id: string;
   readonly user: string | null;
   readonly tenant?: string | null;
-}
-
-export interface StoredSession extends SessionSummary {
-  readonly transcript: readonly WireMessage[];
-}
-
-/** A conversation as the server has it. */
-export interface Conversation {
-  readonly transcript: readonly WireMessage[];
-  readonly latestRunId?: string;
 }
 
 export function chatAddress(name: string, session?: SessionKey): string {
@@ -26,36 +19,30 @@ export function chatAddress(name: string, session?: SessionKey): string {
 }
 
 export function newSession(): SessionKey {
-  // `randomUUID` is missing on a page that is served over plain HTTP from another machine.
-  return { id: `studio-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`, user: null };
+  return { id: `studio-${randomId()}`, user: null };
 }
 
-/** A session is stored once its first run has paused or ended. */
-export async function storedSession({ id, user, tenant }: SessionKey): Promise<StoredSession | undefined> {
+/** Every message of a session, which is stored once its first run has paused or ended. */
+export async function transcriptOf({ id, user, tenant }: SessionKey): Promise<readonly Message[]> {
   try {
-    return await get(withQuery(route`sessions/${id}`, { user_id: user, tenant }));
+    return (await get<Session>(route`sessions/${id}`, { userId: user, tenant })).transcript;
   } catch (error) {
     if (statusIn(error) !== 404) throw error;
+    return [];
   }
 }
 
-/** A run that is under way is not in its session yet, so it is looked for among the newest runs. */
-export async function loadConversation(name: string, session: SessionKey): Promise<Conversation> {
-  const { runs } = await get<RunPage>(withQuery("runs", { name, user_id: session.user, limit: "20" }));
-  const stored = await storedSession(session);
-  const underWay = runs.find(({ session_id, status, labels }) =>
-    session_id === session.id && (!session.tenant || labels?.tenant === session.tenant) &&
-    ["pending", "running"].includes(status)
-  );
-  const latestRunId = underWay?.run_id ?? stored?.last_run_id;
-  return { transcript: stored?.transcript ?? [], latestRunId };
+/** The newest runs of a session. */
+export function runsOf(session: SessionKey, limit: number): Promise<RunPage> {
+  const tenant = session.tenant ?? visitor().labels.tenant;
+  const userId = session.user ?? visitor().userId;
+  return get("runs", { sessionId: session.id, userId, label: tenant && `tenant:${tenant}`, limit });
 }
 
-/** The messages before a run's own. A message's id starts with that of its run, and the user's is no more. */
-export function before(
-  transcript: readonly WireMessage[],
-  runId: string | undefined,
-): readonly WireMessage[] {
-  const first = transcript.findIndex(({ id }) => id === runId || id.startsWith(`${runId}/`));
+/** The messages before those of some runs. A message's id starts with that of its run, and the user's is no more. */
+export function before(transcript: readonly Message[], runs: readonly RunInfo[]): readonly Message[] {
+  const first = transcript.findIndex(({ id }) =>
+    runs.some(({ runId }) => id === runId || id.startsWith(`${runId}/`))
+  );
   return first < 0 ? transcript : transcript.slice(0, first);
 }

@@ -1,9 +1,10 @@
 import { type ComponentChildren, Fragment, type VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
-import { route } from "./api.ts";
+import { KEY_ITEM, route } from "./api.ts";
 import { useStored } from "./hooks.ts";
 import { Icon } from "./parts/icon.tsx";
-import type { Member, Team } from "./wire.ts";
+import type { Member, Team } from "./team.ts";
+import { signOut, visitor } from "./visitor.ts";
 
 const THEMES: readonly string[] = ["system", "light", "dark"];
 
@@ -19,7 +20,7 @@ export function Sidebar({ team, waiting, here }: { team?: Team; waiting: number;
       onClick={() => setOpen(false)}
     >
       <Icon name={icon} />
-      <span class="grow" title={label}>{label}</span>
+      <span class="fills">{label}</span>
       {extra}
     </a>
   );
@@ -51,16 +52,43 @@ export function Sidebar({ team, waiting, here }: { team?: Team; waiting: number;
         )}
         {link("#/runs", "runs", "Runs")}
         {link("#/conversations", "message", "Conversations")}
-        {link("#/schedules", "schedule", "Schedules")}
         {link("#/usage", "usage", "Usage")}
+        {visitor().operator && [
+          link("#/schedules", "schedule", "Schedules"),
+          link("#/queue", "queue", "Queue"),
+          link("#/audit", "audit", "Audit"),
+        ]}
         {group("Workflows", "workflow", team?.workflows)}
         {group("Agents", "agent", team?.agents)}
       </nav>
       <footer>
         {link("docs", "docs", "API docs")}
         <ThemeSwitch />
+        <Login />
       </footer>
     </header>
+  );
+}
+
+/** A login by cookie is the site's own to end. */
+function Login(): VNode {
+  const { userId, labels: { tenant }, canApprove, operator } = visitor();
+  const role = operator ? "Operator" : canApprove ? "Approver" : "User";
+  return (
+    <>
+      <p class="visitor" aria-label="Signed in as">
+        <Icon name="agent" />
+        <span>
+          {userId ?? role}
+          <small class="quiet">{[userId && role, tenant].filter(Boolean).join(" · ")}</small>
+        </span>
+      </p>
+      {sessionStorage.getItem(KEY_ITEM) && (
+        <button type="button" class="plain" onClick={signOut}>
+          <Icon name="lock" />Sign out
+        </button>
+      )}
+    </>
   );
 }
 

@@ -1,5 +1,19 @@
 import { get, route } from "./api.ts";
-import type { Member, Team } from "./wire.ts";
+
+/** An agent or a workflow. */
+export interface Member {
+  readonly name: string;
+  /** Where the server describes it, such as `agents/writer`. */
+  readonly path: string;
+  readonly description?: string;
+  readonly provider?: string | null;
+  readonly modelName?: string | null;
+}
+
+export interface Team {
+  readonly agents: readonly Member[];
+  readonly workflows: readonly Member[];
+}
 
 export async function loadTeam(): Promise<Team> {
   const list = async (kind: string): Promise<Member[]> =>
@@ -8,6 +22,10 @@ export async function loadTeam(): Promise<Team> {
   return { agents, workflows };
 }
 
-export function memberOf(team: Team, name: string): Member | undefined {
-  return [...team.agents, ...team.workflows].find((member) => member.name === name);
+export function membersOf(team: Team | undefined): Member[] {
+  return team ? [...team.workflows, ...team.agents] : [];
+}
+
+export function memberOf(team: Team | undefined, name: string): Member | undefined {
+  return membersOf(team).find((member) => member.name === name);
 }

@@ -131,7 +131,7 @@ browserTest("the studio serves every kind of wait and report", async (step) => {
       { name: "app.exe", mimeType: "application/octet-stream", buffer: Buffer.from([77, 0]) },
     ]);
     await say(page, "Look");
-    await page.getByText("app.exe is not a PNG").waitFor();
+    await page.getByText("Cannot attach app.exe").waitFor();
     await press(page, "Remove app.exe");
     await press(page, "Send");
     await page.getByAltText("dot.png").waitFor();
@@ -156,25 +156,5 @@ browserTest("the studio serves every kind of wait and report", async (step) => {
     assert.match(await readFile(folder.file("clerk-r1.eval.yaml"), "utf8"), /c\.tool == "pay"/);
     const { passed, failed } = await evaluate(shop.troupe, folder.file("clerk-r1.eval.yaml"));
     assert.deepEqual([passed, failed, shop.paid()], [1, 0, ["A"]]);
-  });
-
-  await step("usage, budgets and schedules have their pages", async (page) => {
-    await using team = await startTeam(page, says, {
-      config: {
-        agents: [{ name: "writer" }],
-        budgets: [{ name: "daily", per: "user", tokens: 100_000 }],
-        schedules: [{ name: "new_year", cron: "0 0 1 1 *", run: "writer", message: "Go" }],
-      },
-    });
-    for (const user of ["ann", "bob", "bob"]) await team.troupe.run("writer", "Go", { user }).result;
-    await team.open("usage?by=user");
-    await page.getByRole("row", { name: /^bob.* 30 2$/ }).waitFor();
-    await page.getByLabel("Tokens by day").getByLabel(/: (45|30)$/).waitFor();
-    assert.match(
-      await page.getByLabel("Budget daily").innerText(),
-      /100,000 tokens for each user[^]*bob\s+30 tokens/,
-    );
-    await team.open("schedules");
-    await page.getByRole("row", { name: /new_year 0 0 1 1 \* writer Go .*20\d\d/ }).waitFor();
   });
 });

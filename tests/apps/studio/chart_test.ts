@@ -4,7 +4,6 @@ import { drawChart } from "../../../apps/studio/web/chart/layout.ts";
 import { lightsOf } from "../../../apps/studio/web/chart/lights.ts";
 import { statusOf } from "../../../apps/studio/web/run/span.ts";
 import { Trace } from "../../../apps/studio/web/run/trace.ts";
-import { toWire } from "../../../mod.ts";
 import { afterTool, says, teamWith, who } from "../../support/team.ts";
 
 const agent = (name: string, rest = {}) => ({ name, system_prompt: name, ...rest });
@@ -52,7 +51,7 @@ for (const [name, expected] of Object.entries(LIT)) {
   Deno.test(`a run of "${name}" lights the steps and arrows that it took, and no others`, async () => {
     await using troupe = await start();
     const chart = await troupe.chart(name);
-    const trace = new Trace(toWire(await Array.fromAsync(troupe.run(name, "Go"))) as never);
+    const trace = new Trace(await Array.fromAsync(troupe.run(name, "Go")));
     const { visits, taken } = lightsOf(chart, trace);
     const nameOf = (id) => chart.nodes.find((node) => node.id === id)!.name;
     const steps = chart.nodes.filter(({ id }) => visits.has(id))
@@ -110,12 +109,12 @@ Deno.test("any graph is drawn, with its cycles and its repeated arrows", () => {
 });
 
 Deno.test("text streams into its model call, and a retry voids it", () => {
-  const base = { run_id: "run", key: "/a#0:model#0", path: ["a"], time: new Date().toISOString() };
+  const base = { runId: "run", key: "/a#0:model#0", path: ["a"], time: new Date().toISOString() };
   const delta = (text: string) => ({ ...base, type: "text.delta" as const, text });
   const trace = new Trace([delta("Hel"), delta("lo")]);
   assert.equal(trace.find(base.key)!.text, "Hello");
   const error = { code: "stream_interrupted" as const, message: "It broke." };
-  trace.add({ ...base, type: "model.retrying", seq: 1, model: "m", error, delay_ms: 1 });
+  trace.add({ ...base, type: "model.retrying", seq: 1, model: "m", error, delayMs: 1 });
   trace.add(delta("Hi"));
   assert.equal(trace.find(base.key)!.text, "Hi");
 });

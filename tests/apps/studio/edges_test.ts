@@ -44,11 +44,11 @@ browserTest("the studio meets odd text, keys and faults", async (step) => {
     for (const wrong of ["guess", "ключ"]) {
       await page.reload();
       await page.getByLabel("API key").fill(wrong);
-      await press(page, "Unlock");
+      await press(page, "Sign in");
       await page.getByText("not this server's key").waitFor();
     }
     await page.getByLabel("API key").fill(" open-sesame ");
-    await press(page, "Unlock");
+    await press(page, "Sign in");
     await say(page, "Go");
     await lit(page, "writer: completed");
   });
@@ -58,7 +58,7 @@ browserTest("the studio meets odd text, keys and faults", async (step) => {
       port: 0,
       onError() {},
     });
-    await page.goto(`${broken.url}/studio`);
+    await page.goto(`${broken.url}/studio#/inbox`);
     await page.getByText("Line 3 is wrong.").waitFor();
 
     await using theatre = await startTheatre();

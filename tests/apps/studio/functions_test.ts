@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { workflow } from "../../../mod.ts";
 import { browserTest } from "../../support/browser.ts";
 import { probe, says } from "../../support/team.ts";
-import { press, rowsOf, startTeam, stateIs } from "./theatre.ts";
+import { lit, press, rowsOf, startTeam, stateIs } from "./theatre.ts";
 
 browserTest("the studio shows a function workflow", async (step) => {
   await step("a parent links to its child, which asks an approver and waits for a key", async (page) => {
@@ -26,7 +26,9 @@ browserTest("the studio shows a function workflow", async (step) => {
     }));
     await team.troupe.run(month, "Close it", { runId: "may" }).result;
     await team.open("runs/may");
-    await page.getByRole("heading", { name: "waits for its child run" }).getByRole("link").waitFor();
+    await page.getByRole("log").getByText("start_settle").waitFor();
+    await lit(page, "settle: waiting");
+    await page.getByLabel("Child runs").getByText("waiting").waitFor();
     await page.getByRole("heading", { name: "waits for its child run" }).getByRole("link").click();
     await page.getByText("settle asks an approver").waitFor();
     await press(page, "yes");

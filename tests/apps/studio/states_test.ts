@@ -209,7 +209,7 @@ browserTest("the studio shows a run's real state", async (step) => {
     assert.equal(lines.join(" "), conditions.join(" or "));
   });
 
-  await step("a fork counts only its own calls, and keeps a parallel step that had ended", async (page) => {
+  await step("a fork tells its own calls apart, and keeps a parallel step that had ended", async (page) => {
     const leftEnded = Promise.withResolvers<void>();
     await using team = await startTeam(page, async (request) => {
       if (who(request) === "b") await leftEnded.promise;
@@ -234,10 +234,15 @@ browserTest("the studio shows a run's real state", async (step) => {
     await page.getByText("Fork of").waitFor();
     await stateIs(page, "completed");
     assert.deepEqual(team.troupe.requests.map(who), ["a", "b", "b"]);
-    assert.match(await page.locator(".spend").innerText(), /^1 model call · 15 tokens/);
+    assert.match(await page.locator(".spend").innerText(), /^2 model calls · 20 tokens in/);
+    assert.match(await page.locator(".own").innerText(), /: 1 model call · 10 tokens in/);
     await team.open("runs");
     await page.locator("td.cost").first().waitFor();
-    assert.deepEqual(await page.locator("td.cost small").allTextContents(), ["15 tokens", "30 tokens"]);
+    assert.deepEqual(await page.locator("td.cost small").allTextContents(), [
+      "30 tokens",
+      "unknown its own",
+      "30 tokens",
+    ]);
   });
 
   await step("a fork does not count the time since its parent ran", async (page) => {
@@ -256,7 +261,7 @@ browserTest("the studio shows a run's real state", async (step) => {
     await page.getByText("Fork of").waitFor();
     await lit(page, "flow: completed");
     const times = await page.locator(".timeline .row > .figure:last-child").allTextContents();
-    assert.deepEqual(times.map((time) => time.replace(/^[\d.]+ m?s$/, "brief")), [
+    assert.deepEqual(times.map((time) => time.replace(/^[\d.]+m?s$/, "brief")), [
       "brief",
       "kept",
       "kept",

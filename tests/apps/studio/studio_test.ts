@@ -24,7 +24,7 @@ browserTest("the studio runs a team", async (step) => {
       await press(page, "Approve");
       await lit(page, "release: completed");
       assert.deepEqual(publish.calls.map(({ args }) => args), [POST]);
-      assert.match(await page.locator(".spend").innerText(), /3 model calls · 45 tokens/);
+      assert.match(await page.locator(".spend").innerText(), /3 model calls · 30 tokens in, 15 out/);
 
       await page.getByLabel("publisher: completed").click();
       await press(page, "Fork from here");

@@ -93,3 +93,21 @@ export async function isWithin(inner: Locator, outer: Locator) {
 /** Waits until the page has drawn what it holds, and reacted to the new sizes. */
 export const settle = (page: Page) =>
   page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))");
+
+/** The cells of a table's body, row by row. */
+export const cellsOf = (table: Locator) =>
+  table.locator("tbody tr").evaluateAll((rows) =>
+    rows.map((row) => Array.from(row.children, (cell: { textContent: string }) => cell.textContent))
+  );
+
+/** The server carries each request out, and the page hears nothing of it, until the result is disposed of. */
+export async function loseReplies(page: Page, path: string) {
+  const lost = { count: 0, [Symbol.asyncDispose]: () => page.unroute(path) };
+  await page.route(path, async (route) => {
+    if (route.request().method() !== "POST") return await route.fallback();
+    await route.fetch();
+    lost.count++;
+    await route.abort("connectionreset").catch(() => {});
+  });
+  return lost;
+}

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { clip } from "../format.ts";
+import { clip, shorten } from "../format.ts";
 import { Icon } from "../parts/icon.tsx";
 import { ancestorsOf, type Span, type SpanStatus, statusOf } from "../run/span.ts";
 import { type Box, captionOf, SIZES } from "./layout.ts";
@@ -38,7 +38,7 @@ export function ChartBox(props: BoxProps): VNode {
   }
   const current = currentOf(visits);
   const status = current && statusOf(current);
-  const name = clip(node.name, SIZES.longest);
+  const name = shorten(node.name, SIZES.longest);
   const caption = !isGroup && current && activityOf(current) || captionOf(node);
   const open = (): void => current && props.onSelect(current);
   return (
@@ -61,7 +61,7 @@ export function ChartBox(props: BoxProps): VNode {
         ? (
           <text x={16} y={23}>
             {name}
-            <tspan class="caption" dx={8}>{clip(caption, SIZES.longest + 10)}</tspan>
+            <tspan class="caption" dx={8}>{clip(caption, SIZES.longest + 4)}</tspan>
           </text>
         )
         : (

@@ -7,6 +7,7 @@ import { Problem } from "../parts/notices.tsx";
 import { type Span, statusOf } from "../run/span.ts";
 import { type Arrow, curveThrough } from "./arrows.ts";
 import { ChartBox, currentOf } from "./box.tsx";
+import { crowdedAmong } from "./crowd.ts";
 import { type Box, drawChart, measureLabel, SIZES } from "./layout.ts";
 import type { Lights } from "./lights.ts";
 
@@ -34,6 +35,7 @@ export function ChartView(props: ChartProps): VNode {
 
 function Statechart({ chart, lights: { visits, taken }, selected, onSelect }: ChartProps): VNode {
   const drawing = useMemo(() => drawChart(chart), [chart]);
+  const crowded = useMemo(() => crowdedAmong(chart.edges), [chart]);
   const { boxes, arrows } = drawing;
   const [width, height] = [drawing.width + 2 * MARGIN, drawing.height + 2 * MARGIN];
   const frame = useRef<HTMLDivElement>(null);
@@ -43,11 +45,12 @@ function Statechart({ chart, lights: { visits, taken }, selected, onSelect }: Ch
   const words = search.words.trim().toLowerCase();
   const matches = words ? boxes.filter(({ node }) => node.name.toLowerCase().includes(words)) : [];
   const found = matches[search.turn % matches.length];
+  // An agent that hands work off is at work too, so the step that began last is the one to watch.
   const withStatus = (...wanted: string[]): Box | undefined =>
-    boxes.find(({ node, isGroup }) => {
-      const current = !isGroup && currentOf(visits.get(node.id) ?? []);
-      return current && wanted.includes(statusOf(current));
-    });
+    boxes.flatMap((box) => {
+      const current = !box.isGroup && currentOf(visits.get(box.node.id) ?? []);
+      return current && wanted.includes(statusOf(current)) ? [{ box, seq: current.seq ?? 0 }] : [];
+    }).sort((a, b) => b.seq - a.seq)[0]?.box;
   const watched = found ?? withStatus("running", "waiting") ?? withStatus("failed", "in_doubt");
 
   // A chart that is larger than its frame keeps the step that was found, or is at work, in view.
@@ -131,6 +134,7 @@ function Statechart({ chart, lights: { visits, taken }, selected, onSelect }: Ch
               key={index}
               arrow={arrow}
               ledTo={taken.get(arrow.edge)}
+              isFaint={crowded.has(arrow.edge) && !taken.has(arrow.edge)}
             />
           ))}
           {boxes.filter(({ isGroup }) => !isGroup).map(draw)}
@@ -140,12 +144,14 @@ function Statechart({ chart, lights: { visits, taken }, selected, onSelect }: Ch
   );
 }
 
-function ChartArrow({ arrow: { edge, points, label }, ledTo }: { arrow: Arrow; ledTo?: Span }): VNode {
+function ChartArrow(props: { arrow: Arrow; ledTo?: Span; isFaint: boolean }): VNode {
+  const { arrow: { edge, points, label }, ledTo, isFaint } = props;
   const { lines, width, height } = measureLabel(edge.label ?? "");
   return (
     <g
       class={`arrow ${edge.type}`}
       data-taken={Boolean(ledTo)}
+      data-faint={isFaint}
       data-live={ledTo && statusOf(ledTo) === "running"}
     >
       <title>{edge.label ?? edge.type}</title>

@@ -2,6 +2,7 @@ import { Graph, layout } from "@dagrejs/dagre";
 import type { Chart, ChartEdge, ChartNode } from "../../../../mod.ts";
 import { clip } from "../format.ts";
 import { type Arrow, bridge, loopUnder, type Point } from "./arrows.ts";
+import { crowdedAmong, layoutCrowd } from "./crowd.ts";
 import { fitsGrid, layoutGrid } from "./grid.ts";
 
 export interface Box extends Point {
@@ -46,6 +47,7 @@ export function drawChart(chart: Chart): Drawing {
       graph.setEdge(crosses(edge) ? outermost(edge.from) : edge.from, edge.to, { ...label }, `${index}`);
     }
     if (fitsGrid(nodes, edges)) layoutGrid(graph);
+    else if (crowdedAmong(edges).size) layoutCrowd(graph);
     else layout(graph);
 
     const boxes: Box[] = [];
@@ -101,7 +103,7 @@ function widthOf(text: string): number {
 
 /** The words under a step's name, or beside a workflow's. */
 export function captionOf({ type, note, collapsed }: ChartNode): string {
-  return [type, note, collapsed && "not unfolded"].filter(Boolean).join(" · ");
+  return [type, note !== type && note, collapsed && "not unfolded"].filter(Boolean).join(" · ");
 }
 
 function sizeOf(node: ChartNode, group: Drawing | undefined): { width: number; height: number } {

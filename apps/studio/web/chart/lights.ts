@@ -46,9 +46,15 @@ export function lightsOf(chart: Chart, trace: Trace): Lights {
   }
 
   for (const span of trace.spans) {
-    if (!span.isStep) continue;
+    if (!span.isStep && span.kind !== "child") continue;
     const outer = stepAround(span);
     const around = nodeOf.get(outer);
+    if (!span.isStep) {
+      // A child's own steps are in another run, so the wait for it stands for them.
+      const started = inside.get(around?.id)?.find(({ name }) => span.name === `child ${name}`);
+      if (started) arrive(started.id, undefined, span);
+      continue;
+    }
     const isCallee = around?.type === "agent";
     const choices = around
       ? inside.get(isCallee ? undefined : around.id)

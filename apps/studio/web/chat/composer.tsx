@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
-import { useRef, useState } from "preact/hooks";
-import { useAction, useStored } from "../hooks.ts";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { isUnconfirmed, randomId } from "../api.ts";
+import { POLL_MS, useAction, useStored } from "../hooks.ts";
 import { parseObject } from "../json.ts";
 import { Icon } from "../parts/icon.tsx";
 import { TextArea } from "../parts/inputs.tsx";
@@ -11,6 +12,15 @@ export interface Draft {
   readonly message: string;
   readonly variables: object;
   readonly attachments: readonly object[];
+  /** The server counts a draft with one key once, however often it is sent. */
+  readonly key: string;
+}
+
+/** A message on its way. */
+interface Sending {
+  readonly message: string;
+  readonly files: readonly File[];
+  deliver(): Promise<string | void>;
 }
 
 /** Where a message goes. */
@@ -35,15 +45,34 @@ export function Composer(
   const { attempt, busy, error } = useAction();
   const box = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
-  const isBlank = message.trim() === "";
+  const isBlank = message.trim() === "" && !(startsRun && files.length);
+  // A message that got no reply may have arrived. So it goes again as it was, and to where it went.
+  const [unconfirmed, setUnconfirmed] = useState<Sending | undefined>(undefined);
+  const isUnsure = unconfirmed?.message === message && unconfirmed.files === files;
+  useEffect(() => {
+    if (!isUnsure || busy) return;
+    const timer = setTimeout(() => attempt(send), POLL_MS);
+    return () => clearTimeout(timer);
+  }, [isUnsure, busy]);
 
-  async function send(): Promise<void> {
+  async function prepare(): Promise<Sending> {
     const extras = startsRun
       ? { variables: parseObject(variables, "The variables"), attachments: await readAttachments(files) }
       : { variables: {}, attachments: [] };
-    setReceipt(await onSend({ message, ...extras }));
+    const draft = { message, ...extras, key: randomId() };
+    return { message, files, deliver: () => onSend(draft) };
+  }
+  async function send(): Promise<void> {
+    const sending = isUnsure ? unconfirmed : await prepare();
+    try {
+      setReceipt(await sending.deliver());
+    } catch (error) {
+      setUnconfirmed(isUnconfirmed(error) ? sending : undefined);
+      throw error;
+    }
+    setUnconfirmed(undefined);
     if (!box.current || box.current.value === message) setMessage("");
-    if (startsRun) setFiles([]);
+    if (startsRun || isUnsure) setFiles([]);
   }
   function onKeyDown(event: KeyboardEvent): void {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
@@ -57,7 +86,14 @@ export function Composer(
 
   return (
     <div class="composer">
-      <Problem error={error} />
+      {isUnsure
+        ? (
+          <p class="caution" role="alert">
+            {error?.message}
+            {"\n"}This message is sent again until the server confirms it, and counts once.
+          </p>
+        )
+        : !isUnconfirmed(error) && <Problem error={error} />}
       {receipt && !startsRun && <p class="quiet" aria-live="polite">{receipt}</p>}
       {files.length > 0 && (
         <p class="tags">

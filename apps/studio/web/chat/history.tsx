@@ -1,13 +1,27 @@
 import type { VNode } from "preact";
+import { useRef } from "preact/hooks";
+import type { Message, RunInfo } from "../../../../mod.ts";
 import { route } from "../api.ts";
 import { plainText } from "../format.ts";
-import { Fields } from "../parts/fields.tsx";
-import { Icon } from "../parts/icon.tsx";
-import { Asked, Reply } from "../run/transcript.tsx";
-import type { WireMessage } from "../wire.ts";
+import { type Feed, useFeed } from "../run/feed.ts";
+import { Turn } from "../run/replies.tsx";
+import { Asked, Call, Reply } from "../run/transcript.tsx";
 
-/** The earlier turns of a stored conversation, with their tool calls. */
-export function History({ messages }: { messages: readonly WireMessage[] }): VNode {
+/** One run of a conversation. The latest has the chat's `live` feed, and keeps what that held when the next begins. */
+export function ChatTurn({ runId, run, live }: { runId: string; run?: RunInfo; live?: Feed }): VNode {
+  const kept = useRef(live);
+  kept.current = live ?? (kept.current?.info?.updatedAt === run?.updatedAt ? kept.current : undefined);
+  const own = useFeed(kept.current ? undefined : runId, { isBrief: true, version: run?.updatedAt });
+  return (
+    <>
+      <Turn feed={kept.current ?? own!} />
+      {!live && <a class="aside opens" href={route`#/runs/${runId}`}>Open this run</a>}
+    </>
+  );
+}
+
+/** The turns whose runs the store no longer has, as their session keeps them. */
+export function History({ messages }: { messages: readonly Message[] }): VNode {
   return (
     <>
       {messages.map((message, index) => (
@@ -21,36 +35,25 @@ export function History({ messages }: { messages: readonly WireMessage[] }): VNo
   );
 }
 
-function Said({ message, later }: { message: WireMessage; later(): readonly WireMessage[] }): VNode | null {
-  const { id, role, content, agent, tool_calls: calls = [] } = message;
-  if (role === "user") {
-    // The message that opens a run has the run's id.
-    const opensRun = later()[0]?.id.startsWith(`${id}/`);
-    return (
-      <>
-        <Asked content={content} />
-        {opensRun && <a class="aside opens" href={route`#/runs/${id}`}>Open this run</a>}
-      </>
-    );
-  }
+function Said({ message, later }: { message: Message; later(): readonly Message[] }): VNode | null {
+  const { role, content, agent, toolCalls: calls = [] } = message;
+  if (role === "user") return <Asked content={content} />;
   if (role !== "assistant") return null;
   return (
     <>
       {content.length > 0 && <Reply speaker={agent} text={plainText(content)} />}
       {calls.map((call) => {
-        const result = later().find((each) => each.tool_call_id === call.id);
-        const status = !result ? "cancelled" : result.is_error ? "failed" : "completed";
+        const result = later().find((each) => each.toolCallId === call.id);
+        const status = !result ? "cancelled" : result.isError ? "failed" : "completed";
         return (
-          <details key={call.id} class="past">
-            <summary class="deed" data-status={status}>
-              <Icon name={status} />
-              <span>
-                {agent} <code>{call.name}</code>
-              </span>
-            </summary>
-            <Fields values={call.arguments} />
-            {result && <pre tabIndex={0}>{plainText(result.content)}</pre>}
-          </details>
+          <Call
+            key={call.id}
+            status={status}
+            input={call.arguments}
+            result={result && plainText(result.content)}
+          >
+            {agent} <code>{call.name}</code>
+          </Call>
         );
       })}
     </>

@@ -1,20 +1,24 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useMemo, useState } from "preact/hooks";
-import { get, post, route } from "../api.ts";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { announceChange, get, post, route } from "../api.ts";
 import { Composer, type Draft } from "../chat/composer.tsx";
-import { History } from "../chat/history.tsx";
+import { ChatTurn, History } from "../chat/history.tsx";
 import { steeringOf } from "../chat/steering.ts";
 import { useLoaded } from "../hooks.ts";
 import { Dialog } from "../parts/dialog.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Empty, Refusal } from "../parts/notices.tsx";
 import { useFeed } from "../run/feed.ts";
-import { Turn } from "../run/replies.tsx";
 import { Stage } from "../run/stage.tsx";
+import { hasEnded } from "../run/trace.ts";
 import { Transcript } from "../run/transcript.tsx";
-import { before, chatAddress, loadConversation, newSession, type SessionKey } from "../session.ts";
+import { before, chatAddress, newSession, runsOf, type SessionKey, transcriptOf } from "../session.ts";
 import { describeState } from "../waits/outcome.ts";
-import type { Member } from "../wire.ts";
+import type { Member } from "../team.ts";
+
+const TURNS_AT_A_TIME = 10;
+/** The most that the server lists at once. */
+const MOST_TURNS = 500;
 
 interface ChatProps {
   member: Member;
@@ -41,40 +45,52 @@ export function ChatPage({ query, ...props }: ChatProps & { query: URLSearchPara
 function Chat({ member, isAgent, session }: ChatProps & { session: SessionKey }): VNode {
   const { name } = member;
   const { value: profile } = useLoaded(member.path, () => get<Member>(member.path));
-  const { value: stored, error } = useLoaded("chat", () => loadConversation(name, session), true);
-  /** The run that this tab started, which counts until the server tells of any run after `after`. */
-  const [started, setStarted] = useState<{ runId: string; after?: string } | undefined>(undefined);
-  const runId = started && started.after === stored?.latestRunId ? started.runId : stored?.latestRunId;
+  const limit = useRef(TURNS_AT_A_TIME);
+  const { value: page, error } = useLoaded("runs", () => runsOf(session, limit.current), true);
+  const runs = page?.runs.toReversed() ?? [];
+  // A transcript holds its attachments, so it is read once, and only to look for turns before the oldest run.
+  const reachesStart = page?.next === null;
+  const { value: transcript } = useLoaded(
+    `${reachesStart}`,
+    async () => reachesStart ? await transcriptOf(session) : [],
+  );
+  const history = before(transcript ?? [], runs);
+  /** The run that this tab started, until the server lists it. */
+  const [started, setStarted] = useState<string | undefined>(undefined);
+  const isListed = runs.some((run) => run.runId === started);
+  useLayoutEffect(() => void (isListed && setStarted(undefined)), [isListed]);
+  const turns = [...runs, ...started && !isListed ? [{ runId: started, status: "pending" }] : []];
+  const { runId } = turns.findLast(({ status }) => !hasEnded(status)) ?? turns.at(-1) ?? {};
   const feed = useFeed(runId);
   const [isLeaving, setLeaving] = useState(false);
-  const isUnfinished = feed !== undefined && (feed.state ? !feed.isOver : runId === started?.runId);
-  const isGone = feed?.state === "deleted" && !feed.isLoaded;
+  const isUnfinished = feed !== undefined &&
+    (feed.state ? !feed.isOver : turns.some(({ status }) => !hasEnded(status)));
   const leave = (): void => void (location.hash = chatAddress(name, newSession()));
 
-  async function startRun({ message, variables, attachments }: Draft): Promise<void> {
+  async function startRun({ message, variables, attachments, key }: Draft): Promise<void> {
     const labels = session.tenant ? { tenant: session.tenant } : undefined;
-    const body = { name, message, variables, session_id: session.id, user_id: session.user, labels };
-    const { run_id } = await post<{ run_id: string }>(
-      "runs",
-      attachments.length ? { ...body, attachments } : body,
-    );
-    setStarted({ runId: run_id, after: stored?.latestRunId });
+    const body = { name, message, variables, sessionId: session.id, userId: session.user, labels };
+    setStarted((await post<{ runId: string }>("runs", { ...body, attachments }, key)).runId);
+  }
+  function showEarlier(): void {
+    limit.current = Math.min(limit.current + TURNS_AT_A_TIME, MOST_TURNS);
+    announceChange();
   }
 
   return (
     <div class="split">
       <section class="talk">
         <header class="toolbar">
-          <h1 title={name}>{name}</h1>
+          <h1>{name}</h1>
           <span class="quiet grow">
             {session.user
-              ? `as ${session.user}`
-              : member.model_name && `${member.provider}/${member.model_name}`}
+              ? `as ${session.user}${session.tenant ? ` of ${session.tenant}` : ""}`
+              : member.modelName && `${member.provider}/${member.modelName}`}
           </span>
           <button
             type="button"
             class="plain"
-            disabled={!feed}
+            disabled={!feed && !history.length}
             onClick={isUnfinished ? () => setLeaving(true) : leave}
           >
             <Icon name="plus" />New chat
@@ -82,17 +98,26 @@ function Chat({ member, isAgent, session }: ChatProps & { session: SessionKey })
         </header>
         <Refusal error={error} />
         <Transcript turn={runId}>
-          {stored && !feed && (
+          {page && !feed && !history.length && (
             <Empty icon={isAgent ? "agent" : "workflow"} title={`Talk to ${name}`}>
               {profile?.description || "Send a message to start a run."}
             </Empty>
           )}
-          <History messages={before(stored?.transcript ?? [], isGone ? undefined : runId)} />
-          {feed && <Turn key={runId} feed={feed} />}
+          {page?.next && limit.current < MOST_TURNS && (
+            <button type="button" class="all" onClick={showEarlier}>Show earlier turns</button>
+          )}
+          <History messages={history} />
+          {turns.map((turn, index) => (
+            <ChatTurn
+              key={turn.runId}
+              runId={turn.runId}
+              run={runs[index]}
+              live={turn.runId === runId ? feed : undefined}
+            />
+          ))}
         </Transcript>
         <Composer
-          key={name}
-          draftName={name}
+          draftName={JSON.stringify([name, session.id, session.user, session.tenant ?? null])}
           {...isUnfinished
             ? steeringOf(feed)
             : { placeholder: `Message ${name}`, startsRun: true, mayBeEmpty: !isAgent, onSend: startRun }}

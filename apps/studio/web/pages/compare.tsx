@@ -1,15 +1,15 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { route } from "../api.ts";
-import { formatSpend, plural } from "../format.ts";
+import { client, route } from "../api.ts";
+import { counted, describeUsage, shortId } from "../format.ts";
 import { useLoaded } from "../hooks.ts";
 import { Changed } from "../parts/diff.tsx";
 import { Icon } from "../parts/icon.tsx";
-import { Empty, Problem, Status } from "../parts/notices.tsx";
+import { Empty, Problem, RunStatusView } from "../parts/notices.tsx";
 import { type Pair, pairRows, substanceOf } from "../run/compare.ts";
 import { type Feed, useFeed } from "../run/feed.ts";
-import { requestAt, textOfRequest } from "../run/request.tsx";
-import { ancestorsOf, type Span, spendOf } from "../run/span.ts";
+import { textOfRequest } from "../run/request.tsx";
+import { ancestorsOf, type Span } from "../run/span.ts";
 
 type RunIds = readonly [first: string, second: string];
 
@@ -23,20 +23,20 @@ export function ComparePage({ runIds }: { runIds: RunIds }): VNode | null {
       ? <Empty icon="failed" title="These runs cannot be compared">{missing.error.message}</Empty>
       : null;
   }
-  const pairs = pairRows(first.trace.rows, second.trace.rows);
+  const pairs = pairRows(first, second);
   const kept = pairs.filter(({ verdict }) => verdict === "kept").length;
   const different = pairs.filter(({ verdict }) => verdict !== "kept" && verdict !== "same").length;
-  const isFork = second.info!.parent?.run_id === first.runId && !second.info!.parent.started;
+  const isFork = second.info!.parent?.runId === first.runId && !second.info!.parent.started;
   const endings = [first, second].map(({ info }) => info!.error?.message ?? info!.content);
 
   return (
     <section class="page">
       <header class="toolbar">
         <h1>{second.info!.name}</h1>
-        <span class="quiet grow">{different ? plural(different, "difference") : "No row differs"}</span>
+        <span class="quiet grow">{different ? counted(different, "difference") : "No row differs"}</span>
         {kept > 0 && (
           <button type="button" aria-pressed={showsKept} onClick={() => setShowsKept(!showsKept)}>
-            {showsKept ? "Hide" : "Show"} {plural(kept, "kept row")}
+            {showsKept ? "Hide" : "Show"} {counted(kept, "kept row")}
           </button>
         )}
       </header>
@@ -59,10 +59,10 @@ function Head({ title, feed }: { title: string; feed: Feed }): VNode {
   return (
     <div>
       <p class="tags">
-        <a href={route`#/runs/${feed.runId}`}>{title} {feed.runId.slice(0, 8)}</a>
-        <Status status={feed.state!} />
+        <a href={route`#/runs/${feed.runId}`}>{title} {shortId(feed.runId)}</a>
+        <RunStatusView run={feed.info!} status={feed.state} />
       </p>
-      <p class="quiet">{formatSpend(spendOf(feed.trace.spans))}</p>
+      <p class="quiet">{describeUsage(feed.info!.usage)}</p>
     </div>
   );
 }
@@ -76,7 +76,8 @@ function Sides(texts: { before: string; after: string }): VNode {
   );
 }
 
-function PairRow({ pair: { before, after, verdict }, runIds }: { pair: Pair; runIds: RunIds }): VNode {
+function PairRow({ pair, runIds }: { pair: Pair; runIds: RunIds }): VNode {
+  const { before, after, verdict, isAskedOtherwise } = pair;
   const [showsRequests, setShowsRequests] = useState(false);
   const texts = { before: before ? substanceOf(before) : "", after: after ? substanceOf(after) : "" };
   const cell = (span: Span | undefined, side: "before" | "after"): VNode => (
@@ -95,7 +96,10 @@ function PairRow({ pair: { before, after, verdict }, runIds }: { pair: Pair; run
       <div class="pair">{cell(before, "before")}{cell(after, "after")}</div>
       {hasRequests && (
         <details onToggle={(event) => setShowsRequests(event.currentTarget.open)}>
-          <summary>What each model was asked</summary>
+          <summary>
+            What each model was asked{" "}
+            {isAskedOtherwise && <span class="tag toned" data-status="waiting">differs</span>}
+          </summary>
           {showsRequests && <Requests runIds={runIds} seqs={[before.lastSeq!, after.lastSeq!]} />}
         </details>
       )}
@@ -106,7 +110,7 @@ function PairRow({ pair: { before, after, verdict }, runIds }: { pair: Pair; run
 function Requests({ runIds, seqs }: { runIds: RunIds; seqs: readonly number[] }): VNode {
   const { value, error } = useLoaded(
     `${seqs}`,
-    () => Promise.all(runIds.map((id, index) => requestAt(id, seqs[index]))),
+    () => Promise.all(runIds.map((id, index) => client.runs.request(id, seqs[index]))),
   );
   if (!value) return <Problem error={error} />;
   const [before, after] = value.map(textOfRequest);

@@ -1,32 +1,63 @@
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
-import { post, route } from "../api.ts";
-import { formatTime, reveal } from "../format.ts";
-import { useAction } from "../hooks.ts";
+import type { WaitContext } from "../../../../mod.ts";
+import type { InboxItem } from "../../../inbox.ts";
+import { isForAPerson } from "../../../waits.ts";
+import { route } from "../api.ts";
+import { reveal, shortId } from "../format.ts";
+import { useLoaded } from "../hooks.ts";
 import { Action } from "../parts/button.tsx";
-import { Icon } from "../parts/icon.tsx";
 import { Empty } from "../parts/notices.tsx";
 import { Owner } from "../parts/owner.tsx";
 import { useFeed } from "../run/feed.ts";
 import { WaitCard } from "../waits/card.tsx";
-import { type InboxItem, needsPerson } from "../waits/inbox.ts";
 import { describeState, outcomeOf } from "../waits/outcome.ts";
-import type { WireRun } from "../wire.ts";
+import { StrandedCard } from "../waits/stranded.tsx";
+import { loadContext, NO_CONTEXT } from "../waits/subject.tsx";
 
 const CARDS_AT_A_TIME = 50;
 
-/** Cards are only ever added at the end, and stay until they are cleared, so none moves under the pointer. */
+interface Entry {
+  readonly item: InboxItem;
+  readonly context: WaitContext;
+}
+
+export function needsPerson({ wait }: InboxItem): boolean {
+  return !wait || isForAPerson(wait);
+}
+
+function isStranded({ run, wait }: InboxItem): boolean {
+  return !wait || run.status === "cancelled";
+}
+
+/** The many waits of one outage share a card. */
+function keyOf(item: InboxItem): string {
+  return `${item.run.runId} ${item.wait?.provider ?? item.wait?.id} ${isStranded(item)}`;
+}
+
+async function entryOf(item: InboxItem): Promise<Entry> {
+  return { item, context: item.wait ? await loadContext(item.run.runId, item.wait) : NO_CONTEXT };
+}
+
+/** Cards are added whole and at the end, and stay until they are cleared, so none moves under the pointer. */
 export function InboxPage(
   { items, showsClocks }: { items?: readonly InboxItem[]; showsClocks: boolean },
 ): VNode {
-  const cards = useRef(new Map<string, InboxItem>()).current;
+  const cards = useRef(new Map<string, Entry>()).current;
   const [limit, setLimit] = useState(CARDS_AT_A_TIME);
   const [, setClearings] = useState(0);
-  const open = items?.filter((item) => needsPerson(item) !== showsClocks) ?? [];
-  const openKeys = new Set(open.map(({ key }) => key));
-  for (const item of open) if (!cards.has(item.key) && cards.size < limit) cards.set(item.key, item);
+  // The doubts of cancelled runs hold nobody up, so they come last.
+  const isLast = ({ run }: InboxItem): number => Number(run.status === "cancelled");
+  const open = (items ?? []).filter((item) => needsPerson(item) !== showsClocks).sort((a, b) =>
+    isLast(a) - isLast(b)
+  );
+  const openKeys = new Set(open.map(keyOf));
+  const fresh = open.filter((item) => !cards.has(keyOf(item)));
+  const due = fresh.slice(0, limit - cards.size);
+  const { value: loaded = [] } = useLoaded(due.map(keyOf).join(), () => Promise.all(due.map(entryOf)));
+  for (const entry of loaded) cards.set(keyOf(entry.item), entry);
   const settled = [...cards.keys()].filter((key) => !openKeys.has(key));
-  const unseen = open.filter(({ key }) => !cards.has(key)).length;
+  const unseen = fresh.length - due.length;
 
   function clear(): void {
     for (const key of settled) cards.delete(key);
@@ -43,7 +74,7 @@ export function InboxPage(
         </nav>
         <Action isOff={!settled.length} onPress={clear}>Clear answered</Action>
       </header>
-      {items && !cards.size && (showsClocks
+      {items && !cards.size && !open.length && (showsClocks
         ? (
           <Empty icon="timer" title="No run waits for a signal, a time or a child run">
             Steps of the type wait appear here.
@@ -55,9 +86,7 @@ export function InboxPage(
           </Empty>
         ))}
       <div class="inbox">
-        {[...cards.values()].map((item) => (
-          <Card key={item.key} item={item} isListed={openKeys.has(item.key)} />
-        ))}
+        {Array.from(cards, ([key, entry]) => <Card key={key} {...entry} isListed={openKeys.has(key)} />)}
         {unseen > 0 && (
           <button
             type="button"
@@ -72,58 +101,35 @@ export function InboxPage(
 }
 
 /** Once a card has been answered, here or elsewhere, it follows its run to tell what came of that. */
-function Card({ item: { run, wait }, isListed }: { item: InboxItem; isListed: boolean }): VNode {
+function Card({ item, context, isListed }: Entry & { isListed: boolean }): VNode {
+  const { run, wait } = item;
   const [isAnswered, setAnswered] = useState(false);
-  const feed = useFeed(isAnswered || !isListed ? run.run_id : undefined, true);
+  const feed = useFeed(isAnswered || !isListed ? run.runId : undefined, { isBrief: true });
   const news = feed?.state && describeState(feed.state);
-  if (!wait) return <Orphan run={run} news={news} />;
-  const outcome = feed?.state && outcomeOf(feed, wait.id);
-  return (
-    <WaitCard
-      runId={run.run_id}
-      wait={wait}
-      outcome={outcome && `${outcome} ${news}`}
-      onAnswer={() => setAnswered(true)}
-    >
-      <Origin run={run} path={wait.path} />
-    </WaitCard>
-  );
-}
-
-function Origin({ run, path }: { run: WireRun; path: readonly string[] }): VNode {
-  return (
+  const origin = (
     <div class="origin">
       <p class="tags">
         <Owner run={run} />
-        <a class="aside" href={route`#/runs/${run.run_id}`}>
-          {path.join(" › ") || run.name} · {run.run_id.slice(0, 8)}
+        <a class="aside" href={route`#/runs/${run.runId}`}>
+          {wait?.path.join(" › ") || run.name} · {shortId(run.runId)}
         </a>
       </p>
       {run.message && <blockquote>{reveal(run.message)}</blockquote>}
     </div>
   );
-}
-
-function Orphan({ run, news }: { run: WireRun; news?: string }): VNode {
-  const { attempt, busy, error } = useAction();
-  const act = (verb: string) => (): void => void attempt(() => post(route`runs/${run.run_id}/${verb}`));
-  const isOff = busy || news !== undefined;
+  if (isStranded(item)) {
+    return <StrandedCard item={item} context={context} news={news}>{origin}</StrandedCard>;
+  }
+  const outcome = feed?.state && outcomeOf(feed, wait!.id);
   return (
-    <section class="approval" data-settled={news !== undefined} aria-label={`interrupted: ${run.name}`}>
-      <h3>
-        <Icon name="interrupted" />
-        {run.name} lost its process
-      </h3>
-      <Origin run={run} path={[]} />
-      <div class="controls">
-        <span class="grow">No worker takes it over.</span>
-        <Action isOff={isOff} onPress={act("cancel")}>Cancel</Action>
-        <Action isOff={isOff} isPrimary onPress={act("resume")}>Resume</Action>
-      </div>
-      <div class="outcome">
-        {error && <p role="alert">{error.message}</p>}
-        <p aria-live="polite">{news ?? `It started ${formatTime(run.created_at)}.`}</p>
-      </div>
-    </section>
+    <WaitCard
+      runId={run.runId}
+      wait={wait!}
+      context={context}
+      outcome={outcome && { ...outcome, words: `${outcome.words} ${news}` }}
+      onAnswer={() => setAnswered(true)}
+    >
+      {origin}
+    </WaitCard>
   );
 }

@@ -1,9 +1,48 @@
 import type { VNode } from "preact";
 import type { ScheduleInfo } from "../../../../mod.ts";
-import { get, withQuery } from "../api.ts";
+import { withQuery } from "../address.ts";
+import { get, route } from "../api.ts";
 import { formatTime } from "../format.ts";
 import { useLoaded } from "../hooks.ts";
-import { Empty, Refusal } from "../parts/notices.tsx";
+import { Empty, Refusal, Status } from "../parts/notices.tsx";
+import { type Column, Table } from "../parts/table.tsx";
+
+const COLUMNS: readonly Column<ScheduleInfo>[] = [
+  {
+    title: "Schedule",
+    cell: ({ name }) => <a href={withQuery("#/runs", { label: `schedule:${name}` })}>{name}</a>,
+  },
+  {
+    title: "When",
+    cell: ({ cron, timezone = "UTC" }) => (
+      <>
+        <code>{cron}</code>
+        <small>{timezone}</small>
+      </>
+    ),
+  },
+  {
+    title: "Starts",
+    cell: ({ run, message }) => (
+      <>
+        {run}
+        <small>{message}</small>
+      </>
+    ),
+  },
+  { title: "Last run", cell: (schedule) => <LastRun {...schedule} /> },
+  {
+    title: "Next",
+    cell: ({ next, timezone = "UTC", skipping }) => (
+      <>
+        {next ? formatTime(next, timezone) : "Never"}
+        {next && skipping && (
+          <small class="warning">It is skipped, unless the last run has ended by then.</small>
+        )}
+      </>
+    ),
+  },
+];
 
 export function SchedulesPage(): VNode {
   const { value, error } = useLoaded(
@@ -17,41 +56,25 @@ export function SchedulesPage(): VNode {
         <h1>Schedules</h1>
       </header>
       <Refusal error={error} />
-      {value?.schedules.length === 0 && (
-        <Empty icon="schedule" title="No schedules">
-          Add one under schedules in the config to start runs by the clock.
-        </Empty>
-      )}
-      {value && value.schedules.length > 0 && (
-        <table class="list runs">
-          <thead>
-            <tr>
-              <th class="named">Schedule</th>
-              <th class="user">When</th>
-              <th class="said">Starts</th>
-              <th class="next figure">Next</th>
-            </tr>
-          </thead>
-          <tbody>
-            {value.schedules.map(({ name, cron, timezone, run, message, next }) => (
-              <tr key={name}>
-                <td class="named">
-                  <a href={withQuery("#/runs", { name: run })} title={`The runs of ${run}`}>{name}</a>
-                </td>
-                <td class="user">
-                  <code>{cron}</code>
-                  <small>{timezone}</small>
-                </td>
-                <td class="said">
-                  {run}
-                  <small>{message}</small>
-                </td>
-                <td class="next figure">{next ? formatTime(next) : "Never"}</td>
-              </tr>
-            ))}
-          </tbody>
-        </table>
-      )}
+      {value && (value.schedules.length
+        ? <Table label="Schedules" columns={COLUMNS} rows={value.schedules} />
+        : (
+          <Empty icon="schedule" title="No schedules">
+            Add one under schedules in the config to start runs by the clock.
+          </Empty>
+        ))}
     </section>
+  );
+}
+
+function LastRun({ lastRun, timezone = "UTC" }: ScheduleInfo): VNode {
+  if (!lastRun) return <span class="quiet">None in the store</span>;
+  return (
+    <>
+      <Status status={lastRun.status} />
+      <small>
+        <a href={route`#/runs/${lastRun.runId}`}>{formatTime(lastRun.createdAt, timezone)}</a>
+      </small>
+    </>
   );
 }

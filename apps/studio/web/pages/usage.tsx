@@ -1,78 +1,117 @@
 import type { VNode } from "preact";
-import { addressWith } from "../address.ts";
-import { get, withQuery } from "../api.ts";
+import type { UsageTotal } from "../../../../mod.ts";
+import { withQuery } from "../address.ts";
+import { client, get } from "../api.ts";
+import { dayOf } from "../format.ts";
 import { type Loaded, useLoaded } from "../hooks.ts";
-import { SelectFilter, TextFilter } from "../parts/filter.tsx";
-import { Select } from "../parts/inputs.tsx";
+import { DayFilters, LabelFilter, SelectFilter, TextFilter } from "../parts/filter.tsx";
 import { Refusal } from "../parts/notices.tsx";
+import { Totals } from "../parts/table.tsx";
 import { Budgets } from "../usage/budgets.tsx";
 import { Breakdown, DayChart } from "../usage/charts.tsx";
-import { lastDays, MEASURES, totalOf, type UsageRow } from "../usage/measures.ts";
+import { MEASURES } from "../usage/measures.ts";
+import { daysIn, periodIn, PERIODS } from "../usage/period.ts";
+import { visitor } from "../visitor.ts";
 
-const PERIODS: [string, string][] = [["7", "Last 7 days"], ["", "Last 30 days"], ["90", "Last 90 days"], [
-  "365",
-  "Last 365 days",
-]];
-const GROUPINGS: [string, string][] = [["", "By name"], ["user", "By user"], ["model", "By model"], [
-  "label",
-  "By label",
-]];
+function useUsage(query: object): Loaded<UsageTotal[]> {
+  return useLoaded(
+    JSON.stringify(query),
+    async () => (await get<{ rows: UsageTotal[] }>("usage", query)).rows,
+    true,
+  );
+}
 
-function useUsage(by: string, since: string): Loaded<UsageRow[]> {
-  const path = withQuery("usage", { by, since });
-  return useLoaded(path, async () => by ? (await get<{ rows: UsageRow[] }>(path)).rows : [], true);
+/** The keys of the labels that the newest runs have, and the one that Troupe itself knows. */
+async function loadLabelKeys(): Promise<string[]> {
+  const runs = await client.runs.list({ limit: 100 });
+  return [...new Set(["tenant", ...runs.flatMap(({ labels = {} }) => Object.keys(labels))])];
 }
 
 export function UsagePage({ query }: { query: URLSearchParams }): VNode {
-  const days = lastDays(Number(PERIODS.find(([value]) => value === query.get("days"))?.[0] || 30));
-  const grouping = query.get("by") || "name";
-  const labelKey = query.get("key");
-  const daily = useUsage("day", days[0]);
-  const grouped = useUsage(grouping !== "label" ? grouping : labelKey ? `labels.${labelKey}` : "", days[0]);
+  const { value: labelKeys = ["tenant"] } = useLoaded("labels", loadLabelKeys);
+  const { since, until } = periodIn(query);
+  const label = query.get("label");
+  const chosen = query.get("by") || "name";
+  const by = chosen === "label" ? `labels.${query.get("key") || "tenant"}` : chosen;
+  const title = by.replace(/^labels\./, "");
+  const daily = useUsage({ by: "day", since, until, label });
+  const grouped = useUsage({ by, since, until, label });
   const rows = daily.value ?? [];
   // Where nothing has a price, a chart of costs would be empty.
-  const usual = rows.some((row) => row.cost_usd) ? "cost" : "tokens";
-  const shown = Object.keys(MEASURES).find((name) => name === query.get("show")) ?? usual;
-  const measure = MEASURES[shown];
+  const usual = rows.some(MEASURES.cost.of) ? MEASURES.cost : MEASURES.input;
+  const measure = Object.entries(MEASURES).find(([name]) => name === query.get("show"))?.[1] ?? usual;
+  const groupings = ["user", "model", ...labelKeys.map((key) => `labels.${key}`)]
+    .map((each): [string, string] => [each, `By ${each.replace(/^labels\./, "")}`]);
+  const flags = Object.entries({ by, since, until, label: label?.replace(":", "=") })
+    .flatMap(([name, value]) => value ? `--${name} ${quoted(value)}` : []);
 
-  function linkOf(key: string): string | undefined {
-    const filter =
-      { name: { name: key }, user: { user_id: key }, label: { label: `${labelKey}:${key}` } }[grouping];
-    return filter && withQuery("#/runs", filter);
+  function linkOf({ key, tenant }: UsageTotal): string | undefined {
+    if (by === "model" || by === "day") return undefined;
+    const own = by === "name"
+      ? { name: key }
+      : by === "user"
+      ? { user_id: key, ...tenant && { label: `tenant:${tenant}` } }
+      : { label: `${title}:${key}` };
+    return withQuery("#/runs", { label, from: since, to: until && dayOf(until, -1), ...own });
   }
 
   return (
     <section class="page">
       <header class="toolbar">
-        <h1 class="grow">Usage</h1>
-        <Select
-          label="Measure"
-          value={shown}
-          options={Object.entries(MEASURES).map(([name, { title }]) => [name, title])}
-          onChange={(show) => location.hash = addressWith(query, { show })}
-        />
-        <SelectFilter query={query} name="days" label="Period" options={PERIODS} />
+        <h1>Usage</h1>
       </header>
+      <div class="filters" role="search">
+        <SelectFilter query={query} name="period" label="Period" options={PERIODS} />
+        {query.get("period") === "custom" && <DayFilters query={query} />}
+        <SelectFilter
+          query={query}
+          name="by"
+          label="Grouping"
+          options={[["", "By name"], ...groupings, ["label", "By another label"]]}
+        />
+        {chosen === "label" && <TextFilter query={query} name="key" label="The label's key" hint="tenant" />}
+        <LabelFilter query={query} />
+        <SelectFilter
+          query={query}
+          name="show"
+          label="Chart"
+          options={[
+            ["", "Automatic"],
+            ...Object.entries(MEASURES).map(([name, { title }]): [string, string] => [name, title]),
+          ]}
+        />
+      </div>
       <Refusal error={daily.error ?? grouped.error} />
       <div class="report">
-        <dl class="totals">
-          {Object.values(MEASURES).map((each) => (
-            <div key={each.title}>
-              <dt class="quiet">{each.title}</dt>
-              <dd>{daily.value ? each.format(totalOf(rows, each)) : "…"}</dd>
-            </div>
-          ))}
-        </dl>
-        <DayChart days={days} rows={rows} measure={measure} />
-        <header>
-          <h2 class="grow">Where it went</h2>
-          {grouping === "label" && <TextFilter query={query} name="key" label="The label's key" />}
-          <SelectFilter query={query} name="by" label="Grouping" options={GROUPINGS} />
-        </header>
-        <Breakdown rows={grouped.value ?? []} measure={measure} linkOf={linkOf} />
-        <h2>Budgets</h2>
-        <Budgets />
+        <Totals
+          figures={Object.fromEntries(
+            Object.values(MEASURES).map(({ title, describe }) => [title, daily.value ? describe(rows) : "…"]),
+          )}
+        />
+        {daily.value && (
+          <DayChart days={daysIn(since ?? rows[0]?.key ?? "", until)} rows={rows} measure={measure} />
+        )}
+        <h2>Where it went</h2>
+        {grouped.value?.length === 0
+          ? <p class="quiet">There are no model calls to count.</p>
+          : grouped.value && (
+            <Breakdown title={title} rows={grouped.value} measure={measure} linkOf={linkOf} />
+          )}
+        {visitor().operator && (
+          <>
+            <p class="quiet">
+              The same in a terminal: <code>troupe usage {flags.join(" ")}</code>
+            </p>
+            <h2>Budgets</h2>
+            <Budgets />
+          </>
+        )}
       </div>
     </section>
   );
+}
+
+/** A word of a command stays one word, whatever a link has put in the address. */
+function quoted(word: string): string {
+  return /^[\w.=-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

@@ -2,18 +2,20 @@ import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { useAction } from "../hooks.ts";
 import { Action } from "./button.tsx";
-import { Problem } from "./notices.tsx";
+import { Mishap } from "./notices.tsx";
 
 export interface DialogProps {
   title: string;
   /** What each button does, by its words. The last is the main one. A failure keeps the dialog open. */
   actions: Record<string, () => unknown>;
   isLoading?: boolean;
+  /** Another dialog takes its place once a button has done its work. */
+  staysOpen?: boolean;
   onClose(): void;
   children: ComponentChildren;
 }
 
-export function Dialog({ title, actions, isLoading, onClose, children }: DialogProps): VNode {
+export function Dialog({ title, actions, isLoading, staysOpen, onClose, children }: DialogProps): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const { attempt, busy, error } = useAction();
   const close = (): void => dialog.current?.close();
@@ -26,7 +28,7 @@ export function Dialog({ title, actions, isLoading, onClose, children }: DialogP
       onPress={() =>
         attempt(async () => {
           await work();
-          close();
+          if (!staysOpen) close();
         })}
     >
       {label}
@@ -40,7 +42,7 @@ export function Dialog({ title, actions, isLoading, onClose, children }: DialogP
         <button type="button" onClick={close}>{buttons.length ? "Back" : "Close"}</button>
         {buttons}
       </footer>
-      <Problem error={error} />
+      <Mishap error={error} />
     </dialog>
   );
 }

@@ -35,6 +35,7 @@ const ICONS: Readonly<Record<string, string>> = {
   message: "M2.5 3h11v8H7l-3 2.5V11H2.5z",
   question: "M2.5 3h11v8H7l-3 2.5V11H2.5z",
   undo: "M5.5 3 2.5 6l3 3M2.5 6H10a3.5 3.5 0 0 1 0 7H7",
+  undone: "M5.5 3 2.5 6l3 3M2.5 6H10a3.5 3.5 0 0 1 0 7H7",
   timer: "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2M8 5v3l2 1.5",
   wait: "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2M8 5v3l2 1.5",
   signal:
@@ -45,6 +46,8 @@ const ICONS: Readonly<Record<string, string>> = {
   test: "M6 2.5h4M6.5 2.5V7L3 13.5h10L9.5 7V2.5",
   minus: "M3 8h10",
   fit: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
+  queue: "M2.5 4v8M6 4v8M9.5 4v8M12 6l2 2-2 2",
+  audit: "M3.5 2h9v12h-9zM6 5.5h4M6 8h4M6 10.5h2",
   pending: "M8 4v4l2.5 2",
 };
 

@@ -1,3 +1,4 @@
+import type { Feed } from "./feed.ts";
 import { type Span, statusOf } from "./span.ts";
 
 /** The rows of two runs that have the same key. */
@@ -6,6 +7,8 @@ export interface Pair {
   readonly before?: Span;
   readonly after?: Span;
   readonly verdict: "kept" | "same" | "changed" | "added" | "removed";
+  /** Both are replies, to requests that differ. */
+  readonly isAskedOtherwise?: boolean;
 }
 
 /** What a row did, without its times and tokens. */
@@ -19,7 +22,11 @@ export function substanceOf(span: Span): string {
 }
 
 /** In the second run's order, with each row that only the first has after the row that it followed there. */
-export function pairRows(first: readonly Span[], second: readonly Span[]): Pair[] {
+export function pairRows(firstRun: Feed, secondRun: Feed): Pair[] {
+  const [first, second] = [firstRun.trace.rows, secondRun.trace.rows];
+  const [askedBefore, askedAfter] = [firstRun, secondRun].map(({ detail }) =>
+    new Map(detail?.charges.map(({ key, request }) => [key, request]))
+  );
   const inSecond = new Set(second.map(({ key }) => key));
   const inFirst = new Map(first.map((span) => [span.key, span]));
   const removedAfter = new Map<string | undefined, Pair[]>();
@@ -31,8 +38,16 @@ export function pairRows(first: readonly Span[], second: readonly Span[]): Pair[
   }
   const pairs = second.flatMap((after): Pair[] => {
     const before = inFirst.get(after.key);
+    const isAskedOtherwise = before?.usage && after.usage &&
+      askedBefore.get(after.key) !== askedAfter.get(after.key);
     return [
-      { key: after.key, before, after, verdict: verdictOn(before, after) },
+      {
+        key: after.key,
+        before,
+        after,
+        verdict: isAskedOtherwise ? "changed" : verdictOn(before, after),
+        isAskedOtherwise,
+      },
       ...removedAfter.get(after.key) ?? [],
     ];
   });

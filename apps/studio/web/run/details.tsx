@@ -1,15 +1,15 @@
 import type { ComponentChildren, VNode } from "preact";
-import { get, route } from "../api.ts";
-import { formatCost, formatSpend, formatTime } from "../format.ts";
+import type { Charge, StepOutputs } from "../../../../mod.ts";
+import { client, get, route } from "../api.ts";
+import { counted, describeCost, describeUsage, formatTime } from "../format.ts";
 import { useLoaded } from "../hooks.ts";
 import { ContentView } from "../parts/content.tsx";
 import { Fields } from "../parts/fields.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Problem } from "../parts/notices.tsx";
-import type { WireContent } from "../wire.ts";
-import { journalOf } from "./journal.ts";
+import type { Feed } from "./feed.ts";
 import { RequestView } from "./request.tsx";
-import { flatten, type Span, spendOf } from "./span.ts";
+import { flatten, type Span, usageOf } from "./span.ts";
 
 interface SpanProps {
   runId: string;
@@ -17,15 +17,18 @@ interface SpanProps {
 }
 
 /** An open row of the timeline. */
-export function Details({ runId, span, onFork }: SpanProps & { onFork(span: Span): void }): VNode {
+export function Details({ feed, span, onFork }: { feed: Feed; span: Span; onFork(span: Span): void }): VNode {
+  const { runId, detail } = feed;
   const inside = flatten(span);
-  const spend = spendOf(inside);
-  const { usage, isStep, kind, status } = span;
+  const usage = usageOf(inside);
+  const keys = new Set(inside.map(({ key }) => key));
+  const brokenOff = detail?.charges.filter(({ key, usage }) => !usage.modelCalls && keys.has(key)) ?? [];
+  const child = detail?.children.find(({ key }) => key === span.key);
+  const { isStep, kind, status } = span;
   const text = isStep ? inside.findLast((each) => each.isReply && each.text)?.text : span.text;
   const facts = [
     formatTime(span.start),
-    usage && `${usage.input_tokens} tokens in (${usage.cached_tokens} cached), ${usage.output_tokens} out`,
-    usage ? formatCost(span.cost ?? null) : spend.calls > 0 && formatSpend(spend),
+    usage.modelCalls > 0 && describeUsage(usage),
     span.isKept && "kept from the parent",
   ];
   return (
@@ -39,6 +42,8 @@ export function Details({ runId, span, onFork }: SpanProps & { onFork(span: Span
         )}
       </header>
       <Problem error={span.error ? { message: span.error } : null} />
+      {brokenOff.length > 0 && <BrokenOff charges={brokenOff} />}
+      {child && <a href={route`#/runs/${child.runId}`}>Open the child run</a>}
       {isStep && <StepInput runId={runId} span={span} />}
       {span.input && (
         <Part title="Arguments">
@@ -73,35 +78,41 @@ function Part({ title, children }: { title: string; children: ComponentChildren 
   );
 }
 
+function BrokenOff({ charges }: { charges: readonly Charge[] }): VNode {
+  const usage = usageOf(charges);
+  return (
+    <p class="caution">
+      The run's total also has {counted(charges.length, "attempt")} that broke off:{" "}
+      {counted(usage.inputTokens + usage.outputTokens, "token")}, {describeCost(usage)}.
+    </p>
+  );
+}
+
 function StepInput({ runId, span }: SpanProps): VNode {
-  const path = route`runs/${runId}/steps/${`${span.seq}`}`;
-  const { value, error } = useLoaded(path, () => get<{ message: WireContent; variables: object }>(path));
+  const { value, error } = useLoaded(span.key, () => client.runs.stepInputs(runId, span.seq!));
   return (
     <Part title="Input">
       {error && <p class="quiet">It cannot be shown. {error.message}</p>}
-      {value && (
-        <pre
-          tabIndex={0}
-        >{value.message.length ? <ContentView content={value.message} /> : "No message."}</pre>
-      )}
+      {value && <pre tabIndex={0}><ContentView content={value.message || "No message."} /></pre>}
       {value && Object.keys(value.variables).length > 0 && <Fields values={value.variables} />}
     </Part>
   );
 }
 
 function FunctionResult({ runId, span }: SpanProps): VNode | null {
-  const { value: journal, error } = useLoaded(span.key, () => journalOf(runId));
-  const result = journal?.findLast(({ type, key }) => type === "action.completed" && key === span.key)?.data
-    .result;
-  if (!result) return <Problem error={error} />;
-  const { variables = {}, patches = [], answer } = result;
+  const { value, error } = useLoaded(
+    span.key,
+    () => get<StepOutputs>(route`runs/${runId}/steps/${span.seq!}/outputs`),
+  );
+  if (!value) return <Problem error={error} />;
+  const { content, variables, patched } = value;
   const hasVariables = Object.keys(variables).length > 0;
   return (
     <Part title="Result">
-      {answer && <pre tabIndex={0}>{answer.content}</pre>}
+      {content && <pre tabIndex={0}>{content}</pre>}
       {hasVariables && <Fields values={variables} />}
-      {patches.length > 0 && <p>It changed a part of: {patches.map(([name]) => name).join(", ")}.</p>}
-      {!answer && !hasVariables && !patches.length && <p>It set no variable.</p>}
+      {patched.length > 0 && <p>It changed a part of: {patched.join(", ")}.</p>}
+      {!content && !hasVariables && !patched.length && <p>It set no variable.</p>}
     </Part>
   );
 }

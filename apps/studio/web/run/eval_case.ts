@@ -1,6 +1,5 @@
-import { download } from "../download.ts";
-import type { WireRun } from "../wire.ts";
-import { exportOf } from "./journal.ts";
+import type { RunInfo } from "../../../../mod.ts";
+import { download, downloadRun } from "../download.ts";
 
 export interface EvalCase {
   readonly file: string;
@@ -9,13 +8,13 @@ export interface EvalCase {
 }
 
 /** Saves a file for `troupe eval`, and beside it the run as its one case's recording. */
-export async function saveEvalCase(run: WireRun): Promise<EvalCase> {
+export async function saveEvalCase(run: RunInfo): Promise<EvalCase> {
   // A browser would change other characters in a file's name, and the case would not find it.
-  const id = `${run.name}-${run.run_id.slice(0, 8)}`.replace(/[^\w-]/g, "_");
+  const id = `${run.name}-${run.runId.slice(0, 8)}`.replace(/[^\w-]/g, "_");
   const [file, recording] = [`${id}.eval.yaml`, `${id}.jsonl`];
   const expectations = [
     'status == "completed"',
-    ...run.tools_used.map((tool) => `calls.exists(c, c.tool == ${JSON.stringify(tool)})`),
+    ...run.toolsUsed.map((tool) => `calls.exists(c, c.tool == ${JSON.stringify(tool)})`),
   ];
   const text = [
     `run: ${JSON.stringify(run.name)}`,
@@ -26,7 +25,7 @@ export async function saveEvalCase(run: WireRun): Promise<EvalCase> {
     ...expectations.map((expression) => `      - '${expression.replaceAll("'", "''")}'`),
     "",
   ].join("\n");
-  download(recording, await exportOf(run.run_id));
+  await downloadRun(recording, run.runId);
   download(file, text);
   return { file, recording, text };
 }

@@ -1,7 +1,7 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
-import type { RunStatus } from "../../../../mod.ts";
-import { announceChange, CHANGED, get, readEvents, route, send, statusIn, withQuery } from "../api.ts";
-import type { WireEvent, WireRun } from "../wire.ts";
+import type { RunDetail, RunEvent, RunInfo, RunStatus } from "../../../../mod.ts";
+import { announceChange, CHANGED, client, get, patientClient, route, statusIn } from "../api.ts";
+import { visitor } from "../visitor.ts";
 import { hasEnded, Trace } from "./trace.ts";
 
 const POLL_MS = 1500;
@@ -9,18 +9,20 @@ const POLL_MS = 1500;
 /** `interrupted` is a run whose process has died. */
 export type RunState = RunStatus | "interrupted" | "deleted";
 
-export function stateOf(run: WireRun): RunState {
+export function stateOf(run: RunInfo): RunState {
   return run.interrupted ? "interrupted" : run.status;
 }
 
 /**
- * A run as it unfolds. Events tell what it did. Only its record tells that it is queued, has lost its process or
- * is gone, so that is polled. A stream is open only while the run works, as browsers allow a server six.
+ * A run as it unfolds. Events tell what it did. Its status, its cost and its doubts are the server's to add up,
+ * so those are polled. A stream is open only while the run works, as browsers allow a server six.
  */
 export class Feed {
   readonly runId: string;
   trace: Trace = new Trace();
-  info?: WireRun;
+  info?: RunInfo;
+  /** Only an operator's feed that is not brief has it. */
+  detail?: RunDetail;
   /** Why what is shown may be behind. */
   error?: Error;
   /** Whether the trace has had its first events. */
@@ -31,6 +33,8 @@ export class Feed {
   #stream?: AbortController;
   /** The record's status and time when its events were last read to their end. */
   #readAt = "";
+  /** How far the run had come when its detail was read. */
+  #detailAt = "";
 
   /** A brief feed opens no stream, and stops once the run has ended. */
   constructor(runId: string, isBrief = false) {
@@ -60,25 +64,26 @@ export class Feed {
   }
 
   async #refresh(signal: AbortSignal): Promise<void> {
-    const info = await get<WireRun>(route`runs/${this.runId}`);
+    const info = await client.runs.get(this.runId);
     if (!this.info) this.trace = new Trace([], info.parent?.started ? 0 : info.parent?.seq);
     const state = stateOf(info);
     const isWorking = state === "running" || state === "pending";
     if (!isWorking) this.#stream?.abort();
-    const version = `${state} ${info.updated_at}`;
+    const version = `${state} ${info.updatedAt}`;
     if (isWorking && !this.#stream || !isWorking && version !== this.#readAt) {
       await this.#read(false, signal);
-      // A proxy may cut a stream short without a word.
-      if (this.trace.status === info.status) this.#readAt = version;
+      this.#readAt = version;
     }
+    await this.#readDetail(`${version} ${this.#lastSeq}`);
     this.info = info;
     this.error = undefined;
     this.isLoaded = true;
     // Events that were read after the record may have overtaken it.
     const last = this.trace.events.at(-1);
-    if (state === "interrupted" || state === "pending" && last && last.time < info.updated_at) {
+    if (state === "interrupted" || state === "pending" && last && last.time < info.updatedAt) {
       this.trace.interrupt(info.waiting);
     }
+    this.trace.doubt(this.detail?.inDoubt ?? []);
     if (isWorking && !this.#stream && !this.#isBrief) this.#listen(signal);
   }
 
@@ -90,32 +95,42 @@ export class Feed {
   }
 
   async #read(follow: boolean, signal: AbortSignal): Promise<void> {
-    // Only a reader who starts from the beginning is sent the start of a reply that is under way.
-    const hasStart = this.trace.spans.some(({ kind, status }) => kind === "model" && status === "running");
-    const after = follow && !hasStart ? undefined : `${this.#lastSeq}`;
-    const path = withQuery(route`runs/${this.runId}/events`, { after, follow: `${follow}` });
-    await readEvents(await send(path, { signal }), (event) => {
-      if (signal.aborted || event.seq !== undefined && event.seq <= this.#lastSeq) return;
+    // A new stream starts each reply that is under way from its beginning.
+    if (follow) this.trace.forgetStreamed();
+    const { runs } = follow ? patientClient : client;
+    for await (const event of runs.events(this.runId, { after: this.#lastSeq, follow, signal })) {
+      if (signal.aborted || event.seq !== undefined && event.seq <= this.#lastSeq) continue;
       this.trace.add(event);
       if (follow) this.#hear(event);
-    });
+    }
+  }
+
+  async #readDetail(place: string): Promise<void> {
+    const hasNews = place !== this.#detailAt || this.detail?.children.some(({ status }) => !hasEnded(status));
+    if (this.#isBrief || !visitor().operator || !hasNews) return;
+    this.detail = await get(route`runs/${this.runId}/detail`);
+    this.#detailAt = place;
   }
 
   get #lastSeq(): number {
     return this.trace.events.at(-1)?.seq ?? 0;
   }
 
-  #hear({ type }: WireEvent): void {
-    if (type.startsWith("run.")) {
-      this.info = { ...this.info!, status: this.trace.status, interrupted: false };
+  #hear(event: RunEvent): void {
+    if (event.type.startsWith("run.")) {
+      this.info = { ...this.info!, ...this.trace.result, status: this.trace.status, interrupted: false };
       announceChange();
     }
     this.#onChange();
   }
 }
 
-export function useFeed(runId: string | undefined, isBrief = false): Feed | undefined {
-  const feed = useMemo(() => runId === undefined ? undefined : new Feed(runId, isBrief), [runId]);
+/** A brief feed starts anew when its `version` changes. */
+export function useFeed(
+  runId: string | undefined,
+  { isBrief, version }: { isBrief?: boolean; version?: string } = {},
+): Feed | undefined {
+  const feed = useMemo(() => runId === undefined ? undefined : new Feed(runId, isBrief), [runId, version]);
   const [, setFrames] = useState(0);
   useEffect(() => {
     const leaving = new AbortController();

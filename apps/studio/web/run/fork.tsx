@@ -1,20 +1,22 @@
 import type { VNode } from "preact";
-import { post, route } from "../api.ts";
+import type { ForkPoint } from "../../../../mod.ts";
+import { get, post, route } from "../api.ts";
 import { clip } from "../format.ts";
 import { useLoaded } from "../hooks.ts";
 import { Dialog } from "../parts/dialog.tsx";
 import { Problem } from "../parts/notices.tsx";
+import { signature } from "../visitor.ts";
 import type { Feed } from "./feed.ts";
-import { actingAfter, cutBefore, journalOf } from "./journal.ts";
 import { ancestorsOf, type Span } from "./span.ts";
 
 /** Asks first, since a fork starts at once. */
 export function ForkDialog({ feed, span, onClose }: { feed: Feed; span: Span; onClose(): void }): VNode {
   const { runId, trace } = feed;
-  const { value: journal, error } = useLoaded(runId, () => journalOf(runId));
-  // A reply that was cut off has `@` and a number after its key.
-  const at = journal ? cutBefore(journal, span.key.replace(/@\d+$/, ""), span.seq!) : Infinity;
-  const acting = journal ? actingAfter(journal, at) : [];
+  const { value: point, error } = useLoaded(
+    runId,
+    () => get<ForkPoint>(route`runs/${runId}/fork_points/${span.seq!}`),
+  );
+  const { at = Infinity, mayRepeat: acting = [] } = point ?? {};
   const { rows } = trace;
   const around = ancestorsOf(span);
   const alongside = rows.slice(0, rows.findIndex(({ key }) => key === span.key)).filter((row) =>
@@ -24,13 +26,13 @@ export function ForkDialog({ feed, span, onClose }: { feed: Feed; span: Span; on
     alongside.map(({ isStep, name, parent }) => isStep ? name : `${parent?.name} › ${name}`),
   );
 
-  async function fork(): Promise<void> {
-    const { run_id } = await post<{ run_id: string }>(route`runs/${runId}/fork`, { at });
-    location.hash = route`#/runs/${run_id}`;
+  async function start(): Promise<void> {
+    const fork = await post<{ runId: string }>(route`runs/${runId}/fork`, { at, by: signature() });
+    location.hash = route`#/runs/${fork.runId}`;
   }
 
   return (
-    <Dialog title={`Fork from ${span.name}`} actions={{ Fork: fork }} isLoading={!journal} onClose={onClose}>
+    <Dialog title={`Fork from ${span.name}`} actions={{ Fork: start }} isLoading={!point} onClose={onClose}>
       <p>
         A new run keeps all that had ended by this point, and does the rest afresh. This run stays as it is.
       </p>

@@ -13,9 +13,9 @@ const LIMITS = {
 
 type Limit = keyof typeof LIMITS;
 
-/** The limit that stopped a run, if one did. */
+/** The run's own limit that stopped it, if one did. A stored budget names none, as no resume can raise it. */
 export function limitIn(error: Failure | null | undefined): Limit | undefined {
-  if (error?.code === "budget_exceeded") return error.limit ?? "cost_usd";
+  if (error?.code === "budget_exceeded") return error.limit;
   return error?.code === "max_steps" ? "max_steps" : error?.code === "timeout" ? "timeout_ms" : undefined;
 }
 

@@ -1,19 +1,23 @@
 import { Fragment, type VNode } from "preact";
 import { useRef } from "preact/hooks";
-import { formatTime, plural } from "../format.ts";
+import type { Content, RunResult, Wait } from "../../../../mod.ts";
+import { get, route } from "../api.ts";
+import { counted, duration, formatTime, textOfJson } from "../format.ts";
 import { useLoaded } from "../hooks.ts";
 import { Fields } from "../parts/fields.tsx";
 import { Problem } from "../parts/notices.tsx";
+import { visitor } from "../visitor.ts";
 import { WaitCard } from "../waits/card.tsx";
 import { outcomeOf } from "../waits/outcome.ts";
-import type { WireResult } from "../wire.ts";
+import { hasContext, loadContext, NO_CONTEXT } from "../waits/subject.tsx";
 import type { Feed, RunState } from "./feed.ts";
-import { journalOf } from "./journal.ts";
 import { type Span, statusOf, verdictOf } from "./span.ts";
-import { hasEnded, type WaitRecord } from "./trace.ts";
-import { Asked, Deed, Reply } from "./transcript.tsx";
+import { hasEnded, type Trace, type WaitRecord } from "./trace.ts";
+import { Asked, Call, Deed, Reply } from "./transcript.tsx";
 
 const MOST_REPLIES = 60;
+/** After this long with no event, a run is said to be silent. */
+const SILENCE_MS = 15_000;
 
 const PROGRESS: Partial<Record<RunState, string>> = {
   running: "Working…",
@@ -25,20 +29,26 @@ const PROGRESS: Partial<Record<RunState, string>> = {
 /** A run's message, what its agents say and do, and what it waits for. Give it the run's id as its key. */
 export function Turn({ feed }: { feed: Feed }): VNode | null {
   const { runId, trace, info, state } = feed;
-  const opening = useLoaded(runId, async () => (await journalOf(runId))[0].data.detail!.message!);
+  const opening = useLoaded(
+    runId,
+    async () =>
+      visitor().operator ? await get<{ content: Content }>(route`runs/${runId}/message`) : undefined,
+  );
   /** A card that has been shown open stays a card, so that nothing moves when it is answered. */
   const carded = useRef(new Set<string>()).current;
   const firstShown = useRef<number | undefined>(undefined);
   if (!feed.isLoaded) return state ? <Deed status={state}>{PROGRESS[state]}</Deed> : null;
 
-  const waits = Map.groupBy(trace.waits.values(), ({ span }) => span);
+  // An outage is many waits, one for each try, and only the open one is news.
+  const records = trace.waits.values().filter(({ wait, answer }) => !(wait.provider && answer));
+  const waits = Map.groupBy(records, ({ span }) => span);
   const told = trace.spans.filter((span) => waits.has(span) || isTold(span));
-  const drawWait = ({ wait, answer }: WaitRecord): VNode | false => {
-    const outcome = outcomeOf(feed, wait.id);
-    if (outcome === undefined) carded.add(wait.id);
-    if (carded.has(wait.id)) return <WaitCard key={wait.id} runId={runId} wait={wait} outcome={outcome} />;
-    const words = answer && `${wait.question ?? wait.tool}: ${verdictOf(answer, wait.kind)}`;
-    return Boolean(words) && <p key={wait.id} class="aside">{words}</p>;
+  const drawWait = (record: WaitRecord): VNode => {
+    const { wait } = record;
+    if (!outcomeOf(feed, wait.id)) carded.add(wait.id);
+    return carded.has(wait.id)
+      ? <Card key={wait.id} feed={feed} wait={wait} />
+      : <Ended key={wait.id} record={record} />;
   };
   const hasCard = (span: Span): boolean =>
     waits.get(span)?.some(({ wait }) => carded.has(wait.id) || outcomeOf(feed, wait.id) === undefined) ??
@@ -54,9 +64,9 @@ export function Turn({ feed }: { feed: Feed }): VNode | null {
 
   return (
     <>
-      <Asked content={opening.value ?? info!.message ?? ""} />
+      <Asked content={opening.value?.content ?? info!.message ?? ""} />
       {told.length > shown.length && (
-        <p class="quiet">The timeline has {plural(told.length - shown.length, "earlier call")}.</p>
+        <p class="quiet">The timeline has {counted(told.length - shown.length, "earlier call")}.</p>
       )}
       {shown.map((span) => (
         <Fragment key={span.key}>
@@ -67,14 +77,55 @@ export function Turn({ feed }: { feed: Feed }): VNode | null {
       ))}
       {waits.get(undefined)?.map(drawWait)}
       {isUnsaid && result.content && <Reply speaker="Result" text={result.content} />}
-      {PROGRESS[state!] && <Deed status={state!}>{PROGRESS[state!]}</Deed>}
+      {PROGRESS[state!] && (
+        <Deed status={state!}>{state === "running" && delayIn(trace) || PROGRESS[state!]}</Deed>
+      )}
       {result && <Ending result={result} failures={trace.failures} />}
     </>
   );
 }
 
-function isTold({ kind, isReply, text, input, status }: Span): boolean {
+/** Why a run that is at work has nothing to show, if that needs saying. */
+function delayIn({ spans }: Trace): string | undefined {
+  const { name, retries } =
+    spans.findLast(({ retries, status, text }) => retries && status === "running" && !text) ?? {};
+  if (retries) {
+    return `${name} has failed ${counted(retries.length, "time")}, and is tried again: ${retries.at(-1)}`;
+  }
+  const silence = Date.now() - spans.reduce((time, { end }) => Math.max(time, end), 0);
+  return spans.length && silence > SILENCE_MS
+    ? `Working… Nothing has been heard for ${duration(silence)}.`
+    : undefined;
+}
+
+function Card({ feed, wait }: { feed: Feed; wait: Wait }): VNode | null {
+  const { runId } = feed;
+  const { value: context = hasContext(wait) ? undefined : NO_CONTEXT } = useLoaded(
+    wait.id,
+    () => loadContext(runId, wait),
+  );
+  return context
+    ? <WaitCard runId={runId} wait={wait} context={context} outcome={outcomeOf(feed, wait.id)} />
+    : null;
+}
+
+/** A wait that had ended before it was first shown. A question and its answer are part of the conversation. */
+function Ended({ record: { wait, answer } }: { record: WaitRecord }): VNode | null {
+  if (wait.question && answer?.value !== undefined) {
+    return (
+      <>
+        <Reply speaker={wait.path.at(-1)} text={wait.question} />
+        <Asked content={textOfJson(answer.value)} />
+      </>
+    );
+  }
+  return answer ? <p class="aside">{wait.question ?? wait.tool}: {verdictOf(answer, wait.kind)}</p> : null;
+}
+
+function isTold({ kind, isReply, text, input, status, parent }: Span): boolean {
   if (isReply) return text !== "";
+  // A function workflow says nothing itself, so its own steps stand for it.
+  if (kind === "function") return parent?.kind === "code";
   return kind === "message" || input !== undefined && status !== "waiting";
 }
 
@@ -85,17 +136,20 @@ function Told({ span }: { span: Span }): VNode {
     const isCutOff = status !== "running" && status !== "completed";
     return <Reply speaker={`${span.path.at(-1)}${isCutOff ? " (cut off)" : ""}`} text={span.text} />;
   }
-  return (
-    <Deed status={status}>
-      {span.path.at(-1)} <code>{span.name}</code>
+  const words = (
+    <>
+      {span.input && span.path.at(-1)} <code>{span.name}</code>
       {status === "in_doubt" && " may have taken effect"}
       {span.isUndone && " (undone)"}
-    </Deed>
+    </>
   );
+  return span.input
+    ? <Call status={status} input={span.input} result={span.error ?? span.text}>{words}</Call>
+    : <Deed status={status}>{words}</Deed>;
 }
 
-function Ending({ result, failures }: { result: WireResult; failures: readonly string[] }): VNode {
-  const { status, stop_reason: reason, variables, undone, not_undone: left = [] } = result;
+function Ending({ result, failures }: { result: RunResult; failures: readonly string[] }): VNode {
+  const { status, stopReason: reason, variables, undone, notUndone: left = [] } = result;
   return (
     <>
       {status === "cancelled"

@@ -1,26 +1,16 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { get, route } from "../api.ts";
-import { plainText, plural } from "../format.ts";
+import type { MessageInit, RecordedRequest } from "../../../../mod.ts";
+import { client } from "../api.ts";
+import { counted, plainText } from "../format.ts";
 import { useLoaded } from "../hooks.ts";
 import { ContentView } from "../parts/content.tsx";
 import { Problem } from "../parts/notices.tsx";
-import type { WireMessage } from "../wire.ts";
 
 const LATEST_MESSAGES = 12;
 
-export interface ModelRequest {
-  readonly system: string;
-  readonly messages: readonly WireMessage[];
-  readonly tools: readonly { name: string; description?: string; parameters?: object }[];
-}
-
-export function requestAt(runId: string, seq: number): Promise<ModelRequest> {
-  return get(route`runs/${runId}/requests/${`${seq}`}`);
-}
-
 /** A request as one text, to compare with another. */
-export function textOfRequest({ system, messages, tools }: ModelRequest): string {
+export function textOfRequest({ system, messages, tools }: RecordedRequest): string {
   return [
     `system: ${system}`,
     ...messages.map((message) =>
@@ -32,13 +22,13 @@ export function textOfRequest({ system, messages, tools }: ModelRequest): string
   ].join("\n\n");
 }
 
-function callsIn({ tool_calls: calls = [] }: WireMessage): string[] {
+function callsIn({ toolCalls: calls = [] }: MessageInit): string[] {
   return calls.map((call) => `${call.name}(${JSON.stringify(call.arguments)})`);
 }
 
 /** What a model was asked, as it was then. */
 export function RequestView({ runId, seq }: { runId: string; seq: number }): VNode | null {
-  const { value, error } = useLoaded(`${runId} ${seq}`, () => requestAt(runId, seq));
+  const { value, error } = useLoaded(`${runId} ${seq}`, () => client.runs.request(runId, seq));
   const [showsAll, setShowsAll] = useState(false);
   if (!value) {
     return <Problem error={error && { message: `The request cannot be shown. ${error.message}` }} />;
@@ -54,7 +44,7 @@ export function RequestView({ runId, seq }: { runId: string; seq: number }): VNo
         {hidden > 0 && (
           <dd class="across">
             <button type="button" onClick={() => setShowsAll(true)}>
-              Show {plural(hidden, "earlier message")}
+              Show {counted(hidden, "earlier message")}
             </button>
           </dd>
         )}
@@ -78,7 +68,7 @@ export function RequestView({ runId, seq }: { runId: string; seq: number }): VNo
   );
 }
 
-function MessageRow({ message }: { message: WireMessage }): VNode {
+function MessageRow({ message }: { message: MessageInit }): VNode {
   return (
     <>
       <dt>{message.role}</dt>

@@ -2,6 +2,20 @@ const NEAR_END_PX = 40;
 const CARD = ".approval";
 const OPEN_CARD = ".approval[data-settled=false]";
 
+/** Tells whether the reader of a frame that grows is at its end. */
+export class Following {
+  isOn = true;
+  /** Where the frame was last scrolled to. */
+  top = 0;
+
+  /** Growth moves the end away too, so only a move upward stops the following. */
+  noteScroll({ scrollHeight, scrollTop, clientHeight }: Element): void {
+    if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) this.isOn = true;
+    else if (scrollTop < this.top) this.isOn = false;
+    this.top = scrollTop;
+  }
+}
+
 /** The card under the pointer, where it was in the transcript, and the cards that were open beside it. */
 interface Hold {
   readonly card: HTMLElement;
@@ -14,11 +28,10 @@ interface Hold {
  * it keeps that card still instead, until the mouse leaves the transcript or the cards are all answered.
  */
 export class Scrolling {
+  readonly following: Following = new Following();
   readonly #frame: HTMLElement;
   /** Makes room to scroll into, where the transcript is shorter than its frame. */
   readonly #spacer: HTMLElement;
-  #isFollowing = true;
-  #top = 0;
   #hold?: Hold;
 
   constructor(frame: HTMLElement, spacer: HTMLElement) {
@@ -32,7 +45,7 @@ export class Scrolling {
     const isHeld = hold?.card.isConnected && hold.open.some((card) => card.matches(OPEN_CARD));
     if (!hold || !isHeld) {
       this.#spacer.style.height = "";
-      if (this.#isFollowing) frame.scrollTop = frame.scrollHeight;
+      if (this.following.isOn) frame.scrollTop = frame.scrollHeight;
       return;
     }
     const shift = hold.card.offsetTop - hold.offset;
@@ -40,7 +53,7 @@ export class Scrolling {
     hold.offset += shift;
     const top = frame.scrollTop + shift;
     this.#spacer.style.height = `${top + frame.clientHeight}px`;
-    this.#top = frame.scrollTop = top;
+    this.following.top = frame.scrollTop = top;
   }
 
   /** Takes what the mouse is on, or null once it has left. */
@@ -54,13 +67,5 @@ export class Scrolling {
     // The browser's own anchoring would make up for the same shift a second time.
     this.#frame.style.overflowAnchor = card ? "none" : "";
     if (!card) this.adjust();
-  }
-
-  /** Growth moves the end away too, so only a move upward stops the following. */
-  noteScroll(): void {
-    const { scrollHeight, scrollTop, clientHeight } = this.#frame;
-    if (scrollHeight - scrollTop - clientHeight < NEAR_END_PX) this.#isFollowing = true;
-    else if (scrollTop < this.#top) this.#isFollowing = false;
-    this.#top = scrollTop;
   }
 }

@@ -1,14 +1,14 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import type { RunEvent } from "../../../../mod.ts";
 import { Icon } from "../parts/icon.tsx";
 import { Select } from "../parts/inputs.tsx";
-import type { WireEvent } from "../wire.ts";
 
 const PLAYBACK_MS = 320;
 const SPEEDS: [string, string][] = ["0.5", "1", "4", "16"].map((speed) => [speed, `${speed}×`]);
 
 export interface ScrubberProps {
-  events: readonly WireEvent[];
+  events: readonly RunEvent[];
   /** How many of them are shown. Without it, the run is shown as it is now. */
   moment?: number;
   onMove(moment: number | undefined): void;

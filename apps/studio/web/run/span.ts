@@ -1,9 +1,11 @@
-import type { RunStatus, TokenUsage } from "../../../../mod.ts";
-import { formatDuration, formatTime, plainText, textOfJson } from "../format.ts";
-import type { Wire, WireAnswer, WireEvent, WireWait } from "../wire.ts";
+import type { RecordedEvents, RunEvent, RunStatus, Usage, Wait } from "../../../../mod.ts";
+import { duration, formatTime, plainText, textOfJson } from "../format.ts";
 
 /** `in_doubt` is work that may have taken effect. `interrupted` is work whose process has gone. */
 export type SpanStatus = RunStatus | "in_doubt" | "interrupted";
+
+/** How a wait ended. */
+export type Resolution = RecordedEvents["approval.resolved"];
 
 /** One thing that happened in a run: a step, or a call that a step made. */
 export interface Span {
@@ -32,12 +34,14 @@ export interface Span {
   /** A fork has it from its parent. */
   isKept?: boolean;
   isUndone?: boolean;
-  usage?: Wire<TokenUsage>;
-  cost?: number | null;
+  /** Of a model call that has replied. */
+  usage?: Usage;
+  /** Of one that has not: why each attempt so far has failed. */
+  retries?: readonly string[];
 }
 
 /** What an event says about the span with its key. */
-export function changesBy(event: WireEvent, span: Span): Partial<Span> {
+export function changesBy(event: RunEvent, span: Span): Partial<Span> {
   const noting = (note: string): Partial<Span> => ({ notes: [...span.notes, note] });
   switch (event.type) {
     case "step.started":
@@ -51,15 +55,22 @@ export function changesBy(event: WireEvent, span: Span): Partial<Span> {
     case "thinking.delta":
       return { status: "running", thinking: (span.thinking ?? "") + event.text };
     case "model.retrying": {
-      const note = `${event.error.message} Trying again in ${formatDuration(event.delay_ms)}.`;
-      return { name: event.model, text: "", thinking: "", ...noting(note) };
+      const note = `${event.error.message} Trying again in ${duration(event.delayMs)}.`;
+      return {
+        name: event.model,
+        text: "",
+        thinking: "",
+        retries: [...span.retries ?? [], event.error.message],
+        ...noting(note),
+      };
     }
     case "model.completed": {
-      const { model: name, text, thinking, usage, cost_usd: cost, tool_calls: calls } = event;
-      const start = Date.parse(event.time) - event.duration_ms;
+      const { model: name, text, thinking, costUsd, toolCalls: calls } = event;
+      const usage = { ...event.usage, modelCalls: 1, costUsd };
+      const start = Date.parse(event.time) - event.durationMs;
       const asked = calls.length > 0 && noting(`Asked for ${calls.map((call) => call.name).join(", ")}.`);
       const isReply = event.purpose === "reply";
-      return { name, text, thinking, usage, cost, start, status: "completed", isReply, ...asked };
+      return { name, text, thinking, usage, start, status: "completed", isReply, ...asked };
     }
     case "tool.started":
       return { kind: "tool", name: event.tool, input: event.arguments, status: "running", error: undefined };
@@ -70,7 +81,7 @@ export function changesBy(event: WireEvent, span: Span): Partial<Span> {
       return { kind: "tool", name: event.tool, text, status: "completed", error: undefined };
     }
     case "tool.failed": {
-      const status = event.in_doubt ? "in_doubt" : statusAfter(event.error);
+      const status = event.inDoubt ? "in_doubt" : statusAfter(event.error);
       return { kind: "tool", name: event.tool, error: event.error.message, status };
     }
     case "handoff.started": {
@@ -84,6 +95,7 @@ export function changesBy(event: WireEvent, span: Span): Partial<Span> {
     case "approval.requested":
       return { ...!span.isStep && changesByWait(event), status: "waiting", error: undefined };
     case "approval.resolved": {
+      if (span.kind === "model") return { status: "running" };
       // No later event ends these.
       const status = !["timer", "signal", "child", "question"].includes(span.kind) ? "running" : "completed";
       return { status, ...noting(verdictOf(event, span.kind)) };
@@ -91,7 +103,7 @@ export function changesBy(event: WireEvent, span: Span): Partial<Span> {
     case "message.received":
       return { kind: "message", name: "message", text: event.message, status: "completed" };
     case "undo.started": {
-      const left = event.not_undone.length > 0 && noting(`Has no undo: ${event.not_undone.join(", ")}.`);
+      const left = event.notUndone.length > 0 && noting(`Has no undo: ${event.notUndone.join(", ")}.`);
       const text = event.undo.length ? `To take back: ${event.undo.join(", ")}.` : "Nothing to take back.";
       return { kind: "undo", name: "undo", text, status: "completed", ...left };
     }
@@ -116,25 +128,27 @@ function stepName({ path, parent }: Span): string {
   return path[parent?.isStep ? parent.path.length : path.length - 1];
 }
 
-function changesByWait(wait: WireWait): Partial<Span> {
+function changesByWait(wait: Wait): Partial<Span> {
   const call = { kind: "tool", name: wait.tool, input: wait.arguments };
   switch (wait.kind) {
     case "approval":
     case "in_doubt":
       return call;
     case "question":
-      return wait.call_id ? call : { kind: "question", name: "question", text: wait.question };
+      return wait.callId ? call : { kind: "question", name: "question", text: wait.question };
     case "signal":
-      return { kind: "signal", name: `signal ${wait.signal}`, text: wait.signal_key ?? "" };
+      return { kind: "signal", name: `signal ${wait.signal}`, text: wait.signalKey ?? "" };
     case "child":
-      return wait.call_id ? call : { kind: "child", name: `child ${wait.tool}`, text: wait.child_id };
+      return wait.callId ? call : { kind: "child", name: `child ${wait.tool}`, text: wait.childId };
     case "timer":
-      return { kind: "timer", name: "timer", text: `Until ${formatTime(wait.expires_at!)}` };
+      return wait.provider
+        ? { kind: "model", name: wait.model!, text: "", notes: [wait.reason!] }
+        : { kind: "timer", name: "timer", text: `Until ${formatTime(wait.expiresAt!)}` };
   }
 }
 
 /** How a wait of some kind ended, as a sentence. */
-export function verdictOf(answer: WireAnswer, kind: string): string {
+export function verdictOf(answer: Resolution, kind: string): string {
   const by = answer.by ? ` by ${answer.by}` : "";
   const value = answer.value === undefined ? undefined : textOfJson(answer.value);
   if (kind === "timer") return "The time came.";
@@ -154,20 +168,16 @@ export function statusOf(span: Span): SpanStatus {
   return open.length > 0 && !open.includes("running") ? "waiting" : "running";
 }
 
-export interface Spend {
-  readonly calls: number;
-  readonly tokens: number;
-  /** Null where any price is unknown. */
-  readonly cost: number | null;
-}
-
-/** The model calls among some spans. What a fork has kept is not its own. */
-export function spendOf(spans: readonly Span[]): Spend {
-  const calls = spans.filter(({ usage, isKept }) => usage && !isKept);
+/** The sum of some calls, for a part of a run. The whole run's is the server's. */
+export function usageOf(calls: readonly { usage?: Usage }[]): Usage {
+  const all = calls.flatMap(({ usage }) => usage ?? []);
+  const sum = (field: keyof Usage): number => all.reduce((total, usage) => total + (usage[field] ?? 0), 0);
   return {
-    calls: calls.length,
-    tokens: calls.reduce((sum, { usage }) => sum + usage!.input_tokens + usage!.output_tokens, 0),
-    cost: calls.some(({ cost }) => cost === null) ? null : calls.reduce((sum, { cost }) => sum + cost!, 0),
+    modelCalls: sum("modelCalls"),
+    inputTokens: sum("inputTokens"),
+    outputTokens: sum("outputTokens"),
+    cachedTokens: sum("cachedTokens"),
+    costUsd: all.some(({ costUsd }) => costUsd === null) ? null : sum("costUsd"),
   };
 }
 

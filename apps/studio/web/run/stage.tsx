@@ -6,12 +6,14 @@ import { ChartView } from "../chart/chart.tsx";
 import { joinTwinEdges, lightsOf } from "../chart/lights.ts";
 import { useLoaded } from "../hooks.ts";
 import { Icon } from "../parts/icon.tsx";
-import { Empty, Problem } from "../parts/notices.tsx";
-import type { Member } from "../wire.ts";
+import { Empty, Refusal } from "../parts/notices.tsx";
+import type { Member } from "../team.ts";
+import { visitor } from "../visitor.ts";
+import { Children } from "./children.tsx";
 import type { Feed } from "./feed.ts";
 import { ForkDialog } from "./fork.tsx";
 import { Scrubber } from "./scrubber.tsx";
-import type { Span } from "./span.ts";
+import { type Span, usageOf } from "./span.ts";
 import { Timeline } from "./timeline.tsx";
 import { Toolbar } from "./toolbar.tsx";
 import { Trace } from "./trace.ts";
@@ -22,20 +24,27 @@ const NO_RUN: Trace = new Trace();
 export function Stage({ member, feed }: { member?: Member; feed?: Feed }): VNode {
   const live = feed?.trace ?? NO_RUN;
   const { events, forkedAt } = live;
-  const { value: chart, error } = useLoaded(
+  // It is kept as text, so that it is laid out again only where a reload has changed it.
+  const { value: drawn, error } = useLoaded(
     member?.path ?? "",
-    async () => member && joinTwinEdges(await get<Chart>(`${member.path}/chart`)),
+    async () => member && visitor().operator ? JSON.stringify(await get<Chart>(`${member.path}/chart`)) : "",
+    true,
   );
+  const chart = useMemo(() => drawn ? joinTwinEdges(JSON.parse(drawn)) : undefined, [drawn]);
   const [selected, setSelected] = useState<string | undefined>(undefined);
   const [moment, setMoment] = useState<number | undefined>(undefined);
   const [forking, setForking] = useState<Span | undefined>(undefined);
   const [showsChart, setShowsChart] = useState(true);
   const trace = useMemo(() => moment ? new Trace(events.slice(0, moment), forkedAt) : live, [moment, live]);
   const lights = chart && lightsOf(chart, trace);
+  const { charges = [], children = [] } = feed?.detail ?? {};
+  const past = moment
+    ? { status: trace.status, usage: usageOf(charges.filter(({ seq }) => seq <= events[moment - 1].seq!)) }
+    : undefined;
 
   return (
     <section class="stage" aria-label="Run" data-chart={showsChart}>
-      {feed ? <Toolbar feed={feed} /> : <header class="toolbar quiet">No run yet</header>}
+      {feed ? <Toolbar feed={feed} past={past} /> : <header class="toolbar quiet">No run yet</header>}
       {lights
         ? (
           <ChartView
@@ -45,9 +54,9 @@ export function Stage({ member, feed }: { member?: Member; feed?: Feed }): VNode
             onSelect={({ key }) => setSelected(key)}
           />
         )
-        : member && (
+        : member && visitor().operator && (
           <div class="chart">
-            <Problem error={error} />
+            <Refusal error={error} />
           </div>
         )}
       {feed && (
@@ -64,10 +73,11 @@ export function Stage({ member, feed }: { member?: Member; feed?: Feed }): VNode
           </button>
         </Scrubber>
       )}
+      {!past && children.length > 0 && <Children runs={children} />}
       {feed
         ? (
           <Timeline
-            runId={feed.runId}
+            feed={feed}
             trace={trace}
             ordinals={lights?.ordinals}
             selected={selected}

@@ -1,22 +1,28 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import type { RunStatus, Usage } from "../../../../mod.ts";
 import { post, route } from "../api.ts";
-import { download } from "../download.ts";
-import { formatSpend } from "../format.ts";
+import { downloadRun } from "../download.ts";
+import { describeUsage, shortId } from "../format.ts";
 import { useAction } from "../hooks.ts";
 import { Action } from "../parts/button.tsx";
 import { Dialog } from "../parts/dialog.tsx";
-import { Problem, Status } from "../parts/notices.tsx";
+import { Mishap, RunStatusView, Status } from "../parts/notices.tsx";
 import { type EvalCase, saveEvalCase } from "./eval_case.ts";
 import type { Feed } from "./feed.ts";
-import { exportOf } from "./journal.ts";
 import { LimitDialog, limitIn } from "./limit.tsx";
-import { spendOf } from "./span.ts";
 import { hasEnded } from "./trace.ts";
+import { UndoDialog } from "./undo.tsx";
+
+/** A run as it was at the moment that playback has come to. */
+export interface Past {
+  readonly status: RunStatus;
+  readonly usage: Usage;
+}
 
 /** Every button always has its place, so none comes under a pointer that was on another. */
-export function Toolbar({ feed }: { feed: Feed }): VNode {
-  const { runId, trace, info, state } = feed;
+export function Toolbar({ feed, past }: { feed: Feed; past?: Past }): VNode {
+  const { runId, info, state } = feed;
   const { attempt, busy, error } = useAction();
   const [dialog, setDialog] = useState<VNode | undefined>(undefined);
   const close = (): void => setDialog(undefined);
@@ -30,27 +36,23 @@ export function Toolbar({ feed }: { feed: Feed }): VNode {
     if (!limitIn(failure)) return void attempt(() => act("resume"));
     setDialog(<LimitDialog error={failure!} onResume={(body) => act("resume", body)} onClose={close} />);
   }
-  function undo(): void {
-    setDialog(
-      <Dialog title="Undo this run" actions={{ "Undo the run": () => act("undo") }} onClose={close}>
-        <p>
-          Each tool call and step that has an undo is taken back, newest first. The run cannot go forward
-          again.
-        </p>
-      </Dialog>,
-    );
-  }
+  const undo = (): void => setDialog(<UndoDialog runId={runId} onClose={close} />);
   async function save(): Promise<void> {
     setDialog(<SavedCase saved={await saveEvalCase(info!)} onClose={close} />);
-  }
-  async function exportRun(): Promise<void> {
-    download(`${runId}.jsonl`, await exportOf(runId));
   }
 
   return (
     <>
       <header class="toolbar actions">
-        <span role="status" class="grow">{state && <Status status={state} />}</span>
+        <span role="status" class="fills">
+          {past
+            ? (
+              <span class="tags">
+                <Status status={past.status} /> at that moment
+              </span>
+            )
+            : info && <RunStatusView run={info} status={state} />}
+        </span>
         <div class="buttons">
           <Action icon="stop" isOff={!isThere || isEnded} onPress={() => attempt(() => act("cancel"))}>
             Cancel
@@ -58,30 +60,40 @@ export function Toolbar({ feed }: { feed: Feed }): VNode {
           <Action icon="play" isOff={!canResume} onPress={resume}>Resume</Action>
           <Action icon="undo" isOff={!isEnded} onPress={undo}>Undo</Action>
           <Action icon="test" isOff={!isEnded} onPress={() => attempt(save)}>Save as eval</Action>
-          <Action icon="export" isOff={!isThere} onPress={() => attempt(exportRun)}>Export</Action>
+          <Action
+            icon="export"
+            isOff={!isThere}
+            onPress={() => attempt(() => downloadRun(`${runId}.jsonl`, runId))}
+          >
+            Export
+          </Action>
         </div>
       </header>
       <p class="facts quiet">
-        <span class="spend">{feed.isLoaded ? formatSpend(spendOf(trace.spans)) : "Loading…"}</span>
+        <span class="spend">{info ? describeUsage((past ?? info).usage) : "Loading…"}</span>
+        {!past && info?.ownUsage && <span class="own">Since the fork: {describeUsage(info.ownUsage)}</span>}
         {info?.parent && (
           <span>
             {info.parent.started ? "Child of " : "Fork of "}
-            <a href={route`#/runs/${info.parent.run_id}`}>{info.parent.run_id.slice(0, 8)}</a>
+            <a href={route`#/runs/${info.parent.runId}`}>{shortId(info.parent.runId)}</a>
             {!info.parent.started && (
               <>
                 {" · "}
-                <a href={route`#/compare/${info.parent.run_id}/${runId}`}>Compare</a>
+                <a href={route`#/compare/${info.parent.runId}/${runId}`}>Compare</a>
               </>
             )}
           </span>
         )}
       </p>
-      {isEnded && info?.may_have_acted && (
+      {!past && Boolean(info?.undone?.length) && (
+        <p class="caution">These were taken back: {info!.undone!.join(", ")}.</p>
+      )}
+      {!past && feed.isOver && info?.mayHaveActed && (
         <p class="caution">
-          These did not succeed, and may have taken effect: {info.may_have_acted.join(", ")}.
+          These did not succeed, and may have taken effect: {info.mayHaveActed.join(", ")}.
         </p>
       )}
-      <Problem error={error} />
+      <Mishap error={error} />
       {dialog}
     </>
   );

@@ -1,13 +1,12 @@
-import type { RunStatus } from "../../../../mod.ts";
-import type { WireAnswer, WireEvent, WireResult, WireWait } from "../wire.ts";
-import { ancestorsOf, changesBy, flatten, type Span, statusOf } from "./span.ts";
+import type { RunEvent, RunResult, RunStatus, Wait } from "../../../../mod.ts";
+import { ancestorsOf, changesBy, flatten, type Resolution, type Span, statusOf } from "./span.ts";
 
 /** A wait, and what became of it. */
 export interface WaitRecord {
-  readonly wait: WireWait;
+  readonly wait: Wait;
   /** Missing for a call in doubt that no process has asked about yet. */
   readonly span?: Span;
-  answer?: WireAnswer;
+  answer?: Resolution;
   /** The run ended, or went on, without an answer. */
   isDropped?: boolean;
 }
@@ -24,21 +23,21 @@ export function hasEnded(status: string): boolean {
 /** A run's events, folded into a tree of spans. */
 export class Trace {
   /** The recorded events, from which an earlier moment can be rebuilt. */
-  readonly events: WireEvent[] = [];
+  readonly events: RunEvent[] = [];
   /** In the order in which they began. */
   readonly spans: Span[] = [];
   readonly waits: Map<string, WaitRecord> = new Map();
   /** For a fork: the `seq` of the last entry that is its parent's. */
   readonly forkedAt: number;
   status: RunStatus = "pending";
-  result?: WireResult;
+  result?: RunResult;
   /** When the run failed, each time since it last did anything else. */
   failures: string[] = [];
   readonly #byKey = new Map<string, Span>();
   /** How the spans that a resume took up again had ended. An undo leaves them so. */
   readonly #revived = new Map<Span, Partial<Span>>();
 
-  constructor(events: readonly WireEvent[] = [], forkedAt = 0) {
+  constructor(events: readonly RunEvent[] = [], forkedAt = 0) {
     this.forkedAt = forkedAt;
     for (const event of events) this.add(event);
   }
@@ -52,7 +51,7 @@ export class Trace {
     return this.#byKey.get(key);
   }
 
-  add(event: WireEvent): void {
+  add(event: RunEvent): void {
     if (event.seq !== undefined) this.events.push(event);
     if (event.type === "run.started") this.status = "running";
     else if (event.type === "run.resumed") this.#resume(event);
@@ -61,13 +60,25 @@ export class Trace {
   }
 
   /** No process has the run, though its record does not say so. */
-  interrupt(waits: readonly WireWait[]): void {
+  interrupt(waits: readonly Wait[]): void {
     for (const span of this.spans.filter((span) => statusOf(span) === "running")) span.status = "interrupted";
-    this.#addDoubts(waits);
     for (const wait of waits) if (!this.waits.has(wait.id)) this.waits.set(wait.id, { wait });
   }
 
-  #addToSpan(event: WireEvent): void {
+  /** Marks the work that has stopped, and that the server says may have taken effect. */
+  doubt(keys: readonly string[]): void {
+    for (const span of keys.map((key) => this.find(key))) {
+      if (span && ["interrupted", "cancelled", "failed"].includes(span.status)) span.status = "in_doubt";
+    }
+  }
+
+  forgetStreamed(): void {
+    for (const span of this.spans) {
+      if (span.kind === "model" && span.status === "running") span.text = span.thinking = "";
+    }
+  }
+
+  #addToSpan(event: RunEvent): void {
     if (event.type === "step.failed") this.#failModelCall(event);
     if (event.type === "undo.started" && !event.path.length) this.#restoreRevived();
     const span = this.#spanOf(event);
@@ -76,14 +87,14 @@ export class Trace {
     if (event.type === "undo.completed") {
       Object.assign(this.find(event.key.replace(UNDO_SUFFIX, "")) ?? {}, { isUndone: true });
     } else if (event.type === "approval.requested") {
-      this.waits.set(event.id, { wait: { ...event, requested_at: event.time }, span });
+      this.waits.set(event.id, { wait: { ...event, requestedAt: event.time }, span });
     } else if (event.type === "approval.resolved") {
       Object.assign(this.waits.get(event.id) ?? {}, { answer: event });
     }
   }
 
   /** A model call that fails has no event of its own: its agent fails with the provider's error. */
-  #failModelCall(event: WireEvent & { type: "step.failed" }): void {
+  #failModelCall(event: RunEvent & { type: "step.failed" }): void {
     const { children = [] } = this.find(event.key) ?? {};
     if (event.kind !== "agent" || event.error.code === "cancelled") return;
     let call = children.find(({ kind, status }) => kind === "model" && status === "running");
@@ -95,7 +106,7 @@ export class Trace {
     Object.assign(call, { status: "failed", error: event.error.message, lastSeq: event.seq });
   }
 
-  #resume({ seq, time }: WireEvent): void {
+  #resume({ seq, time }: RunEvent): void {
     this.status = "running";
     this.result = undefined;
     if (this.forkedAt && seq === this.forkedAt + 1) this.#startFork(Date.parse(time));
@@ -122,9 +133,9 @@ export class Trace {
     this.failures = [];
   }
 
-  /** A reply that was cut off keeps its row, and the next attempt gets a new one. */
+  /** A reply that was cut off keeps its row, and the next attempt gets a new one. One that waits out an outage goes on. */
   #abandon(call: Span, seq: number): void {
-    if (call.status === "completed" || this.find(call.key) !== call) return;
+    if (call.status === "completed" || call.status === "waiting" || this.find(call.key) !== call) return;
     this.#byKey.delete(call.key);
     call.key = `${call.key}@${seq}`;
     if (call.status === "running") call.status = "interrupted";
@@ -148,7 +159,7 @@ export class Trace {
     this.#revived.clear();
   }
 
-  #settle(result: WireResult, time: string): void {
+  #settle(result: RunResult, time: string): void {
     this.status = result.status;
     this.result = result;
     this.failures = result.status === "failed" ? [...this.failures, time] : [];
@@ -162,19 +173,9 @@ export class Trace {
     for (const span of this.spans) {
       if (span.status === "running" || span.status === "waiting") span.status = "cancelled";
     }
-    this.#addDoubts(result.waiting);
   }
 
-  #addDoubts(waits: readonly WireWait[]): void {
-    for (const { path, tool } of waits.filter(({ kind }) => kind === "in_doubt")) {
-      const isMeant = (span: Span): boolean =>
-        ["interrupted", "cancelled", "failed"].includes(span.status) && `${span.path}` === `${path}` &&
-        (span.isStep ? span.kind === "function" : span.name === tool && span.status !== "failed");
-      for (const span of this.spans.filter(isMeant)) span.status = "in_doubt";
-    }
-  }
-
-  #spanOf({ key, path, time, seq, type }: WireEvent): Span {
+  #spanOf({ key, path, time, seq, type }: RunEvent): Span {
     const now = Date.parse(time);
     let span = this.find(key);
     if (!span) {

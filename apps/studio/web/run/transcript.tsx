@@ -1,9 +1,10 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Content } from "../../../../mod.ts";
 import { ContentView } from "../parts/content.tsx";
+import { Fields } from "../parts/fields.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Markdown } from "../parts/markdown.tsx";
-import type { WireContent } from "../wire.ts";
 import { Scrolling } from "./scrolling.ts";
 
 /** A conversation that scrolls. Each new `turn` brings its end into view. */
@@ -27,7 +28,7 @@ export function Transcript({ turn, children }: { turn?: string; children: Compon
       aria-label="Conversation"
       tabIndex={0}
       ref={log}
-      onScroll={() => scrolling.current!.noteScroll()}
+      onScroll={({ currentTarget }) => scrolling.current!.following.noteScroll(currentTarget)}
       onPointerMove={({ pointerType, target }) => {
         if (pointerType === "mouse") scrolling.current!.pointAt(target as Element);
       }}
@@ -39,12 +40,12 @@ export function Transcript({ turn, children }: { turn?: string; children: Compon
   );
 }
 
-export function Asked({ content }: { content: WireContent }): VNode | null {
+export function Asked({ content }: { content: Content }): VNode | null {
   return content.length
     ? (
-      <p class="asked">
+      <div class="asked">
         <ContentView content={content} />
-      </p>
+      </div>
     )
     : null;
 }
@@ -65,5 +66,26 @@ export function Deed({ status, children }: { status: string; children: Component
       <Icon name={status} />
       <span>{children}</span>
     </p>
+  );
+}
+
+/** The same for a tool's call, which unfolds to its arguments and its result. */
+export function Call(
+  { status, input, result, children }: {
+    status: string;
+    input: object;
+    result?: string;
+    children: ComponentChildren;
+  },
+): VNode {
+  return (
+    <details class="call">
+      <summary class="deed" data-status={status}>
+        <Icon name={status} />
+        <span>{children}</span>
+      </summary>
+      <Fields values={input} />
+      {result && <pre tabIndex={0}>{result}</pre>}
+    </details>
   );
 }

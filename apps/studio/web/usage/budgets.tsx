@@ -1,19 +1,24 @@
 import type { VNode } from "preact";
 import type { StoredBudget } from "../../../../mod.ts";
 import { get } from "../api.ts";
-import { formatCost, plural } from "../format.ts";
+import { counted, describeCost, dollars } from "../format.ts";
 import { useLoaded } from "../hooks.ts";
 import { Refusal } from "../parts/notices.tsx";
-import type { Wire } from "../wire.ts";
-import { percent } from "./charts.tsx";
+import { useFirst } from "../parts/table.tsx";
+import { Meter } from "./charts.tsx";
 
-const MOST_ACCOUNTS = 10;
+const FIRST_ACCOUNTS = 10;
 /** From this share of a limit, its meter warns. */
 const NEARLY = 0.8;
 
-type Budget = Wire<StoredBudget> & {
-  readonly accounts: readonly { key: string | null; spent: number | null }[];
-};
+interface Account {
+  readonly key: string | null;
+  readonly tenant?: string;
+  readonly spent: number | null;
+  readonly knownSpent?: number;
+}
+
+type Budget = StoredBudget & { readonly accounts: readonly Account[] };
 
 export function Budgets(): VNode {
   const { value, error } = useLoaded("budgets", () => get<{ budgets: Budget[] }>("budgets"), true);
@@ -27,14 +32,21 @@ export function Budgets(): VNode {
 }
 
 function BudgetView(
-  { budget: { name, per, period, cost_usd: cost, tokens, accounts } }: { budget: Budget },
+  { budget: { name, per, period, costUsd: cost, tokens, accounts } }: { budget: Budget },
 ): VNode {
   const limit = cost ?? tokens!;
-  const format = (amount: number | null): string =>
-    cost === undefined ? plural(amount!, "token") : formatCost(amount);
-  const fullest = accounts.toSorted((a, b) => (b.spent ?? 0) - (a.spent ?? 0)).slice(0, MOST_ACCOUNTS);
+  const amountOf = ({ spent, knownSpent = 0 }: Account): number => spent ?? knownSpent;
+  const describe = ({ spent, knownSpent }: Account): string =>
+    cost === undefined
+      ? counted(spent!, "token")
+      : describeCost({ costUsd: spent, knownCostUsd: knownSpent });
+  const [shown, more] = useFirst(
+    accounts.toSorted((a, b) => amountOf(b) - amountOf(a)),
+    FIRST_ACCOUNTS,
+    "account",
+  );
   const terms = [
-    format(limit),
+    cost === undefined ? counted(limit, "token") : dollars(cost),
     per && `for each ${per.replace("labels.", "")}`,
     period ? `a ${period}` : "(never resets)",
   ];
@@ -44,25 +56,25 @@ function BudgetView(
         {name} <span class="quiet">{terms.filter(Boolean).join(" ")}</span>
       </h3>
       {!accounts.length && <p class="quiet">Nothing is spent.</p>}
-      {fullest.map(({ key, spent }) => (
-        <div
-          key={key}
-          class="account"
-          data-status={spent! >= limit ? "failed" : spent! >= NEARLY * limit ? "waiting" : "completed"}
-        >
-          <span class="grow">{key ?? (per ? "Shared" : "All runs")}</span>
-          <div class="meter">
-            <span style={{ width: percent(spent, limit) }} />
+      {shown.map((account) => {
+        const { key, tenant } = account;
+        const share = amountOf(account) / limit;
+        return (
+          <div
+            key={`${tenant} ${key}`}
+            class="account"
+            data-status={share >= 1 ? "failed" : share >= NEARLY ? "waiting" : "completed"}
+          >
+            <span>
+              {key ?? (per ? "Shared" : "All runs")}
+              {tenant && <span class="quiet">{` of ${tenant}`}</span>}
+            </span>
+            <Meter part={share} whole={1} />
+            <span class="figure">{describe(account)} · {Math.floor(100 * share)}%</span>
           </div>
-          <span class="figure">
-            {format(spent)}
-            {spent !== null && ` · ${Math.floor(100 * spent / limit)}%`}
-          </span>
-        </div>
-      ))}
-      {accounts.length > fullest.length && (
-        <p class="quiet">And {plural(accounts.length - fullest.length, "account")} with less.</p>
-      )}
+        );
+      })}
+      {more}
     </section>
   );
 }

@@ -1,39 +1,52 @@
 import type { VNode } from "preact";
-import { plural } from "../format.ts";
-import { type Measure, MEASURES, type UsageRow } from "./measures.ts";
+import type { UsageTotal } from "../../../../mod.ts";
+import { type Column, Table, useFirst } from "../parts/table.tsx";
+import { type Measure, MEASURES } from "./measures.ts";
 
-const MOST_BARS = 25;
+const FIRST_ROWS = 25;
 
 interface ChartProps {
-  rows: readonly UsageRow[];
+  rows: readonly UsageTotal[];
   measure: Measure;
 }
 
-function largestOf({ rows, measure }: ChartProps): number {
-  return rows.reduce((most, row) => Math.max(most, measure.of(row) ?? 0), 0);
+function largestFirst({ rows, measure }: ChartProps): UsageTotal[] {
+  return rows.toSorted((a, b) => measure.of(b) - measure.of(a));
 }
 
-export function percent(part: number | null, whole: number): string {
-  return `${whole ? Math.min(100, 100 * (part ?? 0) / whole) : 0}%`;
+function percent(part: number, whole: number): string {
+  return `${whole ? Math.min(100, 100 * part / whole) : 0}%`;
 }
 
-/** A column for each day. One whose price is unknown is hatched. */
+export function Meter({ part, whole }: { part: number; whole: number }): VNode {
+  return (
+    <div class="meter">
+      <span style={{ width: percent(part, whole) }} />
+    </div>
+  );
+}
+
+/** A column for each day. One whose cost is not wholly known is hatched. */
 export function DayChart({ days, ...props }: ChartProps & { days: readonly string[] }): VNode {
   const { rows, measure } = props;
-  const largest = largestOf(props);
-  const amounts = new Map(rows.map((row) => [row.key, measure.of(row)]));
+  const largest = largestFirst(props).slice(0, 1);
   const columns = days.map((day) => {
-    const amount = amounts.has(day) ? amounts.get(day)! : 0;
-    const words = `${day}: ${measure.format(amount)}`;
+    const row = rows.find(({ key }) => key === day);
+    const words = `${day}: ${measure.describe(row ? [row] : [])}`;
     return (
-      <li key={day} title={words} aria-label={words} data-unknown={amount === null}>
-        <span style={{ height: amount === null ? "100%" : percent(amount, largest) }} />
+      <li
+        key={day}
+        title={words}
+        aria-label={words}
+        data-unknown={measure === MEASURES.cost && row?.costUsd === null}
+      >
+        {row && <span style={{ height: percent(measure.of(row), measure.of(largest[0])) }} />}
       </li>
     );
   });
   return (
     <figure class="days">
-      <span class="quiet">{measure.format(largest)}</span>
+      <span class="quiet">{measure.describe(largest)}</span>
       <ol aria-label={`${measure.title} by day`}>{columns}</ol>
       <figcaption class="quiet">
         <span>{days[0]}</span>
@@ -43,42 +56,32 @@ export function DayChart({ days, ...props }: ChartProps & { days: readonly strin
   );
 }
 
-/** The largest rows, each with its bar. `linkOf` leads to its runs. */
+/** The rows, largest first, each with its bar. `linkOf` leads to its runs. */
 export function Breakdown(
-  { linkOf, ...props }: ChartProps & { linkOf(key: string): string | undefined },
+  { title, linkOf, ...props }: ChartProps & { title: string; linkOf(row: UsageTotal): string | undefined },
 ): VNode {
   const { measure } = props;
-  const largest = largestOf(props);
-  const rows = props.rows.toSorted((a, b) => (measure.of(b) ?? 0) - (measure.of(a) ?? 0));
+  const sorted = largestFirst(props);
+  const [rows, more] = useFirst(sorted, FIRST_ROWS, "row");
+  const named: Column<UsageTotal> = {
+    title,
+    cell: (row) => (
+      <>
+        {row.key === null ? <span class="quiet">None</span> : <a href={linkOf(row)}>{row.key}</a>}
+        {row.tenant && <span class="quiet">{` of ${row.tenant}`}</span>}
+        <Meter part={measure.of(row)} whole={measure.of(sorted[0])} />
+      </>
+    ),
+  };
+  const figures = Object.values(MEASURES).map(({ title, describe }): Column<UsageTotal> => ({
+    title,
+    isFigure: true,
+    cell: (row) => describe([row]),
+  }));
   return (
     <>
-      <table class="list breakdown">
-        <thead>
-          <tr>
-            <th class="key" />
-            <th />
-            {Object.values(MEASURES).map(({ title }) => <th key={title} class="figure">{title}</th>)}
-          </tr>
-        </thead>
-        <tbody>
-          {rows.slice(0, MOST_BARS).map((row) => (
-            <tr key={row.key}>
-              <td title={row.key ?? undefined}>
-                {row.key === null ? <span class="quiet">None</span> : <a href={linkOf(row.key)}>{row.key}</a>}
-              </td>
-              <td>
-                <div class="meter">
-                  <span style={{ width: percent(measure.of(row), largest) }} />
-                </div>
-              </td>
-              {Object.values(MEASURES).map(({ title, of, format }) => (
-                <td key={title} class="figure">{format(of(row))}</td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
-      {rows.length > MOST_BARS && <p class="quiet">And {plural(rows.length - MOST_BARS, "smaller row")}.</p>}
+      <Table label="Where it went" columns={[named, ...figures]} rows={rows} />
+      {more}
     </>
   );
 }

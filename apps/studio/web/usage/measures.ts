@@ -1,36 +1,40 @@
 import type { UsageTotal } from "../../../../mod.ts";
-import { formatCost } from "../format.ts";
-import type { Wire } from "../wire.ts";
-
-export type UsageRow = Wire<UsageTotal>;
+import { describeCost, grouped } from "../format.ts";
 
 /** Something to chart. */
 export interface Measure {
   readonly title: string;
-  /** Null where a price is unknown. */
-  of(row: UsageRow): number | null;
-  format(amount: number | null): string;
+  /** Of a cost, the part that is known. */
+  of(row: UsageTotal): number;
+  /** The sum of some rows, in words. */
+  describe(rows: readonly UsageTotal[]): string;
 }
 
-const formatCount = (count: number | null): string => count!.toLocaleString();
+const costOf = ({ costUsd, knownCostUsd = 0 }: UsageTotal): number => costUsd ?? knownCostUsd;
 
+function sum(rows: readonly UsageTotal[], of: Measure["of"]): number {
+  return rows.reduce((total, row) => total + of(row), 0);
+}
+
+function counting(title: string, of: Measure["of"]): Measure {
+  return { title, of, describe: (rows) => grouped(sum(rows, of)) };
+}
+
+/** The columns of `troupe usage`, in its order. */
 export const MEASURES: Readonly<Record<string, Measure>> = {
-  cost: { title: "Cost", of: (row) => row.cost_usd, format: formatCost },
-  tokens: { title: "Tokens", of: (row) => row.input_tokens + row.output_tokens, format: formatCount },
-  calls: { title: "Calls", of: (row) => row.model_calls, format: formatCount },
+  calls: counting("Model calls", (row) => row.modelCalls),
+  input: counting("Tokens in", (row) => row.inputTokens),
+  output: counting("Tokens out", (row) => row.outputTokens),
+  cost: {
+    title: "Cost",
+    of: costOf,
+    describe(rows): string {
+      // The store counts in billionths, and a sum must round as its own would.
+      const knownCostUsd = sum(rows, (row) => Math.round(costOf(row) * 1e9)) / 1e9;
+      return describeCost({
+        costUsd: rows.some(({ costUsd }) => costUsd === null) ? null : knownCostUsd,
+        knownCostUsd,
+      });
+    },
+  },
 };
-
-export function totalOf(rows: readonly UsageRow[], measure: Measure): number | null {
-  return rows.map(measure.of).reduce(
-    (sum, amount) => sum === null || amount === null ? null : sum + amount,
-    0,
-  );
-}
-
-/** The last days in UTC, oldest first, as `2030-01-31`. */
-export function lastDays(count: number): string[] {
-  return Array.from(
-    { length: count },
-    (_, index) => new Date(Date.now() - (count - 1 - index) * 86_400_000).toISOString().slice(0, 10),
-  );
-}

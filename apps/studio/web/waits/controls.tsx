@@ -1,23 +1,31 @@
 import type { ComponentType, VNode } from "preact";
 import { useState } from "preact/hooks";
+import type { Wait } from "../../../../mod.ts";
 import { reveal } from "../format.ts";
-import { parseJson, parseObject } from "../json.ts";
+import { jsonOrText, parseJson, parseObject } from "../json.ts";
 import { Action } from "../parts/button.tsx";
 import { Dialog } from "../parts/dialog.tsx";
 import { TextArea, TextField } from "../parts/inputs.tsx";
-import type { WireWait } from "../wire.ts";
+import { SchemaForm } from "./form.tsx";
+
+/** What a person has said to a wait. A signal is a yes, with its payload as the value. */
+export interface Given {
+  readonly approved: boolean;
+  readonly reason?: string;
+  readonly arguments?: object;
+  readonly value?: unknown;
+}
 
 /** What the controls of a card answer through. */
 export interface Responder {
-  wait: WireWait;
+  wait: Wait;
   isOff: boolean;
   /** Shows a failure on the card. */
   attempt(work: () => Promise<unknown>): void;
-  answer(answer: { approved: boolean; reason?: string; arguments?: object; value?: unknown }): Promise<void>;
-  signal(payload: unknown): Promise<void>;
+  answer(answer: Given): Promise<void>;
 }
 
-export const CONTROLS: Readonly<Record<WireWait["kind"], ComponentType<Responder>>> = {
+export const CONTROLS: Readonly<Record<Wait["kind"], ComponentType<Responder>>> = {
   approval: ApprovalControls,
   in_doubt: DoubtControls,
   question: QuestionControls,
@@ -67,10 +75,10 @@ function ApprovalControls({ wait, isOff, attempt, answer }: Responder): VNode {
 
 function DoubtControls({ wait, isOff, attempt, answer }: Responder): VNode {
   const [result, setResult] = useState<string | undefined>(undefined);
-  const isCall = Boolean(wait.call_id);
+  const isCall = Boolean(wait.callId);
   const ifDenied = isCall ? "The model is told so, and may call it anew." : "The step fails.";
-  const valueOf = (text: string): unknown =>
-    isCall ? text.trim() || "Done." : parseJson(text.trim() || "{}", "The result");
+  // The server refuses null for work that has an undo, as that needs the real result.
+  const valueOf = (text: string): unknown => text.trim() ? jsonOrText(text.trim()) : null;
   return (
     <div class="choices">
       <Action isOff={isOff} onPress={() => setResult("")}>It did happen</Action>
@@ -99,12 +107,12 @@ function DoubtControls({ wait, isOff, attempt, answer }: Responder): VNode {
         >
           <p>
             {isCall
-              ? "What did it return? The model gets this as its result."
+              ? "What did it return? Give it as text or JSON. The model gets it as the result."
               : "What did it return, as JSON? For most steps, that is the variables that it set."}
           </p>
           <TextArea
             label="Result"
-            placeholder={isCall ? "Done." : "{}"}
+            placeholder="It may stay empty, unless an undo needs it"
             value={result}
             onChange={setResult}
           />
@@ -116,48 +124,62 @@ function DoubtControls({ wait, isOff, attempt, answer }: Responder): VNode {
 
 function QuestionControls({ wait: { choices = [], schema }, isOff, attempt, answer }: Responder): VNode {
   const [text, setText] = useState("");
-  const wantsJson = schema !== undefined && schema.type !== "string";
   const isBlank = !text.trim();
-  const submit = (): void =>
-    attempt(() => answer({ approved: true, value: wantsJson ? parseJson(text, "The answer") : text }));
+  const give = (read: () => unknown): void => attempt(() => answer({ approved: true, value: read() }));
+  const decline = (
+    <Action isOff={isOff} onPress={() => attempt(() => answer({ approved: false }))}>Decline</Action>
+  );
   return (
     <>
-      {wantsJson && <pre tabIndex={0}>{JSON.stringify(schema, null, 2)}</pre>}
       {choices.length > 0 && (
         <div class="controls offered">
           {choices.map((value) => (
-            <Action
-              key={value}
-              isOff={isOff}
-              onPress={() => attempt(() => answer({ approved: true, value }))}
-            >
-              {reveal(value)}
-            </Action>
+            <Action key={value} isOff={isOff} onPress={() => give(() => value)}>{reveal(value)}</Action>
           ))}
         </div>
       )}
-      <div class="controls">
-        <TextField
-          label="Answer"
-          placeholder={wantsJson ? "JSON that fits the schema" : "Your answer"}
-          value={text}
-          onChange={setText}
-          onEnter={isOff || isBlank ? undefined : submit}
-        />
-        <Action isOff={isOff} onPress={() => attempt(() => answer({ approved: false }))}>Decline</Action>
-        <Action isOff={isOff || isBlank} isPrimary onPress={submit}>Answer</Action>
-      </div>
+      {schema
+        ? (
+          <SchemaForm schema={schema} label="Answer" verb="Answer" isOff={isOff} onSubmit={give}>
+            {decline}
+          </SchemaForm>
+        )
+        : (
+          <div class="controls">
+            <TextField
+              label="Answer"
+              placeholder="Your answer"
+              value={text}
+              onChange={setText}
+              onEnter={isOff || isBlank ? undefined : () => give(() => text)}
+            />
+            {decline}
+            <Action isOff={isOff || isBlank} isPrimary onPress={() => give(() => text)}>Answer</Action>
+          </div>
+        )}
     </>
   );
 }
 
-function SignalControls({ isOff, attempt, signal }: Responder): VNode {
+function SignalControls({ wait: { schema }, isOff, attempt, answer }: Responder): VNode {
   const [text, setText] = useState("");
-  const submit = (): void => attempt(() => signal(parseJson(text.trim() || "null", "The payload")));
+  const send = (read: () => unknown): void =>
+    attempt(() => answer({ approved: true, value: read() ?? null }));
+  if (schema) {
+    return (
+      <SchemaForm schema={schema} label="Payload" verb="Send the signal" isOff={isOff} onSubmit={send} />
+    );
+  }
   return (
     <div class="controls">
       <TextField label="Payload" placeholder="Payload as JSON (optional)" value={text} onChange={setText} />
-      <Action isOff={isOff} isPrimary onPress={submit}>Send the signal</Action>
+      <Action
+        isOff={isOff}
+        isPrimary
+        onPress={() => send(() => parseJson(text.trim() || "null", "The payload"))}
+      >
+        Send the signal
+      </Action>
     </div>
   );
 }

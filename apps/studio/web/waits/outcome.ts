@@ -1,6 +1,6 @@
 import { clip } from "../format.ts";
 import type { Feed, RunState } from "../run/feed.ts";
-import { verdictOf } from "../run/span.ts";
+import { type Resolution, verdictOf } from "../run/span.ts";
 import type { WaitRecord } from "../run/trace.ts";
 
 const RUN_WORDS: Readonly<Record<RunState, string>> = {
@@ -18,15 +18,27 @@ export function describeState(state: RunState): string {
   return `The run ${RUN_WORDS[state]}.`;
 }
 
-/** What became of a wait, or nothing while it is open. */
-export function outcomeOf({ trace, info, state }: Feed, id: string): string | undefined {
+/** What became of a wait. */
+export interface Outcome {
+  readonly words: string;
+  /** As the run has recorded it. */
+  readonly answer?: Resolution;
+}
+
+/** There is none while the wait is open. */
+export function outcomeOf({ trace, info, state }: Feed, id: string): Outcome | undefined {
   const record = trace.waits.get(id);
   if (record?.answer) {
-    return [verdictOf(record.answer, record.wait.kind), callOutcome(record)].join(" ").trim();
+    const { answer, wait } = record;
+    return { words: [verdictOf(answer, wait.kind), callOutcome(record)].join(" ").trim(), answer };
   }
-  if (record?.isDropped || state === "deleted" || state === "cancelled") return "It was not answered.";
+  if (record?.isDropped || state === "deleted" || state === "cancelled") {
+    return { words: "The run took no answer to it." };
+  }
   // An answer is in the store before a worker records it.
-  if (state === "pending" && !info!.waiting.some((wait) => wait.id === id)) return "It has been answered.";
+  if (state === "pending" && !info!.waiting.some((wait) => wait.id === id)) {
+    return { words: "It has been answered." };
+  }
 }
 
 function callOutcome({ wait, span, answer }: WaitRecord): string {
