@@ -1,4 +1,4 @@
-// Writes agents.schema.json. Run it after a change to core/config/schema/: deno run -RW scripts/write_schema.ts
+// Writes agents.schema.json. Run it after a change to core/config/schema/: deno task reference
 import { writeFileSync } from "node:fs";
 import { BUILTIN_PATTERNS } from "../actors/patterns/mod.ts";
 import { editorSchema } from "../core/config/schema/editor.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { BUILTIN_PATTERNS } from "../../actors/patterns/mod.ts";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { dirname, join, posix } from "node:path";
 import { COMMANDS } from "../../apps/cli/commands.ts";
@@ -11,6 +11,7 @@ import { editorSchema } from "../../core/config/schema/editor.ts";
 import { checkConfig, createTroupe, formatProblem } from "../../mod.ts";
 import { loadSuite } from "../../testing/eval/suite.ts";
 import { runnerOf } from "../../library/setup/assemble.ts";
+import { referencePages } from "../../scripts/write_reference.ts";
 import { CHECKOUT, deno, exec, filesMatching, read } from "../support/checkout.ts";
 import { tempFolder } from "../support/team.ts";
 
@@ -111,6 +112,10 @@ Deno.test("the config's page names every key of the schema", () => {
   );
   assert.ok(keys.size > 100);
   assert.deepEqual([...keys].filter((key) => !named.includes(key)), []);
+});
+
+Deno.test("the reference pages are what `deno task reference` writes", async () => {
+  for (const { file, text } of await referencePages()) assert.equal(readFileSync(file, "utf8"), text);
 });
 
 Deno.test("every troupe command in a shell snippet exists, with its flags", async () => {
