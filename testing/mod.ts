@@ -88,6 +88,9 @@ export async function evaluate(
  * Tests an invariant on every path that a run can take: each call and answer of its models, each denial, failure and
  * timeout, and a crash at every point. No model is asked, and no tool or step runs.
  *
+ * It tries each answer and call of a model; each result of a tool, a failure and a timeout; a yes and a no;
+ * each signal and timer; and a crash before each write and each side effect. It refuses an agent behind an
+ * adapter.
  * @example
  * ```ts
  * import assert from "node:assert/strict";

@@ -161,7 +161,11 @@ export interface Jobs {
   readonly decided: Json;
   /** Starts a step. `onEnd` gets the State that it ends with, which has an `error` if it failed. Call it in `plan` or in an `onEnd`, with nothing awaited. */
   start(step: string, state: State, onEnd?: (end: State) => void): Job;
-  /** Stops the steps that are running. */
+  /**
+   * Stops the steps that are running.
+   *
+   * It takes back nothing, and calls no `onEnd`. An unsafe call that it cuts short may have acted.
+   */
   stop(): void;
   /** A fresh conversation that opens with `content`, and keeps the variables. `label` gives the message its id. */
   conversation(label: string, state: State, content: Content): State;

@@ -93,7 +93,7 @@ export interface DepsRequest {
 
 /** Who has made a request to the server. */
 export interface Identity {
-  /** Unique across all tenants, as sessions and memories are kept by it. */
+  /** Unique within their tenant, which is the label `tenant`. */
   readonly userId: string;
   /** What each of their runs is labelled with. */
   readonly labels?: Labels;

@@ -19,7 +19,12 @@ const CATEGORY = ["troupe"];
 const LEVELS = ["trace", "debug", "info", "warning", "error", "fatal", "off"];
 const OTHER_NAMES = new Map([["warn", "warning"], ["critical", "fatal"], ["silent", "off"], ["none", "off"]]);
 
-/** Logs what each run does, with its id, and without prompts, arguments or answers. */
+/**
+ * Logs what each run does, with its id, and without prompts, arguments or answers.
+ *
+ * `error` has the runs that failed. `warning` adds retries and failed calls, `info` the starts and ends of
+ * runs and their approvals, and `debug` each step and call.
+ */
 export function logging({ level, write }: LoggingOptions = {}): PluginSource {
   const lowest = level === undefined && !write ? undefined : rankOf(level?.trim() || "info");
   return async () => {

@@ -14,6 +14,8 @@ const PREFIXES = new Map([["amazon-bedrock", "bedrock"], ["togetherai", "togethe
 /**
  * Makes a provider of an AI SDK provider, such as `openai` of `@ai-sdk/openai`, or of one of its language models.
  * Agents then name a model as `name/MODEL`.
+ *
+ * It takes versions 2 to 4 of that interface. `reasoningEffort` needs version 4.
  */
 export function aiSdkProvider(
   name: string,

@@ -21,7 +21,8 @@ interface Flags {
 
 const command: Command<Flags> = {
   details:
-    "Each item is a run of its own. The same command again does only what is unfinished, failed or changed.",
+    "Each item is a run of its own. The same command again does only what is unfinished, failed or changed. " +
+    "It exits with 1 if an item has failed, and with 3 if the rest wait for an answer.",
   arguments: {
     "<name>": "An agent or a workflow",
     "<file>": 'CSV with a "message" column, or JSON Lines of {id, message, variables, files}',

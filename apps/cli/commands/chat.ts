@@ -26,7 +26,8 @@ interface Flags extends TeamFlags {
 
 const command: Command<Flags> = {
   details:
-    "With no config, the agent is a helper that reads the working directory. /help lists the commands.",
+    "With no config, the agent is a helper that reads the working directory. /help lists the commands. " +
+    "Older turns are summarised past 20,000 tokens, unless the agent's context says otherwise.",
   arguments: { "[name]": "An agent or a workflow (default: the first agent)" },
   options: {
     "--provider <name>": "local, openai, anthropic or google: its usual model, or the prefix of --model",

@@ -27,7 +27,10 @@ const command: Command<Flags> = {
     "--out <file>": "Write the report, as JSON",
     "--baseline <file>": "Compare with an earlier report",
     "--junit <file>": "Write the report as JUnit XML",
-    "--repeat <count>": { help: "Run each case so many times, reusing no reply", parse: wholeNumber() },
+    "--repeat <count>": {
+      help: "Run each case so many times, reusing no reply. It passes only if all do",
+      parse: wholeNumber(),
+    },
     "--budget <dollars>": { help: "The most that the cases and the judge may cost", parse: positiveNumber },
     "--concurrency <count>": { help: "Runs at once (default: 8)", parse: wholeNumber() },
   },

@@ -8,12 +8,12 @@ import { data, duration, flag, name, number, text, texts, traits } from "./value
 import { type WorkflowEntry, workflowSchema } from "./workflow.ts";
 
 export const limits = z.object({
-  max_steps: number(RANGES.count, "Agent replies plus functions. Default: 100."),
+  max_steps: number(RANGES.count, "Agent replies, functions, waits, maps and machines. Default: 100."),
   max_depth: number(RANGES.handoffDepth, "Hand-offs inside one another. Default: 3."),
   cycle_detection: flag("Refuses a hand-off to one of the callers. Default: true."),
   tool_timeout_ms: number(RANGES.milliseconds, "For one tool call. Default: 30000."),
   max_tool_output: number(RANGES.count, "Characters of a tool's result. Default: 100000."),
-  timeout_ms: number(RANGES.milliseconds, "Active time, without waits for a person."),
+  timeout_ms: number(RANGES.milliseconds, "The run's time, without the time that it waits."),
   tokens: number(RANGES.count, "Input plus output tokens."),
   cost_usd: number(RANGES.dollars, "Dollars. Every model then needs a known price."),
 }).partial();
@@ -22,7 +22,7 @@ const policy = z.union([
   z.object({
     tool: text("A tool's or an MCP server's name."),
     requires: z.enum(["approval"]).describe("Makes the tool wait for a person, whoever calls it."),
-    when: text("CEL over args and vars. One that cannot be evaluated counts as true.").optional(),
+    when: text("CEL over args, vars and labels. One that cannot be evaluated counts as true.").optional(),
   }),
   z.object({
     from: text("An agent or a workflow."),

@@ -236,6 +236,7 @@ Deno.test("the HTTP server passes the conformance scenarios for what it supports
   using files = folder();
   const troupe = await team();
   await using server = await serve(() => Promise.resolve(troupe), { port: 0 });
+  // The others need resources, prompts, logs, media, questions to the client, or streams that can be resumed.
   const scenarios = [
     "server-initialize",
     "ping",

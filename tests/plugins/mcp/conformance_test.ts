@@ -5,6 +5,9 @@ const client = `"${Deno.execPath()}" run -A --config "${pathOf("../../../deno.js
   pathOf("conformance_client.ts")
 }"`;
 
+// Left out: client-credentials-jwt and cross-app-access, as Troupe has neither grant; the 2025-03-26 metadata
+// backcompat, whose metadata names another issuer, which RFC 8414 has clients refuse; and elicitation, as a legacy
+// server's questions are not taken.
 const AUTH = [
   ...["default", "var1", "var2", "var3"].map((kind) => `metadata-${kind}`),
   ...["from-www-authenticate", "from-scopes-supported", "omitted-when-undefined", "step-up", "retry-limit"]
