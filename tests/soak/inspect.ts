@@ -31,6 +31,7 @@ export function figuresOf(wreck: Wreck, lines: Line[]) {
     "Approvals for untrusted text": count("wait.opened", ({ flow }) => flow),
     "Signals": waits("signal"),
     "Timers": waits("timer"),
+    "Waits for a provider's outage": count("wait.opened", ({ provider }) => provider),
     "Undos": count("action.completed", ({ kind }) => kind === "undo"),
     "Summaries": count("context.compacted"),
     "Calls left in doubt": waits("in_doubt"),

@@ -2,8 +2,16 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type AnyStep, type Plugin, type PluginHost, textOf, type Tool, workflow } from "../../mod.ts";
-import { scripted } from "../../testing/mod.ts";
+import {
+  type AnyStep,
+  LLMProviderError,
+  type Plugin,
+  type PluginHost,
+  textOf,
+  type Tool,
+  workflow,
+} from "../../mod.ts";
+import { type Script, scripted } from "../../testing/mod.ts";
 import { isDamaged, ledgerIn, shelfOf, UNSAFE } from "./ledger.ts";
 
 const CALLS = {
@@ -103,7 +111,7 @@ export default function shop({ dir, env }: PluginHost): Plugin {
     },
   });
 
-  const { providers } = scripted(async ({ system = "", messages, tools }) => {
+  const script: Script = async ({ system = "", messages, tools }) => {
     await sleep(Number(env("SHOP_THINK_MS") ?? 3));
     const [agent, order] = system.split(/\s/);
     const insures = agent === "courier" && tools.some(({ name }) => name === "carrier__insure");
@@ -114,11 +122,16 @@ export default function shop({ dir, env }: PluginHost): Plugin {
     // As a real model does, it tries a call again that has failed.
     const isDue = role !== "tool" || textOf(content).includes(LOST_REPLY);
     return calls.length && isDue ? { calls } : `${agent} finished ${order}`;
-  });
+  };
+  // A file named `outage` takes this vendor down.
+  const flaky: Script = (request, signal) =>
+    existsSync(join(desk, "outage"))
+      ? new LLMProviderError("The vendor is down.", { code: "provider_unavailable", retryable: true })
+      : script(request, signal);
 
   return {
     name: "shop",
-    providers,
+    providers: [...scripted(script).providers!, ...scripted(flaky, "flaky").providers!],
     steps,
     workflows: [settle, stocktake],
     functions: { archive: acting("archive") },

@@ -37,16 +37,15 @@ export async function startServers({ synchronous = true } = {}) {
       link.blackhole({ forget: true });
       await sleep(LAG_MS);
       beforeCrash();
-      await primary.stop("immediate");
+      // This crashes it.
+      await primary[Symbol.asyncDispose]();
       await link[Symbol.asyncDispose]();
       await sleep(downMs / 2);
       // Clients reach it before it takes writes.
       front = cluster;
       await sleep(downMs / 2);
       await cluster.sql(cluster.url, "SELECT pg_promote()");
-      const crashed = primary;
       [primary, replica] = [cluster, undefined];
-      await crashed[Symbol.asyncDispose]();
     },
     async [Symbol.asyncDispose]() {
       for (const each of [replica?.cluster, replica?.link, primary]) await each?.[Symbol.asyncDispose]();

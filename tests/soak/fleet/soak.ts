@@ -106,7 +106,9 @@ export async function soakFleet({ kills, failovers, seed, synchronous, signal, o
 
   async function breakThings() {
     while (counts.failovers < failovers && !signal?.aborted) {
+      writeFileSync(join(dir, "outage"), "");
       await blackhole();
+      rmSync(join(dir, "outage"));
       const due = kills * (counts.failovers + 0.5) / failovers;
       while (fleet.kills < due && !signal?.aborted) await sleep(100);
       await failOver();

@@ -15,7 +15,7 @@ export function openShop({ dir, ...site }: Site, options: TroupeOptions = {}) {
     env: { SHOP_DIR: dir, SHOP_THINK_MS: "250" },
     encryptionKeys: [btoa("k".repeat(32))],
     concurrency: [{ per: "labels.tenant", max: 6 }],
-    providers: { scripted: { maxConcurrency: 48, requestsPerMinute: 6000 } },
+    providers: { scripted: { maxConcurrency: 48, requestsPerMinute: 6000 }, flaky: { maxRetries: 0 } },
     ...site,
     ...options,
   });
