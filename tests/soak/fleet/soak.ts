@@ -112,7 +112,11 @@ export async function soakFleet({ kills, failovers, seed, synchronous, signal, o
       const due = kills * (counts.failovers + 0.5) / failovers;
       while (fleet.kills < due && !signal?.aborted) await sleep(100);
       await failOver();
-      onProgress?.(`${fleet.kills} of ${kills} kills, ${counts.failovers} of ${failovers} failovers`);
+      onProgress?.(
+        `${fleet.kills} of ${kills} kills, ${counts.failovers} of ${failovers} failovers, after ${
+          Math.round(performance.now() / 1000)
+        } s`,
+      );
     }
   }
 
