@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import type { AnswerInit, Content, Json, MessageInit } from "../../../mod.ts";
 import { readTurn } from "../../ui/follow.ts";
 import { exchangeOf, firstRunOf, retoldId } from "../../ui/history.ts";
