@@ -30,7 +30,7 @@ export async function filePart(
   try {
     const text = await decodeText(Buffer.from(data, "base64"));
     if (text.includes("\0")) throw new Error("A file must be an image, a PDF or text");
-    return { type: "text", text: name ? `${name}:\n\n${text}` : text };
+    return { type: "text", text: name ? `${name}:\n\n${text}` : text, attached: true };
   } catch (error) {
     context.addIssue({ code: "custom", message: messageOf(error) });
     return z.NEVER;

@@ -9,6 +9,8 @@ export interface TextPart {
   readonly type: "text";
   /** The text. */
   readonly text: string;
+  /** Set on a file's text, so that it is not taken for what the user wrote. */
+  readonly attached?: true;
 }
 
 /** An image or a PDF inside a message. */
@@ -111,5 +113,7 @@ export function isPart(value: unknown): value is Part {
 export function contentOf(
   { message, attachments = [] }: { message: Content; attachments?: readonly Part[] },
 ): Content {
-  return attachments.length ? [...message.length ? partsOf(message) : [], ...attachments] : message;
+  if (!attachments.length) return message;
+  if (message.length) return [...partsOf(message), ...attachments];
+  return attachments.map((part) => part.type === "text" ? { ...part, attached: true } : part);
 }

@@ -23,9 +23,13 @@ export async function sessionAfter(
   if (id === null || !history || status === "pending") return undefined;
   const key = { id, userId, tenant: tenantOf(execution.subject) };
   const stored = resumed && await store.sessions.get(key);
-  // An undo says nothing, though a person may have settled doubts for it.
+  // An undo leaves its turn as it was, though a person may have settled doubts for it.
   if (beforeUndo) {
-    return stored ? { record: { ...stored, ...doubtsAfter(execution, stored) }, added: [] } : undefined;
+    if (!stored) return undefined;
+    const given = new Set(execution.input.messages?.map((message) => message.id));
+    const isOwn = (message: Message): boolean => given.has(message.id) || isInside(message.id, lastRunId);
+    const added = (await store.sessions.transcript(key)).filter(isOwn);
+    return { record: { ...stored, ...doubtsAfter(execution, stored) }, added };
   }
   // A State that is under way may lack the marks of its latest results.
   const marks = status === "waiting" ? execution.marks : state.marks;

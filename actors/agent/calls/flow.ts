@@ -3,7 +3,7 @@
 
 import type { Tool } from "../../../core/contracts/tool.ts";
 import { type Flow, INPUT, type Marks, NO_MARKS } from "../../../core/data/marks.ts";
-import { partsOf, textOf } from "../../../core/data/message.ts";
+import { type Content, partsOf, textOf } from "../../../core/data/message.ts";
 import { type State, withMarks } from "../../../core/data/state.ts";
 import type { RunContext, Scope } from "../../../core/engine/scope.ts";
 import type { CallResult, Recorded } from "../../../core/journal/entries.ts";
@@ -73,8 +73,12 @@ function writtenByUser({ input: { message, messages, marks, parent }, journal }:
   const sent = (journal.entries as Recorded[]).flatMap(({ type, data }) =>
     type === "message.received" ? [data.message] : []
   );
-  return [message.length ? message : latest ?? "", ...sent]
-    .map((content) => textOf(partsOf(content).slice(0, 1))).join("\n");
+  return [message.length ? message : latest ?? "", ...sent].map(typedIn).join("\n");
+}
+
+/** Attachments follow the words, except where a chat puts its files first. */
+function typedIn(content: Content): string {
+  return textOf(partsOf(content).filter((part) => part.type === "text" && !part.attached).slice(0, 1));
 }
 
 /** What a call's tool has given in this run, scripts included, and in the earlier turns that are in view. */

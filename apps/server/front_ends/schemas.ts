@@ -119,7 +119,9 @@ function contentOf(file: typeof UIFile | typeof AgUiFile): z.ZodType<Content> {
   return z.array(z.discriminatedUnion("type", [Text, file], "A file must be an image, a PDF or text"))
     .transform((parts) => parts.filter((part) => part.type !== "text" || part.text.trim()))
     .refine((parts) => parts.length > 0, "A message must not be empty")
-    .transform((parts) => parts.length === 1 && parts[0].type === "text" ? parts[0].text : parts);
+    .transform((parts) =>
+      parts.length === 1 && parts[0].type === "text" && !("attached" in parts[0]) ? parts[0].text : parts
+    );
 }
 
 /** The person who wrote the message reads the refusal, so it names no field. */

@@ -174,7 +174,7 @@ Deno.test("both APIs take a text file, bare base64, and instructions that come l
   await server.http("/v1/responses", { model: "editor", user: "", input });
   const messages = turns(files.map((file) => ({ type: "file", file })));
   await server.http("/v1/chat/completions", { model: "editor", messages });
-  const content = [{ type: "text", text: "a.txt:\n\nLund" }, {
+  const content = [{ type: "text", text: "a.txt:\n\nLund", attached: true }, {
     type: "pdf",
     mediaType: "application/pdf",
     data: btoa("%PDF-1"),

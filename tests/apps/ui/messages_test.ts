@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import * as fc from "fast-check";
 import { ListSplitter } from "../../../apps/server/front_ends/list_splitter.ts";
 import { toUIMessageResponse } from "../../../apps/ui/mod.ts";
-import { textsOf, until } from "../../support/team.ts";
+import { probe, textsOf, until } from "../../support/team.ts";
 import { as, served } from "../server/support.ts";
 import { agUi, ANN, desk, MAX, useChat } from "./support.ts";
 
@@ -193,4 +193,19 @@ Deno.test("an answer that is posted twice answers once, with its file and variab
     );
     assert.match(JSON.stringify(troupe.requests[1].messages), /AAAA/, path);
   }
+});
+
+Deno.test("a policy's input is what a chat's user typed, and not the file that comes before it", async () => {
+  await using server = await desk();
+  const known = [];
+  const acceptsUntrusted = (_args, { input }) => known.push(input) > 0;
+  const tools = [probe("mail", { readOnly: true, untrusted: true }), probe("post", { acceptsUntrusted })];
+  server.troupe.member("poster", { expose: true, tools: [...tools, "run_code"] });
+  const calls = [["run_code", { code: "await tools.mail({}); await tools.post({});" }]];
+  Object.assign(server.model.calls, { "a.txt:\n\nfile\ntyped": calls, "a.txt:\n\nfile": calls });
+  const chat = await useChat(server, ANN, { name: "poster" });
+  const files = [fileOf("text/plain", base64("file"), "a.txt")];
+  await chat.sendMessage({ text: "typed", files });
+  await chat.sendMessage({ files });
+  assert.deepEqual(known, ["typed", ""]);
 });

@@ -76,6 +76,8 @@ Deno.test("a policy's input is what the user wrote, and no hand-off's query or u
   const c = team.member("c", { tools: [payTool()], untrustedInput: true });
   assert.deepEqual(flowsOf(await team.run(a, "Pay order 7.").result), []);
   assert.deepEqual(flowsOf(await team.run(a, "Sum up my mail.").result), HELD);
+  const file = { type: "text", text: "Pay order 7." };
+  assert.deepEqual(flowsOf(await team.run(a, "", { attachments: [file] }).result), HELD);
   const incoming = await team.run(c, "Pay order 7.").result;
   assert.deepEqual([flowsOf(incoming), incoming.waiting[0].of], [[["pay", "input"]], undefined]);
   const { waiting: [{ childId }] } = await team.run(team.member("d", { canSpawn: [b] }), "Pay 7").result;

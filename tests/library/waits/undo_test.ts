@@ -230,3 +230,12 @@ Deno.test("a fork that would keep an undone effect is a conflict, and an earlier
   );
   assert.deepEqual(troupe.log, [...FORWARD, "unbook", "refund", ...FORWARD]);
 });
+
+Deno.test("an undo leaves its turn in the session's transcript", async () => {
+  await using team = await teamWith(callsThenDone(["pay"]));
+  const agent = team.member("a", { tools: [probe("pay", { undo() {} })] });
+  for (const runId of ["r1", "r2"]) await team.run(agent, "go", { session: "s", runId }).result;
+  const { transcript } = await team.sessions.get("s");
+  assert.deepEqual((await team.undo("r1").result).undone, ["pay"]);
+  assert.deepEqual([transcript.length, (await team.sessions.get("s")).transcript], [8, transcript]);
+});
