@@ -18,7 +18,7 @@ import { enclosedWithAnswers } from "../../core/engine/waits.ts";
 import { packVariables, unpackVariables, type VariableChanges } from "../../core/journal/variable_changes.ts";
 import type { FunctionDefinition } from "../../core/team/definition.ts";
 import { validate } from "../../core/team/schema.ts";
-import { marksOfDefinition } from "../../core/team/sources.ts";
+import { forbiddenFlow, marksOfDefinition } from "../../core/team/sources.ts";
 import { type Json, type JsonObject, toJson } from "../../core/util/json.ts";
 import { type EffectLogic, fromEffect } from "../xstate/effect_logic.ts";
 import type { StepInput } from "../xstate/step_logic.ts";
@@ -80,10 +80,13 @@ function functionAction(
     takes: isCall || declared?.input ? "input" : undefined,
     // A way back to a step from its error edge sets `error`, and it is the same work all the same.
     fingerprint: () => fingerprintOf(name, [state.input, { ...parsed ?? state.variables, error: undefined }]),
-    prepare: (_abort, bound) =>
-      declared?.input || declared?.once
+    prepare(_abort, bound): Work | Promise<Work> {
+      const forbidden = forbiddenFlow(scope.run.team, state.marks, name);
+      if (forbidden) throw new WorkflowExecutionError(forbidden);
+      return declared?.input || declared?.once
         ? prepareChecked(bound)
-        : userWork(scope, declared, (context) => run(state, context)),
+        : userWork(scope, declared, (context) => run(state, context));
+    },
     check(_wait, answer): Promise<void> {
       if (answer.value === null && declared?.undo) throw resultNeeded(name);
       return checkValue(action, answer);

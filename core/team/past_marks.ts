@@ -11,11 +11,20 @@ import type { Team } from "./team.ts";
 
 /** The marks of the calls in a conversation itself. `listed` are tools that the team does not have by name. */
 export function marksOfCalls(team: Team, messages: readonly Message[], listed: readonly Tool[] = []): Marks {
-  const marks = toolsCalledIn(messages).map((name) => {
-    const tool = listed.find((each) => each.name === name) ?? knownTool(team, name);
-    return calleeOf(team, name) || OWN_TOOLS.includes(name) ? NO_MARKS : marksOfTool(team, tool);
-  });
-  return marks.reduce(joinMarks, NO_MARKS);
+  const names = toolsCalledIn(messages).filter((name) => !calleeOf(team, name) && !OWN_TOOLS.includes(name));
+  if (!names.length) return NO_MARKS;
+  // A message need not say which agent called, so each tool of that name counts.
+  const all = [...listed, ...team.tools.list(), ...ownToolsOf(team, [...team.definitions()])];
+  return names.flatMap((name) => {
+    const named = all.filter((tool) => tool.name === name);
+    return named.length ? named : [{ name }];
+  }).map((tool) => marksOfTool(team, tool)).reduce(joinMarks, NO_MARKS);
+}
+
+/** The tools that these definitions, and all that they lead to, have as objects. */
+export function ownToolsOf(team: Team, definitions: readonly Definition[]): Tool[] {
+  return reachable(team, definitions).flatMap((each) => grantsOf(team, each))
+    .filter((tool) => typeof tool !== "string");
 }
 
 /** Those, and all that could have come from a hand-off, a script, a hosted search or a workflow that answered. */
@@ -27,7 +36,6 @@ export function marksOfConversation(
   if (!messages.length) return NO_MARKS;
   const speakers = speakersIn(team, messages);
   const hidden = hiddenBehind(team, messages);
-  const own = speakers.flatMap((each) => grantsOf(team, each)).filter((tool) => typeof tool !== "string");
   const unseen = unseenTools(team, messages).flatMap((tool) =>
     typeof tool === "string" && team.toolsetOf(tool)
       ? listed.filter(({ name }) => overlaps(team, tool, name))
@@ -35,7 +43,7 @@ export function marksOfConversation(
   );
   return [
     ...messages.filter(({ role }) => role === "user").map(({ content }) => marksOfContent(content)),
-    marksOfCalls(team, messages, [...listed, ...own]),
+    marksOfCalls(team, messages, listed),
     ...[...speakers, ...hidden].map((each) => marksOfDefinition(team, each)),
     ...unseen.map((tool) => marksOfTool(team, tool)),
   ].reduce(joinMarks, NO_MARKS);
@@ -46,6 +54,7 @@ export async function askForMarks(
   team: Team,
   messages: readonly Message[],
   signal: AbortSignal,
+  own: readonly Tool[] = [],
 ): Promise<Marks> {
   const names = [...toolsCalledIn(messages), ...unseenTools(team, messages).map(toolName)];
   const toolsets = new Set(names.flatMap((name) => team.toolsetOf(name) ?? []));
@@ -53,7 +62,7 @@ export async function askForMarks(
   const listed = await Promise.all(
     Array.from(toolsets, (toolset) => toolset.list(signal).catch(() => void untrusted.push(toolset.name))),
   );
-  return joinMarks(marksOfConversation(team, messages, listed.flatMap((tools) => tools ?? [])), {
+  return joinMarks(marksOfConversation(team, messages, [...own, ...listed.flatMap((tools) => tools ?? [])]), {
     untrusted,
   });
 }
@@ -62,7 +71,10 @@ export async function askForMarks(
 const OWN_TOOLS: readonly string[] = ["read_result", "find_tools"];
 
 function toolsCalledIn(messages: readonly Message[]): string[] {
-  return [...new Set(messages.flatMap(({ toolName }) => toolName ?? []))];
+  const names = messages.flatMap(({ toolName, toolCalls = [] }) =>
+    toolName ?? toolCalls.map(({ name }) => name)
+  );
+  return [...new Set(names)];
 }
 
 function speakersIn(team: Team, messages: readonly Message[]): Definition[] {

@@ -3,6 +3,7 @@
 import type { Tool } from "../contracts/tool.ts";
 import { joinMarks, type Marks, NO_MARKS, UNTRUSTED_INPUT } from "../data/marks.ts";
 import type { Definition } from "./definition.ts";
+import { overlaps } from "./links.ts";
 import { isMarkPolicy, type MarkPolicy } from "./rules.ts";
 import type { Team } from "./team.ts";
 
@@ -44,6 +45,15 @@ export function marksOfDefinition(team: Team, definition: Definition): Marks {
   }
   const own = isRemote(definition) ? { untrusted: [name] } : NO_MARKS;
   return "untrustedInput" in definition && definition.untrustedInput ? joinMarks(own, UNTRUSTED_INPUT) : own;
+}
+
+/** Why a policy forbids a tool or a step after the text that has led to it, if one does. */
+export function forbiddenFlow(team: Team, { untrusted }: Marks, name: string): string | undefined {
+  for (const policy of untrusted && team.settings.policies || []) {
+    if (!("neverFlowsTo" in policy) || !overlaps(team, policy.neverFlowsTo, name)) continue;
+    if (!untrusted!.some((source) => overlaps(team, policy.from, source))) continue;
+    return `A policy says that text from "${policy.from}" must never flow to "${policy.neverFlowsTo}".`;
+  }
 }
 
 export function isRemote(definition: Definition): boolean {

@@ -6,7 +6,7 @@ import { FrameworkEngineError, StoreError } from "../../core/data/errors.ts";
 import { joinMarks, NO_MARKS, UNTRUSTED_INPUT } from "../../core/data/marks.ts";
 import type { Budget } from "../../core/engine/budget.ts";
 import type { Step } from "../../core/team/definition.ts";
-import { askForMarks } from "../../core/team/past_marks.ts";
+import { askForMarks, ownToolsOf } from "../../core/team/past_marks.ts";
 import type { Team } from "../../core/team/team.ts";
 import type { RunRequest } from "../api/options.ts";
 import { checkMessages, createRun, newRun, type StoredRun } from "./create_run.ts";
@@ -86,7 +86,12 @@ export class Runner {
   ): Promise<StoredRun & RunDeps> {
     const definition = this.team.resolve(step);
     const messages = request.messages && checkMessages(request.messages);
-    const given = request.marks ?? (messages && await askForMarks(this.team, messages, this.closing));
+    const own = messages &&
+      [
+        ...ownToolsOf(this.team, [definition]),
+        ...request.tools?.filter((tool) => typeof tool !== "string") ?? [],
+      ];
+    const given = request.marks ?? (messages && await askForMarks(this.team, messages, this.closing, own));
     const isUntrusted = "untrustedInput" in definition && definition.untrustedInput;
     const marks = joinMarks(isUntrusted ? UNTRUSTED_INPUT : NO_MARKS, given);
     const clientTools = usableClientTools(this.team, definition, request);

@@ -9,7 +9,6 @@ import type { RunContext, Scope } from "../../../core/engine/scope.ts";
 import type { CallResult, Recorded } from "../../../core/journal/entries.ts";
 import { valueIn } from "../../../core/journal/later.ts";
 import { ACCEPT_NAMES, parseExpression } from "../../../core/team/expression.ts";
-import { overlaps } from "../../../core/team/links.ts";
 import { markPoliciesOn, marksOfTool, sends } from "../../../core/team/sources.ts";
 import { toText } from "../../../core/team/template.ts";
 import { acts, actsUnasked } from "../../analysis/acting.ts";
@@ -24,15 +23,6 @@ export function flowInto(call: Call, binding: ToolBinding, tool: Tool, args: Par
   const callee = binding.handoff?.to ?? binding.starts;
   const isHeld = callee ? actsUnasked(team, callee) : acts(tool) || (hidden.length > 0 && sends(team, tool));
   return isHeld && !accepts(call, tool, args) ? { untrusted, private: hidden } : undefined;
-}
-
-/** Why a policy forbids a call after the text that has led to it, if one does. */
-export function forbiddenFlow({ scope: { run: { team } }, state, call }: Call): string | undefined {
-  for (const policy of state.marks.untrusted && team.settings.policies || []) {
-    if (!("neverFlowsTo" in policy) || !overlaps(team, policy.neverFlowsTo, call.name)) continue;
-    if (!state.marks.untrusted!.some((source) => overlaps(team, policy.from, source))) continue;
-    return `A policy says that text from "${policy.from}" must never flow to "${policy.neverFlowsTo}".`;
-  }
 }
 
 /** Where a call's result comes from. `loaded` is its tool, where a server has been asked for that. */

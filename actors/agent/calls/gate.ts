@@ -8,11 +8,11 @@ import { checkArguments } from "../../../core/team/arguments.ts";
 import type { Definition } from "../../../core/team/definition.ts";
 import { parseExpression, POLICY_NAMES } from "../../../core/team/expression.ts";
 import { isApprovalPolicy } from "../../../core/team/rules.ts";
+import { forbiddenFlow } from "../../../core/team/sources.ts";
 import { isRecord, type JsonObject } from "../../../core/util/json.ts";
 import { suggest } from "../../../core/util/suggest.ts";
 import { forbiddenBy } from "../../analysis/reach.ts";
 import { breachOf } from "./call_policies.ts";
-import { forbiddenFlow } from "./flow.ts";
 import { isEnabled, type ToolBinding } from "./toolbox.ts";
 import type { Call, Parsed } from "./types.ts";
 
@@ -30,7 +30,7 @@ export async function toolFor(asked: Call, abort: Abort): Promise<{ tool: Tool; 
     throw new Error(`The arguments are not a JSON object: ${call.malformed.slice(0, 200)}`);
   }
   const obstacle = forbiddenBy(scope, call.name, binding.toolset) ?? breachOf(scope, call.name) ??
-    forbiddenFlow(asked) ??
+    forbiddenFlow(scope.run.team, asked.state.marks, call.name) ??
     (binding.handoff?.transfer === false && handoffObstacle(scope, binding.handoff.to));
   if (obstacle) throw new Error(obstacle);
   const tool = await binding.load(() => abort.signal, scope);

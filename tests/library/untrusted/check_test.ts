@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { writeFile } from "node:fs/promises";
-import { checkConfig, createTroupe, formatProblem, step } from "../../../mod.ts";
+import { checkConfig, createTroupe, formatProblem, step, workflow } from "../../../mod.ts";
 import { resultsIn, teamWith, tempFolder } from "../../support/team.ts";
 import { inTurn, mailTool, PAY, payTool, VERDICT } from "./support.ts";
 
@@ -63,4 +63,15 @@ Deno.test("a flow that check cannot foresee is refused as it comes, even with a 
   await team.run(team.member("reader", reader), "Read.", { session: "s" }).result;
   await team.run(team.member("payer", payer), "Pay.", { session: "s" }).result;
   assert.match(resultsIn(team.requests.at(-1)).at(-1), /text from "mail" must never flow to "pay"/);
+});
+
+Deno.test("never_flows_to refuses a step that a verdict which was not given has led to", async () => {
+  const policies = [{ from: "mail", neverFlowsTo: "ship" }];
+  const plugins = [{ name: "post", tools: [mailTool()] }];
+  await using team = await teamWith(inTurn({ b: [["mail"], "No verdict."] }), { policies, plugins });
+  const reader = team.member("b", { tools: ["mail"], outputSchema: VERDICT });
+  const ship = step({ name: "ship", run: () => assert.fail("It ran.") });
+  const run = (_input, ctx) => ctx.run(reader, "Read.").catch(({ message }) => ctx.run(ship, { message }));
+  const { error } = await team.run(workflow({ name: "w", uses: [reader, ship], run }), "").result;
+  assert.match(error.message, /must never flow to "ship"/);
 });
