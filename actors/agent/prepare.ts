@@ -16,6 +16,7 @@ import { digest } from "../../core/util/digest.ts";
 import type { JsonObject } from "../../core/util/json.ts";
 import { type EffectLogic, fromEffect } from "../xstate/effect_logic.ts";
 import { FIND_TOOLS, findTools } from "./calls/find_tools.ts";
+import { markerFor } from "./calls/flow.ts";
 import {
   conditionalTools,
   disabledOf,
@@ -201,7 +202,7 @@ async function read(scope: Scope, state: State, abort: Abort): Promise<Completed
     ...subject,
     signal: abort.signal,
     marks: state.marks,
-    mark: (marks: Marks): void => scope.mark(marks),
+    mark: markerFor(scope),
     embed: embedderFor(step, abort),
   };
   const [instructions, listings] = await Promise.all([

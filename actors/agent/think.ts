@@ -119,6 +119,8 @@ async function perform(context: AgentContext, scope: Scope, abort: Abort): Promi
     await changedListings(prepared.listings, step, abort);
   if (listings) return completed({ listings });
 
+  // Only a server knows which of its tools are untrusted.
+  if (run.input.unmarked) scope.mark(await askForMarks(run.team, context.state.messages, abort.signal));
   const models = modelsOf(prepared.agent, run);
   const cut = await cutBeforeAsking(context, prepared, models[0], scope);
   if (cut) return completed(cut);

@@ -65,6 +65,14 @@ export class Flows {
     return this.sources.flatMap((from) => this.#from(from, (definition) => this.#heldIn(definition)));
   }
 
+  /** The sources whose text can get to a definition, but for the servers that nothing has marked. */
+  reaching(target: Definition): string[] {
+    const team = this.#team;
+    return this.sources
+      .filter((source) => !isServed(team, source) || flowKeyOf(team, { name: source }, "untrusted"))
+      .filter((source) => this.#from(source, ({ name }) => name === target.name ? [name] : []).length);
+  }
+
   /** A path that breaks a policy. Here the steps, and the tools of functions, count too. */
   breachOf({ from, neverFlowsTo }: FlowPolicy): readonly string[] | undefined {
     const usedIn = (definition: Definition): string[] =>

@@ -53,8 +53,8 @@ export interface StepContext extends RunSubject {
 export interface Marking {
   /** Where the conversation's text has come from. */
   readonly marks?: Marks;
-  /** Adds to that, for the text that it is about to give. */
-  mark?(marks: Marks): void;
+  /** Adds to that, for the text that it is about to give. `unknown` stands for all that can reach this agent. */
+  mark?(marks: Marks | "unknown"): void;
 }
 
 /** What an `undo` gets besides the arguments or the State that `run` got. Its idempotency key is its own. */

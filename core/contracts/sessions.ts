@@ -28,10 +28,12 @@ export interface SessionRecord extends SessionKey {
   readonly doubts?: readonly JsonObject[];
   /** Where its text has come from, that of the summarised turns too. */
   readonly marks?: Marks;
+  /** The ids of its runs that had stopped when their turns were replaced, and so must not go on. */
+  readonly replaced?: readonly string[];
 }
 
 /** A session, without its messages. */
-export type SessionSummary = Omit<SessionRecord, "summary" | "messages" | "doubts" | "marks">;
+export type SessionSummary = Omit<SessionRecord, "summary" | "messages" | "doubts" | "marks" | "replaced">;
 
 /** Which sessions to list. */
 export interface SessionQuery {
@@ -87,7 +89,7 @@ export interface Memory {
   readonly text: string;
   /** In ISO 8601. */
   readonly createdAt: string;
-  /** The sources of the untrusted text in the conversation that made it. */
+  /** The sources of the untrusted text in the conversation that made it. Without the list, they are unknown. */
   readonly untrusted?: readonly string[];
 }
 

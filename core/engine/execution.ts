@@ -3,6 +3,7 @@ import type { Entry, NewRun, Store } from "../contracts/store.ts";
 import type { Tool } from "../contracts/tool.ts";
 import {
   ConfigurationError,
+  conflict,
   failureOf,
   FrameworkEngineError,
   isResumable,
@@ -163,11 +164,16 @@ export class Execution implements RunContext {
     return Object.keys(this.#resumption).length > 0;
   }
 
-  /** A turn that failed or was cancelled has let go of its session, which may have gained doubts since. */
+  /** A turn that failed or was cancelled has let go of its session, which may have gained doubts since, or replaced it. */
   async learnOfLaterDoubts(): Promise<void> {
     const { sessionId: id, userId, journal: { projection: { result, actions } } } = this;
     if (id === null || !result || result.status === "waiting") return;
     const session = await this.store.sessions.get({ id, userId, tenant: tenantOf(this.subject) });
+    if (session?.replaced?.includes(this.id) && !this.isToBeUndone && !this.journal.projection.beforeUndo) {
+      throw conflict(
+        `The turn of the run "${this.id}" has been replaced in its session, so it cannot go on.`,
+      );
+    }
     const doubts = session?.doubts?.filter(({ key, runId }) =>
       runId !== this.id && !actions.at(key as string)
     );

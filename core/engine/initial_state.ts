@@ -10,7 +10,7 @@ import type { Effect } from "./request.ts";
 import type { Scope } from "./scope.ts";
 
 /** What a run takes from its session. */
-export type History = Pick<SessionRecord, "summary" | "messages" | "doubts" | "marks"> & {
+export type History = Pick<SessionRecord, "summary" | "messages" | "doubts" | "marks" | "replaced"> & {
   readonly lastRunId: string | null;
   /** What the turns that it replaces have done. */
   readonly later?: readonly LaterAction[];
@@ -25,14 +25,15 @@ export function readSession({ run }: Scope, id: string): Effect<Completed<Histor
       const key = { id, userId: run.userId, tenant: tenantOf(run.subject) };
       const session = await run.store.sessions.get(key);
       if (!session) return completed(NO_HISTORY);
-      const { summary, messages, lastRunId, doubts } = session;
+      const { summary, messages, lastRunId, doubts, replaced } = session;
       // A tool may have been marked since it was called.
       const marks = session.marks
         ? joinMarks(session.marks, marksOfCalls(run.team, messages))
         : await askForMarks(run.team, await run.store.sessions.transcript(key), abort.signal);
       const { replaces } = run.input;
       const before = replaces !== undefined && await sessionBefore(run.store, session, replaces);
-      return completed({ summary, messages, lastRunId, marks, ...doubts?.length && { doubts }, ...before });
+      const kept = { marks, ...doubts?.length && { doubts }, ...replaced && { replaced } };
+      return completed({ summary, messages, lastRunId, ...kept, ...before });
     },
   };
 }

@@ -53,15 +53,16 @@ export function inherits({ run, key }: Scope, earlier: ActionRecord): boolean {
   return true;
 }
 
-/** In a fork: the same action, as the source took it after the cut. */
+/** The same action, as a fork's source took it after the cut, or a turn that this run replaces did. */
 export function laterInSource(
   { run, key }: Scope,
   action: Action<unknown>,
   work: Work,
 ): LaterAction | undefined {
   const { later } = run.journal.projection;
-  if (!later.length || work.safety.readOnly) return undefined;
-  const equal = later.filter((each) => isEqual(each, action, work));
+  const equal = later.filter((each) =>
+    each.opaque ? each.name === action.name : !work.safety.readOnly && isEqual(each, action, work)
+  );
   return equal.find((each) => each.key === key) ?? equal.at(-1);
 }
 

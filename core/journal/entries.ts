@@ -24,6 +24,8 @@ export const ROOT: Site = { key: "", path: [] };
 /** What a run was started with. With the team, this is all that it takes to run it again. */
 export interface RunInput {
   readonly message: Content;
+  /** It began before marks were recorded. */
+  readonly unmarked?: true;
   /** The conversation before the message. */
   readonly messages?: readonly Message[];
   readonly variables: JsonObject;
@@ -126,6 +128,8 @@ export interface LaterAction extends Pick<ActionName, "kind" | "name">, ActionIn
   readonly key: string;
   /** What it gave. */
   readonly value: Json;
+  /** What it did inside is not known, so any call of that tool may repeat it. */
+  readonly opaque?: true;
   /** It was in a turn that the run's own user has replaced. */
   readonly replaced?: true;
 }

@@ -1,4 +1,5 @@
 import { textOf } from "../data/message.ts";
+import { START_PREFIX } from "../team/steps.ts";
 import { type Json, toJson } from "../util/json.ts";
 import { type ActionRecord, isFromSession } from "./actions.ts";
 import type { CallResult, LaterAction } from "./entries.ts";
@@ -12,7 +13,15 @@ export function laterActions(kept: Projection, source: Projection): LaterAction[
   );
   const later = own.filter((record) => !isFromSession(record)).map((record) => {
     const { key, kind, name, arguments: args, asked } = record;
-    return { key, kind, name, arguments: args, asked, value: resultIn(record) };
+    return {
+      key,
+      kind,
+      name,
+      arguments: args,
+      asked,
+      value: resultIn(record),
+      ...name.startsWith(START_PREFIX) && { opaque: true },
+    };
   });
   return toJson([...source.later, ...later], "what the source did") as unknown as LaterAction[];
 }

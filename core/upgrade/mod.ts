@@ -43,6 +43,8 @@ function upgradeOther(entry: OldEntry): Entry {
   const { type, key, data } = entry;
   const { letter, acts } = data.detail ?? {};
   switch (type) {
+    case "run.started":
+      return { ...entry, data: { ...data, detail: { ...data.detail, unmarked: true } } };
     case "approval.requested":
       return { ...entry, type: "wait.opened" };
     case "approval.resolved":

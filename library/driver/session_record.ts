@@ -23,6 +23,7 @@ export async function sessionAfter(
   if (id === null || !history || status === "pending") return undefined;
   const key = { id, userId, tenant: tenantOf(execution.subject) };
   const stored = resumed && await store.sessions.get(key);
+  if (stored && stored.replaced?.includes(lastRunId) && !beforeUndo) return undefined;
   // An undo leaves its turn as it was, though a person may have settled doubts for it.
   if (beforeUndo) {
     if (!stored) return undefined;
@@ -45,7 +46,15 @@ export async function sessionAfter(
     const all = stored.marks && joinMarks(stored.marks, marks);
     return { record: { ...stored, messages: context, marks: all, ...doubtsAfter(execution, stored) }, added };
   }
-  const record = { ...key, lastRunId, updatedAt: now(), marks, ...doubtsAfter(execution, stored || history) };
+  const { replaced } = history;
+  const record = {
+    ...key,
+    lastRunId,
+    updatedAt: now(),
+    marks,
+    ...replaced && { replaced },
+    ...doubtsAfter(execution, stored || history),
+  };
   const { replaces } = execution.input;
   if (status === "waiting") {
     return { record: { ...record, summary: history.summary, messages: history.messages }, added, replaces };

@@ -44,8 +44,8 @@ export class Memories {
     const [known] = await this.#withText(scope, fact);
     // A call that is tried again has the same key, so it replaces what it kept before.
     const id = known?.id ?? digest(context.idempotencyKey);
-    const { untrusted } = context.marks ?? {};
-    const memory = { id, text: fact, createdAt: new Date().toISOString(), ...untrusted && { untrusted } };
+    const { untrusted = [] } = context.marks ?? {};
+    const memory = { id, text: fact, createdAt: new Date().toISOString(), untrusted };
     if (!known) await this.#backend.add(scope, memory);
     return `Remembered, with the id ${id}.`;
   }
@@ -93,6 +93,7 @@ export class Memories {
 function asData(memories: readonly Memory[], context: Marking): string {
   const untrusted = new Set(memories.flatMap((memory) => memory.untrusted ?? []));
   context.mark?.({ untrusted: [...untrusted], private: ["memory"] });
+  if (memories.some((memory) => !memory.untrusted)) context.mark?.("unknown");
   const lines = memories.map(({ id, text, createdAt }) =>
     JSON.stringify({ id, date: createdAt.slice(0, 10), text })
       .replace(/[<>\u0085\u2028\u2029]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)

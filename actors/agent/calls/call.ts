@@ -32,7 +32,7 @@ import { type Json, type JsonObject, toJson } from "../../../core/util/json.ts";
 import { embedderFor } from "../model/embed.ts";
 import type { ToolOutcome } from "../model/held_messages.ts";
 import { admit, admitInFamily } from "./call_policies.ts";
-import { flowInto, marksOfCall } from "./flow.ts";
+import { flowInto, markerFor, marksOfCall } from "./flow.ts";
 import { needsApproval, parseArguments, toolFor } from "./gate.ts";
 import { InnerCalls } from "./inner_calls.ts";
 import { reviewWait } from "./review.ts";
@@ -191,7 +191,7 @@ class CallAction implements Action<CallResult> {
       agent: prepared.agent,
       variables: state.variables,
       marks: state.marks,
-      mark: (marks: Marks): void => scope.mark(marks),
+      mark: markerFor(scope),
       setVariable: (name: string, value: unknown): void => {
         this.#variables = { ...this.#variables, [name]: toJson(value, `the variable "${name}"`) };
       },

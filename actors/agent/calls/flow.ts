@@ -1,6 +1,7 @@
 // The two rules on untrusted text. Once a conversation holds some, a call that acts waits for approval. Once it holds
 // private text too, so does a call that sends.
 
+import type { Marking } from "../../../core/contracts/action.ts";
 import type { Tool } from "../../../core/contracts/tool.ts";
 import { type Flow, INPUT, type Marks, NO_MARKS } from "../../../core/data/marks.ts";
 import { type Content, partsOf, textOf } from "../../../core/data/message.ts";
@@ -9,9 +10,11 @@ import type { RunContext, Scope } from "../../../core/engine/scope.ts";
 import type { CallResult, Recorded } from "../../../core/journal/entries.ts";
 import { valueIn } from "../../../core/journal/later.ts";
 import { ACCEPT_NAMES, parseExpression } from "../../../core/team/expression.ts";
+import { overlaps, reachable } from "../../../core/team/links.ts";
 import { markPoliciesOn, marksOfTool, sends } from "../../../core/team/sources.ts";
 import { toText } from "../../../core/team/template.ts";
 import { acts, actsUnasked } from "../../analysis/acting.ts";
+import { Flows } from "../../analysis/flows.ts";
 import { isTurn } from "../window/conversation.ts";
 import type { ToolBinding } from "./toolbox.ts";
 import type { Call, Parsed } from "./types.ts";
@@ -80,4 +83,16 @@ function resultsOf({ scope, state, call: { name } }: Call): string[] {
   );
   const inView = state.messages.filter(({ toolName, isError }) => toolName === name && !isError);
   return [...recorded, ...inView.map(({ content }) => textOf(content))];
+}
+
+/** The `mark` of a tool or a capability. */
+export function markerFor(scope: Scope): NonNullable<Marking["mark"]> {
+  const { run: { team }, step } = scope;
+  return (marks) => {
+    if (marks !== "unknown") return scope.mark(marks);
+    const { definition } = step.visit!;
+    scope.mark({
+      untrusted: new Flows(team, reachable(team, [definition, ...team.definitions()])).reaching(definition),
+    });
+  };
 }

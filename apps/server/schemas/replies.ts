@@ -210,5 +210,8 @@ export const Session = z.object({
   hypothesis: z.string().nullable(),
   context_tokens: z.number(),
   marks: Marks.optional().describe("For operators: the sources of its text."),
+  replaced: Names.optional().describe(
+    "For operators: its runs that had stopped when their turns were replaced.",
+  ),
   doubts: z.array(AnyObject).optional().describe("For operators: the calls of its runs that may have acted."),
 }).meta({ id: "Session" });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { workflow } from "../../../mod.ts";
-import { callsThenDone, probe, teamWith, textsOf } from "../../support/team.ts";
+import { callsThenDone, lastText, probe, teamWith, textsOf, who } from "../../support/team.ts";
 import { as } from "../server/support.ts";
 import { agUi, ANN, desk, useChat } from "./support.ts";
 
@@ -138,4 +138,33 @@ Deno.test("an AG-UI client runs its own tools, and cannot stand in for the team'
   await agent.again({ tools: [tool("pick")] });
   await agent.say("never mind");
   assert.match(agent.shown().at(-1), /Heard never mind/, "a user's message is no tool's result");
+});
+
+Deno.test("work that a replaced turn gave to others is not repeated unasked, in whatever words", async () => {
+  for (const [key, tool, isPruned] of [["canSpawn", "start_b", false], ["canCall", "handoff_to_b", true]]) {
+    const pay = probe("pay");
+    await using team = await teamWith((request) =>
+      callsThenDone(who(request) === "b" ? ["pay"] : [tool, { query: lastText(request) }])(request)
+    );
+    const agent = team.member("a", { [key]: [team.member("b", { tools: [pay] })] });
+    await team.run(agent, "Pay.", { session: "s", runId: "r" }).result;
+    if (isPruned) await team.store.prune("2999-01-01T00:00:00Z");
+    const { waiting } = await team.run(agent, "Do pay.", { session: "s", replaces: "r" }).result;
+    assert.deepEqual([waiting[0].tool, pay.calls.length], [tool, 1]);
+  }
+});
+
+Deno.test("a failed run whose turn was replaced does not come back", async () => {
+  await using team = await teamWith([new Error("Down."), "Two.", "Three.", "One."]);
+  const agent = team.member("a");
+  await team.run(agent, "one", { session: "s", runId: "r" }).result;
+  await team.run(agent, "two", { session: "s", replaces: "r" }).result;
+  await team.run(agent, "three", { session: "s" }).result;
+  assert.match((await team.resume("r").result).error.message, /has been replaced/);
+  assert.deepEqual(textsOf({ messages: (await team.sessions.get("s")).transcript }), [
+    "two",
+    "Two.",
+    "three",
+    "Three.",
+  ]);
 });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { LLMProviderError } from "../../../mod.ts";
+import { LLMProviderError, workflow } from "../../../mod.ts";
 import { DAY, fakeClock } from "../../support/clock.ts";
 import { teamWith } from "../../support/team.ts";
 
@@ -100,4 +100,22 @@ Deno.test("a fallback answers in place of a model that is down, for every run", 
     "completed",
     "even while others wait for that model",
   );
+});
+
+Deno.test("a timer that has ended holds up no later signal", async () => {
+  await using world = await outage();
+  const { team, state, pass, statuses } = world;
+  const agent = team.member("a");
+  await team.queue.submit(team.workflow(workflow({
+    name: "w",
+    uses: [agent],
+    async run(_input, ctx) {
+      const child = await ctx.start(agent, "go");
+      return await Promise.all([ctx.run(agent, "go"), child.result(), ctx.map([1, 2], (_n, on) => on.run(agent, "go"))]);
+    },
+  })));
+  await pass(10);
+  state.isDown = false;
+  await pass(40);
+  assert.deepEqual(await statuses(), ["completed"]);
 });

@@ -309,3 +309,13 @@ Deno.test("given messages are marked though they name no agent, and only their c
   team.member("reader", { tools: [mailTool()] });
   assert.deepEqual(flowsOf(await team.run(agent, "Go.", { messages }).result), HELD);
 });
+
+Deno.test("a memory with no sources on record gets those that can reach its agent", async () => {
+  await using team = await teamWith(inTurn({ a: [PAY], b: [PAY] }));
+  const memory = { id: "m", text: "Orders are due", createdAt: new Date().toISOString() };
+  const flows = async (name, tools) => {
+    await team.store.memories.add({ namespace: name, userId: null, tenant: null }, memory);
+    return flowsOf(await team.run(team.member(name, { tools, memory: true }), "Which orders?").result);
+  };
+  assert.deepEqual([await flows("a", [mailTool(), payTool()]), await flows("b", [payTool()])], [HELD, []]);
+});
