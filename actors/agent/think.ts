@@ -8,6 +8,7 @@ import { type Completed, completed, type Recorded, type Steering } from "../../c
 import { isInside } from "../../core/journal/keys.ts";
 import { nestsTooDeep, TOO_DEEP } from "../../core/team/arguments.ts";
 import { DEFAULTS } from "../../core/team/defaults.ts";
+import { askForMarks } from "../../core/team/past_marks.ts";
 import { isWorkflow } from "../../core/team/steps.ts";
 import { type EffectLogic, fromEffect } from "../xstate/effect_logic.ts";
 import { changedListings, type Listing } from "./calls/toolbox.ts";

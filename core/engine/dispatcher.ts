@@ -201,7 +201,9 @@ export class Dispatcher {
     if (request.stage === "waiting") this.#waiting.delete(request);
     if (stage === "performing") this.#performing++;
     if (stage === "recording") this.#recording++;
-    if (stage === "closed" || stage === "waiting") this.#waitsChanged ||= this.#racing.delete(request);
+    if ((stage === "closed" || stage === "waiting") && this.#racing.delete(request)) {
+      this.#waitsChanged = true;
+    }
     if (stage === "closed") this.open.delete(request.site.key);
     if (stage === "closed" || stage === "asked") this.#schedule();
     request.stage = stage;

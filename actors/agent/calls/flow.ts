@@ -10,7 +10,7 @@ import type { RunContext, Scope } from "../../../core/engine/scope.ts";
 import type { CallResult, Recorded } from "../../../core/journal/entries.ts";
 import { valueIn } from "../../../core/journal/later.ts";
 import { ACCEPT_NAMES, parseExpression } from "../../../core/team/expression.ts";
-import { overlaps, reachable } from "../../../core/team/links.ts";
+import { reachable } from "../../../core/team/links.ts";
 import { markPoliciesOn, marksOfTool, sends } from "../../../core/team/sources.ts";
 import { toText } from "../../../core/team/template.ts";
 import { acts, actsUnasked } from "../../analysis/acting.ts";

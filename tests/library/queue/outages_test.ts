@@ -111,7 +111,11 @@ Deno.test("a timer that has ended holds up no later signal", async () => {
     uses: [agent],
     async run(_input, ctx) {
       const child = await ctx.start(agent, "go");
-      return await Promise.all([ctx.run(agent, "go"), child.result(), ctx.map([1, 2], (_n, on) => on.run(agent, "go"))]);
+      return await Promise.all([
+        ctx.run(agent, "go"),
+        child.result(),
+        ctx.map([1, 2], (_n, on) => on.run(agent, "go")),
+      ]);
     },
   })));
   await pass(10);

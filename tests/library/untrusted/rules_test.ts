@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { z } from "zod";
+import { upgradeEntries } from "../../../core/upgrade/mod.ts";
 import { step, workflow } from "../../../mod.ts";
 import { holdsAddress } from "../../../plugins/tools/web/address.ts";
 import { as, login, served } from "../../apps/server/support.ts";
@@ -318,4 +319,23 @@ Deno.test("a memory with no sources on record gets those that can reach its agen
     return flowsOf(await team.run(team.member(name, { tools, memory: true }), "Which orders?").result);
   };
   assert.deepEqual([await flows("a", [mailTool(), payTool()]), await flows("b", [payTool()])], [HELD, []]);
+});
+
+Deno.test("a run from before marks asks its servers what it has read", async () => {
+  let untrusted = false;
+  const list = () => Promise.resolve([probe("box__read", { readOnly: true, untrusted })]);
+  const plugins = [{ name: "box", toolsets: [{ name: "box", list }] }];
+  await using team = await teamWith(
+    inTurn({ a: [["box__read"], ["ask_user", { question: "Go on?" }], PAY] }),
+    { plugins },
+  );
+  await team.run(team.member("a", { tools: ["box", "ask_user", payTool()] }), "go", { runId: "new" }).result;
+  const [first, ...rest] = await team.store.entries("new");
+  await team.store.create({ ...await team.store.get("new"), id: "old" }, [
+    ...upgradeEntries("old", [first]),
+    ...rest,
+  ]);
+  untrusted = true;
+  await team.resume("old").result;
+  assert.deepEqual(flowsOf(await team.answer("old", { value: "Yes" }).result), [["pay", "box__read"]]);
 });
