@@ -20,7 +20,7 @@ export const USAGE = `Usage: deno task bench [NAME…] [options]
 NAME is a workload (A to L, chat, responses, anthropic, gemini), a comparison (step, delta, …),
 or pg for all those on PostgreSQL.
 
-  --quick             Up to ${QUICK_ROUNDS} rounds, without the slowest peers, in under five minutes
+  --quick             Up to ${QUICK_ROUNDS} rounds, without the slowest peers, in about five minutes
   --subjects A,B      Only these subjects
   --rounds N          Fresh processes for each figure (default ${FULL.rounds})
   --scale X           Multiplies the size of each job, such as 0.1

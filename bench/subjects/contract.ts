@@ -48,12 +48,10 @@ export interface Count {
 export interface Engine {
   /** Runs the workflow in this process, and gives its sum. */
   run(id: string, count: Count): Promise<unknown>;
-  /** Runs it until it waits for its signal. */
+  /** Runs it until it waits for its signal. This process goes on with it once that comes. */
   park(id: string, count: Count): Promise<void>;
   /** Carries on a run whose process has gone, and gives its sum. */
   resume(id: string): Promise<unknown>;
-  /** Has this process go on with its runs that get their signal. */
-  listen(): void;
   /** Makes this process a worker, and gives the way to add a run to its queue. */
   queue(concurrency: number): Promise<(id: string, count: Count) => Promise<unknown>>;
   /** Whether any run has yet to end. */

@@ -60,7 +60,6 @@ export const signalled: Part = async (subject, { runs, steps }, url) => {
   const taken = new Steps();
   const engine = await subject.open(url, taken.take);
   const signal = await subject.openSender(url);
-  engine.listen();
   const delays: number[] = [];
   await repeat(1 + runs, 1, async () => {
     const id = crypto.randomUUID();

@@ -34,8 +34,6 @@ export async function open(url: string, step: () => number): Promise<Engine> {
         DBOS.startWorkflow(counter, { workflowID })(count).catch(reject);
       }),
     resume: async (id) => await (await DBOS.resumeWorkflow(id)).getResult(),
-    // A run that waits stays in its process.
-    listen(): void {},
     async queue(workerConcurrency) {
       // By default it looks once a second.
       const { name: queueName } = await DBOS.registerQueue("runs", {

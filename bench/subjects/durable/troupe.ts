@@ -1,24 +1,32 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { createTroupe, type Step, type Troupe, workflow } from "../../../mod.ts";
 import type { Count, Engine } from "../contract.ts";
 
+const POLL_MS = 20;
+
 export async function open(url: string, step: () => number): Promise<Engine> {
   const [troupe, counter] = await withCounter(url, step);
-  const any = async (status: "pending" | "running" | "waiting"): Promise<boolean> =>
-    (await troupe.runs.list({ status, limit: 1 })).length > 0;
-  const start = (runId: string, count: Count) =>
-    troupe.run(counter, "", { runId, variables: { ...count } }).result;
+  const submit = (runId: string, count: Count): Promise<string> =>
+    troupe.queue.submit(counter, "", { runId, variables: { ...count } });
+  let working: Promise<void> | undefined;
   return {
-    run: async (id, count) => (await start(id, count)).output,
-    park: async (id, count) => void await start(id, count),
-    resume: async (id) => (await troupe.resume(id).result).output,
-    listen: () => void troupe.queue.work(),
-    queue(concurrency) {
-      troupe.queue.work({ concurrency });
-      return Promise.resolve((runId, count) =>
-        troupe.queue.submit(counter, "", { runId, variables: { ...count } })
-      );
+    run: async (runId, count) =>
+      (await troupe.run(counter, "", { runId, variables: { ...count } }).result).output,
+    // Only a worker goes on with a run that another process has signalled.
+    async park(id, count): Promise<void> {
+      working ??= troupe.queue.work();
+      await submit(id, count);
+      while ((await troupe.store.get(id))!.status !== "waiting") await sleep(POLL_MS);
     },
-    isBusy: async () => await any("waiting") || await any("pending") || await any("running"),
+    resume: async (id) => (await troupe.resume(id).result).output,
+    queue(concurrency) {
+      working = troupe.queue.work({ concurrency });
+      return Promise.resolve(submit);
+    },
+    async isBusy(): Promise<boolean> {
+      const { pending, running, waiting } = await troupe.queue.stats();
+      return pending + running + waiting > 0;
+    },
   };
 }
 
