@@ -32,11 +32,14 @@ export function outcomeOf({ trace, info, state }: Feed, id: string): Outcome | u
     const { answer, wait } = record;
     return { words: [verdictOf(answer, wait.kind), callOutcome(record)].join(" ").trim(), answer };
   }
-  if (record?.isDropped || state === "deleted" || state === "cancelled") {
+  const isOpen = info?.waiting.some((wait) => wait.id === id);
+  // The doubt of a run that had stopped has no event, so only the run's own list can tell that it is gone.
+  const isGone = record ? record.isDropped : !isOpen && state !== "pending" && state !== "running";
+  if (isGone || state === "deleted" || state === "cancelled") {
     return { words: "The run took no answer to it." };
   }
   // An answer is in the store before a worker records it.
-  if (state === "pending" && !info!.waiting.some((wait) => wait.id === id)) {
+  if (state === "pending" && !isOpen) {
     return { words: "It has been answered." };
   }
 }
