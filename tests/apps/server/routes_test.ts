@@ -9,6 +9,7 @@ Deno.test("every operation in the OpenAPI document gives a real reply that fits 
   const chat = { model: "clerk", messages: [{ role: "user", content: "hi" }] };
   const paid = await submit("clerk", "pay", { session_id: "s" });
   const { waiting: [wait] } = await reaches(paid, "waiting");
+  for (const path of ["/me", "/inbox", `/runs/${paid}/waits/${wait.id}`]) await http(path);
   await http(`/runs/${paid}/approvals/${encodeURIComponent(wait.id)}`, { approved: true });
   await reaches(paid, "completed");
   const hung = await submit("clerk", "hang");
@@ -50,11 +51,17 @@ Deno.test("every operation in the OpenAPI document gives a real reply that fits 
   const seqOf = (wanted) => events.find(({ type }) => type === wanted)!.seq;
   await http(`/runs/${paid}/requests/${seqOf("model.completed")}`);
   await http(`/runs/${paid}/steps/${seqOf("step.started")}`);
+  for (const part of ["message", "detail", `fork_points/${seqOf("step.started")}`]) {
+    await http(`/runs/${paid}/${part}`);
+  }
   await http(`/runs/${paid}/fork`, { at: 1 });
   await http(`/runs/${hung}/messages`, { message: "Hurry." });
   await http(`/runs/${hung}/signals/bell`, {});
   await http("/signals/bell", { key: "door" });
   const { body: counted } = await http("/workflows/count/run", {});
+  const { seq } = (await Array.fromAsync(server.troupe.runs.events(counted.run_id)))
+    .find((event) => event.type === "step.started" && event.kind === "function")!;
+  await http(`/runs/${counted.run_id}/steps/${seq}/outputs`);
   await http(`/runs/${counted.run_id}/undo`, {});
   for (const action of ["cancel", "resume"]) {
     await http(`/runs/${hung}/${action}`, {});
