@@ -41,7 +41,7 @@ export const LISTS: Checks = {
     assert.deepEqual([(await ids(store)).length, (await ids(store, { limit: Infinity })).length], [50, 54]);
   },
 
-  async "runs are listed by their session, by the start of their id, and by their doubts"(
+  async "runs are listed by their session, by the start of their id, and by their need of a person"(
     store,
   ): Promise<void> {
     const owners = { a_1: {}, a_2: {}, ab: { userId: "ann" }, b: { userId: "ann", labels: { tenant: "x" } } };
@@ -54,14 +54,18 @@ export const LISTS: Checks = {
     assert.deepEqual(await ids(store, { session: "t" }), []);
     assert.deepEqual(await ids(store, { idPrefix: "a_" }), ["a_2", "a_1"]);
 
-    for (const status of ["failed", "cancelled"] as const) {
-      await store.append(await start(store, status), [entry(2)], release(status, { inDoubt: true }));
+    const needsPerson = true;
+    await store.append(await start(store, "timer"), [entry(2)], release("waiting"));
+    for (const status of ["waiting", "failed", "cancelled"] as const) {
+      const lease = await start(store, status, { userId: status === "failed" ? "bob" : "ann" });
+      await store.append(lease, [entry(2)], release(status, { needsPerson }));
     }
-    assert.deepEqual(await ids(store, { inDoubt: true }), ["cancelled", "failed"]);
-    await take(store, "failed", "o");
-    assert.deepEqual(await ids(store, { inDoubt: true }), ["cancelled"]);
-    await store.append({ runId: "failed", owner: "o" }, [entry(3)], release("failed"));
-    assert.deepEqual(await ids(store, { inDoubt: true }), ["cancelled"]);
+    assert.deepEqual(await ids(store, { needsPerson }), ["cancelled", "failed", "waiting"]);
+    assert.deepEqual(await ids(store, { needsPerson, userId: "ann" }), ["cancelled", "waiting"]);
+    await take(store, "waiting", "o");
+    assert.deepEqual(await ids(store, { needsPerson, status: "running" }), ["waiting"]);
+    await store.append({ runId: "waiting", owner: "o" }, [entry(3)], release("waiting"));
+    assert.deepEqual(await ids(store, { needsPerson }), ["cancelled", "failed"]);
   },
 
   async "deleting and pruning remove whole runs, and spare those in use"(store): Promise<void> {
@@ -98,14 +102,15 @@ export const LISTS: Checks = {
     assert.deepEqual([await store.prune(FAR_FUTURE), await ids(store)], [3, []]);
   },
 
-  async "a run keeps its labels, message and parent"(store): Promise<void> {
+  async "a run keeps its labels, message, parent and the run that it replaces"(store): Promise<void> {
     const details = { labels: { [AWKWARD]: AWKWARD }, message: AWKWARD, parent: { runId: "p", seq: 3 } };
-    await store.create(newRun("a", details), []);
+    await store.create(newRun("a", { ...details, replaces: "old" }), []);
     const listed = await store.list({ labels: details.labels });
     for (
       const run of [listed[0], await store.get("a"), await take(store, "a", "o") as RunRecord]
     ) {
       assert.deepEqual({ labels: run!.labels, message: run!.message, parent: run!.parent }, details);
+      assert.equal(run!.replaces, "old");
     }
   },
 

@@ -165,7 +165,7 @@ export const PROTECTION: Checks = {
       await store.append(
         await start(store, id, { parent }),
         [],
-        release("failed", { inDoubt: id === "doubt" }),
+        release("failed", { needsPerson: id === "doubt" }),
       );
     }
     assert.equal(await store.prune(FAR_FUTURE, true), 1);

@@ -92,7 +92,7 @@ class UserView implements View {
   run(run: RunInfo): RunInfo {
     return {
       ...this.result(run),
-      ...pick(run, "name", "userId", "labels", "parent"),
+      ...pick(run, "name", "userId", "labels", "parent", "replaces"),
       // A child's message is its parent's words, as a hand-off's query is.
       ...!run.parent?.started && pick(run, "message"),
       ...pick(run, "createdAt", "updatedAt", "background", "interrupted"),

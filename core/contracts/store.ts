@@ -48,6 +48,8 @@ export interface NewRun {
   readonly message?: string;
   /** The run that it was forked from, and where. With `started`, that run started it as a child. */
   readonly parent?: { readonly runId: string; readonly seq: number; readonly started?: true };
+  /** The run whose turn in the session it is to take the place of, with all the later turns. */
+  readonly replaces?: string;
 }
 
 /** A run, without its journal. */
@@ -104,8 +106,8 @@ export interface RunQuery {
   readonly session?: string;
   /** Only those whose id starts so. It may have to read every run. */
   readonly idPrefix?: string;
-  /** Only those that failed or were cancelled, and were released as `inDoubt`. */
-  readonly inDoubt?: boolean;
+  /** Only those that had an approval, a question or a call in doubt when a process last left them. */
+  readonly needsPerson?: boolean;
   /** Only those made at or after this ISO time. */
   readonly since?: string;
   /** Only those made before this ISO time. */
@@ -138,8 +140,8 @@ export interface Release {
   readonly status: Exclude<RunStatus, "running">;
   /** The result so far. */
   readonly result: RunResult;
-  /** The run has stopped with a call that may have taken effect. */
-  readonly inDoubt?: boolean;
+  /** The run has a wait that only a person can end. Where it has failed or was cancelled, that is a call in doubt. */
+  readonly needsPerson?: boolean;
   /** The provider whose outage it waits out, for `Store.backlog`. */
   readonly provider?: string;
   /** How many commands the owner read. Where the run has more, the append writes nothing. */
@@ -318,7 +320,7 @@ export interface Store {
   delete(runId: string): Promise<boolean>;
   /**
    * Removes the completed, failed and cancelled runs last updated before an ISO time, and counts them. One whose
-   * `parent` has `started` stays for as long as that parent does. With `keepDoubts`, those released as `inDoubt` stay.
+   * `parent` has `started` stays for as long as that parent does. With `keepDoubts`, those released as `needsPerson` stay.
    */
   prune(before: string, keepDoubts?: boolean): Promise<number>;
   /**

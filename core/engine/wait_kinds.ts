@@ -1,4 +1,4 @@
-import type { Answer, Wait, WaitKind } from "../data/result.ts";
+import type { Answer, RunResult, Wait, WaitKind } from "../data/result.ts";
 import { validate } from "../team/schema.ts";
 
 /** How one kind of wait behaves. */
@@ -54,6 +54,10 @@ export function endOfChild(runId: string): string {
 export function isForAPerson({ kind }: Pick<Wait, "kind">): boolean {
   const { endedBy } = WAITS[kind];
   return endedBy === "approver" || endedBy === "user";
+}
+
+export function needsPerson({ waiting }: RunResult): boolean {
+  return waiting.some(isForAPerson);
 }
 
 export function hasExpired({ expiresAt }: Wait, at: number = Date.now()): boolean {

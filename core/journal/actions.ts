@@ -1,5 +1,5 @@
 import type { Failure } from "../data/errors.ts";
-import type { Answer, RunResult } from "../data/result.ts";
+import type { Answer } from "../data/result.ts";
 import type { Json } from "../util/json.ts";
 import type { ActionInput, ActionName, Outcome, Recorded, Repeat, SafetyLevel } from "./entries.ts";
 import { idempotencyKeyOf, isInside, UNDO_SUFFIX } from "./keys.ts";
@@ -39,11 +39,6 @@ type Of<Type> = Extract<Recorded, { readonly type: Type }>;
 /** Whether it may have taken effect, though it gave no result. */
 export function isUnsettled({ status, safety, replacedBy }: ActionRecord): boolean {
   return status !== "done" && status !== "not_done" && safety !== "readOnly" && replacedBy === undefined;
-}
-
-/** Whether a run has stopped with a call that may have taken effect. */
-export function leavesDoubt({ status, waiting }: RunResult): boolean {
-  return (status === "failed" || status === "cancelled") && waiting.length > 0;
 }
 
 const LONGEST_ARGUMENTS = 300;

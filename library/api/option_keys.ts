@@ -89,7 +89,7 @@ export const RUN_FILTER_KEYS: KeysOf<RunFilter> = {
   labels: true,
   session: true,
   idPrefix: true,
-  inDoubt: true,
+  needsPerson: true,
   since: true,
   until: true,
   after: true,

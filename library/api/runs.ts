@@ -10,7 +10,9 @@ import type { UserFilter } from "./user_filter.ts";
 
 /** A stored run: its result so far, and what it is a run of. */
 export interface RunInfo
-  extends RunResult, Pick<NewRun, "name" | "userId" | "createdAt" | "labels" | "message" | "parent"> {
+  extends
+    RunResult,
+    Pick<NewRun, "name" | "userId" | "createdAt" | "labels" | "message" | "parent" | "replaces"> {
   /** When its status last changed, in ISO 8601. */
   readonly updatedAt: string;
   /** Whether workers see it through. */
@@ -37,7 +39,7 @@ export interface Runs {
   stepInputs(runId: string, seq: number): Promise<StepInputs>;
   /** What a step that is a function gave, by the `seq` of its `step.started`. */
   stepOutputs(runId: string, seq: number): Promise<StepOutputs>;
-  /** The whole message that a run was started with, its attachments included. */
+  /** The whole message that a run was started with, or else the user's last in its `messages`, with any attachments. */
   message(runId: string): Promise<Content>;
   /** What a run's record adds up to and its events do not tell: each charge, its doubts and its children. */
   detail(runId: string): Promise<RunDetail>;
@@ -136,7 +138,7 @@ export interface RunDetail {
 
 /** Text that may hold an outsider's words. */
 export interface UntrustedText {
-  /** Its name in the wait's `flow`. */
+  /** Its name in the wait's `flow`, or `memory` for the memories that were recalled, of which some came from there. */
   readonly source: string;
   /** The arguments of the call that brought it. */
   readonly arguments?: JsonObject;

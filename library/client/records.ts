@@ -13,7 +13,7 @@ const RUN_QUERY_KEYS = [
   "labels",
   "session",
   "idPrefix",
-  "inDoubt",
+  "needsPerson",
   "since",
   "until",
 ];

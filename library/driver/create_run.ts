@@ -123,7 +123,7 @@ export function createRun(
     detail: secrets.redactJson(detail),
   });
   return {
-    run: { ...run, message: previewOf(data.detail as unknown as RunInput) },
+    run: { ...run, message: previewOf(data.detail as unknown as RunInput), ...replaces && { replaces } },
     entries: [{ seq: 1, time: run.createdAt, type: "run.started", key: ROOT.key, data }],
   };
 }

@@ -15,8 +15,7 @@ import type { State } from "../../core/data/state.ts";
 import type { Budget } from "../../core/engine/budget.ts";
 import type { Execution } from "../../core/engine/execution.ts";
 import type { Halt, OtherRuns, Owner } from "../../core/engine/scope.ts";
-import { hasExpired, isForAPerson } from "../../core/engine/wait_kinds.ts";
-import { leavesDoubt } from "../../core/journal/actions.ts";
+import { hasExpired, isForAPerson, needsPerson } from "../../core/engine/wait_kinds.ts";
 import { type EntryData, ROOT, type Site } from "../../core/journal/entries.ts";
 import { isInHandoff, pathOf, stepKeyOf } from "../../core/journal/keys.ts";
 import { now } from "../../core/util/time.ts";
@@ -336,7 +335,7 @@ export class LeasedRun {
       result,
       session,
       commandsRead,
-      inDoubt: leavesDoubt(result),
+      needsPerson: needsPerson(result),
       provider: parkedOn(result),
     };
     if (!await journal.release(entry as EntryData, { release, timers })) return false;

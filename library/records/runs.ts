@@ -1,6 +1,7 @@
 import type { RunRecord } from "../../core/contracts/store.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
-import { leavesDoubt } from "../../core/journal/actions.ts";
+import type { Content } from "../../core/data/message.ts";
+import { needsPerson } from "../../core/engine/wait_kinds.ts";
 import { withWholeResults } from "../../core/journal/projection.ts";
 import { runQueryOf } from "../api/run_query.ts";
 import type { RunInfo, Runs } from "../api/runs.ts";
@@ -37,6 +38,7 @@ export function runsOf(runner: Runner): Runs {
       labels,
       ...message !== undefined && { message },
       ...parent && { parent },
+      ...record.replaces !== undefined && { replaces: record.replaces },
       ...isInterrupted(record) && { interrupted: true },
     };
   }
@@ -52,7 +54,10 @@ export function runsOf(runner: Runner): Runs {
     request: (runId, seq) => requestAt(runner, runId, seq),
     stepInputs: (runId, seq) => stepInputsAt(runner, runId, seq),
     stepOutputs: (runId, seq) => stepOutputsAt(runner, runId, seq),
-    message: async (runId) => inputOf(await runner.executions.read(await runner.find(runId))).message,
+    async message(runId): Promise<Content> {
+      const { message, messages } = inputOf(await runner.executions.read(await runner.find(runId)));
+      return message.length ? message : messages?.findLast(({ role }) => role === "user")?.content ?? "";
+    },
     detail: (runId) => detailOf(runner, runId),
     waitContext: (runId, waitId) => contextOfWait(runner, runId, waitId),
     forkPoint: (runId, seq) => forkPointAt(runner, runId, seq),
@@ -89,7 +94,7 @@ export function runsOf(runner: Runner): Runs {
             status: result.status as "completed",
             result,
             provider: parkedOn(result),
-            inDoubt: leavesDoubt(result),
+            needsPerson: needsPerson(result),
           },
           timers: result.status === "waiting" ? expiriesOf(result.waiting) : [],
         });

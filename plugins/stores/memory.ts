@@ -219,7 +219,7 @@ class MemoryStore implements Store {
     const cutoff = rules.parseTime(before);
     const count = this.#runs.size;
     for (const run of this.#finished) {
-      if (run.updatedAt < cutoff && !(keepDoubts && run.inDoubt)) this.#forget(run);
+      if (run.updatedAt < cutoff && !(keepDoubts && run.needsPerson)) this.#forget(run);
     }
     this.cursors.prune();
     return count - this.#runs.size;
@@ -278,7 +278,7 @@ class MemoryStore implements Store {
   #release(run: Run, release: Release): void {
     run.lease = null;
     run.result = release.result;
-    run.inDoubt = release.inDoubt;
+    run.needsPerson = release.needsPerson;
     run.provider = release.provider;
     run.attempts = 0;
     this.#move(run, release.status);

@@ -29,7 +29,7 @@ export interface Run {
   updatedAt: number;
   result: RunResult | null;
   /** As its last owner left it. */
-  inDoubt?: boolean;
+  needsPerson?: boolean;
   /** As its last release gave it. */
   provider?: string;
   lease: { readonly owner: string; expiresAt: number } | null;
@@ -66,12 +66,12 @@ export function rewriteRun(run: Run, recoding: Recoding): void {
 
 /** Tells whether a run passes a query's filters. */
 export function filterOf(query: RunQuery): (run: Run) => boolean {
-  const { idPrefix = "", inDoubt, status, name, labels, since, until, due } = query;
+  const { idPrefix = "", needsPerson, status, name, labels, since, until, due } = query;
   const { id: sessionId, userId, tenant } = sessionIn(query) ?? { ...query, id: undefined };
   const [from, to] = [since, until].map((time) => time === undefined ? undefined : comparableTime(time));
   return (run) =>
     run.fixed.id.startsWith(idPrefix) &&
-    (!inDoubt || (run.inDoubt === true && !isActive(run.status))) &&
+    (!needsPerson || run.needsPerson === true) &&
     (sessionId === undefined || run.fixed.sessionId === sessionId) &&
     (status === undefined || run.status === status) &&
     (name === undefined || run.fixed.name === name) &&

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { RunInfo, Runs } from "../../../mod.ts";
+import type { RunFilter, RunInfo } from "../../../mod.ts";
 import type { InboxItem } from "../../inbox.ts";
 import { answerableBy, readableBy, viewOfRun } from "../access/rules.ts";
 import { json, type Route, route, type Visit } from "../route.ts";
@@ -7,13 +7,8 @@ import { Labels } from "../schemas/common.ts";
 import { Run, Wait } from "../schemas/replies.ts";
 import { listFor } from "./runs.ts";
 
-/** Where open waits can be, and how many of the newest runs are read there. A batch can queue many thousands. */
-const PLACES: readonly [query: Parameters<Runs["list"]>[0], most: number][] = [
-  [{ status: "pending" }, 100],
-  [{ status: "running" }, Infinity],
-  [{ status: "waiting" }, Infinity],
-  [{ inDoubt: true }, Infinity],
-];
+/** Where the waits for a person can be. The store learns of a run's waits only once its process leaves it. */
+const PLACES: readonly RunFilter[] = [{ status: "running" }, { needsPerson: true }];
 
 const Identity = z.object({
   user_id: z.string().nullable(),
@@ -49,7 +44,8 @@ export const INBOX_ROUTES: readonly Route[] = [
     summary: "List the waits that the caller may answer, oldest first",
     access: "user",
     reply: {
-      description: "An operator gets every wait, and the doubts of runs that have stopped.",
+      description:
+        "An operator gets every approval, question and call in doubt, those of runs that have stopped too.",
       json: Inbox,
     },
     handle: async (visit) => json({ items: await inboxOf(visit) }),
@@ -59,7 +55,7 @@ export const INBOX_ROUTES: readonly Route[] = [
 async function inboxOf(visit: Visit): Promise<InboxItem[]> {
   const readable = readableBy(visit.caller, {});
   const lists = await Promise.all(
-    PLACES.map(([query, most]) => listFor(visit, { ...query, ...readable }, most)),
+    PLACES.map((query) => listFor(visit, { ...query, ...readable }, Infinity)),
   );
   // A run that moved on meanwhile is in two lists.
   const runs = new Map(lists.flat().reverse().map((run) => [run.runId, run]));
@@ -76,7 +72,7 @@ async function itemsOf(visit: Visit, whole: RunInfo): Promise<InboxItem[]> {
   const run = { runId, name, status, userId, labels, message, updatedAt };
   if (operator && whole.interrupted && !whole.background && !waiting.length) return [{ run }];
   const mayAnswer = await answerableBy(visit, whole);
-  return waiting.filter((_, index) => operator || mayAnswer(whole.waiting[index])).map((wait) => ({
+  return waiting.filter((_, index) => mayAnswer(whole.waiting[index])).map((wait) => ({
     run,
     wait,
   }));

@@ -60,8 +60,8 @@ export const RUN_ROUTES: readonly Route[] = [
     query: RunQuery,
     reply: { description: "One page of the runs that the caller may read.", json: RunPage },
     async handle({ host, caller, query: { user_id: user, label: labels, limit, ...rest } }) {
-      const { session_id: session, id_prefix: idPrefix, in_doubt: inDoubt, ...others } = rest;
-      const query = { ...others, session, idPrefix, inDoubt };
+      const { session_id: session, id_prefix: idPrefix, needs_person: needsPerson, ...others } = rest;
+      const query = { ...others, session, idPrefix, needsPerson };
       const readable = readableBy(caller, { user, labels });
       const found = readable ? await listFor({ host, caller }, { ...query, ...readable }, limit + 1) : [];
       const runs = found.slice(0, limit).map((run) => viewOfRun({ host, caller }, run).run(run));

@@ -65,7 +65,9 @@ export const Wait = z.object({
   fails_at: z.string().optional().describe("When the run fails if the outage lasts."),
   flow: Marks.required().optional()
     .describe("For a call that untrusted text holds: the sources of the text that led to it."),
-  earlier: z.unknown().optional().describe("For a call that a fork would repeat: its result in the source."),
+  earlier: z.unknown().optional().describe(
+    "For a call that a fork's source or a replaced turn has made: its result there.",
+  ),
   error: Failure.optional().describe("For a call in doubt: how its last attempt failed."),
 }).meta({ id: "Wait" });
 
@@ -133,6 +135,7 @@ export const Run = z.object({
   message: z.string().optional().describe("The start of its first message."),
   parent: z.object({ run_id: z.string(), seq: z.int(), started: z.literal(true).optional() }).optional()
     .describe("Where it was forked from, or with `started`, the run that started it as a child."),
+  replaces: z.string().optional().describe("The run whose turn in the session it is to take the place of."),
   background: z.boolean(),
   interrupted: z.boolean().optional().describe("Set where it is running, and its process has died."),
   created_at: z.string(),

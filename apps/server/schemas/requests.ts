@@ -139,8 +139,8 @@ export const RunQuery = z.object({
     "Only the runs in this session of that user and tenant, or else of none.",
   ),
   id_prefix: Id.optional().describe("Only the runs whose id starts so."),
-  in_doubt: z.stringbool().optional().describe(
-    "Only the runs that have stopped with a call that may have acted.",
+  needs_person: z.stringbool().optional().describe(
+    "Only the runs that had an approval, a question or a call in doubt when a process last left them.",
   ),
   since: Time.optional().describe("Only the runs made at or after this time."),
   until: Time.optional().describe("Only the runs made before this time."),

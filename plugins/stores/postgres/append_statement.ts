@@ -20,7 +20,7 @@ export interface AppendRow {
   readonly charges?: readonly { id: string; tokens: number; cost: number }[];
   readonly new_status?: string;
   readonly new_result?: string;
-  readonly doubted?: 1;
+  readonly for_person?: 1;
   readonly provider?: string;
   readonly commands_read?: number;
 }
@@ -29,7 +29,7 @@ const JOURNAL = `
   WITH written AS (
     SELECT * FROM json_to_recordset(?) AS wanted (
       place integer, run_id text, lease text, first_seq bigint, last_seq bigint, entries text,
-      calls text, timers json, charges json, new_status text, new_result text, doubted smallint,
+      calls text, timers json, charges json, new_status text, new_result text, for_person smallint,
       provider text, commands_read integer
     ), LATERAL (
       SELECT no, user_id, name, labels FROM troupe.runs
@@ -60,7 +60,7 @@ const PARTS: readonly (readonly [keyof AppendRow, string])[] = [
     "new_status",
     `released AS (
       UPDATE troupe.runs SET status = new_status, updated_at = troupe.clock(), result = new_result, owner = NULL,
-        attempts = 0, version = version + 1, in_doubt = coalesce(doubted, 0), parked_on = provider
+        attempts = 0, version = version + 1, needs_person = coalesce(for_person, 0), parked_on = provider
       FROM written WHERE runs.no = written.no AND runs.no = ${RUNS} AND new_status IS NOT NULL)`,
   ],
   [
@@ -112,7 +112,7 @@ export function rowOf(lease: Lease, entries: readonly Entry[], options: AppendOp
     ...release && {
       new_status: release.status,
       new_result: JSON.stringify(release.result),
-      ...release.inDoubt && { doubted: 1 },
+      ...release.needsPerson && { for_person: 1 },
       provider: release.provider && toColumn(release.provider),
       commands_read: release.commandsRead,
     },

@@ -24,7 +24,7 @@ export async function prune(db: Database, before: string, keepDoubts = false): P
   // The expression keeps the planner on the runs' numbers, where each batch goes on from the last.
   const ended = sql`status || '' IN ('completed', 'failed', 'cancelled') AND updated_at < ${
     parseTime(before)
-  } AND in_doubt <= ${keepDoubts ? 0 : 1}`;
+  } AND needs_person <= ${keepDoubts ? 0 : 1}`;
   let [removed, after] = [0, 0];
   await inBatches(async (size) => {
     const next = join([

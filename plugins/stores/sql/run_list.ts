@@ -6,13 +6,13 @@ import { all, join, type Script, sql, type Statement } from "./script.ts";
 import { isTenant } from "./sessions.ts";
 import { INDEXED_LENGTH, NAME_PREFIX, USER_PREFIX } from "./tables.ts";
 
-/** Walks the runs of the session, the user, or else the first label, as those narrow a list most. */
+/** Walks the runs of the session, those that need a person, the user's, or else the first label's, as those narrow a list most. */
 export function* list(query: RunQuery): Script<RunRecord[]> {
-  const { idPrefix, inDoubt, status, name, tenant, due, after, limit = DEFAULT_PAGE } = query;
+  const { idPrefix, needsPerson, status, name, tenant, due, after, limit = DEFAULT_PAGE } = query;
   const session = sessionIn(query);
   const userId = session ? undefined : query.userId;
   const labels = Object.entries(query.labels ?? {}).map(([key, value]) => keyOf(key, value));
-  const isFew = session !== undefined || Boolean(inDoubt) || userId !== undefined;
+  const isFew = session !== undefined || Boolean(needsPerson) || userId !== undefined;
   const leading = isFew ? undefined : labels.shift();
   const narrowed = isFew || leading !== undefined;
   // Most runs are completed, so any other status narrows a list more than a name does.
@@ -24,11 +24,11 @@ export function* list(query: RunQuery): Script<RunRecord[]> {
     filters.push(sql`EXISTS (SELECT 1 FROM troupe.run_labels WHERE run = no AND label = ${label})`);
   }
   if (session) filters.push(sql`session = ${ownKey(session, session.id)}`);
-  // The column is set when an owner leaves the run, and stays while the next has it.
-  if (inDoubt) filters.push(`in_doubt = 1 AND ${indexedIf(false, "status")} IN ('failed', 'cancelled')`);
+  if (needsPerson) filters.push("needs_person = 1");
   if (idPrefix) filters.push(sql`substr(id, 1, length(${toColumn(idPrefix)})) = ${toColumn(idPrefix)}`);
-  if (userId === null) filters.push(`${USER_PREFIX} = '"'`);
-  else if (userId !== undefined) filters.push(...equals("user_id", USER_PREFIX, userId));
+  const user = indexedIf(!needsPerson, USER_PREFIX);
+  if (userId === null) filters.push(`${user} = '"'`);
+  else if (userId !== undefined) filters.push(...equals("user_id", user, userId));
   if (tenant !== undefined) filters.push(isTenant(tenant));
   if (name !== undefined) filters.push(...equals("name", indexedIf(byName, NAME_PREFIX), name));
   if (status !== undefined) filters.push(join([indexedIf(!narrowed && !byName, "status"), sql`= ${status}`]));

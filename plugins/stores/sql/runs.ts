@@ -40,14 +40,17 @@ export const RECORD = "*, troupe.clock() AS now";
 
 /** The columns that say whose a run is, and what it is about. */
 export function describe(
-  { userId, sessionId, labels, message, parent, priority }: Omit<NewRun, "id" | "name" | "createdAt">,
+  { userId, sessionId, labels, message, parent, priority, replaces }: Omit<
+    NewRun,
+    "id" | "name" | "createdAt"
+  >,
 ): Record<"session" | "tenant" | "labels" | "details", string | null> & { lane: string } {
   const tenant = tenantOf({ labels });
   return {
     session: sessionId === null ? null : ownKey({ userId, tenant }, sessionId),
     tenant: tenant && toColumn(tenant),
     labels: labels ? JSON.stringify(labels) : null,
-    details: JSON.stringify({ message, parent, priority }),
+    details: JSON.stringify({ message, parent, priority, replaces }),
     lane: laneOf({ userId, labels, priority }),
   };
 }
@@ -96,7 +99,7 @@ export function* release(run: RunRow, release: Release): Script<void> {
   yield sql`
     UPDATE troupe.runs SET status = ${status}, background = ${status === "pending" ? 1 : run.background},
       updated_at = troupe.clock(), result = ${JSON.stringify(release.result)}, owner = NULL, attempts = 0,
-      version = version + 1, in_doubt = ${release.inDoubt ? 1 : 0}, parked_on = ${
+      version = version + 1, needs_person = ${release.needsPerson ? 1 : 0}, parked_on = ${
     provider && toColumn(provider)
   }
     WHERE no = ${run.no}`;

@@ -40,7 +40,7 @@ export function tables(risingKey: string): string {
       parked_on text,
       labels text,
       details text,
-      in_doubt smallint NOT NULL DEFAULT 0,
+      needs_person smallint NOT NULL DEFAULT 0,
       result text
     );
     CREATE INDEX runs_by_status ON troupe.runs (status, no);
@@ -50,7 +50,7 @@ export function tables(risingKey: string): string {
     CREATE INDEX runs_by_name ON troupe.runs (${NAME_PREFIX}, no);
     CREATE INDEX runs_by_time ON troupe.runs (created_at, no);
     CREATE INDEX runs_by_session ON troupe.runs (session, no) WHERE session IS NOT NULL;
-    CREATE INDEX runs_in_doubt ON troupe.runs (no) WHERE in_doubt = 1;
+    CREATE INDEX runs_for_people ON troupe.runs (no) WHERE needs_person = 1;
     ${QUEUE_INDEX};
 
     CREATE TABLE troupe.run_ids (id text PRIMARY KEY, ${run});

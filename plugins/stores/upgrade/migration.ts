@@ -23,9 +23,9 @@ const RESHAPE = `
   ALTER TABLE troupe.runs ADD COLUMN parked_on text;
   ALTER TABLE troupe.runs ADD COLUMN labels text;
   ALTER TABLE troupe.runs ADD COLUMN details text;
-  ALTER TABLE troupe.runs ADD COLUMN in_doubt smallint NOT NULL DEFAULT 0;
+  ALTER TABLE troupe.runs ADD COLUMN needs_person smallint NOT NULL DEFAULT 0;
   CREATE INDEX runs_by_session ON troupe.runs (session, no) WHERE session IS NOT NULL;
-  CREATE INDEX runs_in_doubt ON troupe.runs (no) WHERE in_doubt = 1;
+  CREATE INDEX runs_for_people ON troupe.runs (no) WHERE needs_person = 1;
   UPDATE troupe.runs SET version = updated_at, owner = owner || ' (older)',
     details = (SELECT details FROM troupe.run_details WHERE run = no);
   DROP TABLE troupe.run_details;

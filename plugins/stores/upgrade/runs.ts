@@ -2,7 +2,7 @@ import type { Entry, NewRun, UsageRow } from "../../../core/contracts/store.ts";
 import { StoreError } from "../../../core/data/errors.ts";
 import type { RunResult } from "../../../core/data/result.ts";
 import { tenantOf } from "../../../core/data/tenant.ts";
-import { leavesDoubt } from "../../../core/journal/actions.ts";
+import { needsPerson } from "../../../core/engine/wait_kinds.ts";
 import { upgradeCommands, upgradeEntries } from "../../../core/upgrade/mod.ts";
 import { damaged, fromColumn, parse } from "../sql/columns.ts";
 import * as journal from "../sql/journal.ts";
@@ -53,8 +53,8 @@ function* upgradeRun(row: RunRow, isCounted: boolean): Script<void> {
   yield* addClue(run.userId, dayOf(row.created_at), tenantOf(run));
   yield* upgradeJournal(run, isCounted);
   yield* upgradeItsCommands(run);
-  if (row.result && leavesDoubt(parse<RunResult>(row.result, "result"))) {
-    yield sql`UPDATE troupe.runs SET in_doubt = 1 WHERE no = ${run.no}`;
+  if (row.result && needsPerson(parse<RunResult>(row.result, "result"))) {
+    yield sql`UPDATE troupe.runs SET needs_person = 1 WHERE no = ${run.no}`;
   }
 }
 
