@@ -7,7 +7,7 @@ import { type Loaded, useLoaded } from "./hooks.ts";
 import { AuditPage } from "./pages/audit.tsx";
 import { ChatPage } from "./pages/chat.tsx";
 import { ComparePage } from "./pages/compare.tsx";
-import { InboxPage, needsPerson } from "./pages/inbox.tsx";
+import { InboxPage, OtherWaitsPage } from "./pages/inbox.tsx";
 import { QueuePage } from "./pages/queue.tsx";
 import { RunView } from "./pages/run.tsx";
 import { RunsPage } from "./pages/runs.tsx";
@@ -48,7 +48,9 @@ function Studio(): VNode {
       case "chat":
         return <MemberPage team={team} name={name} query={query} />;
       case "inbox":
-        return <InboxPage key={id} items={inbox.value} showsClocks={id === "other"} />;
+        return id === "other" && visitor().operator
+          ? <OtherWaitsPage query={query} />
+          : <InboxPage items={inbox.value} />;
       case "runs":
         return id
           ? <RunView key={id} runId={id} team={team.value} />
@@ -75,7 +77,7 @@ function Studio(): VNode {
       <button type="button" class="skip" onClick={() => main.current!.focus()}>Skip to the content</button>
       <Sidebar
         team={team.value}
-        waiting={inbox.value?.filter(needsPerson).length ?? 0}
+        waiting={inbox.value?.length ?? 0}
         here={section === "chat" ? route`#/chat/${name}` : `#/${section}`}
       />
       <main ref={main} tabIndex={-1}>{page()}</main>

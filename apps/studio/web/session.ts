@@ -1,6 +1,7 @@
 import type { Message, RunInfo, Session } from "../../../mod.ts";
 import { withQuery } from "./address.ts";
 import { get, randomId, route, type RunPage, statusIn } from "./api.ts";
+import { hasEnded } from "./run/trace.ts";
 import { visitor } from "./visitor.ts";
 
 /** A session that names no user and no tenant is the visitor's own. */
@@ -39,10 +40,30 @@ export function runsOf(session: SessionKey, limit: number): Promise<RunPage> {
   return get("runs", { sessionId: session.id, userId, label: tenant && `tenant:${tenant}`, limit });
 }
 
-/** The messages before those of some runs. A message's id starts with that of its run, and the user's is no more. */
+/** A message's id starts with that of its run, and the user's is no more. */
+function isOf({ id }: Message, runId: string | undefined): boolean {
+  return runId !== undefined && (id === runId || id.startsWith(`${runId}/`));
+}
+
+/** The messages before those of some runs, and before any turn that one of them is about to replace. */
 export function before(transcript: readonly Message[], runs: readonly RunInfo[]): readonly Message[] {
-  const first = transcript.findIndex(({ id }) =>
-    runs.some(({ runId }) => id === runId || id.startsWith(`${runId}/`))
+  const first = transcript.findIndex((message) =>
+    runs.some(({ runId, replaces, status }) =>
+      isOf(message, runId) || !hasEnded(status) && isOf(message, replaces)
+    )
   );
   return first < 0 ? transcript : transcript.slice(0, first);
+}
+
+/**
+ * Of a session's runs, oldest first, the ids of those whose turns have been replaced. A run that ended before it
+ * had read its session has replaced nothing, which only the transcript tells.
+ */
+export function replacedAmong(runs: readonly RunInfo[], transcript: readonly Message[]): Set<string> {
+  return new Set(runs.flatMap(({ replaces, status }, index) => {
+    if (!replaces || hasEnded(status) && transcript.some(({ id }) => id === replaces)) return [];
+    // A run that is not among them is older than all of them.
+    const start = Math.max(0, runs.findIndex(({ runId }) => runId === replaces));
+    return runs.slice(start, index).map(({ runId }) => runId);
+  }));
 }

@@ -1,5 +1,6 @@
 import { type ComponentChildren, Fragment, type VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
+import { useAddress } from "./address.ts";
 import { KEY_ITEM, route } from "./api.ts";
 import { useStored } from "./hooks.ts";
 import { Icon } from "./parts/icon.tsx";
@@ -11,11 +12,14 @@ const THEMES: readonly string[] = ["system", "light", "dark"];
 /** `here` is the address of the link to mark. */
 export function Sidebar({ team, waiting, here }: { team?: Team; waiting: number; here: string }): VNode {
   const [isOpen, setOpen] = useState(false);
+  // A chat's link leads on to the visitor's session. From that session, it would add the same place to the history.
+  const { query } = useAddress();
+  const isOwnChat = query.has("session") && !query.has("user") && !query.has("tenant");
 
   const link = (href: string, icon: string, label: string, extra?: ComponentChildren): VNode => (
     <a
       key={href}
-      href={href}
+      href={href === here && isOwnChat ? location.hash : href}
       aria-current={href === here ? "page" : undefined}
       onClick={() => setOpen(false)}
     >

@@ -191,7 +191,7 @@ browserTest("the studio lets things be found and seen", async (step) => {
       await cardFor(page, "A").getByText("waits for a worker").waitFor();
       await page.reload();
       await cardFor(page, "B").getByRole("button", { name: "Approve", disabled: false }).waitFor();
-      await press(page, "Show newer ones (3 more)");
+      await press(page, "Show 3 more");
       await cardFor(page, "N51").waitFor();
     },
   );

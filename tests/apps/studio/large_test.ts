@@ -52,6 +52,15 @@ browserTest("the studio keeps up with large runs", async (step) => {
       "two thirds of its size",
     );
     assert.equal(new Set(await page.locator(".step > text").allTextContents()).size, 21);
+
+    await page.setViewportSize({ width: 390, height: 800 });
+    await page.reload();
+    await press(page, "Fit the chart");
+    assert.ok(await isWithin(page.locator(".chart > svg"), page.locator(".chart")));
+    assert.ok(
+      (await page.getByLabel(`${names[0]}: not reached`).boundingBox())!.height > 36,
+      "on a phone too",
+    );
   });
 
   await step(

@@ -71,7 +71,54 @@ browserTest("an operator works on a store of 500 runs in three tenants", async (
     await page.getByLabel("First day").fill(now.toISOString().slice(0, 10));
     await page.getByRole("row", { name: /^acme.*\$0\.\d{4} \+ unknown$/ }).waitFor();
     await press(page, "Show all 16 accounts");
-    assert.equal(await page.locator(".account").count(), 16);
+    const spent = JSON.parse(await terminal("usage", "--by", "user", "--since", thisMonth, "--json")).rows
+      .map((row) => {
+        const tokens = (row.input_tokens + row.output_tokens).toLocaleString("en");
+        return `${row.key ?? "Shared"}${row.tenant ? ` of ${row.tenant}` : ""}${tokens} tokens · 0%`;
+      });
+    assert.deepEqual((await page.locator(".account").allTextContents()).sort(), spent.sort());
+
+    // A filter takes what its hint shows.
+    await open(page, "runs");
+    const label = page.getByRole("textbox", { name: "Label" });
+    await label.fill((await label.getAttribute("placeholder"))!);
+    await label.press("Enter");
+    await page.waitForURL(/label=tenant/);
+    await page.getByText("Refund 42").waitFor();
+    const hints = await page.getByRole("search").locator("input:not([type=date])")
+      .evaluateAll((all) => all.map((box) => box.placeholder));
+    assert.deepEqual(hints, ["The whole id", "tenant:acme"]);
+    const listed = await page.locator("tbody tr").evaluateAll((rows) =>
+      rows.map((row) => [
+        row.querySelector(".named small").title,
+        row.querySelector(".named a").textContent,
+        row.querySelector(".status").textContent,
+        row.querySelector(".cost").firstChild.textContent.replace(/.*unknown/, "-"),
+      ])
+    );
+    const printed = rowsIn(await terminal("runs", "list", "--label", "tenant=acme")).slice(1);
+    assert.deepEqual(listed, printed.map(([id, name, status, _age, cost]) => [id, name, status, cost]));
+    assert.equal(listed.length, 50);
+
+    await open(page, "audit");
+    await page.getByRole("row", { name: /undid/ }).waitFor();
+    const { entries } = JSON.parse(await terminal("audit", "--json"));
+    const times = await page.evaluate(
+      (all) =>
+        all.map(({ time }) =>
+          new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" })
+        ),
+      entries,
+    );
+    assert.deepEqual(
+      (await cellsOf(page.getByRole("table"))).map((cells) => cells.slice(0, 4)),
+      entries.map(({ by, action, tool, name, run_id: id }, index) => [
+        times[index],
+        by ?? "Not named",
+        `${action} ${tool ?? ""}`,
+        `${name} ${id}`,
+      ]),
+    );
 
     await open(page, "runs/stut");
     await stateIs(page, "completed");

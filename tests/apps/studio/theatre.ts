@@ -4,6 +4,9 @@ import type { TroupeOptions } from "../../../mod.ts";
 import type { Script } from "../../../testing/mod.ts";
 import { afterTool, lastText, probe, says, teamWith, who } from "../../support/team.ts";
 
+export const PIXEL =
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+
 export const POST = { channel: "news", title: "Out now" };
 
 /** The publisher asks to publish, and the others say that they spoke. */

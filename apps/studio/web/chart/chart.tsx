@@ -13,6 +13,8 @@ import type { Lights } from "./lights.ts";
 
 const MARGIN = 12;
 const ZOOM_STEP = 1.4;
+/** In a window narrower than `below`, a row of steps stays legible only up to `widest`. */
+const PHONE = { below: 600, widest: 460 };
 
 export interface ChartProps {
   chart: Chart;
@@ -34,7 +36,8 @@ export function ChartView(props: ChartProps): VNode {
 }
 
 function Statechart({ chart, lights: { visits, taken }, selected, onSelect }: ChartProps): VNode {
-  const drawing = useMemo(() => drawChart(chart), [chart]);
+  const widest = innerWidth < PHONE.below ? PHONE.widest : Infinity;
+  const drawing = useMemo(() => drawChart(chart, widest), [chart, widest]);
   const crowded = useMemo(() => crowdedAmong(chart.edges), [chart]);
   const { boxes, arrows } = drawing;
   const [width, height] = [drawing.width + 2 * MARGIN, drawing.height + 2 * MARGIN];

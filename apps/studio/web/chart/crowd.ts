@@ -18,10 +18,10 @@ export function crowdedAmong(edges: readonly ChartEdge[]): Set<ChartEdge> {
 }
 
 /** Lays a graph out as Dagre would, but in lines like the words of a text, and with straight arrows. */
-export function layoutCrowd(graph: Graph): void {
+export function layoutCrowd(graph: Graph, widest: number): void {
   const nodes = graph.nodes().map((id) => graph.node(id));
   const area = nodes.reduce((sum, { width, height }) => sum + (width + GAP) * (height + GAP), 0);
-  const room = Math.sqrt(area * SHAPE);
+  const room = Math.min(Math.sqrt(area * SHAPE), widest);
   const whole = { width: 0, height: 0 };
   let [left, top] = [0, 0];
   for (const node of nodes) {

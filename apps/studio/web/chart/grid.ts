@@ -3,7 +3,7 @@ import type { ChartEdge, ChartNode } from "../../../../mod.ts";
 
 /** Up to this many steps stay in one line. */
 const LONGEST_LINE = 6;
-const COLUMNS = 5;
+const MOST_COLUMNS = 5;
 const GAP = 32;
 
 /** Whether the steps are many, and each leads at most to the next. In one line, 200 would be 24,000 px wide. */
@@ -14,14 +14,15 @@ export function fitsGrid(nodes: readonly ChartNode[], edges: readonly ChartEdge[
 }
 
 /** Lays a graph out as Dagre would, but in rows that wind to and fro. */
-export function layoutGrid(graph: Graph): void {
+export function layoutGrid(graph: Graph, widest: number): void {
   const nodes = graph.nodes().map((id) => graph.node(id));
   const width = Math.max(...nodes.map((node) => node.width)) + GAP;
   const height = Math.max(...nodes.map((node) => node.height)) + GAP * 0.75;
+  const columns = Math.max(1, Math.min(MOST_COLUMNS, Math.floor((widest + GAP) / width)));
   const winds = graph.edgeCount() > 0;
   for (const [index, node] of nodes.entries()) {
-    const row = Math.floor(index / COLUMNS);
-    const column = winds && row % 2 ? COLUMNS - 1 - index % COLUMNS : index % COLUMNS;
+    const row = Math.floor(index / columns);
+    const column = winds && row % 2 ? columns - 1 - index % columns : index % columns;
     node.x = column * width + (width - GAP) / 2;
     node.y = row * height + (height - GAP * 0.75) / 2;
   }
@@ -33,6 +34,6 @@ export function layoutGrid(graph: Graph): void {
       { x: to.x - across * to.width / 2, y: to.y - down * to.height / 2 },
     ];
   }
-  const rows = Math.ceil(nodes.length / COLUMNS);
-  Object.assign(graph.graph(), { width: COLUMNS * width - GAP, height: rows * height - GAP * 0.75 });
+  const rows = Math.ceil(nodes.length / columns);
+  Object.assign(graph.graph(), { width: columns * width - GAP, height: rows * height - GAP * 0.75 });
 }

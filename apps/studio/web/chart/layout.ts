@@ -23,8 +23,11 @@ export interface Drawing {
 /** In pixels, but for `longest`, which is the most characters that a label shows. */
 export const SIZES = { letter: 7.4, step: 54, point: 16, padding: 18, heading: 36, line: 14, longest: 30 };
 
-/** Dagre cannot join an arrow to a group, so each workflow is laid out alone, and is then one box in the next. */
-export function drawChart(chart: Chart): Drawing {
+/**
+ * Dagre cannot join an arrow to a group, so each workflow is laid out alone, and is then one box in the next. Steps
+ * that are many are put in rows, no longer than `widest`.
+ */
+export function drawChart(chart: Chart, widest: number = Infinity): Drawing {
   const inside = Map.groupBy(chart.nodes, ({ parent }) => parent);
   const parents = new Map(chart.nodes.map(({ id, parent }) => [id, parent]));
   const outermost = (id: string): string => parents.get(id) ? outermost(parents.get(id)!) : id;
@@ -46,8 +49,8 @@ export function drawChart(chart: Chart): Drawing {
       const label = edge.label && { ...measureLabel(edge.label), labelpos: "c" };
       graph.setEdge(crosses(edge) ? outermost(edge.from) : edge.from, edge.to, { ...label }, `${index}`);
     }
-    if (fitsGrid(nodes, edges)) layoutGrid(graph);
-    else if (crowdedAmong(edges).size) layoutCrowd(graph);
+    if (fitsGrid(nodes, edges)) layoutGrid(graph, widest);
+    else if (crowdedAmong(edges).size) layoutCrowd(graph, widest);
     else layout(graph);
 
     const boxes: Box[] = [];

@@ -20,6 +20,15 @@ export function ChatTurn({ runId, run, live }: { runId: string; run?: RunInfo; l
   );
 }
 
+/** It is no longer part of the conversation, but what its run did still stands. */
+export function ReplacedTurn({ runId }: { runId: string }): VNode {
+  return (
+    <p class="aside">
+      A turn here was replaced, which undoes nothing. <a href={route`#/runs/${runId}`}>Open its run</a>
+    </p>
+  );
+}
+
 /** The turns whose runs the store no longer has, as their session keeps them. */
 export function History({ messages }: { messages: readonly Message[] }): VNode {
   return (

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { AuditEntry } from "../../../../mod.ts";
+import { AUDIT_ACTIONS } from "../../../audit.ts";
 import { get, route } from "../api.ts";
 import { EraseDialog } from "../audit/erase.tsx";
 import { formatTime, reveal, shortId } from "../format.ts";
@@ -19,18 +20,6 @@ import { Empty, Refusal } from "../parts/notices.tsx";
 import { Owner } from "../parts/owner.tsx";
 import { Pager } from "../parts/pager.tsx";
 import { type Column, Table } from "../parts/table.tsx";
-
-const ACTIONS: readonly AuditEntry["action"][] = [
-  "approved",
-  "denied",
-  "edited",
-  "settled",
-  "answered",
-  "forked",
-  "undid",
-  "exported",
-  "erased",
-];
 
 const COLUMNS: readonly Column<AuditEntry>[] = [
   { title: "Time", cell: ({ time }) => formatTime(time) },
@@ -83,7 +72,12 @@ export function AuditPage({ query }: { query: URLSearchParams }): VNode {
         <Pager query={query} next={page?.next} />
       </header>
       <div class="filters" role="search">
-        <SelectFilter query={query} name="action" label="Action" options={anyOf("Any action", ACTIONS)} />
+        <SelectFilter
+          query={query}
+          name="action"
+          label="Action"
+          options={anyOf("Any action", AUDIT_ACTIONS)}
+        />
         <TextFilter query={query} name="by" label="Done by" hint="The whole name" />
         <TextFilter query={query} name="run_id" label="Run" hint="The whole id" />
         <UserFilter query={query} />

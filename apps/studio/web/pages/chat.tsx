@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { announceChange, get, post, route } from "../api.ts";
 import { Composer, type Draft } from "../chat/composer.tsx";
-import { ChatTurn, History } from "../chat/history.tsx";
+import { ChatTurn, History, ReplacedTurn } from "../chat/history.tsx";
 import { steeringOf } from "../chat/steering.ts";
 import { useLoaded } from "../hooks.ts";
 import { Dialog } from "../parts/dialog.tsx";
@@ -12,7 +12,15 @@ import { useFeed } from "../run/feed.ts";
 import { Stage } from "../run/stage.tsx";
 import { hasEnded } from "../run/trace.ts";
 import { Transcript } from "../run/transcript.tsx";
-import { before, chatAddress, newSession, runsOf, type SessionKey, transcriptOf } from "../session.ts";
+import {
+  before,
+  chatAddress,
+  newSession,
+  replacedAmong,
+  runsOf,
+  type SessionKey,
+  transcriptOf,
+} from "../session.ts";
 import { describeState } from "../waits/outcome.ts";
 import type { Member } from "../team.ts";
 
@@ -39,7 +47,7 @@ export function ChatPage({ query, ...props }: ChatProps & { query: URLSearchPara
     if (!session.user && !session.tenant) sessionStorage.setItem(item, JSON.stringify(session));
     if (!id) location.replace(chatAddress(name, session));
   }, [session]);
-  return <Chat key={`${session.tenant} ${session.user} ${session.id}`} session={session} {...props} />;
+  return <Chat key={chatAddress(name, session)} session={session} {...props} />;
 }
 
 function Chat({ member, isAgent, session }: ChatProps & { session: SessionKey }): VNode {
@@ -48,13 +56,17 @@ function Chat({ member, isAgent, session }: ChatProps & { session: SessionKey })
   const limit = useRef(TURNS_AT_A_TIME);
   const { value: page, error } = useLoaded("runs", () => runsOf(session, limit.current), true);
   const runs = page?.runs.toReversed() ?? [];
-  // A transcript holds its attachments, so it is read once, and only to look for turns before the oldest run.
+  // A transcript holds its attachments, so it is read only for the turns before the oldest run, and those replaced.
   const reachesStart = page?.next === null;
-  const { value: transcript } = useLoaded(
-    `${reachesStart}`,
-    async () => reachesStart ? await transcriptOf(session) : [],
+  const replacements = runs.filter(({ replaces, status }) => replaces && hasEnded(status)).map(({ runId }) =>
+    runId
   );
-  const history = before(transcript ?? [], runs);
+  const { value: transcript = [] } = useLoaded(
+    `${reachesStart} ${replacements}`,
+    async () => reachesStart || replacements.length ? await transcriptOf(session) : [],
+  );
+  const history = reachesStart ? before(transcript, runs) : [];
+  const replaced = replacedAmong(runs, transcript);
   /** The run that this tab started, until the server lists it. */
   const [started, setStarted] = useState<string | undefined>(undefined);
   const isListed = runs.some((run) => run.runId === started);
@@ -107,14 +119,16 @@ function Chat({ member, isAgent, session }: ChatProps & { session: SessionKey })
             <button type="button" class="all" onClick={showEarlier}>Show earlier turns</button>
           )}
           <History messages={history} />
-          {turns.map((turn, index) => (
-            <ChatTurn
-              key={turn.runId}
-              runId={turn.runId}
-              run={runs[index]}
-              live={turn.runId === runId ? feed : undefined}
-            />
-          ))}
+          {turns.map((turn, index) =>
+            replaced.has(turn.runId) ? <ReplacedTurn key={turn.runId} runId={turn.runId} /> : (
+              <ChatTurn
+                key={turn.runId}
+                runId={turn.runId}
+                run={runs[index]}
+                live={turn.runId === runId ? feed : undefined}
+              />
+            )
+          )}
         </Transcript>
         <Composer
           draftName={JSON.stringify([name, session.id, session.user, session.tenant ?? null])}

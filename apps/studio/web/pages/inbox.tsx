@@ -1,29 +1,28 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { WaitContext } from "../../../../mod.ts";
 import type { InboxItem } from "../../../inbox.ts";
 import { isForAPerson } from "../../../waits.ts";
-import { route } from "../api.ts";
+import { get, route, type RunPage } from "../api.ts";
 import { reveal, shortId } from "../format.ts";
 import { useLoaded } from "../hooks.ts";
 import { Action } from "../parts/button.tsx";
 import { Empty } from "../parts/notices.tsx";
 import { Owner } from "../parts/owner.tsx";
+import { Pager } from "../parts/pager.tsx";
 import { useFeed } from "../run/feed.ts";
+import { visitor } from "../visitor.ts";
 import { WaitCard } from "../waits/card.tsx";
 import { describeState, outcomeOf } from "../waits/outcome.ts";
 import { StrandedCard } from "../waits/stranded.tsx";
 import { loadContext, NO_CONTEXT } from "../waits/subject.tsx";
 
 const CARDS_AT_A_TIME = 50;
+const TABS = { "#/inbox": "For a person", "#/inbox/other": "Signals and timers" };
 
 interface Entry {
   readonly item: InboxItem;
   readonly context: WaitContext;
-}
-
-export function needsPerson({ wait }: InboxItem): boolean {
-  return !wait || isForAPerson(wait);
 }
 
 function isStranded({ run, wait }: InboxItem): boolean {
@@ -39,18 +38,63 @@ async function entryOf(item: InboxItem): Promise<Entry> {
   return { item, context: item.wait ? await loadContext(item.run.runId, item.wait) : NO_CONTEXT };
 }
 
+/** The inbox has the waits for a person. Only operators see the others, which may be very many. */
+export function InboxPage({ items }: { items?: readonly InboxItem[] }): VNode {
+  return (
+    <Cards items={items} here="#/inbox">
+      <Empty icon="inbox" title="Nothing waits for you">
+        Approvals, questions and calls in doubt appear here, and their runs wait until you answer.
+      </Empty>
+    </Cards>
+  );
+}
+
+/** The waits that no person ends, of one page of the waiting runs. */
+export function OtherWaitsPage({ query }: { query: URLSearchParams }): VNode {
+  const after = query.getAll("after").at(-1);
+  const { value: page } = useLoaded(
+    `${after}`,
+    () => get<RunPage>("runs", { status: "waiting", after }),
+    true,
+  );
+  const items = page?.runs.flatMap((run) =>
+    run.waiting.filter((wait) => !isForAPerson(wait)).map((wait) => ({ run, wait }))
+  );
+  const isPaged = Boolean(after || page?.next);
+  return (
+    <Cards
+      key={after}
+      items={items}
+      here="#/inbox/other"
+      pager={isPaged && <Pager query={query} next={page?.next} />}
+    >
+      <Empty
+        icon="timer"
+        title={`No run ${isPaged ? "of this page " : ""}waits for a signal, a time or a child run`}
+      >
+        Steps of the type wait appear here, the newest runs first.
+      </Empty>
+    </Cards>
+  );
+}
+
+interface CardsProps {
+  items?: readonly InboxItem[];
+  /** The address of the tab to mark. */
+  here: string;
+  pager?: ComponentChildren;
+  /** What to say where there is no card. */
+  children: ComponentChildren;
+}
+
 /** Cards are added whole and at the end, and stay until they are cleared, so none moves under the pointer. */
-export function InboxPage(
-  { items, showsClocks }: { items?: readonly InboxItem[]; showsClocks: boolean },
-): VNode {
+function Cards({ items, here, pager, children }: CardsProps): VNode {
   const cards = useRef(new Map<string, Entry>()).current;
   const [limit, setLimit] = useState(CARDS_AT_A_TIME);
   const [, setClearings] = useState(0);
   // The doubts of cancelled runs hold nobody up, so they come last.
   const isLast = ({ run }: InboxItem): number => Number(run.status === "cancelled");
-  const open = (items ?? []).filter((item) => needsPerson(item) !== showsClocks).sort((a, b) =>
-    isLast(a) - isLast(b)
-  );
+  const open = (items ?? []).toSorted((a, b) => isLast(a) - isLast(b));
   const openKeys = new Set(open.map(keyOf));
   const fresh = open.filter((item) => !cards.has(keyOf(item)));
   const due = fresh.slice(0, limit - cards.size);
@@ -69,22 +113,15 @@ export function InboxPage(
       <header class="toolbar">
         <h1>Inbox</h1>
         <nav class="tabs">
-          <a href="#/inbox" aria-current={!showsClocks && "page"}>For a person</a>
-          <a href="#/inbox/other" aria-current={showsClocks && "page"}>Signals and timers</a>
+          {visitor().operator &&
+            Object.entries(TABS).map(([href, title]) => (
+              <a key={href} href={href} aria-current={href === here && "page"}>{title}</a>
+            ))}
         </nav>
         <Action isOff={!settled.length} onPress={clear}>Clear answered</Action>
+        {pager}
       </header>
-      {items && !cards.size && !open.length && (showsClocks
-        ? (
-          <Empty icon="timer" title="No run waits for a signal, a time or a child run">
-            Steps of the type wait appear here.
-          </Empty>
-        )
-        : (
-          <Empty icon="inbox" title="Nothing waits for you">
-            Approvals, questions and calls in doubt appear here, and their runs wait until you answer.
-          </Empty>
-        ))}
+      {items && !cards.size && !open.length && children}
       <div class="inbox">
         {Array.from(cards, ([key, entry]) => <Card key={key} {...entry} isListed={openKeys.has(key)} />)}
         {unseen > 0 && (
@@ -92,7 +129,7 @@ export function InboxPage(
             type="button"
             onClick={() => setLimit(limit + CARDS_AT_A_TIME)}
           >
-            Show newer ones ({unseen} more)
+            Show {unseen} more
           </button>
         )}
       </div>

@@ -84,6 +84,11 @@ export function Toolbar({ feed, past }: { feed: Feed; past?: Past }): VNode {
             )}
           </span>
         )}
+        {info?.replaces && (
+          <span>
+            In place of <a href={route`#/runs/${info.replaces}`}>{shortId(info.replaces)}</a>
+          </span>
+        )}
       </p>
       {!past && Boolean(info?.undone?.length) && (
         <p class="caution">These were taken back: {info!.undone!.join(", ")}.</p>

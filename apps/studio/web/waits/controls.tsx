@@ -47,17 +47,20 @@ function ApprovalControls({ wait, isOff, attempt, answer }: Responder): VNode {
   );
   return (
     <div class="controls">
+      {/* It has a line of its own, so that a finger that misses it does not approve a repeat. */}
+      {wait.earlier !== undefined && (
+        <p class="apart">
+          <Action
+            isOff={isOff}
+            onPress={() => attempt(() => answer({ approved: true, value: wait.earlier }))}
+          >
+            Keep the earlier result
+          </Action>
+        </p>
+      )}
       <TextField label="Reason" placeholder="Reason (optional)" value={reason} onChange={setReason} />
       <Action isOff={isOff} onPress={() => setEdited(escaped)}>Edit</Action>
       <Action isOff={isOff} onPress={() => attempt(() => decide(false))}>Deny</Action>
-      {wait.earlier !== undefined && (
-        <Action
-          isOff={isOff}
-          onPress={() => attempt(() => answer({ approved: true, value: wait.earlier }))}
-        >
-          Keep the earlier result
-        </Action>
-      )}
       <Action isOff={isOff} isPrimary onPress={() => attempt(() => decide(true))}>Approve</Action>
       {edited !== undefined && (
         <Dialog

@@ -63,6 +63,8 @@ export function Heading({ wait }: { wait: Wait }): VNode {
 /** All that a person should read before they answer. */
 export function Subject({ wait, context: { step, untrusted } }: { wait: Wait; context: WaitContext }): VNode {
   const hasArguments = Object.keys(wait.arguments).length > 0;
+  // To others, a call whose arguments are kept from them looks like one that has none.
+  const seesArguments = visitor().operator || visitor().canApprove;
   const facts = {
     ...wait.error && { error: wait.error.message },
     ...wait.earlier !== undefined && { "earlier result": wait.earlier },
@@ -81,8 +83,8 @@ export function Subject({ wait, context: { step, untrusted } }: { wait: Wait; co
           {" Look it up where it acts."}
         </p>
       )}
-      {wait.earlier !== undefined && <p>An earlier run has done this already.</p>}
-      {wait.kind !== "question" && (hasArguments || wait.kind === "approval" && !step) && (
+      <Repeat wait={wait} />
+      {wait.kind !== "question" && (hasArguments || wait.kind === "approval" && !step && seesArguments) && (
         <Fields values={wait.arguments} />
       )}
       {step && Object.keys(step.variables).length > 0 && (
@@ -94,6 +96,18 @@ export function Subject({ wait, context: { step, untrusted } }: { wait: Wait; co
       {wait.preview && wait.preview !== wait.error?.message && <Preview text={wait.preview} />}
       {wait.flow && <Held flow={wait.flow} texts={untrusted} />}
     </>
+  );
+}
+
+/** A run's own user is not shown `earlier`. What they may answer is held by untrusted text, or else by a replaced turn. */
+function Repeat({ wait: { kind, earlier, of, flow } }: { wait: Wait }): VNode | null {
+  const isReplaced = of === "user" && (earlier !== undefined || !flow);
+  if (!isReplaced && earlier === undefined) return null;
+  return (
+    <p class="caution">
+      {isReplaced ? "A turn that was replaced" : "An earlier run"} has done this already.
+      {kind === "approval" && " If you approve, it is done again."}
+    </p>
   );
 }
 
