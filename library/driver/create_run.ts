@@ -129,8 +129,14 @@ export function createRun(
 }
 
 /** As much of a run's message as a list shows. */
-export function previewOf({ message }: RunInput): string {
-  return textOf(message).slice(0, LONGEST_PREVIEW).toWellFormed();
+export function previewOf(input: RunInput): string {
+  return textOf(openingOf(input)).slice(0, LONGEST_PREVIEW).toWellFormed();
+}
+
+/** What a run is asked: its message, or else the user's last among those that it is given. */
+export function openingOf({ message, messages }: RunInput): Content {
+  if (message.length) return message;
+  return messages?.findLast(({ role, agent }) => role === "user" && !agent)?.content ?? "";
 }
 
 export function inputOf({ entries }: StoredRun): RunInput {

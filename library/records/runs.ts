@@ -1,13 +1,12 @@
 import type { RunRecord } from "../../core/contracts/store.ts";
 import { ConfigurationError } from "../../core/data/errors.ts";
-import type { Content } from "../../core/data/message.ts";
 import { needsPerson } from "../../core/engine/wait_kinds.ts";
 import { withWholeResults } from "../../core/journal/projection.ts";
 import { runQueryOf } from "../api/run_query.ts";
 import type { RunInfo, Runs } from "../api/runs.ts";
 import { auditEntry } from "../commands/audit_entry.ts";
 import { subscribe } from "../commands/publish.ts";
-import { inputOf, previewOf, startedBy } from "../driver/create_run.ts";
+import { inputOf, openingOf, previewOf, startedBy } from "../driver/create_run.ts";
 import { resultSoFar } from "../driver/result_so_far.ts";
 import type { Runner } from "../driver/runner.ts";
 import { isInterrupted, parkedOn } from "../driver/status.ts";
@@ -54,10 +53,7 @@ export function runsOf(runner: Runner): Runs {
     request: (runId, seq) => requestAt(runner, runId, seq),
     stepInputs: (runId, seq) => stepInputsAt(runner, runId, seq),
     stepOutputs: (runId, seq) => stepOutputsAt(runner, runId, seq),
-    async message(runId): Promise<Content> {
-      const { message, messages } = inputOf(await runner.executions.read(await runner.find(runId)));
-      return message.length ? message : messages?.findLast(({ role }) => role === "user")?.content ?? "";
-    },
+    message: async (runId) => openingOf(inputOf(await runner.executions.read(await runner.find(runId)))),
     detail: (runId) => detailOf(runner, runId),
     waitContext: (runId, waitId) => contextOfWait(runner, runId, waitId),
     forkPoint: (runId, seq) => forkPointAt(runner, runId, seq),

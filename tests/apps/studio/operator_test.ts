@@ -256,8 +256,12 @@ browserTest("an operator works on a store of 500 runs in three tenants", async (
       await byKeyboard(page, button("Find and resume"), "Enter");
       await button("Resume 3 runs").waitFor();
       assert.deepEqual(await failed(), before);
+      await troupe.run("clerk", "Fail", { labels: { tenant: "birch" } }).result;
       await byKeyboard(page, button("Resume 3 runs"), "Enter");
-      await page.getByText("Resumed 3 runs.").waitFor();
+      await page.getByText("More runs have failed meanwhile").waitFor();
+      assert.deepEqual(await failed(), ["birch", ...before]);
+      await byKeyboard(page, button("Resume 4 runs"), "Enter");
+      await page.getByText("Resumed 4 runs.").waitFor();
       assert.deepEqual(await failed(), before.filter((tenant) => tenant !== "birch"));
 
       await goTo("Audit");

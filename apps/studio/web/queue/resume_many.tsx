@@ -38,8 +38,19 @@ export function ResumeMany({ query, team }: { query: URLSearchParams; team?: Tea
     status: "failed",
     ...Object.fromEntries(Object.entries(given).filter(([, value]) => value)),
   };
-  const find = async (): Promise<void> => setFound(await post("runs/resume", { ...filters, dryRun: true }));
-  const resume = async (): Promise<void> => setTaken(await post("runs/resume", filters));
+  async function find(): Promise<SelectedRuns> {
+    const selected = await post<SelectedRuns>("runs/resume", { ...filters, dryRun: true });
+    setFound(selected);
+    return selected;
+  }
+  /** The server goes by the filters, which may by now find runs that the person has not been told of. */
+  async function resume(): Promise<void> {
+    const told = new Set(found!.runIds);
+    if ((await find()).runIds.some((runId) => !told.has(runId))) {
+      throw new Error("More runs have failed meanwhile, so none was resumed. Look again.");
+    }
+    setTaken(await post("runs/resume", filters));
+  }
 
   return (
     <>
