@@ -12,7 +12,9 @@ export function* list(query: RunQuery): Script<RunRecord[]> {
   const session = sessionIn(query);
   const userId = session ? undefined : query.userId;
   const labels = Object.entries(query.labels ?? {}).map(([key, value]) => keyOf(key, value));
-  const isFew = session !== undefined || Boolean(needsPerson) || userId !== undefined;
+  // No more runs are at work than the workers have room for, however many a user or a tenant has.
+  const isAtWork = status === "running" && !session && !needsPerson;
+  const isFew = session !== undefined || Boolean(needsPerson) || isAtWork || userId !== undefined;
   const leading = isFew ? undefined : labels.shift();
   const narrowed = isFew || leading !== undefined;
   // Most runs are completed, so any other status narrows a list more than a name does.
@@ -26,12 +28,14 @@ export function* list(query: RunQuery): Script<RunRecord[]> {
   if (session) filters.push(sql`session = ${ownKey(session, session.id)}`);
   if (needsPerson) filters.push("needs_person = 1");
   if (idPrefix) filters.push(sql`substr(id, 1, length(${toColumn(idPrefix)})) = ${toColumn(idPrefix)}`);
-  const user = indexedIf(!needsPerson, USER_PREFIX);
+  const user = indexedIf(!needsPerson && !isAtWork, USER_PREFIX);
   if (userId === null) filters.push(`${user} = '"'`);
   else if (userId !== undefined) filters.push(...equals("user_id", user, userId));
   if (tenant !== undefined) filters.push(isTenant(tenant));
   if (name !== undefined) filters.push(...equals("name", indexedIf(byName, NAME_PREFIX), name));
-  if (status !== undefined) filters.push(join([indexedIf(!narrowed && !byName, "status"), sql`= ${status}`]));
+  if (status !== undefined) {
+    filters.push(join([indexedIf(isAtWork || !narrowed && !byName, "status"), sql`= ${status}`]));
+  }
   if (after !== undefined) {
     filters.push(
       join([order, due ? ">" : "<", sql`(SELECT no FROM troupe.runs WHERE id = ${toColumn(after)})`]),
