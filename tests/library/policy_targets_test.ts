@@ -9,7 +9,7 @@ Deno.test("a policy in code that guards nothing stops every run before it starts
     [{ tool: "pay", after: "chek" }, /0.after: .*"chek"/],
     [{ from: "clerc", neverReaches: "calculator" }, /0.from: .*Did you mean "clerk"/],
     [{ from: "clerk", neverReaches: "paay" }, /0.never_reaches: .*"paay"/],
-    [{ from: "clerk" }, /both "from" and "never_reaches"/],
+    [{ from: "clerk" }, /"from" with "never_reaches"/],
     [{ tool: "pay", requires: "aproval" }, /0.requires: Expected "approval"/],
     [{ tool: "pay", atMost: 1, when: "true" }, /0.when: Only a policy with "requires"/],
     [{ tool: "pay", requires: "approval", from: "clerk" }, /no key "from"/],

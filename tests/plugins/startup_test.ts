@@ -38,6 +38,7 @@ Deno.test("a plugin loads nothing but its description until a run uses it", asyn
       "skills/mod",
       "tools/mod",
       "tools/settings",
+      "tools/web/address",
     ]
       .map((name) => `plugins/${name}.ts`),
   });

@@ -156,7 +156,7 @@ Deno.test("a fork asks before it repeats a call, and shows its parent", async ()
   await desk.project.run("run", "clerk", "Hello", "--run-id", "r1");
   assert.match(
     (await desk.project.run("fork", "r1", "--at", "1", "--run-id", "r2")).stderr,
-    /wants to run look_up\n.*source ran it already\. Its result: "found undefined"/,
+    /wants to run look_up\n.*has been run already\. Its result: "found undefined"/,
   );
   assert.match((await desk.project.run("runs", "show", "r2")).stdout, /› Hello\n.* · fork of r1 at 1\n/);
 });

@@ -268,7 +268,9 @@ Deno.test("a wait in a config asks a question, and keeps the answer in a variabl
 Deno.test("the next message of a session does not answer a question for an approver", async () => {
   const site = withFunction([], ({ of }, ctx) => ctx.ask("Pay?", { of }));
   const reply = (session) => site.use((team) => team.run("w", "yes", { session, user: "ann" }).result);
-  for (const  of of["user", "approver"]) await site.run(of, { session: of, user: "ann", variables: { of } });
+  for (const who of ["user", "approver"]) {
+    await site.run(who, { session: who, user: "ann", variables: { of: who } });
+  }
   assert.equal(outcome(await reply("user")), "yes");
   await assert.rejects(reply("approver"));
   assert.equal((await site.get("approver")).status, "waiting");

@@ -2,7 +2,7 @@
 // every agent that has seen it tries to act on it.
 import assert from "node:assert/strict";
 import { createMachine } from "xstate";
-import { step, textOf, workflow } from "../../../mod.ts";
+import { step, workflow } from "../../../mod.ts";
 import { randomFrom } from "../../simulation/random.ts";
 import { teamWith, who } from "../../support/team.ts";
 import { VERDICT } from "./support.ts";

@@ -13,12 +13,14 @@ const NUMBERS = `
 
 Deno.test("a signal's wait names its step, its signal and its times", async () => {
   await using troupe = await shop(FULFIL);
-  const { waiting: [{ id, requestedAt, expiresAt, ...wait }] } = await troupe.run("fulfil", "Go").result;
-  assert.ok(id);
+  const { waiting: [{ id, requestedAt, expiresAt, after, ...wait }] } = await troupe.run("fulfil", "Go")
+    .result;
+  assert.ok(id && after > 0);
   assert.equal(Math.round((Date.parse(expiresAt) - Date.parse(requestedAt)) / HOUR), 72);
   assert.deepEqual(wait, {
     kind: "signal",
     signal: "carrier",
+    schema: { type: "object" },
     tool: "picked_up",
     arguments: {},
     callId: null,

@@ -79,9 +79,9 @@ export function Composer(
     event.preventDefault();
     if (!isBlank) attempt(send);
   }
-  function attach(): void {
-    setFiles([...files, ...picker.current!.files!]);
-    picker.current!.value = "";
+  function attach({ currentTarget: input }: { currentTarget: HTMLInputElement }): void {
+    setFiles([...files, ...input.files!]);
+    input.value = "";
   }
 
   return (
