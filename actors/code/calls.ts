@@ -20,7 +20,7 @@ import { keyPartOf } from "../../core/journal/keys.ts";
 import { valueIn } from "../../core/journal/later.ts";
 import type { CodeDefinition, Definition } from "../../core/team/definition.ts";
 import { START_PREFIX } from "../../core/team/steps.ts";
-import { isVerdict } from "../../core/team/verdict.ts";
+import { marksOfAnswer } from "../../core/team/verdict.ts";
 import { digest } from "../../core/util/digest.ts";
 import type { Json, JsonObject } from "../../core/util/json.ts";
 import { callEffect } from "../agent/calls/call.ts";
@@ -62,7 +62,7 @@ export function runStep(
     );
     const first = withMarks(opening.with({ variables }), frame.step.marks);
     frame.spawn(definition.name, logic, within(frame.step, first, { isolated: true }), (last) => {
-      frame.step.hear(isVerdict(definition, last) ? { private: last.marks.private } : last.marks);
+      frame.step.hear(marksOfAnswer(definition, last));
       end(last.error ?? structuredClone(resultOf(definition, first.variables, last)));
     });
   });
@@ -168,16 +168,22 @@ export function startRun(
   const options = { idempotent: true, isOwn: true };
   const toOutput = (result: RunResult): Json => resultOf(definition, given.variables, result);
   return inlineStep(frame, shared, START_PREFIX + definition.name, start, options)
-    .then((id) => childOf(frame, id as string, toOutput));
+    .then((id) => childOf(frame, id as string, definition, toOutput));
 }
 
-function childOf(frame: Frame, id: string, toOutput: (result: RunResult) => Json): ChildRun<Json> {
+function childOf(
+  frame: Frame,
+  id: string,
+  definition: Definition,
+  toOutput: (result: RunResult) => Json,
+): ChildRun<Json> {
   frame.outermost.childIds.push(id);
   const cancel = { perform: () => frame.step.run.owner.others.cancel(id).then(() => completed(null)) };
   return {
     id,
     result: () =>
-      frame.nearestOpen.ask("child", (scope) => childOutputEffect(scope, id, toOutput), true).then(valueOf),
+      frame.nearestOpen.ask("child", (scope) => childOutputEffect(scope, id, definition, toOutput), true)
+        .then(valueOf),
     cancel: async () => void await frame.nearestOpen.ask("cancel", () => cancel),
   };
 }

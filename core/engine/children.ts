@@ -3,7 +3,9 @@ import { errorFrom, NotDoneError, WorkflowExecutionError } from "../data/errors.
 import type { RunResult } from "../data/result.ts";
 import { isFromSession } from "../journal/actions.ts";
 import { type Completed, completed, type Parentage } from "../journal/entries.ts";
+import type { Definition } from "../team/definition.ts";
 import { nameOf } from "../team/steps.ts";
+import { marksOfAnswer } from "../team/verdict.ts";
 import type { Json } from "../util/json.ts";
 import type { Effect, WaitEntry } from "./request.ts";
 import type { ChildInput, RunContext, Scope } from "./scope.ts";
@@ -91,6 +93,7 @@ export function childrenEffect(scope: Scope, ids: readonly string[]): Effect<Com
 export function childOutputEffect(
   scope: Scope,
   id: string,
+  definition: Definition,
   toOutput: (result: RunResult) => Json,
 ): Effect<Completed<{ value: Json }>> {
   return {
@@ -102,8 +105,8 @@ export function childOutputEffect(
       const results = await childResults(scope, [id]);
       if (!Array.isArray(results)) return waitFor(scope, results);
       if (!results.length) throw new WorkflowExecutionError(`The child run ${id} is no longer in the store.`);
-      const [{ error, marks }] = results;
-      scope.mark(marks);
+      const [{ error }] = results;
+      scope.mark(marksOfAnswer(definition, results[0]));
       if (!error) return completed({ value: toOutput(results[0]) });
       // A child's cancel is no cancel of its parent.
       const code = error.code === "cancelled" ? "step_failed" : error.code;

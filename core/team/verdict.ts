@@ -1,6 +1,7 @@
 // A verdict is an answer made only of booleans and enums. An outsider may sway it, but can put no words in it.
 
-import type { State } from "../data/state.ts";
+import type { Marks } from "../data/marks.ts";
+import type { RunResult } from "../data/result.ts";
 import { isRecord, type Json } from "../util/json.ts";
 import type { Definition } from "./definition.ts";
 import { toJsonSchema } from "./schema.ts";
@@ -10,8 +11,15 @@ export function givesVerdict(definition: Definition): boolean {
   return wordsOf(definition) !== undefined;
 }
 
+type Ending = Pick<RunResult, "error" | "stopReason" | "output" | "marks">;
+
+/** The marks of a step's answer alone, without its conversation and its variables. */
+export function marksOfAnswer(definition: Definition, end: Ending): Marks | undefined {
+  return isVerdict(definition, end) ? { private: end.marks?.private } : end.marks;
+}
+
 /** Whether a step has ended in one. The value is looked at too, as some schemas let unknown keys through. */
-export function isVerdict(definition: Definition, { error, stopReason, output }: State): boolean {
+export function isVerdict(definition: Definition, { error, stopReason, output }: Ending): boolean {
   const words = !error && stopReason === "end_turn" && output !== null && wordsOf(definition);
   return words ? hasOnly(words, output) : false;
 }

@@ -151,6 +151,17 @@ Deno.test("a function's own calls are not held, and its agents are unless it has
   assert.equal(pay.calls.length, 5);
 });
 
+Deno.test("a child run's verdict is unmarked too, and its other answers are not", async () => {
+  await using team = await teamWith(inTurn({ judge: [["mail"], '{"due":true}'], reader: [["mail"]] }));
+  const untrustedAfter = async (child) => {
+    const run = async (_input, ctx) => await (await ctx.start(child, "Read.")).result();
+    return (await team.run(workflow({ name: "w", uses: [child], run })).result).marks?.untrusted;
+  };
+  const judge = team.member("judge", { tools: [mailTool()], outputSchema: VERDICT });
+  assert.equal(await untrustedAfter(judge), undefined);
+  assert.deepEqual(await untrustedAfter(team.member("reader", { tools: [mailTool()] })), ["mail"]);
+});
+
 Deno.test("a hand-off or a start is held where it leads to work that nothing else would hold", async () => {
   const charge = step({ name: "charge", run() {} });
   const look = step({ name: "look", readOnly: true, run() {} });
