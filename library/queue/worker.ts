@@ -2,7 +2,7 @@ import type { ConcurrencyLimit, Taker } from "../../core/contracts/store.ts";
 import { ConfigurationError, messageOf } from "../../core/data/errors.ts";
 import { stayListed } from "../../core/engine/presence.ts";
 import { Notifier } from "../../core/util/notifier.ts";
-import { LONGEST_DELAY_MS, yieldToEventLoop } from "../../core/util/time.ts";
+import { LONGEST_DELAY_MS, sleep, yieldToEventLoop } from "../../core/util/time.ts";
 import type { WorkOptions } from "../api/queue.ts";
 import { type Held, UNWATCHED } from "../driver/handle.ts";
 import type { Runner } from "../driver/runner.ts";
@@ -13,6 +13,7 @@ import type { Submit } from "./schedules.ts";
 
 /** After this many owners have died in a row, a run goes on alone, so that no other shares its next death. */
 const SUSPECT_DEATHS = 2;
+const TIDYING_MS = 5000;
 
 /** Takes runs from the queue into its free slots, and does the chores. */
 export class Worker {
@@ -84,9 +85,9 @@ export class Worker {
       await this.#takeRuns(taker, routines);
     } finally {
       this.#ended.abort();
-      await Promise.all([...this.#working.keys(), ...repeating, listed]);
+      await Promise.all(this.#working.keys());
       clearTimeout(grace);
-      await taker.leave();
+      await briefly(Promise.all([...repeating, listed]).then(() => taker.leave()));
     }
   }
 
@@ -158,4 +159,10 @@ export class Worker {
   readonly #report = (error: unknown): void => {
     if (!this.#stopped.aborted) this.#runner.team.warn(`${messageOf(error)} The worker will keep trying.`);
   };
+}
+
+/** Each of a worker's last calls to a silent store would take its whole timeout, and none of them is needed. */
+async function briefly(tidying: Promise<void>): Promise<void> {
+  const done = new AbortController();
+  await Promise.race([tidying, sleep(TIDYING_MS, done.signal)]).finally(() => done.abort());
 }

@@ -34,6 +34,7 @@ Deno.test("a plugin loads nothing but its description until a run uses it", asyn
       "code/declarations",
       "code/mod",
       "knowledge/mod",
+      "memory/block",
       "memory/mod",
       "skills/mod",
       "tools/mod",
