@@ -107,7 +107,9 @@ export class Family implements Relatives {
     );
     if (status === "waiting") throw new WaitRequired({ kind: "child", tool: child.name, childId: id });
     const { undosLeft } = new Projection(id, await this.#runner.store.entries(id));
-    if (undosLeft !== 0) throw new NotDoneError(`The child run ${id} is not undone. ${error?.message}`);
+    // Its last write may have been lost.
+    if (undosLeft === 0 && hasEnded(await this.#runner.find(id))) return;
+    throw new NotDoneError(`The child run ${id} is not undone. ${error?.message}`);
   }
 
   async tell(id: string, command: Command): Promise<void> {

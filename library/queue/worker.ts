@@ -13,6 +13,9 @@ import type { Submit } from "./schedules.ts";
 
 /** After this many owners have died in a row, a run goes on alone, so that no other shares its next death. */
 const SUSPECT_DEATHS = 2;
+/** How long such a run waits for the others to end. One of them may be waiting for it, as for its `once` key. */
+const ALONE_MS = 10_000;
+/** Each of a worker's last calls to a silent store would take its whole timeout, and none of them is needed. */
 const TIDYING_MS = 5000;
 
 /** Takes runs from the queue into its free slots, and does the chores. */
@@ -87,7 +90,7 @@ export class Worker {
       this.#ended.abort();
       await Promise.all(this.#working.keys());
       clearTimeout(grace);
-      await briefly(Promise.all([...repeating, listed]).then(() => taker.leave()));
+      await atMost(TIDYING_MS, Promise.all([...repeating, listed]).then(() => taker.leave()));
     }
   }
 
@@ -120,7 +123,7 @@ export class Worker {
       runs.filter((run) => run !== suspect).map(({ record }) => this.#intake.giveBack(record)),
     );
     this.#hasSuspect = true;
-    this.#start(suspect, Promise.all(this.#working.keys()), () => this.#hasSuspect = false);
+    this.#start(suspect, atMost(ALONE_MS, Promise.all(this.#working.keys())), () => this.#hasSuspect = false);
   }
 
   #start(run: Taken, before: Promise<unknown>, onEnd?: () => void): void {
@@ -161,8 +164,7 @@ export class Worker {
   };
 }
 
-/** Each of a worker's last calls to a silent store would take its whole timeout, and none of them is needed. */
-async function briefly(tidying: Promise<void>): Promise<void> {
+async function atMost(ms: number, work: Promise<unknown>): Promise<void> {
   const done = new AbortController();
-  await Promise.race([tidying, sleep(TIDYING_MS, done.signal)]).finally(() => done.abort());
+  await Promise.race([work, sleep(ms, done.signal)]).finally(() => done.abort());
 }
