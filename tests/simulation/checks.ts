@@ -61,7 +61,9 @@ const CHECKS: Record<string, Check> = {
   *"no branch is both taken and not taken"(lines, plan) {
     const taken = new Map<string, string>();
     for (const line of only(lines, "call").filter((line) => !isLate(line, plan))) {
-      for (const { choice, depth, arm } of actionOf(plan, line.job).place.arms) {
+      const { arms, inChild } = actionOf(plan, line.job).place;
+      // A child run goes on when the function that started it has failed.
+      for (const { choice, depth, arm } of arms.filter(({ arm }) => !inChild || arm !== "try")) {
         const visit = visitOf(line.job, choice, depth);
         if (taken.has(visit) && taken.get(visit) !== arm) {
           yield `${visit}: ${taken.get(visit)}, and then ${arm}`;
