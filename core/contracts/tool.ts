@@ -61,6 +61,8 @@ export interface ToolContext extends StepContext, Marking {
      * make them in the same order each time. One that must wait for a person never settles: `signal` aborts instead.
      */
     call(name: string, args: JsonObject): Promise<Json>;
+    /** The run pauses once one of its calls waits and the others have ended, but not while this is under way. */
+    busyWith<T>(work: Promise<T>): Promise<T>;
   };
 }
 

@@ -230,3 +230,7 @@ export interface RunResult<Output = Json> {
   /** Those that were to be undone, are not `readOnly`, and have no `undo`. */
   readonly notUndone?: readonly string[];
 }
+
+export function hasEnded({ status }: { readonly status: RunStatus }): boolean {
+  return status === "completed" || status === "failed" || status === "cancelled";
+}

@@ -1,6 +1,6 @@
 import type { Step } from "../contracts/step.ts";
 import { errorFrom, NotDoneError, WorkflowExecutionError } from "../data/errors.ts";
-import type { RunResult } from "../data/result.ts";
+import { hasEnded, type RunResult } from "../data/result.ts";
 import { isFromSession } from "../journal/actions.ts";
 import { type Completed, completed, type Parentage } from "../journal/entries.ts";
 import type { Definition } from "../team/definition.ts";
@@ -33,10 +33,10 @@ export async function startChild(
   if (depth >= run.limits.maxDepth) {
     throw new NotDoneError(`Starting "${nameOf(step)}" would pass the max_depth of ${run.limits.maxDepth}.`);
   }
-  await run.journal.append(scope, { type: "effect.spawned", data: { runId: id } });
   if (run.team.settings.policies?.some((policy) => "atMost" in policy)) {
     await callsOfFamily(run).update((calls) => ({ ...calls, ...ownCalls(run) }));
   }
+  await run.journal.append(scope, { type: "effect.spawned", data: { runId: id } });
   await run.owner.others.start(id, step, input, {
     runId: run.id,
     seq: run.journal.entries.length,
@@ -72,8 +72,7 @@ export async function childResults(scope: Scope, ids: readonly string[]): Promis
     const record = await scope.run.store.get(id);
     // One that is not there was never started, or has been pruned.
     if (!record) continue;
-    const hasEnded = ["completed", "failed", "cancelled"].includes(record.status);
-    if (!hasEnded) return { kind: "child", tool: record.name, childId: id };
+    if (!hasEnded(record)) return { kind: "child", tool: record.name, childId: id };
     results.push(record.result!);
   }
   return results;

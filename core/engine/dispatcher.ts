@@ -43,6 +43,7 @@ export class Dispatcher {
   #performing = 0;
   #recording = 0;
   #withdrawing = 0;
+  #busy = 0;
   #scheduled = false;
   #waitsChanged = false;
   /** Set while a function goes on from the last outcome. The next must wait, or their order would be chance. */
@@ -59,7 +60,7 @@ export class Dispatcher {
 
   /** Whether nothing is in flight, and nothing more will start without help. */
   get idle(): boolean {
-    if (this.#recording || this.#withdrawing || this.#scheduled || this.#settling) return false;
+    if (this.#recording || this.#withdrawing || this.#busy || this.#scheduled || this.#settling) return false;
     if (!this.#performing) return true;
     if (this.#performing > this.#waiting.size) return false;
     return new Set(Array.from(this.#waiting.keys(), ({ effect }) => effect.outer).filter(Boolean)).size ===
@@ -87,6 +88,12 @@ export class Dispatcher {
     if (this.#settling) return;
     this.#settling = Promise.withResolvers();
     this.#afterPromises();
+  }
+
+  /** An effect with a call that waits is not idle during this work, nor while it goes on from there. */
+  busyWith<T>(work: Promise<T>): Promise<T> {
+    this.#busy++;
+    return work.finally(() => this.settle(() => this.#busy--));
   }
 
   ask(site: Site, effect: Effect, settle: Settle): Request {

@@ -94,7 +94,10 @@ class Executor<Value> {
     const repeat = this.#repeatOf(earlier, isSettled);
 
     // Its outcome is known without running it.
-    if (met?.is === "done") return this.#completed(action.repeatOf!(met.result as Value), !met.isOwn, repeat);
+    if (met?.is === "done") {
+      const isOwn = met.key !== undefined && [scope.key, earlier?.key].includes(met.key);
+      return this.#completed(action.repeatOf!(met.result as Value), !isOwn, repeat);
+    }
     if (last && !last.answer.approved) {
       const denial = new Error(denialOf(action, last));
       return this.#failed(denial, "not_done", last.wait.kind === "in_doubt" ? repeat : {});

@@ -58,7 +58,7 @@ export class Inbox {
     for (const { id, message } of this.#messages) {
       const key = messageKey(id);
       if (received.has(key)) continue;
-      received.add(key);
+      received.set(key, message);
       if (reader) this.#readers.set(id, reader);
       const data = { message, ...reader && { readBy: reader.path } };
       this.#journal.note({ key, path: [] }, { type: "message.received", data });

@@ -37,8 +37,8 @@ export interface Holding extends Party {
 
 /** What an action finds under its key. With nothing, it is free to take it. */
 export type Meeting =
-  /** `result` is missing where it is another user's, or its run is gone. */
-  | { readonly is: "done"; readonly result?: unknown; readonly isOwn: boolean }
+  /** `result` is missing where it is another user's, or its run is gone. `key` is set where this run did it. */
+  | { readonly is: "done"; readonly result?: unknown; readonly key?: string }
   | { readonly is: "doubt"; readonly attempt: ActionRecord };
 
 /** Who answers a doubt that was settled elsewhere. Its yes only wakes the action, and is no person's consent. */
@@ -104,7 +104,8 @@ export class OnceKey {
       }
       const { record: done } = held.doneIn ? await this.#read(held.doneIn) : { record };
       const mayKnow = record !== undefined && held.user === this.#mine.user;
-      return { is: "done", result: mayKnow ? done?.result : undefined, isOwn: this.#isMe(held) };
+      const key = held.runId === this.#scope.run.id ? record?.key : undefined;
+      return { is: "done", result: mayKnow ? done?.result : undefined, key };
     }
   }
 
@@ -206,7 +207,8 @@ export class OnceKey {
       if (entry.seq > read.seq) read.projection.add(entry);
       read.seq = Math.max(read.seq, entry.seq);
     }
-    return { run, projection: read.projection, record: read.projection.actions.at(key) };
+    const { actions } = read.projection;
+    return { run, projection: read.projection, record: actions.at(actions.successorOf(key)) };
   }
 
   /** The holder's attempt, as one that another run has left to this one. */
@@ -236,10 +238,10 @@ export class OnceKey {
 }
 
 /** Frees the key of an action that has been undone. */
-export async function freeOnceKey({ store, id }: RunContext, { once, key }: ActionRecord): Promise<void> {
-  if (once) {
-    await new SharedValue<Holding>(store, once).update((held) =>
-      held?.runId === id && held.key === key ? undefined : held
-    );
-  }
+export async function freeOnceKey(run: RunContext, { once, key }: ActionRecord): Promise<void> {
+  if (!once) return;
+  const { actions } = run.journal.projection;
+  await new SharedValue<Holding>(run.store, once).update((held) =>
+    held?.runId === run.id && actions.successorOf(held.key) === key ? undefined : held
+  );
 }

@@ -71,6 +71,12 @@ export class Actions {
     return this.#records.get(key);
   }
 
+  /** The key of the action that has an attempt's outcome: its own, or that of the last to take its place. */
+  successorOf(key: string): string {
+    const { replacedBy = key } = this.#records.get(key) ?? {};
+    return replacedBy === key ? key : this.successorOf(replacedBy);
+  }
+
   all(): ActionRecord[] {
     return [...this.#records.values()];
   }

@@ -92,8 +92,8 @@ export class Projection {
   readonly retried: Set<string> = new Set();
   /** The ids of the signals and messages that have been used. */
   readonly usedCommands: Set<string> = new Set();
-  /** The keys of the messages that have been acknowledged. */
-  readonly received: Set<string> = new Set();
+  /** The messages that have been acknowledged, by key. */
+  readonly received: Map<string, string> = new Map();
   #endedMs = 0;
   #heldFrom: string | undefined;
   #latest = "";
@@ -217,7 +217,7 @@ export class Projection {
         this.#addResumption(data.detail ?? {}, seq);
         break;
       case "message.received":
-        this.received.add(key);
+        this.received.set(key, data.message);
         break;
       case "model.completed":
         this.#addUsage(key, data, 1);

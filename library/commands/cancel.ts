@@ -1,12 +1,12 @@
 import type { RunRecord } from "../../core/contracts/store.ts";
 import { conflict } from "../../core/data/errors.ts";
-import type { RunResult } from "../../core/data/result.ts";
+import { hasEnded, type RunResult } from "../../core/data/result.ts";
 import { claimRun, nextRecord } from "../driver/drive.ts";
 import type { ExecuteOptions } from "../driver/executions.ts";
 import { cancellation, UNWATCHED } from "../driver/handle.ts";
 import { cancelCommandId } from "../driver/leased_run.ts";
 import type { Runner } from "../driver/runner.ts";
-import { hasEnded, isOwned } from "../driver/status.ts";
+import { isOwned } from "../driver/status.ts";
 
 interface CancelOptions extends ExecuteOptions {
   /** A parent that waits for the run is queued, and not carried on by this process. */

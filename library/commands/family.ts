@@ -9,6 +9,7 @@ import {
   NotDoneError,
   StoreError,
 } from "../../core/data/errors.ts";
+import { hasEnded } from "../../core/data/result.ts";
 import type { Budget } from "../../core/engine/budget.ts";
 import { WaitRequired } from "../../core/engine/children.ts";
 import type { Execution } from "../../core/engine/execution.ts";
@@ -23,7 +24,6 @@ import type { ExecuteOptions } from "../driver/executions.ts";
 import type { Client } from "../driver/handle.ts";
 import type { Claim, Relatives } from "../driver/leased_run.ts";
 import type { Runner } from "../driver/runner.ts";
-import { hasEnded } from "../driver/status.ts";
 import { TELL_PARENT } from "../driver/timers.ts";
 import { cancel } from "./cancel.ts";
 import { subscribe } from "./publish.ts";
@@ -41,6 +41,8 @@ export class Family implements Relatives {
   readonly #priority: number | undefined;
   readonly #budget: Budget | undefined;
   readonly #working = new Set<Promise<unknown>>();
+  /** The children that are on their way to the store, by id. A cancel or an undo must not miss them. */
+  readonly #starting = new Map<string, Promise<unknown>>();
 
   constructor(runner: Runner, { execution, background, priority }: Claim, budget: Budget | undefined) {
     this.#budget = budget;
@@ -73,7 +75,9 @@ export class Family implements Relatives {
     const options = this.#options;
     const send = (client?: Client): Promise<Submission> =>
       start(this.#runner, id, step, { ...request, ...options }, client);
-    await (this.#background ? send() : this.#work(id, ({ client }) => send(client))).catch((error) => {
+    const sending = this.#background ? send() : this.#work(id, ({ client }) => send(client));
+    this.#starting.set(id, Promise.allSettled([sending]));
+    await sending.catch((error) => {
       if (!isConflict(error)) {
         throw error instanceof ConfigurationError ? new NotDoneError(error.message) : error;
       }
@@ -152,6 +156,7 @@ export class Family implements Relatives {
 
   /** A fork knows of its source's children, and must leave them alone. */
   async #child(id: string): Promise<RunRecord | undefined> {
+    await this.#starting.get(id);
     const record = await this.#runner.store.get(id);
     return record?.parent?.runId === this.#run.id ? record : undefined;
   }

@@ -1,5 +1,6 @@
 import type { RunRecord } from "../../core/contracts/store.ts";
 import { ConfigurationError, conflict } from "../../core/data/errors.ts";
+import { hasEnded } from "../../core/data/result.ts";
 import type { Recorded } from "../../core/journal/entries.ts";
 import { messageKey } from "../../core/journal/keys.ts";
 import type { SendOptions, Sent } from "../api/options.ts";
@@ -7,7 +8,7 @@ import { checkId } from "../driver/create_run.ts";
 import { nextRecord } from "../driver/drive.ts";
 import { UNWATCHED } from "../driver/handle.ts";
 import type { Runner } from "../driver/runner.ts";
-import { hasEnded, isOwned } from "../driver/status.ts";
+import { isOwned } from "../driver/status.ts";
 
 /** Gives a run a message. It resolves once an agent is bound to read it, or the run's next owner will find it. */
 export async function send(runner: Runner, runId: string, text: string, options: SendOptions): Promise<Sent> {

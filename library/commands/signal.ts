@@ -3,6 +3,7 @@ import { TOO_DEEP } from "../../core/config/document.ts";
 import type { Command, SignalCommand } from "../../core/contracts/command.ts";
 import type { RunRecord } from "../../core/contracts/store.ts";
 import { ConfigurationError, conflict } from "../../core/data/errors.ts";
+import { hasEnded } from "../../core/data/result.ts";
 import { hasExpired } from "../../core/engine/wait_kinds.ts";
 import { nestsTooDeep } from "../../core/team/arguments.ts";
 import { validate } from "../../core/team/schema.ts";
@@ -12,7 +13,6 @@ import { checkId } from "../driver/create_run.ts";
 import { loadDeps } from "../driver/deps.ts";
 import type { Submission } from "../driver/drive.ts";
 import type { Runner } from "../driver/runner.ts";
-import { hasEnded } from "../driver/status.ts";
 import { type Sender, submit } from "./submit.ts";
 
 /** Sends a signal. One that comes before its wait is kept, and one that cannot have any effect is refused. */

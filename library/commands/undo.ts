@@ -1,9 +1,9 @@
 import { conflict } from "../../core/data/errors.ts";
+import { hasEnded } from "../../core/data/result.ts";
 import { Projection } from "../../core/journal/projection.ts";
 import type { Signed } from "../api/protection.ts";
 import type { Submission } from "../driver/drive.ts";
 import type { Runner } from "../driver/runner.ts";
-import { hasEnded } from "../driver/status.ts";
 import { auditEntry } from "./audit_entry.ts";
 import { resume } from "./resume.ts";
 import { type Sender, submitAt } from "./submit.ts";

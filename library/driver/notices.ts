@@ -1,10 +1,10 @@
 import type { Plugin } from "../../core/contracts/plugin.ts";
 import type { Store, Timer } from "../../core/contracts/store.ts";
 import { messageOf } from "../../core/data/errors.ts";
+import { hasEnded } from "../../core/data/result.ts";
 import type { Team } from "../../core/team/team.ts";
 import { sleep } from "../../core/util/time.ts";
 import { resultSoFar } from "./result_so_far.ts";
-import { hasEnded } from "./status.ts";
 import { NOTICE_DELAY_MS } from "./timers.ts";
 
 const FIRST_BACKOFF_MS = 1000;

@@ -4,6 +4,7 @@ import type { ModelSpec } from "../../core/contracts/provider.ts";
 import type { Lease, RunRecord, Store } from "../../core/contracts/store.ts";
 import { FrameworkEngineError, StoreError } from "../../core/data/errors.ts";
 import { joinMarks, NO_MARKS, UNTRUSTED_INPUT } from "../../core/data/marks.ts";
+import { hasEnded } from "../../core/data/result.ts";
 import type { Budget } from "../../core/engine/budget.ts";
 import type { Step } from "../../core/team/definition.ts";
 import { askForMarks, ownToolsOf } from "../../core/team/past_marks.ts";
@@ -19,7 +20,6 @@ import { LeaseRenewer } from "./lease_renewer.ts";
 import { type Claim, LeasedRun, type Relatives } from "./leased_run.ts";
 import { Notices } from "./notices.ts";
 import { checkInput, preflight } from "./preflight.ts";
-import { hasEnded } from "./status.ts";
 
 export interface RunnerSettings {
   /** Replaces every agent's model. */

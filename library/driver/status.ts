@@ -11,10 +11,6 @@ export function isInterrupted(record: RunRecord): boolean {
   return record.status === "running" && !isOwned(record);
 }
 
-export function hasEnded({ status }: Pick<RunRecord, "status">): boolean {
-  return status === "completed" || status === "failed" || status === "cancelled";
-}
-
 /** The provider whose outage a run waits out. */
 export function parkedOn({ waiting }: RunResult): string | undefined {
   return waiting.find(({ provider }) => provider)?.provider;

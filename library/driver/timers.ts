@@ -1,7 +1,6 @@
 import type { Timer } from "../../core/contracts/store.ts";
-import type { RunResult, Wait } from "../../core/data/result.ts";
+import { hasEnded, type RunResult, type Wait } from "../../core/data/result.ts";
 import type { RunContext } from "../../core/engine/scope.ts";
-import { hasEnded } from "./status.ts";
 
 /** What a timer's name starts with. An expiry's goes on with the id of its wait. */
 export const EXPIRY = "expiry:";

@@ -1,8 +1,8 @@
 import type { Timer } from "../../core/contracts/store.ts";
+import { hasEnded } from "../../core/data/result.ts";
 import { Outage, outageDelayMs } from "../../core/engine/outage.ts";
 import { tellParent } from "../commands/family.ts";
 import type { Runner } from "../driver/runner.ts";
-import { hasEnded } from "../driver/status.ts";
 import { EXPIRY, NOTICE, NOTICE_DELAY_MS, OUTAGE, type OutageTimer, TELL_PARENT } from "../driver/timers.ts";
 
 const POLL_MS = 500;

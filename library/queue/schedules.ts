@@ -1,9 +1,9 @@
 import { StoreError } from "../../core/data/errors.ts";
+import { hasEnded } from "../../core/data/result.ts";
 import { cronOf } from "../../core/team/cron.ts";
 import type { Schedule } from "../../core/team/definition.ts";
 import type { ScheduleInfo } from "../api/troupe.ts";
 import type { Runner } from "../driver/runner.ts";
-import { hasEnded } from "../driver/status.ts";
 
 /** How far a schedule has come. All workers share it, and whichever moves it on decides that instant. */
 interface Cursor {

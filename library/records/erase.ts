@@ -1,5 +1,6 @@
 import type { RunQuery, RunRecord, Store, Whose } from "../../core/contracts/store.ts";
 import { ConfigurationError, StoreError } from "../../core/data/errors.ts";
+import { hasEnded } from "../../core/data/result.ts";
 import { tenantOf } from "../../core/data/tenant.ts";
 import { Topic } from "../../core/engine/published.ts";
 import type { Encryption } from "../../plugins/stores/encryption/mod.ts";
@@ -8,7 +9,6 @@ import { auditEntry } from "../commands/audit_entry.ts";
 import { cancel } from "../commands/cancel.ts";
 import { checkId } from "../driver/create_run.ts";
 import type { Runner } from "../driver/runner.ts";
-import { hasEnded } from "../driver/status.ts";
 import { pseudonymOf } from "./audit.ts";
 
 const PAGE = 200;

@@ -1,5 +1,6 @@
 import type { Entry, Store } from "../../core/contracts/store.ts";
 import type { RunEvent } from "../../core/data/events.ts";
+import { hasEnded } from "../../core/data/result.ts";
 import { ENDINGS } from "../../core/journal/entries.ts";
 import { toEvent } from "../../core/journal/event_view.ts";
 import { Projection } from "../../core/journal/projection.ts";
@@ -7,7 +8,6 @@ import { Notifier } from "../../core/util/notifier.ts";
 import type { FollowOptions } from "../api/runs.ts";
 import { ends } from "../driver/event_bus.ts";
 import type { Runner } from "../driver/runner.ts";
-import { hasEnded } from "../driver/status.ts";
 
 const POLL_MS = 500;
 const PAGE_BYTES = 256 * 1024;

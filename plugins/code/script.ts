@@ -33,7 +33,7 @@ export async function runScript(code: string, context: ToolContext, host: Plugin
     if ("failure" in outcome && script.returned !== undefined) {
       script.onLog(`A call that was not awaited failed: ${outcome.failure}`);
     }
-    stopped = await budget.spend(() => guest.settle(outcome));
+    stopped = await tools.busyWith(budget.spend(() => guest.settle(outcome)));
   }
   await calls.finishStarted();
 

@@ -1,6 +1,6 @@
 // Rare histories that the short form of the simulation may not meet, each cut down to its core.
 import assert from "node:assert/strict";
-import { OutcomeUnknownError, step } from "../../mod.ts";
+import { OutcomeUnknownError, step, workflow } from "../../mod.ts";
 import { memoryStore } from "../../plugins/stores/mod.ts";
 import { callsThenDone, cutAfter, entriesIn, pause, probe, teamWith, until } from "../support/team.ts";
 
@@ -175,4 +175,49 @@ Deno.test("a step that is inserted before a handled failure does not let that be
   await using after = await teamOf([function added() {}]);
   assert.match((await after.resume(runId).result).error!.message, /refund/);
   assert.equal(shipments, 1);
+});
+
+Deno.test("a once call whose doubt another run settled is undone by the run that made it, and its key freed", async () => {
+  let refunds = 0;
+  const pay = probe("pay", { once: () => "order", run: noReply, undo: () => refunds++ });
+  await using troupe = await teamWith(({ messages }) => messages.length < 5 ? { calls: [["pay"]] } : "Done");
+  const clerk = troupe.member("clerk", { tools: [pay] });
+  const first = await troupe.run(clerk, "Pay").result;
+  const second = await confirmAll(troupe, await troupe.run(clerk, "Pay").result);
+  assert.deepEqual((await troupe.undo(second.runId).result).undone, []);
+  assert.deepEqual((await troupe.undo(first.runId).result).undone, ["pay"]);
+  assert.deepEqual([pay.calls.length, refunds], [1, 1]);
+  await troupe.run(clerk, "Pay").result;
+  assert.equal(pay.calls.length, 2);
+});
+
+Deno.test("a run does not pause while its script is on its way to another call", async () => {
+  const code =
+    `await Promise.all([1, 2, 3].map(async (n) => { await tools.look({}); await tools.pay({ n }); }));`;
+  const pay = probe("pay", { approval: true, parameters: { type: "object" } });
+  await using troupe = await teamWith(callsThenDone(["run_code", { code }]));
+  const clerk = troupe.member("clerk", { tools: [probe("look", { readOnly: true }), pay, "run_code"] });
+  const { runId, waiting } = await troupe.run(clerk, "Pay").result;
+  assert.deepEqual(waiting.map((wait) => wait.arguments.n), [1, 2, 3]);
+  const after = await troupe.answer(runId, { id: waiting[2].id, approved: true }).result;
+  assert.deepEqual([after.waiting.length, pay.calls.map(({ args }) => args.n)], [2, [3]]);
+});
+
+Deno.test("a cancel reaches a child that was on its way to the store", async () => {
+  const store = memoryStore();
+  const create = store.create.bind(store);
+  const starting = Promise.withResolvers<string>();
+  store.create = async (run, ...rest) => {
+    if (run.parent) await Promise.all([starting.resolve(run.id), pause(20)]);
+    await create(run, ...rest);
+  };
+  await using troupe = await teamWith([], { store });
+  const child = troupe.wait("child", { signal: "go" });
+  const parent = troupe.workflow(
+    workflow({ name: "parent", uses: [child], run: (_, ctx) => ctx.start(child, "").then(() => 1) }),
+  );
+  const run = troupe.run(parent);
+  const childId = await starting.promise;
+  await troupe.cancel(run.id);
+  assert.equal((await store.get(childId))?.status, "cancelled");
 });

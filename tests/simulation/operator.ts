@@ -211,7 +211,9 @@ export class Operator {
     await this.#ask(run, "cancel", async (troupe) => {
       const { status } = await troupe.cancel(run);
       const wasAlone = this.#revivals.asked === settled;
-      if (status === "cancelled" && wasAlone) this.#world.ledger.add(run, { is: "cancelled" });
+      // A child's lines go under its parent, which its cancel does not stop.
+      if (status !== "cancelled" || !wasAlone || run.includes("-")) return;
+      this.#world.ledger.add(run, { is: "cancelled" });
     });
   }
 

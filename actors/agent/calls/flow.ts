@@ -63,9 +63,7 @@ function accepts(call: Call, tool: Tool, args: Parsed): boolean {
 function writtenByUser({ input: { message, messages, marks, parent }, journal }: RunContext): string {
   if (parent) return "";
   const latest = marks?.untrusted ? undefined : messages?.findLast(isTurn)?.content;
-  const sent = (journal.entries as Recorded[]).flatMap(({ type, data }) =>
-    type === "message.received" ? [data.message] : []
-  );
+  const sent = journal.projection.received.values();
   return [message.length ? message : latest ?? "", ...sent].map(typedIn).join("\n");
 }
 

@@ -38,6 +38,7 @@ export class InnerCalls {
   /** Runs the tool, with the others in its context. */
   during(start: () => Promise<unknown>, context: ToolContext, abort: Abort): Promise<unknown> {
     const { prepared, scope: outer, state, call: { id } } = this.#outer;
+    const { dispatcher } = outer.run;
     const recorded = entriesUnder(outer);
     const specs = this.names.map((name) =>
       prepared.bindings.get(name)?.spec ?? { name, description: "", parameters: {} }
@@ -57,6 +58,8 @@ export class InnerCalls {
       const refusal = this.#refusalOf(asked);
       const effect = this.#effectOf({ prepared, state: marked, scope, call: asked, refusal, inner: true });
       const outcome = before.findLast(isToolOutcome) ?? await this.#ask(scope, effect, abort);
+      // The tool goes on from this outcome, though another of its calls may wait.
+      dispatcher.settle(() => {});
       marked = afterInnerCall(outer, marked, scope.marksOf(effect));
       const { result = {} } = outcome.data;
       for (const edit of result.edits ?? []) this.edits.push({ ...edit, tool: name });
@@ -67,7 +70,8 @@ export class InnerCalls {
       return valueIn(outcome.data.result);
     };
 
-    Object.assign(context, { tools: { specs, startedAt: Date.parse(state.updatedAt), call } });
+    const busyWith = dispatcher.busyWith.bind(dispatcher);
+    Object.assign(context, { tools: { specs, startedAt: Date.parse(state.updatedAt), call, busyWith } });
     return Promise.race([diverged.promise, start()]);
   }
 
