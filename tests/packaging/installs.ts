@@ -7,7 +7,7 @@ import { existsSync } from "node:fs";
 import { cp, readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import process from "node:process";
-import { chromium } from "playwright-core";
+import { launchBrowser } from "../support/browser.ts";
 import { cloneTo, exec } from "../support/checkout.ts";
 import { tempFolder } from "../support/team.ts";
 import { installHosts, useHosts } from "./hosts.ts";
@@ -40,9 +40,7 @@ async function useCommand(project, troupe) {
   const exited = once(server, "exit");
   try {
     const { url } = JSON.parse((await Promise.race([once(server.stdout, "data"), exited]))[0]);
-    await using browser = await chromium.launch({
-      executablePath: (await exec(["which", "chromium"])).trim(),
-    });
+    await using browser = await launchBrowser();
     const page = await browser.newPage();
     await page.goto(`${url}/studio`);
     await page.getByRole("textbox").first().fill("What is 8 * 9?");

@@ -4,7 +4,10 @@ import { delimiter, join } from "node:path";
 import process from "node:process";
 import type { BrowserContextOptions, Page } from "playwright-core";
 
-const executablePath = process.env.CHROMIUM_PATH ?? ["chromium", "chromium-browser", "google-chrome"]
+/** The headless shell comes first: it draws no window around each page, which halves the cost of a step. */
+const NAMES = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"];
+
+const executablePath = process.env.CHROMIUM_PATH ?? NAMES
   .flatMap((name) => process.env.PATH?.split(delimiter).map((folder) => join(folder, name)) ?? [])
   .find((path) => existsSync(path));
 
@@ -15,7 +18,7 @@ if (!hasBrowser) console.log("Chromium is not installed, so the tests that need 
 export async function launchBrowser() {
   if (!executablePath) throw new Error("Chromium is not on PATH, and in CI its tests may not be skipped.");
   const { chromium } = await import("playwright-core");
-  return await chromium.launch({ executablePath });
+  return await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-software-rasterizer"] });
 }
 
 export type Step = (

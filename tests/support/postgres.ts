@@ -1,12 +1,13 @@
 import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { chown, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import process from "node:process";
 import { promisify } from "node:util";
+import { cachedFolder } from "./cached_folder.ts";
 import { until } from "./team.ts";
 
 export const PASSWORD = "never-show-this";
@@ -74,21 +75,16 @@ export async function startPostgres({ fsync = false, replicaOf = "" } = {}): Pro
       maxBuffer: Infinity,
     })).stdout.trim();
 
-  await writeFile(join(dir, "password"), PASSWORD, { mode: 0o644 });
   if (replicaOf) {
     await run("pg_basebackup", "-D", data, "-d", replicaOf, "-RN", "--checkpoint=fast", "--no-manifest");
-  } else {await run(
-      "initdb",
-      data,
-      "-U",
-      "troupe",
-      "-A",
-      "password",
-      "--pwfile=password",
-      "-EUTF8",
-      "--no-locale",
-      "-N",
-    );}
+  } else {
+    const flags = ["-U", "troupe", "-A", "password", "--pwfile=password", "-EUTF8", "--no-locale", "-N"];
+    const recipe = [binaries, statSync(join(binaries, "initdb")).mtimeMs, flags, PASSWORD, user];
+    await cachedFolder(data, recipe, async () => {
+      await writeFile(join(dir, "password"), PASSWORD, { mode: 0o644 });
+      await run("initdb", data, ...flags);
+    });
+  }
   const port = await freePort();
   const settings =
     `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=200 -c fsync=${fsync}`;

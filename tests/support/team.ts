@@ -61,17 +61,12 @@ export function untilAborted(signal: AbortSignal): Promise<never> {
 
 export const pause = (ms = 1) => new Promise<void>((resolve) => setTimeout(resolve, ms));
 
+/** Asks less often as the wait grows, so that a long one leaves the processor to others. */
 export async function until(condition: () => unknown) {
-  for (
-    const deadline = Date.now() + 60_000;
-    !await condition();
-    await pause(2)
-  ) {
-    if (Date.now() > deadline) {
-      throw new Error(
-        `Gave up waiting for ${condition}`,
-      );
-    }
+  const start = Date.now();
+  for (let tries = 0; !await condition(); tries++) {
+    if (Date.now() - start > 60_000) throw new Error(`Gave up waiting for ${condition}`);
+    await pause(Math.min(2 + tries / 4, 25));
   }
 }
 
