@@ -24,7 +24,7 @@ export function isErrorEdge(edge: Edge | Router): boolean {
 }
 
 /** A router always decides, so no edge after it is tried. */
-export function isUnconditional(edge: Edge | Router): boolean {
+function isUnconditional(edge: Edge | Router): boolean {
   return "route" in edge || edge.when === undefined;
 }
 

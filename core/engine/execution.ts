@@ -15,7 +15,7 @@ import { failed, type State } from "../data/state.ts";
 import { tenantOf } from "../data/tenant.ts";
 import { type Completed, type Recorded, type Resumption, ROOT, type RunInput } from "../journal/entries.ts";
 import { Journal } from "../journal/journal.ts";
-import { CHILDREN_KEY, isInside, SESSION_KEY } from "../journal/keys.ts";
+import { CHILDREN_KEY, isInside, outerKeyOf, SESSION_KEY } from "../journal/keys.ts";
 import { DEFAULTS } from "../team/defaults.ts";
 import type { Definition, Limits, Step } from "../team/definition.ts";
 import type { Secrets } from "../team/secrets.ts";
@@ -159,7 +159,7 @@ export class Execution implements RunContext {
     return Boolean(this.#resumption.undo);
   }
 
-  /** Whether it was made for a resume with limits, retries or an undo, which is not on record yet. */
+  /** Whether it was made for a resume with limits, retries, doubts or an undo, which is not on record yet. */
   get hasResumption(): boolean {
     return Object.keys(this.#resumption).length > 0;
   }
@@ -200,9 +200,8 @@ export class Execution implements RunContext {
     // Under another key, what was interrupted would run again unasked.
     for (const [key, { started, waiting }] of this.end?.error ? [] : projection.effects) {
       const matters = waiting || (started && projection.actions.at(key)?.safety !== "readOnly");
-      if (!matters || this.effectAt(key) || this.dispatcher.withdrawn.has(key) || this.#hasFailed(key)) {
-        continue;
-      }
+      const isWithdrawn = [key, outerKeyOf(key)].some((each) => this.dispatcher.withdrawn.has(each));
+      if (!matters || this.effectAt(key) || isWithdrawn || this.#hasFailed(key)) continue;
       throw divergence(this.dispatcher, `${waiting ? "waits at" : "has started"} ${key}`);
     }
   }
@@ -248,7 +247,7 @@ export class Execution implements RunContext {
   /** The open effect with this key. A call that another tool makes is open only as a part of that tool's. */
   effectAt(key: string): Effect | undefined {
     const { open } = this.dispatcher;
-    return (open.get(key) ?? open.get(key.slice(0, key.lastIndexOf(":"))))?.effect;
+    return (open.get(key) ?? open.get(outerKeyOf(key)))?.effect;
   }
 
   /** Lets the effects that the record does not answer be performed. */

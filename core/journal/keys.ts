@@ -21,6 +21,11 @@ export function stepKeyOf(key: string): string {
   return key.replace(/:[^/]*$/, "");
 }
 
+/** For a call that a script or an adapter makes, the key of that one's own effect. */
+export function outerKeyOf(key: string): string {
+  return key.slice(0, key.lastIndexOf(":"));
+}
+
 export function isInHandoff(key: string): boolean {
   return /:call#\d+\//.test(key);
 }

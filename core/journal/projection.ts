@@ -16,7 +16,7 @@ import {
   type Resumption,
   type Spent,
 } from "./entries.ts";
-import { pathOf, SESSION_KEY } from "./keys.ts";
+import { outerKeyOf, pathOf, SESSION_KEY } from "./keys.ts";
 import { addUsage, NO_USAGE } from "./usage.ts";
 
 /** A wait, with what its effect kept for later. */
@@ -56,8 +56,6 @@ export class Projection {
   result: RunResult | undefined;
   /** The result that the run had before it began to take back what it did. */
   beforeUndo: RunResult | undefined;
-  /** The `seq` of the entry with which a process last took the run up. */
-  resumedAt = 0;
   /** What a fork's source did after the cut, and what the turns that it replaces did. */
   later: readonly LaterAction[] = [];
   undo: { readonly undone: readonly string[]; readonly notUndone: readonly string[] } | undefined;
@@ -208,13 +206,13 @@ export class Projection {
     this.result = { ...patched, waiting: this.openWaits() };
   }
 
-  #addOther({ type, data, seq, key, hash }: Recorded): void {
+  #addOther({ type, data, key, hash }: Recorded): void {
     switch (type) {
       case "run.started":
         this.limits = { ...data.detail?.limits };
         break;
       case "run.resumed":
-        this.#addResumption(data.detail ?? {}, seq);
+        this.#addResumption(data.detail ?? {});
         break;
       case "message.received":
         this.received.set(key, data.message);
@@ -272,11 +270,12 @@ export class Projection {
         this.cancelledChildren = data.runIds;
         break;
       case "effect.failed":
+        return this.#giveUp(key);
       case "effect.withdrawn":
-        if (type === "effect.withdrawn") this.withdrawn.add(key);
-        this.reserved.delete(key);
-        this.actions.leave(key, "unknown");
-        return this.#reset(key);
+        this.withdrawn.add(key);
+        // A script that is not running has no open calls to withdraw with it.
+        for (const open of this.waits.values()) if (outerKeyOf(open.key) === key) this.#reset(open.key);
+        return this.#giveUp(key);
     }
     if (hash === undefined) return;
     this.effects.delete(key);
@@ -295,9 +294,7 @@ export class Projection {
 
   #addResumption(
     { limits, retried = [], source, later = [], doubts = [], undo }: Resumption,
-    seq: number,
   ): void {
-    this.resumedAt = seq;
     this.limits = { ...this.limits, ...limits };
     this.actions.interrupt();
     for (const key of retried) this.retried.add(key);
@@ -320,6 +317,12 @@ export class Projection {
     this.later = later;
     this.result = undefined;
     this.ownUsage = NO_USAGE;
+  }
+
+  #giveUp(key: string): void {
+    this.reserved.delete(key);
+    this.actions.leave(key, "unknown");
+    this.#reset(key);
   }
 
   /** An effect that is asked for again starts afresh, but for the ids of its waits, which must not recur. */

@@ -103,8 +103,11 @@ export class LeasedRun {
   async #run(): Promise<Ending> {
     const { execution, background } = this;
     const { expectBlocking, budget, relatives } = this.#options;
+    const { hasResumption } = execution;
     this.#openJournal();
     const budgets = this.#spending.open(budget);
+    // Effects read the projection, which has the doubts and the retries of a resume only once that is stored.
+    if (hasResumption) await execution.journal.flush();
     const { isNew, read } = this.#claim;
     if (read && !this.#expiredAt(Date.now()).length) this.#receive(read.commands, 0, read.at);
     else if (!isNew) await this.readCommands();

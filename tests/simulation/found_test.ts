@@ -221,3 +221,33 @@ Deno.test("a cancel reaches a child that was on its way to the store", async () 
   await troupe.cancel(run.id);
   assert.equal((await store.get(childId))?.status, "cancelled");
 });
+
+Deno.test("an undo goes on after a wait, though the run was cancelled while its script waited", async () => {
+  const code = "await tools.book({}); await tools.pay({});";
+  let refunds = 0;
+  const book = probe("book", { undo: () => refunds++ ? "Undone." : noReply() });
+  await using troupe = await teamWith(callsThenDone(["run_code", { code }]));
+  const clerk = troupe.member("clerk", { tools: [book, probe("pay", { approval: true }), "run_code"] });
+  const { runId } = await troupe.run(clerk, "Pay").result;
+  await troupe.cancel(runId);
+  const { waiting } = await troupe.undo(runId).result;
+  assert.deepEqual(waiting.map(({ tool }) => tool), ["undo book"]);
+  assert.deepEqual((await troupe.answer(runId, { approved: true }).result).undone, ["book"]);
+});
+
+Deno.test("a turn that is resumed knows of a later turn's doubt before its first call", async () => {
+  const store = memoryStore();
+  const append = store.append.bind(store);
+  store.append = (...args) => pause(2).then(() => append(...args));
+  const pay = probe("pay", { run: noReply });
+  await using troupe = await teamWith(callsThenDone(["pay"]), { store });
+  const clerk = troupe.member("clerk", { tools: [pay] });
+  const first = troupe.run(clerk, "Pay", {
+    session: "s",
+    onEvent: ({ type }) => void (type === "model.completed" && first.cancel()),
+  });
+  assert.deepEqual([(await first.result).status, pay.calls.length], ["cancelled", 0]);
+  await troupe.run(clerk, "Pay now", { session: "s" }).result;
+  const { waiting } = await troupe.resume(first.id).result;
+  assert.deepEqual([waiting.map(({ kind }) => kind), pay.calls.length], [["in_doubt"], 1]);
+});

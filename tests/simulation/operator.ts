@@ -83,6 +83,8 @@ export class Operator {
         // A child that is undone ends with the failure that it had, and its parent sees to the rest.
         if (run.includes("-") && result!.undone) return result!;
         if (!passes && retries-- <= 0) return result!;
+        // A deploy that does not fit is replaced only once the errands that it was given have ended.
+        if (plan.change) await sleep(100);
         await this.#resume(run);
       } else if (status === "waiting") {
         this.#checkNothingIsLeft(run, result!);
