@@ -61,22 +61,14 @@ export class Journal {
     this.#queue = first ? [{ site: ROOT, entry: first, time: now() }, ...missed] : missed;
     this.#sink = sink;
     this.#closed = undefined;
-    this.#schedule();
+    this.#scheduleSoon();
   }
 
   /** Records something that nothing waits for. It shares the next write, if one comes before the thread is idle. */
   note(site: Site, entry: EntryData): void {
     if (this.#closed) return;
     this.#queue.push({ site, entry, time: now() });
-    if (!this.#sink || this.#isNoteDue) return;
-    this.#isNoteDue = true;
-    // A function's next step starts only after the promises that are due, so this waits for that step's too.
-    afterPromises(() =>
-      afterPromises(() => {
-        this.#isNoteDue = false;
-        this.#schedule();
-      })
-    );
+    this.#scheduleSoon();
   }
 
   /** Records something, and resolves once it is stored. */
@@ -134,6 +126,18 @@ export class Journal {
 
   #schedule(): void {
     if (this.#sink && this.#queue.length) this.#flushing ??= this.#writeAll();
+  }
+
+  #scheduleSoon(): void {
+    if (!this.#sink || this.#isNoteDue) return;
+    this.#isNoteDue = true;
+    // A function's next step starts only after the promises that are due, so this waits for that step's too.
+    afterPromises(() =>
+      afterPromises(() => {
+        this.#isNoteDue = false;
+        this.#schedule();
+      })
+    );
   }
 
   async #writeAll(): Promise<void> {

@@ -54,6 +54,12 @@ const PHRASES: readonly string[] = [
   ',"usage":{"modelCalls":',
   ',"inputTokens":',
   ',"costUsd":',
+
+  '",{"model":"',
+  '","text":"',
+  '],"after":',
+  '}}},"prompt=',
+  " messages=",
 ];
 
 const CODES = new Map(PHRASES.map((phrase, place) => [phrase, MARK + LETTERS[place]]));
