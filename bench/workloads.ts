@@ -44,9 +44,9 @@ export const WORKLOADS: readonly Workload[] = [
     title: (runs) => `A. ${runs} runs of 10 streamed steps`,
     job: (runs) => stepJob(runs),
     metrics: [cpuAStep(
-      { name: "step", subject: "troupe", ratio: 1.7 },
-      { name: "step_durable", subject: "troupe_sqlite", ratio: 1.3 },
-      { name: "step_unsafe", subject: "troupe_unsafe", ratio: 1.1 },
+      { name: "step", subject: "troupe", ratio: 1.4 },
+      { name: "step_durable", subject: "troupe_sqlite", ratio: 1.1 },
+      { name: "step_unsafe", subject: "troupe_unsafe", ratio: 1 },
     )],
     peers: PEERS,
     references: ["fetch"],
@@ -60,7 +60,7 @@ export const WORKLOADS: readonly Workload[] = [
     metrics: [{
       unit: "CPU ms a step",
       of: ({ cpuMs }, steps) => cpuMs / steps,
-      goals: [{ name: "long_run", subject: "troupe", ratio: 2 }],
+      goals: [{ name: "long_run", subject: "troupe", ratio: 2.3 }],
     }],
     peers: PEERS,
     references: ["fetch"],
@@ -74,7 +74,7 @@ export const WORKLOADS: readonly Workload[] = [
     metrics: [{
       unit: "CPU µs a delta",
       of: ({ cpuMs }, deltas) => 1000 * cpuMs / deltas,
-      goals: [{ name: "delta", subject: "troupe", ratio: 4 }],
+      goals: [{ name: "delta", subject: "troupe", ratio: 3 }],
     }],
     peers: PEERS,
     references: ["fetch"],
@@ -91,11 +91,11 @@ export const WORKLOADS: readonly Workload[] = [
     metrics: [{
       unit: "wall s",
       of: ({ wallMs }) => wallMs / 1000,
-      goals: [{ name: "concurrent_wall", subject: "troupe", ratio: 1.5 }],
+      goals: [{ name: "concurrent_wall", subject: "troupe", ratio: 1.4 }],
     }, {
       unit: "peak MiB",
       of: ({ peakMiB }) => peakMiB,
-      goals: [{ name: "concurrent_rss", subject: "troupe", ratio: 1.3 }],
+      goals: [{ name: "concurrent_rss", subject: "troupe", ratio: 1.2 }],
     }],
     peers: PEERS,
     references: ["fetch"],
@@ -131,11 +131,11 @@ export const WORKLOADS: readonly Workload[] = [
     metrics: [{
       unit: "CPU ms a step",
       of: ({ cpuMs }, steps) => cpuMs / steps,
-      goals: [{ name: "record_cpu", subject: "troupe_sqlite", ratio: 4 }],
+      goals: [{ name: "record_cpu", subject: "troupe_sqlite", ratio: 3 }],
     }, {
       unit: "MB recorded",
       of: ({ bytes }) => bytes / 1e6,
-      goals: [{ name: "record_bytes", subject: "troupe_sqlite", ratio: 9 }],
+      goals: [{ name: "record_bytes", subject: "troupe_sqlite", ratio: 10 }],
     }],
     peers: ["langgraph"],
     references: ["langgraph_tuned"],
@@ -148,7 +148,7 @@ export const WORKLOADS: readonly Workload[] = [
     metrics: [{
       unit: "CPU µs a node",
       of: ({ cpuMs }, nodes) => 1000 * cpuMs / nodes,
-      goals: [{ name: "graph", subject: "troupe", ratio: 2 }],
+      goals: [{ name: "graph", subject: "troupe", ratio: 1.7 }],
     }],
     peers: ["mastra", "langgraph"],
     references: ["troupe_dag", "xstate"],

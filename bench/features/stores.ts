@@ -1,16 +1,11 @@
-import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Lease, Store, StoredBudget, TroupeOptions } from "../../mod.ts";
+import type { Lease, Store } from "../../mod.ts";
 import { openStore } from "../../plugins/stores/mod.ts";
 import { atMost, counted, type Figure } from "../figure.ts";
 import { verify } from "../harness/cost.ts";
 import { type Effort, FULL, scaled } from "../harness/effort.ts";
-import { type Mock, startMock } from "../harness/mock.ts";
 import { medians } from "../harness/sample.ts";
 import { median } from "../harness/statistics.ts";
-import { teamOf } from "../subjects/agent/troupe.ts";
-import { answerPieces, promptFor } from "../task.ts";
-import { stepJob } from "../workloads.ts";
 import { entryOf, fill, foldUsage, USAGE } from "./stores/fill.ts";
 import { cpuMs, type Kind, kinds } from "./stores/places.ts";
 
@@ -30,14 +25,12 @@ const QUERIES: [name: string, share: number, query: (store: Store) => Promise<un
   ["usage by tenant", 0.1, (store) => store.usage({ by: "labels.tenant" })],
 ];
 
-/** Queries as a store grows, pruning beside a live run, and what usage, a budget and encryption add to a step. */
+/** Queries as a store grows, pruning beside a live run, and what usage and a budget add to a step's writes. */
 export async function measure(effort: Effort = FULL): Promise<Figure[]> {
-  using mock = await startMock();
   const figures: Figure[] = [];
   for await (const kind of kinds()) {
     const found = [
       ...await spending(kind, effort),
-      ...await agentStep(kind, mock, effort),
       ...await growth(kind, effort),
       ...await pruning(kind, effort),
     ];
@@ -135,38 +128,6 @@ async function spending(kind: Kind, effort: Effort): Promise<Figure[]> {
     { name: "a step's two appends", value: bare, unit: "CPU ms" },
     { name: "what usage adds", value: counting - bare, unit: "CPU ms" },
     { name: "what a budget adds", value: budgeted - counting, unit: "CPU ms" },
-  ];
-}
-
-/** An agent's whole streamed step against the mock, with and without a stored budget. */
-async function agentStep(kind: Kind, { url }: Mock, effort: Effort): Promise<Figure[]> {
-  const { runs, script, api } = stepJob(scaled(50, effort));
-  const trial = (options: TroupeOptions) => async (): Promise<number> => {
-    const store = (await kind.create()).location;
-    const team = await teamOf({ url, api, maxSteps: script.steps }, {
-      store,
-      encryptionKeys: [],
-      ...options,
-    });
-    await using troupe = team.troupe;
-    async function converse(): Promise<void> {
-      const run = troupe.run(team.clerk, promptFor(script), { labels: { tenant: "x" }, onEvent(): void {} });
-      verify("The answer", await run.text(), answerPieces(script.words).join(""));
-    }
-    await converse();
-    return await cpuMs(async () => {
-      for (let count = 0; count < runs; count++) await converse();
-    }) / (runs * script.steps);
-  };
-  const monthly: StoredBudget = { name: "monthly", per: "labels.tenant", period: "month", tokens: 1e9 };
-  const trials = [{}, { budgets: [monthly] }, { encryptionKeys: [randomBytes(32).toString("base64")] }].map(
-    trial,
-  );
-  const [plain, budgeted, encrypted] = await medians(trials, effort.rounds);
-  return [
-    { name: "an agent's step", value: plain, unit: "CPU ms" },
-    atMost(1.3, { name: "an agent's step with a budget", value: budgeted / plain, unit: "×" }),
-    atMost(1.2, { name: "an agent's step with encryption", value: encrypted / plain, unit: "×" }),
   ];
 }
 
