@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { BUILTIN_PATTERNS } from "../../actors/patterns/mod.ts";
 import { existsSync, readFileSync } from "node:fs";
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join, posix } from "node:path";
 import { COMMANDS } from "../../apps/cli/commands.ts";
 import { loadConfig } from "../../core/config/mod.ts";
@@ -12,45 +12,9 @@ import { checkConfig, createTroupe, formatProblem } from "../../mod.ts";
 import { loadSuite } from "../../testing/eval/suite.ts";
 import { runnerOf } from "../../library/setup/assemble.ts";
 import { referencePages } from "../../scripts/write_reference.ts";
-import { CHECKOUT, deno, exec, filesMatching, read } from "../support/checkout.ts";
+import { CHECKOUT, deno, exec, read } from "../support/checkout.ts";
 import { tempFolder } from "../support/team.ts";
-
-const PAGES = filesMatching(/^(README|SKILL|docs\/.*|examples\/(.*\/)?README)\.md$/);
-
-function blocksIn(page, language) {
-  const blocks = read(page).matchAll(
-    new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\`$`, "gms"),
-  );
-  return Array.from(
-    blocks,
-    ([, code], index) => ({
-      code,
-      name: `${page.replace(/\W/g, "_")}_${index + 1}`,
-    }),
-  );
-}
-
-const allBlocks = (language) => PAGES.flatMap((page) => blocksIn(page, language));
-
-/** Code must be inside the checkout to import the package by its name. */
-async function scratchInCheckout() {
-  await mkdir(join(CHECKOUT, "scratch"), { recursive: true });
-  const path = await mkdtemp(join(CHECKOUT, "scratch", "docs-"));
-  return { path, [Symbol.asyncDispose]: () => rm(path, { recursive: true }) };
-}
-
-Deno.test("every TypeScript snippet type-checks", async () => {
-  await using scratch = await scratchInCheckout();
-  const snippets = allBlocks("ts");
-  for (const { name, code } of snippets) {
-    await writeFile(join(scratch.path, `${name}.ts`), code);
-  }
-  assert.ok(snippets.length > 20);
-  await deno(
-    "check",
-    ...snippets.map(({ name }) => join(scratch.path, `${name}.ts`)),
-  );
-});
+import { allBlocks, blocksIn, PAGES, scratchInCheckout } from "./pages.ts";
 
 Deno.test("every YAML snippet is a valid config", async () => {
   await using folder = await tempFolder();

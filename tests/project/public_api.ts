@@ -8,9 +8,10 @@ import { deno, ENTRY_POINTS, read } from "../support/checkout.ts";
 export const SNAPSHOT = new URL("public_api.txt", import.meta.url);
 
 export async function describeApi(): Promise<string> {
+  const comments = await commentsIn(Object.values(ENTRY_POINTS));
   const sections = [];
   for (const [subpath, file] of Object.entries(ENTRY_POINTS)) {
-    sections.push([`import ${subpath}`, await signaturesOf(file)]);
+    sections.push([`import ${subpath}`, await signaturesOf(file, comments)]);
   }
   sections.push(["commands", await commands()], ["routes", await routes()], [
     "config keys",
@@ -20,19 +21,19 @@ export async function describeApi(): Promise<string> {
     .join("\n");
 }
 
-/** What `deno doc` prints, less the comments and the paths of this checkout. */
-async function signaturesOf(file: string): Promise<string[]> {
-  const [text, json] = await Promise.all([
-    deno("doc", file),
-    deno("doc", "--json", file),
-  ]);
+/** Each line of each doc comment. */
+async function commentsIn(files: string[]): Promise<Set<string>> {
   const comments = new Set([""]);
   JSON.parse(
-    json,
-    (key, value) =>
-      void (key === "doc" &&
-        value.split("\n").forEach((line) => comments.add(line.trim()))),
+    await deno("doc", "--json", ...files),
+    (key, value) => void (key === "doc" && value.split("\n").forEach((line) => comments.add(line.trim()))),
   );
+  return comments;
+}
+
+/** What `deno doc` prints, less the comments and the paths of this checkout. */
+async function signaturesOf(file: string, comments: Set<string>): Promise<string[]> {
+  const text = await deno("doc", file);
   return text.split("\n").filter((line) => !comments.has(line.trim()) && !/^\s*(Defined in |@)/.test(line))
     .map((line) => line.replace(/: file:.*/, ""));
 }

@@ -1,33 +1,43 @@
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { CHECKOUT, read } from "../support/checkout.ts";
+import { deno, read } from "../support/checkout.ts";
+import { allBlocks, scratchInCheckout } from "./pages.ts";
 
-Deno.test("each mistake between a function's steps is a short compile error that names it", async () => {
+// One check serves both steps, since nearly all of its time goes to Troupe's own source.
+Deno.test("the compiler", async (t) => {
+  await using scratch = await scratchInCheckout();
   const source = read("tests/types/functions.ts");
-  const expected = source.split("\n").flatMap((line, index) => {
-    const words = line.match(/\/\/ @ts-expect-error: (.*)/)?.[1];
-    return words ? [{ line: index + 2, words }] : [];
+  const snippets = allBlocks("ts");
+  const mistakes = { name: "mistakes", code: source.replaceAll("// @ts-expect-error", "//") };
+  const files = await Promise.all([...snippets, mistakes].map(async ({ name, code }) => {
+    const file = join(scratch.path, `${name}.ts`);
+    await writeFile(file, code);
+    return file;
+  }));
+  const report = await deno("check", "-q", ...files).catch(({ message }) => message);
+  const errors = Array.from(
+    report.matchAll(/^TS\d+ \[ERROR\]: (\S.*?)\n[^\n]*\n *[~^]+\n +at [^\n]*?([^\n/]+):(\d+):\d+$/gms),
+    ([, message, file, line]) => ({ message, file, line: Number(line) }),
+  );
+  const isMistake = ({ file }) => file === "mistakes.ts";
+  assert.match(report, new RegExp(`^Found ${errors.length} errors`, "m"));
+
+  await t.step("passes every TypeScript snippet of the manual", () => {
+    assert.ok(snippets.length > 20);
+    assert.deepEqual(errors.filter((error) => !isMistake(error)), []);
   });
-  const dir = await mkdtemp(join(CHECKOUT, "tests/.types-"));
-  try {
-    await writeFile(join(dir, "mistakes.ts"), source.replaceAll("// @ts-expect-error", "//"));
-    const { stderr } = spawnSync(Deno.execPath(), ["check", "-q", join(dir, "mistakes.ts")], {
-      cwd: CHECKOUT,
-      env: { ...Deno.env.toObject(), NO_COLOR: "1" },
-      encoding: "utf8",
+
+  await t.step("gives each mistake between a function's steps a short error that names it", () => {
+    const expected = source.split("\n").flatMap((line, index) => {
+      const words = line.match(/\/\/ @ts-expect-error: (.*)/)?.[1];
+      return words ? [{ line: index + 2, words }] : [];
     });
-    const errors = Array.from(
-      stderr.matchAll(/^TS\d+ \[ERROR\]: (.*?)\n[^\n]*\n *[~^]+\n +at [^\n]*mistakes\.ts:(\d+)/gms),
-      ([, message, line]) => ({ line: Number(line), message }),
-    );
+    const found = errors.filter(isMistake);
     assert.ok(expected.length >= 8);
-    assert.deepEqual(errors.map(({ line }) => line), expected.map(({ line }) => line), stderr);
-    for (const [index, { message }] of errors.entries()) {
+    assert.deepEqual(found.map(({ line }) => line), expected.map(({ line }) => line), report);
+    for (const [index, { message }] of found.entries()) {
       assert.ok(message.includes(expected[index].words) && message.length < 600, message);
     }
-  } finally {
-    await rm(dir, { recursive: true });
-  }
+  });
 });
