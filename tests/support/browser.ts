@@ -38,6 +38,8 @@ export function browserTest(name: string, fn: (step: Step) => Promise<void>) {
       t.step(name, async () => {
         await using context = await browser.newContext({
           viewport: { width: 1360, height: 850 },
+          // With no graphics card, a spinner keeps the processor busy for as long as a step waits.
+          reducedMotion: "reduce",
           ...options,
         });
         const faults: string[] = [];
