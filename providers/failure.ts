@@ -5,12 +5,13 @@ import {
   type ProviderErrorOptions,
   TroupeError,
 } from "../core/data/errors.ts";
+import { asText } from "./wire/json.ts";
 
 const RETRIED_STATUSES = new Set([408, 409, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524, 529]);
 const LONGEST_DETAIL = 600;
 
 const BILLING =
-  /insufficient_quota|credit.balance|insufficient.balance|billing_(error|hard_limit)|(spend|usage)\w*_limit_(exceeded|reached)/i;
+  /insufficient_quota|credit.balance|insufficient.balance|billing_(error|hard_limit)|(spend|usage)\w{0,100}_limit_(exceeded|reached)/i;
 const BAD_KEY = /API_KEY_INVALID|API key not valid/;
 const OVERFLOW = new RegExp(
   [
@@ -18,7 +19,7 @@ const OVERFLOW = new RegExp(
     "(?<!is less than the .)context.(length|window|size|limit)",
     "(prompt|input) (is )?too long",
     "maximum (prompt|input) length",
-    "(input|prompt) token count.*exceeds",
+    "(input|prompt) token count.{0,200}exceeds",
     "range of input length should be",
     "prompt exceeds max length",
     "reduce the length of the messages",
@@ -98,13 +99,13 @@ export function refusal(
 
   const like = status ?? impliedStatus(error);
   const failure = new LLMProviderError(message, { status, ...classify(like, whole, headers) });
-  const text = [detail, error.code, error.n_ctx && `context size ${error.n_ctx}`].filter(Boolean).join(" ");
+  const window = error.n_ctx && `context size ${asText(error.n_ctx)}`;
+  const text = [detail, asText(error.code), window].filter(Boolean).join(" ");
   complaints.set(failure, { status: like, text, overflow: failure.overflow });
   return failure;
 }
 
 function detailOf(error: { message?: unknown; param?: unknown; metadata?: { raw?: unknown } }): string {
-  const asText = (value: unknown): string => typeof value === "string" ? value : JSON.stringify(value);
   if (typeof error.message !== "string") return asText(error);
   const { message, param, metadata } = error;
   // OpenRouter's own message is "Provider returned error".
@@ -148,9 +149,9 @@ export function asFailure(provider: string, error: unknown): TroupeError {
 }
 
 function impliedStatus(error: Record<string, unknown>): number {
-  const code = Number(error.code);
+  const code = Number(asText(error.code));
   if (code >= 400 && code < 600) return code;
-  const type = `${error.type} ${error.code} ${error.status}`;
+  const type = [error.type, error.code, error.status].map(asText).join(" ");
   return STATUS_OF_TYPE.find(([pattern]) => pattern.test(type))?.[1] ?? 500;
 }
 

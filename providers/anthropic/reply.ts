@@ -34,11 +34,11 @@ interface OpenBlock {
   json: string;
 }
 
-const STOP_REASONS: Record<string, ModelReply["stopReason"]> = {
-  max_tokens: "max_tokens",
-  model_context_window_exceeded: "max_tokens",
-  refusal: "refusal",
-};
+const STOP_REASONS = new Map<string, ModelReply["stopReason"]>([
+  ["max_tokens", "max_tokens"],
+  ["model_context_window_exceeded", "max_tokens"],
+  ["refusal", "refusal"],
+]);
 
 /** Reads one reply, which takes several streams where the turn is paused. */
 export class MessagesReader implements EventReader<RawMessageStreamEvent> {
@@ -74,7 +74,7 @@ export class MessagesReader implements EventReader<RawMessageStreamEvent> {
         return;
       }
       case "message_stop":
-        if (this.#reason) this.#draft.stopReason = STOP_REASONS[this.#reason] ?? "end_turn";
+        if (this.#reason) this.#draft.stopReason = STOP_REASONS.get(this.#reason) ?? "end_turn";
         return true;
     }
   }

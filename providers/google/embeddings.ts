@@ -26,21 +26,20 @@ export function connect(endpoint: Endpoint): Embed {
     const extras = Object.entries(passedThrough(settings)).map(([key, value]) => [camelCase(key), value]);
     const config = { taskType: TASKS[purpose], ...Object.fromEntries(extras) };
     const contents = texts.map((text) => ({ parts: [{ text: text.toWellFormed() }] }));
-    const reply = await readWhole<Reply>(
-      endpoint,
-      call(
-        signal,
-        (models, fetch) =>
-          models.embedContent({ model, contents, config: { ...config, httpOptions: { fetch } } }),
-      ),
+    const sent = call(
+      signal,
+      (models, fetch) =>
+        models.embedContent({ model, contents, config: { ...config, httpOptions: { fetch } } }),
     );
-    const embeddings = reply.embedding
-      ? [reply.embedding]
-      : reply.embeddings ?? reply.predictions?.map(({ embeddings }) => embeddings) ?? [];
-    const counted = embeddings.reduce((tokens, { statistics }) => tokens + (statistics?.token_count ?? 0), 0);
-    return {
-      vectors: embeddings.map(({ values }) => values),
-      inputTokens: reply.usageMetadata?.promptTokenCount || counted || estimateTokens(texts),
-    };
+    return await readWhole<Reply>(endpoint, sent, (reply) => {
+      const embeddings = reply.embedding
+        ? [reply.embedding]
+        : reply.embeddings ?? reply.predictions?.map(({ embeddings }) => embeddings) ?? [];
+      const counted = embeddings.reduce((sum, { statistics }) => sum + (statistics?.token_count ?? 0), 0);
+      return {
+        vectors: embeddings.map(({ values }) => values),
+        inputTokens: reply.usageMetadata?.promptTokenCount || counted || estimateTokens(texts),
+      };
+    });
   };
 }

@@ -1,5 +1,6 @@
 import type { ReplyUsage } from "../../core/contracts/provider.ts";
 import type { Endpoint } from "../endpoint.ts";
+import { asText, isAmount } from "../wire/json.ts";
 
 /** What hosts add to OpenAI's usage. */
 interface HostUsage {
@@ -18,7 +19,7 @@ export function chargeOf(
   serviceTier: string | null | undefined,
 ): Pick<ReplyUsage, "serviceTier" | "costUsd"> {
   const costUsd = dollarsOf(endpoint, usage);
-  return { ...serviceTier && { serviceTier }, ...typeof costUsd === "number" && costUsd >= 0 && { costUsd } };
+  return { ...serviceTier && { serviceTier: asText(serviceTier) }, ...isAmount(costUsd) && { costUsd } };
 }
 
 /** A plain `cost` is in dollars at OpenRouter, and may be in any unit elsewhere. */

@@ -4,7 +4,7 @@ import type { JsonObject } from "../../core/util/json.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { refusal } from "../failure.ts";
 import { Draft, type DraftCall } from "../wire/draft.ts";
-import { parseJson } from "../wire/json.ts";
+import { asText, parseJson } from "../wire/json.ts";
 import type { ReplyReader } from "../wire/protocol.ts";
 import { ThinkTags } from "../wire/think_tags.ts";
 import { chargeOf } from "./charge.ts";
@@ -48,14 +48,14 @@ interface CallDelta {
   extra_content?: JsonObject;
 }
 
-const STOP_REASONS: Record<string, ModelReply["stopReason"]> = {
-  length: "max_tokens",
-  model_length: "max_tokens",
-  max_tokens: "max_tokens",
-  model_context_window_exceeded: "max_tokens",
-  content_filter: "refusal",
-  sensitive: "refusal",
-};
+const STOP_REASONS = new Map<string, ModelReply["stopReason"]>([
+  ["length", "max_tokens"],
+  ["model_length", "max_tokens"],
+  ["max_tokens", "max_tokens"],
+  ["model_context_window_exceeded", "max_tokens"],
+  ["content_filter", "refusal"],
+  ["sensitive", "refusal"],
+]);
 const FAILED = /error|abort|insufficient_system_resource/;
 
 export class ChatReader implements ReplyReader<Chunk> {
@@ -100,7 +100,7 @@ export class ChatReader implements ReplyReader<Chunk> {
     if (choice.error || (reason && FAILED.test(reason))) {
       throw refusal(this.#endpoint.provider, choice.error ?? { message: `the reply ended with "${reason}"` });
     }
-    if (reason) this.#draft.stopReason = this.#refused ? "refusal" : STOP_REASONS[reason] ?? "end_turn";
+    if (reason) this.#draft.stopReason = this.#refused ? "refusal" : STOP_REASONS.get(reason) ?? "end_turn";
   }
 
   finish(): ModelReply {
@@ -132,8 +132,7 @@ export class ChatReader implements ReplyReader<Chunk> {
   }
 
   #takeCall({ index, id, function: part, extra_content }: CallDelta): void {
-    const written = part?.arguments ?? "";
-    const json = typeof written === "string" ? written : JSON.stringify(written);
+    const json = asText(part?.arguments);
     let call = this.#draft.calls.findLast((call) =>
       (index ?? this.#indexes.get(call)) === this.#indexes.get(call) && (!id || !call.id || call.id === id)
     );

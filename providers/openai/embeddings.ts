@@ -12,10 +12,9 @@ export async function connect(endpoint: Endpoint): Promise<Embed> {
   const send = await openaiSender(endpoint, "/embeddings");
   return async ({ model, texts, settings }, signal) => {
     const body = stringify({ model, input: texts, encoding_format: "float", ...passedThrough(settings) });
-    const { data = [], usage } = await readWhole<Reply>(endpoint, send(body, signal));
-    return {
+    return await readWhole<Reply>(endpoint, send(body, signal), ({ data = [], usage }) => ({
       vectors: data.sort((a, b) => a.index - b.index).map(({ embedding }) => embedding),
       inputTokens: usage?.prompt_tokens || usage?.total_tokens || estimateTokens(texts),
-    };
+    }));
   };
 }

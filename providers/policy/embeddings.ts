@@ -4,6 +4,7 @@ import type { TokenUsage } from "../../core/data/result.ts";
 import { complaintOf } from "../failure.ts";
 import { blamesRequest } from "../repair/repair.ts";
 import { type Embed, estimateTokens, type Vector } from "../wire/embeddings.ts";
+import { isAmount } from "../wire/json.ts";
 import type { Retrier } from "./retries.ts";
 
 interface Batch {
@@ -23,8 +24,9 @@ export function inBatches(provider: string, embed: Embed, call: Retrier): Embed 
   function embedBatch(request: Parameters<Embed>[0], signal: AbortSignal): Promise<Batch> {
     return call({
       async ask({ signal }) {
-        const { vectors, inputTokens } = await embed(request, signal);
+        const { vectors, inputTokens: stated } = await embed(request, signal);
         checkVectors(provider, vectors, request.texts.length);
+        const inputTokens = isAmount(stated) ? stated : estimateTokens(request.texts);
         return { vectors, usage: { inputTokens, outputTokens: 0, cachedTokens: 0 } };
       },
       guessTokens: () => estimateTokens(request.texts),

@@ -5,7 +5,7 @@ import type { Citation } from "../../core/data/result.ts";
 import { estimateInputTokens, estimateTextTokens } from "../../core/team/models.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { interrupted } from "../failure.ts";
-import { parseJson } from "./json.ts";
+import { asText, isAmount, parseJson } from "./json.ts";
 import type { Layout, Slot } from "./layout.ts";
 import { realName } from "./tools.ts";
 
@@ -43,8 +43,8 @@ export class Draft {
 
   /** Notes the model that answered and the vendor's id for the reply. Some chunks leave them empty. */
   identify(model: string | undefined, id: string | undefined): void {
-    if (model) this.#identity.responseModel = model;
-    if (id) this.#identity.responseId = id;
+    if (model) this.#identity.responseModel = asText(model);
+    if (id) this.#identity.responseId = asText(id);
   }
 
   /** Starts a text apart from the one before. */
@@ -54,7 +54,8 @@ export class Draft {
     return slot;
   }
 
-  say(piece: string | null | undefined): void {
+  say(written: unknown): void {
+    const piece = asText(written);
     if (!piece) return;
     const last = this.slots.at(-1);
     (last?.kind === "text" ? last : this.openText()).length! += piece.length;
@@ -75,11 +76,13 @@ export class Draft {
     this.say(`${this.#text && "\n"}[The model made a file (${mediaType}), which was not kept.]\n`);
   }
 
-  cite(url: string | undefined, title?: string | null, text?: string): void {
+  cite(...source: [url: unknown, title?: unknown, text?: unknown]): void {
+    const [url, title, text] = source.map(asText);
     if (url) this.#citations.set(`${url} ${text}`, { url, ...title && { title }, ...text && { text } });
   }
 
-  think(piece: string | null | undefined): void {
+  think(written: unknown): void {
+    const piece = asText(written);
     if (!piece) return;
     this.#thinking += piece;
     this.#stream.thinking(piece);
@@ -93,7 +96,8 @@ export class Draft {
   }
 
   /** Notes a piece of a call's arguments, which costs tokens even if the stream then breaks off. */
-  count(piece: string): string {
+  count(written: unknown): string {
+    const piece = asText(written);
     this.#stream.alive(piece.length);
     return piece;
   }
@@ -104,7 +108,7 @@ export class Draft {
   }
 
   finish(seal?: () => string): ModelReply {
-    const { stopReason, slots } = this;
+    const { stopReason, slots, usage } = this;
     if (!stopReason) throw interrupted(this.#endpoint.provider);
     const layout: Layout | undefined = slots.some((slot) => slot.vendor)
       ? { api: this.#endpoint.api, slots, ...seal && { seal: seal() } }
@@ -113,7 +117,7 @@ export class Draft {
       text: this.#text,
       toolCalls: stopReason === "refusal" ? [] : this.calls.map((call) => this.#parse(call)),
       stopReason,
-      usage: this.usage ? withoutZeros(this.usage) : this.#estimateUsage(),
+      usage: usage && isChargeable(usage) ? withoutZeros(usage) : this.#estimateUsage(),
       ...this.#identity,
       ...this.#citations.size && { citations: [...this.#citations.values()] },
       ...this.#thinking && { thinking: this.#thinking },
@@ -122,11 +126,11 @@ export class Draft {
   }
 
   #parse(written: DraftCall): ToolCall {
-    const { id, name, json } = written;
+    const [id, name, json] = [written.id, written.name, written.json].map(asText);
     const call = { id, name: realName(this.#request.tools, name) };
     // A call that was cut off before its arguments is not a call without any.
     const mayBeCut = this.stopReason === "max_tokens" && written === this.calls.at(-1);
-    const parsed = !mayBeCut && /^\s*(null)?\s*$/.test(json) ? {} : parseJson(json);
+    const parsed = !mayBeCut && ["", "null"].includes(json.trim()) ? {} : parseJson(json);
     return isRecord(parsed)
       ? { ...call, arguments: parsed as JsonObject }
       : { ...call, arguments: {}, malformed: json };
@@ -135,10 +139,15 @@ export class Draft {
   /** Zeros would let a run slip under every budget. */
   #estimateUsage(): ModelReply["usage"] {
     this.#endpoint.warn(`${this.#endpoint.provider} reports no usage, so its tokens are estimated.`);
-    const output = this.#thinking + this.#text + this.calls.map(({ name, json }) => name + json).join("");
+    const calls = this.calls.map(({ name, json }) => asText(name) + asText(json));
+    const output = this.#thinking + this.#text + calls.join("");
     const inputTokens = estimateInputTokens(this.#request);
     return { inputTokens, outputTokens: estimateTextTokens(output), cachedTokens: 0 };
   }
+}
+
+function isChargeable({ inputTokens, outputTokens, serviceTier: _tier, ...others }: ReplyUsage): boolean {
+  return [inputTokens, outputTokens, ...Object.values(others).map((each) => each ?? 0)].every(isAmount);
 }
 
 function withoutZeros(usage: ReplyUsage): ReplyUsage {

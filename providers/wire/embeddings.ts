@@ -12,17 +12,24 @@ export function estimateTokens(texts: readonly string[]): number {
   return texts.reduce((tokens, text) => tokens + estimateTextTokens(text), 0);
 }
 
-/** Reads a reply that comes whole, as JSON. */
-export async function readWhole<Reply>({ provider }: Endpoint, sent: Promise<Response>): Promise<Reply> {
+/** Reads a reply that comes whole, as JSON. `read` may trust its API's types. */
+export async function readWhole<Reply>(
+  { provider }: Endpoint,
+  sent: Promise<Response>,
+  read: (reply: Reply) => Awaited<ReturnType<Embed>>,
+): ReturnType<Embed> {
   const response = await sent.catch((error) => {
     throw asFailure(provider, error);
   });
   const reply = await response.json().catch((error) => {
     if (!(error instanceof SyntaxError)) throw interrupted(provider);
   });
-  if (!isRecord(reply)) {
-    throw new LLMProviderError(`${provider} did not answer with embeddings: check its base_url and its api.`);
-  }
+  const mistake = `${provider} did not answer with embeddings: check its base_url and its api.`;
+  if (!isRecord(reply)) throw new LLMProviderError(mistake);
   if (reply.error) throw refusal(provider, reply);
-  return reply as Reply;
+  try {
+    return read(reply as Reply);
+  } catch {
+    throw new LLMProviderError(mistake);
+  }
 }

@@ -52,7 +52,13 @@ export async function readEvents<Event>(
         throw interrupted(provider, "held an event that is not a JSON object");
       }
       if (event.error || event.type === "error") throw refusal(provider, event);
-      ended = reader.take(event as Event) === true;
+      try {
+        ended = reader.take(event as Event) === true;
+      } catch (error) {
+        // The readers trust their API's types, and an event that breaks them trips one up.
+        if (!(error instanceof TypeError || error instanceof RangeError)) throw error;
+        throw interrupted(provider, "held an event with a field that is missing or of the wrong type");
+      }
     },
   });
 

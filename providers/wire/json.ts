@@ -10,6 +10,17 @@ export function parseJson(text: string): unknown {
   }
 }
 
+/** A field that should be text. Some hosts send an id or a piece of the answer as a number, and arguments as an object. */
+export function asText(value: unknown): string {
+  if (typeof value === "string") return value;
+  return value === undefined || value === null || value === false ? "" : JSON.stringify(value);
+}
+
+/** Whether a host's figure can be charged. Text would be joined to a total, and a negative figure would lower it. */
+export function isAmount(value: unknown): value is number {
+  return typeof value === "number" && value >= 0 && value <= Number.MAX_SAFE_INTEGER;
+}
+
 /** Like `JSON.stringify`, but mends half an emoji, as cutting a text leaves one and the APIs refuse it. */
 export function stringify(value: unknown): string {
   const json = JSON.stringify(value);

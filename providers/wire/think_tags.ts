@@ -1,4 +1,5 @@
 import type { Draft } from "./draft.ts";
+import { asText } from "./json.ts";
 
 const OPEN = "<think>";
 const CLOSE = "</think>";
@@ -15,7 +16,8 @@ export class ThinkTags {
     this.#draft = draft;
   }
 
-  write(piece: string | null | undefined): void {
+  write(written: unknown): void {
+    const piece = asText(written);
     if (this.#place === "answer" || !piece) return this.#draft.say(piece);
     const text = this.#held + piece;
     this.#held = "";

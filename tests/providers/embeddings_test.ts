@@ -133,3 +133,15 @@ Deno.test("a provider that makes no embeddings has no embed", () => {
   const { get } = providersWith({ lab: { api: "anthropic", baseUrl: "http://127.0.0.1" } });
   for (const name of ["anthropic", "lab", "local"]) assert.equal(get(name).embed, undefined);
 });
+
+Deno.test("a reply of another shape is refused by name, and a count that cannot be charged is estimated", async () => {
+  function answering(api, body) {
+    const settings = { api, baseUrl: "http://127.0.0.1", fetch: () => Promise.resolve(Response.json(body)) };
+    return embed(providersWith({ lab: settings }).get("lab"), ["four"]);
+  }
+  const message = /lab did not answer with embeddings/;
+  await assert.rejects(answering("chat", { data: 7 }), { message });
+  await assert.rejects(answering("gemini", { embeddings: [null] }), { message });
+  const reply = await answering("chat", { data: [{ embedding: [1] }], usage: { prompt_tokens: -9 } });
+  assert.equal(reply.inputTokens, 1);
+});

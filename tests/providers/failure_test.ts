@@ -123,3 +123,9 @@ Deno.test("an error has OpenRouter's real cause, and the parameter that the host
     "p answered 400: Provider returned error: No such voice (voice_id)",
   );
 });
+
+Deno.test("a refusal is classified whatever its fields hold", () => {
+  const odd = { toString: 1 };
+  const error = { message: "No.", type: "rate_limit", code: odd, status: odd, n_ctx: odd };
+  assert.equal(refusal("p", { error }).code, "provider_rate_limit");
+});

@@ -127,3 +127,41 @@ Deno.test("an image from Gemini leaves a note and a warning", async () => {
   assert.equal((await model.ask()).text, "[The model made a file (image/png), which was not kept.]\n");
   assert.match([...model.warnings].join(), /mock\/m answered with a file \(image\/png\)/);
 });
+
+for (const api of APIS) {
+  Deno.test(`${api}: usage that is negative, text or endless is estimated, and never charged as it is`, async () => {
+    const frames = framesOf(api, { text: "Hi" });
+    const counts = ["-500", '"100"', "1e999"].map((count) => edited(frames, /(?<=":)(100|60)\b/g, count));
+    await using model = await served(api, counts);
+    for (const _ of counts) {
+      const { text, usage } = await model.ask();
+      assert.deepEqual([text, usage.outputTokens, usage.cachedTokens], ["Hi", 1, 0]);
+      assert.ok(Number.isInteger(usage.inputTokens) && usage.inputTokens > 0);
+    }
+    assert.match([...model.warnings].join(), /estimated/);
+  });
+}
+
+Deno.test("an event that breaks its API's types fails as a broken stream, which is tried again", async () => {
+  const events = {
+    chat: chatChunk({ tool_calls: [null] }),
+    responses: { type: "response.completed" },
+    anthropic: { type: "content_block_start", index: 0 },
+    gemini: { candidates: [{ content: { parts: 7 } }] },
+  };
+  for (const api of APIS) {
+    await using model = await served(api, [{ frames: [events[api]] }]);
+    await assert.rejects(model.ask(), { code: "stream_interrupted", retryable: true, message: /wrong type/ });
+  }
+});
+
+Deno.test("an id or a piece of text that comes as a number is text, and an unknown reason ends the turn", async () => {
+  const frames = [
+    { ...chatChunk({ content: 1 }), id: 7 },
+    chatChunk({ content: 0 }),
+    chatChunk({ tool_calls: [{ id: 8, function: { name: "ping" } }] }, "constructor"),
+  ];
+  await using model = await served("chat", [{ frames }]);
+  const { text, responseId, toolCalls, stopReason } = await model.ask();
+  assert.deepEqual([text, responseId, toolCalls[0].id, stopReason], ["10", "7", "8", "end_turn"]);
+});
