@@ -1,12 +1,14 @@
 import { RequestLog } from "../../actors/agent/model/request_log.ts";
 import type { Entry, NewRun } from "../../core/contracts/store.ts";
-import { messageOf, StoreError } from "../../core/data/errors.ts";
+import { StoreError } from "../../core/data/errors.ts";
+import { WAITS } from "../../core/engine/wait_kinds.ts";
 import { ENDINGS, type Recorded } from "../../core/journal/entries.ts";
-import { Projection } from "../../core/journal/projection.ts";
+import { toEvent } from "../../core/journal/event_view.ts";
+import { withWholeResults } from "../../core/journal/projection.ts";
 import { entriesIn, FORMAT } from "../../core/upgrade/mod.ts";
 import { isRecord } from "../../core/util/json.ts";
 import { fromWire, toWire } from "../../core/util/wire.ts";
-import { inputOf, type StoredRun } from "../driver/create_run.ts";
+import { inputOf, previewOf, type StoredRun } from "../driver/create_run.ts";
 
 const KIND = "troupe.run";
 /** An export is read whole, and a longer one would not fit in a string on every runtime. */
@@ -71,7 +73,7 @@ function readHeader(line: string): Header {
     );
   }
   const { id, name, userId, createdAt } = Object(header.run);
-  const named = [id, name, userId ?? "", createdAt].every((field) => typeof field === "string");
+  const named = areTexts([id, name, userId ?? "", createdAt]);
   if (header.version >= 1 && named && Number.isInteger(header.entries)) return header;
   throw unreadable("its header is damaged");
 }
@@ -79,20 +81,27 @@ function readHeader(line: string): Header {
 function checkRecord(stored: StoredRun, version: number): StoredRun {
   const { entries } = stored;
   const input = entries[0]?.type === "run.started" && inputOf(stored);
-  const { message, variables } = Object(input);
-  const opens = isRecord(variables) && (typeof message === "string" || Array.isArray(message));
+  const { message, variables, labels = {} } = Object(input);
+  const opens = isRecord(variables) && (typeof message === "string" || Array.isArray(message)) &&
+    isRecord(labels) && areTexts(Object.values(labels));
   if (!opens) throw unreadable("it does not open with the run's start");
   const ending = endingIn(entries);
-  if (ending && `run.${ending.data.result?.status}` !== ending.type) {
+  const { status, waiting } = Object(ending?.data.result);
+  if (
+    ending &&
+    !(status === ending.type.slice("run.".length) && Array.isArray(waiting) && waiting.every(isWait))
+  ) {
     throw unreadable("its result is damaged");
   }
   try {
     const upgraded = entriesIn(version, stored.run.id, entries);
-    new Projection(stored.run.id, upgraded);
+    // What would trip up a reader must show now, before a store has the run.
+    for (const entry of withWholeResults(stored.run.id, upgraded)) toEvent(stored.run.id, entry);
+    previewOf(inputOf(stored));
     new RequestLog(upgraded).at(upgraded.length);
     return { ...stored, entries: upgraded };
   } catch (cause) {
-    throw unreadable(`an entry lacks a field (${messageOf(cause)})`);
+    throw unreadable("an entry lacks a field, or has one of the wrong type", cause);
   }
 }
 
@@ -106,9 +115,20 @@ function parse(line: string): unknown {
 
 function isEntry(value: unknown): value is Entry {
   const { time, type, key, hash = "", data } = Object(value);
-  return [time, type, key, hash].every((field) => typeof field === "string") && isRecord(data);
+  return areTexts([time, type, key, hash]) && isRecord(data);
 }
 
-function unreadable(why: string): StoreError {
-  return new StoreError(`Cannot read the export: ${why}. Export the run again.`);
+/** Whether it has what a store files a wait by. */
+function isWait(value: unknown): boolean {
+  const { id, kind, signal = "", signalKey = "", provider = "", expiresAt } = Object(value);
+  return areTexts([id, kind, signal, signalKey, provider, expiresAt ?? ""]) && Object.hasOwn(WAITS, kind) &&
+    !(expiresAt && Number.isNaN(Date.parse(expiresAt)));
+}
+
+function areTexts(fields: readonly unknown[]): boolean {
+  return fields.every((field) => typeof field === "string");
+}
+
+function unreadable(why: string, cause?: unknown): StoreError {
+  return new StoreError(`Cannot read the export: ${why}. Export the run again.`, { cause });
 }
