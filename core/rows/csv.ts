@@ -62,7 +62,7 @@ function hasStrayQuote(raw: string, { separator }: Header): boolean {
   const outside = raw.split('"').filter((_text, index) => index % 2 === 0);
   const isEdge = (character = separator): boolean => character === separator || character === "\n";
   return outside.some((text, index) =>
-    (index > 0 && !isEdge(text[0])) || (index < outside.length - 1 && !isEdge(text.replace(/ +$/, "").at(-1)))
+    (index > 0 && !isEdge(text[0])) || (index < outside.length - 1 && !isEdge(/([^ ]) *$/.exec(text)?.[1]))
   ) || raw.split('"').length % 2 === 0;
 }
 

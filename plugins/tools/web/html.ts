@@ -47,45 +47,49 @@ export function htmlToText(
   const base = address && baseOf(parts, address);
   const pathRewrite = (link: string, _metadata: unknown, { attribs }: DomNode): string =>
     base && !URL.canParse(attribs.href) && URL.parse(link, base)?.href || link;
-  const text = convert(parts.slice(0, MOST_TAGS).join(""), {
-    wordwrap: false,
-    limits: { maxDepth: 100 },
-    selectors: [...SELECTORS, {
-      selector: "a",
-      options: { hideLinkHrefIfSameAsText: true, pathRewrite } as FormatOptions,
-    }],
-    formatters: {
-      flatList(element, walk, builder): void {
-        const { start, reversed, type } = element.attribs;
-        const step = reversed === undefined ? 1 : -1;
-        let number = numberIn(start) ??
-          (step > 0 ? 1 : element.children.filter(({ name }) => name === "li").length);
-        builder.openBlock({ leadingLineBreaks: 1 });
-        for (const child of element.children) {
-          if (child.type === "text" && !child.data?.trim()) continue;
+  // The library looks a tag up in a plain object, where it would find the constructor.
+  const text = convert(
+    parts.slice(0, MOST_TAGS).join("").replace(/<(\/?)constructor(?=[\s/>])/gi, "<$1span"),
+    {
+      wordwrap: false,
+      limits: { maxDepth: 100 },
+      selectors: [...SELECTORS, {
+        selector: "a",
+        options: { hideLinkHrefIfSameAsText: true, pathRewrite } as FormatOptions,
+      }],
+      formatters: {
+        flatList(element, walk, builder): void {
+          const { start, reversed, type } = element.attribs;
+          const step = reversed === undefined ? 1 : -1;
+          let number = numberIn(start) ??
+            (step > 0 ? 1 : element.children.filter(({ name }) => name === "li").length);
           builder.openBlock({ leadingLineBreaks: 1 });
-          if (child.name === "li") {
-            number = numberIn(child.attribs.value) ?? number;
-            builder.addInline(element.name === "ol" ? `${listNumber(number, type)}. ` : "- ");
-            number += step;
+          for (const child of element.children) {
+            if (child.type === "text" && !child.data?.trim()) continue;
+            builder.openBlock({ leadingLineBreaks: 1 });
+            if (child.name === "li") {
+              number = numberIn(child.attribs.value) ?? number;
+              builder.addInline(element.name === "ol" ? `${listNumber(number, type)}. ` : "- ");
+              number += step;
+            }
+            walk([child], builder);
+            builder.closeBlock({ trailingLineBreaks: 1 });
           }
-          walk([child], builder);
           builder.closeBlock({ trailingLineBreaks: 1 });
-        }
-        builder.closeBlock({ trailingLineBreaks: 1 });
-      },
-      superscript(element, walk, builder): void {
-        if (/^[-−+]?\d/.test(element.children[0]?.data ?? "")) builder.addInline("^");
-        walk(element.children, builder);
-      },
-      markedHeading(element, walk, builder, { level }): void {
-        builder.openBlock({ leadingLineBreaks: 2 });
-        builder.addInline(`${headingMark.repeat(level)} `);
-        walk(element.children, builder);
-        builder.closeBlock({ trailingLineBreaks: 2 });
+        },
+        superscript(element, walk, builder): void {
+          if (/^[-−+]?\d/.test(element.children[0]?.data ?? "")) builder.addInline("^");
+          walk(element.children, builder);
+        },
+        markedHeading(element, walk, builder, { level }): void {
+          builder.openBlock({ leadingLineBreaks: 2 });
+          builder.addInline(`${headingMark.repeat(level)} `);
+          walk(element.children, builder);
+          builder.closeBlock({ trailingLineBreaks: 2 });
+        },
       },
     },
-  });
+  );
   // An item that starts with a paragraph leaves its mark alone on a line.
   return {
     text: text.replace(/^(-|(?:\d+|[a-z]|[ivx]+)\.)\n\n/gim, "$1 ").trim(),
