@@ -1,5 +1,6 @@
 import { InvalidArgumentError } from "commander";
-import type { Json, Labels } from "../../mod.ts";
+import type { Labels } from "../../mod.ts";
+import { jsonOrText } from "../json.ts";
 
 const AGE = /^(\d+(?:\.\d+)?)([smhdw])$/;
 const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ]([\d:.]+)(Z|[+-][\d:]+)?)?$/;
@@ -160,14 +161,4 @@ function splitPair(text: string): [string, string] {
   const at = text.indexOf("=");
   if (at < 1) throw new InvalidArgumentError("Write it as name=value.");
   return [text.slice(0, at).trim(), text.slice(at + 1)];
-}
-
-/** A number that a double cannot hold, such as a long order id, stays text and so keeps its digits. */
-export function jsonOrText(text: string): Json {
-  try {
-    const value = JSON.parse(text);
-    return typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER ? text : value;
-  } catch {
-    return text;
-  }
 }

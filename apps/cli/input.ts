@@ -4,6 +4,7 @@ import { stat } from "node:fs/promises";
 import process from "node:process";
 import { decodeText, type Json, StoreError } from "../../mod.ts";
 import { messageOf } from "../errors.ts";
+import { parseKeepingDigits } from "../json.ts";
 import { UsageError } from "./exit.ts";
 
 const LONGEST_MESSAGE = 32 * 1024 * 1024;
@@ -47,7 +48,7 @@ async function readUpTo(limit: number, path: string): Promise<Buffer | undefined
 /** The JSON in an argument, a flag or an answer, which `what` names. */
 export function readJson(text: string, what: string): Json {
   try {
-    return JSON.parse(text);
+    return parseKeepingDigits(text);
   } catch (cause) {
     throw new UsageError(`${what} is not JSON: ${messageOf(cause)}.`, {
       cause,

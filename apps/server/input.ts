@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import { z } from "zod";
 import { messageOf } from "../errors.ts";
+import { parseKeepingDigits } from "../json.ts";
 import { HttpError } from "./errors.ts";
 import { checkShape } from "./shape.ts";
 
@@ -94,7 +95,7 @@ async function readUpToLimit({ body }: Request): Promise<Uint8Array> {
 export function parseJson(bytes: Uint8Array): unknown {
   checkShape(bytes);
   try {
-    return JSON.parse(utf8.decode(bytes));
+    return parseKeepingDigits(utf8.decode(bytes));
   } catch (error) {
     throw new HttpError(400, "invalid_json", `The body is not JSON in UTF-8: ${messageOf(error)}`);
   }

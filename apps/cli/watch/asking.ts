@@ -1,5 +1,5 @@
 import type { AnswerInit, Json, JsonObject, Wait, WaitKind } from "../../../mod.ts";
-import { jsonOrText } from "../flags.ts";
+import { jsonOrText } from "../../json.ts";
 import { readJson } from "../input.ts";
 import type { Keyboard } from "../terminal/keyboard.ts";
 import type { Terminal } from "../terminal/terminal.ts";
