@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 
 /** Values that have tripped parsers before. */
-const ODD = [
+export const ODD = [
   "",
   " ",
   "__proto__",
@@ -19,7 +19,7 @@ const ODD = [
   null,
 ];
 
-function pathsIn(value, path = []) {
+export function pathsIn(value, path = []) {
   const members = typeof value === "object" && value ? Object.entries(value) : [];
   return members.flatMap(([key, member]) => [[...path, key], ...pathsIn(member, [...path, key])]);
 }
