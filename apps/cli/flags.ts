@@ -61,12 +61,17 @@ export function shieldMessage(argv: readonly string[]): readonly string[] {
 }
 
 function categories(text: string): readonly DebugCategory[] {
-  const names = text.split(",").map((name) => name.trim()).filter(Boolean);
-  const known: readonly string[] = [...DEBUG_CATEGORIES, "all"];
-  if (!names.every((name) => known.includes(name))) {
-    throw new InvalidArgumentError(`Choose from ${known.join(", ")}.`);
-  }
+  const written = text.split(",").map((name) => name.trim()).filter(Boolean);
+  const names = written.map(oneOf([...DEBUG_CATEGORIES, "all"]));
   return DEBUG_CATEGORIES.filter((category) => names.includes(category) || names.includes("all"));
+}
+
+/** Parses a flag that is one of some words. */
+export function oneOf(choices: readonly string[]): (text: string) => string {
+  return (text) => {
+    if (choices.includes(text)) return text;
+    throw new InvalidArgumentError(`Choose from ${choices.join(", ")}.`);
+  };
 }
 
 /** Parses a flag that is a whole number in a range. */

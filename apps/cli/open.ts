@@ -56,7 +56,7 @@ function isFile(store: string): boolean {
 }
 
 /** Where the command keeps its own files for the config in `dir`. */
-export function dataFolder(dir: string): string {
+function dataFolder(dir: string): string {
   return join(dir, ".troupe");
 }
 

@@ -1,7 +1,7 @@
-import { InvalidArgumentError } from "commander";
 import type { Labels, RunFilter, RunStatus } from "../../mod.ts";
+import { STATUSES } from "../statuses.ts";
 import type { Command } from "./command.ts";
-import { labelFlag, pointInTime } from "./flags.ts";
+import { labelFlag, oneOf, pointInTime } from "./flags.ts";
 
 export interface FilterFlags {
   readonly status?: RunStatus;
@@ -13,11 +13,9 @@ export interface FilterFlags {
   readonly after?: string;
 }
 
-const STATUSES: readonly RunStatus[] = ["pending", "running", "waiting", "completed", "failed", "cancelled"];
-
 /** The flags that say which runs a command is about. */
 export const FILTER_FLAGS: Command["options"] = {
-  "--status <status>": { help: `Only those that are ${STATUSES.join(", ")}`, parse: toStatus },
+  "--status <status>": { help: `Only those that are ${STATUSES.join(", ")}`, parse: oneOf(STATUSES) },
   "--name <name>": "Only those of this agent or workflow",
   "--user <id>": "Only those of this user",
   ...labelFlag("Only those with this label. Repeat it for more"),
@@ -31,10 +29,4 @@ export const FILTER_FLAGS: Command["options"] = {
 
 export function filterOf({ status, name, user, label: labels, since, until, after }: FilterFlags): RunFilter {
   return { status, name, user, labels, since, until, after };
-}
-
-function toStatus(text: string): RunStatus {
-  const status = STATUSES.find((each) => each === text);
-  if (status) return status;
-  throw new InvalidArgumentError(`Choose from ${STATUSES.join(", ")}.`);
 }

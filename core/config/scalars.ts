@@ -37,7 +37,7 @@ export function mismatch(schema: z.ZodType, written: unknown): string {
   return `Expected ${expectation(schema)}, but found ${describe(written)}.${mend}`;
 }
 
-export function expectation(schema: z.ZodType): string {
+function expectation(schema: z.ZodType): string {
   const range = traits.get(schema)?.range;
   if (range) return describeRange(range);
   if (schema instanceof z.ZodUnion) {

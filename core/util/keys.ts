@@ -28,7 +28,7 @@ export function unknownKeys(value: unknown, known: KnownKeys, path: Problem["pat
   });
 }
 
-export function unknownKey(key: string, known: readonly string[]): string {
+function unknownKey(key: string, known: readonly string[]): string {
   // Records have `userId` and `sessionId`, where options have `user` and `session`.
   const hint = suggest(key.replace(/(?<=.)(Id|_id)$/, ""), known) || suggest(key, known);
   return `There is no key ${JSON.stringify(key)}.${hint || ` The keys are ${known.join(", ")}.`}`;

@@ -12,12 +12,18 @@ export async function toolsThatAct(job: Job, names: readonly string[]): Promise<
   return acting;
 }
 
-async function toolsNamed({ runner: { team }, step, options, signal }: Job, name: string): Promise<Tool[]> {
-  const inline = reachable(team, team.resolve(step)).flatMap((each) =>
+/** The tools that the batch's agents and workflows list, and those that it gives to every run. */
+export function toolsOf({ runner: { team }, step, options }: Job): (string | Tool)[] {
+  const listed = reachable(team, team.resolve(step)).flatMap((each) =>
     each.type === "agent" ? team.toolsOf(each) : "tools" in each ? each.tools ?? [] : []
   );
+  return [...listed, ...options.tools ?? []];
+}
+
+async function toolsNamed(job: Job, name: string): Promise<Tool[]> {
+  const { runner: { team }, signal } = job;
   // A server that does not answer leaves its tool unknown, which counts as acting.
   const served = await team.toolsetOf(name)?.list(signal).catch(() => []) ?? [];
-  return [...team.tools.list(), ...inline, ...options.tools ?? [], ...served]
+  return [...team.tools.list(), ...toolsOf(job), ...served]
     .filter((tool): tool is Tool => typeof tool !== "string" && tool.name === name);
 }

@@ -1,6 +1,6 @@
 import { StoreError } from "../../core/data/errors.ts";
-import { reachable } from "../../core/team/links.ts";
-import { toolsThatAct } from "./acts.ts";
+import { reachable, toolName } from "../../core/team/links.ts";
+import { toolsOf, toolsThatAct } from "./acts.ts";
 import type { Job } from "./job.ts";
 import type { LedgerItem } from "./ledger.ts";
 
@@ -13,7 +13,8 @@ export async function refuseUnrecordedWork(job: Job, { result }: LedgerItem): Pr
   const isUnknown = last ? last.error?.code === "not_found" : job.runner.store.location === "memory";
   const [work] = [
     ...isUnknown || last?.step_count ? stepsThatAct(job) : [],
-    ...isUnknown ? await toolsThatAct(job, toolNamesOf(job)) : [],
+    // A server's name is no tool's, so it counts as acting.
+    ...isUnknown ? await toolsThatAct(job, toolsOf(job).map(toolName)) : [],
   ];
   if (work === undefined) return;
   throw new StoreError(
@@ -30,12 +31,4 @@ function stepsThatAct({ runner: { team }, step }: Job): string[] {
     const adapter = team.adapterOf(each);
     return each.a2a !== undefined || adapter !== undefined && !adapter.idempotent;
   }).map(({ name }) => name);
-}
-
-/** A server's name is no tool's, so it counts as acting. */
-function toolNamesOf({ runner: { team }, step, options }: Job): string[] {
-  const tools = reachable(team, team.resolve(step)).flatMap((each) =>
-    each.type === "agent" ? team.toolsOf(each) : "tools" in each ? each.tools ?? [] : []
-  );
-  return [...tools, ...options.tools ?? []].map((tool) => typeof tool === "string" ? tool : tool.name);
 }

@@ -15,7 +15,7 @@ export interface Term {
 }
 
 /** FTS5 finds words by the spaces between them. In scripts with none, each character becomes a token. */
-export function spaced(text: string): string {
+function spaced(text: string): string {
   return text.normalize("NFKC").replace(UNSPACED, " $& ");
 }
 

@@ -1,8 +1,8 @@
+import { camelCase } from "../../core/util/wire.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { type Embed, estimateTokens, readWhole } from "../wire/embeddings.ts";
 import { passedThrough } from "../wire/settings.ts";
 import { geminiCaller } from "./client.ts";
-import { camelCase } from "./request.ts";
 
 interface Embedding {
   readonly values: number[];

@@ -1,5 +1,6 @@
 import type { ModelRequest, ModelSettings } from "../../core/contracts/provider.ts";
 import { type Message, type Part, textOf } from "../../core/data/message.ts";
+import { camelCase } from "../../core/util/wire.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { callIndex, historyOf, nonBlank } from "../wire/history.ts";
 import { type Fields, merge, withLists } from "../wire/json.ts";
@@ -25,10 +26,6 @@ const OUTER_KEYS = new Set([
 
 export function isBeforeThree(model: string): boolean {
   return /gemini-[12]\b/.test(model);
-}
-
-export function camelCase(key: string): string {
-  return key.replace(/_([a-z])/g, (_, letter) => letter.toUpperCase());
 }
 
 export function geminiBody(endpoint: Endpoint, request: ModelRequest): Fields {

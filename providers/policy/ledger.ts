@@ -53,7 +53,7 @@ export interface Turn {
   readonly isReusable: boolean;
 }
 
-export const NOTHING: Amount = { slots: 0, requests: 0, tokens: 0 };
+const NOTHING: Amount = { slots: 0, requests: 0, tokens: 0 };
 export const EMPTY: Ledger = { pausedUntil: 0, charges: [], members: [] };
 
 /** How long a process may start calls on one grant, and so how late it hears of a 429 or of another's need. */

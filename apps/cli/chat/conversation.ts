@@ -13,6 +13,7 @@ import {
 import { asksTheUser, isForAPerson } from "../../waits.ts";
 import type { Terminal } from "../terminal/terminal.ts";
 import { currentUser } from "../signed.ts";
+import { totalUsage } from "../terminal/units.ts";
 import { choiceFor, valueFor } from "../watch/asking.ts";
 import { type Begin, watch, type WatchOptions } from "../watch/watch.ts";
 import { type ChatTeam, providerOf } from "./team.ts";
@@ -29,7 +30,6 @@ export interface ConversationOptions extends Pick<WatchOptions, "terminal" | "as
 }
 
 const RUNS_SEARCHED = 1000;
-const NO_USAGE: Usage = { modelCalls: 0, inputTokens: 0, outputTokens: 0, cachedTokens: 0, costUsd: 0 };
 
 /** A chat's turns, each of which is a run in one stored session. */
 export class Conversation {
@@ -64,7 +64,7 @@ export class Conversation {
 
   /** Since the chat was opened. */
   get usage(): Usage {
-    return [...this.#usage.values()].reduce(sumOf, NO_USAGE);
+    return totalUsage([...this.#usage.values()]);
   }
 
   /** The model that answers, or else the workflow's pattern. */
@@ -225,14 +225,4 @@ function isAskedOnTheSpot(wait: Wait): boolean {
 
 function newSessionId(): string {
   return `chat-${crypto.randomUUID().slice(0, 8)}`;
-}
-
-function sumOf(a: Usage, b: Usage): Usage {
-  return {
-    modelCalls: a.modelCalls + b.modelCalls,
-    inputTokens: a.inputTokens + b.inputTokens,
-    outputTokens: a.outputTokens + b.outputTokens,
-    cachedTokens: a.cachedTokens + b.cachedTokens,
-    costUsd: a.costUsd === null || b.costUsd === null ? null : a.costUsd + b.costUsd,
-  };
 }

@@ -1,10 +1,9 @@
-import { InvalidArgumentError } from "commander";
-import type { AuditAction, AuditEntry, AuditFilters } from "../../../mod.ts";
+import type { AuditEntry, AuditFilters } from "../../../mod.ts";
 import { AUDIT_ACTIONS } from "../../audit.ts";
 import type { Command } from "../command.ts";
 import { EXIT } from "../exit.ts";
 import { FILTER_FLAGS, type FilterFlags, filterOf } from "../run_filters.ts";
-import { pointInTime, wholeNumber } from "../flags.ts";
+import { oneOf, pointInTime, wholeNumber } from "../flags.ts";
 import { printTable } from "../terminal/table.ts";
 
 interface Flags extends FilterFlags, Pick<AuditFilters, "action" | "by" | "limit"> {
@@ -17,7 +16,7 @@ const command: Command<Flags> = {
   details:
     "The audit holds nothing that was said, and outlives the runs. The filters of runs go by each entry's run.",
   options: {
-    "--action <action>": { help: `Only ${AUDIT_ACTIONS.join(", ")}`, parse: toAction },
+    "--action <action>": { help: `Only ${AUDIT_ACTIONS.join(", ")}`, parse: oneOf(AUDIT_ACTIONS) },
     "--by <name>": "Only what this person did",
     "--run <id>": "Only what was done to this run",
     ...RUN_FLAGS,
@@ -61,10 +60,4 @@ function rowOf({ time, action, by, runId, tool, userId, labels }: AuditEntry): s
     userId ?? "",
     labels.tenant ?? "",
   ];
-}
-
-function toAction(text: string): AuditAction {
-  const action = AUDIT_ACTIONS.find((each) => each === text);
-  if (action) return action;
-  throw new InvalidArgumentError(`Choose from ${AUDIT_ACTIONS.join(", ")}.`);
 }

@@ -53,6 +53,18 @@ export function moment(time: string): string {
   return `${utc(time)} (${ahead > 0 ? `in ${duration(ahead)}` : `${duration(-ahead)} ago`})`;
 }
 
+/** The cost is unknown where any part of it is. */
+export function totalUsage(all: readonly Usage[]): Usage {
+  const sum = (field: keyof Usage): number => all.reduce((total, usage) => total + (usage[field] ?? 0), 0);
+  return {
+    modelCalls: sum("modelCalls"),
+    inputTokens: sum("inputTokens"),
+    outputTokens: sum("outputTokens"),
+    cachedTokens: sum("cachedTokens"),
+    costUsd: all.some(({ costUsd }) => costUsd === null) ? null : sum("costUsd"),
+  };
+}
+
 /** Calls, tokens and cost on one line. */
 export function describeUsage(
   { modelCalls, inputTokens, outputTokens, cachedTokens, costUsd }: Usage,

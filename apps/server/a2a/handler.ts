@@ -15,12 +15,13 @@ import {
 } from "@a2a-js/sdk/errors";
 import type { A2ARequestHandler } from "@a2a-js/sdk/server";
 import { type RunInfo, TroupeError } from "../../../mod.ts";
+import { hasEnded } from "../../statuses.ts";
 import { authorize, readableBy } from "../access/rules.ts";
 import { listFor } from "../routes/runs.ts";
 import { Id } from "../schemas/common.ts";
 import { type A2aCall, cardOf } from "./card.ts";
 import { deliver } from "./messages.ts";
-import { findRun, hasEnded, stateOf, taskOf } from "./tasks.ts";
+import { findRun, stateOf, taskOf } from "./tasks.ts";
 import { updatesOf } from "./updates.ts";
 
 const PAGE_SIZE = 50;
@@ -55,7 +56,7 @@ export function handlerOf(
     },
     async *resubscribe({ id }): AsyncGenerator<StreamResponse> {
       const run = await findRun(call, id);
-      if (hasEnded(run)) throw new UnsupportedOperationError(`The task "${id}" has ended.`);
+      if (hasEnded(run.status)) throw new UnsupportedOperationError(`The task "${id}" has ended.`);
       yield* updatesOf(call, run.runId, left);
     },
     getTask: explained(({ id }) => read(id)),

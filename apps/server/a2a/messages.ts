@@ -8,6 +8,7 @@ import {
 } from "@a2a-js/sdk/errors";
 import { z } from "zod";
 import type { AnswerInit, Json, Part, RunInfo, Wait } from "../../../mod.ts";
+import { hasEnded } from "../../statuses.ts";
 import { isForAPerson } from "../../waits.ts";
 import { startAs } from "../access/caller.ts";
 import { answerableBy, authorize, authorizeAnswer } from "../access/rules.ts";
@@ -18,7 +19,7 @@ import { commandOf } from "../receipts.ts";
 import { digest, idsOfKey } from "../run_ids.ts";
 import { AnyObject, Id } from "../schemas/common.ts";
 import type { A2aCall } from "./card.ts";
-import { contextOf, findRun, hasEnded } from "./tasks.ts";
+import { contextOf, findRun } from "./tasks.ts";
 
 const Ids = z.object({ messageId: Id, contextId: z.union([z.literal(""), Id]) });
 const File = z.object({ mediaType: z.string(), data: z.string(), name: z.string() }).transform(filePart);
@@ -97,7 +98,7 @@ async function carryOn(
 ): Promise<void> {
   const { host: { troupe }, caller } = call;
   const { runId } = run;
-  if (hasEnded(run)) {
+  if (hasEnded(run.status)) {
     throw new UnsupportedOperationError(
       `The task "${runId}" has ended. Send the message with its contextId alone.`,
     );

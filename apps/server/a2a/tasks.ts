@@ -30,10 +30,6 @@ export function stateOf({ status, waiting }: RunResult): TaskState {
   return STATES[status === "waiting" && waiting.every(({ kind }) => kind === "timer") ? "running" : status];
 }
 
-export function hasEnded({ status }: RunResult): boolean {
-  return status === "completed" || status === "failed" || status === "cancelled";
-}
-
 export function contextOf({ runId, sessionId }: RunResult): string {
   return sessionId ?? runId;
 }

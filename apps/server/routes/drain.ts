@@ -1,8 +1,7 @@
 import { z } from "zod";
+import { DRAIN_TIMEOUT_MS } from "../draining.ts";
 import { HttpError } from "../errors.ts";
 import { json, type Route, route } from "../route.ts";
-
-const TIMEOUT_MS = 25_000;
 
 const DrainRequest = z.strictObject({
   timeout_ms: z.int().min(1).nullish().describe(
@@ -35,7 +34,7 @@ export const DRAIN_ROUTE: Route = route({
     }
     return json(
       await generation.drain({
-        timeoutMs: body.timeout_ms ?? TIMEOUT_MS,
+        timeoutMs: body.timeout_ms ?? DRAIN_TIMEOUT_MS,
         concurrency: body.concurrency ?? undefined,
       }),
     );

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Wait } from "../../../mod.ts";
+import { hasEnded } from "../../statuses.ts";
 import { withTenant } from "../../ui/history.ts";
 import { toUIMessageResponse, toUIMessages } from "../../ui/mod.ts";
 import { isShownInChat } from "../../ui/turn.ts";
@@ -63,7 +64,7 @@ export const FRONT_END_ROUTES: readonly Route[] = [
       const chat = await chatOf(call);
       const run = await chat.latestRun();
       const follows = query.follow === "true";
-      if (!run || !follows && ["completed", "failed", "cancelled"].includes(run.status)) {
+      if (!run || !follows && hasEnded(run.status)) {
         return new Response(null, { status: 204 });
       }
       const mayAnswer = await answerableBy(call, run);

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { WaitKind } from "../../../mod.ts";
+import { STATUSES } from "../../statuses.ts";
 import { AnyObject, Labels, Names } from "./common.ts";
 
 export const Refusal = z.object({
@@ -11,7 +12,7 @@ export const Refusal = z.object({
   error: AnyObject.optional().describe("Under /v1, the same in OpenAI's form."),
 }).meta({ id: "Refusal" });
 
-export const Status = z.enum(["pending", "running", "waiting", "completed", "failed", "cancelled"]);
+export const Status = z.enum(STATUSES);
 
 const Failure = z.object({
   code: z.string(),

@@ -9,6 +9,7 @@ export {
   dollars,
   duration,
   grouped,
+  totalUsage,
 } from "../../cli/terminal/units.ts";
 
 const DAY_MS = 86_400_000;

@@ -1,7 +1,7 @@
 import type { Message, RunInfo, Session } from "../../../mod.ts";
+import { hasEnded } from "../../statuses.ts";
 import { withQuery } from "./address.ts";
 import { get, randomId, route, type RunPage, statusIn } from "./api.ts";
-import { hasEnded } from "./run/trace.ts";
 import { visitor } from "./visitor.ts";
 
 /** A session that names no user and no tenant is the visitor's own. */

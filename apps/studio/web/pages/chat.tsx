@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { hasEnded } from "../../../statuses.ts";
 import { announceChange, get, post, route } from "../api.ts";
 import { Composer, type Draft } from "../chat/composer.tsx";
 import { ChatTurn, History, ReplacedTurn } from "../chat/history.tsx";
@@ -10,7 +11,6 @@ import { Icon } from "../parts/icon.tsx";
 import { Empty, Refusal } from "../parts/notices.tsx";
 import { useFeed } from "../run/feed.ts";
 import { Stage } from "../run/stage.tsx";
-import { hasEnded } from "../run/trace.ts";
 import { Transcript } from "../run/transcript.tsx";
 import {
   before,

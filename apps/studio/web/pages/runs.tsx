@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { RunInfo } from "../../../../mod.ts";
+import { STATUSES } from "../../../statuses.ts";
 import { get, route, type RunPage } from "../api.ts";
 import { clip, describeCost, formatShortTime, formatTime, grouped, shortId } from "../format.ts";
 import { useHeld, useLoaded } from "../hooks.ts";
@@ -18,8 +19,6 @@ import { TextField } from "../parts/inputs.tsx";
 import { Empty, Refusal, RunStatusView } from "../parts/notices.tsx";
 import { Pager } from "../parts/pager.tsx";
 import { membersOf, type Team } from "../team.ts";
-
-const STATUSES: readonly string[] = ["pending", "running", "waiting", "completed", "failed", "cancelled"];
 
 export function RunsPage({ query, team }: { query: URLSearchParams; team?: Team }): VNode {
   const filters = {

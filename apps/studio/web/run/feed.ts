@@ -1,8 +1,9 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { RunDetail, RunEvent, RunInfo, RunStatus } from "../../../../mod.ts";
+import { hasEnded } from "../../../statuses.ts";
 import { announceChange, CHANGED, client, get, patientClient, route, statusIn } from "../api.ts";
 import { visitor } from "../visitor.ts";
-import { hasEnded, Trace } from "./trace.ts";
+import { Trace } from "./trace.ts";
 
 const POLL_MS = 1500;
 

@@ -1,6 +1,7 @@
 import { Fragment, type VNode } from "preact";
 import { useRef } from "preact/hooks";
 import type { Content, RunResult, Wait } from "../../../../mod.ts";
+import { hasEnded } from "../../../statuses.ts";
 import { get, route } from "../api.ts";
 import { counted, duration, formatTime, textOfJson } from "../format.ts";
 import { useLoaded } from "../hooks.ts";
@@ -12,7 +13,7 @@ import { outcomeOf } from "../waits/outcome.ts";
 import { hasContext, loadContext, NO_CONTEXT } from "../waits/subject.tsx";
 import type { Feed, RunState } from "./feed.ts";
 import { type Span, statusOf, verdictOf } from "./span.ts";
-import { hasEnded, type Trace, type WaitRecord } from "./trace.ts";
+import type { Trace, WaitRecord } from "./trace.ts";
 import { Asked, Call, Deed, Reply } from "./transcript.tsx";
 
 const MOST_REPLIES = 60;

@@ -1,5 +1,5 @@
 import type { RecordedEvents, RunEvent, RunStatus, Usage, Wait } from "../../../../mod.ts";
-import { duration, formatTime, plainText, textOfJson } from "../format.ts";
+import { duration, formatTime, plainText, textOfJson, totalUsage } from "../format.ts";
 
 /** `in_doubt` is work that may have taken effect. `interrupted` is work whose process has gone. */
 export type SpanStatus = RunStatus | "in_doubt" | "interrupted";
@@ -170,15 +170,7 @@ export function statusOf(span: Span): SpanStatus {
 
 /** The sum of some calls, for a part of a run. The whole run's is the server's. */
 export function usageOf(calls: readonly { usage?: Usage }[]): Usage {
-  const all = calls.flatMap(({ usage }) => usage ?? []);
-  const sum = (field: keyof Usage): number => all.reduce((total, usage) => total + (usage[field] ?? 0), 0);
-  return {
-    modelCalls: sum("modelCalls"),
-    inputTokens: sum("inputTokens"),
-    outputTokens: sum("outputTokens"),
-    cachedTokens: sum("cachedTokens"),
-    costUsd: all.some(({ costUsd }) => costUsd === null) ? null : sum("costUsd"),
-  };
+  return totalUsage(calls.flatMap(({ usage }) => usage ?? []));
 }
 
 /** A span, and then all that happened inside it. */

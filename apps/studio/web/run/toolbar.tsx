@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { RunStatus, Usage } from "../../../../mod.ts";
+import { hasEnded } from "../../../statuses.ts";
 import { post, route } from "../api.ts";
 import { downloadRun } from "../download.ts";
 import { describeUsage, shortId } from "../format.ts";
@@ -11,7 +12,6 @@ import { Mishap, RunStatusView, Status } from "../parts/notices.tsx";
 import { type EvalCase, saveEvalCase } from "./eval_case.ts";
 import type { Feed } from "./feed.ts";
 import { LimitDialog, limitIn } from "./limit.tsx";
-import { hasEnded } from "./trace.ts";
 import { UndoDialog } from "./undo.tsx";
 
 /** A run as it was at the moment that playback has come to. */

@@ -1,4 +1,5 @@
 import type { RunEvent, RunResult, RunStatus, Wait } from "../../../../mod.ts";
+import { hasEnded } from "../../../statuses.ts";
 import { ancestorsOf, changesBy, flatten, type Resolution, type Span, statusOf } from "./span.ts";
 
 /** A wait, and what became of it. */
@@ -15,10 +16,6 @@ export interface WaitRecord {
 const CONCURRENT: readonly string[] = ["parallel", "dag", "map"];
 const MODEL_FAILURE = /^(provider_|stream_interrupted$)/;
 const UNDO_SUFFIX = /:undo#\d+$/;
-
-export function hasEnded(status: string): boolean {
-  return ["completed", "failed", "cancelled"].includes(status);
-}
 
 /** A run's events, folded into a tree of spans. */
 export class Trace {
