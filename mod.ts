@@ -15,6 +15,7 @@
 import "./core/util/bundled_require.ts";
 
 export { checkConfig, createTroupe } from "./library/setup/create.ts";
+export { agent } from "./library/api/agent.ts";
 export { readAttachment } from "./core/rows/attachment.ts";
 export { effect, type EffectOptions } from "./actors/steps/effect.ts";
 export { signal } from "./actors/steps/signal.ts";

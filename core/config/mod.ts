@@ -67,10 +67,10 @@ export async function loadConfig(
   return { definition, file, dir, dotenv, secrets, problems, warnings, locate: locator(reading, report) };
 }
 
-/** A key that is misspelt or holds the wrong thing has been reported already. */
+/** Plugins may bring the whole team. A key that is misspelt or holds the wrong thing has been reported already. */
 function lacksAgents({ entries }: Reading, report: Report): boolean {
   const isMisspelt = report.findings.problems.some(({ message }) => message.includes('"agents"'));
-  return !entries.agents && !entries.workflows && isRecord(report.source.data) &&
+  return !entries.agents && !entries.workflows && !entries.plugins?.length && isRecord(report.source.data) &&
     !report.blames(["agents"]) && !isMisspelt;
 }
 

@@ -65,12 +65,24 @@ export function step<
   const Name extends string = string,
   Takes = unknown,
 >(
-  declared: DeclaredStep<Input, Output, Deps, Result> & { readonly name: Name; readonly input?: Takes },
+  declared: Omit<DeclaredStep<Input, Output, Deps>, "run"> & {
+    readonly name: Name;
+    readonly input?: Takes;
+    // As a condition, it is worked out before the function is read, so a returned "paid" still fits an enum.
+    readonly run: unknown extends Output ? DeclaredStep<Input, unknown, Deps, Result>["run"]
+      : DeclaredStep<Input, Output, Deps>["run"];
+  },
 ):
   & DeclaredStep<Input, Output, Deps>
   & Typed<Name, InputOf<Takes, Input>, AsJson<StepOutput<Output, Result>>> {
   declaredSteps.add(declared);
-  return declared;
+  return declared as DeclaredStep<Input, Output, Deps>;
+}
+
+/** The definition of an agent that `agent()` made. What a Troupe has built is actor logic too. */
+export function looseAgentOf(step: Step): Definition | undefined {
+  if (typeof step !== "object" || !("definition" in step) || "transition" in step) return undefined;
+  return step.definition.type === "agent" ? step.definition as Definition : undefined;
 }
 
 /** Whether an object among a function's `uses` is a tool. A step can look just like one, but for how it was made. */

@@ -32,6 +32,7 @@ import {
   isStep,
   isToolObject,
   isWorkflow,
+  looseAgentOf,
   nameOf,
   TOOLSET_SEPARATOR,
 } from "./steps.ts";
@@ -141,6 +142,11 @@ export class Team {
     else if (definition.type === "function" || definition.type === "machine") {
       this.functions.register(definition);
     } else this.workflows.register(definition);
+    // A child run and a worker find an agent only by its name.
+    for (const { step } of this.linksOf(definition)) {
+      const agent = looseAgentOf(step);
+      if (agent && this.find(agent.name) !== agent) this.declare(agent);
+    }
     return definition;
   }
 

@@ -1,7 +1,7 @@
 // Checked by `deno task check`, and never run. Each `@ts-expect-error` is a mistake between the steps of a function,
 // with words that the compiler's message must have. project/type_errors_test.ts looks for them.
 import { z } from "zod";
-import { createTroupe, step, tool, workflow } from "../../mod.ts";
+import { agent, createTroupe, step, tool, workflow } from "../../mod.ts";
 
 const troupe = await createTroupe();
 const reader = troupe.agent({
@@ -111,5 +111,22 @@ workflow({
     await ctx.run(other, "Go.");
     // @ts-expect-error: Add reader to this workflow's uses
     await ctx.run(reader, "Go.");
+  },
+});
+
+const Verdict = z.object({ status: z.enum(["paid", "held"]) });
+const judge = agent({ name: "judge", outputSchema: Verdict });
+const hold = step({ name: "hold", output: Verdict, run: (_state) => ({ status: "held" }) });
+// @ts-expect-error: Type '"lost"' is not assignable
+step({ name: "lose", output: Verdict, run: (_state) => ({ status: "lost" }) });
+workflow({
+  name: "in_a_plugin",
+  uses: [judge, hold],
+  async run(_input, ctx) {
+    [await ctx.run(judge, "Judge it."), await ctx.run(hold)] satisfies z.infer<typeof Verdict>[];
+    // @ts-expect-error: Property 'verdict' does not exist on type
+    (await ctx.run(judge, "Judge it.")).verdict;
+    // @ts-expect-error: Add clerk to this workflow's uses
+    await ctx.run(agent({ name: "clerk" }), "Go.");
   },
 });

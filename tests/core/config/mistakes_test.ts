@@ -143,6 +143,7 @@ top_p = 2`,
 Deno.test("a file without agents says so", async () => {
   assertLines((await load("# nothing yet\n")).problems, [/:1:1: Add the key "agents"/]);
   assertLines((await load("limits: 5")).problems, [/limits: Expected a map/, /Add the key "agents"/]);
+  assertLines((await load("plugins: [./team.ts]")).problems, []);
   assertLines((await load("agnets: []")).problems, [/Did you mean "agents"/]);
   assertLines((await load("- name: a")).problems, [/Expected a map of keys, but found a list/]);
   assertLines((await load("agents: { a: {} }")).problems, [/agents: Expected a list, but found a map/]);
