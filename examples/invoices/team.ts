@@ -44,6 +44,8 @@ export async function createTeam(store: string | Store): Promise<Troupe> {
 
       await ctx.run(book, { invoice, cents });
       const transfer = await ctx.run(pay, { invoice, cents });
+      // Where the first payment was another user's, or its run is pruned, `once` gives no result.
+      if (!transfer) return { paid: 0, reason: "It has been paid already." };
       const { cleared } = await ctx.waitFor("transfer", {
         key: transfer,
         schema: z.object({ cleared: z.boolean() }),

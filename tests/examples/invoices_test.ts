@@ -138,6 +138,16 @@ Deno.test("invoices: a failed transfer is recalled once for two copies, and the 
   ]);
 });
 
+Deno.test("invoices: a copy from another user is told that the invoice has been paid", async () => {
+  await using books = office();
+  await using team = await createTeam("memory");
+  await settle(team, "first", "small");
+  const variables = { text: read("examples/invoices/inbox/small.txt") };
+  const output = await team.run("settle", "", { user: "bob", variables }).output();
+  assert.deepEqual(output, { paid: 0, reason: "It has been paid already." });
+  assert.deepEqual(books.ledger(), ["book INV-1 17000", "pay INV-1/1 17000"]);
+});
+
 for (const [cleared, status, ledger] of [[true, "completed", PAID], [false, "failed", TAKEN_BACK]]) {
   Deno.test(`invoices: a run that has ${status} acted once, wherever in its journal it was killed`, async () => {
     await using books = office();
