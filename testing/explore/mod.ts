@@ -43,7 +43,7 @@ export async function explorePaths(troupe: Troupe, step: Step, given: ExploreOpt
     const run = await runThroughCrashes(team, start, step, world);
     if (world.lacksAnswerFor) {
       throw new ConfigurationError(
-        `None of the answers fits ${world.lacksAnswerFor}. Add one.`,
+        `None of the answers fits ${world.lacksAnswerFor}. Add one to the option "answers".`,
       );
     }
     endings[run.result.status] = (endings[run.result.status] ?? 0) + 1;
