@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { StepContext } from "../contracts/action.ts";
 import { InputRequired } from "../contracts/outcome.ts";
-import { type Failure, failureOf, StoreError, type TroupeError } from "../data/errors.ts";
+import { type Failure, failureOf, isStoreAway, StoreError, type TroupeError } from "../data/errors.ts";
 import { INPUT } from "../data/marks.ts";
 import type { WaitFields, WaitKind } from "../data/result.ts";
 import { type ActionRecord, describeAction, isFromSession, isUnsettled } from "../journal/actions.ts";
@@ -294,7 +294,8 @@ class Executor<Value> {
       standIn = this.#standIn(work, context);
       value = standIn ? standIn.value : await deadline.race(() => work.run(context, deadline));
     } catch (cause) {
-      if (abort.aborted) throw cause;
+      // A child may be in the store though its start has failed, so the run stops and starts it again.
+      if (abort.aborted || (work.isOwn && isStoreAway(cause))) throw cause;
       if (cause instanceof WaitRequired) return waitFor(scope, { ...cause.wait, callId: action.callId });
       if (cause instanceof InputRequired) {
         const { state: kept, ...words } = cause.question;

@@ -1,6 +1,6 @@
 // Rare histories that the short form of the simulation may not meet, each cut down to its core.
 import assert from "node:assert/strict";
-import { OutcomeUnknownError, step, workflow } from "../../mod.ts";
+import { OutcomeUnknownError, step, StoreError, workflow } from "../../mod.ts";
 import { memoryStore } from "../../plugins/stores/mod.ts";
 import { callsThenDone, cutAfter, entriesIn, pause, probe, teamWith, until } from "../support/team.ts";
 
@@ -250,4 +250,23 @@ Deno.test("a turn that is resumed knows of a later turn's doubt before its first
   await troupe.run(clerk, "Pay now", { session: "s" }).result;
   const { waiting } = await troupe.resume(first.id).result;
   assert.deepEqual([waiting.map(({ kind }) => kind), pay.calls.length], [["in_doubt"], 1]);
+});
+
+Deno.test("a child whose start lost the store's reply is its parent's still, and is undone with it", async () => {
+  const store = memoryStore();
+  const create = store.create.bind(store);
+  let [losses, refunds] = [1, 0];
+  store.create = async (run, ...rest) => {
+    await create(run, ...rest);
+    if (run.parent && losses--) throw new StoreError("It is away.", { cause: new Error("No connection.") });
+  };
+  await using troupe = await teamWith([], { store, leaseMs: 60 });
+  const child = troupe.sequential("child", [step({ name: "book", run() {}, undo: () => refunds++ })]);
+  const run = (_input, ctx) => ctx.start(child, "").then(() => 1);
+  const { runId, error } = await troupe.run(troupe.workflow(workflow({ name: "parent", uses: [child], run })))
+    .result;
+  assert.equal(error?.code, "store_failed");
+  assert.equal((await troupe.resume(runId).result).status, "completed");
+  await troupe.undo(runId).result;
+  assert.equal(refunds, 1);
 });
