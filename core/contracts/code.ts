@@ -153,8 +153,11 @@ export function workflow<
   const Uses extends Use = never,
   Takes = unknown,
 >(
-  definition: Omit<CodeWorkflow<Input, Output, NameOfUse<Uses>>, "type" | "uses"> & {
+  definition: Omit<CodeWorkflow<Input>, "type" | "uses" | "run"> & {
     readonly name: Name;
+    // As a condition, it is worked out before the function is read, so a returned "paid" still fits an enum.
+    readonly run: unknown extends Returns ? CodeWorkflow<Input, Output, NameOfUse<Uses>>["run"]
+      : CodeWorkflow<Input, InputOf<Returns, Output>, NameOfUse<Uses>>["run"];
     readonly uses?: readonly Uses[];
     readonly input?: Takes;
     readonly output?: Returns;
