@@ -75,7 +75,9 @@ function compile(source: string, environment: Environment): (bindings: Bindings)
     if (!valid) throw error;
     return parsed;
   } catch (cause) {
-    throw new SyntaxError(firstLine(cause), { cause });
+    // cel-js limits nesting, but a long chain of operators overflows the stack.
+    const why = cause instanceof RangeError ? "This expression is too long." : firstLine(cause);
+    throw new SyntaxError(why, { cause });
   }
 }
 

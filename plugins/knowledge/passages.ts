@@ -58,7 +58,7 @@ function splitAtHeadings(document: string, levelOf: (line: string) => number | u
     endSection(level);
     const title = line.slice(level).trim();
     headings.length = level - 1;
-    headings.push(title.slice(0, LONGEST_HEADING));
+    headings.push(title.slice(0, LONGEST_HEADING).toWellFormed());
     if (title.length > LONGEST_HEADING) lines.push(title);
   }
   endSection(0);

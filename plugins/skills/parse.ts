@@ -45,7 +45,7 @@ export function parseSkill(path: string, text: string, warn: (message: string) =
   if (typeof description !== "string" || !description.trim()) {
     throw new Error(body || strict ? "its front matter needs a description, as text" : "it is empty");
   }
-  const oneLine = description.trim().replace(/\s+/g, " ").slice(0, LONGEST_DESCRIPTION);
+  const oneLine = description.trim().replace(/\s+/g, " ").slice(0, LONGEST_DESCRIPTION).toWellFormed();
   if (strict && (name.length > LONGEST_NAME || !SKILL_NAME.test(name))) {
     const rule = `up to ${LONGEST_NAME} lower-case letters, digits and single hyphens`;
     warn(`The skill ${path} is loaded, but its name ${JSON.stringify(name)} should be ${rule}.`);
@@ -81,5 +81,5 @@ function mended(yaml: string): string {
 }
 
 function firstLine(body: string): string {
-  return body.split("\n", 1)[0].replace(/^#+\s*/, "").slice(0, LONGEST_SUMMARY);
+  return body.split("\n", 1)[0].replace(/^#+\s*/, "").slice(0, LONGEST_SUMMARY).toWellFormed();
 }

@@ -61,3 +61,7 @@ Deno.test("a key named constructor is a key like any other, at any depth", () =>
   }
   assert.equal(evaluate("has(vars.constructor) || 'constructor' in vars || 'toString' in vars"), false);
 });
+
+Deno.test("a chain of operators that would overflow the stack is refused as too long", () => {
+  assert.throws(() => parseExpression(`1${"+1".repeat(30_000)}`), /This expression is too long/);
+});
