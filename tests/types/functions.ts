@@ -121,6 +121,7 @@ const hold = step({ name: "hold", output: Verdict, run: (_state) => ({ status: "
 step({ name: "lose", output: Verdict, run: (_state) => ({ status: "lost" }) });
 workflow({
   name: "in_a_plugin",
+  output: Verdict,
   uses: [judge, hold],
   async run(_input, ctx) {
     [await ctx.run(judge, "Judge it."), await ctx.run(hold)] satisfies z.infer<typeof Verdict>[];
@@ -128,5 +129,6 @@ workflow({
     (await ctx.run(judge, "Judge it.")).verdict;
     // @ts-expect-error: Add clerk to this workflow's uses
     await ctx.run(agent({ name: "clerk" }), "Go.");
+    return { status: "paid" };
   },
 });
