@@ -7,7 +7,7 @@ import { pathToFileURL } from "node:url";
 import { createTroupe } from "../../mod.ts";
 import { KEY_ENV } from "../support/keys.ts";
 import { memoryStore } from "../../plugins/stores/mod.ts";
-import { CHECKOUT, read } from "../support/checkout.ts";
+import { CHECKOUT, IN_CHECKOUT, read } from "../support/checkout.ts";
 import { Project } from "../support/cli.ts";
 
 const PAID = ["book INV-2 137000", "pay INV-2/1 137000"];
@@ -186,7 +186,7 @@ Deno.test("invoices: a process that is killed as it pays leaves a doubt, which a
     'Deno.kill(Deno.pid, "SIGKILL");',
   ]);
   const main = (dir, ...args) =>
-    books.start(args, { command: [Deno.execPath(), "run", "-qA", join(dir, "main.ts")] });
+    books.start(args, { command: [Deno.execPath(), "run", "-qA", ...IN_CHECKOUT, join(dir, "main.ts")] });
   const printed = async (...args) => (await main(join(CHECKOUT, "examples/invoices"), ...args).ended).stdout;
   const invoice = join(CHECKOUT, "examples/invoices/inbox/small.txt");
   const { child, ended } = main(doomed.dir, "settle", "run", invoice);

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import { IN_CHECKOUT } from "../support/checkout.ts";
 
 const ROOT = import.meta.resolve("../../");
 const CORE = ["@marcbachmann/cel-js", "fastest-levenshtein", "xstate", "zod"];
@@ -9,7 +10,7 @@ const pathOf = (relative: string) => fileURLToPath(import.meta.resolve(relative)
 
 /** The plugins' modules and packages that a process has loaded once it has run the agent `a`. */
 async function loaded(config: object, message: string) {
-  const program = ["run", "-A", "--config", pathOf("../../deno.json"), pathOf("./loaded_modules.ts")];
+  const program = ["run", "-A", ...IN_CHECKOUT, pathOf("./loaded_modules.ts")];
   const { stdout } = await promisify(execFile)(Deno.execPath(), [
     ...program,
     JSON.stringify(config),

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { createTroupe } from "../../mod.ts";
 import { KEY_ENV } from "../support/keys.ts";
 import { scripted } from "../../testing/mod.ts";
-import { CHECKOUT, exec } from "../support/checkout.ts";
+import { CHECKOUT, exec, IN_CHECKOUT } from "../support/checkout.ts";
 
 const load = (file, options = {}) => createTroupe({ config: join(CHECKOUT, file), env: KEY_ENV, ...options });
 
@@ -16,7 +16,7 @@ for (
   Deno.test(`the example ${name}.ts runs with no key`, async () => {
     assert.match(
       await exec(
-        [Deno.execPath(), "run", "-RE", `examples/${name}.ts`],
+        [Deno.execPath(), "run", "-RE", ...IN_CHECKOUT, `examples/${name}.ts`],
         CHECKOUT,
         { TROUPE_MODEL: "local/rules" },
       ),

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { build, stop } from "esbuild";
 import { browserTest } from "../support/browser.ts";
-import { CHECKOUT } from "../support/checkout.ts";
+import { CHECKOUT, IN_CHECKOUT } from "../support/checkout.ts";
 import { tempFolder } from "../support/team.ts";
 
 browserTest("the helpdesk example", async (step) => {
@@ -21,8 +21,7 @@ browserTest("the helpdesk example", async (step) => {
     args: [
       "run",
       "-qA",
-      "--config",
-      join(CHECKOUT, "deno.json"),
+      ...IN_CHECKOUT,
       join(CHECKOUT, "tests/project/helpdesk_server.ts"),
     ],
     cwd: folder.path,

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { createTroupe } from "../../mod.ts";
 import { createHandler } from "../../apps/server/mod.ts";
 import { COMMANDS } from "../../apps/cli/commands.ts";
-import { deno, ENTRY_POINTS, read } from "../support/checkout.ts";
+import { deno, ENTRY_POINTS, IN_CHECKOUT, read } from "../support/checkout.ts";
 
 export const SNAPSHOT = new URL("public_api.txt", import.meta.url);
 
@@ -25,7 +25,7 @@ export async function describeApi(): Promise<string> {
 async function commentsIn(files: string[]): Promise<Set<string>> {
   const comments = new Set([""]);
   JSON.parse(
-    await deno("doc", "--json", ...files),
+    await deno("doc", "--json", ...IN_CHECKOUT, ...files),
     (key, value) => void (key === "doc" && value.split("\n").forEach((line) => comments.add(line.trim()))),
   );
   return comments;
@@ -33,7 +33,7 @@ async function commentsIn(files: string[]): Promise<Set<string>> {
 
 /** What `deno doc` prints, less the comments and the paths of this checkout. */
 async function signaturesOf(file: string, comments: Set<string>): Promise<string[]> {
-  const text = await deno("doc", file);
+  const text = await deno("doc", ...IN_CHECKOUT, file);
   return text.split("\n").filter((line) => !comments.has(line.trim()) && !/^\s*(Defined in |@)/.test(line))
     .map((line) => line.replace(/: file:.*/, ""));
 }

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { chmodSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
-import { CHECKOUT, exec, filesMatching, read } from "../support/checkout.ts";
+import { CHECKOUT, exec, filesMatching, IN_CHECKOUT, read } from "../support/checkout.ts";
 import { Project, TROUPE, until } from "../support/cli.ts";
 
 /** A copy with `troupe` and `node` on its path. It is inside the checkout, to import the package by its name. */
@@ -13,7 +13,12 @@ function copyOf(example) {
   ) => [path.slice(folder.length), read(path)]);
   mkdirSync(join(CHECKOUT, "scratch"), { recursive: true });
   const project = new Project(Object.fromEntries(files), join(CHECKOUT, "scratch"));
-  for (const [name, words] of Object.entries({ troupe: TROUPE, node: [Deno.execPath(), "run", "-qA"] })) {
+  for (
+    const [name, words] of Object.entries({
+      troupe: TROUPE,
+      node: [Deno.execPath(), "run", "-qA", ...IN_CHECKOUT],
+    })
+  ) {
     project.write(`bin/${name}`, `#!/bin/sh\nexec '${words.join("' '")}' "$@"\n`);
     chmodSync(join(project.dir, "bin", name), 0o755);
   }

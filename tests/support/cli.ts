@@ -3,16 +3,15 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSy
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import process from "node:process";
-import { fileURLToPath } from "node:url";
+import { CHECKOUT, IN_CHECKOUT } from "./checkout.ts";
 import { KEY_ENV } from "./keys.ts";
-
-const checkout = fileURLToPath(new URL("../../", import.meta.url));
 
 /** The command line that starts `troupe`, with no more than named permissions and loopback. */
 export const TROUPE = [
   Deno.execPath(),
-  ...["run", "-q", "--node-modules-dir=manual", "-RWES", "--allow-run", "--allow-net=127.0.0.1,localhost"],
-  ...["--config", join(checkout, "deno.json"), join(checkout, "apps/cli/main.ts")],
+  ...["run", "-q", "-RWES", "--allow-run", "--allow-net=127.0.0.1,localhost"],
+  ...IN_CHECKOUT,
+  join(CHECKOUT, "apps/cli/main.ts"),
 ];
 
 export interface Ended {

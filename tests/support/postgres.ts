@@ -69,7 +69,8 @@ export async function startPostgres({ fsync = false, replicaOf = "" } = {}): Pro
   const env = { ...process.env, HOME: dir };
   const run = async (program: string, ...args: string[]) =>
     (await promisify(execFile)(join(binaries, program), args, {
-      ...user,
+      // Clients need no other user, and starting a program as one forks the whole of this process.
+      ...["psql", "pg_dump"].includes(program) ? {} : user,
       cwd: dir,
       env,
       maxBuffer: Infinity,

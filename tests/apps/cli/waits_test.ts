@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { openStore } from "../../../plugins/stores/mod.ts";
 import { until } from "../../support/cli.ts";
 import { inTerminal, terminalTest } from "../../support/pty.ts";
 import { asking, openDesk, refunding, stall } from "./desk.ts";
@@ -134,10 +135,11 @@ Deno.test("a cancel during a step says that it may have taken effect", async () 
 Deno.test("a killed run shows as interrupted, with the three ways to settle its step", async () => {
   await using project = openOrders();
   (await charging(project, "order")).child.kill("SIGKILL");
-  await until(
-    "the lease's end",
-    async () => /r1 +order +interrupted/.test((await project.run("runs", "list")).stdout),
+  const store = await openStore(join(project.dir, ".troupe/troupe.db"));
+  await until("the lease's end", async () => (await store.get("r1")).lease.expired).finally(() =>
+    store.close()
   );
+  assert.match((await project.run("runs", "list")).stdout, /r1 +order +interrupted/);
   const { stderr } = await project.run("runs", "show", "r1");
   assert.match(
     stderr,

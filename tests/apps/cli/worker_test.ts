@@ -67,17 +67,15 @@ Deno.test("a run that kills every worker fails after five, and the runs beside i
   for (const name of ["innocent", "poison", "innocent"]) {
     await desk.queue.submit(name);
   }
+  const haveEnded = async () =>
+    (await desk.runs.list()).every(({ status }) => status === "completed" || status === "failed");
   let deaths = 0;
-  const start = () => project.start([], { command: [...TROUPE.slice(0, -1), "worker.mjs"] });
-  let worker = start();
-  const runs = await until(
-    () => `the runs to end: ${worker.seen.stderr}`,
-    async () => {
-      if (worker.child.exitCode === 9) [worker, deaths] = [start(), deaths + 1];
-      const runs = await desk.runs.list();
-      return runs.every(({ status }) => status === "completed" || status === "failed") ? runs : undefined;
-    },
-  );
+  while (deaths <= 5 && !await haveEnded()) {
+    const { child, seen } = project.start([], { command: [...TROUPE.slice(0, -1), "worker.mjs"] });
+    await until(() => `a death or the runs' end: ${seen.stderr}`, () => child.exitCode === 9 || haveEnded());
+    if (child.exitCode === 9) deaths++;
+  }
+  const runs = await desk.runs.list();
   assert.deepEqual([deaths, runs.map(({ error }) => error?.code)], [5, [
     undefined,
     "worker_lost",

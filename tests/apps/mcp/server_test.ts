@@ -14,6 +14,7 @@ import { toToolResult } from "../../../apps/mcp/result.ts";
 import { serve } from "../../../apps/server/mod.ts";
 import type { Troupe } from "../../../mod.ts";
 import { bin, folder, pathOf } from "../../plugins/mcp/support.ts";
+import { IN_CHECKOUT } from "../../support/checkout.ts";
 import { until } from "../../support/cli.ts";
 import { Project, TROUPE } from "../../support/cli.ts";
 import { team } from "./team.ts";
@@ -31,8 +32,7 @@ async function served(kind: "stdio" | "http", modern: boolean) {
   const args = [
     "run",
     "-RWES",
-    "--config",
-    pathOf("../../../deno.json"),
+    ...IN_CHECKOUT,
     pathOf("../../apps/mcp/stdio_server.ts"),
     store,
   ];

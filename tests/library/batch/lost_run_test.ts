@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
+import { IN_CHECKOUT } from "../../support/checkout.ts";
 import { desk, itemsOf, linesIn } from "./support.ts";
 
 Deno.test("after a crash with the store in memory, only an item that can do no harm starts again", async () => {
@@ -18,9 +19,8 @@ Deno.test("after a crash with the store in memory, only an item that can do no h
       await troupe.batch("a", [{ message: "go" }], { out: ${JSON.stringify(d.out)} });
       await troupe.close();`,
     );
-    const config = new URL("../../../deno.json", import.meta.url).pathname;
     const start = async (how) =>
-      (await promisify(execFile)(Deno.execPath(), ["run", "-qA", "--config", config, program, how])).stdout;
+      (await promisify(execFile)(Deno.execPath(), ["run", "-qA", ...IN_CHECKOUT, program, how])).stdout;
     await start("crash");
     const printed = await start("rerun") + await start("rerun");
     const [{ error }] = linesIn(readFileSync(d.out, "utf8"));

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { type AgentDefinition, createTroupe, type TroupeOptions } from "../../../mod.ts";
+import { IN_CHECKOUT } from "../../support/checkout.ts";
 import { framesOf, type Script, startModelServer } from "../../support/model_server.ts";
 
 const pathOf = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
@@ -135,7 +136,7 @@ Deno.test("where ADK is not installed, the error says how to install it", async 
     const troupe = await createTroupe({ env: { GEMINI_API_KEY: "unused" } });
     const agent = troupe.agent({ name: "a", model: "google-adk/gemini-2.5-flash" });
     await troupe.run(agent, "Go").text().catch((error) => console.log(error.name, error.message));`;
-  const args = ["eval", "--config", pathOf("../../../deno.json"), program];
+  const args = ["eval", ...IN_CHECKOUT, program];
   const { stdout } = await promisify(execFile)(Deno.execPath(), args, { cwd: dir }).finally(() =>
     rmSync(dir, { recursive: true })
   );

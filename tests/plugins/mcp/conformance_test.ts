@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
+import { IN_CHECKOUT } from "../../support/checkout.ts";
 import { bin, folder, pathOf } from "./support.ts";
 
-const client = `"${Deno.execPath()}" run -A --config "${pathOf("../../../deno.json")}" "${
-  pathOf("conformance_client.ts")
-}"`;
+const client = [Deno.execPath(), "run", "-A", ...IN_CHECKOUT, pathOf("conformance_client.ts")]
+  .map((word) => `"${word}"`).join(" ");
 
 // Left out: client-credentials-jwt and cross-app-access, as Troupe has neither grant; the 2025-03-26 metadata
 // backcompat, whose metadata names another issuer, which RFC 8414 has clients refuse; and elicitation, as a legacy

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { OutcomeUnknownError } from "../../../mod.ts";
+import { IN_CHECKOUT } from "../../support/checkout.ts";
 import { until } from "../../support/cli.ts";
 import { alive, direct, folder, pathOf, rough, team } from "./support.ts";
 
@@ -93,7 +94,7 @@ Deno.test("closing ends a server that is still starting", async () => {
 for (const [then, how] of [["leave", "ends without closing"], ["stay", "is killed"]]) {
   Deno.test(`no server is left when the host ${how}`, async () => {
     using files = folder();
-    const args = ["run", "-RWES", "--allow-run", "--config", pathOf("../../../deno.json"), pathOf("host.ts")];
+    const args = ["run", "-RWES", "--allow-run", ...IN_CHECKOUT, pathOf("host.ts")];
     const host = spawn(Deno.execPath(), [...args, files.dir, then], { stdio: ["ignore", "pipe", "inherit"] });
     const exited = once(host, "exit");
     await once(host.stdout, "data");
