@@ -102,6 +102,7 @@ export type {
   InputOf,
   KnownText,
   Marking,
+  NullWith,
   Origin,
   Question,
   RunSubject,

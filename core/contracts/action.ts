@@ -77,3 +77,6 @@ export interface Typed<Name, Input, Output> {
   /** Never set. */
   readonly "~run"?: { readonly name: Name; readonly input: Input; readonly output: Output };
 }
+
+/** Work that has a `once` gives `null` where another user did it, or the run that did is pruned. */
+export type NullWith<Once> = unknown extends Once ? never : null;

@@ -3,6 +3,7 @@ import type { AsJson, Json, JsonObject } from "../util/json.ts";
 import type {
   Embed,
   Marking,
+  NullWith,
   Origin,
   RunSubject,
   Safety,
@@ -141,8 +142,13 @@ export function tool<
   Result = unknown,
   const Name extends string = string,
   Given = unknown,
+  Once = unknown,
 >(
-  definition: Tool<Args, Deps, Result> & { readonly name: Name; readonly parameters?: Given },
-): Tool<Args, Deps, Result> & Typed<Name, InputOf<Given, Args>, ToolOutput<Result>> {
+  definition: Tool<Args, Deps, Result> & {
+    readonly name: Name;
+    readonly parameters?: Given;
+    readonly once?: Once;
+  },
+): Tool<Args, Deps, Result> & Typed<Name, InputOf<Given, Args>, ToolOutput<Result> | NullWith<Once>> {
   return definition;
 }

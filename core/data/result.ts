@@ -231,6 +231,7 @@ export interface RunResult<Output = Json> {
   readonly notUndone?: readonly string[];
 }
 
+/** Whether a run has completed, failed or been cancelled. */
 export function hasEnded({ status }: { readonly status: RunStatus }): boolean {
   return status === "completed" || status === "failed" || status === "cancelled";
 }

@@ -1,4 +1,4 @@
-import type { Typed, Untyped } from "../contracts/action.ts";
+import type { NullWith, Typed, Untyped } from "../contracts/action.ts";
 import type { CodeWorkflow, Use } from "../contracts/code.ts";
 import type { InputOf } from "../contracts/schema.ts";
 import type { StepOutput, StepReturn } from "../contracts/step.ts";
@@ -64,17 +64,19 @@ export function step<
   Result extends StepReturn = StepReturn,
   const Name extends string = string,
   Takes = unknown,
+  Once = unknown,
 >(
   declared: Omit<DeclaredStep<Input, Output, Deps>, "run"> & {
     readonly name: Name;
     readonly input?: Takes;
+    readonly once?: Once;
     // As a condition, it is worked out before the function is read, so a returned "paid" still fits an enum.
     readonly run: unknown extends Output ? DeclaredStep<Input, unknown, Deps, Result>["run"]
       : DeclaredStep<Input, Output, Deps>["run"];
   },
 ):
   & DeclaredStep<Input, Output, Deps>
-  & Typed<Name, InputOf<Takes, Input>, AsJson<StepOutput<Output, Result>>> {
+  & Typed<Name, InputOf<Takes, Input>, AsJson<StepOutput<Output, Result>> | NullWith<Once>> {
   declaredSteps.add(declared);
   return declared as DeclaredStep<Input, Output, Deps>;
 }

@@ -37,6 +37,9 @@ const settle = troupe.workflow(workflow({
     const invoice = await ctx.run(reader, input.text);
     const { isFair } = await ctx.run(check, invoice);
     const payment = await ctx.run(pay, { invoice: invoice.id, amount: invoice.total });
+    // @ts-expect-error: 'payment' is possibly 'null'
+    payment.receipt;
+    if (!payment) return { paid: 0 };
     const filed = await ctx.run(archive, payment);
     const answer = await ctx.ask("Pay it?", { schema: z.object({ ok: z.boolean() }) });
     const payload = await ctx.waitFor("cleared", { schema: z.object({ reference: z.string() }) });
