@@ -1,2 +1,2 @@
 /** The version of this package. */
-export const VERSION: string = "0.2.0";
+export const VERSION: string = "0.3.0";
