@@ -54,6 +54,7 @@ export class Inbox {
 
   /** Records each new message, which tells its sender that it is taken, and by which agent if that is known. */
   acknowledge(reader?: Site): void {
+    if (this.#journal.isClosed) return;
     const { received } = this.#journal.projection;
     for (const { id, message } of this.#messages) {
       const key = messageKey(id);

@@ -51,6 +51,11 @@ export class Journal {
     this.projection = new Projection(runId, stored);
   }
 
+  /** Whether a note would be dropped. A release closes it at once, though the store may yet refuse that. */
+  get isClosed(): boolean {
+    return this.#closed !== undefined;
+  }
+
   /** Starts to write. The notes made so far come from a replay, so only those that the record lacks are kept. */
   open(sink: JournalSink, first?: EntryData): void {
     const replayed = this.#queue.length ? this.entries.slice(this.#replayedFrom) : [];

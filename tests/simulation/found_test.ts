@@ -270,3 +270,19 @@ Deno.test("a child whose start lost the store's reply is its parent's still, and
   await troupe.undo(runId).result;
   assert.equal(refunds, 1);
 });
+
+Deno.test("a message that comes while its run is pausing has a receipt", async () => {
+  const store = memoryStore();
+  const append = store.append.bind(store);
+  let sent;
+  store.append = async (lease, entries, options) => {
+    if (options?.release && !sent) {
+      sent = troupe.send(lease.runId, "Hurry.");
+      await pause(20);
+    }
+    return await append(lease, entries, options);
+  };
+  await using troupe = await teamWith(callsThenDone(["ask_user", { question: "Now?" }]), { store });
+  await troupe.run(troupe.member("clerk", { tools: ["ask_user"] }), "Pay").result;
+  assert.deepEqual(await sent, { readBy: ["clerk"] });
+});
