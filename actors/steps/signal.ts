@@ -50,13 +50,13 @@ export function signalEffect(
 ): Effect<Received> {
   const { run } = scope;
   const tool = scope.path.at(-1)!;
-  const topicOf = (key: string): Promise<Topic> => Topic.of(run.store, run.subject, name, key);
+  const topicOf = (key: string): Topic => new Topic(run.store, run.subject, name, key);
 
   async function waitUntil(
     expiresAt: string | null | undefined,
     signalKey: string | undefined,
   ): Promise<WaitEntry> {
-    const early = signalKey === undefined ? [] : await (await topicOf(signalKey)).subscribe(run.id);
+    const early = signalKey === undefined ? [] : await topicOf(signalKey).subscribe(run.id);
     for (const signal of early) await run.owner.others.tell(run.id, signal);
     return waitFor(scope, {
       kind: "signal",
@@ -72,7 +72,7 @@ export function signalEffect(
   /** A run stays signed up while anything in it may still wait for the key. */
   async function unsubscribe({ signalKey }: Wait): Promise<void> {
     const isAlone = run.dispatcher.open.size === 1;
-    if (signalKey !== undefined && isAlone) await (await topicOf(signalKey)).unsubscribe(run.id);
+    if (signalKey !== undefined && isAlone) await topicOf(signalKey).unsubscribe(run.id);
   }
 
   const misfit = (problem: string): string =>

@@ -163,7 +163,7 @@ class Executor<Value> {
       if (differs && !consent && this.#isSame(earlier!, work)) {
         work = await action.prepare(abort, earlier!.arguments);
       }
-      this.once = work.once && await OnceKey.of(scope, action, work.once);
+      this.once = work.once && new OnceKey(scope, action, work.once);
       const met = this.once && await this.once.meet(abort);
       if (met?.is === "doubt") earlier ??= { ...met.attempt, arguments: work.arguments };
       return { work, earlier, met };

@@ -7,11 +7,12 @@ import { tenantOf } from "../data/tenant.ts";
 import { type ActionRecord, isUnsettled } from "../journal/actions.ts";
 import type { ActionName, Recorded } from "../journal/entries.ts";
 import { Projection } from "../journal/projection.ts";
+import { secureDigest } from "../util/digest.ts";
 import { now, sleep } from "../util/time.ts";
 import type { Work } from "./action.ts";
 import type { Abort } from "./request.ts";
 import type { RunContext, Scope } from "./scope.ts";
-import { secureDigest, SharedValue } from "./shared_value.ts";
+import { SharedValue } from "./shared_value.ts";
 
 /** An action in some run. */
 interface Party {
@@ -55,28 +56,16 @@ export class OnceKey {
   readonly #journals = new Map<string, { projection: Projection; seq: number }>();
   #met: Holding | undefined;
 
-  private constructor(scope: Scope, action: ActionName, name: string, mine: Pick<Holding, "input" | "user">) {
-    this.#scope = scope;
-    this.#action = action;
-    this.#value = new SharedValue(scope.run.store, `once:${name}`);
-    this.#mine = mine;
-  }
-
-  static async of(
-    scope: Scope,
-    action: ActionName,
-    { key, input }: NonNullable<Work["once"]>,
-  ): Promise<OnceKey> {
+  constructor(scope: Scope, action: ActionName, { key, input }: NonNullable<Work["once"]>) {
     if (typeof key !== "string" || !key) {
       throw new Error(`The once of "${action.name}" must give text, and not ${key}.`);
     }
-    const { subject } = scope.run;
-    const name = await secureDigest([tenantOf(subject), action.name, key]);
-    const [given, user] = await Promise.all([
-      secureDigest([name, input]),
-      secureDigest([name, subject.userId]),
-    ]);
-    return new OnceKey(scope, action, name, { input: given, user });
+    const { store, subject } = scope.run;
+    const name = secureDigest([tenantOf(subject), action.name, key]);
+    this.#scope = scope;
+    this.#action = action;
+    this.#value = new SharedValue(store, `once:${name}`);
+    this.#mine = { input: secureDigest([name, input]), user: secureDigest([name, subject.userId]) };
   }
 
   get name(): string {

@@ -5,7 +5,8 @@ import type { SignalCommand } from "../contracts/command.ts";
 import type { Store } from "../contracts/store.ts";
 import type { Labels } from "../data/state.ts";
 import { tenantOf } from "../data/tenant.ts";
-import { secureDigest, SharedValue } from "./shared_value.ts";
+import { secureDigest } from "../util/digest.ts";
+import { SharedValue } from "./shared_value.ts";
 
 const KEPT_MS = 7 * 86_400_000;
 
@@ -14,14 +15,11 @@ export class Topic {
   readonly #signals: SharedValue<SignalCommand[]>;
   readonly #runs: SharedValue<string[]>;
 
-  private constructor(store: Store, id: string, tenant: string | undefined) {
-    this.#signals = new SharedValue(store, `signals:${id}`, KEPT_MS, tenant);
-    this.#runs = new SharedValue(store, `subscribers:${id}`, undefined, tenant);
-  }
-
-  static async of(store: Store, subject: { labels?: Labels }, name: string, key: string): Promise<Topic> {
+  constructor(store: Store, subject: { labels?: Labels }, name: string, key: string) {
     const tenant = tenantOf(subject);
-    return new Topic(store, await secureDigest([tenant, name, key]), tenant ?? undefined);
+    const id = secureDigest([tenant, name, key]);
+    this.#signals = new SharedValue(store, `signals:${id}`, KEPT_MS, tenant ?? undefined);
+    this.#runs = new SharedValue(store, `subscribers:${id}`, undefined, tenant ?? undefined);
   }
 
   /** Keeps a signal, and gives the ids of the runs that wait. A repeat gives the signal as it was first kept. */

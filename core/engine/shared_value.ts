@@ -1,5 +1,4 @@
 import type { Cursors, Store } from "../contracts/store.ts";
-import { type Json, sortedJson } from "../util/json.ts";
 
 /** A small JSON value that all runs on a store share, such as who holds a `once` key. */
 export class SharedValue<Value> {
@@ -35,12 +34,6 @@ export class SharedValue<Value> {
       }
     }
   }
-}
-
-/** A name that gives away nothing of what it stands for, and that nobody can make collide with another. */
-export async function secureDigest(value: Json): Promise<string> {
-  const { createHash } = await import("node:crypto");
-  return createHash("sha256").update(sortedJson(value)).digest("base64url");
 }
 
 function parse<Value>(stored: string | undefined): Value | undefined {

@@ -1,6 +1,9 @@
+import process from "node:process";
+import { type Json, sortedJson } from "./json.ts";
+
 /**
  * A 53-bit fingerprint of a text, in base 36. It detects change and is no defence against forgery: it runs on
- * every message, where a cryptographic hash would be asynchronous or slow to load.
+ * every message, where a cryptographic hash would be slow.
  */
 export function digest(text: string): string {
   let high = 0x811c9dc5;
@@ -13,4 +16,14 @@ export function digest(text: string): string {
     low ^= low >>> 13;
   }
   return ((high >>> 11) * 2 ** 32 + (low >>> 0)).toString(36);
+}
+
+/** `node:crypto` is loaded on first use, as it adds 9 ms to a start and most runs never need it. */
+export function sha256(text: string, encoding: "hex" | "base64url"): string {
+  return process.getBuiltinModule("node:crypto").createHash("sha256").update(text).digest(encoding);
+}
+
+/** A name that gives away nothing of what it stands for, and that nobody can make collide with another. */
+export function secureDigest(value: Json): string {
+  return sha256(sortedJson(value), "base64url");
 }

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { ConfigurationError, messageOf, type Problem, StoreError } from "../../core/data/errors.ts";
 import type { Content } from "../../core/data/message.ts";
 import { contentOf } from "../../core/rows/files.ts";
@@ -7,6 +6,7 @@ import { type Item, toItem } from "../../core/rows/row.ts";
 import type { Step } from "../../core/team/definition.ts";
 import { nameOf } from "../../core/team/steps.ts";
 import type { Team } from "../../core/team/team.ts";
+import { sha256 } from "../../core/util/digest.ts";
 import { yieldToEventLoop } from "../../core/util/time.ts";
 import type { BatchInput } from "../api/batch.ts";
 import { cancellation } from "../driver/handle.ts";
@@ -80,5 +80,5 @@ function keyOf(ledger: Ledger, { step, user }: Source, { id, variables }: Item, 
 }
 
 function hash(value: unknown): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 20);
+  return sha256(JSON.stringify(value), "hex").slice(0, 20);
 }

@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
 import type { Entry } from "../../core/contracts/store.ts";
 import { ConfigurationError, conflict } from "../../core/data/errors.ts";
 import { ENDINGS, type Recorded, ROOT } from "../../core/journal/entries.ts";
 import { SESSION_KEY } from "../../core/journal/keys.ts";
 import { laterActions } from "../../core/journal/later.ts";
 import { Projection } from "../../core/journal/projection.ts";
+import { sha256 } from "../../core/util/digest.ts";
 import { now } from "../../core/util/time.ts";
 import { checkId, definedLimits } from "../driver/create_run.ts";
 import type { Submission } from "../driver/drive.ts";
@@ -69,7 +69,7 @@ export async function fork(
 /** The store takes an id once, so forks that have one key are one run. */
 export function forkId(sourceId: string, idempotencyKey: string | undefined): string {
   if (idempotencyKey === undefined) return crypto.randomUUID();
-  return createHash("sha256").update(JSON.stringify([sourceId, idempotencyKey])).digest("hex").slice(0, 32);
+  return sha256(JSON.stringify([sourceId, idempotencyKey]), "hex").slice(0, 32);
 }
 
 /** A fork would go on as if something were done that has been taken back. */

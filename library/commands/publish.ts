@@ -5,8 +5,8 @@ import type { Wait } from "../../core/data/result.ts";
 import type { Labels } from "../../core/data/state.ts";
 import { tenantOf } from "../../core/data/tenant.ts";
 import { Topic } from "../../core/engine/published.ts";
-import { secureDigest } from "../../core/engine/shared_value.ts";
 import { nestsTooDeep } from "../../core/team/arguments.ts";
+import { secureDigest } from "../../core/util/digest.ts";
 import { toJson } from "../../core/util/json.ts";
 import type { PublishOptions } from "../api/options.ts";
 import { checkId } from "../driver/create_run.ts";
@@ -29,8 +29,8 @@ export async function publish(
   ];
   if (nestsTooDeep(given)) throw new ConfigurationError(`The payload cannot be kept. ${TOO_DEEP}`);
   const payload = runner.team.secrets.redactJson(toJson(given, "the payload"));
-  const id = `published:${await secureDigest(parts)}`;
-  const topic = await Topic.of(runner.store, { labels }, name, key);
+  const id = `published:${secureDigest(parts)}`;
+  const topic = new Topic(runner.store, { labels }, name, key);
   const { signal, runIds } = await topic.publish({
     type: "signal",
     id,
@@ -65,7 +65,7 @@ export async function subscribe(
 ): Promise<void> {
   for (const { signal, signalKey } of waits) {
     if (signalKey === undefined) continue;
-    const topic = await Topic.of(runner.store, subject, signal!, signalKey);
+    const topic = new Topic(runner.store, subject, signal!, signalKey);
     for (const early of await topic.subscribe(runId)) await tell(runner, runId, early, false);
   }
 }

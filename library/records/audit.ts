@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import type { AuditEntry, Store } from "../../core/contracts/store.ts";
+import { sha256 } from "../../core/util/digest.ts";
 import { DEFAULT_PAGE } from "../../plugins/stores/rules.ts";
 import type { Encryption } from "../../plugins/stores/encryption/mod.ts";
 import type { AuditFilters, AuditPage } from "../api/protection.ts";
@@ -48,5 +48,5 @@ export function pseudonymOf(userId: string, digest = plainDigest): string {
 }
 
 function plainDigest(text: string): string {
-  return createHash("sha256").update(text).digest("base64url");
+  return sha256(text, "base64url");
 }

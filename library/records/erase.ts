@@ -92,7 +92,7 @@ async function stop(runner: Runner, runId: string): Promise<void> {
 async function forgetSignals(store: Store, run: RunRecord): Promise<void> {
   for (const command of run.commands ? await store.commands(run.id, 0) : []) {
     if (command.type !== "signal" || command.key === undefined) continue;
-    await (await Topic.of(store, run, command.name, command.key)).forget(command);
+    await new Topic(store, run, command.name, command.key).forget(command);
   }
 }
 

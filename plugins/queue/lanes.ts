@@ -1,9 +1,9 @@
 // A lane is the pending runs of one tenant, or else of one user, at one priority. Lanes take turns. Their names
 // sort by priority, as each starts with it in ten digits.
 
-import { createHash } from "node:crypto";
 import type { NewRun } from "../../core/contracts/store.ts";
 import { tenantOf } from "../../core/data/tenant.ts";
+import { sha256 } from "../../core/util/digest.ts";
 
 const ZERO = 2_000_000_000;
 const DIGITS = 10;
@@ -11,7 +11,7 @@ const DIGITS = 10;
 export function laneOf(run: Pick<NewRun, "userId" | "labels" | "priority">): string {
   const tenant = tenantOf(run);
   const whose = JSON.stringify(tenant === null ? [null, run.userId] : [tenant]);
-  return firstLaneAt(run.priority ?? 0) + createHash("sha256").update(whose).digest("hex").slice(0, 16);
+  return firstLaneAt(run.priority ?? 0) + sha256(whose, "hex").slice(0, 16);
 }
 
 /** No lane of this priority sorts before it. */

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import type { SessionKey } from "../../../core/contracts/store.ts";
 import { StoreError } from "../../../core/data/errors.ts";
+import { sha256 } from "../../../core/util/digest.ts";
 
 /** Escapes as JSON does, since a text column cannot hold NUL or half a surrogate pair. */
 export function toColumn(text: string): string {
@@ -13,7 +13,7 @@ export function fromColumn(column: string): string {
 
 /** Names some texts by a key of one size, whatever their length and characters. */
 export function keyOf(...texts: (string | null)[]): string {
-  return createHash("sha256").update(JSON.stringify(texts)).digest("hex").slice(0, 32);
+  return sha256(JSON.stringify(texts), "hex").slice(0, 32);
 }
 
 /** Names a user's session or memories. The keys of one user id in all tenants start alike. */

@@ -1,8 +1,8 @@
 // Every run of a session records the history that it read, so lists of messages are stored to share. A list is
 // its last message and the list before that, each named by a hash of its content. A turn adds only its own rows.
 
-import { createHash } from "node:crypto";
 import type { Message } from "../../../core/data/message.ts";
+import { sha256 } from "../../../core/util/digest.ts";
 import { deepFreeze, isRecord } from "../../../core/util/json.ts";
 import { damaged, parse } from "./columns.ts";
 import { all, change, one, type Script, sql } from "./script.ts";
@@ -138,5 +138,5 @@ function hashOf(message: Message): Hashed {
 }
 
 function hash(text: string): string {
-  return createHash("sha256").update(text).digest("base64url").slice(0, 27);
+  return sha256(text, "base64url").slice(0, 27);
 }
