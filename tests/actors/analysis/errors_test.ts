@@ -144,7 +144,8 @@ Deno.test("in a graph a name means the step given under it, and two steps cannot
   await expect([graph("g", step, [step, function step() {}])], [
     /edges.0.to: Two different steps here are named "step"/,
   ]);
-  await expect([agent("c", { canCall: ["a", { definition: agent("a") }] }), a], [
+  const anotherTeams = { definition: agent("a"), transition() {} };
+  await expect([agent("c", { canCall: ["a", anotherTeams] }), a], [
     /can_call.1: Two different/,
   ]);
 });

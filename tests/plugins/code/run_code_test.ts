@@ -15,6 +15,7 @@ function run(code, { call = (_name, args) => args, made = [], settings = {}, key
   const tools = {
     specs,
     startedAt: STARTED_AT,
+    busyWith: (work) => work,
     call: async (name, args) => await call(name, args, made.push([name, args]) - 1),
   };
   return tool.run({ code }, { tools, idempotencyKey: key, signal: signal ?? new AbortController().signal });
