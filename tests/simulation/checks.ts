@@ -136,8 +136,10 @@ const CHECKS: Record<string, Check> = {
 
   "nothing is undone twice": (lines) => repeats(acts(lines, "undo"), ({ job }) => job),
 
-  *"only what was done is undone"(lines) {
-    const done = new Set(acts(lines, "call").map(({ job }) => job));
+  *"only what was done is undone"(lines, plan, all) {
+    // Under a `once` key, the run that settles a doubt takes over the other's call, and its undo.
+    const shared = acts(all, "call").filter(({ job }) => actionOf(plan, job).once);
+    const done = new Set([...acts(lines, "call"), ...shared].map(({ job }) => job));
     for (const { job } of only(lines, "undo")) if (!done.has(job)) yield job;
   },
 

@@ -45,6 +45,8 @@ let isStopped = false;
 process.once("SIGTERM", () => isStopped = true);
 if (!numbers.seed) Error.stackTraceLimit = 0;
 await warmUp();
+// In a long run, earlier histories have loaded whatever else this one needs.
+if (numbers.seed) await simulate(planOf(from), true);
 for (let seed = from; seed < from + count && !isStopped; seed++) {
   const history = await simulate(planOf(seed));
   tally(history);
