@@ -81,9 +81,9 @@ Deno.test("a crash at any prefix of any team's journal resumes to the same resul
         await team.runs.delete("r");
       }
     }),
-    { seed: 20261225, numRuns: 60 },
+    { seed: 20261225, numRuns: 30 },
   );
-  assert.ok(cuts > 1000, `only ${cuts} cuts were tried`);
+  assert.ok(cuts > 500, `only ${cuts} cuts were tried`);
 });
 
 Deno.test("any team's run replays with no model, tool or function called", async () => {

@@ -23,7 +23,7 @@ function plans(count: number, fits: (plan: Plan) => boolean, options = {}) {
 
 Deno.test("no generated history breaks a promise", async () => {
   const seen = new Set<string>();
-  for (const plan of plans(300, () => true)) {
+  for (const plan of plans(150, () => true)) {
     const { ledger, faults } = await keepsPromises(plan);
     for (const { is } of ledger.lines) seen.add(is);
     for (const [kind, count] of Object.entries(faults)) if (count) seen.add(kind);

@@ -1,5 +1,5 @@
 // Checked by `deno task check`, and never run. Each `@ts-expect-error` is a mistake between the steps of a function,
-// with words that the compiler's message must have. project/type_errors_test.ts looks for them.
+// with words that the compiler's message must have. project/type_errors_check.ts looks for them.
 import { z } from "zod";
 import { agent, createTroupe, step, tool, workflow } from "../../mod.ts";
 

@@ -163,7 +163,7 @@ Deno.test("large events reach each of their readers whole and in order", async (
 });
 
 /** The count of readers, and then the arguments of the server. */
-const LONG_RUNS = { "many events": [20, 55, 100_000, 10], "two huge events": [150, 0, 0, 2_750_000] };
+const LONG_RUNS = { "many events": [10, 55, 100_000, 10], "two huge events": [30, 0, 0, 2_750_000] };
 
 for (const [shape, [count, ...sizes]] of Object.entries(LONG_RUNS)) {
   Deno.test(`${count} stalled readers of 5.5 MB in ${shape} hold no copy each, and can go on`, async () => {

@@ -1,4 +1,4 @@
-// Our messages fit the AI SDK's, and theirs fit what we take back. example_types_test.ts checks it.
+// Our messages fit the AI SDK's, and theirs fit what we take back. example_types_check.ts checks it.
 import type { UIMessage } from "ai";
 import { toUIMessageResponse, toUIMessages } from "../../../apps/ui/mod.ts";
 import type { Troupe } from "../../../mod.ts";

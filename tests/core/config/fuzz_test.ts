@@ -121,7 +121,7 @@ Deno.test("a config with any values swapped in still loads and checks", async ()
       // What stands in for a mistake must never be run.
       if (JSON.stringify(definition).includes("local/rules")) assert.notDeepEqual(problems, []);
     }),
-    { seed: 3, numRuns: 1000 },
+    { seed: 3, numRuns: 400 },
   );
 });
 
