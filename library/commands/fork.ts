@@ -72,14 +72,15 @@ export function forkId(sourceId: string, idempotencyKey: string | undefined): st
   return sha256(JSON.stringify([sourceId, idempotencyKey]), "hex").slice(0, 32);
 }
 
-/** A fork would go on as if something were done that has been taken back. */
+/** A fork would go on as if something were done that has been taken back, or take it back again. */
 function refuseUndone(sourceId: string, kept: readonly Recorded[], all: readonly Recorded[]): void {
   const done = new Set(
     kept.filter(({ type }) => type === "action.completed").map(({ key }) => key),
   );
   for (const { type, data, seq } of all) {
-    const undone = type === "undo.started" && data.detail!.actions.find(({ key }) => done.has(key));
-    const isUndoing = type === "run.resumed" && data.detail?.undo && seq <= kept.length;
+    const isKept = seq <= kept.length;
+    const undone = type === "undo.started" && data.detail!.actions.find(({ key }) => isKept || done.has(key));
+    const isUndoing = type === "run.resumed" && data.detail?.undo && isKept;
     if (!undone && !isUndoing) continue;
     const what = undone ? `"${undone.name}"` : "its work";
     throw conflict(

@@ -286,3 +286,17 @@ Deno.test("a message that comes while its run is pausing has a receipt", async (
   await troupe.run(troupe.member("clerk", { tools: ["ask_user"] }), "Pay").result;
   assert.deepEqual(await sent, { readBy: ["clerk"] });
 });
+
+Deno.test("a fork does not repeat the undo of a step that was in doubt", async () => {
+  await using troupe = await teamWith([]);
+  let refunds = 0;
+  const charge = step({ name: "charge", idempotent: true, run: noReply, undo: () => refunds++ });
+  const order = troupe.sequential("order", [charge], { undo: true });
+  const { runId } = await confirmAll(troupe, await troupe.run(order).result);
+  const { seq } = (await troupe.store.entries(runId)).find(({ type }) => type === "undo.started");
+  await assert.rejects(troupe.fork(runId, { at: seq }).text(), /has undone "charge"/);
+  for (let at = 1; at < seq; at++) {
+    await troupe.fork(runId, { at }).result;
+    assert.equal(refunds, 1, `A fork at ${at} undid it again.`);
+  }
+});
