@@ -356,7 +356,10 @@ class Executor<Value> {
   #failed(cause: unknown, outcome: Outcome, more?: object): Failed {
     this.#ifStopped = undefined;
     const { error, result } = this.#action.failureOf(cause, outcome);
-    const fingerprint = outcome === "not_done" ? undefined : this.#fingerprint;
+    // An attempt that a crash has left open has no fingerprint yet, and would pass for any later work.
+    const own = this.#scope.run.journal.projection.actions.at(this.#scope.key);
+    const staysOpen = outcome !== "not_done" || own?.before || own?.status === "unknown";
+    const fingerprint = staysOpen ? this.#fingerprint : undefined;
     const data = { ...this.#name, error: failureOf(error), outcome, fingerprint, result, ...more };
     return { type: "action.failed", data, thrown: error };
   }

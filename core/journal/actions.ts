@@ -186,9 +186,9 @@ export class Actions {
 
   /** An attempt that did nothing leaves open what the one before it left open. */
   #end(record: ActionRecord, outcome: Outcome): void {
-    const { seq: openSince, ...left } = record.before ?? {};
+    const { seq: openSince, fingerprint = record.fingerprint, ...left } = record.before ?? {};
     record.status = record.before?.status === "unknown" ? "unknown" : outcome;
-    if (outcome === "not_done") Object.assign(record, left, { openSince });
+    if (outcome === "not_done") Object.assign(record, left, { openSince, fingerprint });
     this.#index(record);
   }
 

@@ -1,6 +1,6 @@
 // Rare histories that the short form of the simulation may not meet, each cut down to its core.
 import assert from "node:assert/strict";
-import { OutcomeUnknownError, step, StoreError, workflow } from "../../mod.ts";
+import { NotDoneError, OutcomeUnknownError, step, StoreError, workflow } from "../../mod.ts";
 import { memoryStore } from "../../plugins/stores/mod.ts";
 import { callsThenDone, cutAfter, entriesIn, pause, probe, teamWith, until } from "../support/team.ts";
 
@@ -299,4 +299,25 @@ Deno.test("a fork does not repeat the undo of a step that was in doubt", async (
     await troupe.fork(runId, { at }).result;
     assert.equal(refunds, 1, `A fork at ${at} undid it again.`);
   }
+});
+
+Deno.test("other work does not take the key of a step that crashed and was then refused", async () => {
+  await using troupe = await teamWith([]);
+  const keys: string[] = [];
+  const pay = step({
+    name: "pay",
+    idempotent: true,
+    run(_state, { idempotencyKey }) {
+      if (keys.push(idempotencyKey) === 2) throw new NotDoneError("Refused.");
+    },
+  });
+  const next = step({ name: "next", readOnly: true, run: () => ({ order: 2 }) });
+  const orders = troupe.graph("orders", {
+    entry: pay,
+    edges: [{ from: pay, to: next, onError: true }, { from: next, to: pay }],
+  });
+  const { runId } = await troupe.run(orders, "Pay", { variables: { order: 1 } }).result;
+  await crashAfter(troupe, runId, "action.started");
+  const { status } = await troupe.resume(runId).result;
+  assert.deepEqual([status, keys.length], ["waiting", 2]);
 });
