@@ -127,6 +127,8 @@ export async function throughServer(troupe: Troupe, life: Life) {
       const { run_id: runId } = await ask("/runs", start, order);
       ledger.note(order, "accepted", runId);
       await finish(order, runId);
+      // Five kills in a row fail a child too, and a parent that never asks for its result goes on.
+      for (const child of await troupe.runs.list({ idPrefix: `${runId}-` })) await finish(order, child.runId);
     }
   }));
 }

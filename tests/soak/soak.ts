@@ -79,9 +79,9 @@ export async function soak({ door, mcp, postgres }: Scene, kills: number, seed: 
         if (!recordedBy.has(id + key)) recordedBy.set(id + key, noted);
       }
     }
-    for (const { run: { id, parent, status } } of after.values()) {
-      const isOutlived = parent && status !== "completed" &&
-        after.get(parent.runId)?.run.status === "completed";
+    for (const { run: { id, parent }, entries } of after.values()) {
+      const hasEnded = entries.some(({ type }) => type === "run.completed" || type === "run.failed");
+      const isOutlived = parent && !hasEnded && after.get(parent.runId)?.run.status === "completed";
       if (isOutlived) faults.push(`${id}: its parent has ended before it`);
     }
     if ([...after].some(([id, { run }]) => run.status === "running" && heard.has(id))) insideRuns++;
