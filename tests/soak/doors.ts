@@ -28,16 +28,27 @@ function* turnsOf(name: string, { dir, last }: Life) {
   }
 }
 
+/** Another order may have woken it meanwhile, by settling a doubt that the two share. */
+async function resume(troupe: Troupe, runId: string): Promise<RunResult> {
+  for (let tries = 1;; tries++, await sleep(25)) {
+    try {
+      return await troupe.resume(runId).result;
+    } catch (error) {
+      if (error.code !== "conflict" || tries === 400) throw error;
+    }
+  }
+}
+
 /** Ends a run's first wait, and carries the run on. */
 async function endWait(troupe: Troupe, dir: string, order: string, { runId, waiting: [wait] }: RunResult) {
   if (wait.kind === "child") {
     const child = await troupe.runs.get(wait.childId);
     if (child.status === "waiting") await endWait(troupe, dir, order, child);
-    return await troupe.resume(runId).result;
+    return await resume(troupe, runId);
   }
   if (wait.signalKey) {
     await troupe.publish("cleared", order, order, { idempotencyKey: order });
-    return await troupe.resume(runId).result;
+    return await resume(troupe, runId);
   }
   if (wait.kind === "signal") {
     return await troupe.signal(runId, "carrier", order, { idempotencyKey: order }).result;
@@ -45,13 +56,11 @@ async function endWait(troupe: Troupe, dir: string, order: string, { runId, wait
   if (wait.kind !== "timer") {
     // Another order may have settled a doubt that the two share.
     return await troupe.answer(runId, ledgerIn(dir).decide(order, wait)).result.catch((error) =>
-      error.code === "conflict" && wait.tool === "restock"
-        ? troupe.resume(runId).result
-        : Promise.reject(error)
+      error.code === "conflict" && wait.tool === "restock" ? resume(troupe, runId) : Promise.reject(error)
     );
   }
   await sleep(Math.max(0, Date.parse(wait.expiresAt!) - Date.now()));
-  return await troupe.resume(runId).result;
+  return await resume(troupe, runId);
 }
 
 export async function throughLibrary(troupe: Troupe, life: Life) {
