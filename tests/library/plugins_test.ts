@@ -4,7 +4,6 @@ import { mkdirSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { pluginsAt } from "../../library/setup/plugin_files.ts";
 import { createTroupe } from "../../mod.ts";
-import manifest from "../../deno.json" with { type: "json" };
 import { Project, TROUPE } from "../support/cli.ts";
 import { callsThenDone, resultsIn, teamWith, tempFolder } from "../support/team.ts";
 
@@ -154,7 +153,7 @@ Deno.test("a file that has changed is loaded again by the next Troupe", async ()
   assert.deepEqual([first, second].map(({ tools }) => tools.list().at(-1)!.name), ["before", "after"]);
 });
 
-Deno.test("under the checkout's task a plugin finds its own project's packages, and otherwise is told how", async () => {
+Deno.test("under the checkout's config a plugin finds its own project's packages, and otherwise is told how", async () => {
   await using project = new Project({
     "agents.yaml": { plugins: ["greet.mjs"], agents: [{ name: "a", adapter: "greet" }] },
     "greet.mjs": `import text from "greeting";
@@ -168,12 +167,9 @@ Deno.test("under the checkout's task a plugin finds its own project's packages, 
     },
     "node_modules/greeting/index.js": "export default 'Hello from a package';",
   });
-  const withFlags = (flags) => TROUPE.flatMap((word) => word.startsWith("--node-modules-dir") ? flags : word);
-  const flags = manifest.tasks.troupe.split(" ").filter((word) => word.startsWith("--node-modules-dir"));
-  const found = await project.start(["run", "a", "Hi"], { command: withFlags(flags) }).ended;
+  const found = await project.start(["run", "a", "Hi"]).ended;
   assert.match(found.stdout, /Hello from a package/, found.stderr);
-  const lost = await project.start(["run", "a", "Hi"], {
-    command: withFlags(["--node-modules-dir=auto"]),
-  }).ended;
+  const command = TROUPE.flatMap((word) => word === "--config" ? ["--node-modules-dir=auto", word] : word);
+  const lost = await project.start(["run", "a", "Hi"], { command }).ended;
   assert.match(lost.stderr, /greet\.mjs.*"greeting".*--node-modules-dir=manual/);
 });

@@ -7,8 +7,8 @@ import { fileURLToPath } from "node:url";
 
 export const CHECKOUT = fileURLToPath(new URL("../../", import.meta.url));
 
-/** Deno's flags for the checkout's config and its packages as they are. Else each process takes a turn to install. */
-export const IN_CHECKOUT = ["--node-modules-dir=manual", "--config", join(CHECKOUT, "deno.json")];
+/** Deno's flags for the checkout's config and its packages. */
+export const IN_CHECKOUT = ["--config", join(CHECKOUT, "deno.json")];
 
 export const read = (path: string) => readFileSync(join(CHECKOUT, path), "utf8");
 
