@@ -137,7 +137,10 @@ export async function throughServer(troupe: Troupe, life: Life) {
       ledger.note(order, "accepted", runId);
       await finish(order, runId);
       // Five kills in a row fail a child too, and a parent that never asks for its result goes on.
-      for (const child of await troupe.runs.list({ idPrefix: `${runId}-` })) await finish(order, child.runId);
+      for (const child of await troupe.runs.list({ idPrefix: `${runId}-` })) {
+        if (child.error?.code === "worker_lost") ledger.note(order, "child failed");
+        await finish(order, child.runId);
+      }
     }
   }));
 }

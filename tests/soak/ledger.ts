@@ -85,7 +85,10 @@ export function ledgerIn(dir: string) {
       const approval = seen.findIndex(({ what, key }) => what === "approved" && key === tool);
       if (approval < 0 || approval > first(tool)) found.push(`${tool} had no approval`);
     }
-    if (first("count") > first("charge")) found.push("its function ended before the child run");
+    // A child that failed did end first, and counts only once an operator has resumed it.
+    if (first("count") > first("charge") && !has(order, "child failed")) {
+      found.push("its function ended before the child run");
+    }
     const lastInvoice = seen.findLastIndex(({ what }) => what === "invoice");
     const unwinding = [lastInvoice, ...IF_DAMAGED.map(first)];
     if (isUndone && unwinding.some((at, index) => at < unwinding[index - 1])) {
