@@ -13,8 +13,9 @@ export async function seed(troupe: Awaited<ReturnType<typeof hire>>) {
     troupe.run(name, message, { ...whose(index), ...rest }).result;
   for (let index = 0; index < 486; index++) {
     const message = `${index % 50 ? "Look" : "Fail"} at order ${index}, which the customer says has not come`;
+    // The last 15 are of this instant, so that each user has spent something even on the first of a month.
     await ago(
-      (485 - index) / 7 * DAY,
+      Math.max(0, 471 - index) / 7 * DAY,
       () => run("clerk", message, index, index % 20 ? {} : { session: `chat${index}` }),
     );
   }
