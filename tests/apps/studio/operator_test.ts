@@ -80,10 +80,13 @@ browserTest("an operator works on a store of 500 runs in three tenants", async (
 
     // A filter takes what its hint shows.
     await open(page, "runs");
+    const ofNoTenant = page.getByText("Refund 43");
+    await ofNoTenant.waitFor();
     const label = page.getByRole("textbox", { name: "Label" });
     await label.fill((await label.getAttribute("placeholder"))!);
     await label.press("Enter");
     await page.waitForURL(/label=tenant/);
+    await ofNoTenant.waitFor({ state: "detached" });
     await page.getByText("Refund 42").waitFor();
     const hints = await page.getByRole("search").locator("input:not([type=date])")
       .evaluateAll((all) => all.map((box) => box.placeholder));

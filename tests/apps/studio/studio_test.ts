@@ -67,7 +67,9 @@ browserTest("the studio runs a team", async (step) => {
     await say(page, "Two");
     await page.locator(".reply", { hasText: "Second." }).waitFor();
     await page.locator(".reply", { hasText: "First." }).waitFor();
+    await page.getByPlaceholder("Message writer").waitFor();
     await press(page, "New chat");
+    await page.getByText("Talk to writer").waitFor();
     await say(page, "Three");
     await page.locator(".reply", { hasText: "Third." }).waitFor();
     assert.deepEqual(theatre.troupe.requests.map(textsOf), [["One"], ["One", "First.", "Two"], ["Three"]]);
